@@ -1,0 +1,71 @@
+// Picks values by 32-bit index: from a dictionary, or the rows of a selection. Source and target may be the same range
+// if the indices ascend.
+
+import { copyBytes } from './copy'
+
+/** Whether every index is below `limit`. The other kernels here rely on that. */
+export function indicesBelow(indices: usize, count: u32, limit: u32): bool {
+  const end = indices + (count << 2)
+  let lanes = i32x4.splat(0)
+  for (; end - indices >= 32; indices += 32) {
+    lanes = i32x4.max_u(lanes, i32x4.max_u(v128.load(indices), v128.load(indices, 16)))
+  }
+  for (; indices < end; indices += 4) lanes = i32x4.max_u(lanes, v128.load32_splat(indices))
+  return count === 0 || i32x4.all_true(i32x4.lt_u(lanes, i32x4.splat(limit)))
+}
+
+// @inline
+function pick<T>(source: usize, index: u32): T {
+  return load<T>(source + index * sizeof<T>())
+}
+
+function gatherFixed<T>(source: usize, indices: usize, target: usize, count: u32): void {
+  const end = indices + (count << 2)
+  for (; end - indices >= 16; indices += 16) {
+    store<T>(target, pick<T>(source, load<u32>(indices)))
+    store<T>(target, pick<T>(source, load<u32>(indices, 4)), sizeof<T>())
+    store<T>(target, pick<T>(source, load<u32>(indices, 8)), 2 * sizeof<T>())
+    store<T>(target, pick<T>(source, load<u32>(indices, 12)), 3 * sizeof<T>())
+    target += 4 * sizeof<T>()
+  }
+  for (; indices < end; indices += 4) {
+    store<T>(target, pick<T>(source, load<u32>(indices)))
+    target += sizeof<T>()
+  }
+}
+
+export function gather(source: usize, width: u32, indices: usize, target: usize, count: u32): void {
+  if (width === 8) gatherFixed<u64>(source, indices, target, count)
+  else if (width === 4) gatherFixed<u32>(source, indices, target, count)
+  else if (width === 16) gatherFixed<v128>(source, indices, target, count)
+  else if (width === 2) gatherFixed<u16>(source, indices, target, count)
+  else if (width === 1) gatherFixed<u8>(source, indices, target, count)
+  else {
+    for (let i: u32 = 0; i < count; i++) {
+      memory.copy(target + i * width, source + load<u32>(indices + (i << 2)) * width, width)
+    }
+  }
+}
+
+/** Appends the offsets of the byte arrays that `indices` pick, as in `byte-arrays.ts`. Returns their total length. */
+export function measureGathered(sourceOffsets: usize, indices: usize, offsets: usize, count: u32): f64 {
+  const first = load<u32>(offsets)
+  let total: u64 = 0
+  for (let i: u32 = 0; i < count; i++) {
+    const entry = sourceOffsets + (load<u32>(indices + (i << 2)) << 2)
+    total += load<u32>(entry, 4) - load<u32>(entry)
+    store<u32>(offsets + (i << 2), first + <u32>total, 4)
+  }
+  return <f64>total
+}
+
+/** Copies the byte arrays that `indices` pick to `target`, which must be a range of its own. */
+export function gatherByteArrays(source: usize, sourceOffsets: usize, indices: usize, target: usize, count: u32): void {
+  for (let i: u32 = 0; i < count; i++) {
+    const entry = sourceOffsets + (load<u32>(indices + (i << 2)) << 2)
+    const start = load<u32>(entry)
+    const length = load<u32>(entry, 4) - start
+    copyBytes(target, source + start, length)
+    target += length
+  }
+}

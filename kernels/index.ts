@@ -1,0 +1,23 @@
+// The module's exports. Kernels allocate nothing: the caller owns every range, and `src/wasm/kernels.ts` declares them.
+//
+// Every range is followed by 64 bytes of slack that the caller also owns. A kernel may load from it and store to it, so
+// that loops need no scalar tail, but nothing loaded from there reaches a result.
+
+export { unpackBooleans, unpackLegacyLevels } from './bit-unpack'
+export { copyPlainByteArrays, joinPrefixes, measurePlainByteArrays, sumLengths, sumPrefixed } from './byte-arrays'
+export { joinByteStreams } from './byte-stream-split'
+export { crc32 } from './crc32'
+export { deltaEnd, deltaOpen, deltaRead } from './delta'
+export { gather, gatherByteArrays, indicesBelow, measureGathered } from './gather'
+export { hybridOpen, hybridRead, hybridSkip } from './hybrid'
+export { countLevel, findImpossibleSlot, findRowStart, keepRows, sameShape } from './levels'
+export { lz4Decompress } from './lz4'
+export { buildOffsets, buildValidity, countBits } from './nesting'
+export { int96ToInstants, narrowIntegers, widenBigEndian, widenFloat16, widenInt32 } from './reinterpret'
+export { snappyDecompress } from './snappy'
+export { spread, spreadOffsets } from './spread'
+
+/** The first address past the kernels' own tables. */
+export function heapStart(): usize {
+  return __heap_base
+}

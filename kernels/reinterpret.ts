@@ -1,0 +1,97 @@
+// From the bytes that Parquet stores for a logical type to those of its vector.
+
+/** Narrows 32-bit integers to 1 or 2 bytes. False if one lies outside `lowest` to `highest`. */
+export function narrowIntegers(source: usize, lowest: i32, highest: i32, target: usize, width: u32, count: u32): bool {
+  let outside = 0
+  for (let i: u32 = 0; i < count; i++) {
+    const value = load<i32>(source + (i << 2))
+    outside |= <i32>(value < lowest) | <i32>(value > highest)
+    // At width 1, the next value overwrites the high byte.
+    store<u16>(target + i * width, value)
+  }
+  return outside === 0
+}
+
+export function widenInt32(source: usize, target: usize, count: u32): void {
+  for (let i: u32 = 0; i < count; i += 2) v128.store(target + (i << 3), v128.load32x2_s(source + (i << 2)))
+}
+
+/** 2^112: the difference between the exponent biases of the two formats. Multiplying also handles subnormals. */
+const HALF_TO_SINGLE = reinterpret<f32>(0x77800000)
+
+export function widenFloat16(source: usize, target: usize, count: u32): void {
+  for (let i: u32 = 0; i < count; i++) {
+    const half = <u32>load<u16>(source + (i << 1))
+    const magnitude = (half & 0x7fff) << 13
+    const finite = (half & 0x7c00) !== 0x7c00
+    const single = finite ? reinterpret<u32>(reinterpret<f32>(magnitude) * HALF_TO_SINGLE) : magnitude | 0x7f800000
+    store<u32>(target + (i << 2), single | ((half & 0x8000) << 16))
+  }
+}
+
+// @inline
+function widenOne(source: usize, length: u32, target: usize, words: u32): bool {
+  const sign = length === 0 ? 0 : <i64>load<i8>(source) >> 63
+  let word: i64 = 0
+  for (const end = target + (words << 3); target < end; target += 8) {
+    if (length >= 8) {
+      length -= 8
+      word = bswap<i64>(load<i64>(source + length))
+    } else {
+      word = length === 0 ? sign : bswap<i64>(load<i64>(source)) >> (64 - (length << 3))
+      length = 0
+    }
+    store<i64>(target, word)
+  }
+  while (length > 0) if (<i64>load<i8>(source + --length) !== sign) return false
+  return word >> 63 === sign
+}
+
+/**
+ * Big-endian two's complement integers, `width` bytes each or as long as `offsets` say unless that is 0, to `words`
+ * little-endian 64-bit words each. False if one does not fit.
+ */
+export function widenBigEndian(source: usize, width: u32, offsets: usize, target: usize, words: u32, count: u32): bool {
+  for (let i: u32 = 0; i < count; i++) {
+    const start = offsets === 0 ? i * width : load<u32>(offsets + (i << 2))
+    const length = offsets === 0 ? width : load<u32>(offsets + (i << 2), 4) - start
+    if (!widenOne(source + start, length, target + ((i * words) << 3), words)) return false
+  }
+  return true
+}
+
+const NANOS_PER_SECOND: i64 = 1_000_000_000
+const SECONDS_PER_DAY: i64 = 86_400
+const UNIX_EPOCH_JULIAN_DAY: i64 = 2_440_588
+/** 2^64 microseconds. */
+const WRAP_SECONDS: i64 = 18_446_744_073_709
+const WRAP_NANOS: i64 = 551_616_000
+
+/**
+ * Spark adds the Julian epoch to 64-bit microseconds, which overflows for the last 6,700 years of their range and lands
+ * just below that range.
+ */
+function wrappedBySpark(seconds: i64): bool {
+  const lowest = -(WRAP_SECONDS >> 1) - 1
+  return seconds < lowest && seconds >= lowest - UNIX_EPOCH_JULIAN_DAY * SECONDS_PER_DAY
+}
+
+/** INT96 timestamps to two 64-bit words each: the nanosecond of the second, then the seconds since 1970. */
+export function int96ToInstants(source: usize, target: usize, count: u32): void {
+  for (const end = source + count * 12; source < end; source += 12, target += 16) {
+    const nanosOfDay = load<i64>(source)
+    let seconds = (<i64>load<i32>(source, 8) - UNIX_EPOCH_JULIAN_DAY) * SECONDS_PER_DAY + nanosOfDay / NANOS_PER_SECOND
+    let nanos = nanosOfDay % NANOS_PER_SECOND
+    if (nanos < 0) {
+      nanos += NANOS_PER_SECOND
+      seconds--
+    }
+    if (wrappedBySpark(seconds)) {
+      nanos += WRAP_NANOS
+      seconds += WRAP_SECONDS + nanos / NANOS_PER_SECOND
+      nanos %= NANOS_PER_SECOND
+    }
+    store<i64>(target, nanos)
+    store<i64>(target, seconds, 8)
+  }
+}

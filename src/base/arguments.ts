@@ -1,0 +1,67 @@
+// Checks for what JavaScript callers pass, which no compiler has seen.
+
+import { InvalidArgumentError } from './errors.js'
+
+export function showArgument(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value)
+  if (typeof value === 'function') return 'a function'
+  if (typeof value !== 'object' || value === null) return String(value)
+  return Array.isArray(value) ? 'an array' : 'an object'
+}
+
+export function invalidArgument(name: string, expected: string, value: unknown): InvalidArgumentError {
+  return new InvalidArgumentError(`${name} must be ${expected}, not ${showArgument(value)}`)
+}
+
+export function checkInteger(name: string, value: unknown, minimum: number): number {
+  if (typeof value === 'number' && Number.isSafeInteger(value) && value >= minimum) return value
+  throw invalidArgument(name, `a whole number of at least ${minimum}`, value)
+}
+
+export function checkChoice<T>(name: string, value: unknown, choices: readonly T[]): T {
+  if (choices.includes(value as T)) return value as T
+  throw invalidArgument(name, `one of ${choices.map(showArgument).join(', ')}`, value)
+}
+
+/** Throws if `value` is not fit to be the option called `name`. */
+export type OptionCheck = (name: string, value: unknown) => void
+
+export const oneOf =
+  (...choices: readonly unknown[]): OptionCheck =>
+  (name, value) =>
+    checkChoice(name, value, choices)
+
+export const integerFrom =
+  (minimum: number): OptionCheck =>
+  (name, value) =>
+    checkInteger(name, value, minimum)
+
+export const aBoolean: OptionCheck = oneOf(true, false)
+
+export const aFunction: OptionCheck = (name, value) => {
+  if (typeof value !== 'function') throw invalidArgument(name, 'a function', value)
+}
+
+export const anAbortSignal: OptionCheck = (name, value) => {
+  if (typeof (value as AbortSignal | null)?.throwIfAborted !== 'function') {
+    throw invalidArgument(name, 'an AbortSignal', value)
+  }
+}
+
+/** Checks an object of options. One that is misspelt would otherwise be ignored without a word. */
+export function optionsOf<Options>(checks: Record<keyof Options, OptionCheck>): OptionCheck {
+  return (name, options) => {
+    if (typeof options !== 'object' || options === null || Array.isArray(options)) {
+      throw invalidArgument(name, 'an object', options)
+    }
+    for (const [key, value] of Object.entries(options)) {
+      if (value === undefined) continue
+      if (!Object.hasOwn(checks, key)) {
+        throw new InvalidArgumentError(
+          `${name} has no ${showArgument(key)}; it takes ${Object.keys(checks).join(', ')}`,
+        )
+      }
+      checks[key as keyof Options](`${name}.${key}`, value)
+    }
+  }
+}

@@ -1,0 +1,91 @@
+export type ErrorCode =
+  'CORRUPT_FILE' | 'UNSUPPORTED' | 'SCHEMA_INCOMPATIBLE' | 'INVALID_ARGUMENT' | 'LIMIT_EXCEEDED' | 'SOURCE'
+
+/** Where an error arose, as far as that is known. Row groups and data pages count from 0. */
+export interface ErrorPlace {
+  readonly file?: string
+  readonly column?: string
+  readonly rowGroup?: number
+  readonly page?: number
+}
+
+interface ErrorDetails extends ErrorPlace {
+  readonly cause?: unknown
+}
+
+function describe(reason: string, { file, column, rowGroup, page }: ErrorPlace): string {
+  const parts = [
+    file,
+    column === undefined ? undefined : `column ${column}`,
+    rowGroup === undefined ? undefined : `row group ${rowGroup}`,
+    page === undefined ? undefined : `page ${page}`,
+  ].filter(part => part !== undefined)
+  return parts.length > 0 ? `${parts.join(', ')}: ${reason}` : reason
+}
+
+/** The base of every error that Marquet raises. */
+export abstract class MarquetError extends Error {
+  /** Stays the same between releases, unlike the message. */
+  abstract readonly code: ErrorCode
+  readonly place: ErrorPlace
+  readonly #reason: string
+
+  constructor(reason: string, { cause, ...place }: ErrorDetails = {}) {
+    super(describe(reason, place), cause === undefined ? undefined : { cause })
+    this.place = place
+    this.#reason = reason
+  }
+
+  /** @internal The same error, with the parts of its place that the code which raised it did not know. */
+  at(place: ErrorPlace): MarquetError {
+    const Kind = this.constructor as new (reason: string, details: ErrorDetails) => MarquetError
+    const located = new Kind(this.#reason, { ...place, ...this.place, cause: this.cause })
+    located.stack = this.stack?.replace(this.message, () => located.message)
+    return located
+  }
+}
+
+/** The bytes are not Parquet, are damaged, or contradict each other. */
+export class CorruptFileError extends MarquetError {
+  override readonly name = 'CorruptFileError'
+  readonly code = 'CORRUPT_FILE'
+}
+
+/** The file may well be valid, but uses something that Marquet cannot read. */
+export class UnsupportedError extends MarquetError {
+  override readonly name = 'UnsupportedError'
+  readonly code = 'UNSUPPORTED'
+}
+
+/** Files that are read together disagree about a column. */
+export class SchemaIncompatibleError extends MarquetError {
+  override readonly name = 'SchemaIncompatibleError'
+  readonly code = 'SCHEMA_INCOMPATIBLE'
+}
+
+/** An argument or option is wrong, or asks for something that the data does not fit. */
+export class InvalidArgumentError extends MarquetError {
+  override readonly name = 'InvalidArgumentError'
+  readonly code = 'INVALID_ARGUMENT'
+}
+
+/** Something is too large to hold. */
+export class LimitExceededError extends MarquetError {
+  override readonly name = 'LimitExceededError'
+  readonly code = 'LIMIT_EXCEEDED'
+}
+
+/** The bytes could not be fetched: the file is missing, unreadable, or changed while it was read. */
+export class SourceError extends MarquetError {
+  override readonly name = 'SourceError'
+  readonly code = 'SOURCE'
+}
+
+/** For `throw locate(error, place)` in a catch block. Other people's errors pass through. */
+export function locate(error: unknown, place: ErrorPlace): unknown {
+  return error instanceof MarquetError ? error.at(place) : error
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}

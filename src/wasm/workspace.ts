@@ -1,0 +1,133 @@
+import { fromBase64, lengthOf, type Pieces, writePieces } from '../base/bytes.js'
+import { LimitExceededError, messageOf, UnsupportedError } from '../base/errors.js'
+import { KERNELS_BASE64 } from './binary.generated.js'
+import { Heap } from './heap.js'
+import type { Address, Kernels } from './kernels.js'
+
+/** Follows every region, for the kernels to overrun into. It is also the alignment of regions. */
+const SLACK = 64
+const MAX_IDLE_WORKSPACES = 2
+/** WebAssembly memory never shrinks, so a workspace that has grown past this is left to the garbage collector. */
+const MAX_IDLE_BYTES = 128 << 20
+
+const alignUp = (size: number): number => Math.ceil(size / SLACK) * SLACK
+
+export interface ArrayType<T> {
+  readonly BYTES_PER_ELEMENT: number
+  new (buffer: ArrayBuffer, byteOffset: number, length: number): T
+  new (length: number): T
+}
+
+/** A growable range of a workspace's memory. Its address changes when it grows. */
+export class Region {
+  address: Address = 0
+  #size = 0
+  readonly #workspace: Workspace
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace
+  }
+
+  /** Makes room for `bytes`, of which the first `keep` stay as they are. */
+  reserve(bytes: number, keep = 0): Address {
+    if (bytes + SLACK <= this.#size) return this.address
+    const { heap } = this.#workspace
+    const { address: oldAddress } = this
+    const oldSize = this.#size
+    const size = alignUp(Math.max(bytes, oldSize * (keep > 0 ? 2 : 1.25))) + SLACK
+    // The heap keeps no books in memory, so freed bytes stay intact until they are moved.
+    if (oldSize > 0) heap.free(oldAddress, oldSize)
+    this.#size = 0
+    this.address = heap.allocate(size)
+    this.#size = size
+    if (keep > 0) this.#workspace.copy(this.address, oldAddress, keep)
+    return this.address
+  }
+
+  /** Copies bytes in from another region. */
+  copyOf(source: Address, length: number): Address {
+    this.#workspace.copy(this.reserve(length), source, length)
+    return this.address
+  }
+
+  /** Copies bytes in from outside. */
+  load(pieces: Pieces): Address {
+    this.reserve(lengthOf(pieces))
+    writePieces(pieces, this.#workspace.bytes, this.address)
+    return this.address
+  }
+}
+
+/**
+ * An instance of the kernels, with its memory. A task has one to itself while it runs, so scans never share addresses,
+ * and the garbage collector takes back all that a dropped iterator held.
+ */
+export class Workspace {
+  static #module: Promise<WebAssembly.Module> | undefined
+  static readonly #idle: Workspace[] = []
+
+  readonly kernels: Kernels
+  readonly heap: Heap
+  #bytes: Uint8Array<ArrayBuffer> = new Uint8Array(0)
+  #view: DataView = new DataView(this.#bytes.buffer)
+
+  private constructor(kernels: Kernels) {
+    this.kernels = kernels
+    this.heap = new Heap(kernels.memory, alignUp(kernels.heapStart()))
+  }
+
+  static async acquire(): Promise<Workspace> {
+    const idle = Workspace.#idle.pop()
+    if (idle) return idle
+    Workspace.#module ??= compileKernels()
+    const module = await Workspace.#module
+    try {
+      return new Workspace(new WebAssembly.Instance(module).exports as unknown as Kernels)
+    } catch (cause) {
+      throw new LimitExceededError(`no WebAssembly memory is left for another scan: ${messageOf(cause)}`, { cause })
+    }
+  }
+
+  /** Frees every region. None may be used afterwards. */
+  release(): void {
+    this.heap.clear()
+    if (Workspace.#idle.length < MAX_IDLE_WORKSPACES && this.bytes.length <= MAX_IDLE_BYTES) Workspace.#idle.push(this)
+  }
+
+  region(): Region {
+    return new Region(this)
+  }
+
+  /** All of memory. Growth detaches it, so do not keep it across a `reserve`. */
+  get bytes(): Uint8Array<ArrayBuffer> {
+    if (this.#bytes.length === 0) {
+      this.#bytes = new Uint8Array(this.kernels.memory.buffer)
+      this.#view = new DataView(this.#bytes.buffer)
+    }
+    return this.#bytes
+  }
+
+  /** As `bytes`. */
+  get view(): DataView {
+    void this.bytes
+    return this.#view
+  }
+
+  copy(target: Address, source: Address, length: number): void {
+    this.bytes.copyWithin(target, source, source + length)
+  }
+
+  /** Copies `length` elements out to an array of their own. */
+  copyOut<T>(Type: ArrayType<T>, source: Address, length: number): T {
+    // Unlike `slice`, the constructor does not first fill the new array with zeros.
+    return new (Type as unknown as new (source: T) => T)(new Type(this.bytes.buffer, source, length))
+  }
+}
+
+async function compileKernels(): Promise<WebAssembly.Module> {
+  try {
+    return await WebAssembly.compile(fromBase64(KERNELS_BASE64))
+  } catch (cause) {
+    throw new UnsupportedError(`this runtime cannot run WebAssembly with SIMD: ${messageOf(cause)}`, { cause })
+  }
+}
