@@ -1,0 +1,57 @@
+import { CorruptFileError, UnsupportedError } from '../base/errors.js'
+import type { StoredColumn } from '../schema/stored-field.js'
+import type { Codec, ColumnChunk, ColumnMetadata } from './metadata.js'
+import type { Quirks } from './quirks.js'
+
+/** What a reader needs to know of a column chunk. Plain data. */
+export interface ChunkLocation {
+  readonly start: number
+  /** No page starts here or later. */
+  readonly end: number
+  readonly slots: number
+  readonly codec: Codec
+  /** An estimate of its size as vectors. */
+  readonly decodedBytes: number
+}
+
+const FIRST_PAGE_OFFSET = 4
+/** More than any dictionary page header of the writers that left it out. */
+const OMITTED_HEADER_BYTES = 100
+
+export function chunkStart({ dictionaryPageOffset = 0, dataPageOffset }: ColumnMetadata): number {
+  // A chunk of no rows may hold only a dictionary, and have 0 for its data page's offset.
+  const dictionaryIsFirst = dictionaryPageOffset > 0 && (dictionaryPageOffset < dataPageOffset || dataPageOffset === 0)
+  return dictionaryIsFirst ? dictionaryPageOffset : dataPageOffset
+}
+
+function estimateDecodedBytes(metadata: ColumnMetadata, column: StoredColumn): number {
+  const { numValues, totalUncompressedSize = 0, sizeStatistics } = metadata
+  if (column.width > 0) return numValues * column.width
+  return numValues * 4 + Math.max(totalUncompressedSize, sizeStatistics?.unencodedByteArrayDataBytes ?? 0)
+}
+
+/** Checks that a chunk with at least one row can be read, and finds its pages, which must end by `dataEnd`. */
+export function locateChunk(chunk: ColumnChunk, column: StoredColumn, dataEnd: number, quirks: Quirks): ChunkLocation {
+  const { metaData: metadata, filePath } = chunk
+  if (chunk.cryptoMetadata) throw new UnsupportedError('the column is encrypted, which Marquet cannot read')
+  if (filePath) throw new UnsupportedError(`its pages are in another file, ${filePath}: open that one`)
+  if (!metadata) throw new CorruptFileError('the footer has no metadata for the chunk')
+  if (metadata.type !== undefined && metadata.type !== column.physicalType) {
+    throw new CorruptFileError(`the schema says ${column.physicalType}, but the chunk holds ${metadata.type}`)
+  }
+
+  const start = chunkStart(metadata)
+  const size = metadata.totalCompressedSize
+  if (start < FIRST_PAGE_OFFSET || start >= dataEnd || size <= 0) {
+    throw new CorruptFileError(
+      `the chunk of ${size} bytes at offset ${start} is outside the file's data, which ends at ${dataEnd}`,
+    )
+  }
+  return {
+    start,
+    end: Math.min(start + size + (quirks.chunkSizeOmitsHeader ? OMITTED_HEADER_BYTES : 0), dataEnd),
+    slots: metadata.numValues,
+    codec: metadata.codec,
+    decodedBytes: estimateDecodedBytes(metadata, column),
+  }
+}

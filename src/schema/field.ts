@@ -1,0 +1,29 @@
+// The type model that vectors, values and filters share. It says what a column means, and nothing of how it is stored.
+
+import type { TimeUnit } from './parquet-types.js'
+
+export type ScalarType =
+  | { readonly kind: 'null' | 'boolean' | 'string' | 'json' | 'binary' | 'uuid' | 'date' | 'int96' | 'interval' }
+  | { readonly kind: 'integer'; readonly bits: number; readonly signed: boolean }
+  | { readonly kind: 'float'; readonly bits: 16 | 32 | 64 }
+  | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
+  | { readonly kind: 'time' | 'timestamp'; readonly unit: TimeUnit; readonly utc: boolean }
+
+export type DataType = ScalarType | { readonly kind: 'struct' | 'list' | 'map' }
+
+export interface Field {
+  readonly name: string
+  readonly type: DataType
+  readonly nullable: boolean
+  readonly id?: number
+  /** A struct's fields, a list's element, or a map's key and value. */
+  readonly children: readonly Field[]
+}
+
+export const UNITS_PER_SECOND: Record<TimeUnit, number> = { MILLIS: 1e3, MICROS: 1e6, NANOS: 1e9 }
+export const FRACTION_DIGITS: Record<TimeUnit, 3 | 6 | 9> = { MILLIS: 3, MICROS: 6, NANOS: 9 }
+
+/** How many 64-bit words hold a decimal of this precision in a vector. */
+export function decimalWords(precision: number): number {
+  return Math.ceil((precision * Math.log2(10) + 1) / 64)
+}

@@ -1,0 +1,107 @@
+import { checkChoice, checkInteger } from '../base/arguments.js'
+import { InvalidArgumentError } from '../base/errors.js'
+import {
+  type ConvertedType,
+  type LogicalType,
+  PHYSICAL_TYPES,
+  type PhysicalType,
+  REPETITIONS,
+  type Repetition,
+} from './parquet-types.js'
+
+type ElementField = Exclude<keyof SchemaElement, 'isGroup' | 'isPrimitive'>
+
+/** Any of an element's fields. Null means the same as absent. */
+export type SchemaElementInit = { readonly [Name in ElementField]?: SchemaElement[Name] | null }
+
+/** One entry of a footer's flat, depth-first schema list. A field that the footer lacks is `undefined`. */
+export class SchemaElement {
+  /** Null where a damaged footer has no name. */
+  readonly name: string | null
+  /** Absent on a group. */
+  readonly type: PhysicalType | undefined
+  /** The byte length of a FIXED_LEN_BYTE_ARRAY. On other types, a maximum bit length. */
+  readonly typeLength: number | undefined
+  readonly repetitionType: Repetition | undefined
+  readonly numChildren: number | undefined
+  readonly convertedType: ConvertedType | undefined
+  readonly scale: number | undefined
+  readonly precision: number | undefined
+  readonly fieldId: number | undefined
+  readonly logicalType: LogicalType | undefined
+
+  /** Takes the fields as they are. `FileSchema.fromSchemaElements` checks them. */
+  constructor(fields: SchemaElementInit = {}) {
+    this.name = fields.name ?? null
+    this.type = fields.type ?? undefined
+    this.typeLength = fields.typeLength ?? undefined
+    this.repetitionType = fields.repetitionType ?? undefined
+    this.numChildren = fields.numChildren ?? undefined
+    this.convertedType = fields.convertedType ?? undefined
+    this.scale = fields.scale ?? undefined
+    this.precision = fields.precision ?? undefined
+    this.fieldId = fields.fieldId ?? undefined
+    this.logicalType = fields.logicalType ?? undefined
+    Object.freeze(this)
+  }
+
+  /** The first element of a list. It has no repetition. */
+  static root(name: string | null, numChildren: number): SchemaElement {
+    return new SchemaElement({ name, numChildren: checkInteger(`the child count of ${name}`, numChildren, 0) })
+  }
+
+  static group(
+    name: string | null,
+    repetition: Repetition,
+    numChildren: number,
+    logicalType?: LogicalType | null,
+  ): SchemaElement {
+    return new SchemaElement({
+      ...SchemaElement.root(name, numChildren),
+      repetitionType: checkRepetition(name, repetition),
+      logicalType,
+    })
+  }
+
+  static primitive(
+    name: string | null,
+    type: Exclude<PhysicalType, 'FIXED_LEN_BYTE_ARRAY'>,
+    repetition: Repetition,
+    logicalType?: LogicalType | null,
+  ): SchemaElement {
+    if (checkChoice(`the type of ${name}`, type, PHYSICAL_TYPES) === 'FIXED_LEN_BYTE_ARRAY') {
+      throw new InvalidArgumentError(
+        `${name} is a FIXED_LEN_BYTE_ARRAY, which needs a length: use fixedLengthPrimitive`,
+      )
+    }
+    return new SchemaElement({ name, type, repetitionType: checkRepetition(name, repetition), logicalType })
+  }
+
+  /** A FIXED_LEN_BYTE_ARRAY of `typeLength` bytes. */
+  static fixedLengthPrimitive(
+    name: string | null,
+    typeLength: number,
+    repetition: Repetition,
+    logicalType?: LogicalType | null,
+  ): SchemaElement {
+    return new SchemaElement({
+      name,
+      type: 'FIXED_LEN_BYTE_ARRAY',
+      typeLength: checkInteger(`the length of ${name}`, typeLength, 1),
+      repetitionType: checkRepetition(name, repetition),
+      logicalType,
+    })
+  }
+
+  isGroup(): boolean {
+    return this.type === undefined
+  }
+
+  isPrimitive(): boolean {
+    return this.type !== undefined
+  }
+}
+
+function checkRepetition(name: string | null, repetition: Repetition): Repetition {
+  return checkChoice(`the repetition of ${name}`, repetition, REPETITIONS)
+}

@@ -1,0 +1,73 @@
+import { LimitExceededError, type MarquetError } from '../base/errors.js'
+import { annotationOf } from './annotation.js'
+import type { LogicalType, Repetition } from './parquet-types.js'
+import type { SchemaElement } from './schema-element.js'
+
+/** A schema element in its place in the tree. */
+export interface SchemaNode {
+  readonly element: SchemaElement
+  /** Empty where the element has none. */
+  readonly name: string
+  /** The names from the top-level column down to this node. */
+  readonly path: readonly string[]
+  readonly repetition: Repetition
+  /** The annotation in force: the logical type, or the equivalent of the converted type. */
+  readonly logicalType: LogicalType | undefined
+  readonly maxDefinitionLevel: number
+  readonly maxRepetitionLevel: number
+  readonly children: readonly SchemaNode[]
+}
+
+export interface SchemaTree {
+  readonly root: SchemaNode
+  readonly leaves: readonly SchemaNode[]
+}
+
+/** Everything that walks a schema recurses, and must not overflow the stack. */
+const MAX_DEPTH = 1000
+
+/** Builds the tree that a depth-first list stands for. `Fault` is raised if it stands for none. */
+export function buildTree(elements: readonly SchemaElement[], Fault: new (reason: string) => MarquetError): SchemaTree {
+  if (elements.length === 0) throw new Fault('the schema has no elements, not even a root')
+  const leaves: SchemaNode[] = []
+  let next = 0
+
+  function take(parent: SchemaNode | undefined): SchemaNode {
+    const element = elements[next++]
+    const name = element.name ?? ''
+    const repetition = element.repetitionType ?? (parent ? 'OPTIONAL' : 'REQUIRED')
+    const children: SchemaNode[] = []
+    const node: SchemaNode = {
+      element,
+      name,
+      path: parent ? [...parent.path, name] : [],
+      repetition,
+      logicalType: annotationOf(element),
+      maxDefinitionLevel: parent ? parent.maxDefinitionLevel + Number(repetition !== 'REQUIRED') : 0,
+      maxRepetitionLevel: parent ? parent.maxRepetitionLevel + Number(repetition === 'REPEATED') : 0,
+      children,
+    }
+    if (node.path.length > MAX_DEPTH)
+      throw new LimitExceededError(`the schema nests more than ${MAX_DEPTH} levels deep`)
+    if (parent && element.isPrimitive()) {
+      leaves.push(node)
+      return node
+    }
+    const { numChildren = 0 } = element
+    const label = parent ? `group ${node.path.join('.')}` : 'the root'
+    if (numChildren < 0) throw new Fault(`${label} of the schema has ${numChildren} children`)
+    while (children.length < numChildren) {
+      if (next === elements.length) {
+        throw new Fault(`the schema ends after ${children.length} of the ${numChildren} children of ${label}`)
+      }
+      children.push(take(node))
+    }
+    return node
+  }
+
+  const root = take(undefined)
+  if (next < elements.length) {
+    throw new Fault(`the schema's child counts leave out ${elements.length - next} of its ${elements.length} elements`)
+  }
+  return { root, leaves }
+}

@@ -1,0 +1,206 @@
+// Reads a Parquet schema as fields, through every legacy shape of list and map.
+
+import type { DataType, Field, ScalarType } from './field.js'
+import type { PhysicalType } from './parquet-types.js'
+import type { SchemaNode, SchemaTree } from './schema-tree.js'
+
+/** A leaf column of a file. */
+export interface StoredColumn {
+  /** Its position among a row group's chunks. */
+  readonly index: number
+  readonly path: readonly string[]
+  readonly physicalType: PhysicalType
+  /** The bytes in one decoded value, or 0 for a BYTE_ARRAY. */
+  readonly width: number
+  /** For each list above it, from the outside in, the definition level at which that list has an element. */
+  readonly elementLevels: readonly number[]
+}
+
+/** A field, with the levels that encode it in one file. Plain data. */
+export interface StoredField extends Field {
+  readonly children: readonly StoredField[]
+  /** How many lists it lies in. */
+  readonly depth: number
+  /** The definition level from which a slot is an entry of this field, null or not. */
+  readonly entryLevel: number
+  /** The definition level from which that entry is not null. */
+  readonly definedLevel: number
+  /** Present on a leaf that has data in the file. */
+  readonly column?: StoredColumn
+  /** Why the field cannot be read. The rest of the file still can. */
+  readonly defect?: string
+}
+
+const WIDTHS = { BOOLEAN: 1, INT32: 4, INT64: 8, INT96: 12, FLOAT: 4, DOUBLE: 8, BYTE_ARRAY: 0 }
+
+const UNANNOTATED: Record<PhysicalType, ScalarType> = {
+  BOOLEAN: { kind: 'boolean' },
+  INT32: { kind: 'integer', bits: 32, signed: true },
+  INT64: { kind: 'integer', bits: 64, signed: true },
+  INT96: { kind: 'int96' },
+  FLOAT: { kind: 'float', bits: 32 },
+  DOUBLE: { kind: 'float', bits: 64 },
+  BYTE_ARRAY: { kind: 'binary' },
+  FIXED_LEN_BYTE_ARRAY: { kind: 'binary' },
+}
+
+/** Far above any database's decimals (PostgreSQL declares at most 1,000 digits); each digit costs memory in every row. */
+const MAX_DECIMAL_DIGITS = 10_000
+
+function scalarType({ logicalType: logical }: SchemaNode, physicalType: PhysicalType): ScalarType {
+  switch (logical?.type) {
+    case 'STRING':
+    case 'ENUM':
+      return { kind: 'string' }
+    case 'JSON':
+      return { kind: 'json' }
+    case 'UUID':
+      return { kind: 'uuid' }
+    case 'DATE':
+      return { kind: 'date' }
+    case 'INTERVAL':
+      return { kind: 'interval' }
+    case 'NULL':
+      return { kind: 'null' }
+    case 'FLOAT16':
+      return { kind: 'float', bits: 16 }
+    case 'INTEGER':
+      return { kind: 'integer', bits: logical.bitWidth, signed: logical.isSigned }
+    case 'DECIMAL': {
+      // The precision sets a vector's width, and an integer's must stay one word whatever the footer claims.
+      const isInteger = physicalType === 'INT32' || physicalType === 'INT64'
+      return {
+        kind: 'decimal',
+        precision: isInteger ? Math.min(logical.precision, 18) : logical.precision,
+        scale: logical.scale,
+      }
+    }
+    case 'TIME':
+      return { kind: 'time', unit: logical.unit, utc: logical.isAdjustedToUTC }
+    case 'TIMESTAMP':
+      return { kind: 'timestamp', unit: logical.unit, utc: logical.isAdjustedToUTC }
+    default:
+      return UNANNOTATED[physicalType]
+  }
+}
+
+/** What is wrong with an element, if it is so damaged that its values have no meaning. */
+export function elementDefect({ element, logicalType }: SchemaNode): string | undefined {
+  const { name, type, typeLength = 0 } = element
+  if (name === null) return 'a schema element has no name'
+  if (type === 'FIXED_LEN_BYTE_ARRAY' && !(typeLength >= 1)) return 'the schema gives a FIXED_LEN_BYTE_ARRAY no length'
+  if (logicalType?.type !== 'DECIMAL') return undefined
+  const { precision, scale } = logicalType
+  const plausible = precision >= 1 && precision <= MAX_DECIMAL_DIGITS && Math.abs(scale) <= MAX_DECIMAL_DIGITS
+  return plausible ? undefined : `the schema gives a decimal precision ${precision} and scale ${scale}`
+}
+
+/** The backward-compatibility rules for lists, in LogicalTypes.md. */
+function isElementItself(repeated: SchemaNode, list: SchemaNode): boolean {
+  const { children, name } = repeated
+  return (
+    children.length !== 1 || children[0].repetition === 'REPEATED' || name === 'array' || name === `${list.name}_tuple`
+  )
+}
+
+/** Rows are objects, which hold one value for a name, so a name that recurs gets a suffix. */
+function withDistinctNames(fields: StoredField[]): StoredField[] {
+  const taken = new Set(fields.map(field => field.name))
+  if (taken.size === fields.length) return fields
+  const suffixes = new Map<string, number>()
+  return fields.map(field => {
+    let suffix = suffixes.get(field.name) ?? 0
+    while (suffix > 0 && taken.has(`${field.name}_${suffix}`)) suffix++
+    suffixes.set(field.name, suffix + 1)
+    if (suffix === 0) return field
+    taken.add(`${field.name}_${suffix}`)
+    return { ...field, name: `${field.name}_${suffix}` }
+  })
+}
+
+export function hasColumns(field: StoredField): boolean {
+  return field.column !== undefined || field.children.some(hasColumns)
+}
+
+/** The leaves that have data, under the given fields. */
+export function columnsOf(fields: readonly StoredField[]): StoredColumn[] {
+  return fields.flatMap(field => field.column ?? columnsOf(field.children))
+}
+
+/** The top-level fields of a file. */
+export function storedFields({ root, leaves }: SchemaTree): StoredField[] {
+  const leafIndexes = new Map(leaves.map((leaf, index) => [leaf, index]))
+
+  /** `lists` holds the element level of each list around the node. */
+  function fieldOf(node: SchemaNode, lists: readonly number[]): StoredField {
+    if (node.repetition !== 'REPEATED') return singleOf(node, lists)
+    const element = { ...singleOf(node, [...lists, node.maxDefinitionLevel]), name: 'element', id: undefined }
+    const list = { ...place(node, lists, { kind: 'list' }, [element]), definedLevel: node.maxDefinitionLevel - 1 }
+    return orNull(list)
+  }
+
+  /** The node as one value, leaving aside that it may repeat. */
+  function singleOf(node: SchemaNode, lists: readonly number[]): StoredField {
+    const { type: physicalType, typeLength = 0 } = node.element
+    if (physicalType === undefined) return orNull(containerOf(node, lists) ?? structOf(node, lists))
+    const column: StoredColumn = {
+      index: leafIndexes.get(node) as number,
+      path: node.path,
+      physicalType,
+      width: physicalType === 'FIXED_LEN_BYTE_ARRAY' ? typeLength : WIDTHS[physicalType],
+      elementLevels: lists,
+    }
+    return { ...place(node, lists, scalarType(node, physicalType), []), column }
+  }
+
+  function structOf(node: SchemaNode, lists: readonly number[]): StoredField {
+    return place(node, lists, { kind: 'struct' }, withDistinctNames(node.children.map(child => fieldOf(child, lists))))
+  }
+
+  /** The list or map that the node is annotated as, unless its shape is not that of one. */
+  function containerOf(node: SchemaNode, lists: readonly number[]): StoredField | undefined {
+    const annotation = node.logicalType?.type
+    const [repeated] = node.children
+    if (annotation !== 'LIST' && annotation !== 'MAP') return undefined
+    if (node.children.length !== 1 || repeated.repetition !== 'REPEATED') return undefined
+
+    const inner = [...lists, repeated.maxDefinitionLevel]
+    const container = (kind: 'list' | 'map', ...children: StoredField[]): StoredField => {
+      const names = kind === 'list' ? ['element'] : ['key', 'value']
+      const field = place(
+        node,
+        lists,
+        { kind },
+        children.map((child, index) => ({ ...child, name: names[index] })),
+      )
+      return { ...field, defect: field.defect ?? elementDefect(repeated) }
+    }
+    const [first, second] = repeated.children
+    if (annotation === 'MAP' && repeated.children.length === 2) {
+      return container('map', fieldOf(first, inner), fieldOf(second, inner))
+    }
+    const isWrapper = annotation === 'MAP' ? repeated.children.length === 1 : !isElementItself(repeated, node)
+    return container('list', isWrapper ? fieldOf(first, inner) : singleOf(repeated, inner))
+  }
+
+  return withDistinctNames(root.children.map(child => fieldOf(child, [])))
+}
+
+function place(node: SchemaNode, lists: readonly number[], type: DataType, children: StoredField[]): StoredField {
+  return {
+    name: node.name,
+    type,
+    nullable: node.repetition === 'OPTIONAL',
+    id: node.element.fieldId,
+    children,
+    depth: lists.length,
+    entryLevel: lists.at(-1) ?? 0,
+    definedLevel: node.maxDefinitionLevel,
+    defect: elementDefect(node),
+  }
+}
+
+/** A group without leaves stores nothing, not even whether it is there. */
+function orNull(group: StoredField): StoredField {
+  return hasColumns(group) ? group : { ...group, type: { kind: 'null' }, nullable: true, children: [] }
+}
