@@ -1,0 +1,38 @@
+import type { CodecSpace } from '../codec/codecs.js'
+import type { Quirks } from '../format/quirks.js'
+import type { Kernels } from '../wasm/kernels.js'
+import type { Region, Workspace } from '../wasm/workspace.js'
+
+export interface DecodeOptions {
+  readonly quirks: Quirks
+  readonly verifyChecksums: boolean
+  /** Called when a data page is decompressed. */
+  readonly onPageRead: () => void
+}
+
+/** What the readers of one task share. They run one at a time, so one set of scratch regions serves them all. */
+export class DecodeContext implements CodecSpace {
+  readonly workspace: Workspace
+  readonly kernels: Kernels
+  readonly options: DecodeOptions
+  readonly staging: Region
+
+  // The values of the leaf being read, until they are copied out.
+  readonly values: Region
+  readonly offsets: Region
+  readonly indices: Region
+
+  /** Each holds something only until the function that filled it returns. */
+  readonly scratch: readonly [Region, Region, Region]
+
+  constructor(workspace: Workspace, options: DecodeOptions) {
+    this.workspace = workspace
+    this.kernels = workspace.kernels
+    this.options = options
+    this.staging = workspace.region()
+    this.values = workspace.region()
+    this.offsets = workspace.region()
+    this.indices = workspace.region()
+    this.scratch = [workspace.region(), workspace.region(), workspace.region()]
+  }
+}

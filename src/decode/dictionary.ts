@@ -1,0 +1,54 @@
+import { CorruptFileError, UnsupportedError } from '../base/errors.js'
+import type { DictionaryPage } from '../format/page-header.js'
+import type { StoredColumn } from '../schema/stored-field.js'
+import { type BytesVector, noNulls } from '../vector/vector.js'
+import type { Address } from '../wasm/kernels.js'
+import type { DecodeContext } from './context.js'
+import { unpackPage } from './page-bytes.js'
+import type { Page } from './page-supply.js'
+
+export interface Dictionary {
+  readonly count: number
+  readonly values: Address
+}
+
+export interface ByteArrayDictionary extends Dictionary {
+  readonly offsets: Address
+  /** A copy outside the workspace, which batches share. */
+  readonly vector: BytesVector
+}
+
+export function decodeDictionary(page: Page, column: StoredColumn, context: DecodeContext): Dictionary {
+  const { numValues: count, encoding } = page.header.dictionary as DictionaryPage
+  if (encoding !== 'PLAIN' && encoding !== 'PLAIN_DICTIONARY' && encoding !== 'RLE_DICTIONARY') {
+    throw new UnsupportedError(`a dictionary page in the encoding ${encoding} is not supported`)
+  }
+  const { workspace, kernels } = context
+  const { physicalType, width } = column
+  const isUsedAsStored = physicalType !== 'BYTE_ARRAY' && physicalType !== 'BOOLEAN'
+  const { start, length } = unpackPage(page, isUsedAsStored ? workspace.region() : context.scratch[0], context)
+
+  const tooShort = (): CorruptFileError =>
+    new CorruptFileError(`the dictionary page is too short for its ${count} entries`)
+  if (count * (physicalType === 'BOOLEAN' ? 1 / 8 : width || 4) > length) throw tooShort()
+  if (isUsedAsStored) return { count, values: start }
+  if (physicalType === 'BOOLEAN') {
+    const values = workspace.region().reserve(count)
+    kernels.unpackBooleans(start, 0, values, count)
+    return { count, values }
+  }
+
+  const offsets = workspace.region().reserve(4 * count + 4)
+  workspace.view.setInt32(offsets, 0, true)
+  const byteLength = kernels.measurePlainByteArrays(start, length, offsets, count)
+  if (byteLength < 0) throw tooShort()
+  const values = workspace.region().reserve(byteLength)
+  kernels.copyPlainByteArrays(start, offsets, values, count)
+  const vector: BytesVector = {
+    kind: 'bytes',
+    ...noNulls(count),
+    offsets: workspace.copyOut(Int32Array, offsets, count + 1),
+    values: workspace.copyOut(Uint8Array, values, byteLength),
+  }
+  return { count, values, offsets, vector } as ByteArrayDictionary
+}

@@ -1,0 +1,52 @@
+import { CorruptFileError, UnsupportedError } from '../../base/errors.js'
+import type { Encoding } from '../../format/metadata.js'
+import type { PhysicalType } from '../../schema/parquet-types.js'
+import type { Dictionary } from '../dictionary.js'
+import { BytesBuffer, type ValueBuffer } from '../value-buffers.js'
+import { byteStreamSplit } from './byte-stream-split.js'
+import { deltaBinaryPacked, deltaByteArrays, deltaLengthByteArrays, type PreviousValue } from './delta.js'
+import { dictionaryIndices, rleBooleans } from './hybrid.js'
+import { plainBooleans, plainByteArrays, plainFixed } from './plain.js'
+import type { EncodedValues, ValueDecoder } from './value-decoder.js'
+
+/** What a chunk's pages have in common. */
+export interface ChunkState {
+  readonly physicalType: PhysicalType
+  readonly out: ValueBuffer
+  readonly previous: PreviousValue
+  dictionary(): Dictionary
+}
+
+/** The one place where an encoding is matched to its decoder, for both versions of page. */
+export function openValues(encoding: Encoding, page: EncodedValues, chunk: ChunkState): ValueDecoder {
+  const { physicalType: type, out } = chunk
+  const isVariable = out instanceof BytesBuffer
+  switch (encoding) {
+    case 'PLAIN':
+      if (isVariable) return plainByteArrays(page, out)
+      return type === 'BOOLEAN' ? plainBooleans(page, out) : plainFixed(page, out)
+    case 'PLAIN_DICTIONARY':
+    case 'RLE_DICTIONARY':
+      return dictionaryIndices(page, out, chunk.dictionary())
+    case 'RLE':
+      if (!isVariable && type === 'BOOLEAN') return rleBooleans(page, out)
+      break
+    case 'DELTA_BINARY_PACKED':
+      if (!isVariable && (type === 'INT32' || type === 'INT64')) return deltaBinaryPacked(page, out)
+      break
+    case 'DELTA_LENGTH_BYTE_ARRAY':
+      if (isVariable) return deltaLengthByteArrays(page, out)
+      break
+    case 'DELTA_BYTE_ARRAY':
+      if (isVariable || type === 'FIXED_LEN_BYTE_ARRAY') return deltaByteArrays(page, out, chunk.previous)
+      break
+    case 'BYTE_STREAM_SPLIT':
+      if (!isVariable && type !== 'BOOLEAN') return byteStreamSplit(page, out)
+      break
+    case 'BIT_PACKED':
+      break
+    default:
+      throw new UnsupportedError(`the encoding ${encoding} is not supported`)
+  }
+  throw new CorruptFileError(`${type} values cannot be encoded as ${encoding}`)
+}

@@ -1,0 +1,55 @@
+// The two uses of the RLE and bit-packing hybrid for values: booleans and dictionary indices.
+
+import { CorruptFileError } from '../../base/errors.js'
+import type { Address } from '../../wasm/kernels.js'
+import type { ByteArrayDictionary, Dictionary } from '../dictionary.js'
+import { BytesBuffer, type FixedBuffer, type ValueBuffer } from '../value-buffers.js'
+import { type EncodedValues, inSteps, tooFewValues, type ValueDecoder } from './value-decoder.js'
+
+export function rleBooleans({ context, start, length, state }: EncodedValues, out: FixedBuffer): ValueDecoder {
+  const { kernels, workspace } = context
+  if (length < 4) throw tooFewValues('RLE')
+  kernels.hybridOpen(state, start + 4, Math.min(workspace.view.getUint32(start, true), length - 4), 1)
+  return {
+    read(count) {
+      if (!kernels.hybridRead(state, out.append(count), 1, count)) throw tooFewValues('RLE')
+    },
+    skip(count) {
+      if (!kernels.hybridSkip(state, count)) throw tooFewValues('RLE')
+    },
+  }
+}
+
+export function dictionaryIndices(page: EncodedValues, out: ValueBuffer, dictionary: Dictionary): ValueDecoder {
+  const { context, start, length, state } = page
+  const { kernels, workspace, scratch } = context
+  if (length < 1) throw tooFewValues('dictionary')
+  const bitWidth = workspace.bytes[start]
+  if (bitWidth > 32) throw new CorruptFileError(`dictionary indices cannot be ${bitWidth} bits wide`)
+  kernels.hybridOpen(state, start + 1, length - 1, bitWidth)
+
+  function readIndices(target: Address, count: number): Address {
+    // At width 0 every index is 0, and some writers leave out the runs that say so.
+    if (bitWidth === 0) workspace.bytes.fill(0, target, target + 4 * count)
+    else if (!kernels.hybridRead(state, target, 4, count)) throw tooFewValues('dictionary')
+    if (kernels.indicesBelow(target, count, dictionary.count)) return target
+    throw new CorruptFileError(`an index points past the dictionary's ${dictionary.count} entries`)
+  }
+  const nextIndices = (count: number): Address => readIndices(scratch[0].reserve(4 * count), count)
+
+  return {
+    read(count) {
+      if (out instanceof BytesBuffer) {
+        const entries = dictionary as ByteArrayDictionary
+        const target = out.appendIndices(count, entries)
+        if (target !== undefined) readIndices(target, count)
+        else out.appendGathered(entries.values, entries.offsets, nextIndices(count), count)
+      } else {
+        inSteps(count, step => kernels.gather(dictionary.values, out.width, nextIndices(step), out.append(step), step))
+      }
+    },
+    skip(count) {
+      if (bitWidth > 0 && !kernels.hybridSkip(state, count)) throw tooFewValues('dictionary')
+    },
+  }
+}

@@ -1,0 +1,149 @@
+import { CorruptFileError, locate } from '../base/errors.js'
+import { formatPath } from '../schema/path.js'
+import type { StoredColumn, StoredField } from '../schema/stored-field.js'
+import type { Vector } from '../vector/vector.js'
+import type { DecodeContext } from './context.js'
+import type { FieldReader } from './field-reader.js'
+import { leafVector } from './leaf-vector.js'
+import { Levels } from './levels.js'
+import { PageCursor } from './page-cursor.js'
+import type { Decoding, PageSupply } from './page-supply.js'
+import type { RowSelection } from './selection.js'
+import { BytesBuffer, FixedBuffer, type ValueBuffer } from './value-buffers.js'
+
+/** Up to this many unwanted rows in a row cost less to decode and drop than to skip. */
+const MAX_DECODED_GAP = 256
+
+/** Reads one column chunk by rows. */
+export class LeafReader implements FieldReader {
+  readonly levels: Levels
+  readonly #context: DecodeContext
+  readonly #field: StoredField
+  readonly #column: StoredColumn
+  readonly #values: ValueBuffer
+  readonly #cursor: PageCursor
+  /** The row at which the next `read` starts. */
+  #nextRow = 0
+  /** The rows that have started before the cursor, which lags behind skips. */
+  #cursorRow = 0
+
+  constructor(context: DecodeContext, field: StoredField, column: StoredColumn, supply: PageSupply) {
+    this.levels = new Levels(context, field.definedLevel, column.elementLevels)
+    this.#context = context
+    this.#field = field
+    this.#column = column
+    this.#values = column.width > 0 ? new FixedBuffer(context, column.width) : new BytesBuffer(context)
+    this.#cursor = new PageCursor(context, column, field.definedLevel, supply, this.#values)
+  }
+
+  skip(rows: number): void {
+    this.#nextRow += rows
+  }
+
+  *read({ span, rows }: RowSelection): Decoding<Vector> {
+    const start = this.#nextRow
+    this.#nextRow += span
+    this.levels.slots = 0
+    this.#values.clear()
+    try {
+      if (rows) yield* this.#readSome(start, rows)
+      else if (span > 0) {
+        yield* this.#seek(start)
+        yield* this.#advance(start + span)
+        this.levels.check()
+      }
+      return leafVector(this.#field, this.#values, this.levels.nullsOf(this.#field), this.#context)
+    } catch (error) {
+      throw this.#locate(error)
+    }
+  }
+
+  *checkEnd(): Decoding<void> {
+    if (this.#cursorRow !== this.#nextRow) return
+    try {
+      if (this.#cursor.slotsLeft > 0 || (yield* this.#cursor.nextPage(this.#cursorRow))) {
+        throw new CorruptFileError(`the chunk holds more than the row group's ${this.#nextRow} rows`)
+      }
+    } catch (error) {
+      throw this.#locate(error)
+    }
+  }
+
+  #locate(error: unknown): unknown {
+    return locate(error, { column: formatPath(this.#column.path), page: this.#cursor.page?.ordinal })
+  }
+
+  /** Decodes runs that cover the wanted rows, never reaching into a page that has none of them, then drops the rest. */
+  *#readSome(start: number, rows: Int32Array): Decoding<void> {
+    const kept = new Int32Array(rows.length)
+    let decoded = 0
+    for (let i = 0; i < rows.length; ) {
+      const first = rows[i]
+      yield* this.#seek(start + first)
+      const pageEnd = (this.#cursor.page?.rows?.end ?? Number.POSITIVE_INFINITY) - start
+      do kept[i] = decoded + rows[i] - first
+      while (++i < rows.length && rows[i] < pageEnd && rows[i] - rows[i - 1] <= MAX_DECODED_GAP)
+      const end = rows[i - 1] + 1
+      yield* this.#advance(start + end)
+      decoded += end - first
+    }
+    this.levels.check()
+    if (decoded === rows.length) return
+    const { positions, count } = this.levels.keepRows(kept)
+    this.#values.keep(positions, count)
+  }
+
+  /** Puts the cursor on the first slot of `row`. */
+  *#seek(row: number): Decoding<void> {
+    const cursor = this.#cursor
+    for (;;) {
+      const pageEnd = cursor.page?.rows?.end
+      if (cursor.slotsLeft === 0 || (pageEnd !== undefined && pageEnd <= row && cursor.mayAbandonPage)) {
+        if (pageEnd !== undefined && cursor.slotsLeft > 0) this.#cursorRow = pageEnd
+        if (!(yield* this.#turnPage(row))) throw this.#tooFewRows(row)
+      }
+      const stretch = cursor.measure(row - this.#cursorRow)
+      if (stretch.slots === 0) return
+      cursor.skip(stretch.slots)
+      this.#cursorRow += stretch.rows
+    }
+  }
+
+  /** Decodes up to the first slot of row `end`. */
+  *#advance(end: number): Decoding<void> {
+    const cursor = this.#cursor
+    for (;;) {
+      if (cursor.slotsLeft === 0) {
+        // Unless pages hold whole rows, only the next page can tell whether the last row goes on.
+        if (this.#cursorRow === end && cursor.page?.rows) return
+        if (!(yield* this.#turnPage(this.#cursorRow))) {
+          if (this.#cursorRow === end) return
+          throw this.#tooFewRows(this.#cursorRow)
+        }
+      }
+      const stretch = cursor.measure(end - this.#cursorRow)
+      if (stretch.slots === 0) return
+      cursor.read(stretch.slots, ...this.levels.append(stretch.slots))
+      this.#cursorRow += stretch.rows
+    }
+  }
+
+  *#turnPage(row: number): Decoding<boolean> {
+    const cursor = this.#cursor
+    const previousEnd = cursor.page?.rows?.end
+    if (previousEnd !== undefined && previousEnd !== this.#cursorRow) {
+      throw new CorruptFileError(`the page ends at row ${this.#cursorRow}, but the offset index says ${previousEnd}`)
+    }
+    if (!(yield* cursor.nextPage(row))) return false
+    const rows = cursor.page?.rows
+    if (rows) this.#cursorRow = rows.start
+    if ((rows || this.#cursorRow === 0) && cursor.measure(0).slots > 0) {
+      throw new CorruptFileError('the page must start a row, but its first repetition level is not 0')
+    }
+    return true
+  }
+
+  #tooFewRows(row: number): CorruptFileError {
+    return new CorruptFileError(`the chunk ends before row ${row} of the row group`)
+  }
+}

@@ -1,0 +1,98 @@
+// From a leaf's dense physical values to the vector of its logical type, copied out of the workspace once.
+
+import { CorruptFileError } from '../base/errors.js'
+import { type DataType, decimalWords } from '../schema/field.js'
+import type { StoredColumn, StoredField } from '../schema/stored-field.js'
+import { checkVectorBytes } from '../vector/flatten.js'
+import { arrayTypeOf } from '../vector/layout.js'
+import { type Nulls, nullVector, type Vector } from '../vector/vector.js'
+import type { Address } from '../wasm/kernels.js'
+import type { Region } from '../wasm/workspace.js'
+import type { DecodeContext } from './context.js'
+import { rebaseJulian } from './rebase.js'
+import { BytesBuffer, type ValueBuffer } from './value-buffers.js'
+
+interface Dense {
+  readonly region: Region
+  readonly width: number
+}
+
+/** Rewrites values whose vector differs from what Parquet stores. Leaves the first scratch region alone. */
+function reinterpret(type: DataType, column: StoredColumn, buffer: ValueBuffer, context: DecodeContext): Dense {
+  const { kernels, scratch } = context
+  const { count } = buffer
+  if (buffer instanceof BytesBuffer) buffer.expandIndices()
+  const source = context.values.reserve(0)
+  const into = (width: number, write: (target: Address) => void): Dense => {
+    write(scratch[1].reserve(checkVectorBytes(count * width)))
+    return { region: scratch[1], width }
+  }
+
+  if (type.kind === 'int96') return into(16, target => kernels.int96ToInstants(source, target, count))
+  if (type.kind === 'float' && type.bits === 16) return into(4, target => kernels.widenFloat16(source, target, count))
+  if (type.kind === 'integer' && type.bits < 32) {
+    // Some writers extend the top bit of an unsigned value as if it were a sign.
+    const lowest = -(2 ** (type.bits - 1))
+    const highest = 2 ** (type.signed ? type.bits - 1 : type.bits) - 1
+    return into(type.bits / 8, target => {
+      if (kernels.narrowIntegers(source, lowest, highest, target, type.bits / 8, count)) return
+      throw new CorruptFileError(`a value does not fit the column's ${type.bits}-bit integer type`)
+    })
+  }
+  if (type.kind === 'decimal') {
+    const words = decimalWords(type.precision)
+    if (column.physicalType === 'INT32') return into(8, target => kernels.widenInt32(source, target, count))
+    if (column.physicalType !== 'INT64') {
+      const offsets = column.width > 0 ? 0 : context.offsets.address
+      return into(8 * words, target => {
+        if (kernels.widenBigEndian(source, column.width, offsets, target, words, count)) return
+        throw new CorruptFileError(`a value has more digits than the decimal's precision of ${type.precision}`)
+      })
+    }
+  }
+  return { region: context.values, width: column.width }
+}
+
+/** Gives each null a slot, by the bitmap in the first scratch region. */
+function spread({ region, width }: Dense, count: number, { length }: Nulls, context: DecodeContext): Address {
+  const values = region.reserve(checkVectorBytes(length * width), count * width)
+  if (count < length) context.kernels.spread(values, width, count, context.scratch[0].address, length)
+  return values
+}
+
+function byteArrayVector(buffer: BytesBuffer, nulls: Nulls, context: DecodeContext): Vector {
+  const { workspace, kernels } = context
+  const { count, dictionary } = buffer
+  const { length } = nulls
+  if (dictionary) {
+    const indices = spread({ region: context.indices, width: 4 }, count, nulls, context)
+    return {
+      kind: 'dictionary',
+      ...nulls,
+      indices: workspace.copyOut(Int32Array, indices, length),
+      dictionary: dictionary.vector,
+    }
+  }
+  const offsets = context.offsets.reserve(4 * length + 4, 4 * count + 4)
+  if (count < length) kernels.spreadOffsets(offsets, count, context.scratch[0].address, length)
+  return {
+    kind: 'bytes',
+    ...nulls,
+    offsets: workspace.copyOut(Int32Array, offsets, length + 1),
+    values: workspace.copyOut(Uint8Array, context.values.address, buffer.byteLength),
+  }
+}
+
+/** `nulls` must come straight from `Levels.nullsOf`, whose bitmap is still in the first scratch region. */
+export function leafVector(field: StoredField, buffer: ValueBuffer, nulls: Nulls, context: DecodeContext): Vector {
+  const { type } = field
+  if (type.kind === 'null') return nullVector(nulls.length)
+  if (buffer instanceof BytesBuffer && type.kind !== 'decimal') return byteArrayVector(buffer, nulls, context)
+
+  const dense = reinterpret(type, field.column as StoredColumn, buffer, context)
+  const address = spread(dense, buffer.count, nulls, context)
+  const Type = arrayTypeOf(type)
+  const values = context.workspace.copyOut(Type, address, (nulls.length * dense.width) / Type.BYTES_PER_ELEMENT)
+  rebaseJulian(values, type, context.options.quirks)
+  return { kind: 'fixed', ...nulls, values }
+}

@@ -1,0 +1,62 @@
+import { CorruptFileError, UnsupportedError } from '../base/errors.js'
+import type { Encoding } from '../format/metadata.js'
+import { type Address, DECODER_STATE_BYTES } from '../wasm/kernels.js'
+import type { DecodeContext } from './context.js'
+import type { ByteRange } from './page-bytes.js'
+
+export const LEVEL_BYTES = 2
+
+/** Decodes one kind of a column's levels, a page after another. */
+export class LevelDecoder {
+  readonly #context: DecodeContext
+  readonly #kind: 'repetition' | 'definition'
+  readonly #maximum: number
+  readonly #bitWidth: number
+  readonly #state: Address
+  /** Where the current page's levels start, if they are BIT_PACKED. */
+  #legacyStart: Address = 0
+  #legacyIndex = 0
+
+  constructor(context: DecodeContext, kind: 'repetition' | 'definition', maximum: number) {
+    this.#context = context
+    this.#kind = kind
+    this.#maximum = maximum
+    this.#bitWidth = 32 - Math.clz32(maximum)
+    this.#state = context.workspace.region().reserve(DECODER_STATE_BYTES)
+  }
+
+  openRuns(start: Address, length: number): void {
+    this.#legacyStart = 0
+    this.#context.kernels.hybridOpen(this.#state, start, length, this.#bitWidth)
+  }
+
+  /** Opens the levels at the start of a version 1 page's bytes, and returns the rest. */
+  openV1({ start, length }: ByteRange, encoding: Encoding = 'RLE', slots: number): ByteRange {
+    let used: number
+    if (encoding === 'BIT_PACKED') {
+      used = Math.ceil((slots * this.#bitWidth) / 8)
+      this.#legacyStart = start
+      this.#legacyIndex = 0
+    } else if (encoding === 'RLE') {
+      used = length < 4 ? 4 : 4 + this.#context.workspace.view.getUint32(start, true)
+      this.openRuns(start + 4, used - 4)
+    } else throw new UnsupportedError(`${this.#kind} levels in the encoding ${encoding} are not supported`)
+    if (used > length) throw new CorruptFileError(`${used} bytes of ${this.#kind} levels do not fit the page`)
+    return { start: start + used, length: length - used }
+  }
+
+  /** Decodes `slots` levels, and returns how many of them equal `counted`. */
+  read(target: Address, slots: number, counted: number): number {
+    const { kernels } = this.#context
+    if (this.#legacyStart !== 0) {
+      kernels.unpackLegacyLevels(this.#legacyStart, this.#legacyIndex, this.#bitWidth, target, slots)
+      this.#legacyIndex += slots
+    } else if (!kernels.hybridRead(this.#state, target, LEVEL_BYTES, slots)) {
+      throw new CorruptFileError(`the page's ${this.#kind} levels are damaged, or fewer than its header says`)
+    }
+    const count = kernels.countLevel(target, slots, counted, this.#maximum)
+    if (count < 0)
+      throw new CorruptFileError(`a ${this.#kind} level is above ${this.#maximum}, the most that the schema allows`)
+    return count
+  }
+}

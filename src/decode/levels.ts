@@ -1,0 +1,127 @@
+// One leaf's levels for one batch, and what they say about each field above it.
+
+import { CorruptFileError } from '../base/errors.js'
+import type { StoredField } from '../schema/stored-field.js'
+import { checkVectorBytes } from '../vector/flatten.js'
+import { bitmapBytes, type Nulls, noNulls } from '../vector/vector.js'
+import type { Address } from '../wasm/kernels.js'
+import type { Region } from '../wasm/workspace.js'
+import type { DecodeContext } from './context.js'
+import { LEVEL_BYTES } from './level-decoder.js'
+
+export class Levels {
+  slots = 0
+  readonly #context: DecodeContext
+  readonly #maxDefinition: number
+  /** A kind of level that the leaf lacks is never reserved, and so has the address 0. */
+  readonly #repetition: Region
+  readonly #definition: Region
+  /** For each repetition level, the definition level of that list's elements. 0 outside lists. */
+  readonly #elementLevels: Address = 0
+
+  constructor(context: DecodeContext, maxDefinition: number, elementLevels: readonly number[]) {
+    const { workspace } = context
+    this.#context = context
+    this.#maxDefinition = maxDefinition
+    this.#repetition = workspace.region()
+    this.#definition = workspace.region()
+    if (elementLevels.length > 0) {
+      this.#elementLevels = workspace.region().load([new Uint8Array(Uint16Array.of(0, ...elementLevels).buffer)])
+    }
+  }
+
+  /** Returns where the repetition and definition levels of the next `slots` slots go. */
+  append(slots: number): [repetition: Address, definition: Address] {
+    const used = this.slots * LEVEL_BYTES
+    this.slots += slots
+    const size = checkVectorBytes(this.slots * 4) / 2
+    if (this.#elementLevels !== 0) this.#repetition.reserve(size, used)
+    if (this.#maxDefinition > 0) this.#definition.reserve(size, used)
+    return [this.#repetition.address + used, this.#definition.address + used]
+  }
+
+  /** Throws for levels that no value of the schema could have given. */
+  check(): void {
+    if (this.#elementLevels === 0) return
+    const { kernels, workspace } = this.#context
+    const { address: repetition } = this.#repetition
+    const { address: definition } = this.#definition
+    const slot = kernels.findImpossibleSlot(repetition, definition, this.slots, this.#elementLevels)
+    if (slot < 0) return
+    const at = (levels: Address, index: number): number => workspace.view.getUint16(levels + index * LEVEL_BYTES, true)
+    throw new CorruptFileError(
+      `repetition level ${at(repetition, slot)} continues a list that is null or empty ` +
+        `(definition levels ${at(definition, Math.max(slot - 1, 0))} and ${at(definition, slot)}): no schema allows these levels`,
+    )
+  }
+
+  /** Keeps the rows at ascending positions, and returns the positions of their values, in the first scratch region. */
+  keepRows(rows: Int32Array): { positions: Address; count: number } {
+    const { kernels, scratch } = this.#context
+    const maximum = this.#maxDefinition
+    const listed = scratch[maximum === 0 ? 0 : 1].load([new Uint8Array(rows.buffer, rows.byteOffset, rows.byteLength)])
+    if (maximum === 0) {
+      this.slots = rows.length
+      return { positions: listed, count: rows.length }
+    }
+    const positions = scratch[0].reserve(4 * this.slots)
+    const { address: definition } = this.#definition
+    this.slots = kernels.keepRows(
+      this.#repetition.address,
+      definition,
+      this.slots,
+      maximum,
+      listed,
+      rows.length,
+      positions,
+    )
+    return { positions, count: kernels.countLevel(definition, this.slots, maximum, maximum) }
+  }
+
+  /** Which of a field's entries are null. The bitmap is also left in the first scratch region. */
+  nullsOf({ depth, entryLevel, definedLevel }: StoredField): Nulls {
+    if (definedLevel === 0 && this.#elementLevels === 0) return noNulls(this.slots)
+    const { kernels, workspace, scratch } = this.#context
+    const bitmap = scratch[0].reserve(bitmapBytes(this.slots))
+    const { address: definition } = this.#definition
+    const length = kernels.buildValidity(
+      this.#repetition.address,
+      definition,
+      this.slots,
+      depth,
+      entryLevel,
+      definedLevel,
+      bitmap,
+    )
+    const nullCount = length - kernels.countBits(bitmap, length)
+    if (nullCount === 0) return noNulls(length)
+    return { length, nullCount, validity: workspace.copyOut(Uint8Array, bitmap, bitmapBytes(length)) }
+  }
+
+  offsetsOf({ depth, entryLevel, definedLevel }: StoredField): Int32Array {
+    const { kernels, workspace, scratch } = this.#context
+    const offsets = scratch[0].reserve(4 * this.slots + 4)
+    const { address: definition } = this.#definition
+    const length = kernels.buildOffsets(
+      this.#repetition.address,
+      definition,
+      this.slots,
+      depth,
+      entryLevel,
+      definedLevel + 1,
+      offsets,
+    )
+    return workspace.copyOut(Int32Array, offsets, length + 1)
+  }
+
+  /** Whether another leaf agrees on every list and null down to `level`, inside `depth` lists. */
+  agreesWith(other: Levels, depth: number, level: number): boolean {
+    if (level === 0) return true
+    const ranges = (levels: Levels): [Address, Address, number] => [
+      levels.#repetition.address,
+      levels.#definition.address,
+      levels.slots,
+    ]
+    return this.#context.kernels.sameShape(...ranges(this), ...ranges(other), depth, level) === 1
+  }
+}

@@ -1,0 +1,29 @@
+// The seam between decoders, which never wait, and whatever fetches their pages.
+
+import type { Pieces } from '../base/bytes.js'
+import type { Decompress } from '../codec/codecs.js'
+import type { PageHeader } from '../format/page-header.js'
+
+export interface Page {
+  readonly header: PageHeader
+  /** As stored. */
+  readonly body: Pieces
+  readonly decompress: Decompress
+  /** Its position among the chunk's data pages. */
+  readonly ordinal: number
+  /** The rows that it holds, where that is known without decoding it. Such a page holds whole rows. */
+  readonly rows?: { readonly start: number; readonly end: number }
+}
+
+/** The pages of one column chunk, in order. */
+export interface PageSupply {
+  /**
+   * The next dictionary or data page. Data pages that are known to end before `row` are passed over.
+   * After `'pending'`, ask again once `fetch` has settled.
+   */
+  next(row: number): Page | 'pending' | 'end'
+  fetch(): Promise<void>
+}
+
+/** Synchronous work that pauses, by yielding a supply, when that has no page ready. */
+export type Decoding<T> = Generator<PageSupply, T, void>

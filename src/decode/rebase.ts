@@ -1,0 +1,36 @@
+import type { Quirks } from '../format/quirks.js'
+import { type DataType, UNITS_PER_SECOND } from '../schema/field.js'
+import { GREGORIAN_REFORM_DAY, gregorianFromHybrid } from '../time/calendar.js'
+import { REBASE_BEFORE_SECONDS, sparkRebase } from '../time/spark-rebase.js'
+import { wordAt } from '../vector/numbers.js'
+import { halvesOf, type NumericArray } from '../vector/vector.js'
+
+/** Rebases every `stride`th word, counting from the last of an entry. Values that old are rare, so `BigInt` will do. */
+function rebaseInstants(values: BigInt64Array, stride: number, unitsPerSecond: number, zone: string): void {
+  const halves = halvesOf(values)
+  const perSecond = BigInt(unitsPerSecond)
+  for (let i = stride - 1; i < values.length; i += stride) {
+    if (wordAt(halves, i) >= REBASE_BEFORE_SECONDS * unitsPerSecond) continue
+    const seconds = Number((values[i] + 1n) / perSecond - 1n)
+    values[i] += BigInt(sparkRebase(seconds, zone) - seconds) * perSecond
+  }
+}
+
+/** Whether the file counts this type's days in the hybrid Julian calendar. Spark never did for zoneless timestamps. */
+export function isJulian(type: DataType, quirks: Quirks): boolean {
+  if (type.kind === 'int96') return quirks.julianInt96
+  return (
+    quirks.julianDates && (type.kind === 'date' || (type.kind === 'timestamp' && type.utc && type.unit !== 'NANOS'))
+  )
+}
+
+/** Moves values from the file's calendar to the proleptic Gregorian one, in place. */
+export function rebaseJulian(values: NumericArray, type: DataType, quirks: Quirks): void {
+  if (!isJulian(type, quirks)) return
+  if (values instanceof Int32Array) {
+    for (let i = 0; i < values.length; i++)
+      if (values[i] < GREGORIAN_REFORM_DAY) values[i] = gregorianFromHybrid(values[i])
+  } else if (type.kind === 'timestamp') {
+    rebaseInstants(values as BigInt64Array, 1, UNITS_PER_SECOND[type.unit], quirks.julianZone)
+  } else rebaseInstants(values as BigInt64Array, 2, 1, quirks.julianZone)
+}

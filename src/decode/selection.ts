@@ -1,0 +1,10 @@
+/** Which of the next `span` rows to read. */
+export interface RowSelection {
+  readonly span: number
+  /** Ascending offsets into the span. Absent where every row is wanted. */
+  readonly rows?: Int32Array
+}
+
+export function selectedCount({ span, rows }: RowSelection): number {
+  return rows ? rows.length : span
+}

@@ -1,0 +1,116 @@
+// Where a leaf gathers one batch's values, from however many pages and encodings. They are dense: nulls have none.
+
+import { checkVectorBytes } from '../vector/flatten.js'
+import type { Address } from '../wasm/kernels.js'
+import type { DecodeContext } from './context.js'
+import type { ByteArrayDictionary } from './dictionary.js'
+
+export class FixedBuffer {
+  readonly width: number
+  count = 0
+  readonly #context: DecodeContext
+
+  constructor(context: DecodeContext, width: number) {
+    this.#context = context
+    this.width = width
+  }
+
+  get address(): Address {
+    return this.#context.values.address
+  }
+
+  clear(): void {
+    this.count = 0
+  }
+
+  /** Returns where the next `count` values go. */
+  append(count: number): Address {
+    const used = this.count * this.width
+    this.count += count
+    return this.#context.values.reserve(checkVectorBytes(this.count * this.width), used) + used
+  }
+
+  /** Keeps the values at `count` ascending positions. */
+  keep(positions: Address, count: number): void {
+    this.#context.kernels.gather(this.address, this.width, positions, this.address, count)
+    this.count = count
+  }
+}
+
+/** Holds dictionary indices for as long as every value comes from the dictionary, and offsets and bytes otherwise. */
+export class BytesBuffer {
+  count = 0
+  byteLength = 0
+  /** Set while the buffer holds indices. */
+  dictionary: ByteArrayDictionary | undefined
+  readonly #context: DecodeContext
+
+  constructor(context: DecodeContext) {
+    this.#context = context
+  }
+
+  clear(): void {
+    this.count = 0
+    this.byteLength = 0
+    this.dictionary = undefined
+    const { offsets, values, workspace } = this.#context
+    const first = offsets.reserve(4)
+    workspace.view.setInt32(first, 0, true)
+    values.reserve(0)
+  }
+
+  /** Returns where the next `count` indices go, or undefined if the buffer already holds bytes. */
+  appendIndices(count: number, dictionary: ByteArrayDictionary): Address | undefined {
+    if (this.count > 0 && !this.dictionary) return undefined
+    this.dictionary = dictionary
+    const used = 4 * this.count
+    this.count += count
+    return this.#context.indices.reserve(4 * this.count, used) + used
+  }
+
+  /** Makes room for the offsets of `count` more values, and returns the address of the one that they follow. */
+  appendOffsets(count: number): Address {
+    this.expandIndices()
+    const used = 4 * this.count
+    this.count += count
+    return this.#context.offsets.reserve(4 * this.count + 4, used + 4) + used
+  }
+
+  /** Returns where the next `length` bytes go. */
+  appendBytes(length: number): Address {
+    const used = this.byteLength
+    this.byteLength = checkVectorBytes(used + length)
+    return this.#context.values.reserve(this.byteLength, used) + used
+  }
+
+  /** Appends the entries that `count` indices pick from another set of byte arrays. */
+  appendGathered(source: Address, sourceOffsets: Address, indices: Address, count: number): void {
+    const { kernels } = this.#context
+    const length = kernels.measureGathered(sourceOffsets, indices, this.appendOffsets(count), count)
+    kernels.gatherByteArrays(source, sourceOffsets, indices, this.appendBytes(length), count)
+  }
+
+  /** Replaces any indices with the bytes that they stand for. */
+  expandIndices(): void {
+    const { dictionary, count } = this
+    if (!dictionary) return
+    this.clear()
+    this.appendGathered(dictionary.values, dictionary.offsets, this.#context.indices.address, count)
+  }
+
+  /** Keeps the values at `count` ascending positions, which must not lie in the last two scratch regions. */
+  keep(positions: Address, count: number): void {
+    const { kernels, indices, offsets, values, scratch } = this.#context
+    if (this.dictionary) {
+      kernels.gather(indices.address, 4, positions, indices.address, count)
+      this.count = count
+      return
+    }
+    const oldOffsets = scratch[1].copyOf(offsets.address, 4 * this.count + 4)
+    const oldValues = scratch[2].copyOf(values.address, this.byteLength)
+    this.clear()
+    this.appendGathered(oldValues, oldOffsets, positions, count)
+  }
+}
+
+export type ValueBuffer = FixedBuffer | BytesBuffer

@@ -1,0 +1,81 @@
+import { showArgument } from '../base/arguments.js'
+import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js'
+import type { Field } from '../schema/field.js'
+import { Column, FieldView } from './column.js'
+import { structConverter } from './convert.js'
+import type { Converter } from './scalars.js'
+import type { ValueOptions } from './value-options.js'
+import { noNulls, type VectorBatch } from './vector.js'
+
+/** What the batches of one run share. */
+export class RowView {
+  readonly columns: readonly FieldView[]
+  readonly positions: ReadonlyMap<string, number>
+  #converter: Converter | undefined
+
+  constructor(fields: readonly Field[], options: ValueOptions) {
+    this.columns = fields.map(field => new FieldView(field, options))
+    this.positions = new Map(fields.map((field, position) => [field.name, position]))
+  }
+
+  get convert(): Converter {
+    this.#converter ??= structConverter(
+      this.columns.map(view => view.field),
+      this.columns.map(view => view.convert),
+    )
+    return this.#converter
+  }
+}
+
+/** Some consecutive rows, column by column. It is the caller's to keep. */
+export class Batch<Row = Record<string, unknown>> {
+  readonly length: number
+  readonly #view: RowView
+  readonly #data: VectorBatch
+  readonly #origin: ErrorPlace
+  readonly #columns: Column[] = []
+
+  /** @internal */
+  constructor(view: RowView, data: VectorBatch, origin: ErrorPlace) {
+    this.length = data.length
+    this.#view = view
+    this.#data = data
+    this.#origin = origin
+  }
+
+  /** Every column, in order. */
+  get columns(): Column[] {
+    return this.#view.columns.map((_, position) => this.#columnAt(position))
+  }
+
+  /** The top-level column of exactly this name. */
+  column<Name extends keyof Row & string>(name: Name): Column<Row[Name]> {
+    const position = this.#view.positions.get(name)
+    if (position !== undefined) return this.#columnAt(position) as Column<Row[Name]>
+    const names = [...this.#view.positions.keys()]
+    const listed = names.slice(0, 20).join(', ') + (names.length > 20 ? ', …' : '')
+    throw new InvalidArgumentError(`the batch has no column ${showArgument(name)}; it has ${listed}`)
+  }
+
+  toRows(): Row[] {
+    return this.rowsIn(0, this.length)
+  }
+
+  /** @internal */
+  rowsIn(start: number, end: number): Row[] {
+    try {
+      return this.#view.convert(
+        { kind: 'struct', ...noNulls(this.length), children: this.#data.vectors },
+        start,
+        end,
+      ) as Row[]
+    } catch (error) {
+      throw locate(error, this.#origin)
+    }
+  }
+
+  #columnAt(position: number): Column {
+    this.#columns[position] ??= new Column(this.#view.columns[position], this.#data.vectors[position], this.#origin)
+    return this.#columns[position]
+  }
+}

@@ -1,0 +1,111 @@
+import { invalidArgument } from '../base/arguments.js'
+import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js'
+import type { Field } from '../schema/field.js'
+import { converterFor } from './convert.js'
+import { flattenDictionary } from './flatten.js'
+import type { Converter } from './scalars.js'
+import type { ValueOptions } from './value-options.js'
+import { isNested, type NumericArray, type Vector } from './vector.js'
+
+/** How a field's vectors become values. A scan's batches share one, and with it decoded dictionaries. */
+export class FieldView {
+  readonly field: Field
+  readonly #options: ValueOptions
+  readonly #parentPath: readonly string[]
+  #converter: Converter | undefined
+  #children: readonly FieldView[] | undefined
+
+  constructor(field: Field, options: ValueOptions, parentPath: readonly string[] = []) {
+    this.field = field
+    this.#options = options
+    this.#parentPath = parentPath
+  }
+
+  get convert(): Converter {
+    this.#converter ??= converterFor(this.field, this.#options, this.#parentPath)
+    return this.#converter
+  }
+
+  get children(): readonly FieldView[] {
+    const { name, children } = this.field
+    this.#children ??= children.map(child => new FieldView(child, this.#options, [...this.#parentPath, name]))
+    return this.#children
+  }
+}
+
+/** One column of a batch, or a child of a nested one. */
+export class Column<Value = unknown> {
+  readonly name: string
+  readonly length: number
+  readonly nullCount: number
+  /** A bit for each entry, least significant first, set where it is not null. Undefined where none is null. */
+  readonly validity: Uint8Array | undefined
+  readonly #view: FieldView
+  readonly #vector: Vector
+  readonly #origin: ErrorPlace
+  #flat: Vector | undefined
+
+  /** @internal */
+  constructor(view: FieldView, vector: Vector, origin: ErrorPlace) {
+    this.name = view.field.name
+    this.length = vector.length
+    this.nullCount = vector.nullCount
+    this.validity = vector.validity
+    this.#view = view
+    this.#vector = vector
+    this.#origin = origin
+  }
+
+  /**
+   * The stored values, whatever the `values` option says, with zeros under nulls. For text and binary of varying length,
+   * the bytes that `offsets` divide. A nested column has `children` instead, and throws.
+   */
+  get values(): NumericArray {
+    const { field } = this.#view
+    if (isNested(field)) {
+      throw new InvalidArgumentError(`a ${field.type.kind} has no values of its own: see its children`, {
+        column: this.name,
+      })
+    }
+    const flat = this.#flattened()
+    return 'values' in flat ? flat.values : new Uint8Array(this.length)
+  }
+
+  /** Entry `i` spans `offsets[i]` to `offsets[i + 1]`: of `values` for text and binary, of `children` for a list or map. */
+  get offsets(): Int32Array | undefined {
+    const flat = this.#flattened()
+    return 'offsets' in flat ? flat.offsets : undefined
+  }
+
+  /** A struct's fields, a list's elements, or a map's keys and values. */
+  get children(): Column[] {
+    const vector = this.#vector
+    if (!('children' in vector)) return []
+    return this.#view.children.map((view, i) => new Column(view, vector.children[i], this.#origin))
+  }
+
+  /** One entry as a JavaScript value. As for an array, a negative index counts from the end. */
+  at(index: number): Value | undefined {
+    if (!Number.isInteger(index)) throw invalidArgument('the index', 'a whole number', index)
+    const position = index < 0 ? index + this.length : index
+    return position >= 0 && position < this.length ? this.#convert(position, position + 1)[0] : undefined
+  }
+
+  toArray(): Value[] {
+    return this.#convert(0, this.length)
+  }
+
+  #convert(start: number, end: number): Value[] {
+    try {
+      return this.#view.convert(this.#vector, start, end) as Value[]
+    } catch (error) {
+      throw locate(error, this.#origin)
+    }
+  }
+
+  #flattened(): Vector {
+    const vector = this.#vector
+    this.#flat ??= vector.kind === 'dictionary' ? flattenDictionary(vector) : vector
+    return this.#flat
+  }
+}

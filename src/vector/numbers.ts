@@ -1,0 +1,75 @@
+// 64-bit and wider integers to JavaScript values. Most fit a double, and then need no `BigInt`.
+
+import { InvalidArgumentError } from '../base/errors.js'
+import { decimalWords } from '../schema/field.js'
+import type { ValueOptions } from './value-options.js'
+import { type FixedVector, halvesOf } from './vector.js'
+
+/** Given a vector, returns the function that reads its entries that are not null. */
+export type EntryReader<V> = (vector: V) => (index: number) => unknown
+
+const TWO_TO_32 = 2 ** 32
+/** The powers of ten that a double holds exactly. */
+const MAX_EXACT_POWER = 22
+
+/** The signed 64-bit word at `index`: exact if the result is a safe integer. */
+export function wordAt(halves: Int32Array, index: number): number {
+  return halves[2 * index + 1] * TWO_TO_32 + (halves[2 * index] >>> 0)
+}
+
+export function exactNumber(value: bigint, option: string): number {
+  const number = Number(value)
+  if (Number.isSafeInteger(number)) return number
+  throw new InvalidArgumentError(`${value} is past 2^53, where a number loses digits; leave out ${option}`)
+}
+
+export function int64Reader(signed: boolean, { int64 = 'bigint' }: ValueOptions): EntryReader<FixedVector> {
+  return ({ values }) => {
+    if (int64 === 'bigint') return index => values[index]
+    const halves = halvesOf(values)
+    return index => {
+      const number = wordAt(halves, index)
+      if (Number.isSafeInteger(number) && (signed || number >= 0)) return int64 === 'number' ? number : String(number)
+      return int64 === 'number' ? exactNumber(values[index] as bigint, "int64: 'number'") : String(values[index])
+    }
+  }
+}
+
+/** The little-endian two's complement integer of `words` words at `index`. */
+export function wideAt(values: BigInt64Array, words: number, index: number): bigint {
+  let word = (index + 1) * words - 1
+  let value = values[word]
+  while (word > index * words) value = (value << 64n) | BigInt.asUintN(64, values[--word])
+  return value
+}
+
+export function formatDecimal(unscaled: number | bigint, scale: number): string {
+  const sign = unscaled < 0 ? '-' : ''
+  const digits = String(unscaled < 0 ? -unscaled : unscaled)
+  if (scale <= 0) return digits === '0' ? digits : sign + digits + '0'.repeat(-scale)
+  if (digits.length <= scale) return `${sign}0.${digits.padStart(scale, '0')}`
+  return `${sign}${digits.slice(0, -scale)}.${digits.slice(-scale)}`
+}
+
+export function decimalReader(precision: number, scale: number, options: ValueOptions): EntryReader<FixedVector> {
+  const words = decimalWords(precision)
+  const divisor = scale >= 0 && scale <= MAX_EXACT_POWER ? Number(`1e${scale}`) : undefined
+  return vector => {
+    const values = vector.values as BigInt64Array
+    if (options.decimal === 'bigint') return index => wideAt(values, words, index)
+    const halves = halvesOf(values)
+    const unscaledAt = (index: number): number | bigint => {
+      const small = wordAt(halves, index * words)
+      let fits = Number.isSafeInteger(small)
+      for (let word = 1; fits && word < words; word++)
+        fits = wordAt(halves, index * words + word) === (small < 0 ? -1 : 0)
+      return fits ? small : wideAt(values, words, index)
+    }
+    if (options.decimal !== 'number') return index => formatDecimal(unscaledAt(index), scale)
+    return index => {
+      const unscaled = unscaledAt(index)
+      // Dividing two exact doubles rounds once, as parsing the text does.
+      return typeof unscaled === 'number' && divisor ? unscaled / divisor : Number(formatDecimal(unscaled, scale))
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import { invalidArgument } from '../base/arguments.js'
+import { toBase64 } from '../base/bytes.js'
+
+function stringifyNumber(value: number): string {
+  if (!Number.isFinite(value)) return `"${value}"`
+  // With a point, so that parsers which have integers keep the sign.
+  return Object.is(value, -0) ? '-0.0' : String(value)
+}
+
+function stringifyObject(value: object): string {
+  if (Array.isArray(value)) return `[${value.map(stringify).join(',')}]`
+  if (value instanceof Uint8Array) return `"${toBase64(value)}"`
+  if (value instanceof Map) return stringifyObject([...value])
+  if ('toJSON' in value && typeof value.toJSON === 'function') return stringify(value.toJSON())
+  let members = ''
+  for (const [key, member] of Object.entries(value)) {
+    if (member !== undefined) members += `${members && ','}${JSON.stringify(key)}:${stringify(member)}`
+  }
+  return `{${members}}`
+}
+
+/**
+ * A row, or any value in one, as JSON that loses nothing: a `bigint` with all its digits, NaN and the infinities as
+ * strings, bytes in base64, and a `Map` as `[key, value]` pairs.
+ */
+export function stringify(value: unknown): string {
+  switch (typeof value) {
+    case 'string':
+      return JSON.stringify(value)
+    case 'number':
+      return stringifyNumber(value)
+    case 'bigint':
+    case 'boolean':
+      return String(value)
+    case 'undefined':
+      return 'null'
+    case 'object':
+      return value === null ? 'null' : stringifyObject(value)
+    default:
+      throw invalidArgument('a value to stringify', 'data', value)
+  }
+}

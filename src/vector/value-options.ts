@@ -1,0 +1,36 @@
+import { invalidArgument, type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
+import { Zone } from '../time/zone.js'
+
+/** Which JavaScript type each kind of column becomes. The first choice of each is the default, and loses nothing. */
+export interface ValueOptions {
+  /** `'number'` throws past 2^53. */
+  readonly int64?: 'bigint' | 'number' | 'string'
+  /** `'number'` is the nearest double; `'bigint'` is unscaled. */
+  readonly decimal?: 'string' | 'number' | 'bigint'
+  /** `'date'` throws out of range; `'bigint'` counts the column's unit, nanoseconds for INT96. */
+  readonly timestamp?: 'timestamp' | 'date' | 'string' | 'bigint'
+  /** `'number'` is days since 1970 for a DATE, and the column's unit since midnight for a TIME. A TIME has no `Date`. */
+  readonly date?: 'string' | 'date' | 'number'
+  readonly json?: 'string' | 'parse'
+  readonly binary?: 'bytes' | 'string'
+  /** By default an object where the keys are strings, and otherwise a `Map`. */
+  readonly map?: 'auto' | 'map' | 'entries'
+  /** `'replace'` reads bytes that are not UTF-8 as U+FFFD. */
+  readonly invalidText?: 'error' | 'replace'
+  /** The zone whose wall clock INT96 values show, for writers that stored local time, such as `'Europe/Paris'`. */
+  readonly int96Zone?: string
+}
+
+export const checkValueOptions: OptionCheck = optionsOf<ValueOptions>({
+  int64: oneOf('bigint', 'number', 'string'),
+  decimal: oneOf('string', 'number', 'bigint'),
+  timestamp: oneOf('timestamp', 'date', 'string', 'bigint'),
+  date: oneOf('string', 'date', 'number'),
+  json: oneOf('string', 'parse'),
+  binary: oneOf('bytes', 'string'),
+  map: oneOf('auto', 'map', 'entries'),
+  invalidText: oneOf('error', 'replace'),
+  int96Zone(name, value) {
+    if (typeof value !== 'string' || !Zone.named(value)) throw invalidArgument(name, 'a time zone', value)
+  },
+})

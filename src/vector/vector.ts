@@ -1,0 +1,103 @@
+// Columns of values, laid out as Arrow lays them out. A vector is plain data: its field says what the values mean.
+
+import type { Field } from '../schema/field.js'
+
+export type NumericArray =
+  | Int8Array
+  | Uint8Array
+  | Int16Array
+  | Uint16Array
+  | Int32Array
+  | Uint32Array
+  | BigInt64Array
+  | BigUint64Array
+  | Float32Array
+  | Float64Array
+
+export interface Nulls {
+  readonly length: number
+  readonly nullCount: number
+  /** A bit for each entry, least significant first, set where it is not null. Absent where none is null. */
+  readonly validity: Uint8Array | undefined
+}
+
+/** The same number of elements for each entry, which are zero under a null. `docs/values.md` has each type's layout. */
+export interface FixedVector extends Nulls {
+  readonly kind: 'fixed'
+  readonly values: NumericArray
+}
+
+export interface BytesVector extends Nulls {
+  readonly kind: 'bytes'
+  readonly offsets: Int32Array
+  readonly values: Uint8Array
+}
+
+/** Batches from one chunk share a dictionary, which holds no nulls. */
+export interface DictionaryVector extends Nulls {
+  readonly kind: 'dictionary'
+  readonly indices: Int32Array
+  readonly dictionary: BytesVector
+}
+
+/** Repeats the one entry of `value`, or null where there is no `value`. */
+export interface ConstantVector extends Nulls {
+  readonly kind: 'constant'
+  readonly value: FixedVector | BytesVector | undefined
+}
+
+/** A list's one child holds its elements; a map's two hold its keys and values. */
+export interface ListVector extends Nulls {
+  readonly kind: 'list'
+  readonly offsets: Int32Array
+  readonly children: readonly Vector[]
+}
+
+/** A null struct keeps an entry in each child. */
+export interface StructVector extends Nulls {
+  readonly kind: 'struct'
+  readonly children: readonly Vector[]
+}
+
+export type Vector = FixedVector | BytesVector | DictionaryVector | ConstantVector | ListVector | StructVector
+
+/** Some rows of some columns. */
+export interface VectorBatch {
+  readonly length: number
+  readonly vectors: readonly Vector[]
+}
+
+export function isValid(validity: Uint8Array | undefined, index: number): boolean {
+  return validity === undefined || (validity[index >> 3] & (1 << (index & 7))) !== 0
+}
+
+export const bitmapBytes = (length: number): number => Math.ceil(length / 8)
+
+export function noNulls(length: number): Nulls {
+  return { length, nullCount: 0, validity: undefined }
+}
+
+export function nullVector(length: number): ConstantVector {
+  return {
+    kind: 'constant',
+    length,
+    nullCount: length,
+    validity: new Uint8Array(bitmapBytes(length)),
+    value: undefined,
+  }
+}
+
+/** The 32-bit halves of 64-bit values, low half first, for arithmetic without `BigInt`. */
+export function halvesOf(values: NumericArray): Int32Array {
+  return new Int32Array(values.buffer, values.byteOffset, values.byteLength / 4)
+}
+
+/** Roughly what a vector holds in memory, shared dictionaries aside. */
+export function byteSize(vector: Vector): number {
+  const own = 'values' in vector ? vector.values.byteLength : 0
+  const index = vector.kind === 'dictionary' || 'offsets' in vector ? 4 * vector.length : 0
+  return 'children' in vector ? vector.children.reduce((sum, child) => sum + byteSize(child), index) : own + index
+}
+
+export const isNested = ({ type }: Field): boolean =>
+  type.kind === 'struct' || type.kind === 'list' || type.kind === 'map'
