@@ -1,0 +1,24 @@
+export {
+  CorruptFileError,
+  InvalidArgumentError,
+  LimitExceededError,
+  MarquetError,
+  SchemaIncompatibleError,
+  SourceError,
+  UnsupportedError,
+} from './base/errors.js'
+export { type Dataset, type OpenOptions, open } from './dataset/dataset.js'
+export type { FileMetadata } from './format/metadata.js'
+export type { ByteSource } from './io/byte-source.js'
+export type { Source } from './io/open-source.js'
+export { count, type Scan, type ScanOptions } from './scan/scan.js'
+export type { ScanStats } from './scan/task.js'
+export { FileSchema } from './schema/file-schema.js'
+export type { ConvertedType, LogicalType, PhysicalType, Repetition } from './schema/parquet-types.js'
+export { SchemaElement } from './schema/schema-element.js'
+export type { SchemaNode } from './schema/schema-tree.js'
+export { Timestamp } from './time/timestamp.js'
+export type { Batch } from './vector/batch.js'
+export type { Column } from './vector/column.js'
+export { stringify } from './vector/stringify.js'
+export type { ValueOptions } from './vector/value-options.js'

@@ -1,0 +1,85 @@
+import { CorruptFileError, locate } from '../base/errors.js'
+import { type ChunkLocation, locateChunk } from '../format/chunk-location.js'
+import { type Footer, readFooter } from '../format/footer.js'
+import type { ColumnChunk, FileMetadata } from '../format/metadata.js'
+import { type Quirks, quirksOf } from '../format/quirks.js'
+import { type ByteSource, readExactly } from '../io/byte-source.js'
+import { FileSchema } from '../schema/file-schema.js'
+import { formatPath } from '../schema/path.js'
+import { type StoredColumn, type StoredField, storedFields } from '../schema/stored-field.js'
+
+/** A file whose footer has been read. */
+export class ParquetFile {
+  readonly name: string
+  readonly source: ByteSource
+  readonly metadata: FileMetadata
+  readonly schema: FileSchema
+  readonly fields: readonly StoredField[]
+  readonly quirks: Quirks
+  /** Where the footer starts. */
+  readonly dataEnd: number
+  /** What it took to read the footer. */
+  readonly footerBytesRead: number
+
+  private constructor(name: string, source: ByteSource, { metadata, start }: Footer, footerBytesRead: number) {
+    this.name = name
+    this.source = source
+    this.metadata = metadata
+    this.schema = FileSchema.fromFooter(metadata.schema)
+    this.fields = storedFields(this.schema)
+    this.quirks = quirksOf(metadata)
+    this.dataEnd = start
+    this.footerBytesRead = footerBytesRead
+  }
+
+  static async open(source: ByteSource, signal: AbortSignal | undefined): Promise<ParquetFile> {
+    const name = source.name ?? '<source>'
+    let bytesRead = 0
+    try {
+      const footer = await readFooter(source.size, (offset, length) => {
+        bytesRead += length
+        return readExactly(source, offset, length, signal)
+      })
+      return new ParquetFile(name, source, footer, bytesRead)
+    } catch (error) {
+      throw locate(error, { file: name })
+    }
+  }
+
+  rowCount(rowGroup: number): number {
+    const { numRows } = this.metadata.rowGroups[rowGroup]
+    if (Number.isSafeInteger(numRows) && numRows >= 0) return numRows
+    throw new CorruptFileError(`the footer gives it ${numRows} rows`, { file: this.name, rowGroup })
+  }
+
+  /** Throws if the footer describes one of the fields so badly that its values have no meaning. */
+  checkReadable(fields: readonly StoredField[], parentPath: readonly string[] = []): void {
+    for (const { name, defect, children } of fields) {
+      const path = [...parentPath, name]
+      if (defect) throw new CorruptFileError(defect, { file: this.name, column: formatPath(path) })
+      this.checkReadable(children, path)
+    }
+  }
+
+  locate(rowGroup: number, column: StoredColumn): ChunkLocation {
+    const { columns } = this.metadata.rowGroups[rowGroup]
+    try {
+      if (columns.length !== this.schema.leaves.length) {
+        throw new CorruptFileError(
+          `the row group has ${columns.length} chunks for ${this.schema.leaves.length} columns`,
+        )
+      }
+      return locateChunk(this.#chunkOf(rowGroup, column), column, this.dataEnd, this.quirks)
+    } catch (error) {
+      throw locate(error, { file: this.name, column: formatPath(column.path), rowGroup })
+    }
+  }
+
+  /** Chunks should be in the schema's order, but parquet-java goes by their paths, and so some writers' are not. */
+  #chunkOf(rowGroup: number, { index, path }: StoredColumn): ColumnChunk {
+    const { columns } = this.metadata.rowGroups[rowGroup]
+    const hasPath = ({ metaData }: ColumnChunk): boolean =>
+      metaData?.pathInSchema?.length === path.length && metaData.pathInSchema.every((name, i) => name === path[i])
+    return hasPath(columns[index]) ? columns[index] : (columns.find(hasPath) ?? columns[index])
+  }
+}
