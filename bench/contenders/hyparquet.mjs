@@ -1,0 +1,20 @@
+import { asyncBufferFromFile, parquetMetadataAsync, parquetRead, parquetReadObjects } from 'hyparquet'
+import { compressors } from 'hyparquet-compressors'
+
+/** A row group at a time, or it would hold the whole file's values at once. */
+export async function vectors({ path }, digest) {
+  const file = await asyncBufferFromFile(path)
+  const metadata = await parquetMetadataAsync(file)
+  const onChunk = ({ columnName, columnData }) => digest?.add(columnName, columnData)
+  let rowStart = 0
+  for (const group of metadata.row_groups) {
+    const rowEnd = rowStart + Number(group.num_rows)
+    await parquetRead({ file, metadata, compressors, rowStart, rowEnd, onChunk })
+    rowStart = rowEnd
+  }
+}
+
+export async function rows({ path, limit }, digest) {
+  const objects = await parquetReadObjects({ file: await asyncBufferFromFile(path), compressors, rowEnd: limit })
+  digest?.addRows(objects)
+}

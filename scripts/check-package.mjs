@@ -1,0 +1,46 @@
+// Installs the package outside the checkout, from a tarball and from a git URL, and uses it as a user would.
+import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+
+const TYPED_USE = `
+import { FileSchema, open, type Timestamp } from 'marquet'
+const trips = await open<{ trip_id: bigint; pickup_at: Timestamp }>('trips.parquet')
+const [{ trip_id, pickup_at }] = await trips.scan().limit(1).toArray()
+// @ts-expect-error A bigint is not a string, unless the types have fallen back to any.
+const wrong: string = trip_id
+const schema: FileSchema = FileSchema.builder('m').primitive('id', 'INT64', 'REQUIRED').build()
+console.log(wrong, pickup_at.toString(), schema.leaves.length)
+`
+const REQUIRED_USE = "require('marquet').open('trips.parquet').then(trips => console.log(trips.schema.leaves.length))"
+
+const run = (cwd, command, ...args) =>
+  execFileSync(command, args, { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim()
+
+function checkInstall(project, specifier) {
+  mkdirSync(project)
+  writeFileSync(join(project, 'package.json'), '{ "private": true, "type": "module" }')
+  writeFileSync(join(project, 'use.ts'), TYPED_USE)
+  copyFileSync('samples/trips.parquet', join(project, 'trips.parquet'))
+  run(project, 'npm', 'install', specifier)
+
+  const row = run(project, join(project, 'node_modules/.bin/marquet'), 'cat', 'trips.parquet', '--limit', '1')
+  assert.match(row, /^\{"trip_id":1,"pickup_at":"2024-01-31T08:00:00.000000",/)
+  run(project, resolve('node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2022', 'use.ts')
+  assert.equal(run(project, 'node', 'use.js'), '1n 2024-01-31T08:00:00.000000 1')
+  assert.equal(run(project, 'node', '--input-type=commonjs', '-e', REQUIRED_USE), '7')
+  console.log(`Works when installed from ${specifier}`)
+}
+
+const folder = mkdtempSync(join(tmpdir(), 'marquet-package-'))
+try {
+  const tarball = join(folder, run('.', 'npm', 'pack', '--silent', '--pack-destination', folder).split('\n').at(-1))
+  console.log(run('.', resolve('node_modules/.bin/publint'), '--strict', tarball))
+  checkInstall(join(folder, 'from-tarball'), tarball)
+  checkInstall(join(folder, 'from-git'), `git+${pathToFileURL('.')}#${run('.', 'git', 'rev-parse', 'HEAD')}`)
+} finally {
+  rmSync(folder, { recursive: true, force: true })
+}
