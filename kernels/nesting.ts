@@ -50,13 +50,6 @@ function squeeze(bits: u32, mask: u32): u32 {
   return squeezed
 }
 
-/** How many of the first `length` bits are set. */
-export function countBits(bitmap: usize, length: u32): u32 {
-  let count: u64 = 0
-  for (; length >= 64; length -= 64, bitmap += 8) count += popcnt(load<u64>(bitmap))
-  return <u32>(count + popcnt(load<u64>(bitmap) & (((<u64>1) << length) - 1)))
-}
-
 /** Writes the offsets of a list, which has an element at `elementLevel`. Returns the number of lists. */
 export function buildOffsets(
   repetition: usize,

@@ -71,8 +71,9 @@ const WRAP_NANOS: i64 = 551_616_000
  * Spark adds the Julian epoch to 64-bit microseconds, which overflows for the last 6,700 years of their range and lands
  * just below that range.
  */
-function wrappedBySpark(seconds: i64): bool {
+function wrappedBySpark(seconds: i64, nanos: i64): bool {
   const lowest = -(WRAP_SECONDS >> 1) - 1
+  if (seconds === lowest) return nanos < (NANOS_PER_SECOND - WRAP_NANOS) >> 1
   return seconds < lowest && seconds >= lowest - UNIX_EPOCH_JULIAN_DAY * SECONDS_PER_DAY
 }
 
@@ -86,7 +87,7 @@ export function int96ToInstants(source: usize, target: usize, count: u32): void 
       nanos += NANOS_PER_SECOND
       seconds--
     }
-    if (wrappedBySpark(seconds)) {
+    if (wrappedBySpark(seconds, nanos)) {
       nanos += WRAP_NANOS
       seconds += WRAP_SECONDS + nanos / NANOS_PER_SECOND
       nanos %= NANOS_PER_SECOND

@@ -1,10 +1,7 @@
 // Parquet stores no value for a null, while a vector has a slot for it. These kernels move `count` dense values apart,
 // in place and from the back, to the `length` slots of a validity bitmap that has `count` bits set.
 
-// @inline
-function bitAt(bitmap: usize, index: u32): u32 {
-  return (<u32>load<u8>(bitmap + (index >> 3)) >> (index & 7)) & 1
-}
+import { bitAt } from './bitmap'
 
 function spreadFixed<T>(values: usize, count: u32, validity: usize, length: u32): void {
   let source = values + count * sizeof<T>()

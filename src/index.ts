@@ -7,12 +7,35 @@ export {
   SourceError,
   UnsupportedError,
 } from './base/errors.js'
-export { type Dataset, type OpenOptions, open } from './dataset/dataset.js'
+export { type Dataset, open } from './dataset/dataset.js'
+export type { OpenOptions } from './dataset/options.js'
+export {
+  and,
+  between,
+  eq,
+  gt,
+  gtEq,
+  isDistinctFrom,
+  isIn,
+  isNotNull,
+  isNull,
+  like,
+  lt,
+  ltEq,
+  not,
+  notEq,
+  notIn,
+  or,
+  type Predicate,
+  startsWith,
+} from './expr/predicate.js'
 export type { FileMetadata } from './format/metadata.js'
 export type { ByteSource } from './io/byte-source.js'
 export type { Source } from './io/open-source.js'
-export { count, type Scan, type ScanOptions } from './scan/scan.js'
-export type { ScanStats } from './scan/task.js'
+export { type Aggregate, avg, count, max, min, sum } from './scan/aggregate/functions.js'
+export type { Explanation } from './scan/explain/explanation.js'
+export type { Scan, ScanOptions } from './scan/scan.js'
+export type { ScanStats } from './scan/stats.js'
 export { FileSchema } from './schema/file-schema.js'
 export type { ConvertedType, LogicalType, PhysicalType, Repetition } from './schema/parquet-types.js'
 export { SchemaElement } from './schema/schema-element.js'

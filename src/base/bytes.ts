@@ -31,6 +31,10 @@ export function slicePieces(pieces: Pieces, start: number, end: number = Number.
   return sliced
 }
 
+export function bytesOf(array: ArrayBufferView): Uint8Array {
+  return new Uint8Array(array.buffer, array.byteOffset, array.byteLength)
+}
+
 export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength)
 }

@@ -1,35 +1,14 @@
-import { count, type Dataset, InvalidArgumentError, open, type Scan, type ScanStats } from '../index.js'
+import type { Dataset, Scan, ScanStats } from '../index.js'
+import { lookUp, namesOf } from '../schema/lookup.js'
 import { storedFields } from '../schema/stored-field.js'
-import { csv, type Format, type FormatName, jsonArray, jsonLines } from './formats.js'
+import { type Flags, openDataset, scanOf } from './flags.js'
+import { csv, type Format, jsonArray, jsonLines } from './formats.js'
+import { parseAggregates, parseColumns } from './lists.js'
 import { print } from './output.js'
-import { sourceOf } from './piped-source.js'
 import { table } from './table.js'
 
-export interface Flags {
-  readonly format?: FormatName
-  readonly limit?: number
-  readonly select?: string
-  readonly stats?: boolean
-  readonly binaryAsString?: boolean
-  readonly replaceInvalidText?: boolean
-  readonly int96Zone?: string
-  readonly verifyChecksums?: boolean
-}
-
 /** Small, since each batch's text is held whole. */
-const BATCH_SIZE = 2048
-
-async function openDataset(argument: string, flags: Flags): Promise<Dataset> {
-  return open(await sourceOf(argument), {
-    verifyChecksums: flags.verifyChecksums,
-    values: {
-      timestamp: 'string',
-      binary: flags.binaryAsString ? 'string' : 'bytes',
-      invalidText: flags.replaceInvalidText ? 'replace' : 'error',
-      int96Zone: flags.int96Zone,
-    },
-  })
-}
+const PRINTED_ROWS = 2048
 
 function formatFor(names: readonly string[], flags: Flags): Format {
   const { isTTY, columns } = process.stdout
@@ -45,43 +24,58 @@ function formatFor(names: readonly string[], flags: Flags): Format {
   }
 }
 
-/** Runs `job` on a scan of the source, then prints the figures if they were asked for. */
-async function withScan(argument: string, flags: Flags, job: (scan: Scan) => Promise<void>): Promise<void> {
+/** Runs `job` on the scan that the flags describe, then prints the figures if they were asked for. */
+async function withScan(
+  operands: readonly string[],
+  flags: Flags,
+  batchSize: number | undefined,
+  job: (scan: Scan, dataset: Dataset) => Promise<void>,
+): Promise<void> {
   let figures: ScanStats | undefined
-  const dataset = await openDataset(argument, flags)
-  await job(dataset.scan({ batchSize: BATCH_SIZE, onStats: stats => (figures = stats) }))
+  const dataset = await openDataset(operands, flags)
+  await job(scanOf(dataset, flags, { batchSize, onStats: stats => (figures = stats) }), dataset)
   if (flags.stats) process.stderr.write(`${JSON.stringify(figures)}\n`)
 }
 
-export function cat(argument: string, flags: Flags): Promise<void> {
-  return withScan(argument, flags, async whole => {
-    const scan = flags.limit === undefined ? whole : whole.limit(flags.limit)
-    const format = formatFor(
-      storedFields(scan.schema).map(field => field.name),
-      flags,
-    )
+export function cat(operands: readonly string[], flags: Flags): Promise<void> {
+  return withScan(operands, flags, PRINTED_ROWS, async scan => {
+    const names = storedFields(scan.schema).map(field => field.name)
+    const format = formatFor(names, flags)
     for await (const batch of scan.batches()) {
-      await print(
-        format.rows(
-          batch.columns.map(column => column.toArray()),
-          batch.length,
-        ),
-      )
+      const columns = batch.columns.map(column => column.toArray())
+      await print(format.rows(columns, batch.length))
     }
     await print(format.end())
   })
 }
 
-export function agg(argument: string, flags: Flags): Promise<void> {
-  const name = (flags.select ?? '').trim()
-  if (!/^count\s*\(\s*\*\s*\)$/i.test(name)) throw new InvalidArgumentError(`--select takes count(*), not ${name}`)
-  return withScan(argument, flags, async scan => {
-    const { rows } = await scan.aggregate({ rows: count() })
-    const format = formatFor([name], flags)
-    await print(format.rows([[rows]], 1) + format.end())
+const groupsOf = ({ groupBy }: Flags): string[] => (groupBy === undefined ? [] : parseColumns(groupBy, '--group-by'))
+
+export function agg(operands: readonly string[], flags: Flags): Promise<void> {
+  const aggregates = parseAggregates(flags.select ?? '')
+  const groupBy = groupsOf(flags)
+  return withScan(operands, flags, undefined, async (scan, dataset) => {
+    const rows = await scan.aggregate(aggregates, { groupBy })
+    const fields = storedFields(dataset.schema)
+    const groupNames = groupBy.map(path => namesOf(lookUp(fields, path, false)).join('.'))
+    const names = [...groupNames, ...Object.keys(aggregates)]
+    const format = formatFor(names, flags)
+    for (let start = 0; start < rows.length; start += PRINTED_ROWS) {
+      const some = rows.slice(start, start + PRINTED_ROWS)
+      const columns = names.map(name => some.map(row => row[name]))
+      await print(format.rows(columns, some.length))
+    }
+    await print(format.end())
   })
 }
 
-export async function schema(argument: string): Promise<void> {
-  await print(`${(await openDataset(argument, {})).schema}\n`)
+export async function explain(operands: readonly string[], flags: Flags): Promise<void> {
+  const aggregate = flags.select === undefined ? undefined : parseAggregates(flags.select)
+  const groupBy = flags.groupBy === undefined ? undefined : groupsOf(flags)
+  const plan = await scanOf(await openDataset(operands, flags), flags, {}).explain({ aggregate, groupBy })
+  await print(`${flags.format === 'json' ? JSON.stringify(plan) : plan}\n`)
+}
+
+export async function schema(operands: readonly string[], flags: Flags): Promise<void> {
+  await print(`${(await openDataset(operands, flags)).schema}\n`)
 }

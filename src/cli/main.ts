@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module'
 import { Command, CommanderError, InvalidArgumentError as InvalidFlagError, Option } from 'commander'
 import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
-import { agg, cat, schema } from './commands.js'
+import { agg, cat, explain, schema } from './commands.js'
 import { FORMATS } from './formats.js'
 import { exitWhenOutputFails, reportError } from './output.js'
 
@@ -13,6 +13,8 @@ function rowCount(text: string): number {
   if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text)
   throw new InvalidFlagError('It must be a whole number, 0 or more.')
 }
+
+const collect = (value: string, before: readonly string[] = []): string[] => [...before, value]
 
 const { version } = createRequire(import.meta.url)('../package.json') as { version: string }
 
@@ -27,32 +29,72 @@ const program = new Command('marquet')
 Examples:
   marquet cat trips.parquet --limit 10
   marquet cat trips.parquet --format csv > trips.csv
-  marquet agg trips.parquet --select 'count(*)'
+  marquet cat trips/ --columns trip_id,fare --where "fare > 100 and payment = 'card'"
+  marquet agg 'trips/*.parquet' --select 'count(*), avg(fare)' --group-by payment
+  marquet explain trips/ --where 'fare > 100'
   gunzip < trips.parquet.gz | marquet schema -
 
 Exit status: 0 on success, 1 on failure, 2 for wrong usage.`,
   )
 
 function sourceCommand(name: string, description: string): Command {
-  return program.command(name).description(description).argument('<source>', 'a Parquet file, or - for standard input')
+  return program
+    .command(name)
+    .description(description)
+    .argument('<source...>', 'Parquet files, folders or globs; - is standard input')
+    .optionsGroup('Sources:')
+    .option('--merge-schema', "take the union of the files' columns, with null for what a file lacks")
+    .option('--partitions <types>', 'types for key=value folders, such as year:int32,code:string')
+    .option('--no-partitions', 'ignore key=value folders')
+    .option('--file-name-column <name>', "add a column with each row's file")
+    .option('--row-number-column <name>', "add a column with each row's position in its file")
 }
 
 function scanCommand(name: string, description: string): Command {
   return sourceCommand(name, description)
+    .addOption(
+      new Option('--schema-check <when>', 'check all files first, or each in its turn').choices(['eager', 'lazy']),
+    )
+    .option('--no-verify-checksums', 'do not check pages against their checksums')
+    .option('--no-pushdown', 'trust no statistics, index or Bloom filter')
+    .optionsGroup('Query:')
+    .option('-w, --where <filter>', 'keep the rows for which an SQL condition is true', collect)
+    .option('--case-sensitive', 'never match a name without case')
+}
+
+function withRowFlags(command: Command): Command {
+  return command
+    .option('-c, --columns <paths>', 'keep these columns, such as id,driver.name')
+    .option('--offset <rows>', 'leave out this many rows', rowCount)
+    .option('-n, --limit <rows>', 'then keep at most this many', rowCount)
+    .option('--tail <rows>', 'then keep the last of those', rowCount)
+}
+
+function withAggregateFlags(command: Command, isRequired: boolean): Command {
+  const select = new Option('--select <aggregates>', "what to compute: 'count(*), min(x), max(x), sum(x), avg(x)'")
+  return command
+    .addOption(select.makeOptionMandatory(isRequired))
+    .option('--group-by <paths>', 'give a row for each value of these columns')
+}
+
+function withOutputFlags(command: Command): Command {
+  return command
+    .optionsGroup('Output:')
     .addOption(
       new Option('-f, --format <format>', 'a table on a terminal, and otherwise jsonl, unless given').choices(FORMATS),
     )
     .option('--binary-as-string', 'read unannotated binary as UTF-8 text instead of showing base64')
     .option('--replace-invalid-text', 'read bytes that are not UTF-8 as U+FFFD instead of failing')
     .option('--int96-zone <zone>', 'the time zone of a writer that stored INT96 timestamps as local time')
-    .option('--no-verify-checksums', 'do not check pages against their checksums')
     .option('--stats', 'print what was read, as JSON on standard error')
 }
 
-scanCommand('cat', 'print rows').option('-n, --limit <rows>', 'print at most this many rows', rowCount).action(cat)
-scanCommand('agg', 'compute aggregates')
-  .requiredOption('--select <aggregates>', "what to compute: 'count(*)'")
-  .action(agg)
+withOutputFlags(withRowFlags(scanCommand('cat', 'print rows'))).action(cat)
+withOutputFlags(withAggregateFlags(scanCommand('agg', 'compute aggregates'), true)).action(agg)
+withAggregateFlags(withRowFlags(scanCommand('explain', 'show what a query reads and what it skips')), false)
+  .optionsGroup('Output:')
+  .addOption(new Option('-f, --format <format>', 'text unless given').choices(['text', 'json']))
+  .action(explain)
 sourceCommand('schema', 'print the schema').action(schema)
 
 function exitCodeFor(error: unknown): number {

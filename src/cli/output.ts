@@ -1,9 +1,14 @@
 import { once } from 'node:events'
 import { messageOf } from '../base/errors.js'
-import { escapeControlsInLines } from './terminal-text.js'
+import { escapeControls, escapeControlsInLines } from './terminal-text.js'
+
+/** The two lines with which a parse error points at its place. Any other line break came from a name or a value. */
+const EXCERPT = /\n {2}.*\n {2,}\^$/
 
 export function reportError(message: string): void {
-  process.stderr.write(`marquet: ${escapeControlsInLines(message)}\n`)
+  const excerpt = EXCERPT.exec(message)?.[0] ?? ''
+  const reason = message.slice(0, message.length - excerpt.length)
+  process.stderr.write(`marquet: ${escapeControls(reason)}${escapeControlsInLines(excerpt)}\n`)
 }
 
 /** A reader that closes the pipe, as `head` does, has all that it wants. */

@@ -1,92 +1,60 @@
-import { aBoolean, anAbortSignal, optionsOf } from '../base/arguments.js'
+import { checkInteger } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
+import { mapAhead } from '../base/map-ahead.js'
 import type { FileMetadata } from '../format/metadata.js'
-import { openSource, type Source } from '../io/open-source.js'
-import { ParquetFile } from '../scan/parquet-file.js'
-import { checkScanOptions, Scan, type ScanOptions } from '../scan/scan.js'
+import { type FoundFile, findFiles, type Source } from '../io/open-source.js'
+import { Scan, type ScanOptions } from '../scan/scan.js'
 import type { Table } from '../scan/table.js'
 import type { FileSchema } from '../schema/file-schema.js'
-import { columnsOf } from '../schema/stored-field.js'
-import { checkValueOptions, type ValueOptions } from '../vector/value-options.js'
+import { openFileTable } from './file-table.js'
+import { checkOpenOptions, type OpenOptions } from './options.js'
 
-export interface OpenOptions {
-  /** Which JavaScript type each kind of column becomes. */
-  readonly values?: ValueOptions
-  /** Whether to check each page that has a checksum against it. True by default. */
-  readonly verifyChecksums?: boolean
-  /** Stops the opening. A scan takes its own. */
-  readonly signal?: AbortSignal
-}
+const SOURCES_AT_ONCE = 16
 
-const checkOpenOptions = optionsOf<OpenOptions>({
-  values: checkValueOptions,
-  verifyChecksums: aBoolean,
-  signal: anAbortSignal,
-})
-
-/** An opened Parquet file. It holds no handle, and needs no closing. */
+/** One or more Parquet files, read as one table. It holds no handle, and needs no closing. */
 export class Dataset<Row = Record<string, unknown>> {
+  /** That of the first file, or the merged one, and then the columns that no file stores. */
   readonly schema: FileSchema
-  readonly #file: ParquetFile
+  /** The files' names, in the order in which they are read. */
+  readonly files: readonly string[]
   readonly #table: Table
 
   /** @internal */
-  constructor(file: ParquetFile, { values = {}, verifyChecksums = true }: OpenOptions) {
-    this.schema = file.schema
-    this.#file = file
-    this.#table = {
-      schema: file.schema,
-      fields: file.fields,
-      values: { ...values },
-      *plan({ fields: wanted, limit, batchSize, stats }) {
-        stats.filesRead++
-        stats.bytesRead += file.footerBytesRead
-        const fields = wanted.length > 0 ? file.fields : []
-        file.checkReadable(fields)
-        const { name, dataEnd, quirks, source } = file
-        for (let rowGroup = 0; rowGroup < file.metadata.rowGroups.length && limit > 0; rowGroup++) {
-          const rowCount = file.rowCount(rowGroup)
-          if (rowCount === 0) continue
-          const chunks = Object.fromEntries(
-            columnsOf(fields).map(column => [column.index, file.locate(rowGroup, column)]),
-          )
-          const rows = { start: 0, end: Math.min(limit, rowCount) }
-          limit -= rows.end
-          yield {
-            source,
-            task: {
-              file: { name, dataEnd, quirks },
-              rowGroup,
-              rowCount,
-              rows,
-              fields,
-              chunks,
-              verifyChecksums,
-              batchSize,
-            },
-          }
-        }
-      },
-    }
+  constructor(table: Table, files: readonly string[]) {
+    this.schema = table.schemaOf(table.fields)
+    this.files = Object.freeze(files)
+    this.#table = table
   }
 
-  /** A file's footer, as it is stored. */
+  /** The footer of the file at a position in `files`, as it is stored. It is not checked against the others. */
   async metadata(file = 0): Promise<FileMetadata> {
-    if (file !== 0) throw new InvalidArgumentError(`there is no file ${file}: the dataset has 1`)
-    return this.#file.metadata
+    const { files } = this.#table
+    if (checkInteger('the position of a file', file, 0) < files.length)
+      return (await files[file].open(undefined)).metadata
+    throw new InvalidArgumentError(`there is no file ${file}: the dataset has ${files.length}`)
   }
 
   scan(options: ScanOptions = {}): Scan<Row> {
-    checkScanOptions('options', options)
-    return new Scan(this.#table, { ...options })
+    return Scan.of(this.#table, options)
   }
 }
 
-/** Reads a Parquet file's footer. `Row` types the rows, and is not checked against the file. */
+/** Finds the files and reads the first one's footer. `Row` types the rows, and is not checked against the files. */
 export async function open<Row = Record<string, unknown>>(
-  source: Source,
+  source: Source | readonly Source[],
   options: OpenOptions = {},
 ): Promise<Dataset<Row>> {
   checkOpenOptions('options', options)
-  return new Dataset(await ParquetFile.open(await openSource(source), options.signal), options)
+  const sources: readonly Source[] = Array.isArray(source) ? source : [source]
+  if (sources.length === 0) throw new InvalidArgumentError('the list of sources is empty')
+  const listed: FoundFile[][] = []
+  for await (const files of mapAhead(sources, SOURCES_AT_ONCE, findFiles)) {
+    options.signal?.throwIfAborted()
+    listed.push(files)
+  }
+  const found = listed.flat()
+  return new Dataset(
+    await openFileTable(found, options),
+    found.map(({ name }) => name),
+  )
 }

@@ -17,6 +17,8 @@ export interface FieldReader {
   skip(rows: number): void
   /** After the row group's last row, throws if a chunk that was read to there goes on. */
   checkEnd(): Decoding<void>
+  /** Before any `read`, the entries of the first leaf's dictionary, if it has one. */
+  readDictionary(): Decoding<Vector | undefined>
   /** The levels that the last `read` decoded, from a leaf at or under the field. */
   readonly levels: Levels
 }
@@ -46,6 +48,10 @@ class GroupReader implements FieldReader {
     const nulls = this.levels.nullsOf(field)
     if (field.type.kind === 'struct') return { kind: 'struct', ...nulls, children }
     return { kind: 'list', ...nulls, offsets: this.levels.offsetsOf(field), children }
+  }
+
+  readDictionary(): Decoding<Vector | undefined> {
+    return (this.#children.find(Boolean) as FieldReader).readDictionary()
   }
 
   skip(rows: number): void {

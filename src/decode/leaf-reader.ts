@@ -1,7 +1,7 @@
 import { CorruptFileError, locate } from '../base/errors.js'
 import { formatPath } from '../schema/path.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
-import type { Vector } from '../vector/vector.js'
+import { noNulls, type Vector } from '../vector/vector.js'
 import type { DecodeContext } from './context.js'
 import type { FieldReader } from './field-reader.js'
 import { leafVector } from './leaf-vector.js'
@@ -53,6 +53,18 @@ export class LeafReader implements FieldReader {
         this.levels.check()
       }
       return leafVector(this.#field, this.#values, this.levels.nullsOf(this.#field), this.#context)
+    } catch (error) {
+      throw this.#locate(error)
+    }
+  }
+
+  /** Before any `read`, the entries of the chunk's dictionary, if it has one. */
+  *readDictionary(): Decoding<Vector | undefined> {
+    try {
+      const dictionary = yield* this.#cursor.fetchDictionary()
+      if (!dictionary) return undefined
+      this.#values.fillFrom(dictionary)
+      return leafVector(this.#field, this.#values, noNulls(dictionary.count), this.#context)
     } catch (error) {
       throw this.#locate(error)
     }

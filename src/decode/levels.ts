@@ -2,8 +2,7 @@
 
 import { CorruptFileError } from '../base/errors.js'
 import type { StoredField } from '../schema/stored-field.js'
-import { checkVectorBytes } from '../vector/flatten.js'
-import { bitmapBytes, type Nulls, noNulls } from '../vector/vector.js'
+import { bitmapBytes, checkVectorBytes, type Nulls, noNulls } from '../vector/vector.js'
 import type { Address } from '../wasm/kernels.js'
 import type { Region } from '../wasm/workspace.js'
 import type { DecodeContext } from './context.js'
@@ -26,7 +25,7 @@ export class Levels {
     this.#repetition = workspace.region()
     this.#definition = workspace.region()
     if (elementLevels.length > 0) {
-      this.#elementLevels = workspace.region().load([new Uint8Array(Uint16Array.of(0, ...elementLevels).buffer)])
+      this.#elementLevels = workspace.region().loadArray(Uint16Array.of(0, ...elementLevels))
     }
   }
 
@@ -59,7 +58,7 @@ export class Levels {
   keepRows(rows: Int32Array): { positions: Address; count: number } {
     const { kernels, scratch } = this.#context
     const maximum = this.#maxDefinition
-    const listed = scratch[maximum === 0 ? 0 : 1].load([new Uint8Array(rows.buffer, rows.byteOffset, rows.byteLength)])
+    const listed = scratch[maximum === 0 ? 0 : 1].loadArray(rows)
     if (maximum === 0) {
       this.slots = rows.length
       return { positions: listed, count: rows.length }

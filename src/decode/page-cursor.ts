@@ -82,6 +82,17 @@ export class PageCursor implements ChunkState {
     return this.#dictionary
   }
 
+  /** Before any data page, fetches the dictionary alone. Undefined if the chunk has none. */
+  *fetchDictionary(): Decoding<Dictionary | undefined> {
+    while (!this.#dictionaryPage && !this.#dictionary) {
+      const page = this.#supply.dictionary()
+      if (page === 'end') return undefined
+      if (page === 'pending') yield this.#supply
+      else this.#dictionaryPage = page
+    }
+    return this.dictionary()
+  }
+
   /** Whether the rest of the page may be left undecoded. */
   get mayAbandonPage(): boolean {
     return !(this.#context.options.quirks.prefixesCrossPages && this.#details()?.encoding === 'DELTA_BYTE_ARRAY')

@@ -22,6 +22,8 @@ export interface PageSupply {
    * After `'pending'`, ask again once `fetch` has settled.
    */
   next(row: number): Page | 'pending' | 'end'
+  /** As `next`, but only for a dictionary page at the chunk's start. */
+  dictionary(): Page | 'pending' | 'end'
   fetch(): Promise<void>
 }
 

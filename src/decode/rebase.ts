@@ -1,4 +1,4 @@
-import type { Quirks } from '../format/quirks.js'
+import { isJulian, type Quirks } from '../format/quirks.js'
 import { type DataType, UNITS_PER_SECOND } from '../schema/field.js'
 import { GREGORIAN_REFORM_DAY, gregorianFromHybrid } from '../time/calendar.js'
 import { REBASE_BEFORE_SECONDS, sparkRebase } from '../time/spark-rebase.js'
@@ -14,14 +14,6 @@ function rebaseInstants(values: BigInt64Array, stride: number, unitsPerSecond: n
     const seconds = Number((values[i] + 1n) / perSecond - 1n)
     values[i] += BigInt(sparkRebase(seconds, zone) - seconds) * perSecond
   }
-}
-
-/** Whether the file counts this type's days in the hybrid Julian calendar. Spark never did for zoneless timestamps. */
-export function isJulian(type: DataType, quirks: Quirks): boolean {
-  if (type.kind === 'int96') return quirks.julianInt96
-  return (
-    quirks.julianDates && (type.kind === 'date' || (type.kind === 'timestamp' && type.utc && type.unit !== 'NANOS'))
-  )
 }
 
 /** Moves values from the file's calendar to the proleptic Gregorian one, in place. */

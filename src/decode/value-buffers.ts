@@ -1,9 +1,10 @@
 // Where a leaf gathers one batch's values, from however many pages and encodings. They are dense: nulls have none.
 
-import { checkVectorBytes } from '../vector/flatten.js'
+import { positionsIn } from '../vector/take.js'
+import { checkVectorBytes } from '../vector/vector.js'
 import type { Address } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
-import type { ByteArrayDictionary } from './dictionary.js'
+import type { ByteArrayDictionary, Dictionary } from './dictionary.js'
 
 export class FixedBuffer {
   readonly width: number
@@ -28,6 +29,12 @@ export class FixedBuffer {
     const used = this.count * this.width
     this.count += count
     return this.#context.values.reserve(checkVectorBytes(this.count * this.width), used) + used
+  }
+
+  /** Holds each of a dictionary's entries, and nothing else. */
+  fillFrom({ values, count }: Dictionary): void {
+    this.clear()
+    this.#context.workspace.copy(this.append(count), values, count * this.width)
   }
 
   /** Keeps the values at `count` ascending positions. */
@@ -88,6 +95,13 @@ export class BytesBuffer {
     const { kernels } = this.#context
     const length = kernels.measureGathered(sourceOffsets, indices, this.appendOffsets(count), count)
     kernels.gatherByteArrays(source, sourceOffsets, indices, this.appendBytes(length), count)
+  }
+
+  /** Holds each of a dictionary's entries, and nothing else. */
+  fillFrom(dictionary: Dictionary): void {
+    this.clear()
+    this.appendIndices(dictionary.count, dictionary as ByteArrayDictionary)
+    this.#context.indices.loadArray(positionsIn(0, dictionary.count))
   }
 
   /** Replaces any indices with the bytes that they stand for. */

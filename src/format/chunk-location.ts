@@ -1,6 +1,6 @@
 import { CorruptFileError, UnsupportedError } from '../base/errors.js'
 import type { StoredColumn } from '../schema/stored-field.js'
-import type { Codec, ColumnChunk, ColumnMetadata } from './metadata.js'
+import type { Codec, ColumnChunk, ColumnMetadata, Encoding, PageEncodingStats } from './metadata.js'
 import type { Quirks } from './quirks.js'
 
 /** What a reader needs to know of a column chunk. Plain data. */
@@ -28,6 +28,26 @@ function estimateDecodedBytes(metadata: ColumnMetadata, column: StoredColumn): n
   const { numValues, totalUncompressedSize = 0, sizeStatistics } = metadata
   if (column.width > 0) return numValues * column.width
   return numValues * 4 + Math.max(totalUncompressedSize, sizeStatistics?.unencodedByteArrayDataBytes ?? 0)
+}
+
+const usesDictionary = (encoding: Encoding): boolean => encoding.endsWith('_DICTIONARY')
+
+const dataPageStats = ({ encodingStats = [] }: ColumnMetadata): PageEncodingStats[] =>
+  encodingStats.filter(({ pageType, count }) => pageType !== 'DICTIONARY_PAGE' && count > 0)
+
+/** Whether the footer shows that every value of the chunk is in its dictionary. */
+export function isWhollyInDictionary(metadata: ColumnMetadata): boolean {
+  const { encodings = [] } = metadata
+  const pages = dataPageStats(metadata)
+  if (pages.length > 0) return pages.every(({ encoding }) => usesDictionary(encoding))
+  // PLAIN could be that of the dictionary page or of a fallback, so it leaves the question open.
+  const ofValues = encodings.filter(encoding => encoding !== 'RLE' && encoding !== 'BIT_PACKED')
+  return ofValues.length > 0 && ofValues.every(encoding => encoding === 'PLAIN_DICTIONARY')
+}
+
+/** Undefined where the footer does not say. */
+export function dataPageCount(metadata: ColumnMetadata): number | undefined {
+  return dataPageStats(metadata).reduce((sum, { count }) => sum + count, 0) || undefined
 }
 
 /** Checks that a chunk with at least one row can be read, and finds its pages, which must end by `dataEnd`. */

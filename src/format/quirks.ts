@@ -1,3 +1,4 @@
+import type { DataType } from '../schema/field.js'
 import type { FileMetadata } from './metadata.js'
 
 /** What a file's writer is known to get wrong, or to do its own way. Plain data. */
@@ -8,6 +9,10 @@ export interface Quirks {
   readonly chunkSizeOmitsHeader: boolean
   /** Version 2 pages are compressed even where they say that they are not. */
   readonly v2AlwaysCompressed: boolean
+  /** The `min` and `max` of byte arrays may be any bytes at all. */
+  readonly corruptBinaryBounds: boolean
+  /** The bounds of decimals stored as bytes were computed in the wrong order, even `min_value` and `max_value`. */
+  readonly misorderedDecimalBounds: boolean
   /** Dates and 64-bit timestamps count days in the hybrid Julian calendar. */
   readonly julianDates: boolean
   readonly julianInt96: boolean
@@ -41,8 +46,18 @@ export function quirksOf({ createdBy = '', keyValueMetadata = [] }: FileMetadata
     prefixesCrossPages: isMrBefore([1, 8, 0]),
     chunkSizeOmitsHeader: isMrBefore([1, 2, 9]),
     v2AlwaysCompressed: application === 'parquet-cpp' && isBefore(version, [2, 0, 0]),
+    corruptBinaryBounds: isMrBefore([1, 8, 0]),
+    misorderedDecimalBounds: application.startsWith('parquet-cpp') && isBefore(version, [4, 0, 0]),
     julianDates: isBefore(spark, [3, 0, 0]) || sparkKey('legacyDateTime') !== undefined,
     julianInt96: isBefore(spark, [3, 1, 0]) || sparkKey('legacyINT96') !== undefined,
     julianZone: sparkKey('timeZone')?.value ?? 'UTC',
   }
+}
+
+/** Whether the file counts this type's days in the hybrid Julian calendar. Spark never did for zoneless timestamps. */
+export function isJulian(type: DataType, quirks: Quirks): boolean {
+  if (type.kind === 'int96') return quirks.julianInt96
+  return (
+    quirks.julianDates && (type.kind === 'date' || (type.kind === 'timestamp' && type.utc && type.unit !== 'NANOS'))
+  )
 }

@@ -1,6 +1,8 @@
 import { CorruptFileError, UnsupportedError } from '../base/errors.js'
+import { markUnknownAnnotation } from '../schema/annotation.js'
 import {
   CONVERTED_TYPES,
+  type ConvertedType,
   EDGE_ALGORITHMS,
   type LogicalType,
   PHYSICAL_TYPES,
@@ -43,25 +45,30 @@ function tagged<Type extends LogicalType['type']>(
   return mapped(struct(`${type} type`, fields), parameters => ({ type, ...parameters }) as LogicalType)
 }
 
-const logicalType = union<LogicalType>({
-  1: marker({ type: 'STRING' }),
-  2: marker({ type: 'MAP' }),
-  3: marker({ type: 'LIST' }),
-  4: marker({ type: 'ENUM' }),
-  5: tagged('DECIMAL', { scale: [1, i32, 'required'], precision: [2, i32, 'required'] }),
-  6: marker({ type: 'DATE' }),
-  7: temporal('TIME'),
-  8: temporal('TIMESTAMP'),
-  10: tagged('INTEGER', { bitWidth: [1, i8, 'required'], isSigned: [2, bool, 'required'] }),
-  11: marker({ type: 'NULL' }),
-  12: marker({ type: 'JSON' }),
-  13: marker({ type: 'BSON' }),
-  14: marker({ type: 'UUID' }),
-  15: marker({ type: 'FLOAT16' }),
-  16: tagged('VARIANT', { specificationVersion: [1, i8] }),
-  17: tagged('GEOMETRY', { crs: [1, text] }),
-  18: tagged('GEOGRAPHY', { crs: [1, text], algorithm: [2, enumeration(EDGE_ALGORITHMS)] }),
-})
+const UNKNOWN = 'unknown'
+
+const logicalType = union<LogicalType | typeof UNKNOWN>(
+  {
+    1: marker({ type: 'STRING' }),
+    2: marker({ type: 'MAP' }),
+    3: marker({ type: 'LIST' }),
+    4: marker({ type: 'ENUM' }),
+    5: tagged('DECIMAL', { scale: [1, i32, 'required'], precision: [2, i32, 'required'] }),
+    6: marker({ type: 'DATE' }),
+    7: temporal('TIME'),
+    8: temporal('TIMESTAMP'),
+    10: tagged('INTEGER', { bitWidth: [1, i8, 'required'], isSigned: [2, bool, 'required'] }),
+    11: marker({ type: 'NULL' }),
+    12: marker({ type: 'JSON' }),
+    13: marker({ type: 'BSON' }),
+    14: marker({ type: 'UUID' }),
+    15: marker({ type: 'FLOAT16' }),
+    16: tagged('VARIANT', { specificationVersion: [1, i8] }),
+    17: tagged('GEOMETRY', { crs: [1, text] }),
+    18: tagged('GEOGRAPHY', { crs: [1, text], algorithm: [2, enumeration(EDGE_ALGORITHMS)] }),
+  },
+  UNKNOWN,
+)
 
 // Without either of these two, no level or value of the column could be found.
 export const physicalType: ThriftType<PhysicalType> = enumeration(PHYSICAL_TYPES, code => {
@@ -71,18 +78,31 @@ const repetition = enumeration(REPETITIONS, code => {
   throw new CorruptFileError(`${code} is not a repetition`)
 })
 
+interface StoredElement extends Omit<SchemaElementInit, 'logicalType' | 'convertedType'> {
+  readonly logicalType?: LogicalType | typeof UNKNOWN
+  readonly convertedType?: ConvertedType | typeof UNKNOWN
+}
+
 export const schemaElement: ThriftType<SchemaElement> = mapped(
-  struct<SchemaElementInit>('schema element', {
+  struct<StoredElement>('schema element', {
     type: [1, physicalType],
     typeLength: [2, i32],
     repetitionType: [3, repetition],
     name: [4, text],
     numChildren: [5, i32],
-    convertedType: [6, enumeration(CONVERTED_TYPES)],
+    convertedType: [6, enumeration(CONVERTED_TYPES, (): typeof UNKNOWN => UNKNOWN)],
     scale: [7, i32],
     precision: [8, i32],
     fieldId: [9, i32],
     logicalType: [10, logicalType],
   }),
-  fields => new SchemaElement(fields),
+  ({ logicalType, convertedType, ...fields }) => {
+    const element = new SchemaElement({
+      ...fields,
+      logicalType: logicalType === UNKNOWN ? undefined : logicalType,
+      convertedType: convertedType === UNKNOWN ? undefined : convertedType,
+    })
+    if (logicalType === UNKNOWN || convertedType === UNKNOWN) markUnknownAnnotation(element)
+    return element
+  },
 )

@@ -1,3 +1,4 @@
+import { bytesOf } from '../base/bytes.js'
 import { MarquetError, messageOf, SourceError } from '../base/errors.js'
 
 /** Bytes that can be read in any order. Implement it to read from a store of your own. */
@@ -61,5 +62,5 @@ export async function readExactly(
     throw new SourceError(`a read of ${length} bytes at offset ${offset} gave ${bytes.byteLength}`)
   }
   // A plain view, since a Buffer's `slice` and `subarray` behave differently.
-  return new Uint8Array(bytes.buffer, bytes.byteOffset, length)
+  return bytesOf(bytes)
 }

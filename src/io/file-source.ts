@@ -1,5 +1,4 @@
 import { close, fstat, open, read, type Stats, stat } from 'node:fs'
-import { resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { messageOf, SourceError } from '../base/errors.js'
 import type { ByteSource } from './byte-source.js'
@@ -56,10 +55,10 @@ class FileSource implements ByteSource {
   #descriptor: Promise<number> | undefined
   #reads = 0
 
-  constructor(path: string, stats: Stats) {
-    this.name = path
+  constructor(path: string, name: string, stats: Stats) {
+    this.name = name
     this.size = stats.size
-    this.#path = resolve(path)
+    this.#path = path
     this.#version = versionOf(stats)
   }
 
@@ -84,9 +83,10 @@ class FileSource implements ByteSource {
   }
 }
 
-export async function fileSource(path: string): Promise<ByteSource> {
-  const stats = await statPath(path).catch(cause => Promise.reject(fileSystemError(cause, path)))
-  if (stats.isFile()) return new FileSource(path, stats)
+/** `path` is absolute, and `name` is what messages call it. */
+export async function fileSource(path: string, name: string): Promise<ByteSource> {
+  const stats = await statPath(path).catch(cause => Promise.reject(fileSystemError(cause, name)))
+  if (stats.isFile()) return new FileSource(path, name, stats)
   const what = stats.isDirectory() ? 'a folder' : 'a pipe or device, but Parquet is read from its end: pass the bytes'
-  throw new SourceError(`it is ${what}`, { file: path })
+  throw new SourceError(`it is ${what}`, { file: name })
 }

@@ -10,8 +10,8 @@ interface Request {
   readonly reject: (error: unknown) => void
 }
 
-/** Serves neighbouring ranges that are asked for together, as a row group's small chunks are, with one read. */
-export function mergeReads(read: ReadRange): ReadRange {
+/** Serves ranges that are asked for together, and lie at most `gap` bytes apart, with one read. */
+export function mergeReads(read: ReadRange, gap = 0): ReadRange {
   let waiting: Request[] = []
 
   function serve(requests: readonly Request[], start: number, end: number): void {
@@ -29,7 +29,7 @@ export function mergeReads(read: ReadRange): ReadRange {
       let next = first + 1
       for (
         ;
-        next < requests.length && requests[next].start <= end && requests[next].end - start <= MAX_MERGED_BYTES;
+        next < requests.length && requests[next].start <= end + gap && requests[next].end - start <= MAX_MERGED_BYTES;
         next++
       ) {
         end = Math.max(end, requests[next].end)

@@ -1,77 +1,130 @@
-import { aFunction, anAbortSignal, checkInteger, integerFrom, invalidArgument, optionsOf } from '../base/arguments.js'
+import {
+  aFunction,
+  anAbortSignal,
+  checkInteger,
+  integerFrom,
+  invalidArgument,
+  type OptionCheck,
+  optionsOf,
+} from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
+import { parsePredicate } from '../expr/parse.js'
+import type { Predicate } from '../expr/predicate.js'
 import type { FileSchema } from '../schema/file-schema.js'
-import { Batch, RowView } from '../vector/batch.js'
+import { checkPath, type Path } from '../schema/path.js'
+import type { Batch } from '../vector/batch.js'
+import type { Aggregate, Aggregation } from './aggregate/functions.js'
+import { aggregateRows, batchesOf, type Execution } from './execute.js'
+import { explain } from './explain/explain.js'
+import type { Explanation } from './explain/explanation.js'
+import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
+import { type AggregateRequest, bindQuery, type Slice, type Steps, selectedFields } from './query.js'
 import { RowIterator } from './row-iterator.js'
-import { runTask } from './run-task.js'
+import type { Figures, GroupKeys, Selected } from './row-types.js'
+import { type ScanStats, StatsKeeper } from './stats.js'
 import type { Table } from './table.js'
-import type { ScanStats } from './task.js'
 
 export interface ScanOptions {
-  /** The most rows in a batch. Batches of wide rows, and the last of a row group, have fewer. */
+  /** The most rows in a batch. Batches of wide or filtered rows, and the last of a row group, have fewer. */
   readonly batchSize?: number
+  /** `false` takes no shortcut, and an object switches off some: for files whose writer you distrust. */
+  readonly pushdown?: boolean | PushdownOptions
   /** Stops decoding as well as I/O. The run rejects with the signal's reason. */
   readonly signal?: AbortSignal
+  /** Called with the figures so far after each stretch of rows, whether or not any passed the filter. */
+  readonly onProgress?: (stats: ScanStats) => void
   /** Called once as each run ends, however it ends. */
   readonly onStats?: (stats: ScanStats) => void
 }
 
-export const checkScanOptions = optionsOf<ScanOptions>({
+const checkScanOptions = optionsOf<ScanOptions>({
   batchSize: integerFrom(1),
+  pushdown: checkPushdown,
   signal: anAbortSignal,
+  onProgress: aFunction,
   onStats: aFunction,
 })
 
+const aListOfColumns: OptionCheck = (name, value) => {
+  if (!Array.isArray(value)) throw invalidArgument(name, 'an array of columns', value)
+}
+const checkAggregateOptions = optionsOf<{ groupBy: unknown }>({ groupBy: aListOfColumns })
+const checkExplainOptions = optionsOf<AggregateRequest>({ aggregate: () => {}, groupBy: aListOfColumns })
+
 const DEFAULT_BATCH_SIZE = 16_384
-
-export interface Aggregate {
-  readonly fn: 'count'
-}
-
-/** The number of rows. */
-export function count(): Aggregate {
-  return { fn: 'count' }
-}
 
 /** A description of what to read. It is immutable: each step returns a new scan, and each run starts afresh. */
 export class Scan<Row = Record<string, unknown>> {
   readonly #table: Table
   readonly #options: ScanOptions
-  readonly #limit: number
+  readonly #steps: Steps
 
-  /** @internal */
-  constructor(table: Table, options: ScanOptions, limit: number = Number.POSITIVE_INFINITY) {
+  private constructor(table: Table, options: ScanOptions, steps: Steps) {
     this.#table = table
     this.#options = options
-    this.#limit = limit
+    this.#steps = steps
   }
 
-  /** The schema of the output. */
+  /** @internal */
+  static of<Row>(table: Table, options: ScanOptions): Scan<Row> {
+    checkScanOptions('options', options)
+    const { pushdown, batchSize = DEFAULT_BATCH_SIZE } = options
+    return new Scan(
+      table,
+      { ...options },
+      { predicates: [], slices: [], pushdown: resolvePushdown(pushdown), batchSize },
+    )
+  }
+
+  /** The pruned schema of the rows. Throws if a selected column is unknown. */
   get schema(): FileSchema {
-    return this.#table.schema
+    return this.#table.schemaOf(selectedFields(this.#table, this.#steps.columns))
+  }
+
+  /** Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field. */
+  select<const Columns extends readonly Path[]>(...columns: Columns): Scan<Selected<Row, Columns[number]>> {
+    if (columns.length === 0) throw new InvalidArgumentError('select takes at least one column')
+    return this.#with({ columns: columns.map(checkPath) })
+  }
+
+  /** Keeps the rows for which a predicate, or its SQL text, is true. It may name columns that are not selected. */
+  where(filter: Predicate | string): Scan<Row> {
+    this.#refuseAfterSlice('where')
+    const predicate = typeof filter === 'string' ? parsePredicate(filter) : filter
+    return this.#with({ predicates: [...this.#steps.predicates, predicate] })
+  }
+
+  /** Keeps, in each file, the row groups whose midpoint is at or after `start` and before `end`. */
+  byteRange(start: number, end: number): Scan<Row> {
+    this.#refuseAfterSlice('byteRange')
+    checkInteger('the start of a byte range', start, 0)
+    if (end !== Number.POSITIVE_INFINITY) checkInteger('the end of the byte range', end, start)
+    const before = this.#steps.byteRange ?? [start, end]
+    return this.#with({ byteRange: [Math.max(start, before[0]), Math.min(end, before[1])] })
   }
 
   /** Keeps the first `rows` rows. */
   limit(rows: number): Scan<Row> {
-    return new Scan(this.#table, this.#options, Math.min(this.#limit, checkInteger('the limit', rows, 0)))
+    return this.#slice('limit', rows)
+  }
+
+  /** Leaves out the first `rows` rows. */
+  offset(rows: number): Scan<Row> {
+    return this.#slice('offset', rows)
+  }
+
+  /** Keeps the last `rows` rows, in their order. */
+  tail(rows: number): Scan<Row> {
+    return this.#slice('tail', rows)
   }
 
   /** The rows in file order, column by column. */
   async *batches(): AsyncIterableIterator<Batch<Row>> {
-    const { fields, values } = this.#table
-    const { signal, onStats, batchSize = DEFAULT_BATCH_SIZE } = this.#options
-    const stats = noStats()
-    const view = new RowView(fields, values)
+    const keeper = new StatsKeeper()
     try {
-      signal?.throwIfAborted()
-      for (const { task, source } of this.#table.plan({ fields, limit: this.#limit, batchSize, stats })) {
-        for await (const data of runTask(task, { source, stats, signal })) {
-          stats.rows += data.length
-          yield new Batch(view, data, { file: task.file.name, rowGroup: task.rowGroup })
-        }
-      }
+      yield* batchesOf<Row>(this.#begin(keeper))
     } finally {
-      onStats?.(stats)
+      this.#options.onStats?.({ ...keeper.stats })
     }
   }
 
@@ -86,19 +139,54 @@ export class Scan<Row = Record<string, unknown>> {
     return rows
   }
 
-  async aggregate<Name extends string>(aggregates: Record<Name, Aggregate>): Promise<Record<Name, number>> {
-    if (Number.isFinite(this.#limit)) throw new InvalidArgumentError('aggregate cannot follow limit')
-    const entries = Object.entries<Aggregate>(aggregates)
-    for (const [name, aggregate] of entries)
-      if (aggregate?.fn !== 'count') throw invalidArgument(name, 'count()', aggregate)
-    const stats = noStats()
-    for (const { task } of this.#table.plan({ fields: [], limit: this.#limit, batchSize: 1, stats }))
-      stats.rows += task.rowCount
-    this.#options.onStats?.(stats)
-    return Object.fromEntries(entries.map(([name]) => [name, stats.rows])) as Record<Name, number>
+  /** Computes figures over the rows that pass the filter. */
+  aggregate<const Aggregates extends Record<string, Aggregate>>(
+    aggregates: Aggregates,
+    options?: { readonly groupBy?: undefined },
+  ): Promise<Figures<Row, Aggregates>>
+  /** Computes figures for each group of rows. The groups come in no particular order. */
+  aggregate<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly Path[]>(
+    aggregates: Aggregates,
+    options: { readonly groupBy: Columns },
+  ): Promise<(GroupKeys<Row, Columns[number]> & Figures<Row, Aggregates>)[]>
+  async aggregate(aggregate: Record<string, Aggregate>, options: { groupBy?: readonly Path[] } = {}): Promise<unknown> {
+    this.#refuseAfterSlice('aggregate')
+    checkAggregateOptions('options', options)
+    const keeper = new StatsKeeper()
+    try {
+      const execution = this.#begin(keeper, { aggregate, groupBy: options.groupBy })
+      const rows = await aggregateRows(execution, execution.query.aggregation as Aggregation)
+      return options.groupBy ? rows : rows[0]
+    } finally {
+      this.#options.onStats?.({ ...keeper.stats })
+    }
   }
-}
 
-function noStats(): ScanStats {
-  return { rows: 0, bytesRead: 0, filesRead: 0, rowGroupsRead: 0, pagesRead: 0 }
+  /** What a run would read, and what each mechanism would skip. It reads metadata and dictionaries, but no data page. */
+  async explain(options: Partial<AggregateRequest> = {}): Promise<Explanation> {
+    checkExplainOptions('options', options)
+    const { aggregate, groupBy } = options
+    const request = aggregate || groupBy ? { aggregate: aggregate ?? {}, groupBy } : undefined
+    if (request) this.#refuseAfterSlice('aggregate')
+    return explain(this.#begin(new StatsKeeper(), request))
+  }
+
+  #begin(keeper: StatsKeeper, request?: AggregateRequest): Execution {
+    const { signal, onProgress } = this.#options
+    signal?.throwIfAborted()
+    return { query: bindQuery(this.#table, this.#steps, request), keeper, signal, onProgress }
+  }
+
+  #with<Next>(steps: Partial<Steps>): Scan<Next> {
+    return new Scan(this.#table, this.#options, { ...this.#steps, ...steps })
+  }
+
+  #slice(kind: Slice['kind'], rows: number): Scan<Row> {
+    return this.#with({ slices: [...this.#steps.slices, { kind, rows: checkInteger(`the ${kind}`, rows, 0) }] })
+  }
+
+  #refuseAfterSlice(step: string): void {
+    const [first] = this.#steps.slices
+    if (first) throw new InvalidArgumentError(`${step} cannot follow ${first.kind}, which applies to the filtered rows`)
+  }
 }

@@ -48,6 +48,9 @@ function groupFault(node: SchemaNode): string | undefined {
 function faultOf(node: SchemaNode): string | undefined {
   const { element } = node
   if (element.repetitionType === undefined) return 'it has no repetition'
+  const { typeLength = 0, fieldId = 0 } = element
+  if (typeLength !== (typeLength | 0)) return `its length must be a 32-bit integer, not ${typeLength}`
+  if (fieldId !== (fieldId | 0)) return `its field id must be a 32-bit integer, not ${fieldId}`
   return (
     elementDefect(node) ??
     declaredAnnotations(element)

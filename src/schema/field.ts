@@ -27,3 +27,13 @@ export const FRACTION_DIGITS: Record<TimeUnit, 3 | 6 | 9> = { MILLIS: 3, MICROS:
 export function decimalWords(precision: number): number {
   return Math.ceil((precision * Math.log2(10) + 1) / 64)
 }
+
+export const isNested = ({ kind }: DataType): boolean => kind === 'struct' || kind === 'list' || kind === 'map'
+
+/** For messages. */
+export function describeType(type: DataType): string {
+  if (type.kind === 'integer') return `${type.signed ? 'int' : 'uint'}${type.bits}`
+  if (type.kind === 'float') return `float${type.bits}`
+  if (type.kind === 'decimal') return `decimal(${type.precision},${type.scale})`
+  return type.kind === 'int96' ? 'timestamp' : type.kind
+}

@@ -5,6 +5,7 @@ import { printSchema } from './print.js'
 import { SchemaBuilder } from './schema-builder.js'
 import { SchemaElement } from './schema-element.js'
 import { buildTree, type SchemaNode, type SchemaTree } from './schema-tree.js'
+import { elementsOfNode } from './to-elements.js'
 
 /** A Parquet schema, as a tree. */
 export class FileSchema {
@@ -38,13 +39,7 @@ export class FileSchema {
 
   /** The depth-first list that the tree was built from. */
   toSchemaElements(): SchemaElement[] {
-    const elements: SchemaElement[] = []
-    const visit = (node: SchemaNode): void => {
-      elements.push(node.element)
-      node.children.forEach(visit)
-    }
-    visit(this.root)
-    return elements
+    return elementsOfNode(this.root)
   }
 
   /** Parquet's `message {…}` form. */

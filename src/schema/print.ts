@@ -11,7 +11,7 @@ function printName(name: string | null): string {
   return /^[^\p{C}\s"{}();=<]+$/u.test(name) ? name : JSON.stringify(name)
 }
 
-function printLogicalType(logical: LogicalType): string {
+export function printLogicalType(logical: LogicalType): string {
   switch (logical.type) {
     case 'INTEGER':
       return `INTEGER(${logical.bitWidth},${logical.isSigned})`

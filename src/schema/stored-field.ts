@@ -1,7 +1,8 @@
 // Reads a Parquet schema as fields, through every legacy shape of list and map.
 
+import { hasKnownOrder } from './annotation.js'
 import type { DataType, Field, ScalarType } from './field.js'
-import type { PhysicalType } from './parquet-types.js'
+import type { LogicalType, PhysicalType } from './parquet-types.js'
 import type { SchemaNode, SchemaTree } from './schema-tree.js'
 
 /** A leaf column of a file. */
@@ -10,6 +11,9 @@ export interface StoredColumn {
   readonly index: number
   readonly path: readonly string[]
   readonly physicalType: PhysicalType
+  readonly logicalType?: LogicalType
+  /** False where an annotation may have had its bounds computed in an order that we do not know. */
+  readonly hasKnownOrder: boolean
   /** The bytes in one decoded value, or 0 for a BYTE_ARRAY. */
   readonly width: number
   /** For each list above it, from the outside in, the definition level at which that list has an element. */
@@ -147,6 +151,8 @@ export function storedFields({ root, leaves }: SchemaTree): StoredField[] {
       index: leafIndexes.get(node) as number,
       path: node.path,
       physicalType,
+      logicalType: node.logicalType,
+      hasKnownOrder: hasKnownOrder(node.element),
       width: physicalType === 'FIXED_LEN_BYTE_ARRAY' ? typeLength : WIDTHS[physicalType],
       elementLevels: lists,
     }

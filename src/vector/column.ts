@@ -1,11 +1,11 @@
 import { invalidArgument } from '../base/arguments.js'
 import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js'
-import type { Field } from '../schema/field.js'
+import { type Field, isNested } from '../schema/field.js'
 import { converterFor } from './convert.js'
-import { flattenDictionary } from './flatten.js'
+import { flatten } from './flatten.js'
 import type { Converter } from './scalars.js'
 import type { ValueOptions } from './value-options.js'
-import { isNested, type NumericArray, type Vector } from './vector.js'
+import type { BytesVector, FixedVector, NumericArray, Vector } from './vector.js'
 
 /** How a field's vectors become values. A scan's batches share one, and with it decoded dictionaries. */
 export class FieldView {
@@ -62,13 +62,12 @@ export class Column<Value = unknown> {
    */
   get values(): NumericArray {
     const { field } = this.#view
-    if (isNested(field)) {
+    if (isNested(field.type)) {
       throw new InvalidArgumentError(`a ${field.type.kind} has no values of its own: see its children`, {
         column: this.name,
       })
     }
-    const flat = this.#flattened()
-    return 'values' in flat ? flat.values : new Uint8Array(this.length)
+    return (this.#flattened() as FixedVector | BytesVector).values
   }
 
   /** Entry `i` spans `offsets[i]` to `offsets[i + 1]`: of `values` for text and binary, of `children` for a list or map. */
@@ -79,7 +78,7 @@ export class Column<Value = unknown> {
 
   /** A struct's fields, a list's elements, or a map's keys and values. */
   get children(): Column[] {
-    const vector = this.#vector
+    const vector = isNested(this.#view.field.type) ? this.#flattened() : this.#vector
     if (!('children' in vector)) return []
     return this.#view.children.map((view, i) => new Column(view, vector.children[i], this.#origin))
   }
@@ -104,8 +103,7 @@ export class Column<Value = unknown> {
   }
 
   #flattened(): Vector {
-    const vector = this.#vector
-    this.#flat ??= vector.kind === 'dictionary' ? flattenDictionary(vector) : vector
+    this.#flat ??= flatten(this.#vector, this.#view.field)
     return this.#flat
   }
 }

@@ -1,26 +1,28 @@
-import { LimitExceededError } from '../base/errors.js'
-import { type BytesVector, type DictionaryVector, isValid } from './vector.js'
+import type { DataType } from '../schema/field.js'
+import { arrayTypeOf, strideOf } from './layout.js'
+import { take, takeByteArrays } from './take.js'
+import { type Nulls, nullVector, type Vector } from './vector.js'
 
-/** Offsets are signed 32-bit integers. */
-const MAX_VECTOR_BYTES = 2 ** 31 - 1
-
-export function checkVectorBytes(bytes: number): number {
-  if (bytes <= MAX_VECTOR_BYTES) return bytes
-  throw new LimitExceededError("one batch's values take more than 2 GB; scan with a smaller batchSize")
+interface Shape {
+  readonly type: DataType
+  readonly children?: readonly unknown[]
 }
 
-/** Writes out each entry's bytes. */
-export function flattenDictionary({ length, nullCount, validity, indices, dictionary }: DictionaryVector): BytesVector {
-  const { offsets: entries, values: source } = dictionary
+function allNull({ length, nullCount, validity }: Nulls, { type, children = [] }: Shape): Vector {
+  const nulls = { length, nullCount, validity }
+  if (type.kind === 'struct') return { kind: 'struct', ...nulls, children: children.map(() => nullVector(length)) }
   const offsets = new Int32Array(length + 1)
-  let total = 0
-  for (let i = 0; i < length; i++) {
-    if (isValid(validity, i)) total += entries[indices[i] + 1] - entries[indices[i]]
-    offsets[i + 1] = total
+  if (type.kind === 'list' || type.kind === 'map') {
+    return { kind: 'list', ...nulls, offsets, children: children.map(() => nullVector(0)) }
   }
-  const values = new Uint8Array(checkVectorBytes(total))
-  for (let i = 0; i < length; i++) {
-    for (let to = offsets[i], from = entries[indices[i]]; to < offsets[i + 1]; ) values[to++] = source[from++]
-  }
-  return { kind: 'bytes', length, nullCount, validity, offsets, values }
+  const stride = strideOf(type)
+  if (stride === undefined) return { kind: 'bytes', ...nulls, offsets, values: new Uint8Array(0) }
+  return { kind: 'fixed', ...nulls, values: new (arrayTypeOf(type))(length * stride) }
+}
+
+/** Writes out each entry of a dictionary or constant vector. Any other is returned as it is. */
+export function flatten(vector: Vector, field: Shape): Vector {
+  if (vector.kind === 'dictionary') return takeByteArrays(vector.dictionary, vector.indices, vector)
+  if (vector.kind !== 'constant') return vector
+  return vector.value ? take(vector.value, new Int32Array(vector.length)) : allNull(vector, field)
 }

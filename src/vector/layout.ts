@@ -1,4 +1,4 @@
-import type { DataType } from '../schema/field.js'
+import { type DataType, decimalWords } from '../schema/field.js'
 import type { ArrayType } from '../wasm/workspace.js'
 import type { NumericArray } from './vector.js'
 
@@ -29,5 +29,25 @@ export function arrayTypeOf(type: DataType): ArrayType<NumericArray> {
       return Uint32Array
     default:
       return Uint8Array
+  }
+}
+
+/** How many elements of that array an entry takes, or undefined where that varies or is not the type's to say. */
+export function strideOf(type: DataType): number | undefined {
+  switch (type.kind) {
+    case 'decimal':
+      return decimalWords(type.precision)
+    case 'int96':
+      return 2
+    case 'interval':
+      return 3
+    case 'uuid':
+      return 16
+    case 'string':
+    case 'json':
+    case 'binary':
+      return undefined
+    default:
+      return 1
   }
 }

@@ -1,6 +1,6 @@
 // Columns of values, laid out as Arrow lays them out. A vector is plain data: its field says what the values mean.
 
-import type { Field } from '../schema/field.js'
+import { LimitExceededError } from '../base/errors.js'
 
 export type NumericArray =
   | Int8Array
@@ -99,5 +99,10 @@ export function byteSize(vector: Vector): number {
   return 'children' in vector ? vector.children.reduce((sum, child) => sum + byteSize(child), index) : own + index
 }
 
-export const isNested = ({ type }: Field): boolean =>
-  type.kind === 'struct' || type.kind === 'list' || type.kind === 'map'
+/** Offsets are signed 32-bit integers. */
+const MAX_VECTOR_BYTES = 2 ** 31 - 1
+
+export function checkVectorBytes(bytes: number): number {
+  if (bytes <= MAX_VECTOR_BYTES) return bytes
+  throw new LimitExceededError("one batch's values take more than 2 GB; scan with a smaller batchSize")
+}

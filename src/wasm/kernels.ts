@@ -54,4 +54,24 @@ export interface Kernels {
   widenFloat16(source: Address, target: Address, count: number): void
   widenBigEndian(source: Address, width: number, offsets: Address, target: Address, words: number, count: number): Success
   int96ToInstants(source: Address, target: Address, count: number): void
+
+  integerKeys(source: Address, width: number, signed: boolean, target: Address, count: number): void
+  floatKeys(source: Address, width: number, target: Address, count: number): void
+  wideKeys(source: Address, words: number, target: Address, count: number): void
+  evenOffsets(width: number, target: Address, count: number): void
+  matchWords(keys: Address, count: number, bounds: Address, boundCount: number, target: Address): void
+  matchBytes(keys: Address, offsets: Address, count: number, bounds: Address, boundOffsets: Address, boundCount: number, target: Address): void
+  matchLike(texts: Address, offsets: Address, count: number, pattern: Address, patternLength: number, target: Address): void
+  listBits(bitmap: Address, length: number, target: Address): number
+  gatherBits(source: Address, indices: Address, target: Address, count: number): void
+  xxHash64(source: Address, length: number): bigint
+  bloomBlockHas(block: Address, hashLow: number): Success
+
+  intern(keys: Address, offsets: Address, validity: Address, count: number, slots: Address, slotCount: number, known: Address, knownOffsets: Address, knownCount: number, ids: Address): number
+  pairIds(first: Address, second: Address, target: Address, count: number): void
+  countGroups(validity: Address, groups: Address, count: number, states: Address): void
+  sumIntegers(values: Address, words: number, signed: boolean, groups: Address, count: number, states: Address): void
+  sumFloats(values: Address, width: number, groups: Address, count: number, states: Address): void
+  extremeWords(keys: Address, flip: bigint, validity: Address, groups: Address, count: number, states: Address): void
+  extremeByteRows(keys: Address, offsets: Address, direction: number, validity: Address, groups: Address, count: number, bestRows: Address, touched: Address): number
 }

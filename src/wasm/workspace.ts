@@ -1,4 +1,4 @@
-import { fromBase64, lengthOf, type Pieces, writePieces } from '../base/bytes.js'
+import { bytesOf, fromBase64, lengthOf, type Pieces, writePieces } from '../base/bytes.js'
 import { LimitExceededError, messageOf, UnsupportedError } from '../base/errors.js'
 import { KERNELS_BASE64 } from './binary.generated.js'
 import { Heap } from './heap.js'
@@ -6,7 +6,7 @@ import type { Address, Kernels } from './kernels.js'
 
 /** Follows every region, for the kernels to overrun into. It is also the alignment of regions. */
 const SLACK = 64
-const MAX_IDLE_WORKSPACES = 2
+const MAX_IDLE_WORKSPACES = 3
 /** WebAssembly memory never shrinks, so a workspace that has grown past this is left to the garbage collector. */
 const MAX_IDLE_BYTES = 128 << 20
 
@@ -50,6 +50,10 @@ export class Region {
     return this.address
   }
 
+  loadArray(array: ArrayBufferView): Address {
+    return this.load([bytesOf(array)])
+  }
+
   /** Copies bytes in from outside. */
   load(pieces: Pieces): Address {
     this.reserve(lengthOf(pieces))
@@ -85,6 +89,16 @@ export class Workspace {
       return new Workspace(new WebAssembly.Instance(module).exports as unknown as Kernels)
     } catch (cause) {
       throw new LimitExceededError(`no WebAssembly memory is left for another scan: ${messageOf(cause)}`, { cause })
+    }
+  }
+
+  /** Lends a workspace for work that does not wait. */
+  static async use<T>(work: (workspace: Workspace) => T): Promise<T> {
+    const workspace = await Workspace.acquire()
+    try {
+      return work(workspace)
+    } finally {
+      workspace.release()
     }
   }
 

@@ -4,8 +4,8 @@ import { DecodeContext } from '../../src/decode/context.js'
 import { readerFor } from '../../src/decode/field-reader.js'
 import type { Decoding } from '../../src/decode/page-supply.js'
 import { memorySource } from '../../src/io/byte-source.js'
-import { PageFeeder } from '../../src/scan/page-feeder.js'
-import { ParquetFile } from '../../src/scan/parquet-file.js'
+import { ParquetFile } from '../../src/scan/plan/parquet-file.js'
+import { PageFeeder } from '../../src/scan/run/page-feeder.js'
 import { converterFor } from '../../src/vector/convert.js'
 import { Workspace } from '../../src/wasm/workspace.js'
 import { ROW_VALUES } from './arbitrary-rows.js'
@@ -37,7 +37,7 @@ export async function driveField(
   try {
     let pagesDecoded = 0
     const context = new DecodeContext(workspace, { quirks, verifyChecksums: true, onPageRead: () => pagesDecoded++ })
-    const feed = { read, dataEnd, quirks, windowBytes, readAhead: false }
+    const feed = { read, dataEnd, quirks, windowBytes, isDense: false }
     const reader = readerFor(fields[0], context, column => new PageFeeder(column, file.locate(0, column), feed))
     if (!reader) throw new Error('the field has no columns')
 

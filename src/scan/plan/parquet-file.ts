@@ -1,12 +1,14 @@
-import { CorruptFileError, locate } from '../base/errors.js'
-import { type ChunkLocation, locateChunk } from '../format/chunk-location.js'
-import { type Footer, readFooter } from '../format/footer.js'
-import type { ColumnChunk, FileMetadata } from '../format/metadata.js'
-import { type Quirks, quirksOf } from '../format/quirks.js'
-import { type ByteSource, readExactly } from '../io/byte-source.js'
-import { FileSchema } from '../schema/file-schema.js'
-import { formatPath } from '../schema/path.js'
-import { type StoredColumn, type StoredField, storedFields } from '../schema/stored-field.js'
+import { CorruptFileError, locate } from '../../base/errors.js'
+import { type ChunkLocation, locateChunk } from '../../format/chunk-location.js'
+import { type Footer, readFooter } from '../../format/footer.js'
+import type { ColumnChunk, FileMetadata } from '../../format/metadata.js'
+import { type Quirks, quirksOf } from '../../format/quirks.js'
+import { type ByteSource, readExactly } from '../../io/byte-source.js'
+import { FileSchema } from '../../schema/file-schema.js'
+import { formatPath } from '../../schema/path.js'
+import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
+
+const PARSED_BYTES_PER_BYTE = 16
 
 /** A file whose footer has been read. */
 export class ParquetFile {
@@ -46,38 +48,32 @@ export class ParquetFile {
     }
   }
 
+  /** Roughly the memory that it takes. */
+  get heldBytes(): number {
+    return PARSED_BYTES_PER_BYTE * (this.source.size - this.dataEnd)
+  }
+
   rowCount(rowGroup: number): number {
     const { numRows } = this.metadata.rowGroups[rowGroup]
     if (Number.isSafeInteger(numRows) && numRows >= 0) return numRows
     throw new CorruptFileError(`the footer gives it ${numRows} rows`, { file: this.name, rowGroup })
   }
 
-  /** Throws if the footer describes one of the fields so badly that its values have no meaning. */
-  checkReadable(fields: readonly StoredField[], parentPath: readonly string[] = []): void {
-    for (const { name, defect, children } of fields) {
-      const path = [...parentPath, name]
-      if (defect) throw new CorruptFileError(defect, { file: this.name, column: formatPath(path) })
-      this.checkReadable(children, path)
-    }
-  }
-
   locate(rowGroup: number, column: StoredColumn): ChunkLocation {
-    const { columns } = this.metadata.rowGroups[rowGroup]
     try {
-      if (columns.length !== this.schema.leaves.length) {
-        throw new CorruptFileError(
-          `the row group has ${columns.length} chunks for ${this.schema.leaves.length} columns`,
-        )
-      }
-      return locateChunk(this.#chunkOf(rowGroup, column), column, this.dataEnd, this.quirks)
+      return locateChunk(this.chunkOf(rowGroup, column), column, this.dataEnd, this.quirks)
     } catch (error) {
       throw locate(error, { file: this.name, column: formatPath(column.path), rowGroup })
     }
   }
 
   /** Chunks should be in the schema's order, but parquet-java goes by their paths, and so some writers' are not. */
-  #chunkOf(rowGroup: number, { index, path }: StoredColumn): ColumnChunk {
+  chunkOf(rowGroup: number, { index, path }: StoredColumn): ColumnChunk {
     const { columns } = this.metadata.rowGroups[rowGroup]
+    if (columns.length !== this.schema.leaves.length) {
+      const reason = `the row group has ${columns.length} chunks for ${this.schema.leaves.length} columns`
+      throw new CorruptFileError(reason, { file: this.name, rowGroup })
+    }
     const hasPath = ({ metaData }: ColumnChunk): boolean =>
       metaData?.pathInSchema?.length === path.length && metaData.pathInSchema.every((name, i) => name === path[i])
     return hasPath(columns[index]) ? columns[index] : (columns.find(hasPath) ?? columns[index])

@@ -1,0 +1,73 @@
+// Keys stand in for values wherever those are compared, ordered or grouped. A type's keys are either signed 64-bit words,
+// or byte strings that order by their unsigned bytes. `src/expr/keys.ts` makes the same keys one at a time.
+
+const SIGN: i64 = i64.MIN_VALUE
+const NAN_KEY: i64 = 0x7ff8000000000000
+
+function widen<T>(source: usize, target: usize, count: u32): void {
+  for (let i: u32 = 0; i < count; i++) store<i64>(target + (i << 3), <i64>load<T>(source + i * sizeof<T>()))
+}
+
+/** An integer's key is its value, less 2^63 if it is unsigned and 8 bytes wide. */
+export function integerKeys(source: usize, width: u32, signed: bool, target: usize, count: u32): void {
+  if (width === 8) {
+    const bias = signed ? 0 : SIGN
+    for (let at: u32 = 0; at < count << 3; at += 8) store<i64>(target + at, load<i64>(source + at) ^ bias)
+  } else if (signed) {
+    if (width === 4) widen<i32>(source, target, count)
+    else if (width === 2) widen<i16>(source, target, count)
+    else widen<i8>(source, target, count)
+  } else if (width === 4) widen<u32>(source, target, count)
+  else if (width === 2) widen<u16>(source, target, count)
+  else widen<u8>(source, target, count)
+}
+
+/** Keys in SQL's order of floats, in which -0 is 0, and every NaN is one value above all others. */
+export function floatKeys(source: usize, width: u32, target: usize, count: u32): void {
+  for (let i: u32 = 0; i < count; i += 2) {
+    const floats =
+      width === 8 ? v128.load(source + (i << 3)) : f64x2.promote_low_f32x4(v128.load64_zero(source + (i << 2)))
+    const bits = v128.and(floats, f64x2.ne(floats, f64x2.splat(0)))
+    const keys = v128.xor(bits, i64x2.shr_u(i64x2.shr_s(bits, 63), 1))
+    v128.store(target + (i << 3), v128.bitselect(keys, i64x2.splat(NAN_KEY), f64x2.eq(floats, floats)))
+  }
+}
+
+/** Little-endian signed integers of `words` words to big-endian bytes, with the sign bit flipped. */
+export function wideKeys(source: usize, words: u32, target: usize, count: u32): void {
+  for (let i: u32 = 0; i < count; i++) {
+    source += words << 3
+    for (let word: u32 = 1; word <= words; word++, target += 8) {
+      store<i64>(target, bswap<i64>(load<i64>(source - (word << 3)) ^ (word === 1 ? SIGN : 0)))
+    }
+  }
+}
+
+/** Offsets for `count` byte strings of one width. */
+export function evenOffsets(width: u32, target: usize, count: u32): void {
+  for (let i: u32 = 0; i <= count; i++) store<u32>(target + (i << 2), i * width)
+}
+
+// @inline
+export function startOf(offsets: usize, index: u32): u32 {
+  return load<u32>(offsets + (index << 2))
+}
+
+// @inline
+export function lengthOf(offsets: usize, index: u32): u32 {
+  return load<u32>(offsets + (index << 2), 4) - load<u32>(offsets + (index << 2))
+}
+
+/** Negative, zero or positive as `a` orders before, with or after `b`. */
+// @inline
+export function compareBytes(a: usize, lengthA: u32, b: usize, lengthB: u32): i32 {
+  const shared = min(lengthA, lengthB)
+  for (let at: u32 = 0; at < shared; at += 16) {
+    const differing = i8x16.bitmask(i8x16.ne(v128.load(a + at), v128.load(b + at)))
+    if (differing === 0) continue
+    const first = at + ctz(differing)
+    if (first >= shared) break
+    return <i32>load<u8>(a + first) - <i32>load<u8>(b + first)
+  }
+  return <i32>lengthA - <i32>lengthB
+}

@@ -1,0 +1,45 @@
+// The lists that flags take.
+
+import { InvalidArgumentError } from '../base/errors.js'
+import { Tokens } from '../expr/tokens.js'
+import type { Aggregate } from '../index.js'
+import { AGGREGATE_FUNCTIONS } from '../scan/aggregate/partial.js'
+
+/** Splits at commas outside double quotes. A name may hold spaces, but those around it are dropped. */
+export function parseColumns(text: string, flag: string): string[] {
+  const columns = ['']
+  let isQuoted = false
+  for (const character of text) {
+    if (character === '"') isQuoted = !isQuoted
+    if (character === ',' && !isQuoted) columns.push('')
+    else columns[columns.length - 1] += character
+  }
+  if (columns.some(column => column.trim() === ''))
+    throw new InvalidArgumentError(`${flag} has an empty name: '${text}'`)
+  return columns.map(column => column.trim())
+}
+
+/** Each aggregate, under the text that it was typed as. */
+export function parseAggregates(text: string): Record<string, Aggregate> {
+  const tokens = new Tokens(text, '--select')
+  const aggregates: Record<string, Aggregate> = {}
+  do {
+    const { start } = tokens.current
+    const fn = AGGREGATE_FUNCTIONS.find(name => tokens.accept(name.toUpperCase()))
+    if (!fn) throw tokens.unexpected('count, min, max, sum or avg')
+    tokens.expect('(')
+    const column = fn === 'count' && tokens.accept('*') ? undefined : tokens.path()
+    tokens.expect(')')
+    aggregates[text.slice(start, tokens.consumed)] = { fn, column }
+  } while (tokens.accept(','))
+  tokens.expectEnd('a comma')
+  return aggregates
+}
+
+/** `key:type` pairs. The library checks the types. */
+export function parsePartitions(text: string): Record<string, string> {
+  const pairs = parseColumns(text, '--partitions').map(pair => /^(.+):(\w+)$/s.exec(pair)?.slice(1))
+  if (pairs.includes(undefined))
+    throw new InvalidArgumentError(`--partitions takes pairs such as year:int32, not '${text}'`)
+  return Object.fromEntries(pairs as string[][])
+}

@@ -1,0 +1,40 @@
+import { aBoolean, anAbortSignal, invalidArgument, type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
+import { checkValueOptions, type ValueOptions } from '../vector/value-options.js'
+import { checkPartitions, type DeclaredPartitions } from './partitions.js'
+
+export interface OpenOptions {
+  /** Which JavaScript type each kind of column becomes. */
+  readonly values?: ValueOptions
+  /** Takes the union of all files' columns and struct fields, with null for what a file lacks. It reads every footer. */
+  readonly mergeSchema?: boolean
+  /** `false` ignores `key=value` folders. An object gives the types of some keys, which are otherwise inferred. */
+  readonly partitions?: boolean | DeclaredPartitions
+  /** `'lazy'` checks each file only before its first row. By default all are checked before any row is returned. */
+  readonly schemaCheck?: 'eager' | 'lazy'
+  /** Forbids a name to match a column without case. */
+  readonly caseSensitive?: boolean
+  /** Adds a column of this name, with the path of each row's file. */
+  readonly fileNameColumn?: string
+  /** Adds a column of this name, with each row's position in its file, from 0. */
+  readonly rowNumberColumn?: string
+  /** Whether to check each page that has a checksum against it. True by default. */
+  readonly verifyChecksums?: boolean
+  /** Stops the opening. A scan takes its own. */
+  readonly signal?: AbortSignal
+}
+
+const aName: OptionCheck = (name, value) => {
+  if (typeof value !== 'string' || value === '') throw invalidArgument(name, 'a name for the column', value)
+}
+
+export const checkOpenOptions: OptionCheck = optionsOf<OpenOptions>({
+  values: checkValueOptions,
+  mergeSchema: aBoolean,
+  partitions: checkPartitions,
+  schemaCheck: oneOf('eager', 'lazy'),
+  caseSensitive: aBoolean,
+  fileNameColumn: aName,
+  rowNumberColumn: aName,
+  verifyChecksums: aBoolean,
+  signal: anAbortSignal,
+})

@@ -1,0 +1,164 @@
+// Binds a predicate to a schema: finds its columns, reads its literals, and pushes NOT down to the tests.
+
+import { invalidArgument } from '../base/arguments.js'
+import { InvalidArgumentError } from '../base/errors.js'
+import { describeType, type Field } from '../schema/field.js'
+import { lookUpPerRow, namesOf } from '../schema/lookup.js'
+import { checkPath, formatPath, type Path } from '../schema/path.js'
+import { type ColumnRef, type Condition, type Conjunct, combine, type Filter, type KeyTest } from './filter.js'
+import { AFTER_ALL, BEFORE_ALL, complement, isBefore, keySetOf } from './key-set.js'
+import { type KeyKind, keyKindOf } from './keys.js'
+import { keyOfText, type Placement, placeLiteral, placePrefix } from './literal.js'
+import { deeper } from './parse.js'
+import { type ColumnPredicate, not, type Operand, type Predicate } from './predicate.js'
+import { printOperand, printPredicate } from './print.js'
+
+export type FindColumn = (path: Path, purpose: string) => ColumnRef
+
+export function columnFinder(fields: readonly Field[], caseSensitive: boolean): FindColumn {
+  return (path, purpose) => {
+    const chain = lookUpPerRow(fields, checkPath(path), caseSensitive, purpose)
+    return { names: namesOf(chain), type: chain[chain.length - 1].type }
+  }
+}
+
+export const describeColumn = ({ names, type }: ColumnRef): string => `${formatPath(names)} (${describeType(type)})`
+
+type Bound = Condition | boolean
+
+const nullTest = (column: ColumnRef, negated: boolean): Bound => ({ test: 'null', column, negated })
+
+function misfit(value: Operand, column: ColumnRef): InvalidArgumentError {
+  const { kind } = column.type
+  if (!keyKindOf(column.type))
+    return new InvalidArgumentError(`${describeColumn(column)} cannot be compared, only tested for null`)
+  const form = {
+    date: "'2024-01-31'",
+    time: "'13:45:00'",
+    timestamp: "'2024-01-31T13:45:00Z'",
+    int96: "'2024-01-31T13:45:00Z'",
+  }
+  const advice = kind in form ? `, which takes the form ${form[kind as keyof typeof form]}` : ''
+  return new InvalidArgumentError(
+    `${printOperand(value)} cannot be read as a value of ${describeColumn(column)}${advice}`,
+  )
+}
+
+function place(value: Operand, column: ColumnRef): Placement {
+  const placement = placeLiteral(value, column.type)
+  if (!placement) throw misfit(value, column)
+  return placement
+}
+
+function keyTest(
+  column: ColumnRef,
+  intervals: readonly Placement[],
+  negated: boolean,
+  origin?: Partial<KeyTest>,
+): Bound {
+  const set = keySetOf(intervals, keyKindOf(column.type) as KeyKind)
+  const keys = negated ? complement(set) : set
+  if (keys.bounds.length > 0) return { ...origin, test: 'keys', column, keys }
+  return keys.startsInside && nullTest(column, true)
+}
+
+function listTest(column: ColumnRef, values: readonly Operand[], negated: boolean): Bound {
+  if (values.length === 0) return negated
+  const placements = values.filter(value => value !== null).map(value => place(value, column))
+  if (placements.length === 0 || (negated && placements.length < values.length)) return false
+  const points = negated
+    ? undefined
+    : placements.filter(({ from, to }) => isBefore(from, to)).map(({ from }) => String(from))
+  return keyTest(column, placements, negated, { listLength: values.length, points })
+}
+
+function orderTest(column: ColumnRef, op: 'lt' | 'ltEq' | 'gt' | 'gtEq', value: Operand, negated: boolean): Bound {
+  if (value === null) return false
+  const { from, to } = place(value, column)
+  const below = { from: BEFORE_ALL, to: op === 'lt' || op === 'gtEq' ? from : to }
+  return keyTest(column, [below], negated !== (op === 'gt' || op === 'gtEq'))
+}
+
+function patternTest(column: ColumnRef, op: 'like' | 'startsWith', text: string | null, negated: boolean): Bound {
+  if (!['string', 'json', 'binary'].includes(column.type.kind)) {
+    throw new InvalidArgumentError(`${op === 'like' ? 'LIKE' : op} takes text or binary, not ${describeColumn(column)}`)
+  }
+  if (text === null) return false
+  const pattern = typeof text === 'string' ? keyOfText(text) : undefined
+  if (pattern === undefined) throw misfit(text, column)
+  const wildcard = op === 'like' ? pattern.search(/[%_]/) : pattern.length
+  if (wildcard < 0) return listTest(column, [text], negated)
+
+  const interval = wildcard > 0 ? placePrefix(pattern.slice(0, wildcard)) : { from: BEFORE_ALL, to: AFTER_ALL }
+  const prefixTest = keyTest(column, [interval], negated, { isPrefix: true })
+  if (/^%*$/.test(pattern.slice(wildcard))) return prefixTest
+  const likeTest: Bound = { test: 'like', column, negated, pattern }
+  // The prefix adds nothing to the pattern, except that statistics can judge it.
+  return wildcard === 0 ? likeTest : combine(negated ? 'or' : 'and', [prefixTest, likeTest])
+}
+
+function bindTest(predicate: ColumnPredicate, column: ColumnRef, negated: boolean): Bound {
+  // A column of the null type takes any literal, since it equals none.
+  const isAlwaysNull = column.type.kind === 'null'
+  if (predicate.op === 'isNull') return nullTest(column, negated)
+  if (predicate.op === 'isDistinctFrom') {
+    if (predicate.value === null) return nullTest(column, !negated)
+    if (isAlwaysNull) return !negated
+    return combine('or', [listTest(column, [predicate.value], !negated), !negated && nullTest(column, false)])
+  }
+  if (isAlwaysNull) return negated && predicate.op === 'isIn' && predicate.values.length === 0
+  switch (predicate.op) {
+    case 'eq':
+    case 'notEq':
+      return listTest(column, [predicate.value], negated !== (predicate.op === 'notEq'))
+    case 'isIn':
+      if (!Array.isArray(predicate.values))
+        throw invalidArgument('the values of an IN list', 'an array', predicate.values)
+      return listTest(column, predicate.values, negated)
+    case 'between': {
+      const { low, high } = predicate
+      if (low !== null && high !== null)
+        return keyTest(column, [{ from: place(low, column).from, to: place(high, column).to }], negated)
+      return combine(negated ? 'or' : 'and', [
+        orderTest(column, 'gtEq', low, negated),
+        orderTest(column, 'ltEq', high, negated),
+      ])
+    }
+    case 'like':
+    case 'startsWith':
+      return patternTest(column, predicate.op, predicate.text, negated)
+    default:
+      return orderTest(column, predicate.op, predicate.value, negated)
+  }
+}
+
+const COLUMN_OPS = new Set('eq notEq lt ltEq gt gtEq isDistinctFrom between isIn isNull startsWith like'.split(' '))
+
+function bind(predicate: Predicate, find: FindColumn, negated: boolean, depth: number): Bound {
+  if (predicate?.op === 'not') return bind(predicate.operand, find, !negated, deeper(depth))
+  if (predicate?.op === 'constant') return predicate.value === !negated
+  if (COLUMN_OPS.has(predicate?.op) && 'column' in predicate)
+    return bindTest(predicate, find(predicate.column, 'filtered'), negated)
+  if ((predicate?.op !== 'and' && predicate?.op !== 'or') || !Array.isArray(predicate.operands)) {
+    throw invalidArgument('a filter', 'SQL text, or a predicate made by eq, and, or the like', predicate)
+  }
+  const operands = predicate.operands.map(operand => bind(operand, find, negated, deeper(depth)))
+  return combine((predicate.op === 'and') !== negated ? 'and' : 'or', operands)
+}
+
+/** The predicates that must all hold for this one to. Each can be run as a stage of its own. */
+function split(predicate: Predicate, depth: number): Predicate[] {
+  const inner = predicate?.op === 'not' ? predicate.operand : undefined
+  const parts = predicate?.op === 'and' ? predicate.operands : inner?.op === 'or' && inner.operands?.map(not)
+  return Array.isArray(parts) ? parts.flatMap(part => split(part, deeper(depth))) : [predicate]
+}
+
+/** Undefined if no row can pass, whatever the data. */
+export function bindFilter(predicates: readonly Predicate[], find: FindColumn): Filter | undefined {
+  const parts = predicates.flatMap(predicate => split(predicate, 0))
+  const bound = parts.map(part => bind(part, find, false, 0))
+  if (bound.includes(false)) return undefined
+  return bound.flatMap((condition, i): Conjunct | [] =>
+    typeof condition === 'boolean' ? [] : { text: printPredicate(parts[i]), condition },
+  )
+}

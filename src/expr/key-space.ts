@@ -1,0 +1,71 @@
+import type { DataType } from '../schema/field.js'
+import type { BytesVector, FixedVector, Nulls } from '../vector/vector.js'
+import type { Address } from '../wasm/kernels.js'
+import type { Region, Workspace } from '../wasm/workspace.js'
+import { keyKindOf, wideWords } from './keys.js'
+
+/** A vector's keys, in a workspace. */
+export interface Keys {
+  readonly count: number
+  readonly address: Address
+  readonly byteLength: number
+  /** 0 for word keys, unless they were asked for as bytes. */
+  readonly offsets: Address
+}
+
+/** Brings vectors into a workspace for the kernels. What one call returns lasts until the next of its kind. */
+export class KeySpace {
+  readonly workspace: Workspace
+  readonly #values: Region
+  readonly #keys: Region
+  readonly #offsets: Region
+  readonly #validity: Region
+  readonly #indices: Region
+
+  constructor(workspace: Workspace) {
+    this.workspace = workspace
+    this.#values = workspace.region()
+    this.#keys = workspace.region()
+    this.#offsets = workspace.region()
+    this.#validity = workspace.region()
+    this.#indices = workspace.region()
+  }
+
+  values({ values }: FixedVector | BytesVector): Address {
+    return this.#values.loadArray(values)
+  }
+
+  validity({ validity }: Nulls): Address {
+    return validity ? this.#validity.loadArray(validity) : 0
+  }
+
+  indices(indices: Int32Array): Address {
+    return this.#indices.loadArray(indices)
+  }
+
+  keys(vector: FixedVector | BytesVector, type: DataType, asBytes = false): Keys {
+    const { kernels } = this.workspace
+    const { length: count, values } = vector
+    const source = this.values(vector)
+    if (vector.kind === 'bytes') {
+      return { count, address: source, byteLength: values.length, offsets: this.#offsets.loadArray(vector.offsets) }
+    }
+    const isWord = keyKindOf(type) === 'word'
+    const byteLength = isWord ? 8 * count : values.byteLength
+    const words = wideWords(type)
+    const signed = type.kind !== 'integer' || type.signed
+    const width = values.BYTES_PER_ELEMENT
+    const isOwnKey = isWord ? width === 8 && signed && type.kind !== 'float' : !words
+    const address = isOwnKey ? source : this.#keys.reserve(byteLength)
+    if (words) kernels.wideKeys(source, words, address, count)
+    else if (type.kind === 'float') kernels.floatKeys(source, width, address, count)
+    else if (!isOwnKey) kernels.integerKeys(source, width, signed, address, count)
+    return { count, address, byteLength, offsets: isWord && !asBytes ? 0 : this.evenOffsets(byteLength / count, count) }
+  }
+
+  evenOffsets(width: number, count: number): Address {
+    const offsets = this.#offsets.reserve(4 * count + 4)
+    this.workspace.kernels.evenOffsets(width, offsets, count)
+    return offsets
+  }
+}

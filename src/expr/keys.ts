@@ -1,0 +1,119 @@
+// Keys stand in for values wherever those are compared, ordered or grouped, so that one evaluator serves every type.
+// `kernels/keys.ts` makes the same keys a vector at a time.
+
+import { type DataType, decimalWords } from '../schema/field.js'
+import { arrayTypeOf, strideOf } from '../vector/layout.js'
+import { type BytesVector, bitmapBytes, type FixedVector, type Nulls, noNulls } from '../vector/vector.js'
+
+/** A signed 64-bit word, or bytes as a string of one character each. Either way, `<` gives the type's order. */
+export type Key = bigint | string
+
+export type KeyKind = 'word' | 'bytes'
+
+const SIGN = 1n << 63n
+const NANOS_PER_SECOND = 1_000_000_000n
+
+export const floorDivide = (a: bigint, b: bigint): bigint => (a >= 0n ? a : a - b + 1n) / b
+
+/** The words in a type's integers, for those that take more than one. */
+export function wideWords(type: DataType): number | undefined {
+  const words = type.kind === 'int96' ? 2 : type.kind === 'decimal' ? decimalWords(type.precision) : 1
+  return words > 1 ? words : undefined
+}
+
+/** Undefined for a type that has no order. */
+export function keyKindOf(type: DataType): KeyKind | undefined {
+  if (['struct', 'list', 'map', 'interval'].includes(type.kind)) return undefined
+  return strideOf(type) === 1 ? 'word' : 'bytes'
+}
+
+/** Keys travel in tasks as text. */
+export const parseKey = (text: string, kind: KeyKind | undefined): Key => (kind === 'word' ? BigInt(text) : text)
+
+export function keyOfBytes(bytes: Uint8Array): string {
+  let key = ''
+  for (let i = 0; i < bytes.length; i += 4096)
+    key += String.fromCharCode.apply(null, bytes.subarray(i, i + 4096) as unknown as number[])
+  return key
+}
+
+export function bytesOfKey(key: string): Uint8Array {
+  const bytes = new Uint8Array(key.length)
+  for (let i = 0; i < key.length; i++) bytes[i] = key.charCodeAt(i)
+  return bytes
+}
+
+const isUnsigned64 = (type: DataType): boolean => type.kind === 'integer' && type.bits === 64 && !type.signed
+
+/** The key of a count of the type's units (nanoseconds, for INT96), or an infinity if that lies beyond every key. */
+export function keyOfInteger(value: bigint, type: DataType): Key | number {
+  const words = wideWords(type)
+  if (type.kind === 'int96') {
+    const seconds = floorDivide(value, NANOS_PER_SECOND)
+    value = (seconds << 64n) + (value - seconds * NANOS_PER_SECOND)
+  } else if (isUnsigned64(type)) value -= SIGN
+  const bits = 64 * (words ?? 1)
+  if (BigInt.asIntN(bits, value) !== value) return value < 0n ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY
+  if (!words) return value
+  const bytes = new DataView(new ArrayBuffer(bits / 8))
+  for (let word = words - 1; word >= 0; word--, value >>= 64n)
+    bytes.setBigInt64(8 * word, word === 0 ? value ^ SIGN : value)
+  return keyOfBytes(new Uint8Array(bytes.buffer))
+}
+
+/** The integer that a vector holds for a key. */
+export function integerOfKey(key: Key, type: DataType): bigint {
+  if (typeof key === 'bigint') return isUnsigned64(type) ? key + SIGN : key
+  let value = BigInt(key.charCodeAt(0) - 0x80)
+  for (let i = 1; i < key.length; i++) value = (value << 8n) + BigInt(key.charCodeAt(i))
+  return value
+}
+
+const float = new Float64Array(1)
+const floatBits = new BigInt64Array(float.buffer)
+const flipIfNegative = (bits: bigint): bigint => (bits < 0n ? bits ^ (SIGN - 1n) : bits)
+
+export const NAN_KEY = 0x7ff8000000000000n
+
+export function keyOfFloat(value: number): bigint {
+  float[0] = value === 0 ? 0 : value
+  return Number.isNaN(value) ? NAN_KEY : flipIfNegative(floatBits[0])
+}
+
+export function floatOfKey(key: bigint): number {
+  floatBits[0] = flipIfNegative(key)
+  return float[0]
+}
+
+function nullsAmong(keys: readonly (Key | null)[]): Nulls {
+  const { length } = keys
+  const validity = new Uint8Array(bitmapBytes(length))
+  let nullCount = 0
+  for (let i = 0; i < length; i++) {
+    if (keys[i] === null) nullCount++
+    else validity[i >> 3] |= 1 << (i & 7)
+  }
+  return nullCount > 0 ? { length, nullCount, validity } : noNulls(length)
+}
+
+export function packByteKeys(keys: readonly (Key | null)[]): BytesVector {
+  const offsets = new Int32Array(keys.length + 1)
+  for (const [i, key] of keys.entries()) offsets[i + 1] = offsets[i] + ((key as string | null)?.length ?? 0)
+  return { kind: 'bytes', ...nullsAmong(keys), offsets, values: bytesOfKey(keys.join('')) }
+}
+
+/** The values that keys stand for. */
+export function vectorOfKeys(keys: readonly (Key | null)[], type: DataType): FixedVector | BytesVector {
+  const stride = strideOf(type)
+  if (stride === undefined) return packByteKeys(keys)
+  const values = new (arrayTypeOf(type))(keys.length * stride)
+  for (const [i, key] of keys.entries()) {
+    if (key === null) continue
+    if (type.kind === 'uuid') (values as Uint8Array).set(bytesOfKey(key as string), i * stride)
+    else if (type.kind === 'float') values[i] = floatOfKey(key as bigint)
+    else if (values.BYTES_PER_ELEMENT < 8) values[i] = Number(key)
+    else
+      for (let word = 0; word < stride; word++) values[i * stride + word] = integerOfKey(key, type) >> BigInt(64 * word)
+  }
+  return { kind: 'fixed', ...nullsAmong(keys), values }
+}

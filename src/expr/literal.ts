@@ -1,0 +1,136 @@
+// Places a literal among a type's keys, exactly, whether or not the type can hold it.
+
+import { type DataType, FRACTION_DIGITS } from '../schema/field.js'
+import { SECONDS_PER_DAY } from '../time/calendar.js'
+import { Timestamp } from '../time/timestamp.js'
+import { type Exact, NUMERAL, parseDays, parseNumeral, parseTime, parseTimestamp } from './exact-text.js'
+import { floorDivide, type Key, keyOfBytes, keyOfFloat, keyOfInteger } from './keys.js'
+import type { Operand, SpelledLiteral } from './predicate.js'
+
+/** A key, or an infinity for a place before or after them all. */
+export type Cut = Key | number
+
+/** The keys equal to a literal are those from `from` up to, but not including, `to`: one, or none. */
+export interface Placement {
+  readonly from: Cut
+  readonly to: Cut
+}
+
+function isSpelled(value: Operand, as: SpelledLiteral['spelled']): value is SpelledLiteral {
+  return typeof value === 'object' && value !== null && 'spelled' in value && value.spelled === as
+}
+
+function numeralText(value: Operand): string | undefined {
+  if (typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint') return String(value)
+  return isSpelled(value, 'number') ? value.text : undefined
+}
+
+function exactNumber(value: Operand, type: DataType): Exact | undefined {
+  // A number means its shortest spelling, as 0.1 does. But that pads a large integer with zeros in place of its digits.
+  if (type.kind === 'integer' && Number.isInteger(value)) return { digits: BigInt(value as number), exponent: 0 }
+  return parseNumeral(numeralText(value) ?? '')
+}
+
+function exactInstant(value: Operand): Exact | undefined {
+  if (value instanceof Timestamp)
+    return { digits: BigInt(value.epochSeconds) * 10n ** 9n + BigInt(value.nanos), exponent: -9 }
+  if (value instanceof Date)
+    return Number.isNaN(value.getTime()) ? undefined : { digits: BigInt(value.getTime()), exponent: -3 }
+  if (isSpelled(value, 'date')) return parseDays(value.text) === undefined ? undefined : parseTimestamp(value.text)
+  const text = typeof value === 'string' ? value : isSpelled(value, 'timestamp') && value.text
+  return text ? parseTimestamp(text) : undefined
+}
+
+/** Places `exact` times 10^`scale`, over `divisor`, among integers. */
+function amongIntegers(exact: Exact | undefined, type: DataType, scale: number, divisor = 1n): Placement | undefined {
+  if (!exact) return undefined
+  const exponent = exact.exponent + scale
+  const numerator = exponent > 0 ? exact.digits * 10n ** BigInt(exponent) : exact.digits
+  const denominator = exponent < 0 ? divisor * 10n ** BigInt(-exponent) : divisor
+  const floor = floorDivide(numerator, denominator)
+  const to = keyOfInteger(floor + 1n, type)
+  return { from: floor * denominator === numerator ? keyOfInteger(floor, type) : to, to }
+}
+
+const MAX_FLOAT16 = 65_504
+
+function roundToFloat16(value: number): number {
+  if (!Number.isFinite(value)) return value
+  const step = 2 ** (Math.max(Math.floor(Math.log2(Math.abs(value))), -14) - 10)
+  // Adding a number whose last bit is worth `step` has the hardware round to the nearest, ties to even.
+  const shift = step * 1.5 * 2 ** 52
+  const rounded = value + shift - shift
+  return Math.abs(rounded) <= MAX_FLOAT16 ? rounded : value * Number.POSITIVE_INFINITY
+}
+
+function amongFloats(value: Operand, bits: number): Placement | undefined {
+  const text = numeralText(value) ?? ''
+  const isInfinite = /^[+-]?inf(inity)?$/i.test(text)
+  if (!isInfinite && !NUMERAL.test(text) && !/^nan$/i.test(text)) return undefined
+  const double = isInfinite ? Number(text.replace(/inf.*/i, 'Infinity')) : Number(text)
+  const from = keyOfFloat(bits === 64 ? double : bits === 32 ? Math.fround(double) : roundToFloat16(double))
+  return { from, to: from + 1n }
+}
+
+const utf8 = new TextEncoder()
+
+/** Undefined for text with half of a surrogate pair, which has no UTF-8. */
+export function keyOfText(text: string): string | undefined {
+  if (/^[ -~]*$/.test(text)) return text
+  return /\p{Surrogate}/u.test(text) ? undefined : keyOfBytes(utf8.encode(text))
+}
+
+const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i
+
+function byteKey(value: Operand, isUuid: boolean): string | undefined {
+  if (value instanceof Uint8Array) return isUuid && value.length !== 16 ? undefined : keyOfBytes(value)
+  if (typeof value !== 'string') return undefined
+  if (!isUuid) return keyOfText(value)
+  return UUID.test(value)
+    ? value.replace(/-?(..)/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
+    : undefined
+}
+
+/** Undefined if the literal cannot be read as the type. */
+export function placeLiteral(value: Operand, type: DataType): Placement | undefined {
+  switch (type.kind) {
+    case 'boolean': {
+      const position = typeof value === 'object' ? -1 : ['false', 'true'].indexOf(String(value).toLowerCase())
+      return position < 0 ? undefined : { from: BigInt(position), to: BigInt(position + 1) }
+    }
+    case 'integer':
+      return amongIntegers(exactNumber(value, type), type, 0)
+    case 'decimal':
+      return amongIntegers(exactNumber(value, type), type, type.scale)
+    case 'float':
+      return amongFloats(value, type.bits)
+    case 'date':
+      return amongIntegers(exactInstant(value), type, 0, BigInt(SECONDS_PER_DAY))
+    case 'time':
+      return typeof value === 'string' ? amongIntegers(parseTime(value), type, FRACTION_DIGITS[type.unit]) : undefined
+    case 'timestamp':
+      return amongIntegers(exactInstant(value), type, FRACTION_DIGITS[type.unit])
+    case 'int96':
+      return amongIntegers(exactInstant(value), type, 9)
+    case 'string':
+    case 'json':
+    case 'binary':
+    case 'uuid': {
+      const from = byteKey(value, type.kind === 'uuid')
+      return from === undefined ? undefined : { from, to: `${from}\0` }
+    }
+    default:
+      return undefined
+  }
+}
+
+/** The byte keys that begin with `prefix`. */
+export function placePrefix(prefix: string): Placement {
+  let end = prefix.length
+  while (prefix.charCodeAt(end - 1) === 0xff) end--
+  const to =
+    end === 0
+      ? Number.POSITIVE_INFINITY
+      : prefix.slice(0, end - 1) + String.fromCharCode(prefix.charCodeAt(end - 1) + 1)
+  return { from: prefix, to }
+}

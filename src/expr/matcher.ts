@@ -1,0 +1,136 @@
+// The second of the two evaluators: which entries of vectors pass a condition.
+
+import { type BytesVector, bitmapBytes, type FixedVector, type Vector } from '../vector/vector.js'
+import type { Address } from '../wasm/kernels.js'
+import type { Region } from '../wasm/workspace.js'
+import type { ColumnRef, Condition, Test } from './filter.js'
+import { boundKeys, type KeySet } from './key-set.js'
+import type { KeySpace, Keys } from './key-space.js'
+import { bytesOfKey, packByteKeys } from './keys.js'
+
+/** A bit for each entry. Those past the last mean nothing. */
+type Bitmap = Uint8Array
+
+type ValueTest = Exclude<Test, { test: 'null' }>
+
+/** Writes a bit for each key. */
+type KeyMatcher = (keys: Keys, target: Address) => void
+
+export type VectorOf = (column: ColumnRef) => Vector
+
+/** Packing a long list takes longer than a small task does, so tasks share the result. */
+const packedBounds = new WeakMap<KeySet['bounds'], BigInt64Array | BytesVector>()
+
+function packBounds(set: KeySet): BigInt64Array | BytesVector {
+  const keys = boundKeys(set)
+  const packed =
+    packedBounds.get(set.bounds) ?? (set.kind === 'word' ? BigInt64Array.from(keys as bigint[]) : packByteKeys(keys))
+  packedBounds.set(set.bounds, packed)
+  return packed
+}
+
+function invert(bits: Bitmap): Bitmap {
+  for (let i = 0; i < bits.length; i++) bits[i] = ~bits[i]
+  return bits
+}
+
+function intersect(bits: Bitmap, other: Bitmap | undefined): Bitmap {
+  if (other) for (let i = 0; i < bits.length; i++) bits[i] &= other[i]
+  return bits
+}
+
+function unite(bits: Bitmap, other: Bitmap): Bitmap {
+  for (let i = 0; i < bits.length; i++) bits[i] |= other[i]
+  return bits
+}
+
+const filled = (length: number, isSet: boolean): Bitmap => new Uint8Array(bitmapBytes(length)).fill(isSet ? 0xff : 0)
+
+export class Matcher {
+  readonly #space: KeySpace
+  readonly #bits: Region
+  readonly #rows: Region
+  readonly #keyMatchers = new Map<Test, KeyMatcher>()
+  /** Each test's result on the dictionary that it last met. */
+  readonly #onDictionary = new Map<Test, { dictionary: BytesVector; bits: Address }>()
+
+  constructor(space: KeySpace) {
+    this.#space = space
+    this.#bits = space.workspace.region()
+    this.#rows = space.workspace.region()
+  }
+
+  /** The positions, among `length` entries, of those that pass; undefined if all do. */
+  select(condition: Condition, vectorOf: VectorOf, length: number): Int32Array | undefined {
+    const { workspace } = this.#space
+    const bits = this.#bits.loadArray(this.#evaluate(condition, vectorOf))
+    const rows = this.#rows.reserve(4 * length)
+    const count = workspace.kernels.listBits(bits, length, rows)
+    return count === length ? undefined : workspace.copyOut(Int32Array, rows, count)
+  }
+
+  #evaluate(condition: Condition, vectorOf: VectorOf): Bitmap {
+    if ('operands' in condition) {
+      const [first, ...rest] = condition.operands
+      const join = condition.test === 'and' ? intersect : unite
+      return rest.reduce(
+        (bits, operand) => join(bits, this.#evaluate(operand, vectorOf)),
+        this.#evaluate(first, vectorOf),
+      )
+    }
+    const vector = vectorOf(condition.column)
+    if (vector.nullCount === vector.length || condition.test === 'null') {
+      const valid = intersect(filled(vector.length, true), vector.validity)
+      return condition.test === 'null' && !condition.negated ? invert(valid) : valid
+    }
+    const bits = this.#testValues(condition, vector)
+    const isInverted = condition.test === 'like' ? condition.negated : condition.keys.startsInside
+    return intersect(isInverted ? invert(bits) : bits, vector.validity)
+  }
+
+  #testValues(test: ValueTest, vector: Vector): Bitmap {
+    const { workspace } = this.#space
+    if (vector.kind === 'constant')
+      return filled(vector.length, (this.#testValues(test, vector.value as Vector)[0] & 1) === 1)
+    const bits = this.#bits.reserve(bitmapBytes(vector.length))
+    if (vector.kind === 'dictionary') {
+      const entries = this.#testDictionary(test, vector.dictionary)
+      workspace.kernels.gatherBits(entries, this.#space.indices(vector.indices), bits, vector.length)
+    } else this.#match(test, vector as FixedVector | BytesVector, bits)
+    return workspace.copyOut(Uint8Array, bits, bitmapBytes(vector.length))
+  }
+
+  #testDictionary(test: ValueTest, dictionary: BytesVector): Address {
+    const known = this.#onDictionary.get(test)
+    if (known?.dictionary === dictionary) return known.bits
+    const bits = this.#space.workspace.region().reserve(bitmapBytes(dictionary.length))
+    this.#match(test, dictionary, bits)
+    this.#onDictionary.set(test, { dictionary, bits })
+    return bits
+  }
+
+  #match(test: ValueTest, vector: FixedVector | BytesVector, target: Address): void {
+    const matcher = this.#keyMatchers.get(test) ?? this.#compile(test)
+    this.#keyMatchers.set(test, matcher)
+    matcher(this.#space.keys(vector, test.column.type), target)
+  }
+
+  #compile(test: ValueTest): KeyMatcher {
+    const { workspace } = this.#space
+    const { kernels } = workspace
+    const load = (array: ArrayBufferView): Address => workspace.region().loadArray(array)
+    if (test.test === 'like') {
+      const pattern = load(bytesOfKey(test.pattern))
+      return ({ address, offsets, count }, target) =>
+        kernels.matchLike(address, offsets, count, pattern, test.pattern.length, target)
+    }
+    const packed = packBounds(test.keys)
+    if (packed instanceof BigInt64Array) {
+      const bounds = load(packed)
+      return ({ address, count }, target) => kernels.matchWords(address, count, bounds, packed.length, target)
+    }
+    const [bounds, boundOffsets] = [load(packed.values), load(packed.offsets)]
+    return ({ address, offsets, count }, target) =>
+      kernels.matchBytes(address, offsets, count, bounds, boundOffsets, packed.length, target)
+  }
+}

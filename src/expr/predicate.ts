@@ -1,0 +1,112 @@
+// Predicates as users write them. They are plain data, and meet a schema only when a scan is planned.
+
+import { invalidArgument } from '../base/arguments.js'
+import { checkPath, type Path } from '../schema/path.js'
+import type { Timestamp } from '../time/timestamp.js'
+
+/** What a column is compared with. Text is read as the column's type: `'5'`, `'19.90'`, `'2024-01-31'`. */
+export type Literal = null | boolean | number | bigint | string | Uint8Array | Date | Timestamp
+
+/** A literal of filter text whose spelling gives its type. It stays text, so that no digit is lost. */
+export interface SpelledLiteral {
+  readonly spelled: 'number' | 'date' | 'timestamp'
+  readonly text: string
+}
+
+export type Operand = Literal | SpelledLiteral
+
+export type Comparison = 'eq' | 'notEq' | 'lt' | 'ltEq' | 'gt' | 'gtEq' | 'isDistinctFrom'
+
+export type ColumnPredicate = { readonly column: Path } & (
+  | { readonly op: Comparison; readonly value: Operand }
+  | { readonly op: 'between'; readonly low: Operand; readonly high: Operand }
+  | { readonly op: 'isIn'; readonly values: readonly Operand[] }
+  | { readonly op: 'isNull' }
+  | { readonly op: 'startsWith' | 'like'; readonly text: string | null }
+)
+
+/** A condition on a row, in SQL's three-valued logic. Make one with `eq`, `and` and the rest. */
+export type Predicate =
+  | ColumnPredicate
+  | { readonly op: 'and' | 'or'; readonly operands: readonly Predicate[] }
+  | { readonly op: 'not'; readonly operand: Predicate }
+  | { readonly op: 'constant'; readonly value: boolean | null }
+
+const comparison =
+  (op: Comparison) =>
+  (column: Path, value: Literal): Predicate => ({ op, column: checkPath(column), value })
+
+type Compare = (column: Path, value: Literal) => Predicate
+
+/** `column = value`. Like every comparison, it is never true of a null. */
+export const eq: Compare = comparison('eq')
+/** `column != value`, which drops nulls. `isDistinctFrom` keeps them. */
+export const notEq: Compare = comparison('notEq')
+/** `column < value` */
+export const lt: Compare = comparison('lt')
+/** `column <= value` */
+export const ltEq: Compare = comparison('ltEq')
+/** `column > value` */
+export const gt: Compare = comparison('gt')
+/** `column >= value` */
+export const gtEq: Compare = comparison('gtEq')
+/** `column IS DISTINCT FROM value`: inequality in which null is a value like any other. */
+export const isDistinctFrom: Compare = comparison('isDistinctFrom')
+
+/** `column BETWEEN low AND high`, both ends included. */
+export function between(column: Path, low: Literal, high: Literal): Predicate {
+  return { op: 'between', column: checkPath(column), low, high }
+}
+
+/** `column IN (…)` */
+export function isIn(column: Path, values: Iterable<Literal>): Predicate {
+  if (typeof values !== 'object' || values === null || !(Symbol.iterator in values)) {
+    throw invalidArgument('the values of an IN list', 'an array or a set', values)
+  }
+  return { op: 'isIn', column: checkPath(column), values: [...values] }
+}
+
+/** `column NOT IN (…)`. As in SQL, it drops nulls, and is never true if the list holds one. */
+export function notIn(column: Path, values: Iterable<Literal>): Predicate {
+  return not(isIn(column, values))
+}
+
+/** `column IS NULL`, on a struct, list or map too. */
+export function isNull(column: Path): Predicate {
+  return { op: 'isNull', column: checkPath(column) }
+}
+
+/** `column IS NOT NULL` */
+export function isNotNull(column: Path): Predicate {
+  return not(isNull(column))
+}
+
+/** Text or binary that begins with `prefix`, in which no character is special. */
+export function startsWith(column: Path, prefix: string): Predicate {
+  return { op: 'startsWith', column: checkPath(column), text: prefix }
+}
+
+/** `column LIKE pattern`: `%` is any run of characters, `_` is one code point, and nothing escapes them. */
+export function like(column: Path, pattern: string): Predicate {
+  return { op: 'like', column: checkPath(column), text: pattern }
+}
+
+/** Flat, so that a long chain built with `reduce` does not nest. */
+export function junction(op: 'and' | 'or', operands: readonly Predicate[]): Predicate {
+  return { op, operands: operands.flatMap(operand => (operand?.op === op ? operand.operands : [operand])) }
+}
+
+/** True where every operand is. */
+export function and(...operands: readonly Predicate[]): Predicate {
+  return junction('and', operands)
+}
+
+/** True where any operand is. */
+export function or(...operands: readonly Predicate[]): Predicate {
+  return junction('or', operands)
+}
+
+/** True where the operand is false. Where that is unknown, so is this. */
+export function not(operand: Predicate): Predicate {
+  return { op: 'not', operand }
+}

@@ -1,0 +1,121 @@
+// Turns Parquet's statistics into facts, believing only what the format and the writer's record allow.
+
+import type { ColumnOrder, Statistics } from '../format/metadata.js'
+import type { ColumnIndex } from '../format/page-index.js'
+import { isJulian, type Quirks } from '../format/quirks.js'
+import { type DataType, UNITS_PER_SECOND } from '../schema/field.js'
+import type { StoredColumn, StoredField } from '../schema/stored-field.js'
+import { gregorianFromHybrid, SECONDS_PER_DAY } from '../time/calendar.js'
+import { REBASE_BEFORE_SECONDS } from '../time/spark-rebase.js'
+import type { Facts } from './facts.js'
+import { type Key, keyOfInteger, NAN_KEY } from './keys.js'
+import { keyOfStored } from './stored-keys.js'
+
+/** A leaf outside any list, and what its file says of its bounds. */
+export interface Provenance {
+  readonly field: StoredField
+  readonly column: StoredColumn
+  readonly order: ColumnOrder | undefined
+  readonly quirks: Quirks
+}
+
+type Bounds = Pick<Facts, 'min' | 'max' | 'minIsExact' | 'maxIsExact'>
+
+const isBytes = ({ physicalType }: StoredColumn): boolean => physicalType.endsWith('BYTE_ARRAY')
+
+/** Whether `min_value` and `max_value` were computed in the order of our keys. */
+function hasOurOrder({ field: { type }, column, order, quirks }: Provenance): boolean {
+  if (type.kind === 'int96') return order === 'INT96_TIMESTAMP_ORDER'
+  if (type.kind === 'decimal' && isBytes(column) && quirks.misorderedDecimalBounds) return false
+  return order === 'TYPE_ORDER' || (order === 'IEEE_754_TOTAL_ORDER' && type.kind === 'float')
+}
+
+/** The old bounds compared everything as signed numbers, and byte arrays as signed bytes. */
+function hasSignedOrder({ field: { type }, column }: Provenance): boolean {
+  return !isBytes(column) && type.kind !== 'int96' && !(type.kind === 'integer' && !type.signed)
+}
+
+/** Whether rebasing leaves a key, and all after it, as they are. */
+export function isAfterRebase(key: Key, type: DataType): boolean {
+  return key >= rebaseLimit(type)
+}
+
+/** Two days late, since rebasing in a zone can move a value forward. */
+function rebaseLimit(type: DataType): Key {
+  const seconds = BigInt(REBASE_BEFORE_SECONDS + 2 * SECONDS_PER_DAY)
+  if (type.kind === 'date') return seconds / BigInt(SECONDS_PER_DAY)
+  return keyOfInteger(seconds * BigInt(type.kind === 'timestamp' ? UNITS_PER_SECOND[type.unit] : 1e9), type) as Key
+}
+
+/** Rebasing keeps the order of dates. It may not keep that of timestamps, so their old bounds are only widened. */
+function rebased(bounds: Required<Bounds>, type: DataType): Bounds {
+  const { min, max } = bounds
+  if (type.kind === 'date') {
+    return { ...bounds, min: BigInt(gregorianFromHybrid(Number(min))), max: BigInt(gregorianFromHybrid(Number(max))) }
+  }
+  if (isAfterRebase(min, type)) return bounds
+  return isAfterRebase(max, type) ? { max, maxIsExact: bounds.maxIsExact } : { max: rebaseLimit(type) }
+}
+
+function boundsOf(statistics: Statistics, provenance: Provenance): Bounds {
+  const { field, column, order, quirks } = provenance
+  const { type } = field
+  const isModern = statistics.minValue !== undefined && statistics.maxValue !== undefined
+  const stored = isModern ? [statistics.minValue, statistics.maxValue] : [statistics.min, statistics.max]
+  const [min, max] = stored.map(bytes => bytes && keyOfStored(bytes, type, column))
+  if (min === undefined || max === undefined || min > max || !column.hasKnownOrder || order === 'UNKNOWN') return {}
+
+  const isOrdered = isModern && hasOurOrder(provenance)
+  const isOneValue = min === max && type.kind !== 'int96' && !(isBytes(column) && quirks.corruptBinaryBounds)
+  if (!isOrdered && !isOneValue && !hasSignedOrder(provenance)) return {}
+  // Under the total order, a bound is NaN only if every value is. Under the other, it shows a confused writer.
+  if (type.kind === 'float' && max === NAN_KEY && !(isOrdered && order === 'IEEE_754_TOTAL_ORDER' && min === max))
+    return {}
+
+  const { isMinValueExact, isMaxValueExact } = statistics
+  // A number that has been cut short is no bound at all.
+  if (
+    isBytes(column) &&
+    (type.kind === 'decimal' || type.kind === 'float') &&
+    (isMinValueExact === false || isMaxValueExact === false)
+  )
+    return {}
+  const mayBeCut = ['string', 'json', 'binary', 'uuid'].includes(type.kind)
+  const isExact = (flag: boolean | undefined, key: Key): boolean =>
+    mayBeCut ? flag === true && (column.width === 0 || (key as string).length === column.width) : flag !== false
+  const bounds = { min, max, minIsExact: isExact(isMinValueExact, min), maxIsExact: isExact(isMaxValueExact, max) }
+  return isJulian(type, quirks) ? rebased(bounds, type) : bounds
+}
+
+export function factsOfStatistics(statistics: Statistics, rows: number, provenance: Provenance): Facts {
+  const { field } = provenance
+  if (field.type.kind === 'null') return { rows, nullCount: rows }
+  const { nullCount = -1, nanCount } = statistics
+  const bounds = boundsOf(statistics, provenance)
+  const isPlausible = nullCount >= 0 && (nullCount < rows || (nullCount === rows && !hasValueBounds(statistics)))
+  return {
+    rows,
+    nullCount: field.definedLevel === 0 ? 0 : isPlausible ? nullCount : undefined,
+    ...bounds,
+    mayHoldNaN: field.type.kind === 'float' && nanCount !== 0,
+  }
+}
+
+function hasValueBounds({ max, maxValue }: Statistics): boolean {
+  return Boolean((maxValue ?? max)?.length)
+}
+
+export function factsOfPage(index: ColumnIndex, page: number, rows: number, provenance: Provenance): Facts {
+  const nullCount = index.nullCounts?.[page]
+  if (index.nullPages[page]) {
+    // A writer may mark a page as null only because it has no bounds for it, as with one that holds a NaN.
+    const isBacked = nullCount === undefined ? provenance.field.type.kind !== 'float' : nullCount === rows
+    return factsOfStatistics(isBacked ? { nullCount: rows } : {}, rows, provenance)
+  }
+  const statistics = {
+    minValue: index.minValues[page],
+    maxValue: index.maxValues[page],
+    nanCount: index.nanCounts?.[page],
+  }
+  return factsOfStatistics({ ...statistics, nullCount: nullCount === rows ? undefined : nullCount }, rows, provenance)
+}

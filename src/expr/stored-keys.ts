@@ -1,0 +1,88 @@
+// Between keys and the PLAIN bytes of a stored value, as statistics hold them and Bloom filters hash them.
+
+import { bytesOf, viewOf } from '../base/bytes.js'
+import type { DataType } from '../schema/field.js'
+import type { StoredColumn } from '../schema/stored-field.js'
+import { bytesOfKey, floatOfKey, integerOfKey, type Key, keyOfBytes, keyOfFloat, keyOfInteger } from './keys.js'
+
+const NANOS_PER_DAY = 86_400_000_000_000n
+const UNIX_EPOCH_JULIAN_DAY = 2_440_588
+
+function float16Of(bits: number): number {
+  const exponent = (bits >> 10) & 31
+  const fraction = bits & 1023
+  const finite = exponent === 0 ? fraction * 2 ** -24 : (1024 + fraction) * 2 ** (exponent - 25)
+  return (bits >> 15 ? -1 : 1) * (exponent < 31 ? finite : fraction ? Number.NaN : Number.POSITIVE_INFINITY)
+}
+
+function storedInteger(bytes: Uint8Array, type: DataType, { physicalType }: StoredColumn): bigint | undefined {
+  const view = viewOf(bytes)
+  const isUnsigned = type.kind === 'integer' && !type.signed
+  switch (physicalType) {
+    case 'BOOLEAN':
+      return bytes[0] <= 1 ? BigInt(bytes[0]) : undefined
+    case 'INT32': {
+      const value = isUnsigned ? view.getUint32(0, true) : view.getInt32(0, true)
+      // A small unsigned value whose top bit was extended as a sign was ordered as the wrong number.
+      return isUnsigned && value >= 2 ** type.bits ? undefined : BigInt(value)
+    }
+    case 'INT64':
+      return isUnsigned ? view.getBigUint64(0, true) : view.getBigInt64(0, true)
+    case 'INT96': {
+      const [nanos, day] = [view.getBigInt64(0, true), view.getInt32(8, true)]
+      // Outside these, the stored order is not that of time.
+      return nanos < 0n || nanos >= NANOS_PER_DAY || day < 0
+        ? undefined
+        : BigInt(day - UNIX_EPOCH_JULIAN_DAY) * NANOS_PER_DAY + nanos
+    }
+    default:
+      if (bytes.length === 0) return undefined
+      return BigInt.asIntN(
+        8 * bytes.length,
+        bytes.reduce((value, byte) => (value << 8n) | BigInt(byte), 0n),
+      )
+  }
+}
+
+/** Undefined for bytes that are no value of the column. Text and binary may be cut short. */
+export function keyOfStored(bytes: Uint8Array, type: DataType, column: StoredColumn): Key | undefined {
+  if (['string', 'json', 'binary', 'uuid'].includes(type.kind)) return keyOfBytes(bytes)
+  if (type.kind === 'interval' || type.kind === 'null' || (column.width > 0 && bytes.length !== column.width))
+    return undefined
+  if (type.kind === 'float') {
+    const view = viewOf(bytes)
+    return keyOfFloat(
+      type.bits === 16
+        ? float16Of(view.getUint16(0, true))
+        : type.bits === 32
+          ? view.getFloat32(0, true)
+          : view.getFloat64(0, true),
+    )
+  }
+  const integer = storedInteger(bytes, type, column)
+  const key = integer === undefined ? undefined : keyOfInteger(integer, type)
+  return typeof key === 'number' ? undefined : key
+}
+
+function bigEndian(value: bigint, width: number): Uint8Array {
+  return Uint8Array.from({ length: width }, (_, i) => Number(BigInt.asUintN(8, value >> BigInt(8 * (width - 1 - i)))))
+}
+
+/** Every way that the column may store a key, or undefined where there are too many to list. */
+export function storedForms(key: Key, type: DataType, { physicalType, width }: StoredColumn): Uint8Array[] | undefined {
+  if (type.kind === 'float') {
+    const value = floatOfKey(key as bigint)
+    if (Number.isNaN(value) || type.bits === 16) return undefined
+    return (value === 0 ? [0, -0] : [value]).map(form =>
+      bytesOf(type.bits === 32 ? Float32Array.of(form) : Float64Array.of(form)),
+    )
+  }
+  if (physicalType === 'INT32' || physicalType === 'INT64') {
+    const value = integerOfKey(key, type)
+    const forms =
+      type.kind === 'integer' && type.bits < 32 && !type.signed ? [value, BigInt.asIntN(type.bits, value)] : [value]
+    return forms.map(form => bigEndian(form, width).reverse())
+  }
+  if (type.kind === 'decimal') return width > 0 ? [bigEndian(integerOfKey(key, type), width)] : undefined
+  return physicalType === 'BOOLEAN' || physicalType === 'INT96' ? undefined : [bytesOfKey(key as string)]
+}

@@ -1,0 +1,109 @@
+// Splits SQL text into tokens, and points at the one that a parser cannot take.
+
+import { InvalidArgumentError } from '../base/errors.js'
+import { formatPath } from '../schema/path.js'
+
+export interface Token {
+  readonly kind: 'number' | 'word' | 'quoted' | 'text' | 'symbol' | 'end'
+  /** Without its quotes. */
+  readonly text: string
+  readonly start: number
+  readonly end: number
+}
+
+const SPACE = /\s*/y
+const UNQUOTED =
+  /((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?(?![\p{L}\p{N}_]))|([\p{L}_$][\p{L}\p{M}\p{N}_$]*)|(<=|>=|<>|!=|==|[=<>(),.*+-])/iuy
+const CONTEXT_CHARACTERS = 40
+
+export class Tokens {
+  /** The next token. */
+  current: Token
+  /** Where the token before it ends. */
+  consumed = 0
+  readonly #source: string
+  readonly #subject: string
+
+  /** @param subject What the text is, for messages. */
+  constructor(source: string, subject: string) {
+    this.#source = source
+    this.#subject = subject
+    this.current = this.#scan(0)
+  }
+
+  advance(): Token {
+    const token = this.current
+    this.consumed = token.end
+    this.current = this.#scan(token.end)
+    return token
+  }
+
+  /** The token after the next. */
+  peek(): Token {
+    return this.#scan(this.current.end)
+  }
+
+  /** Whether the next token is this keyword, in any case, or this symbol. */
+  isAt(expected: string): boolean {
+    const { kind, text } = this.current
+    return (kind === 'word' || kind === 'symbol') && text.toUpperCase() === expected
+  }
+
+  accept(expected: string): boolean {
+    return this.isAt(expected) && Boolean(this.advance())
+  }
+
+  expect(expected: string): void {
+    if (!this.accept(expected)) throw this.unexpected(expected)
+  }
+
+  expectEnd(alternatives: string): void {
+    if (this.current.kind !== 'end') throw this.unexpected(`${alternatives} or the end`)
+  }
+
+  /** A dotted name, as the text of a path. */
+  path(): string {
+    const names: string[] = []
+    do {
+      if (this.current.kind !== 'word' && this.current.kind !== 'quoted') throw this.unexpected('a column')
+      names.push(this.advance().text)
+    } while (this.accept('.'))
+    return formatPath(names)
+  }
+
+  unexpected(expected: string): InvalidArgumentError {
+    const { kind, start, end } = this.current
+    const found = kind === 'end' ? 'the end' : this.#source.slice(start, Math.min(end, start + CONTEXT_CHARACTERS))
+    return this.errorAt(start, `expected ${expected}, but found ${found}`)
+  }
+
+  errorAt(position: number, reason: string): InvalidArgumentError {
+    const line = (start: number, end: number): string => this.#source.slice(Math.max(0, start), end).replace(/\s/g, ' ')
+    const before = (position > CONTEXT_CHARACTERS ? '…' : '') + line(position - CONTEXT_CHARACTERS, position)
+    const excerpt = `  ${before}${line(position, position + CONTEXT_CHARACTERS)}\n  ${' '.repeat([...before].length)}^`
+    return new InvalidArgumentError(`cannot read ${this.#subject} at character ${position + 1}: ${reason}\n${excerpt}`)
+  }
+
+  #scan(from: number): Token {
+    const source = this.#source
+    SPACE.lastIndex = from
+    SPACE.test(source)
+    const start = SPACE.lastIndex
+    if (start === source.length) return { kind: 'end', text: '', start, end: start }
+    if (source[start] === "'" || source[start] === '"') return this.#scanQuoted(start)
+    UNQUOTED.lastIndex = start
+    const match = UNQUOTED.exec(source)
+    if (!match) throw this.errorAt(start, `${/^\S{1,20}/u.exec(source.slice(start))} is not a name, number or operator`)
+    return { kind: match[1] ? 'number' : match[2] ? 'word' : 'symbol', text: match[0], start, end: UNQUOTED.lastIndex }
+  }
+
+  #scanQuoted(start: number): Token {
+    const source = this.#source
+    const quote = source[start]
+    let close = source.indexOf(quote, start + 1)
+    while (close >= 0 && source[close + 1] === quote) close = source.indexOf(quote, close + 2)
+    if (close < 0) throw this.errorAt(start, 'this quote is never closed')
+    const text = source.slice(start + 1, close).replaceAll(quote + quote, quote)
+    return { kind: quote === '"' ? 'quoted' : 'text', text, start, end: close + 1 }
+  }
+}

@@ -1,0 +1,175 @@
+// Each accumulator folds one column's vectors into a state for each group.
+
+import type { KeySpace } from '../../expr/key-space.js'
+import { keyKindOf, keyOfBytes } from '../../expr/keys.js'
+import { type DataType, decimalWords } from '../../schema/field.js'
+import { wideAt } from '../../vector/numbers.js'
+import { type BytesVector, checkVectorBytes, type FixedVector, type Nulls } from '../../vector/vector.js'
+import type { Address } from '../../wasm/kernels.js'
+import type { Region, Workspace } from '../../wasm/workspace.js'
+import type { AggregateFunction } from './partial.js'
+
+/** Which group each row of a batch is in. */
+export interface Groups {
+  /** 0 where all rows are in group 0. */
+  readonly address: Address
+  /** Group numbers are below this. */
+  readonly limit: number
+}
+
+/** A fixed number of bytes for each group, which start as zeros. */
+class States {
+  readonly #workspace: Workspace
+  readonly #region: Region
+  readonly #width: number
+  #size = 0
+
+  constructor(workspace: Workspace, width: number) {
+    this.#workspace = workspace
+    this.#region = workspace.region()
+    this.#width = width
+  }
+
+  /** Where a group's state lies, after making room for it. */
+  at(group: number): Address {
+    const size = checkVectorBytes((group + 1) * this.#width)
+    if (size > this.#size) {
+      const address = this.#region.reserve(size, this.#size)
+      this.#workspace.bytes.fill(0, address + this.#size, address + size)
+      this.#size = size
+    }
+    return this.#region.address + group * this.#width
+  }
+
+  forAll({ limit }: Groups): Address {
+    this.at(limit - 1)
+    return this.#region.address
+  }
+}
+
+/** Counts entries that are not null. */
+export class Counter {
+  readonly #space: KeySpace
+  readonly #states: States
+  #ungrouped = 0
+
+  constructor(space: KeySpace) {
+    this.#space = space
+    this.#states = new States(space.workspace, 8)
+  }
+
+  add(nulls: Nulls, groups: Groups): void {
+    if (groups.address === 0) this.#ungrouped += nulls.length - nulls.nullCount
+    else {
+      const validity = this.#space.validity(nulls)
+      this.#space.workspace.kernels.countGroups(validity, groups.address, nulls.length, this.#states.forAll(groups))
+    }
+  }
+
+  countOf(group: number): number {
+    const state = this.#states.at(group)
+    return this.#ungrouped + this.#space.workspace.view.getFloat64(state, true)
+  }
+}
+
+export interface Accumulator {
+  add(vector: FixedVector | BytesVector, groups: Groups): void
+  /** As a `MeasureState` has it. */
+  totalOf(group: number): string
+}
+
+function integerSum(type: DataType, space: KeySpace): Accumulator {
+  const { workspace } = space
+  const words = type.kind === 'decimal' ? decimalWords(type.precision) : 1
+  const isWide = type.kind !== 'integer' || type.bits === 64
+  const signed = type.kind !== 'integer' || type.signed
+  const states = new States(workspace, 8 * (words + 1))
+  return {
+    add(vector, groups) {
+      // The key of a narrow integer is its value in a whole word.
+      const values = isWide ? space.values(vector) : space.keys(vector, type).address
+      workspace.kernels.sumIntegers(values, words, signed, groups.address, vector.length, states.forAll(groups))
+    },
+    totalOf(group) {
+      const state = states.at(group)
+      return String(wideAt(new BigInt64Array(workspace.bytes.buffer, state, words + 1), words + 1, 0))
+    },
+  }
+}
+
+function floatSum(space: KeySpace): Accumulator {
+  const { workspace } = space
+  const states = new States(workspace, 16)
+  return {
+    add(vector, groups) {
+      const width = vector.values.BYTES_PER_ELEMENT
+      workspace.kernels.sumFloats(space.values(vector), width, groups.address, vector.length, states.forAll(groups))
+    },
+    totalOf(group) {
+      const state = states.at(group)
+      return `${workspace.view.getFloat64(state, true)} ${workspace.view.getFloat64(state + 8, true)}`
+    },
+  }
+}
+
+function extremeWord(isMax: boolean, type: DataType, space: KeySpace): Accumulator {
+  const { workspace } = space
+  const flip = isMax ? -(1n << 63n) : (1n << 63n) - 1n
+  const states = new States(workspace, 8)
+  return {
+    add(vector, groups) {
+      const { address, count } = space.keys(vector, type)
+      workspace.kernels.extremeWords(
+        address,
+        flip,
+        space.validity(vector),
+        groups.address,
+        count,
+        states.forAll(groups),
+      )
+    },
+    totalOf(group) {
+      const state = states.at(group)
+      return String(workspace.view.getBigInt64(state, true) ^ flip)
+    },
+  }
+}
+
+/** The kernel finds each group's best row in a batch, so that only those become strings. */
+function extremeBytes(isMax: boolean, type: DataType, space: KeySpace): Accumulator {
+  const { workspace } = space
+  const bestRows = new States(workspace, 4)
+  const touchedGroups = workspace.region()
+  const best: string[] = []
+  return {
+    add(vector, groups) {
+      const { address, offsets, count } = space.keys(vector, type)
+      const lists = [bestRows.forAll(groups), touchedGroups.reserve(4 * count)] as const
+      const validity = space.validity(vector)
+      const touched = workspace.kernels.extremeByteRows(
+        address,
+        offsets,
+        isMax ? 1 : -1,
+        validity,
+        groups.address,
+        count,
+        ...lists,
+      )
+      const { view, bytes } = workspace
+      const wordAt = (list: Address, index: number): number => view.getInt32(list + 4 * index, true)
+      for (let i = 0; i < touched; i++) {
+        const group = wordAt(lists[1], i)
+        const row = wordAt(lists[0], group) - 1
+        view.setInt32(lists[0] + 4 * group, 0, true)
+        const key = keyOfBytes(bytes.subarray(address + wordAt(offsets, row), address + wordAt(offsets, row + 1)))
+        if (best[group] === undefined || key > best[group] === isMax) best[group] = key
+      }
+    },
+    totalOf: group => best[group] ?? '',
+  }
+}
+
+export function accumulatorFor(fn: Exclude<AggregateFunction, 'count'>, type: DataType, space: KeySpace): Accumulator {
+  if (fn === 'sum' || fn === 'avg') return type.kind === 'float' ? floatSum(space) : integerSum(type, space)
+  return (keyKindOf(type) === 'word' ? extremeWord : extremeBytes)(fn === 'max', type, space)
+}

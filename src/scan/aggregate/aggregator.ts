@@ -1,0 +1,69 @@
+import type { ColumnRef } from '../../expr/filter.js'
+import { KeySpace } from '../../expr/key-space.js'
+import type { Field } from '../../schema/field.js'
+import { descend } from '../../vector/assemble.js'
+import { flatten } from '../../vector/flatten.js'
+import { type BytesVector, type FixedVector, noNulls, type Vector, type VectorBatch } from '../../vector/vector.js'
+import type { Workspace } from '../../wasm/workspace.js'
+import type { TaskAggregation } from '../task.js'
+import { type Accumulator, accumulatorFor, Counter } from './accumulators.js'
+import { Grouper } from './grouper.js'
+import type { Partial } from './partial.js'
+
+interface Gauge {
+  readonly column: ColumnRef | undefined
+  readonly counter: Counter
+  readonly accumulator?: Accumulator
+}
+
+/** Folds one task's batches into a partial result. */
+export class Aggregator {
+  readonly #groupBy: readonly ColumnRef[]
+  readonly #fields: readonly Field[]
+  readonly #grouper: Grouper
+  readonly #rows: Counter
+  readonly #gauges: readonly (Gauge | null)[]
+
+  constructor({ groupBy, measures }: TaskAggregation, fields: readonly Field[], workspace: Workspace) {
+    const space = new KeySpace(workspace)
+    this.#groupBy = groupBy
+    this.#fields = fields
+    this.#grouper = new Grouper(space, groupBy)
+    this.#rows = new Counter(space)
+    this.#gauges = measures.map(measure => {
+      if (!measure?.column) return measure && { column: undefined, counter: this.#rows }
+      const { fn, column } = measure
+      const accumulator = fn === 'count' ? undefined : accumulatorFor(fn, column.type, space)
+      return { column, counter: new Counter(space), accumulator }
+    })
+  }
+
+  add({ length, vectors }: VectorBatch): void {
+    if (length === 0) return
+    const vectorOf = ({ names: [name, ...inner] }: ColumnRef): Vector => {
+      const position = this.#fields.findIndex(field => field.name === name)
+      return descend({ field: this.#fields[position], vector: vectors[position] }, inner)
+    }
+    const groups = { address: this.#grouper.groupsOf(this.#groupBy.map(vectorOf), length), limit: this.#grouper.limit }
+    this.#rows.add(noNulls(length), groups)
+    for (const gauge of this.#gauges) {
+      if (!gauge?.column) continue
+      const vector = vectorOf(gauge.column)
+      if (vector.nullCount === length) continue
+      gauge.counter.add(vector, groups)
+      gauge.accumulator?.add(flatten(vector, gauge.column) as FixedVector | BytesVector, groups)
+    }
+  }
+
+  partial(): Partial {
+    const groups: number[] = []
+    for (let group = 0; group < this.#grouper.limit; group++) if (this.#rows.countOf(group) > 0) groups.push(group)
+    const states = this.#gauges.map(gauge => {
+      if (!gauge) return null
+      const { counter, accumulator } = gauge
+      const counts = groups.map(group => counter.countOf(group))
+      return accumulator ? { counts, totals: groups.map(group => accumulator.totalOf(group)) } : { counts }
+    })
+    return { groupCount: groups.length, keys: this.#grouper.keysOf(groups), states }
+  }
+}

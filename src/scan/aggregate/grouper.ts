@@ -1,0 +1,175 @@
+// Numbers the groups that rows fall in.
+
+import type { ColumnRef } from '../../expr/filter.js'
+import type { KeySpace, Keys } from '../../expr/key-space.js'
+import { keyKindOf, keyOfBytes } from '../../expr/keys.js'
+import type { DataType } from '../../schema/field.js'
+import { type BytesVector, checkVectorBytes, type FixedVector, isValid, type Vector } from '../../vector/vector.js'
+import type { Address } from '../../wasm/kernels.js'
+import type { Region, Workspace } from '../../wasm/workspace.js'
+
+/** Gives each distinct key an id, from 1 up. Null has the id 0. */
+class Interner {
+  count = 0
+  readonly #workspace: Workspace
+  readonly #slots: Region
+  readonly #known: Region
+  readonly #offsets: Region
+  #slotCount = 0
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace
+    this.#slots = workspace.region()
+    this.#known = workspace.region()
+    this.#offsets = workspace.region()
+    this.#offsets.loadArray(Int32Array.of(0))
+  }
+
+  intern({ address, offsets, count, byteLength }: Keys, validity: Address, ids: Region): Address {
+    const knownBytes = this.#offsetOf(this.count)
+    this.#known.reserve(checkVectorBytes(knownBytes + byteLength), knownBytes)
+    this.#offsets.reserve(4 * (this.count + count + 1), 4 * (this.count + 1))
+    if (2 * (this.count + count) > this.#slotCount) this.#rebuild(2 * (this.count + count), ids)
+    return this.#add(address, offsets, validity, count, ids)
+  }
+
+  /** A view of a key, until the next `intern`. */
+  bytesOf(id: number): Uint8Array {
+    const { address } = this.#known
+    return this.#workspace.bytes.subarray(address + this.#offsetOf(id - 1), address + this.#offsetOf(id))
+  }
+
+  /** The 32-bit word at `index` in a key. */
+  wordOf(id: number, index: number): number {
+    return this.#workspace.view.getInt32(this.#known.address + this.#offsetOf(id - 1) + 4 * index, true)
+  }
+
+  #offsetOf(position: number): number {
+    return this.#workspace.view.getInt32(this.#offsets.address + 4 * position, true)
+  }
+
+  #rebuild(leastSlots: number, scratch: Region): void {
+    this.#slotCount = 2 ** Math.ceil(Math.log2(leastSlots))
+    const slots = this.#slots.reserve(4 * this.#slotCount)
+    this.#workspace.bytes.fill(0, slots, slots + 4 * this.#slotCount)
+    const { count } = this
+    this.count = 0
+    this.#add(this.#known.address, this.#offsets.address, 0, count, scratch)
+  }
+
+  #add(keys: Address, offsets: Address, validity: Address, count: number, ids: Region): Address {
+    const table = [this.#slots.address, this.#slotCount, this.#known.address, this.#offsets.address] as const
+    this.count = this.#workspace.kernels.intern(
+      keys,
+      offsets,
+      validity,
+      count,
+      ...table,
+      this.count,
+      ids.reserve(4 * count),
+    )
+    return ids.address
+  }
+}
+
+/** Gives an id to each value of one column. */
+class ColumnIds {
+  readonly #space: KeySpace
+  readonly #type: DataType
+  readonly #interner: Interner
+  readonly #ids: Region
+  readonly #entryIds: Region
+  #dictionary: BytesVector | undefined
+
+  constructor(space: KeySpace, type: DataType) {
+    this.#space = space
+    this.#type = type
+    this.#interner = new Interner(space.workspace)
+    this.#ids = space.workspace.region()
+    this.#entryIds = space.workspace.region()
+  }
+
+  get count(): number {
+    return this.#interner.count
+  }
+
+  idsOf(vector: Vector): Address {
+    const { workspace } = this.#space
+    const { length } = vector
+    const idsView = (): Int32Array => {
+      const ids = this.#ids.reserve(4 * length)
+      return new Int32Array(workspace.bytes.buffer, ids, length)
+    }
+    if (vector.kind === 'constant' || vector.nullCount === length) {
+      const first = vector.kind === 'constant' && vector.value && this.#intern(vector.value, this.#ids)
+      const id = first ? workspace.view.getInt32(first, true) : 0
+      return idsView().fill(id).byteOffset
+    }
+    if (vector.kind !== 'dictionary') return this.#intern(vector as FixedVector | BytesVector, this.#ids)
+
+    if (vector.dictionary !== this.#dictionary) this.#intern(vector.dictionary, this.#entryIds)
+    this.#dictionary = vector.dictionary
+    const indices = this.#space.indices(vector.indices)
+    const ids = idsView()
+    workspace.kernels.gather(this.#entryIds.address, 4, indices, ids.byteOffset, length)
+    if (vector.validity) for (let i = 0; i < length; i++) if (!isValid(vector.validity, i)) ids[i] = 0
+    return ids.byteOffset
+  }
+
+  /** The key that has an id, as text. */
+  keyOf(id: number): string | null {
+    if (id === 0) return null
+    if (keyKindOf(this.#type) === 'bytes') return keyOfBytes(this.#interner.bytesOf(id))
+    const [low, high] = [this.#interner.wordOf(id, 0), this.#interner.wordOf(id, 1)]
+    return String(high === low >> 31 ? low : (BigInt(high) << 32n) + BigInt(low >>> 0))
+  }
+
+  #intern(vector: FixedVector | BytesVector, ids: Region): Address {
+    return this.#interner.intern(this.#space.keys(vector, this.#type, true), this.#space.validity(vector), ids)
+  }
+}
+
+/** A group's number is the id of its first column's value, paired in turn with that of each other column. */
+export class Grouper {
+  readonly #space: KeySpace
+  readonly #columns: readonly ColumnIds[]
+  readonly #pairs: readonly Interner[]
+  readonly #paired: Region
+  readonly #groups: Region
+
+  constructor(space: KeySpace, columns: readonly ColumnRef[]) {
+    this.#space = space
+    this.#columns = columns.map(({ type }) => new ColumnIds(space, type))
+    this.#pairs = columns.slice(1).map(() => new Interner(space.workspace))
+    this.#paired = space.workspace.region()
+    this.#groups = space.workspace.region()
+  }
+
+  /** Group numbers are below this. Some of them may have no rows. */
+  get limit(): number {
+    return 1 + ((this.#pairs.at(-1) ?? this.#columns[0])?.count ?? 0)
+  }
+
+  /** Each row's group, or the address 0 where there is only one group. */
+  groupsOf(vectors: readonly Vector[], count: number): Address {
+    let groups = this.#columns[0]?.idsOf(vectors[0]) ?? 0
+    for (const [i, pairs] of this.#pairs.entries()) {
+      const address = this.#paired.reserve(8 * count)
+      this.#space.workspace.kernels.pairIds(groups, this.#columns[i + 1].idsOf(vectors[i + 1]), address, count)
+      const keys = { count, address, byteLength: 8 * count, offsets: this.#space.evenOffsets(8, count) }
+      groups = pairs.intern(keys, 0, this.#groups)
+    }
+    return groups
+  }
+
+  /** For each column, the keys of the groups. */
+  keysOf(groups: readonly number[]): (string | null)[][] {
+    const keys: (string | null)[][] = []
+    for (let i = this.#columns.length - 1; i >= 0; i--) {
+      const pairs = this.#pairs[i - 1] as Interner | undefined
+      keys[i] = groups.map(group => this.#columns[i].keyOf(pairs ? pairs.wordOf(group, 1) : group))
+      if (pairs) groups = groups.map(group => pairs.wordOf(group, 0))
+    }
+    return keys
+  }
+}

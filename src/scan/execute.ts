@@ -1,0 +1,81 @@
+// Runs a query: plans its jobs, and gathers what they give.
+
+import { countRows } from '../base/row-ranges.js'
+import { Batch, RowView } from '../vector/batch.js'
+import type { PlainObject } from '../vector/objects.js'
+import { positionsIn, take } from '../vector/take.js'
+import type { Aggregation } from './aggregate/functions.js'
+import { Merger } from './aggregate/merger.js'
+import { divideAggregation } from './plan/aggregates.js'
+import { buildJob, type Job } from './plan/build-task.js'
+import { candidatesOf } from './plan/candidates.js'
+import type { Candidate, Planning } from './plan/planning.js'
+import { sliceCandidates } from './plan/slices.js'
+import { runTask } from './run/run-task.js'
+import type { ScanStats } from './stats.js'
+import type { Task, TaskResult } from './task.js'
+
+export interface Execution extends Planning {
+  readonly onProgress?: (stats: ScanStats) => void
+}
+
+const finite = (count: number): number | undefined => (Number.isFinite(count) ? count : undefined)
+
+async function* runJobs(jobs: AsyncIterable<Job> | Iterable<Job>): AsyncGenerator<[TaskResult, Task], void, void> {
+  for await (const { task, access } of jobs) for await (const result of runTask(task, access)) yield [result, task]
+}
+
+function advance({ keeper: { stats }, onProgress }: Execution, rows: number): void {
+  stats.rows += rows
+  onProgress?.({ ...stats })
+}
+
+export async function* batchesOf<Row>(execution: Execution): AsyncGenerator<Batch<Row>, void, void> {
+  const { output, table } = execution.query
+
+  async function countMatches(candidate: Candidate, most: number): Promise<number> {
+    let matches = 0
+    for await (const [{ length }] of runJobs([await buildJob(candidate, { output: [], take: finite(most) })])) {
+      matches += length
+      advance(execution, 0)
+    }
+    return matches
+  }
+
+  const sliced = await sliceCandidates(execution, countMatches)
+  let wanted = sliced.take
+  async function* jobs(): AsyncGenerator<Job, void, void> {
+    for await (const candidate of sliced.candidates) {
+      yield buildJob(candidate, { output, take: candidate.filter.length > 0 ? finite(wanted) : undefined })
+    }
+  }
+
+  const view = new RowView(output, table.values)
+  for await (const [result, { file, rowGroup }] of runJobs(jobs())) {
+    const length = Math.min(result.length, wanted)
+    const vectors =
+      length < result.length ? result.vectors.map(vector => take(vector, positionsIn(0, length))) : result.vectors
+    wanted -= length
+    advance(execution, length)
+    if (length > 0) yield new Batch(view, { length, vectors }, { file: file.name, rowGroup })
+    if (wanted === 0) return
+  }
+}
+
+export async function aggregateRows(execution: Execution, aggregation: Aggregation): Promise<PlainObject[]> {
+  const merger = new Merger(aggregation, execution.query.table.values)
+  async function* jobs(): AsyncGenerator<Job, void, void> {
+    const order = { isBackwards: false, enoughRows: Number.POSITIVE_INFINITY }
+    for await (const candidate of candidatesOf(execution, order)) {
+      const { answered, goal } = divideAggregation(candidate, aggregation)
+      if (answered) merger.add(answered)
+      if (goal) yield buildJob(candidate, goal)
+      else advance(execution, countRows(candidate.rows))
+    }
+  }
+  for await (const [{ length, partial }] of runJobs(jobs())) {
+    if (partial) merger.add(partial)
+    else advance(execution, length)
+  }
+  return merger.rows()
+}

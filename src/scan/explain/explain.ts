@@ -1,0 +1,89 @@
+// Plans a query as a run would, and keeps the books instead of decoding.
+
+import { countRows } from '../../base/row-ranges.js'
+import type { Condition, Filter } from '../../expr/filter.js'
+import { printPredicate } from '../../expr/print.js'
+import { columnsOf } from '../../schema/stored-field.js'
+import { divideAggregation } from '../plan/aggregates.js'
+import { buildJob, type Goal, storedPartOf } from '../plan/build-task.js'
+import type { Candidate, Planning } from '../plan/planning.js'
+import { sliceCandidates } from '../plan/slices.js'
+import { trustsTest } from '../pushdown.js'
+import { type Query, touchedFields } from '../query.js'
+import { survivesDictionaries } from '../run/run-task.js'
+import { Explanation } from './explanation.js'
+import { Ledger } from './ledger.js'
+
+/** Whether a mechanism that is switched on can rule out rows by the condition. */
+function canPushDown(condition: Condition, query: Query): boolean {
+  if ('operands' in condition) {
+    return condition.operands[condition.test === 'and' ? 'some' : 'every'](operand => canPushDown(operand, query))
+  }
+  const { pushdown, table } = query
+  if (table.files[0].constants.has(condition.column.names[0])) return pushdown.partitions
+  const byBounds = condition.test !== 'like' && (pushdown.statistics || pushdown.pageIndex)
+  const byDictionary = condition.test !== 'null' && pushdown.dictionaries
+  const byBloomFilter = condition.test === 'keys' && condition.points !== undefined && pushdown.bloomFilters
+  return trustsTest(condition, pushdown) && (byBounds || byDictionary || byBloomFilter)
+}
+
+/** Slices of rows that must be tested cannot be placed without decoding, so then every candidate counts as read. */
+async function placeSlices(planning: Planning): Promise<{ ledger: Ledger; candidates: Candidate[] }> {
+  const ledger = new Ledger(planning.query)
+  const candidates: Candidate[] = []
+  let needsCounting = false
+  const sliced = await sliceCandidates({ ...planning, observer: ledger }, async ({ rows }) => {
+    needsCounting = true
+    return countRows(rows)
+  })
+  for await (const candidate of sliced.candidates) candidates.push(candidate)
+  if (!needsCounting) return { ledger, candidates }
+  return placeSlices({ ...planning, query: { ...planning.query, slices: [] } })
+}
+
+export async function explain(planning: Planning): Promise<Explanation> {
+  const { query } = planning
+  const { table, output, aggregation } = query
+  const { ledger, candidates } = await placeSlices(planning)
+  const tested = new Set<string>()
+  const [answered, computed] = [new Set<number>(), new Set<number>()]
+
+  for (const candidate of candidates) {
+    const { group, filter } = candidate
+    const narrowColumns = (goal: Pick<Goal, 'output'>, by: 'statistics' | 'aggregates'): void =>
+      ledger.narrowedColumns(group, columnsOf(storedPartOf(group, touchedFields(table, goal.output, filter))), by)
+    narrowColumns(query, 'statistics')
+    const division = aggregation ? divideAggregation(candidate, aggregation) : { goal: { output } as Goal }
+    for (const [i, state] of division.answered?.states.entries() ?? []) if (state) answered.add(i)
+    if (!division.goal) {
+      ledger.narrowed(group, [], 'aggregates')
+      continue
+    }
+    narrowColumns(division.goal, 'aggregates')
+    const { task, access } = await buildJob(candidate, division.goal)
+    if (!(await survivesDictionaries(task, access))) {
+      ledger.narrowed(group, [], 'dictionaries')
+      continue
+    }
+    ledger.willRead(group)
+    for (const { text } of filter) tested.add(text)
+    for (const [i, measure] of task.aggregation?.measures.entries() ?? []) if (measure) computed.add(i)
+  }
+
+  const textsOf = (filter: Filter): string[] => filter.map(({ text }) => text)
+  const measureNames = aggregation?.names.slice(aggregation.groupBy.length) ?? []
+  return new Explanation({
+    schema: table.schemaOf(output),
+    filters: {
+      pushedDown: query.filter
+        ? textsOf(query.filter.filter(({ condition }) => canPushDown(condition, query)))
+        : query.predicates.map(printPredicate),
+      leftOver: textsOf(query.filter ?? []).filter(text => tested.has(text)),
+    },
+    aggregates: {
+      pushedDown: measureNames.filter((_, i) => answered.has(i)),
+      leftOver: measureNames.filter((_, i) => computed.has(i)),
+    },
+    ...(await ledger.close()),
+  })
+}

@@ -1,0 +1,85 @@
+import type { FileSchema } from '../../schema/file-schema.js'
+import { MECHANISMS, type Mechanism } from '../plan/planning.js'
+
+/** An amount of data. A count is null where the files, or those that were not opened, do not give it. */
+export interface Tally {
+  files: number
+  rowGroups: number | null
+  /** Data pages. */
+  pages: number | null
+  /** As stored. */
+  bytes: number
+}
+
+/** Conditions or aggregates, by where they are worked out. One may be in both lists. */
+export interface Placed {
+  /** Those that metadata decides for some of the rows. */
+  readonly pushedDown: readonly string[]
+  /** Those that are computed on decoded values. */
+  readonly leftOver: readonly string[]
+}
+
+const LABELS: Record<Mechanism, string> = {
+  projection: 'projection',
+  partitions: 'partition values',
+  byteRange: 'byte range',
+  statistics: 'statistics',
+  bloomFilters: 'Bloom filters',
+  pageIndex: 'page index',
+  dictionaries: 'dictionaries',
+  slices: 'limit, offset, tail',
+  aggregates: 'footer aggregates',
+}
+
+function printPlaced(title: string, { pushedDown, leftOver }: Placed): string[] {
+  if (pushedDown.length + leftOver.length === 0) return []
+  const list = (items: readonly string[]): string => items.join('\n               ') || 'none'
+  return [`${title}\n  pushed down  ${list(pushedDown)}\n  left over    ${list(leftOver)}`]
+}
+
+function printTallies(rows: readonly [string, Tally][]): string {
+  const cells = rows.map(([label, { files, rowGroups, pages, bytes }]) => [
+    label,
+    ...[files, rowGroups, pages, bytes].map(count => count?.toLocaleString('en-US') ?? '?'),
+  ])
+  const table = [['', 'files', 'row groups', 'pages', 'bytes'], ...cells]
+  const widths = table[0].map((_, i) => Math.max(...table.map(row => row[i].length)))
+  return table
+    .map(row => row.map((cell, i) => (i === 0 ? cell.padEnd(widths[i]) : cell.padStart(widths[i]))).join('  '))
+    .join('\n')
+}
+
+/** A scan's plan. `toString()` lays it out for people, and `JSON.stringify` gives it whole. */
+export class Explanation {
+  /** The columns that are returned or aggregated. */
+  readonly schema: FileSchema
+  readonly filters: Placed
+  readonly aggregates: Placed
+  readonly skipped: Readonly<Record<Mechanism, Tally>>
+  /** The most that a run reads. Late materialisation, and slices of rows that must be tested, can only lower it. */
+  readonly read: Tally
+
+  /** @internal */
+  constructor(parts: Omit<Explanation, 'toString' | 'toJSON'>) {
+    this.schema = parts.schema
+    this.filters = parts.filters
+    this.aggregates = parts.aggregates
+    this.skipped = parts.skipped
+    this.read = parts.read
+  }
+
+  toJSON(): object {
+    return { ...this, schema: this.schema.toString() }
+  }
+
+  toString(): string {
+    const used = MECHANISMS.filter(name => Object.values(this.skipped[name]).some(Boolean))
+    const tallies = used.map((name): [string, Tally] => [`skipped by ${LABELS[name]}`, this.skipped[name]])
+    return [
+      this.schema.toString(),
+      ...printPlaced('Filters', this.filters),
+      ...printPlaced('Aggregates', this.aggregates),
+      printTallies([...tallies, ['read, at most', this.read]]),
+    ].join('\n\n')
+  }
+}

@@ -1,0 +1,142 @@
+// Books each file, row group, page and byte either to the mechanism that skips it, or as read.
+
+import { mapAhead } from '../../base/map-ahead.js'
+import { countRows, type RowRanges } from '../../base/row-ranges.js'
+import { dataPageCount } from '../../format/chunk-location.js'
+import { bytesHolding, pagesHolding } from '../../format/page-index.js'
+import { columnsOf, type StoredColumn } from '../../schema/stored-field.js'
+import { storedPartOf } from '../plan/build-task.js'
+import { MECHANISMS, type Mechanism, type PlanObserver } from '../plan/planning.js'
+import { type RowGroupView, rowGroupsOf } from '../plan/row-group.js'
+import { type Query, touchedFields } from '../query.js'
+import type { DataFile } from '../table.js'
+import type { Tally } from './explanation.js'
+
+/** What is still to be read of a row group. */
+interface Share {
+  readonly rows: RowRanges
+  readonly columns: readonly StoredColumn[]
+}
+
+type Step = Partial<Share> & { readonly by: Mechanism }
+
+const FILES_AT_ONCE = 16
+
+/** Unknown counts are NaN until the end, so that they spread through sums. */
+type Sums = Record<keyof Tally, number>
+
+const noSums = (): Sums => ({ files: 0, rowGroups: 0, pages: 0, bytes: 0 })
+
+const known = (count: number): number | null => (Number.isNaN(count) ? null : count)
+
+const tallyOf = (sums: Sums): Tally => ({ ...sums, rowGroups: known(sums.rowGroups), pages: known(sums.pages) })
+
+async function sizeOf(group: RowGroupView, { rows, columns }: Share): Promise<{ pages: number; bytes: number }> {
+  const size = { pages: 0, bytes: 0 }
+  const { parquet, planning } = group.file
+  const isPartial = countRows(rows) < group.rowCount && planning.query.pushdown.pageIndex
+  for (const column of rows.length > 0 ? columns : []) {
+    const { metaData } = parquet.chunkOf(group.index, column)
+    const directory = isPartial && (await group.directoryOf(column))
+    size.pages += directory
+      ? countRows(pagesHolding(rows, directory))
+      : ((metaData && dataPageCount(metaData)) ?? Number.NaN)
+    size.bytes += directory
+      ? countRows(bytesHolding(rows, directory, group.locate(column).start))
+      : (metaData?.totalCompressedSize ?? 0)
+  }
+  return size
+}
+
+export class Ledger implements PlanObserver {
+  readonly #query: Query
+  readonly #skipped = Object.fromEntries(MECHANISMS.map(name => [name, noSums()])) as Record<Mechanism, Sums>
+  readonly #read = noSums()
+  readonly #unopened = new Map<DataFile, Mechanism>()
+  /** For each file that was opened, one of its row groups, and the steps that each has taken. */
+  readonly #opened = new Map<DataFile, { sample: RowGroupView; steps: Map<number, Step[]>; read: Set<number> }>()
+
+  constructor(query: Query) {
+    this.#query = query
+  }
+
+  fileSkipped(file: DataFile, by: Mechanism): void {
+    this.#unopened.set(file, by)
+  }
+
+  narrowed(group: RowGroupView, rows: RowRanges, by: Mechanism): void {
+    this.#stepsOf(group).push({ rows, by })
+  }
+
+  /** Only these columns are still wanted. */
+  narrowedColumns(group: RowGroupView, columns: readonly StoredColumn[], by: Mechanism): void {
+    this.#stepsOf(group).push({ columns, by })
+  }
+
+  willRead(group: RowGroupView): void {
+    this.#opened.get(group.file.dataFile)?.read.add(group.index)
+  }
+
+  async close(): Promise<{ skipped: Record<Mechanism, Tally>; read: Tally }> {
+    for await (const _ of mapAhead(this.#query.table.files, FILES_AT_ONCE, file => this.#bookFile(file)));
+    const skipped = Object.fromEntries(MECHANISMS.map(name => [name, tallyOf(this.#skipped[name])]))
+    return { skipped: skipped as Record<Mechanism, Tally>, read: tallyOf(this.#read) }
+  }
+
+  #stepsOf(group: RowGroupView): Step[] {
+    const file = this.#opened.get(group.file.dataFile) ?? { sample: group, steps: new Map(), read: new Set() }
+    this.#opened.set(group.file.dataFile, file)
+    if (!file.steps.has(group.index)) file.steps.set(group.index, [])
+    return file.steps.get(group.index)
+  }
+
+  async #bookFile(dataFile: DataFile): Promise<void> {
+    const opened = this.#opened.get(dataFile)
+    if (!opened) {
+      // A file that no mechanism spoke of either lies past the slices, or has no rows.
+      const by = this.#unopened.get(dataFile) ?? (this.#query.slices.length > 0 ? 'slices' : 'statistics')
+      const { size } = await dataFile.source()
+      const sums = this.#skipped[by]
+      Object.assign(sums, { files: sums.files + 1, rowGroups: Number.NaN, pages: Number.NaN, bytes: sums.bytes + size })
+      return
+    }
+    let furthest = 0
+    for (const group of rowGroupsOf(opened.sample.file)) {
+      const steps = opened.steps.get(group.index) ?? []
+      const by = await this.#bookGroup(
+        group,
+        opened.read.has(group.index) ? steps : [...steps, { rows: [], by: 'slices' }],
+      )
+      furthest = Math.max(furthest, by ? MECHANISMS.indexOf(by) : MECHANISMS.length)
+    }
+    const sums = this.#skipped[MECHANISMS[furthest]] ?? this.#read
+    sums.files++
+  }
+
+  /** Returns the mechanism that left nothing of the row group, if one did. */
+  async #bookGroup(group: RowGroupView, steps: readonly Step[]): Promise<Mechanism | undefined> {
+    const { table, output, filter = [] } = this.#query
+    const touched = columnsOf(storedPartOf(group, touchedFields(table, output, filter)))
+    let share: Share = { rows: [0, group.rowCount], columns: columnsOf(group.file.parquet.fields) }
+    let size = await sizeOf(group, share)
+    const book = (sums: Sums, left: typeof size): void => {
+      sums.pages += size.pages - left.pages
+      sums.bytes += size.bytes - left.bytes
+      size = left
+    }
+    for (const { by, rows = share.rows, columns = share.columns } of [
+      { by: 'projection', columns: touched } as Step,
+      ...steps,
+    ]) {
+      if (countRows(rows) === countRows(share.rows) && columns.length === share.columns.length) continue
+      share = { rows, columns }
+      book(this.#skipped[by], await sizeOf(group, share))
+      if (rows.length > 0) continue
+      this.#skipped[by].rowGroups++
+      return by
+    }
+    book(this.#read, { pages: 0, bytes: 0 })
+    this.#read.rowGroups++
+    return undefined
+  }
+}

@@ -1,0 +1,37 @@
+import { countRows } from '../../base/row-ranges.js'
+import type { Facts } from '../../expr/facts.js'
+import type { ColumnRef } from '../../expr/filter.js'
+import { partialFromFacts } from '../aggregate/from-facts.js'
+import type { Aggregation } from '../aggregate/functions.js'
+import type { Partial } from '../aggregate/partial.js'
+import { trustsType } from '../pushdown.js'
+import { aggregatedFields } from '../query.js'
+import type { Goal } from './build-task.js'
+import type { Candidate } from './planning.js'
+
+/** What the footer answers for a candidate, and what is left for a task. */
+export interface Division {
+  readonly answered?: Partial
+  readonly goal?: Goal
+}
+
+function answerFromFooter({ group, rows, filter }: Candidate, aggregation: Aggregation): Partial | undefined {
+  if (filter.length > 0) return undefined
+  const { pushdown } = group.file.planning.query
+  const count = countRows(rows)
+  const factsOf = (column: ColumnRef): Facts => {
+    // Statistics speak of all of a row group's rows, and of no fewer.
+    if (!pushdown.aggregate || count < group.rowCount) return { rows: count }
+    return group.factsOf(column, pushdown.statistics && trustsType(column.type, pushdown))
+  }
+  return partialFromFacts(aggregation, count, factsOf)
+}
+
+export function divideAggregation(candidate: Candidate, aggregation: Aggregation): Division {
+  const answered = answerFromFooter(candidate, aggregation)
+  const { groupBy } = aggregation
+  const measures = aggregation.measures.map((measure, i) => (answered?.states[i] ? null : measure))
+  if (answered && measures.every(measure => measure === null)) return { answered }
+  const output = aggregatedFields(candidate.group.file.planning.query.table, groupBy, measures)
+  return { answered, goal: { output, aggregation: { groupBy, measures } } }
+}

@@ -1,0 +1,59 @@
+import type { Test } from '../../expr/filter.js'
+import { parseKey } from '../../expr/keys.js'
+import { isAfterRebase } from '../../expr/statistics.js'
+import { storedForms } from '../../expr/stored-keys.js'
+import { BLOOM_BLOCK_BYTES, blockOf, parseBloomHeader } from '../../format/bloom-filter.js'
+import { isJulian } from '../../format/quirks.js'
+import { Workspace } from '../../wasm/workspace.js'
+import type { RowGroupView } from './row-group.js'
+
+/** Among more keys than this, a filter nearly always has a false positive. */
+const MAX_PROBES = 1000
+const HEADER_BYTES = 64
+/** A filter up to this size is read whole. Of a larger one, only the blocks that the keys fall in are. */
+const SMALL_FILTER_BYTES = 4096
+
+/** Whether the row group's Bloom filter proves that no row passes a test. */
+export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promise<boolean> {
+  const provenance = group.provenanceOf(test.column)
+  if (test.test !== 'keys' || !test.points || test.points.length > MAX_PROBES || !provenance) return false
+  const { column, quirks } = provenance
+  const { type } = test.column
+  const { bloomFilterOffset: offset, bloomFilterLength: length } = group.chunkOf(column).metaData
+  if (offset === undefined) return false
+
+  const stored: Uint8Array[] = []
+  for (const point of test.points) {
+    const key = parseKey(point, test.keys.kind)
+    const forms = isJulian(type, quirks) && !isAfterRebase(key, type) ? undefined : storedForms(key, type, column)
+    if (!forms) return false
+    stored.push(...forms)
+  }
+
+  const room = group.file.parquet.dataEnd - offset
+  const head = await group.readIndex(
+    offset,
+    Math.min(length && length <= SMALL_FILTER_BYTES ? length : HEADER_BYTES, room),
+  )
+  const header = head && parseBloomHeader(head)
+  if (!head || !header || header.headerBytes + header.blocks * BLOOM_BLOCK_BYTES > Math.min(length ?? room, room))
+    return false
+
+  const hashes = await Workspace.use(workspace => {
+    const region = workspace.region()
+    return stored.map(bytes => workspace.kernels.xxHash64(region.loadArray(bytes), bytes.length))
+  })
+  const blocks = await Promise.all(
+    hashes.map(hash => {
+      const start = header.headerBytes + blockOf(hash, header.blocks) * BLOOM_BLOCK_BYTES
+      const end = start + BLOOM_BLOCK_BYTES
+      return end <= head.length ? head.subarray(start, end) : group.readIndex(offset + start, BLOOM_BLOCK_BYTES)
+    }),
+  )
+  return Workspace.use(workspace => {
+    const region = workspace.region()
+    const lacks = (block: Uint8Array | undefined, hash: bigint): boolean =>
+      block !== undefined && !workspace.kernels.bloomBlockHas(region.loadArray(block), Number(BigInt.asIntN(32, hash)))
+    return hashes.every((hash, i) => lacks(blocks[i], hash))
+  })
+}

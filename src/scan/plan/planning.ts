@@ -1,0 +1,47 @@
+// What the parts of the planner share.
+
+import type { RowRanges } from '../../base/row-ranges.js'
+import type { Filter } from '../../expr/filter.js'
+import type { Query } from '../query.js'
+import type { StatsKeeper } from '../stats.js'
+import type { DataFile } from '../table.js'
+import type { RowGroupView } from './row-group.js'
+
+export const MECHANISMS = [
+  'projection',
+  'partitions',
+  'byteRange',
+  'statistics',
+  'bloomFilters',
+  'pageIndex',
+  'dictionaries',
+  'slices',
+  'aggregates',
+] as const
+
+/** A way in which a scan reads less. */
+export type Mechanism = (typeof MECHANISMS)[number]
+
+/** Hears what the planner skips, for `explain`. */
+export interface PlanObserver {
+  fileSkipped(file: DataFile, by: Mechanism): void
+  /** From now on only `rows` of the row group are wanted, which may be none. */
+  narrowed(group: RowGroupView, rows: RowRanges, by: Mechanism): void
+}
+
+/** One run of a query. */
+export interface Planning {
+  readonly query: Query
+  readonly keeper: StatsKeeper
+  readonly signal?: AbortSignal
+  readonly observer?: PlanObserver
+}
+
+/** Rows of a row group that may pass, and what is left to test them by. */
+export interface Candidate {
+  readonly group: RowGroupView
+  readonly rows: RowRanges
+  readonly filter: Filter
+  /** Of those that pass, how many to leave out. */
+  readonly skip?: number
+}

@@ -1,0 +1,50 @@
+// Decides which of a file's leaves a task reads, and which of them are decoded together.
+
+import type { ColumnRef } from '../../expr/filter.js'
+import type { Field } from '../../schema/field.js'
+import { fieldAt, fieldNamed } from '../../schema/lookup.js'
+import { hasColumns, type StoredField } from '../../schema/stored-field.js'
+
+function firstLeafOf(field: StoredField): StoredField {
+  return field.column ? field : { ...field, children: [firstLeafOf(field.children.find(hasColumns) as StoredField)] }
+}
+
+/** A group of which no leaf is wanted still needs one, whose levels tell its nulls and lengths. */
+function projectField(stored: StoredField, wanted: Field): StoredField {
+  if (stored === wanted || stored.column) return stored
+  const children = projectFields(stored.children, wanted.children)
+  return children.length > 0 ? { ...stored, children } : firstLeafOf(stored)
+}
+
+/** What a file has of some fields, by name. */
+export function projectFields(stored: readonly StoredField[], wanted: readonly Field[]): StoredField[] {
+  return wanted.flatMap(field => {
+    const found = fieldNamed(stored, field.name)
+    return found && hasColumns(found) ? projectField(found, field) : []
+  })
+}
+
+/** Splits off the way down to a leaf, list or map: that at `names`, or else the first under it. */
+function split(field: StoredField, [name, ...rest]: readonly string[]): [taken: StoredField, left?: StoredField] {
+  if (field.type.kind !== 'struct') return [field]
+  const child = name === undefined ? field.children[0] : (fieldNamed(field.children, name) as StoredField)
+  const [taken, left] = split(child, rest)
+  const others = field.children.flatMap(sibling => (sibling === child ? (left ?? []) : sibling))
+  return [{ ...field, children: [taken] }, others.length > 0 ? { ...field, children: others } : undefined]
+}
+
+/** Gives each tested column a read of its own, first, so that testing it decodes none of its siblings. */
+export function separateReads(fields: readonly StoredField[], tested: readonly ColumnRef[]): StoredField[] {
+  const others = new Map(fields.map(field => [field.name, field]))
+  const separate: StoredField[] = []
+  // The deepest first, since a struct's nulls can then come from a leaf that is tested anyway.
+  for (const { names } of tested.toSorted((a, b) => b.names.length - a.names.length)) {
+    const holder = others.get(names[0])
+    if (!holder || !fieldAt([holder], names) || separate.some(read => fieldAt([read], names))) continue
+    const [taken, left] = split(holder, names.slice(1))
+    separate.push(taken)
+    if (left) others.set(holder.name, left)
+    else others.delete(holder.name)
+  }
+  return [...separate, ...others.values()]
+}

@@ -1,0 +1,150 @@
+import { locate } from '../../base/errors.js'
+import { constantFacts, type Facts } from '../../expr/facts.js'
+import type { ColumnRef, Filter } from '../../expr/filter.js'
+import { keyKindOf, parseKey } from '../../expr/keys.js'
+import { factsOfStatistics, type Provenance } from '../../expr/statistics.js'
+import { type ChunkLocation, chunkStart } from '../../format/chunk-location.js'
+import type { ReadRange } from '../../format/footer.js'
+import type { ColumnChunk, ColumnMetadata } from '../../format/metadata.js'
+import { type PageDirectory, parsePageDirectory } from '../../format/page-index.js'
+import { readExactly } from '../../io/byte-source.js'
+import { mergeReads } from '../../io/merge-reads.js'
+import { fieldAt } from '../../schema/lookup.js'
+import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
+import type { DataFile } from '../table.js'
+import type { ParquetFile } from './parquet-file.js'
+import type { Planning } from './planning.js'
+
+/** Indexes and Bloom blocks are small, and lie close together. */
+const INDEX_GAP_BYTES = 4096
+
+export interface OpenFile {
+  readonly dataFile: DataFile
+  readonly parquet: ParquetFile
+  /** What its partition values leave of the filter. */
+  readonly filter: Filter
+  readonly planning: Planning
+}
+
+/** What a file says of one of its row groups, in the terms of the table. */
+export class RowGroupView {
+  readonly file: OpenFile
+  readonly index: number
+  readonly rowCount: number
+  /** Its first row's position in the file. */
+  readonly firstRow: number
+  readonly #directories = new Map<number, Promise<PageDirectory | undefined>>()
+  #read: ReadRange | undefined
+
+  constructor(file: OpenFile, index: number, firstRow: number) {
+    this.file = file
+    this.index = index
+    this.rowCount = file.parquet.rowCount(index)
+    this.firstRow = firstRow
+  }
+
+  /** Whether its midpoint is in the range. One that a damaged footer puts outside the file counts as at its edge. */
+  liesIn(range: readonly [number, number] | undefined): boolean {
+    if (!range) return true
+    const { metadata, source } = this.file.parquet
+    const { columns, totalCompressedSize } = metadata.rowGroups[this.index]
+    const start = columns[0]?.metaData ? chunkStart(columns[0].metaData) : 0
+    const size =
+      totalCompressedSize || columns.reduce((sum, { metaData }) => sum + (metaData?.totalCompressedSize ?? 0), 0)
+    const midpoint = Math.min(Math.max(start + Math.floor(size / 2), 0), source.size - 1)
+    return midpoint >= range[0] && midpoint < range[1]
+  }
+
+  isGenerated(name: string): boolean {
+    return this.file.dataFile.constants.has(name) || name === this.file.planning.query.table.rowNumberColumn
+  }
+
+  /** Undefined for a column that the file does not store. */
+  fieldOf({ names }: ColumnRef): StoredField | undefined {
+    return this.isGenerated(names[0]) ? undefined : fieldAt(this.file.parquet.fields, names)
+  }
+
+  /** Undefined unless the column is a leaf that the file stores. */
+  provenanceOf(reference: ColumnRef): Provenance | undefined {
+    const field = this.fieldOf(reference)
+    return field && this.#provenance(field)
+  }
+
+  locate(column: StoredColumn): ChunkLocation {
+    return this.file.parquet.locate(this.index, column)
+  }
+
+  /** Throws for a chunk that cannot be read. */
+  chunkOf(column: StoredColumn): ColumnChunk & { metaData: ColumnMetadata } {
+    this.locate(column)
+    return this.file.parquet.chunkOf(this.index, column) as ColumnChunk & { metaData: ColumnMetadata }
+  }
+
+  /** With `believesStatistics` false, only what the schema and the file's path show. */
+  factsOf(reference: ColumnRef, believesStatistics: boolean): Facts {
+    const { rowCount: rows, firstRow } = this
+    const [name] = reference.names
+    const key = this.file.dataFile.constants.get(name)
+    if (key !== undefined) return constantFacts(key === null ? key : parseKey(key, keyKindOf(reference.type)), rows)
+    if (this.isGenerated(name)) return { ...constantFacts(BigInt(firstRow), rows), max: BigInt(firstRow + rows - 1) }
+    const field = this.fieldOf(reference)
+    if (!field || field.type.kind === 'null') return constantFacts(null, rows)
+    return believesStatistics ? this.#statedFacts(field) : { rows }
+  }
+
+  /** Undefined for a range that the footer lacks, or that lies outside the file's data. */
+  async readIndex(offset: number | undefined, length: number | undefined): Promise<Uint8Array | undefined> {
+    const { parquet, planning } = this.file
+    if (!offset || !length || offset < 0 || length < 0 || offset + length > parquet.dataEnd) return undefined
+    this.#read ??= mergeReads((start, bytes) => {
+      planning.keeper.stats.bytesRead += bytes
+      return readExactly(parquet.source, start, bytes, planning.signal)
+    }, INDEX_GAP_BYTES)
+    return this.#read(offset, length).catch(error => Promise.reject(locate(error, { file: parquet.name })))
+  }
+
+  directoryOf(column: StoredColumn): Promise<PageDirectory | undefined> {
+    const directory = this.#directories.get(column.index) ?? this.#loadDirectory(column)
+    this.#directories.set(column.index, directory)
+    return directory
+  }
+
+  async #loadDirectory(column: StoredColumn): Promise<PageDirectory | undefined> {
+    const { offsetIndexOffset, offsetIndexLength, metaData } = this.chunkOf(column)
+    const mayChain = metaData.encodings?.includes('DELTA_BYTE_ARRAY') !== false
+    if (mayChain && this.file.parquet.quirks.prefixesCrossPages) return undefined
+    const bytes = await this.readIndex(offsetIndexOffset, offsetIndexLength)
+    return bytes && parsePageDirectory(bytes, this.locate(column), this.rowCount)
+  }
+
+  #provenance(field: StoredField): Provenance | undefined {
+    const { metadata, quirks, schema } = this.file.parquet
+    const orders = metadata.columnOrders?.length === schema.leaves.length ? metadata.columnOrders : undefined
+    return field.column && { field, column: field.column, order: orders?.[field.column.index], quirks }
+  }
+
+  #statedFacts(field: StoredField): Facts {
+    const rows = this.rowCount
+    const provenance = this.#provenance(field)
+    if (provenance)
+      return factsOfStatistics(this.chunkOf(provenance.column).metaData.statistics ?? {}, rows, provenance)
+    if (field.definedLevel === 0) return { rows, nullCount: 0 }
+    if (field.type.kind !== 'struct') return { rows }
+    // A struct is null in no row in which one of its fields is not, and in every row in which a required one is.
+    for (const child of field.children.filter(({ type }) => type.kind !== 'null')) {
+      const { nullCount } = this.#statedFacts(child)
+      if (nullCount === 0 || (nullCount !== undefined && !child.nullable)) return { rows, nullCount }
+    }
+    return { rows }
+  }
+}
+
+/** Those that have rows. */
+export function rowGroupsOf(file: OpenFile): RowGroupView[] {
+  let firstRow = 0
+  return file.parquet.metadata.rowGroups.flatMap((_, index) => {
+    const group = new RowGroupView(file, index, firstRow)
+    firstRow += group.rowCount
+    return group.rowCount > 0 ? group : []
+  })
+}

@@ -1,0 +1,85 @@
+// From the steps of a scan to what a planner needs.
+
+import { bindFilter, columnFinder } from '../expr/bind.js'
+import { type ColumnRef, type Filter, testsIn } from '../expr/filter.js'
+import type { Predicate } from '../expr/predicate.js'
+import { type Field, isNested } from '../schema/field.js'
+import { lookUp, namesOf } from '../schema/lookup.js'
+import type { Path } from '../schema/path.js'
+import { type FieldPick, prune } from '../schema/prune.js'
+import { type Aggregate, type Aggregation, bindAggregation } from './aggregate/functions.js'
+import type { Measure } from './aggregate/partial.js'
+import type { Pushdown } from './pushdown.js'
+import type { Table } from './table.js'
+
+export interface Slice {
+  readonly kind: 'limit' | 'offset' | 'tail'
+  readonly rows: number
+}
+
+/** What the user has asked for, before it meets the schema. */
+export interface Steps {
+  readonly columns?: readonly Path[]
+  readonly predicates: readonly Predicate[]
+  readonly byteRange?: readonly [start: number, end: number]
+  readonly slices: readonly Slice[]
+  readonly pushdown: Pushdown
+  readonly batchSize: number
+}
+
+export interface AggregateRequest {
+  readonly aggregate: Readonly<Record<string, Aggregate>>
+  readonly groupBy?: readonly Path[]
+}
+
+export interface Query extends Omit<Steps, 'columns'> {
+  readonly table: Table
+  /** Undefined if no row can pass. */
+  readonly filter: Filter | undefined
+  /** The columns to return, or to aggregate. */
+  readonly output: readonly Field[]
+  readonly aggregation?: Aggregation
+}
+
+/** Of a struct, list or map that is tested or counted, only the nulls matter. */
+export const pickOf = ({ names, type }: ColumnRef): FieldPick => ({ names, whole: !isNested(type) })
+
+export function selectedFields({ fields, caseSensitive }: Table, columns: Steps['columns']): readonly Field[] {
+  if (!columns) return fields
+  return prune(
+    fields,
+    columns.map(path => ({ names: namesOf(lookUp(fields, path, caseSensitive)), whole: true })),
+  )
+}
+
+export function aggregatedFields(
+  table: Table,
+  groupBy: readonly ColumnRef[],
+  measures: readonly (Measure | null)[],
+): Field[] {
+  return prune(table.fields, [...groupBy, ...measures.flatMap(measure => measure?.column ?? [])].map(pickOf))
+}
+
+function picksOf({ name, children }: Field, parents: readonly string[] = []): FieldPick[] {
+  const names = [...parents, name]
+  return children.length > 0 ? children.flatMap(child => picksOf(child, names)) : [{ names, whole: false }]
+}
+
+/** The output's fields, and those of the filter. */
+export function touchedFields(table: Table, output: readonly Field[], filter: Filter): readonly Field[] {
+  if (filter.length === 0 || output === table.fields) return output
+  return prune(table.fields, [
+    ...output.flatMap(field => picksOf(field)),
+    ...testsIn(filter).map(test => pickOf(test.column)),
+  ])
+}
+
+export function bindQuery(table: Table, { columns, ...steps }: Steps, request?: AggregateRequest): Query {
+  const find = columnFinder(table.fields, table.caseSensitive)
+  const selected = selectedFields(table, columns)
+  const filter = bindFilter(steps.predicates, find)
+  if (!request) return { ...steps, table, filter, output: selected }
+  const aggregation = bindAggregation(request.aggregate, request.groupBy ?? [], find)
+  const output = aggregatedFields(table, aggregation.groupBy, aggregation.measures)
+  return { ...steps, table, filter, output, aggregation }
+}

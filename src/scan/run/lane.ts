@@ -1,0 +1,124 @@
+// A lane gives one of a task's reads or generated columns for the stretch of rows at hand, and only if asked.
+
+import type { DecodeContext } from '../../decode/context.js'
+import { type FieldReader, readerFor } from '../../decode/field-reader.js'
+import type { Decoding } from '../../decode/page-supply.js'
+import { type RowSelection, selectedCount } from '../../decode/selection.js'
+import { keyKindOf, parseKey, vectorOfKeys } from '../../expr/keys.js'
+import type { Field } from '../../schema/field.js'
+import type { StoredField } from '../../schema/stored-field.js'
+import type { Part } from '../../vector/assemble.js'
+import { narrowPositions, take } from '../../vector/take.js'
+import { type ConstantVector, halvesOf, noNulls, nullVector, type Vector } from '../../vector/vector.js'
+import type { GeneratedColumn, Task, TaskChunk } from '../task.js'
+import { type FeedOptions, PageFeeder } from './page-feeder.js'
+
+export abstract class Lane {
+  readonly field: Field
+  /** An estimate of the work that a row takes. */
+  readonly cost: number = 0
+  #vector: Vector | undefined
+  /** The entries of the vector that are still wanted. They are picked out only if the vector is used again. */
+  #kept: Int32Array | undefined
+
+  constructor(field: Field) {
+    this.field = field
+  }
+
+  protected abstract produce(start: number, selection: RowSelection): Decoding<Vector> | Vector
+
+  /** Begins to fetch what it takes to load from `row` on. */
+  prepare(_row: number): void {}
+
+  *load(start: number, selection: RowSelection): Decoding<void> {
+    if (this.#vector) return
+    const produced = this.produce(start, selection)
+    this.#vector = 'kind' in produced ? produced : yield* produced
+  }
+
+  narrow(kept: Int32Array): void {
+    if (this.#vector) this.#kept = narrowPositions(this.#kept, kept)
+  }
+
+  /** What was loaded, for the rows that are left. */
+  part(): Part {
+    if (this.#kept) this.#vector = take(this.#vector as Vector, this.#kept)
+    this.#kept = undefined
+    return { field: this.field, vector: this.#vector as Vector }
+  }
+
+  clear(): void {
+    this.#vector = undefined
+    this.#kept = undefined
+  }
+}
+
+export class StoredLane extends Lane {
+  override readonly cost: number
+  readonly chunks: TaskChunk[] = []
+  readonly #reader: FieldReader
+  readonly #rowCount: number
+  #unstarted: PageFeeder[] = []
+  #nextRow = 0
+
+  constructor(field: StoredField, task: Task, context: DecodeContext, feed: (chunk: TaskChunk) => FeedOptions) {
+    super(field)
+    this.#reader = readerFor(field, context, column => {
+      const chunk = task.chunks[column.index]
+      const feeder = new PageFeeder(column, chunk, feed(chunk))
+      this.chunks.push(chunk)
+      this.#unstarted.push(feeder)
+      return feeder
+    }) as FieldReader
+    this.#rowCount = task.rowCount
+    this.cost = this.chunks.reduce((sum, chunk) => sum + chunk.decodedBytes, 0) / task.rowCount
+  }
+
+  override prepare(row: number): void {
+    for (const feeder of this.#unstarted) feeder.start(row)
+    this.#unstarted = []
+  }
+
+  readDictionary(): Decoding<Vector | undefined> {
+    return this.#reader.readDictionary()
+  }
+
+  protected *produce(start: number, selection: RowSelection): Decoding<Vector> {
+    this.#reader.skip(start - this.#nextRow)
+    this.#nextRow = start + selection.span
+    const vector = yield* this.#reader.read(selection)
+    if (this.#nextRow === this.#rowCount) yield* this.#reader.checkEnd()
+    return vector
+  }
+}
+
+export function constantVector(key: string | null, { type }: Pick<Field, 'type'>, length: number): ConstantVector {
+  if (key === null) return nullVector(length)
+  return { kind: 'constant', ...noNulls(length), value: vectorOfKeys([parseKey(key, keyKindOf(type))], type) }
+}
+
+function rowNumbers(first: number, selection: RowSelection): Vector {
+  const values = new BigInt64Array(selectedCount(selection))
+  const halves = halvesOf(values)
+  for (let i = 0; i < values.length; i++) {
+    const row = first + (selection.rows?.[i] ?? i)
+    halves[2 * i] = row
+    halves[2 * i + 1] = row / 2 ** 32
+  }
+  return { kind: 'fixed', ...noNulls(values.length), values }
+}
+
+export class GeneratedLane extends Lane {
+  readonly #column: GeneratedColumn
+
+  constructor(column: GeneratedColumn) {
+    super(column.field)
+    this.#column = column
+  }
+
+  protected produce(start: number, selection: RowSelection): Vector {
+    const column = this.#column
+    if ('firstRow' in column) return rowNumbers(column.firstRow + start, selection)
+    return constantVector(column.key, column.field, selectedCount(selection))
+  }
+}

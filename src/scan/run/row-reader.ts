@@ -1,0 +1,135 @@
+// Late materialisation: each condition of the filter decodes its own columns, for the rows that the conditions before
+// it passed, and the other columns are decoded last, for the rows that are left.
+
+import { CorruptFileError } from '../../base/errors.js'
+import type { Decoding } from '../../decode/page-supply.js'
+import { type RowSelection, selectedCount } from '../../decode/selection.js'
+import { type ColumnRef, type Condition, residual, type Test, testsIn, testsOf } from '../../expr/filter.js'
+import type { Matcher } from '../../expr/matcher.js'
+import { fieldAt } from '../../schema/lookup.js'
+import { assemble, descend } from '../../vector/assemble.js'
+import { narrowPositions, positionsIn } from '../../vector/take.js'
+import { nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
+import type { Task } from '../task.js'
+import { type Lane, StoredLane } from './lane.js'
+
+interface Stage {
+  readonly condition: Condition
+  readonly lanes: readonly Lane[]
+  readonly cost: number
+  tested: number
+  dropped: number
+}
+
+/** The work that a stage spends on each row that it drops. One that has not run is taken to drop half. */
+const priceOf = ({ cost, tested, dropped }: Stage): number => (cost * (tested + 2)) / (dropped + 1)
+
+export class RowReader {
+  readonly #task: Task
+  readonly #lanes: readonly Lane[]
+  readonly #matcher: Matcher
+  readonly #lanesByName = new Map<string, Lane[]>()
+  readonly #outputLanes: readonly Lane[]
+  #stages: Stage[] = []
+  #toSkip: number
+  #toTake: number
+
+  constructor(task: Task, lanes: readonly Lane[], matcher: Matcher) {
+    this.#task = task
+    this.#lanes = lanes
+    this.#matcher = matcher
+    for (const lane of lanes) this.#lanesByName.set(lane.field.name, [...this.#named(lane.field.name), lane])
+    this.#outputLanes = task.output.flatMap(({ name }) => this.#named(name))
+    this.#toSkip = task.skip ?? 0
+    this.#toTake = task.take ?? Number.POSITIVE_INFINITY
+  }
+
+  /** Whether the task has all the rows that it was to take. */
+  get isFull(): boolean {
+    return this.#toTake === 0
+  }
+
+  /** Must come before any `read`. Tests the dictionaries that hold every value, and is false if no row can pass. */
+  *open(): Decoding<boolean> {
+    const failed = new Set<Test>()
+    const probes = testsIn(this.#task.filter).flatMap(test => {
+      const lane = this.#laneOf(test.column)
+      return test.test !== 'null' && lane instanceof StoredLane && lane.chunks[0].probesDictionary ? { test, lane } : []
+    })
+    for (const { lane } of probes) lane.prepare(0)
+    let { filter } = this.#task
+    for (const { test, lane } of probes) {
+      if (!(yield* this.#mayPass(test, lane))) failed.add(test)
+      const left = residual(filter, test => (failed.has(test) ? 'none' : 'some'))
+      if (!left) return false
+      filter = left
+    }
+    this.#stages = filter.map(({ condition }) => {
+      const lanes = [...new Set(testsOf(condition).flatMap(({ column }) => this.#laneOf(column) ?? []))]
+      return { condition, lanes, cost: lanes.reduce((sum, lane) => sum + lane.cost, 1), tested: 0, dropped: 0 }
+    })
+    return true
+  }
+
+  /** The rows that pass, among the `span` from `start` on. */
+  *read(start: number, span: number): Decoding<VectorBatch> {
+    let selection: RowSelection = { span }
+    const narrow = (kept: Int32Array): void => {
+      selection = { span, rows: narrowPositions(selection.rows, kept) }
+      for (const lane of this.#lanes) lane.narrow(kept)
+    }
+    function* load(lanes: readonly Lane[]): Decoding<void> {
+      for (const lane of lanes) lane.prepare(start + (selection.rows?.[0] ?? 0))
+      for (const lane of lanes) yield* lane.load(start, selection)
+    }
+
+    for (const lane of this.#lanes) lane.clear()
+    if (!this.#task.lateMaterialization) yield* load(this.#lanes)
+    for (const stage of this.#stages.sort((a, b) => priceOf(a) - priceOf(b))) {
+      const count = selectedCount(selection)
+      yield* load(stage.lanes)
+      const kept = this.#matcher.select(stage.condition, column => this.#vectorOf(column, count), count)
+      stage.tested += count
+      stage.dropped += count - (kept?.length ?? count)
+      if (kept?.length === 0) return { length: 0, vectors: [] }
+      if (kept) narrow(kept)
+    }
+
+    const passed = selectedCount(selection)
+    const skipped = Math.min(this.#toSkip, passed)
+    const length = Math.min(this.#toTake, passed - skipped)
+    this.#toSkip -= skipped
+    this.#toTake -= length
+    if (length === 0) return { length, vectors: [] }
+    if (length < passed) narrow(positionsIn(skipped, skipped + length))
+
+    yield* load(this.#outputLanes)
+    const partsOf = (name: string): ReturnType<Lane['part']>[] => this.#named(name).map(lane => lane.part())
+    return { length, vectors: this.#task.output.map(field => assemble(field, partsOf(field.name), length)) }
+  }
+
+  #named(name: string): readonly Lane[] {
+    return this.#lanesByName.get(name) ?? []
+  }
+
+  /** Undefined for a column that the file lacks. */
+  #laneOf({ names }: ColumnRef): Lane | undefined {
+    return this.#named(names[0]).find(lane => fieldAt([lane.field], names))
+  }
+
+  #vectorOf(column: ColumnRef, length: number): Vector {
+    const lane = this.#laneOf(column)
+    return lane ? descend(lane.part(), column.names.slice(1)) : nullVector(length)
+  }
+
+  *#mayPass(test: Test, lane: StoredLane): Decoding<boolean> {
+    try {
+      const entries = yield* lane.readDictionary()
+      return !entries || (entries.length > 0 && this.#matcher.select(test, () => entries, entries.length)?.length !== 0)
+    } catch (error) {
+      // An entry that no row uses may be unfit. If the damage matters, reading the rows will meet it again.
+      if (error instanceof CorruptFileError) return true
+      throw error
+    }
+  }
+}

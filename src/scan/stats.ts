@@ -1,0 +1,38 @@
+import type { Access } from './task.js'
+
+/** What a run has done. */
+export interface ScanStats {
+  /** Rows returned, or aggregated. */
+  rows: number
+  /** Footers and indexes included. */
+  bytesRead: number
+  /** Data files opened. */
+  filesRead: number
+  /** Row groups of which a data page was decoded. */
+  rowGroupsRead: number
+  /** Data pages decoded. */
+  pagesRead: number
+}
+
+/** Keeps a run's figures. A file or row group that is visited twice counts once. */
+export class StatsKeeper {
+  readonly stats: ScanStats = { rows: 0, bytesRead: 0, filesRead: 0, rowGroupsRead: 0, pagesRead: 0 }
+  readonly #seen = new WeakSet<object>()
+
+  countFile(file: object, bytes: number): void {
+    this.stats.bytesRead += bytes
+    if (this.#isNew(file)) this.stats.filesRead++
+  }
+
+  meterFor(rowGroup: object): Access['meter'] {
+    return (bytes, pages) => {
+      this.stats.bytesRead += bytes
+      this.stats.pagesRead += pages
+      if (pages > 0 && this.#isNew(rowGroup)) this.stats.rowGroupsRead++
+    }
+  }
+
+  #isNew(thing: object): boolean {
+    return !this.#seen.has(thing) && Boolean(this.#seen.add(thing))
+  }
+}

@@ -1,0 +1,116 @@
+// Finds the field that a user's path means.
+
+import { InvalidArgumentError } from '../base/errors.js'
+import type { Field } from './field.js'
+import { formatPath, type Path, parsePath } from './path.js'
+
+/** The fields from a top-level column down to the one that a path names. */
+export type FieldChain = readonly Field[]
+
+export const namesOf = (chain: FieldChain): string[] => chain.map(field => field.name)
+
+const byName = new WeakMap<readonly Field[], Map<string, Field>>()
+
+/** By exact name, in constant time, so that work on thousands of columns stays linear. */
+export function fieldNamed<F extends Field>(fields: readonly F[], name: string): F | undefined {
+  if (fields.length <= 8) return fields.find(field => field.name === name)
+  const index = byName.get(fields) ?? new Map(fields.map(field => [field.name, field]))
+  byName.set(fields, index)
+  return index.get(name) as F | undefined
+}
+
+/** The field at a path of exact names. */
+export function fieldAt<F extends Field>(fields: readonly F[], [name, ...rest]: readonly string[]): F | undefined {
+  const field = fieldNamed(fields, name)
+  return field && rest.length > 0 ? fieldAt(field.children as readonly F[], rest) : field
+}
+
+function matchName(
+  fields: readonly Field[],
+  name: string,
+  caseSensitive: boolean,
+  parents: FieldChain,
+): Field | undefined {
+  const exact = fieldNamed(fields, name)
+  if (exact || caseSensitive) return exact
+  const matches = fields.filter(field => field.name.toLowerCase() === name.toLowerCase())
+  if (matches.length <= 1) return matches[0]
+  const candidates = matches.map(field => formatPath(namesOf([...parents, field])))
+  throw new InvalidArgumentError(`the name ${name} is ambiguous: it could be ${candidates.join(' or ')}`)
+}
+
+/** The middle level of a standard list or map, which a printed schema shows and a path need not. */
+const WRAPPERS: Record<string, string> = { list: 'list', map: 'key_value' }
+
+function follow(fields: readonly Field[], names: readonly string[], caseSensitive: boolean): FieldChain | undefined {
+  const chain: Field[] = []
+  for (const [index, name] of names.entries()) {
+    const parent = chain.at(-1)
+    if (parent && WRAPPERS[parent.type.kind] === name && index < names.length - 1) continue
+    const field = matchName(parent?.children ?? fields, name, caseSensitive, chain)
+    if (!field) return undefined
+    chain.push(field)
+  }
+  return chain
+}
+
+function editDistance(a: string, b: string): number {
+  let previous = Array.from({ length: b.length + 1 }, (_, j) => j)
+  for (let i = 0; i < a.length; i++) {
+    const current = [i + 1]
+    for (let j = 0; j < b.length; j++)
+      current.push(Math.min(current[j] + 1, previous[j + 1] + 1, previous[j] + Number(a[i] !== b[j])))
+    previous = current
+  }
+  return previous[b.length]
+}
+
+const MAX_COMPARED_LENGTH = 200
+
+function nearestPath(fields: readonly Field[], names: readonly string[]): string | undefined {
+  const comparable = (parts: readonly string[]): string => parts.join('.').toLowerCase().slice(-MAX_COMPARED_LENGTH)
+  const wanted = comparable(names)
+  let nearest: { path: string[]; distance: number } | undefined
+  const visit = (field: Field, parents: readonly string[]): void => {
+    const path = [...parents, field.name]
+    // Leaving out parents, or the steps through lists, is a small mistake however long their names are.
+    const shortForms = [[field.name], path.filter(name => name !== 'element' && name !== 'value')]
+    const distance = Math.min(
+      editDistance(wanted, comparable(path)),
+      ...shortForms.map(form => editDistance(wanted, comparable(form)) + 0.5),
+    )
+    if (!nearest || distance < nearest.distance) nearest = { path, distance }
+    for (const child of field.children) visit(child, path)
+  }
+  for (const field of fields) visit(field, [])
+  return nearest && formatPath(nearest.path)
+}
+
+/** Names match exactly first, then without case unless `caseSensitive`. Throws, suggesting the nearest, if none does. */
+export function lookUp(fields: readonly Field[], path: Path, caseSensitive: boolean): FieldChain {
+  const names = parsePath(path)
+  // Text such as `sepal.length` may be one name, where it is no path.
+  const chain =
+    follow(fields, names, caseSensitive) ?? (typeof path === 'string' && follow(fields, [path], caseSensitive))
+  if (chain) return chain
+  const nearest = nearestPath(fields, names)
+  throw new InvalidArgumentError(
+    `there is no column ${formatPath(names)}${nearest ? `; the nearest is ${nearest}` : ''}`,
+  )
+}
+
+/** As `lookUp`, for a field that has one value in each row. `purpose` completes "… cannot be". */
+export function lookUpPerRow(
+  fields: readonly Field[],
+  path: Path,
+  caseSensitive: boolean,
+  purpose: string,
+): FieldChain {
+  const chain = lookUp(fields, path, caseSensitive)
+  const container = chain.slice(0, -1).findIndex(field => field.type.kind !== 'struct')
+  if (container < 0) return chain
+  const [whole, outer] = [chain, chain.slice(0, container + 1)].map(some => formatPath(namesOf(some)))
+  throw new InvalidArgumentError(
+    `${whole} cannot be ${purpose}: it lies in the ${chain[container].type.kind} ${outer}, and so has many values in a row`,
+  )
+}

@@ -1,0 +1,34 @@
+import type { Field } from '../schema/field.js'
+import { fieldNamed } from '../schema/lookup.js'
+import { nullVector, type Vector } from './vector.js'
+
+/** A vector, and the field that it was read as. */
+export interface Part {
+  readonly field: Field
+  readonly vector: Vector
+}
+
+function childParts(parts: readonly Part[], name: string, position: number): Part[] {
+  return parts.flatMap(({ field: { children }, vector }) => {
+    const index = children[position]?.name === name ? position : children.indexOf(fieldNamed(children, name) as Field)
+    return index >= 0 && 'children' in vector ? { field: children[index], vector: vector.children[index] } : []
+  })
+}
+
+/** Builds a field's vector from parts that each hold some of its leaves, and perhaps others. What none holds is null. */
+export function assemble(field: Field, parts: readonly Part[], length: number): Vector {
+  const vector = parts[0]?.vector ?? nullVector(length)
+  if (!('children' in vector)) return vector
+  const childLength = vector.kind === 'list' ? vector.offsets[length] : length
+  return {
+    ...vector,
+    children: field.children.map((child, i) => assemble(child, childParts(parts, child.name, i), childLength)),
+  }
+}
+
+/** The vector at a path through structs. */
+export function descend(part: Part, [name, ...rest]: readonly string[]): Vector {
+  if (name === undefined) return part.vector
+  const [child] = childParts([part], name, 0)
+  return child ? descend(child, rest) : nullVector(part.vector.length)
+}
