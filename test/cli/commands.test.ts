@@ -93,7 +93,7 @@ test.each([
     ['--select', 'count(*)'],
   ],
 ])('%j explains itself on standard output', async (args, words) => {
-  const help = await outputOf(args)
+  const help = (await outputOf(args)).replace(/\s+/g, ' ')
   expect(words.filter(word => !help.includes(word))).toEqual([])
 })
 
