@@ -3,20 +3,18 @@
 /** Above this, the engine's own copy repays the cost of calling it. */
 const LONG_COPY: usize = 256
 
-/** For each distance below 16, the lanes that repeat the first `distance` bytes of a vector. */
-const REPEAT_LANES = memory.data(16 * 16, 16)
-for (let distance = 1; distance < 16; distance++) {
+/** For each distance up to 16, the lanes that repeat the first `distance` bytes of a vector. */
+const REPEAT_LANES = memory.data(17 * 16, 16)
+for (let distance = 1; distance <= 16; distance++) {
   for (let lane = 0; lane < 16; lane++) store<u8>(REPEAT_LANES + distance * 16 + lane, lane % distance)
 }
 
 /** Copies between ranges that do not overlap, or whose source is at least 16 bytes before the target. */
 // @inline
 function copyVectors(target: usize, source: usize, length: usize): void {
-  let done: usize = 0
-  do {
-    v128.store(target + done, v128.load(source + done))
-    done += 16
-  } while (done < length)
+  v128.store(target, v128.load(source))
+  if (length <= 16) return
+  for (let done: usize = 16; done < length; done += 16) v128.store(target + done, v128.load(source + done))
 }
 
 /** Copies between ranges that do not overlap. */
@@ -26,16 +24,37 @@ export function copyBytes(target: usize, source: usize, length: usize): void {
   else copyVectors(target, source, length)
 }
 
-/** An LZ77 match: repeats the output from `distance` bytes back, which may be fewer than `length`. */
 // @inline
-export function copyMatch(target: usize, distance: usize, length: usize): void {
+function copyLongMatch(target: usize, distance: usize, length: usize): void {
   if (distance >= 16) {
     copyVectors(target, target - distance, length)
     return
   }
-  const pattern = i8x16.swizzle(v128.load(target - distance), v128.load(REPEAT_LANES + (distance << 4)))
-  v128.store(target, pattern)
-  if (length <= 16) return
+  const pattern = v128.load(target)
   const step: usize = 16 - (16 % distance)
   for (let done = step; done < length; done += step) v128.store(target + done, pattern)
+}
+
+/** An LZ77 match: repeats the output from `distance` bytes back, which may be fewer than `length`. */
+// @inline
+function copyMatch(target: usize, distance: usize, length: usize): void {
+  // Near and far matches take the same steps, since no branch between them could be predicted.
+  const lanes = v128.load(min<usize>(distance, 16) << 4, REPEAT_LANES)
+  v128.store(target, i8x16.swizzle(v128.load(target - distance), lanes))
+  if (length > 16) copyLongMatch(target, distance, length)
+}
+
+/** Literals, and then a match. */
+// @inline
+export function copySequence(target: usize, literals: usize, count: usize, distance: usize, length: usize): void {
+  const match = target + count
+  if ((count | length) < 16 && distance >= count + length) {
+    // A load that spans the literals just stored would wait for them, so the match is loaded first.
+    const matched = v128.load(match - distance)
+    v128.store(target, v128.load(literals))
+    v128.store(match, matched)
+  } else {
+    copyBytes(target, literals, count)
+    copyMatch(match, distance, length)
+  }
 }

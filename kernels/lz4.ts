@@ -1,4 +1,4 @@
-import { copyBytes, copyMatch } from './copy'
+import { copyBytes, copySequence } from './copy'
 
 const MIN_MATCH: usize = 4
 /** A length nibble with this value continues in the bytes that follow. */
@@ -24,10 +24,13 @@ export function lz4Decompress(source: usize, sourceLength: usize, target: usize,
       more = byte === 255
     }
     if (literals > sourceEnd - source || literals > targetEnd - output) return -1
-    copyBytes(output, source, literals)
+    const literalStart = source
     source += literals
     output += literals
-    if (source === sourceEnd) break
+    if (source === sourceEnd) {
+      copyBytes(output - literals, literalStart, literals)
+      break
+    }
 
     if (sourceEnd - source < 2) return -1
     const distance = <usize>load<u16>(source)
@@ -42,7 +45,7 @@ export function lz4Decompress(source: usize, sourceLength: usize, target: usize,
     length += MIN_MATCH
     // A distance of 0 wraps around, and fails too.
     if (distance - 1 >= output - windowStart || length > targetEnd - output) return -1
-    copyMatch(output, distance, length)
+    copySequence(output - literals, literalStart, literals, distance, length)
     output += length
   }
   return <i32>(output - target)

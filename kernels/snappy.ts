@@ -1,8 +1,8 @@
-import { copyBytes, copyMatch } from './copy'
+import { copyBytes, copySequence } from './copy'
 
 const LITERAL: u32 = 0
 const COPY_1: u32 = 1
-const COPY_2: u32 = 2
+const COPY_4: u32 = 3
 /** Literal length codes from here up give the number of length bytes that follow. */
 const LONG_LITERAL: usize = 60
 
@@ -21,38 +21,42 @@ export function snappyDecompress(source: usize, sourceLength: usize, target: usi
   const targetEnd = target + <usize>declared
   let output = target
   while (source < sourceEnd) {
-    const tag = <u32>load<u8>(source)
-    const trailer = load<u32>(source, 1)
-    const kind = tag & 3
-    let length = <usize>(tag >> 2)
-    if (kind === LITERAL) {
-      source++
-      if (length >= LONG_LITERAL) {
-        const lengthBytes = length - LONG_LITERAL + 1
-        length = trailer & (<u32>0xffffffff >> (32 - ((<u32>lengthBytes) << 3)))
-        source += lengthBytes
-        if (source > sourceEnd) return -1
+    let tag = <u32>load<u8>(source)
+    let literals = source + 1
+    let count: usize = 0
+    if ((tag & 3) === LITERAL) {
+      count = tag >> 2
+      if (count >= LONG_LITERAL) {
+        const countBytes = count - LONG_LITERAL + 1
+        count = load<u32>(literals) & (<u32>0xffffffff >> (32 - ((<u32>countBytes) << 3)))
+        literals += countBytes
+        if (literals > sourceEnd) return -1
       }
-      if (length >= sourceEnd - source || length >= targetEnd - output) return -1
-      length++
-      copyBytes(output, source, length)
-      source += length
-    } else {
-      let distance: usize
-      if (kind === COPY_1) {
-        length = (length & 7) + 4
-        distance = ((tag >> 5) << 8) | (trailer & 0xff)
-        source += 2
-      } else {
-        length++
-        distance = kind === COPY_2 ? trailer & 0xffff : trailer
-        source += kind === COPY_2 ? 3 : 5
+      if (count >= sourceEnd - literals || count >= targetEnd - output) return -1
+      source = literals + ++count
+      tag = load<u8>(source)
+      if ((tag & 3) === LITERAL || source === sourceEnd) {
+        copyBytes(output, literals, count)
+        output += count
+        continue
       }
-      // A distance of 0 wraps around, and fails too.
-      if (distance - 1 >= output - target || length > targetEnd - output) return -1
-      copyMatch(output, distance, length)
     }
-    output += length
+
+    // The two short forms of a copy alternate at random, so nothing here branches on them.
+    const trailer = load<u32>(source, 1)
+    const isShort = (tag & 3) === COPY_1
+    const length = select<usize>(((tag >> 2) & 7) + 4, (tag >> 2) + 1, isShort)
+    let distance = select<usize>(((tag >> 5) << 8) | (trailer & 0xff), trailer & 0xffff, isShort)
+    source += (tag & 3) + 1
+    if ((tag & 3) === COPY_4) {
+      distance = trailer
+      source++
+    }
+    const match = output + count
+    // A distance of 0 wraps around, and fails too.
+    if (distance - 1 >= match - target || length > targetEnd - match) return -1
+    copySequence(output, literals, count, distance, length)
+    output = match + length
   }
   return source === sourceEnd && output === targetEnd ? <i32>declared : -1
 }
