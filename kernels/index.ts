@@ -22,6 +22,7 @@ export { buildOffsets, buildValidity } from './nesting'
 export { int96ToInstants, narrowIntegers, widenBigEndian, widenFloat16, widenInt32 } from './reinterpret'
 export { snappyDecompress } from './snappy'
 export { spread, spreadOffsets } from './spread'
+export { zstdDecompress } from './zstd/frames'
 
 /** The first address past the kernels' own tables. */
 export function heapStart(): usize {

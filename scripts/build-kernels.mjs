@@ -8,6 +8,8 @@ const readKernel = path => (existsSync(path) ? readFileSync(path, 'utf8').replac
 export async function buildKernels() {
   let binary
   const flags = ['-O3', '--enable', 'simd', '--runtime', 'stub', '--noAssert', '--use', 'abort=']
+  // Names make a profile readable.
+  if (process.env.KERNEL_NAMES) flags.push('--debug')
   // Warning 201 is about mixing addresses and u32, which only matters for 64-bit WebAssembly.
   flags.push('--disableWarning', '201')
   const { error } = await asc.main(['kernels/index.ts', '--outFile', 'kernels.wasm', ...flags], {

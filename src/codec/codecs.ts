@@ -23,18 +23,21 @@ type KernelCodec = (workspace: Workspace, source: Address, length: number, targe
 /** A codec outside WebAssembly. It throws for damaged input, and for output above `size`. */
 export type LibraryCodec = (input: Uint8Array, size: number) => Uint8Array
 
-/** Neither Snappy nor LZ4 can expand more than this, so a larger claim is refused before memory is set aside for it. */
-const MAX_KERNEL_EXPANSION = 256
+/** No Snappy or LZ4 token expands more than this. */
+const MAX_TOKEN_EXPANSION = 256
+/** A Zstandard block of 128 kB takes at least four bytes. */
+const MAX_ZSTD_EXPANSION = 32_768
 
 const copy: Attempt = (input, _size, target) => {
   target.load(input)
   return lengthOf(input)
 }
 
-function inKernel(codec: KernelCodec): Attempt {
+/** A claim above `maxExpansion` is refused before memory is set aside for it. */
+function inKernel(codec: KernelCodec, maxExpansion = MAX_TOKEN_EXPANSION): Attempt {
   return (input, size, target, { workspace, staging }) => {
     const length = lengthOf(input)
-    if (size > length * MAX_KERNEL_EXPANSION) return -1
+    if (size > length * maxExpansion) return -1
     return codec(workspace, staging.load(input), length, target.reserve(size), size)
   }
 }
@@ -55,9 +58,9 @@ const LOADERS: Partial<Record<Codec, () => Attempt | Promise<Attempt>>> = {
   SNAPPY: () => inKernel(({ kernels }, ...ranges) => kernels.snappyDecompress(...ranges)),
   LZ4_RAW: () => inKernel(({ kernels }, ...ranges) => kernels.lz4Decompress(...ranges, 0)),
   LZ4: () => inKernel(decompressLegacyLz4),
+  ZSTD: () => inKernel(({ kernels }, ...ranges) => kernels.zstdDecompress(...ranges), MAX_ZSTD_EXPANSION),
   GZIP: async () => inLibrary((await import('./zlib.js')).gunzip, 'GZIP'),
   BROTLI: async () => inLibrary((await import('./zlib.js')).unbrotli, 'BROTLI'),
-  ZSTD: async () => inLibrary(await (await import('./zstd.js')).loadZstd(), 'ZSTD'),
 }
 
 /** Takes a page as it is stored. Like parquet-java, it pays no heed to the uncompressed size. */

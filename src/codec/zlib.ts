@@ -1,5 +1,4 @@
 import * as zlib from 'node:zlib'
-import { joinPieces } from '../base/bytes.js'
 import type { LibraryCodec } from './codecs.js'
 
 /** A page's claimed size sets the first buffer aside only up to here; past it, memory follows the real output. */
@@ -19,26 +18,3 @@ function sizing(size: number): Sizing {
 export const gunzip: LibraryCodec = (input, size) => zlib.unzipSync(input, sizing(size))
 
 export const unbrotli: LibraryCodec = (input, size) => zlib.brotliDecompressSync(input, sizing(size))
-
-type ZstdWithInfo = (
-  input: Uint8Array,
-  options: Sizing & { info: true },
-) => { buffer: Uint8Array; engine: { bytesWritten: number } }
-
-/** Node has it from 22.15 on. */
-const { zstdDecompressSync } = zlib as { zstdDecompressSync?: ZstdWithInfo }
-
-export const unzstd: LibraryCodec | undefined =
-  zstdDecompressSync &&
-  ((input, size) => {
-    // A page may hold several frames, and some versions of Node stop after one.
-    const frames: Uint8Array[] = []
-    for (let missing = size; missing > 0 && input.length > 0; ) {
-      const { buffer, engine } = zstdDecompressSync(input, { ...sizing(missing), info: true })
-      if (engine.bytesWritten === 0) break
-      frames.push(buffer)
-      missing -= buffer.length
-      input = input.subarray(engine.bytesWritten)
-    }
-    return joinPieces(frames)
-  })

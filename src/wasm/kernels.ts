@@ -15,6 +15,7 @@ export interface Kernels {
 
   snappyDecompress(source: Address, sourceLength: number, target: Address, capacity: number): number
   lz4Decompress(source: Address, sourceLength: number, target: Address, capacity: number, history: number): number
+  zstdDecompress(source: Address, sourceLength: number, target: Address, capacity: number): number
   crc32(source: Address, length: number): number
 
   hybridOpen(state: Address, source: Address, length: number, bitWidth: number): void

@@ -1,0 +1,35 @@
+// The compressed block at hand. It is copied to a fixed address, so that one number is a position in its bits, and a
+// damaged stream that runs a little past either end still reads memory of ours.
+
+export const MAX_BLOCK_BYTES: i32 = 128 << 10
+const MARGIN: i32 = 64
+
+const PADDED = memory.data(MARGIN + MAX_BLOCK_BYTES + MARGIN, 16)
+export const BLOCK = PADDED + MARGIN
+
+// @inline
+export function byteAt(offset: i32): i32 {
+  return load<u8>(offset, BLOCK)
+}
+
+/** At least 57 bits, from a position upwards, which must not be more than the margin below 0. */
+// @inline
+export function bitsFrom(position: i32): u64 {
+  return load<u64>((position >> 3) + MARGIN, PADDED) >> (position & 7)
+}
+
+// @inline
+export function fieldAt(position: i32, width: i32): i32 {
+  return <i32>bitsFrom(position) & ((1 << width) - 1)
+}
+
+/** At least 57 bits, from below a position downwards, at the top of a word. */
+// @inline
+export function bitsBelow(position: i32): u64 {
+  return load<u64>(((position + 7) >> 3) + MARGIN - 8, PADDED) << (-position & 7)
+}
+
+/** Entropy-coded streams are read backwards, from below the highest set bit of their last byte. -1 if there is none. */
+export function streamTop(start: i32, end: i32): i32 {
+  return end <= start || byteAt(end - 1) === 0 ? -1 : (end << 3) + 23 - clz(byteAt(end - 1))
+}

@@ -1,0 +1,101 @@
+// Zstandard, as RFC 8878 defines it, less dictionaries. A page is decompressed whole, so its output is its window.
+
+import { xxHash64 } from '../bloom'
+import { BLOCK, MAX_BLOCK_BYTES } from './block'
+import { forgetHuffmanTable, readLiterals } from './literals'
+import { forgetSequenceTables } from './sequence-tables'
+import { forgetDistances, runSequences } from './sequences'
+
+const MAGIC: u32 = 0xfd2fb528
+/** With any value in the low four bits. */
+const SKIPPABLE_MAGIC: u32 = 0x184d2a50
+
+const HAS_CHECKSUM: u32 = 0x04
+const RESERVED: u32 = 0x08
+const SINGLE_SEGMENT: u32 = 0x20
+
+const BLOCK_HEADER_BYTES: usize = 3
+const RAW: u32 = 0
+const REPEATED: u32 = 1
+const COMPRESSED: u32 = 2
+
+// The functions here return the end of their output, or 0 for damaged input.
+
+let input: usize = 0
+let inputEnd: usize = 0
+
+/** Passes over `length` bytes, and returns their address, or 0 if there are fewer. */
+function take(length: usize): usize {
+  if (length > inputEnd - input) return 0
+  input += length
+  return input - length
+}
+
+function littleEndian(address: usize, length: u32): u64 {
+  return length === 0 ? 0 : load<u64>(address) & (<u64>-1 >> (64 - (length << 3)))
+}
+
+function decompressBlock(kind: u32, size: usize, window: usize, output: usize, outputEnd: usize): usize {
+  const body = take(kind === REPEATED ? 1 : size)
+  if (body === 0) return 0
+  if (kind === COMPRESSED) {
+    if (size > <usize>MAX_BLOCK_BYTES) return 0
+    memory.copy(BLOCK, body, size)
+    const sequences = readLiterals(size)
+    return sequences < 0 ? 0 : runSequences(sequences, size, window, output, outputEnd)
+  }
+  if (size > outputEnd - output) return 0
+  if (kind === RAW) memory.copy(output, body, size)
+  else if (kind === REPEATED) memory.fill(output, load<u8>(body), size)
+  else return 0
+  return output + size
+}
+
+function decompressBlocks(window: usize, outputEnd: usize): usize {
+  forgetHuffmanTable()
+  forgetSequenceTables()
+  forgetDistances()
+  let output = window
+  for (let isLast = false; !isLast && output !== 0; ) {
+    const at = take(BLOCK_HEADER_BYTES)
+    if (at === 0) return 0
+    const header = <u32>littleEndian(at, BLOCK_HEADER_BYTES)
+    isLast = (header & 1) !== 0
+    output = decompressBlock((header >> 1) & 3, header >> 3, window, output, outputEnd)
+  }
+  return output
+}
+
+function decompressFrame(start: usize, outputEnd: usize): usize {
+  const flags = <u32>load<u8>(input)
+  const windowBytes: u32 = flags & SINGLE_SEGMENT ? 0 : 1
+  const dictionaryBytes: u32 = (1 << (flags & 3)) >> 1
+  const sizeBytes: u32 = flags >> 6 === 0 ? 1 - windowBytes : 1 << (flags >> 6)
+  const header = take(1 + windowBytes + dictionaryBytes + sizeBytes)
+  if (header === 0 || flags & RESERVED || littleEndian(header + 1 + windowBytes, dictionaryBytes) !== 0) return 0
+  const declared = littleEndian(input - sizeBytes, sizeBytes) + (sizeBytes === 2 ? 256 : 0)
+
+  const end = decompressBlocks(start, outputEnd)
+  if (end === 0 || (sizeBytes > 0 && declared !== <u64>(end - start))) return 0
+  if (!(flags & HAS_CHECKSUM)) return end
+  const checksum = take(4)
+  return checksum !== 0 && load<u32>(checksum) === <u32>xxHash64(start, end - start) ? end : 0
+}
+
+/** Decompresses any number of frames. Returns the bytes written, or -1 if one is damaged or exceeds `capacity`. */
+export function zstdDecompress(source: usize, sourceLength: usize, target: usize, capacity: usize): i32 {
+  input = source
+  inputEnd = source + sourceLength
+  let output = target
+  while (input < inputEnd) {
+    const magic = take(4)
+    if (magic === 0) return -1
+    if ((load<u32>(magic) & ~15) === SKIPPABLE_MAGIC) {
+      if (take(4) === 0 || take(load<u32>(magic, 4)) === 0) return -1
+    } else {
+      output = load<u32>(magic) === MAGIC ? decompressFrame(output, target + capacity) : 0
+      if (output === 0) return -1
+    }
+  }
+  return <i32>(output - target)
+}
