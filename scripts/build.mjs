@@ -8,9 +8,10 @@ await buildKernels()
 
 // A few bundled files start faster than a hundred modules. Dependencies stay outside.
 await build({
-  entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts' },
+  entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts', 'marquet-worker': 'src/scan/threads/node-worker.ts' },
   outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
+  // All in one folder, where any chunk finds the worker.
+  chunkNames: '[name]-[hash]',
   bundle: true,
   splitting: true,
   format: 'esm',

@@ -6,6 +6,7 @@ export {
   SchemaIncompatibleError,
   SourceError,
   UnsupportedError,
+  WorkerError,
 } from './base/errors.js'
 export { type Dataset, open } from './dataset/dataset.js'
 export type { OpenOptions } from './dataset/options.js'

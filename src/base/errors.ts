@@ -1,5 +1,5 @@
 export type ErrorCode =
-  'CORRUPT_FILE' | 'UNSUPPORTED' | 'SCHEMA_INCOMPATIBLE' | 'INVALID_ARGUMENT' | 'LIMIT_EXCEEDED' | 'SOURCE'
+  'CORRUPT_FILE' | 'UNSUPPORTED' | 'SCHEMA_INCOMPATIBLE' | 'INVALID_ARGUMENT' | 'LIMIT_EXCEEDED' | 'SOURCE' | 'WORKER'
 
 /** Where an error arose, as far as that is known. Row groups and data pages count from 0. */
 export interface ErrorPlace {
@@ -34,6 +34,11 @@ export abstract class MarquetError extends Error {
     super(describe(reason, place), cause === undefined ? undefined : { cause })
     this.place = place
     this.#reason = reason
+  }
+
+  /** @internal The message without the place. */
+  get reason(): string {
+    return this.#reason
   }
 
   /** @internal The same error, with the parts of its place that the code which raised it did not know. */
@@ -79,6 +84,12 @@ export class LimitExceededError extends MarquetError {
 export class SourceError extends MarquetError {
   override readonly name = 'SourceError'
   readonly code = 'SOURCE'
+}
+
+/** A worker thread died. Its `cause` says why. */
+export class WorkerError extends MarquetError {
+  override readonly name = 'WorkerError'
+  readonly code = 'WORKER'
 }
 
 /** For `throw locate(error, place)` in a catch block. Other people's errors pass through. */

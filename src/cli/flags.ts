@@ -21,6 +21,7 @@ export interface Flags {
   readonly int96Zone?: string
   readonly verifyChecksums?: boolean
 
+  readonly threads?: number
   readonly pushdown?: boolean
   readonly columns?: string
   readonly where?: readonly string[]
@@ -58,7 +59,7 @@ export async function openDataset(operands: readonly string[], flags: Flags): Pr
 
 /** The offset applies first, then the limit, then the tail. */
 export function scanOf(dataset: Dataset, flags: Flags, options: ScanOptions): Scan {
-  let scan = dataset.scan({ ...options, pushdown: flags.pushdown })
+  let scan = dataset.scan({ ...options, threads: flags.threads, pushdown: flags.pushdown })
   if (flags.columns !== undefined) scan = scan.select(...parseColumns(flags.columns, '--columns'))
   for (const filter of flags.where ?? []) scan = scan.where(filter)
   for (const slice of ['offset', 'limit', 'tail'] as const)

@@ -9,10 +9,14 @@ import { exitWhenOutputFails, reportError } from './output.js'
 const FAILURE = 1
 const WRONG_USAGE = 2
 
-function rowCount(text: string): number {
-  if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text)
-  throw new InvalidFlagError('It must be a whole number, 0 or more.')
-}
+const countFrom =
+  (least: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text)) && Number(text) >= least) return Number(text)
+    throw new InvalidFlagError(`It must be a whole number, ${least} or more.`)
+  }
+
+const rowCount = countFrom(0)
 
 const collect = (value: string, before: readonly string[] = []): string[] => [...before, value]
 
@@ -57,6 +61,7 @@ function scanCommand(name: string, description: string): Command {
     )
     .option('--no-verify-checksums', 'do not check pages against their checksums')
     .option('--no-pushdown', 'trust no statistics, index or Bloom filter')
+    .option('--threads <count>', 'the most threads to decode on; one for each core unless given', countFrom(1))
     .optionsGroup('Query:')
     .option('-w, --where <filter>', 'keep the rows for which an SQL condition is true', collect)
     .option('--case-sensitive', 'never match a name without case')

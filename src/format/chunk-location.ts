@@ -12,6 +12,8 @@ export interface ChunkLocation {
   readonly codec: Codec
   /** An estimate of its size as vectors. */
   readonly decodedBytes: number
+  /** Absent where the footer does not say. */
+  readonly dataPages?: number
 }
 
 const FIRST_PAGE_OFFSET = 4
@@ -73,5 +75,6 @@ export function locateChunk(chunk: ColumnChunk, column: StoredColumn, dataEnd: n
     slots: metadata.numValues,
     codec: metadata.codec,
     decodedBytes: estimateDecodedBytes(metadata, column),
+    dataPages: dataPageCount(metadata),
   }
 }

@@ -11,6 +11,18 @@ export interface ByteSource {
   readonly name?: string
 }
 
+/** What another thread needs to read the same local file. */
+export interface FileIdentity {
+  readonly path: string
+  readonly name: string
+  readonly size: number
+  /** Changes when the file does. */
+  readonly version: string
+}
+
+/** The sources that are local files. A user's wrapper around one is not, and so sees every read. */
+export const localFiles = new WeakMap<ByteSource, FileIdentity>()
+
 export function isByteSource(value: unknown): value is ByteSource {
   const { size, read } = (value ?? {}) as Partial<ByteSource>
   return typeof read === 'function' && Number.isSafeInteger(size) && (size as number) >= 0

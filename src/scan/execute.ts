@@ -11,19 +11,15 @@ import { buildJob, type Job } from './plan/build-task.js'
 import { candidatesOf } from './plan/candidates.js'
 import type { Candidate, Planning } from './plan/planning.js'
 import { sliceCandidates } from './plan/slices.js'
-import { runTask } from './run/run-task.js'
 import type { ScanStats } from './stats.js'
-import type { Task, TaskResult } from './task.js'
+import type { Dispatcher } from './threads/dispatcher.js'
 
 export interface Execution extends Planning {
+  readonly dispatcher: Dispatcher
   readonly onProgress?: (stats: ScanStats) => void
 }
 
 const finite = (count: number): number | undefined => (Number.isFinite(count) ? count : undefined)
-
-async function* runJobs(jobs: AsyncIterable<Job> | Iterable<Job>): AsyncGenerator<[TaskResult, Task], void, void> {
-  for await (const { task, access } of jobs) for await (const result of runTask(task, access)) yield [result, task]
-}
 
 function advance({ keeper: { stats }, onProgress }: Execution, rows: number): void {
   stats.rows += rows
@@ -35,7 +31,9 @@ export async function* batchesOf<Row>(execution: Execution): AsyncGenerator<Batc
 
   async function countMatches(candidate: Candidate, most: number): Promise<number> {
     let matches = 0
-    for await (const [{ length }] of runJobs([await buildJob(candidate, { output: [], take: finite(most) })])) {
+    for await (const [{ length }] of execution.dispatcher.run([
+      await buildJob(candidate, { output: [], take: finite(most) }),
+    ])) {
       matches += length
       advance(execution, 0)
     }
@@ -51,7 +49,7 @@ export async function* batchesOf<Row>(execution: Execution): AsyncGenerator<Batc
   }
 
   const view = new RowView(output, table.values)
-  for await (const [result, { file, rowGroup }] of runJobs(jobs())) {
+  for await (const [result, { file, rowGroup }] of execution.dispatcher.run(jobs())) {
     const length = Math.min(result.length, wanted)
     const vectors =
       length < result.length ? result.vectors.map(vector => take(vector, positionsIn(0, length))) : result.vectors
@@ -73,7 +71,7 @@ export async function aggregateRows(execution: Execution, aggregation: Aggregati
       else advance(execution, countRows(candidate.rows))
     }
   }
-  for await (const [{ length, partial }] of runJobs(jobs())) {
+  for await (const [{ length, partial }] of execution.dispatcher.run(jobs())) {
     if (partial) merger.add(partial)
     else advance(execution, length)
   }

@@ -23,8 +23,11 @@ import { RowIterator } from './row-iterator.js'
 import type { Figures, GroupKeys, Selected } from './row-types.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
 import type { Table } from './table.js'
+import { Dispatcher } from './threads/dispatcher.js'
 
 export interface ScanOptions {
+  /** The most worker threads to decode on: by default, one for each core. With 1, and in a small scan, there are none. */
+  readonly threads?: number
   /** The most rows in a batch. Batches of wide or filtered rows, and the last of a row group, have fewer. */
   readonly batchSize?: number
   /** `false` takes no shortcut, and an object switches off some: for files whose writer you distrust. */
@@ -38,6 +41,7 @@ export interface ScanOptions {
 }
 
 const checkScanOptions = optionsOf<ScanOptions>({
+  threads: integerFrom(1),
   batchSize: integerFrom(1),
   pushdown: checkPushdown,
   signal: anAbortSignal,
@@ -172,9 +176,15 @@ export class Scan<Row = Record<string, unknown>> {
   }
 
   #begin(keeper: StatsKeeper, request?: AggregateRequest): Execution {
-    const { signal, onProgress } = this.#options
+    const { threads, signal, onProgress } = this.#options
     signal?.throwIfAborted()
-    return { query: bindQuery(this.#table, this.#steps, request), keeper, signal, onProgress }
+    return {
+      query: bindQuery(this.#table, this.#steps, request),
+      keeper,
+      dispatcher: new Dispatcher(threads),
+      signal,
+      onProgress,
+    }
   }
 
   #with<Next>(steps: Partial<Steps>): Scan<Next> {

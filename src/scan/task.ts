@@ -58,8 +58,6 @@ export interface Task {
 
 /** What a task gives for each stretch of rows, even if none passed. An aggregate's vectors are empty. */
 export interface TaskResult extends VectorBatch {
-  /** The row, in the row group, at which the stretch starts. */
-  readonly start: number
   /** On an aggregate's last result. */
   readonly partial?: Partial
 }

@@ -1,8 +1,8 @@
-import { bytesOf, fromBase64, lengthOf, type Pieces, writePieces } from '../base/bytes.js'
-import { LimitExceededError, messageOf, UnsupportedError } from '../base/errors.js'
-import { KERNELS_BASE64 } from './binary.generated.js'
+import { bytesOf, lengthOf, type Pieces, writePieces } from '../base/bytes.js'
+import { LimitExceededError, messageOf } from '../base/errors.js'
 import { Heap } from './heap.js'
 import type { Address, Kernels } from './kernels.js'
+import { compiledKernels } from './module.js'
 
 /** Follows every region, for the kernels to overrun into. It is also the alignment of regions. */
 const SLACK = 64
@@ -67,7 +67,6 @@ export class Region {
  * and the garbage collector takes back all that a dropped iterator held.
  */
 export class Workspace {
-  static #module: Promise<WebAssembly.Module> | undefined
   static readonly #idle: Workspace[] = []
 
   readonly kernels: Kernels
@@ -83,8 +82,7 @@ export class Workspace {
   static async acquire(): Promise<Workspace> {
     const idle = Workspace.#idle.pop()
     if (idle) return idle
-    Workspace.#module ??= compileKernels()
-    const module = await Workspace.#module
+    const module = await compiledKernels()
     try {
       return new Workspace(new WebAssembly.Instance(module).exports as unknown as Kernels)
     } catch (cause) {
@@ -135,13 +133,5 @@ export class Workspace {
   copyOut<T>(Type: ArrayType<T>, source: Address, length: number): T {
     // Unlike `slice`, the constructor does not first fill the new array with zeros.
     return new (Type as unknown as new (source: T) => T)(new Type(this.bytes.buffer, source, length))
-  }
-}
-
-async function compileKernels(): Promise<WebAssembly.Module> {
-  try {
-    return await WebAssembly.compile(fromBase64(KERNELS_BASE64))
-  } catch (cause) {
-    throw new UnsupportedError(`this runtime cannot run WebAssembly with SIMD: ${messageOf(cause)}`, { cause })
   }
 }

@@ -68,17 +68,16 @@ export function meanRowBytes({ chunks, rowCount }: Task): number {
 export const spanFor = (rowBytes: number, { batchSize }: Task): number =>
   Math.min(batchSize, Math.ceil(BATCH_BYTES / Math.max(rowBytes, 1)))
 
-async function* readRows(task: Task, reader: RowReader, signal?: AbortSignal): AsyncGenerator<TaskResult, void, void> {
+async function* readRows(task: Task, reader: RowReader): AsyncGenerator<TaskResult, void, void> {
   const expectedRowBytes = meanRowBytes(task)
   let rowBytes = expectedRowBytes
   let ceiling = Math.max(FIRST_SPAN, (task.skip ?? 0) + (task.take ?? Number.POSITIVE_INFINITY))
   for (const [runStart, runEnd] of runsOf(task.rows)) {
     for (let start = runStart; start < runEnd && !reader.isFull; ceiling *= 2) {
-      await pace(signal)
       const span = Math.min(runEnd - start, ceiling, spanFor(rowBytes, task))
       const { length, vectors } = await drive(reader.read(start, span))
       rowBytes = Math.max(expectedRowBytes, vectors.reduce((sum, vector) => sum + byteSize(vector), 0) / span)
-      yield { start, length, vectors }
+      yield { length, vectors }
       start += span
     }
   }
@@ -89,7 +88,7 @@ export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskR
   try {
     const reader = readerOf(task, access, workspace)
     if (!(await drive(reader.open()))) return
-    const results = readRows(task, reader, access.signal)
+    const results = readRows(task, reader)
     if (!task.aggregation) return yield* results
 
     const aggregator = new Aggregator(task.aggregation, task.output, workspace)
@@ -97,11 +96,19 @@ export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskR
       aggregator.add(result)
       yield { ...result, vectors: [] }
     }
-    yield { start: task.rowCount, length: 0, vectors: [], partial: aggregator.partial() }
+    yield { length: 0, vectors: [], partial: aggregator.partial() }
   } catch (error) {
     throw locate(error, { file: task.file.name, rowGroup: task.rowGroup })
   } finally {
     workspace.release()
+  }
+}
+
+/** Runs a task on a thread that has other things to attend to. */
+export async function* runInline(task: Task, access: Access): AsyncGenerator<TaskResult, void, void> {
+  for await (const result of runTask(task, access)) {
+    yield result
+    await pace(access.signal)
   }
 }
 

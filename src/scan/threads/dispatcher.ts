@@ -1,0 +1,139 @@
+// Decides where each of a scan's tasks runs, keeps workers busy ahead of the caller, and gives results in order.
+
+import { Peekable } from '../../base/peekable.js'
+import { countRows } from '../../base/row-ranges.js'
+import { runAhead } from '../../base/run-ahead.js'
+import { byteSize } from '../../vector/vector.js'
+import type { Job } from '../plan/build-task.js'
+import { meanRowBytes, runInline } from '../run/run-task.js'
+import type { Task, TaskResult } from '../task.js'
+import { Pool } from './pool.js'
+import type { PoolWorker } from './pool-worker.js'
+import { RemoteRun, RUN_BUDGET_BYTES } from './remote-run.js'
+import { splitByColumns, splitByRows } from './split.js'
+import { taskWork } from './work.js'
+import { zip } from './zip.js'
+
+/** In estimated milliseconds. */
+const WORK_WORTH = {
+  /** About what it takes to start one. */
+  aNewWorker: 12,
+  warmWorkers: 2,
+  aSplit: 1,
+  aMessage: 0.1,
+}
+/** One to work on, and one to go on with while the caller is busy. */
+const RUNS_PER_WORKER = 2
+
+/** For testing, sends even the smallest task to a worker. */
+const isForced = (): boolean => Boolean(globalThis.process?.env.MARQUET_FORCE_THREADS)
+
+/** Consecutive results of one task. */
+interface Strand {
+  readonly task: Task
+  readonly results: AsyncIterable<TaskResult>
+  readonly runs: readonly RemoteRun[]
+  /** Its part of all that may be under way at once. With 1, nothing starts until it has ended. */
+  readonly share: number
+}
+
+/** What has been started on workers and not yet read to its end. */
+interface Flight {
+  readonly runs: Set<RemoteRun>
+  isOver: boolean
+}
+
+const unfilteredBytes = (task: Task): number => meanRowBytes(task) * countRows(task.rows)
+
+const idlest = (workers: readonly PoolWorker[]): PoolWorker =>
+  workers.reduce((best, worker) => (worker.backlog < best.backlog ? worker : best))
+
+/** One for each run of a scan. */
+export class Dispatcher {
+  /** Undefined for one on each core. */
+  readonly #threads: number | undefined
+  #plannedWork = 0
+  /** Of the rows that filters have seen, the bytes that there would be if all passed, and those that did. */
+  #testedBytes = 0
+  #passedBytes = 0
+
+  constructor(threads: number | undefined) {
+    this.#threads = threads
+  }
+
+  async *run(jobs: AsyncIterable<Job> | Iterable<Job>): AsyncGenerator<[TaskResult, Task], void, void> {
+    const flight: Flight = { runs: new Set(), isOver: false }
+    try {
+      for await (const { task, results, runs } of runAhead(this.#strands(new Peekable(jobs), flight))) {
+        let passedBytes = 0
+        for await (const result of results) {
+          if (task.filter.length > 0) for (const vector of result.vectors) passedBytes += byteSize(vector)
+          yield [result, task]
+        }
+        if (task.filter.length > 0) this.#testedBytes += unfilteredBytes(task)
+        this.#passedBytes += passedBytes
+        for (const run of runs) flight.runs.delete(run)
+      }
+    } finally {
+      flight.isOver = true
+      for (const run of flight.runs) run.cancel()
+    }
+  }
+
+  async *#strands(jobs: Peekable<Job>, flight: Flight): AsyncGenerator<Strand, void, void> {
+    for (let job = await jobs.next(); job && !flight.isOver; job = await jobs.next()) {
+      const { task, access } = job
+      const work = taskWork(task)
+      // A task that stops at its first matches may end at once, and make those after it needless.
+      const mayBeLast = task.take !== undefined && this.#plannedWork < WORK_WORTH.aNewWorker
+      this.#plannedWork += work
+      const workers = mayBeLast && !isForced() ? [] : await this.#workersFor(work)
+      const share = mayBeLast || workers.length === 0 ? 1 : 1 / (RUNS_PER_WORKER * workers.length)
+      if (workers.length === 0 || (work < WORK_WORTH.aMessage && !isForced())) {
+        yield { task, results: runInline(task, access), runs: [], share }
+        continue
+      }
+
+      const tasksLeft = 1 + (mayBeLast ? 0 : await jobs.count(workers.length - 1))
+      const { stripes, width } = this.#divide(task, workers.length, tasksLeft)
+      for (const stripe of stripes) {
+        if (flight.isOver) return
+        const { tasks, origins } = splitByColumns(stripe, width)
+        const runs = tasks.map(part => new RemoteRun(idlest(workers), part, access))
+        for (const run of runs) flight.runs.add(run)
+        const parts = runs.map(run => run.results())
+        yield {
+          task: stripe,
+          results: parts.length > 1 ? zip(parts, origins) : parts[0],
+          runs,
+          share: share * runs.length,
+        }
+      }
+    }
+  }
+
+  /** None while the scan is too small to repay them, or where they cannot start. */
+  async #workersFor(work: number): Promise<PoolWorker[]> {
+    const isWorthIt = isForced() || this.#plannedWork >= (Pool.isWarm ? WORK_WORTH.warmWorkers : WORK_WORTH.aNewWorker)
+    const pool = this.#threads !== 1 && isWorthIt ? await Pool.shared() : undefined
+    const threads = this.#threads ?? pool?.cores ?? 1
+    if (!pool || threads === 1) return []
+    const wanted = Math.min(threads, 2 + Math.floor(this.#plannedWork / WORK_WORTH.aNewWorker))
+    pool.grow(wanted)
+    // A small task is done here sooner than a worker starts.
+    if (isForced() || work >= 4 * WORK_WORTH.aNewWorker) await pool.settle(wanted)
+    const workers = pool.ready(threads)
+    return workers.length > 1 ? workers : []
+  }
+
+  /** A task is split if too few are left to go round, or if it would fill its budget and wait for those before it. */
+  #divide(task: Task, workers: number, tasksLeft: number): { stripes: Task[]; width: number } {
+    const passing = task.filter.length === 0 ? 1 : this.#passedBytes / Math.max(this.#testedBytes, 1)
+    const budgets = task.aggregation ? 0 : (passing * unfilteredBytes(task)) / RUN_BUDGET_BYTES
+    const useful = budgets > 1 ? workers : Math.ceil(workers / tasksLeft)
+    const ways = Math.min(useful, Math.floor(taskWork(task) / WORK_WORTH.aSplit))
+    // Parts by column are taken up together, so they need no more memory than their budgets.
+    const width = splitByColumns(task, ways).tasks.length
+    return { stripes: 2 * width > ways ? [task] : splitByRows(task, Math.ceil(Math.max(ways, budgets) / width)), width }
+  }
+}

@@ -1,0 +1,20 @@
+import { availableParallelism } from 'node:os'
+import { Worker } from 'node:worker_threads'
+import type { Runtime } from './pool.js'
+
+export const runtime: Runtime = {
+  cores: availableParallelism(),
+  startThread(kernels, onMessage, onDeath) {
+    // The name is one that nothing beside a user's bundle has. The process's flags, such as --input-type, are not for it.
+    const worker = new Worker(new URL('./marquet-worker.js', import.meta.url), { workerData: kernels, execArgv: [] })
+    worker.on('message', onMessage)
+    worker.on('messageerror', onDeath)
+    worker.on('error', onDeath)
+    worker.on('exit', code => onDeath(new Error(`it exited with code ${code}`)))
+    return {
+      post: (order, transfer) => worker.postMessage(order, transfer),
+      keepProcessAlive: isNeeded => (isNeeded ? worker.ref() : worker.unref()),
+      terminate: () => void worker.terminate(),
+    }
+  },
+}

@@ -1,0 +1,104 @@
+import { locate, SourceError } from '../../base/errors.js'
+import { pace } from '../../base/pace.js'
+import { localFiles, readExactly } from '../../io/byte-source.js'
+import type { Access, Task, TaskResult } from '../task.js'
+import type { Report } from './messages.js'
+import { packError, unpackError } from './packed-error.js'
+import { type Parcel, Unpacker } from './parcel.js'
+import type { Listener, PoolWorker } from './pool-worker.js'
+import { taskWork } from './work.js'
+
+/** How far a run may get ahead of the caller. */
+export const RUN_BUDGET_BYTES = 8 << 20
+
+/** A task on a worker, as the calling thread sees it. It starts at once. */
+export class RemoteRun implements Listener {
+  readonly #worker: PoolWorker
+  readonly #task: Task
+  readonly #access: Access
+  readonly #id: number
+  readonly #parcels: Parcel[] = []
+  #ending: 'done' | { readonly error: unknown } | undefined
+  /** Kept here, since its cause may be something that cannot be sent to the worker and back. */
+  #readFailure: unknown
+  #wake: (() => void) | undefined
+
+  constructor(worker: PoolWorker, task: Task, access: Access) {
+    this.#worker = worker
+    this.#task = task
+    this.#access = access
+    this.#id = worker.register(this, taskWork(task))
+    const { source } = access
+    worker.post({
+      type: 'run',
+      id: this.#id,
+      task,
+      sourceSize: source.size,
+      localFile: localFiles.get(source),
+      credit: RUN_BUDGET_BYTES,
+    })
+  }
+
+  async *results(): AsyncGenerator<TaskResult, void, void> {
+    const unpacker = new Unpacker()
+    for (let owed = 0; ; ) {
+      await pace(this.#access.signal)
+      const parcel = this.#parcels.shift()
+      if (parcel) {
+        owed += parcel.bytes
+        if (owed >= RUN_BUDGET_BYTES / 4) {
+          this.#worker.post({ type: 'credit', id: this.#id, bytes: owed })
+          owed = 0
+        }
+        yield unpacker.unpack(parcel)
+      } else if (this.#ending === 'done') return
+      else if (this.#ending) throw this.#ending.error
+      else await this.#news()
+    }
+  }
+
+  cancel(): void {
+    this.#worker.cancel(this.#id)
+  }
+
+  hear(report: Report): void {
+    this.#access.meter(report.usage.bytes, report.usage.pages)
+    if (report.type === 'read') void this.#fetch(report)
+    else if (report.type === 'failed') this.fail(this.#restore(unpackError(report.error)))
+    else {
+      if (report.type === 'result') this.#parcels.push(report.parcel)
+      else this.#ending = 'done'
+      this.#wake?.()
+    }
+  }
+
+  fail(error: unknown): void {
+    this.#ending = { error: locate(error, { file: this.#task.file.name, rowGroup: this.#task.rowGroup }) }
+    this.#wake?.()
+  }
+
+  #restore(error: unknown): unknown {
+    return this.#readFailure && error instanceof SourceError ? locate(this.#readFailure, error.place) : error
+  }
+
+  async #news(): Promise<void> {
+    const { signal } = this.#access
+    const news = new Promise<void>(resolve => (this.#wake = resolve))
+    const wake = this.#wake as () => void
+    signal?.addEventListener('abort', wake)
+    if (!signal?.aborted) await this.#worker.waitFor(this, news)
+    signal?.removeEventListener('abort', wake)
+  }
+
+  async #fetch({ request, offset, length }: Report & { type: 'read' }): Promise<void> {
+    const { source, signal } = this.#access
+    try {
+      // A copy, since the source's own bytes are not ours to give away.
+      const bytes = (await readExactly(source, offset, length, signal)).slice()
+      this.#worker.post({ type: 'bytes', id: this.#id, request, bytes }, [bytes.buffer])
+    } catch (error) {
+      this.#readFailure ??= error
+      this.#worker.post({ type: 'noBytes', id: this.#id, request, error: packError(error) })
+    }
+  }
+}

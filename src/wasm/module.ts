@@ -1,0 +1,17 @@
+import { fromBase64 } from '../base/bytes.js'
+import { messageOf, UnsupportedError } from '../base/errors.js'
+import { KERNELS_BASE64 } from './binary.generated.js'
+
+let kernels: Promise<WebAssembly.Module> | undefined
+
+export function compiledKernels(): Promise<WebAssembly.Module> {
+  kernels ??= WebAssembly.compile(fromBase64(KERNELS_BASE64)).catch(cause => {
+    throw new UnsupportedError(`this runtime cannot run WebAssembly with SIMD: ${messageOf(cause)}`, { cause })
+  })
+  return kernels
+}
+
+/** A worker takes the module of the thread that started it, and so shares its optimised code. */
+export function adoptKernels(module: WebAssembly.Module): void {
+  kernels = Promise.resolve(module)
+}
