@@ -7,6 +7,8 @@ function weigh(value, isDecimal) {
   if (value === null || value === undefined) return 0
   if (typeof value === 'string') return isDecimal ? Number(value) : value.length
   if (typeof value !== 'object' || 'toJSON' in value) return Number(value)
+  // Polars gives a map as a list of its entries.
+  if ('key' in value && 'value' in value) return weigh(value.value)
   let weight = 0
   for (const part of value instanceof Map ? value.values() : Object.values(value)) weight += weigh(part)
   return weight
@@ -26,6 +28,10 @@ export class Digest {
     column.weight += weight
   }
 
+  addTable(arrow) {
+    for (const name of arrow.names) this.add(name, arrow.getChild(name))
+  }
+
   addRows(rows) {
     for (const name of Object.keys(rows[0] ?? {}))
       this.add(
@@ -38,13 +44,10 @@ export class Digest {
 const fieldOf = name => `struct_extract(x, '${name}')`
 const textLengths = list => `coalesce(list_sum([length(x) FOR x IN ${list}]), 0)`
 
-/** The same weights in SQL, for the columns that are not plain numbers. */
+/** The same weights in SQL, for the columns that are not plain numbers or text. */
 export const SQL_WEIGHTS = {
   pickup_at: 'epoch_ms(pickup_at)',
   dropoff_at: 'epoch_ms(dropoff_at)',
-  store_and_forward: 'length(store_and_forward)',
-  payment_type: 'length(payment_type)',
-  id: 'length(id)',
   point: 'point.x + point.y',
   names: `length(names.main) + ${textLengths('map_values(names.local)')}`,
   categories: textLengths('categories'),

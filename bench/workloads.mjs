@@ -1,8 +1,28 @@
-// `job` names the function that each contender exports for that kind of work.
+// `job` names the function that each contender exports for that kind of work. The first peer is the one to match.
+
+const ENGINES = ['duckdb', 'polars']
+const READERS = [...ENGINES, 'parquet-wasm']
+const SUMMED = ['passenger_count', 'trip_distance', 'fare_amount']
+const trips = { file: 'trips.snappy.parquet', limit: 1_000_000 }
+const places = { file: 'places.zstd.parquet', limit: 250_000 }
+
+// biome-ignore format: a line for each
 export const WORKLOADS = [
-  { name: 'trips.snappy to vectors', job: 'vectors', file: 'trips.snappy.parquet' },
-  { name: 'trips.zstd to vectors', job: 'vectors', file: 'trips.zstd.parquet' },
-  { name: 'places.zstd to vectors', job: 'vectors', file: 'places.zstd.parquet' },
-  { name: '1,000,000 trips as row objects', job: 'rows', file: 'trips.snappy.parquet', limit: 1_000_000 },
-  { name: '250,000 places as row objects', job: 'rows', file: 'places.zstd.parquet', limit: 250_000 },
+  { name: 'Sum three columns of trips.snappy', job: 'sums', file: 'trips.snappy.parquet', columns: SUMMED, peers: ENGINES },
+  { name: 'All of trips.snappy', job: 'vectors', file: 'trips.snappy.parquet', peers: [...READERS, 'hyparquet'] },
+  { name: 'All of trips.zstd', job: 'vectors', file: 'trips.zstd.parquet', peers: READERS },
+  { name: 'All of places.zstd', job: 'vectors', file: 'places.zstd.parquet', peers: READERS },
+  { name: 'Filter trips.zstd', job: 'vectors', file: 'trips.zstd.parquet', where: "payment_type = 'dispute' and trip_distance > 10", peers: ENGINES },
+  { name: 'All of trips.pages', job: 'vectors', file: 'trips.pages.parquet', peers: READERS },
+  { name: 'Look up one row of trips.pages', job: 'vectors', file: 'trips.pages.parquet', where: 'trip_id = 4321987', peers: ENGINES },
+  { name: 'Group trips.snappy by a string', job: 'sums', file: 'trips.snappy.parquet', columns: ['fare_amount'], groupBy: 'payment_type', peers: ENGINES },
+  { name: '2,000 columns', job: 'vectors', file: 'wide.parquet', peers: READERS },
+  { name: '2,000 small files', job: 'vectors', file: 'small-files/*/*.parquet', peers: ENGINES },
+  { name: '1,000,000 trips as objects', job: 'rows', ...trips, peers: ['hyparquet'] },
+  { name: '250,000 places as objects', job: 'rows', ...places, peers: ['hyparquet'] },
+  { name: '1,000,000 trips in an array', job: 'array', ...trips, peers: ['hyparquet'] },
+  { name: '250,000 places in an array', job: 'array', ...places, peers: ['hyparquet'] },
+  { name: 'cat 1,000,000 trips as jsonl', job: 'print', ...trips, format: 'jsonl', peers: ['duckdb'] },
+  { name: 'cat 1,000,000 trips as csv', job: 'print', ...trips, format: 'csv', peers: ['duckdb'] },
+  { name: 'schema, as a whole process', job: 'start', file: 'trips.snappy.parquet', peers: ['node'] },
 ]

@@ -1,20 +1,41 @@
 import { DuckDBInstance } from '@duckdb/node-api'
+import { runNode } from '../child.mjs'
 import { SQL_WEIGHTS } from '../digest.mjs'
 
 const connection = await (await DuckDBInstance.create()).connect()
-await connection.run('SET threads = 1; SET enable_external_file_cache = false')
+await connection.run('SET enable_external_file_cache = false')
 
-const from = path => `FROM read_parquet('${path.replaceAll("'", "''")}')`
+const from = path => `FROM read_parquet('${path.replaceAll("'", "''")}', hive_partitioning = false)`
 
 async function digestOf(query, digest) {
-  const names = (await connection.runAndReadAll(`${query} LIMIT 0`)).columnNames()
-  const figures = names.map(name => `count(${name})::DOUBLE, sum(${SQL_WEIGHTS[name] ?? name})::DOUBLE`)
+  const result = await connection.runAndReadAll(`SELECT * FROM (${query}) LIMIT 0`)
+  const names = result.columnNames()
+  const weightOf = (name, i) =>
+    SQL_WEIGHTS[name] ?? (`${result.columnType(i)}` === 'VARCHAR' ? `length(${name})` : name)
+  const figures = names.map((name, i) => `count(${name})::DOUBLE, sum(${weightOf(name, i)})::DOUBLE`)
   const [row] = (await connection.runAndReadAll(`SELECT ${figures} FROM (${query})`)).getRows()
   for (const [i, name] of names.entries()) digest.columns[name] = { count: row[2 * i], weight: row[2 * i + 1] }
 }
 
 /** DuckDB at its best: it decodes and drops everything inside the engine. */
-export async function vectors({ path }, digest) {
-  const query = `SELECT * ${from(path)}`
+async function run(query, threads, digest) {
+  await connection.run(`SET threads = ${threads}`)
   await (digest ? digestOf(query, digest) : connection.run(`EXPLAIN ANALYZE ${query}`))
+}
+
+export const vectors = ({ path, where = 'true', threads }, digest) =>
+  run(`SELECT * ${from(path)} WHERE ${where}`, threads, digest)
+
+export function sums({ path, columns, groupBy = [], threads }, digest) {
+  const outputs = columns.map(name => `sum(${name}) AS ${name}`).concat(groupBy)
+  return run(`SELECT ${outputs} ${from(path)} GROUP BY ALL`, threads, digest)
+}
+
+const RUN_SQL = `
+  const { DuckDBInstance } = await import(${JSON.stringify(import.meta.resolve('@duckdb/node-api'))})
+  await (await (await DuckDBInstance.create()).connect()).run(process.argv[1])`
+
+export function print({ path, format, limit, threads }, digest) {
+  const copy = `COPY (${from(path)} LIMIT ${limit}) TO '/dev/stdout' (FORMAT ${format === 'csv' ? 'csv' : 'json'})`
+  return runNode(['--input-type=module', '-e', RUN_SQL, `SET threads = ${threads}; ${copy}`], digest)
 }

@@ -1,6 +1,8 @@
 import { asyncBufferFromFile, parquetMetadataAsync, parquetRead, parquetReadObjects } from 'hyparquet'
 import { compressors } from 'hyparquet-compressors'
 
+export const isSingleThreaded = true
+
 /** A row group at a time, or it would hold the whole file's values at once. */
 export async function vectors({ path }, digest) {
   const file = await asyncBufferFromFile(path)
@@ -18,3 +20,6 @@ export async function rows({ path, limit }, digest) {
   const objects = await parquetReadObjects({ file: await asyncBufferFromFile(path), compressors, rowEnd: limit })
   digest?.addRows(objects)
 }
+
+/** It has no other way to give objects. */
+export const array = rows

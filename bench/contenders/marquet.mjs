@@ -1,11 +1,35 @@
-import { open } from '../../dist/index.js'
+import { join } from 'node:path'
+import { open, sum } from '../../dist/index.js'
+import { runNode } from '../child.mjs'
 
-export async function vectors({ path }, digest) {
-  for await (const batch of (await open(path)).scan().batches()) {
+const CLI = join(import.meta.dirname, '../../dist/cli.js')
+
+const scanOf = async ({ path, threads }) => (await open(path, { partitions: false })).scan({ threads })
+
+export async function vectors(workload, digest) {
+  const scan = await scanOf(workload)
+  for await (const batch of (workload.where ? scan.where(workload.where) : scan).batches()) {
     if (digest) for (const column of batch.columns) digest.add(column.name, column.toArray())
   }
 }
 
-export async function rows({ path, limit }, digest) {
-  for await (const row of (await open(path)).scan().limit(limit).rows()) digest?.addRows([row])
+export async function sums(workload, digest) {
+  const aggregates = Object.fromEntries(workload.columns.map(name => [name, sum(name)]))
+  const groupBy = workload.groupBy ? [workload.groupBy] : []
+  const groups = await (await scanOf(workload)).aggregate(aggregates, { groupBy })
+  digest?.addRows(groups)
 }
+
+export async function rows(workload, digest) {
+  for await (const row of (await scanOf(workload)).limit(workload.limit).rows()) digest?.addRows([row])
+}
+
+export async function array(workload, digest) {
+  const objects = await (await scanOf(workload)).limit(workload.limit).toArray()
+  digest?.addRows(objects)
+}
+
+export const print = ({ path, format, limit, threads }, digest) =>
+  runNode([CLI, 'cat', path, `--format=${format}`, `--limit=${limit}`, `--threads=${threads}`], digest)
+
+export const start = ({ path }) => runNode([CLI, 'schema', path])

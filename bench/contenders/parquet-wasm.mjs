@@ -2,6 +2,8 @@ import { readFileSync } from 'node:fs'
 import { tableFromIPC } from '@uwdata/flechette'
 import { readParquet } from 'parquet-wasm/node'
 
+export const isSingleThreaded = true
+
 /** The same as ours, rather than its default of 1,024. */
 const BATCH_SIZE = 16_384
 
@@ -9,6 +11,5 @@ const BATCH_SIZE = 16_384
 export async function vectors({ path }, digest) {
   const table = readParquet(readFileSync(path), { batchSize: BATCH_SIZE })
   if (!digest) return table.free()
-  const arrow = tableFromIPC(table.intoIPCStream(), { useMap: true })
-  for (const name of arrow.names) digest.add(name, arrow.getChild(name))
+  digest.addTable(tableFromIPC(table.intoIPCStream(), { useMap: true }))
 }

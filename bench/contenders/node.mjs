@@ -1,0 +1,5 @@
+import { runNode } from '../child.mjs'
+
+export const isSingleThreaded = true
+
+export const start = () => runNode(['-e', ''])
