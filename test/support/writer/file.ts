@@ -1,20 +1,24 @@
 // Lays pages out as a file, with its page index and footer.
 
+import { bloomFilterOf } from './bloom.js'
 import { type Bytes, concat, inPartsOf, littleEndian, utf8 } from './bytes.js'
 import { type ChunkOptions, chunkPages } from './chunk.js'
 import type { Page } from './pages.js'
 import {
   type ColumnChunk,
+  type ColumnIndex,
   type ColumnMetaData,
   columnIndex,
+  type Encoding,
   type FileMetaData,
   fileMetaData,
   type OffsetIndex,
   offsetIndex,
+  type PageHeader,
   pageHeader,
 } from './parquet-thrift.js'
 import { type Column, columnsOf, type Row, type Schema, schemaElements } from './schema.js'
-import { countRows, type Slot, shred } from './shred.js'
+import { countRows, type Slot, shred, valuesOf } from './shred.js'
 import { columnIndexOf, statisticsOf } from './statistics.js'
 
 export interface WriteOptions extends ChunkOptions {
@@ -25,6 +29,10 @@ export interface WriteOptions extends ChunkOptions {
   readonly statistics?: boolean
   /** Adds NaN counts to the statistics and column indexes of floats. */
   readonly nanCounts?: boolean
+  /** Counts each chunk's data pages by their encoding. */
+  readonly encodingStats?: boolean
+  /** Gives each chunk a Bloom filter of this many blocks. */
+  readonly bloomBlocks?: number
   /** Null leaves it out. */
   readonly createdBy?: string | null
   readonly keyValues?: Readonly<Record<string, string>>
@@ -34,6 +42,7 @@ export interface WriteOptions extends ChunkOptions {
   // For damaged and quirky files. Sizes and offsets in the footer follow the edited pages.
   readonly editPages?: (pages: Page[], column: Column, rowGroup: number) => Page[]
   readonly editChunk?: (metadata: ColumnMetaData, chunk: ColumnChunk) => void
+  readonly editColumnIndex?: (index: ColumnIndex) => void
   readonly editFooter?: (footer: FileMetaData) => void
 }
 
@@ -73,6 +82,13 @@ interface WrittenChunk {
   readonly slotsByPage: readonly (readonly Slot[])[]
 }
 
+function countPage(metadata: ColumnMetaData, page_type: PageHeader['type'], encoding: Encoding): void {
+  metadata.encoding_stats ??= []
+  const known = metadata.encoding_stats.find(stats => stats.page_type === page_type && stats.encoding === encoding)
+  if (known) known.count++
+  else metadata.encoding_stats.push({ page_type, encoding, count: 1 })
+}
+
 function appendChunk(output: Output, column: Column, pages: readonly Page[], options: WriteOptions): WrittenChunk {
   const start = output.position
   const metadata: ColumnMetaData = {
@@ -104,6 +120,7 @@ function appendChunk(output: Output, column: Column, pages: readonly Page[], opt
     if (!data) continue
     encodings.add(data.encoding)
     metadata.num_values += data.num_values
+    if (options.encodingStats) countPage(metadata, header.type, data.encoding)
     locations.push({ offset, compressed_page_size: headerLength + body.length, first_row_index: rows })
     slotsByPage.push(slots)
     rows += countRows(slots)
@@ -115,11 +132,21 @@ function appendChunk(output: Output, column: Column, pages: readonly Page[], opt
   return { column, chunk: { file_offset: 0, meta_data: metadata }, locations, slotsByPage }
 }
 
+function appendBloomFilters(output: Output, written: readonly WrittenChunk[], { bloomBlocks }: WriteOptions): void {
+  if (!bloomBlocks) return
+  for (const { chunk, slotsByPage } of written) {
+    const [offset, length] = output.append(bloomFilterOf(valuesOf(slotsByPage.flat()), bloomBlocks))
+    chunk.meta_data.bloom_filter_offset = offset
+    chunk.meta_data.bloom_filter_length = length
+  }
+}
+
 function appendPageIndexes(output: Output, written: readonly WrittenChunk[], options: WriteOptions): void {
   const indexed = written.filter(({ column }) => optionsFor(column, options).pageIndex)
   for (const { column, chunk, slotsByPage } of indexed) {
     const index = columnIndexOf(column.type, slotsByPage, options.nanCounts)
     if (!index) continue
+    options.editColumnIndex?.(index)
     const [offset, length] = output.append(columnIndex.encode(index))
     chunk.column_index_offset = offset
     chunk.column_index_length = length
@@ -145,6 +172,7 @@ export function writePages(
       appendChunk(output, column, editPages(chunks[i], column, rowGroup), optionsFor(column, options)),
     ),
   )
+  appendBloomFilters(output, written.flat(), options)
   appendPageIndexes(output, written.flat(), options)
 
   const hasBounds = options.statistics || written.flat().some(({ chunk }) => chunk.column_index_offset)

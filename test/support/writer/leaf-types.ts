@@ -48,6 +48,24 @@ export const DOUBLE = leaf(
   stored => asBuffer(stored).readDoubleLE(),
 )
 
+function float16Of(bits: number): number {
+  const [sign, exponent, fraction] = [bits >> 15 ? -1 : 1, (bits >> 10) & 31, (bits & 1023) / 1024]
+  if (exponent === 31) return fraction ? Number.NaN : sign * Number.POSITIVE_INFINITY
+  return sign * (exponent === 0 ? fraction * 2 ** -14 : (1 + fraction) * 2 ** (exponent - 15))
+}
+
+/** Takes only values that it holds exactly. */
+export const FLOAT16 = leaf(
+  { ...fixedBytes(2), logicalType: { FLOAT16: {} } },
+  (value: number) => {
+    if (Number.isNaN(value)) return littleEndian(0x7e00, 2)
+    let bits = 0
+    for (let bit = 1 << 14; bit > 0; bit >>= 1) if (float16Of(bits | bit) <= Math.abs(value)) bits |= bit
+    return littleEndian(value < 0 || Object.is(value, -0) ? bits | 0x8000 : bits, 2)
+  },
+  stored => float16Of(asBuffer(stored).readUInt16LE()),
+)
+
 export const INT8 = annotated(INT32, {
   converted_type: 'INT_8',
   logicalType: { INTEGER: { bitWidth: 8, isSigned: true } },

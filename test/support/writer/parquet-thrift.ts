@@ -59,9 +59,11 @@ const logicalType = union({
   LIST: [3, empty],
   DECIMAL: [5, struct({ scale: [1, i32], precision: [2, i32] }, {})],
   DATE: [6, empty],
+  TIME: [7, struct({ isAdjustedToUTC: [1, bool], unit: [2, timeUnit] }, {})],
   TIMESTAMP: [8, struct({ isAdjustedToUTC: [1, bool], unit: [2, timeUnit] }, {})],
   INTEGER: [10, struct({ bitWidth: [1, i8], isSigned: [2, bool] }, {})],
   UUID: [14, empty],
+  FLOAT16: [15, empty],
 })
 
 const schemaElement = struct(
@@ -138,7 +140,13 @@ const columnMetaData = struct(
     total_compressed_size: [7, i64],
     data_page_offset: [9, i64],
   },
-  { dictionary_page_offset: [11, i64], statistics: [12, statistics] },
+  {
+    dictionary_page_offset: [11, i64],
+    statistics: [12, statistics],
+    encoding_stats: [13, list(struct({ page_type: [1, pageType], encoding: [2, encoding], count: [3, i32] }, {}))],
+    bloom_filter_offset: [14, i64],
+    bloom_filter_length: [15, i32],
+  },
 )
 
 const columnChunk = struct(
@@ -176,6 +184,16 @@ export const columnIndex = struct(
     boundary_order: [4, enumeration(['UNORDERED', 'ASCENDING', 'DESCENDING'])],
   },
   { null_counts: [5, list(i64)], nan_counts: [8, list(i64)] },
+)
+
+export const bloomFilterHeader = struct(
+  {
+    numBytes: [1, i32],
+    algorithm: [2, union({ BLOCK: [1, empty] })],
+    hash: [3, union({ XXHASH: [1, empty] })],
+    compression: [4, union({ UNCOMPRESSED: [1, empty] })],
+  },
+  {},
 )
 
 export type PhysicalType = Exclude<ValueOf<typeof physicalType>, number>

@@ -10,7 +10,8 @@ interface Summary {
   readonly bounds?: { readonly min: Uint8Array; readonly max: Uint8Array }
 }
 
-const isFloat = ({ element }: LeafType): boolean => element.type === 'FLOAT' || element.type === 'DOUBLE'
+const isFloat = ({ element }: LeafType): boolean =>
+  element.type === 'FLOAT' || element.type === 'DOUBLE' || element.logicalType?.FLOAT16 !== undefined
 
 function summarise(type: LeafType, slots: readonly Slot[]): Summary {
   const { sortKey } = type
