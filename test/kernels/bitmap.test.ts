@@ -1,0 +1,24 @@
+import { expect, test } from 'vitest'
+import { forGuardedSeeds, kernels } from './guarded-memory.js'
+import { drawBits, loadBits, readBits } from './operands.js'
+import { times } from './random.js'
+
+test('countBits and listBits see only the bits within the length', () => {
+  forGuardedSeeds(200, (memory, random) => {
+    const bits = drawBits(random, random.pick([random.size(300), 64, 128]))
+    const positions = bits.flatMap((bit, i) => (bit ? i : []))
+    const [bitmap, target] = [loadBits(memory, random, bits), memory.output(4 * positions.length)]
+    expect(kernels.countBits(bitmap, bits.length)).toBe(positions.length)
+    expect(memory.read(Int32Array, target, kernels.listBits(bitmap, bits.length, target))).toEqual(positions)
+  })
+})
+
+test('gatherBits picks bits by index', () => {
+  forGuardedSeeds(150, (memory, random) => {
+    const bits = drawBits(random, 1 + random.size(300))
+    const indices = times(random.size(200), () => random.between(0, bits.length - 1))
+    const target = memory.output(Math.ceil(indices.length / 8))
+    kernels.gatherBits(loadBits(memory, random, bits), memory.input(Int32Array.from(indices)), target, indices.length)
+    expect(readBits(memory, target, indices.length)).toEqual(indices.map(index => bits[index]))
+  })
+})

@@ -1,0 +1,53 @@
+import { expect, test } from 'vitest'
+import { isLike } from '../support/like.js'
+import { utf8 } from '../support/writer/index.js'
+import { forGuardedSeeds, type GuardedMemory, guarded, kernels } from './guarded-memory.js'
+import { drawByteString, loadStrings, readBits } from './operands.js'
+import { times } from './random.js'
+
+const isInSet = <Key>(key: Key, bounds: readonly Key[]): boolean =>
+  bounds.filter(bound => bound <= key).length % 2 === 1
+
+test('matchWords flips at each bound', () => {
+  forGuardedSeeds(300, (memory, random) => {
+    const drawWord = (): bigint =>
+      random.pick([BigInt(random.between(-9, 9)), BigInt.asIntN(64, random.bits(64)), -(2n ** 63n), 2n ** 63n - 1n])
+    const bounds = BigInt64Array.from(new Set(times(1 + random.size(40), drawWord))).sort()
+    const keys = times(random.size(100), drawWord)
+    const target = memory.output(Math.ceil(keys.length / 8))
+    kernels.matchWords(memory.input(BigInt64Array.from(keys)), keys.length, memory.input(bounds), bounds.length, target)
+    expect(readBits(memory, target, keys.length)).toEqual(keys.map(key => isInSet(key, [...bounds])))
+  })
+})
+
+test('matchBytes flips at each bound, in the order of unsigned bytes', () => {
+  forGuardedSeeds(200, (memory, random) => {
+    const bounds = [...new Set(times(random.size(40), () => drawByteString(random)))].sort()
+    const keys = times(random.size(100), () => drawByteString(random))
+    const target = memory.output(Math.ceil(keys.length / 8))
+    kernels.matchBytes(...loadStrings(memory, keys), keys.length, ...loadStrings(memory, bounds), bounds.length, target)
+    expect(readBits(memory, target, keys.length)).toEqual(keys.map(key => isInSet(key, bounds)))
+  })
+})
+
+function matchLike(memory: GuardedMemory, texts: readonly string[], pattern: string): boolean[] {
+  const [bytes, target] = [utf8(pattern), memory.output(Math.ceil(texts.length / 8))]
+  kernels.matchLike(...loadStrings(memory, texts, 'utf8'), texts.length, memory.input(bytes), bytes.length, target)
+  return readBits(memory, target, texts.length)
+}
+
+test('matchLike agrees with a regular expression', () => {
+  forGuardedSeeds(300, (memory, random) => {
+    const letters = ['a', random.pick(['b', '\\', '%', '_', '\n']), random.pick(['é', '€', '😀']), 'è']
+    const drawText = (units: readonly string[]): string =>
+      times(random.between(0, 5), () => random.pick(units)).join('')
+    const pattern = drawText([...letters, '%', '%', '%', '_', '_'])
+    const texts = times(random.size(60), () => drawText(letters))
+    expect(matchLike(memory, texts, pattern), pattern).toEqual(texts.map(text => isLike(text, pattern)))
+  })
+})
+
+test('matchLike finishes a pattern that takes a backtracking matcher exponential time', () => {
+  const text = 'a'.repeat(2000)
+  guarded(memory => expect(matchLike(memory, [text, `${text}b`], `${'%a'.repeat(50)}b`)).toEqual([false, true]))
+})
