@@ -5,13 +5,17 @@ import { type Path, parsePath, quoteName } from '../schema/path.js'
 import { Timestamp } from '../time/timestamp.js'
 import { RESERVED_WORDS } from './parse.js'
 import type { Operand, Predicate } from './predicate.js'
+import { firstCharacters } from './tokens.js'
 
 const MAX_ITEMS = 10
 const MAX_CHARACTERS = 100
 
 const OPERATORS = { eq: '=', notEq: '!=', lt: '<', ltEq: '<=', gt: '>', gtEq: '>=', isDistinctFrom: 'IS DISTINCT FROM' }
 
-const cut = (text: string): string => (text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}…` : text)
+function cut(text: string): string {
+  const shown = firstCharacters(text, MAX_CHARACTERS)
+  return shown === text ? text : `${shown}…`
+}
 
 function printList<T>(items: readonly T[], print: (item: T) => string, separator: string): string {
   const shown = items.slice(0, MAX_ITEMS).map(print)

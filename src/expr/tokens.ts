@@ -16,6 +16,10 @@ const UNQUOTED =
   /((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?(?![\p{L}\p{N}_]))|([\p{L}_$][\p{L}\p{M}\p{N}_$]*)|(<=|>=|<>|!=|==|[=<>(),.*+-])/iuy
 const CONTEXT_CHARACTERS = 40
 
+/** By code points, so that no surrogate pair is split. */
+export const firstCharacters = (text: string, count: number): string =>
+  [...text.slice(0, 2 * count)].slice(0, count).join('')
+
 export class Tokens {
   /** The next token. */
   current: Token
@@ -73,15 +77,19 @@ export class Tokens {
 
   unexpected(expected: string): InvalidArgumentError {
     const { kind, start, end } = this.current
-    const found = kind === 'end' ? 'the end' : this.#source.slice(start, Math.min(end, start + CONTEXT_CHARACTERS))
+    const found = kind === 'end' ? 'the end' : firstCharacters(this.#source.slice(start, end), CONTEXT_CHARACTERS)
     return this.errorAt(start, `expected ${expected}, but found ${found}`)
   }
 
   errorAt(position: number, reason: string): InvalidArgumentError {
-    const line = (start: number, end: number): string => this.#source.slice(Math.max(0, start), end).replace(/\s/g, ' ')
-    const before = (position > CONTEXT_CHARACTERS ? '…' : '') + line(position - CONTEXT_CHARACTERS, position)
-    const excerpt = `  ${before}${line(position, position + CONTEXT_CHARACTERS)}\n  ${' '.repeat([...before].length)}^`
-    return new InvalidArgumentError(`cannot read ${this.#subject} at character ${position + 1}: ${reason}\n${excerpt}`)
+    const line = this.#source.replace(/\s/g, ' ')
+    const passed = [...line.slice(0, position)]
+    const before = passed.length > CONTEXT_CHARACTERS ? ['…', ...passed.slice(-CONTEXT_CHARACTERS)] : passed
+    const after = firstCharacters(line.slice(position), CONTEXT_CHARACTERS)
+    const excerpt = `  ${before.join('')}${after}\n  ${' '.repeat(before.length)}^`
+    return new InvalidArgumentError(
+      `cannot read ${this.#subject} at character ${passed.length + 1}: ${reason}\n${excerpt}`,
+    )
   }
 
   #scan(from: number): Token {
