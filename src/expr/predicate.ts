@@ -32,9 +32,15 @@ export type Predicate =
   | { readonly op: 'not'; readonly operand: Predicate }
   | { readonly op: 'constant'; readonly value: boolean | null }
 
+/** A scan runs later, and must not see what the caller has done to a `Date` or a buffer by then. */
+function snapshot(value: Literal): Literal {
+  if (value instanceof Date) return new Date(value)
+  return value instanceof Uint8Array ? new Uint8Array(value) : value
+}
+
 const comparison =
   (op: Comparison) =>
-  (column: Path, value: Literal): Predicate => ({ op, column: checkPath(column), value })
+  (column: Path, value: Literal): Predicate => ({ op, column: checkPath(column), value: snapshot(value) })
 
 type Compare = (column: Path, value: Literal) => Predicate
 
@@ -55,7 +61,7 @@ export const isDistinctFrom: Compare = comparison('isDistinctFrom')
 
 /** `column BETWEEN low AND high`, both ends included. */
 export function between(column: Path, low: Literal, high: Literal): Predicate {
-  return { op: 'between', column: checkPath(column), low, high }
+  return { op: 'between', column: checkPath(column), low: snapshot(low), high: snapshot(high) }
 }
 
 /** `column IN (…)` */
@@ -63,7 +69,7 @@ export function isIn(column: Path, values: Iterable<Literal>): Predicate {
   if (typeof values !== 'object' || values === null || !(Symbol.iterator in values)) {
     throw invalidArgument('the values of an IN list', 'an array or a set', values)
   }
-  return { op: 'isIn', column: checkPath(column), values: [...values] }
+  return { op: 'isIn', column: checkPath(column), values: Array.from(values, snapshot) }
 }
 
 /** `column NOT IN (…)`. As in SQL, it drops nulls, and is never true if the list holds one. */
