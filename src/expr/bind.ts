@@ -136,7 +136,7 @@ const COLUMN_OPS = new Set('eq notEq lt ltEq gt gtEq isDistinctFrom between isIn
 
 function bind(predicate: Predicate, find: FindColumn, negated: boolean, depth: number): Bound {
   if (predicate?.op === 'not') return bind(predicate.operand, find, !negated, deeper(depth))
-  if (predicate?.op === 'constant') return predicate.value === !negated
+  if (predicate?.op === 'constant' && [true, false, null].includes(predicate.value)) return predicate.value === !negated
   if (COLUMN_OPS.has(predicate?.op) && 'column' in predicate)
     return bindTest(predicate, find(predicate.column, 'filtered'), negated)
   if ((predicate?.op !== 'and' && predicate?.op !== 'or') || !Array.isArray(predicate.operands)) {
