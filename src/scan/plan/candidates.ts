@@ -1,6 +1,7 @@
 // Takes each row group past the mechanisms that can rule it out, the cheapest first.
 
 import { mapAhead } from '../../base/map-ahead.js'
+import { pace } from '../../base/pace.js'
 import { type Filter, residual, testsIn } from '../../expr/filter.js'
 import { isLongList, type Pushdown, trustsTest } from '../pushdown.js'
 import { isRuledOutByBloom } from './bloom.js'
@@ -49,6 +50,8 @@ export async function* candidatesOf(planning: Planning, order: FileOrder): Async
     if (order.isBackwards) groups.reverse()
     const width = file.filter.length > 0 ? ROW_GROUPS_AT_ONCE : 1
     for await (const candidate of mapAhead(groups, width, group => candidateOf(group, planning))) {
+      // A row group that its footer settles starts no task, and so would never meet the signal.
+      await pace(planning.signal)
       if (candidate) yield candidate
     }
   }
