@@ -168,7 +168,10 @@ export const fileMetaData = struct(
   {
     key_value_metadata: [5, list(struct({ key: [1, text] }, { value: [2, text] }))],
     created_by: [6, text],
-    column_orders: [7, list(union({ TYPE_ORDER: [1, empty], IEEE_754_TOTAL_ORDER: [2, empty] }))],
+    column_orders: [
+      7,
+      list(union({ TYPE_ORDER: [1, empty], IEEE_754_TOTAL_ORDER: [2, empty], UNASSIGNED: [99, empty] })),
+    ],
   },
 )
 
