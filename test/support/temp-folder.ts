@@ -1,11 +1,11 @@
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { afterAll } from 'vitest'
 
 export interface TempFolder {
   readonly path: string
-  /** Returns the file's path. */
+  /** Makes the folders that the name has, and returns the file's path. */
   write(name: string, content: Uint8Array | string): string
 }
 
@@ -16,6 +16,7 @@ export function tempFolder(): TempFolder {
   return {
     path,
     write(name, content) {
+      mkdirSync(dirname(join(path, name)), { recursive: true })
       writeFileSync(join(path, name), content)
       return join(path, name)
     },
