@@ -1,0 +1,97 @@
+// That the flags of cat, agg and explain reach the library. What they mean is tested there.
+
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { range } from '../support/reading.js'
+import { tempFolder } from '../support/temp-folder.js'
+import * as w from '../support/writer/index.js'
+import { expectError, lines, outputOf, run } from './marquet.js'
+
+const folder = tempFolder()
+const id = w.required('id', w.INT32)
+const schema = [
+  id,
+  w.required('unit price, net', w.decimal(9, 2, 'INT32')),
+  w.required('driver', w.group(w.required('name', w.STRING), w.required('age', w.INT32))),
+]
+const rows = range(30).map(id => ({ id, 'unit price, net': `${id}.10`, driver: { name: 'ab'[id % 2], age: 20 + id } }))
+const path = folder.write('trips.parquet', w.writeParquet(schema, rows, { rowGroupRows: 10, statistics: true }))
+
+const table = join(folder.path, 'table')
+folder.write('table/k=1/part', w.writeParquet([id, w.required('a', w.INT32)], [{ id: 1, a: 5 }]))
+const second = folder.write('table/k=2/part', w.writeParquet([id], [{ id: 2 }]))
+
+describe('cat', () => {
+  test('selects, filters by every --where, and then takes the offset, limit and tail', async () => {
+    const slices = ['--tail', '2', '--limit', '4', '--offset', '1']
+    const filters = ['--where', 'id >= 10', '-w', "Driver.Name = 'b'"]
+    expect(await outputOf(['cat', path, '--columns', 'driver.age, "unit price, net"', ...slices, ...filters])).toBe(
+      lines('{"driver":{"age":37},"unit price, net":"17.10"}', '{"driver":{"age":39},"unit price, net":"19.10"}'),
+    )
+  })
+
+  test.each([
+    [[], 1],
+    [['--no-pushdown'], 3],
+  ])('with %j reads %i row groups', async (flags, rowGroupsRead) => {
+    const { stdout, stderr } = await run(['cat', path, '-c', 'id', '-w', 'id = 15', '--stats', ...flags])
+    expect(stdout).toBe(lines('{"id":15}'))
+    expect(JSON.parse(stderr)).toMatchObject({ rowGroupsRead })
+  })
+
+  test('merges schemas, types partitions, and adds file names and row numbers', async () => {
+    const flags = ['--merge-schema', '--partitions', 'k:string', '--file-name-column', 'f', '--row-number-column', 'r']
+    expect(await outputOf(['cat', table, '--tail', '1', ...flags])).toBe(
+      lines(JSON.stringify({ id: 2, a: null, k: '2', f: second, r: 0 })),
+    )
+  })
+
+  test('reads sources in their order, expands globs, and can ignore partitions', async () => {
+    expect(await outputOf(['cat', second, join(table, '*1/*'), '--no-partitions'])).toBe(lines('{"id":2}', '{"id":1}'))
+  })
+
+  test.each([
+    [[], ''],
+    [['--schema-check', 'lazy'], lines('{"id":1,"a":5,"k":1}')],
+  ])('with %j prints %j before a file that does not fit', async (flags, stdout) => {
+    const outcome = await run(['cat', table, ...flags])
+    expectError(outcome, 1, /k=2.part, column a: .*--merge-schema/)
+    expect(outcome.stdout).toBe(stdout)
+  })
+})
+
+test('agg names each result as it was typed, after the groups', async () => {
+  const select = 'count(*), SUM("unit price, net"),avg( id ), max(driver.age)'
+  const output = await outputOf(['agg', path, '--select', select, '--group-by', 'DRIVER.name', '-w', 'id < 4'])
+  expect(output.trimEnd().split('\n').sort()).toEqual([
+    '{"driver.name":"a","count(*)":2,"SUM(\\"unit price, net\\")":"2.20","avg( id )":1,"max(driver.age)":22}',
+    '{"driver.name":"b","count(*)":2,"SUM(\\"unit price, net\\")":"4.20","avg( id )":2,"max(driver.age)":23}',
+  ])
+})
+
+describe('explain', () => {
+  test('prints the schema, the filters and what is skipped', async () => {
+    expect(await outputOf(['explain', path, '-c', 'id', '-w', 'id = 15'])).toMatch(
+      /required int32 id;\n}.*pushed down +id = 15.*skipped by statistics +0 +2 .*read, at most +1 +1 /s,
+    )
+  })
+
+  test('gives JSON, and takes aggregates', async () => {
+    const output = await outputOf(['explain', table, '--select', 'count(*), sum(id)', '--group-by', 'k', '-f', 'json'])
+    expect(JSON.parse(output)).toMatchObject({
+      aggregates: { pushedDown: ['count(*)'], leftOver: ['sum(id)'] },
+      read: { files: 2 },
+    })
+  })
+})
+
+test.each([
+  [['cat', '--where', 'id >> 1'], /character 5: .*\n +id >> 1\n {6}\^/],
+  [['cat', '--where', "id = 'x'"], /'x' cannot be read as a value of id/],
+  [['cat', '--columns', 'ID', '--case-sensitive'], /the nearest is id/],
+  [['cat', '--columns', 'id,,driver'], /--columns has an empty name/],
+  [['cat', '--partitions', 'k'], /--partitions takes pairs/],
+  [['agg', '--select', 'count(*), median(id)'], /--select at character 11: expected count, min/],
+])('%j is wrong usage', async (args, message) => {
+  expectError(await run([...args, path]), 2, message)
+})
