@@ -20,6 +20,7 @@ export {
   isIn,
   isNotNull,
   isNull,
+  type Literal,
   like,
   lt,
   ltEq,
@@ -35,10 +36,12 @@ export type { ByteSource } from './io/byte-source.js'
 export type { Source } from './io/open-source.js'
 export { type Aggregate, avg, count, max, min, sum } from './scan/aggregate/functions.js'
 export type { Explanation } from './scan/explain/explanation.js'
+export type { PushdownOptions } from './scan/pushdown.js'
 export type { Scan, ScanOptions } from './scan/scan.js'
 export type { ScanStats } from './scan/stats.js'
 export { FileSchema } from './schema/file-schema.js'
 export type { ConvertedType, LogicalType, PhysicalType, Repetition } from './schema/parquet-types.js'
+export type { Path } from './schema/path.js'
 export { SchemaElement } from './schema/schema-element.js'
 export type { SchemaNode } from './schema/schema-tree.js'
 export { Timestamp } from './time/timestamp.js'

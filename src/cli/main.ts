@@ -20,6 +20,8 @@ const rowCount = countFrom(0)
 
 const collect = (value: string, before: readonly string[] = []): string[] => [...before, value]
 
+const join = (list: string, before?: string): string => (before === undefined ? list : `${before},${list}`)
+
 const { version } = createRequire(import.meta.url)('../package.json') as { version: string }
 
 const program = new Command('marquet')
@@ -69,7 +71,7 @@ function scanCommand(name: string, description: string): Command {
 
 function withRowFlags(command: Command): Command {
   return command
-    .option('-c, --columns <paths>', 'keep these columns, such as id,driver.name')
+    .option('-c, --columns <paths>', 'keep these columns, such as id,driver.name', join)
     .option('--offset <rows>', 'leave out this many rows', rowCount)
     .option('-n, --limit <rows>', 'then keep at most this many', rowCount)
     .option('--tail <rows>', 'then keep the last of those', rowCount)
@@ -78,8 +80,8 @@ function withRowFlags(command: Command): Command {
 function withAggregateFlags(command: Command, isRequired: boolean): Command {
   const select = new Option('--select <aggregates>', "what to compute: 'count(*), min(x), max(x), sum(x), avg(x)'")
   return command
-    .addOption(select.makeOptionMandatory(isRequired))
-    .option('--group-by <paths>', 'give a row for each value of these columns')
+    .addOption(select.argParser(join).makeOptionMandatory(isRequired))
+    .option('--group-by <paths>', 'give a row for each value of these columns', join)
 }
 
 function withOutputFlags(command: Command): Command {

@@ -29,9 +29,12 @@ export class Dataset<Row = Record<string, unknown>> {
   /** The footer of the file at a position in `files`, as it is stored. It is not checked against the others. */
   async metadata(file = 0): Promise<FileMetadata> {
     const { files } = this.#table
-    if (checkInteger('the position of a file', file, 0) < files.length)
-      return (await files[file].open(undefined)).metadata
-    throw new InvalidArgumentError(`there is no file ${file}: the dataset has ${files.length}`)
+    if (checkInteger('the position of a file', file, 0) >= files.length) {
+      throw new InvalidArgumentError(`there is no file ${file}: the dataset has ${files.length}`)
+    }
+    const { metadata } = await files[file].open(undefined)
+    // A copy, since scans go on using the first file's.
+    return { ...structuredClone({ ...metadata, schema: [] }), schema: [...metadata.schema] }
   }
 
   scan(options: ScanOptions = {}): Scan<Row> {

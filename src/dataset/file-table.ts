@@ -1,21 +1,20 @@
 // A table made of Parquet files alone: the first gives the schema, and their paths may add columns.
 
-import { InvalidArgumentError } from '../base/errors.js'
+import { InvalidArgumentError, SchemaIncompatibleError } from '../base/errors.js'
 import { mapAhead } from '../base/map-ahead.js'
 import type { FoundFile } from '../io/open-source.js'
 import { ParquetFile } from '../scan/plan/parquet-file.js'
-import type { DataFile, Table } from '../scan/table.js'
+import { type DataFile, FILES_AT_ONCE, type Table } from '../scan/table.js'
 import type { Field } from '../schema/field.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
 import { SchemaElement } from '../schema/schema-element.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { elementsOfField, elementsOfNode } from '../schema/to-elements.js'
+import { type ConstantColumn, generatedField, keyOfValue } from './generated.js'
 import type { OpenOptions } from './options.js'
-import { type ConstantColumn, generatedField, keyOfValue, partitionColumns } from './partitions.js'
+import { partitionColumns } from './partitions.js'
 import { Reference } from './reference.js'
-
-const FILES_AT_ONCE = 16
 
 /** A column that is whole keeps the elements that the first file has for it, legacy shapes included. */
 function schemaOf(fields: readonly Field[], first: ParquetFile): FileSchema {
@@ -32,7 +31,7 @@ function schemaOf(fields: readonly Field[], first: ParquetFile): FileSchema {
 
 function fileNames(name: string, files: readonly FoundFile[]): ConstantColumn {
   const field = generatedField(name, 'string', false)
-  return { field, keys: files.map(file => keyOfValue(file.name, field, file.name)) }
+  return { field, keys: files.map(file => keyOfValue(file.name, field) ?? null) }
 }
 
 export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<Table> {
@@ -44,11 +43,10 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
     for await (const file of mapAhead(found.slice(1), FILES_AT_ONCE, open)) reference.merge(file)
   }
 
-  const constants = partitions ? partitionColumns(found, partitions === true ? {} : partitions) : []
-  // As in Spark, a folder's value stands in for a column of the same name, in that column's place.
-  const named = new Map(
-    [...reference.fields(), ...constants.map(({ field }) => field)].map(field => [field.name, field]),
-  )
+  const stored = reference.fields()
+  const constants = partitions ? partitionColumns(found, partitions === true ? {} : partitions, stored) : []
+  // A key that stands in for a stored column takes that column's place.
+  const named = new Map([...stored, ...constants.map(({ field }) => field)].map(field => [field.name, field]))
   const addField = (option: string, field: StoredField): void => {
     if (named.has(field.name))
       throw new InvalidArgumentError(`${option} cannot be ${field.name}: there is such a column`)
@@ -65,7 +63,9 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
   const isStored = ({ name }: Field): boolean => name !== rowNumberColumn && !fieldNamed(generated, name)
   const files = found.map(
     ({ source }, position): DataFile => ({
-      constants: new Map(constants.map(({ field, keys }) => [field.name, keys[position]])),
+      constants: new Map(
+        constants.flatMap(({ field, keys }) => (keys[position] === undefined ? [] : [[field.name, keys[position]]])),
+      ),
       source,
       open: async signal => (position === 0 ? first : ParquetFile.open(await source(), signal)),
     }),
@@ -79,6 +79,15 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
     verifyChecksums: options.verifyChecksums ?? true,
     checksLazily: options.schemaCheck === 'lazy',
     schemaOf: fields => schemaOf(fields, first),
-    check: (file, touched) => reference.check(file, touched.filter(isStored)),
+    check({ constants }, file, touched) {
+      const stray = touched.find(
+        ({ name }) => fieldNamed(generated, name) && !constants.has(name) && fieldNamed(file.fields, name),
+      )
+      if (stray) {
+        const reason = 'the file stores it, but other files take it from their folders; partitions: false ignores those'
+        throw new SchemaIncompatibleError(reason, { file: file.name, column: stray.name })
+      }
+      reference.check(file, touched.filter(isStored))
+    },
   }
 }

@@ -3,45 +3,19 @@
 import { checkChoice, invalidArgument, type OptionCheck } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { parseDays } from '../expr/exact-text.js'
-import { isBefore } from '../expr/key-set.js'
-import { placeLiteral } from '../expr/literal.js'
 import type { FoundFile } from '../io/open-source.js'
-import { FileSchema } from '../schema/file-schema.js'
-import { SchemaElement, type SchemaElementInit } from '../schema/schema-element.js'
-import { type StoredField, storedFields } from '../schema/stored-field.js'
+import { fieldNamed } from '../schema/lookup.js'
+import type { StoredField } from '../schema/stored-field.js'
+import { type ConstantColumn, GENERATED_TYPES, type GeneratedType, generatedField, keyOfValue } from './generated.js'
 
-const STORAGE = {
-  string: { type: 'BYTE_ARRAY', logicalType: { type: 'STRING' } },
-  boolean: { type: 'BOOLEAN' },
-  int32: { type: 'INT32' },
-  int64: { type: 'INT64' },
-  double: { type: 'DOUBLE' },
-  date: { type: 'INT32', logicalType: { type: 'DATE' } },
-  timestamp: { type: 'INT64', logicalType: { type: 'TIMESTAMP', unit: 'MICROS', isAdjustedToUTC: true } },
-} as const satisfies Record<string, SchemaElementInit>
-
-export type PartitionType = 'string' | 'boolean' | 'int32' | 'int64' | 'double' | 'date' | 'timestamp'
-
-export type DeclaredPartitions = Readonly<Record<string, PartitionType>>
+export type DeclaredPartitions = Readonly<Record<string, GeneratedType>>
 
 export const checkPartitions: OptionCheck = (name, value) => {
   if (typeof value === 'boolean') return
   if (typeof value !== 'object' || value === null || Array.isArray(value)) {
     throw invalidArgument(name, "false, or an object such as { year: 'int32' }", value)
   }
-  for (const [key, type] of Object.entries(value)) checkChoice(`${name}.${key}`, type, Object.keys(STORAGE))
-}
-
-/** A column that no file stores. */
-export function generatedField(name: string, type: PartitionType, nullable: boolean): StoredField {
-  const element = new SchemaElement({ name, repetitionType: nullable ? 'OPTIONAL' : 'REQUIRED', ...STORAGE[type] })
-  return storedFields(FileSchema.fromSchemaElements([SchemaElement.root('', 1), element]))[0]
-}
-
-/** A column with one value in each file: its key, as text, or null. */
-export interface ConstantColumn {
-  readonly field: StoredField
-  readonly keys: readonly (string | null)[]
+  for (const [key, type] of Object.entries(value)) checkChoice(`${name}.${key}`, type, GENERATED_TYPES)
 }
 
 const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__'
@@ -67,7 +41,7 @@ function sharedDepth(files: readonly FoundFile[]): number {
   }, first.rootDepth)
 }
 
-function inferType(texts: readonly string[]): PartitionType {
+function inferType(texts: readonly string[]): GeneratedType {
   const isInt64 = (text: string): boolean =>
     /^(0|-?[1-9]\d*)$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text)
   if (texts.length === 0) return 'string'
@@ -75,26 +49,18 @@ function inferType(texts: readonly string[]): PartitionType {
   return texts.every(text => /^\d{4}-/.test(text) && parseDays(text) !== undefined) ? 'date' : 'string'
 }
 
-/** The key of a value that the field holds exactly. */
-export function keyOfValue(text: string, { name, type, column }: StoredField, file: string): string {
-  const { from = 0, to = 0 } = placeLiteral(text, type) ?? {}
-  const overflows = typeof from === 'bigint' && column?.physicalType === 'INT32' && BigInt.asIntN(32, from) !== from
-  if (typeof from !== 'number' && isBefore(from, to) && !overflows) return String(from)
-  throw new InvalidArgumentError(`the partition value ${JSON.stringify(text)} does not fit the declared type`, {
-    file,
-    column: name,
-  })
-}
+/** For each file, its folder's value, null, or undefined if it lies in no folder of the key. */
+type Texts = (string | null | undefined)[]
 
-export function partitionColumns(files: readonly FoundFile[], declared: DeclaredPartitions): ConstantColumn[] {
+function textsByKey(files: readonly FoundFile[], declared: DeclaredPartitions): Map<string, Texts> {
   const depth = sharedDepth(files)
-  const columns = new Map<string, (string | null)[]>()
+  const columns = new Map<string, Texts>()
   for (const [position, { folders }] of files.entries()) {
     for (const [level, folder] of folders.entries()) {
       const equals = folder.indexOf('=')
       const name = equals > 0 ? unescapeName(folder.slice(0, equals)) : undefined
       if (name === undefined || (level < depth && !Object.hasOwn(declared, name))) continue
-      const texts = columns.get(name) ?? new Array<string | null>(files.length).fill(null)
+      const texts = columns.get(name) ?? files.map(() => undefined)
       const value = folder.slice(equals + 1)
       texts[position] = value === NULL_VALUE ? null : unescapeName(value)
       columns.set(name, texts)
@@ -102,10 +68,36 @@ export function partitionColumns(files: readonly FoundFile[], declared: Declared
   }
   const absent = Object.keys(declared).find(name => !columns.has(name))
   if (absent !== undefined) throw new InvalidArgumentError(`no file lies in a folder of the partition key ${absent}`)
+  return columns
+}
 
-  return Array.from(columns, ([name, texts]) => {
-    const type = Object.hasOwn(declared, name) ? declared[name] : inferType(texts.filter(text => text !== null))
+/** Types whose values a folder's name gives whole. One for a timestamp or a float may have been rounded. */
+const SPELLED_KINDS = ['string', 'integer', 'date', 'boolean']
+
+/** Where files store the key's column too, the folders stand in for it, and so prune, only if nothing can be lost. */
+function standIn(stored: StoredField, texts: Texts): ConstantColumn | [] {
+  if (!SPELLED_KINDS.includes(stored.type.kind)) return []
+  const keys = texts.map(text => (typeof text === 'string' ? keyOfValue(text, stored) : text))
+  return keys.includes(undefined) || (keys.includes(null) && !stored.nullable) ? [] : { field: stored, keys }
+}
+
+export function partitionColumns(
+  files: readonly FoundFile[],
+  declared: DeclaredPartitions,
+  storedFields: readonly StoredField[],
+): ConstantColumn[] {
+  return [...textsByKey(files, declared)].flatMap(([name, texts]) => {
+    const isDeclared = Object.hasOwn(declared, name)
+    const stored = fieldNamed(storedFields, name)
+    if (stored && !isDeclared) return standIn(stored, texts)
+    const type = isDeclared ? declared[name] : inferType(texts.filter(text => typeof text === 'string'))
     const field = generatedField(name, type, true)
-    return { field, keys: texts.map((text, i) => (text === null ? null : keyOfValue(text, field, files[i].name))) }
+    const keys = texts.map((text, i) => {
+      const key = typeof text === 'string' ? keyOfValue(text, field) : text
+      if (key !== undefined || text === undefined) return key
+      const reason = `the partition value ${JSON.stringify(text)} does not fit the declared type`
+      throw new InvalidArgumentError(reason, { file: files[i].name, column: name })
+    })
+    return { field, keys }
   })
 }

@@ -5,12 +5,11 @@ import { InvalidArgumentError } from '../base/errors.js'
 import { describeType, type Field } from '../schema/field.js'
 import { lookUpPerRow, namesOf } from '../schema/lookup.js'
 import { checkPath, formatPath, type Path } from '../schema/path.js'
-import { type ColumnRef, type Condition, type Conjunct, combine, type Filter, type KeyTest } from './filter.js'
+import { type ColumnRef, type Condition, combine, type KeyTest } from './filter.js'
 import { AFTER_ALL, BEFORE_ALL, complement, isBefore, keySetOf } from './key-set.js'
 import { type KeyKind, keyKindOf } from './keys.js'
 import { keyOfText, type Placement, placeLiteral, placePrefix } from './literal.js'
-import { deeper } from './parse.js'
-import { type ColumnPredicate, not, type Operand, type Predicate } from './predicate.js'
+import { type ColumnPredicate, deeper, not, type Operand, type Predicate } from './predicate.js'
 import { printOperand, printPredicate } from './print.js'
 
 export type FindColumn = (path: Path, purpose: string) => ColumnRef
@@ -47,6 +46,13 @@ function misfit(value: Operand, column: ColumnRef): InvalidArgumentError {
 function place(value: Operand, column: ColumnRef): Placement {
   const placement = placeLiteral(value, column.type)
   if (!placement) throw misfit(value, column)
+  const isAmongIntegers =
+    column.type.kind === 'integer' && column.type.bits === 64 && typeof placement.from === 'bigint'
+  if (isAmongIntegers && Number.isInteger(value) && !Number.isSafeInteger(value)) {
+    throw new InvalidArgumentError(
+      `the number ${value} may have lost digits: compare ${describeColumn(column)} with a bigint or text`,
+    )
+  }
   return placement
 }
 
@@ -153,12 +159,19 @@ function split(predicate: Predicate, depth: number): Predicate[] {
   return Array.isArray(parts) ? parts.flatMap(part => split(part, deeper(depth))) : [predicate]
 }
 
-/** Undefined if no row can pass, whatever the data. */
-export function bindFilter(predicates: readonly Predicate[], find: FindColumn): Filter | undefined {
-  const parts = predicates.flatMap(predicate => split(predicate, 0))
-  const bound = parts.map(part => bind(part, find, false, 0))
-  if (bound.includes(false)) return undefined
-  return bound.flatMap((condition, i): Conjunct | [] =>
-    typeof condition === 'boolean' ? [] : { text: printPredicate(parts[i]), condition },
-  )
+/** A conjunct, which may have come down to a constant, and the columns that it named before it did. */
+export interface BoundConjunct {
+  readonly text: string
+  readonly condition: Condition | boolean
+  readonly columns: readonly ColumnRef[]
+}
+
+export function bindFilter(predicates: readonly Predicate[], find: FindColumn): BoundConjunct[] {
+  return predicates
+    .flatMap(predicate => split(predicate, 0))
+    .map(part => {
+      const columns: ColumnRef[] = []
+      const condition = bind(part, (...wanted) => columns[columns.push(find(...wanted)) - 1], false, 0)
+      return { text: printPredicate(part), condition, columns }
+    })
 }

@@ -2,7 +2,7 @@
 
 import { type DataType, FRACTION_DIGITS } from '../schema/field.js'
 import { SECONDS_PER_DAY } from '../time/calendar.js'
-import { Timestamp } from '../time/timestamp.js'
+import { isTimestamp } from '../time/timestamp.js'
 import { type Exact, NUMERAL, parseDays, parseNumeral, parseTime, parseTimestamp } from './exact-text.js'
 import { floorDivide, type Key, keyOfBytes, keyOfFloat, keyOfInteger } from './keys.js'
 import type { Operand, SpelledLiteral } from './predicate.js'
@@ -32,8 +32,7 @@ function exactNumber(value: Operand, type: DataType): Exact | undefined {
 }
 
 function exactInstant(value: Operand): Exact | undefined {
-  if (value instanceof Timestamp)
-    return { digits: BigInt(value.epochSeconds) * 10n ** 9n + BigInt(value.nanos), exponent: -9 }
+  if (isTimestamp(value)) return { digits: BigInt(value.epochSeconds) * 10n ** 9n + BigInt(value.nanos), exponent: -9 }
   if (value instanceof Date)
     return Number.isNaN(value.getTime()) ? undefined : { digits: BigInt(value.getTime()), exponent: -3 }
   if (isSpelled(value, 'date')) return parseDays(value.text) === undefined ? undefined : parseTimestamp(value.text)

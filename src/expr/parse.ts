@@ -1,16 +1,7 @@
 // The SQL text form of predicates.
 
-import { LimitExceededError } from '../base/errors.js'
-import { type Comparison, junction, not, type Operand, type Predicate } from './predicate.js'
+import { type Comparison, deeper, junction, not, type Operand, type Predicate } from './predicate.js'
 import { Tokens } from './tokens.js'
-
-/** Everything that walks a filter recurses, and must not overflow the stack. */
-const MAX_DEPTH = 500
-
-export function deeper(depth: number): number {
-  if (depth >= MAX_DEPTH) throw new LimitExceededError(`the filter nests more than ${MAX_DEPTH} levels deep`)
-  return depth + 1
-}
 
 /** Each operator, and what it is with its sides swapped. */
 const COMPARISONS = new Map<string, readonly [Comparison, Comparison]>([

@@ -1,6 +1,7 @@
 // Predicates as users write them. They are plain data, and meet a schema only when a scan is planned.
 
 import { invalidArgument } from '../base/arguments.js'
+import { LimitExceededError } from '../base/errors.js'
 import { checkPath, type Path } from '../schema/path.js'
 import type { Timestamp } from '../time/timestamp.js'
 
@@ -95,6 +96,14 @@ export function startsWith(column: Path, prefix: string): Predicate {
 /** `column LIKE pattern`: `%` is any run of characters, `_` is one code point, and nothing escapes them. */
 export function like(column: Path, pattern: string): Predicate {
   return { op: 'like', column: checkPath(column), text: pattern }
+}
+
+/** Everything that walks a filter recurses, and must not overflow the stack. */
+const MAX_DEPTH = 500
+
+export function deeper(depth: number): number {
+  if (depth >= MAX_DEPTH) throw new LimitExceededError(`the filter nests more than ${MAX_DEPTH} levels deep`)
+  return depth + 1
 }
 
 /** Flat, so that a long chain built with `reduce` does not nest. */

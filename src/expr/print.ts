@@ -2,7 +2,7 @@
 
 import { showArgument } from '../base/arguments.js'
 import { type Path, parsePath, quoteName } from '../schema/path.js'
-import { Timestamp } from '../time/timestamp.js'
+import { asTimestamp, isTimestamp } from '../time/timestamp.js'
 import { RESERVED_WORDS } from './parse.js'
 import type { Operand, Predicate } from './predicate.js'
 import { firstCharacters } from './tokens.js'
@@ -25,7 +25,8 @@ function printList<T>(items: readonly T[], print: (item: T) => string, separator
 export function printOperand(value: Operand): string {
   if (typeof value === 'string') return `'${cut(value).replaceAll("'", "''")}'`
   if (value === null || typeof value === 'boolean') return String(value).toUpperCase()
-  if (value instanceof Date || value instanceof Timestamp) return `TIMESTAMP '${value.toJSON() ?? value}'`
+  if (isTimestamp(value)) return `TIMESTAMP '${asTimestamp(value)}'`
+  if (value instanceof Date) return `TIMESTAMP '${value.toJSON() ?? value}'`
   if (value instanceof Uint8Array) {
     return `X'${cut(Array.from(value.subarray(0, MAX_CHARACTERS), byte => byte.toString(16).padStart(2, '0')).join(''))}'`
   }
@@ -33,7 +34,7 @@ export function printOperand(value: Operand): string {
   return value.spelled === 'number' ? cut(value.text) : `${value.spelled.toUpperCase()} ${printOperand(value.text)}`
 }
 
-export function printColumn(path: Path): string {
+function printColumn(path: Path): string {
   const isBare = (name: string): boolean =>
     /^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) && !RESERVED_WORDS.has(name.toUpperCase())
   return parsePath(path)

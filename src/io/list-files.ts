@@ -48,7 +48,7 @@ async function walk(folder: string, above: readonly string[], paths: string[]): 
 async function expandGlob(pattern: string): Promise<Listing | undefined> {
   const { glob, isDynamicPattern } = await import('tinyglobby')
   const parts = pattern.split(sep === '/' ? '/' : /[/\\]/)
-  const fixed = parts.findIndex(part => part !== '' && isDynamicPattern(part))
+  const fixed = parts.findIndex(part => part !== '' && (isDynamicPattern(part) || /\{[^}]*$/.test(part)))
   if (fixed < 0) return undefined
   const root = parts.slice(0, fixed).join(sep) || (isAbsolute(pattern) ? sep : '.')
 

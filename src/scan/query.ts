@@ -1,6 +1,6 @@
 // From the steps of a scan to what a planner needs.
 
-import { bindFilter, columnFinder } from '../expr/bind.js'
+import { type BoundConjunct, bindFilter, columnFinder } from '../expr/bind.js'
 import { type ColumnRef, type Filter, testsIn } from '../expr/filter.js'
 import type { Predicate } from '../expr/predicate.js'
 import { type Field, isNested } from '../schema/field.js'
@@ -34,15 +34,18 @@ export interface AggregateRequest {
 
 export interface Query extends Omit<Steps, 'columns'> {
   readonly table: Table
-  /** Undefined if no row can pass. */
-  readonly filter: Filter | undefined
+  readonly filter: Filter
+  /** Conditions that no value of the table's types meets. With any, no row passes. */
+  readonly impossible: readonly BoundConjunct[]
+  /** What each file must store as the table does. A test that came down to a constant did so by its column's type. */
+  readonly checked: readonly Field[]
   /** The columns to return, or to aggregate. */
   readonly output: readonly Field[]
   readonly aggregation?: Aggregation
 }
 
 /** Of a struct, list or map that is tested or counted, only the nulls matter. */
-export const pickOf = ({ names, type }: ColumnRef): FieldPick => ({ names, whole: !isNested(type) })
+const pickOf = ({ names, type }: ColumnRef): FieldPick => ({ names, whole: !isNested(type) })
 
 export function selectedFields({ fields, caseSensitive }: Table, columns: Steps['columns']): readonly Field[] {
   if (!columns) return fields
@@ -65,21 +68,25 @@ function picksOf({ name, children }: Field, parents: readonly string[] = []): Fi
   return children.length > 0 ? children.flatMap(child => picksOf(child, names)) : [{ names, whole: false }]
 }
 
+function withColumns(table: Table, output: readonly Field[], columns: readonly ColumnRef[]): readonly Field[] {
+  if (columns.length === 0 || output === table.fields) return output
+  return prune(table.fields, [...output.flatMap(field => picksOf(field)), ...columns.map(pickOf)])
+}
+
 /** The output's fields, and those of the filter. */
 export function touchedFields(table: Table, output: readonly Field[], filter: Filter): readonly Field[] {
-  if (filter.length === 0 || output === table.fields) return output
-  return prune(table.fields, [
-    ...output.flatMap(field => picksOf(field)),
-    ...testsIn(filter).map(test => pickOf(test.column)),
-  ])
+  const tested = testsIn(filter).map(test => test.column)
+  return withColumns(table, output, tested)
 }
 
 export function bindQuery(table: Table, { columns, ...steps }: Steps, request?: AggregateRequest): Query {
   const find = columnFinder(table.fields, table.caseSensitive)
   const selected = selectedFields(table, columns)
-  const filter = bindFilter(steps.predicates, find)
-  if (!request) return { ...steps, table, filter, output: selected }
-  const aggregation = bindAggregation(request.aggregate, request.groupBy ?? [], find)
-  const output = aggregatedFields(table, aggregation.groupBy, aggregation.measures)
-  return { ...steps, table, filter, output, aggregation }
+  const conjuncts = bindFilter(steps.predicates, find)
+  const filter = conjuncts.flatMap(({ text, condition }) => (typeof condition === 'boolean' ? [] : { text, condition }))
+  const impossible = conjuncts.filter(({ condition }) => condition === false)
+  const aggregation = request && bindAggregation(request.aggregate, request.groupBy ?? [], find)
+  const output = aggregation ? aggregatedFields(table, aggregation.groupBy, aggregation.measures) : selected
+  const named = conjuncts.flatMap(conjunct => conjunct.columns)
+  return { ...steps, table, filter, impossible, output, checked: withColumns(table, output, named), aggregation }
 }

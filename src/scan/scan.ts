@@ -57,8 +57,11 @@ const checkExplainOptions = optionsOf<AggregateRequest>({ aggregate: () => {}, g
 
 const DEFAULT_BATCH_SIZE = 16_384
 
-/** A description of what to read. It is immutable: each step returns a new scan, and each run starts afresh. */
-export class Scan<Row = Record<string, unknown>> {
+/**
+ * A description of what to read. It is immutable: each step returns a new scan, and each run starts afresh.
+ * `Row` is what it gives, and `Whole` a row with every column.
+ */
+export class Scan<Row = Record<string, unknown>, Whole = Row> {
   readonly #table: Table
   readonly #options: ScanOptions
   readonly #steps: Steps
@@ -86,20 +89,20 @@ export class Scan<Row = Record<string, unknown>> {
   }
 
   /** Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field. */
-  select<const Columns extends readonly Path[]>(...columns: Columns): Scan<Selected<Row, Columns[number]>> {
+  select<const Columns extends readonly Path[]>(...columns: Columns): Scan<Selected<Whole, Columns[number]>, Whole> {
     if (columns.length === 0) throw new InvalidArgumentError('select takes at least one column')
     return this.#with({ columns: columns.map(checkPath) })
   }
 
   /** Keeps the rows for which a predicate, or its SQL text, is true. It may name columns that are not selected. */
-  where(filter: Predicate | string): Scan<Row> {
+  where(filter: Predicate | string): Scan<Row, Whole> {
     this.#refuseAfterSlice('where')
     const predicate = typeof filter === 'string' ? parsePredicate(filter) : filter
     return this.#with({ predicates: [...this.#steps.predicates, predicate] })
   }
 
   /** Keeps, in each file, the row groups whose midpoint is at or after `start` and before `end`. */
-  byteRange(start: number, end: number): Scan<Row> {
+  byteRange(start: number, end: number): Scan<Row, Whole> {
     this.#refuseAfterSlice('byteRange')
     checkInteger('the start of a byte range', start, 0)
     if (end !== Number.POSITIVE_INFINITY) checkInteger('the end of the byte range', end, start)
@@ -108,17 +111,17 @@ export class Scan<Row = Record<string, unknown>> {
   }
 
   /** Keeps the first `rows` rows. */
-  limit(rows: number): Scan<Row> {
+  limit(rows: number): Scan<Row, Whole> {
     return this.#slice('limit', rows)
   }
 
   /** Leaves out the first `rows` rows. */
-  offset(rows: number): Scan<Row> {
+  offset(rows: number): Scan<Row, Whole> {
     return this.#slice('offset', rows)
   }
 
   /** Keeps the last `rows` rows, in their order. */
-  tail(rows: number): Scan<Row> {
+  tail(rows: number): Scan<Row, Whole> {
     return this.#slice('tail', rows)
   }
 
@@ -147,12 +150,12 @@ export class Scan<Row = Record<string, unknown>> {
   aggregate<const Aggregates extends Record<string, Aggregate>>(
     aggregates: Aggregates,
     options?: { readonly groupBy?: undefined },
-  ): Promise<Figures<Row, Aggregates>>
+  ): Promise<Figures<Whole, Aggregates>>
   /** Computes figures for each group of rows. The groups come in no particular order. */
   aggregate<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly Path[]>(
     aggregates: Aggregates,
     options: { readonly groupBy: Columns },
-  ): Promise<(GroupKeys<Row, Columns[number]> & Figures<Row, Aggregates>)[]>
+  ): Promise<(GroupKeys<Whole, Columns[number]> & Figures<Whole, Aggregates>)[]>
   async aggregate(aggregate: Record<string, Aggregate>, options: { groupBy?: readonly Path[] } = {}): Promise<unknown> {
     this.#refuseAfterSlice('aggregate')
     checkAggregateOptions('options', options)
@@ -187,11 +190,11 @@ export class Scan<Row = Record<string, unknown>> {
     }
   }
 
-  #with<Next>(steps: Partial<Steps>): Scan<Next> {
+  #with<Next>(steps: Partial<Steps>): Scan<Next, Whole> {
     return new Scan(this.#table, this.#options, { ...this.#steps, ...steps })
   }
 
-  #slice(kind: Slice['kind'], rows: number): Scan<Row> {
+  #slice(kind: Slice['kind'], rows: number): Scan<Row, Whole> {
     return this.#with({ slices: [...this.#steps.slices, { kind, rows: checkInteger(`the ${kind}`, rows, 0) }] })
   }
 

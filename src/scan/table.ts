@@ -4,6 +4,9 @@ import type { FileSchema } from '../schema/file-schema.js'
 import type { ValueOptions } from '../vector/value-options.js'
 import type { ParquetFile } from './plan/parquet-file.js'
 
+/** Also the most descriptors that opening or planning holds. */
+export const FILES_AT_ONCE = 16
+
 /** One of a table's files, which need not have been opened. */
 export interface DataFile {
   /** For each column that has one value in the whole file, that value's key as text, or null. */
@@ -26,5 +29,5 @@ export interface Table {
   /** The schema of some of the fields, which may be pruned. */
   schemaOf(fields: readonly Field[]): FileSchema
   /** Throws if a file stores one of these pruned fields in another way than the table does. */
-  check(file: ParquetFile, touched: readonly Field[]): void
+  check(dataFile: DataFile, file: ParquetFile, touched: readonly Field[]): void
 }

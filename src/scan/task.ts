@@ -7,7 +7,7 @@ import type { ByteSource } from '../io/byte-source.js'
 import type { Field } from '../schema/field.js'
 import type { StoredField } from '../schema/stored-field.js'
 import type { VectorBatch } from '../vector/vector.js'
-import type { Measure, Partial } from './aggregate/partial.js'
+import type { Measure, PartialResult } from './aggregate/partial.js'
 
 export interface TaskChunk extends ChunkLocation {
   readonly directory?: PageDirectory
@@ -59,7 +59,7 @@ export interface Task {
 /** What a task gives for each stretch of rows, even if none passed. An aggregate's vectors are empty. */
 export interface TaskResult extends VectorBatch {
   /** On an aggregate's last result. */
-  readonly partial?: Partial
+  readonly partial?: PartialResult
 }
 
 /** What travels beside a task, because it is not data. */

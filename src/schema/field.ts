@@ -16,6 +16,8 @@ export interface Field {
   readonly type: DataType
   readonly nullable: boolean
   readonly id?: number
+  /** For the child of a list or map, the names that lead to it in a printed schema, which a path may also use. */
+  readonly storedAs?: readonly string[]
   /** A struct's fields, a list's element, or a map's key and value. */
   readonly children: readonly Field[]
 }

@@ -44,12 +44,14 @@ const WRAPPERS: Record<string, string> = { list: 'list', map: 'key_value' }
 
 function follow(fields: readonly Field[], names: readonly string[], caseSensitive: boolean): FieldChain | undefined {
   const chain: Field[] = []
-  for (const [index, name] of names.entries()) {
+  for (let index = 0; index < names.length; index++) {
     const parent = chain.at(-1)
-    if (parent && WRAPPERS[parent.type.kind] === name && index < names.length - 1) continue
-    const field = matchName(parent?.children ?? fields, name, caseSensitive, chain)
+    const asStored = parent?.children.find(({ storedAs }) => storedAs?.every((name, i) => name === names[index + i]))
+    if (!asStored && parent && WRAPPERS[parent.type.kind] === names[index] && index < names.length - 1) continue
+    const field = asStored ?? matchName(parent?.children ?? fields, names[index], caseSensitive, chain)
     if (!field) return undefined
     chain.push(field)
+    index += (asStored?.storedAs?.length ?? 1) - 1
   }
   return chain
 }
@@ -93,6 +95,7 @@ export function lookUp(fields: readonly Field[], path: Path, caseSensitive: bool
   const chain =
     follow(fields, names, caseSensitive) ?? (typeof path === 'string' && follow(fields, [path], caseSensitive))
   if (chain) return chain
+  if (path === '*') throw new InvalidArgumentError('there is no column *; for all columns or rows, name none')
   const nearest = nearestPath(fields, names)
   throw new InvalidArgumentError(
     `there is no column ${formatPath(names)}${nearest ? `; the nearest is ${nearest}` : ''}`,

@@ -26,7 +26,9 @@ export function parsePath(path: Path): readonly string[] {
     PART.lastIndex = position
     const match = PART.exec(path)
     if (!match)
-      throw new InvalidArgumentError(`the quote at character ${position + 1} of ${path} does not enclose a whole name`)
+      throw new InvalidArgumentError(
+        `the quote at character ${[...path.slice(0, position)].length + 1} of ${path} does not enclose a whole name`,
+      )
     names.push(match[2] ?? match[1].replaceAll('""', '"'))
   }
   return names

@@ -171,13 +171,19 @@ export function storedFields({ root, leaves }: SchemaTree): StoredField[] {
     if (node.children.length !== 1 || repeated.repetition !== 'REPEATED') return undefined
 
     const inner = [...lists, repeated.maxDefinitionLevel]
+    const isWrapper =
+      annotation === 'MAP' ? [1, 2].includes(repeated.children.length) : !isElementItself(repeated, node)
     const container = (kind: 'list' | 'map', ...children: StoredField[]): StoredField => {
       const names = kind === 'list' ? ['element'] : ['key', 'value']
       const field = place(
         node,
         lists,
         { kind },
-        children.map((child, index) => ({ ...child, name: names[index] })),
+        children.map((child, index) => ({
+          ...child,
+          name: names[index],
+          storedAs: isWrapper ? [repeated.name, child.name] : [repeated.name],
+        })),
       )
       return { ...field, defect: field.defect ?? elementDefect(repeated) }
     }
@@ -185,7 +191,6 @@ export function storedFields({ root, leaves }: SchemaTree): StoredField[] {
     if (annotation === 'MAP' && repeated.children.length === 2) {
       return container('map', fieldOf(first, inner), fieldOf(second, inner))
     }
-    const isWrapper = annotation === 'MAP' ? repeated.children.length === 1 : !isElementItself(repeated, node)
     return container('list', isWrapper ? fieldOf(first, inner) : singleOf(repeated, inner))
   }
 

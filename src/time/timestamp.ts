@@ -52,3 +52,13 @@ export class Timestamp {
     return this.toString()
   }
 }
+
+/** True also of one that has lost its class, as it does on its way to another thread. */
+export function isTimestamp(value: unknown): value is Timestamp {
+  const { epochSeconds, nanos } = (value ?? {}) as Partial<Timestamp>
+  return Number.isInteger(epochSeconds) && Number.isInteger(nanos)
+}
+
+export function asTimestamp(value: { readonly epochSeconds: number; readonly nanos: number }): Timestamp {
+  return value instanceof Timestamp ? value : new Timestamp(value.epochSeconds, value.nanos)
+}

@@ -20,7 +20,7 @@ export function wordAt(halves: Int32Array, index: number): number {
 export function exactNumber(value: bigint, option: string): number {
   const number = Number(value)
   if (Number.isSafeInteger(number)) return number
-  throw new InvalidArgumentError(`${value} is past 2^53, where a number loses digits; leave out ${option}`)
+  throw new InvalidArgumentError(`${value} is past 2^53 - 1, where a number may lose digits; leave out ${option}`)
 }
 
 export function int64Reader(signed: boolean, { int64 = 'bigint' }: ValueOptions): EntryReader<FixedVector> {

@@ -95,3 +95,12 @@ test.each([
 ])('%j is wrong usage', async (args, message) => {
   expectError(await run([...args, path]), 2, message)
 })
+
+test('a list flag that is repeated adds to its list', async () => {
+  expect(await outputOf(['cat', path, '-c', 'driver.age', '-c', 'id', '-n', '1'])).toBe(
+    lines('{"driver":{"age":20},"id":0}'),
+  )
+  expect(await outputOf(['agg', path, '--select', 'min(id)', '--select', 'max(id)'])).toBe(
+    lines('{"min(id)":0,"max(id)":29}'),
+  )
+})

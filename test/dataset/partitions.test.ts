@@ -1,9 +1,19 @@
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { avg, count, InvalidArgumentError, max, type OpenOptions, open, sum } from '../../src/index.js'
+import {
+  avg,
+  count,
+  InvalidArgumentError,
+  max,
+  type OpenOptions,
+  open,
+  SchemaIncompatibleError,
+  sum,
+} from '../../src/index.js'
 import { startDuckDb } from '../support/duckdb.js'
 import { expectFailure, readRows } from '../support/reading.js'
 import { filtered, measure } from '../support/scanning.js'
+import { INT32, required, writeParquet } from '../support/writer/index.js'
 import { idFile, treeMaker } from './trees.js'
 
 const tree = treeMaker()
@@ -127,9 +137,28 @@ it('gives null for a key that a path lacks', async () => {
   ])
 })
 
-it("lets a folder's value stand in for a stored column of its name", async () => {
-  const dataset = await open(tree({ 'id=a/part': 1, 'id=b/part': 2 }))
-  expect(await dataset.scan().where("id = 'b'").toArray()).toEqual([{ id: 'b' }])
+describe('a key that the files also store', () => {
+  it("keeps the column's type, and prunes", async () => {
+    const dataset = await open(tree({ 'id=1/part': 1, 'id=2/part': 2 }))
+    expect(await filtered(dataset, 'id = 2')).toMatchObject({ result: [2], filesRead: 1 })
+  })
+
+  it.each([
+    ['does not fit the column', { 'id=a/part': 1, 'id=b/part': 2 }],
+    ['is not in every path', { 'id=1/part': 1, part: 2 }],
+  ])('leaves the stored values if it %s', async (_, files) => {
+    expect(await readRows(tree(files))).toEqual([{ id: 1 }, { id: 2 }])
+  })
+
+  it('replaces the column if it is declared', async () => {
+    expect(await readRows(tree({ 'id=a/part': 1 }), { partitions: { id: 'string' } })).toEqual([{ id: 'a' }])
+  })
+
+  it('is an error where only a file outside its folders stores it', async () => {
+    const stray = writeParquet([required('id', INT32), required('k', INT32)], [{ id: 2, k: 2 }])
+    const dataset = await open(tree({ 'k=1/part': 1, stray }))
+    await expectFailure(filtered(dataset, 'k = 2'), SchemaIncompatibleError, /stray, column k/)
+  })
 })
 
 it('reads what DuckDB partitions', async () => {

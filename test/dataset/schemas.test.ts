@@ -138,3 +138,9 @@ describe('mergeSchema', () => {
     await expectFailure(scan.toArray(), SchemaIncompatibleError, /^third, column new: .*STRING.*INT32 in second/)
   })
 })
+
+it('is not changed by what a caller does to its metadata', async () => {
+  const dataset = await open(w.writeParquet([w.required('id', w.INT32)], [{ id: 1 }, { id: 2 }], { rowGroupRows: 1 }))
+  ;((await dataset.metadata()).rowGroups as unknown[]).reverse()
+  expect(await dataset.scan().toArray()).toEqual([{ id: 1 }, { id: 2 }])
+})

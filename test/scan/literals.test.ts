@@ -34,7 +34,7 @@ it.each<[m.Predicate | string, number[]]>([
   [m.eq('big', 5), [0]],
   [m.eq('big', 5n), [0]],
   [m.eq('big', '5'), [0]],
-  [m.eq('big', 2 ** 60), [1]],
+  [m.eq('big', 2n ** 60n), [1]],
   ['big = 1152921504606846977', [2]],
   ['tiny < 2.5', [0, 1]],
   ['tiny = 2.5', []],
@@ -138,4 +138,15 @@ it('takes a literal as it was when the predicate was made', async () => {
   bytes.fill(0)
   const rows = await Promise.all(filters.map(filter => firstColumn(dataset.scan().where(filter))))
   expect(rows).toEqual([[1], [1], [0]])
+})
+
+it('refuses a number that may have lost digits on its way to a 64-bit column', async () => {
+  const scan = (await m.open(file)).scan()
+  await expectFailure(scan.where(m.eq('big', 2 ** 60 + 1)).toArray(), m.InvalidArgumentError, /big.*bigint or text/)
+  expect(await firstColumn(scan.where(m.lt('big', 1e30)))).toEqual([0, 1, 2])
+})
+
+it('takes a predicate with a Timestamp that has been cloned', async () => {
+  const predicate = structuredClone(m.eq('at', new m.Timestamp(1, 1000)))
+  expect(await firstColumn((await m.open(file)).scan().where(predicate))).toEqual([2])
 })

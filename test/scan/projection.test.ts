@@ -112,3 +112,8 @@ it('fetches no bytes of a large leaf that is left out', async () => {
   expect(await dataset.scan().select('s.before', 's.after').toArray()).toEqual([{ s: { before: 1, after: 2 } }])
   expect(source.reads.reduce((sum, { length }) => sum + length, 0)).toBeLessThan(1000)
 })
+
+it('takes the path that a printed schema shows, whatever its writer called the element', async () => {
+  const file = w.writeParquet([w.optional('stops', w.listOf(w.optional('item', point)))], [{ stops: [{ x: 1, y: 2 }] }])
+  expect(await (await open(file)).scan().select('stops.list.item.y').toArray()).toEqual([{ stops: [{ y: 2 }] }])
+})

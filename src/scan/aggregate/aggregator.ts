@@ -8,7 +8,7 @@ import type { Workspace } from '../../wasm/workspace.js'
 import type { TaskAggregation } from '../task.js'
 import { type Accumulator, accumulatorFor, Counter } from './accumulators.js'
 import { Grouper } from './grouper.js'
-import type { Partial } from './partial.js'
+import type { PartialResult } from './partial.js'
 
 interface Gauge {
   readonly column: ColumnRef | undefined
@@ -55,7 +55,7 @@ export class Aggregator {
     }
   }
 
-  partial(): Partial {
+  partial(): PartialResult {
     const groups: number[] = []
     for (let group = 0; group < this.#grouper.limit; group++) if (this.#rows.countOf(group) > 0) groups.push(group)
     const states = this.#gauges.map(gauge => {

@@ -3,7 +3,7 @@
 import type { Facts } from '../../expr/facts.js'
 import type { ColumnRef } from '../../expr/filter.js'
 import type { Aggregation } from './functions.js'
-import type { Measure, MeasureState, Partial } from './partial.js'
+import type { Measure, MeasureState, PartialResult } from './partial.js'
 
 type FactsOf = (column: ColumnRef) => Facts
 
@@ -25,7 +25,7 @@ function stateOf({ fn, column }: Measure, rows: number, factsOf: FactsOf): Measu
 }
 
 /** What facts about `rows` rows say of each measure. Undefined unless the rows are known to be in one group. */
-export function partialFromFacts(aggregation: Aggregation, rows: number, factsOf: FactsOf): Partial | undefined {
+export function partialFromFacts(aggregation: Aggregation, rows: number, factsOf: FactsOf): PartialResult | undefined {
   const keys = aggregation.groupBy.map(column => sharedKey(factsOf(column)))
   if (keys.includes(undefined)) return undefined
   const states = aggregation.measures.map(measure => stateOf(measure, rows, factsOf))

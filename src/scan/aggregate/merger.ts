@@ -8,7 +8,7 @@ import { formatDecimal } from '../../vector/numbers.js'
 import { objectBuilder, type PlainObject } from '../../vector/objects.js'
 import type { ValueOptions } from '../../vector/value-options.js'
 import type { Aggregation } from './functions.js'
-import type { Measure, MeasureState, Partial } from './partial.js'
+import type { Measure, MeasureState, PartialResult } from './partial.js'
 
 /** A `Map` holds no more. */
 const MAX_GROUPS = 2 ** 24 - 1
@@ -113,7 +113,7 @@ export class Merger {
     this.#totals = aggregation.measures.map(measure => totalsFor(measure, options))
   }
 
-  add({ groupCount, keys, states }: Partial): void {
+  add({ groupCount, keys, states }: PartialResult): void {
     const groups = Array.from({ length: groupCount }, (_, position) => this.#groupOf(keys, position))
     for (const [i, state] of states.entries()) if (state) this.#totals[i].merge(groups, state)
   }
@@ -130,7 +130,7 @@ export class Merger {
     return objectBuilder(names)([...groupValues, ...this.#totals.map(totals => totals.finish(count))], count)
   }
 
-  #groupOf(keys: Partial['keys'], position: number): number {
+  #groupOf(keys: PartialResult['keys'], position: number): number {
     // No key holds a character above U+00FF.
     const identity =
       keys.length === 1 ? keys[0][position] : keys.map(column => column[position] ?? '\u0100').join('\u0101')

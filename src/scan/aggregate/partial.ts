@@ -22,7 +22,7 @@ export interface MeasureState {
   readonly totals?: readonly string[]
 }
 
-export interface Partial {
+export interface PartialResult {
   readonly groupCount: number
   /** For each grouping column, each group's key. */
   readonly keys: readonly (readonly (string | null)[])[]

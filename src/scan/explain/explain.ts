@@ -1,8 +1,7 @@
 // Plans a query as a run would, and keeps the books instead of decoding.
 
 import { countRows } from '../../base/row-ranges.js'
-import type { Condition, Filter } from '../../expr/filter.js'
-import { printPredicate } from '../../expr/print.js'
+import type { Condition } from '../../expr/filter.js'
 import { columnsOf } from '../../schema/stored-field.js'
 import { divideAggregation } from '../plan/aggregates.js'
 import { buildJob, type Goal, storedPartOf } from '../plan/build-task.js'
@@ -70,15 +69,16 @@ export async function explain(planning: Planning): Promise<Explanation> {
     for (const [i, measure] of task.aggregation?.measures.entries() ?? []) if (measure) computed.add(i)
   }
 
-  const textsOf = (filter: Filter): string[] => filter.map(({ text }) => text)
+  const textsOf = (conjuncts: readonly { text: string }[]): string[] => conjuncts.map(({ text }) => text)
   const measureNames = aggregation?.names.slice(aggregation.groupBy.length) ?? []
   return new Explanation({
     schema: table.schemaOf(output),
     filters: {
-      pushedDown: query.filter
-        ? textsOf(query.filter.filter(({ condition }) => canPushDown(condition, query)))
-        : query.predicates.map(printPredicate),
-      leftOver: textsOf(query.filter ?? []).filter(text => tested.has(text)),
+      pushedDown: textsOf([
+        ...query.impossible,
+        ...query.filter.filter(({ condition }) => canPushDown(condition, query)),
+      ]),
+      leftOver: textsOf(query.filter).filter(text => tested.has(text)),
     },
     aggregates: {
       pushedDown: measureNames.filter((_, i) => answered.has(i)),

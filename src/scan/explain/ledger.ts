@@ -9,7 +9,7 @@ import { storedPartOf } from '../plan/build-task.js'
 import { MECHANISMS, type Mechanism, type PlanObserver } from '../plan/planning.js'
 import { type RowGroupView, rowGroupsOf } from '../plan/row-group.js'
 import { type Query, touchedFields } from '../query.js'
-import type { DataFile } from '../table.js'
+import { type DataFile, FILES_AT_ONCE } from '../table.js'
 import type { Tally } from './explanation.js'
 
 /** What is still to be read of a row group. */
@@ -19,8 +19,6 @@ interface Share {
 }
 
 type Step = Partial<Share> & { readonly by: Mechanism }
-
-const FILES_AT_ONCE = 16
 
 /** Unknown counts are NaN until the end, so that they spread through sums. */
 type Sums = Record<keyof Tally, number>
@@ -115,7 +113,7 @@ export class Ledger implements PlanObserver {
 
   /** Returns the mechanism that left nothing of the row group, if one did. */
   async #bookGroup(group: RowGroupView, steps: readonly Step[]): Promise<Mechanism | undefined> {
-    const { table, output, filter = [] } = this.#query
+    const { table, output, filter } = this.#query
     const touched = columnsOf(storedPartOf(group, touchedFields(table, output, filter)))
     let share: Share = { rows: [0, group.rowCount], columns: columnsOf(group.file.parquet.fields) }
     let size = await sizeOf(group, share)

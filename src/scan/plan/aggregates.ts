@@ -3,7 +3,7 @@ import type { Facts } from '../../expr/facts.js'
 import type { ColumnRef } from '../../expr/filter.js'
 import { partialFromFacts } from '../aggregate/from-facts.js'
 import type { Aggregation } from '../aggregate/functions.js'
-import type { Partial } from '../aggregate/partial.js'
+import type { PartialResult } from '../aggregate/partial.js'
 import { trustsType } from '../pushdown.js'
 import { aggregatedFields } from '../query.js'
 import type { Goal } from './build-task.js'
@@ -11,11 +11,11 @@ import type { Candidate } from './planning.js'
 
 /** What the footer answers for a candidate, and what is left for a task. */
 export interface Division {
-  readonly answered?: Partial
+  readonly answered?: PartialResult
   readonly goal?: Goal
 }
 
-function answerFromFooter({ group, rows, filter }: Candidate, aggregation: Aggregation): Partial | undefined {
+function answerFromFooter({ group, rows, filter }: Candidate, aggregation: Aggregation): PartialResult | undefined {
   if (filter.length > 0) return undefined
   const { pushdown } = group.file.planning.query
   const count = countRows(rows)

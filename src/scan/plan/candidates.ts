@@ -32,6 +32,8 @@ async function candidateOf(group: RowGroupView, { query, observer }: Planning): 
   const skip = (by: Mechanism): undefined => void observer?.narrowed(group, [], by)
   if (!group.liesIn(query.byteRange)) return skip('byteRange')
 
+  if (query.impossible.length > 0) return skip('statistics')
+
   let filter: Filter | undefined = group.file.filter
   if (pushdown.statistics) filter = byStatistics(group, filter, pushdown)
   if (!filter) return skip('statistics')

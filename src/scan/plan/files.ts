@@ -7,14 +7,11 @@ import type { Verdict } from '../../expr/key-set.js'
 import { KeySpace } from '../../expr/key-space.js'
 import { Matcher } from '../../expr/matcher.js'
 import { Workspace } from '../../wasm/workspace.js'
-import { touchedFields } from '../query.js'
 import { constantVector } from '../run/lane.js'
-import type { DataFile } from '../table.js'
+import { type DataFile, FILES_AT_ONCE } from '../table.js'
 import type { Planning } from './planning.js'
 import { type OpenFile, rowGroupsOf } from './row-group.js'
 
-/** Also the most descriptors that planning holds. */
-const FILES_AT_ONCE = 16
 /** Files that were opened to be checked are kept up to this much memory, and the rest opened again in their turn. */
 const KEPT_BYTES = 64 << 20
 
@@ -26,9 +23,12 @@ interface Entry {
 }
 
 async function entriesOf({ query, observer }: Planning): Promise<Entry[]> {
-  const { table, filter, pushdown } = query
-  if (filter?.length === 0 || (filter && !pushdown.partitions))
+  const { table, filter, impossible, pushdown } = query
+  const isRuledOut = ({ constants }: DataFile): boolean =>
+    impossible.some(({ columns }) => columns.every(({ names }) => constants.has(names[0])))
+  if (filter.length + impossible.length === 0 || !pushdown.partitions) {
     return table.files.map(dataFile => ({ dataFile, filter }))
+  }
   return Workspace.use(workspace => {
     const matcher = new Matcher(new KeySpace(workspace))
     const judge = (test: Test, { constants }: DataFile): Verdict => {
@@ -37,8 +37,8 @@ async function entriesOf({ query, observer }: Planning): Promise<Entry[]> {
       return matcher.select(test, column => constantVector(key, column, 1), 1) ? 'none' : 'all'
     }
     return table.files.flatMap(dataFile => {
-      const left = filter && residual(filter, test => judge(test, dataFile))
-      if (!left) observer?.fileSkipped(dataFile, 'partitions')
+      const left = !isRuledOut(dataFile) && residual(filter, test => judge(test, dataFile))
+      if (!left) observer?.fileSkipped(dataFile, dataFile.constants.size > 0 ? 'partitions' : 'statistics')
       return left ? { dataFile, filter: left } : []
     })
   })
@@ -46,7 +46,7 @@ async function entriesOf({ query, observer }: Planning): Promise<Entry[]> {
 
 /** The rows that are known to pass, without a look at any of them. */
 function certainRows(file: OpenFile, { query }: Planning): number {
-  if (file.filter.length > 0) return 0
+  if (file.filter.length + query.impossible.length > 0) return 0
   return rowGroupsOf(file).reduce((sum, group) => sum + (group.liesIn(query.byteRange) ? group.rowCount : 0), 0)
 }
 
@@ -59,7 +59,6 @@ export interface FileOrder {
 export async function* openFiles(planning: Planning, order: FileOrder): AsyncGenerator<OpenFile, void, void> {
   const { query, keeper, signal } = planning
   const { table } = query
-  const touched = touchedFields(table, query.output, query.filter ?? [])
   const entries = await entriesOf(planning)
   if (order.isBackwards) entries.reverse()
 
@@ -70,7 +69,7 @@ export async function* openFiles(planning: Planning, order: FileOrder): AsyncGen
     if (kept) return kept
     const parquet = await dataFile.open(signal)
     keeper.countFile(dataFile, parquet.footerBytesRead)
-    table.check(parquet, touched)
+    table.check(dataFile, parquet, query.checked)
     return { dataFile, parquet, filter, planning }
   }
 
