@@ -1,19 +1,28 @@
-// Runs one contender on one workload, in a process of its own so that its peak memory is its own.
+// Serves one contender on one workload, in a process of its own so that its peak memory is its own.
 import { Digest } from './digest.mjs'
 
-const { contender, workload, runs, checks } = JSON.parse(process.argv[2])
-const { [workload.job]: job, isSingleThreaded } = await import(`./contenders/${contender}.mjs`)
+const { contender, workload } = JSON.parse(process.argv[2])
+const job = (await import(`./contenders/${contender}.mjs`))[workload.job]
 
-/** A quick job is repeated for longer, until its best time has settled. */
-const LEAST_MS = 1500
+/** A quick job is repeated within its turn. */
+const TURN_MS = 300
 
-let ms = Number.POSITIVE_INFINITY
-for (let run = 0, end = performance.now() + LEAST_MS; run < runs || performance.now() < end; run++) {
-  const start = performance.now()
-  await job(workload)
-  ms = Math.min(ms, performance.now() - start)
+async function time() {
+  let ms = Number.POSITIVE_INFINITY
+  for (const end = performance.now() + TURN_MS; performance.now() < end; ) {
+    const start = performance.now()
+    await job(workload)
+    ms = Math.min(ms, performance.now() - start)
+  }
+  return { ms, peakMb: process.resourceUsage().maxRSS / 1024 }
 }
-const peakMb = process.resourceUsage().maxRSS / 1024
-const digest = new Digest()
-if (checks) await job(workload, digest)
-console.log(JSON.stringify({ ms, peakMb, isSingleThreaded, answer: digest.columns }))
+
+async function answer() {
+  const digest = new Digest()
+  await job(workload, digest)
+  return digest.columns
+}
+
+process.on('message', async request => process.send(await { time, answer }[request]()))
+process.on('disconnect', () => process.exit())
+process.send('ready')

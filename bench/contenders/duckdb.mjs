@@ -1,5 +1,5 @@
 import { DuckDBInstance } from '@duckdb/node-api'
-import { runNode } from '../child.mjs'
+import { pipeNode } from '../child.mjs'
 import { SQL_WEIGHTS } from '../digest.mjs'
 
 const connection = await (await DuckDBInstance.create()).connect()
@@ -37,5 +37,5 @@ const RUN_SQL = `
 
 export function print({ path, format, limit, threads }, digest) {
   const copy = `COPY (${from(path)} LIMIT ${limit}) TO '/dev/stdout' (FORMAT ${format === 'csv' ? 'csv' : 'json'})`
-  return runNode(['--input-type=module', '-e', RUN_SQL, `SET threads = ${threads}; ${copy}`], digest)
+  return pipeNode(['--input-type=module', '-e', RUN_SQL, `SET threads = ${threads}; ${copy}`], digest)
 }

@@ -1,8 +1,6 @@
 import { asyncBufferFromFile, parquetMetadataAsync, parquetRead, parquetReadObjects } from 'hyparquet'
 import { compressors } from 'hyparquet-compressors'
 
-export const isSingleThreaded = true
-
 /** A row group at a time, or it would hold the whole file's values at once. */
 export async function vectors({ path }, digest) {
   const file = await asyncBufferFromFile(path)

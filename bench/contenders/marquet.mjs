@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { open, sum } from '../../dist/index.js'
-import { runNode } from '../child.mjs'
+import { pipeNode, runNode } from '../child.mjs'
 
 const CLI = join(import.meta.dirname, '../../dist/cli.js')
 
@@ -30,6 +30,6 @@ export async function array(workload, digest) {
 }
 
 export const print = ({ path, format, limit, threads }, digest) =>
-  runNode([CLI, 'cat', path, `--format=${format}`, `--limit=${limit}`, `--threads=${threads}`], digest)
+  pipeNode([CLI, 'cat', path, `--format=${format}`, `--limit=${limit}`, `--threads=${threads}`], digest)
 
 export const start = ({ path }) => runNode([CLI, 'schema', path])

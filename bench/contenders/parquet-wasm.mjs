@@ -2,8 +2,6 @@ import { readFileSync } from 'node:fs'
 import { tableFromIPC } from '@uwdata/flechette'
 import { readParquet } from 'parquet-wasm/node'
 
-export const isSingleThreaded = true
-
 /** The same as ours, rather than its default of 1,024. */
 const BATCH_SIZE = 16_384
 
