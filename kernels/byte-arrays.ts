@@ -4,21 +4,20 @@
 
 import { copyBytes } from './copy'
 
-/** Walks `count` length-prefixed PLAIN values and appends their offsets. Returns their total length. */
-export function measurePlainByteArrays(source: usize, sourceLength: usize, offsets: usize, count: u32): f64 {
+/** Walks up to `count` length-prefixed PLAIN values and appends their offsets. Returns how many are there in whole. */
+export function measurePlainByteArrays(source: usize, sourceLength: usize, offsets: usize, count: u32): u32 {
   const end = source + sourceLength
-  const first = load<u32>(offsets)
-  let offset = first
+  let offset = load<u32>(offsets)
   for (let i: u32 = 0; i < count; i++) {
-    if (end - source < 4) return -1
+    if (end - source < 4) return i
     const length = load<u32>(source)
     source += 4
-    if (length > end - source) return -1
+    if (length > end - source) return i
     source += length
     offset += length
     store<u32>(offsets + (i << 2), offset, 4)
   }
-  return <f64>(offset - first)
+  return count
 }
 
 /** Copies the values that `measurePlainByteArrays` has checked to `target`. */

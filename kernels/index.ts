@@ -20,9 +20,9 @@ export { lz4Decompress } from './lz4'
 export { matchBytes, matchLike, matchWords } from './match'
 export { buildOffsets, buildValidity } from './nesting'
 export { int96ToInstants, narrowIntegers, widenBigEndian, widenFloat16, widenInt32 } from './reinterpret'
-export { snappyDecompress } from './snappy'
+export { snappyDecompress, snappyOpen, snappyStep } from './snappy'
 export { spread, spreadOffsets } from './spread'
-export { zstdDecompress } from './zstd/frames'
+export { zstdDecompress, zstdOpen, zstdStep } from './zstd/frames'
 
 /** The first address past the kernels' own tables. */
 export function heapStart(): usize {

@@ -7,6 +7,12 @@ const MARGIN: i32 = 64
 const PADDED = memory.data(MARGIN + MAX_BLOCK_BYTES + MARGIN, 16)
 export const BLOCK = PADDED + MARGIN
 
+/** Copies what a block leaves to the next out to `stash`, or back from it. Returns the address after it there. */
+export function carry(kept: usize, length: usize, stash: usize, isSaving: bool): usize {
+  memory.copy(isSaving ? stash : kept, isSaving ? kept : stash, length)
+  return stash + length
+}
+
 // @inline
 export function byteAt(offset: i32): i32 {
   return load<u8>(offset, BLOCK)

@@ -1,10 +1,11 @@
-// Zstandard, as RFC 8878 defines it, less dictionaries. A page is decompressed whole, so its output is its window.
+// Zstandard, as RFC 8878 defines it, less dictionaries. The output serves as the window.
 
 import { xxHash64 } from '../bloom'
+import { Progress } from '../progress'
 import { BLOCK, MAX_BLOCK_BYTES } from './block'
-import { forgetHuffmanTable, readLiterals } from './literals'
-import { forgetSequenceTables } from './sequence-tables'
-import { forgetDistances, runSequences } from './sequences'
+import { carryHuffmanTable, forgetHuffmanTable, readLiterals } from './literals'
+import { carrySequenceTables, forgetSequenceTables } from './sequence-tables'
+import { carryDistances, forgetDistances, runSequences } from './sequences'
 
 const MAGIC: u32 = 0xfd2fb528
 /** With any value in the low four bits. */
@@ -51,10 +52,14 @@ function decompressBlock(kind: u32, size: usize, window: usize, output: usize, o
   return output + size
 }
 
-function decompressBlocks(window: usize, outputEnd: usize): usize {
+function startFrame(): void {
   forgetHuffmanTable()
   forgetSequenceTables()
   forgetDistances()
+}
+
+function decompressBlocks(window: usize, outputEnd: usize): usize {
+  startFrame()
   let output = window
   for (let isLast = false; !isLast && output !== 0; ) {
     const at = take(BLOCK_HEADER_BYTES)
@@ -66,18 +71,30 @@ function decompressBlocks(window: usize, outputEnd: usize): usize {
   return output
 }
 
-function decompressFrame(start: usize, outputEnd: usize): usize {
+const UNDECLARED: u64 = -1
+let declaredSize: u64 = 0
+
+/** Passes over the header after a frame's magic, and notes its size. Returns its address, or 0 if it is damaged. */
+function takeFrameHeader(): usize {
   const flags = <u32>load<u8>(input)
   const windowBytes: u32 = flags & SINGLE_SEGMENT ? 0 : 1
   const dictionaryBytes: u32 = (1 << (flags & 3)) >> 1
   const sizeBytes: u32 = flags >> 6 === 0 ? 1 - windowBytes : 1 << (flags >> 6)
   const header = take(1 + windowBytes + dictionaryBytes + sizeBytes)
   if (header === 0 || flags & RESERVED || littleEndian(header + 1 + windowBytes, dictionaryBytes) !== 0) return 0
-  const declared = littleEndian(input - sizeBytes, sizeBytes) + (sizeBytes === 2 ? 256 : 0)
+  declaredSize = sizeBytes === 0 ? UNDECLARED : littleEndian(input - sizeBytes, sizeBytes) + (sizeBytes === 2 ? 256 : 0)
+  return header
+}
 
-  const end = decompressBlocks(start, outputEnd)
-  if (end === 0 || (sizeBytes > 0 && declared !== <u64>(end - start))) return 0
-  if (!(flags & HAS_CHECKSUM)) return end
+function allows(size: usize): bool {
+  return declaredSize === UNDECLARED || declaredSize === <u64>size
+}
+
+function decompressFrame(start: usize, outputEnd: usize): usize {
+  const header = takeFrameHeader()
+  const end = header === 0 ? 0 : decompressBlocks(start, outputEnd)
+  if (end === 0 || !allows(end - start)) return 0
+  if (!(load<u8>(header) & HAS_CHECKSUM)) return end
   const checksum = take(4)
   return checksum !== 0 && load<u32>(checksum) === <u32>xxHash64(start, end - start) ? end : 0
 }
@@ -98,4 +115,48 @@ export function zstdDecompress(source: usize, sourceLength: usize, target: usize
     }
   }
   return <i32>(output - target)
+}
+
+/** The frame's tables follow it. */
+@unmanaged
+class ZstdStream extends Progress {
+  hasEnded: bool
+}
+
+function carryFrame(state: usize, isSaving: bool): void {
+  carryHuffmanTable(carrySequenceTables(carryDistances(state + 16, isSaving), isSaving), isSaving)
+}
+
+/** Starts on a frame of `size` bytes that has a window and no checksum. Returns the window's size, or else -1. */
+export function zstdOpen(state: usize, sourceEnd: usize, size: usize): f64 {
+  const stream = changetype<ZstdStream>(state)
+  input = stream.source
+  inputEnd = sourceEnd
+  const header = take(4) !== 0 && load<u32>(stream.source) === MAGIC ? takeFrameHeader() : 0
+  if (header === 0 || load<u8>(header) & (HAS_CHECKSUM | SINGLE_SEGMENT) || !allows(size)) return -1
+  stream.source = input
+  stream.hasEnded = false
+  startFrame()
+  carryFrame(state, true)
+  const descriptor = <u64>load<u8>(header, 1)
+  return <f64>((8 + (descriptor & 7)) << (7 + (descriptor >> 3)))
+}
+
+/** Decompresses the frame's blocks while a whole one is there, and there is room for the largest. False for damage. */
+export function zstdStep(state: usize, sourceEnd: usize, window: usize, outputEnd: usize): bool {
+  const stream = changetype<ZstdStream>(state)
+  input = stream.source
+  inputEnd = sourceEnd
+  carryFrame(state, false)
+  while (!stream.hasEnded && outputEnd - stream.output >= <usize>MAX_BLOCK_BYTES && take(BLOCK_HEADER_BYTES) !== 0) {
+    const header = <u32>littleEndian(stream.source, BLOCK_HEADER_BYTES)
+    const kind = (header >> 1) & 3
+    if ((kind === REPEATED ? 1 : header >> 3) > inputEnd - input) break
+    stream.output = decompressBlock(kind, header >> 3, window, stream.output, outputEnd)
+    if (stream.output === 0) return false
+    stream.source = input
+    stream.hasEnded = (header & 1) !== 0
+  }
+  carryFrame(state, true)
+  return true
 }

@@ -1,8 +1,8 @@
 // The first section of a compressed block: the bytes that no match gives.
 
-import { BLOCK, byteAt, fieldAt, MAX_BLOCK_BYTES } from './block'
+import { BLOCK, byteAt, carry, fieldAt, MAX_BLOCK_BYTES } from './block'
 import { decodeFourStreams, decodeOneStream } from './huffman'
-import { readHuffmanTable } from './huffman-table'
+import { CODE_LENGTHS, CODE_SYMBOLS, MAX_CODE_BITS, readHuffmanTable } from './huffman-table'
 
 const RAW = 0
 const REPEATED = 1
@@ -13,10 +13,16 @@ const DECODED = memory.data(MAX_BLOCK_BYTES + 64, 16)
 /** Where the literals that were last read lie. */
 export let literals: usize = 0
 export let literalsEnd: usize = 0
-let hasTable = false
+const HAS_TABLE = memory.data(1)
 
 export function forgetHuffmanTable(): void {
-  hasTable = false
+  store<bool>(HAS_TABLE, false)
+}
+
+export function carryHuffmanTable(stash: usize, isSaving: bool): usize {
+  stash = carry(CODE_SYMBOLS, 1 << MAX_CODE_BITS, stash, isSaving)
+  stash = carry(CODE_LENGTHS, 1 << MAX_CODE_BITS, stash, isSaving)
+  return carry(HAS_TABLE, 1, stash, isSaving)
 }
 
 function readPlain(kind: i32, format: i32, blockBytes: i32): i32 {
@@ -38,9 +44,9 @@ function readCoded(kind: i32, format: i32, blockBytes: i32): i32 {
   if (count > MAX_BLOCK_BYTES || end > blockBytes) return -1
   if (kind === WITH_TABLE) {
     start = readHuffmanTable(start, end)
-    hasTable = start >= 0
+    store<bool>(HAS_TABLE, start >= 0)
   }
-  if (!hasTable) return -1
+  if (!load<bool>(HAS_TABLE)) return -1
   literals = DECODED
   literalsEnd = DECODED + count
   const isSound =

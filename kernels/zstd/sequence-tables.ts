@@ -1,6 +1,6 @@
 // The three codes in which sequences are written. Their numbers are those of RFC 8878, section 3.1.1.3.2.
 
-import { byteAt } from './block'
+import { byteAt, carry } from './block'
 import {
   buildDescribed,
   buildFromShares,
@@ -97,6 +97,12 @@ predefine(OFFSETS, 5, OFFSET_SHARES, 29)
 
 export function forgetSequenceTables(): void {
   LITERAL_LENGTHS.log = OFFSETS.log = MATCH_LENGTHS.log = NO_TABLE
+}
+
+export function carrySequenceTables(stash: usize, isSaving: bool): usize {
+  stash = carry(changetype<usize>(LITERAL_LENGTHS), CODE_BYTES, stash, isSaving)
+  stash = carry(changetype<usize>(OFFSETS), CODE_BYTES, stash, isSaving)
+  return carry(changetype<usize>(MATCH_LENGTHS), CODE_BYTES, stash, isSaving)
 }
 
 /** Reads the modes at `start` in the block, and the tables after them. Returns where those end, or -1. */

@@ -1,7 +1,7 @@
 // The second section of a compressed block. Each sequence copies some literals, and then a match.
 
 import { copySequence } from '../copy'
-import { byteAt, fieldAt } from './block'
+import { byteAt, carry, fieldAt } from './block'
 import { literals, literalsEnd } from './literals'
 import { decodeSequences, hasOverrun, isAtLastSequence, openSequences, Sequence } from './sequence-stream'
 import { readSequenceTables } from './sequence-tables'
@@ -16,6 +16,10 @@ let nextLiteral: usize = 0
 
 export function forgetDistances(): void {
   v128.store(RECENT, i32x4(1, 4, 8, 0))
+}
+
+export function carryDistances(stash: usize, isSaving: bool): usize {
+  return carry(RECENT, 16, stash, isSaving)
 }
 
 /** Runs the decoded sequences up to `end`, and returns the end of the output, or 0. */

@@ -1,7 +1,18 @@
-/** Bytes that arrived in several reads, kept apart so that they are copied only once, to where they are needed. */
+/** Bytes that arrived in several reads. */
 export type Pieces = readonly Uint8Array[]
 
-export function lengthOf(pieces: Pieces): number {
+/** Bytes that may still be in their file. They are copied only once, to where they are needed. */
+export interface StoredBytes {
+  readonly length: number
+  /** Fills `target` with the bytes from `start` on. */
+  copyTo(target: Uint8Array, start: number): void
+}
+
+export function storedAfter(stored: StoredBytes, skipped: number): StoredBytes {
+  return { length: stored.length - skipped, copyTo: (target, start) => stored.copyTo(target, skipped + start) }
+}
+
+function lengthOf(pieces: Pieces): number {
   let length = 0
   for (const piece of pieces) length += piece.length
   return length

@@ -1,22 +1,19 @@
-import { joinPieces, lengthOf, type Pieces } from '../base/bytes.js'
 import { CorruptFileError, messageOf, UnsupportedError } from '../base/errors.js'
 import type { Codec } from '../format/metadata.js'
 import type { Address } from '../wasm/kernels.js'
 import type { Region, Workspace } from '../wasm/workspace.js'
 import { decompressLegacyLz4 } from './lz4-framing.js'
+import { copySteps, type Stepper, snappySteps, zstdSteps } from './steps.js'
 
-/** Where a codec works. */
-export interface CodecSpace {
-  readonly workspace: Workspace
-  /** For compressed bytes on their way to a kernel. */
-  readonly staging: Region
+export interface Decompressor {
+  /** Fills `target` with exactly `size` bytes, or throws. Absent where pages are stored as they are. */
+  readonly whole?: (workspace: Workspace, source: Address, length: number, target: Region, size: number) => Address
+  /** Present where a page can be decompressed a part at a time. */
+  readonly stepper?: Stepper
 }
 
-/** Fills `target` with exactly `size` bytes, or throws. */
-export type Decompress = (input: Pieces, size: number, target: Region, space: CodecSpace) => Address
-
 /** Returns how many bytes it put in the target, or -1 for damaged input. */
-type Attempt = (...parameters: Parameters<Decompress>) => number
+type Attempt = (...parameters: Parameters<NonNullable<Decompressor['whole']>>) => number
 
 type KernelCodec = (workspace: Workspace, source: Address, length: number, target: Address, capacity: number) => number
 
@@ -28,60 +25,62 @@ const MAX_TOKEN_EXPANSION = 256
 /** A Zstandard block of 128 kB takes at least four bytes. */
 const MAX_ZSTD_EXPANSION = 32_768
 
-const copy: Attempt = (input, _size, target) => {
-  target.load(input)
-  return lengthOf(input)
+function checked(name: Codec, attempt: Attempt, stepper?: Stepper): Decompressor {
+  function whole(workspace: Workspace, source: Address, length: number, target: Region, size: number): Address {
+    // No codec takes empty input, and what has no bytes has none to get wrong.
+    if (size === 0) return target.reserve(0)
+    const produced = length === 0 ? 0 : attempt(workspace, source, length, target, size)
+    if (produced < 0) throw new CorruptFileError(`the page is not ${size} bytes of valid ${name}`)
+    if (produced === size) return target.address
+    throw new CorruptFileError(`the page's ${name} data is damaged: it gives ${produced} bytes, not ${size}`)
+  }
+  return { whole, stepper }
 }
 
 /** A claim above `maxExpansion` is refused before memory is set aside for it. */
 function inKernel(codec: KernelCodec, maxExpansion = MAX_TOKEN_EXPANSION): Attempt {
-  return (input, size, target, { workspace, staging }) => {
-    const length = lengthOf(input)
-    if (size > length * maxExpansion) return -1
-    return codec(workspace, staging.load(input), length, target.reserve(size), size)
-  }
+  return (workspace, source, length, target, size) =>
+    size > length * maxExpansion ? -1 : codec(workspace, source, length, target.reserve(size), size)
 }
 
-function inLibrary(codec: LibraryCodec, name: Codec): Attempt {
-  return (input, size, target, space) => {
+function inLibrary(name: Codec, codec: LibraryCodec): Decompressor {
+  return checked(name, (workspace, source, length, target, size) => {
     let output: Uint8Array
     try {
-      output = codec(joinPieces(input), size)
+      output = codec(workspace.slice(source, length), size)
     } catch (cause) {
       throw new CorruptFileError(`the page is not ${size} bytes of valid ${name}: ${messageOf(cause)}`, { cause })
     }
-    return copy([output], size, target, space)
-  }
+    target.loadArray(output)
+    return output.length
+  })
 }
 
-const LOADERS: Partial<Record<Codec, () => Attempt | Promise<Attempt>>> = {
-  SNAPPY: () => inKernel(({ kernels }, ...ranges) => kernels.snappyDecompress(...ranges)),
-  LZ4_RAW: () => inKernel(({ kernels }, ...ranges) => kernels.lz4Decompress(...ranges, 0)),
-  LZ4: () => inKernel(decompressLegacyLz4),
-  ZSTD: () => inKernel(({ kernels }, ...ranges) => kernels.zstdDecompress(...ranges), MAX_ZSTD_EXPANSION),
-  GZIP: async () => inLibrary((await import('./zlib.js')).gunzip, 'GZIP'),
-  BROTLI: async () => inLibrary((await import('./zlib.js')).unbrotli, 'BROTLI'),
+export const UNCOMPRESSED: Decompressor = { stepper: copySteps }
+
+const snappy = inKernel(({ kernels }, ...ranges) => kernels.snappyDecompress(...ranges))
+const lz4 = inKernel(({ kernels }, ...ranges) => kernels.lz4Decompress(...ranges, 0))
+const zstd = inKernel(({ kernels }, ...ranges) => kernels.zstdDecompress(...ranges), MAX_ZSTD_EXPANSION)
+
+const loaded: Partial<Record<Codec, Decompressor>> = {
+  UNCOMPRESSED,
+  SNAPPY: checked('SNAPPY', snappy, snappySteps),
+  ZSTD: checked('ZSTD', zstd, zstdSteps),
+  LZ4_RAW: checked('LZ4_RAW', lz4),
+  LZ4: checked('LZ4', inKernel(decompressLegacyLz4)),
 }
 
-/** Takes a page as it is stored. Like parquet-java, it pays no heed to the uncompressed size. */
-export const uncompressed: Decompress = (input, _size, target) => target.load(input)
-
-function checked(attempt: Attempt, codec: Codec): Decompress {
-  return (input, size, target, space) => {
-    // No codec takes empty input, and what has no bytes has none to get wrong.
-    if (size === 0) return target.reserve(0)
-    const produced = lengthOf(input) === 0 ? 0 : attempt(input, size, target, space)
-    if (produced < 0) throw new CorruptFileError(`the page is not ${size} bytes of valid ${codec}`)
-    if (produced !== size) {
-      throw new CorruptFileError(`the page's ${codec} data is damaged: it gives ${produced} bytes, not ${size}`)
-    }
-    return target.address
-  }
+const LOADERS: Partial<Record<Codec, () => Promise<LibraryCodec>>> = {
+  GZIP: async () => (await import('./zlib.js')).gunzip,
+  BROTLI: async () => (await import('./zlib.js')).unbrotli,
 }
 
-export async function loadCodec(codec: Codec): Promise<Decompress> {
-  if (codec === 'UNCOMPRESSED') return uncompressed
+/** Undefined for one that has yet to be loaded. */
+export const decompressorFor = (codec: Codec): Decompressor | undefined => loaded[codec]
+
+export async function loadCodec(codec: Codec): Promise<Decompressor> {
   const load = LOADERS[codec]
   if (!load) throw new UnsupportedError(`the compression codec ${codec} is not supported`)
-  return checked(await load(), codec)
+  loaded[codec] ??= inLibrary(codec, await load())
+  return loaded[codec]
 }

@@ -1,4 +1,3 @@
-import type { CodecSpace } from '../codec/codecs.js'
 import type { Quirks } from '../format/quirks.js'
 import type { Kernels } from '../wasm/kernels.js'
 import type { Region, Workspace } from '../wasm/workspace.js'
@@ -11,10 +10,11 @@ export interface DecodeOptions {
 }
 
 /** What the readers of one task share. They run one at a time, so one set of scratch regions serves them all. */
-export class DecodeContext implements CodecSpace {
+export class DecodeContext {
   readonly workspace: Workspace
   readonly kernels: Kernels
   readonly options: DecodeOptions
+  /** For compressed bytes on their way to a codec. */
   readonly staging: Region
 
   // The values of the leaf being read, until they are copied out.

@@ -4,7 +4,7 @@ import type { StoredColumn } from '../schema/stored-field.js'
 import { type BytesVector, noNulls } from '../vector/vector.js'
 import type { Address } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
-import { unpackPage } from './page-bytes.js'
+import { PageUnpacker } from './page-bytes.js'
 import type { Page } from './page-supply.js'
 
 export interface Dictionary {
@@ -26,7 +26,11 @@ export function decodeDictionary(page: Page, column: StoredColumn, context: Deco
   const { workspace, kernels } = context
   const { physicalType, width } = column
   const isUsedAsStored = physicalType !== 'BYTE_ARRAY' && physicalType !== 'BOOLEAN'
-  const { start, length } = unpackPage(page, isUsedAsStored ? workspace.region() : context.scratch[0], context)
+  const { start, length } = new PageUnpacker(
+    context,
+    isUsedAsStored ? workspace.region() : context.scratch[0],
+    false,
+  ).unpack(page)
 
   const tooShort = (): CorruptFileError =>
     new CorruptFileError(`the dictionary page is too short for its ${count} entries`)
@@ -40,8 +44,8 @@ export function decodeDictionary(page: Page, column: StoredColumn, context: Deco
 
   const offsets = workspace.region().reserve(4 * count + 4)
   workspace.view.setInt32(offsets, 0, true)
-  const byteLength = kernels.measurePlainByteArrays(start, length, offsets, count)
-  if (byteLength < 0) throw tooShort()
+  if (kernels.measurePlainByteArrays(start, length, offsets, count) < count) throw tooShort()
+  const byteLength = workspace.view.getUint32(offsets + 4 * count, true)
   const values = workspace.region().reserve(byteLength)
   kernels.copyPlainByteArrays(start, offsets, values, count)
   const vector: BytesVector = {

@@ -1,8 +1,9 @@
 import { CorruptFileError, UnsupportedError } from '../base/errors.js'
 import type { Encoding } from '../format/metadata.js'
 import { type Address, DECODER_STATE_BYTES } from '../wasm/kernels.js'
+import type { Region } from '../wasm/workspace.js'
 import type { DecodeContext } from './context.js'
-import type { ByteRange } from './page-bytes.js'
+import { type PageBytes, PageStream } from './page-stream.js'
 
 export const LEVEL_BYTES = 2
 
@@ -13,6 +14,8 @@ export class LevelDecoder {
   readonly #maximum: number
   readonly #bitWidth: number
   readonly #state: Address
+  /** For levels that a stream would move on from. */
+  readonly #copy: Region
   /** Where the current page's levels start, if they are BIT_PACKED. */
   #legacyStart: Address = 0
   #legacyIndex = 0
@@ -23,6 +26,7 @@ export class LevelDecoder {
     this.#maximum = maximum
     this.#bitWidth = 32 - Math.clz32(maximum)
     this.#state = context.workspace.region().reserve(DECODER_STATE_BYTES)
+    this.#copy = context.workspace.region()
   }
 
   openRuns(start: Address, length: number): void {
@@ -30,19 +34,21 @@ export class LevelDecoder {
     this.#context.kernels.hybridOpen(this.#state, start, length, this.#bitWidth)
   }
 
-  /** Opens the levels at the start of a version 1 page's bytes, and returns the rest. */
-  openV1({ start, length }: ByteRange, encoding: Encoding = 'RLE', slots: number): ByteRange {
-    let used: number
-    if (encoding === 'BIT_PACKED') {
-      used = Math.ceil((slots * this.#bitWidth) / 8)
-      this.#legacyStart = start
-      this.#legacyIndex = 0
-    } else if (encoding === 'RLE') {
-      used = length < 4 ? 4 : 4 + this.#context.workspace.view.getUint32(start, true)
-      this.openRuns(start + 4, used - 4)
-    } else throw new UnsupportedError(`${this.#kind} levels in the encoding ${encoding} are not supported`)
-    if (used > length) throw new CorruptFileError(`${used} bytes of ${this.#kind} levels do not fit the page`)
-    return { start: start + used, length: length - used }
+  /** Opens the levels at the start of a version 1 page's bytes, and passes over them there. */
+  openV1(page: PageBytes, encoding: Encoding = 'RLE', slots: number): void {
+    const isLegacy = encoding === 'BIT_PACKED'
+    if (!isLegacy && encoding !== 'RLE') {
+      throw new UnsupportedError(`${this.#kind} levels in the encoding ${encoding} are not supported`)
+    }
+    const used = isLegacy
+      ? Math.ceil((slots * this.#bitWidth) / 8)
+      : 4 + (page.reach(4) ? this.#context.workspace.view.getUint32(page.start, true) : 0)
+    if (!page.reach(used)) throw new CorruptFileError(`${used} bytes of ${this.#kind} levels do not fit the page`)
+    const start = page instanceof PageStream ? this.#copy.copyOf(page.start, used) : page.start
+    page.pass(used)
+    this.#legacyIndex = 0
+    if (isLegacy) this.#legacyStart = start
+    else this.openRuns(start + 4, used - 4)
   }
 
   /** Decodes `slots` levels, and returns how many of them equal `counted`. */

@@ -1,60 +1,92 @@
 // From a page as it is stored to bytes in the workspace.
 
-import { lengthOf, type Pieces, slicePieces } from '../base/bytes.js'
+import { type StoredBytes, storedAfter } from '../base/bytes.js'
 import { CorruptFileError } from '../base/errors.js'
-import { uncompressed } from '../codec/codecs.js'
-import type { DataPageV2 } from '../format/page-header.js'
+import { type Decompressor, UNCOMPRESSED } from '../codec/codecs.js'
+import { type DataPageV2, dataPageOf } from '../format/page-header.js'
 import type { Address } from '../wasm/kernels.js'
 import type { Region } from '../wasm/workspace.js'
 import type { DecodeContext } from './context.js'
+import { PageBytes, PageStream } from './page-stream.js'
 import type { Page } from './page-supply.js'
 
-export interface ByteRange {
-  readonly start: Address
-  readonly length: number
-}
+/** Above what writers that keep their pages small aim for. */
+const MIN_STREAMED_BYTES = 2 << 20
 
 const hex = (crc: number): string => (crc >>> 0).toString(16).padStart(8, '0')
 
-function verifyChecksum({ header: { crc, compressedSize }, body }: Page, context: DecodeContext): void {
-  if (crc === undefined || !context.options.verifyChecksums) return
-  const actual = context.kernels.crc32(context.staging.load(body), compressedSize)
-  if (actual === crc) return
-  throw new CorruptFileError(`the page is damaged: its CRC checksum is ${hex(actual)}, but its header says ${hex(crc)}`)
-}
-
-function unpack(
-  decompress: Page['decompress'],
-  stored: Pieces,
-  size: number,
-  target: Region,
-  context: DecodeContext,
-): ByteRange {
-  return {
-    start: decompress(stored, size, target, context),
-    length: decompress === uncompressed ? lengthOf(stored) : size,
-  }
-}
-
-/** A dictionary page or a version 1 data page, which are compressed whole. */
-export function unpackPage(page: Page, target: Region, context: DecodeContext): ByteRange {
-  verifyChecksum(page, context)
-  return unpack(page.decompress, page.body, page.header.uncompressedSize, target, context)
-}
-
 const levelBytesOf = (v2: DataPageV2): number => v2.repetitionLevelsByteLength + v2.definitionLevelsByteLength
 
-/** A version 2 page's levels, which are never compressed. */
-export function loadV2Levels(page: Page, v2: DataPageV2, target: Region, context: DecodeContext): Address {
-  verifyChecksum(page, context)
-  const length = levelBytesOf(v2)
-  if (length > page.header.compressedSize) throw new CorruptFileError(`${length} bytes of levels do not fit the page`)
-  return target.load(slicePieces(page.body, 0, length))
-}
+/** Unpacks one column's pages, each in place of the one before. */
+export class PageUnpacker {
+  readonly #context: DecodeContext
+  readonly #output: Region
+  /** Whether its PLAIN values can be decoded from a stream. */
+  readonly #mayStream: boolean
+  readonly #levels: Region
+  readonly #input: Region
 
-export function unpackV2Values(page: Page, v2: DataPageV2, target: Region, context: DecodeContext): ByteRange {
-  const stored = slicePieces(page.body, levelBytesOf(v2))
-  const size = Math.max(0, page.header.uncompressedSize - levelBytesOf(v2))
-  const isCompressed = v2.isCompressed !== false || context.options.quirks.v2AlwaysCompressed
-  return unpack(isCompressed ? page.decompress : uncompressed, stored, size, target, context)
+  constructor(context: DecodeContext, output: Region, mayStream: boolean) {
+    this.#context = context
+    this.#output = output
+    this.#mayStream = mayStream
+    this.#levels = context.workspace.region()
+    this.#input = context.workspace.region()
+  }
+
+  /** A dictionary page or a version 1 data page, which are compressed whole. */
+  unpack(page: Page): PageBytes {
+    const { body, codec, header } = page
+    if (!this.#isChecked(page)) return this.#unpack(page, codec, body, header.uncompressedSize)
+    const stored = this.#loadChecked(page, codec.whole ? this.#context.staging : this.#output)
+    return this.#decompress(codec, stored, body.length, header.uncompressedSize)
+  }
+
+  /** A version 2 page's levels, which are never compressed. */
+  loadV2Levels(page: Page, v2: DataPageV2): Address {
+    const length = levelBytesOf(v2)
+    if (length > page.body.length) throw new CorruptFileError(`${length} bytes of levels do not fit the page`)
+    return this.#isChecked(page) ? this.#loadChecked(page, this.#levels) : this.#levels.load(page.body, length)
+  }
+
+  /** Must follow `loadV2Levels`. */
+  unpackV2Values(page: Page, v2: DataPageV2): PageBytes {
+    const levelBytes = levelBytesOf(v2)
+    const size = Math.max(0, page.header.uncompressedSize - levelBytes)
+    const isCompressed = v2.isCompressed !== false || this.#context.options.quirks.v2AlwaysCompressed
+    const codec = isCompressed ? page.codec : UNCOMPRESSED
+    if (!this.#isChecked(page)) return this.#unpack(page, codec, storedAfter(page.body, levelBytes), size)
+    return this.#decompress(codec, this.#levels.address + levelBytes, page.body.length - levelBytes, size)
+  }
+
+  #isChecked({ header }: Page): boolean {
+    return header.crc !== undefined && this.#context.options.verifyChecksums
+  }
+
+  #loadChecked({ header: { crc = 0 }, body }: Page, target: Region): Address {
+    const actual = this.#context.kernels.crc32(target.load(body), body.length)
+    if (actual === crc) return target.address
+    throw new CorruptFileError(
+      `the page is damaged: its CRC checksum is ${hex(actual)}, but its header says ${hex(crc)}`,
+    )
+  }
+
+  #unpack(page: Page, codec: Decompressor, stored: StoredBytes, statedSize: number): PageBytes {
+    const { workspace, staging } = this.#context
+    const { stepper, whole } = codec
+    const size = whole ? statedSize : stored.length
+    const unpackWhole = (): PageBytes =>
+      this.#decompress(codec, (whole ? staging : this.#output).load(stored), stored.length, size)
+    if (!stepper || size < MIN_STREAMED_BYTES || !this.#mayStream || dataPageOf(page.header)?.encoding !== 'PLAIN') {
+      return unpackWhole()
+    }
+    const regions = { input: this.#input, output: this.#output }
+    return new PageStream(workspace, { stored, size, stepper }, regions, () => unpackWhole().start)
+  }
+
+  /** Like parquet-java, it pays no heed to the stated size of a page that is not compressed. */
+  #decompress({ whole }: Decompressor, stored: Address, length: number, size: number): PageBytes {
+    if (!whole) return new PageBytes(stored, length)
+    return new PageBytes(whole(this.#context.workspace, stored, length, this.#output, size), size)
+  }
 }

@@ -9,7 +9,8 @@ import { type ChunkState, openValues } from './encodings/choose.js'
 import type { PreviousValue } from './encodings/delta.js'
 import { inSteps, type ValueDecoder } from './encodings/value-decoder.js'
 import { LEVEL_BYTES, LevelDecoder } from './level-decoder.js'
-import { type ByteRange, loadV2Levels, unpackPage, unpackV2Values } from './page-bytes.js'
+import { PageUnpacker } from './page-bytes.js'
+import type { PageBytes } from './page-stream.js'
 import type { Decoding, Page, PageSupply } from './page-supply.js'
 import type { ValueBuffer } from './value-buffers.js'
 
@@ -27,6 +28,7 @@ export class PageCursor implements ChunkState {
   readonly physicalType: StoredColumn['physicalType']
   readonly out: ValueBuffer
   readonly previous: PreviousValue
+  readonly state: Address
   /** The data page being read. */
   page: Page | undefined
   slotsLeft = 0
@@ -37,17 +39,15 @@ export class PageCursor implements ChunkState {
   readonly #maxDefinition: number
   readonly #repetition: LevelDecoder | undefined
   readonly #definition: LevelDecoder | undefined
-  readonly #bytes: Region
-  readonly #v2Levels: Region
+  readonly #unpacker: PageUnpacker
   readonly #lookahead: Region
-  readonly #valueState: Address
   #dictionaryPage: Page | undefined
   #dictionary: Dictionary | undefined
   /** The decoded repetition levels that have yet to be passed. */
   #ahead: Address = 0
   #aheadSlots = 0
-  /** Where a version 1 page's values lie. Those of version 2 stay compressed until one is wanted. */
-  #v1Values: ByteRange | undefined
+  /** A version 2 page's values stay compressed until one is wanted. */
+  #valueBytes: PageBytes | undefined
   #values: ValueDecoder | undefined
   #valuesToSkip = 0
 
@@ -69,10 +69,9 @@ export class PageCursor implements ChunkState {
     this.#maxDefinition = maxDefinition
     this.#repetition = maxRepetition > 0 ? new LevelDecoder(context, 'repetition', maxRepetition) : undefined
     this.#definition = maxDefinition > 0 ? new LevelDecoder(context, 'definition', maxDefinition) : undefined
-    this.#bytes = workspace.region()
-    this.#v2Levels = workspace.region()
+    this.#unpacker = new PageUnpacker(context, workspace.region(), column.physicalType !== 'BOOLEAN')
     this.#lookahead = workspace.region()
-    this.#valueState = workspace.region().reserve(2 * DECODER_STATE_BYTES)
+    this.state = workspace.region().reserve(2 * DECODER_STATE_BYTES)
   }
 
   dictionary(): Dictionary {
@@ -140,6 +139,7 @@ export class PageCursor implements ChunkState {
     const values = this.#definition ? this.#definition.read(definition, slots, this.#maxDefinition) : slots
     if (values > 0) this.#catchUp().read(values)
     this.#pass(slots)
+    if (this.slotsLeft === 0) this.#valueBytes?.finish()
   }
 
   /** Passes over measured slots. Their values are only counted, until one after them is wanted. */
@@ -171,30 +171,29 @@ export class PageCursor implements ChunkState {
     const details = this.#details() as DataPageV1 | DataPageV2
     this.slotsLeft = details.numValues
     this.#aheadSlots = 0
-    this.#v1Values = undefined
+    this.#valueBytes = undefined
     this.#values = undefined
     this.#valuesToSkip = 0
     if (!this.#context.options.quirks.prefixesCrossPages) this.previous.length = 0
     this.#context.options.onPageRead()
 
     if ('definitionLevelsByteLength' in details) {
-      const levels = loadV2Levels(page, details, this.#v2Levels, this.#context)
+      const levels = this.#unpacker.loadV2Levels(page, details)
       this.#repetition?.openRuns(levels, details.repetitionLevelsByteLength)
       this.#definition?.openRuns(levels + details.repetitionLevelsByteLength, details.definitionLevelsByteLength)
     } else {
-      let rest = unpackPage(page, this.#bytes, this.#context)
-      rest = this.#repetition?.openV1(rest, details.repetitionLevelEncoding, details.numValues) ?? rest
-      this.#v1Values = this.#definition?.openV1(rest, details.definitionLevelEncoding, details.numValues) ?? rest
+      this.#valueBytes = this.#unpacker.unpack(page)
+      this.#repetition?.openV1(this.#valueBytes, details.repetitionLevelEncoding, details.numValues)
+      this.#definition?.openV1(this.#valueBytes, details.definitionLevelEncoding, details.numValues)
     }
   }
 
   /** The page's value decoder, at the cursor's position. A page of nulls never needs one, and may have no bytes for it. */
   #catchUp(): ValueDecoder {
     if (!this.#values) {
-      const context = this.#context
       const details = this.#details() as DataPageV1 | DataPageV2
-      const range = this.#v1Values ?? unpackV2Values(this.page as Page, details as DataPageV2, this.#bytes, context)
-      this.#values = openValues(details.encoding, { context, ...range, state: this.#valueState }, this)
+      this.#valueBytes ??= this.#unpacker.unpackV2Values(this.page as Page, details as DataPageV2)
+      this.#values = openValues(details.encoding, this.#valueBytes, this.#context, this)
     }
     if (this.#valuesToSkip > 0) this.#values.skip(this.#valuesToSkip)
     this.#valuesToSkip = 0

@@ -1,14 +1,13 @@
 // The seam between decoders, which never wait, and whatever fetches their pages.
 
-import type { Pieces } from '../base/bytes.js'
-import type { Decompress } from '../codec/codecs.js'
+import type { StoredBytes } from '../base/bytes.js'
+import type { Decompressor } from '../codec/codecs.js'
 import type { PageHeader } from '../format/page-header.js'
 
 export interface Page {
   readonly header: PageHeader
-  /** As stored. */
-  readonly body: Pieces
-  readonly decompress: Decompress
+  readonly body: StoredBytes
+  readonly codec: Decompressor
   /** Its position among the chunk's data pages. */
   readonly ordinal: number
   /** The rows that it holds, where that is known without decoding it. Such a page holds whole rows. */

@@ -9,9 +9,20 @@ export interface ByteSource {
   read(offset: number, length: number, signal?: AbortSignal): Promise<Uint8Array> | Uint8Array
   /** What messages call it. */
   readonly name?: string
+  /** @internal */
+  readonly localFile?: FileIdentity
+  /** @internal Undefined where the source had better be waited for, given that about `bytes` will be read. */
+  directReader?(bytes: number): DirectReader | undefined
 }
 
-/** What another thread needs to read the same local file. */
+/** @internal Reads without waiting, and without a buffer in between. */
+export interface DirectReader {
+  readInto(target: Uint8Array, offset: number): void
+  /** Lets go of any handle until the next read. Throws if what was read since the last pause cannot be trusted. */
+  pause(): void
+}
+
+/** @internal What another thread needs to read the same local file. */
 export interface FileIdentity {
   readonly path: string
   readonly name: string
@@ -20,16 +31,19 @@ export interface FileIdentity {
   readonly version: string
 }
 
-/** The sources that are local files. A user's wrapper around one is not, and so sees every read. */
-export const localFiles = new WeakMap<ByteSource, FileIdentity>()
-
 export function isByteSource(value: unknown): value is ByteSource {
   const { size, read } = (value ?? {}) as Partial<ByteSource>
   return typeof read === 'function' && Number.isSafeInteger(size) && (size as number) >= 0
 }
 
 export function memorySource(bytes: Uint8Array): ByteSource {
-  return { name: '<bytes>', size: bytes.length, read: (offset, length) => bytes.subarray(offset, offset + length) }
+  const read = (offset: number, length: number): Uint8Array => bytes.subarray(offset, offset + length)
+  function readInto(target: Uint8Array, offset: number): void {
+    // The bytes may have been transferred to another thread.
+    if (offset + target.length > bytes.length) throw new SourceError('the bytes are no longer there')
+    target.set(read(offset, target.length))
+  }
+  return { name: '<bytes>', size: bytes.length, read, directReader: () => ({ readInto, pause() {} }) }
 }
 
 export function blobSource(blob: Blob): ByteSource {

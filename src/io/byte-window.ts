@@ -1,8 +1,23 @@
-import { type Pieces, slicePieces } from '../base/bytes.js'
+import { joinPieces, type Pieces, type StoredBytes, slicePieces, writePieces } from '../base/bytes.js'
 import type { ReadRange } from '../format/footer.js'
+import type { DirectReader } from './byte-source.js'
+
+const NO_BYTES = new Uint8Array(0)
 
 /** A stretch of a file that only moves forward, and reads each byte at most once. */
-export class ByteWindow {
+export interface ByteWindow {
+  /** The offset after the last byte that can be had without waiting. */
+  readonly end: number
+  peek(start: number, end: number): Uint8Array
+  take(start: number, end: number): StoredBytes
+  /** Lets go of what lies before `start`, and begins to read up to `end` unless a read is under way. */
+  request(start: number, end: number): void
+  /** Waits for the read under way. */
+  settle(): Promise<void>
+}
+
+/** For a source that has to be waited for. */
+export class BufferedWindow implements ByteWindow {
   readonly #read: ReadRange
   #pieces: Pieces = []
   #start = 0
@@ -15,20 +30,25 @@ export class ByteWindow {
     this.#read = read
   }
 
-  /** The offset after the last byte held. */
   get end(): number {
     return this.#end
   }
 
-  /** The bytes of a range, as far as they are held. */
-  slice(start: number, end: number): Pieces {
-    return slicePieces(this.#pieces, start - this.#start, end - this.#start)
+  peek(start: number, end: number): Uint8Array {
+    return joinPieces(this.#slice(start, end))
   }
 
-  /** Lets go of what lies before `start`, and begins to read up to `end` unless a read is under way. */
+  take(start: number, end: number): StoredBytes {
+    const pieces = this.#slice(start, end)
+    return {
+      length: end - start,
+      copyTo: (target, from) => writePieces(slicePieces(pieces, from, from + target.length), target, 0),
+    }
+  }
+
   request(start: number, end: number): void {
     if (this.#loading || this.#failure) return
-    this.#pieces = this.slice(start, this.#end)
+    this.#pieces = this.#slice(start, this.#end)
     this.#start = start
     this.#end = Math.max(this.#end, start)
     if (end <= this.#end) return
@@ -45,9 +65,48 @@ export class ByteWindow {
     )
   }
 
-  /** Waits for the read under way. */
   async settle(): Promise<void> {
     await this.#loading
     if (this.#failure) throw this.#failure.error
   }
+
+  #slice(start: number, end: number): Pieces {
+    return slicePieces(this.#pieces, start - this.#start, end - this.#start)
+  }
+}
+
+/** For a source that can be read at once. It holds only what was last peeked at, so a page goes straight to its codec. */
+export class DirectWindow implements ByteWindow {
+  readonly end = Number.POSITIVE_INFINITY
+  readonly #readInto: DirectReader['readInto']
+  #start = 0
+  #held: Uint8Array = NO_BYTES
+
+  constructor(readInto: DirectReader['readInto']) {
+    this.#readInto = readInto
+  }
+
+  peek(start: number, end: number): Uint8Array {
+    const bytes = new Uint8Array(end - start)
+    this.take(start, end).copyTo(bytes, 0)
+    this.#start = start
+    this.#held = bytes
+    return bytes
+  }
+
+  take(start: number, end: number): StoredBytes {
+    const held = this.#held.subarray(start - this.#start)
+    return {
+      length: end - start,
+      copyTo: (target, from) => {
+        const head = held.subarray(from, from + target.length)
+        target.set(head)
+        if (head.length < target.length) this.#readInto(target.subarray(head.length), start + from + head.length)
+      },
+    }
+  }
+
+  request(): void {}
+
+  async settle(): Promise<void> {}
 }

@@ -1,7 +1,8 @@
-import { close, closeSync, fstat, fstatSync, open, openSync, read, readSync, type Stats, stat } from 'node:fs'
+import { close, closeSync, fstat, fstatSync, open, openSync, read, readSync, type Stats, stat, statSync } from 'node:fs'
 import { promisify } from 'node:util'
 import { messageOf, SourceError } from '../base/errors.js'
-import { type ByteSource, type FileIdentity, localFiles } from './byte-source.js'
+import { block, mayBlock } from './blocking.js'
+import type { ByteSource, DirectReader, FileIdentity } from './byte-source.js'
 
 // Plain descriptors: a `FileHandle` costs more to make, and there is nothing here for it to guard.
 const statPath = promisify(stat)
@@ -11,6 +12,8 @@ const readOpen = promisify(read)
 const closeOpen = promisify(close)
 
 const MAX_READ_BYTES = 1 << 30
+/** A larger task may have pages that are too large to buffer, so it reads directly even from a slow disk. */
+const MAX_BUFFERED_BYTES = 64 << 20
 
 const REASONS: Record<string, string> = {
   ENOENT: 'no such file or folder',
@@ -46,32 +49,88 @@ const versionOf = ({ ino, size, mtimeMs }: Stats): string => `${ino}:${size}:${m
 const hasChanged = (file: string): SourceError =>
   new SourceError('the file has changed since it was opened; open it again', { file })
 
+class FileReader implements DirectReader {
+  readonly #file: FileIdentity
+  #descriptor: number | undefined
+
+  constructor(file: FileIdentity) {
+    this.#file = file
+  }
+
+  readInto(target: Uint8Array, offset: number): void {
+    if (block(target.length, () => this.#read(target, offset)) < target.length) throw hasChanged(this.#file.name)
+  }
+
+  pause(): void {
+    const descriptor = this.#descriptor
+    if (descriptor === undefined) return
+    this.#descriptor = undefined
+    let version: string
+    try {
+      version = versionOf(fstatSync(descriptor))
+    } catch (cause) {
+      throw fileSystemError(cause, this.#file.name)
+    } finally {
+      closeSync(descriptor)
+    }
+    if (version !== this.#file.version) throw hasChanged(this.#file.name)
+  }
+
+  #read(target: Uint8Array, offset: number): number {
+    try {
+      this.#descriptor ??= openSync(this.#file.path, 'r')
+      let done = 0
+      for (let added = 1; done < target.length && added > 0; done += added) {
+        added = readSync(this.#descriptor, target, done, Math.min(target.length - done, MAX_READ_BYTES), offset + done)
+      }
+      return done
+    } catch (cause) {
+      throw fileSystemError(cause, this.#file.name)
+    }
+  }
+}
+
 /**
  * A local file. It is open only while a read is under way, so nothing has to be closed, and a paused or dropped scan
- * holds no descriptor. Each opening checks that the file is still the one whose footer was read.
+ * holds no descriptor. Each closing checks that the file is still the one whose footer was read.
  */
 class FileSource implements ByteSource {
   readonly name: string
   readonly size: number
-  readonly #file: FileIdentity
+  readonly localFile: FileIdentity
   #descriptor: Promise<number> | undefined
   #reads = 0
 
   constructor(file: FileIdentity) {
     this.name = file.name
     this.size = file.size
-    this.#file = file
-    localFiles.set(this, file)
+    this.localFile = file
   }
 
-  async read(offset: number, length: number): Promise<Uint8Array> {
-    this.#descriptor ??= openPath(this.#file.path, 'r')
+  directReader(bytes: number): DirectReader | undefined {
+    return mayBlock() || bytes > MAX_BUFFERED_BYTES ? new FileReader(this.localFile) : undefined
+  }
+
+  read(offset: number, length: number): Promise<Uint8Array> | Uint8Array {
+    if (!mayBlock()) return this.#readPatiently(offset, length)
+    const reader = new FileReader(this.localFile)
+    const bytes = Buffer.allocUnsafeSlow(length)
+    try {
+      reader.readInto(bytes, offset)
+    } finally {
+      reader.pause()
+    }
+    return bytes
+  }
+
+  async #readPatiently(offset: number, length: number): Promise<Uint8Array> {
+    this.#descriptor ??= openPath(this.localFile.path, 'r')
     const opening = this.#descriptor
     this.#reads++
     try {
       const descriptor = await opening
       const bytes = await readDescriptor(descriptor, offset, length)
-      if (versionOf(await statOpen(descriptor)) === this.#file.version) return bytes
+      if (versionOf(await statOpen(descriptor)) === this.localFile.version) return bytes
     } catch (cause) {
       throw fileSystemError(cause, this.name)
     } finally {
@@ -85,31 +144,19 @@ class FileSource implements ByteSource {
   }
 }
 
-/** As a `FileSource`, for a thread that has nothing else to do while it waits. */
-export function blockingFileSource({ path, name, size, version }: FileIdentity): ByteSource {
-  function read(offset: number, length: number): Uint8Array {
-    let descriptor: number | undefined
-    try {
-      descriptor = openSync(path, 'r')
-      const bytes = Buffer.allocUnsafeSlow(length)
-      let done = 0
-      for (let added = 1; done < length && added > 0; done += added) {
-        added = readSync(descriptor, bytes, done, Math.min(length - done, MAX_READ_BYTES), offset + done)
-      }
-      if (versionOf(fstatSync(descriptor)) === version) return bytes.subarray(0, done)
-    } catch (cause) {
-      throw fileSystemError(cause, name)
-    } finally {
-      if (descriptor !== undefined) closeSync(descriptor)
-    }
-    throw hasChanged(name)
-  }
-  return { name, size, read }
+/** For a thread that has nothing else to do while it waits. */
+export function blockingFileSource(file: FileIdentity): ByteSource {
+  return Object.assign(new FileSource(file), { directReader: () => new FileReader(file) })
 }
 
 /** `path` is absolute, and `name` is what messages call it. */
 export async function fileSource(path: string, name: string): Promise<ByteSource> {
-  const stats = await statPath(path).catch(cause => Promise.reject(fileSystemError(cause, name)))
+  let stats: Stats
+  try {
+    stats = mayBlock() ? block(0, () => statSync(path)) : await statPath(path)
+  } catch (cause) {
+    throw fileSystemError(cause, name)
+  }
   if (stats.isFile()) return new FileSource({ path, name, size: stats.size, version: versionOf(stats) })
   const what = stats.isDirectory() ? 'a folder' : 'a pipe or device, but Parquet is read from its end: pass the bytes'
   throw new SourceError(`it is ${what}`, { file: name })

@@ -16,6 +16,10 @@ export interface Kernels {
   snappyDecompress(source: Address, sourceLength: number, target: Address, capacity: number): number
   lz4Decompress(source: Address, sourceLength: number, target: Address, capacity: number, history: number): number
   zstdDecompress(source: Address, sourceLength: number, target: Address, capacity: number): number
+  snappyOpen(state: Address, sourceEnd: Address): number
+  snappyStep(state: Address, sourceEnd: Address, window: Address, outputEnd: Address): Success
+  zstdOpen(state: Address, sourceEnd: Address, size: number): number
+  zstdStep(state: Address, sourceEnd: Address, window: Address, outputEnd: Address): Success
   crc32(source: Address, length: number): number
 
   hybridOpen(state: Address, source: Address, length: number, bitWidth: number): void

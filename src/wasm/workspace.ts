@@ -1,4 +1,4 @@
-import { bytesOf, lengthOf, type Pieces, writePieces } from '../base/bytes.js'
+import { bytesOf, type StoredBytes } from '../base/bytes.js'
 import { LimitExceededError, messageOf } from '../base/errors.js'
 import { Heap } from './heap.js'
 import type { Address, Kernels } from './kernels.js'
@@ -51,13 +51,15 @@ export class Region {
   }
 
   loadArray(array: ArrayBufferView): Address {
-    return this.load([bytesOf(array)])
+    this.reserve(array.byteLength)
+    this.#workspace.bytes.set(bytesOf(array), this.address)
+    return this.address
   }
 
-  /** Copies bytes in from outside. */
-  load(pieces: Pieces): Address {
-    this.reserve(lengthOf(pieces))
-    writePieces(pieces, this.#workspace.bytes, this.address)
+  /** Copies in the first `length` of some stored bytes. */
+  load(stored: StoredBytes, length = stored.length): Address {
+    this.reserve(length)
+    stored.copyTo(this.#workspace.slice(this.address, length), 0)
     return this.address
   }
 }
@@ -123,6 +125,11 @@ export class Workspace {
   get view(): DataView {
     void this.bytes
     return this.#view
+  }
+
+  /** A view, which lasts as `bytes` does. */
+  slice(start: Address, length: number): Uint8Array<ArrayBuffer> {
+    return this.bytes.subarray(start, start + length)
   }
 
   copy(target: Address, source: Address, length: number): void {

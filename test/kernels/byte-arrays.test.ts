@@ -25,18 +25,20 @@ describe('PLAIN byte arrays', () => {
         offsetsAfter(memory, first, count),
         memory.output(joined.length),
       ]
-      expect(kernels.measurePlainByteArrays(source, page.length, offsets, count)).toBe(joined.length)
+      expect(kernels.measurePlainByteArrays(source, page.length, offsets, count)).toBe(count)
       expect(memory.read(Int32Array, offsets, count + 1)).toEqual(offsetsOf(lengthsOf(values), first))
       kernels.copyPlainByteArrays(source, offsets, target, count)
       memory.expectBytes(target, joined)
     })
   })
 
-  test('are refused when cut anywhere', () => {
+  test('are counted only where whole', () => {
     const page = plain([[1, 2, 3], [], [4], []])
     guarded(memory => {
       for (let length = 0; length < page.length; length++) {
-        expect(kernels.measurePlainByteArrays(memory.input(page), length, offsetsAfter(memory, 0, 4), 4)).toBe(-1)
+        expect(kernels.measurePlainByteArrays(memory.input(page), length, offsetsAfter(memory, 0, 4), 4)).toBe(
+          [7, 11, 16].filter(end => end <= length).length,
+        )
       }
     })
   })
@@ -44,7 +46,7 @@ describe('PLAIN byte arrays', () => {
   test.each([2 ** 31, 2 ** 32 - 4, 2 ** 32 - 1])('are refused with a length of %i', length => {
     guarded(memory => {
       const source = memory.input(Uint32Array.of(length, 0))
-      expect(kernels.measurePlainByteArrays(source, 8, offsetsAfter(memory, 0, 1), 1)).toBe(-1)
+      expect(kernels.measurePlainByteArrays(source, 8, offsetsAfter(memory, 0, 1), 1)).toBe(0)
     })
   })
 })

@@ -78,7 +78,7 @@ describe('Workspace', () => {
   test("the heap starts past the kernels' own tables", async () => {
     const workspace = await Workspace.acquire()
     const { kernels } = workspace
-    const source = workspace.region().load([Buffer.from('123456789')])
+    const source = workspace.region().loadArray(Buffer.from('123456789'))
     kernels.crc32(source, 9)
     workspace.bytes.fill(0xff, kernels.heapStart())
     workspace.bytes.set(Buffer.from('123456789'), source)

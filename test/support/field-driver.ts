@@ -4,6 +4,7 @@ import { DecodeContext } from '../../src/decode/context.js'
 import { readerFor } from '../../src/decode/field-reader.js'
 import type { Decoding } from '../../src/decode/page-supply.js'
 import { memorySource } from '../../src/io/byte-source.js'
+import { BufferedWindow } from '../../src/io/byte-window.js'
 import { ParquetFile } from '../../src/scan/plan/parquet-file.js'
 import { PageFeeder } from '../../src/scan/run/page-feeder.js'
 import { converterFor } from '../../src/vector/convert.js'
@@ -37,8 +38,8 @@ export async function driveField(
   try {
     let pagesDecoded = 0
     const context = new DecodeContext(workspace, { quirks, verifyChecksums: true, onPageRead: () => pagesDecoded++ })
-    const feed = { read, dataEnd, quirks, windowBytes, isDense: false }
-    const reader = readerFor(fields[0], context, column => new PageFeeder(column, file.locate(0, column), feed))
+    const feed = () => ({ window: new BufferedWindow(read), dataEnd, quirks, windowBytes, isDense: false })
+    const reader = readerFor(fields[0], context, column => new PageFeeder(column, file.locate(0, column), feed()))
     if (!reader) throw new Error('the field has no columns')
 
     const convert = converterFor(fields[0], ROW_VALUES)

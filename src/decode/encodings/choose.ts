@@ -1,7 +1,9 @@
 import { CorruptFileError, UnsupportedError } from '../../base/errors.js'
 import type { Encoding } from '../../format/metadata.js'
 import type { PhysicalType } from '../../schema/parquet-types.js'
+import type { DecodeContext } from '../context.js'
 import type { Dictionary } from '../dictionary.js'
+import type { PageBytes } from '../page-stream.js'
 import { BytesBuffer, type ValueBuffer } from '../value-buffers.js'
 import { byteStreamSplit } from './byte-stream-split.js'
 import { deltaBinaryPacked, deltaByteArrays, deltaLengthByteArrays, type PreviousValue } from './delta.js'
@@ -14,17 +16,24 @@ export interface ChunkState {
   readonly physicalType: PhysicalType
   readonly out: ValueBuffer
   readonly previous: PreviousValue
+  readonly state: EncodedValues['state']
   dictionary(): Dictionary
 }
 
 /** The one place where an encoding is matched to its decoder, for both versions of page. */
-export function openValues(encoding: Encoding, page: EncodedValues, chunk: ChunkState): ValueDecoder {
-  const { physicalType: type, out } = chunk
+export function openValues(
+  encoding: Encoding,
+  bytes: PageBytes,
+  context: DecodeContext,
+  chunk: ChunkState,
+): ValueDecoder {
+  const { physicalType: type, out, state } = chunk
+  const page: EncodedValues = { context, start: bytes.start, length: bytes.length, state }
   const isVariable = out instanceof BytesBuffer
   switch (encoding) {
     case 'PLAIN':
-      if (isVariable) return plainByteArrays(page, out)
-      return type === 'BOOLEAN' ? plainBooleans(page, out) : plainFixed(page, out)
+      if (isVariable) return plainByteArrays(bytes, context, out)
+      return type === 'BOOLEAN' ? plainBooleans(page, out) : plainFixed(bytes, context, out)
     case 'PLAIN_DICTIONARY':
     case 'RLE_DICTIONARY':
       return dictionaryIndices(page, out, chunk.dictionary())

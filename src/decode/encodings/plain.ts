@@ -1,3 +1,6 @@
+import type { Address } from '../../wasm/kernels.js'
+import type { DecodeContext } from '../context.js'
+import type { PageBytes } from '../page-stream.js'
 import type { BytesBuffer, FixedBuffer } from '../value-buffers.js'
 import { type EncodedValues, inSteps, tooFewValues, type ValueDecoder } from './value-decoder.js'
 
@@ -21,11 +24,19 @@ export function randomAccess(
   }
 }
 
-export function plainFixed({ context, start, length }: EncodedValues, out: FixedBuffer): ValueDecoder {
-  const { width } = out
-  return randomAccess('PLAIN', Math.floor(length / width), (index, count) =>
-    context.workspace.copy(out.append(count), start + index * width, count * width),
-  )
+export function plainFixed(bytes: PageBytes, { workspace }: DecodeContext, out: FixedBuffer): ValueDecoder {
+  function pass(count: number, isKept: boolean): void {
+    const length = count * out.width
+    if (length > bytes.remaining) throw tooFewValues('PLAIN')
+    const target = isKept ? out.append(count) : 0
+    for (let done = 0; done < length && bytes.reach(1); ) {
+      const step = Math.min(length - done, bytes.length)
+      if (isKept) workspace.copy(target + done, bytes.start, step)
+      bytes.pass(step)
+      done += step
+    }
+  }
+  return { read: count => pass(count, true), skip: count => pass(count, false) }
 }
 
 export function plainBooleans({ context, start, length }: EncodedValues, out: FixedBuffer): ValueDecoder {
@@ -34,23 +45,26 @@ export function plainBooleans({ context, start, length }: EncodedValues, out: Fi
   )
 }
 
-export function plainByteArrays({ context, start, length }: EncodedValues, out: BytesBuffer): ValueDecoder {
-  const { kernels, scratch } = context
-  const end = start + length
-  let position = start
-  const pass = (offsets: number, count: number): number => {
-    const bytes = kernels.measurePlainByteArrays(position, end - position, offsets, count)
-    if (bytes < 0) throw tooFewValues('PLAIN')
-    position += bytes + 4 * count
-    return bytes
+export function plainByteArrays(bytes: PageBytes, context: DecodeContext, out: BytesBuffer): ValueDecoder {
+  const { workspace, kernels, scratch } = context
+  const wordAt = (address: Address): number => workspace.view.getUint32(address, true)
+
+  function pass(offsets: Address, count: number, isKept: boolean): void {
+    while (count > 0) {
+      if (!bytes.reach(4) || !bytes.reach(4 + wordAt(bytes.start))) throw tooFewValues('PLAIN')
+      const atHand = kernels.measurePlainByteArrays(bytes.start, bytes.length, offsets, count)
+      const length = (wordAt(offsets + 4 * atHand) - wordAt(offsets)) >>> 0
+      if (isKept) kernels.copyPlainByteArrays(bytes.start, offsets, out.appendBytes(length), atHand)
+      bytes.pass(length + 4 * atHand)
+      offsets += 4 * atHand
+      count -= atHand
+    }
   }
   return {
     read(count) {
-      if (4 * count > end - position) throw tooFewValues('PLAIN')
-      const source = position
-      const offsets = out.appendOffsets(count)
-      kernels.copyPlainByteArrays(source, offsets, out.appendBytes(pass(offsets, count)), count)
+      if (4 * count > bytes.remaining) throw tooFewValues('PLAIN')
+      pass(out.appendOffsets(count), count, true)
     },
-    skip: count => inSteps(count, step => pass(scratch[0].reserve(4 * step + 4), step)),
+    skip: count => inSteps(count, step => pass(scratch[0].reserve(4 * step + 4), step, false)),
   }
 }

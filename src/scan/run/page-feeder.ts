@@ -1,14 +1,12 @@
-import { joinPieces } from '../../base/bytes.js'
 import { CorruptFileError, locate } from '../../base/errors.js'
 import type { RowRanges } from '../../base/row-ranges.js'
 import { countAtOrBelow } from '../../base/search.js'
-import { type Decompress, loadCodec } from '../../codec/codecs.js'
+import { type Decompressor, decompressorFor, loadCodec } from '../../codec/codecs.js'
 import type { Page, PageSupply } from '../../decode/page-supply.js'
-import type { ReadRange } from '../../format/footer.js'
 import { dataPageOf, type PageHeader, parsePageHeader } from '../../format/page-header.js'
 import { bytesHolding, pageOf } from '../../format/page-index.js'
 import type { Quirks } from '../../format/quirks.js'
-import { ByteWindow } from '../../io/byte-window.js'
+import type { ByteWindow } from '../../io/byte-window.js'
 import { formatPath } from '../../schema/path.js'
 import type { StoredColumn } from '../../schema/stored-field.js'
 import type { TaskChunk } from '../task.js'
@@ -19,7 +17,7 @@ const HEADER_BYTES = 1024
 const SMALL_PAGE_BYTES = 16 << 10
 
 export interface FeedOptions {
-  readonly read: ReadRange
+  readonly window: ByteWindow
   /** Where the footer starts. */
   readonly dataEnd: number
   readonly quirks: Quirks
@@ -39,7 +37,7 @@ export class PageFeeder implements PageSupply {
   readonly #window: ByteWindow
   /** The ranges of bytes that may be wanted. No read runs ahead past the end of one. */
   readonly #wanted: readonly number[]
-  #decompress: Decompress | undefined
+  #codec: Decompressor | undefined
   /** Where the next page's header starts. */
   #position: number
   /** The end of the bytes that `next` is waiting for. */
@@ -55,8 +53,9 @@ export class PageFeeder implements PageSupply {
     this.#column = column
     this.#chunk = chunk
     this.#options = options
-    this.#window = new ByteWindow(options.read)
+    this.#window = options.window
     this.#wanted = directory && options.rows ? bytesHolding(options.rows, directory, start) : [start, end]
+    this.#codec = decompressorFor(chunk.codec)
     this.#position = start
     this.#needed = start + 1
   }
@@ -73,14 +72,14 @@ export class PageFeeder implements PageSupply {
         this.#request()
         await this.#window.settle()
       }
-      this.#decompress ??= await loadCodec(this.#chunk.codec)
+      this.#codec ??= await loadCodec(this.#chunk.codec)
     } catch (error) {
       throw locate(error, { column: formatPath(this.#column.path) })
     }
   }
 
   dictionary(): Page | 'pending' | 'end' {
-    const parsed = this.#decompress && this.#parseHeader()
+    const parsed = this.#codec && this.#parseHeader()
     if (!parsed) return 'pending'
     return parsed.value.type === 'DICTIONARY_PAGE' ? this.next(0) : 'end'
   }
@@ -115,8 +114,8 @@ export class PageFeeder implements PageSupply {
     if (this.#position >= this.#chunk.end) {
       throw new CorruptFileError(`the chunk ends after ${this.#slotsPassed} of its ${this.#chunk.slots} values`)
     }
-    const decompress = this.#decompress
-    const parsed = decompress && this.#parseHeader()
+    const codec = this.#codec
+    const parsed = codec && this.#parseHeader()
     if (!parsed) return 'pending'
     const header = parsed.value
     const bodyStart = this.#position + parsed.length
@@ -136,8 +135,8 @@ export class PageFeeder implements PageSupply {
 
     const page = isWanted && {
       header,
-      body: this.#window.slice(bodyStart, bodyEnd),
-      decompress,
+      body: this.#window.take(bodyStart, bodyEnd),
+      codec,
       ordinal: this.#ordinal,
       rows,
     }
@@ -170,8 +169,8 @@ export class PageFeeder implements PageSupply {
 
   #parseHeader(): ReturnType<typeof parsePageHeader> {
     for (;;) {
-      const end = Math.min(this.#position + this.#headerBytes, this.#window.end)
-      const parsed = end > this.#position && parsePageHeader(joinPieces(this.#window.slice(this.#position, end)))
+      const end = Math.min(this.#position + this.#headerBytes, this.#window.end, this.#chunk.end)
+      const parsed = end > this.#position && parsePageHeader(this.#window.peek(this.#position, end))
       if (parsed) return parsed
       if (end >= this.#chunk.end) throw new CorruptFileError("the page header is damaged: it runs past the chunk's end")
       if (end === this.#position + this.#headerBytes) this.#headerBytes *= 4

@@ -1,6 +1,6 @@
 import { locate, SourceError } from '../../base/errors.js'
 import { pace } from '../../base/pace.js'
-import { localFiles, readExactly } from '../../io/byte-source.js'
+import { readExactly } from '../../io/byte-source.js'
 import type { Access, Task, TaskResult } from '../task.js'
 import type { Report } from './messages.js'
 import { packError, unpackError } from './packed-error.js'
@@ -34,7 +34,7 @@ export class RemoteRun implements Listener {
       id: this.#id,
       task,
       sourceSize: source.size,
-      localFile: localFiles.get(source),
+      localFile: source.localFile,
       credit: RUN_BUDGET_BYTES,
     })
   }
