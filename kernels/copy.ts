@@ -37,7 +37,7 @@ function copyLongMatch(target: usize, distance: usize, length: usize): void {
 
 /** An LZ77 match: repeats the output from `distance` bytes back, which may be fewer than `length`. */
 // @inline
-function copyMatch(target: usize, distance: usize, length: usize): void {
+export function copyMatch(target: usize, distance: usize, length: usize): void {
   // Near and far matches take the same steps, since no branch between them could be predicted.
   const lanes = v128.load(min<usize>(distance, 16) << 4, REPEAT_LANES)
   v128.store(target, i8x16.swizzle(v128.load(target - distance), lanes))

@@ -1,5 +1,6 @@
-import { copyBytes, copySequence } from './copy'
+import { copyBytes, copyMatch } from './copy'
 import { Progress } from './progress'
+import { forgetSurvey, runPairs } from './snappy-pairs'
 
 const LITERAL: u32 = 0
 const COPY_1: u32 = 1
@@ -22,52 +23,39 @@ export function snappyOpen(state: usize, sourceEnd: usize): f64 {
 /** Runs tokens until one does not fit the input or the room. False for a copy from before `window`. */
 export function snappyStep(state: usize, sourceEnd: usize, window: usize, outputEnd: usize): bool {
   const progress = changetype<Progress>(state)
-  let source = progress.source
-  let output = progress.output
-  while (source < sourceEnd) {
-    let tag = <u32>load<u8>(source)
-    let literals = source + 1
-    let count: usize = 0
-    let next = source
+  forgetSurvey()
+  while (progress.source < sourceEnd) {
+    runPairs(progress, sourceEnd, window, outputEnd)
+    const source = progress.source
+    const output = progress.output
+    const tag = <u32>load<u8>(source)
+    const trailer = load<u32>(source, 1)
     if ((tag & 3) === LITERAL) {
-      count = tag >> 2
+      let count: usize = tag >> 2
+      let literals = source + 1
       if (count >= LONG_LITERAL) {
         const countBytes = count - LONG_LITERAL + 1
-        count = load<u32>(literals) & (<u32>0xffffffff >> (32 - ((<u32>countBytes) << 3)))
+        count = trailer & (<u32>0xffffffff >> (32 - ((<u32>countBytes) << 3)))
         literals += countBytes
-        if (literals > sourceEnd) break
       }
-      if (count >= sourceEnd - literals || count >= outputEnd - output) break
-      next = literals + ++count
-      tag = load<u8>(next)
-      if ((tag & 3) === LITERAL || next === sourceEnd) {
-        copyBytes(output, literals, count)
-        output += count
-        source = next
-        continue
-      }
+      if (literals > sourceEnd || count >= sourceEnd - literals || count >= outputEnd - output) break
+      copyBytes(output, literals, ++count)
+      progress.source = literals + count
+      progress.output = output + count
+    } else {
+      const isNear = (tag & 3) === COPY_1
+      const isFar = (tag & 3) === COPY_4
+      const length = select<usize>(((tag >> 2) & 7) + 4, (tag >> 2) + 1, isNear)
+      const distance = isFar ? trailer : select<usize>(((tag >> 5) << 8) | (trailer & 0xff), trailer & 0xffff, isNear)
+      const next = source + (tag & 3) + 1 + <usize>isFar
+      if (next > sourceEnd || length > outputEnd - output) break
+      // A distance of 0 wraps around, and fails too.
+      if (distance - 1 >= output - window) return false
+      copyMatch(output, distance, length)
+      progress.source = next
+      progress.output = output + length
     }
-
-    // The two short forms of a copy alternate at random, so nothing here branches on them.
-    const trailer = load<u32>(next, 1)
-    const isShort = (tag & 3) === COPY_1
-    const length = select<usize>(((tag >> 2) & 7) + 4, (tag >> 2) + 1, isShort)
-    let distance = select<usize>(((tag >> 5) << 8) | (trailer & 0xff), trailer & 0xffff, isShort)
-    next += (tag & 3) + 1
-    if ((tag & 3) === COPY_4) {
-      distance = trailer
-      next++
-    }
-    const match = output + count
-    if (next > sourceEnd || length > outputEnd - match) break
-    // A distance of 0 wraps around, and fails too.
-    if (distance - 1 >= match - window) return false
-    copySequence(output, literals, count, distance, length)
-    output = match + length
-    source = next
   }
-  progress.source = source
-  progress.output = output
   return true
 }
 

@@ -11,6 +11,12 @@ import { taskWork } from './work.js'
 /** How far a run may get ahead of the caller. */
 export const RUN_BUDGET_BYTES = 8 << 20
 
+/**
+ * V8 frees dead buffers with a quick collection only when it allocates another. Those that arrive from a worker would
+ * pile up until they forced a full one, every 64 MB and at a cost that grows with the application's heap.
+ */
+const inviteCollection = (): ArrayBuffer => new ArrayBuffer(128)
+
 /** A task on a worker, as the calling thread sees it. It starts at once. */
 export class RemoteRun implements Listener {
   readonly #worker: PoolWorker
@@ -66,6 +72,7 @@ export class RemoteRun implements Listener {
     if (report.type === 'read') void this.#fetch(report)
     else if (report.type === 'failed') this.fail(this.#restore(unpackError(report.error)))
     else {
+      inviteCollection()
       if (report.type === 'result') this.#parcels.push(report.parcel)
       else this.#ending = 'done'
       this.#wake?.()
