@@ -9,11 +9,23 @@ function groupOf(groups: usize, row: u32): u32 {
   return groups === 0 ? 0 : load<u32>(groups + (row << 2))
 }
 
-/** Counts the entries that are not null, in a double for each group. */
-export function countGroups(validity: usize, groups: usize, count: u32, states: usize): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const state = states + (groupOf(groups, row) << 3)
-    store<f64>(state, load<f64>(state) + <f64>isValid(validity, row))
+// @inline
+function countRow(groups: usize, row: u32, states: usize): void {
+  const state = states + (load<u32>(groups + (row << 2)) << 3)
+  store<u64>(state, load<u64>(state) + 1)
+}
+
+/** Counts rows, in a word for each group. There must be groups. */
+export function countGroups(groups: usize, count: u32, states: usize): void {
+  for (let row: u32 = 0; row < count; row++) countRow(groups, row, states)
+}
+
+/** As `countGroups`, for the rows that are null. */
+export function countNulls(validity: usize, groups: usize, count: u32, states: usize): void {
+  for (let base: u32 = 0; base < count; base += 64) {
+    let nulls = ~load<u64>(validity + (base >> 3))
+    if (count - base < 64) nulls &= ((<u64>1) << (count - base)) - 1
+    for (; nulls !== 0; nulls &= nulls - 1) countRow(groups, base + <u32>ctz(nulls), states)
   }
 }
 
@@ -32,12 +44,21 @@ function addWord(state: usize, words: u32, from: u32, value: u64, isNegative: bo
 
 /** Sums the halves of words apart, which cannot overflow in fewer than 2^31 rows, and so needs no carries. */
 function sumWords(values: usize, signed: bool, count: u32, state: usize): void {
-  let lows: u64 = 0
-  let highs: i64 = 0
-  for (const end = values + (count << 3); values < end; values += 8) {
-    lows += <u64>load<u32>(values)
-    highs += signed ? <i64>load<i32>(values, 4) : <i64>load<u32>(values, 4)
+  // With its sign bit flipped, a signed word is 2^63 more than its value.
+  const bias = i64x2.splat(signed ? i64.MIN_VALUE : 0)
+  let wholes = i64x2.splat(0)
+  let tops = wholes
+  const end = values + (count << 3)
+  for (; end - values >= 16; values += 16) {
+    const pair = v128.load(values)
+    wholes = i64x2.add(wholes, pair)
+    tops = i64x2.add(tops, i64x2.shr_u(v128.xor(pair, bias), 32))
   }
+  const last = values < end ? load<i64>(values) : 0
+  const pairedBias: i64 = signed ? (<i64>(count & ~1)) << 31 : 0
+  const highs =
+    i64x2.extract_lane(tops, 0) + i64x2.extract_lane(tops, 1) - pairedBias + (signed ? last >> 32 : last >>> 32)
+  const lows = i64x2.extract_lane(wholes, 0) + i64x2.extract_lane(wholes, 1) + last - (highs << 32)
   addWord(state, 2, 0, lows, false)
   addWord(state, 2, 0, highs << 32, false)
   addWord(state, 2, 1, highs >> 32, highs < 0)
@@ -66,34 +87,53 @@ function roundingError(a: v128, b: v128, sum: v128): v128 {
 }
 
 // @inline
-function addFloat(state: usize, value: f64, error: f64): void {
-  const before = v128.load64_zero(state)
-  const addend = f64x2.splat(value)
-  const sum = f64x2.add(before, addend)
-  v128.store64_lane(state, sum, 0)
-  store<f64>(state, load<f64>(state, 8) + error + f64x2.extract_lane(roundingError(before, addend, sum), 0), 8)
+function addFloat(state: usize, value: f64): void {
+  const before = load<f64>(state)
+  const sum = before + value
+  const fromValue = sum - before
+  store<f64>(state, sum)
+  store<f64>(state, load<f64>(state, 8) + (before - (sum - fromValue) + (value - fromValue)), 8)
+}
+
+// @inline
+function pairAt<T>(values: usize, row: u32): v128 {
+  const at = values + row * sizeof<T>()
+  return sizeof<T>() === 8 ? v128.load(at) : f64x2.promote_low_f32x4(v128.load64_zero(at))
+}
+
+/** Adds all but the last few, and returns how many. Two running sums keep the adder busy. */
+function sumUngrouped<T>(values: usize, count: u32, state: usize): u32 {
+  let evens = f64x2.splat(0)
+  let odds = evens
+  let errors = evens
+  let row: u32 = 0
+  for (; count - row >= 4; row += 4) {
+    const even = pairAt<T>(values, row)
+    const odd = pairAt<T>(values, row + 2)
+    const nextEvens = f64x2.add(evens, even)
+    const nextOdds = f64x2.add(odds, odd)
+    errors = f64x2.add(errors, f64x2.add(roundingError(evens, even, nextEvens), roundingError(odds, odd, nextOdds)))
+    evens = nextEvens
+    odds = nextOdds
+  }
+  addFloat(state, f64x2.extract_lane(evens, 0))
+  addFloat(state, f64x2.extract_lane(evens, 1))
+  addFloat(state, f64x2.extract_lane(odds, 0))
+  addFloat(state, f64x2.extract_lane(odds, 1))
+  store<f64>(state, load<f64>(state, 8) + f64x2.extract_lane(errors, 0) + f64x2.extract_lane(errors, 1), 8)
+  return row
+}
+
+function sumAll<T>(values: usize, groups: usize, count: u32, states: usize): void {
+  for (let row: u32 = groups === 0 ? sumUngrouped<T>(values, count, states) : 0; row < count; row++) {
+    addFloat(states + (groupOf(groups, row) << 4), <f64>load<T>(values + row * sizeof<T>()))
+  }
 }
 
 /** Adds floats of `width` bytes. Each group has two doubles: its sum, and what rounding has taken from that. */
 export function sumFloats(values: usize, width: u32, groups: usize, count: u32, states: usize): void {
-  let row: u32 = 0
-  if (groups === 0) {
-    let sums = f64x2.splat(0)
-    let errors = sums
-    for (; count - row >= 2; row += 2) {
-      const pair =
-        width === 8 ? v128.load(values + (row << 3)) : f64x2.promote_low_f32x4(v128.load64_zero(values + (row << 2)))
-      const next = f64x2.add(sums, pair)
-      errors = f64x2.add(errors, roundingError(sums, pair, next))
-      sums = next
-    }
-    addFloat(states, f64x2.extract_lane(sums, 0), f64x2.extract_lane(errors, 0))
-    addFloat(states, f64x2.extract_lane(sums, 1), f64x2.extract_lane(errors, 1))
-  }
-  for (; row < count; row++) {
-    const value = width === 8 ? load<f64>(values + (row << 3)) : <f64>load<f32>(values + (row << 2))
-    addFloat(states + (groupOf(groups, row) << 4), value, 0)
-  }
+  if (width === 8) sumAll<f64>(values, groups, count, states)
+  else sumAll<f32>(values, groups, count, states)
 }
 
 /**

@@ -84,3 +84,16 @@ export function hybridSkip(state: usize, count: u32): bool {
   }
   return true
 }
+
+/** Passes over the next `count` values if they are all in one run of `value`, and otherwise over none. */
+export function hybridPassRun(state: usize, value: u32, count: u32): bool {
+  const runs = changetype<Hybrid>(state)
+  if (runs.left === 0 && !runs.nextRun()) {
+    // The next read must meet the damage too.
+    runs.failed = true
+    return false
+  }
+  if (runs.packed !== 0 || runs.value !== value || runs.left < count) return false
+  runs.left -= count
+  return true
+}

@@ -3,7 +3,7 @@
 // Every range is followed by 64 bytes of slack that the caller also owns. A kernel may load from it and store to it, so
 // that loops need no scalar tail, but nothing loaded from there reaches a result.
 
-export { countGroups, extremeByteRows, extremeWords, sumFloats, sumIntegers } from './accumulate'
+export { countGroups, countNulls, extremeByteRows, extremeWords, sumFloats, sumIntegers } from './accumulate'
 export { unpackBooleans, unpackLegacyLevels } from './bit-unpack'
 export { countBits, gatherBits, listBits } from './bitmap'
 export { bloomBlockHas, xxHash64 } from './bloom'
@@ -12,7 +12,7 @@ export { joinByteStreams } from './byte-stream-split'
 export { crc32 } from './crc32'
 export { deltaEnd, deltaOpen, deltaRead } from './delta'
 export { gather, gatherByteArrays, indicesBelow, measureGathered } from './gather'
-export { hybridOpen, hybridRead, hybridSkip } from './hybrid'
+export { hybridOpen, hybridPassRun, hybridRead, hybridSkip } from './hybrid'
 export { intern, pairIds } from './intern'
 export { evenOffsets, floatKeys, integerKeys, wideKeys } from './keys'
 export { countLevel, findImpossibleSlot, findRowStart, keepRows, sameShape } from './levels'

@@ -22,11 +22,16 @@ export function buildValidity(
   const deeper = i16x8.splat(<i16>(depth + 1))
   const entered = i16x8.splat(<i16>entryLevel)
   const defined = i16x8.splat(<i16>definedLevel)
+  if (repetition === 0) {
+    let slot: u32 = 0
+    for (; slots - slot >= 16; slot += 16) store<u16>(target + (slot >> 3), atLeast(definition + (slot << 1), defined))
+    store<u16>(target + (slot >> 3), atLeast(definition + (slot << 1), defined) & ((1 << (slots - slot)) - 1))
+    return slots
+  }
   let length: u32 = 0
   let pending: u32 = 0
   for (let slot: u32 = 0; slot < slots; slot += 16) {
-    let entries = atLeast(definition + (slot << 1), entered)
-    if (repetition !== 0) entries &= ~atLeast(repetition + (slot << 1), deeper)
+    let entries = atLeast(definition + (slot << 1), entered) & ~atLeast(repetition + (slot << 1), deeper)
     if (slots - slot < 16) entries &= (1 << (slots - slot)) - 1
     let bits = atLeast(definition + (slot << 1), defined) & entries
 

@@ -3,29 +3,43 @@
 
 import { bitAt } from './bitmap'
 
+/** For values of 4 bytes and then of 8, and for each pattern of validity bits in a vector, the lanes that spread them. */
+const LANES = memory.data(2 * 16 * 16, 16)
+for (let width = 4; width <= 8; width += 4) {
+  for (let at = 0; at < 16 * 16; at++) {
+    const bits = at >> 4
+    const slot = (at & 15) / width
+    const lane = (bits >> slot) & 1 ? popcnt(bits & ((1 << slot) - 1)) * width + (at % width) : 0x80
+    store<u8>((width >> 3) * 256 + at, lane, LANES)
+  }
+}
+
+/** Spreads the vector's worth of slots that starts at `slot` of eight, whose values start at `source`. */
+// @inline
+function spreadVector<T>(source: usize, bits: u32, slot: u32, target: usize): void {
+  const own = (bits >> slot) & (sizeof<T>() === 8 ? 3 : 15)
+  const dense = v128.load(source + popcnt(bits & ((1 << slot) - 1)) * sizeof<T>())
+  v128.store(target + slot * sizeof<T>(), i8x16.swizzle(dense, v128.load((sizeof<T>() >> 3) * 256 + (own << 4), LANES)))
+}
+
 function spreadFixed<T>(values: usize, count: u32, validity: usize, length: u32): void {
   let source = values + count * sizeof<T>()
   let target = values + length * sizeof<T>()
+  for (; source < target && (sizeof<T>() < 4 || (length & 7) !== 0); ) {
+    const valid = bitAt(validity, --length)
+    source -= valid * sizeof<T>()
+    target -= sizeof<T>()
+    store<T>(target, load<T>(source) & <T>(0 - <u64>valid))
+  }
   // Once they meet, no null is left.
-  while (source < target) {
-    if ((length & 7) === 0 && sizeof<T>() >= 4 && load<u8>(validity + (length >> 3) - 1) === 0xff) {
-      for (let vectors = sizeof<T>() >> 1; vectors > 0; vectors--) {
-        source -= 16
-        target -= 16
-        v128.store(target, v128.load(source))
-      }
-      length -= 8
-      continue
-    }
-    const slots = ((length - 1) & 7) + 1
-    length -= slots
-    const bits = <u32>load<u8>(validity + (length >> 3))
-    for (let slot = slots; slot > 0; ) {
-      const valid = (bits >> --slot) & 1
-      source -= valid * sizeof<T>()
-      target -= sizeof<T>()
-      store<T>(target, load<T>(source) & <T>(0 - <u64>valid))
-    }
+  for (validity += length >> 3; source < target; ) {
+    const bits = <u32>load<u8>(--validity)
+    source -= popcnt(bits) * sizeof<T>()
+    target -= 8 * sizeof<T>()
+    if (sizeof<T>() === 8) spreadVector<T>(source, bits, 6, target)
+    spreadVector<T>(source, bits, 4, target)
+    if (sizeof<T>() === 8) spreadVector<T>(source, bits, 2, target)
+    spreadVector<T>(source, bits, 0, target)
   }
 }
 

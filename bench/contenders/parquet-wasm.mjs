@@ -3,7 +3,7 @@ import { tableFromIPC } from '@uwdata/flechette'
 import { readParquet } from 'parquet-wasm/node'
 
 /** The same as ours, rather than its default of 1,024. */
-const BATCH_SIZE = 16_384
+const BATCH_SIZE = 65_536
 
 /** The timed runs leave the Arrow table in WebAssembly memory. */
 export async function vectors({ path }, digest) {

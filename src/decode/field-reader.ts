@@ -80,12 +80,17 @@ class GroupReader implements FieldReader {
   }
 }
 
-/** Undefined for a field of which the file stores nothing. */
-export function readerFor(field: StoredField, context: DecodeContext, supplyFor: SupplyFor): FieldReader | undefined {
-  if (field.column) return new LeafReader(context, field, field.column, supplyFor(field.column))
+/** Undefined for a field of which the file stores nothing. With `isResident`, its vectors may stay in the workspace. */
+export function readerFor(
+  field: StoredField,
+  context: DecodeContext,
+  supplyFor: SupplyFor,
+  isResident = false,
+): FieldReader | undefined {
+  if (field.column) return new LeafReader(context, field, field.column, supplyFor(field.column), isResident)
   if (!hasColumns(field)) return undefined
   return new GroupReader(
     field,
-    field.children.map(child => readerFor(child, context, supplyFor)),
+    field.children.map(child => readerFor(child, context, supplyFor, isResident)),
   )
 }

@@ -2,6 +2,7 @@ import { CorruptFileError, locate } from '../base/errors.js'
 import { formatPath } from '../schema/path.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
 import { noNulls, type Vector } from '../vector/vector.js'
+import type { Region } from '../wasm/workspace.js'
 import type { DecodeContext } from './context.js'
 import type { FieldReader } from './field-reader.js'
 import { leafVector } from './leaf-vector.js'
@@ -22,16 +23,24 @@ export class LeafReader implements FieldReader {
   readonly #column: StoredColumn
   readonly #values: ValueBuffer
   readonly #cursor: PageCursor
+  readonly #home: Region | undefined
   /** The row at which the next `read` starts. */
   #nextRow = 0
   /** The rows that have started before the cursor, which lags behind skips. */
   #cursorRow = 0
 
-  constructor(context: DecodeContext, field: StoredField, column: StoredColumn, supply: PageSupply) {
+  constructor(
+    context: DecodeContext,
+    field: StoredField,
+    column: StoredColumn,
+    supply: PageSupply,
+    isResident: boolean,
+  ) {
     this.levels = new Levels(context, field.definedLevel, column.elementLevels)
     this.#context = context
     this.#field = field
     this.#column = column
+    this.#home = isResident ? context.workspace.region() : undefined
     this.#values = column.width > 0 ? new FixedBuffer(context, column.width) : new BytesBuffer(context)
     this.#cursor = new PageCursor(context, column, field.definedLevel, supply, this.#values)
   }
@@ -43,7 +52,7 @@ export class LeafReader implements FieldReader {
   *read({ span, rows }: RowSelection): Decoding<Vector> {
     const start = this.#nextRow
     this.#nextRow += span
-    this.levels.slots = 0
+    this.levels.clear()
     this.#values.clear()
     try {
       if (rows) yield* this.#readSome(start, rows)
@@ -52,7 +61,7 @@ export class LeafReader implements FieldReader {
         yield* this.#advance(start + span)
         this.levels.check()
       }
-      return leafVector(this.#field, this.#values, this.levels.nullsOf(this.#field), this.#context)
+      return leafVector(this.#field, this.#values, this.levels.nullsOf(this.#field), this.#context, this.#home)
     } catch (error) {
       throw this.#locate(error)
     }
@@ -135,7 +144,8 @@ export class LeafReader implements FieldReader {
       }
       const stretch = cursor.measure(end - this.#cursorRow)
       if (stretch.slots === 0) return
-      cursor.read(stretch.slots, ...this.levels.append(stretch.slots))
+      if (this.levels.isImplied && cursor.readIfDefined(stretch.slots)) this.levels.slots += stretch.slots
+      else cursor.read(stretch.slots, ...this.levels.append(stretch.slots))
       this.#cursorRow += stretch.rows
     }
   }

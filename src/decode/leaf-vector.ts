@@ -4,7 +4,8 @@ import { CorruptFileError } from '../base/errors.js'
 import { type DataType, decimalWords } from '../schema/field.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
 import { arrayTypeOf } from '../vector/layout.js'
-import { checkVectorBytes, type Nulls, nullVector, type Vector } from '../vector/vector.js'
+import { ResidentIndices, ResidentValues } from '../vector/resident.js'
+import { checkVectorBytes, type FixedVector, type Nulls, nullVector, type Vector } from '../vector/vector.js'
 import type { Address } from '../wasm/kernels.js'
 import type { Region } from '../wasm/workspace.js'
 import type { DecodeContext } from './context.js'
@@ -59,12 +60,13 @@ function spread({ region, width }: Dense, count: number, { length }: Nulls, cont
   return values
 }
 
-function byteArrayVector(buffer: BytesBuffer, nulls: Nulls, context: DecodeContext): Vector {
+function byteArrayVector(buffer: BytesBuffer, nulls: Nulls, context: DecodeContext, home: Region | undefined): Vector {
   const { workspace, kernels } = context
   const { count, dictionary } = buffer
   const { length } = nulls
   if (dictionary) {
     const indices = spread({ region: context.indices, width: 4 }, count, nulls, context)
+    if (home) return new ResidentIndices(nulls, workspace, home.swap(context.indices), dictionary.vector)
     return {
       kind: 'dictionary',
       ...nulls,
@@ -82,16 +84,29 @@ function byteArrayVector(buffer: BytesBuffer, nulls: Nulls, context: DecodeConte
   }
 }
 
-/** `nulls` must come straight from `Levels.nullsOf`, whose bitmap is still in the first scratch region. */
-export function leafVector(field: StoredField, buffer: ValueBuffer, nulls: Nulls, context: DecodeContext): Vector {
+/**
+ * `nulls` must come straight from `Levels.nullsOf`, whose bitmap is still in the first scratch region. Given a `home`,
+ * fixed-width values and indices stay there instead of being copied out.
+ */
+export function leafVector(
+  field: StoredField,
+  buffer: ValueBuffer,
+  nulls: Nulls,
+  context: DecodeContext,
+  home?: Region,
+): Vector {
   const { type } = field
+  const { workspace } = context
   if (type.kind === 'null') return nullVector(nulls.length)
-  if (buffer instanceof BytesBuffer && type.kind !== 'decimal') return byteArrayVector(buffer, nulls, context)
+  if (buffer instanceof BytesBuffer && type.kind !== 'decimal') return byteArrayVector(buffer, nulls, context, home)
 
   const dense = reinterpret(type, field.column as StoredColumn, buffer, context)
   const address = spread(dense, buffer.count, nulls, context)
   const Type = arrayTypeOf(type)
-  const values = context.workspace.copyOut(Type, address, (nulls.length * dense.width) / Type.BYTES_PER_ELEMENT)
-  rebaseJulian(values, type, context.options.quirks)
-  return { kind: 'fixed', ...nulls, values }
+  const count = (nulls.length * dense.width) / Type.BYTES_PER_ELEMENT
+  const vector: FixedVector = home
+    ? new ResidentValues(nulls, workspace, Type, home.swap(dense.region), count)
+    : { kind: 'fixed', ...nulls, values: workspace.copyOut(Type, address, count) }
+  rebaseJulian(vector, type, context.options.quirks)
+  return vector
 }

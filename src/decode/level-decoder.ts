@@ -51,6 +51,11 @@ export class LevelDecoder {
     else this.openRuns(start + 4, used - 4)
   }
 
+  /** Passes over `slots` levels if they are one run of the maximum, as they are where a page has no nulls. */
+  passIfMaximal(slots: number): boolean {
+    return this.#legacyStart === 0 && this.#context.kernels.hybridPassRun(this.#state, this.#maximum, slots) === 1
+  }
+
   /** Decodes `slots` levels, and returns how many of them equal `counted`. */
   read(target: Address, slots: number, counted: number): number {
     const { kernels } = this.#context

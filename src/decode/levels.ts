@@ -10,6 +10,8 @@ import { LEVEL_BYTES } from './level-decoder.js'
 
 export class Levels {
   slots = 0
+  /** Whether every slot so far is a row with a value, so that no level has been written out. */
+  isImplied = false
   readonly #context: DecodeContext
   readonly #maxDefinition: number
   /** A kind of level that the leaf lacks is never reserved, and so has the address 0. */
@@ -29,8 +31,14 @@ export class Levels {
     }
   }
 
+  clear(): void {
+    this.slots = 0
+    this.isImplied = this.#elementLevels === 0
+  }
+
   /** Returns where the repetition and definition levels of the next `slots` slots go. */
   append(slots: number): [repetition: Address, definition: Address] {
+    this.#writeOut()
     const used = this.slots * LEVEL_BYTES
     this.slots += slots
     const size = checkVectorBytes(this.slots * 4) / 2
@@ -58,8 +66,8 @@ export class Levels {
   keepRows(rows: Int32Array): { positions: Address; count: number } {
     const { kernels, scratch } = this.#context
     const maximum = this.#maxDefinition
-    const listed = scratch[maximum === 0 ? 0 : 1].loadArray(rows)
-    if (maximum === 0) {
+    const listed = scratch[this.isImplied ? 0 : 1].loadArray(rows)
+    if (this.isImplied) {
       this.slots = rows.length
       return { positions: listed, count: rows.length }
     }
@@ -79,7 +87,7 @@ export class Levels {
 
   /** Which of a field's entries are null. The bitmap is also left in the first scratch region. */
   nullsOf({ depth, entryLevel, definedLevel }: StoredField): Nulls {
-    if (definedLevel === 0 && this.#elementLevels === 0) return noNulls(this.slots)
+    if (this.isImplied || (definedLevel === 0 && this.#elementLevels === 0)) return noNulls(this.slots)
     const { kernels, workspace, scratch } = this.#context
     const bitmap = scratch[0].reserve(bitmapBytes(this.slots))
     const { address: definition } = this.#definition
@@ -115,12 +123,21 @@ export class Levels {
 
   /** Whether another leaf agrees on every list and null down to `level`, inside `depth` lists. */
   agreesWith(other: Levels, depth: number, level: number): boolean {
-    if (level === 0) return true
+    if (level === 0 || (this.isImplied && other.isImplied)) return true
+    this.#writeOut()
+    other.#writeOut()
     const ranges = (levels: Levels): [Address, Address, number] => [
       levels.#repetition.address,
       levels.#definition.address,
       levels.slots,
     ]
     return this.#context.kernels.sameShape(...ranges(this), ...ranges(other), depth, level) === 1
+  }
+
+  #writeOut(): void {
+    if (!this.isImplied || this.#maxDefinition === 0) return
+    this.isImplied = false
+    const definition = this.#definition.reserve(this.slots * LEVEL_BYTES)
+    new Uint16Array(this.#context.workspace.bytes.buffer, definition, this.slots).fill(this.#maxDefinition)
   }
 }

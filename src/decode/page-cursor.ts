@@ -136,23 +136,33 @@ export class PageCursor implements ChunkState {
   /** Decodes measured slots: their levels to the two addresses, and their values to the buffer. */
   read(slots: number, repetition: Address, definition: Address): void {
     if (this.#repetition) this.#context.workspace.copy(repetition, this.#ahead, slots * LEVEL_BYTES)
-    const values = this.#definition ? this.#definition.read(definition, slots, this.#maxDefinition) : slots
-    if (values > 0) this.#catchUp().read(values)
-    this.#pass(slots)
-    if (this.slotsLeft === 0) this.#valueBytes?.finish()
+    this.#readValues(this.#definition?.read(definition, slots, this.#maxDefinition) ?? slots, slots)
+  }
+
+  /** Outside lists, decodes the values of measured slots if each is known to have one without a look at its level. */
+  readIfDefined(slots: number): boolean {
+    if (this.#definition && !this.#definition.passIfMaximal(slots)) return false
+    this.#readValues(slots, slots)
+    return true
   }
 
   /** Passes over measured slots. Their values are only counted, until one after them is wanted. */
   skip(slots: number): void {
     const definition = this.#definition
     const [discard] = this.#context.scratch
-    if (!definition) this.#valuesToSkip += slots
+    if (!definition || definition.passIfMaximal(slots)) this.#valuesToSkip += slots
     else {
       inSteps(slots, step => {
         this.#valuesToSkip += definition.read(discard.reserve(step * LEVEL_BYTES), step, this.#maxDefinition)
       })
     }
     this.#pass(slots)
+  }
+
+  #readValues(values: number, slots: number): void {
+    if (values > 0) this.#catchUp().read(values)
+    this.#pass(slots)
+    if (this.slotsLeft === 0) this.#valueBytes?.finish()
   }
 
   #pass(slots: number): void {

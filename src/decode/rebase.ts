@@ -3,7 +3,7 @@ import { type DataType, UNITS_PER_SECOND } from '../schema/field.js'
 import { GREGORIAN_REFORM_DAY, gregorianFromHybrid } from '../time/calendar.js'
 import { REBASE_BEFORE_SECONDS, sparkRebase } from '../time/spark-rebase.js'
 import { wordAt } from '../vector/numbers.js'
-import { halvesOf, type NumericArray } from '../vector/vector.js'
+import { type FixedVector, halvesOf } from '../vector/vector.js'
 
 /** Rebases every `stride`th word, counting from the last of an entry. Values that old are rare, so `BigInt` will do. */
 function rebaseInstants(values: BigInt64Array, stride: number, unitsPerSecond: number, zone: string): void {
@@ -17,8 +17,9 @@ function rebaseInstants(values: BigInt64Array, stride: number, unitsPerSecond: n
 }
 
 /** Moves values from the file's calendar to the proleptic Gregorian one, in place. */
-export function rebaseJulian(values: NumericArray, type: DataType, quirks: Quirks): void {
+export function rebaseJulian(vector: FixedVector, type: DataType, quirks: Quirks): void {
   if (!isJulian(type, quirks)) return
+  const { values } = vector
   if (values instanceof Int32Array) {
     for (let i = 0; i < values.length; i++)
       if (values[i] < GREGORIAN_REFORM_DAY) values[i] = gregorianFromHybrid(values[i])

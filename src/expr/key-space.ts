@@ -1,5 +1,6 @@
 import type { DataType } from '../schema/field.js'
-import type { BytesVector, FixedVector, Nulls } from '../vector/vector.js'
+import { Resident } from '../vector/resident.js'
+import type { BytesVector, DictionaryVector, FixedVector, Nulls } from '../vector/vector.js'
 import type { Address } from '../wasm/kernels.js'
 import type { Region, Workspace } from '../wasm/workspace.js'
 import { keyKindOf, wideWords } from './keys.js'
@@ -31,16 +32,16 @@ export class KeySpace {
     this.#indices = workspace.region()
   }
 
-  values({ values }: FixedVector | BytesVector): Address {
-    return this.#values.loadArray(values)
+  values(vector: FixedVector | BytesVector): Address {
+    return vector instanceof Resident ? vector.address : this.#values.loadArray(vector.values)
   }
 
   validity({ validity }: Nulls): Address {
     return validity ? this.#validity.loadArray(validity) : 0
   }
 
-  indices(indices: Int32Array): Address {
-    return this.#indices.loadArray(indices)
+  indices(vector: DictionaryVector): Address {
+    return vector instanceof Resident ? vector.address : this.#indices.loadArray(vector.indices)
   }
 
   keys(vector: FixedVector | BytesVector, type: DataType, asBytes = false): Keys {

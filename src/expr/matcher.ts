@@ -95,7 +95,7 @@ export class Matcher {
     const bits = this.#bits.reserve(bitmapBytes(vector.length))
     if (vector.kind === 'dictionary') {
       const entries = this.#testDictionary(test, vector.dictionary)
-      workspace.kernels.gatherBits(entries, this.#space.indices(vector.indices), bits, vector.length)
+      workspace.kernels.gatherBits(entries, this.#space.indices(vector), bits, vector.length)
     } else this.#match(test, vector as FixedVector | BytesVector, bits)
     return workspace.copyOut(Uint8Array, bits, bitmapBytes(vector.length))
   }

@@ -55,7 +55,7 @@ const aListOfColumns: OptionCheck = (name, value) => {
 const checkAggregateOptions = optionsOf<{ groupBy: unknown }>({ groupBy: aListOfColumns })
 const checkExplainOptions = optionsOf<AggregateRequest>({ aggregate: () => {}, groupBy: aListOfColumns })
 
-const DEFAULT_BATCH_SIZE = 16_384
+const DEFAULT_BATCH_SIZE = 65_536
 
 /**
  * A description of what to read. It is immutable: each step returns a new scan, and each run starts afresh.

@@ -25,6 +25,7 @@ export interface Kernels {
   hybridOpen(state: Address, source: Address, length: number, bitWidth: number): void
   hybridRead(state: Address, target: Address, valueBytes: number, count: number): Success
   hybridSkip(state: Address, count: number): Success
+  hybridPassRun(state: Address, value: number, count: number): Success
   unpackBooleans(source: Address, index: number, target: Address, count: number): void
   unpackLegacyLevels(source: Address, index: number, bitWidth: number, target: Address, count: number): void
   deltaOpen(state: Address, source: Address, length: number): Success
@@ -74,7 +75,8 @@ export interface Kernels {
 
   intern(keys: Address, offsets: Address, validity: Address, count: number, slots: Address, slotCount: number, known: Address, knownOffsets: Address, knownCount: number, ids: Address): number
   pairIds(first: Address, second: Address, target: Address, count: number): void
-  countGroups(validity: Address, groups: Address, count: number, states: Address): void
+  countGroups(groups: Address, count: number, states: Address): void
+  countNulls(validity: Address, groups: Address, count: number, states: Address): void
   sumIntegers(values: Address, words: number, signed: boolean, groups: Address, count: number, states: Address): void
   sumFloats(values: Address, width: number, groups: Address, count: number, states: Address): void
   extremeWords(keys: Address, flip: bigint, validity: Address, groups: Address, count: number, states: Address): void

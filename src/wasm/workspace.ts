@@ -44,6 +44,13 @@ export class Region {
     return this.address
   }
 
+  /** Takes over another region's memory and contents, and gives it this one's in return. */
+  swap(other: Region): Address {
+    ;[this.address, other.address] = [other.address, this.address]
+    ;[this.#size, other.#size] = [other.#size, this.#size]
+    return this.address
+  }
+
   /** Copies bytes in from another region. */
   copyOf(source: Address, length: number): Address {
     this.#workspace.copy(this.reserve(length), source, length)

@@ -19,14 +19,18 @@ function drawRows(memory: GuardedMemory, random: Random): Rows {
   return { count, members, groups: groupCount === 1 ? 0 : memory.input(Int32Array.from(groupOf)) }
 }
 
-test('countGroups adds the entries that are not null', () => {
-  forGuardedSeeds(80, (memory, random) => {
+test('countGroups adds the rows, and countNulls those that are null', () => {
+  forGuardedSeeds(120, (memory, random) => {
     const { count, groups, members } = drawRows(memory, random)
     const [isValid, validity] = drawValidity(memory, random, count)
-    const states = memory.mutable(Float64Array.from(members, () => 2 ** 40))
-    kernels.countGroups(validity, groups, count, states)
-    const expected = members.map(rows => 2 ** 40 + rows.filter(row => isValid[row]).length)
-    expect(memory.read(Float64Array, states, members.length)).toEqual(expected)
+    if (groups === 0 || validity === 0) return
+    const [all, nulls] = times(2, () => memory.mutable(BigUint64Array.from(members, () => 2n ** 32n - 1n)))
+    kernels.countGroups(groups, count, all)
+    kernels.countNulls(validity, groups, count, nulls)
+    const added = (states: Address) =>
+      memory.read(BigUint64Array, states, members.length).map(n => Number(n) - 2 ** 32 + 1)
+    expect(added(all)).toEqual(members.map(rows => rows.length))
+    expect(added(nulls)).toEqual(members.map(rows => rows.filter(row => !isValid[row]).length))
   })
 })
 

@@ -47,7 +47,6 @@ class States {
   }
 }
 
-/** Counts entries that are not null. */
 export class Counter {
   readonly #space: KeySpace
   readonly #states: States
@@ -58,17 +57,22 @@ export class Counter {
     this.#states = new States(space.workspace, 8)
   }
 
-  add(nulls: Nulls, groups: Groups): void {
-    if (groups.address === 0) this.#ungrouped += nulls.length - nulls.nullCount
+  addRows(count: number, groups: Groups): void {
+    if (groups.address === 0) this.#ungrouped += count
+    else this.#space.workspace.kernels.countGroups(groups.address, count, this.#states.forAll(groups))
+  }
+
+  addNulls(nulls: Nulls, groups: Groups): void {
+    if (groups.address === 0) this.#ungrouped += nulls.nullCount
     else {
       const validity = this.#space.validity(nulls)
-      this.#space.workspace.kernels.countGroups(validity, groups.address, nulls.length, this.#states.forAll(groups))
+      this.#space.workspace.kernels.countNulls(validity, groups.address, nulls.length, this.#states.forAll(groups))
     }
   }
 
   countOf(group: number): number {
     const state = this.#states.at(group)
-    return this.#ungrouped + this.#space.workspace.view.getFloat64(state, true)
+    return this.#ungrouped + Number(this.#space.workspace.view.getBigUint64(state, true))
   }
 }
 

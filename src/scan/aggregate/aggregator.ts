@@ -3,7 +3,7 @@ import { KeySpace } from '../../expr/key-space.js'
 import type { Field } from '../../schema/field.js'
 import { descend } from '../../vector/assemble.js'
 import { flatten } from '../../vector/flatten.js'
-import { type BytesVector, type FixedVector, noNulls, type Vector, type VectorBatch } from '../../vector/vector.js'
+import type { BytesVector, FixedVector, Vector, VectorBatch } from '../../vector/vector.js'
 import type { Workspace } from '../../wasm/workspace.js'
 import type { TaskAggregation } from '../task.js'
 import { type Accumulator, accumulatorFor, Counter } from './accumulators.js'
@@ -12,7 +12,8 @@ import type { PartialResult } from './partial.js'
 
 interface Gauge {
   readonly column: ColumnRef | undefined
-  readonly counter: Counter
+  /** Counts nulls, since most batches have none. */
+  readonly nulls: Counter
   readonly accumulator?: Accumulator
 }
 
@@ -31,10 +32,10 @@ export class Aggregator {
     this.#grouper = new Grouper(space, groupBy)
     this.#rows = new Counter(space)
     this.#gauges = measures.map(measure => {
-      if (!measure?.column) return measure && { column: undefined, counter: this.#rows }
+      if (!measure?.column) return measure && { column: undefined, nulls: new Counter(space) }
       const { fn, column } = measure
       const accumulator = fn === 'count' ? undefined : accumulatorFor(fn, column.type, space)
-      return { column, counter: new Counter(space), accumulator }
+      return { column, nulls: new Counter(space), accumulator }
     })
   }
 
@@ -45,12 +46,12 @@ export class Aggregator {
       return descend({ field: this.#fields[position], vector: vectors[position] }, inner)
     }
     const groups = { address: this.#grouper.groupsOf(this.#groupBy.map(vectorOf), length), limit: this.#grouper.limit }
-    this.#rows.add(noNulls(length), groups)
+    this.#rows.addRows(length, groups)
     for (const gauge of this.#gauges) {
       if (!gauge?.column) continue
       const vector = vectorOf(gauge.column)
+      if (vector.nullCount > 0) gauge.nulls.addNulls(vector, groups)
       if (vector.nullCount === length) continue
-      gauge.counter.add(vector, groups)
       gauge.accumulator?.add(flatten(vector, gauge.column) as FixedVector | BytesVector, groups)
     }
   }
@@ -60,8 +61,8 @@ export class Aggregator {
     for (let group = 0; group < this.#grouper.limit; group++) if (this.#rows.countOf(group) > 0) groups.push(group)
     const states = this.#gauges.map(gauge => {
       if (!gauge) return null
-      const { counter, accumulator } = gauge
-      const counts = groups.map(group => counter.countOf(group))
+      const { nulls, accumulator } = gauge
+      const counts = groups.map(group => this.#rows.countOf(group) - nulls.countOf(group))
       return accumulator ? { counts, totals: groups.map(group => accumulator.totalOf(group)) } : { counts }
     })
     return { groupCount: groups.length, keys: this.#grouper.keysOf(groups), states }

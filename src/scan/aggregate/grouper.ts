@@ -109,7 +109,7 @@ class ColumnIds {
 
     if (vector.dictionary !== this.#dictionary) this.#intern(vector.dictionary, this.#entryIds)
     this.#dictionary = vector.dictionary
-    const indices = this.#space.indices(vector.indices)
+    const indices = this.#space.indices(vector)
     const ids = idsView()
     workspace.kernels.gather(this.#entryIds.address, 4, indices, ids.byteOffset, length)
     if (vector.validity) for (let i = 0; i < length; i++) if (!isValid(vector.validity, i)) ids[i] = 0

@@ -4,8 +4,10 @@ import type { DecodeContext } from '../../decode/context.js'
 import { type FieldReader, readerFor } from '../../decode/field-reader.js'
 import type { Decoding } from '../../decode/page-supply.js'
 import { type RowSelection, selectedCount } from '../../decode/selection.js'
+import { testsIn } from '../../expr/filter.js'
 import { keyKindOf, parseKey, vectorOfKeys } from '../../expr/keys.js'
 import type { Field } from '../../schema/field.js'
+import { fieldAt } from '../../schema/lookup.js'
 import type { StoredField } from '../../schema/stored-field.js'
 import type { Part } from '../../vector/assemble.js'
 import { narrowPositions, take } from '../../vector/take.js'
@@ -63,13 +65,20 @@ export class StoredLane extends Lane {
 
   constructor(field: StoredField, task: Task, context: DecodeContext, feed: (chunk: TaskChunk) => FeedOptions) {
     super(field)
-    this.#reader = readerFor(field, context, column => {
-      const chunk = task.chunks[column.index]
-      const feeder = new PageFeeder(column, chunk, feed(chunk))
-      this.chunks.push(chunk)
-      this.#unstarted.push(feeder)
-      return feeder
-    }) as FieldReader
+    const isResident =
+      task.aggregation !== undefined || testsIn(task.filter).some(({ column }) => fieldAt([field], column.names))
+    this.#reader = readerFor(
+      field,
+      context,
+      column => {
+        const chunk = task.chunks[column.index]
+        const feeder = new PageFeeder(column, chunk, feed(chunk))
+        this.chunks.push(chunk)
+        this.#unstarted.push(feeder)
+        return feeder
+      },
+      isResident,
+    ) as FieldReader
     this.#rowCount = task.rowCount
     this.cost = this.chunks.reduce((sum, chunk) => sum + chunk.decodedBytes, 0) / task.rowCount
   }

@@ -8,6 +8,7 @@ import { type ColumnRef, type Condition, residual, type Test, testsIn, testsOf }
 import type { Matcher } from '../../expr/matcher.js'
 import { fieldAt } from '../../schema/lookup.js'
 import { assemble, descend } from '../../vector/assemble.js'
+import { movedOut } from '../../vector/resident.js'
 import { narrowPositions, positionsIn } from '../../vector/take.js'
 import { nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
 import type { Task } from '../task.js'
@@ -105,7 +106,9 @@ export class RowReader {
 
     yield* load(this.#outputLanes)
     const partsOf = (name: string): ReturnType<Lane['part']>[] => this.#named(name).map(lane => lane.part())
-    return { length, vectors: this.#task.output.map(field => assemble(field, partsOf(field.name), length)) }
+    const { output, filter, aggregation } = this.#task
+    const vectors = output.map(field => assemble(field, partsOf(field.name), length))
+    return { length, vectors: filter.length > 0 && !aggregation ? vectors.map(movedOut) : vectors }
   }
 
   #named(name: string): readonly Lane[] {
