@@ -62,7 +62,10 @@ export function hybridOpen(state: usize, source: usize, length: usize, width: u3
   const runs = changetype<Hybrid>(state)
   runs.open(source, length)
   runs.width = width
-  runs.left = 0
+  // At width 0 every value is 0, and some writers leave out the runs that say so.
+  runs.left = width === 0 ? u32.MAX_VALUE : 0
+  runs.packed = 0
+  runs.value = 0
 }
 
 /** Decodes the next `count` values to 1, 2 or 4 bytes each. False if there are fewer. */

@@ -13,7 +13,19 @@ import type { RowSelection } from './selection.js'
 import { BytesBuffer, FixedBuffer, type ValueBuffer } from './value-buffers.js'
 
 /** Up to this many unwanted rows in a row cost less to decode and drop than to skip. */
-const MAX_DECODED_GAP = 256
+const MAX_DECODED_GAP = 2048
+
+/**
+ * Finds the end of the run of `rows` from `from` on, which lie close together and below `limit`. Notes in `kept` where
+ * each will be, given that the first is at `position`.
+ */
+function endOfRun(rows: Int32Array, from: number, limit: number, kept: Int32Array, position: number): number {
+  const shift = position - rows[from]
+  let i = from
+  do kept[i] = rows[i] + shift
+  while (++i < rows.length && rows[i] < limit && rows[i] - rows[i - 1] <= MAX_DECODED_GAP)
+  return i
+}
 
 /** Reads one column chunk by rows. */
 export class LeafReader implements FieldReader {
@@ -101,9 +113,7 @@ export class LeafReader implements FieldReader {
     for (let i = 0; i < rows.length; ) {
       const first = rows[i]
       yield* this.#seek(start + first)
-      const pageEnd = (this.#cursor.page?.rows?.end ?? Number.POSITIVE_INFINITY) - start
-      do kept[i] = decoded + rows[i] - first
-      while (++i < rows.length && rows[i] < pageEnd && rows[i] - rows[i - 1] <= MAX_DECODED_GAP)
+      i = endOfRun(rows, i, (this.#cursor.page?.rows?.end ?? this.#nextRow) - start, kept, decoded)
       const end = rows[i - 1] + 1
       yield* this.#advance(start + end)
       decoded += end - first

@@ -39,6 +39,8 @@ export class PageBytes {
 /** Both hold the largest Zstandard block, and Snappy's usual largest literal. */
 const INPUT_BYTES = 160 << 10
 const STEP_BYTES = 192 << 10
+/** More room means fewer moves of the history. Past this, it follows the real output rather than a header's claim. */
+const MAX_ROOM_AHEAD = 8 << 20
 
 /** What a column keeps from one streamed page to the next. */
 export interface StreamRegions {
@@ -126,7 +128,8 @@ export class PageStream extends PageBytes {
     if (used + STEP_BYTES <= this.#capacity) return
     const kept = Math.max(this.length, Math.min(this.#history, used))
     this.#workspace.copy(this.#output.address, this.#output.address + used - kept, kept)
-    this.#capacity = Math.max(this.#capacity, 2 * (kept + STEP_BYTES))
+    const roomy = Math.min(4 * this.#history, MAX_ROOM_AHEAD)
+    this.#capacity = Math.max(this.#capacity, 2 * kept + STEP_BYTES, roomy + 2 * STEP_BYTES)
     this.start = this.#output.reserve(this.#capacity, kept) + kept - this.length
   }
 

@@ -4,7 +4,7 @@ import { CorruptFileError } from '../../base/errors.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { ByteArrayDictionary, Dictionary } from '../dictionary.js'
 import { BytesBuffer, type FixedBuffer, type ValueBuffer } from '../value-buffers.js'
-import { type EncodedValues, inSteps, tooFewValues, type ValueDecoder } from './value-decoder.js'
+import { type EncodedValues, tooFewValues, type ValueDecoder } from './value-decoder.js'
 
 export function rleBooleans({ context, start, length, state }: EncodedValues, out: FixedBuffer): ValueDecoder {
   const { kernels, workspace } = context
@@ -28,28 +28,25 @@ export function dictionaryIndices(page: EncodedValues, out: ValueBuffer, diction
   if (bitWidth > 32) throw new CorruptFileError(`dictionary indices cannot be ${bitWidth} bits wide`)
   kernels.hybridOpen(state, start + 1, length - 1, bitWidth)
 
-  function readIndices(target: Address, count: number): Address {
-    // At width 0 every index is 0, and some writers leave out the runs that say so.
-    if (bitWidth === 0) workspace.bytes.fill(0, target, target + 4 * count)
-    else if (!kernels.hybridRead(state, target, 4, count)) throw tooFewValues('dictionary')
-    if (kernels.indicesBelow(target, count, dictionary.count)) return target
-    throw new CorruptFileError(`an index points past the dictionary's ${dictionary.count} entries`)
+  function check(outcome: number): void {
+    if (outcome === 0) throw tooFewValues('dictionary')
+    if (outcome < 0) throw new CorruptFileError(`an index points past the dictionary's ${dictionary.count} entries`)
   }
-  const nextIndices = (count: number): Address => readIndices(scratch[0].reserve(4 * count), count)
+
+  function readIndices(target: Address, count: number): Address {
+    check(kernels.hybridRead(state, target, 4, count) && (kernels.indicesBelow(target, count, dictionary.count) || -1))
+    return target
+  }
 
   return {
     read(count) {
       if (out instanceof BytesBuffer) {
         const entries = dictionary as ByteArrayDictionary
         const target = out.appendIndices(count, entries)
-        if (target !== undefined) readIndices(target, count)
-        else out.appendGathered(entries.values, entries.offsets, nextIndices(count), count)
-      } else {
-        inSteps(count, step => kernels.gather(dictionary.values, out.width, nextIndices(step), out.append(step), step))
-      }
+        const indices = readIndices(target ?? scratch[0].reserve(4 * count), count)
+        if (target === undefined) out.appendGathered(entries.values, entries.offsets, indices, count)
+      } else check(kernels.readEntries(state, dictionary.values, dictionary.count, out.width, out.append(count), count))
     },
-    skip(count) {
-      if (bitWidth > 0 && !kernels.hybridSkip(state, count)) throw tooFewValues('dictionary')
-    },
+    skip: count => check(kernels.hybridSkip(state, count)),
   }
 }
