@@ -3,7 +3,7 @@ import type { Batch } from '../vector/batch.js'
 /** Few enough rows at a time that they die young, and so cost the garbage collector nothing. */
 const ROWS_AT_A_TIME = 1024
 
-async function* rowChunks<Row>(
+export async function* rowChunks<Row>(
   batches: AsyncIterable<Batch<Row>>,
   signal?: AbortSignal,
 ): AsyncGenerator<Row[], void, void> {
@@ -23,8 +23,8 @@ export class RowIterator<Row> implements AsyncIterableIterator<Row> {
   /** Calls to `next` that overlap it wait their turn. */
   #refilling: Promise<unknown> | undefined
 
-  constructor(batches: AsyncIterable<Batch<Row>>, signal: AbortSignal | undefined) {
-    this.#chunks = rowChunks(batches, signal)
+  constructor(chunks: AsyncGenerator<Row[], void, void>) {
+    this.#chunks = chunks
   }
 
   [Symbol.asyncIterator](): this {

@@ -19,7 +19,7 @@ import { explain } from './explain/explain.js'
 import type { Explanation } from './explain/explanation.js'
 import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
 import { type AggregateRequest, bindQuery, type Slice, type Steps, selectedFields } from './query.js'
-import { RowIterator } from './row-iterator.js'
+import { RowIterator, rowChunks } from './row-iterator.js'
 import type { Figures, GroupKeys, Selected } from './row-types.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
 import type { Table } from './table.js'
@@ -56,6 +56,8 @@ const checkAggregateOptions = optionsOf<{ groupBy: unknown }>({ groupBy: aListOf
 const checkExplainOptions = optionsOf<AggregateRequest>({ aggregate: () => {}, groupBy: aListOfColumns })
 
 const DEFAULT_BATCH_SIZE = 65_536
+/** A larger batch outlives two collections while its objects are made, and then only a full one frees it. */
+const BATCH_SIZE_FOR_ROWS = 8192
 
 /**
  * A description of what to read. It is immutable: each step returns a new scan, and each run starts afresh.
@@ -126,23 +128,18 @@ export class Scan<Row = Record<string, unknown>, Whole = Row> {
   }
 
   /** The rows in file order, column by column. */
-  async *batches(): AsyncIterableIterator<Batch<Row>> {
-    const keeper = new StatsKeeper()
-    try {
-      yield* batchesOf<Row>(this.#begin(keeper))
-    } finally {
-      this.#options.onStats?.({ ...keeper.stats })
-    }
+  batches(): AsyncIterableIterator<Batch<Row>> {
+    return this.#batches(this.#steps.batchSize)
   }
 
   /** The rows in file order, as plain objects. */
   rows(): AsyncIterableIterator<Row> {
-    return new RowIterator(this.batches(), this.#options.signal)
+    return new RowIterator(this.#rowChunks())
   }
 
   async toArray(): Promise<Row[]> {
     const rows: Row[] = []
-    for await (const batch of this.batches()) for (const row of batch.toRows()) rows.push(row)
+    for await (const chunk of this.#rowChunks()) for (const row of chunk) rows.push(row)
     return rows
   }
 
@@ -176,6 +173,19 @@ export class Scan<Row = Record<string, unknown>, Whole = Row> {
     const request = aggregate || groupBy ? { aggregate: aggregate ?? {}, groupBy } : undefined
     if (request) this.#refuseAfterSlice('aggregate')
     return explain(this.#begin(new StatsKeeper(), request))
+  }
+
+  async *#batches(batchSize: number): AsyncGenerator<Batch<Row>, void, void> {
+    const keeper = new StatsKeeper()
+    try {
+      yield* batchesOf<Row>(this.#with({ batchSize }).#begin(keeper))
+    } finally {
+      this.#options.onStats?.({ ...keeper.stats })
+    }
+  }
+
+  #rowChunks(): AsyncGenerator<Row[], void, void> {
+    return rowChunks(this.#batches(this.#options.batchSize ?? BATCH_SIZE_FOR_ROWS), this.#options.signal)
   }
 
   #begin(keeper: StatsKeeper, request?: AggregateRequest): Execution {

@@ -3,18 +3,19 @@ import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js
 import type { Field } from '../schema/field.js'
 import { Column, FieldView } from './column.js'
 import { structConverter } from './convert.js'
-import type { Converter } from './scalars.js'
 import type { ValueOptions } from './value-options.js'
-import { noNulls, type VectorBatch } from './vector.js'
+import { type Converter, noNulls, type VectorBatch } from './vector.js'
 
 /** What the batches of one run share. */
 export class RowView {
   readonly columns: readonly FieldView[]
   readonly positions: ReadonlyMap<string, number>
+  readonly #options: ValueOptions
   #converter: Converter | undefined
 
   constructor(fields: readonly Field[], options: ValueOptions) {
     this.columns = fields.map(field => new FieldView(field, options))
+    this.#options = options
     this.positions = new Map(fields.map((field, position) => [field.name, position]))
   }
 
@@ -22,6 +23,7 @@ export class RowView {
     this.#converter ??= structConverter(
       this.columns.map(view => view.field),
       this.columns.map(view => view.convert),
+      this.#options,
     )
     return this.#converter
   }

@@ -3,9 +3,8 @@ import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js
 import { type Field, isNested } from '../schema/field.js'
 import { converterFor } from './convert.js'
 import { flatten } from './flatten.js'
-import type { Converter } from './scalars.js'
 import type { ValueOptions } from './value-options.js'
-import type { BytesVector, FixedVector, NumericArray, Vector } from './vector.js'
+import type { BytesVector, Converter, FixedVector, NumericArray, Vector } from './vector.js'
 
 /** How a field's vectors become values. A scan's batches share one, and with it decoded dictionaries. */
 export class FieldView {

@@ -4,18 +4,25 @@ import { CorruptFileError, locate } from '../base/errors.js'
 import type { Field } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { objectBuilder, type PlainObject, setOwn } from './objects.js'
-import { type Converter, mapEntries, scalarConverter, withNulls } from './scalars.js'
+import { isStoredAsIs, mapEntries, scalarConverter, withNulls } from './scalars.js'
 import type { ValueOptions } from './value-options.js'
-import type { ListVector, StructVector } from './vector.js'
+import type { Converter, ListVector, StructVector } from './vector.js'
 
 /** Makes one list or map from positions `from` to `to` of its children's values. */
 type Collect = (children: readonly unknown[][], from: number, to: number) => unknown
 
-const toList: Collect = ([elements], from, to) => elements.slice(from, to)
+const toList: Collect = (children, from, to) => {
+  const elements = children[0]
+  // Most lists are short, and a literal costs a fraction of a call to `slice`.
+  if (to - from > 2) return elements.slice(from, to)
+  return to === from ? [] : to === from + 1 ? [elements[from]] : [elements[from], elements[from + 1]]
+}
 
 const toEntries: Collect = ([keys, values], from, to) => keys.slice(from, to).map((key, i) => [key, values[from + i]])
 
-const toObject: Collect = ([keys, values], from, to) => {
+const toObject: Collect = (children, from, to) => {
+  const keys = children[0]
+  const values = children[1]
   const object: PlainObject = {}
   for (let i = from; i < to; i++) {
     if (keys[i] === null) throw new CorruptFileError("a map has a null key; values: { map: 'entries' } can hold one")
@@ -64,10 +71,19 @@ function listConverter(children: readonly Converter[], collect: Collect): Conver
   }
 }
 
-export function structConverter(fields: readonly Field[], children: readonly Converter[]): Converter {
+export function structConverter(
+  fields: readonly Field[],
+  children: readonly Converter[],
+  options: ValueOptions,
+): Converter {
   const build = objectBuilder(fields.map(field => field.name))
+  const areAsIs = fields.map(({ type }) => isStoredAsIs(type, options))
   return (vector, start, end) => {
-    const columns = children.map((convert, i) => convert((vector as StructVector).children[i], start, end))
+    const columns = (vector as StructVector).children.map((child, i) =>
+      areAsIs[i] && child.kind === 'fixed' && !child.validity
+        ? child.values.subarray(start, end)
+        : children[i](child, start, end),
+    )
     return withNulls(build(columns, end - start), vector, start)
   }
 }
@@ -76,7 +92,7 @@ function converterByType(field: Field, options: ValueOptions, path: readonly str
   const children = field.children.map(child => converterFor(child, options, path))
   switch (field.type.kind) {
     case 'struct':
-      return structConverter(field.children, children)
+      return structConverter(field.children, children, options)
     case 'list':
       return listConverter(children, toList)
     case 'map':

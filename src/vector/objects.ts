@@ -1,7 +1,7 @@
 export type PlainObject = Record<string, unknown>
 
 /** Turns one array for each name into `count` objects. */
-export type ObjectBuilder = (columns: readonly unknown[][], count: number) => PlainObject[]
+export type ObjectBuilder = (columns: readonly ArrayLike<unknown>[], count: number) => PlainObject[]
 
 /** Engines keep an object of many more properties as a hash table, whatever made it. */
 const MAX_GENERATED_FIELDS = 1000

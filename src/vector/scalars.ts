@@ -1,22 +1,20 @@
 // Vectors of scalars to JavaScript values.
 
 import { CorruptFileError, messageOf } from '../base/errors.js'
-import type { ScalarType } from '../schema/field.js'
+import type { DataType, ScalarType } from '../schema/field.js'
 import { decimalReader, type EntryReader, int64Reader } from './numbers.js'
 import { decodeOne, decodeTexts, type InvalidText } from './text.js'
-import { dateReader, int96Reader, timeReader, timestampReader } from './times.js'
+import { dateReader, int96Reader, timeReader, timestampConverter } from './times.js'
 import type { ValueOptions } from './value-options.js'
 import {
   type BytesVector,
+  type Converter,
   type DictionaryVector,
   type FixedVector,
   isValid,
   type Nulls,
   type Vector,
 } from './vector.js'
-
-/** The entries from `start` to `end`, as a new array. */
-export type Converter = (vector: Vector, start: number, end: number) => unknown[]
 
 /** A parsed INTERVAL. */
 export interface Interval {
@@ -45,11 +43,19 @@ function each<V extends Vector>(reader: EntryReader<V>): Converter {
   return (vector, start, end) => mapEntries(vector, start, end, reader(vector as V))
 }
 
-const plainNumbers = each<FixedVector>(
-  ({ values }) =>
-    index =>
-      values[index],
-)
+// The commonest types have loops of their own: in a shared one, the call for each entry cannot be inlined.
+
+const storedValues: Converter = (vector, start, end) => {
+  const { values, validity } = vector as FixedVector
+  const out = new Array<unknown>(end - start)
+  for (let i = start; i < end; i++) out[i - start] = isValid(validity, i) ? values[i] : null
+  return out
+}
+
+/** Whether a vector's typed array holds the very values that the type's converter gives. */
+export function isStoredAsIs(type: DataType, { int64 = 'bigint' }: ValueOptions): boolean {
+  return type.kind === 'float' || (type.kind === 'integer' && (type.bits < 64 || int64 === 'bigint'))
+}
 
 const booleans = each<FixedVector>(
   ({ values }) =>
@@ -85,19 +91,22 @@ const binaries = each<BytesVector>(vector => index => bytesAt(vector, index).sli
 function texts(invalid: InvalidText): Converter {
   // An entry is decoded when a row first uses it, since a scan may keep few rows of a large dictionary.
   const decoded = new WeakMap<BytesVector, (string | undefined)[]>()
-  const fromDictionary = each<DictionaryVector>(({ indices, dictionary }) => {
+  function fromDictionary({ indices, dictionary, validity }: DictionaryVector, start: number, end: number): unknown[] {
     const strings = decoded.get(dictionary) ?? new Array<string | undefined>(dictionary.length)
     decoded.set(dictionary, strings)
-    return index => {
-      const entry = indices[index]
-      strings[entry] ??= decodeOne(bytesAt(dictionary, entry), invalid)
-      return strings[entry]
+    const out = new Array<unknown>(end - start)
+    for (let i = start; i < end; i++) {
+      const entry = indices[i]
+      const hasValue = isValid(validity, i)
+      if (hasValue) strings[entry] ??= decodeOne(bytesAt(dictionary, entry), invalid)
+      out[i - start] = hasValue ? strings[entry] : null
     }
-  })
+    return out
+  }
   const fromFixed = each<FixedVector>(vector => index => decodeOne(bytesAt(vector, index), invalid))
   return (vector, start, end) => {
     if (vector.kind === 'bytes') return withNulls(decodeTexts(vector, start, end, invalid), vector, start)
-    return (vector.kind === 'dictionary' ? fromDictionary : fromFixed)(vector, start, end)
+    return vector.kind === 'dictionary' ? fromDictionary(vector, start, end) : fromFixed(vector, start, end)
   }
 }
 
@@ -117,9 +126,9 @@ export function scalarConverter(type: ScalarType, options: ValueOptions): Conver
     case 'boolean':
       return booleans
     case 'integer':
-      return type.bits === 64 ? each(int64Reader(type.signed, options)) : plainNumbers
+      return isStoredAsIs(type, options) ? storedValues : each(int64Reader(type.signed, options))
     case 'float':
-      return plainNumbers
+      return storedValues
     case 'decimal':
       return each(decimalReader(type.precision, type.scale, options))
     case 'date':
@@ -127,7 +136,7 @@ export function scalarConverter(type: ScalarType, options: ValueOptions): Conver
     case 'time':
       return each(timeReader(type.unit, options))
     case 'timestamp':
-      return each(timestampReader(type.unit, type.utc, options))
+      return options.timestamp === 'bigint' ? storedValues : timestampConverter(type.unit, type.utc, options)
     case 'int96':
       return each(int96Reader(options))
     case 'interval':

@@ -9,7 +9,7 @@ import { dateFromMillis, Timestamp } from '../time/timestamp.js'
 import { Zone } from '../time/zone.js'
 import { type EntryReader, wordAt } from './numbers.js'
 import type { ValueOptions } from './value-options.js'
-import { type FixedVector, halvesOf } from './vector.js'
+import { type Converter, type FixedVector, halvesOf, isValid } from './vector.js'
 
 export function dateReader({ date = 'string' }: ValueOptions): EntryReader<FixedVector> {
   return vector => {
@@ -46,30 +46,43 @@ function fromInstant(isUtc: boolean, digits: FractionDigits, { timestamp }: Valu
     dateFromMillis(seconds * 1000 + Math.floor(nanos / 1e6), () => formatTimestamp(seconds, nanos, digits, isUtc))
 }
 
-export function timestampReader(unit: TimeUnit, isUtc: boolean, options: ValueOptions): EntryReader<FixedVector> {
-  if (options.timestamp === 'bigint')
-    return ({ values }) =>
-      index =>
-        values[index]
+/** Long division in three digits of 32, 16 and 16 bits, each step exact in a double. */
+function fromLargeCount(high: number, low: number, perSecond: number, make: FromInstant): unknown {
+  const first = Math.floor(high / perSecond)
+  const middle = (high - first * perSecond) * 0x10000 + (low >>> 16)
+  const second = Math.floor(middle / perSecond)
+  const last = (middle - second * perSecond) * 0x10000 + (low & 0xffff)
+  const third = Math.floor(last / perSecond)
+  const nanos = ((last - third * perSecond) * (1e9 / perSecond)) | 0
+  const upper = (first * 0x10000 + second) * 0x10000
+  const odd = Number.isSafeInteger(upper + third) ? 0 : third & 1
+  return make(compact(upper + (third - odd)), (nanos + odd * 1e9) | 0)
+}
+
+/** The same number, in the form that the engine stores without a box if it can. */
+const compact = (number: number): number => ((number | 0) === number ? number | 0 : number)
+
+/** With a high half below this, a count is under 2^52, and one division splits it exactly. */
+const SMALL_HIGH = 2 ** 20
+
+export function timestampConverter(unit: TimeUnit, isUtc: boolean, options: ValueOptions): Converter {
   const perSecond = UNITS_PER_SECOND[unit]
   const nanosPerUnit = 1e9 / perSecond
   const make = fromInstant(isUtc, FRACTION_DIGITS[unit], options)
-  return ({ values }) => {
-    const halves = halvesOf(values)
-    return index => {
-      // Long division in three digits of 32, 16 and 16 bits, each step exact in a double.
-      const high = halves[2 * index + 1]
-      const low = halves[2 * index]
-      const first = Math.floor(high / perSecond)
-      const middle = (high - first * perSecond) * 0x10000 + (low >>> 16)
-      const second = Math.floor(middle / perSecond)
-      const last = (middle - second * perSecond) * 0x10000 + (low & 0xffff)
-      const third = Math.floor(last / perSecond)
-      const nanos = ((last - third * perSecond) * nanosPerUnit) | 0
-      const upper = (first * 0x10000 + second) * 0x10000
-      const odd = Number.isSafeInteger(upper + third) ? 0 : third & 1
-      return make(upper + (third - odd), nanos + odd * 1e9)
+  return (vector, start, end) => {
+    const halves = halvesOf((vector as FixedVector).values)
+    const out = new Array<unknown>(end - start)
+    for (let i = start; i < end; i++) {
+      const high = halves[2 * i + 1]
+      if (!isValid(vector.validity, i)) out[i - start] = null
+      else if (Math.abs(high) >= SMALL_HIGH) out[i - start] = fromLargeCount(high, halves[2 * i], perSecond, make)
+      else {
+        const count = wordAt(halves, i)
+        const seconds = Math.floor(count / perSecond)
+        out[i - start] = make(compact(seconds), ((count - seconds * perSecond) * nanosPerUnit) | 0)
+      }
     }
+    return out
   }
 }
 

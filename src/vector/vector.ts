@@ -67,6 +67,9 @@ export interface VectorBatch {
   readonly vectors: readonly Vector[]
 }
 
+/** A vector's entries from `start` to `end` as JavaScript values, in a new array. */
+export type Converter = (vector: Vector, start: number, end: number) => unknown[]
+
 export function isValid(validity: Uint8Array | undefined, index: number): boolean {
   return validity === undefined || (validity[index >> 3] & (1 << (index & 7))) !== 0
 }
