@@ -10,6 +10,7 @@ const LAYERS = [
   'format',
   'codec',
   'vector',
+  'text',
   'expr',
   'decode',
   'io',

@@ -2,26 +2,22 @@ import type { Dataset, Scan, ScanStats } from '../index.js'
 import { lookUp, namesOf } from '../schema/lookup.js'
 import { storedFields } from '../schema/stored-field.js'
 import { type Flags, openDataset, scanOf } from './flags.js'
-import { csv, type Format, jsonArray, jsonLines } from './formats.js'
+import { batchesAsLines, type Format, type FormatName, valuesAsLines } from './formats.js'
 import { parseAggregates, parseColumns } from './lists.js'
 import { print } from './output.js'
 import { table } from './table.js'
 
-/** Small, since each batch's text is held whole. */
+/** How many rows are turned into JavaScript values at a time. */
 const PRINTED_ROWS = 2048
+/** Small enough that the first rows come at once. */
+const BATCH_ROWS = 16_384
+
+const formatOf = ({ format }: Flags): FormatName => format ?? (process.stdout.isTTY ? 'table' : 'jsonl')
 
 function formatFor(names: readonly string[], flags: Flags): Format {
   const { isTTY, columns } = process.stdout
-  switch (flags.format ?? (isTTY ? 'table' : 'jsonl')) {
-    case 'table':
-      return table(names, (isTTY && columns) || undefined)
-    case 'jsonl':
-      return jsonLines(names)
-    case 'json':
-      return jsonArray(names)
-    case 'csv':
-      return csv(names)
-  }
+  const format = formatOf(flags)
+  return format === 'table' ? table(names, (isTTY && columns) || undefined) : valuesAsLines(format, names)
 }
 
 /** Runs `job` on the scan that the flags describe, then prints the figures if they were asked for. */
@@ -38,8 +34,13 @@ async function withScan(
 }
 
 export function cat(operands: readonly string[], flags: Flags): Promise<void> {
-  return withScan(operands, flags, PRINTED_ROWS, async scan => {
+  const name = formatOf(flags)
+  return withScan(operands, flags, name === 'table' ? PRINTED_ROWS : BATCH_ROWS, async scan => {
     const names = storedFields(scan.schema).map(field => field.name)
+    if (name !== 'table') {
+      for await (const lines of batchesAsLines(name, names, scan.batches())) await print(lines)
+      return
+    }
     const format = formatFor(names, flags)
     for await (const batch of scan.batches()) {
       const columns = batch.columns.map(column => column.toArray())

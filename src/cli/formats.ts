@@ -1,7 +1,11 @@
-import { stringify } from '../index.js'
+import { type Batch, stringify } from '../index.js'
+import { csvField } from '../text/cells.js'
+import { csvRows, type Framing, jsonRows, textOf } from '../text/lines.js'
 
 export const FORMATS = ['table', 'jsonl', 'json', 'csv'] as const
 export type FormatName = (typeof FORMATS)[number]
+
+type LineFormat = Exclude<FormatName, 'table'>
 
 /** Turns rows into text, a few at a time. Values come by column, so that columns keep their order whatever their names. */
 export interface Format {
@@ -9,57 +13,37 @@ export interface Format {
   end(): string
 }
 
-/** A value as JSON shows it, without the quotes around a string. */
-export function plainText(value: unknown): string {
-  if (typeof value === 'string') return value
-  const json = stringify(value)
-  return json.startsWith('"') ? json.slice(1, -1) : json
+function framingOf(format: LineFormat, names: readonly string[]): Framing {
+  if (format === 'json') return { start: '[\n', between: ',\n', after: '', end: '\n]\n', empty: '[]\n' }
+  const header = format === 'csv' ? `${names.map(csvField).join(',')}\n` : ''
+  return { start: header, between: '', after: '\n', end: '', empty: header }
 }
 
-function jsonObjects(names: readonly string[]): (columns: readonly (readonly unknown[])[], count: number) => string[] {
-  const keys = names.map((name, i) => `${i > 0 ? ',' : ''}${JSON.stringify(name)}:`)
-  return (columns, count) =>
-    Array.from({ length: count }, (_, row) => {
-      let text = '{'
-      for (let i = 0; i < keys.length; i++) text += keys[i] + stringify(columns[i][row])
-      return `${text}}`
-    })
+export function batchesAsLines(
+  format: LineFormat,
+  names: readonly string[],
+  batches: AsyncIterable<Batch>,
+): AsyncIterable<Uint8Array> {
+  return textOf(batches, format === 'csv' ? csvRows : jsonRows, framingOf(format, names))
 }
 
-export function jsonLines(names: readonly string[]): Format {
-  const objects = jsonObjects(names)
-  return { rows: (columns, count) => `${objects(columns, count).join('\n')}\n`, end: () => '' }
-}
-
-export function jsonArray(names: readonly string[]): Format {
-  const objects = jsonObjects(names)
+/** For rows that were never vectors. */
+export function valuesAsLines(format: LineFormat, names: readonly string[]): Format {
+  const { start, between, after, end, empty } = framingOf(format, names)
+  const keys = names.map(name => JSON.stringify(name))
+  const lineOf = (values: readonly unknown[]): string =>
+    format === 'csv'
+      ? values.map(csvField).join(',')
+      : `{${values.map((value, i) => `${keys[i]}:${stringify(value)}`)}}`
   let isEmpty = true
   return {
     rows(columns, count) {
-      const opening = isEmpty ? '[' : ','
-      isEmpty = false
-      return `${opening}\n${objects(columns, count).join(',\n')}`
-    },
-    end: () => (isEmpty ? '[]\n' : '\n]\n'),
-  }
-}
-
-/** Null is an empty field, and the empty string a quoted one. */
-function csvField(value: unknown): string {
-  if (value === null) return ''
-  const text = plainText(value)
-  return text === '' || /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text
-}
-
-export function csv(names: readonly string[]): Format {
-  let header = `${names.map(csvField).join(',')}\n`
-  return {
-    rows(columns, count) {
-      let text = header
-      header = ''
-      for (let row = 0; row < count; row++) text += `${columns.map(column => csvField(column[row])).join(',')}\n`
+      let text = ''
+      for (let row = 0; row < count; row++, isEmpty = false) {
+        text += (isEmpty ? start : between) + lineOf(columns.map(column => column[row])) + after
+      }
       return text
     },
-    end: () => header,
+    end: () => (isEmpty ? empty : end),
   }
 }

@@ -22,7 +22,7 @@ export function exitWhenOutputFails(): void {
 }
 
 /** Waits while the reader is behind, so that output never piles up in memory. */
-export async function print(text: string): Promise<void> {
-  if (!process.stdout.write(process.stdout.isTTY ? escapeControlsInLines(text) : text))
-    await once(process.stdout, 'drain')
+export async function print(text: string | Uint8Array): Promise<void> {
+  const shown = process.stdout.isTTY ? escapeControlsInLines(Buffer.from(text).toString()) : text
+  if (!process.stdout.write(shown)) await once(process.stdout, 'drain')
 }

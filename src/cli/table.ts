@@ -1,4 +1,5 @@
-import { type Format, plainText } from './formats.js'
+import { plainText } from '../text/cells.js'
+import type { Format } from './formats.js'
 import { displayWidth, escapeControls, truncate } from './terminal-text.js'
 
 /** Columns are sized by this many rows, so that a table can stream. A wider value after them pushes its row out. */

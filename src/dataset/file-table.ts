@@ -36,11 +36,13 @@ function fileNames(name: string, files: readonly FoundFile[]): ConstantColumn {
 
 export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<Table> {
   const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
-  const first = await ParquetFile.open(await found[0].source(), signal)
+  const precedent = {}
+  const open = async ({ source }: FoundFile, signal: AbortSignal | undefined): Promise<ParquetFile> =>
+    ParquetFile.open(await source(), signal, precedent)
+  const first = await open(found[0], signal)
   const reference = new Reference(first, mergeSchema)
   if (mergeSchema) {
-    const open = async ({ source }: FoundFile): Promise<ParquetFile> => ParquetFile.open(await source(), signal)
-    for await (const file of mapAhead(found.slice(1), FILES_AT_ONCE, open)) reference.merge(file)
+    for await (const file of mapAhead(found.slice(1), FILES_AT_ONCE, file => open(file, signal))) reference.merge(file)
   }
 
   const stored = reference.fields()
@@ -67,7 +69,7 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
         constants.flatMap(({ field, keys }) => (keys[position] === undefined ? [] : [[field.name, keys[position]]])),
       ),
       source,
-      open: async signal => (position === 0 ? first : ParquetFile.open(await source(), signal)),
+      open: async signal => (position === 0 ? first : open(found[position], signal)),
     }),
   )
   return {

@@ -27,13 +27,33 @@ const LONG_LIST = 15
 /** The bytes end before the value does. A page header's size is not known, so its reader fetches more and retries. */
 export class TruncatedThriftError extends CorruptFileError {}
 
+/** A value, and the bytes that it was read from. */
+export interface Precedent {
+  last?: { readonly bytes: Uint8Array; readonly value: unknown }
+}
+
 /** The primitives of Thrift's compact protocol. */
 export class CompactReader {
   position = 0
   readonly #bytes: Uint8Array
+  readonly #precedent: Precedent | undefined
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, precedent?: Precedent) {
     this.#bytes = bytes
+    this.#precedent = precedent
+  }
+
+  /** Gives the precedent's value if its bytes come next. Otherwise reads a value, which becomes the precedent. */
+  recall<T>(read: () => T): T {
+    const start = this.position
+    const last = this.#precedent?.last
+    if (last?.bytes.every((byte, i) => byte === this.#bytes[start + i])) {
+      this.position += last.bytes.length
+      return last.value as T
+    }
+    const value = read()
+    if (this.#precedent) this.#precedent.last = { bytes: this.#bytes.subarray(start, this.position), value }
+    return value
   }
 
   byte(): number {

@@ -14,6 +14,7 @@ import {
   list,
   mapped,
   marker,
+  recurring,
   struct,
   type ThriftType,
   text,
@@ -135,7 +136,7 @@ const columnOrder = union<Stored.ColumnOrder>(
 
 export const fileMetadata: ThriftType<Stored.FileMetadata> = struct<Stored.FileMetadata>('footer', {
   version: [1, i32],
-  schema: [2, list(schemaElement), 'required'],
+  schema: [2, recurring(list(schemaElement)), 'required'],
   numRows: [3, i64, 'required'],
   rowGroups: [4, list(rowGroup), 'required'],
   keyValueMetadata: [5, keyValues],

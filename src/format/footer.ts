@@ -1,5 +1,6 @@
 import { joinPieces, viewOf } from '../base/bytes.js'
 import { CorruptFileError, UnsupportedError } from '../base/errors.js'
+import type { Precedent } from './compact-reader.js'
 import { fileMetadata } from './footer-thrift.js'
 import type { FileMetadata } from './metadata.js'
 import { explainMissingFooter } from './not-parquet.js'
@@ -20,7 +21,8 @@ export interface Footer {
   readonly start: number
 }
 
-export async function readFooter(size: number, read: ReadRange): Promise<Footer> {
+/** Footers that are read with one `precedent` share their list of schema elements, where it is the same. */
+export async function readFooter(size: number, read: ReadRange, precedent?: Precedent): Promise<Footer> {
   const tailStart = Math.max(0, size - TAIL_BYTES)
   const tail = await read(tailStart, size - tailStart)
   const magic = String.fromCharCode(...tail.subarray(-MAGIC_BYTES))
@@ -41,12 +43,12 @@ export async function readFooter(size: number, read: ReadRange): Promise<Footer>
   const inTail = tail.subarray(Math.max(0, start - tailStart), -TRAILER_BYTES)
   // A copy, since statistics are views that would otherwise keep the whole tail alive.
   const bytes = start < tailStart ? joinPieces([await read(start, tailStart - start), inTail]) : new Uint8Array(inTail)
-  return { metadata: parseFooter(bytes), start }
+  return { metadata: parseFooter(bytes, precedent), start }
 }
 
-function parseFooter(bytes: Uint8Array): FileMetadata {
+function parseFooter(bytes: Uint8Array, precedent: Precedent | undefined): FileMetadata {
   try {
-    return readStruct(fileMetadata, bytes).value
+    return readStruct(fileMetadata, bytes, precedent).value
   } catch (error) {
     throw error instanceof CorruptFileError ? new CorruptFileError(`the footer is damaged: ${error.message}`) : error
   }

@@ -1,7 +1,7 @@
 // Declares Thrift types as data. Unknown and mistyped fields are skipped, as generated Thrift code skips them.
 
 import { CorruptFileError } from '../base/errors.js'
-import { CompactReader, Wire } from './compact-reader.js'
+import { CompactReader, type Precedent, Wire } from './compact-reader.js'
 
 export interface ThriftType<T> {
   /** A bit for each wire type that it can be read from. */
@@ -109,6 +109,11 @@ export function struct<T>(structName: string, fields: Fields<T>): ThriftType<T> 
   })
 }
 
+/** For the one part of a struct that tends to be the same as in the one before. It is then the very same object. */
+export function recurring<T>(inner: ThriftType<T>): ThriftType<T> {
+  return { wires: inner.wires, read: (reader, wire) => reader.recall(() => inner.read(reader, wire)) }
+}
+
 /** A union member that carries nothing. */
 export function marker<const T>(value: T): ThriftType<T> {
   return mapped(struct<object>('marker', {}), () => value)
@@ -122,8 +127,12 @@ export function union<T>(members: Record<number, ThriftType<T>>, unknown?: T): T
 }
 
 /** Reads one struct from the start of `bytes`, and tells how long it was. */
-export function readStruct<T>(structType: ThriftType<T>, bytes: Uint8Array): { value: T; length: number } {
-  const reader = new CompactReader(bytes)
+export function readStruct<T>(
+  structType: ThriftType<T>,
+  bytes: Uint8Array,
+  precedent?: Precedent,
+): { value: T; length: number } {
+  const reader = new CompactReader(bytes, precedent)
   const value = structType.read(reader, Wire.STRUCT) as T
   return { value, length: reader.position }
 }

@@ -79,14 +79,18 @@ export class BufferedWindow implements ByteWindow {
 export class DirectWindow implements ByteWindow {
   readonly end = Number.POSITIVE_INFINITY
   readonly #readInto: DirectReader['readInto']
-  #start = 0
-  #held: Uint8Array = NO_BYTES
+  #start: number
+  #held: Uint8Array
 
-  constructor(readInto: DirectReader['readInto']) {
+  /** It may be given the bytes from `start` on, if those have been read. */
+  constructor(readInto: DirectReader['readInto'], start = 0, held: Uint8Array = NO_BYTES) {
     this.#readInto = readInto
+    this.#start = start
+    this.#held = held
   }
 
   peek(start: number, end: number): Uint8Array {
+    if (end - this.#start <= this.#held.length) return this.#held.subarray(start - this.#start, end - this.#start)
     const bytes = new Uint8Array(end - start)
     this.take(start, end).copyTo(bytes, 0)
     this.#start = start

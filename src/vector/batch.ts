@@ -64,6 +64,11 @@ export class Batch<Row = Record<string, unknown>> {
   }
 
   /** @internal */
+  get contents(): { views: readonly FieldView[]; vectors: VectorBatch['vectors']; origin: ErrorPlace } {
+    return { views: this.#view.columns, vectors: this.#data.vectors, origin: this.#origin }
+  }
+
+  /** @internal */
   rowsIn(start: number, end: number): Row[] {
     try {
       return this.#view.convert(

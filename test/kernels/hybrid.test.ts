@@ -56,7 +56,8 @@ test.each(WIDTHS)('reads and skips %i-bit values in steps of any size, and then 
       else expect(read(memory, state, step, valueBytes)).toEqual(expected)
     }
     expect(read(memory, state, 0)).toEqual([])
-    if (random.chance(0.5)) expect(kernels.hybridSkip(state, 1)).toBe(0)
+    if (width === 0) expect(read(memory, state, 1), 'zeros need no runs').toEqual([0])
+    else if (random.chance(0.5)) expect(kernels.hybridSkip(state, 1)).toBe(0)
     else expect(read(memory, state, 1)).toBeUndefined()
   })
 })

@@ -1,6 +1,7 @@
 import { CorruptFileError, locate } from '../../base/errors.js'
 import { type ChunkLocation, locateChunk } from '../../format/chunk-location.js'
-import { type Footer, readFooter } from '../../format/footer.js'
+import type { Precedent } from '../../format/compact-reader.js'
+import { type Footer, type ReadRange, readFooter } from '../../format/footer.js'
 import type { ColumnChunk, FileMetadata } from '../../format/metadata.js'
 import { type Quirks, quirksOf } from '../../format/quirks.js'
 import { type ByteSource, readExactly } from '../../io/byte-source.js'
@@ -9,6 +10,18 @@ import { formatPath } from '../../schema/path.js'
 import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
 
 const PARSED_BYTES_PER_BYTE = 16
+
+const trees = new WeakMap<FileMetadata['schema'], Pick<ParquetFile, 'schema' | 'fields'>>()
+
+/** Built once for all the files that share a list. */
+function treesOf(elements: FileMetadata['schema']): Pick<ParquetFile, 'schema' | 'fields'> {
+  const known = trees.get(elements)
+  if (known) return known
+  const schema = FileSchema.fromFooter(elements)
+  const built = { schema, fields: storedFields(schema) }
+  trees.set(elements, built)
+  return built
+}
 
 /** A file whose footer has been read. */
 export class ParquetFile {
@@ -27,21 +40,23 @@ export class ParquetFile {
     this.name = name
     this.source = source
     this.metadata = metadata
-    this.schema = FileSchema.fromFooter(metadata.schema)
-    this.fields = storedFields(this.schema)
+    const { schema, fields } = treesOf(metadata.schema)
+    this.schema = schema
+    this.fields = fields
     this.quirks = quirksOf(metadata)
     this.dataEnd = start
     this.footerBytesRead = footerBytesRead
   }
 
-  static async open(source: ByteSource, signal: AbortSignal | undefined): Promise<ParquetFile> {
+  static async open(source: ByteSource, signal: AbortSignal | undefined, precedent?: Precedent): Promise<ParquetFile> {
     const name = source.name ?? '<source>'
     let bytesRead = 0
+    const read: ReadRange = (offset, length) => {
+      bytesRead += length
+      return readExactly(source, offset, length, signal)
+    }
     try {
-      const footer = await readFooter(source.size, (offset, length) => {
-        bytesRead += length
-        return readExactly(source, offset, length, signal)
-      })
+      const footer = await readFooter(source.size, read, precedent)
       return new ParquetFile(name, source, footer, bytesRead)
     } catch (error) {
       throw locate(error, { file: name })

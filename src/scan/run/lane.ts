@@ -13,7 +13,8 @@ import type { Part } from '../../vector/assemble.js'
 import { narrowPositions, take } from '../../vector/take.js'
 import { type ConstantVector, halvesOf, noNulls, nullVector, type Vector } from '../../vector/vector.js'
 import type { GeneratedColumn, Task, TaskChunk } from '../task.js'
-import { type FeedOptions, PageFeeder } from './page-feeder.js'
+import type { PageFeeder } from './page-feeder.js'
+import type { TaskInput } from './task-input.js'
 
 export abstract class Lane {
   readonly field: Field
@@ -63,7 +64,7 @@ export class StoredLane extends Lane {
   #unstarted: PageFeeder[] = []
   #nextRow = 0
 
-  constructor(field: StoredField, task: Task, context: DecodeContext, feed: (chunk: TaskChunk) => FeedOptions) {
+  constructor(field: StoredField, task: Task, context: DecodeContext, input: TaskInput) {
     super(field)
     const isResident =
       task.aggregation !== undefined || testsIn(task.filter).some(({ column }) => fieldAt([field], column.names))
@@ -72,7 +73,7 @@ export class StoredLane extends Lane {
       context,
       column => {
         const chunk = task.chunks[column.index]
-        const feeder = new PageFeeder(column, chunk, feed(chunk))
+        const feeder = input.feederFor(column)
         this.chunks.push(chunk)
         this.#unstarted.push(feeder)
         return feeder

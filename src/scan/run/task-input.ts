@@ -1,0 +1,93 @@
+import { countRows } from '../../base/row-ranges.js'
+import type { Decoding } from '../../decode/page-supply.js'
+import type { ReadRange } from '../../format/footer.js'
+import { type DirectReader, readExactly } from '../../io/byte-source.js'
+import { BufferedWindow, type ByteWindow, DirectWindow } from '../../io/byte-window.js'
+import { mergeReads } from '../../io/merge-reads.js'
+import type { StoredColumn } from '../../schema/stored-field.js'
+import type { Access, Task } from '../task.js'
+import { PageFeeder } from './page-feeder.js'
+
+/** Shared among a task's columns. */
+const WINDOW_BUDGET = 16 << 20
+const MIN_WINDOW_BYTES = 16 << 10
+const MAX_WINDOW_BYTES = 2 << 20
+/** Up to this size, a copy costs less than a call for each page. */
+const SMALL_TASK_BYTES = 256 << 10
+
+/** How one task gets its bytes. */
+export class TaskInput {
+  readonly #task: Task
+  readonly #meter: Access['meter']
+  readonly #direct: DirectReader | undefined
+  readonly #read: ReadRange
+  readonly #windowBytes: number
+  readonly #hasAllRows: boolean
+  /** Present if the task is small and will want every byte from there to its end. */
+  readonly #whole: { readonly start: number; readonly length: number; bytes?: Uint8Array } | undefined
+
+  constructor(task: Task, { source, meter, signal }: Access) {
+    const chunks = Object.values(task.chunks)
+    const length = chunks.reduce((sum, { start, end }) => sum + end - start, 0)
+    const isUnbroken = chunks.every(({ start }, i) => i === 0 || start === chunks[i - 1].end)
+    this.#task = task
+    this.#meter = meter
+    this.#direct = source.directReader?.(length)
+    this.#read = mergeReads((offset, length) => {
+      meter(length, 0)
+      return readExactly(source, offset, length, signal)
+    })
+    this.#windowBytes = Math.min(
+      Math.max(Math.floor(WINDOW_BUDGET / chunks.length), MIN_WINDOW_BYTES),
+      MAX_WINDOW_BYTES,
+    )
+    this.#hasAllRows = countRows(task.rows) === task.rowCount
+    const isWhole = this.#hasAllRows && task.filter.length === 0 && isUnbroken && length <= SMALL_TASK_BYTES
+    this.#whole = isWhole && length > 0 ? { start: chunks[0].start, length } : undefined
+  }
+
+  feederFor(column: StoredColumn): PageFeeder {
+    const { file, chunks, filter, rows } = this.#task
+    const chunk = chunks[column.index]
+    return new PageFeeder(column, chunk, {
+      window: this.#newWindow(),
+      dataEnd: file.dataEnd,
+      quirks: file.quirks,
+      windowBytes: this.#windowBytes,
+      isDense: filter.length === 0 && (this.#hasAllRows || chunk.directory !== undefined),
+      rows,
+    })
+  }
+
+  /** Runs a decoding to its end, and fetches the pages that it pauses for. */
+  async drive<T>(decoding: Decoding<T>): Promise<T> {
+    try {
+      for (let step = decoding.next(); ; step = decoding.next()) {
+        if (step.done) return step.value
+        await step.value.fetch()
+      }
+    } finally {
+      // If the file has changed, that is the cause of any damage that was met.
+      this.#direct?.pause()
+    }
+  }
+
+  readonly #readInto: DirectReader['readInto'] = (target, offset) => {
+    this.#meter(target.length, 0)
+    this.#direct?.readInto(target, offset)
+  }
+
+  #newWindow(): ByteWindow {
+    const whole = this.#whole
+    if (!this.#direct) return new BufferedWindow(this.#read)
+    if (whole && !whole.bytes) {
+      whole.bytes = new Uint8Array(whole.length)
+      try {
+        this.#readInto(whole.bytes, whole.start)
+      } finally {
+        this.#direct.pause()
+      }
+    }
+    return new DirectWindow(this.#readInto, whole?.start, whole?.bytes)
+  }
+}

@@ -1,0 +1,171 @@
+// A vector's entries as JSON or CSV. Whatever has no quick way goes through its JavaScript value.
+
+import type { FieldView } from '../vector/column.js'
+import { stringify } from '../vector/stringify.js'
+import { type BytesVector, isValid, type ListVector, type Vector } from '../vector/vector.js'
+import { scalarText, type TryWrite } from './scalars.js'
+import { Snippet, type TextBuffer } from './text-buffer.js'
+
+export type WriteCell = (index: number, out: TextBuffer) => void
+
+/** Made once for each field, and then given each of its vectors. */
+export type CellWriters = (vector: Vector) => WriteCell
+
+const [QUOTE, COMMA, BACKSLASH, OPEN_LIST, CLOSE_LIST, CLOSE_OBJECT] = [...'",\\[]}'].map(text => text.charCodeAt(0))
+const NULL = new Snippet('null')
+
+/** A value as JSON shows it, without the quotes around a string. */
+export function plainText(value: unknown): string {
+  if (typeof value === 'string') return value
+  const json = stringify(value)
+  return json.startsWith('"') ? json.slice(1, -1) : json
+}
+
+/** Null is an empty field, and the empty string a quoted one. */
+export function csvField(value: unknown): string {
+  if (value === null) return ''
+  const text = plainText(value)
+  return text === '' || /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text
+}
+
+/** Copies printable ASCII that holds no quote, nor `special`. */
+function plainStrings(vector: Vector, special: number): TryWrite | undefined {
+  if (vector.kind !== 'bytes' && vector.kind !== 'dictionary') return undefined
+  const { offsets, values }: BytesVector = vector.kind === 'bytes' ? vector : vector.dictionary
+  const indices = vector.kind === 'dictionary' ? vector.indices : undefined
+  return (index, out) => {
+    const entry = indices ? indices[index] : index
+    const start = offsets[entry]
+    const length = offsets[entry + 1] - start
+    out.reserve(length)
+    const { bytes, length: end } = out
+    for (let i = 0; i < length; i++) {
+      const byte = values[start + i]
+      if (byte < 0x20 || byte >= 0x80 || byte === QUOTE || byte === special) return false
+      bytes[end + i] = byte
+    }
+    out.length += length
+    return length > 0
+  }
+}
+
+interface QuickWay {
+  readonly isQuoted: boolean
+  writerFor(vector: Vector): TryWrite | undefined
+}
+
+function quickScalars({ field: { type } }: FieldView, special: number): QuickWay {
+  if (type.kind === 'string' || type.kind === 'json')
+    return { isQuoted: true, writerFor: vector => plainStrings(vector, special) }
+  const scalar = scalarText(type)
+  return {
+    isQuoted: scalar?.isQuoted ?? false,
+    writerFor: vector => (vector.kind === 'fixed' ? scalar?.writerFor(vector.values) : undefined),
+  }
+}
+
+/** Converting costs less a stretch at a time. */
+const STRETCH = 256
+
+function throughValues(
+  view: FieldView,
+  vector: Vector,
+  format: (value: unknown) => string,
+  isRare: boolean,
+): WriteCell {
+  if (vector.kind === 'constant') {
+    let snippet: Snippet | undefined
+    return (_, out) => {
+      snippet ??= new Snippet(format(view.convert(vector, 0, 1)[0]))
+      out.snippet(snippet)
+    }
+  }
+  let start = 0
+  let values: unknown[] = []
+  return (index, out) => {
+    if (index < start || index >= start + values.length) {
+      start = index
+      values = view.convert(vector, index, Math.min(index + (isRare ? 1 : STRETCH), vector.length))
+    }
+    out.text(format(values[index - start]))
+  }
+}
+
+/** Writes a JSON object with an entry of each vector. */
+export function jsonObjects(views: readonly FieldView[]): (vectors: readonly Vector[]) => WriteCell {
+  const keys = views.map(({ field }, i) => new Snippet(`${i > 0 ? ',' : '{'}${JSON.stringify(field.name)}:`))
+  const members = views.map(jsonCells)
+  return vectors => {
+    const writers = members.map((writerFor, i) => writerFor(vectors[i]))
+    return (index, out) => {
+      if (keys.length === 0) out.text('{')
+      for (let i = 0; i < keys.length; i++) {
+        out.snippet(keys[i])
+        writers[i](index, out)
+      }
+      out.reserve(1)
+      out.byte(CLOSE_OBJECT)
+    }
+  }
+}
+
+function jsonLists({ offsets, children }: ListVector, elements: CellWriters): WriteCell {
+  const writeElement = elements(children[0])
+  return (index, out) => {
+    out.reserve(1)
+    out.byte(OPEN_LIST)
+    for (let i = offsets[index]; i < offsets[index + 1]; i++) {
+      if (i > offsets[index]) out.byte(COMMA)
+      out.reserve(0)
+      writeElement(i, out)
+    }
+    out.reserve(1)
+    out.byte(CLOSE_LIST)
+  }
+}
+
+function jsonScalars(view: FieldView): CellWriters {
+  const { isQuoted, writerFor } = quickScalars(view, BACKSLASH)
+  return vector => {
+    const tryWrite = writerFor(vector)
+    const writeSlowly = throughValues(view, vector, stringify, tryWrite !== undefined)
+    if (!tryWrite) return writeSlowly
+    return (index, out) => {
+      const start = out.length
+      if (isQuoted) out.byte(QUOTE)
+      if (!tryWrite(index, out)) {
+        out.length = start
+        writeSlowly(index, out)
+      } else if (isQuoted) out.byte(QUOTE)
+    }
+  }
+}
+
+function jsonCells(view: FieldView): CellWriters {
+  const { kind } = view.field.type
+  const objects = kind === 'struct' ? jsonObjects(view.children) : undefined
+  const elements = kind === 'list' ? jsonCells(view.children[0]) : undefined
+  const others = jsonScalars(view)
+  return vector => {
+    const write =
+      objects && vector.kind === 'struct'
+        ? objects(vector.children)
+        : elements && vector.kind === 'list'
+          ? jsonLists(vector, elements)
+          : others(vector)
+    const { validity } = vector
+    return validity ? (index, out) => (isValid(validity, index) ? write(index, out) : out.snippet(NULL)) : write
+  }
+}
+
+/** The caller makes room for a short value. */
+export function csvCells(view: FieldView): CellWriters {
+  const { writerFor } = quickScalars(view, COMMA)
+  return vector => {
+    const tryWrite = writerFor(vector)
+    const writeSlowly = throughValues(view, vector, csvField, tryWrite !== undefined)
+    return (index, out) => {
+      if (isValid(vector.validity, index) && !tryWrite?.(index, out)) writeSlowly(index, out)
+    }
+  }
+}
