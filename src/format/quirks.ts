@@ -23,7 +23,7 @@ export interface Quirks {
 type Version = readonly [major: number, minor: number, patch: number]
 
 function parseVersion(text: string | undefined): Version | undefined {
-  const match = /^(\d+)\.(\d+)(?:\.(\d+))?/.exec(text ?? '')
+  const match = /^v?(\d+)\.(\d+)(?:\.(\d+))?/.exec(text ?? '')
   return match ? [Number(match[1]), Number(match[2]), Number(match[3] ?? 0)] : undefined
 }
 

@@ -12,10 +12,10 @@ import { candidatesOf } from './plan/candidates.js'
 import type { Candidate, Planning } from './plan/planning.js'
 import { sliceCandidates } from './plan/slices.js'
 import type { ScanStats } from './stats.js'
-import type { Dispatcher } from './threads/dispatcher.js'
+import { Dispatcher } from './threads/dispatcher.js'
 
 export interface Execution extends Planning {
-  readonly dispatcher: Dispatcher
+  readonly threads?: number
   readonly onProgress?: (stats: ScanStats) => void
 }
 
@@ -28,12 +28,11 @@ function advance({ keeper: { stats }, onProgress }: Execution, rows: number): vo
 
 export async function* batchesOf<Row>(execution: Execution): AsyncGenerator<Batch<Row>, void, void> {
   const { output, table } = execution.query
+  const dispatcher = new Dispatcher(execution.threads)
 
   async function countMatches(candidate: Candidate, most: number): Promise<number> {
     let matches = 0
-    for await (const [{ length }] of execution.dispatcher.run([
-      await buildJob(candidate, { output: [], take: finite(most) }),
-    ])) {
+    for await (const [{ length }] of dispatcher.run([await buildJob(candidate, { output: [], take: finite(most) })])) {
       matches += length
       advance(execution, 0)
     }
@@ -49,7 +48,7 @@ export async function* batchesOf<Row>(execution: Execution): AsyncGenerator<Batc
   }
 
   const view = new RowView(output, table.values)
-  for await (const [result, { file, rowGroup }] of execution.dispatcher.run(jobs())) {
+  for await (const [result, { file, rowGroup }] of dispatcher.run(jobs())) {
     const length = Math.min(result.length, wanted)
     const vectors =
       length < result.length ? result.vectors.map(vector => take(vector, positionsIn(0, length))) : result.vectors
@@ -61,6 +60,7 @@ export async function* batchesOf<Row>(execution: Execution): AsyncGenerator<Batc
 }
 
 export async function aggregateRows(execution: Execution, aggregation: Aggregation): Promise<PlainObject[]> {
+  const dispatcher = new Dispatcher(execution.threads)
   const merger = new Merger(aggregation, execution.query.table.values)
   async function* jobs(): AsyncGenerator<Job, void, void> {
     const order = { isBackwards: false, enoughRows: Number.POSITIVE_INFINITY }
@@ -71,7 +71,7 @@ export async function aggregateRows(execution: Execution, aggregation: Aggregati
       else advance(execution, countRows(candidate.rows))
     }
   }
-  for await (const [{ length, partial }] of execution.dispatcher.run(jobs())) {
+  for await (const [{ length, partial }] of dispatcher.run(jobs())) {
     if (partial) merger.add(partial)
     else advance(execution, length)
   }

@@ -14,8 +14,7 @@ import type { FileSchema } from '../schema/file-schema.js'
 import { checkPath, type Path } from '../schema/path.js'
 import type { Batch } from '../vector/batch.js'
 import type { Aggregate, Aggregation } from './aggregate/functions.js'
-import { aggregateRows, batchesOf, type Execution } from './execute.js'
-import { explain } from './explain/explain.js'
+import type { Execution } from './execute.js'
 import type { Explanation } from './explain/explanation.js'
 import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
 import { type AggregateRequest, bindQuery, type Slice, type Steps, selectedFields } from './query.js'
@@ -23,7 +22,6 @@ import { RowIterator, rowChunks } from './row-iterator.js'
 import type { Figures, GroupKeys, Selected } from './row-types.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
 import type { Table } from './table.js'
-import { Dispatcher } from './threads/dispatcher.js'
 
 export interface ScanOptions {
   /** The most worker threads to decode on: by default, one for each core. With 1, and in a small scan, there are none. */
@@ -54,6 +52,14 @@ const aListOfColumns: OptionCheck = (name, value) => {
 }
 const checkAggregateOptions = optionsOf<{ groupBy: unknown }>({ groupBy: aListOfColumns })
 const checkExplainOptions = optionsOf<AggregateRequest>({ aggregate: () => {}, groupBy: aListOfColumns })
+
+let engine: Promise<typeof import('./execute.js')> | undefined
+
+/** Loaded on first use, so that a look at a schema or a footer starts sooner. */
+function loadEngine(): NonNullable<typeof engine> {
+  engine ??= import('./execute.js')
+  return engine
+}
 
 const DEFAULT_BATCH_SIZE = 65_536
 /** A larger batch outlives two collections while its objects are made, and then only a full one frees it. */
@@ -159,6 +165,7 @@ export class Scan<Row = Record<string, unknown>, Whole = Row> {
     const keeper = new StatsKeeper()
     try {
       const execution = this.#begin(keeper, { aggregate, groupBy: options.groupBy })
+      const { aggregateRows } = await loadEngine()
       const rows = await aggregateRows(execution, execution.query.aggregation as Aggregation)
       return options.groupBy ? rows : rows[0]
     } finally {
@@ -172,12 +179,14 @@ export class Scan<Row = Record<string, unknown>, Whole = Row> {
     const { aggregate, groupBy } = options
     const request = aggregate || groupBy ? { aggregate: aggregate ?? {}, groupBy } : undefined
     if (request) this.#refuseAfterSlice('aggregate')
+    const { explain } = await import('./explain/explain.js')
     return explain(this.#begin(new StatsKeeper(), request))
   }
 
   async *#batches(batchSize: number): AsyncGenerator<Batch<Row>, void, void> {
     const keeper = new StatsKeeper()
     try {
+      const { batchesOf } = await loadEngine()
       yield* batchesOf<Row>(this.#with({ batchSize }).#begin(keeper))
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
@@ -194,7 +203,7 @@ export class Scan<Row = Record<string, unknown>, Whole = Row> {
     return {
       query: bindQuery(this.#table, this.#steps, request),
       keeper,
-      dispatcher: new Dispatcher(threads),
+      threads,
       signal,
       onProgress,
     }

@@ -11,7 +11,12 @@ export type WriteCell = (index: number, out: TextBuffer) => void
 /** Made once for each field, and then given each of its vectors. */
 export type CellWriters = (vector: Vector) => WriteCell
 
-const [QUOTE, COMMA, BACKSLASH, OPEN_LIST, CLOSE_LIST, CLOSE_OBJECT] = [...'",\\[]}'].map(text => text.charCodeAt(0))
+const QUOTE = 0x22
+export const COMMA = 0x2c
+const OPEN_LIST = 0x5b
+const BACKSLASH = 0x5c
+const CLOSE_LIST = 0x5d
+const CLOSE_OBJECT = 0x7d
 const NULL = new Snippet('null')
 
 /** A value as JSON shows it, without the quotes around a string. */

@@ -4,12 +4,11 @@ import { locate } from '../base/errors.js'
 import type { Batch } from '../vector/batch.js'
 import type { FieldView } from '../vector/column.js'
 import type { Vector } from '../vector/vector.js'
-import { csvCells, jsonObjects, type WriteCell } from './cells.js'
+import { COMMA, csvCells, jsonObjects, type WriteCell } from './cells.js'
 import { Snippet, TextBuffer } from './text-buffer.js'
 
 /** About what a pipe holds, and little enough to stay in the cache. */
 const CHUNK_BYTES = 60 << 10
-const COMMA = 0x2c
 
 export type RowWriters = (views: readonly FieldView[]) => (vectors: readonly Vector[]) => WriteCell
 

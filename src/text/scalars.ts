@@ -16,7 +16,11 @@ export interface ScalarText {
   writerFor(values: NumericArray): TryWrite
 }
 
-const [MINUS, POINT, COLON, ZERO, ZULU] = [...'-.:0Z'].map(character => character.charCodeAt(0))
+const MINUS = 0x2d
+const POINT = 0x2e
+const ZERO = 0x30
+const COLON = 0x3a
+const ZULU = 0x5a
 
 function writeScaled(unscaled: number, scale: number, unit: number, out: TextBuffer): true {
   if (unscaled < 0) out.byte(MINUS)
@@ -25,7 +29,7 @@ function writeScaled(unscaled: number, scale: number, unit: number, out: TextBuf
   out.whole(whole)
   if (scale > 0) {
     out.byte(POINT)
-    out.digits(magnitude - whole * unit, scale)
+    out.digits((magnitude - whole * unit) | 0, scale)
   }
   return true
 }
@@ -94,8 +98,7 @@ function timestamps({ unit, utc }: DataType & { kind: 'time' | 'timestamp' }): S
     const halves = halvesOf(values)
     return (index, out) => {
       const count = wordAt(halves, index)
-      const isSmall = Math.abs(count) < MAX_COUNT
-      if (!isSmall && unit !== 'NANOS') return false
+      if (Math.abs(count) >= MAX_COUNT && unit !== 'NANOS') return false
       // A count of nanoseconds is rarely exact as a double, but its remainder is exact in 32 bits.
       let seconds = Math.floor(count / perSecond)
       let fraction = (halves[2 * index] - Math.imul(seconds, perSecond)) | 0
@@ -106,9 +109,9 @@ function timestamps({ unit, utc }: DataType & { kind: 'time' | 'timestamp' }): S
       const day = Math.floor(seconds / SECONDS_PER_DAY)
       const second = (seconds - day * SECONDS_PER_DAY) | 0
       writeDay(day | 0, out)
-      out.digits(second / 3600, 2)
+      out.digits((second / 3600) | 0, 2)
       out.byte(COLON)
-      out.digits((second % 3600) / 60, 2)
+      out.digits(((second % 3600) / 60) | 0, 2)
       out.byte(COLON)
       out.digits(second % 60, 2)
       out.byte(POINT)

@@ -3,17 +3,19 @@ import { LimitExceededError } from '../base/errors.js'
 const utf8 = new TextEncoder()
 const ZERO = 0x30
 const MAX_BYTES = 2 ** 31 - 1
+/** The two digits of each number below 100, as one little-endian word. */
+const PAIRS = Uint16Array.from({ length: 100 }, (_, n) => ZERO + Math.floor(n / 10) + ((ZERO + (n % 10)) << 8))
 
-/** Fixed text, as words, which take a quarter of the stores that bytes do. */
+/** Fixed text, as doubles, which take an eighth of the stores that bytes do. No eight bytes of UTF-8 are a NaN. */
 export class Snippet {
-  readonly words: Int32Array
+  readonly words: Float64Array
   readonly length: number
 
   constructor(text: string) {
     const bytes = utf8.encode(text)
-    const padded = new Uint8Array(4 * Math.ceil(bytes.length / 4))
+    const padded = new Uint8Array(8 * Math.ceil(bytes.length / 8))
     padded.set(bytes)
-    this.words = new Int32Array(padded.buffer)
+    this.words = new Float64Array(padded.buffer)
     this.length = bytes.length
   }
 }
@@ -22,11 +24,12 @@ export class Snippet {
 export class TextBuffer {
   bytes = new Uint8Array(1 << 16)
   length = 0
+  #capacity = this.bytes.length | 0
   #view = new DataView(this.bytes.buffer)
 
   /** Makes room for `count` bytes, and a short value after them. */
   reserve(count: number): void {
-    if (this.length + count + 64 > this.bytes.length) this.#grow(this.length + count + 64)
+    if (this.length + count + 64 > this.#capacity) this.#grow(this.length + count + 64)
   }
 
   byte(code: number): void {
@@ -35,8 +38,10 @@ export class TextBuffer {
 
   snippet({ words, length }: Snippet): void {
     this.reserve(length)
-    for (let i = 0; i < words.length; i++) this.#view.setInt32(this.length + 4 * i, words[i], true)
-    this.length += length
+    const view = this.#view
+    const end = this.length
+    for (let i = 0; i < words.length; i++) view.setFloat64(end + 8 * i, words[i], true)
+    this.length = end + length
   }
 
   text(text: string): void {
@@ -52,26 +57,26 @@ export class TextBuffer {
 
   /** Exactly `count` digits of a number below 2^31. */
   digits(number: number, count: number): void {
-    const { bytes, length } = this
-    for (let i = count - 1, left = number | 0; i >= 0; i--) {
-      const rest = (left / 10) | 0
-      bytes[length + i] = ZERO + left - 10 * rest
+    const view = this.#view
+    const start = this.length
+    let left = number | 0
+    for (let at = start + count - 2; at >= start; at -= 2) {
+      const rest = (left / 100) | 0
+      view.setUint16(at, PAIRS[left - 100 * rest], true)
       left = rest
     }
-    this.length += count
+    if (count & 1) view.setUint8(start, ZERO + left)
+    this.length = start + count
   }
 
   /** A safe integer that is not negative. */
   whole(number: number): void {
-    if (number >= 1e9) {
+    if (number < 1e9) this.#small(number | 0)
+    else {
       const upper = Math.floor(number / 1e9)
-      this.whole(upper)
-      this.digits(number - upper * 1e9, 9)
-      return
+      this.#small(upper | 0)
+      this.digits((number - upper * 1e9) | 0, 9)
     }
-    let count = 1
-    for (let limit = 10; number >= limit; limit *= 10) count++
-    this.digits(number, count)
   }
 
   /** Gives what has been written, and starts again. */
@@ -81,11 +86,18 @@ export class TextBuffer {
     return written
   }
 
+  #small(number: number): void {
+    let count = 1
+    for (let limit = 10; number >= limit; limit *= 10) count++
+    this.digits(number, count)
+  }
+
   #grow(least: number): void {
     if (least > MAX_BYTES) throw new LimitExceededError('the text of one row takes more than 2 GB')
     const bytes = new Uint8Array(Math.min(Math.max(least, 2 * this.bytes.length), MAX_BYTES))
     bytes.set(this.bytes.subarray(0, this.length))
     this.bytes = bytes
+    this.#capacity = bytes.length | 0
     this.#view = new DataView(bytes.buffer)
   }
 }

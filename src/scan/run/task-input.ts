@@ -29,7 +29,10 @@ export class TaskInput {
   constructor(task: Task, { source, meter, signal }: Access) {
     const chunks = Object.values(task.chunks)
     const length = chunks.reduce((sum, { start, end }) => sum + end - start, 0)
-    const isUnbroken = chunks.every(({ start }, i) => i === 0 || start === chunks[i - 1].end)
+    // A chunk's end may be a little past the next one's start, where its writer is not trusted to have it right.
+    const isUnbroken = chunks.every(
+      (chunk, i) => i === 0 || (chunk.start >= chunks[i - 1].start && chunk.start <= chunks[i - 1].end),
+    )
     this.#task = task
     this.#meter = meter
     this.#direct = source.directReader?.(length)
@@ -43,7 +46,10 @@ export class TaskInput {
     )
     this.#hasAllRows = countRows(task.rows) === task.rowCount
     const isWhole = this.#hasAllRows && task.filter.length === 0 && isUnbroken && length <= SMALL_TASK_BYTES
-    this.#whole = isWhole && length > 0 ? { start: chunks[0].start, length } : undefined
+    this.#whole =
+      isWhole && length > 0
+        ? { start: chunks[0].start, length: chunks[chunks.length - 1].end - chunks[0].start }
+        : undefined
   }
 
   feederFor(column: StoredColumn): PageFeeder {
