@@ -10,6 +10,7 @@ export interface ChunkLocation {
   readonly end: number
   readonly slots: number
   readonly codec: Codec
+  readonly uncompressedBytes: number
   /** An estimate of its size as vectors. */
   readonly decodedBytes: number
   /** Absent where the footer does not say. */
@@ -74,6 +75,7 @@ export function locateChunk(chunk: ColumnChunk, column: StoredColumn, dataEnd: n
     end: Math.min(start + size + (quirks.chunkSizeOmitsHeader ? OMITTED_HEADER_BYTES : 0), dataEnd),
     slots: metadata.numValues,
     codec: metadata.codec,
+    uncompressedBytes: metadata.totalUncompressedSize ?? size,
     decodedBytes: estimateDecodedBytes(metadata, column),
     dataPages: dataPageCount(metadata),
   }

@@ -25,6 +25,12 @@ interface Stage {
 /** The work that a stage spends on each row that it drops. One that has not run is taken to drop half. */
 const priceOf = ({ cost, tested, dropped }: Stage): number => (cost * (tested + 2)) / (dropped + 1)
 
+/** Not a closure: each new generator function gets a hidden class, which keeps all that it refers to from dying young. */
+function* load(lanes: readonly Lane[], start: number, selection: RowSelection): Decoding<void> {
+  for (const lane of lanes) lane.prepare(start + (selection.rows?.[0] ?? 0))
+  for (const lane of lanes) yield* lane.load(start, selection)
+}
+
 export class RowReader {
   readonly #task: Task
   readonly #lanes: readonly Lane[]
@@ -79,16 +85,12 @@ export class RowReader {
       selection = { span, rows: narrowPositions(selection.rows, kept) }
       for (const lane of this.#lanes) lane.narrow(kept)
     }
-    function* load(lanes: readonly Lane[]): Decoding<void> {
-      for (const lane of lanes) lane.prepare(start + (selection.rows?.[0] ?? 0))
-      for (const lane of lanes) yield* lane.load(start, selection)
-    }
 
     for (const lane of this.#lanes) lane.clear()
-    if (!this.#task.lateMaterialization) yield* load(this.#lanes)
+    if (!this.#task.lateMaterialization) yield* load(this.#lanes, start, selection)
     for (const stage of this.#stages.sort((a, b) => priceOf(a) - priceOf(b))) {
       const count = selectedCount(selection)
-      yield* load(stage.lanes)
+      yield* load(stage.lanes, start, selection)
       const kept = this.#matcher.select(stage.condition, column => this.#vectorOf(column, count), count)
       stage.tested += count
       stage.dropped += count - (kept?.length ?? count)
@@ -104,7 +106,7 @@ export class RowReader {
     if (length === 0) return { length, vectors: [] }
     if (length < passed) narrow(positionsIn(skipped, skipped + length))
 
-    yield* load(this.#outputLanes)
+    yield* load(this.#outputLanes, start, selection)
     const partsOf = (name: string): ReturnType<Lane['part']>[] => this.#named(name).map(lane => lane.part())
     const { output, filter, aggregation } = this.#task
     const vectors = output.map(field => assemble(field, partsOf(field.name), length))

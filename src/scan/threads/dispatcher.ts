@@ -9,8 +9,8 @@ import { meanRowBytes, runInline } from '../run/run-task.js'
 import type { Task, TaskResult } from '../task.js'
 import { Pool } from './pool.js'
 import type { PoolWorker } from './pool-worker.js'
-import { RemoteRun, RUN_BUDGET_BYTES } from './remote-run.js'
-import { splitByColumns, splitByRows } from './split.js'
+import { divideAggregate, divideRows, type Portion } from './portions.js'
+import { RemoteRun } from './remote-run.js'
 import { taskWork } from './work.js'
 import { zip } from './zip.js'
 
@@ -19,11 +19,13 @@ const WORK_WORTH = {
   /** About what it takes to start one. */
   aNewWorker: 12,
   warmWorkers: 2,
-  aSplit: 1,
   aMessage: 0.1,
 }
 /** One to work on, and one to go on with while the caller is busy. */
 const RUNS_PER_WORKER = 2
+/** How far a scan's runs may get ahead of the caller between them. */
+const SCAN_BUDGET_BYTES = 64 << 20
+const MIN_RUN_BUDGET_BYTES = 4 << 20
 
 /** For testing, sends even the smallest task to a worker. */
 const isForced = (): boolean => Boolean(globalThis.process?.env.MARQUET_FORCE_THREADS)
@@ -47,6 +49,10 @@ const unfilteredBytes = (task: Task): number => meanRowBytes(task) * countRows(t
 
 const idlest = (workers: readonly PoolWorker[]): PoolWorker =>
   workers.reduce((best, worker) => (worker.backlog < best.backlog ? worker : best))
+
+async function* partialsOf(results: AsyncIterable<TaskResult>): AsyncGenerator<TaskResult, void, void> {
+  for await (const result of results) if (result.partial) yield result
+}
 
 /** One for each run of a scan. */
 export class Dispatcher {
@@ -94,20 +100,15 @@ export class Dispatcher {
         continue
       }
 
-      const tasksLeft = 1 + (mayBeLast ? 0 : await jobs.count(workers.length - 1))
-      const { stripes, width } = this.#divide(task, workers.length, tasksLeft)
-      for (const stripe of stripes) {
+      const tasksLeft = 1 + (mayBeLast ? 0 : await jobs.count(RUNS_PER_WORKER * workers.length))
+      const budget = Math.max(SCAN_BUDGET_BYTES / (RUNS_PER_WORKER * workers.length), MIN_RUN_BUDGET_BYTES)
+      for (const { tasks, origins, isEcho } of this.#divide(task, workers.length, tasksLeft, budget)) {
         if (flight.isOver) return
-        const { tasks, origins } = splitByColumns(stripe, width)
-        const runs = tasks.map(part => new RemoteRun(idlest(workers), part, access))
+        const runs = tasks.map(part => new RemoteRun(idlest(workers), part, access, budget))
         for (const run of runs) flight.runs.add(run)
         const parts = runs.map(run => run.results())
-        yield {
-          task: stripe,
-          results: parts.length > 1 ? zip(parts, origins) : parts[0],
-          runs,
-          share: share * runs.length,
-        }
+        const results = parts.length > 1 ? zip(parts, origins) : isEcho ? partialsOf(parts[0]) : parts[0]
+        yield { task: { ...task, rows: tasks[0].rows }, results, runs, share: share * runs.length }
       }
     }
   }
@@ -126,14 +127,10 @@ export class Dispatcher {
     return workers.length > 1 ? workers : []
   }
 
-  /** A task is split if too few are left to go round, or if it would fill its budget and wait for those before it. */
-  #divide(task: Task, workers: number, tasksLeft: number): { stripes: Task[]; width: number } {
+  #divide(task: Task, workers: number, tasksLeft: number, budget: number): Portion[] {
     const passing = task.filter.length === 0 ? 1 : this.#passedBytes / Math.max(this.#testedBytes, 1)
-    const budgets = task.aggregation ? 0 : (passing * unfilteredBytes(task)) / RUN_BUDGET_BYTES
-    const useful = budgets > 1 ? workers : Math.ceil(workers / tasksLeft)
-    const ways = Math.min(useful, Math.floor(taskWork(task) / WORK_WORTH.aSplit))
-    // Parts by column are taken up together, so they need no more memory than their budgets.
-    const width = splitByColumns(task, ways).tasks.length
-    return { stripes: 2 * width > ways ? [task] : splitByRows(task, Math.ceil(Math.max(ways, budgets) / width)), width }
+    return task.aggregation
+      ? divideAggregate(task, workers, tasksLeft)
+      : divideRows(task, workers, tasksLeft, (passing * unfilteredBytes(task)) / budget)
   }
 }

@@ -8,9 +8,6 @@ import { type Parcel, Unpacker } from './parcel.js'
 import type { Listener, PoolWorker } from './pool-worker.js'
 import { taskWork } from './work.js'
 
-/** How far a run may get ahead of the caller. */
-export const RUN_BUDGET_BYTES = 8 << 20
-
 /**
  * V8 frees dead buffers with a quick collection only when it allocates another. Those that arrive from a worker would
  * pile up until they forced a full one, every 64 MB and at a cost that grows with the application's heap.
@@ -22,6 +19,7 @@ export class RemoteRun implements Listener {
   readonly #worker: PoolWorker
   readonly #task: Task
   readonly #access: Access
+  readonly #budget: number
   readonly #id: number
   readonly #parcels: Parcel[] = []
   #ending: 'done' | { readonly error: unknown } | undefined
@@ -29,7 +27,9 @@ export class RemoteRun implements Listener {
   #readFailure: unknown
   #wake: (() => void) | undefined
 
-  constructor(worker: PoolWorker, task: Task, access: Access) {
+  /** It may get `budget` bytes ahead of the caller. */
+  constructor(worker: PoolWorker, task: Task, access: Access, budget: number) {
+    this.#budget = budget
     this.#worker = worker
     this.#task = task
     this.#access = access
@@ -41,7 +41,7 @@ export class RemoteRun implements Listener {
       task,
       sourceSize: source.size,
       localFile: source.localFile,
-      credit: RUN_BUDGET_BYTES,
+      credit: budget,
     })
   }
 
@@ -52,7 +52,7 @@ export class RemoteRun implements Listener {
       const parcel = this.#parcels.shift()
       if (parcel) {
         owed += parcel.bytes
-        if (owed >= RUN_BUDGET_BYTES / 4) {
+        if (owed >= this.#budget / 4) {
           this.#worker.post({ type: 'credit', id: this.#id, bytes: owed })
           owed = 0
         }

@@ -19,6 +19,11 @@ interface Request {
   readonly reject: (error: unknown) => void
 }
 
+/** Each message takes a core from a worker, so results without data are joined for this long. */
+const PROGRESS_MS = 20
+
+const isMereProgress = ({ vectors, partial }: TaskResult): boolean => vectors.length === 0 && !partial
+
 class Run {
   credit: number
   /** Whether a step is under way. Between messages, that means that it waits for bytes. */
@@ -50,13 +55,19 @@ class Run {
   /** Sends the next result. False once there are no more. */
   async step(): Promise<boolean> {
     try {
-      const next = await this.#results.next()
-      if (next.done) this.#post({ type: 'done', ...this.#stamp() })
-      else {
-        const { parcel, transfer } = this.#packer.pack(next.value)
-        this.credit -= parcel.bytes
-        this.#post({ type: 'result', parcel, ...this.#stamp() }, transfer)
+      const deadline = performance.now() + PROGRESS_MS
+      let next = await this.#results.next()
+      let passed = 0
+      for (
+        ;
+        !next.done && isMereProgress(next.value) && performance.now() < deadline;
+        next = await this.#results.next()
+      ) {
+        passed += next.value.length
       }
+      if (passed > 0) this.#send({ length: passed, vectors: [] })
+      if (next.done) this.#post({ type: 'done', ...this.#stamp() })
+      else this.#send(next.value)
       return !next.done
     } catch (error) {
       this.#post({ type: 'failed', error: packError(error), ...this.#stamp() })
@@ -75,6 +86,12 @@ class Run {
     this.#isCancelled = true
     for (const { reject } of this.#requests.values()) reject(new Error('cancelled'))
     void this.#results.return()
+  }
+
+  #send(result: TaskResult): void {
+    const { parcel, transfer } = this.#packer.pack(result)
+    this.credit -= parcel.bytes
+    this.#post({ type: 'result', parcel, ...this.#stamp() }, transfer)
   }
 
   #ask(offset: number, length: number): Promise<Uint8Array> {

@@ -60,7 +60,7 @@ export function splitByColumns(task: Task, most: number): ColumnSplit {
     lightest.work += works[column]
     origins[column] = [parts.indexOf(lightest), lightest.own.push(task.output[column]) - 1]
   }
-  return { tasks: parts.map(({ own }, i) => partOf(task, own, i === 0)), origins: task.aggregation ? [] : origins }
+  return { tasks: parts.map(({ own }, i) => partOf(task, own, i === 0)), origins }
 }
 
 /** Each stripe decodes the dictionaries again, and without a page index also walks the page headers before it. */

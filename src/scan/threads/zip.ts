@@ -17,7 +17,7 @@ export async function* zip(
         isDone ||= next.done === true
         if (next.done) break
         held[i] = { batch: next.value, used: 0 }
-        if (next.value.partial || (i === 0 && next.value.length === 0)) yield next.value
+        if (i === 0 && next.value.length === 0) yield next.value
       }
     }
     if (isDone) return
