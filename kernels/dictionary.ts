@@ -18,3 +18,21 @@ export function readEntries(state: usize, entries: usize, entryCount: u32, width
   }
   return 1
 }
+
+// @inline
+function countUse(index: u32, counts: usize, lane: usize): void {
+  const at = counts + (index << 3) + lane
+  store<u32>(at, load<u32>(at) + 1)
+}
+
+/** Counts how often each index occurs. It has two counters, which take turns so that a run need not wait for itself. */
+export function tallyIndices(indices: usize, count: u32, counts: usize): void {
+  const end = indices + (count << 2)
+  for (; end - indices >= 16; indices += 16) {
+    countUse(load<u32>(indices), counts, 0)
+    countUse(load<u32>(indices, 4), counts, 4)
+    countUse(load<u32>(indices, 8), counts, 0)
+    countUse(load<u32>(indices, 12), counts, 4)
+  }
+  for (; indices < end; indices += 4) countUse(load<u32>(indices), counts, 0)
+}

@@ -11,7 +11,7 @@ export { copyPlainByteArrays, joinPrefixes, measurePlainByteArrays, sumLengths, 
 export { joinByteStreams } from './byte-stream-split'
 export { crc32 } from './crc32'
 export { deltaEnd, deltaOpen, deltaRead } from './delta'
-export { readEntries } from './dictionary'
+export { readEntries, tallyIndices } from './dictionary'
 export { gather, gatherByteArrays, indicesBelow, measureGathered } from './gather'
 export { hybridOpen, hybridPassRun, hybridRead, hybridSkip } from './hybrid'
 export { intern, pairIds } from './intern'

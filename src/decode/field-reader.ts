@@ -9,6 +9,7 @@ import { LeafReader } from './leaf-reader.js'
 import type { Levels } from './levels.js'
 import type { Decoding, PageSupply } from './page-supply.js'
 import type { RowSelection } from './selection.js'
+import type { Tally } from './tally.js'
 
 export interface FieldReader {
   /** The field's entries in the selected rows. Moves past the whole span. */
@@ -19,8 +20,16 @@ export interface FieldReader {
   checkEnd(): Decoding<void>
   /** Before any `read`, the entries of the first leaf's dictionary, if it has one. */
   readDictionary(): Decoding<Vector | undefined>
+  tally?(): Tally | undefined
   /** The levels that the last `read` decoded, from a leaf at or under the field. */
   readonly levels: Levels
+}
+
+export interface ReaderOptions {
+  /** Whether its vectors may stay in the workspace. */
+  readonly isResident?: boolean
+  /** For a top-level leaf: values from a dictionary of up to this many entries are tallied, and given as nulls. */
+  readonly mostTallied?: number
 }
 
 export type SupplyFor = (column: StoredColumn) => PageSupply
@@ -80,17 +89,17 @@ class GroupReader implements FieldReader {
   }
 }
 
-/** Undefined for a field of which the file stores nothing. With `isResident`, its vectors may stay in the workspace. */
+/** Undefined for a field of which the file stores nothing. */
 export function readerFor(
   field: StoredField,
   context: DecodeContext,
   supplyFor: SupplyFor,
-  isResident = false,
+  options: ReaderOptions = {},
 ): FieldReader | undefined {
-  if (field.column) return new LeafReader(context, field, field.column, supplyFor(field.column), isResident)
+  if (field.column) return new LeafReader(context, field, field.column, supplyFor(field.column), options)
   if (!hasColumns(field)) return undefined
   return new GroupReader(
     field,
-    field.children.map(child => readerFor(child, context, supplyFor, isResident)),
+    field.children.map(child => readerFor(child, context, supplyFor, { isResident: options.isResident })),
   )
 }

@@ -1,15 +1,17 @@
 import { CorruptFileError, locate } from '../base/errors.js'
 import { formatPath } from '../schema/path.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
-import { noNulls, type Vector } from '../vector/vector.js'
+import { noNulls, nullVector, type Vector } from '../vector/vector.js'
 import type { Region } from '../wasm/workspace.js'
 import type { DecodeContext } from './context.js'
-import type { FieldReader } from './field-reader.js'
+import type { ByteArrayDictionary } from './dictionary.js'
+import type { FieldReader, ReaderOptions } from './field-reader.js'
 import { leafVector } from './leaf-vector.js'
 import { Levels } from './levels.js'
 import { PageCursor } from './page-cursor.js'
 import type { Decoding, PageSupply } from './page-supply.js'
 import type { RowSelection } from './selection.js'
+import { type Tally, TallyKeeper } from './tally.js'
 import { BytesBuffer, FixedBuffer, type ValueBuffer } from './value-buffers.js'
 
 /** Up to this many unwanted rows in a row cost less to decode and drop than to skip. */
@@ -36,6 +38,8 @@ export class LeafReader implements FieldReader {
   readonly #values: ValueBuffer
   readonly #cursor: PageCursor
   readonly #home: Region | undefined
+  readonly #mostTallied: number
+  #tally: TallyKeeper | undefined
   /** The row at which the next `read` starts. */
   #nextRow = 0
   /** The rows that have started before the cursor, which lags behind skips. */
@@ -46,14 +50,15 @@ export class LeafReader implements FieldReader {
     field: StoredField,
     column: StoredColumn,
     supply: PageSupply,
-    isResident: boolean,
+    { isResident, mostTallied = 0 }: ReaderOptions,
   ) {
     this.levels = new Levels(context, field.definedLevel, column.elementLevels)
     this.#context = context
     this.#field = field
     this.#column = column
+    this.#mostTallied = mostTallied
     this.#home = isResident ? context.workspace.region() : undefined
-    this.#values = column.width > 0 ? new FixedBuffer(context, column.width) : new BytesBuffer(context)
+    this.#values = column.width > 0 ? new FixedBuffer(context, column.width, mostTallied) : new BytesBuffer(context)
     this.#cursor = new PageCursor(context, column, field.definedLevel, supply, this.#values)
   }
 
@@ -73,6 +78,12 @@ export class LeafReader implements FieldReader {
         yield* this.#advance(start + span)
         this.levels.check()
       }
+      const { dictionary, count } = this.#values
+      if (dictionary && dictionary.count <= this.#mostTallied) {
+        this.#tally ??= new TallyKeeper(this.#context, dictionary.count)
+        this.#tally.add(this.#context.indices.address, count)
+        return nullVector(this.levels.slots)
+      }
       return leafVector(this.#field, this.#values, this.levels.nullsOf(this.#field), this.#context, this.#home)
     } catch (error) {
       throw this.#locate(error)
@@ -86,6 +97,22 @@ export class LeafReader implements FieldReader {
       if (!dictionary) return undefined
       this.#values.fillFrom(dictionary)
       return leafVector(this.#field, this.#values, noNulls(dictionary.count), this.#context)
+    } catch (error) {
+      throw this.#locate(error)
+    }
+  }
+
+  /** After the last `read`, the values that were given as nulls. */
+  tally(): Tally | undefined {
+    if (!this.#tally) return undefined
+    const { indices, counts } = this.#tally.used()
+    try {
+      this.#values.clear()
+      this.#values.dictionary = this.#cursor.dictionary() as ByteArrayDictionary
+      this.#values.count = indices.length
+      this.#context.indices.loadArray(indices)
+      this.#values.expandIndices()
+      return { entries: leafVector(this.#field, this.#values, noNulls(indices.length), this.#context), counts }
     } catch (error) {
       throw this.#locate(error)
     }

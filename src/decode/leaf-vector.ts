@@ -21,7 +21,7 @@ interface Dense {
 function reinterpret(type: DataType, column: StoredColumn, buffer: ValueBuffer, context: DecodeContext): Dense {
   const { kernels, scratch } = context
   const { count } = buffer
-  if (buffer instanceof BytesBuffer) buffer.expandIndices()
+  buffer.expandIndices()
   const source = context.values.reserve(0)
   const into = (width: number, write: (target: Address) => void): Dense => {
     write(scratch[1].reserve(checkVectorBytes(count * width)))

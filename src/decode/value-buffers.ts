@@ -6,13 +6,31 @@ import type { Address } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
 import type { ByteArrayDictionary, Dictionary } from './dictionary.js'
 
+function appendIndices(
+  buffer: { count: number; dictionary: Dictionary | undefined },
+  count: number,
+  dictionary: Dictionary,
+  { indices }: DecodeContext,
+): Address | undefined {
+  if (buffer.count > 0 && !buffer.dictionary) return undefined
+  buffer.dictionary = dictionary
+  const used = 4 * buffer.count
+  buffer.count += count
+  return indices.reserve(4 * buffer.count, used) + used
+}
+
 export class FixedBuffer {
   readonly width: number
   count = 0
+  /** Set while the buffer holds indices. */
+  dictionary: Dictionary | undefined
   readonly #context: DecodeContext
+  readonly #mostIndexed: number
 
-  constructor(context: DecodeContext, width: number) {
+  /** It holds indices in place of values for as long as all come from a dictionary of up to `mostIndexed` entries. */
+  constructor(context: DecodeContext, width: number, mostIndexed = 0) {
     this.#context = context
+    this.#mostIndexed = mostIndexed
     this.width = width
   }
 
@@ -22,10 +40,25 @@ export class FixedBuffer {
 
   clear(): void {
     this.count = 0
+    this.dictionary = undefined
+  }
+
+  /** Returns where the next `count` indices go, or undefined if the buffer wants their values. */
+  appendIndices(count: number, dictionary: Dictionary): Address | undefined {
+    return dictionary.count > this.#mostIndexed ? undefined : appendIndices(this, count, dictionary, this.#context)
+  }
+
+  /** Replaces any indices with the values that they stand for. */
+  expandIndices(): void {
+    const { dictionary, count, width } = this
+    if (!dictionary) return
+    this.clear()
+    this.#context.kernels.gather(dictionary.values, width, this.#context.indices.address, this.append(count), count)
   }
 
   /** Returns where the next `count` values go. */
   append(count: number): Address {
+    this.expandIndices()
     const used = this.count * this.width
     this.count += count
     return this.#context.values.reserve(checkVectorBytes(this.count * this.width), used) + used
@@ -39,7 +72,8 @@ export class FixedBuffer {
 
   /** Keeps the values at `count` ascending positions. */
   keep(positions: Address, count: number): void {
-    this.#context.kernels.gather(this.address, this.width, positions, this.address, count)
+    const [address, width] = this.dictionary ? [this.#context.indices.address, 4] : [this.address, this.width]
+    this.#context.kernels.gather(address, width, positions, address, count)
     this.count = count
   }
 }
@@ -67,12 +101,8 @@ export class BytesBuffer {
   }
 
   /** Returns where the next `count` indices go, or undefined if the buffer already holds bytes. */
-  appendIndices(count: number, dictionary: ByteArrayDictionary): Address | undefined {
-    if (this.count > 0 && !this.dictionary) return undefined
-    this.dictionary = dictionary
-    const used = 4 * this.count
-    this.count += count
-    return this.#context.indices.reserve(4 * this.count, used) + used
+  appendIndices(count: number, dictionary: Dictionary): Address | undefined {
+    return appendIndices(this, count, dictionary, this.#context)
   }
 
   /** Makes room for the offsets of `count` more values, and returns the address of the one that they follow. */
@@ -100,7 +130,7 @@ export class BytesBuffer {
   /** Holds each of a dictionary's entries, and nothing else. */
   fillFrom(dictionary: Dictionary): void {
     this.clear()
-    this.appendIndices(dictionary.count, dictionary as ByteArrayDictionary)
+    this.appendIndices(dictionary.count, dictionary)
     this.#context.indices.loadArray(positionsIn(0, dictionary.count))
   }
 

@@ -42,6 +42,7 @@ export interface Kernels {
   indicesBelow(indices: Address, count: number, limit: number): Success
   gather(source: Address, width: number, indices: Address, target: Address, count: number): void
   readEntries(state: Address, entries: Address, entryCount: number, width: number, target: Address, count: number): 1 | 0 | -1
+  tallyIndices(indices: Address, count: number, counts: Address): void
   measureGathered(sourceOffsets: Address, indices: Address, offsets: Address, count: number): number
   gatherByteArrays(source: Address, sourceOffsets: Address, indices: Address, target: Address, count: number): void
   spread(values: Address, width: number, count: number, validity: Address, length: number): void

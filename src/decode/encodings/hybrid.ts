@@ -40,11 +40,11 @@ export function dictionaryIndices(page: EncodedValues, out: ValueBuffer, diction
 
   return {
     read(count) {
-      if (out instanceof BytesBuffer) {
-        const entries = dictionary as ByteArrayDictionary
-        const target = out.appendIndices(count, entries)
-        const indices = readIndices(target ?? scratch[0].reserve(4 * count), count)
-        if (target === undefined) out.appendGathered(entries.values, entries.offsets, indices, count)
+      const target = out.appendIndices(count, dictionary)
+      if (target !== undefined) readIndices(target, count)
+      else if (out instanceof BytesBuffer) {
+        const { values, offsets } = dictionary as ByteArrayDictionary
+        out.appendGathered(values, offsets, readIndices(scratch[0].reserve(4 * count), count), count)
       } else check(kernels.readEntries(state, dictionary.values, dictionary.count, out.width, out.append(count), count))
     },
     skip: count => check(kernels.hybridSkip(state, count)),

@@ -4,7 +4,7 @@ import type { KeySpace } from '../../expr/key-space.js'
 import { keyKindOf, keyOfBytes } from '../../expr/keys.js'
 import { type DataType, decimalWords } from '../../schema/field.js'
 import { wideAt } from '../../vector/numbers.js'
-import { type BytesVector, checkVectorBytes, type FixedVector, type Nulls } from '../../vector/vector.js'
+import { type BytesVector, checkVectorBytes, type FixedVector, type Nulls, noNulls } from '../../vector/vector.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Region, Workspace } from '../../wasm/workspace.js'
 import type { AggregateFunction } from './partial.js'
@@ -16,6 +16,11 @@ export interface Groups {
   /** Group numbers are below this. */
   readonly limit: number
 }
+
+export const ONE_GROUP: Groups = { address: 0, limit: 1 }
+
+/** Half a double's digits times this is exact. */
+export const MAX_WEIGHT = 2 ** 26
 
 /** A fixed number of bytes for each group, which start as zeros. */
 class States {
@@ -78,6 +83,8 @@ export class Counter {
 
 export interface Accumulator {
   add(vector: FixedVector | BytesVector, groups: Groups): void
+  /** Adds each entry to the only group as many times as its weight says. None is null. */
+  addWeighted(vector: FixedVector | BytesVector, weights: readonly number[]): void
   /** As a `MeasureState` has it. */
   totalOf(group: number): string
 }
@@ -88,15 +95,21 @@ function integerSum(type: DataType, space: KeySpace): Accumulator {
   const isWide = type.kind !== 'integer' || type.bits === 64
   const signed = type.kind !== 'integer' || type.signed
   const states = new States(workspace, 8 * (words + 1))
+  let weighted = 0n
   return {
     add(vector, groups) {
       // The key of a narrow integer is its value in a whole word.
       const values = isWide ? space.values(vector) : space.keys(vector, type).address
       workspace.kernels.sumIntegers(values, words, signed, groups.address, vector.length, states.forAll(groups))
     },
+    addWeighted({ values }, weights) {
+      for (const [i, weight] of weights.entries()) {
+        weighted += BigInt(weight) * (words > 1 ? wideAt(values as BigInt64Array, words, i) : BigInt(values[i]))
+      }
+    },
     totalOf(group) {
       const state = states.at(group)
-      return String(wideAt(new BigInt64Array(workspace.bytes.buffer, state, words + 1), words + 1, 0))
+      return String(weighted + wideAt(new BigInt64Array(workspace.bytes.buffer, state, words + 1), words + 1, 0))
     },
   }
 }
@@ -109,6 +122,18 @@ function floatSum(space: KeySpace): Accumulator {
       const width = vector.values.BYTES_PER_ELEMENT
       workspace.kernels.sumFloats(space.values(vector), width, groups.address, vector.length, states.forAll(groups))
     },
+    addWeighted({ values }, weights) {
+      const products = new Float64Array(2 * weights.length)
+      for (const [i, weight] of weights.entries()) {
+        // Veltkamp's split gives two halves, whose products lose nothing.
+        const value = values[i] as number
+        const scaled = value * (2 * MAX_WEIGHT + 1)
+        const high = Number.isFinite(scaled) ? scaled - (scaled - value) : value
+        products[2 * i] = high * weight
+        products[2 * i + 1] = Number.isFinite(value) ? (value - high) * weight : 0
+      }
+      this.add({ kind: 'fixed', ...noNulls(products.length), values: products }, ONE_GROUP)
+    },
     totalOf(group) {
       const state = states.at(group)
       return `${workspace.view.getFloat64(state, true)} ${workspace.view.getFloat64(state + 8, true)}`
@@ -116,7 +141,9 @@ function floatSum(space: KeySpace): Accumulator {
   }
 }
 
-function extremeWord(isMax: boolean, type: DataType, space: KeySpace): Accumulator {
+type Extreme = Omit<Accumulator, 'addWeighted'>
+
+function extremeWord(isMax: boolean, type: DataType, space: KeySpace): Extreme {
   const { workspace } = space
   const flip = isMax ? -(1n << 63n) : (1n << 63n) - 1n
   const states = new States(workspace, 8)
@@ -140,7 +167,7 @@ function extremeWord(isMax: boolean, type: DataType, space: KeySpace): Accumulat
 }
 
 /** The kernel finds each group's best row in a batch, so that only those become strings. */
-function extremeBytes(isMax: boolean, type: DataType, space: KeySpace): Accumulator {
+function extremeBytes(isMax: boolean, type: DataType, space: KeySpace): Extreme {
   const { workspace } = space
   const bestRows = new States(workspace, 4)
   const touchedGroups = workspace.region()
@@ -175,5 +202,6 @@ function extremeBytes(isMax: boolean, type: DataType, space: KeySpace): Accumula
 
 export function accumulatorFor(fn: Exclude<AggregateFunction, 'count'>, type: DataType, space: KeySpace): Accumulator {
   if (fn === 'sum' || fn === 'avg') return type.kind === 'float' ? floatSum(space) : integerSum(type, space)
-  return (keyKindOf(type) === 'word' ? extremeWord : extremeBytes)(fn === 'max', type, space)
+  const extreme = (keyKindOf(type) === 'word' ? extremeWord : extremeBytes)(fn === 'max', type, space)
+  return { ...extreme, addWeighted: vector => extreme.add(vector, ONE_GROUP) }
 }

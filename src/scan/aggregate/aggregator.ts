@@ -1,3 +1,4 @@
+import type { Tally } from '../../decode/tally.js'
 import type { ColumnRef } from '../../expr/filter.js'
 import { KeySpace } from '../../expr/key-space.js'
 import type { Field } from '../../schema/field.js'
@@ -6,7 +7,7 @@ import { flatten } from '../../vector/flatten.js'
 import type { BytesVector, FixedVector, Vector, VectorBatch } from '../../vector/vector.js'
 import type { Workspace } from '../../wasm/workspace.js'
 import type { TaskAggregation } from '../task.js'
-import { type Accumulator, accumulatorFor, Counter } from './accumulators.js'
+import { type Accumulator, accumulatorFor, Counter, ONE_GROUP } from './accumulators.js'
 import { Grouper } from './grouper.js'
 import type { PartialResult } from './partial.js'
 
@@ -53,6 +54,17 @@ export class Aggregator {
       if (vector.nullCount > 0) gauge.nulls.addNulls(vector, groups)
       if (vector.nullCount === length) continue
       gauge.accumulator?.add(flatten(vector, gauge.column) as FixedVector | BytesVector, groups)
+    }
+  }
+
+  /** Adds a top-level column's values that its batches gave as nulls. There must be no groups. */
+  addTally(name: string, tally: Tally | undefined): void {
+    if (!tally) return
+    const rows = tally.counts.reduce((sum, count) => sum + count, 0)
+    for (const gauge of this.#gauges) {
+      if (gauge?.column?.names[0] !== name || tally.entries.nullCount > 0) continue
+      gauge.nulls.addRows(-rows, ONE_GROUP)
+      gauge.accumulator?.addWeighted(tally.entries as FixedVector | BytesVector, tally.counts)
     }
   }
 

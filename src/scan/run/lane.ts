@@ -1,9 +1,11 @@
 // A lane gives one of a task's reads or generated columns for the stretch of rows at hand, and only if asked.
 
+import { countRows } from '../../base/row-ranges.js'
 import type { DecodeContext } from '../../decode/context.js'
-import { type FieldReader, readerFor } from '../../decode/field-reader.js'
+import { type FieldReader, type ReaderOptions, readerFor } from '../../decode/field-reader.js'
 import type { Decoding } from '../../decode/page-supply.js'
 import { type RowSelection, selectedCount } from '../../decode/selection.js'
+import type { Tally } from '../../decode/tally.js'
 import { testsIn } from '../../expr/filter.js'
 import { keyKindOf, parseKey, vectorOfKeys } from '../../expr/keys.js'
 import type { Field } from '../../schema/field.js'
@@ -12,6 +14,7 @@ import type { StoredField } from '../../schema/stored-field.js'
 import type { Part } from '../../vector/assemble.js'
 import { narrowPositions, take } from '../../vector/take.js'
 import { type ConstantVector, halvesOf, noNulls, nullVector, type Vector } from '../../vector/vector.js'
+import { MAX_WEIGHT } from '../aggregate/accumulators.js'
 import type { GeneratedColumn, Task, TaskChunk } from '../task.js'
 import type { PageFeeder } from './page-feeder.js'
 import type { TaskInput } from './task-input.js'
@@ -32,6 +35,11 @@ export abstract class Lane {
 
   /** Begins to fetch what it takes to load from `row` on. */
   prepare(_row: number): void {}
+
+  /** After the last row, any values that were counted instead of given. */
+  tally(): Tally | undefined {
+    return undefined
+  }
 
   *load(start: number, selection: RowSelection): Decoding<void> {
     if (this.#vector) return
@@ -56,6 +64,21 @@ export abstract class Lane {
   }
 }
 
+/** An entry takes about as long to weigh as this many rows take to add. */
+const ROWS_PER_TALLIED_ENTRY = 128
+
+function readerOptions(field: StoredField, task: Task): ReaderOptions {
+  const { aggregation, filter } = task
+  const isTested = testsIn(filter).some(({ column }) => fieldAt([field], column.names))
+  // Each value that is decoded must count, and none may be needed in its row.
+  const isOnlyMeasured =
+    aggregation?.groupBy.length === 0 && !isTested && (filter.length === 0 || task.lateMaterialization)
+  return {
+    isResident: isTested || aggregation !== undefined,
+    mostTallied: isOnlyMeasured && task.rowCount <= MAX_WEIGHT ? countRows(task.rows) / ROWS_PER_TALLIED_ENTRY : 0,
+  }
+}
+
 export class StoredLane extends Lane {
   override readonly cost: number
   readonly chunks: TaskChunk[] = []
@@ -66,8 +89,6 @@ export class StoredLane extends Lane {
 
   constructor(field: StoredField, task: Task, context: DecodeContext, input: TaskInput) {
     super(field)
-    const isResident =
-      task.aggregation !== undefined || testsIn(task.filter).some(({ column }) => fieldAt([field], column.names))
     this.#reader = readerFor(
       field,
       context,
@@ -78,7 +99,7 @@ export class StoredLane extends Lane {
         this.#unstarted.push(feeder)
         return feeder
       },
-      isResident,
+      readerOptions(field, task),
     ) as FieldReader
     this.#rowCount = task.rowCount
     this.cost = this.chunks.reduce((sum, chunk) => sum + chunk.decodedBytes, 0) / task.rowCount
@@ -91,6 +112,10 @@ export class StoredLane extends Lane {
 
   readDictionary(): Decoding<Vector | undefined> {
     return this.#reader.readDictionary()
+  }
+
+  override tally(): Tally | undefined {
+    return this.#reader.tally?.()
   }
 
   protected *produce(start: number, selection: RowSelection): Decoding<Vector> {

@@ -4,6 +4,7 @@
 import { CorruptFileError } from '../../base/errors.js'
 import type { Decoding } from '../../decode/page-supply.js'
 import { type RowSelection, selectedCount } from '../../decode/selection.js'
+import type { Tally } from '../../decode/tally.js'
 import { type ColumnRef, type Condition, residual, type Test, testsIn, testsOf } from '../../expr/filter.js'
 import type { Matcher } from '../../expr/matcher.js'
 import { fieldAt } from '../../schema/lookup.js'
@@ -111,6 +112,10 @@ export class RowReader {
     const { output, filter, aggregation } = this.#task
     const vectors = output.map(field => assemble(field, partsOf(field.name), length))
     return { length, vectors: filter.length > 0 && !aggregation ? vectors.map(movedOut) : vectors }
+  }
+
+  tallyOf(name: string): Tally | undefined {
+    return this.#named(name)[0]?.tally()
   }
 
   #named(name: string): readonly Lane[] {

@@ -67,6 +67,7 @@ export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskR
       aggregator.add(result)
       yield { ...result, vectors: [] }
     }
+    for (const { name } of task.output) aggregator.addTally(name, reader.tallyOf(name))
     yield { length: 0, vectors: [], partial: aggregator.partial() }
   } catch (error) {
     throw locate(error, { file: task.file.name, rowGroup: task.rowGroup })
