@@ -17,6 +17,7 @@ const LAYERS = [
   'scan',
   'dataset',
   'index',
+  'arrow',
   'cli',
 ]
 
