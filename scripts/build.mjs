@@ -14,7 +14,12 @@ await buildKernels()
 
 // A few bundled files start faster than a hundred modules. Dependencies stay outside.
 const { outputFiles } = await build({
-  entryPoints: { index: 'src/index.ts', arrow: 'src/arrow/index.ts', cli: 'src/cli/main.ts', 'marquet-worker': 'src/scan/threads/node-worker.ts' },
+  entryPoints: {
+    index: 'src/index.ts',
+    arrow: 'src/arrow/index.ts',
+    cli: 'src/cli/main.ts',
+    'marquet-worker': 'src/scan/threads/node-worker.ts',
+  },
   outdir: 'dist',
   // All in one folder, where any chunk finds the worker.
   chunkNames: '[name]-[hash]',

@@ -3,13 +3,14 @@
 import { InvalidArgumentError } from '../base/errors.js'
 import { type Dataset, type OpenOptions, open, type Scan, type ScanOptions, type Source } from '../index.js'
 import type { FormatName } from './formats.js'
-import { parseColumns, parsePartitions } from './lists.js'
+import { parseColumns, parseHeaders, parsePartitions } from './lists.js'
 import { sourceOf } from './piped-source.js'
 
 export interface Flags {
   readonly format?: FormatName
   readonly stats?: boolean
 
+  readonly header?: readonly string[]
   readonly mergeSchema?: boolean
   readonly partitions?: string | false
   readonly schemaCheck?: 'eager' | 'lazy'
@@ -40,6 +41,7 @@ export async function openDataset(operands: readonly string[], flags: Flags): Pr
   const { mergeSchema, partitions, schemaCheck, caseSensitive, fileNameColumn, rowNumberColumn, verifyChecksums } =
     flags
   return open(sources, {
+    headers: flags.header && parseHeaders(flags.header),
     mergeSchema,
     partitions:
       typeof partitions === 'string' ? (parsePartitions(partitions) as OpenOptions['partitions']) : partitions,

@@ -43,3 +43,10 @@ export function parsePartitions(text: string): Record<string, string> {
     throw new InvalidArgumentError(`--partitions takes pairs such as year:int32, not '${text}'`)
   return Object.fromEntries(pairs as string[][])
 }
+
+export function parseHeaders(lines: readonly string[]): Record<string, string> {
+  const pairs = lines.map(line => /^([^:]+):(.*)$/s.exec(line)?.slice(1))
+  // The line is not shown, since it may be a secret.
+  if (pairs.includes(undefined)) throw new InvalidArgumentError("--header takes the form 'Name: value'")
+  return Object.fromEntries(pairs as string[][])
+}

@@ -47,8 +47,9 @@ function sourceCommand(name: string, description: string): Command {
   return program
     .command(name)
     .description(description)
-    .argument('<source...>', 'Parquet files, folders or globs; - is standard input')
+    .argument('<source...>', 'Parquet files, folders, globs or URLs; - is standard input')
     .optionsGroup('Sources:')
+    .option('-H, --header <header>', "send a header with each HTTP request, as 'Name: value'", collect)
     .option('--merge-schema', "take the union of the files' columns, with null for what a file lacks")
     .option('--partitions <types>', 'types for key=value folders, such as year:int32,code:string')
     .option('--no-partitions', 'ignore key=value folders')

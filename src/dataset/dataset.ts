@@ -2,7 +2,7 @@ import { checkInteger } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { mapAhead } from '../base/map-ahead.js'
 import type { FileMetadata } from '../format/metadata.js'
-import { type FoundFile, findFiles, type Source } from '../io/open-source.js'
+import { type FoundFile, fileFinder, type Source } from '../io/open-source.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
 import type { Table } from '../scan/table.js'
 import type { FileSchema } from '../schema/file-schema.js'
@@ -51,7 +51,7 @@ export async function open<Row = Record<string, unknown>>(
   const sources: readonly Source[] = Array.isArray(source) ? source : [source]
   if (sources.length === 0) throw new InvalidArgumentError('the list of sources is empty')
   const listed: FoundFile[][] = []
-  for await (const files of mapAhead(sources, SOURCES_AT_ONCE, findFiles)) {
+  for await (const files of mapAhead(sources, SOURCES_AT_ONCE, fileFinder(options))) {
     options.signal?.throwIfAborted()
     listed.push(files)
   }

@@ -38,7 +38,7 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
   const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
   const precedent = {}
   const open = async ({ source }: FoundFile, signal: AbortSignal | undefined): Promise<ParquetFile> =>
-    ParquetFile.open(await source(), signal, precedent)
+    ParquetFile.open(await source(signal), signal, precedent)
   const first = await open(found[0], signal)
   const reference = new Reference(first, mergeSchema)
   if (mergeSchema) {
@@ -64,11 +64,11 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
   const generated = constants.map(({ field }) => field)
   const isStored = ({ name }: Field): boolean => name !== rowNumberColumn && !fieldNamed(generated, name)
   const files = found.map(
-    ({ source }, position): DataFile => ({
+    ({ source, size }, position): DataFile => ({
       constants: new Map(
         constants.flatMap(({ field, keys }) => (keys[position] === undefined ? [] : [[field.name, keys[position]]])),
       ),
-      source,
+      size: async signal => size ?? (position === 0 ? first.source : await source(signal)).size,
       open: async signal => (position === 0 ? first : open(found[position], signal)),
     }),
   )

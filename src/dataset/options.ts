@@ -1,8 +1,9 @@
 import { aBoolean, anAbortSignal, invalidArgument, type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
+import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import { checkValueOptions, type ValueOptions } from '../vector/value-options.js'
 import { checkPartitions, type DeclaredPartitions } from './partitions.js'
 
-export interface OpenOptions {
+export interface OpenOptions extends RemoteOptions {
   /** Which JavaScript type each kind of column becomes. */
   readonly values?: ValueOptions
   /** Takes the union of all files' columns and struct fields, with null for what a file lacks. It reads every footer. */
@@ -28,6 +29,7 @@ const aName: OptionCheck = (name, value) => {
 }
 
 export const checkOpenOptions: OptionCheck = optionsOf<OpenOptions>({
+  ...REMOTE_CHECKS,
   values: checkValueOptions,
   mergeSchema: aBoolean,
   partitions: checkPartitions,

@@ -1,3 +1,4 @@
+import { orAborted } from '../base/abort.js'
 import { bytesOf } from '../base/bytes.js'
 import { MarquetError, messageOf, SourceError } from '../base/errors.js'
 
@@ -9,6 +10,8 @@ export interface ByteSource {
   read(offset: number, length: number, signal?: AbortSignal): Promise<Uint8Array> | Uint8Array
   /** What messages call it. */
   readonly name?: string
+  /** @internal Present on a remote source: the bytes from here to the end need no request. */
+  readonly fetchedFrom?: number
   /** @internal */
   readonly localFile?: FileIdentity
   /** @internal Undefined where the source had better be waited for, given that about `bytes` will be read. */
@@ -52,18 +55,6 @@ export function blobSource(blob: Blob): ByteSource {
     size: blob.size,
     read: async (offset, length) => new Uint8Array(await blob.slice(offset, offset + length).arrayBuffer()),
   }
-}
-
-/** Settles as `work` does, or with the signal's reason as soon as that aborts. */
-function orAborted<T>(work: Promise<T> | T, signal: AbortSignal | undefined): Promise<T> | T {
-  if (!signal) return work
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason)
-    signal.addEventListener('abort', abort)
-    Promise.resolve(work)
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener('abort', abort))
-  })
 }
 
 /** Holds any source to its contract. */

@@ -11,7 +11,7 @@ interface Request {
 }
 
 /** Serves ranges that are asked for together, and lie at most `gap` bytes apart, with one read. */
-export function mergeReads(read: ReadRange, gap = 0): ReadRange {
+export function mergeReads(read: ReadRange, gap = 0, mostBytes = MAX_MERGED_BYTES): ReadRange {
   let waiting: Request[] = []
 
   function serve(requests: readonly Request[], start: number, end: number): void {
@@ -29,7 +29,7 @@ export function mergeReads(read: ReadRange, gap = 0): ReadRange {
       let next = first + 1
       for (
         ;
-        next < requests.length && requests[next].start <= end + gap && requests[next].end - start <= MAX_MERGED_BYTES;
+        next < requests.length && requests[next].start <= end + gap && requests[next].end - start <= mostBytes;
         next++
       ) {
         end = Math.max(end, requests[next].end)

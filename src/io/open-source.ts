@@ -1,9 +1,12 @@
 import { invalidArgument } from '../base/arguments.js'
 import { bytesOf } from '../base/bytes.js'
-import { UnsupportedError } from '../base/errors.js'
+import { InvalidArgumentError, UnsupportedError } from '../base/errors.js'
+import { HAS_FILES } from '../base/platform.js'
 import { type ByteSource, blobSource, isByteSource, memorySource } from './byte-source.js'
+import type { RemoteOptions } from './remote/options.js'
+import type { Remote } from './remote/remote.js'
 
-/** A path to a file or folder, a glob, a `file:` URL, a file's bytes, a `Blob` or `File`, or a source of your own. */
+/** A path to a file or folder, a glob, a URL, a file's bytes, a `Blob` or `File`, or a source of your own. */
 export type Source = string | URL | Uint8Array | ArrayBuffer | Blob | ByteSource
 
 /** A file that a source names. */
@@ -13,33 +16,21 @@ export interface FoundFile {
   readonly folders: readonly string[]
   /** How many of those the source named itself, rather than found. */
   readonly rootDepth: number
-  source(): Promise<ByteSource>
+  /** Present where a listing gave it. */
+  readonly size?: number
+  source(signal?: AbortSignal): Promise<ByteSource>
 }
 
-async function localPath(source: string | URL): Promise<string> {
-  const scheme = source instanceof URL ? source.protocol : /^[a-z][a-z\d+.-]+:(?=\/\/)/i.exec(source)?.[0]
-  if (scheme === undefined) return source as string
-  if (scheme !== 'file:') throw new UnsupportedError(`${scheme} URLs are not supported; pass the bytes or a ByteSource`)
+/** Undefined for a path. */
+function urlOf(source: string | URL): URL | undefined {
+  if (typeof source !== 'string') return source
+  const isUrl = /^[a-z][a-z\d+.-]+:\/\//i.test(source)
+  if (!isUrl && HAS_FILES) return undefined
   try {
-    return (await import('node:url')).fileURLToPath(source)
+    return new URL(source, isUrl ? undefined : location.href)
   } catch {
-    throw invalidArgument('a file: URL', 'an absolute local path', String(source))
+    throw new InvalidArgumentError(`${source.replace(/\/\/.*@/, '//').replace(/\?.*/s, '')} is not a valid URL`)
   }
-}
-
-async function findLocalFiles(source: string | URL): Promise<FoundFile[]> {
-  const [{ fileSource }, { listFiles }, { resolve, sep }] = await Promise.all([
-    import('./file-source.js'),
-    import('./list-files.js'),
-    import('node:path'),
-  ])
-  const { root, paths } = await listFiles(await localPath(source))
-  const namesIn = (path: string): string[] => path.split(sep).filter(Boolean)
-  const rootDepth = namesIn(resolve(root)).length
-  return paths.map(name => {
-    const path = resolve(name)
-    return { name, folders: namesIn(path).slice(0, -1), rootDepth, source: () => fileSource(path, name) }
-  })
 }
 
 function byteSourceOf(source: Source): ByteSource {
@@ -50,9 +41,23 @@ function byteSourceOf(source: Source): ByteSource {
   throw invalidArgument('the source', 'a path, bytes, a Blob, or a ByteSource with a size and a read method', source)
 }
 
-/** At least one. */
-export async function findFiles(source: Source): Promise<FoundFile[]> {
-  if ((typeof source === 'string' && source !== '') || source instanceof URL) return findLocalFiles(source)
-  const bytes = byteSourceOf(source)
-  return [{ name: bytes.name ?? '<source>', folders: [], rootDepth: 0, source: async () => bytes }]
+/** Returns the function that finds the files of a source, of which there is at least one. */
+export function fileFinder(options: RemoteOptions): (source: Source) => Promise<FoundFile[]> {
+  let remote: Promise<Remote> | undefined
+  function loadRemote(): Promise<Remote> {
+    remote ??= import('./remote/remote.js').then(({ Remote }) => new Remote(options))
+    return remote
+  }
+
+  return async source => {
+    if ((typeof source !== 'string' || source === '') && !(source instanceof URL)) {
+      const bytes = byteSourceOf(source)
+      return [{ name: bytes.name ?? '<source>', folders: [], rootDepth: 0, source: async () => bytes }]
+    }
+    const url = urlOf(source)
+    if (url && ['http:', 'https:', 'blob:'].includes(url.protocol)) return [(await loadRemote()).fileAt(url)]
+    if (HAS_FILES && (!url || url.protocol === 'file:'))
+      return (await import('./local-files.js')).findLocalFiles(url ?? source)
+    throw new UnsupportedError(`${url?.protocol} URLs are not supported; pass the bytes or a ByteSource`)
+  }
 }

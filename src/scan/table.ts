@@ -1,4 +1,3 @@
-import type { ByteSource } from '../io/byte-source.js'
 import type { Field } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { ValueOptions } from '../vector/value-options.js'
@@ -11,7 +10,7 @@ export const FILES_AT_ONCE = 16
 export interface DataFile {
   /** For each column that has one value in the whole file, that value's key as text, or null. */
   readonly constants: ReadonlyMap<string, string | null>
-  source(): Promise<ByteSource>
+  size(signal: AbortSignal | undefined): Promise<number>
   open(signal: AbortSignal | undefined): Promise<ParquetFile>
 }
 

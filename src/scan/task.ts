@@ -34,6 +34,8 @@ export interface Task {
     /** Where the footer starts. */
     readonly dataEnd: number
     readonly quirks: Quirks
+    /** Whether each read costs a round trip. */
+    readonly isRemote: boolean
   }
   readonly rowGroup: number
   readonly rowCount: number

@@ -28,7 +28,7 @@ function canPushDown(condition: Condition, query: Query): boolean {
 
 /** Slices of rows that must be tested cannot be placed without decoding, so then every candidate counts as read. */
 async function placeSlices(planning: Planning): Promise<{ ledger: Ledger; candidates: Candidate[] }> {
-  const ledger = new Ledger(planning.query)
+  const ledger = new Ledger(planning)
   const candidates: Candidate[] = []
   let needsCounting = false
   const sliced = await sliceCandidates({ ...planning, observer: ledger }, async ({ rows }) => {

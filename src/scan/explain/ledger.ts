@@ -6,7 +6,7 @@ import { dataPageCount } from '../../format/chunk-location.js'
 import { bytesHolding, pagesHolding } from '../../format/page-index.js'
 import { columnsOf, type StoredColumn } from '../../schema/stored-field.js'
 import { storedPartOf } from '../plan/build-task.js'
-import { MECHANISMS, type Mechanism, type PlanObserver } from '../plan/planning.js'
+import { MECHANISMS, type Mechanism, type Planning, type PlanObserver } from '../plan/planning.js'
 import { type RowGroupView, rowGroupsOf } from '../plan/row-group.js'
 import { type Query, touchedFields } from '../query.js'
 import { type DataFile, FILES_AT_ONCE } from '../table.js'
@@ -48,13 +48,15 @@ async function sizeOf(group: RowGroupView, { rows, columns }: Share): Promise<{ 
 
 export class Ledger implements PlanObserver {
   readonly #query: Query
+  readonly #signal: AbortSignal | undefined
   readonly #skipped = Object.fromEntries(MECHANISMS.map(name => [name, noSums()])) as Record<Mechanism, Sums>
   readonly #read = noSums()
   readonly #unopened = new Map<DataFile, Mechanism>()
   /** For each file that was opened, one of its row groups, and the steps that each has taken. */
   readonly #opened = new Map<DataFile, { sample: RowGroupView; steps: Map<number, Step[]>; read: Set<number> }>()
 
-  constructor(query: Query) {
+  constructor({ query, signal }: Planning) {
+    this.#signal = signal
     this.#query = query
   }
 
@@ -93,7 +95,7 @@ export class Ledger implements PlanObserver {
     if (!opened) {
       // A file that no mechanism spoke of either lies past the slices, or has no rows.
       const by = this.#unopened.get(dataFile) ?? (this.#query.slices.length > 0 ? 'slices' : 'statistics')
-      const { size } = await dataFile.source()
+      const size = await dataFile.size(this.#signal)
       const sums = this.#skipped[by]
       Object.assign(sums, { files: sums.files + 1, rowGroups: Number.NaN, pages: Number.NaN, bytes: sums.bytes + size })
       return

@@ -12,6 +12,7 @@ const MAX_PROBES = 1000
 const HEADER_BYTES = 64
 /** A filter up to this size is read whole. Of a larger one, only the blocks that the keys fall in are. */
 const SMALL_FILTER_BYTES = 4096
+const SMALL_REMOTE_FILTER_BYTES = 256 << 10
 
 /** Whether the row group's Bloom filter proves that no row passes a test. */
 export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promise<boolean> {
@@ -30,11 +31,10 @@ export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promis
     stored.push(...forms)
   }
 
-  const room = group.file.parquet.dataEnd - offset
-  const head = await group.readIndex(
-    offset,
-    Math.min(length && length <= SMALL_FILTER_BYTES ? length : HEADER_BYTES, room),
-  )
+  const { parquet, indexes } = group.file
+  const room = parquet.dataEnd - offset
+  const mostReadWhole = parquet.isRemote ? SMALL_REMOTE_FILTER_BYTES : SMALL_FILTER_BYTES
+  const head = await indexes.read(offset, Math.min(length && length <= mostReadWhole ? length : HEADER_BYTES, room))
   const header = head && parseBloomHeader(head)
   if (!head || !header || header.headerBytes + header.blocks * BLOOM_BLOCK_BYTES > Math.min(length ?? room, room))
     return false
@@ -47,7 +47,7 @@ export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promis
     hashes.map(hash => {
       const start = header.headerBytes + blockOf(hash, header.blocks) * BLOOM_BLOCK_BYTES
       const end = start + BLOOM_BLOCK_BYTES
-      return end <= head.length ? head.subarray(start, end) : group.readIndex(offset + start, BLOOM_BLOCK_BYTES)
+      return end <= head.length ? head.subarray(start, end) : indexes.read(offset + start, BLOOM_BLOCK_BYTES)
     }),
   )
   return Workspace.use(workspace => {

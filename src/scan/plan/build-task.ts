@@ -10,10 +10,14 @@ import type { Candidate } from './planning.js'
 import { projectFields, separateReads } from './reads.js'
 import type { RowGroupView } from './row-group.js'
 
+const LOOKUP_REQUESTS = 4
+
 /** A task, and what it needs to run. */
 export interface Job {
   readonly task: Task
   readonly access: Access
+  /** How many more requests a lookup in a remote file should get by with. */
+  readonly requestsLeft: number
 }
 
 /** What a task is to give. */
@@ -62,9 +66,9 @@ export async function buildJob({ group, rows, filter, skip }: Candidate, goal: G
     for (const [i, { index }] of columns.entries()) chunks[index] = { ...chunks[index], directory: directories[i] }
   }
 
-  const { name, dataEnd, quirks, source } = parquet
+  const { name, dataEnd, quirks, source, isRemote } = parquet
   const task: Task = {
-    file: { name, dataEnd, quirks },
+    file: { name, dataEnd, quirks, isRemote },
     rowGroup: group.index,
     rowCount: group.rowCount,
     rows,
@@ -78,5 +82,7 @@ export async function buildJob({ group, rows, filter, skip }: Candidate, goal: G
     verifyChecksums: table.verifyChecksums,
     batchSize,
   }
-  return { task, access: { source, signal: planning.signal, meter: planning.keeper.meterFor(group) } }
+  const access = { source, signal: planning.signal, meter: planning.keeper.meterFor(group) }
+  const footerRequests = dataEnd < (source.fetchedFrom ?? 0) ? 2 : 1
+  return { task, access, requestsLeft: Math.max(1, LOOKUP_REQUESTS - footerRequests - group.file.indexes.requests) }
 }

@@ -9,6 +9,7 @@ import { Matcher } from '../../expr/matcher.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { constantVector } from '../run/lane.js'
 import { type DataFile, FILES_AT_ONCE } from '../table.js'
+import { IndexReader } from './index-reader.js'
 import type { Planning } from './planning.js'
 import { type OpenFile, rowGroupsOf } from './row-group.js'
 
@@ -70,7 +71,7 @@ export async function* openFiles(planning: Planning, order: FileOrder): AsyncGen
     const parquet = await dataFile.open(signal)
     keeper.countFile(dataFile, parquet.footerBytesRead)
     table.check(dataFile, parquet, query.checked)
-    return { dataFile, parquet, filter, planning }
+    return { dataFile, parquet, filter, planning, indexes: new IndexReader(parquet, planning) }
   }
 
   // Where the next file may be the last that is needed, none is opened ahead of it.

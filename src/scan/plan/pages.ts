@@ -25,7 +25,7 @@ async function loadPageIndex(group: RowGroupView, column: StoredColumn): Promise
   if (!columnIndexOffset) return undefined
   const [directory, bytes] = await Promise.all([
     group.directoryOf(column),
-    group.readIndex(columnIndexOffset, columnIndexLength),
+    group.readPageIndex(columnIndexOffset, columnIndexLength),
   ])
   const index = directory && bytes && parseColumnIndex(bytes, directory.starts.length)
   return directory && index && { directory, index }

@@ -65,7 +65,13 @@ export class ParquetFile {
 
   /** Roughly the memory that it takes. */
   get heldBytes(): number {
-    return PARSED_BYTES_PER_BYTE * (this.source.size - this.dataEnd)
+    const { size, fetchedFrom = size } = this.source
+    return PARSED_BYTES_PER_BYTE * (size - this.dataEnd) + size - fetchedFrom
+  }
+
+  /** Whether each read costs a round trip. */
+  get isRemote(): boolean {
+    return Boolean(this.source.fetchedFrom)
   }
 
   rowCount(rowGroup: number): number {

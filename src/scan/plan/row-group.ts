@@ -1,22 +1,16 @@
-import { locate } from '../../base/errors.js'
 import { constantFacts, type Facts } from '../../expr/facts.js'
 import type { ColumnRef, Filter } from '../../expr/filter.js'
 import { keyKindOf, parseKey } from '../../expr/keys.js'
 import { factsOfStatistics, type Provenance } from '../../expr/statistics.js'
 import { type ChunkLocation, chunkStart } from '../../format/chunk-location.js'
-import type { ReadRange } from '../../format/footer.js'
 import type { ColumnChunk, ColumnMetadata } from '../../format/metadata.js'
 import { type PageDirectory, parsePageDirectory } from '../../format/page-index.js'
-import { readExactly } from '../../io/byte-source.js'
-import { mergeReads } from '../../io/merge-reads.js'
 import { fieldAt } from '../../schema/lookup.js'
 import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
 import type { DataFile } from '../table.js'
+import type { IndexReader } from './index-reader.js'
 import type { ParquetFile } from './parquet-file.js'
 import type { Planning } from './planning.js'
-
-/** Indexes and Bloom blocks are small, and lie close together. */
-const INDEX_GAP_BYTES = 4096
 
 export interface OpenFile {
   readonly dataFile: DataFile
@@ -24,6 +18,7 @@ export interface OpenFile {
   /** What its partition values leave of the filter. */
   readonly filter: Filter
   readonly planning: Planning
+  readonly indexes: IndexReader
 }
 
 /** What a file says of one of its row groups, in the terms of the table. */
@@ -34,7 +29,7 @@ export class RowGroupView {
   /** Its first row's position in the file. */
   readonly firstRow: number
   readonly #directories = new Map<number, Promise<PageDirectory | undefined>>()
-  #read: ReadRange | undefined
+  #expectsIndexes = false
 
   constructor(file: OpenFile, index: number, firstRow: number) {
     this.file = file
@@ -92,15 +87,11 @@ export class RowGroupView {
     return believesStatistics ? this.#statedFacts(field) : { rows }
   }
 
-  /** Undefined for a range that the footer lacks, or that lies outside the file's data. */
-  async readIndex(offset: number | undefined, length: number | undefined): Promise<Uint8Array | undefined> {
-    const { parquet, planning } = this.file
-    if (!offset || !length || offset < 0 || length < 0 || offset + length > parquet.dataEnd) return undefined
-    this.#read ??= mergeReads((start, bytes) => {
-      planning.keeper.stats.bytesRead += bytes
-      return readExactly(parquet.source, start, bytes, planning.signal)
-    }, INDEX_GAP_BYTES)
-    return this.#read(offset, length).catch(error => Promise.reject(locate(error, { file: parquet.name })))
+  async readPageIndex(offset: number | undefined, length: number | undefined): Promise<Uint8Array | undefined> {
+    const { indexes, parquet } = this.file
+    if (!this.#expectsIndexes) indexes.expectPageIndexes(parquet.metadata.rowGroups[this.index].columns)
+    this.#expectsIndexes = true
+    return indexes.read(offset, length)
   }
 
   directoryOf(column: StoredColumn): Promise<PageDirectory | undefined> {
@@ -113,7 +104,7 @@ export class RowGroupView {
     const { offsetIndexOffset, offsetIndexLength, metaData } = this.chunkOf(column)
     const mayChain = metaData.encodings?.includes('DELTA_BYTE_ARRAY') !== false
     if (mayChain && this.file.parquet.quirks.prefixesCrossPages) return undefined
-    const bytes = await this.readIndex(offsetIndexOffset, offsetIndexLength)
+    const bytes = await this.readPageIndex(offsetIndexOffset, offsetIndexLength)
     return bytes && parsePageDirectory(bytes, this.locate(column), this.rowCount)
   }
 

@@ -12,8 +12,16 @@ import { PageFeeder } from './page-feeder.js'
 const WINDOW_BUDGET = 16 << 20
 const MIN_WINDOW_BYTES = 16 << 10
 const MAX_WINDOW_BYTES = 2 << 20
+const MAX_REMOTE_WINDOW_BYTES = 8 << 20
+/** Fetching this much more takes less time than a request of its own. */
+export const REMOTE_GAP_BYTES = 64 << 10
 /** Up to this size, a copy costs less than a call for each page. */
 const SMALL_TASK_BYTES = 256 << 10
+
+export function windowBytesOf({ chunks, file }: Task): number {
+  const share = Math.floor(((file.isRemote ? 2 : 1) * WINDOW_BUDGET) / Object.keys(chunks).length)
+  return Math.min(Math.max(share, MIN_WINDOW_BYTES), file.isRemote ? MAX_REMOTE_WINDOW_BYTES : MAX_WINDOW_BYTES)
+}
 
 /** How one task gets its bytes. */
 export class TaskInput {
@@ -36,14 +44,12 @@ export class TaskInput {
     this.#task = task
     this.#meter = meter
     this.#direct = source.directReader?.(length)
-    this.#read = mergeReads((offset, length) => {
+    const read: ReadRange = (offset, length) => {
       meter(length, 0)
       return readExactly(source, offset, length, signal)
-    })
-    this.#windowBytes = Math.min(
-      Math.max(Math.floor(WINDOW_BUDGET / chunks.length), MIN_WINDOW_BYTES),
-      MAX_WINDOW_BYTES,
-    )
+    }
+    this.#read = task.file.isRemote ? mergeReads(read, REMOTE_GAP_BYTES, 2 * WINDOW_BUDGET) : mergeReads(read)
+    this.#windowBytes = windowBytesOf(task)
     this.#hasAllRows = countRows(task.rows) === task.rowCount
     const isWhole = this.#hasAllRows && task.filter.length === 0 && isUnbroken && length <= SMALL_TASK_BYTES
     this.#whole =
@@ -60,7 +66,8 @@ export class TaskInput {
       dataEnd: file.dataEnd,
       quirks: file.quirks,
       windowBytes: this.#windowBytes,
-      isDense: filter.length === 0 && (this.#hasAllRows || chunk.directory !== undefined),
+      // Pages that a filter leaves unread cost less to fetch than a round trip for each of the others.
+      isDense: (filter.length === 0 || file.isRemote) && (this.#hasAllRows || chunk.directory !== undefined),
       rows,
     })
   }

@@ -5,8 +5,9 @@ import { countRows } from '../../base/row-ranges.js'
 import { runAhead } from '../../base/run-ahead.js'
 import { byteSize } from '../../vector/vector.js'
 import type { Job } from '../plan/build-task.js'
+import { prefetch } from '../run/prefetch.js'
 import { meanRowBytes, runInline } from '../run/run-task.js'
-import type { Task, TaskResult } from '../task.js'
+import type { Access, Task, TaskResult } from '../task.js'
 import { Pool } from './pool.js'
 import type { PoolWorker } from './pool-worker.js'
 import { divideAggregate, divideRows, type Portion } from './portions.js'
@@ -26,23 +27,30 @@ const RUNS_PER_WORKER = 2
 /** How far a scan's runs may get ahead of the caller between them. */
 const SCAN_BUDGET_BYTES = 64 << 20
 const MIN_RUN_BUDGET_BYTES = 4 << 20
+/** How many tasks may wait for the network at once. */
+const MAX_REMOTE_TASKS = 12
 
 /** For testing, sends even the smallest task to a worker. */
 const isForced = (): boolean => Boolean(globalThis.process?.env.MARQUET_FORCE_THREADS)
+
+interface Run {
+  cancel(): void
+}
 
 /** Consecutive results of one task. */
 interface Strand {
   readonly task: Task
   readonly results: AsyncIterable<TaskResult>
-  readonly runs: readonly RemoteRun[]
+  readonly runs: readonly Run[]
   /** Its part of all that may be under way at once. With 1, nothing starts until it has ended. */
   readonly share: number
 }
 
-/** What has been started on workers and not yet read to its end. */
+/** What has been started and not yet read to its end. */
 interface Flight {
-  readonly runs: Set<RemoteRun>
-  isOver: boolean
+  readonly runs: Set<Run>
+  /** Aborted when the run ends, however it ends. */
+  readonly over: AbortController
 }
 
 const unfilteredBytes = (task: Task): number => meanRowBytes(task) * countRows(task.rows)
@@ -52,6 +60,23 @@ const idlest = (workers: readonly PoolWorker[]): PoolWorker =>
 
 async function* partialsOf(results: AsyncIterable<TaskResult>): AsyncGenerator<TaskResult, void, void> {
   for await (const result of results) if (result.partial) yield result
+}
+
+/** A remote task begins at once, so that its round trips overlap those of the tasks before it. */
+function startInline(task: Task, access: Access): Run & { results: AsyncIterable<TaskResult> } {
+  const rest = runInline(task, access)
+  const first = task.file.isRemote ? rest.next() : undefined
+  first?.catch(() => {})
+  return { results: first ? resume(first, rest) : rest, cancel: () => void rest.return() }
+}
+
+async function* resume<T>(
+  first: Promise<IteratorResult<T, void>>,
+  rest: AsyncIterable<T>,
+): AsyncGenerator<T, void, void> {
+  const next = await first
+  if (!next.done) yield next.value
+  yield* rest
 }
 
 /** One for each run of a scan. */
@@ -68,7 +93,7 @@ export class Dispatcher {
   }
 
   async *run(jobs: AsyncIterable<Job> | Iterable<Job>): AsyncGenerator<[TaskResult, Task], void, void> {
-    const flight: Flight = { runs: new Set(), isOver: false }
+    const flight: Flight = { runs: new Set(), over: new AbortController() }
     try {
       for await (const { task, results, runs } of runAhead(this.#strands(new Peekable(jobs), flight))) {
         let passedBytes = 0
@@ -81,29 +106,36 @@ export class Dispatcher {
         for (const run of runs) flight.runs.delete(run)
       }
     } finally {
-      flight.isOver = true
+      flight.over.abort()
       for (const run of flight.runs) run.cancel()
     }
   }
 
   async *#strands(jobs: Peekable<Job>, flight: Flight): AsyncGenerator<Strand, void, void> {
-    for (let job = await jobs.next(); job && !flight.isOver; job = await jobs.next()) {
-      const { task, access } = job
+    for (let job = await jobs.next(); job && !flight.over.signal.aborted; job = await jobs.next()) {
+      const { task } = job
+      const { access, bytes } = task.file.isRemote
+        ? prefetch(job, flight.over.signal)
+        : { access: job.access, bytes: 0 }
       const work = taskWork(task)
       // A task that stops at its first matches may end at once, and make those after it needless.
       const mayBeLast = task.take !== undefined && this.#plannedWork < WORK_WORTH.aNewWorker
       this.#plannedWork += work
       const workers = mayBeLast && !isForced() ? [] : await this.#workersFor(work)
-      const share = mayBeLast || workers.length === 0 ? 1 : 1 / (RUNS_PER_WORKER * workers.length)
+      const localShare = workers.length === 0 ? 1 : 1 / (RUNS_PER_WORKER * workers.length)
+      const remoteShare = Math.max(1 / MAX_REMOTE_TASKS, (bytes + unfilteredBytes(task) / 8) / SCAN_BUDGET_BYTES)
+      const share = mayBeLast ? 1 : task.file.isRemote ? Math.min(localShare, remoteShare) : localShare
       if (workers.length === 0 || (work < WORK_WORTH.aMessage && !isForced())) {
-        yield { task, results: runInline(task, access), runs: [], share }
+        const run = startInline(task, access)
+        flight.runs.add(run)
+        yield { task, results: run.results, runs: [run], share }
         continue
       }
 
       const tasksLeft = 1 + (mayBeLast ? 0 : await jobs.count(RUNS_PER_WORKER * workers.length))
       const budget = Math.max(SCAN_BUDGET_BYTES / (RUNS_PER_WORKER * workers.length), MIN_RUN_BUDGET_BYTES)
       for (const { tasks, origins, isEcho } of this.#divide(task, workers.length, tasksLeft, budget)) {
-        if (flight.isOver) return
+        if (flight.over.signal.aborted) return
         const runs = tasks.map(part => new RemoteRun(idlest(workers), part, access, budget))
         for (const run of runs) flight.runs.add(run)
         const parts = runs.map(run => run.results())

@@ -1,3 +1,4 @@
+import { onAbort } from '../../base/abort.js'
 import { locate, SourceError } from '../../base/errors.js'
 import { pace } from '../../base/pace.js'
 import { readExactly } from '../../io/byte-source.js'
@@ -91,10 +92,9 @@ export class RemoteRun implements Listener {
   async #news(): Promise<void> {
     const { signal } = this.#access
     const news = new Promise<void>(resolve => (this.#wake = resolve))
-    const wake = this.#wake as () => void
-    signal?.addEventListener('abort', wake)
-    if (!signal?.aborted) await this.#worker.waitFor(this, news)
-    signal?.removeEventListener('abort', wake)
+    const unlisten = onAbort(signal, this.#wake as () => void)
+    await this.#worker.waitFor(this, news)
+    unlisten()
   }
 
   async #fetch({ request, offset, length }: Report & { type: 'read' }): Promise<void> {

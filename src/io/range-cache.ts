@@ -1,0 +1,58 @@
+import { joinPieces } from '../base/bytes.js'
+import { type RowRanges, runsOf } from '../base/row-ranges.js'
+import type { ReadRange } from '../format/footer.js'
+
+/** Ascending starts and ends, as for rows. */
+export type ByteRanges = RowRanges
+
+interface Span {
+  readonly start: number
+  readonly end: number
+  readonly bytes?: Promise<Uint8Array>
+}
+
+/** Joins the ranges that lie at most `gap` apart. */
+export function bridge(ranges: ByteRanges, gap: number): ByteRanges {
+  return ranges.filter(
+    (_, i) => i === 0 || i === ranges.length - 1 || ranges[i + (i % 2)] - ranges[i + (i % 2) - 1] > gap,
+  )
+}
+
+/** Ranges that were asked for ahead of their use. A read takes what it can from them, and fetches the rest. */
+export class RangeCache {
+  readonly #fetch: ReadRange
+  #spans: Span[] = []
+
+  constructor(fetch: ReadRange) {
+    this.#fetch = fetch
+  }
+
+  prefetch(ranges: ByteRanges): void {
+    const missing = [...runsOf(ranges)].flatMap(([start, end]) => this.#cover(start, end).filter(span => !span.bytes))
+    const added = missing.map(({ start, end }) => ({ start, end, bytes: this.#fetch(start, end - start) }))
+    // A failure matters only if its bytes are read.
+    for (const { bytes } of added) bytes.catch(() => {})
+    this.#spans = [...this.#spans, ...added].sort((a, b) => a.start - b.start)
+  }
+
+  readonly read: ReadRange = async (offset, length) => {
+    const pieces = this.#cover(offset, offset + length).map(
+      async ({ start, end, bytes }) =>
+        (await bytes)?.subarray(Math.max(offset - start, 0), offset + length - start) ??
+        this.#fetch(start, end - start),
+    )
+    return joinPieces(await Promise.all(pieces))
+  }
+
+  /** The spans that overlap a range, and spans without bytes for the gaps between them. */
+  #cover(start: number, end: number): Span[] {
+    const cover: Span[] = []
+    for (const span of this.#spans) {
+      if (span.end <= start || span.start >= end) continue
+      if (span.start > start) cover.push({ start, end: span.start })
+      cover.push(span)
+      start = span.end
+    }
+    return start < end ? [...cover, { start, end }] : cover
+  }
+}

@@ -1,0 +1,106 @@
+import { joinPieces } from '../../base/bytes.js'
+import { SourceError } from '../../base/errors.js'
+import type { ByteSource } from '../byte-source.js'
+import type { HttpClient, Target } from './client.js'
+import {
+  type Contact,
+  checkVersion,
+  contentRangeOf,
+  download,
+  hasChanged,
+  makeContact,
+  type Version,
+} from './first-contact.js'
+import { type Reply, Setback } from './reply.js'
+
+/** A longer read goes in parts, since several connections carry more than one. */
+const PART_BYTES = 8 << 20
+
+/** One version of a remote file. */
+export class HttpSource implements ByteSource {
+  readonly name: string
+  readonly size: number
+  readonly #target: Target
+  readonly #client: HttpClient
+  readonly #version: Version
+  #tail: Uint8Array
+  #download: Promise<void> | undefined
+
+  private constructor(target: Target, client: HttpClient, { size, version, tail }: Contact) {
+    this.name = target.name
+    this.size = size
+    this.#target = target
+    this.#client = client
+    this.#version = version
+    this.#tail = tail
+  }
+
+  static async open(target: Target, client: HttpClient, signal?: AbortSignal): Promise<HttpSource> {
+    return new HttpSource(target, client, await makeContact(target, client, signal))
+  }
+
+  get fetchedFrom(): number {
+    return this.size - this.#tail.length
+  }
+
+  async read(offset: number, length: number, signal?: AbortSignal): Promise<Uint8Array> {
+    const missing = Math.min(length, Math.max(this.fetchedFrom - offset, 0))
+    const held = this.#held(offset + missing, length - missing)
+    if (missing === 0) return held
+    const bytes = new Uint8Array(missing)
+    const starts = Array.from({ length: Math.ceil(missing / PART_BYTES) }, (_, part) => part * PART_BYTES)
+    await Promise.all(
+      starts.map(start => this.#fill(bytes.subarray(start, start + PART_BYTES), offset + start, signal)),
+    )
+    return held.length === 0 ? bytes : joinPieces([bytes, held])
+  }
+
+  #held(offset: number, length: number): Uint8Array {
+    return length === 0
+      ? new Uint8Array(0)
+      : this.#tail.subarray(offset - this.fetchedFrom, offset - this.fetchedFrom + length)
+  }
+
+  /** After a body that is cut short, it asks only for the rest. */
+  #fill(target: Uint8Array, offset: number, signal: AbortSignal | undefined): Promise<void> {
+    let filled = 0
+    const receive = async (reply: Reply): Promise<void> => {
+      checkVersion(this.#version, reply)
+      if (reply.status === 200) {
+        await this.#takeWhole(reply)
+        return target.set(this.#held(offset, target.length))
+      }
+      this.#checkRange(reply, offset + filled)
+      try {
+        for await (const chunk of reply.chunks()) {
+          target.set(chunk.subarray(0, target.length - filled), filled)
+          filled += chunk.length
+          // Reading on to the body's end, where that is next, keeps the connection for another request.
+          if (filled > target.length) return
+        }
+      } catch (error) {
+        if (filled < target.length) throw error
+      }
+      if (filled < target.length) throw new Setback(`the body ended ${target.length - filled} bytes early`)
+    }
+    const range = (): string => `${offset + filled}-${offset + target.length - 1}`
+    return this.#client.get(this.#target, { range, expected: [416], receive, progress: () => filled }, signal)
+  }
+
+  #checkRange(reply: Reply, start: number): void {
+    const range = contentRangeOf(reply)
+    if (reply.status === 416 || (range?.size && range.size !== this.size)) throw hasChanged()
+    if (range && range.start !== start)
+      throw new SourceError(`the server sent bytes from ${range.start}, not from ${start}`)
+  }
+
+  /** The server has ignored the range. The first such reply is read to its end, for all reads from then on. */
+  #takeWhole(reply: Reply): Promise<void> {
+    this.#download ??= download(reply, this.#client).then(bytes => {
+      if (bytes.length !== this.size) throw hasChanged()
+      this.#tail = bytes
+    })
+    this.#download.catch(() => (this.#download = undefined))
+    return this.#download
+  }
+}

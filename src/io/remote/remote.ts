@@ -1,0 +1,42 @@
+import type { FoundFile } from '../open-source.js'
+import { HttpClient, type Target } from './client.js'
+import { TAIL_BYTES } from './first-contact.js'
+import { HttpSource } from './http-source.js'
+import type { RemoteOptions } from './options.js'
+import { urlTarget } from './url-target.js'
+
+/** What one dataset's remote files share. */
+export class Remote {
+  readonly options: RemoteOptions
+  readonly client: HttpClient
+  #keptBytes = 0
+
+  constructor(options: RemoteOptions) {
+    this.options = options
+    this.client = new HttpClient(options)
+  }
+
+  /** Opens the file anew for each scan, unless that would mean downloading it whole again. */
+  opener(target: Target): FoundFile['source'] {
+    let downloaded: HttpSource | undefined
+    return async signal => {
+      if (downloaded) return downloaded
+      const source = await HttpSource.open(target, this.client, signal)
+      if (
+        source.fetchedFrom === 0 &&
+        source.size > TAIL_BYTES &&
+        this.#keptBytes + source.size <= this.client.maxDownloadBytes
+      ) {
+        this.#keptBytes += source.size
+        downloaded = source
+      }
+      return source
+    }
+  }
+
+  fileAt(url: URL): FoundFile {
+    const target = urlTarget(url, this.options)
+    const folders = url.pathname.split('/').slice(1, -1)
+    return { name: target.name, folders, rootDepth: folders.length, source: this.opener(target) }
+  }
+}

@@ -1,0 +1,103 @@
+import { onAbort, orAborted } from '../../base/abort.js'
+
+/** A failure that another attempt may get past. */
+export class Setback extends Error {
+  /** How long the server asked us to wait. */
+  readonly waitMs: number | undefined
+
+  constructor(reason: string, waitMs?: number) {
+    super(reason)
+    this.waitMs = waitMs
+  }
+}
+
+export class Stall extends Setback {}
+
+/** One attempt's signal, which also aborts when nothing has come for too long. */
+export class Watchdog {
+  readonly #controller = new AbortController()
+  readonly #patienceMs: number
+  readonly #unlisten: () => void
+  #timer: ReturnType<typeof setTimeout> | undefined
+
+  constructor(patienceMs: number, outer: AbortSignal | undefined) {
+    this.#patienceMs = patienceMs
+    this.#unlisten = onAbort(outer, () => this.#controller.abort(outer?.reason))
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal
+  }
+
+  async watch<T>(work: Promise<T>): Promise<T> {
+    const stall = (): void => this.#controller.abort(new Stall(`nothing came for ${this.#patienceMs / 1000} s`))
+    this.#timer = setTimeout(stall, this.#patienceMs)
+    try {
+      return await orAborted(work, this.signal)
+    } finally {
+      clearTimeout(this.#timer)
+    }
+  }
+
+  /** Drops the connection, if the body has not been read to its end. */
+  stop(): void {
+    this.#unlisten()
+    this.#controller.abort()
+  }
+}
+
+/** A response, whose body is read under a watchdog. */
+export class Reply {
+  readonly status: number
+  readonly headers: Headers
+  /** Where redirects led, if there were any. */
+  readonly redirectedTo: string | undefined
+  readonly #body: Response['body']
+  readonly #watchdog: Watchdog
+
+  constructor(response: Response, watchdog: Watchdog) {
+    this.status = response.status
+    this.headers = response.headers
+    this.redirectedTo = response.redirected ? response.url : undefined
+    this.#body = response.body
+    this.#watchdog = watchdog
+  }
+
+  /** The body's length, where the server gives it and has not compressed the body. */
+  get length(): number | undefined {
+    const text = this.headers.get('content-length') ?? ''
+    return /^\d+$/.test(text) && (this.headers.get('content-encoding') ?? 'identity') === 'identity'
+      ? Number(text)
+      : undefined
+  }
+
+  async *chunks(): AsyncGenerator<Uint8Array, void, void> {
+    const reader = this.#body?.getReader()
+    if (!reader) return
+    for (;;) {
+      const { done, value } = await this.#watchdog.watch(reader.read())
+      if (done) return
+      yield value
+    }
+  }
+
+  /** The whole body, or undefined if it is longer than `most`. */
+  async bytes(most: number): Promise<Uint8Array | undefined> {
+    const { length: stated } = this
+    if (stated !== undefined && stated > most) return undefined
+    let bytes = new Uint8Array(stated ?? 0)
+    let length = 0
+    for await (const chunk of this.chunks()) {
+      if (length + chunk.length > most) return undefined
+      if (length + chunk.length > bytes.length) {
+        const before = bytes
+        bytes = new Uint8Array(Math.min(2 * (length + chunk.length), most))
+        bytes.set(before)
+      }
+      bytes.set(chunk, length)
+      length += chunk.length
+    }
+    if (length < (stated ?? 0)) throw new Setback(`the body ended after ${length} of its ${stated} bytes`)
+    return bytes.subarray(0, length)
+  }
+}
