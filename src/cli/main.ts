@@ -112,6 +112,9 @@ function exitCodeFor(error: unknown): number {
 }
 
 exitWhenOutputFails()
-program.parseAsync().catch(error => {
-  process.exitCode = exitCodeFor(error)
-})
+// Should the process ever run out of work before the command ends, that must not pass for success.
+process.exitCode = FAILURE
+program.parseAsync().then(
+  () => (process.exitCode = 0),
+  error => (process.exitCode = exitCodeFor(error)),
+)

@@ -103,12 +103,14 @@ export class Dispatcher {
       const tasksLeft = 1 + (mayBeLast ? 0 : await jobs.count(RUNS_PER_WORKER * workers.length))
       const budget = Math.max(SCAN_BUDGET_BYTES / (RUNS_PER_WORKER * workers.length), MIN_RUN_BUDGET_BYTES)
       for (const { tasks, origins, isEcho } of this.#divide(task, workers.length, tasksLeft, budget)) {
+        // While the caller paused, workers may have ended for want of work, or died.
+        const alive = workers.every(({ state }) => state === 'ready') ? workers : await this.#workersFor(work)
         if (flight.isOver) return
-        const runs = tasks.map(part => new RemoteRun(idlest(workers), part, access, budget))
+        const runs = alive.length === 0 ? [] : tasks.map(part => new RemoteRun(idlest(alive), part, access, budget))
         for (const run of runs) flight.runs.add(run)
-        const parts = runs.map(run => run.results())
+        const parts = tasks.map((part, i) => runs[i]?.results() ?? runInline(part, access))
         const results = parts.length > 1 ? zip(parts, origins) : isEcho ? partialsOf(parts[0]) : parts[0]
-        yield { task: { ...task, rows: tasks[0].rows }, results, runs, share: share * runs.length }
+        yield { task: { ...task, rows: tasks[0].rows }, results, runs, share: share * parts.length }
       }
     }
   }

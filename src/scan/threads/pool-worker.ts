@@ -67,6 +67,7 @@ export class PoolWorker {
 
   /** Returns the id for a new run. */
   register(listener: Listener, work: number): number {
+    if (this.state !== 'ready') throw new WorkerError('a worker thread ended before it was given its task')
     clearTimeout(this.#idleTimer)
     const id = this.#nextId++
     this.#runs.set(id, { listener: new WeakRef(listener), work })
