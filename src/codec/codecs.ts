@@ -71,8 +71,8 @@ const loaded: Partial<Record<Codec, Decompressor>> = {
 }
 
 const LOADERS: Partial<Record<Codec, () => Promise<LibraryCodec>>> = {
-  GZIP: async () => (await import('./zlib.js')).gunzip,
-  BROTLI: async () => (await import('./zlib.js')).unbrotli,
+  GZIP: async () => (await import('./gzip.js')).gunzip,
+  BROTLI: async () => (await import('./brotli.js')).unbrotli,
 }
 
 /** Undefined for one that has yet to be loaded. */

@@ -6,7 +6,10 @@ let kernels: Promise<WebAssembly.Module> | undefined
 
 export function compiledKernels(): Promise<WebAssembly.Module> {
   kernels ??= WebAssembly.compile(fromBase64(KERNELS_BASE64)).catch(cause => {
-    throw new UnsupportedError(`this runtime cannot run WebAssembly with SIMD: ${messageOf(cause)}`, { cause })
+    throw new UnsupportedError(
+      `WebAssembly with SIMD is missing here, or a content security policy lacks 'wasm-unsafe-eval': ${messageOf(cause)}`,
+      { cause },
+    )
   })
   return kernels
 }

@@ -93,7 +93,7 @@ export class Workspace {
     if (idle) return idle
     const module = await compiledKernels()
     try {
-      return new Workspace(new WebAssembly.Instance(module).exports as unknown as Kernels)
+      return new Workspace((await WebAssembly.instantiate(module)).exports as unknown as Kernels)
     } catch (cause) {
       throw new LimitExceededError(`no WebAssembly memory is left for another scan: ${messageOf(cause)}`, { cause })
     }

@@ -28,7 +28,7 @@ export class Pool {
 
   /** Undefined in a runtime without threads. */
   static shared(): Promise<Pool | undefined> {
-    Pool.#shared ??= Promise.all([import('./node-threads.js'), compiledKernels()]).then(
+    Pool.#shared ??= Promise.all([import('./runtime.js'), compiledKernels()]).then(
       ([{ runtime }, kernels]) => (Pool.#loaded = new Pool(runtime, kernels)),
       () => undefined,
     )

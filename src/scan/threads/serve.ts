@@ -11,7 +11,7 @@ export interface WorkerHost {
   readonly post: Post<Report>
   /** Calls back once the messages that have arrived are delivered. */
   readonly soon: (callback: () => void) => void
-  readonly openLocal: (file: FileIdentity) => ByteSource
+  readonly openLocal?: (file: FileIdentity) => ByteSource
 }
 
 interface Request {
@@ -42,9 +42,10 @@ class Run {
     this.#id = id
     this.#post = post
     this.#results = runTask(task, {
-      source: localFile
-        ? openLocal(localFile)
-        : { size: sourceSize, read: (offset, length) => this.#ask(offset, length) },
+      source:
+        localFile && openLocal
+          ? openLocal(localFile)
+          : { size: sourceSize, read: (offset, length) => this.#ask(offset, length) },
       meter: (bytes, pages) => {
         this.#usage.bytes += bytes
         this.#usage.pages += pages

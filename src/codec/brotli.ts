@@ -1,0 +1,5 @@
+import { brotliDecompressSync } from 'node:zlib'
+import type { LibraryCodec } from './codecs.js'
+import { sizing } from './zlib-sizing.js'
+
+export const unbrotli: LibraryCodec = (input, size) => brotliDecompressSync(input, sizing(size))

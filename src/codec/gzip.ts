@@ -1,0 +1,6 @@
+import { unzipSync } from 'node:zlib'
+import type { LibraryCodec } from './codecs.js'
+import { sizing } from './zlib-sizing.js'
+
+/** Also takes zlib's own framing, which some writers use for GZIP, and several members in a row. */
+export const gunzip: LibraryCodec = (input, size) => unzipSync(input, sizing(size))
