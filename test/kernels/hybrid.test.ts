@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { type Address, DECODER_STATE_BYTES } from '../../src/wasm/kernels.js'
-import { littleEndian, packBits, varint } from '../support/writer/index.js'
+import { hybrid, littleEndian, packBits, rleRun, varint } from '../support/writer/index.js'
 import { forGuardedSeeds, type GuardedMemory, guarded, kernels } from './guarded-memory.js'
 import { type Random, times } from './random.js'
 
@@ -103,5 +103,65 @@ test('on damaged runs, reading and skipping agree, and no value exceeds the widt
     const decoded = read(memory, open(memory, damaged, width), values.length)
     expect(kernels.hybridSkip(open(memory, damaged, width), values.length)).toBe(decoded ? 1 : 0)
     expect(Math.max(...(decoded ?? []))).toBeLessThan(2 ** width)
+  })
+})
+
+test('passes a run only where all the values are the one named, and otherwise stays put', () => {
+  let passes = 0
+  forGuardedSeeds(200, (memory, random) => {
+    const width = random.between(1, 3)
+    const { bytes, values } = drawRuns(random, width)
+    const state = open(memory, bytes, width)
+    for (const step of random.steps(values.length)) {
+      const expected = values.splice(0, step)
+      const value = random.chance(0.8) ? expected[0] : expected[0] ^ 1
+      if (kernels.hybridPassRun(state, value, step)) {
+        passes++
+        expect(expected).toEqual(times(step, () => value))
+      } else expect(read(memory, state, step)).toEqual(expected)
+    }
+  })
+  expect(passes).toBeGreaterThan(100)
+})
+
+test('passes a run to its last value, and leaves damage after it for the next read', () => {
+  guarded(memory => {
+    const state = open(memory, [...rleRun(1, 10, 1), ...rleRun(2, 5, 1), ...rleRun(1, 5, 1)], 1)
+    expect([11, 4, 6, 1].map(count => kernels.hybridPassRun(state, 1, count))).toEqual([0, 1, 1, 0])
+    expect(read(memory, state, 1)).toBeUndefined()
+  })
+})
+
+test.each([1, 2, 4, 5, 8, 12, 16])('reads dictionary entries of %i bytes, in steps of any size', entryBytes => {
+  forGuardedSeeds(8, (memory, random) => {
+    const entries = times(1 + random.size(255), () => [...random.bytes(entryBytes)])
+    const indices = times(random.pick([5, 2048, 2049, 5000]), () => random.between(0, entries.length - 1))
+    const state = open(memory, hybrid(indices, 8), 8)
+    const dictionary = memory.input(entries.flat())
+    for (const step of random.chance(0.5) ? [indices.length] : random.steps(indices.length)) {
+      const target = memory.output(step * entryBytes)
+      expect(kernels.readEntries(state, dictionary, entries.length, entryBytes, target, step)).toBe(1)
+      memory.expectBytes(
+        target,
+        indices.splice(0, step).flatMap(index => entries[index]),
+      )
+    }
+  })
+})
+
+test.each([
+  ['too few indices', [rleRun(2, 2999, 32)], 0],
+  ['an index just past the dictionary', [rleRun(2, 2999, 32), rleRun(3, 1, 32)], -1],
+  ['an index that is negative if signed', [rleRun(2 ** 32 - 1, 1, 32), rleRun(0, 2999, 32)], -1],
+])('reading entries reports %s', (_, runs, outcome) => {
+  guarded(memory => {
+    const state = open(
+      memory,
+      runs.flatMap(run => [...run]),
+      32,
+    )
+    expect(kernels.readEntries(state, memory.input(Int32Array.of(7, 8, 9)), 3, 4, memory.output(12_000), 3000)).toBe(
+      outcome,
+    )
   })
 })

@@ -1,67 +1,7 @@
 import { expect, test } from 'vitest'
 import { littleEndian, varint } from '../support/writer/index.js'
 import { forGuardedSeeds, type GuardedMemory, guarded, kernels } from './guarded-memory.js'
-import { appendMatch, drawDistance } from './lz77.js'
-import type { Random } from './random.js'
-
-function literalTag(random: Random, length: number): number[] {
-  if (length <= 60 && random.chance(0.8)) return [(length - 1) << 2]
-  const lengthBytes = random.between(length > 256 ? 2 : 1, 4)
-  return [(59 + lengthBytes) << 2, ...littleEndian(length - 1, lengthBytes)]
-}
-
-function copyTag(random: Random, distance: number, length: number): number[] {
-  if (length >= 4 && length <= 11 && distance < 2048 && random.chance(0.7)) {
-    return [((distance >> 8) << 5) | ((length - 4) << 2) | 1, distance & 255]
-  }
-  const isShort = random.chance(0.7)
-  return [((length - 1) << 2) | (isShort ? 2 : 3), ...littleEndian(distance, isShort ? 2 : 4)]
-}
-
-function drawBlock(random: Random): { block: number[]; plain: number[] } {
-  const tokens: number[] = []
-  const plain: number[] = []
-  for (let left = random.size(40); left > 0; left--) {
-    if (plain.length === 0 || random.chance(0.4)) {
-      const literal = random.bytes(1 + random.size(600))
-      tokens.push(...literalTag(random, literal.length), ...literal)
-      plain.push(...literal)
-    } else {
-      const distance = drawDistance(random, plain.length)
-      const length = 1 + random.size(63)
-      tokens.push(...copyTag(random, distance, length))
-      appendMatch(plain, distance, length)
-    }
-  }
-  return { block: [...varint(plain.length), ...tokens], plain }
-}
-
-/** Snappy's format_description.txt, step by step. Undefined for a damaged block. */
-function reference(block: Uint8Array): number[] | undefined {
-  let at = 0
-  // Past the end this gives NaN, which fails every check below.
-  const integer = (length: number): number => (length === 0 ? 0 : block[at++] + 256 * integer(length - 1))
-  let declared = 0
-  do declared += (block[at] % 128) * 128 ** at
-  while (block[at++] >= 128)
-  if (at > 5) return undefined
-  const plain: number[] = []
-  while (at < block.length) {
-    const tag = block[at++]
-    const [kind, code] = [tag & 3, tag >> 2]
-    if (kind === 0) {
-      const length = 1 + (code < 60 ? code : integer(code - 59))
-      if (!(at + length <= block.length)) return undefined
-      plain.push(...block.subarray(at, at + length))
-      at += length
-    } else {
-      const distance = kind === 1 ? (code >> 3) * 256 + integer(1) : integer(kind === 2 ? 2 : 4)
-      if (!(distance >= 1 && distance <= plain.length)) return undefined
-      appendMatch(plain, distance, kind === 1 ? (code & 7) + 4 : code + 1)
-    }
-  }
-  return plain.length === declared ? plain : undefined
-}
+import { drawBlock, drawShortPairs, reference } from './snappy-blocks.js'
 
 function expectResult(memory: GuardedMemory, block: Uint8Array | number[], capacity: number, plain?: number[]): void {
   const target = memory.output(capacity)
@@ -102,6 +42,17 @@ test('agrees with the reference on damaged blocks', () => {
   forGuardedSeeds(1000, (memory, random) => {
     const { block, plain } = drawBlock(random)
     const damaged = random.damage(block)
+    const expected = reference(damaged)
+    expectResult(memory, damaged, plain.length, expected && expected.length <= plain.length ? expected : undefined)
+  })
+})
+
+test('decompresses long runs of short pairs, and agrees with the reference once they are damaged', () => {
+  forGuardedSeeds(150, (memory, random) => {
+    const { block, plain } = drawShortPairs(random)
+    expectResult(memory, block, plain.length, plain)
+    const damaged = Uint8Array.from(block)
+    damaged[random.between(0, block.length - 1)] = random.pick([0, 0xff, random.uint32()])
     const expected = reference(damaged)
     expectResult(memory, damaged, plain.length, expected && expected.length <= plain.length ? expected : undefined)
   })
