@@ -33,6 +33,11 @@ describe('a DELTA_BYTE_ARRAY prefix taken from the page before', () => {
     expect(reads).toEqual([['apple'], ['apron']])
   })
 
+  it('is damage from DuckDB, whose version starts with a letter', async () => {
+    const file = chainedFile('DuckDB version v1.5.1 (build 7dbb2e646f)')
+    await expectFailure(readRows(file), CorruptFileError, /page 1.*DELTA_BYTE/)
+  })
+
   it.each(['1.8.0', '1.10.0'])('is damage from parquet-mr %s', async version => {
     await expectFailure(readRows(chainedFile(`parquet-mr version ${version}`)), CorruptFileError, /page 1.*DELTA_BYTE/)
   })
