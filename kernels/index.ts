@@ -23,7 +23,7 @@ export { buildOffsets, buildValidity } from './nesting'
 export { int96ToInstants, narrowIntegers, widenBigEndian, widenFloat16, widenInt32 } from './reinterpret'
 export { snappyDecompress, snappyOpen, snappyStep } from './snappy'
 export { spread, spreadOffsets } from './spread'
-export { zstdDecompress, zstdOpen, zstdStep } from './zstd/frames'
+export { zstdDecompress, zstdHasEnded, zstdOpen, zstdStep } from './zstd/frames'
 
 /** The first address past the kernels' own tables. */
 export function heapStart(): usize {

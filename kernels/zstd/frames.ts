@@ -160,3 +160,8 @@ export function zstdStep(state: usize, sourceEnd: usize, window: usize, outputEn
   carryFrame(state, true)
   return true
 }
+
+/** Whether the frame's last block has been decompressed. */
+export function zstdHasEnded(state: usize): bool {
+  return changetype<ZstdStream>(state).hasEnded
+}

@@ -12,6 +12,8 @@ export interface Stepper {
   open(workspace: Workspace, state: Address, sourceEnd: Address, size: number): number
   /** Goes on while input and room last. False for damage, or for a match from before `window`. */
   step(workspace: Workspace, state: Address, sourceEnd: Address, window: Address, outputEnd: Address): boolean
+  /** Whether the input so far lacks the mark that its format ends with. */
+  lacksEnd?(workspace: Workspace, state: Address): boolean
 }
 
 export const copySteps: Stepper = {
@@ -38,4 +40,5 @@ export const snappySteps: Stepper = {
 export const zstdSteps: Stepper = {
   open: ({ kernels }, state, sourceEnd, size) => kernels.zstdOpen(state, sourceEnd, size),
   step: ({ kernels }, ...ranges) => kernels.zstdStep(...ranges) === 1,
+  lacksEnd: ({ kernels }, state) => !kernels.zstdHasEnded(state),
 }

@@ -62,6 +62,7 @@ export class PageStream extends PageBytes {
   #loaded = 0
   #produced = 0
   #capacity = 0
+  #hasGivenUp = false
 
   /** `unpackWhole` is the way out when a step fails: it either copes, or says what is wrong. */
   constructor(
@@ -98,9 +99,13 @@ export class PageStream extends PageBytes {
     do this.pass(this.length)
     while (this.reach(1))
     // An empty last block may be left.
-    const isUsedUp = (): boolean => this.#loaded === this.#stored.length && this.#source === this.#sourceEnd
-    if (!isUsedUp()) this.#step()
-    if (!isUsedUp()) this.#giveUp()
+    if (!this.#hasEnded) this.#step()
+    if (!this.#hasEnded) this.#giveUp()
+  }
+
+  get #hasEnded(): boolean {
+    const isUsedUp = this.#loaded === this.#stored.length && this.#source === this.#sourceEnd
+    return this.#hasGivenUp || (isUsedUp && !this.#stepper.lacksEnd?.(this.#workspace, this.#state))
   }
 
   get #source(): Address {
@@ -168,7 +173,6 @@ export class PageStream extends PageBytes {
     this.start = this.#unpackWhole() + passed
     this.length = this.#size - passed
     this.#produced = this.#size
-    this.#loaded = this.#stored.length
-    this.#source = this.#sourceEnd
+    this.#hasGivenUp = true
   }
 }

@@ -20,6 +20,7 @@ export interface Kernels {
   snappyStep(state: Address, sourceEnd: Address, window: Address, outputEnd: Address): Success
   zstdOpen(state: Address, sourceEnd: Address, size: number): number
   zstdStep(state: Address, sourceEnd: Address, window: Address, outputEnd: Address): Success
+  zstdHasEnded(state: Address): Success
   crc32(source: Address, length: number): number
 
   hybridOpen(state: Address, source: Address, length: number, bitWidth: number): void
