@@ -14,7 +14,7 @@ export class Peekable<Item> {
   /** How many items follow, counting no further than `most`. */
   async count(most: number): Promise<number> {
     for (let count = 0; count < most; count++) {
-      this.#coming[count] ??= Promise.resolve(this.#items.next())
+      this.#coming[count] ??= new Promise(resolve => resolve(this.#items.next()))
       const next = await this.#coming[count].catch(() => undefined)
       if (!next || next.done) return count
     }
