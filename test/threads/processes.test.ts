@@ -1,0 +1,84 @@
+// What only a whole process shows: whether workers start, and whether it exits.
+
+import { execFile } from 'node:child_process'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
+import { build } from 'esbuild'
+import { expect, it } from 'vitest'
+import { tempFolder } from '../support/temp-folder.js'
+import { countingFile, PAGE_ROWS } from './files.js'
+
+const PACKAGE = new URL('../../dist/index.js', import.meta.url)
+/** Less than the time after which idle workers end by themselves. */
+const HANG_MS = 20_000
+
+const folder = tempFolder()
+const small = folder.write('small.parquet', countingFile(2, 1))
+const large = folder.write('large.parquet', countingFile(4, 100))
+
+/** Prints `rows`, and the workers that started and that gave a result, as the process exits. */
+const program = (file: string, body: string, from = PACKAGE.href): string => `
+  import { open } from ${JSON.stringify(from)}
+  let [rows, started, working] = [0, 0, new Set()]
+  process.on('worker', worker => {
+    started++
+    worker.on('message', message => message.type === 'result' && working.add(worker))
+  })
+  process.on('exit', () => console.log(JSON.stringify({ rows, started, working: working.size })))
+  const data = await open(${JSON.stringify(file)})
+  ${body}`
+
+const readAll = (threads: number): string =>
+  `for await (const batch of data.scan({ threads: ${threads} }).batches()) rows += batch.length`
+
+async function node(parameters: string[], isForced: boolean): Promise<unknown> {
+  const env = { ...process.env, MARQUET_FORCE_THREADS: isForced ? '1' : '' }
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, parameters, { env, timeout: HANG_MS })
+  expect(stderr).toBe('')
+  return JSON.parse(stdout)
+}
+
+const evaluate = (code: string, isForced = false) => node(['--input-type=module', '-e', code], isForced)
+
+it('starts no worker for a small scan', async () => {
+  expect(await evaluate(program(small, readAll(4)))).toEqual({ rows: 2 * PAGE_ROWS, started: 0, working: 0 })
+})
+
+it('starts no worker for the first rows of a large file', async () => {
+  const body = 'rows = (await data.scan({ threads: 4 }).limit(10).toArray()).length'
+  expect(await evaluate(program(large, body))).toEqual({ rows: 10, started: 0, working: 0 })
+})
+
+it('starts no worker with threads: 1', async () => {
+  expect(await evaluate(program(large, readAll(1)), true)).toEqual({ rows: 400 * PAGE_ROWS, started: 0, working: 0 })
+})
+
+it('starts workers for a large scan unasked', async () => {
+  expect(await evaluate(program(large, readAll(2)))).toMatchObject({ rows: 400 * PAGE_ROWS, started: 2 })
+})
+
+it('shares workers between scans, under --input-type=module', async () => {
+  const outcome = await evaluate(program(small, `${readAll(2)}\n${readAll(2)}`), true)
+  expect(outcome).toEqual({ rows: 4 * PAGE_ROWS, started: 2, working: 2 })
+})
+
+it.each([
+  ['paused', 'globalThis.kept = '],
+  ['dropped', ''],
+])('exits with a %s iterator', async (_, keep) => {
+  const body = `if ((await (${keep}data.scan({ threads: 2 }).rows()[Symbol.asyncIterator]()).next()).value.v === 0) rows++`
+  expect(await evaluate(program(large, body), true)).toMatchObject({ rows: 1, started: 2 })
+})
+
+it('runs inline from a single-file bundle', async () => {
+  const outfile = `${folder.path}/bundle/app.mjs`
+  await build({
+    stdin: { contents: program(small, readAll(2), fileURLToPath(PACKAGE)), resolveDir: folder.path },
+    outfile,
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    logLevel: 'error',
+  })
+  expect(await node([outfile], true)).toMatchObject({ rows: 2 * PAGE_ROWS, working: 0 })
+})
