@@ -1,5 +1,6 @@
 // Compiles the kernels and embeds the module in a source file, so that bundlers need no set-up for it.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { gzipSync } from 'node:zlib'
 import asc from 'assemblyscript/asc'
 
 /** TypeScript tools reject a decorator on a function, so the kernels write `@inline` in a comment. */
@@ -20,6 +21,9 @@ export async function buildKernels() {
     },
   })
   if (error) throw error
-  const base64 = Buffer.from(binary).toString('base64')
-  writeFileSync('src/wasm/binary.generated.ts', `export const KERNELS_BASE64: string = '${base64}'\n`)
+  const forms = { KERNELS_BASE64: Buffer.from(binary), KERNELS_GZIP_BASE64: gzipSync(binary, { level: 9 }) }
+  const lines = Object.entries(forms).map(
+    ([name, bytes]) => `export const ${name}: string = '${bytes.toString('base64')}'\n`,
+  )
+  writeFileSync('src/wasm/binary.generated.ts', lines.join(''))
 }

@@ -28,7 +28,7 @@ const FOR_BROWSERS = { platform: 'browser', target: 'es2022', plugins: [browserV
 const withoutKernels = {
   name: 'without-kernels',
   setup: ({ onLoad }) =>
-    onLoad({ filter: /binary\.generated/ }, () => ({ contents: "export const KERNELS_BASE64 = ''" })),
+    onLoad({ filter: /binary\.generated/ }, () => ({ contents: "export const KERNELS_GZIP_BASE64 = ''" })),
 }
 
 async function embedWorker() {

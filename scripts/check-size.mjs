@@ -2,9 +2,8 @@
 import { gzipSync } from 'node:zlib'
 import { build } from 'esbuild'
 
-const LIMIT_BYTES = 70_000
-/** Loaded only for a codec, a source or a feature that needs them. */
-const ON_DEMAND = /\/(gzip|brotli|runtime|explain|lines|local-files|[\w-]*s3[\w-]*)[.-][^/]*$|^node_modules\//
+const IMPORT_LIMIT_BYTES = 70_000
+const SCAN_LIMIT_BYTES = 85_000
 
 const { metafile, outputFiles } = await build({
   stdin: { contents: "export { open } from 'marquet'", resolveDir: '.' },
@@ -18,19 +17,21 @@ const { metafile, outputFiles } = await build({
 })
 
 const { outputs } = metafile
-const loaded = new Set(Object.keys(outputs).filter(path => outputs[path].entryPoint === '<stdin>'))
-for (const path of loaded) {
-  for (const { path: imported, kind, external } of outputs[path].imports) {
-    if (!external && (kind !== 'dynamic-import' || !ON_DEMAND.test(outputs[imported].entryPoint))) loaded.add(imported)
+
+/** The size of the chunks that it takes to load the entry points which match. */
+function sizeOf(entryPoints) {
+  const loaded = new Set(Object.keys(outputs).filter(path => entryPoints.test(outputs[path].entryPoint)))
+  for (const path of loaded) {
+    for (const { path: imported, kind } of outputs[path].imports) if (kind === 'import-statement') loaded.add(imported)
   }
+  const files = outputFiles.filter(file => [...loaded].some(path => file.path.endsWith(path)))
+  return files.reduce((sum, { contents }) => sum + gzipSync(contents, { level: 9 }).length, 0)
 }
 
-let total = 0
-for (const path of Object.keys(outputs).filter(path => outputs[path].bytes > 0)) {
-  const bytes = gzipSync(outputFiles.find(file => file.path.endsWith(path)).contents, { level: 9 }).length
-  if (loaded.has(path)) total += bytes
-  if (process.argv.includes('--verbose'))
-    console.log(bytes, loaded.has(path) ? 'counted' : 'on demand', Object.keys(outputs[path].inputs)[0])
+function check(what, bytes, limit) {
+  console.log(`${what} takes ${bytes} bytes gzipped, of ${limit} allowed.`)
+  if (bytes > limit) process.exitCode = 1
 }
-console.log(`import { open } takes ${total} bytes gzipped, of ${LIMIT_BYTES} allowed.`)
-process.exitCode = total > LIMIT_BYTES ? 1 : 0
+
+check('import { open }', sizeOf(/<stdin>/), IMPORT_LIMIT_BYTES)
+check('That and the engine, which the first scan loads,', sizeOf(/<stdin>|\/execute-[A-Z\d]+\.js/), SCAN_LIMIT_BYTES)

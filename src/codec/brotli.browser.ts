@@ -1,4 +1,4 @@
 import { decompress } from 'brotli/decompress'
 import type { LibraryCodec } from './codecs.js'
 
-export const unbrotli: LibraryCodec = input => decompress(input)
+export const unbrotli: LibraryCodec = (input, size) => decompress(input, size)

@@ -1,14 +1,8 @@
 // Runs a query: plans its jobs, and gathers what they give.
 
-import { countRows } from '../base/row-ranges.js'
 import { Batch, RowView } from '../vector/batch.js'
-import type { PlainObject } from '../vector/objects.js'
 import { positionsIn, take } from '../vector/take.js'
-import type { Aggregation } from './aggregate/functions.js'
-import { Merger } from './aggregate/merger.js'
-import { divideAggregation } from './plan/aggregates.js'
 import { buildJob, type Job } from './plan/build-task.js'
-import { candidatesOf } from './plan/candidates.js'
 import type { Candidate, Planning } from './plan/planning.js'
 import { sliceCandidates } from './plan/slices.js'
 import type { ScanStats } from './stats.js'
@@ -21,7 +15,7 @@ export interface Execution extends Planning {
 
 const finite = (count: number): number | undefined => (Number.isFinite(count) ? count : undefined)
 
-function advance({ keeper: { stats }, onProgress }: Execution, rows: number): void {
+export function advance({ keeper: { stats }, onProgress }: Execution, rows: number): void {
   stats.rows += rows
   onProgress?.({ ...stats })
 }
@@ -57,23 +51,4 @@ export async function* batchesOf<Row>(execution: Execution): AsyncGenerator<Batc
     if (length > 0) yield new Batch(view, { length, vectors }, { file: file.name, rowGroup })
     if (wanted === 0) return
   }
-}
-
-export async function aggregateRows(execution: Execution, aggregation: Aggregation): Promise<PlainObject[]> {
-  const dispatcher = new Dispatcher(execution.threads)
-  const merger = new Merger(aggregation, execution.query.table.values)
-  async function* jobs(): AsyncGenerator<Job, void, void> {
-    const order = { isBackwards: false, enoughRows: Number.POSITIVE_INFINITY }
-    for await (const candidate of candidatesOf(execution, order)) {
-      const { answered, goal } = divideAggregation(candidate, aggregation)
-      if (answered) merger.add(answered)
-      if (goal) yield buildJob(candidate, goal)
-      else advance(execution, countRows(candidate.rows))
-    }
-  }
-  for await (const [{ length, partial }] of dispatcher.run(jobs())) {
-    if (partial) merger.add(partial)
-    else advance(execution, length)
-  }
-  return merger.rows()
 }

@@ -8,6 +8,7 @@ import {
   optionsOf,
 } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
+import { once } from '../base/once.js'
 import { parsePredicate } from '../expr/parse.js'
 import type { Predicate } from '../expr/predicate.js'
 import type { FileSchema } from '../schema/file-schema.js'
@@ -53,13 +54,8 @@ const aListOfColumns: OptionCheck = (name, value) => {
 const checkAggregateOptions = optionsOf<{ groupBy: unknown }>({ groupBy: aListOfColumns })
 const checkExplainOptions = optionsOf<AggregateRequest>({ aggregate: () => {}, groupBy: aListOfColumns })
 
-let engine: Promise<typeof import('./execute.js')> | undefined
-
 /** Loaded on first use, so that a look at a schema or a footer starts sooner. */
-function loadEngine(): NonNullable<typeof engine> {
-  engine ??= import('./execute.js')
-  return engine
-}
+const loadEngine = once(() => import('./execute.js'))
 
 const DEFAULT_BATCH_SIZE = 65_536
 /** A larger batch outlives two collections while its objects are made, and then only a full one frees it. */
@@ -165,7 +161,7 @@ export class Scan<Row = Record<string, unknown>, Whole = Row> {
     const keeper = new StatsKeeper()
     try {
       const execution = this.#begin(keeper, { aggregate, groupBy: options.groupBy })
-      const { aggregateRows } = await loadEngine()
+      const { aggregateRows } = await import('./execute-aggregate.js')
       const rows = await aggregateRows(execution, execution.query.aggregation as Aggregation)
       return options.groupBy ? rows : rows[0]
     } finally {

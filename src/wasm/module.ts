@@ -1,16 +1,17 @@
-import { fromBase64 } from '../base/bytes.js'
 import { messageOf, UnsupportedError } from '../base/errors.js'
-import { KERNELS_BASE64 } from './binary.generated.js'
+import { kernelBytes } from './bytes.js'
 
 let kernels: Promise<WebAssembly.Module> | undefined
 
 export function compiledKernels(): Promise<WebAssembly.Module> {
-  kernels ??= WebAssembly.compile(fromBase64(KERNELS_BASE64)).catch(cause => {
-    throw new UnsupportedError(
-      `WebAssembly with SIMD is missing here, or a content security policy lacks 'wasm-unsafe-eval': ${messageOf(cause)}`,
-      { cause },
-    )
-  })
+  kernels ??= kernelBytes()
+    .then(bytes => WebAssembly.compile(bytes))
+    .catch(cause => {
+      throw new UnsupportedError(
+        `WebAssembly with SIMD is missing here, or a content security policy lacks 'wasm-unsafe-eval': ${messageOf(cause)}`,
+        { cause },
+      )
+    })
   return kernels
 }
 

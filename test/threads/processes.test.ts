@@ -78,7 +78,6 @@ it('runs inline from a single-file bundle', async () => {
     bundle: true,
     format: 'esm',
     platform: 'node',
-    logLevel: 'error',
   })
   expect(await node([outfile], true)).toMatchObject({ rows: 2 * PAGE_ROWS, working: 0 })
 })

@@ -7,7 +7,7 @@ import { wideAt } from '../../vector/numbers.js'
 import { type BytesVector, checkVectorBytes, type FixedVector, type Nulls, noNulls } from '../../vector/vector.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Region, Workspace } from '../../wasm/workspace.js'
-import type { AggregateFunction } from './partial.js'
+import { type AggregateFunction, MAX_WEIGHT } from './partial.js'
 
 /** Which group each row of a batch is in. */
 export interface Groups {
@@ -18,9 +18,6 @@ export interface Groups {
 }
 
 export const ONE_GROUP: Groups = { address: 0, limit: 1 }
-
-/** Half a double's digits times this is exact. */
-export const MAX_WEIGHT = 2 ** 26
 
 /** A fixed number of bytes for each group, which start as zeros. */
 class States {

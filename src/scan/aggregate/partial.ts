@@ -29,3 +29,6 @@ export interface PartialResult {
   /** Null for a measure to which it contributes nothing. */
   readonly states: readonly (MeasureState | null)[]
 }
+
+/** The most rows that a tally may count. Half a double's digits times this is exact. */
+export const MAX_WEIGHT = 2 ** 26

@@ -1,4 +1,5 @@
 import { locate } from '../../base/errors.js'
+import { once } from '../../base/once.js'
 import { pace } from '../../base/pace.js'
 import { runsOf } from '../../base/row-ranges.js'
 import { DecodeContext } from '../../decode/context.js'
@@ -6,7 +7,6 @@ import { KeySpace } from '../../expr/key-space.js'
 import { Matcher } from '../../expr/matcher.js'
 import { byteSize } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
-import { Aggregator } from '../aggregate/aggregator.js'
 import type { Access, Task, TaskResult } from '../task.js'
 import { GeneratedLane, StoredLane } from './lane.js'
 import { RowReader } from './row-reader.js'
@@ -16,6 +16,8 @@ import { TaskInput } from './task-input.js'
 const BATCH_BYTES = 32 << 20
 /** A task that stops after a few matches tests at least this many rows at first, and twice as many each time after. */
 const FIRST_SPAN = 1024
+
+const loadAggregator = once(() => import('../aggregate/aggregator.js'))
 
 function readerOf(task: Task, access: Access, input: TaskInput, workspace: Workspace): RowReader {
   const context = new DecodeContext(workspace, {
@@ -62,6 +64,7 @@ export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskR
     const results = readRows(task, reader, input)
     if (!task.aggregation) return yield* results
 
+    const { Aggregator } = await loadAggregator()
     const aggregator = new Aggregator(task.aggregation, task.output, workspace)
     for await (const result of results) {
       aggregator.add(result)

@@ -1,0 +1,30 @@
+// Runs a query that has aggregates.
+
+import { countRows } from '../base/row-ranges.js'
+import type { PlainObject } from '../vector/objects.js'
+import type { Aggregation } from './aggregate/functions.js'
+import { Merger } from './aggregate/merger.js'
+import { advance, type Execution } from './execute.js'
+import { divideAggregation } from './plan/aggregates.js'
+import { buildJob, type Job } from './plan/build-task.js'
+import { candidatesOf } from './plan/candidates.js'
+import { Dispatcher } from './threads/dispatcher.js'
+
+export async function aggregateRows(execution: Execution, aggregation: Aggregation): Promise<PlainObject[]> {
+  const dispatcher = new Dispatcher(execution.threads)
+  const merger = new Merger(aggregation, execution.query.table.values)
+  async function* jobs(): AsyncGenerator<Job, void, void> {
+    const order = { isBackwards: false, enoughRows: Number.POSITIVE_INFINITY }
+    for await (const candidate of candidatesOf(execution, order)) {
+      const { answered, goal } = divideAggregation(candidate, aggregation)
+      if (answered) merger.add(answered)
+      if (goal) yield buildJob(candidate, goal)
+      else advance(execution, countRows(candidate.rows))
+    }
+  }
+  for await (const [{ length, partial }] of dispatcher.run(jobs())) {
+    if (partial) merger.add(partial)
+    else advance(execution, length)
+  }
+  return merger.rows()
+}

@@ -1,0 +1,149 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { gzipSync } from 'node:zlib'
+import * as esbuild from 'esbuild'
+import { chromium, type Page } from 'playwright-core'
+import * as vite from 'vite'
+import { afterAll, describe, expect, it } from 'vitest'
+import { CODEC_NAMES, smallRows, writeCodecFiles } from '../support/codec-files.js'
+import { fileOf } from '../support/one-column.js'
+import { range } from '../support/reading.js'
+import { LARGE_SUMMARY, userProject } from '../support/user-project.js'
+import * as w from '../support/writer/index.js'
+import { serveFolder } from './static-server.js'
+
+const project = userProject()
+const root = project.path
+await writeCodecFiles(root, ['snappy', 'gzip'])
+const main = project.write('main.js', "import * as app from './app.mjs'\nglobalThis.app = app")
+const html = (script: string): string =>
+  `<!doctype html><input type="file"><script type="module" src="${script}"></script>`
+
+project.write('index.html', html('./main.js'))
+const viteBuild = { root, base: './', logLevel: 'error', configFile: false } as const
+await vite.build({ ...viteBuild, build: { outDir: 'vite' } })
+const bundling = { entryPoints: [main], bundle: true, minify: true, format: 'esm' } as const
+const bundled = [
+  await esbuild.build({ ...bundling, outdir: join(root, 'split'), splitting: true }),
+  await esbuild.build({ ...bundling, outdir: join(root, 'single') }),
+]
+for (const folder of ['split', 'single']) project.write(`${folder}/index.html`, html('main.js'))
+
+const [site, otherSite] = [await serveFolder(root), await serveFolder(root)]
+const onPath = (process.env.PATH ?? '').split(delimiter).map(folder => join(folder, 'chromium'))
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM ?? onPath.find(existsSync),
+  args: ['--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+})
+afterAll(() => browser.close())
+
+async function visit(url: string): Promise<Page> {
+  const page = await browser.newPage()
+  await page.goto(url)
+  await page.waitForFunction('globalThis.app')
+  return page
+}
+
+const call = (page: Page, name: string, source: string): Promise<unknown> => page.evaluate(`app.${name}(${source})`)
+const withQuery = (url: string, headers: Record<string, string>): string => `${url}?${new URLSearchParams(headers)}`
+const blobAt = (path: string): string => `fetch('${path}').then(response => response.blob())`
+
+it('bundles without a warning', () => {
+  expect(bundled.flatMap(({ warnings }) => warnings)).toEqual([])
+})
+
+describe.each(['vite', 'split', 'single'])('the %s bundle', bundle => {
+  it('reads every codec from a URL', async () => {
+    const page = await visit(`${site.origin}/${bundle}/index.html`)
+    for (const codec of CODEC_NAMES)
+      expect(await call(page, 'rowsOf', `'../${codec}.parquet'`), codec).toEqual(smallRows)
+    expect(page.workers()).toEqual([])
+  })
+
+  it('decodes a large file on Web Workers, without cross-origin isolation', async () => {
+    const page = await visit(`${site.origin}/${bundle}/index.html`)
+    expect(await call(page, 'summarise', "'/large.snappy.parquet'")).toEqual(LARGE_SUMMARY)
+    expect(page.workers()).toHaveLength(2)
+    expect(await page.evaluate('crossOriginIsolated')).toBe(false)
+  })
+})
+
+describe('a page', () => {
+  const app = `${site.origin}/split/index.html`
+
+  it('decodes a File on workers, with a codec that is not a kernel', async () => {
+    const page = await visit(app)
+    await page.setInputFiles('input', join(root, 'large.gzip.parquet'))
+    expect(await call(page, 'summarise', "document.querySelector('input').files[0]")).toEqual(LARGE_SUMMARY)
+    expect(page.workers()).toHaveLength(2)
+  })
+
+  it('reads a Blob, and a blob: URL', async () => {
+    const page = await visit(app)
+    expect(await page.evaluate(`${blobAt('/zstd.parquet')}.then(app.rowsOf)`)).toEqual(smallRows)
+    expect(await page.evaluate(`${blobAt('/zstd.parquet')}.then(URL.createObjectURL).then(app.rowsOf)`)).toEqual(
+      smallRows,
+    )
+  })
+
+  it('reads legacy LZ4 and several gzip members, and refuses a page that is cut short', async () => {
+    const page = await visit(app)
+    const read = (name: string, codec: w.Codec): Promise<unknown> => {
+      project.write('odd.parquet', fileOf(w.required('n', w.INT32), range(300), { codec }))
+      return call(page, name, "'/odd.parquet'")
+    }
+    const members: w.Codec = {
+      name: 'GZIP',
+      compress: input => w.concat(w.inPartsOf(500, input).map(part => gzipSync(part))),
+    }
+    for (const codec of [w.CODECS.lz4Hadoop, members])
+      expect(await read('rowsOf', codec)).toEqual(range(300).map(n => ({ n })))
+    for (const { name, compress } of [w.CODECS.gzip, w.CODECS.brotli]) {
+      const cut = { name, compress: (input: Uint8Array) => compress(input).subarray(0, -40) }
+      expect(await read('failureOf', cut)).toMatch(new RegExp(`^CorruptFileError.*page 0.*${name}`))
+    }
+  })
+
+  it.each([
+    ['allows', 'worker-src blob:', 2],
+    ['forbids', "worker-src 'none'", 0],
+  ])('works under a policy without unsafe-eval that %s workers', async (_, directive, workers) => {
+    const policy = `default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; ${directive}`
+    const page = await visit(withQuery(app, { 'content-security-policy': policy }))
+    expect(await call(page, 'rowsOf', "'/snappy.parquet'")).toEqual(smallRows)
+    expect(await call(page, 'summarise', "'/large.snappy.parquet'")).toEqual(LARGE_SUMMARY)
+    expect(page.workers()).toHaveLength(workers)
+  })
+
+  it('says what a policy that forbids WebAssembly lacks', async () => {
+    const page = await visit(withQuery(app, { 'content-security-policy': "default-src 'self'" }))
+    expect(await call(page, 'failureOf', "'/snappy.parquet'")).toMatch(/^UnsupportedError.*wasm-unsafe-eval/)
+  })
+
+  it.each([
+    ['allows the Range header', { 'access-control-allow-headers': 'range' }],
+    ['allows no header', {}],
+  ])('reads ranges from an origin that exposes only Content-Length and %s', async (_, headers) => {
+    const page = await visit(app)
+    const urlOf = (name: string): string =>
+      JSON.stringify(withQuery(`${otherSite.origin}/${name}`, { 'access-control-allow-origin': '*', ...headers }))
+    otherSite.requests.length = 0
+    expect(await call(page, 'rowsOf', urlOf('snappy.parquet'))).toEqual(smallRows)
+    expect(await call(page, 'summarise', urlOf('large.snappy.parquet'))).toEqual(LARGE_SUMMARY)
+    expect(otherSite.requests.filter(({ method, range }) => method !== 'OPTIONS' && !range)).toEqual([])
+  })
+
+  it('runs under the Vite development server', async () => {
+    const server = await vite.createServer({
+      ...viteBuild,
+      server: { host: '127.0.0.1', port: 0, fs: { strict: false } },
+    })
+    try {
+      const page = await visit((await server.listen()).resolvedUrls?.local[0] as string)
+      const bytes = `Uint8Array.from(${JSON.stringify([...readFileSync(join(root, 'gzip.parquet'))])})`
+      expect(await call(page, 'rowsOf', bytes)).toEqual(smallRows)
+    } finally {
+      await server.close()
+    }
+  })
+})

@@ -1,0 +1,62 @@
+import { execFileSync } from 'node:child_process'
+import { existsSync, readdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { build } from 'esbuild'
+import { describe, expect, it } from 'vitest'
+import { CODEC_NAMES, smallRows, writeCodecFiles } from '../support/codec-files.js'
+import { LARGE_SUMMARY, userProject } from '../support/user-project.js'
+
+const project = userProject()
+await writeCodecFiles(project.path, ['zstd'])
+const main = project.write(
+  'main.mjs',
+  `import { rowsOf, summarise } from './app.mjs'
+  async function main() {
+    const codecs = []
+    for (const codec of ${JSON.stringify(CODEC_NAMES)}) codecs.push(await rowsOf(codec + '.parq*'))
+    console.log(JSON.stringify({ codecs, large: await summarise('large.zstd.parquet') }))
+  }
+  main()`,
+)
+
+/** The program in the package for this platform, which npm has chosen. */
+function binary(scope: string, path: string): string {
+  const folder = join(import.meta.dirname, 'node_modules', scope)
+  return readdirSync(folder)
+    .map(name => join(folder, name, path))
+    .find(existsSync) as string
+}
+
+function expectToWork(program: string, ...args: string[]): void {
+  const env = { ...process.env, DENO_NO_UPDATE_CHECK: '1', DENO_DIR: join(project.path, 'cache'), DO_NOT_TRACK: '1' }
+  const output = execFileSync(program, args, {
+    cwd: project.path,
+    env,
+    encoding: 'utf8',
+    maxBuffer: 1 << 26,
+    timeout: 50_000,
+  })
+  expect(JSON.parse(output)).toEqual({ codecs: CODEC_NAMES.map(() => smallRows), large: LARGE_SUMMARY })
+}
+
+describe('reads every codec, globs and a large file', () => {
+  it('on Bun', () => expectToWork(binary('@oven', 'bin/bun'), '--no-install', main))
+
+  it('on Deno', () => {
+    project.write('package.json', '{}')
+    expectToWork(binary('@deno', 'deno'), 'run', '--no-remote', '--allow-read', '--allow-env', '--allow-sys', main)
+  })
+
+  it.each(['cjs', 'esm'] as const)('in a single %s file for Node', async format => {
+    const outfile = join(project.path, `lambda/index.${format === 'cjs' ? 'cjs' : 'mjs'}`)
+    await build({
+      entryPoints: [main],
+      outfile,
+      bundle: true,
+      platform: 'node',
+      format,
+      logLevel: 'error',
+    })
+    expectToWork(process.execPath, outfile)
+  })
+})

@@ -1,0 +1,23 @@
+// A user's program, which the tests bundle and run in other runtimes.
+import { open, sum } from 'marquet'
+
+export const rowsOf = async source => (await open(source)).scan().toArray()
+
+/** Reads a large file on two threads. */
+export async function summarise(source) {
+  const scan = (await open(source)).scan({ threads: 2 })
+  let rows = 0
+  let isInOrder = true
+  for await (const batch of scan.batches()) {
+    for (const { values } of batch.columns) isInOrder &&= values[0] === BigInt(rows)
+    rows += batch.length
+  }
+  const { total } = await scan.aggregate({ total: sum('b') })
+  return { rows, isInOrder, total: Number(total) }
+}
+
+export const failureOf = source =>
+  rowsOf(source).then(
+    () => 'none',
+    error => `${error.name}: ${error.message}`,
+  )
