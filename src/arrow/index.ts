@@ -1,1 +1,3 @@
-export {}
+export type { ArrowOptions } from './options.js'
+export { toArrowStream } from './stream.js'
+export { toArrowTable } from './table.js'

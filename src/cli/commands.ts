@@ -1,3 +1,5 @@
+import type { ArrowOptions } from '../arrow/index.js'
+import { InvalidArgumentError } from '../base/errors.js'
 import type { Dataset, Scan, ScanStats } from '../index.js'
 import { lookUp, namesOf } from '../schema/lookup.js'
 import { storedFields } from '../schema/stored-field.js'
@@ -5,6 +7,7 @@ import { type Flags, openDataset, scanOf } from './flags.js'
 import { batchesAsLines, type Format, type FormatName, valuesAsLines } from './formats.js'
 import { parseAggregates, parseColumns } from './lists.js'
 import { print } from './output.js'
+import { rowInterface } from './row-interface.js'
 import { table } from './table.js'
 
 /** How many rows are turned into JavaScript values at a time. */
@@ -33,7 +36,32 @@ async function withScan(
   if (flags.stats) process.stderr.write(`${JSON.stringify(figures)}\n`)
 }
 
-export function cat(operands: readonly string[], flags: Flags): Promise<void> {
+/** The flags of a command that has formats of its own. */
+type FlagsWith<Format> = Omit<Flags, 'format'> & { readonly format?: Format }
+
+interface ArrowFlags {
+  readonly arrowDictionaries?: boolean
+  readonly int96Unit?: ArrowOptions['int96Unit']
+}
+
+async function catArrow(operands: readonly string[], flags: Flags & ArrowFlags): Promise<void> {
+  if (process.stdout.isTTY)
+    throw new InvalidArgumentError('Arrow is binary: send it to a file or a pipe, not a terminal')
+  const { toArrowStream } = await import('../arrow/index.js')
+  const options: ArrowOptions = { dictionaries: flags.arrowDictionaries ? 'auto' : false, int96Unit: flags.int96Unit }
+  return withScan(operands, flags, undefined, async scan => {
+    for await (const message of toArrowStream(scan, options)) await print(message)
+  })
+}
+
+export function cat(
+  operands: readonly string[],
+  { format, ...flags }: FlagsWith<FormatName | 'arrow'> & ArrowFlags,
+): Promise<void> {
+  return format === 'arrow' ? catArrow(operands, flags) : catText(operands, { ...flags, format })
+}
+
+function catText(operands: readonly string[], flags: Flags): Promise<void> {
   const name = formatOf(flags)
   return withScan(operands, flags, name === 'table' ? PRINTED_ROWS : BATCH_ROWS, async scan => {
     const names = storedFields(scan.schema).map(field => field.name)
@@ -77,6 +105,10 @@ export async function explain(operands: readonly string[], flags: Flags): Promis
   await print(`${flags.format === 'json' ? JSON.stringify(plan) : plan}\n`)
 }
 
-export async function schema(operands: readonly string[], flags: Flags): Promise<void> {
-  await print(`${(await openDataset(operands, flags)).schema}\n`)
+export async function schema(
+  operands: readonly string[],
+  { format, ...flags }: FlagsWith<'text' | 'typescript'>,
+): Promise<void> {
+  const { schema } = await openDataset(operands, flags)
+  await print(format === 'typescript' ? rowInterface(storedFields(schema)) : `${schema}\n`)
 }

@@ -3,6 +3,8 @@ import { csvField } from '../text/cells.js'
 import { csvRows, type Framing, jsonRows, textOf } from '../text/lines.js'
 
 export const FORMATS = ['table', 'jsonl', 'json', 'csv'] as const
+/** Rows that were vectors can also be Arrow. */
+export const ROW_FORMATS = [...FORMATS, 'arrow'] as const
 export type FormatName = (typeof FORMATS)[number]
 
 type LineFormat = Exclude<FormatName, 'table'>

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module'
 import { Command, CommanderError, InvalidArgumentError as InvalidFlagError, Option } from 'commander'
 import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
 import { agg, cat, explain, schema } from './commands.js'
-import { FORMATS } from './formats.js'
+import { FORMATS, ROW_FORMATS } from './formats.js'
 import { exitWhenOutputFails, reportError } from './output.js'
 
 const FAILURE = 1
@@ -84,11 +84,11 @@ function withAggregateFlags(command: Command, isRequired: boolean): Command {
     .option('--group-by <paths>', 'give a row for each value of these columns', join)
 }
 
-function withOutputFlags(command: Command): Command {
+function withOutputFlags(command: Command, formats: readonly string[] = FORMATS): Command {
   return command
     .optionsGroup('Output:')
     .addOption(
-      new Option('-f, --format <format>', 'a table on a terminal, and otherwise jsonl, unless given').choices(FORMATS),
+      new Option('-f, --format <format>', 'a table on a terminal, and otherwise jsonl, unless given').choices(formats),
     )
     .option('--binary-as-string', 'read unannotated binary as UTF-8 text instead of showing base64')
     .option('--replace-invalid-text', 'read bytes that are not UTF-8 as U+FFFD instead of failing')
@@ -96,13 +96,30 @@ function withOutputFlags(command: Command): Command {
     .option('--stats', 'print what was read, as JSON on standard error')
 }
 
-withOutputFlags(withRowFlags(scanCommand('cat', 'print rows'))).action(cat)
+withOutputFlags(withRowFlags(scanCommand('cat', 'print rows')), ROW_FORMATS)
+  .option('--no-arrow-dictionaries', 'with --format arrow, write all text as plain Utf8')
+  .addOption(
+    new Option('--int96-unit <unit>', 'with --format arrow, the unit of INT96 timestamps; ns unless given').choices([
+      'ms',
+      'us',
+      'ns',
+    ]),
+  )
+  .action(cat)
 withOutputFlags(withAggregateFlags(scanCommand('agg', 'compute aggregates'), true)).action(agg)
 withAggregateFlags(withRowFlags(scanCommand('explain', 'show what a query reads and what it skips')), false)
   .optionsGroup('Output:')
   .addOption(new Option('-f, --format <format>', 'text unless given').choices(['text', 'json']))
   .action(explain)
-sourceCommand('schema', 'print the schema').action(schema)
+sourceCommand('schema', 'print the schema')
+  .optionsGroup('Output:')
+  .addOption(
+    new Option('-f, --format <format>', 'text unless given; typescript is a Row interface for open<Row>()').choices([
+      'text',
+      'typescript',
+    ]),
+  )
+  .action(schema)
 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USAGE

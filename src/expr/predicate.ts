@@ -26,12 +26,28 @@ export type ColumnPredicate = { readonly column: Path } & (
   | { readonly op: 'startsWith' | 'like'; readonly text: string | null }
 )
 
-/** A condition on a row, in SQL's three-valued logic. Make one with `eq`, `and` and the rest. */
-export type Predicate =
+type Condition =
   | ColumnPredicate
   | { readonly op: 'and' | 'or'; readonly operands: readonly Predicate[] }
   | { readonly op: 'not'; readonly operand: Predicate }
   | { readonly op: 'constant'; readonly value: boolean | null }
+
+/** It has no member, so that predicates on different columns can share a variable or an array. */
+// biome-ignore lint/suspicious/noEmptyInterface: a type alias would forget its argument
+interface Tag<_Columns> {}
+
+declare const columns: unique symbol
+
+/** Carries the columns for the compiler. Nothing is there at run time. */
+interface Naming<Columns> {
+  readonly [columns]?: Tag<Columns>
+}
+
+/** A condition on a row, in SQL's three-valued logic. Make one with `eq`, `and` and the rest. */
+export type Predicate<Columns extends Path = never> = Condition & Naming<Columns>
+
+/** The columns that a predicate is known to name. */
+export type ColumnsOf<P> = P extends Naming<infer Columns> ? Extract<Columns, Path> : never
 
 /** A scan runs later, and must not see what the caller has done to a `Date` or a buffer by then. */
 function snapshot(value: Literal): Literal {
@@ -43,7 +59,7 @@ const comparison =
   (op: Comparison) =>
   (column: Path, value: Literal): Predicate => ({ op, column: checkPath(column), value: snapshot(value) })
 
-type Compare = (column: Path, value: Literal) => Predicate
+type Compare = <const Column extends Path>(column: Column, value: Literal) => Predicate<Column>
 
 /** `column = value`. Like every comparison, it is never true of a null. */
 export const eq: Compare = comparison('eq')
@@ -61,12 +77,12 @@ export const gtEq: Compare = comparison('gtEq')
 export const isDistinctFrom: Compare = comparison('isDistinctFrom')
 
 /** `column BETWEEN low AND high`, both ends included. */
-export function between(column: Path, low: Literal, high: Literal): Predicate {
+export function between<const Column extends Path>(column: Column, low: Literal, high: Literal): Predicate<Column> {
   return { op: 'between', column: checkPath(column), low: snapshot(low), high: snapshot(high) }
 }
 
 /** `column IN (…)` */
-export function isIn(column: Path, values: Iterable<Literal>): Predicate {
+export function isIn<const Column extends Path>(column: Column, values: Iterable<Literal>): Predicate<Column> {
   if (typeof values !== 'object' || values === null || !(Symbol.iterator in values)) {
     throw invalidArgument('the values of an IN list', 'an array or a set', values)
   }
@@ -74,27 +90,27 @@ export function isIn(column: Path, values: Iterable<Literal>): Predicate {
 }
 
 /** `column NOT IN (…)`. As in SQL, it drops nulls, and is never true if the list holds one. */
-export function notIn(column: Path, values: Iterable<Literal>): Predicate {
+export function notIn<const Column extends Path>(column: Column, values: Iterable<Literal>): Predicate<Column> {
   return not(isIn(column, values))
 }
 
 /** `column IS NULL`, on a struct, list or map too. */
-export function isNull(column: Path): Predicate {
+export function isNull<const Column extends Path>(column: Column): Predicate<Column> {
   return { op: 'isNull', column: checkPath(column) }
 }
 
 /** `column IS NOT NULL` */
-export function isNotNull(column: Path): Predicate {
+export function isNotNull<const Column extends Path>(column: Column): Predicate<Column> {
   return not(isNull(column))
 }
 
 /** Text or binary that begins with `prefix`, in which no character is special. */
-export function startsWith(column: Path, prefix: string): Predicate {
+export function startsWith<const Column extends Path>(column: Column, prefix: string): Predicate<Column> {
   return { op: 'startsWith', column: checkPath(column), text: prefix }
 }
 
 /** `column LIKE pattern`: `%` is any run of characters, `_` is one code point, and nothing escapes them. */
-export function like(column: Path, pattern: string): Predicate {
+export function like<const Column extends Path>(column: Column, pattern: string): Predicate<Column> {
   return { op: 'like', column: checkPath(column), text: pattern }
 }
 
@@ -112,16 +128,20 @@ export function junction(op: 'and' | 'or', operands: readonly Predicate[]): Pred
 }
 
 /** True where every operand is. */
-export function and(...operands: readonly Predicate[]): Predicate {
+export function and<Operands extends readonly Predicate[]>(
+  ...operands: Operands
+): Predicate<ColumnsOf<Operands[number]>> {
   return junction('and', operands)
 }
 
 /** True where any operand is. */
-export function or(...operands: readonly Predicate[]): Predicate {
+export function or<Operands extends readonly Predicate[]>(
+  ...operands: Operands
+): Predicate<ColumnsOf<Operands[number]>> {
   return junction('or', operands)
 }
 
 /** True where the operand is false. Where that is unknown, so is this. */
-export function not(operand: Predicate): Predicate {
+export function not<P extends Predicate>(operand: P): Predicate<ColumnsOf<P>> {
   return { op: 'not', operand }
 }

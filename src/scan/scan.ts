@@ -7,19 +7,22 @@ import {
   type OptionCheck,
   optionsOf,
 } from '../base/arguments.js'
+import { byteStream } from '../base/byte-stream.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { parsePredicate } from '../expr/parse.js'
-import type { Predicate } from '../expr/predicate.js'
+import type { ColumnsOf, Predicate } from '../expr/predicate.js'
+import type { Field } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { checkPath, type Path } from '../schema/path.js'
 import type { Batch } from '../vector/batch.js'
 import type { Aggregate, Aggregation } from './aggregate/functions.js'
+import type { IfKnown, KnownPaths } from './column-types.js'
 import type { Execution } from './execute.js'
 import type { Explanation } from './explain/explanation.js'
 import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
 import { type AggregateRequest, bindQuery, type Slice, type Steps, selectedFields } from './query.js'
 import { RowIterator, rowChunks } from './row-iterator.js'
-import type { Figures, GroupKeys, Selected } from './row-types.js'
+import type { Figures, GroupKeys, KnownAggregates, Selected } from './row-types.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
 import type { Table } from './table.js'
 
@@ -69,7 +72,7 @@ const BATCH_SIZE_FOR_ROWS = 8192
  * A description of what to read. It is immutable: each step returns a new scan, and each run starts afresh.
  * `Row` is what it gives, and `Whole` a row with every column.
  */
-export class Scan<Row = Record<string, unknown>, Whole = Row> {
+export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   readonly #table: Table
   readonly #options: ScanOptions
   readonly #steps: Steps
@@ -96,16 +99,25 @@ export class Scan<Row = Record<string, unknown>, Whole = Row> {
     return this.#table.schemaOf(selectedFields(this.#table, this.#steps.columns))
   }
 
+  /** @internal */
+  get output(): { table: Table; fields: readonly Field[] } {
+    return { table: this.#table, fields: selectedFields(this.#table, this.#steps.columns) }
+  }
+
   /** Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field. */
-  select<const Columns extends readonly Path[]>(...columns: Columns): Scan<Selected<Whole, Columns[number]>, Whole> {
+  select<const Columns extends readonly Path[]>(
+    ...columns: KnownPaths<Whole, Columns, 'all'>
+  ): Scan<Selected<Whole, Columns[number]>, Whole> {
     if (columns.length === 0) throw new InvalidArgumentError('select takes at least one column')
     return this.#with({ columns: columns.map(checkPath) })
   }
 
   /** Keeps the rows for which a predicate, or its SQL text, is true. It may name columns that are not selected. */
-  where(filter: Predicate | string): Scan<Row, Whole> {
+  where<Filter extends Predicate | string>(
+    filter: Filter & NoInfer<IfKnown<Whole, ColumnsOf<Filter>>>,
+  ): Scan<Row, Whole> {
     this.#refuseAfterSlice('where')
-    const predicate = typeof filter === 'string' ? parsePredicate(filter) : filter
+    const predicate: Predicate = typeof filter === 'string' ? parsePredicate(filter) : filter
     return this.#with({ predicates: [...this.#steps.predicates, predicate] })
   }
 
@@ -149,15 +161,33 @@ export class Scan<Row = Record<string, unknown>, Whole = Row> {
     return rows
   }
 
+  /** The rows as UTF-8, a line of JSON each, for the body of a response. Cancelling the stream ends the scan. */
+  jsonLines(): ReadableStream<Uint8Array> {
+    return this.encoded(async function* (batches) {
+      const { jsonRows, textOf } = await import('../text/lines.js')
+      yield* textOf(batches, jsonRows, { start: '', between: '', after: '\n', end: '', empty: '' })
+    })
+  }
+
+  /** @internal A run that starts when the stream is first read, and is aborted when that is cancelled. */
+  encoded(
+    encode: (batches: AsyncIterable<Batch<Row>>) => AsyncGenerator<Uint8Array, void, void>,
+  ): ReadableStream<Uint8Array> {
+    return byteStream(cancelled => {
+      const signal = this.#options.signal ? AbortSignal.any([this.#options.signal, cancelled]) : cancelled
+      return encode(new Scan<Row>(this.#table, { ...this.#options, signal }, this.#steps).batches())
+    })
+  }
+
   /** Computes figures over the rows that pass the filter. */
   aggregate<const Aggregates extends Record<string, Aggregate>>(
-    aggregates: Aggregates,
+    aggregates: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
     options?: { readonly groupBy?: undefined },
   ): Promise<Figures<Whole, Aggregates>>
   /** Computes figures for each group of rows. The groups come in no particular order. */
   aggregate<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly Path[]>(
-    aggregates: Aggregates,
-    options: { readonly groupBy: Columns },
+    aggregates: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
+    options: { readonly groupBy: KnownPaths<Whole, Columns, 'structs'> },
   ): Promise<(GroupKeys<Whole, Columns[number]> & Figures<Whole, Aggregates>)[]>
   async aggregate(aggregate: Record<string, Aggregate>, options: { groupBy?: readonly Path[] } = {}): Promise<unknown> {
     this.#refuseAfterSlice('aggregate')

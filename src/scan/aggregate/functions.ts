@@ -15,8 +15,8 @@ export interface Aggregate<Fn extends AggregateFunction = AggregateFunction, Col
 }
 
 /** The number of rows, or of those in which a column is not null. */
-export function count(column?: Path): Aggregate<'count'> {
-  return column === undefined ? { fn: 'count' } : { fn: 'count', column: checkPath(column) }
+export function count<const Column extends Path = Path>(column?: Column): Aggregate<'count', Column> {
+  return column === undefined ? { fn: 'count' } : { fn: 'count', column: checkPath(column) as Column }
 }
 
 type OfColumn<Fn extends AggregateFunction> = <const Column extends Path>(column: Column) => Aggregate<Fn, Column>

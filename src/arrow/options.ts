@@ -1,0 +1,16 @@
+import { type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
+
+export interface ArrowOptions {
+  /**
+   * Which text columns are `Dictionary<Int32, Utf8>`: all, none, or by default those that the dataset's first row group
+   * stores with a dictionary. It never depends on the rows that a scan keeps.
+   */
+  readonly dictionaries?: boolean | 'auto'
+  /** The unit of INT96 timestamps. The default, `'ns'`, holds the years 1677 to 2262; the others round down. */
+  readonly int96Unit?: 'ms' | 'us' | 'ns'
+}
+
+export const checkArrowOptions: OptionCheck = optionsOf<ArrowOptions>({
+  dictionaries: oneOf(true, false, 'auto'),
+  int96Unit: oneOf('ms', 'us', 'ns'),
+})

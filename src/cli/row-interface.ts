@@ -1,0 +1,61 @@
+// A schema as the TypeScript type of its rows, for the default `values`.
+
+import type { Field } from '../schema/field.js'
+import { escapeControls } from './terminal-text.js'
+
+/** A name comes from the file, and must never become code. */
+const keyOf = (name: string): string => (/^[A-Za-z_$][\w$]*$/.test(name) ? name : escapeControls(JSON.stringify(name)))
+
+function membersOf(fields: readonly Field[], indent: string): string {
+  const inner = `${indent}  `
+  return `{\n${fields.map(field => `${inner}${keyOf(field.name)}: ${typeOf(field, inner)}\n`).join('')}${indent}}`
+}
+
+function definedTypeOf({ type, children }: Field, indent: string): string {
+  switch (type.kind) {
+    case 'null':
+    case 'boolean':
+      return type.kind
+    case 'integer':
+      return type.bits === 64 ? 'bigint' : 'number'
+    case 'float':
+      return 'number'
+    case 'string':
+    case 'json':
+    case 'uuid':
+    case 'decimal':
+    case 'date':
+    case 'time':
+      return 'string'
+    case 'timestamp':
+    case 'int96':
+      return 'Timestamp'
+    case 'binary':
+      return 'Uint8Array'
+    case 'interval':
+      return '{ months: number; days: number; milliseconds: number }'
+    case 'struct':
+      return membersOf(children, indent)
+    case 'list': {
+      const element = typeOf(children[0], indent)
+      return children[0].nullable ? `(${element})[]` : `${element}[]`
+    }
+    case 'map': {
+      const [key, value] = children.map(child => typeOf(child, indent))
+      return ['string', 'json'].includes(children[0].type.kind) ? `Record<string, ${value}>` : `Map<${key}, ${value}>`
+    }
+  }
+}
+
+function typeOf(field: Field, indent: string): string {
+  const type = definedTypeOf(field, indent)
+  return field.nullable && type !== 'null' ? `${type} | null` : type
+}
+
+const hasTimestamp = ({ type, children }: Field): boolean =>
+  type.kind === 'timestamp' || type.kind === 'int96' || children.some(hasTimestamp)
+
+export function rowInterface(fields: readonly Field[]): string {
+  const imports = fields.some(hasTimestamp) ? "import type { Timestamp } from 'marquet'\n\n" : ''
+  return `${imports}export interface Row ${membersOf(fields, '')}\n`
+}

@@ -1,0 +1,25 @@
+import { spawnSync } from 'node:child_process'
+import { fileURLToPath } from 'node:url'
+import type { TempFolder } from '../support/temp-folder.js'
+
+export const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url))
+
+/** The compiler's complaints about files that import the built package, as a user's would. */
+export function compile(folder: TempFolder, files: readonly string[]): string {
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    target: 'es2023',
+    module: 'preserve',
+    types: [],
+    skipLibCheck: true,
+    paths: {
+      marquet: [inProject('dist/types/index.d.ts')],
+      'marquet/arrow': [inProject('dist/types/arrow/index.d.ts')],
+    },
+  }
+  const project = folder.write('tsconfig.json', JSON.stringify({ compilerOptions, files }))
+  const args = [inProject('node_modules/typescript/bin/tsc'), '--project', project, '--pretty', 'false']
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8' })
+  return status === 0 ? '' : `exit ${status}\n${stdout}${stderr}`
+}

@@ -1,0 +1,86 @@
+import { inspect } from 'node:util'
+import { expect, test } from 'vitest'
+import { open } from '../../src/index.js'
+import { everyType } from '../arrow/every-type.js'
+import { outputOf } from '../cli/marquet.js'
+import { tempFolder } from '../support/temp-folder.js'
+import { group, INT32, optional, required, writeParquet } from '../support/writer/index.js'
+import { compile, inProject } from './compile.js'
+
+const folder = tempFolder()
+
+const interfaceOf = (input: Uint8Array): Promise<string> =>
+  outputOf(['schema', '-', '--format', 'typescript'], { input })
+
+test('typed rows narrow, and misspelt columns do not compile', () => {
+  expect(compile(folder, [inProject('test/types/typed-rows.ts')])).toBe('')
+})
+
+test('the compiler names the misspelt column', () => {
+  const source = `import { eq, open } from 'marquet'
+    const scan = (await open<{ amount: number }>('')).scan()
+    scan.select('amuont')
+    scan.where(eq('amonut', 1))`
+  const complaints = compile(folder, [folder.write('misspelt.ts', source)])
+  expect(complaints).toMatch(/"amuont".*"amount"/)
+  expect(complaints).toMatch(/NoSuchColumn<"amonut">/)
+})
+
+/** Code that makes a value of the same type. */
+function codeOf(value: unknown): string {
+  if (value instanceof Uint8Array) return 'new Uint8Array()'
+  if (value instanceof Map) return `new Map(${codeOf([...value])})`
+  if (Array.isArray(value)) return `[${value.map(codeOf)}]`
+  if (typeof value !== 'object' || value === null) return inspect(value)
+  if ('epochSeconds' in value) return 'timestamp'
+  return `{${Object.entries(value).map(([name, item]) => `${JSON.stringify(name)}: ${codeOf(item)}`)}}`
+}
+
+async function compileRowsOf(file: Uint8Array, more: string): Promise<string> {
+  folder.write('row.ts', await interfaceOf(file))
+  const source = `import { open, type Timestamp } from 'marquet'
+    import type { Row } from './row.js'
+    declare const timestamp: Timestamp
+    const rows: Row[] = ${codeOf(await (await open(file)).scan().toArray())}
+    const scan = (await open<Row>('')).scan()
+    ${more}`
+  return compile(folder, [folder.write('use.ts', source)])
+}
+
+test('the interface that the command writes fits the rows of every type', async () => {
+  const more = `scan.select('point.tags.element', 'names.value')
+    // @ts-expect-error
+    scan.select('point.tag')
+    // @ts-expect-error
+    rows[0].i64 = 1`
+  expect(await compileRowsOf(everyType(), more)).toBe('')
+})
+
+test('names stay text', async () => {
+  const names = [
+    '',
+    'a b',
+    '1st',
+    '007',
+    'new',
+    '__proto__',
+    'x": 1 }; oops("',
+    "'\\",
+    '*/\n\u2028\u001b',
+    'é',
+    'twice',
+    'twice',
+  ]
+  const fields = names.map(name => required(name, INT32))
+  const row = Object.fromEntries(names.map(name => [name, 1]))
+  const file = writeParquet([...fields, optional('inner', group(...fields))], [{ ...row, inner: row }])
+  expect(await compileRowsOf(file, "scan.select('a b', ['inner', '007'], 'twice_1', '__proto__')")).toBe('')
+  expect(await interfaceOf(file)).toContain('  "*/\\n\\u2028\\u001b": number\n')
+})
+
+test('the interface is plain to read', async () => {
+  const file = writeParquet([required('id', INT32), optional('at', group(optional('x', INT32)))], [])
+  expect(await interfaceOf(file)).toBe(
+    'export interface Row {\n  id: number\n  at: {\n    x: number | null\n  } | null\n}\n',
+  )
+})
