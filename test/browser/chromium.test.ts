@@ -86,6 +86,14 @@ describe('a page', () => {
     )
   })
 
+  it('gives Arrow and JSON Lines', async () => {
+    const page = await visit(app)
+    expect(await call(page, 'arrowIdsOf', "'/zstd.parquet'")).toEqual(smallRows.map(({ id }) => id))
+    expect(await call(page, 'jsonLinesOf', "'/zstd.parquet'")).toBe(
+      smallRows.map(row => `${JSON.stringify(row)}\n`).join(''),
+    )
+  })
+
   it('reads legacy LZ4 and several gzip members, and refuses a page that is cut short', async () => {
     const page = await visit(app)
     const read = (name: string, codec: w.Codec): Promise<unknown> => {

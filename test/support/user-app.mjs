@@ -1,7 +1,12 @@
 // A user's program, which the tests bundle and run in other runtimes.
 import { open, sum } from 'marquet'
+import { toArrowTable } from 'marquet/arrow'
 
 export const rowsOf = async source => (await open(source)).scan().toArray()
+
+export const arrowIdsOf = async source => [...(await toArrowTable((await open(source)).scan())).getChild('id')]
+
+export const jsonLinesOf = async source => new Response((await open(source)).scan().jsonLines()).text()
 
 /** Reads a large file on two threads. */
 export async function summarise(source) {
