@@ -3,8 +3,9 @@
 import { type Dirent, readdir as readdirWithCallback } from 'node:fs'
 import { readdir, realpath, stat } from 'node:fs/promises'
 import { dirname, isAbsolute, join, sep } from 'node:path'
-import { SourceError } from '../base/errors.js'
+import type { SourceError } from '../base/errors.js'
 import { fileSystemError } from './file-source.js'
+import { emptyFolder, fixedParts, isHidden, noMatch, refuseTable } from './folder-rules.js'
 
 export interface Listing {
   /** The folder below which the path names no file by itself. */
@@ -12,17 +13,6 @@ export interface Listing {
   /** In code-unit order. */
   readonly paths: readonly string[]
 }
-
-/** Writers keep their markers and unfinished work under such names. A partition's key may start with `_`, though. */
-function isHidden(name: string, isFolder: boolean): boolean {
-  return name.startsWith('.') || (name.startsWith('_') && !(isFolder && name.includes('=')))
-}
-
-/** These keep deleted and replaced rows in their Parquet files, so reading those as they are gives wrong rows. */
-const TABLE_MARKERS = new Map([
-  ['_delta_log', 'Delta Lake'],
-  ['.hoodie', 'Hudi'],
-])
 
 const failAt = (path: string) => (cause: unknown) => Promise.reject(fileSystemError(cause, path))
 
@@ -32,11 +22,7 @@ async function walk(folder: string, above: readonly string[], paths: string[]): 
   if (above.includes(real)) return
   const entries = await readdir(folder, { withFileTypes: true }).catch(failAt(folder))
   for (const entry of entries) {
-    const format = TABLE_MARKERS.get(entry.name)
-    if (format) {
-      const advice = 'to read its Parquet files as they are, name them with a glob'
-      throw new SourceError(`it is a ${format} table, whose log says which rows are live; ${advice}`, { file: folder })
-    }
+    refuseTable(entry.name, folder)
     if (isHidden(entry.name, true)) continue
     const path = join(folder, entry.name)
     const kind = entry.isSymbolicLink() ? await stat(path).catch(failAt(path)) : entry
@@ -48,7 +34,7 @@ async function walk(folder: string, above: readonly string[], paths: string[]): 
 async function expandGlob(pattern: string): Promise<Listing | undefined> {
   const { glob, isDynamicPattern } = await import('tinyglobby')
   const parts = pattern.split(sep === '/' ? '/' : /[/\\]/)
-  const fixed = parts.findIndex(part => part !== '' && (isDynamicPattern(part) || /\{[^}]*$/.test(part)))
+  const fixed = fixedParts(parts, isDynamicPattern)
   if (fixed < 0) return undefined
   const root = parts.slice(0, fixed).join(sep) || (isAbsolute(pattern) ? sep : '.')
 
@@ -80,8 +66,7 @@ async function expandGlob(pattern: string): Promise<Listing | undefined> {
     if (!match.endsWith('/')) paths.push(join(root, match))
     else if (!parts.includes('**') || parts.at(-1) !== '**') await walk(join(root, match), [], paths)
   }
-  if (paths.length === 0)
-    throw new SourceError('no file matches the pattern, and none has it for a name', { file: pattern })
+  if (paths.length === 0) throw noMatch(pattern)
   return { root, paths: [...new Set(paths)].sort() }
 }
 
@@ -96,6 +81,6 @@ export async function listFiles(path: string): Promise<Listing> {
   if (!isFolder) return { root: dirname(path), paths: [path] }
   const paths: string[] = []
   await walk(path, [], paths)
-  if (paths.length === 0) throw new SourceError('the folder holds no data files', { file: path })
+  if (paths.length === 0) throw emptyFolder(path)
   return { root: path, paths: paths.sort() }
 }

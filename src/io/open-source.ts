@@ -5,6 +5,7 @@ import { HAS_FILES } from '../base/platform.js'
 import { type ByteSource, blobSource, isByteSource, memorySource } from './byte-source.js'
 import type { RemoteOptions } from './remote/options.js'
 import type { Remote } from './remote/remote.js'
+import type { S3Finder } from './s3/finder.js'
 
 /** A path to a file or folder, a glob, a URL, a file's bytes, a `Blob` or `File`, or a source of your own. */
 export type Source = string | URL | Uint8Array | ArrayBuffer | Blob | ByteSource
@@ -42,11 +43,18 @@ function byteSourceOf(source: Source): ByteSource {
 }
 
 /** Returns the function that finds the files of a source, of which there is at least one. */
-export function fileFinder(options: RemoteOptions): (source: Source) => Promise<FoundFile[]> {
+export function fileFinder(
+  options: RemoteOptions & { readonly signal?: AbortSignal },
+): (source: Source) => Promise<FoundFile[]> {
   let remote: Promise<Remote> | undefined
   function loadRemote(): Promise<Remote> {
     remote ??= import('./remote/remote.js').then(({ Remote }) => new Remote(options))
     return remote
+  }
+  let s3: Promise<S3Finder> | undefined
+  function loadS3(): Promise<S3Finder> {
+    s3 ??= Promise.all([import('./s3/finder.js'), loadRemote()]).then(([{ S3Finder }, shared]) => new S3Finder(shared))
+    return s3
   }
 
   return async source => {
@@ -54,6 +62,8 @@ export function fileFinder(options: RemoteOptions): (source: Source) => Promise<
       const bytes = byteSourceOf(source)
       return [{ name: bytes.name ?? '<source>', folders: [], rootDepth: 0, source: async () => bytes }]
     }
+    // Before any parsing, which would take a key's `%`, `#` and `?` for a URL's.
+    if (/^s3:\/\//i.test(String(source))) return (await loadS3()).find(source, options.signal)
     const url = urlOf(source)
     if (url && ['http:', 'https:', 'blob:'].includes(url.protocol)) return [(await loadRemote()).fileAt(url)]
     if (HAS_FILES && (!url || url.protocol === 'file:'))

@@ -1,5 +1,6 @@
 import { aFunction, integerFrom, type OptionCheck, optionsOf } from '../../base/arguments.js'
 import { InvalidArgumentError } from '../../base/errors.js'
+import { checkS3Options, type S3Options } from '../s3/options.js'
 
 export interface HttpOptions {
   /** How often a request is tried before it fails. 6 by default. */
@@ -18,6 +19,8 @@ export interface RemoteOptions {
   /** Sent with each request for an `http:` or `https:` URL. */
   readonly headers?: Readonly<Record<string, string>> | Headers
   readonly http?: HttpOptions
+  /** How `s3://` sources are reached. The `AWS_*` variables give what is left out. */
+  readonly s3?: S3Options
 }
 
 const someHeaders: OptionCheck = (name, value) => {
@@ -38,4 +41,5 @@ export const REMOTE_CHECKS: Record<keyof RemoteOptions, OptionCheck> = {
     concurrency: integerFrom(1),
     maxDownloadBytes: integerFrom(0),
   }),
+  s3: checkS3Options,
 }

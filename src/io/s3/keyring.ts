@@ -1,0 +1,75 @@
+import { SourceError } from '../../base/errors.js'
+import { credentialsFromChain } from './aws-chain.js'
+import { credentialsFromEnvironment } from './environment.js'
+import { checkCredentials, type S3Credentials, type S3Options } from './options.js'
+
+const EXPIRY_MARGIN_MS = 5 * 60_000
+
+/** Undefined stands for anonymous access. */
+type Keys = S3Credentials | undefined
+
+/** The error's message and cause are left out: they may quote the secret that was being fetched. */
+function failureOf(what: string, error: unknown): SourceError {
+  return new SourceError(`${what} failed${error instanceof Error ? ` with ${error.name}` : ''}`)
+}
+
+async function lookUp({ anonymous, credentials }: S3Options, isRenewal: boolean): Promise<Keys> {
+  if (anonymous) return undefined
+  if (typeof credentials === 'function') {
+    let provided: S3Credentials
+    try {
+      provided = await credentials()
+    } catch (error) {
+      throw failureOf('the s3.credentials function', error)
+    }
+    checkCredentials('the result of s3.credentials', provided)
+    return provided
+  }
+  return (
+    credentials ??
+    credentialsFromEnvironment() ??
+    credentialsFromChain(isRenewal).catch(error => {
+      throw failureOf('the search for AWS credentials (check the profile, or sign in again)', error)
+    })
+  )
+}
+
+/** Holds a dataset's credentials, and renews them. Requests that come at once share one look-up. */
+export class Keyring {
+  readonly #options: S3Options
+  #lookup: Promise<Keys> | undefined
+  #keys: Keys
+  #renewAt = 0
+
+  constructor(options: S3Options) {
+    this.#options = options
+  }
+
+  async current(): Promise<Keys> {
+    if (Date.now() < this.#renewAt) return this.#keys
+    this.#lookup ??= this.#renew().finally(() => (this.#lookup = undefined))
+    return this.#lookup
+  }
+
+  /** Hears that the server called these expired. Returns whether there are others to try. */
+  async replace(expired: S3Credentials): Promise<boolean> {
+    // A copy is held, so this holds even for a provider that changes its one object in place.
+    if (this.#keys === expired) this.#renewAt = 0
+    const keys = await this.current()
+    return keys?.accessKeyId !== expired.accessKeyId || keys.sessionToken !== expired.sessionToken
+  }
+
+  async #renew(): Promise<Keys> {
+    const keys = await lookUp(this.#options, this.#keys !== undefined)
+    const now = Date.now()
+    const lifeMs = keys?.expiration ? keys.expiration.getTime() - now : Number.POSITIVE_INFINITY
+    // Short-lived keys would otherwise be renewed for every request.
+    this.#renewAt = now + lifeMs - Math.min(EXPIRY_MARGIN_MS, lifeMs / 2)
+    this.#keys = keys && {
+      accessKeyId: keys.accessKeyId,
+      secretAccessKey: keys.secretAccessKey,
+      sessionToken: keys.sessionToken,
+    }
+    return this.#keys
+  }
+}

@@ -1,0 +1,74 @@
+// No check here shows the value that it refuses, since a secret may have been put in the wrong place.
+
+import { aBoolean, type OptionCheck, optionsOf } from '../../base/arguments.js'
+import { InvalidArgumentError } from '../../base/errors.js'
+
+export interface S3Credentials {
+  readonly accessKeyId: string
+  readonly secretAccessKey: string
+  readonly sessionToken?: string
+  /** A provider is called again shortly before this time. */
+  readonly expiration?: Date
+}
+
+export interface S3Options {
+  /** Keys, or a function that gives them and is called again when they expire. The AWS SDK's providers fit. */
+  readonly credentials?: S3Credentials | (() => S3Credentials | Promise<S3Credentials>)
+  /** Sends requests unsigned, and looks for no credentials. */
+  readonly anonymous?: boolean
+  /** Where no variable names one either, each bucket is asked for its own. */
+  readonly region?: string
+  /** The URL of a service other than AWS, without the bucket. */
+  readonly endpoint?: string
+  /** Puts the bucket in the path rather than the host name. True by default with an endpoint. */
+  readonly pathStyle?: boolean
+}
+
+const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null
+const isWord = (value: unknown): boolean => typeof value === 'string' && /^[!-~]+$/.test(value)
+
+export const isRegion = (value: unknown): value is string => typeof value === 'string' && /^[\w-]{1,32}$/.test(value)
+
+function demand(isMet: boolean, name: string, expected: string): void {
+  if (!isMet) throw new InvalidArgumentError(`${name} must be ${expected}`)
+}
+
+/** Other fields are let through, since the AWS SDK adds its own. */
+export const checkCredentials: OptionCheck = (name, value) => {
+  const { accessKeyId, secretAccessKey, sessionToken, expiration } = isObject(value) ? value : ({} as S3Credentials)
+  demand(
+    isWord(accessKeyId) && typeof secretAccessKey === 'string' && /^.+$/.test(secretAccessKey),
+    name,
+    'an accessKeyId and a secretAccessKey, each one line of text',
+  )
+  demand(!sessionToken || isWord(sessionToken), `the sessionToken of ${name}`, 'ASCII text without spaces')
+  demand(
+    !expiration || (expiration instanceof Date && !Number.isNaN(+expiration)),
+    `the expiration of ${name}`,
+    'a Date',
+  )
+}
+
+export const checkRegion: OptionCheck = (name, value) => demand(isRegion(value), name, 'a region such as eu-west-1')
+
+export const checkEndpoint: OptionCheck = (name, value) =>
+  demand(
+    typeof value === 'string' && /^https?:\/\/[^@?#]+$/i.test(value) && URL.canParse(value),
+    name,
+    'an http: or https: URL without a login or a query',
+  )
+
+const checkEach: OptionCheck = optionsOf<S3Options>({
+  credentials: (name, value) => typeof value === 'function' || checkCredentials(name, value),
+  anonymous: aBoolean,
+  region: checkRegion,
+  endpoint: checkEndpoint,
+  pathStyle: aBoolean,
+})
+
+export const checkS3Options: OptionCheck = (name, value) => {
+  demand(isObject(value), name, 'an object')
+  checkEach(name, value)
+  const { anonymous, credentials } = value as S3Options
+  if (anonymous && credentials) throw new InvalidArgumentError(`${name} takes anonymous or credentials, not both`)
+}

@@ -1,0 +1,64 @@
+// Says why S3 refused a request. Its own message is never passed on: it may quote the key id, token or signature.
+
+import type { Reply } from '../remote/reply.js'
+import { isRegion } from './options.js'
+import { readXml, textOf } from './xml.js'
+
+const MAX_ERROR_BYTES = 64 << 10
+
+export interface Refusal {
+  /** `missing` and `denied` concern the key. With the others, a request for any key would fail too. */
+  readonly kind: 'missing' | 'denied' | 'expired' | 'region' | 'other'
+  readonly reason: string
+  /** The bucket's, where the server names it. */
+  readonly region?: string
+}
+
+export interface Attempt {
+  readonly isListing: boolean
+  readonly isSigned: boolean
+  readonly region: string
+}
+
+const REASONS = new Map([
+  ['NoSuchBucket', 'there is no such bucket'],
+  ['InvalidBucketName', 'the name of the bucket is not valid'],
+  ['InvalidAccessKeyId', 'the server does not know the access key id'],
+  ['SignatureDoesNotMatch', 'the signature was refused; check the secret access key'],
+  ['InvalidToken', 'the session token is not valid'],
+  ['InvalidTokenId', 'the session token is not valid'],
+  ['RequestTimeTooSkewed', "this machine's clock is too far from the server's"],
+  ['InvalidObjectState', 'the object is archived, and must be restored before it is read'],
+])
+
+const REGION_CODES = ['AuthorizationHeaderMalformed', 'IllegalLocationConstraintException', 'InvalidRegion']
+
+function denial({ isListing, isSigned }: Attempt): string {
+  if (!isSigned) {
+    const what = isListing ? 'listing' : 'access'
+    return `anonymous ${what} is denied; pass s3.credentials, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or install @aws-sdk/credential-providers to use a profile or role`
+  }
+  return isListing
+    ? 'listing is denied; a folder or glob needs s3:ListBucket'
+    : 'access is denied; reading needs s3:GetObject, and without s3:ListBucket a missing key is denied too'
+}
+
+export async function readRefusal(reply: Reply, attempt: Attempt): Promise<Refusal> {
+  const { status, headers } = reply
+  const xml = await readXml(reply, MAX_ERROR_BYTES)
+  const code = textOf(xml, 'Code') ?? ''
+  const known = REASONS.get(code)
+  if (known) return { kind: 'other', reason: known }
+  if (code === 'ExpiredToken' || code === 'TokenRefreshRequired')
+    return { kind: 'expired', reason: 'the credentials have expired' }
+
+  const region = [textOf(xml, 'Region'), headers.get('x-amz-bucket-region')].find(isRegion)
+  if (status === 301 || (REGION_CODES.includes(code) && region !== attempt.region)) {
+    const where = region ? `in region ${region}, not` : 'not in region'
+    return { kind: 'region', region, reason: `the bucket is ${where} ${attempt.region}; set s3.region or AWS_REGION` }
+  }
+  if (status === 403) return { kind: 'denied', reason: denial(attempt) }
+  if (status === 404) return { kind: 'missing', reason: 'there is no such key or folder' }
+  const detail = /^[A-Za-z]{1,39}$/.test(code) ? ` with ${code}` : ''
+  return { kind: 'other', reason: `the server refused the request${detail}` }
+}
