@@ -1,0 +1,5 @@
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  test: { include: ['test/services/*.test.ts'], globalSetup: 'test/services/minio.ts', testTimeout: 180_000 },
+})
