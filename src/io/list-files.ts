@@ -1,10 +1,10 @@
 // Turns a local path, folder or glob into files.
 
-import { type Dirent, readdir as readdirWithCallback } from 'node:fs'
 import { readdir, realpath, stat } from 'node:fs/promises'
-import { dirname, isAbsolute, join, sep } from 'node:path'
-import { SourceError } from '../base/errors.js'
+import { dirname, join, sep } from 'node:path'
 import { fileSystemError } from './file-source.js'
+import { emptyFolder, isHidden, noMatch, refuseTable } from './folder-rules.js'
+import type { Glob } from './glob.js'
 
 export interface Listing {
   /** The folder below which the path names no file by itself. */
@@ -12,17 +12,6 @@ export interface Listing {
   /** In code-unit order. */
   readonly paths: readonly string[]
 }
-
-/** Writers keep their markers and unfinished work under such names. A partition's key may start with `_`, though. */
-function isHidden(name: string, isFolder: boolean): boolean {
-  return name.startsWith('.') || (name.startsWith('_') && !(isFolder && name.includes('=')))
-}
-
-/** These keep deleted and replaced rows in their Parquet files, so reading those as they are gives wrong rows. */
-const TABLE_MARKERS = new Map([
-  ['_delta_log', 'Delta Lake'],
-  ['.hoodie', 'Hudi'],
-])
 
 const failAt = (path: string) => (cause: unknown) => Promise.reject(fileSystemError(cause, path))
 
@@ -32,11 +21,7 @@ async function walk(folder: string, above: readonly string[], paths: string[]): 
   if (above.includes(real)) return
   const entries = await readdir(folder, { withFileTypes: true }).catch(failAt(folder))
   for (const entry of entries) {
-    const format = TABLE_MARKERS.get(entry.name)
-    if (format) {
-      const advice = 'to read its Parquet files as they are, name them with a glob'
-      throw new SourceError(`it is a ${format} table, whose log says which rows are live; ${advice}`, { file: folder })
-    }
+    refuseTable(entry.name, folder)
     if (isHidden(entry.name, true)) continue
     const path = join(folder, entry.name)
     const kind = entry.isSymbolicLink() ? await stat(path).catch(failAt(path)) : entry
@@ -45,44 +30,37 @@ async function walk(folder: string, above: readonly string[], paths: string[]): 
   }
 }
 
+/** `names` lead from the glob's root to the folder. As for `walk`, a link back up is not followed. */
+async function search(glob: Glob, names: readonly string[], above: readonly string[], paths: string[]): Promise<void> {
+  const folder = join(glob.root, ...names)
+  const entries = await readdir(folder, { withFileTypes: true }).catch(cause =>
+    names.length === 0 && ['ENOENT', 'ENOTDIR'].includes(cause.code) ? [] : failAt(folder)(cause),
+  )
+  for (const entry of entries) {
+    const inner = [...names, entry.name]
+    const [isMatch, mayHoldMatch] = [glob.matches(inner.join('/')), glob.mayHoldMatch(inner)]
+    if (isHidden(entry.name, true) || !(isMatch || mayHoldMatch)) continue
+    const path = join(folder, entry.name)
+    const isLink = entry.isSymbolicLink()
+    const kind = isLink ? await stat(path).catch(cause => (isMatch ? failAt(path)(cause) : entry)) : entry
+    if (!kind.isDirectory()) {
+      if (isMatch && !isHidden(entry.name, false)) paths.push(path)
+    } else if (isMatch && glob.takesFolders) await walk(path, [], paths)
+    else if (mayHoldMatch) {
+      const real = isLink ? await realpath(path).catch(failAt(path)) : join(above[above.length - 1], entry.name)
+      if (!above.includes(real)) await search(glob, inner, [...above, real], paths)
+    }
+  }
+}
+
 async function expandGlob(pattern: string): Promise<Listing | undefined> {
-  const { glob, isDynamicPattern } = await import('tinyglobby')
-  const parts = pattern.split(sep === '/' ? '/' : /[/\\]/)
-  const fixed = parts.findIndex(part => part !== '' && (isDynamicPattern(part) || /\{[^}]*$/.test(part)))
-  if (fixed < 0) return undefined
-  const root = parts.slice(0, fixed).join(sep) || (isAbsolute(pattern) ? sep : '.')
-
-  // The library passes over a folder that it cannot read, and with it over that folder's rows.
-  let failure: SourceError | undefined
-  function watchedReaddir(
-    path: string,
-    options: { withFileTypes: true },
-    done: (error: Error | null, entries: Dirent[]) => void,
-  ): void {
-    readdirWithCallback(path, options, (error, entries) => {
-      if (error && error.code !== 'ENOENT' && error.code !== 'ENOTDIR') failure ??= fileSystemError(error, path)
-      done(error, entries)
-    })
-  }
-  const fs = { readdir: watchedReaddir as typeof readdirWithCallback }
-  const matches = await glob(parts.slice(fixed).join('/'), {
-    cwd: root,
-    onlyFiles: false,
-    expandDirectories: false,
-    fs,
-  })
-  if (failure) throw failure
-
+  const glob = (await import('./glob.js')).parseGlob(pattern.replaceAll(sep, '/'))
+  if (!glob) return undefined
+  const root = glob.root || '.'
   const paths: string[] = []
-  for (const match of matches) {
-    const names = match.split('/')
-    if (names.some((name, i) => isHidden(name, i < names.length - 1))) continue
-    if (!match.endsWith('/')) paths.push(join(root, match))
-    else if (!parts.includes('**') || parts.at(-1) !== '**') await walk(join(root, match), [], paths)
-  }
-  if (paths.length === 0)
-    throw new SourceError('no file matches the pattern, and none has it for a name', { file: pattern })
-  return { root, paths: [...new Set(paths)].sort() }
+  await search(glob, [], [await realpath(root).catch(() => root)], paths)
+  if (paths.length === 0) throw noMatch(pattern)
+  return { root, paths: paths.sort() }
 }
 
 /** A path that exists is never taken for a pattern. */
@@ -96,6 +74,6 @@ export async function listFiles(path: string): Promise<Listing> {
   if (!isFolder) return { root: dirname(path), paths: [path] }
   const paths: string[] = []
   await walk(path, [], paths)
-  if (paths.length === 0) throw new SourceError('the folder holds no data files', { file: path })
+  if (paths.length === 0) throw emptyFolder(path)
   return { root: path, paths: paths.sort() }
 }
