@@ -25,6 +25,20 @@ function notify(this: AbortSignal): void {
   for (const listener of listeners.get(this) ?? []) listener()
 }
 
+/** Gives `work` a signal that follows all of these, and leaves no listener on them when it is done. */
+export async function withSignals<T>(
+  signals: readonly (AbortSignal | undefined)[],
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController()
+  const unlisteners = signals.map(signal => onAbort(signal, () => controller.abort(signal?.reason)))
+  try {
+    return await work(controller.signal)
+  } finally {
+    for (const unlisten of unlisteners) unlisten()
+  }
+}
+
 export async function sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {
   let timer: ReturnType<typeof setTimeout> | undefined
   try {

@@ -27,9 +27,16 @@ export class RangeCache {
     this.#fetch = fetch
   }
 
-  prefetch(ranges: ByteRanges): void {
+  /** Each range goes in parts of at most `partBytes`. */
+  prefetch(ranges: ByteRanges, partBytes = Number.MAX_SAFE_INTEGER): void {
     const missing = [...runsOf(ranges)].flatMap(([start, end]) => this.#cover(start, end).filter(span => !span.bytes))
-    const added = missing.map(({ start, end }) => ({ start, end, bytes: this.#fetch(start, end - start) }))
+    const added = missing.flatMap(span =>
+      Array.from({ length: Math.ceil((span.end - span.start) / partBytes) }, (_, part) => {
+        const start = span.start + part * partBytes
+        const end = Math.min(start + partBytes, span.end)
+        return { start, end, bytes: this.#fetch(start, end - start) }
+      }),
+    )
     // A failure matters only if its bytes are read.
     for (const { bytes } of added) bytes.catch(() => {})
     this.#spans = [...this.#spans, ...added].sort((a, b) => a.start - b.start)

@@ -1,9 +1,10 @@
 // Makes GET requests: a bounded number at once, and again after a setback.
 
-import { orAborted, sleep } from '../../base/abort.js'
-import { MarquetError, messageOf, SourceError } from '../../base/errors.js'
+import { onAbort, orAborted, sleep } from '../../base/abort.js'
+import { MarquetError, SourceError } from '../../base/errors.js'
 import type { RemoteOptions } from './options.js'
 import { Reply, Setback, Stall, Watchdog } from './reply.js'
+import { describeFailure, secretsOf } from './secrets.js'
 
 const FIRST_BACKOFF_MS = 100
 const MAX_WAIT_MS = 60_000
@@ -19,6 +20,14 @@ export interface Target {
   /** Says why the server refused, where it knows better than the status does. Throws a `Setback` to try again. */
   explain?(reply: Reply, url: string): Promise<string | undefined>
 }
+
+/** A target that may give an address which it has learnt from a redirect. */
+export interface ShortcutTarget extends Target {
+  /** Hears that a request has failed. True if it took the shortcut, which no later one will. */
+  dropShortcut(url: string): boolean
+}
+
+type Address = Awaited<ReturnType<Target['address']>>
 
 export interface Exchange<T> {
   /** The `Range` to ask for next, without its unit. */
@@ -47,19 +56,12 @@ function retryAfterMs(headers: Headers): number | undefined {
   return Number.isNaN(ms) ? undefined : ms
 }
 
-/** A runtime's or a user's `fetch` may put the URL in its message, with a signature in its query. */
-function describeFailure(error: unknown): string {
-  const { cause } = (error ?? {}) as Error
-  const detail = cause instanceof Error ? cause.message || (cause as { code?: string }).code : undefined
-  return `${messageOf(error)}${detail ? ` (${detail})` : ''}`.replace(/\/\/[^\s/]*@/g, '//').replace(/\?\S+/g, '')
-}
-
 export class HttpClient {
   readonly maxDownloadBytes: number
   readonly #fetch: NonNullable<RemoteOptions['fetch']>
   readonly #attempts: number
   readonly #stallMs: number
-  readonly #waiting: (() => void)[] = []
+  readonly #waiting = new Set<() => void>()
   #freeSlots: number
 
   constructor({ fetch: customFetch, http = {} }: RemoteOptions) {
@@ -74,57 +76,82 @@ export class HttpClient {
   async get<T>(target: Target, exchange: Exchange<T>, signal: AbortSignal | undefined): Promise<T> {
     // The slot is kept while backing off, so that a server which asks for a pause gets one.
     if (this.#freeSlots > 0) this.#freeSlots--
-    else await new Promise<void>(resume => this.#waiting.push(resume))
+    else await this.#turn(signal)
     try {
       return await this.#persist(target, exchange, signal)
     } finally {
-      const next = this.#waiting.shift()
+      const [next] = this.#waiting
       if (next) next()
       else this.#freeSlots++
     }
   }
 
-  async #persist<T>(target: Target, exchange: Exchange<T>, signal: AbortSignal | undefined): Promise<T> {
+  #turn(signal: AbortSignal | undefined): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const resume = (): void => {
+        this.#waiting.delete(resume)
+        unlisten()
+        resolve()
+      }
+      this.#waiting.add(resume)
+      const unlisten = onAbort(signal, () => {
+        this.#waiting.delete(resume)
+        reject(signal?.reason)
+      })
+    })
+  }
+
+  async #persist<T>(
+    target: Target | ShortcutTarget,
+    exchange: Exchange<T>,
+    signal: AbortSignal | undefined,
+  ): Promise<T> {
     for (let failures = 0, patienceMs = this.#stallMs; ; ) {
       signal?.throwIfAborted()
       const before = exchange.progress?.()
+      const watchdog = new Watchdog(patienceMs, signal)
+      let address: Address | undefined
       try {
-        return await this.#attempt(target, exchange, new Watchdog(patienceMs, signal))
+        address = await orAborted(target.address(), watchdog.signal)
+        return await this.#attempt(target, address, exchange, watchdog)
       } catch (error) {
+        watchdog.stop()
         signal?.throwIfAborted()
-        if (error instanceof MarquetError) throw error.at({ file: target.name })
         if (error instanceof Stall) patienceMs = Math.max(patienceMs, Math.min(2 * patienceMs, MAX_WAIT_MS))
-        if (exchange.progress?.() !== before) failures = 0
+        const hasAdvanced = exchange.progress?.() !== before
+        const askedMs = (error instanceof Setback && error.waitMs) || 0
+        // A redirect often leads to a signed URL, which expires, or to one of several mirrors.
+        const wasShortcut =
+          !hasAdvanced && !askedMs && address && 'dropShortcut' in target && target.dropShortcut(address.url)
+        if (wasShortcut) continue
+        if (error instanceof MarquetError) throw error.at({ file: target.name })
+        if (hasAdvanced) failures = 0
         else if (++failures >= (exchange.attempts ?? this.#attempts)) {
+          const secrets = address && !(error instanceof Setback) ? secretsOf(address.url, address.headers) : []
           const tries = failures > 1 ? `, after ${failures} attempts` : ''
-          throw new SourceError(`${describeFailure(error)}${tries}`, { file: target.name })
+          throw new SourceError(`${describeFailure(error, secrets)}${tries}`, { file: target.name })
         } else {
           const backoffMs = FIRST_BACKOFF_MS * 2 ** (failures - 1) * (0.5 + Math.random())
-          const askedMs = (error instanceof Setback && error.waitMs) || 0
           await sleep(Math.min(Math.max(backoffMs, askedMs), MAX_WAIT_MS), signal)
         }
+      } finally {
+        watchdog.stop()
       }
     }
   }
 
-  async #attempt<T>(target: Target, exchange: Exchange<T>, watchdog: Watchdog): Promise<T> {
-    const { signal } = watchdog
-    try {
-      const { url, headers } = await orAborted(target.address(), signal)
-      if (exchange.range) headers.set('range', `bytes=${exchange.range()}`)
-      // A browser's cache makes the requests for one URL wait for each other, and may hold an older version.
-      const init = { headers: Object.fromEntries(headers), signal, cache: 'no-store' } as const
-      const reply = new Reply(await watchdog.watch(this.#fetch(url, init)), watchdog)
-      const { status } = reply
-      if (status === 200 || status === 206 || exchange.expected?.includes(status)) {
-        if (reply.redirectedTo) target.redirected?.(reply.redirectedTo)
-        return await exchange.receive(reply)
-      }
-      if (isPassing(status)) throw new Setback(`the server answered HTTP ${status}`, retryAfterMs(reply.headers))
-      const reason = (await target.explain?.(reply, url)) ?? REFUSALS[status] ?? 'the server refused the request'
-      throw new SourceError(`${reason} (HTTP ${status})`)
-    } finally {
-      watchdog.stop()
+  async #attempt<T>(target: Target, { url, headers }: Address, exchange: Exchange<T>, watchdog: Watchdog): Promise<T> {
+    if (exchange.range) headers.set('range', `bytes=${exchange.range()}`)
+    // A browser's cache makes the requests for one URL wait for each other, and may hold an older version.
+    const init = { headers: Object.fromEntries(headers), signal: watchdog.signal, cache: 'no-store' } as const
+    const reply = new Reply(await watchdog.watch(this.#fetch(url, init)), watchdog)
+    const { status } = reply
+    if (status === 200 || status === 206 || exchange.expected?.includes(status)) {
+      if (reply.redirectedTo) target.redirected?.(reply.redirectedTo)
+      return exchange.receive(reply)
     }
+    if (isPassing(status)) throw new Setback(`the server answered HTTP ${status}`, retryAfterMs(reply.headers))
+    const reason = (await target.explain?.(reply, url)) ?? REFUSALS[status] ?? 'the server refused the request'
+    throw new SourceError(`${reason} (HTTP ${status})`)
   }
 }

@@ -41,7 +41,7 @@ export function contentRangeOf({ headers }: Reply): { start: number; end: number
 }
 
 export async function download(reply: Reply, { maxDownloadBytes }: HttpClient): Promise<Uint8Array> {
-  const bytes = await reply.bytes(maxDownloadBytes)
+  const bytes = await reply.bytes(Math.max(maxDownloadBytes, TAIL_BYTES))
   if (bytes) return bytes
   throw new LimitExceededError(
     `the server ignores Range, and the file is larger than http.maxDownloadBytes (${maxDownloadBytes})`,
@@ -53,7 +53,8 @@ async function fromSuffix(reply: Reply, client: HttpClient): Promise<Partial<Con
   if (reply.status === 200) {
     const { length = 0 } = reply
     // Some servers take only ranges that give their start. That is worth a try where a download would be long.
-    if (reply.headers.get('accept-ranges') === 'bytes' && length > 32 * TAIL_BYTES) return { size: length, version }
+    const isLong = length > Math.max(TAIL_BYTES, Math.min(32 * TAIL_BYTES, client.maxDownloadBytes))
+    if (isLong && reply.headers.get('accept-ranges') === 'bytes') return { size: length, version }
     const tail = await download(reply, client)
     return { size: tail.length, version, tail }
   }
@@ -63,24 +64,37 @@ async function fromSuffix(reply: Reply, client: HttpClient): Promise<Partial<Con
   const tail = await reply.bytes(TAIL_BYTES)
   if (tail && range && tail.length !== range.end - range.start)
     throw new Setback('the body is not the range that it claims to be')
-  return { size: range?.size ?? (tail && tail.length < TAIL_BYTES ? tail.length : undefined), version, tail }
+  if (range || tail?.length === TAIL_BYTES) return { size: range?.size, version, tail }
+  // Without Content-Range, a short reply is either the whole file or a part that the server has capped.
+  return tail && isWholeFile(tail) ? { size: tail.length, version, tail } : { version }
 }
 
+function isWholeFile(bytes: Uint8Array): boolean {
+  return [bytes.subarray(0, 4), bytes.subarray(-4)].every(magic => String.fromCharCode(...magic) === 'PAR1')
+}
+
+type Probed = Pick<Contact, 'size' | 'version'>
+
 /** Asks for the whole file, and hangs up after the headers. */
-function probeSize(
+async function probeSize(
   target: Target,
   client: HttpClient,
   pinned: Version | undefined,
   signal?: AbortSignal,
-): Promise<Pick<Contact, 'size' | 'version'>> {
-  async function receive(reply: Reply): Promise<Pick<Contact, 'size' | 'version'>> {
-    if (pinned) checkVersion(pinned, reply)
+): Promise<Probed> {
+  async function receive(reply: Reply): Promise<Probed | undefined> {
     const size = reply.status === 416 ? 0 : contentRangeOf(reply)?.size || reply.length
-    if (size === undefined)
-      throw new SourceError("the server gives the file's size in neither Content-Range nor Content-Length")
+    if (size === undefined) return undefined
+    if (pinned) checkVersion(pinned, reply)
     return { size, version: versionOf(reply) }
   }
-  return client.get(target, { range: () => '0-', expected: [416], receive }, signal)
+  // A range may be capped, and so tell too small a size. But only a range keeps a server from compressing its reply.
+  const probed =
+    (await client.get(target, { receive }, signal)) ??
+    (await client.get(target, { range: () => '0-', expected: [416], receive }, signal))
+  if (probed) return probed
+  const reason = "the server gives the file's size in neither Content-Range nor Content-Length"
+  throw new SourceError(reason, { file: target.name })
 }
 
 /** A page's request for a suffix needs a CORS preflight, which a server may refuse, while one for other ranges does not. */
@@ -90,7 +104,7 @@ export async function makeContact(target: Target, client: HttpClient, signal?: A
   const receive = (reply: Reply): Promise<Partial<Contact>> => fromSuffix(reply, client)
   const exchange = {
     range: () => `-${TAIL_BYTES}`,
-    expected: [416, 501],
+    expected: [400, 416, 501],
     receive,
     attempts: isInPage() ? 1 : undefined,
   }
@@ -100,5 +114,5 @@ export async function makeContact(target: Target, client: HttpClient, signal?: A
   })
   const { size, version } =
     known.size === undefined ? await probeSize(target, client, known.version, signal) : (known as Contact)
-  return { size, version, tail: known.tail ?? new Uint8Array(0) }
+  return { size, version, tail: known.tail && known.tail.length <= size ? known.tail : new Uint8Array(0) }
 }

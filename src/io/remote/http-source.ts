@@ -14,12 +14,14 @@ import {
 import { type Reply, Setback } from './reply.js'
 
 /** A longer read goes in parts, since several connections carry more than one. */
-const PART_BYTES = 8 << 20
+const PART_BYTES = 32 << 20
 
 /** One version of a remote file. */
 export class HttpSource implements ByteSource {
   readonly name: string
   readonly size: number
+  /** Called if the server ignores a later range, and the whole file has been downloaded. */
+  onDownload: (() => void) | undefined
   readonly #target: Target
   readonly #client: HttpClient
   readonly #version: Version
@@ -44,6 +46,8 @@ export class HttpSource implements ByteSource {
   }
 
   async read(offset: number, length: number, signal?: AbortSignal): Promise<Uint8Array> {
+    // Another request would only start a second download.
+    if (this.#download) await this.#download.catch(() => {})
     const missing = Math.min(length, Math.max(this.fetchedFrom - offset, 0))
     const held = this.#held(offset + missing, length - missing)
     if (missing === 0) return held
@@ -99,6 +103,7 @@ export class HttpSource implements ByteSource {
     this.#download ??= download(reply, this.#client).then(bytes => {
       if (bytes.length !== this.size) throw hasChanged()
       this.#tail = bytes
+      this.onDownload?.()
     })
     this.#download.catch(() => (this.#download = undefined))
     return this.#download

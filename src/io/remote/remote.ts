@@ -22,14 +22,12 @@ export class Remote {
     return async signal => {
       if (downloaded) return downloaded
       const source = await HttpSource.open(target, this.client, signal)
-      if (
-        source.fetchedFrom === 0 &&
-        source.size > TAIL_BYTES &&
-        this.#keptBytes + source.size <= this.client.maxDownloadBytes
-      ) {
+      source.onDownload = () => {
+        if (downloaded || this.#keptBytes + source.size > this.client.maxDownloadBytes) return
         this.#keptBytes += source.size
         downloaded = source
       }
+      if (source.fetchedFrom === 0 && source.size > TAIL_BYTES) source.onDownload()
       return source
     }
   }

@@ -46,21 +46,35 @@ export class Watchdog {
   }
 }
 
+interface BodyReader {
+  read(): Promise<{ done?: boolean; value?: Uint8Array }>
+  cancel(): Promise<unknown> | undefined
+}
+
+/** A custom `fetch` may give a Node stream for a body, as node-fetch does. */
+function readerOf(body: NonNullable<Response['body']>): BodyReader {
+  if (typeof body.getReader === 'function') return body.getReader()
+  const chunks = (body as unknown as AsyncIterable<Uint8Array>)[Symbol.asyncIterator]()
+  return { read: () => chunks.next(), cancel: () => chunks.return?.() }
+}
+
 /** A response, whose body is read under a watchdog. */
 export class Reply {
   readonly status: number
   readonly headers: Headers
   /** Where redirects led, if there were any. */
   readonly redirectedTo: string | undefined
-  readonly #body: Response['body']
+  readonly #reader: BodyReader | null
   readonly #watchdog: Watchdog
 
   constructor(response: Response, watchdog: Watchdog) {
     this.status = response.status
     this.headers = response.headers
     this.redirectedTo = response.redirected ? response.url : undefined
-    this.#body = response.body
+    this.#reader = response.body && readerOf(response.body)
     this.#watchdog = watchdog
+    // A custom `fetch` may not have passed the signal on.
+    onAbort(watchdog.signal, () => void this.#reader?.cancel()?.catch(() => {}))
   }
 
   /** The body's length, where the server gives it and has not compressed the body. */
@@ -72,12 +86,13 @@ export class Reply {
   }
 
   async *chunks(): AsyncGenerator<Uint8Array, void, void> {
-    const reader = this.#body?.getReader()
+    const reader = this.#reader
     if (!reader) return
     for (;;) {
       const { done, value } = await this.#watchdog.watch(reader.read())
+      this.#watchdog.signal.throwIfAborted()
       if (done) return
-      yield value
+      if (value) yield value
     }
   }
 

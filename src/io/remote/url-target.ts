@@ -1,7 +1,6 @@
 import { toBase64 } from '../../base/bytes.js'
-import type { Target } from './client.js'
+import type { ShortcutTarget } from './client.js'
 import type { RemoteOptions } from './options.js'
-import { Setback } from './reply.js'
 
 function decodeSafely(text: string): string {
   try {
@@ -12,7 +11,7 @@ function decodeSafely(text: string): string {
 }
 
 /** A file at an `http:` or `https:` URL. */
-export function urlTarget(given: URL, options: RemoteOptions): Target {
+export function urlTarget(given: URL, options: RemoteOptions): ShortcutTarget {
   const url = new URL(given)
   const headers = new Headers(options.headers)
   if (url.username || url.password) {
@@ -32,12 +31,11 @@ export function urlTarget(given: URL, options: RemoteOptions): Target {
       if (takesShortcuts && (new URL(destination).origin === url.origin || [...headers].length === 0))
         shortcut = destination
     },
-    async explain(_reply, asked) {
-      if (asked === url.href) return undefined
-      // A redirect often leads to a signed URL, which expires.
+    dropShortcut(asked) {
+      if (asked === url.href) return false
       shortcut = undefined
       takesShortcuts = false
-      throw new Setback('the URL that it redirects to was refused')
+      return true
     },
   }
 }

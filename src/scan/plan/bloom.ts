@@ -4,6 +4,7 @@ import { isAfterRebase } from '../../expr/statistics.js'
 import { storedForms } from '../../expr/stored-keys.js'
 import { BLOOM_BLOCK_BYTES, blockOf, parseBloomHeader } from '../../format/bloom-filter.js'
 import { isJulian } from '../../format/quirks.js'
+import type { StoredColumn } from '../../schema/stored-field.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { RowGroupView } from './row-group.js'
 
@@ -14,6 +15,13 @@ const HEADER_BYTES = 64
 const SMALL_FILTER_BYTES = 4096
 const SMALL_REMOTE_FILTER_BYTES = 256 << 10
 
+/** Where statistics have singled out a row group, the file is sorted, and its page index finds a key in fewer requests. */
+function isCheaperByPages(group: RowGroupView, column: StoredColumn): boolean {
+  const { parquet, planning, candidateGroups } = group.file
+  const hasIndex = planning.query.pushdown.pageIndex && Boolean(group.chunkOf(column).columnIndexOffset)
+  return parquet.isRemote && hasIndex && parquet.metadata.rowGroups.length > 1 && candidateGroups() === 1
+}
+
 /** Whether the row group's Bloom filter proves that no row passes a test. */
 export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promise<boolean> {
   const provenance = group.provenanceOf(test.column)
@@ -21,7 +29,7 @@ export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promis
   const { column, quirks } = provenance
   const { type } = test.column
   const { bloomFilterOffset: offset, bloomFilterLength: length } = group.chunkOf(column).metaData
-  if (offset === undefined) return false
+  if (offset === undefined || isCheaperByPages(group, column)) return false
 
   const stored: Uint8Array[] = []
   for (const point of test.points) {

@@ -16,8 +16,10 @@ const LOOKUP_REQUESTS = 4
 export interface Job {
   readonly task: Task
   readonly access: Access
-  /** How many more requests a lookup in a remote file should get by with. */
-  readonly requestsLeft: number
+  /** Present for a lookup in a remote file: how many more requests it should get by with. */
+  readonly requestsLeft?: number
+  /** Stops the requests that the planner has made for the jobs after this one. */
+  readonly abandonPlan: () => void
 }
 
 /** What a task is to give. */
@@ -46,8 +48,19 @@ function markProbes(chunks: Record<number, TaskChunk>, group: RowGroupView, filt
   }
 }
 
-export async function buildJob({ group, rows, filter, skip }: Candidate, goal: Goal): Promise<Job> {
-  const { parquet, planning } = group.file
+/** A lookup asks for single keys, or has been narrowed to some pages. */
+function requestsLeftFor({ group, rows }: Candidate): number | undefined {
+  const { parquet, filter, indexes } = group.file
+  if (!parquet.isRemote || filter.length === 0) return undefined
+  const asksForKeys = filter.some(({ condition }) => condition.test === 'keys' && condition.points)
+  if (countRows(rows) === group.rowCount && !(asksForKeys && group.file.candidateGroups() === 1)) return undefined
+  const footerRequests = parquet.dataEnd < (parquet.source.fetchedFrom ?? 0) ? 2 : 1
+  return Math.max(1, LOOKUP_REQUESTS - footerRequests - indexes.requests)
+}
+
+export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
+  const { group, rows, filter, skip } = candidate
+  const { parquet, planning, ahead } = group.file
   const { table, pushdown, batchSize } = planning.query
   const touched = touchedFields(table, goal.output, filter)
   const reads = separateReads(
@@ -59,8 +72,9 @@ export async function buildJob({ group, rows, filter, skip }: Candidate, goal: G
   for (const column of columns) chunks[column.index] = group.locate(column)
   if (pushdown.dictionaries) markProbes(chunks, group, filter)
 
-  // Rows at the start of a chunk are found as soon without a directory.
-  const maySkipPages = rows[1] !== countRows(rows) || (filter.length > 0 && pushdown.lateMaterialization)
+  // Rows at the start of a chunk are found as soon without a directory, unless each page costs a round trip.
+  const firstRows = parquet.isRemote ? group.rowCount : rows[1]
+  const maySkipPages = firstRows !== countRows(rows) || (filter.length > 0 && pushdown.lateMaterialization)
   if (pushdown.pageIndex && maySkipPages) {
     const directories = await Promise.all(columns.map(column => group.directoryOf(column)))
     for (const [i, { index }] of columns.entries()) chunks[index] = { ...chunks[index], directory: directories[i] }
@@ -83,6 +97,5 @@ export async function buildJob({ group, rows, filter, skip }: Candidate, goal: G
     batchSize,
   }
   const access = { source, signal: planning.signal, meter: planning.keeper.meterFor(group) }
-  const footerRequests = dataEnd < (source.fetchedFrom ?? 0) ? 2 : 1
-  return { task, access, requestsLeft: Math.max(1, LOOKUP_REQUESTS - footerRequests - group.file.indexes.requests) }
+  return { task, access, requestsLeft: requestsLeftFor(candidate), abandonPlan: () => ahead.abort() }
 }

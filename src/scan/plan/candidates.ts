@@ -6,19 +6,12 @@ import { type Filter, residual, testsIn } from '../../expr/filter.js'
 import { isLongList, type Pushdown, trustsTest } from '../pushdown.js'
 import { isRuledOutByBloom } from './bloom.js'
 import { type FileOrder, openFiles } from './files.js'
-import { judgeWithin } from './judge.js'
 import { narrowByPages } from './pages.js'
 import type { Candidate, Mechanism, Planning } from './planning.js'
-import { type RowGroupView, rowGroupsOf } from './row-group.js'
+import { type OpenFile, type RowGroupView, rowGroupsOf } from './row-group.js'
+import { byStatistics } from './statistics.js'
 
 const ROW_GROUPS_AT_ONCE = 8
-
-function byStatistics(group: RowGroupView, filter: Filter, pushdown: Pushdown): Filter | undefined {
-  return residual(filter, test => {
-    const isJudged = trustsTest(test, pushdown) && !group.file.dataFile.constants.has(test.column.names[0])
-    return isJudged ? judgeWithin(pushdown, test, group.factsOf(test.column, true)) : 'some'
-  })
-}
 
 async function byBloomFilters(group: RowGroupView, filter: Filter, pushdown: Pushdown): Promise<Filter | undefined> {
   const tests = testsIn(filter).filter(test => trustsTest(test, pushdown) && !isLongList(test, pushdown))
@@ -34,8 +27,7 @@ async function candidateOf(group: RowGroupView, { query, observer }: Planning): 
 
   if (query.impossible.length > 0) return skip('statistics')
 
-  let filter: Filter | undefined = group.file.filter
-  if (pushdown.statistics) filter = byStatistics(group, filter, pushdown)
+  let filter = byStatistics(group)
   if (!filter) return skip('statistics')
   if (pushdown.bloomFilters && filter.length > 0) filter = await byBloomFilters(group, filter, pushdown)
   if (!filter) return skip('bloomFilters')
@@ -46,15 +38,38 @@ async function candidateOf(group: RowGroupView, { query, observer }: Planning): 
   return candidate.rows.length > 0 ? candidate : undefined
 }
 
+interface BegunFile {
+  readonly file: OpenFile
+  readonly groups: readonly RowGroupView[]
+  /** The verdict on the first of them, if that is under way. */
+  readonly first?: Promise<Candidate | undefined>
+}
+
 export async function* candidatesOf(planning: Planning, order: FileOrder): AsyncGenerator<Candidate, void, void> {
-  for await (const file of openFiles(planning, order)) {
+  /** The round trips for one remote file's indexes overlap those for the files before it, if its turn is sure to come. */
+  function begin(file: OpenFile): BegunFile {
     const groups = rowGroupsOf(file)
     if (order.isBackwards) groups.reverse()
-    const width = file.filter.length > 0 ? ROW_GROUPS_AT_ONCE : 1
-    for await (const candidate of mapAhead(groups, width, group => candidateOf(group, planning))) {
-      // A row group that its footer settles starts no task, and so would never meet the signal.
-      await pace(planning.signal)
-      if (candidate) yield candidate
+    if (!file.parquet.isRemote || Number.isFinite(order.enoughRows) || groups.length === 0) return { file, groups }
+    const first = candidateOf(groups[0], planning)
+    first.catch(() => {})
+    return { file, groups, first }
+  }
+
+  const ahead = new AbortController()
+  try {
+    for await (const { file, groups, first } of openFiles(planning, order, ahead, begin)) {
+      const width = file.filter.length > 0 ? ROW_GROUPS_AT_ONCE : 1
+      const judge = (group: RowGroupView): Promise<Candidate | undefined> =>
+        (group === groups[0] && first) || candidateOf(group, planning)
+      for await (const candidate of mapAhead(groups, width, judge)) {
+        // A row group that its footer settles starts no task, and so would never meet the signal.
+        await pace(planning.signal)
+        if (candidate) yield candidate
+      }
     }
+  } catch (error) {
+    ahead.abort()
+    throw error
   }
 }

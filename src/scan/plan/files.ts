@@ -1,5 +1,6 @@
 // Decides which files to read, opens them, and checks their schemas.
 
+import { withSignals } from '../../base/abort.js'
 import { mapAhead } from '../../base/map-ahead.js'
 import { pace } from '../../base/pace.js'
 import { type Filter, residual, type Test } from '../../expr/filter.js'
@@ -12,6 +13,7 @@ import { type DataFile, FILES_AT_ONCE } from '../table.js'
 import { IndexReader } from './index-reader.js'
 import type { Planning } from './planning.js'
 import { type OpenFile, rowGroupsOf } from './row-group.js'
+import { byStatistics } from './statistics.js'
 
 /** Files that were opened to be checked are kept up to this much memory, and the rest opened again in their turn. */
 const KEPT_BYTES = 64 << 20
@@ -57,7 +59,13 @@ export interface FileOrder {
   readonly enoughRows: number
 }
 
-export async function* openFiles(planning: Planning, order: FileOrder): AsyncGenerator<OpenFile, void, void> {
+/** Gives what `begin` makes of each file. It is called as soon as the file is open, which may be ahead of its turn. */
+export async function* openFiles<Begun>(
+  planning: Planning,
+  order: FileOrder,
+  ahead: AbortController,
+  begin: (file: OpenFile) => Begun,
+): AsyncGenerator<Begun, void, void> {
   const { query, keeper, signal } = planning
   const { table } = query
   const entries = await entriesOf(planning)
@@ -68,10 +76,17 @@ export async function* openFiles(planning: Planning, order: FileOrder): AsyncGen
     entry.kept = undefined
     await pace(signal)
     if (kept) return kept
-    const parquet = await dataFile.open(signal)
+    const parquet = await withSignals([signal, ahead.signal], either => dataFile.open(either))
     keeper.countFile(dataFile, parquet.footerBytesRead)
     table.check(dataFile, parquet, query.checked)
-    return { dataFile, parquet, filter, planning, indexes: new IndexReader(parquet, planning) }
+    let candidates: number | undefined
+    function candidateGroups(): number {
+      candidates ??= rowGroupsOf(file).filter(byStatistics).length
+      return candidates
+    }
+    const indexes = new IndexReader(parquet, planning, ahead.signal)
+    const file: OpenFile = { dataFile, parquet, filter, planning, indexes, ahead, candidateGroups }
+    return file
   }
 
   // Where the next file may be the last that is needed, none is opened ahead of it.
@@ -87,5 +102,5 @@ export async function* openFiles(planning: Planning, order: FileOrder): AsyncGen
       if (rows >= order.enoughRows) break
     }
   }
-  yield* mapAhead(entries, width, open)
+  yield* mapAhead(entries, width, async entry => begin(await open(entry)))
 }

@@ -1,3 +1,4 @@
+import { withSignals } from '../../base/abort.js'
 import { locate } from '../../base/errors.js'
 import { appendRun } from '../../base/row-ranges.js'
 import type { ReadRange } from '../../format/footer.js'
@@ -21,13 +22,14 @@ export class IndexReader {
   readonly #cache: RangeCache
   readonly #read: ReadRange
 
-  constructor(parquet: ParquetFile, { keeper, signal }: Planning) {
+  constructor(parquet: ParquetFile, { keeper, signal }: Planning, over: AbortSignal) {
     const { source } = parquet
     this.#parquet = parquet
     this.#cache = new RangeCache((offset, length) => {
       keeper.stats.bytesRead += length
       if (offset < (source.fetchedFrom ?? 0)) this.requests++
-      return readExactly(source, offset, length, signal)
+      if (!parquet.isRemote) return readExactly(source, offset, length, signal)
+      return withSignals([signal, over], either => readExactly(source, offset, length, either))
     })
     this.#read = mergeReads(this.#cache.read, GAP_BYTES)
   }
@@ -39,13 +41,12 @@ export class IndexReader {
     return this.#read(start, end - start).catch(error => Promise.reject(locate(error, { file: this.#parquet.name })))
   }
 
-  /** From a remote source, asks for all of a row group's page indexes at once, since some are wanted only after others. */
-  expectPageIndexes(chunks: readonly ColumnChunk[]): void {
-    if (!this.#parquet.isRemote) return
-    const all = chunks.flatMap(chunk => [
-      this.#rangeOf(chunk.columnIndexOffset, chunk.columnIndexLength),
-      this.#rangeOf(chunk.offsetIndexOffset, chunk.offsetIndexLength),
-    ])
+  /** From a remote source, asks for a row group's page indexes at once, since some are wanted only after others. */
+  expectPageIndexes(chunks: readonly ColumnChunk[], tested: readonly ColumnChunk[]): void {
+    const all = [
+      ...tested.map(chunk => this.#rangeOf(chunk.columnIndexOffset, chunk.columnIndexLength)),
+      ...chunks.map(chunk => this.#rangeOf(chunk.offsetIndexOffset, chunk.offsetIndexLength)),
+    ]
     const ranges: number[] = []
     for (const [start, end] of all.filter(range => range !== undefined).sort((a, b) => a[0] - b[0]))
       appendRun(ranges, start, end)

@@ -1,5 +1,5 @@
 import { constantFacts, type Facts } from '../../expr/facts.js'
-import type { ColumnRef, Filter } from '../../expr/filter.js'
+import { type ColumnRef, type Filter, testsIn } from '../../expr/filter.js'
 import { keyKindOf, parseKey } from '../../expr/keys.js'
 import { factsOfStatistics, type Provenance } from '../../expr/statistics.js'
 import { type ChunkLocation, chunkStart } from '../../format/chunk-location.js'
@@ -19,6 +19,10 @@ export interface OpenFile {
   readonly filter: Filter
   readonly planning: Planning
   readonly indexes: IndexReader
+  /** Stops the planner's requests, for all files, once the run has no use for them. */
+  readonly ahead: AbortController
+  /** How many of its row groups the footer's statistics leave. */
+  candidateGroups(): number
 }
 
 /** What a file says of one of its row groups, in the terms of the table. */
@@ -88,8 +92,12 @@ export class RowGroupView {
   }
 
   async readPageIndex(offset: number | undefined, length: number | undefined): Promise<Uint8Array | undefined> {
-    const { indexes, parquet } = this.file
-    if (!this.#expectsIndexes) indexes.expectPageIndexes(parquet.metadata.rowGroups[this.index].columns)
+    const { indexes, parquet, filter } = this.file
+    if (parquet.isRemote && !this.#expectsIndexes) {
+      const tested = testsIn(filter).flatMap(test => this.fieldOf(test.column)?.column ?? [])
+      const chunks = tested.map(column => parquet.chunkOf(this.index, column))
+      indexes.expectPageIndexes(parquet.metadata.rowGroups[this.index].columns, chunks)
+    }
     this.#expectsIndexes = true
     return indexes.read(offset, length)
   }

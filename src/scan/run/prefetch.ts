@@ -1,6 +1,7 @@
 // Asks a remote source for a task's bytes before the task runs, in few requests, since each costs a round trip.
 
-import { countRows, sliceRows, union } from '../../base/row-ranges.js'
+import { withSignals } from '../../base/abort.js'
+import { countRows, intersection, sliceRows, union } from '../../base/row-ranges.js'
 import { testsIn } from '../../expr/filter.js'
 import { bytesHolding } from '../../format/page-index.js'
 import { readExactly } from '../../io/byte-source.js'
@@ -9,15 +10,25 @@ import { fieldAt } from '../../schema/lookup.js'
 import { columnsOf } from '../../schema/stored-field.js'
 import type { Job } from '../plan/build-task.js'
 import type { Access, Task, TaskChunk } from '../task.js'
-import { REMOTE_GAP_BYTES, windowBytesOf } from './task-input.js'
+import { fetchFirstPages, MARGIN_BYTES } from './first-pages.js'
+import { MAX_REMOTE_WINDOW_BYTES, REMOTE_GAP_BYTES, windowBytesOf } from './task-input.js'
 
 /** Below this, a second round trip costs more than fetching columns that no row may need. */
 const SMALL_TASK_BYTES = 256 << 10
-/** The most that a lookup fetches at once, and the most that it adds to get by with fewer requests. */
-const LOOKUP_BYTES = 8 << 20
+/** The most that a lookup fetches at once. */
+const LOOKUP_BYTES = 32 << 20
+/** The most that it adds to get by with fewer requests. */
+const MAX_ADDED_BYTES = 8 << 20
 const MAX_ADDED_SHARE_OF_FILE = 0.1
-/** Where no index says how far the first rows reach, this much is added to their share of the chunk. */
-const MARGIN_BYTES = 32 << 10
+/** So little is worth adding, however small the file. */
+const MIN_ADDED_BYTES = 1 << 20
+
+interface Fetches {
+  readonly first: ByteRanges
+  /** Fetched as soon as any byte outside `first` is read: that is, once a row has passed the filter. */
+  readonly second?: ByteRanges
+  readonly partBytes?: number
+}
 
 function wantedOf({ directory, start, end }: TaskChunk, { rows, rowCount }: Task): ByteRanges {
   if (directory) return bytesHolding(rows, directory, start)
@@ -36,36 +47,64 @@ function withinRequests(ranges: ByteRanges, requests: number, mostAdded: number)
   return countRows(bridged) - countRows(ranges) <= mostAdded ? bridged : ranges
 }
 
-function rangesFor({ task, access, requestsLeft }: Job): ByteRanges {
+function fetchesFor({ task, access, requestsLeft }: Job): Fetches {
   const { chunks, filter, reads } = task
-  const everything = unite(Object.values(chunks).map(chunk => wantedOf(chunk, task)))
-  const isLookup = filter.length > 0 && countRows(task.rows) < task.rowCount && countRows(everything) <= LOOKUP_BYTES
-  if (isLookup) {
-    const mostAdded = Math.min(LOOKUP_BYTES, MAX_ADDED_SHARE_OF_FILE * access.source.size)
-    return withinRequests(bridge(everything, REMOTE_GAP_BYTES), requestsLeft, mostAdded)
-  }
-  const tested = reads.filter(read => testsIn(filter).some(({ column }) => fieldAt([read], column.names)))
+  const wantedBy = (fields: Task['reads']): ByteRanges[] =>
+    columnsOf(fields).map(({ index }) => wantedOf(chunks[index], task))
+  const everything = unite(wantedBy(reads))
+  const tests = testsIn(filter)
+  const tested = reads.filter(read => tests.some(({ column }) => fieldAt([read], column.names)))
   const waitsForFilter = filter.length > 0 && task.lateMaterialization && countRows(everything) > SMALL_TASK_BYTES
-  const windowBytes = windowBytesOf(task)
-  const firstWindows = columnsOf(waitsForFilter ? tested : reads).map(({ index }) =>
-    sliceRows(wantedOf(chunks[index], task), 0, windowBytes),
+
+  if (requestsLeft !== undefined && countRows(everything) <= LOOKUP_BYTES) {
+    const mostAdded = Math.min(MAX_ADDED_BYTES, Math.max(MAX_ADDED_SHARE_OF_FILE * access.source.size, MIN_ADDED_BYTES))
+    const within = (ranges: ByteRanges, requests: number): ByteRanges =>
+      withinRequests(bridge(ranges, REMOTE_GAP_BYTES), Math.max(requests, 1), mostAdded)
+    const isNarrowed = countRows(task.rows) < task.rowCount
+    if (isNarrowed || !waitsForFilter || requestsLeft < 2) return { first: within(everything, requestsLeft) }
+    const first = within(unite(wantedBy(tested)), requestsLeft - 1)
+    const others = unite(wantedBy(reads.filter(read => !tested.includes(read))))
+    return { first, second: within(others, requestsLeft - first.length / 2) }
+  }
+
+  const firstWindows = wantedBy(waitsForFilter ? tested : reads).map(wanted =>
+    sliceRows(wanted, 0, windowBytesOf(task)),
   )
-  return bridge(unite(firstWindows), REMOTE_GAP_BYTES)
+  return { first: bridge(unite(firstWindows), REMOTE_GAP_BYTES), partBytes: MAX_REMOTE_WINDOW_BYTES }
 }
 
-/** Gives the access through which the task gets those bytes, and how many they are. `signal` stops its requests. */
-export function prefetch(job: Job, signal: AbortSignal): { access: Access; bytes: number } {
-  const { source, meter } = job.access
+/** For a task that stops short of its chunks' ends, and has no index to say where. Damage is left to the decoders. */
+function findFirstPages(cache: RangeCache, task: Task): Promise<unknown> | undefined {
+  const rows = task.rows[task.rows.length - 1]
+  if (task.filter.length > 0 || rows === task.rowCount) return undefined
+  const windowBytes = windowBytesOf(task)
+  const walks = Object.values(task.chunks).map(chunk => {
+    const [start, end] = wantedOf(chunk, task)
+    const limit = Math.min(start + windowBytes, chunk.end)
+    return !chunk.directory && end < limit && fetchFirstPages(cache, chunk, rows, end, limit)
+  })
+  return Promise.allSettled(walks)
+}
+
+/** Gives the access through which the task gets those bytes, and how many they are. `over` stops its requests. */
+export function prefetch(job: Job, over: AbortSignal): { access: Access; bytes: number } {
+  const { source, meter, signal } = job.access
   const cache = new RangeCache((offset, length) => {
     meter(length, 0)
-    return readExactly(source, offset, length, signal)
+    return withSignals([signal, over], either => readExactly(source, offset, length, either))
   })
-  const ranges = rangesFor(job)
-  cache.prefetch(ranges)
-  const access: Access = {
-    ...job.access,
-    source: { size: source.size, read: cache.read },
-    meter: (_, pages) => meter(0, pages),
+  let { first, second, partBytes } = fetchesFor(job)
+  const bytes = countRows(first) + countRows(second ?? [])
+  cache.prefetch(first, partBytes)
+  const found = findFirstPages(cache, job.task)
+
+  async function read(offset: number, length: number): Promise<Uint8Array> {
+    await found
+    if (second && countRows(intersection(first, [offset, offset + length])) < length) {
+      cache.prefetch(second)
+      second = undefined
+    }
+    return cache.read(offset, length)
   }
-  return { access, bytes: countRows(ranges) }
+  return { access: { ...job.access, source: { size: source.size, read }, meter: (_, pages) => meter(0, pages) }, bytes }
 }

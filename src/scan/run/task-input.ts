@@ -12,7 +12,8 @@ import { PageFeeder } from './page-feeder.js'
 const WINDOW_BUDGET = 16 << 20
 const MIN_WINDOW_BYTES = 16 << 10
 const MAX_WINDOW_BYTES = 2 << 20
-const MAX_REMOTE_WINDOW_BYTES = 8 << 20
+/** Also the most that a scan asks for in one request, since several connections carry more than one. */
+export const MAX_REMOTE_WINDOW_BYTES = 8 << 20
 /** Fetching this much more takes less time than a request of its own. */
 export const REMOTE_GAP_BYTES = 64 << 10
 /** Up to this size, a copy costs less than a call for each page. */
@@ -48,7 +49,7 @@ export class TaskInput {
       meter(length, 0)
       return readExactly(source, offset, length, signal)
     }
-    this.#read = task.file.isRemote ? mergeReads(read, REMOTE_GAP_BYTES, 2 * WINDOW_BUDGET) : mergeReads(read)
+    this.#read = task.file.isRemote ? mergeReads(read, REMOTE_GAP_BYTES, MAX_REMOTE_WINDOW_BYTES) : mergeReads(read)
     this.#windowBytes = windowBytesOf(task)
     this.#hasAllRows = countRows(task.rows) === task.rowCount
     const isWhole = this.#hasAllRows && task.filter.length === 0 && isUnbroken && length <= SMALL_TASK_BYTES

@@ -51,6 +51,7 @@ interface Flight {
   readonly runs: Set<Run>
   /** Aborted when the run ends, however it ends. */
   readonly over: AbortController
+  abandonPlan?: Job['abandonPlan']
 }
 
 const unfilteredBytes = (task: Task): number => meanRowBytes(task) * countRows(task.rows)
@@ -107,6 +108,8 @@ export class Dispatcher {
       }
     } finally {
       flight.over.abort()
+      // A list of jobs is a side errand of a plan that goes on.
+      if (Symbol.asyncIterator in jobs) flight.abandonPlan?.()
       for (const run of flight.runs) run.cancel()
     }
   }
@@ -114,6 +117,7 @@ export class Dispatcher {
   async *#strands(jobs: Peekable<Job>, flight: Flight): AsyncGenerator<Strand, void, void> {
     for (let job = await jobs.next(); job && !flight.over.signal.aborted; job = await jobs.next()) {
       const { task } = job
+      flight.abandonPlan = job.abandonPlan
       const { access, bytes } = task.file.isRemote
         ? prefetch(job, flight.over.signal)
         : { access: job.access, bytes: 0 }
