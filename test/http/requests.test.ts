@@ -14,8 +14,6 @@ async function costOf(file: Uint8Array, build: (scan: Scan) => Scan): Promise<{ 
   const server = await rangeServer(file)
   const rows = await build((await open(server.url())).scan()).toArray()
   expect(rows).toEqual(await build((await open(file)).scan()).toArray())
-  if (process.env.SHOW)
-    console.log(expect.getState().currentTestName, file.length, server.hits.length, server.sent() - TAIL)
   return { requests: server.hits.length, bytes: server.sent() - TAIL }
 }
 
@@ -99,8 +97,9 @@ describe('a point lookup in a sorted file', () => {
     ['a page index', { pageIndex: true }],
     ['no page index', {}],
     ['a page index and Bloom filters', { pageIndex: true, bloomBlocks: 100 }],
-    ['Bloom filters', { bloomBlocks: 9000 }],
-    ['a page index, Bloom filters and a long footer', { pageIndex: true, bloomBlocks: 9000, ...longFooter }],
+    ['small Bloom filters and a long footer', { bloomBlocks: 100, ...longFooter }],
+    ['large Bloom filters and a long footer', { bloomBlocks: 9000, ...longFooter }],
+    ['a page index, Bloom filters and a long footer', { pageIndex: true, bloomBlocks: 100, ...longFooter }],
     ['a long footer', longFooter],
   ])('takes at most 4 requests with %s', async (_, options) => {
     const file = sortedFile(600, 5, { ...layout, ...options })
@@ -121,6 +120,18 @@ describe('a point lookup in a sorted file', () => {
     const { requests, bytes } = await costOf(indexed, lookUp)
     expect(requests).toBeLessThanOrEqual(1 + 13)
     expect(bytes).toBeLessThan(13.1 * PAGE)
+  })
+
+  it('joins the nearest pages of still more columns, so that all run at once', async () => {
+    const file = sortedFile(200, 20, { rowGroupRows: 100, pageSlots: 5, pageIndex: true })
+    const { requests, bytes } = await costOf(file, scan => scan.where('id = 52'))
+    expect(requests).toBe(1 + 16)
+    expect(bytes).toBeLessThan(file.length / 6)
+  })
+
+  it('fetches the other columns only once a row has passed', async () => {
+    const inFirstGroup = "id = 10 and c0 like '%x'"
+    expect((await costOf(plain, scan => scan.where(inFirstGroup))).bytes).toBeLessThan(1.1 * CHUNK)
   })
 
   it('fetches no other column for a key that is absent', async () => {

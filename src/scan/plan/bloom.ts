@@ -15,11 +15,16 @@ const HEADER_BYTES = 64
 const SMALL_FILTER_BYTES = 4096
 const SMALL_REMOTE_FILTER_BYTES = 256 << 10
 
-/** Where statistics have singled out a row group, the file is sorted, and its page index finds a key in fewer requests. */
+/**
+ * Where statistics have singled out a remote row group, the file is sorted, and its pages will show a key in fewer
+ * requests: by their index, or at least compared with a filter that takes two.
+ */
 function isCheaperByPages(group: RowGroupView, column: StoredColumn): boolean {
   const { parquet, planning, candidateGroups } = group.file
-  const hasIndex = planning.query.pushdown.pageIndex && Boolean(group.chunkOf(column).columnIndexOffset)
-  return parquet.isRemote && hasIndex && parquet.metadata.rowGroups.length > 1 && candidateGroups() === 1
+  const { columnIndexOffset, metaData } = group.chunkOf(column)
+  const hasIndex = planning.query.pushdown.pageIndex && Boolean(columnIndexOffset)
+  const isSmall = metaData.bloomFilterLength && metaData.bloomFilterLength <= SMALL_REMOTE_FILTER_BYTES
+  return parquet.isRemote && (hasIndex || !isSmall) && parquet.metadata.rowGroups.length > 1 && candidateGroups() === 1
 }
 
 /** Whether the row group's Bloom filter proves that no row passes a test. */

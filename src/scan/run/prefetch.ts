@@ -20,6 +20,8 @@ const LOOKUP_BYTES = 32 << 20
 /** The most that it adds to get by with fewer requests. */
 const MAX_ADDED_BYTES = 8 << 20
 const MAX_ADDED_SHARE_OF_FILE = 0.1
+/** As many as run at once by default, so that a lookup which needs more than its few still takes one round trip. */
+const REQUESTS_AT_ONCE = 16
 /** So little is worth adding, however small the file. */
 const MIN_ADDED_BYTES = 1 << 20
 
@@ -42,8 +44,10 @@ function unite(all: readonly ByteRanges[]): ByteRanges {
 
 /** Bridges the smallest gaps until there are at most `requests` ranges, unless that adds more than `mostAdded` bytes. */
 function withinRequests(ranges: ByteRanges, requests: number, mostAdded: number): ByteRanges {
-  const gaps = ranges.flatMap((end, i) => (i % 2 === 1 && i + 1 < ranges.length ? ranges[i + 1] - end : []))
-  const bridged = bridge(ranges, gaps.sort((a, b) => b - a)[requests - 1] ?? 0)
+  const gapAfter = (i: number): number => ranges[i + 1] - ranges[i]
+  const gaps = ranges.flatMap((_, i) => (i % 2 === 1 && i + 1 < ranges.length ? i : []))
+  const closed = new Set(gaps.sort((a, b) => gapAfter(b) - gapAfter(a)).slice(requests - 1))
+  const bridged = ranges.filter((_, i) => !closed.has(i) && !closed.has(i - 1))
   return countRows(bridged) - countRows(ranges) <= mostAdded ? bridged : ranges
 }
 
@@ -59,7 +63,10 @@ function fetchesFor({ task, access, requestsLeft }: Job): Fetches {
   if (requestsLeft !== undefined && countRows(everything) <= LOOKUP_BYTES) {
     const mostAdded = Math.min(MAX_ADDED_BYTES, Math.max(MAX_ADDED_SHARE_OF_FILE * access.source.size, MIN_ADDED_BYTES))
     const within = (ranges: ByteRanges, requests: number): ByteRanges =>
-      withinRequests(bridge(ranges, REMOTE_GAP_BYTES), Math.max(requests, 1), mostAdded)
+      [Math.max(requests, 1), REQUESTS_AT_ONCE].reduce(
+        (left, most) => withinRequests(left, most, mostAdded),
+        bridge(ranges, REMOTE_GAP_BYTES),
+      )
     const isNarrowed = countRows(task.rows) < task.rowCount
     if (isNarrowed || !waitsForFilter || requestsLeft < 2) return { first: within(everything, requestsLeft) }
     const first = within(unite(wantedBy(tested)), requestsLeft - 1)
