@@ -17,7 +17,7 @@ async function start(contender, workload) {
 }
 
 /** Each contender's best time and peak memory. They take turns, so that a noisy spell slows them all alike. */
-export async function compare(contenders, workload, { turns, checks }) {
+export async function compare(contenders, workload, { turns, checks, meter }) {
   const players = []
   for (const contender of contenders) players.push(await start(contender, workload))
   for (let turn = 0; turn < turns; turn++) {
@@ -26,6 +26,7 @@ export async function compare(contenders, workload, { turns, checks }) {
       Object.assign(player, { ms: Math.min(ms, player.ms), peakMb })
     }
   }
+  if (meter) for (const player of players) player.traffic = await meter(() => player.ask('once'))
   let expected
   for (const { contender, ask, stop } of players) {
     const answer = checks ? await ask('answer') : {}

@@ -23,6 +23,11 @@ async function answer() {
   return digest.columns
 }
 
-process.on('message', async request => process.send(await { time, answer }[request]()))
+async function once() {
+  await job(workload)
+  return {}
+}
+
+process.on('message', async request => process.send(await { time, answer, once }[request]()))
 process.on('disconnect', () => process.exit())
 process.send('ready')

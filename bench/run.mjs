@@ -6,7 +6,8 @@ import { parseArgs } from 'node:util'
 import { chart } from './chart.mjs'
 import { compare } from './compare.mjs'
 import { DATA, makeData } from './data.mjs'
-import { WORKLOADS } from './workloads.mjs'
+import { compareRemote } from './remote.mjs'
+import { REMOTE_WORKLOADS, WORKLOADS } from './workloads.mjs'
 
 const { values: options } = parseArgs({
   options: {
@@ -31,17 +32,16 @@ console.log(
 console.log('| Workload | Threads | Marquet | Our time over theirs (their time and peak memory) |')
 console.log('| --- | ---: | ---: | --- |')
 
+const isChosen = ({ name }) => new RegExp(options.only).test(name)
+const settings = { turns: Number(options.runs), checks: !options['no-check'] }
 const bars = []
-for (const workload of WORKLOADS.filter(({ name }) => new RegExp(options.only).test(name))) {
+for (const workload of WORKLOADS.filter(isChosen)) {
   const peers = workload.peers.filter(peer => options.peers?.split(',').includes(peer) ?? true)
   for (const [i, threads] of options.threads.split(',').map(Number).entries()) {
     // The other peers have one thread, so more would show nothing new.
     const contenders = ['marquet', ...peers.filter((peer, rank) => i === 0 || rank === 0 || peer === 'polars')]
     const run = { ...workload, path: join(DATA, workload.file), threads }
-    const [ours, ...theirs] = await compare(contenders, run, {
-      turns: Number(options.runs),
-      checks: !options['no-check'],
-    })
+    const [ours, ...theirs] = await compare(contenders, run, settings)
     const ratios = theirs.map(
       peer => `${peer.contender} **${(ours.ms / peer.ms).toFixed(2)}** (${describe(peer, run)})`,
     )
@@ -49,4 +49,5 @@ for (const workload of WORKLOADS.filter(({ name }) => new RegExp(options.only).t
     if (theirs[0]) bars.push({ name: run.name, peer: theirs[0].contender, threads, ratio: ours.ms / theirs[0].ms })
   }
 }
+await compareRemote(REMOTE_WORKLOADS.filter(isChosen), options.threads.split(',').map(Number), settings)
 if (options.chart) writeFileSync(options.chart, chart(bars))

@@ -26,3 +26,19 @@ export const WORKLOADS = [
   { name: 'cat 1,000,000 trips as csv', job: 'print', ...trips, format: 'csv', peers: ['duckdb'] },
   { name: 'schema, as a whole process', job: 'start', file: 'trips.snappy.parquet', peers: ['node'] },
 ]
+
+const oneTrip = { file: 'trips.pages.parquet', where: 'trip_id = 4321987', filter: { trip_id: { $eq: 4321987 } } }
+const longDisputes = {
+  where: "payment_type = 'dispute' and trip_distance > 10",
+  filter: { payment_type: { $eq: 'dispute' }, trip_distance: { $gt: 10 } },
+}
+
+/** `filter` is `where` as hyparquet spells it. */
+// biome-ignore format: a line for each
+export const REMOTE_WORKLOADS = [
+  { name: 'HTTP: look up one row of trips.pages', ...oneTrip },
+  { name: 'HTTP: look up two columns of that row', ...oneTrip, columns: ['fare_amount', 'tip_amount'] },
+  { name: 'HTTP: look up one row of trips.snappy, with no page index', ...oneTrip, file: 'trips.snappy.parquet' },
+  { name: 'HTTP: the first 100 rows of trips.pages', file: 'trips.pages.parquet', limit: 100 },
+  { name: 'HTTP: filter trips.pages, for three columns', file: 'trips.pages.parquet', ...longDisputes, columns: ['payment_type', 'trip_distance', 'fare_amount'] },
+]

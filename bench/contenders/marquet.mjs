@@ -29,6 +29,14 @@ export async function array(workload, digest) {
   digest?.addRows(objects)
 }
 
+export async function remote({ url, threads, where, columns, limit }, digest) {
+  let scan = (await open(url)).scan({ threads })
+  if (where) scan = scan.where(where)
+  if (columns) scan = scan.select(...columns)
+  const objects = await (limit ? scan.limit(limit) : scan).toArray()
+  digest?.addRows(objects)
+}
+
 export const print = ({ path, format, limit, threads }, digest) =>
   pipeNode([CLI, 'cat', path, `--format=${format}`, `--limit=${limit}`, `--threads=${threads}`], digest)
 
