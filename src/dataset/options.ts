@@ -29,7 +29,6 @@ const aName: OptionCheck = (name, value) => {
 }
 
 export const checkOpenOptions: OptionCheck = optionsOf<OpenOptions>({
-  ...REMOTE_CHECKS,
   values: checkValueOptions,
   mergeSchema: aBoolean,
   partitions: checkPartitions,
@@ -39,4 +38,5 @@ export const checkOpenOptions: OptionCheck = optionsOf<OpenOptions>({
   rowNumberColumn: aName,
   verifyChecksums: aBoolean,
   signal: anAbortSignal,
+  ...REMOTE_CHECKS,
 })

@@ -116,15 +116,21 @@ describe('a point lookup in a sorted file', () => {
     expect(bytes).toBeLessThan(12.1 * CHUNK)
   })
 
-  it('takes a request for each page where the gaps between them are too costly', async () => {
+  it('takes at most 4 requests for many columns whose pages lie near each other', async () => {
     const { requests, bytes } = await costOf(indexed, lookUp)
+    expect(requests).toBeLessThanOrEqual(4)
+    expect(bytes).toBeLessThan(12.1 * CHUNK)
+  })
+
+  it('takes a request for each page of a range, where the gaps between them are too costly', async () => {
+    const { requests, bytes } = await costOf(indexed, scan => scan.where('id between 310 and 311'))
     expect(requests).toBeLessThanOrEqual(1 + 13)
     expect(bytes).toBeLessThan(13.1 * PAGE)
   })
 
   it('joins the nearest pages of still more columns, so that all run at once', async () => {
     const file = sortedFile(200, 20, { rowGroupRows: 100, pageSlots: 5, pageIndex: true })
-    const { requests, bytes } = await costOf(file, scan => scan.where('id = 52'))
+    const { requests, bytes } = await costOf(file, scan => scan.where('id between 51 and 52'))
     expect(requests).toBe(1 + 16)
     expect(bytes).toBeLessThan(file.length / 6)
   })

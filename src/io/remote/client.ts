@@ -1,6 +1,6 @@
 // Makes GET requests: a bounded number at once, and again after a setback.
 
-import { onAbort, orAborted, sleep } from '../../base/abort.js'
+import { onAbort, sleep } from '../../base/abort.js'
 import { MarquetError, SourceError } from '../../base/errors.js'
 import type { RemoteOptions } from './options.js'
 import { Reply, Setback, Stall, Watchdog } from './reply.js'
@@ -112,7 +112,7 @@ export class HttpClient {
       const watchdog = new Watchdog(patienceMs, signal)
       let address: Address | undefined
       try {
-        address = await orAborted(target.address(), watchdog.signal)
+        address = await watchdog.watch(target.address())
         return await this.#attempt(target, address, exchange, watchdog)
       } catch (error) {
         watchdog.stop()

@@ -1,6 +1,7 @@
 // Finds a remote file's size and version, and usually its footer too, without a HEAD request: presigned URLs refuse those.
 
 import { LimitExceededError, SourceError } from '../../base/errors.js'
+import { HAS_FILES } from '../../base/platform.js'
 import type { HttpClient, Target } from './client.js'
 import { type Reply, Setback } from './reply.js'
 
@@ -98,7 +99,7 @@ async function probeSize(
 }
 
 /** A page's request for a suffix needs a CORS preflight, which a server may refuse, while one for other ranges does not. */
-const isInPage = (): boolean => typeof location !== 'undefined' && typeof process === 'undefined'
+const isInPage = (): boolean => !HAS_FILES && typeof location !== 'undefined'
 
 export async function makeContact(target: Target, client: HttpClient, signal?: AbortSignal): Promise<Contact> {
   const receive = (reply: Reply): Promise<Partial<Contact>> => fromSuffix(reply, client)

@@ -22,8 +22,8 @@ const MAX_ADDED_BYTES = 8 << 20
 const MAX_ADDED_SHARE_OF_FILE = 0.1
 /** As many as run at once by default, so that a lookup which needs more than its few still takes one round trip. */
 const REQUESTS_AT_ONCE = 16
-/** So little is worth adding, however small the file. */
-const MIN_ADDED_BYTES = 1 << 20
+/** For a lookup of one key, gaps up to this size count as near, however many there are and however small the file. */
+const NEAR_BYTES = 2 << 20
 
 interface Fetches {
   readonly first: ByteRanges
@@ -42,13 +42,14 @@ function unite(all: readonly ByteRanges[]): ByteRanges {
   return all.length > 1 ? union(unite(all.slice(0, half)), unite(all.slice(half))) : (all[0] ?? [])
 }
 
-/** Bridges the smallest gaps until there are at most `requests` ranges, unless that adds more than `mostAdded` bytes. */
-function withinRequests(ranges: ByteRanges, requests: number, mostAdded: number): ByteRanges {
+/** Bridges the smallest gaps until there are at most `requests` ranges, if they are near or add at most `mostAdded` bytes. */
+function withinRequests(ranges: ByteRanges, requests: number, mostAdded: number, nearBytes = 0): ByteRanges {
   const gapAfter = (i: number): number => ranges[i + 1] - ranges[i]
   const gaps = ranges.flatMap((_, i) => (i % 2 === 1 && i + 1 < ranges.length ? i : []))
   const closed = new Set(gaps.sort((a, b) => gapAfter(b) - gapAfter(a)).slice(requests - 1))
   const bridged = ranges.filter((_, i) => !closed.has(i) && !closed.has(i - 1))
-  return countRows(bridged) - countRows(ranges) <= mostAdded ? bridged : ranges
+  const areNear = [...closed].every(i => gapAfter(i) <= nearBytes) && countRows(bridged) <= LOOKUP_BYTES
+  return areNear || countRows(bridged) - countRows(ranges) <= mostAdded ? bridged : ranges
 }
 
 function fetchesFor({ task, access, requestsLeft }: Job): Fetches {
@@ -61,11 +62,13 @@ function fetchesFor({ task, access, requestsLeft }: Job): Fetches {
   const waitsForFilter = filter.length > 0 && task.lateMaterialization && countRows(everything) > SMALL_TASK_BYTES
 
   if (requestsLeft !== undefined && countRows(everything) <= LOOKUP_BYTES) {
-    const mostAdded = Math.min(MAX_ADDED_BYTES, Math.max(MAX_ADDED_SHARE_OF_FILE * access.source.size, MIN_ADDED_BYTES))
+    const mostAdded = Math.min(MAX_ADDED_BYTES, MAX_ADDED_SHARE_OF_FILE * access.source.size)
+    const isPoint = tests.some(test => test.test === 'keys' && test.points?.length === 1)
     const within = (ranges: ByteRanges, requests: number): ByteRanges =>
-      [Math.max(requests, 1), REQUESTS_AT_ONCE].reduce(
-        (left, most) => withinRequests(left, most, mostAdded),
-        bridge(ranges, REMOTE_GAP_BYTES),
+      withinRequests(
+        withinRequests(bridge(ranges, REMOTE_GAP_BYTES), Math.max(requests, 1), mostAdded, isPoint ? NEAR_BYTES : 0),
+        REQUESTS_AT_ONCE,
+        mostAdded,
       )
     const isNarrowed = countRows(task.rows) < task.rowCount
     if (isNarrowed || !waitsForFilter || requestsLeft < 2) return { first: within(everything, requestsLeft) }
