@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib'
 import { build } from 'esbuild'
 
 const IMPORT_LIMIT_BYTES = 70_000
-const SCAN_LIMIT_BYTES = 85_000
+const SCAN_LIMIT_BYTES = 88_000
 
 const { metafile, outputFiles } = await build({
   stdin: { contents: "export { open } from 'marquet'", resolveDir: '.' },

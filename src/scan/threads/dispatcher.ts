@@ -1,19 +1,15 @@
 // Decides where each of a scan's tasks runs, keeps workers busy ahead of the caller, and gives results in order.
 
+import { once } from '../../base/once.js'
 import { Peekable } from '../../base/peekable.js'
 import { countRows } from '../../base/row-ranges.js'
 import { runAhead } from '../../base/run-ahead.js'
 import { byteSize } from '../../vector/vector.js'
 import type { Job } from '../plan/build-task.js'
-import { prefetch } from '../run/prefetch.js'
 import { meanRowBytes, runInline } from '../run/run-task.js'
 import type { Access, Task, TaskResult } from '../task.js'
-import { Pool } from './pool.js'
 import type { PoolWorker } from './pool-worker.js'
-import { divideAggregate, divideRows, type Portion } from './portions.js'
-import { RemoteRun } from './remote-run.js'
 import { taskWork } from './work.js'
-import { zip } from './zip.js'
 
 /** In estimated milliseconds. */
 const WORK_WORTH = {
@@ -31,7 +27,7 @@ const MIN_RUN_BUDGET_BYTES = 4 << 20
 const MAX_REMOTE_TASKS = 12
 
 /** For testing, sends even the smallest task to a worker. */
-const isForced = (): boolean => Boolean(globalThis.process?.env.MARQUET_FORCE_THREADS)
+const isForced = (): boolean => Boolean(globalThis.process?.env?.MARQUET_FORCE_THREADS)
 
 interface Run {
   cancel(): void
@@ -56,12 +52,9 @@ interface Flight {
 
 const unfilteredBytes = (task: Task): number => meanRowBytes(task) * countRows(task.rows)
 
-const idlest = (workers: readonly PoolWorker[]): PoolWorker =>
-  workers.reduce((best, worker) => (worker.backlog < best.backlog ? worker : best))
-
-async function* partialsOf(results: AsyncIterable<TaskResult>): AsyncGenerator<TaskResult, void, void> {
-  for await (const result of results) if (result.partial) yield result
-}
+const loadPrefetch = once(() => import('../run/prefetch.js'))
+const loadOnWorkers = once(async () => (onWorkers = await import('./on-workers.js')))
+let onWorkers: typeof import('./on-workers.js') | undefined
 
 /** A remote task begins at once, so that its round trips overlap those of the tasks before it. */
 function startInline(task: Task, access: Access): Run & { results: AsyncIterable<TaskResult> } {
@@ -119,7 +112,7 @@ export class Dispatcher {
       const { task } = job
       flight.abandonPlan = job.abandonPlan
       const { access, bytes } = task.file.isRemote
-        ? prefetch(job, flight.over.signal)
+        ? (await loadPrefetch()).prefetch(job, flight.over.signal)
         : { access: job.access, bytes: 0 }
       const work = taskWork(task)
       // A task that stops at its first matches may end at once, and make those after it needless.
@@ -130,6 +123,7 @@ export class Dispatcher {
       const remoteShare = Math.max(1 / MAX_REMOTE_TASKS, (bytes + unfilteredBytes(task) / 8) / SCAN_BUDGET_BYTES)
       const share = mayBeLast ? 1 : task.file.isRemote ? Math.min(localShare, remoteShare) : localShare
       if (workers.length === 0 || (work < WORK_WORTH.aMessage && !isForced())) {
+        if (flight.over.signal.aborted) return
         const run = startInline(task, access)
         flight.runs.add(run)
         yield { task, results: run.results, runs: [run], share }
@@ -138,23 +132,26 @@ export class Dispatcher {
 
       const tasksLeft = 1 + (mayBeLast ? 0 : await jobs.count(RUNS_PER_WORKER * workers.length))
       const budget = Math.max(SCAN_BUDGET_BYTES / (RUNS_PER_WORKER * workers.length), MIN_RUN_BUDGET_BYTES)
-      for (const { tasks, origins, isEcho } of this.#divide(task, workers.length, tasksLeft, budget)) {
+      const { divideAggregate, divideRows, startPortion } = await loadOnWorkers()
+      const portions = task.aggregation
+        ? divideAggregate(task, workers.length, tasksLeft)
+        : divideRows(task, workers.length, tasksLeft, this.#expectedBytes(task) / budget)
+      for (const portion of portions) {
         // While the caller paused, workers may have ended for want of work, or died.
         const alive = workers.every(({ state }) => state === 'ready') ? workers : await this.#workersFor(work)
         if (flight.over.signal.aborted) return
-        const runs = alive.length === 0 ? [] : tasks.map(part => new RemoteRun(idlest(alive), part, access, budget))
+        const { runs, results } = startPortion(portion, alive, access, budget)
         for (const run of runs) flight.runs.add(run)
-        const parts = tasks.map((part, i) => runs[i]?.results() ?? runInline(part, access))
-        const results = parts.length > 1 ? zip(parts, origins) : isEcho ? partialsOf(parts[0]) : parts[0]
-        yield { task: { ...task, rows: tasks[0].rows }, results, runs, share: share * parts.length }
+        yield { task: { ...task, rows: portion.tasks[0].rows }, results, runs, share: share * portion.tasks.length }
       }
     }
   }
 
   /** None while the scan is too small to repay them, or where they cannot start. */
   async #workersFor(work: number): Promise<PoolWorker[]> {
-    const isWorthIt = isForced() || this.#plannedWork >= (Pool.isWarm ? WORK_WORTH.warmWorkers : WORK_WORTH.aNewWorker)
-    const pool = this.#threads !== 1 && isWorthIt ? await Pool.shared() : undefined
+    const isWorthIt =
+      isForced() || this.#plannedWork >= (onWorkers?.Pool.isWarm ? WORK_WORTH.warmWorkers : WORK_WORTH.aNewWorker)
+    const pool = this.#threads !== 1 && isWorthIt ? await (await loadOnWorkers()).Pool.shared() : undefined
     const threads = this.#threads ?? pool?.cores ?? 1
     if (!pool || threads === 1) return []
     const wanted = Math.min(threads, 2 + Math.floor(this.#plannedWork / WORK_WORTH.aNewWorker))
@@ -165,10 +162,8 @@ export class Dispatcher {
     return workers.length > 1 ? workers : []
   }
 
-  #divide(task: Task, workers: number, tasksLeft: number, budget: number): Portion[] {
+  #expectedBytes(task: Task): number {
     const passing = task.filter.length === 0 ? 1 : this.#passedBytes / Math.max(this.#testedBytes, 1)
-    return task.aggregation
-      ? divideAggregate(task, workers, tasksLeft)
-      : divideRows(task, workers, tasksLeft, (passing * unfilteredBytes(task)) / budget)
+    return passing * unfilteredBytes(task)
   }
 }
