@@ -4,7 +4,7 @@ import { Command, CommanderError, InvalidArgumentError as InvalidFlagError, Opti
 import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
 import { agg, cat, explain, schema } from './commands.js'
 import { FORMATS, ROW_FORMATS } from './formats.js'
-import { exitWhenOutputFails, reportError } from './output.js'
+import { exitWhenOutputFails, reportError, withoutSecrets } from './output.js'
 
 const FAILURE = 1
 const WRONG_USAGE = 2
@@ -29,6 +29,7 @@ const program = new Command('marquet')
   .version(version)
   .showHelpAfterError('(add --help for usage)')
   .exitOverride()
+  .configureOutput({ outputError: (message, write) => write(withoutSecrets(message)) })
   .addHelpText(
     'after',
     `

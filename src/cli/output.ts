@@ -5,6 +5,14 @@ import { escapeControls, escapeControlsInLines } from './terminal-text.js'
 /** The two lines with which a parse error points at its place. Any other line break came from a name or a value. */
 const EXCERPT = /\n {2}.*\n {2,}\^$/
 
+/** A message about wrong usage quotes the argument, which may be a signed URL or a misspelt flag's header. */
+export function withoutSecrets(message: string): string {
+  return message
+    .replace(/\/\/[^\s/]*@/g, '//')
+    .replace(/(:\/\/[^\s?]*)\?[^\s']*/g, '$1')
+    .replace(/(unknown option '[^=']*)=.*'/s, "$1'")
+}
+
 export function reportError(message: string): void {
   const excerpt = EXCERPT.exec(message)?.[0] ?? ''
   const reason = message.slice(0, message.length - excerpt.length)

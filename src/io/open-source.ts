@@ -25,7 +25,7 @@ export interface FoundFile {
 /** Undefined for a path. */
 function urlOf(source: string | URL): URL | undefined {
   if (typeof source !== 'string') return source
-  const isUrl = /^([a-z][a-z\d+.-]+:\/\/|https?:)/i.test(source)
+  const isUrl = /^([a-z][a-z\d+.-]+:\/\/|[\s"'<]*https?:)/i.test(source)
   if (!isUrl && HAS_FILES) return undefined
   try {
     return new URL(source, isUrl ? undefined : location.href)

@@ -21,18 +21,23 @@ export interface Contact {
 }
 
 export const versionOf = ({ headers }: Reply): Version => ({
-  etag: headers.get('etag')?.replace(/^W\//, '') ?? null,
+  etag: headers.get('etag'),
   modified: headers.get('last-modified'),
 })
 
 export const hasChanged = (): SourceError => new SourceError('the file has changed since it was opened; open it again')
 
-/** A browser may hide the ETag, but never the time. */
+/** Only a strong ETag vouches for the bytes by itself. A proxy may weaken one, and a browser may hide it. */
 export function checkVersion(pinned: Version, reply: Reply): void {
   const { etag, modified } = versionOf(reply)
-  const differs =
-    pinned.etag && etag ? pinned.etag !== etag : pinned.modified && modified && pinned.modified !== modified
-  if (differs) throw hasChanged()
+  const tags = pinned.etag && etag ? [pinned.etag, etag].map(tag => tag.replace(/^W\//, '')) : undefined
+  if (tags && tags[0] !== tags[1]) throw hasChanged()
+  if (tags?.[0] === pinned.etag) return
+  if (pinned.modified && modified) {
+    if (pinned.modified !== modified) throw hasChanged()
+  } else if (!tags && (pinned.etag || pinned.modified) && reply.status !== 416) {
+    throw new SourceError('the file may have changed: the server no longer gives its ETag or Last-Modified')
+  }
 }
 
 /** Undefined where the header is absent, or hidden by a browser. The size is NaN where the server does not know it. */

@@ -74,13 +74,14 @@ export class HttpSource implements ByteSource {
         await this.#takeWhole(reply)
         return target.set(this.#held(offset, target.length))
       }
-      this.#checkRange(reply, offset + filled)
+      const end = Math.min(this.#checkRange(reply, offset + filled) - offset, target.length)
       try {
         for await (const chunk of reply.chunks()) {
-          target.set(chunk.subarray(0, target.length - filled), filled)
-          filled += chunk.length
+          const wanted = chunk.subarray(0, Math.max(end - filled, 0))
+          target.set(wanted, filled)
+          filled += wanted.length
           // Reading on to the body's end, where that is next, keeps the connection for another request.
-          if (filled > target.length) return
+          if (wanted.length < chunk.length) break
         }
       } catch (error) {
         if (filled < target.length) throw error
@@ -91,11 +92,13 @@ export class HttpSource implements ByteSource {
     return this.#client.get(this.#target, { range, expected: [416], receive, progress: () => filled }, signal)
   }
 
-  #checkRange(reply: Reply, start: number): void {
+  /** Returns where the reply's range ends, if it says. */
+  #checkRange(reply: Reply, start: number): number {
     const range = contentRangeOf(reply)
     if (reply.status === 416 || (range?.size && range.size !== this.size)) throw hasChanged()
     if (range && range.start !== start)
       throw new SourceError(`the server sent bytes from ${range.start}, not from ${start}`)
+    return range?.end ?? this.size
   }
 
   /** The server has ignored the range. The first such reply is read to its end, for all reads from then on. */

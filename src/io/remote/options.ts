@@ -25,6 +25,7 @@ export interface RemoteOptions {
 
 const someHeaders: OptionCheck = (name, value) => {
   try {
+    if (Object.values(value as object).some(text => text === undefined || text === null)) throw new TypeError()
     new Headers(value as Record<string, string>)
   } catch {
     // The runtime's own message would show the value, which may be a secret.

@@ -17,11 +17,11 @@ export class Remote {
   }
 
   /** Opens the file anew for each scan, unless that would mean downloading it whole again. */
-  opener(target: Target): FoundFile['source'] {
+  opener(target: Target | (() => Target)): FoundFile['source'] {
     let downloaded: HttpSource | undefined
     return async signal => {
       if (downloaded) return downloaded
-      const source = await HttpSource.open(target, this.client, signal)
+      const source = await HttpSource.open(typeof target === 'function' ? target() : target, this.client, signal)
       source.onDownload = () => {
         if (downloaded || this.#keptBytes + source.size > this.client.maxDownloadBytes) return
         this.#keptBytes += source.size
@@ -33,8 +33,9 @@ export class Remote {
   }
 
   fileAt(url: URL): FoundFile {
-    const target = urlTarget(url, this.options)
+    // A new one for each opening, since a redirect may lead elsewhere by then.
+    const target = (): Target => urlTarget(url, this.options)
     const folders = url.pathname.split('/').slice(1, -1)
-    return { name: target.name, folders, rootDepth: folders.length, source: this.opener(target) }
+    return { name: target().name, folders, rootDepth: folders.length, source: this.opener(target) }
   }
 }
