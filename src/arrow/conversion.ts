@@ -4,7 +4,8 @@ import type { Schema } from '@uwdata/flechette'
 import { invalidArgument } from '../base/arguments.js'
 import { locate, UnsupportedError } from '../base/errors.js'
 import type { Scan } from '../scan/scan.js'
-import type { Table } from '../scan/table.js'
+import type { ListedFile } from '../scan/table.js'
+import type { Field } from '../schema/field.js'
 import { fieldAt } from '../schema/lookup.js'
 import type { Batch } from '../vector/batch.js'
 import { nullVector } from '../vector/vector.js'
@@ -29,14 +30,21 @@ export function checkArguments(scan: unknown, options: ArrowOptions): void {
 }
 
 /** A column that the first file does not store is constant or null there, which suits a dictionary. */
-async function storedDictionaries({ files: [first] }: Table): Promise<Settings['hasDictionary']> {
-  const file = await first?.open(undefined)
-  return path => {
-    const column = file && fieldAt(file.fields, path)?.column
-    if (!column) return true
-    const encodings = file.metadata.rowGroups[0]?.columns[column.index]?.metaData?.encodings ?? []
-    return encodings.includes('RLE_DICTIONARY') || encodings.includes('PLAIN_DICTIONARY')
+async function storedDictionaries(
+  listing: AsyncIterable<ListedFile>,
+  output: readonly Field[],
+): Promise<Settings['hasDictionary']> {
+  for await (const { dataFile } of listing) {
+    const file = await dataFile.open(undefined)
+    const fields = dataFile.fieldsOf(file, output)
+    return path => {
+      const column = fieldAt(fields, path)?.column
+      if (!column) return true
+      const encodings = file.metadata.rowGroups[0]?.columns[column.index]?.metaData?.encodings ?? []
+      return encodings.includes('RLE_DICTIONARY') || encodings.includes('PLAIN_DICTIONARY')
+    }
   }
+  return () => false
 }
 
 export async function conversionOf<Row, Whole>(scan: Scan<Row, Whole>, options: ArrowOptions): Promise<Conversion> {
@@ -45,7 +53,7 @@ export async function conversionOf<Row, Whole>(scan: Scan<Row, Whole>, options: 
   const settings: Settings = {
     values: table.values,
     int96Unit: INT96_UNITS[int96Unit],
-    hasDictionary: dictionaries === 'auto' ? await storedDictionaries(table) : () => dictionaries,
+    hasDictionary: dictionaries === 'auto' ? await storedDictionaries(scan.files(), fields) : () => dictionaries,
   }
   const columns = fields.map(field => columnOf(field, [], settings))
   return {

@@ -85,10 +85,15 @@ function binary(field: Field): Mapping {
   if (!width) return { type: arrow.binary(), toArray: vector => bytesOf(vector, field) }
   return {
     type: arrow.fixedSizeBinary(width),
-    toArray: vector =>
-      vector.kind === 'constant' && !vector.value
-        ? { ...nullsOf(vector), values: new Uint8Array(checkVectorBytes(width * vector.length)) }
-        : { ...nullsOf(vector), values: (flatten(vector, field) as FixedVector).values },
+    toArray(vector) {
+      const flat = flatten(vector, field) as FixedVector | BytesVector
+      if (flat.kind === 'fixed') return { ...nullsOf(flat), values: flat.values }
+      // A column that the file lacks has no bytes under its nulls.
+      const values = new Uint8Array(checkVectorBytes(width * flat.length))
+      for (let i = 0; i < flat.length; i++)
+        values.set(flat.values.subarray(flat.offsets[i], flat.offsets[i + 1]), i * width)
+      return { ...nullsOf(flat), values }
+    },
   }
 }
 

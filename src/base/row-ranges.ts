@@ -1,3 +1,5 @@
+import { countAtOrBelow } from './search.js'
+
 /** Ascending starts and ends of runs of rows, alternating. Runs are not empty and do not touch. Plain data. */
 export type RowRanges = readonly number[]
 
@@ -15,14 +17,34 @@ export function appendRun(ranges: number[], start: number, end: number): void {
 
 export function countRows(ranges: RowRanges): number {
   let count = 0
-  for (const [start, end] of runsOf(ranges)) count += end - start
+  for (let i = 0; i < ranges.length; i += 2) count += ranges[i + 1] - ranges[i]
   return count
 }
 
 export function union(a: RowRanges, b: RowRanges): RowRanges {
   const united: number[] = []
-  for (const [start, end] of [...runsOf(a), ...runsOf(b)].sort((x, y) => x[0] - y[0])) appendRun(united, start, end)
+  for (let i = 0, j = 0; i < a.length || j < b.length; ) {
+    if (j === b.length || a[i] < b[j]) appendRun(united, a[i++], a[i++])
+    else appendRun(united, b[j++], b[j++])
+  }
   return united
+}
+
+export function unionOfAll(all: readonly RowRanges[]): RowRanges {
+  const half = all.length >> 1
+  return all.length > 1 ? union(unionOfAll(all.slice(0, half)), unionOfAll(all.slice(half))) : (all[0] ?? [])
+}
+
+/** Of the `count` rows from `first` on, those outside the ranges, counted from `first`. */
+export function rowsOutside(ranges: RowRanges, first: number, count: number): RowRanges {
+  const outside: number[] = []
+  let start = 0
+  for (let i = countAtOrBelow(ranges, first) & ~1; ranges[i] < first + count; i += 2) {
+    appendRun(outside, start, ranges[i] - first)
+    start = ranges[i + 1] - first
+  }
+  appendRun(outside, start, count)
+  return outside
 }
 
 export function intersection(a: RowRanges, b: RowRanges): RowRanges {
@@ -38,11 +60,11 @@ export function intersection(a: RowRanges, b: RowRanges): RowRanges {
 /** Leaves out the first `skip` rows, and keeps at most `take` of the rest. */
 export function sliceRows(ranges: RowRanges, skip: number, take: number): RowRanges {
   const sliced: number[] = []
-  for (const [start, end] of runsOf(ranges)) {
-    const from = Math.min(start + skip, end)
-    const to = Math.min(from + take, end)
+  for (let i = 0; i < ranges.length && take > 0; i += 2) {
+    const from = Math.min(ranges[i] + skip, ranges[i + 1])
+    const to = Math.min(from + take, ranges[i + 1])
     appendRun(sliced, from, to)
-    skip -= from - start
+    skip -= from - ranges[i]
     take -= to - from
   }
   return sliced

@@ -4,9 +4,8 @@ import { mapAhead } from '../base/map-ahead.js'
 import type { FileMetadata } from '../format/metadata.js'
 import { type FoundFile, fileFinder, type Source } from '../io/open-source.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
-import type { Table } from '../scan/table.js'
 import type { FileSchema } from '../schema/file-schema.js'
-import { openFileTable } from './file-table.js'
+import { type FileTable, openFileTable } from './file-table.js'
 import { checkOpenOptions, type OpenOptions } from './options.js'
 
 const SOURCES_AT_ONCE = 16
@@ -17,10 +16,10 @@ export class Dataset<Row = Record<string, unknown>> {
   readonly schema: FileSchema
   /** The files' names, in the order in which they are read. */
   readonly files: readonly string[]
-  readonly #table: Table
+  readonly #table: FileTable
 
   /** @internal */
-  constructor(table: Table, files: readonly string[]) {
+  constructor(table: FileTable, files: readonly string[]) {
     this.schema = table.schemaOf(table.fields)
     this.files = Object.freeze(files)
     this.#table = table

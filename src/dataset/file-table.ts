@@ -2,6 +2,7 @@
 
 import { InvalidArgumentError, SchemaIncompatibleError } from '../base/errors.js'
 import { mapAhead } from '../base/map-ahead.js'
+import { once } from '../base/once.js'
 import type { FoundFile } from '../io/open-source.js'
 import { ParquetFile } from '../scan/plan/parquet-file.js'
 import { type DataFile, FILES_AT_ONCE, type Table } from '../scan/table.js'
@@ -9,11 +10,12 @@ import type { Field } from '../schema/field.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
 import { SchemaElement } from '../schema/schema-element.js'
-import type { StoredField } from '../schema/stored-field.js'
+import { constantField, type StoredField } from '../schema/stored-field.js'
 import { elementsOfField, elementsOfNode } from '../schema/to-elements.js'
 import { type ConstantColumn, generatedField, keyOfValue } from './generated.js'
 import type { OpenOptions } from './options.js'
 import { partitionColumns } from './partitions.js'
+import type { PartitionedFile } from './prune-partitions.js'
 import { Reference } from './reference.js'
 
 /** A column that is whole keeps the elements that the first file has for it, legacy shapes included. */
@@ -34,7 +36,14 @@ function fileNames(name: string, files: readonly FoundFile[]): ConstantColumn {
   return { field, keys: files.map(file => keyOfValue(file.name, field) ?? null) }
 }
 
-export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<Table> {
+export interface FileTable extends Table {
+  readonly files: readonly DataFile[]
+}
+
+/** Loaded by the first scan that has a filter. */
+const loadPruning = once(() => import('./prune-partitions.js'))
+
+export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<FileTable> {
   const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
   const precedent = {}
   const open = async ({ source }: FoundFile, signal: AbortSignal | undefined): Promise<ParquetFile> =>
@@ -63,15 +72,36 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
 
   const generated = constants.map(({ field }) => field)
   const isStored = ({ name }: Field): boolean => name !== rowNumberColumn && !fieldNamed(generated, name)
-  const files = found.map(
-    ({ source, size }, position): DataFile => ({
-      constants: new Map(
-        constants.flatMap(({ field, keys }) => (keys[position] === undefined ? [] : [[field.name, keys[position]]])),
-      ),
+
+  function fieldsOf(
+    keys: PartitionedFile['constants'],
+    file: ParquetFile,
+    touched: readonly Field[],
+  ): readonly StoredField[] {
+    const stray = touched.find(
+      ({ name }) => fieldNamed(generated, name) && !keys.has(name) && fieldNamed(file.fields, name),
+    )
+    if (stray) {
+      const reason = 'the file stores it, but other files take it from their folders; partitions: false ignores those'
+      throw new SchemaIncompatibleError(reason, { file: file.name, column: stray.name })
+    }
+    reference.check(file, touched.filter(isStored))
+    if (keys.size === 0) return file.fields
+    const given = Array.from(keys, ([name, key]) => constantField(named.get(name) as Field, key))
+    return [...file.fields.filter(({ name }) => !keys.has(name)), ...given]
+  }
+
+  const files = found.map(({ source, size }, position): PartitionedFile => {
+    const own = new Map(
+      constants.flatMap(({ field, keys }) => (keys[position] === undefined ? [] : [[field.name, keys[position]]])),
+    )
+    return {
+      constants: own,
       size: async signal => size ?? (position === 0 ? first.source : await source(signal)).size,
       open: async signal => (position === 0 ? first : open(found[position], signal)),
-    }),
-  )
+      fieldsOf: (file, touched) => fieldsOf(own, file, touched),
+    }
+  })
   return {
     fields: [...named.values()],
     files,
@@ -81,15 +111,14 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
     verifyChecksums: options.verifyChecksums ?? true,
     checksLazily: options.schemaCheck === 'lazy',
     schemaOf: fields => schemaOf(fields, first),
-    check({ constants }, file, touched) {
-      const stray = touched.find(
-        ({ name }) => fieldNamed(generated, name) && !constants.has(name) && fieldNamed(file.fields, name),
-      )
-      if (stray) {
-        const reason = 'the file stores it, but other files take it from their folders; partitions: false ignores those'
-        throw new SchemaIncompatibleError(reason, { file: file.name, column: stray.name })
-      }
-      reference.check(file, touched.filter(isStored))
+    isPartitionedBy: ({ names }) => files[0].constants.has(names[0]),
+    async *list(planning, isBackwards) {
+      const { filter, impossible, pushdown } = planning.query
+      const prunes = pushdown.partitions && (impossible.length > 0 || (filter.length > 0 && constants.length > 0))
+      const listed = prunes
+        ? await (await loadPruning()).prunePartitions(files, planning)
+        : files.map(dataFile => ({ dataFile, filter }))
+      yield* isBackwards ? listed.reverse() : listed
     },
   }
 }

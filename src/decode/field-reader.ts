@@ -1,9 +1,10 @@
 // A tree of readers mirrors the schema. Leaves decode; the fields above them take their shape from the leaves' levels.
 
 import { CorruptFileError } from '../base/errors.js'
+import { constantVector } from '../expr/constants.js'
 import { formatPath } from '../schema/path.js'
 import { columnsOf, hasColumns, type StoredColumn, type StoredField } from '../schema/stored-field.js'
-import { nullVector, type Vector } from '../vector/vector.js'
+import { noNulls, type Vector } from '../vector/vector.js'
 import type { DecodeContext } from './context.js'
 import { LeafReader } from './leaf-reader.js'
 import type { Levels } from './levels.js'
@@ -53,8 +54,12 @@ class GroupReader implements FieldReader {
     this.#checkAgreement()
 
     const { length } = vectors.find(Boolean) as Vector
-    const children = vectors.map(vector => vector ?? nullVector(length))
     const nulls = this.levels.nullsOf(field)
+    const children = field.children.map(
+      (child, i) =>
+        vectors[i] ??
+        constantVector(child.constant ?? null, child, field.type.kind === 'struct' ? nulls : noNulls(length)),
+    )
     if (field.type.kind === 'struct') return { kind: 'struct', ...nulls, children }
     return { kind: 'list', ...nulls, offsets: this.levels.offsetsOf(field), children }
   }

@@ -9,6 +9,7 @@ import { checkVectorBytes, type FixedVector, type Nulls, nullVector, type Vector
 import type { Address } from '../wasm/kernels.js'
 import type { Region } from '../wasm/workspace.js'
 import type { DecodeContext } from './context.js'
+import { promote } from './promote.js'
 import { rebaseJulian } from './rebase.js'
 import { BytesBuffer, type ValueBuffer } from './value-buffers.js'
 
@@ -95,8 +96,12 @@ export function leafVector(
   context: DecodeContext,
   home?: Region,
 ): Vector {
-  const { type } = field
+  const { type, storedType } = field
   const { workspace } = context
+  if (storedType) {
+    const stored = leafVector({ ...field, type: storedType, storedType: undefined }, buffer, nulls, context)
+    return promote(stored, storedType, type)
+  }
   if (type.kind === 'null') return nullVector(nulls.length)
   if (buffer instanceof BytesBuffer && type.kind !== 'decimal') return byteArrayVector(buffer, nulls, context, home)
 

@@ -27,12 +27,20 @@ export type Test =
   | { readonly test: 'like'; readonly column: ColumnRef; readonly negated: boolean; readonly pattern: string }
   | KeyTest
 
+/** Passes the rows whose key, in these columns, does not have at least this rank in a table of deleted keys. */
+export interface Exclusion {
+  readonly test: 'notDeleted'
+  readonly columns: readonly ColumnRef[]
+  readonly keyTable: number
+  readonly rank: number
+}
+
 export type Condition = Test | { readonly test: 'and' | 'or'; readonly operands: readonly Condition[] }
 
 /** One of the conditions that a row must all meet. */
 export interface Conjunct {
   readonly text: string
-  readonly condition: Condition
+  readonly condition: Condition | Exclusion
 }
 
 export type Filter = readonly Conjunct[]
@@ -44,11 +52,17 @@ export function combine(test: 'and' | 'or', operands: readonly (Condition | bool
   return open.length > 1 ? { test, operands: open } : (open[0] ?? !decisive)
 }
 
-export function testsOf(condition: Condition): Test[] {
+function testsOf(condition: Condition | Exclusion): Test[] {
+  if (condition.test === 'notDeleted') return []
   return 'operands' in condition ? condition.operands.flatMap(testsOf) : [condition]
 }
 
 export const testsIn = (filter: Filter): Test[] => filter.flatMap(({ condition }) => testsOf(condition))
+
+export const columnsTestedBy = (condition: Condition | Exclusion): readonly ColumnRef[] =>
+  condition.test === 'notDeleted' ? condition.columns : testsOf(condition).map(test => test.column)
+
+export const columnsIn = (filter: Filter): ColumnRef[] => filter.flatMap(({ condition }) => columnsTestedBy(condition))
 
 function settle(condition: Condition, judge: (test: Test) => Verdict): Condition | boolean {
   if ('operands' in condition)
@@ -64,7 +78,7 @@ function settle(condition: Condition, judge: (test: Test) => Verdict): Condition
 export function residual(filter: Filter, judge: (test: Test) => Verdict): Filter | undefined {
   const left: Conjunct[] = []
   for (const { text, condition } of filter) {
-    const open = settle(condition, judge)
+    const open = condition.test === 'notDeleted' ? condition : settle(condition, judge)
     if (open === false) return undefined
     if (open !== true) left.push({ text, condition: open })
   }

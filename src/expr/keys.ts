@@ -85,7 +85,7 @@ export function floatOfKey(key: bigint): number {
   return float[0]
 }
 
-function nullsAmong(keys: readonly (Key | null)[]): Nulls {
+export function nullsAmong(keys: readonly unknown[]): Nulls {
   const { length } = keys
   const validity = new Uint8Array(bitmapBytes(length))
   let nullCount = 0

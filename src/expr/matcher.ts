@@ -1,10 +1,11 @@
 // The second of the two evaluators: which entries of vectors pass a condition.
 
-import { type BytesVector, bitmapBytes, type FixedVector, type Vector } from '../vector/vector.js'
+import { type BytesVector, bitmapBytes, type FixedVector, noNulls, type Vector } from '../vector/vector.js'
 import type { Address } from '../wasm/kernels.js'
 import type { Region } from '../wasm/workspace.js'
+import { constantVector } from './constants.js'
 import type { ColumnRef, Condition, Test } from './filter.js'
-import { boundKeys, type KeySet } from './key-set.js'
+import { boundKeys, type KeySet, type Verdict } from './key-set.js'
 import type { KeySpace, Keys } from './key-space.js'
 import { bytesOfKey, packByteKeys } from './keys.js'
 
@@ -67,6 +68,11 @@ export class Matcher {
     const rows = this.#rows.reserve(4 * length)
     const count = workspace.kernels.listBits(bits, length, rows)
     return count === length ? undefined : workspace.copyOut(Int32Array, rows, count)
+  }
+
+  /** Unlike statistics, this settles any test. */
+  judgeConstant(test: Test, key: string | null): Verdict {
+    return this.select(test, column => constantVector(key, column, noNulls(1)), 1) ? 'none' : 'all'
   }
 
   #evaluate(condition: Condition, vectorOf: VectorOf): Bitmap {

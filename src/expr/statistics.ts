@@ -4,11 +4,13 @@ import type { ColumnOrder, Statistics } from '../format/metadata.js'
 import type { ColumnIndex } from '../format/page-index.js'
 import { isJulian, type Quirks } from '../format/quirks.js'
 import { type DataType, UNITS_PER_SECOND } from '../schema/field.js'
+import { rescaler } from '../schema/promotion.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
 import { gregorianFromHybrid, SECONDS_PER_DAY } from '../time/calendar.js'
 import { REBASE_BEFORE_SECONDS } from '../time/spark-rebase.js'
+import { strideOf } from '../vector/layout.js'
 import type { Facts } from './facts.js'
-import { type Key, keyOfInteger, NAN_KEY } from './keys.js'
+import { integerOfKey, type Key, keyOfInteger, NAN_KEY } from './keys.js'
 import { keyOfStored } from './stored-keys.js'
 
 /** A leaf outside any list, and what its file says of its bounds. */
@@ -87,11 +89,23 @@ function boundsOf(statistics: Statistics, provenance: Provenance): Bounds {
   return isJulian(type, quirks) ? rebased(bounds, type) : bounds
 }
 
+function promotedBounds(statistics: Statistics, provenance: Provenance): Bounds {
+  const { type, storedType } = provenance.field
+  if (!storedType) return boundsOf(statistics, provenance)
+  const bounds = boundsOf(statistics, { ...provenance, field: { ...provenance.field, type: storedType } })
+  if (storedType.kind === 'int96') return {}
+  if (type.kind === 'float' || strideOf(type) === undefined || type.kind === 'uuid') return bounds
+  const [min, max] = [bounds.min, bounds.max].map(key =>
+    key === undefined ? 0 : keyOfInteger(rescaler(storedType, type)(integerOfKey(key, storedType)), type),
+  )
+  return typeof min === 'number' || typeof max === 'number' ? {} : { ...bounds, min, max }
+}
+
 export function factsOfStatistics(statistics: Statistics, rows: number, provenance: Provenance): Facts {
   const { field } = provenance
   if (field.type.kind === 'null') return { rows, nullCount: rows }
   const { nullCount = -1, nanCount } = statistics
-  const bounds = boundsOf(statistics, provenance)
+  const bounds = promotedBounds(statistics, provenance)
   const isPlausible = nullCount >= 0 && (nullCount < rows || (nullCount === rows && !hasValueBounds(statistics)))
   return {
     rows,

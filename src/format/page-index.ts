@@ -82,7 +82,13 @@ export function pageOf({ firstRows }: PageDirectory, row: number): number {
 /** The runs of pages that hold any of the rows, as ranges of their positions. */
 export function pagesHolding(rows: RowRanges, directory: PageDirectory): RowRanges {
   const pages: number[] = []
-  for (const [start, end] of runsOf(rows)) appendRun(pages, pageOf(directory, start), pageOf(directory, end - 1) + 1)
+  for (let i = 0, covered = 0; i < rows.length; i += 2) {
+    // Deletes leave many runs in a page.
+    if (rows[i + 1] <= covered) continue
+    const end = pageOf(directory, rows[i + 1] - 1) + 1
+    appendRun(pages, pageOf(directory, rows[i]), end)
+    covered = directory.firstRows[end]
+  }
   return pages
 }
 

@@ -5,17 +5,25 @@ import type { PlainObject } from '../vector/objects.js'
 import type { Aggregation } from './aggregate/functions.js'
 import { Merger } from './aggregate/merger.js'
 import { advance, type Execution } from './execute.js'
-import { divideAggregation } from './plan/aggregates.js'
+import { answerFromSummary, divideAggregation } from './plan/aggregates.js'
 import { buildJob, type Job } from './plan/build-task.js'
 import { candidatesOf } from './plan/candidates.js'
+import type { ListedFile } from './table.js'
 import { Dispatcher } from './threads/dispatcher.js'
 
 export async function aggregateRows(execution: Execution, aggregation: Aggregation): Promise<PlainObject[]> {
   const dispatcher = new Dispatcher(execution.threads)
   const merger = new Merger(aggregation, execution.query.table.values)
+  function settles(file: ListedFile): boolean {
+    const answered = answerFromSummary(file, execution.query)
+    if (!answered) return false
+    merger.add(answered)
+    advance(execution, file.dataFile.summary?.rows ?? 0)
+    return true
+  }
   async function* jobs(): AsyncGenerator<Job, void, void> {
     const order = { isBackwards: false, enoughRows: Number.POSITIVE_INFINITY }
-    for await (const candidate of candidatesOf(execution, order)) {
+    for await (const candidate of candidatesOf({ ...execution, settles }, order)) {
       const { answered, goal } = divideAggregation(candidate, aggregation)
       if (answered) merger.add(answered)
       if (goal) yield buildJob(candidate, goal)

@@ -1,10 +1,10 @@
 // From the steps of a scan to what a planner needs.
 
 import { type BoundConjunct, bindFilter, columnFinder } from '../expr/bind.js'
-import { type ColumnRef, type Filter, testsIn } from '../expr/filter.js'
+import { type ColumnRef, columnsIn, type Filter } from '../expr/filter.js'
 import type { Predicate } from '../expr/predicate.js'
 import { type Field, isNested } from '../schema/field.js'
-import { lookUp, namesOf } from '../schema/lookup.js'
+import { fieldNamed, lookUp, namesOf } from '../schema/lookup.js'
 import type { Path } from '../schema/path.js'
 import { type FieldPick, prune } from '../schema/prune.js'
 import { type Aggregate, type Aggregation, bindAggregation } from './aggregate/functions.js'
@@ -69,14 +69,15 @@ function picksOf({ name, children }: Field, parents: readonly string[] = []): Fi
 }
 
 function withColumns(table: Table, output: readonly Field[], columns: readonly ColumnRef[]): readonly Field[] {
-  if (columns.length === 0 || output === table.fields) return output
-  return prune(table.fields, [...output.flatMap(field => picksOf(field)), ...columns.map(pickOf)])
+  const { fields, hiddenFields = [] } = table
+  const isHidden = ({ names }: ColumnRef): boolean => !fieldNamed(fields, names[0])
+  if (columns.length === 0 || (output === fields && !columns.some(isHidden))) return output
+  return prune([...fields, ...hiddenFields], [...output.flatMap(field => picksOf(field)), ...columns.map(pickOf)])
 }
 
 /** The output's fields, and those of the filter. */
 export function touchedFields(table: Table, output: readonly Field[], filter: Filter): readonly Field[] {
-  const tested = testsIn(filter).map(test => test.column)
-  return withColumns(table, output, tested)
+  return withColumns(table, output, columnsIn(filter))
 }
 
 export function bindQuery(table: Table, { columns, ...steps }: Steps, request?: AggregateRequest): Query {

@@ -25,7 +25,7 @@ import { type AggregateRequest, bindQuery, type Slice, type Steps, selectedField
 import { RowIterator, rowChunks } from './row-iterator.js'
 import type { Figures, GroupKeys, KnownAggregates, Selected } from './row-types.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
-import type { Table } from './table.js'
+import type { ListedFile, Table } from './table.js'
 
 export interface ScanOptions {
   /** The most worker threads to decode on: by default, one for each core. With 1, and in a small scan, there are none. */
@@ -98,6 +98,11 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   /** @internal */
   get output(): { table: Table; fields: readonly Field[] } {
     return { table: this.#table, fields: selectedFields(this.#table, this.#steps.columns) }
+  }
+
+  /** @internal The files that a run would open. */
+  files(): AsyncIterable<ListedFile> {
+    return this.#table.list(this.#begin(new StatsKeeper()), false)
   }
 
   /** Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field. */

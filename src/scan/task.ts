@@ -5,7 +5,7 @@ import type { PageDirectory } from '../format/page-index.js'
 import type { Quirks } from '../format/quirks.js'
 import type { ByteSource } from '../io/byte-source.js'
 import type { Field } from '../schema/field.js'
-import type { StoredField } from '../schema/stored-field.js'
+import type { Constant, StoredField } from '../schema/stored-field.js'
 import type { VectorBatch } from '../vector/vector.js'
 import type { Measure, PartialResult } from './aggregate/partial.js'
 
@@ -15,9 +15,9 @@ export interface TaskChunk extends ChunkLocation {
   readonly probesDictionary?: boolean
 }
 
-/** A column that the file does not store: a key, as text, or null in every row; or else the row's number in the file. */
+/** A column that the file does not store: a constant, or else the row's number in the file. */
 export type GeneratedColumn = { readonly field: Field } & (
-  | { readonly key: string | null }
+  | { readonly constant: Constant }
   | { readonly firstRow: number }
 )
 
@@ -39,7 +39,7 @@ export interface Task {
   }
   readonly rowGroup: number
   readonly rowCount: number
-  /** The rows to look at, counted from the row group's first. */
+  /** The rows to look at, counted from the row group's first. Those that were deleted by position are not among them. */
   readonly rows: RowRanges
   readonly filter: Filter
   /** Of the rows that pass the filter, how many to leave out, and then how many to keep at most. */
@@ -68,6 +68,8 @@ export interface TaskResult extends VectorBatch {
 export interface Access {
   readonly source: ByteSource
   readonly signal?: AbortSignal
+  /** Gives the bytes of a `KeyTable` that the task's filter names. */
+  readonly keyTable?: (id: number) => Promise<Uint8Array>
   /** Told of bytes as they are asked for, and of data pages as they are decoded. */
   readonly meter: (bytes: number, pages: number) => void
 }

@@ -20,6 +20,9 @@ export interface StoredColumn {
   readonly elementLevels: readonly number[]
 }
 
+/** A scalar's key as text; a struct's values in order; or for each child of a list or map, the array of its values. */
+export type Constant = string | null | readonly Constant[]
+
 /** A field, with the levels that encode it in one file. Plain data. */
 export interface StoredField extends Field {
   readonly children: readonly StoredField[]
@@ -31,6 +34,10 @@ export interface StoredField extends Field {
   readonly definedLevel: number
   /** Present on a leaf that has data in the file. */
   readonly column?: StoredColumn
+  /** What the column holds, where that has to be promoted to `type`. */
+  readonly storedType?: DataType
+  /** The value of a field that the file does not store. */
+  readonly constant?: Constant
   /** Why the field cannot be read. The rest of the file still can. */
   readonly defect?: string
 }
@@ -120,6 +127,17 @@ function withDistinctNames(fields: StoredField[]): StoredField[] {
     taken.add(`${field.name}_${suffix}`)
     return { ...field, name: `${field.name}_${suffix}` }
   })
+}
+
+/** A field that has one value, in a struct that is not null from `definedLevel` on. */
+export function constantField(
+  { name, type, nullable, children }: Field,
+  constant: Constant,
+  definedLevel = 0,
+): StoredField {
+  const parts = type.kind === 'struct' ? (constant as readonly Constant[] | null) : null
+  const inner = children.map((child, i) => constantField(child, parts?.[i] ?? null, definedLevel))
+  return { name, type, nullable, children: inner, depth: 0, entryLevel: 0, definedLevel, constant }
 }
 
 export function hasColumns(field: StoredField): boolean {

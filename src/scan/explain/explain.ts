@@ -1,25 +1,27 @@
 // Plans a query as a run would, and keeps the books instead of decoding.
 
 import { countRows } from '../../base/row-ranges.js'
-import type { Condition } from '../../expr/filter.js'
+import type { Condition, Exclusion } from '../../expr/filter.js'
 import { columnsOf } from '../../schema/stored-field.js'
-import { divideAggregation } from '../plan/aggregates.js'
+import { answerFromSummary, divideAggregation } from '../plan/aggregates.js'
 import { buildJob, type Goal, storedPartOf } from '../plan/build-task.js'
 import type { Candidate, Planning } from '../plan/planning.js'
 import { sliceCandidates } from '../plan/slices.js'
 import { trustsTest } from '../pushdown.js'
 import { type Query, touchedFields } from '../query.js'
 import { survivesDictionaries } from '../run/run-task.js'
+import type { ListedFile } from '../table.js'
 import { Explanation } from './explanation.js'
 import { Ledger } from './ledger.js'
 
 /** Whether a mechanism that is switched on can rule out rows by the condition. */
-function canPushDown(condition: Condition, query: Query): boolean {
+function canPushDown(condition: Condition | Exclusion, query: Query): boolean {
+  if (condition.test === 'notDeleted') return false
   if ('operands' in condition) {
     return condition.operands[condition.test === 'and' ? 'some' : 'every'](operand => canPushDown(operand, query))
   }
   const { pushdown, table } = query
-  if (table.files[0].constants.has(condition.column.names[0])) return pushdown.partitions
+  if (table.isPartitionedBy(condition.column)) return pushdown.partitions
   const byBounds = condition.test !== 'like' && (pushdown.statistics || pushdown.pageIndex)
   const byDictionary = condition.test !== 'null' && pushdown.dictionaries
   const byBloomFilter = condition.test === 'keys' && condition.points !== undefined && pushdown.bloomFilters
@@ -29,9 +31,17 @@ function canPushDown(condition: Condition, query: Query): boolean {
 /** Slices of rows that must be tested cannot be placed without decoding, so then every candidate counts as read. */
 async function placeSlices(planning: Planning): Promise<{ ledger: Ledger; candidates: Candidate[] }> {
   const ledger = new Ledger(planning)
+  const listed: ListedFile[] = []
+  for await (const file of planning.query.table.list({ ...planning, observer: ledger }, false)) listed.push(file)
+  ledger.listed = listed
+  function settles(file: ListedFile): boolean {
+    const isAnswered = answerFromSummary(file, planning.query) !== undefined
+    if (isAnswered) ledger.fileSkipped(file.dataFile, 'aggregates')
+    return isAnswered
+  }
   const candidates: Candidate[] = []
   let needsCounting = false
-  const sliced = await sliceCandidates({ ...planning, observer: ledger }, async ({ rows }) => {
+  const sliced = await sliceCandidates({ ...planning, observer: ledger, listed, settles }, async ({ rows }) => {
     needsCounting = true
     return countRows(rows)
   })
@@ -71,6 +81,9 @@ export async function explain(planning: Planning): Promise<Explanation> {
 
   const textsOf = (conjuncts: readonly { text: string }[]): string[] => conjuncts.map(({ text }) => text)
   const measureNames = aggregation?.names.slice(aggregation.groupBy.length) ?? []
+  const books = await ledger.close()
+  const isAnsweredWhole = books.skipped.aggregates.files !== 0
+  const ownTexts = textsOf(query.filter)
   return new Explanation({
     schema: table.schemaOf(output),
     filters: {
@@ -78,12 +91,12 @@ export async function explain(planning: Planning): Promise<Explanation> {
         ...query.impossible,
         ...query.filter.filter(({ condition }) => canPushDown(condition, query)),
       ]),
-      leftOver: textsOf(query.filter).filter(text => tested.has(text)),
+      leftOver: [...ownTexts.filter(text => tested.has(text)), ...[...tested].filter(text => !ownTexts.includes(text))],
     },
     aggregates: {
-      pushedDown: measureNames.filter((_, i) => answered.has(i)),
+      pushedDown: measureNames.filter((_, i) => isAnsweredWhole || answered.has(i)),
       leftOver: measureNames.filter((_, i) => computed.has(i)),
     },
-    ...(await ledger.close()),
+    ...books,
   })
 }

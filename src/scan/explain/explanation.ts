@@ -3,12 +3,12 @@ import { MECHANISMS, type Mechanism } from '../plan/planning.js'
 
 /** An amount of data. A count is null where the files, or those that were not opened, do not give it. */
 export interface Tally {
-  files: number
+  files: number | null
   rowGroups: number | null
   /** Data pages. */
   pages: number | null
   /** As stored. */
-  bytes: number
+  bytes: number | null
 }
 
 /** Conditions or aggregates, by where they are worked out. One may be in both lists. */
@@ -26,6 +26,7 @@ const LABELS: Record<Mechanism, string> = {
   statistics: 'statistics',
   bloomFilters: 'Bloom filters',
   pageIndex: 'page index',
+  deletes: 'deleted positions',
   dictionaries: 'dictionaries',
   slices: 'limit, offset, tail',
   aggregates: 'footer aggregates',
@@ -58,6 +59,8 @@ export class Explanation {
   readonly skipped: Readonly<Record<Mechanism, Tally>>
   /** The most that a run reads. Late materialisation, and slices of rows that must be tested, can only lower it. */
   readonly read: Tally
+  /** For an Iceberg table, its lists of data files. The files of one that is skipped count as skipped by partition values. */
+  readonly manifests?: { readonly read: number; readonly skipped: number }
 
   /** @internal */
   constructor(parts: Omit<Explanation, 'toString' | 'toJSON'>) {
@@ -66,6 +69,7 @@ export class Explanation {
     this.aggregates = parts.aggregates
     this.skipped = parts.skipped
     this.read = parts.read
+    this.manifests = parts.manifests
   }
 
   toJSON(): object {
@@ -79,6 +83,7 @@ export class Explanation {
       this.schema.toString(),
       ...printPlaced('Filters', this.filters),
       ...printPlaced('Aggregates', this.aggregates),
+      ...(this.manifests ? [`Manifests: ${this.manifests.read} read, ${this.manifests.skipped} skipped`] : []),
       printTallies([...tallies, ['read, at most', this.read]]),
     ].join('\n\n')
   }

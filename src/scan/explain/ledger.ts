@@ -9,8 +9,8 @@ import { storedPartOf } from '../plan/build-task.js'
 import { MECHANISMS, type Mechanism, type Planning, type PlanObserver } from '../plan/planning.js'
 import { type RowGroupView, rowGroupsOf } from '../plan/row-group.js'
 import { type Query, touchedFields } from '../query.js'
-import { type DataFile, FILES_AT_ONCE } from '../table.js'
-import type { Tally } from './explanation.js'
+import { type DataFile, FILES_AT_ONCE, type ListedFile } from '../table.js'
+import type { Explanation, Tally } from './explanation.js'
 
 /** What is still to be read of a row group. */
 interface Share {
@@ -27,7 +27,11 @@ const noSums = (): Sums => ({ files: 0, rowGroups: 0, pages: 0, bytes: 0 })
 
 const known = (count: number): number | null => (Number.isNaN(count) ? null : count)
 
-const tallyOf = (sums: Sums): Tally => ({ ...sums, rowGroups: known(sums.rowGroups), pages: known(sums.pages) })
+function tallyOf({ files, rowGroups, pages, bytes }: Sums): Tally {
+  return { files: known(files), rowGroups: known(rowGroups), pages: known(pages), bytes: known(bytes) }
+}
+
+type SizedFile = Pick<DataFile, 'size'>
 
 async function sizeOf(group: RowGroupView, { rows, columns }: Share): Promise<{ pages: number; bytes: number }> {
   const size = { pages: 0, bytes: 0 }
@@ -47,21 +51,30 @@ async function sizeOf(group: RowGroupView, { rows, columns }: Share): Promise<{ 
 }
 
 export class Ledger implements PlanObserver {
+  /** The files that the table did not rule out itself. */
+  listed: readonly ListedFile[] = []
+  #manifests: { read: number; skipped: number } | undefined
   readonly #query: Query
   readonly #signal: AbortSignal | undefined
   readonly #skipped = Object.fromEntries(MECHANISMS.map(name => [name, noSums()])) as Record<Mechanism, Sums>
   readonly #read = noSums()
-  readonly #unopened = new Map<DataFile, Mechanism>()
+  readonly #unopened = new Map<SizedFile, Mechanism>()
   /** For each file that was opened, one of its row groups, and the steps that each has taken. */
-  readonly #opened = new Map<DataFile, { sample: RowGroupView; steps: Map<number, Step[]>; read: Set<number> }>()
+  readonly #opened = new Map<SizedFile, { sample: RowGroupView; steps: Map<number, Step[]>; read: Set<number> }>()
 
   constructor({ query, signal }: Planning) {
     this.#signal = signal
     this.#query = query
   }
 
-  fileSkipped(file: DataFile, by: Mechanism): void {
+  fileSkipped(file: SizedFile, by: Mechanism): void {
     this.#unopened.set(file, by)
+  }
+
+  manifestMet(isRead: boolean, files = Number.NaN): void {
+    this.#manifests ??= { read: 0, skipped: 0 }
+    this.#manifests[isRead ? 'read' : 'skipped']++
+    if (!isRead && files !== 0) this.#bookUnopened('partitions', files, Number.NaN)
   }
 
   narrowed(group: RowGroupView, rows: RowRanges, by: Mechanism): void {
@@ -77,10 +90,11 @@ export class Ledger implements PlanObserver {
     this.#opened.get(group.file.dataFile)?.read.add(group.index)
   }
 
-  async close(): Promise<{ skipped: Record<Mechanism, Tally>; read: Tally }> {
-    for await (const _ of mapAhead(this.#query.table.files, FILES_AT_ONCE, file => this.#bookFile(file)));
+  async close(): Promise<Pick<Explanation, 'skipped' | 'read' | 'manifests'>> {
+    const files = new Set([...this.#unopened.keys(), ...this.listed.map(({ dataFile }) => dataFile)])
+    for await (const _ of mapAhead(files, FILES_AT_ONCE, file => this.#bookFile(file)));
     const skipped = Object.fromEntries(MECHANISMS.map(name => [name, tallyOf(this.#skipped[name])]))
-    return { skipped: skipped as Record<Mechanism, Tally>, read: tallyOf(this.#read) }
+    return { skipped: skipped as Record<Mechanism, Tally>, read: tallyOf(this.#read), manifests: this.#manifests }
   }
 
   #stepsOf(group: RowGroupView): Step[] {
@@ -90,15 +104,17 @@ export class Ledger implements PlanObserver {
     return file.steps.get(group.index)
   }
 
-  async #bookFile(dataFile: DataFile): Promise<void> {
+  #bookUnopened(by: Mechanism, count: number, size: number): void {
+    const { files, bytes } = this.#skipped[by]
+    this.#skipped[by] = { files: files + count, rowGroups: Number.NaN, pages: Number.NaN, bytes: bytes + size }
+  }
+
+  async #bookFile(dataFile: SizedFile): Promise<void> {
     const opened = this.#opened.get(dataFile)
     if (!opened) {
       // A file that no mechanism spoke of either lies past the slices, or has no rows.
       const by = this.#unopened.get(dataFile) ?? (this.#query.slices.length > 0 ? 'slices' : 'statistics')
-      const size = await dataFile.size(this.#signal)
-      const sums = this.#skipped[by]
-      Object.assign(sums, { files: sums.files + 1, rowGroups: Number.NaN, pages: Number.NaN, bytes: sums.bytes + size })
-      return
+      return this.#bookUnopened(by, 1, await dataFile.size(this.#signal))
     }
     let furthest = 0
     for (const group of rowGroupsOf(opened.sample.file)) {
@@ -116,7 +132,9 @@ export class Ledger implements PlanObserver {
   /** Returns the mechanism that left nothing of the row group, if one did. */
   async #bookGroup(group: RowGroupView, steps: readonly Step[]): Promise<Mechanism | undefined> {
     const { table, output, filter } = this.#query
-    const touched = columnsOf(storedPartOf(group, touchedFields(table, output, filter)))
+    const touched = columnsOf(
+      storedPartOf(group, touchedFields(table, output, [...filter, ...(group.file.dataFile.deletes?.filter ?? [])])),
+    )
     let share: Share = { rows: [0, group.rowCount], columns: columnsOf(group.file.parquet.fields) }
     let size = await sizeOf(group, share)
     const book = (sums: Sums, left: typeof size): void => {

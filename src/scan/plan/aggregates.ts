@@ -5,7 +5,8 @@ import { partialFromFacts } from '../aggregate/from-facts.js'
 import type { Aggregation } from '../aggregate/functions.js'
 import type { PartialResult } from '../aggregate/partial.js'
 import { trustsType } from '../pushdown.js'
-import { aggregatedFields } from '../query.js'
+import { aggregatedFields, type Query } from '../query.js'
+import type { ListedFile } from '../table.js'
 import type { Goal } from './build-task.js'
 import type { Candidate } from './planning.js'
 
@@ -25,6 +26,17 @@ function answerFromFooter({ group, rows, filter }: Candidate, aggregation: Aggre
     return group.factsOf(column, pushdown.statistics && trustsType(column.type, pushdown))
   }
   return partialFromFacts(aggregation, count, factsOf)
+}
+
+/** Undefined unless what the table knows of a file answers every measure. */
+export function answerFromSummary(
+  { dataFile: { summary }, filter }: ListedFile,
+  query: Query,
+): PartialResult | undefined {
+  const { aggregation, pushdown, byteRange } = query
+  if (!summary || !aggregation || filter.length > 0 || byteRange || !pushdown.aggregate) return undefined
+  const answered = partialFromFacts(aggregation, summary.rows, summary.factsOf)
+  return answered?.states.includes(null) ? undefined : answered
 }
 
 export function divideAggregation(candidate: Candidate, aggregation: Aggregation): Division {

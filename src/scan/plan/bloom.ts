@@ -4,6 +4,7 @@ import { isAfterRebase } from '../../expr/statistics.js'
 import { storedForms } from '../../expr/stored-keys.js'
 import { BLOOM_BLOCK_BYTES, blockOf, parseBloomHeader } from '../../format/bloom-filter.js'
 import { isJulian } from '../../format/quirks.js'
+import { ticksPerDay } from '../../schema/promotion.js'
 import type { StoredColumn } from '../../schema/stored-field.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { RowGroupView } from './row-group.js'
@@ -31,8 +32,10 @@ function isCheaperByPages(group: RowGroupView, column: StoredColumn): boolean {
 export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promise<boolean> {
   const provenance = group.provenanceOf(test.column)
   if (test.test !== 'keys' || !test.points || test.points.length > MAX_PROBES || !provenance) return false
-  const { column, quirks } = provenance
-  const { type } = test.column
+  const { column, quirks, field } = provenance
+  // Keys survive a promotion, except where it changes their unit or their width.
+  if (field.storedType && ticksPerDay(field.storedType)) return false
+  const type = field.type.kind === 'decimal' ? field.type : (field.storedType ?? field.type)
   const { bloomFilterOffset: offset, bloomFilterLength: length } = group.chunkOf(column).metaData
   if (offset === undefined || isCheaperByPages(group, column)) return false
 

@@ -1,8 +1,10 @@
+import { withSignals } from '../../base/abort.js'
 import { countRows } from '../../base/row-ranges.js'
-import { type Filter, testsIn } from '../../expr/filter.js'
+import { columnsIn, type Filter, testsIn } from '../../expr/filter.js'
 import { isWhollyInDictionary } from '../../format/chunk-location.js'
 import type { Field } from '../../schema/field.js'
-import { columnsOf, type StoredField } from '../../schema/stored-field.js'
+import { fieldNamed } from '../../schema/lookup.js'
+import { columnsOf, hasColumns, type StoredField } from '../../schema/stored-field.js'
 import { trustsTest } from '../pushdown.js'
 import { touchedFields } from '../query.js'
 import type { Access, GeneratedColumn, Task, TaskChunk } from '../task.js'
@@ -27,13 +29,16 @@ export type Goal = Pick<Task, 'output' | 'aggregation' | 'take'>
 
 /** The file's part of some fields. */
 export function storedPartOf(group: RowGroupView, fields: readonly Field[]): StoredField[] {
-  const stored = fields.filter(({ name }) => !group.isGenerated(name))
-  return projectFields(group.file.parquet.fields, stored)
+  const wanted = fields.filter(({ name }) => !group.isRowNumber(name))
+  return projectFields(group.file.fields, wanted).filter(hasColumns)
 }
 
-function generatedColumn(field: Field, { file, firstRow }: RowGroupView): GeneratedColumn {
-  const key = file.dataFile.constants.get(field.name)
-  return key === undefined ? { field, firstRow } : { field, key }
+function generatedPartOf(group: RowGroupView, fields: readonly Field[]): GeneratedColumn[] {
+  return fields.flatMap((field): GeneratedColumn | [] => {
+    if (group.isRowNumber(field.name)) return { field, firstRow: group.firstRow }
+    const whole = fieldNamed(group.file.fields, field.name)
+    return whole?.constant === undefined ? [] : { field: whole, constant: whole.constant }
+  })
 }
 
 function markProbes(chunks: Record<number, TaskChunk>, group: RowGroupView, filter: Filter): void {
@@ -60,13 +65,10 @@ function requestsLeftFor({ group, rows }: Candidate): number | undefined {
 
 export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
   const { group, rows, filter, skip } = candidate
-  const { parquet, planning, ahead } = group.file
+  const { dataFile, parquet, planning, ahead } = group.file
   const { table, pushdown, batchSize } = planning.query
   const touched = touchedFields(table, goal.output, filter)
-  const reads = separateReads(
-    storedPartOf(group, touched),
-    testsIn(filter).map(test => test.column),
-  )
+  const reads = separateReads(storedPartOf(group, touched), columnsIn(filter))
   const columns = columnsOf(reads)
   const chunks: Record<number, TaskChunk> = {}
   for (const column of columns) chunks[column.index] = group.locate(column)
@@ -90,12 +92,16 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
     skip,
     ...goal,
     reads,
-    generated: touched.filter(field => group.isGenerated(field.name)).map(field => generatedColumn(field, group)),
+    generated: generatedPartOf(group, touched),
     chunks,
     lateMaterialization: pushdown.lateMaterialization,
     verifyChecksums: table.verifyChecksums,
     batchSize,
   }
-  const access = { source, signal: planning.signal, meter: planning.keeper.meterFor(group) }
+  const { signal, keeper } = planning
+  const { deletes } = dataFile
+  const keyTable: Access['keyTable'] =
+    deletes && (id => withSignals([signal, ahead.signal], either => deletes.keyTable(id, either)))
+  const access = { source, signal, meter: keeper.meterFor(group), keyTable }
   return { task, access, requestsLeft: requestsLeftFor(candidate), abandonPlan: () => ahead.abort() }
 }

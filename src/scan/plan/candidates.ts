@@ -2,6 +2,7 @@
 
 import { mapAhead } from '../../base/map-ahead.js'
 import { pace } from '../../base/pace.js'
+import { intersection, rowsOutside } from '../../base/row-ranges.js'
 import { type Filter, residual, testsIn } from '../../expr/filter.js'
 import { isLongList, type Pushdown, trustsTest } from '../pushdown.js'
 import { isRuledOutByBloom } from './bloom.js'
@@ -20,6 +21,14 @@ async function byBloomFilters(group: RowGroupView, filter: Filter, pushdown: Pus
   return residual(filter, test => (ruledOut.has(test) ? 'none' : 'some'))
 }
 
+function withoutDeleted(candidate: Candidate): Candidate {
+  const { group, rows, filter } = candidate
+  const { dataFile, deleted } = group.file
+  if (!dataFile.deletes) return candidate
+  const live = rowsOutside(deleted, group.firstRow, group.rowCount)
+  return { group, rows: intersection(rows, live), filter: [...filter, ...dataFile.deletes.filter] }
+}
+
 async function candidateOf(group: RowGroupView, { query, observer }: Planning): Promise<Candidate | undefined> {
   const { pushdown } = query
   const skip = (by: Mechanism): undefined => void observer?.narrowed(group, [], by)
@@ -35,7 +44,9 @@ async function candidateOf(group: RowGroupView, { query, observer }: Planning): 
   const whole = { group, rows: [0, group.rowCount], filter }
   const candidate = pushdown.pageIndex && filter.length > 0 ? await narrowByPages(whole, pushdown) : whole
   observer?.narrowed(group, candidate.rows, 'pageIndex')
-  return candidate.rows.length > 0 ? candidate : undefined
+  const live = candidate.rows.length > 0 ? withoutDeleted(candidate) : candidate
+  if (live !== candidate) observer?.narrowed(group, live.rows, 'deletes')
+  return live.rows.length > 0 ? live : undefined
 }
 
 interface BegunFile {

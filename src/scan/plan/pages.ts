@@ -2,7 +2,7 @@
 // verdicts on their pages meet as ranges of rows.
 
 import { appendRun, countRows, intersection, type RowRanges, union } from '../../base/row-ranges.js'
-import { type Condition, type KeyTest, type Test, testsIn } from '../../expr/filter.js'
+import { type Condition, type Exclusion, type KeyTest, type Test, testsIn } from '../../expr/filter.js'
 import { boundKeys } from '../../expr/key-set.js'
 import { factsOfPage } from '../../expr/statistics.js'
 import { type ColumnIndex, type PageDirectory, parseColumnIndex } from '../../format/page-index.js'
@@ -43,8 +43,7 @@ export async function narrowByPages(candidate: Candidate, pushdown: Pushdown): P
   const indexes = new Map<number, Promise<PageIndex>>()
 
   async function reachOfTest(test: Test): Promise<Reach | undefined> {
-    const isRowNumber = test.column.names[0] === group.file.planning.query.table.rowNumberColumn
-    if (isRowNumber && test.test === 'keys') return reachOfRowNumbers(test, group)
+    if (group.isRowNumber(test.column.names[0]) && test.test === 'keys') return reachOfRowNumbers(test, group)
     const provenance = group.provenanceOf(test.column)
     if (!provenance || !trustsTest(test, pushdown)) return undefined
     const { column } = provenance
@@ -64,8 +63,8 @@ export async function narrowByPages(candidate: Candidate, pushdown: Pushdown): P
 
   const tests = testsIn(filter)
   const reaches = new Map((await Promise.all(tests.map(reachOfTest))).map((reach, i) => [tests[i], reach]))
-  function reachOf(condition: Condition): Reach {
-    if (!('operands' in condition)) return reaches.get(condition) ?? { might: candidate.rows, must: [] }
+  function reachOf(condition: Condition | Exclusion): Reach {
+    if (!('operands' in condition)) return reaches.get(condition as Test) ?? { might: candidate.rows, must: [] }
     const join = condition.test === 'and' ? intersection : union
     return condition.operands
       .map(reachOf)

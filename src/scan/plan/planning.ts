@@ -4,7 +4,7 @@ import type { RowRanges } from '../../base/row-ranges.js'
 import type { Filter } from '../../expr/filter.js'
 import type { Query } from '../query.js'
 import type { StatsKeeper } from '../stats.js'
-import type { DataFile } from '../table.js'
+import type { DataFile, ListedFile } from '../table.js'
 import type { RowGroupView } from './row-group.js'
 
 export const MECHANISMS = [
@@ -14,6 +14,7 @@ export const MECHANISMS = [
   'statistics',
   'bloomFilters',
   'pageIndex',
+  'deletes',
   'dictionaries',
   'slices',
   'aggregates',
@@ -24,7 +25,9 @@ export type Mechanism = (typeof MECHANISMS)[number]
 
 /** Hears what the planner skips, for `explain`. */
 export interface PlanObserver {
-  fileSkipped(file: DataFile, by: Mechanism): void
+  fileSkipped(file: Pick<DataFile, 'size'>, by: Mechanism): void
+  /** A list of files was read, or skipped with all of its `files`, if it is known how many those are. */
+  manifestMet(isRead: boolean, files?: number): void
   /** From now on only `rows` of the row group are wanted, which may be none. */
   narrowed(group: RowGroupView, rows: RowRanges, by: Mechanism): void
 }
@@ -35,6 +38,10 @@ export interface Planning {
   readonly keeper: StatsKeeper
   readonly signal?: AbortSignal
   readonly observer?: PlanObserver
+  /** The table's files, where they have been listed already. */
+  readonly listed?: readonly ListedFile[]
+  /** Sees each file in its turn, and is true if it has dealt with one, which then stays unopened. */
+  readonly settles?: (file: ListedFile) => boolean
 }
 
 /** Rows of a row group that may pass, and what is left to test them by. */

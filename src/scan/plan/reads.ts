@@ -11,22 +11,23 @@ function firstLeafOf(field: StoredField): StoredField {
 
 /** A group of which no leaf is wanted still needs one, whose levels tell its nulls and lengths. */
 function projectField(stored: StoredField, wanted: Field): StoredField {
-  if (stored === wanted || stored.column) return stored
+  if (stored === wanted || stored.column || stored.constant !== undefined) return stored
   const children = projectFields(stored.children, wanted.children)
-  return children.length > 0 ? { ...stored, children } : firstLeafOf(stored)
+  return { ...stored, children: children.some(hasColumns) ? children : [...children, ...firstLeafOf(stored).children] }
 }
 
 /** What a file has of some fields, by name. */
 export function projectFields(stored: readonly StoredField[], wanted: readonly Field[]): StoredField[] {
   return wanted.flatMap(field => {
     const found = fieldNamed(stored, field.name)
-    return found && hasColumns(found) ? projectField(found, field) : []
+    return found && (hasColumns(found) || found.constant !== undefined) ? projectField(found, field) : []
   })
 }
 
 /** Splits off the way down to a leaf, list or map: that at `names`, or else the first under it. */
 function split(field: StoredField, [name, ...rest]: readonly string[]): [taken: StoredField, left?: StoredField] {
-  if (field.type.kind !== 'struct') return [field]
+  // A constant takes its nulls from the leaves beside it.
+  if (field.type.kind !== 'struct' || !field.children.every(hasColumns)) return [field]
   const child = name === undefined ? field.children[0] : (fieldNamed(field.children, name) as StoredField)
   const [taken, left] = split(child, rest)
   const others = field.children.flatMap(sibling => (sibling === child ? (left ?? []) : sibling))

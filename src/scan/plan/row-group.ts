@@ -1,12 +1,13 @@
+import type { RowRanges } from '../../base/row-ranges.js'
+import { keyOfConstant } from '../../expr/constants.js'
 import { constantFacts, type Facts } from '../../expr/facts.js'
 import { type ColumnRef, type Filter, testsIn } from '../../expr/filter.js'
-import { keyKindOf, parseKey } from '../../expr/keys.js'
 import { factsOfStatistics, type Provenance } from '../../expr/statistics.js'
 import { type ChunkLocation, chunkStart } from '../../format/chunk-location.js'
 import type { ColumnChunk, ColumnMetadata } from '../../format/metadata.js'
 import { type PageDirectory, parsePageDirectory } from '../../format/page-index.js'
 import { fieldAt } from '../../schema/lookup.js'
-import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
+import { hasColumns, type StoredColumn, type StoredField } from '../../schema/stored-field.js'
 import type { DataFile } from '../table.js'
 import type { IndexReader } from './index-reader.js'
 import type { ParquetFile } from './parquet-file.js'
@@ -15,6 +16,10 @@ import type { Planning } from './planning.js'
 export interface OpenFile {
   readonly dataFile: DataFile
   readonly parquet: ParquetFile
+  /** Under the table's names. */
+  readonly fields: readonly StoredField[]
+  /** The positions of the rows that have been deleted by those. */
+  readonly deleted: RowRanges
   /** What its partition values leave of the filter. */
   readonly filter: Filter
   readonly planning: Planning
@@ -54,13 +59,13 @@ export class RowGroupView {
     return midpoint >= range[0] && midpoint < range[1]
   }
 
-  isGenerated(name: string): boolean {
-    return this.file.dataFile.constants.has(name) || name === this.file.planning.query.table.rowNumberColumn
+  isRowNumber(name: string): boolean {
+    return name === this.file.planning.query.table.rowNumberColumn
   }
 
-  /** Undefined for a column that the file does not store. */
+  /** Undefined for a column that is neither stored nor a constant. */
   fieldOf({ names }: ColumnRef): StoredField | undefined {
-    return this.isGenerated(names[0]) ? undefined : fieldAt(this.file.parquet.fields, names)
+    return this.isRowNumber(names[0]) ? undefined : fieldAt(this.file.fields, names)
   }
 
   /** Undefined unless the column is a leaf that the file stores. */
@@ -79,15 +84,19 @@ export class RowGroupView {
     return this.file.parquet.chunkOf(this.index, column) as ColumnChunk & { metaData: ColumnMetadata }
   }
 
-  /** With `believesStatistics` false, only what the schema and the file's path show. */
+  /** With `believesStatistics` false, only what the schema and the file's constants show. */
   factsOf(reference: ColumnRef, believesStatistics: boolean): Facts {
     const { rowCount: rows, firstRow } = this
-    const [name] = reference.names
-    const key = this.file.dataFile.constants.get(name)
-    if (key !== undefined) return constantFacts(key === null ? key : parseKey(key, keyKindOf(reference.type)), rows)
-    if (this.isGenerated(name)) return { ...constantFacts(BigInt(firstRow), rows), max: BigInt(firstRow + rows - 1) }
+    if (this.isRowNumber(reference.names[0]))
+      return { ...constantFacts(BigInt(firstRow), rows), max: BigInt(firstRow + rows - 1) }
     const field = this.fieldOf(reference)
-    if (!field || field.type.kind === 'null') return constantFacts(null, rows)
+    if (!field || field.type.kind === 'null' || field.constant === null) return constantFacts(null, rows)
+    if (field.constant !== undefined) {
+      const facts =
+        typeof field.constant === 'string' ? constantFacts(keyOfConstant(field.constant, field), rows) : { rows }
+      // It is null wherever a struct around it is.
+      return { ...facts, nullCount: field.definedLevel === 0 ? 0 : undefined }
+    }
     return believesStatistics ? this.#statedFacts(field) : { rows }
   }
 
@@ -130,7 +139,7 @@ export class RowGroupView {
     if (field.definedLevel === 0) return { rows, nullCount: 0 }
     if (field.type.kind !== 'struct') return { rows }
     // A struct is null in no row in which one of its fields is not, and in every row in which a required one is.
-    for (const child of field.children.filter(({ type }) => type.kind !== 'null')) {
+    for (const child of field.children.filter(child => child.type.kind !== 'null' && hasColumns(child))) {
       const { nullCount } = this.#statedFacts(child)
       if (nullCount === 0 || (nullCount !== undefined && !child.nullable)) return { rows, nullCount }
     }

@@ -11,8 +11,8 @@ const ALL = Number.POSITIVE_INFINITY
 export type CountMatches = (candidate: Candidate, most: number) => Promise<number>
 
 interface Window {
-  readonly start: number
-  readonly end: number
+  start: number
+  end: number
 }
 
 /** The positions that the slices leave of `total` rows. */
@@ -36,13 +36,15 @@ type Counted = Candidate & { readonly matches?: number }
 
 async function* cut(
   candidates: AsyncIterable<Counted> | Iterable<Counted>,
-  { start, end }: Window,
+  window: Window,
   { observer }: Planning,
   countMatches: CountMatches,
 ): AsyncGenerator<Candidate, void, void> {
-  let [skip, take] = [start, end - start]
+  let [skip, take] = [-1, window.end - window.start]
   if (take === 0) return
   for await (const { matches: known, ...candidate } of candidates) {
+    // Only now is it known how many rows were passed in whole files.
+    if (skip < 0) skip = window.start
     const { group, filter } = candidate
     if (filter.length === 0) {
       const rows = sliceRows(candidate.rows, skip, take)
@@ -82,11 +84,23 @@ async function withTail(planning: Planning, firstTail: number, countMatches: Cou
   return { candidates: cut(counted, window, planning, countMatches), take: window.end - window.start }
 }
 
+/** Passes the first files unopened, while their rows are known to lie before the window, which moves to make up for them. */
+function filePasser(window: Window, { query }: Planning): Planning['settles'] {
+  let isPassing = !query.byteRange
+  return ({ dataFile: { summary }, filter }) => {
+    const rows = (filter.length === 0 && summary?.rows) || ALL
+    isPassing &&= rows <= window.start
+    if (isPassing) Object.assign(window, { start: window.start - rows, end: window.end - rows })
+    return isPassing
+  }
+}
+
 export async function sliceCandidates(planning: Planning, countMatches: CountMatches): Promise<Sliced> {
   const { slices } = planning.query
   const firstTail = slices.findIndex(({ kind }) => kind === 'tail')
   if (firstTail >= 0) return withTail(planning, firstTail, countMatches)
   const window = windowOf(slices, ALL)
-  const candidates = candidatesOf(planning, { isBackwards: false, enoughRows: window.end })
+  const settles = window.start > 0 ? filePasser(window, planning) : planning.settles
+  const candidates = candidatesOf({ ...planning, settles }, { isBackwards: false, enoughRows: window.end })
   return { candidates: cut(candidates, window, planning, countMatches), take: window.end - window.start }
 }

@@ -5,11 +5,12 @@ import type { RowGroupView } from './row-group.js'
 
 /** What the footer's statistics leave of the file's filter. Undefined if they rule the row group out. */
 export function byStatistics(group: RowGroupView): Filter | undefined {
-  const { filter, dataFile, planning } = group.file
+  const { filter, planning } = group.file
   const { pushdown } = planning.query
   if (!pushdown.statistics) return filter
   return residual(filter, test => {
-    const isJudged = trustsTest(test, pushdown) && !dataFile.constants.has(test.column.names[0])
+    const isJudged =
+      trustsTest(test, pushdown) && (pushdown.partitions || group.fieldOf(test.column)?.constant === undefined)
     return isJudged ? judgeWithin(pushdown, test, group.factsOf(test.column, true)) : 'some'
   })
 }

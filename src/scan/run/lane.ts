@@ -6,14 +6,14 @@ import { type FieldReader, type ReaderOptions, readerFor } from '../../decode/fi
 import type { Decoding } from '../../decode/page-supply.js'
 import { type RowSelection, selectedCount } from '../../decode/selection.js'
 import type { Tally } from '../../decode/tally.js'
-import { testsIn } from '../../expr/filter.js'
-import { keyKindOf, parseKey, vectorOfKeys } from '../../expr/keys.js'
+import { constantVector } from '../../expr/constants.js'
+import { columnsIn } from '../../expr/filter.js'
 import type { Field } from '../../schema/field.js'
 import { fieldAt } from '../../schema/lookup.js'
 import type { StoredField } from '../../schema/stored-field.js'
 import type { Part } from '../../vector/assemble.js'
 import { narrowPositions, take } from '../../vector/take.js'
-import { type ConstantVector, halvesOf, noNulls, nullVector, type Vector } from '../../vector/vector.js'
+import { halvesOf, noNulls, type Vector } from '../../vector/vector.js'
 import { MAX_WEIGHT } from '../aggregate/partial.js'
 import type { GeneratedColumn, Task, TaskChunk } from '../task.js'
 import type { PageFeeder } from './page-feeder.js'
@@ -69,7 +69,7 @@ const ROWS_PER_TALLIED_ENTRY = 128
 
 function readerOptions(field: StoredField, task: Task): ReaderOptions {
   const { aggregation, filter } = task
-  const isTested = testsIn(filter).some(({ column }) => fieldAt([field], column.names))
+  const isTested = columnsIn(filter).some(({ names }) => fieldAt([field], names))
   // Each value that is decoded must count, and none may be needed in its row.
   const isOnlyMeasured =
     aggregation?.groupBy.length === 0 && !isTested && (filter.length === 0 || task.lateMaterialization)
@@ -127,11 +127,6 @@ export class StoredLane extends Lane {
   }
 }
 
-export function constantVector(key: string | null, { type }: Pick<Field, 'type'>, length: number): ConstantVector {
-  if (key === null) return nullVector(length)
-  return { kind: 'constant', ...noNulls(length), value: vectorOfKeys([parseKey(key, keyKindOf(type))], type) }
-}
-
 function rowNumbers(first: number, selection: RowSelection): Vector {
   const values = new BigInt64Array(selectedCount(selection))
   const halves = halvesOf(values)
@@ -154,6 +149,6 @@ export class GeneratedLane extends Lane {
   protected produce(start: number, selection: RowSelection): Vector {
     const column = this.#column
     if ('firstRow' in column) return rowNumbers(column.firstRow + start, selection)
-    return constantVector(column.key, column.field, selectedCount(selection))
+    return constantVector(column.constant, column.field, noNulls(selectedCount(selection)))
   }
 }

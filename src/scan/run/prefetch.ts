@@ -1,8 +1,8 @@
 // Asks a remote source for a task's bytes before the task runs, in few requests, since each costs a round trip.
 
 import { withSignals } from '../../base/abort.js'
-import { countRows, intersection, sliceRows, union } from '../../base/row-ranges.js'
-import { testsIn } from '../../expr/filter.js'
+import { countRows, intersection, sliceRows, unionOfAll } from '../../base/row-ranges.js'
+import { columnsIn, testsIn } from '../../expr/filter.js'
 import { bytesHolding } from '../../format/page-index.js'
 import { readExactly } from '../../io/byte-source.js'
 import { type ByteRanges, bridge, RangeCache } from '../../io/range-cache.js'
@@ -37,11 +37,6 @@ function wantedOf({ directory, start, end }: TaskChunk, { rows, rowCount }: Task
   return [start, Math.min(end, start + Math.ceil(((end - start) * rows[rows.length - 1]) / rowCount) + MARGIN_BYTES)]
 }
 
-function unite(all: readonly ByteRanges[]): ByteRanges {
-  const half = all.length >> 1
-  return all.length > 1 ? union(unite(all.slice(0, half)), unite(all.slice(half))) : (all[0] ?? [])
-}
-
 /** Bridges the smallest gaps until there are at most `requests` ranges, if they are near or add at most `mostAdded` bytes. */
 function withinRequests(ranges: ByteRanges, requests: number, mostAdded: number, nearBytes = 0): ByteRanges {
   const gapAfter = (i: number): number => ranges[i + 1] - ranges[i]
@@ -56,9 +51,9 @@ function fetchesFor({ task, access, requestsLeft }: Job): Fetches {
   const { chunks, filter, reads } = task
   const wantedBy = (fields: Task['reads']): ByteRanges[] =>
     columnsOf(fields).map(({ index }) => wantedOf(chunks[index], task))
-  const everything = unite(wantedBy(reads))
+  const everything = unionOfAll(wantedBy(reads))
   const tests = testsIn(filter)
-  const tested = reads.filter(read => tests.some(({ column }) => fieldAt([read], column.names)))
+  const tested = reads.filter(read => columnsIn(filter).some(({ names }) => fieldAt([read], names)))
   const waitsForFilter = filter.length > 0 && task.lateMaterialization && countRows(everything) > SMALL_TASK_BYTES
 
   if (requestsLeft !== undefined && countRows(everything) <= LOOKUP_BYTES) {
@@ -72,15 +67,15 @@ function fetchesFor({ task, access, requestsLeft }: Job): Fetches {
       )
     const isNarrowed = countRows(task.rows) < task.rowCount
     if (isNarrowed || !waitsForFilter || requestsLeft < 2) return { first: within(everything, requestsLeft) }
-    const first = within(unite(wantedBy(tested)), requestsLeft - 1)
-    const others = unite(wantedBy(reads.filter(read => !tested.includes(read))))
+    const first = within(unionOfAll(wantedBy(tested)), requestsLeft - 1)
+    const others = unionOfAll(wantedBy(reads.filter(read => !tested.includes(read))))
     return { first, second: within(others, requestsLeft - first.length / 2) }
   }
 
   const firstWindows = wantedBy(waitsForFilter ? tested : reads).map(wanted =>
     sliceRows(wanted, 0, windowBytesOf(task)),
   )
-  return { first: bridge(unite(firstWindows), REMOTE_GAP_BYTES), partBytes: MAX_REMOTE_WINDOW_BYTES }
+  return { first: bridge(unionOfAll(firstWindows), REMOTE_GAP_BYTES), partBytes: MAX_REMOTE_WINDOW_BYTES }
 }
 
 /** For a task that stops short of its chunks' ends, and has no index to say where. Damage is left to the decoders. */

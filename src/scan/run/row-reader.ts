@@ -5,9 +5,19 @@ import { CorruptFileError } from '../../base/errors.js'
 import type { Decoding } from '../../decode/page-supply.js'
 import { type RowSelection, selectedCount } from '../../decode/selection.js'
 import type { Tally } from '../../decode/tally.js'
-import { type ColumnRef, type Condition, residual, type Test, testsIn, testsOf } from '../../expr/filter.js'
+import {
+  type ColumnRef,
+  type Condition,
+  columnsTestedBy,
+  type Exclusion,
+  residual,
+  type Test,
+  testsIn,
+} from '../../expr/filter.js'
+import type { KeyTable } from '../../expr/key-table.js'
 import type { Matcher } from '../../expr/matcher.js'
 import { fieldAt } from '../../schema/lookup.js'
+import { columnsOf, type StoredField } from '../../schema/stored-field.js'
 import { assemble, descend } from '../../vector/assemble.js'
 import { movedOut } from '../../vector/resident.js'
 import { narrowPositions, positionsIn } from '../../vector/take.js'
@@ -16,7 +26,7 @@ import type { Task } from '../task.js'
 import { type Lane, StoredLane } from './lane.js'
 
 interface Stage {
-  readonly condition: Condition
+  readonly condition: Condition | Exclusion
   readonly lanes: readonly Lane[]
   readonly cost: number
   tested: number
@@ -32,7 +42,15 @@ function* load(lanes: readonly Lane[], start: number, selection: RowSelection): 
   for (const lane of lanes) yield* lane.load(start, selection)
 }
 
+/** A lane's dictionary is that of its first leaf. */
+function holdsEveryValue({ field, chunks }: StoredLane, { names }: ColumnRef): boolean {
+  const fields = [field as StoredField]
+  return Boolean(chunks[0].probesDictionary) && fieldAt(fields, names)?.column?.index === columnsOf(fields)[0].index
+}
+
 export class RowReader {
+  /** Those that the filter names must be here before any `read`. */
+  readonly keyTables = new Map<number, KeyTable>()
   readonly #task: Task
   readonly #lanes: readonly Lane[]
   readonly #matcher: Matcher
@@ -62,7 +80,9 @@ export class RowReader {
     const failed = new Set<Test>()
     const probes = testsIn(this.#task.filter).flatMap(test => {
       const lane = this.#laneOf(test.column)
-      return test.test !== 'null' && lane instanceof StoredLane && lane.chunks[0].probesDictionary ? { test, lane } : []
+      return test.test !== 'null' && lane instanceof StoredLane && holdsEveryValue(lane, test.column)
+        ? { test, lane }
+        : []
     })
     for (const { lane } of probes) lane.prepare(0)
     let { filter } = this.#task
@@ -73,15 +93,15 @@ export class RowReader {
       filter = left
     }
     this.#stages = filter.map(({ condition }) => {
-      const lanes = [...new Set(testsOf(condition).flatMap(({ column }) => this.#laneOf(column) ?? []))]
+      const lanes = [...new Set(columnsTestedBy(condition).flatMap(column => this.#laneOf(column) ?? []))]
       return { condition, lanes, cost: lanes.reduce((sum, lane) => sum + lane.cost, 1), tested: 0, dropped: 0 }
     })
     return true
   }
 
-  /** The rows that pass, among the `span` from `start` on. */
-  *read(start: number, span: number): Decoding<VectorBatch> {
-    let selection: RowSelection = { span }
+  /** The rows that pass, among those selected from `start` on. */
+  *read(start: number, selection: RowSelection): Decoding<VectorBatch> {
+    const { span } = selection
     const narrow = (kept: Int32Array): void => {
       selection = { span, rows: narrowPositions(selection.rows, kept) }
       for (const lane of this.#lanes) lane.narrow(kept)
@@ -92,7 +112,7 @@ export class RowReader {
     for (const stage of this.#stages.sort((a, b) => priceOf(a) - priceOf(b))) {
       const count = selectedCount(selection)
       yield* load(stage.lanes, start, selection)
-      const kept = this.#matcher.select(stage.condition, column => this.#vectorOf(column, count), count)
+      const kept = this.#select(stage.condition, count)
       stage.tested += count
       stage.dropped += count - (kept?.length ?? count)
       if (kept?.length === 0) return { length: 0, vectors: [] }
@@ -116,6 +136,13 @@ export class RowReader {
 
   tallyOf(name: string): Tally | undefined {
     return this.#named(name)[0]?.tally()
+  }
+
+  #select(condition: Condition | Exclusion, count: number): Int32Array | undefined {
+    const vectorOf = (column: ColumnRef): Vector => this.#vectorOf(column, count)
+    if (condition.test !== 'notDeleted') return this.#matcher.select(condition, vectorOf, count)
+    const table = this.keyTables.get(condition.keyTable) as KeyTable
+    return table.survivors(condition.columns.map(vectorOf), count, condition.rank)
   }
 
   #named(name: string): readonly Lane[] {

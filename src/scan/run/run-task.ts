@@ -1,7 +1,6 @@
 import { locate } from '../../base/errors.js'
 import { once } from '../../base/once.js'
 import { pace } from '../../base/pace.js'
-import { runsOf } from '../../base/row-ranges.js'
 import { DecodeContext } from '../../decode/context.js'
 import { KeySpace } from '../../expr/key-space.js'
 import { Matcher } from '../../expr/matcher.js'
@@ -10,6 +9,7 @@ import { Workspace } from '../../wasm/workspace.js'
 import type { Access, Task, TaskResult } from '../task.js'
 import { GeneratedLane, StoredLane } from './lane.js'
 import { RowReader } from './row-reader.js'
+import { Stretches } from './stretches.js'
 import { TaskInput } from './task-input.js'
 
 /** A batch of wide rows has fewer of them than `batchSize`, so as to stay near this. */
@@ -17,6 +17,7 @@ const BATCH_BYTES = 32 << 20
 /** A task that stops after a few matches tests at least this many rows at first, and twice as many each time after. */
 const FIRST_SPAN = 1024
 
+const loadKeyTable = once(() => import('../../expr/key-table.js'))
 const loadAggregator = once(() => import('../aggregate/aggregator.js'))
 
 function readerOf(task: Task, access: Access, input: TaskInput, workspace: Workspace): RowReader {
@@ -44,14 +45,21 @@ async function* readRows(task: Task, reader: RowReader, input: TaskInput): Async
   const expectedRowBytes = meanRowBytes(task)
   let rowBytes = expectedRowBytes
   let ceiling = Math.max(FIRST_SPAN, (task.skip ?? 0) + (task.take ?? Number.POSITIVE_INFINITY))
-  for (const [runStart, runEnd] of runsOf(task.rows)) {
-    for (let start = runStart; start < runEnd && !reader.isFull; ceiling *= 2) {
-      const span = Math.min(runEnd - start, ceiling, spanFor(rowBytes, task))
-      const { length, vectors } = await input.drive(reader.read(start, span))
-      rowBytes = Math.max(expectedRowBytes, vectors.reduce((sum, vector) => sum + byteSize(vector), 0) / span)
-      yield { length, vectors }
-      start += span
-    }
+  for (const stretches = new Stretches(task.rows); stretches.start !== undefined && !reader.isFull; ceiling *= 2) {
+    const { start } = stretches
+    const selection = stretches.take(Math.min(ceiling, spanFor(rowBytes, task)))
+    const { length, vectors } = await input.drive(reader.read(start, selection))
+    const bytes = vectors.reduce((sum, vector) => sum + byteSize(vector), 0)
+    rowBytes = Math.max(expectedRowBytes, bytes / selection.span)
+    yield { length, vectors }
+  }
+}
+
+async function loadKeyTables({ filter }: Task, { keyTable }: Access, { keyTables }: RowReader): Promise<void> {
+  for (const { condition } of filter) {
+    if (condition.test !== 'notDeleted' || !keyTable) continue
+    const [{ KeyTable }, bytes] = await Promise.all([loadKeyTable(), keyTable(condition.keyTable)])
+    keyTables.set(condition.keyTable, KeyTable.over(bytes))
   }
 }
 
@@ -61,6 +69,7 @@ export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskR
     const input = new TaskInput(task, access)
     const reader = readerOf(task, access, input, workspace)
     if (!(await input.drive(reader.open()))) return
+    await loadKeyTables(task, access, reader)
     const results = readRows(task, reader, input)
     if (!task.aggregation) return yield* results
 

@@ -19,6 +19,9 @@ export const REMOTE_GAP_BYTES = 64 << 10
 /** Up to this size, a copy costs less than a call for each page. */
 const SMALL_TASK_BYTES = 256 << 10
 
+/** With this share of a row group's rows, as after some deletes, hardly any page can be left out. */
+const MOST_ROWS = 0.9
+
 export function windowBytesOf({ chunks, file }: Task): number {
   const share = Math.floor(((file.isRemote ? 2 : 1) * WINDOW_BUDGET) / Object.keys(chunks).length)
   return Math.min(Math.max(share, MIN_WINDOW_BYTES), file.isRemote ? MAX_REMOTE_WINDOW_BYTES : MAX_WINDOW_BYTES)
@@ -31,7 +34,7 @@ export class TaskInput {
   readonly #direct: DirectReader | undefined
   readonly #read: ReadRange
   readonly #windowBytes: number
-  readonly #hasAllRows: boolean
+  readonly #hasMostRows: boolean
   /** Present if the task is small and will want every byte from there to its end. */
   readonly #whole: { readonly start: number; readonly length: number; bytes?: Uint8Array } | undefined
 
@@ -51,8 +54,8 @@ export class TaskInput {
     }
     this.#read = task.file.isRemote ? mergeReads(read, REMOTE_GAP_BYTES, MAX_REMOTE_WINDOW_BYTES) : mergeReads(read)
     this.#windowBytes = windowBytesOf(task)
-    this.#hasAllRows = countRows(task.rows) === task.rowCount
-    const isWhole = this.#hasAllRows && task.filter.length === 0 && isUnbroken && length <= SMALL_TASK_BYTES
+    this.#hasMostRows = countRows(task.rows) >= MOST_ROWS * task.rowCount
+    const isWhole = this.#hasMostRows && task.filter.length === 0 && isUnbroken && length <= SMALL_TASK_BYTES
     this.#whole =
       isWhole && length > 0
         ? { start: chunks[0].start, length: chunks[chunks.length - 1].end - chunks[0].start }
@@ -68,7 +71,7 @@ export class TaskInput {
       quirks: file.quirks,
       windowBytes: this.#windowBytes,
       // Pages that a filter leaves unread cost less to fetch than a round trip for each of the others.
-      isDense: (filter.length === 0 || file.isRemote) && (this.#hasAllRows || chunk.directory !== undefined),
+      isDense: (filter.length === 0 || file.isRemote) && (this.#hasMostRows || chunk.directory !== undefined),
       rows,
     })
   }

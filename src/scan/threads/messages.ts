@@ -27,11 +27,13 @@ export interface Usage {
   pages: number
 }
 
+export type Wanted = { readonly offset: number; readonly length: number } | { readonly keyTable: number }
+
 export type Report = { readonly id: number; readonly usage: Usage } & (
   | { readonly type: 'result'; readonly parcel: Parcel }
   | { readonly type: 'done' }
   | { readonly type: 'failed'; readonly error: PackedError }
-  | { readonly type: 'read'; readonly request: number; readonly offset: number; readonly length: number }
+  | { readonly type: 'read'; readonly request: number; readonly wanted: Wanted }
 )
 
 /** A worker's first message. */

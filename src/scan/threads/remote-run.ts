@@ -97,11 +97,13 @@ export class RemoteRun implements Listener {
     unlisten()
   }
 
-  async #fetch({ request, offset, length }: Report & { type: 'read' }): Promise<void> {
-    const { source, signal } = this.#access
+  async #fetch({ request, wanted }: Report & { type: 'read' }): Promise<void> {
+    const { source, signal, keyTable } = this.#access
     try {
-      // A copy, since the source's own bytes are not ours to give away.
-      const bytes = (await readExactly(source, offset, length, signal)).slice()
+      const reading =
+        'keyTable' in wanted ? keyTable?.(wanted.keyTable) : readExactly(source, wanted.offset, wanted.length, signal)
+      // A copy, since the bytes are not ours to give away.
+      const bytes = ((await reading) as Uint8Array).slice()
       this.#worker.post({ type: 'bytes', id: this.#id, request, bytes }, [bytes.buffer])
     } catch (error) {
       this.#readFailure ??= error

@@ -1,7 +1,7 @@
 // Splits a large task, so that several threads share one row group.
 
 import { countRows, sliceRows } from '../../base/row-ranges.js'
-import { testsIn } from '../../expr/filter.js'
+import { columnsIn } from '../../expr/filter.js'
 import type { Field } from '../../schema/field.js'
 import { columnsOf, type StoredField } from '../../schema/stored-field.js'
 import { meanRowBytes, spanFor } from '../run/run-task.js'
@@ -22,7 +22,7 @@ const workOf = (reads: readonly StoredField[], chunks: Task['chunks']): number =
 
 /** The columns that every part has to decode: those that are tested or grouped by. */
 function sharedNames({ filter, aggregation }: Task): Set<string> {
-  const columns = [...testsIn(filter).map(test => test.column), ...(aggregation?.groupBy ?? [])]
+  const columns = [...columnsIn(filter), ...(aggregation?.groupBy ?? [])]
   return new Set(columns.map(({ names }) => names[0]))
 }
 
