@@ -15,6 +15,11 @@ function float16Of(bits: number): number {
   return (bits >> 15 ? -1 : 1) * (exponent < 31 ? finite : fraction ? Number.NaN : Number.POSITIVE_INFINITY)
 }
 
+export function signedBigEndian(bytes: Uint8Array): bigint {
+  const unsigned = bytes.reduce((value, byte) => (value << 8n) | BigInt(byte), 0n)
+  return BigInt.asIntN(8 * bytes.length, unsigned)
+}
+
 function storedInteger(bytes: Uint8Array, type: DataType, { physicalType }: StoredColumn): bigint | undefined {
   const view = viewOf(bytes)
   const isUnsigned = type.kind === 'integer' && !type.signed
@@ -36,11 +41,7 @@ function storedInteger(bytes: Uint8Array, type: DataType, { physicalType }: Stor
         : BigInt(day - UNIX_EPOCH_JULIAN_DAY) * NANOS_PER_DAY + nanos
     }
     default:
-      if (bytes.length === 0) return undefined
-      return BigInt.asIntN(
-        8 * bytes.length,
-        bytes.reduce((value, byte) => (value << 8n) | BigInt(byte), 0n),
-      )
+      return bytes.length > 0 ? signedBigEndian(bytes) : undefined
   }
 }
 
@@ -64,7 +65,7 @@ export function keyOfStored(bytes: Uint8Array, type: DataType, column: StoredCol
   return typeof key === 'number' ? undefined : key
 }
 
-function bigEndian(value: bigint, width: number): Uint8Array {
+export function bigEndian(value: bigint, width: number): Uint8Array {
   return Uint8Array.from({ length: width }, (_, i) => Number(BigInt.asUintN(8, value >> BigInt(8 * (width - 1 - i)))))
 }
 

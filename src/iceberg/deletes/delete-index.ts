@@ -1,0 +1,130 @@
+// Finds the deletes that apply to a data file, by the specification's rules of scope.
+
+import { CorruptFileError } from '../../base/errors.js'
+import { type RowRanges, unionOfAll } from '../../base/row-ranges.js'
+import type { ScanStats } from '../../scan/stats.js'
+import type { Deletes } from '../../scan/table.js'
+import type { ManifestEntry } from '../manifests/manifest.js'
+import type { Partitioning } from '../plan/partitioning.js'
+import type { SnapshotView } from '../plan/snapshot.js'
+import { EqualityDeletes } from './equality-deletes.js'
+import { type PositionsByPath, rangesOf, readPositions, readVector } from './position-deletes.js'
+import type { DeleteReading } from './read-deletes.js'
+import { Recent } from './recent.js'
+
+/** Of the deletes that several data files share, this much is kept for the files to come. */
+const KEPT_BYTES = 256 << 20
+
+/** The deletes of one partition. */
+class Scope {
+  /** Vectors, and delete files that name only one data file, by its path. */
+  readonly ofOneFile = new Map<string, ManifestEntry[]>()
+  readonly ofManyFiles: ManifestEntry[] = []
+  /** The highest sequence number among those. */
+  latest = -1
+  /** By their key's field ids. */
+  readonly byKey = new Map<string, EqualityDeletes>()
+}
+
+const isVector = ({ format }: ManifestEntry): boolean => format === 'PUFFIN'
+
+const utf8 = new TextDecoder('utf-8', { ignoreBOM: true })
+
+/** Equal bounds leave room for no other path. They are the last of the entry's metrics. */
+function onlyFileOf({ referencedFile, metrics }: ManifestEntry): string | undefined {
+  const { lower, upper } = metrics.at(-1) ?? {}
+  if (referencedFile !== undefined || !lower || !upper) return referencedFile
+  const path = utf8.decode(lower)
+  return path === utf8.decode(upper) ? path : undefined
+}
+
+function bytesIn(byPath: PositionsByPath): number {
+  let bytes = 0
+  for (const lists of byPath.values()) for (const { length } of lists.values()) bytes += 8 * length + 256
+  return bytes
+}
+
+export class DeleteIndex {
+  readonly #view: SnapshotView
+  readonly #stats: ScanStats
+  readonly #scopes = new Map<string, Scope>()
+  /** Equality deletes under an unpartitioned spec apply everywhere. */
+  readonly #global = new Scope()
+  readonly #recent = new Recent(KEPT_BYTES)
+
+  constructor(view: SnapshotView, stats: ScanStats) {
+    this.#view = view
+    this.#stats = stats
+  }
+
+  /** All must be added before any is asked for. */
+  add(entry: ManifestEntry, spec: Partitioning): void {
+    const key = spec.keyOf(entry.partition)
+    const scope = this.#scopes.get(key) ?? new Scope()
+    this.#scopes.set(key, scope)
+    const kept = { ...entry, metrics: [], partition: [] }
+    if (entry.content === 'equality') this.#addEquality(kept, spec.isUnpartitioned ? this.#global : scope)
+    else this.#addPositions(kept, onlyFileOf(entry), scope)
+  }
+
+  /** Undefined if there are none. */
+  of(data: ManifestEntry, spec: Partitioning): Deletes | undefined {
+    if (this.#scopes.size === 0) return undefined
+    const scope = this.#scopes.get(spec.keyOf(data.partition))
+    const groups = [...this.#global.byKey.values(), ...(scope?.byKey.values() ?? [])]
+    const filter = groups.flatMap(group => group.conditionFor(data) ?? [])
+    const own = scope?.ofOneFile.get(data.path)?.filter(entry => entry.sequenceNumber >= data.sequenceNumber) ?? []
+    const shared = scope && scope.latest >= data.sequenceNumber ? scope.ofManyFiles : []
+    if (filter.length + own.length + shared.length === 0) return undefined
+    return {
+      filter,
+      positions: signal => this.#positions(data, own, shared, this.#reading(signal)),
+      keyTable: (id, signal) => {
+        const group = groups.find(some => some.id === id) as EqualityDeletes
+        return this.#recent.get(group, () => group.read(this.#reading(signal)), ({ length }) => length)
+      },
+    }
+  }
+
+  #reading(signal: AbortSignal): DeleteReading {
+    return { view: this.#view, stats: this.#stats, signal }
+  }
+
+  #addEquality(entry: ManifestEntry, { byKey }: Scope): void {
+    const ids = [...new Set(entry.equalityIds)].sort()
+    if (ids.length === 0) throw new CorruptFileError(`the equality delete ${this.#nameOf(entry)} names no columns`)
+    const group = byKey.get(ids.join()) ?? new EqualityDeletes(ids, this.#view.columns)
+    byKey.set(ids.join(), group)
+    group.entries.push(entry)
+  }
+
+  #addPositions(entry: ManifestEntry, path: string | undefined, scope: Scope): void {
+    if (path !== undefined) scope.ofOneFile.get(path)?.push(entry) ?? scope.ofOneFile.set(path, [entry])
+    else if (isVector(entry)) throw new CorruptFileError(`a deletion vector in ${this.#nameOf(entry)} names no data file`)
+    else {
+      scope.ofManyFiles.push(entry)
+      scope.latest = Math.max(scope.latest, entry.sequenceNumber)
+    }
+  }
+
+  async #positions(
+    data: ManifestEntry,
+    own: readonly ManifestEntry[],
+    shared: readonly ManifestEntry[],
+    reading: DeleteReading,
+  ): Promise<RowRanges> {
+    const vectors = own.filter(isVector)
+    if (vectors.length > 1) throw new CorruptFileError('it has more than one deletion vector', { file: this.#nameOf(data) })
+    if (vectors.length > 0) return readVector(vectors[0], reading)
+    const found = await Promise.all([
+      readPositions(own, reading),
+      shared.length > 0 ? this.#recent.get(shared, () => readPositions(shared, reading), bytesIn) : undefined,
+    ])
+    const lists = found.flatMap(byPath => [...(byPath?.get(data.path) ?? [])])
+    return unionOfAll(lists.flatMap(([entry, positions]) => (entry.sequenceNumber >= data.sequenceNumber ? [rangesOf(positions)] : [])))
+  }
+
+  #nameOf({ path }: ManifestEntry): string {
+    return this.#view.storage.nameOf(path)
+  }
+}

@@ -1,0 +1,74 @@
+// Reads deleted positions, from delete files and from deletion vectors.
+
+import { CorruptFileError, locate } from '../../base/errors.js'
+import { appendRun, type RowRanges } from '../../base/row-ranges.js'
+import { readExactly } from '../../io/byte-source.js'
+import type { Field } from '../../schema/field.js'
+import { wordAt } from '../../vector/numbers.js'
+import { type FixedVector, halvesOf } from '../../vector/vector.js'
+import type { ManifestEntry } from '../manifests/manifest.js'
+import { refuseUnreadable } from '../plan/snapshot.js'
+import { parseDeletionVector } from './deletion-vector.js'
+import { type DeleteColumns, type DeleteReading, readDeletes } from './read-deletes.js'
+
+export const FILE_PATH_ID = 2147483546
+
+const FIELDS: readonly Field[] = [
+  { id: FILE_PATH_ID, name: 'file_path', type: { kind: 'string' }, nullable: false, children: [] },
+  { id: 2147483545, name: 'pos', type: { kind: 'integer', bits: 64, signed: true }, nullable: false, children: [] },
+]
+
+const COLUMNS: DeleteColumns = {
+  fields: FIELDS,
+  nameMapping: () => new Map(FIELDS.map(({ name, id }) => [name, { id, fields: new Map() }])),
+}
+
+/** For each data file's path, the positions that each delete file gives. */
+export type PositionsByPath = Map<string, Map<ManifestEntry, number[]>>
+
+export async function readPositions(entries: readonly ManifestEntry[], reading: DeleteReading): Promise<PositionsByPath> {
+  const byPath: PositionsByPath = new Map()
+  function listOf(path: string, entry: ManifestEntry): number[] {
+    const lists = byPath.get(path) ?? new Map<ManifestEntry, number[]>()
+    if (lists.size === 0) byPath.set(path, lists)
+    if (!lists.has(entry)) lists.set(entry, [])
+    return lists.get(entry) as number[]
+  }
+  await readDeletes(entries, COLUMNS, reading, (batch, entry) => {
+    const { vectors } = batch.contents
+    if (vectors.some(({ nullCount }) => nullCount > 0)) throw new CorruptFileError('a position delete has a null')
+    const paths = batch.column('file_path').toArray() as string[]
+    const halves = halvesOf((vectors[1] as FixedVector).values)
+    for (let row = 0; row < paths.length; ) {
+      const path = paths[row]
+      const positions = listOf(path, entry)
+      do positions.push(wordAt(halves, row))
+      while (++row < paths.length && paths[row] === path)
+    }
+  })
+  return byPath
+}
+
+/** Positions should come sorted, but may not, and may repeat. */
+export function rangesOf(positions: readonly number[]): RowRanges {
+  const isSorted = positions.every((position, i) => i === 0 || positions[i - 1] <= position)
+  const sorted = isSorted ? positions : Float64Array.from(positions).sort()
+  const ranges: number[] = []
+  for (let i = 0; i < sorted.length; i++) if (sorted[i] >= 0) appendRun(ranges, sorted[i], sorted[i] + 1)
+  return ranges
+}
+
+/** The manifest says where in its Puffin file a vector lies, so that file's footer is not needed. */
+export async function readVector(entry: ManifestEntry, { view, stats, signal }: DeleteReading): Promise<RowRanges> {
+  const { path, contentOffset: offset = -1, contentSize: length = -1 } = entry
+  refuseUnreadable(entry, view)
+  try {
+    const source = await view.storage.open(path, signal)
+    if (offset < 0 || length < 0 || offset + length > source.size)
+      throw new CorruptFileError('the manifest does not place the deletion vector within this file')
+    stats.bytesRead += length
+    return await parseDeletionVector(await readExactly(source, offset, length, signal))
+  } catch (error) {
+    throw locate(error, { file: view.storage.nameOf(path) })
+  }
+}

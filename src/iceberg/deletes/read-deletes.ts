@@ -1,0 +1,73 @@
+// A delete file is read as a table of one file, by the same engine as any other.
+
+import { CorruptFileError, locate } from '../../base/errors.js'
+import { mapAhead } from '../../base/map-ahead.js'
+import { Scan } from '../../scan/scan.js'
+import type { ScanStats } from '../../scan/stats.js'
+import type { DataFile, Table } from '../../scan/table.js'
+import type { Field } from '../../schema/field.js'
+import type { Batch } from '../../vector/batch.js'
+import { type Fallbacks, mapColumns } from '../plan/column-mapping.js'
+import { schemaOfFields } from '../plan/columns.js'
+import { openParquet, refuseUnreadable, type SnapshotView } from '../plan/snapshot.js'
+import type { ManifestEntry } from '../manifests/manifest.js'
+
+const FILES_AT_ONCE = 8
+
+/** What the delete files of one run are read with. */
+export interface DeleteReading {
+  readonly view: SnapshotView
+  readonly stats: ScanStats
+  readonly signal: AbortSignal
+}
+
+export interface DeleteColumns {
+  readonly fields: readonly Field[]
+  readonly nameMapping: Fallbacks['nameMapping']
+}
+
+function lastResort(): never {
+  throw new CorruptFileError('the delete file lacks this column, by which it deletes')
+}
+
+function batchesIn(entry: ManifestEntry, columns: DeleteColumns, reading: DeleteReading): AsyncIterable<Batch> {
+  const { fields, nameMapping } = columns
+  const { view, stats, signal } = reading
+  refuseUnreadable(entry, view)
+  const dataFile: DataFile = {
+    size: () => entry.size,
+    open: either => openParquet(entry.path, view, either),
+    fieldsOf: (file, touched) => mapColumns(file, touched, { partitionValue: () => undefined, nameMapping, lastResort }),
+  }
+  const table: Table = {
+    fields,
+    values: {},
+    caseSensitive: true,
+    verifyChecksums: view.verifyChecksums,
+    checksLazily: true,
+    schemaOf: schemaOfFields,
+    isPartitionedBy: () => false,
+    async *list() {
+      yield { dataFile, filter: [] }
+    },
+  }
+  const onStats = ({ bytesRead }: ScanStats): void => void (stats.bytesRead += bytesRead)
+  return Scan.of<Record<string, unknown>>(table, { threads: 1, signal, onStats }).batches()
+}
+
+/** Gives `take` each batch of each file. Several files are under way at once. */
+export async function readDeletes(
+  entries: readonly ManifestEntry[],
+  columns: DeleteColumns,
+  reading: DeleteReading,
+  take: (batch: Batch, entry: ManifestEntry) => void,
+): Promise<void> {
+  async function read(entry: ManifestEntry): Promise<void> {
+    try {
+      for await (const batch of batchesIn(entry, columns, reading)) take(batch, entry)
+    } catch (error) {
+      throw locate(error, { file: reading.view.storage.nameOf(entry.path) })
+    }
+  }
+  for await (const _ of mapAhead(entries, FILES_AT_ONCE, read));
+}

@@ -1,0 +1,130 @@
+// From a snapshot and a query to the data files that must be read, a manifest at a time.
+
+import { onAbort } from '../../base/abort.js'
+import { CorruptFileError, locate } from '../../base/errors.js'
+import { pace } from '../../base/pace.js'
+import { KeySpace } from '../../expr/key-space.js'
+import { Matcher } from '../../expr/matcher.js'
+import type { Planning } from '../../scan/plan/planning.js'
+import type { DataFile, ListedFile } from '../../scan/table.js'
+import { Workspace } from '../../wasm/workspace.js'
+import { DeleteIndex } from '../deletes/delete-index.js'
+import { FILE_PATH_ID } from '../deletes/position-deletes.js'
+import type { ManifestEntry } from '../manifests/manifest.js'
+import type { ManifestFile } from '../manifests/manifest-list.js'
+import { mapColumns } from './column-mapping.js'
+import { ManifestReader, type OpenManifest } from './manifest-reader.js'
+import type { Partitioning } from './partitioning.js'
+import { Pruner } from './pruner.js'
+import { openParquet, refuseUnreadable, type SnapshotView } from './snapshot.js'
+
+const ENTRIES_BETWEEN_PAUSES = 1024
+
+class Lister {
+  readonly #view: SnapshotView
+  readonly #planning: Planning
+  readonly #pruner: Pruner
+  readonly #reader: ManifestReader
+  readonly #deletes: DeleteIndex
+
+  constructor(view: SnapshotView, planning: Planning, workspace: Workspace, signal: AbortSignal) {
+    const { query, keeper } = planning
+    this.#view = view
+    this.#planning = planning
+    this.#pruner = new Pruner(query, view.columns, new Matcher(new KeySpace(workspace)))
+    this.#reader = new ManifestReader(view.storage, view.specs, keeper.stats, signal)
+    this.#deletes = new DeleteIndex(view, keeper.stats)
+  }
+
+  async *files(isBackwards: boolean): AsyncGenerator<ListedFile, void, void> {
+    const { snapshot } = this.#view
+    const all = snapshot ? await this.#reader.list(snapshot) : []
+    const manifests = all.filter(manifest => this.#isWanted(manifest))
+    const data = manifests.filter(({ holdsDeletes }) => !holdsDeletes)
+    if (data.length === 0) return
+    const deletes = manifests.filter(({ holdsDeletes }) => holdsDeletes)
+    const { metricIds } = this.#pruner
+    for await (const manifest of this.#reader.open(deletes, [...metricIds, FILE_PATH_ID])) {
+      for await (const _ of this.#sift(manifest, false, entry => this.#noteDelete(entry, manifest.spec)));
+    }
+    for await (const manifest of this.#reader.open(isBackwards ? data.reverse() : data, metricIds)) {
+      yield* this.#sift(manifest, isBackwards, entry => this.#listed(entry, manifest.spec))
+    }
+  }
+
+  #isWanted(manifest: ManifestFile): boolean {
+    const { query, observer } = this.#planning
+    const spec = this.#view.specs.get(manifest.specId ?? -1)
+    const isWanted = query.impossible.length === 0 && this.#pruner.mayMatch(manifest, spec)
+    if (!manifest.holdsDeletes) observer?.manifestMet(isWanted, manifest.liveFiles)
+    return isWanted
+  }
+
+  async *#sift(
+    { name, entries }: OpenManifest,
+    isBackwards: boolean,
+    take: (entry: ManifestEntry) => ListedFile | undefined,
+  ): AsyncGenerator<ListedFile, void, void> {
+    let count = 0
+    try {
+      for (const entry of isBackwards ? [...entries].reverse() : entries) {
+        if (count++ % ENTRIES_BETWEEN_PAUSES === 0) await pace(this.#planning.signal)
+        const file = take(entry)
+        if (file) yield file
+      }
+    } catch (error) {
+      throw locate(error, { file: name })
+    }
+  }
+
+  #noteDelete(entry: ManifestEntry, spec: Partitioning): undefined {
+    if (entry.content === 'data') throw new CorruptFileError('a manifest of delete files lists a data file')
+    const filter = this.#pruner.byPartition(entry, spec)
+    if (filter && this.#pruner.byMetrics(entry, filter)) this.#deletes.add(entry, spec)
+  }
+
+  #listed(entry: ManifestEntry, spec: Partitioning): ListedFile | undefined {
+    if (entry.content !== 'data') throw new CorruptFileError('a manifest of data files lists a delete file')
+    const left = this.#pruner.byPartition(entry, spec)
+    const filter = left && this.#pruner.byMetrics(entry, left)
+    if (filter) return { dataFile: this.#dataFile(entry, spec), filter }
+    this.#planning.observer?.fileSkipped(sized(entry), left ? 'statistics' : 'partitions')
+    return undefined
+  }
+
+  #dataFile(entry: ManifestEntry, spec: Partitioning): DataFile {
+    const view = this.#view
+    const { nameMapping, initialValue: lastResort } = view.columns
+    refuseUnreadable(entry, view)
+    const deletes = this.#deletes.of(entry, spec)
+    return {
+      deletes,
+      summary: deletes ? undefined : this.#pruner.summaryOf(entry, spec),
+      size: () => entry.size,
+      open: signal => openParquet(entry.path, view, signal),
+      fieldsOf: (file, touched) =>
+        mapColumns(file, touched, { partitionValue: ({ id }) => spec.constantOf(id, entry.partition), nameMapping, lastResort }),
+    }
+  }
+}
+
+/** Holds on to nothing else of the entry. */
+const sized = ({ size }: ManifestEntry): Pick<DataFile, 'size'> => ({ size: () => size })
+
+export async function* listFiles(
+  view: SnapshotView,
+  planning: Planning,
+  isBackwards: boolean,
+): AsyncGenerator<ListedFile, void, void> {
+  view.columns.refuseUnknownTypes(planning.query.checked)
+  const workspace = await Workspace.acquire()
+  const over = new AbortController()
+  const unlisten = onAbort(planning.signal, () => over.abort(planning.signal?.reason))
+  try {
+    yield* new Lister(view, planning, workspace, over.signal).files(isBackwards)
+  } finally {
+    unlisten()
+    over.abort()
+    workspace.release()
+  }
+}

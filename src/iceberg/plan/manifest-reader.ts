@@ -1,0 +1,66 @@
+// Reads a snapshot's manifests for one run.
+
+import { CorruptFileError, locate, UnsupportedError } from '../../base/errors.js'
+import { mapAhead } from '../../base/map-ahead.js'
+import type { ScanStats } from '../../scan/stats.js'
+import { type ManifestEntry, parseManifest } from '../manifests/manifest.js'
+import { type ManifestFile, parseManifestList } from '../manifests/manifest-list.js'
+import type { StoredSnapshot } from '../metadata.js'
+import type { Storage } from '../storage.js'
+import type { Partitioning } from './partitioning.js'
+
+/** Each is held as its compressed bytes, commonly 8 MB at most, until its turn. */
+const MANIFESTS_AT_ONCE = 8
+
+export interface OpenManifest {
+  readonly name: string
+  readonly spec: Partitioning
+  /** Decoded as they are taken. */
+  readonly entries: Iterable<ManifestEntry>
+}
+
+export class ManifestReader {
+  readonly #storage: Storage
+  readonly #specs: ReadonlyMap<number, Partitioning>
+  readonly #stats: ScanStats
+  readonly #signal: AbortSignal
+
+  constructor(storage: Storage, specs: ReadonlyMap<number, Partitioning>, stats: ScanStats, signal: AbortSignal) {
+    this.#storage = storage
+    this.#specs = specs
+    this.#stats = stats
+    this.#signal = signal
+  }
+
+  async list({ manifestList, manifests = [], isEncrypted }: StoredSnapshot): Promise<ManifestFile[]> {
+    if (manifestList !== undefined) return this.#parse(manifestList, isEncrypted, parseManifestList)
+    return manifests.map(path => ({ path, holdsDeletes: false, sequenceNumber: 0, minSequenceNumber: 0, isEncrypted }))
+  }
+
+  open(manifests: readonly ManifestFile[], metricIds: readonly number[]): AsyncIterable<OpenManifest> {
+    const request = { metricIds, partitionFieldIds: (specId: number) => this.#specOf(specId).fieldIds }
+    return mapAhead(manifests, MANIFESTS_AT_ONCE, manifest =>
+      this.#parse(manifest.path, manifest.isEncrypted, async bytes => {
+        const { specId, entries } = await parseManifest(bytes, manifest, request)
+        return { name: this.#storage.nameOf(manifest.path), spec: this.#specOf(specId), entries }
+      }),
+    )
+  }
+
+  #specOf(id: number): Partitioning {
+    const spec = this.#specs.get(id)
+    if (spec) return spec
+    throw new CorruptFileError(`the manifest has the partition spec ${id}, which the table lacks`)
+  }
+
+  async #parse<T>(path: string, isEncrypted: boolean, parse: (bytes: Uint8Array) => Promise<T>): Promise<T> {
+    try {
+      if (isEncrypted) throw new UnsupportedError('encrypted tables are not supported')
+      const bytes = await this.#storage.readAll(path, this.#signal)
+      this.#stats.bytesRead += bytes.length
+      return await parse(bytes)
+    } catch (error) {
+      throw locate(error, { file: this.#storage.nameOf(path) })
+    }
+  }
+}

@@ -1,0 +1,97 @@
+// What one partition spec says of the columns.
+
+import { keyOfConstant } from '../../expr/constants.js'
+import { constantFacts, type Facts } from '../../expr/facts.js'
+import type { Test } from '../../expr/filter.js'
+import type { Verdict } from '../../expr/key-set.js'
+import { keyOfBytes } from '../../expr/keys.js'
+import { signedBigEndian } from '../../expr/stored-keys.js'
+import type { DataType } from '../../schema/field.js'
+import type { PartitionValue } from '../manifests/manifest.js'
+import type { FieldSummary } from '../manifests/manifest-list.js'
+import type { PartitionSpec } from '../metadata.js'
+import type { Columns } from './columns.js'
+import { type Transform, transformOf } from './transforms.js'
+import { constantOfPartition, keyOfBound } from './values.js'
+
+export type Partition = readonly PartitionValue[]
+
+interface Derived {
+  readonly position: number
+  readonly transform: Transform
+  readonly isIdentity: boolean
+}
+
+export const factsOfConstant = (constant: string | null, type: DataType, rows: number): Facts =>
+  constantFacts(constant === null ? null : keyOfConstant(constant, { type }), rows)
+
+function factsOfSummary({ containsNull, containsNan, lower, upper }: FieldSummary, type: DataType): Facts {
+  const mayHoldNaN = type.kind === 'float' && containsNan !== false
+  const nullCount = !containsNull ? 0 : lower || upper || mayHoldNaN ? undefined : 1
+  const [min, max] = [keyOfBound(lower, type), keyOfBound(upper, type)]
+  return { rows: 1, nullCount, mayHoldNaN, ...(min !== undefined && max !== undefined && min <= max && { min, max }) }
+}
+
+export class Partitioning {
+  readonly id: number
+  readonly fieldIds: readonly number[]
+  readonly isUnpartitioned: boolean
+  readonly #bySource = new Map<number | undefined, Derived[]>()
+  readonly #holdsDecimal: readonly boolean[]
+
+  constructor({ id, fields }: PartitionSpec, columns: Columns) {
+    this.id = id
+    this.fieldIds = fields.map(({ fieldId }) => fieldId)
+    this.isUnpartitioned = fields.every(({ transform }) => transform === 'void')
+    this.#holdsDecimal = fields.map(({ sourceId, transform: text }, position) => {
+      const source = sourceId === undefined ? undefined : columns.leaf(sourceId)?.type
+      const transform = source && source.kind !== 'null' ? transformOf(text, source) : undefined
+      if (!transform) return false
+      const derived = { position, transform, isIdentity: text.toLowerCase() === 'identity' }
+      this.#bySource.set(sourceId, [...this.#derivedFrom(sourceId), derived])
+      return transform.type.kind === 'decimal'
+    })
+  }
+
+  isIdentityOf(columnId: number | undefined): boolean {
+    return this.#derivedFrom(columnId).some(({ isIdentity }) => isIdentity)
+  }
+
+  /** Undefined unless the partition gives the column's value itself. */
+  constantOf(columnId: number | undefined, partition: Partition): string | null | undefined {
+    const identity = this.#derivedFrom(columnId).find(({ isIdentity }) => isIdentity)
+    return identity && constantOfPartition(partition[identity.position], identity.transform.type)
+  }
+
+  judgePartition(test: Test, columnId: number | undefined, partition: Partition): Verdict {
+    return this.#judge(test, columnId, (position, type) =>
+      factsOfConstant(constantOfPartition(partition[position], type), type, 1),
+    )
+  }
+
+  judgeSummaries(test: Test, columnId: number | undefined, summaries: readonly FieldSummary[] = []): Verdict {
+    if (summaries.length !== this.fieldIds.length) return 'some'
+    return this.#judge(test, columnId, (position, type) => factsOfSummary(summaries[position], type))
+  }
+
+  /** The same text for equal partitions, even if their types have been promoted in between. */
+  keyOf(partition: Partition): string {
+    const parts = partition.map((value, i) => {
+      if (value instanceof Uint8Array) return this.#holdsDecimal[i] ? String(signedBigEndian(value)) : keyOfBytes(value)
+      return value === null ? null : Object.is(value, -0) ? '-0' : String(value)
+    })
+    return this.id + JSON.stringify(parts)
+  }
+
+  #derivedFrom(columnId: number | undefined): readonly Derived[] {
+    return this.#bySource.get(columnId) ?? []
+  }
+
+  #judge(test: Test, columnId: number | undefined, factsAt: (position: number, type: DataType) => Facts): Verdict {
+    for (const { position, transform } of this.#derivedFrom(columnId)) {
+      const verdict = transform.judge(test, factsAt(position, transform.type))
+      if (verdict !== 'some') return verdict
+    }
+    return 'some'
+  }
+}

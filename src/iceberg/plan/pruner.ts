@@ -1,0 +1,101 @@
+// Decides what manifests and their entries leave of one query's filter.
+
+import type { Facts } from '../../expr/facts.js'
+import { type ColumnRef, columnsIn, type Filter, residual, type Test } from '../../expr/filter.js'
+import type { Verdict } from '../../expr/key-set.js'
+import type { Matcher } from '../../expr/matcher.js'
+import { judgeWithin } from '../../scan/plan/judge.js'
+import { trustsTest, trustsType } from '../../scan/pushdown.js'
+import type { Query } from '../../scan/query.js'
+import type { FileSummary } from '../../scan/table.js'
+import { isNested } from '../../schema/field.js'
+import type { ColumnMetrics, ManifestEntry } from '../manifests/manifest.js'
+import type { ManifestFile } from '../manifests/manifest-list.js'
+import type { Columns } from './columns.js'
+import { factsOfConstant, type Partitioning } from './partitioning.js'
+import { keyOfBound } from './values.js'
+
+/** The specification promises only bounds, so none is taken for a value. */
+function factsOfMetrics({ values, nulls, nans, lower, upper }: ColumnMetrics, rows: number, { names, type }: ColumnRef): Facts {
+  // Some writers count only the rows in which the structs around a field are not null.
+  const coversRows = values === undefined ? names.length === 1 : values === rows
+  const isPlausible = nulls !== undefined && nulls >= 0 && (nulls < rows || (nulls === rows && !upper))
+  const [min, max] = [keyOfBound(lower, type), keyOfBound(upper, type)]
+  const isOrdered = min === undefined || max === undefined || min <= max
+  // A writer that let NaN into one bound compared the other with it too.
+  const hasBounds = isOrdered && (type.kind !== 'float' || (min !== undefined && max !== undefined))
+  return {
+    rows,
+    nullCount: coversRows && isPlausible ? nulls : undefined,
+    min: hasBounds ? min : undefined,
+    max: hasBounds ? max : undefined,
+    mayHoldNaN: type.kind === 'float' && nans !== 0,
+  }
+}
+
+export class Pruner {
+  /** The columns whose metrics it looks at. Those of each entry must start with them. */
+  readonly metricIds: readonly number[]
+  readonly #query: Query
+  readonly #matcher: Matcher
+  readonly #ids: ReadonlyMap<ColumnRef, number | undefined>
+
+  constructor(query: Query, columns: Columns, matcher: Matcher) {
+    const { filter, aggregation, pushdown } = query
+    const measured = aggregation?.measures.flatMap(({ column }) => column ?? []) ?? []
+    const named = [...columnsIn(filter), ...(aggregation?.groupBy ?? []), ...measured]
+    this.#query = query
+    this.#matcher = matcher
+    this.#ids = new Map(named.map(column => [column, isNested(column.type) ? undefined : columns.idOf(column)]))
+    this.metricIds = pushdown.statistics ? [...new Set(this.#ids.values())].filter(id => id !== undefined) : []
+  }
+
+  mayMatch({ partitions, liveFiles }: ManifestFile, spec: Partitioning | undefined): boolean {
+    const { filter, pushdown } = this.#query
+    if (liveFiles === 0) return false
+    if (!spec || !pushdown.partitions) return true
+    return residual(filter, test => spec.judgeSummaries(test, this.#ids.get(test.column), partitions)) !== undefined
+  }
+
+  byPartition({ partition }: ManifestEntry, spec: Partitioning): Filter | undefined {
+    const { filter, pushdown } = this.#query
+    if (!pushdown.partitions) return filter
+    return residual(filter, test => {
+      const id = this.#ids.get(test.column)
+      const value = test.test === 'like' ? spec.constantOf(id, partition) : undefined
+      return value === undefined ? spec.judgePartition(test, id, partition) : this.#matcher.judgeConstant(test, value)
+    })
+  }
+
+  /** Of an equality delete, only the key's columns say which rows it can touch. */
+  byMetrics(entry: ManifestEntry, filter: Filter): Filter | undefined {
+    const { pushdown } = this.#query
+    const judge = (test: Test): Verdict => {
+      const speaks = entry.content === 'data' || entry.equalityIds?.includes(this.#ids.get(test.column) ?? -1)
+      const facts = speaks && trustsTest(test, pushdown) && this.#metricFacts(entry, test.column)
+      return facts ? judgeWithin(pushdown, test, facts) : 'some'
+    }
+    return residual(filter, judge)
+  }
+
+  /** For a file from which no row has been deleted. */
+  summaryOf(entry: ManifestEntry, spec: Partitioning): FileSummary | undefined {
+    const { pushdown } = this.#query
+    const rows = entry.recordCount
+    if (!rows || !pushdown.statistics) return undefined
+    return {
+      rows,
+      factsOf: column => {
+        const value = pushdown.partitions ? spec.constantOf(this.#ids.get(column), entry.partition) : undefined
+        if (value !== undefined) return factsOfConstant(value, column.type, rows)
+        return (trustsType(column.type, pushdown) && this.#metricFacts(entry, column)) || { rows }
+      },
+    }
+  }
+
+  #metricFacts({ metrics, recordCount }: ManifestEntry, column: ColumnRef): Facts | undefined {
+    const position = this.metricIds.indexOf(this.#ids.get(column) ?? -1)
+    const stated = position < 0 || column.type.kind === 'null' ? undefined : metrics[position]
+    return stated && recordCount ? factsOfMetrics(stated, recordCount, column) : undefined
+  }
+}

@@ -1,0 +1,40 @@
+import type { OpenOptions } from '../../dataset/options.js'
+import type { Table } from '../../scan/table.js'
+import { FileSchema } from '../../schema/file-schema.js'
+import { SchemaElement } from '../../schema/schema-element.js'
+import type { StoredField } from '../../schema/stored-field.js'
+import { elementsOfField } from '../../schema/to-elements.js'
+import type { StoredSnapshot, TableMetadata } from '../metadata.js'
+import type { Schema } from '../schema/schema.js'
+import type { Storage } from '../storage.js'
+import { Columns, schemaOfFields } from './columns.js'
+import { listFiles } from './list-files.js'
+import { Partitioning } from './partitioning.js'
+import type { SnapshotView } from './snapshot.js'
+
+export interface SnapshotChoice {
+  readonly metadata: TableMetadata
+  readonly snapshot: StoredSnapshot | undefined
+  readonly schema: Schema
+  readonly storage: Storage
+  readonly options: Pick<OpenOptions, 'values' | 'caseSensitive' | 'verifyChecksums'>
+}
+
+/** One snapshot, as the scan engine takes any table. */
+export function snapshotTable({ metadata, snapshot, schema, storage, options }: SnapshotChoice): Table {
+  const { values, caseSensitive = false, verifyChecksums = true } = options
+  const columns = new Columns(schema, metadata)
+  const specs = new Map(metadata.specs.map(spec => [spec.id, new Partitioning(spec, columns)]))
+  const view: SnapshotView = { snapshot, columns, specs, storage, verifyChecksums, precedent: {} }
+  return {
+    fields: columns.fields,
+    hiddenFields: columns.dropped,
+    values: { ...values },
+    caseSensitive,
+    verifyChecksums,
+    checksLazily: true,
+    schemaOf: schemaOfFields,
+    isPartitionedBy: column => [...specs.values()].some(spec => spec.isIdentityOf(columns.idOf(column))),
+    list: (planning, isBackwards) => listFiles(view, planning, isBackwards),
+  }
+}

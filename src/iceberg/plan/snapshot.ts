@@ -1,0 +1,30 @@
+import { UnsupportedError } from '../../base/errors.js'
+import type { Precedent } from '../../format/compact-reader.js'
+import { ParquetFile } from '../../scan/plan/parquet-file.js'
+import type { ManifestEntry } from '../manifests/manifest.js'
+import type { StoredSnapshot } from '../metadata.js'
+import type { Storage } from '../storage.js'
+import type { Columns } from './columns.js'
+import type { Partitioning } from './partitioning.js'
+
+/** A snapshot, under the schema that it is read with. */
+export interface SnapshotView {
+  /** Undefined for a table that has none. */
+  readonly snapshot: StoredSnapshot | undefined
+  readonly columns: Columns
+  readonly specs: ReadonlyMap<number, Partitioning>
+  readonly storage: Storage
+  readonly verifyChecksums: boolean
+  readonly precedent: Precedent
+}
+
+export function refuseUnreadable({ path, format, isEncrypted, content }: ManifestEntry, { storage }: SnapshotView): void {
+  const isKnown = format === 'PARQUET' || (format === 'PUFFIN' && content === 'positions')
+  if (isKnown && !isEncrypted) return
+  const what = `${isEncrypted ? 'encrypted' : format} ${content === 'data' ? 'data' : 'delete'} files`
+  throw new UnsupportedError(`${what} are not supported`, { file: storage.nameOf(path) })
+}
+
+export async function openParquet(path: string, view: SnapshotView, signal: AbortSignal | undefined): Promise<ParquetFile> {
+  return ParquetFile.open(await view.storage.open(path, signal), signal, view.precedent)
+}

@@ -1,0 +1,113 @@
+// Judges a test of a column by the values of a partition field that is derived from it. A transform that keeps order
+// turns those back into the range of the column that they stand for, which gives the specification's inclusive and
+// strict projections at once.
+
+import { bytesOf } from '../../base/bytes.js'
+import { countAtOrBelow } from '../../base/search.js'
+import { type Facts, judge } from '../../expr/facts.js'
+import type { Test } from '../../expr/filter.js'
+import type { Verdict } from '../../expr/key-set.js'
+import { bytesOfKey, floorDivide, integerOfKey, type Key, keyOfInteger, parseKey } from '../../expr/keys.js'
+import { bigEndian } from '../../expr/stored-keys.js'
+import type { DataType } from '../../schema/field.js'
+import { ticksPerDay } from '../../schema/promotion.js'
+import { daysFromCivil } from '../../time/calendar.js'
+import { murmur3 } from './murmur3.js'
+
+export interface Transform {
+  /** That of the partition values. */
+  readonly type: DataType
+  judge(test: Test, partitions: Facts): Verdict
+}
+
+const INT: DataType = { kind: 'integer', bits: 32, signed: true }
+
+type Range = Pick<Facts, 'min' | 'max'>
+
+function ordered(type: DataType, rangeOf: (min: Key, max: Key) => Range): Transform {
+  return {
+    type,
+    judge: (test, { rows, nullCount, min, max }) =>
+      judge(test, { rows, nullCount, ...(min !== undefined && max !== undefined && rangeOf(min, max)) }),
+  }
+}
+
+const firstDayOfMonth = (months: bigint): bigint => {
+  const years = floorDivide(months, 12n)
+  return BigInt(daysFromCivil({ year: 1970 + Number(years), month: Number(months - 12n * years) + 1, day: 1 }))
+}
+
+/** The hour at which each period starts. */
+const PERIODS: Record<string, (count: bigint) => bigint> = {
+  year: years => 24n * firstDayOfMonth(12n * years),
+  month: months => 24n * firstDayOfMonth(months),
+  day: days => 24n * days,
+  hour: hours => hours,
+}
+
+function periodic(name: string, source: DataType): Transform | undefined {
+  if (source.kind !== 'timestamp' && (source.kind !== 'date' || name === 'hour')) return undefined
+  const startOf = (period: bigint): bigint => (PERIODS[name](period) * (ticksPerDay(source) as bigint)) / 24n
+  // Iceberg up to 0.10 put what lies before 1970 one period too late.
+  const slip = name === 'day' && source.kind === 'date' ? 0n : 1n
+  return ordered(INT, (min, max) => ({
+    min: startOf((min as bigint) - ((min as bigint) <= 0n ? slip : 0n)),
+    max: startOf((max as bigint) + 1n) - 1n,
+  }))
+}
+
+/** Above every byte. */
+const BEYOND = '\u0100'
+
+function truncated(width: number, source: DataType): Transform | undefined {
+  if (source.kind === 'string' || source.kind === 'binary') {
+    const lengthOf = (key: string): number => (source.kind === 'string' ? key.replace(/[\x80-\xbf]/g, '') : key).length
+    return ordered(source, (min, max) => ({ min, max: lengthOf(max as string) < width ? max : max + BEYOND }))
+  }
+  if (source.kind !== 'integer' && source.kind !== 'decimal') return undefined
+  return ordered(source, (min, max) => {
+    const start = integerOfKey(max, source)
+    const last = start + BigInt(width - 1)
+    // Rounding down the least integers wraps them around to the greatest.
+    const mayHaveWrapped = source.kind === 'integer' && [31n, 63n].some(bits => start < 1n << bits && last >= 1n << bits)
+    const key = keyOfInteger(last, source)
+    return mayHaveWrapped || typeof key === 'number' ? {} : { min, max: key }
+  })
+}
+
+export function hashOf(key: Key, type: DataType): number {
+  if (type.kind === 'decimal') {
+    const value = integerOfKey(key, type)
+    let width = 1
+    while (BigInt.asIntN(8 * width, value) !== value) width++
+    return murmur3(bigEndian(value, width))
+  }
+  if (typeof key === 'string') return murmur3(bytesOfKey(key))
+  const isNanos = type.kind === 'timestamp' && type.unit === 'NANOS'
+  return murmur3(bytesOf(BigInt64Array.of(isNanos ? floorDivide(key, 1000n) : key)))
+}
+
+function bucketed(count: number, source: DataType): Transform | undefined {
+  if (source.kind === 'float' || source.kind === 'boolean') return undefined
+  const known = new WeakMap<Test, Int32Array>()
+  return {
+    type: INT,
+    judge(test, { rows, nullCount, min, max }) {
+      if (test.test !== 'keys' || !test.points || min === undefined || max === undefined)
+        return judge(test, { rows, nullCount })
+      const bucketOf = (point: string): number => (hashOf(parseKey(point, test.keys.kind), source) & 0x7fffffff) % count
+      const buckets = known.get(test) ?? Int32Array.from(test.points, bucketOf).sort()
+      known.set(test, buckets)
+      return countAtOrBelow(buckets, Number(max)) > countAtOrBelow(buckets, Number(min) - 1) ? 'some' : 'none'
+    },
+  }
+}
+
+/** Undefined for one that says nothing of its source: `void`, or one that we do not know. */
+export function transformOf(text: string, source: DataType): Transform | undefined {
+  const [, name, parameter] = /^\s*(\w+)\s*(?:\[\s*([1-9]\d{0,9})\s*\])?\s*$/.exec(text.toLowerCase()) ?? []
+  if (parameter && name === 'bucket') return bucketed(Number(parameter), source)
+  if (parameter) return name === 'truncate' ? truncated(Number(parameter), source) : undefined
+  if (name === 'identity') return { type: source, judge }
+  return Object.hasOwn(PERIODS, name) ? periodic(name, source) : undefined
+}

@@ -1,0 +1,89 @@
+// Iceberg's three spellings of a single value, as keys: the bytes of a bound, an Avro partition value, and a JSON default.
+
+import { viewOf } from '../../base/bytes.js'
+import { CorruptFileError } from '../../base/errors.js'
+import { NEGATIVE_ZERO } from '../../expr/constants.js'
+import { isBefore } from '../../expr/key-set.js'
+import { type Key, keyOfBytes, keyOfFloat, keyOfInteger, NAN_KEY } from '../../expr/keys.js'
+import { placeLiteral } from '../../expr/literal.js'
+import type { Operand } from '../../expr/predicate.js'
+import { signedBigEndian } from '../../expr/stored-keys.js'
+import { type DataType, describeType, type Field } from '../../schema/field.js'
+import { ticksPerDay } from '../../schema/promotion.js'
+import type { Constant, StoredField } from '../../schema/stored-field.js'
+import type { PartitionValue } from '../manifests/manifest.js'
+
+const COUNTED_KINDS = ['integer', 'date', 'time', 'timestamp']
+
+/** Four bytes where the type has eight date from before its promotion. For a timestamp, they count days. */
+const fromInt = (value: number, type: DataType): bigint =>
+  BigInt(value) * (type.kind === 'timestamp' ? (ticksPerDay(type) as bigint) : 1n)
+
+/** Undefined for bytes that are no bound of the type. */
+export function keyOfBound(bytes: Uint8Array | undefined, type: DataType): Key | undefined {
+  if (!bytes) return undefined
+  const { kind } = type
+  if (kind === 'string' || kind === 'binary' || kind === 'uuid') return keyOfBytes(bytes)
+  if (kind === 'boolean') return bytes.length === 1 ? BigInt(bytes[0] !== 0) : undefined
+  if (kind === 'decimal') {
+    const key = bytes.length > 0 && bytes.length <= 32 ? keyOfInteger(signedBigEndian(bytes), type) : 0
+    return typeof key === 'number' ? undefined : key
+  }
+  if (bytes.length !== 4 && bytes.length !== 8) return undefined
+  const view = viewOf(bytes)
+  if (kind === 'float') {
+    const key = keyOfFloat(bytes.length === 4 ? view.getFloat32(0, true) : view.getFloat64(0, true))
+    return key === NAN_KEY ? undefined : key
+  }
+  if (!COUNTED_KINDS.includes(kind)) return undefined
+  return bytes.length === 4 ? fromInt(view.getInt32(0, true), type) : view.getBigInt64(0, true)
+}
+
+function keyOfLiteral(value: Operand, type: DataType): Key | undefined {
+  if (type.kind === 'float' && Object.is(value, -0)) return BigInt(NEGATIVE_ZERO)
+  const { from = 0, to = 0 } = placeLiteral(value, type) ?? {}
+  return typeof from !== 'number' && isBefore(from, to) ? from : undefined
+}
+
+function asConstant(key: Key | undefined, type: DataType, what: string): string {
+  const isNarrow = type.kind === 'date' || (type.kind === 'integer' && type.bits === 32)
+  const fits = typeof key === 'bigint' ? BigInt.asIntN(isNarrow ? 32 : 64, key) === key : key !== undefined
+  if (fits && (type.kind !== 'uuid' || (key as string).length === 16)) return String(key)
+  throw new CorruptFileError(`${what} is not a value of the type ${describeType(type)}`)
+}
+
+function keyOfPartition(value: NonNullable<PartitionValue>, type: DataType): Key | undefined {
+  if (value instanceof Uint8Array) return keyOfBound(value, type)
+  if (!COUNTED_KINDS.includes(type.kind)) return keyOfLiteral(value, type)
+  return Number.isInteger(value) ? fromInt(value as number, type) : typeof value === 'bigint' ? value : undefined
+}
+
+export function constantOfPartition(value: PartitionValue, type: DataType): string | null {
+  return value === null ? null : asConstant(keyOfPartition(value, type), type, 'a partition value')
+}
+
+function keyOfJson(value: unknown, { type, column }: Field & Partial<StoredField>): Key | undefined {
+  if (typeof value === 'object') return undefined
+  if (type.kind !== 'binary') return keyOfLiteral(value as Operand, type)
+  if (typeof value !== 'string' || !/^([\da-f]{2})*$/i.test(value)) return undefined
+  const key = value.replace(/../g, hex => String.fromCharCode(Number.parseInt(hex, 16)))
+  return column?.width && column.width !== key.length ? undefined : key
+}
+
+/** `defaultOf` fills in the fields that a struct's value leaves out. */
+export function constantOfJson(value: unknown, field: Field, defaultOf: (field: Field) => unknown): Constant {
+  const { type, children } = field
+  if (value === undefined || value === null || type.kind === 'null') return null
+  if (!['struct', 'list', 'map'].includes(type.kind)) return asConstant(keyOfJson(value, field), type, 'its default')
+
+  const parts = value as Record<string, unknown>
+  const columns = type.kind === 'list' ? [value] : [parts.keys, parts.values]
+  const isEven = columns.every(column => Array.isArray(column) && column.length === (columns[0] as unknown[]).length)
+  if (type.kind === 'struct' ? typeof value !== 'object' : !isEven)
+    throw new CorruptFileError(`its default is not a ${type.kind}`)
+  return children.map((child, i) =>
+    type.kind === 'struct'
+      ? constantOfJson(String(child.id) in parts ? parts[String(child.id)] : defaultOf(child), child, defaultOf)
+      : (columns[i] as unknown[]).map(item => constantOfJson(item, child, defaultOf)),
+  )
+}
