@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 import { build } from 'esbuild'
 import { buildKernels } from './build-kernels.mjs'
 
-const LIBRARIES = { index: 'src/index.ts', arrow: 'src/arrow/index.ts' }
+const LIBRARIES = { index: 'src/index.ts', arrow: 'src/arrow/index.ts', iceberg: 'src/iceberg/index.ts' }
 
 /** esbuild renames a class that refers to itself, which shows when one is logged. Its `keepNames` slows every closure. */
 function withClassNames(code) {

@@ -17,6 +17,7 @@ const LAYERS = [
   'scan',
   'dataset',
   'index',
+  'iceberg',
   'arrow',
   'cli',
 ]

@@ -8,12 +8,14 @@ import { pathToFileURL } from 'node:url'
 
 const TYPED_USE = `
 import { FileSchema, open, type Timestamp } from 'marquet'
+import { Schema } from 'marquet/iceberg'
 const trips = await open<{ trip_id: bigint; pickup_at: Timestamp }>('trips.parquet')
 const [{ trip_id, pickup_at }] = await trips.scan().limit(1).toArray()
 // @ts-expect-error A bigint is not a string, unless the types have fallen back to any.
 const wrong: string = trip_id
 const schema: FileSchema = FileSchema.builder('m').primitive('id', 'INT64', 'REQUIRED').build()
-console.log(wrong, pickup_at.toString(), schema.leaves.length)
+const columns = new Schema({ type: 'struct', fields: [{ id: 7, name: 'id', required: true, type: 'long' }] }, 0)
+console.log(wrong, pickup_at.toString(), schema.leaves.length, columns.findByName('id').id)
 `
 const REQUIRED_USE = "require('marquet').open('trips.parquet').then(trips => console.log(trips.schema.leaves.length))"
 
@@ -30,7 +32,7 @@ function checkInstall(project, specifier) {
   const row = run(project, join(project, 'node_modules/.bin/marquet'), 'cat', 'trips.parquet', '--limit', '1')
   assert.match(row, /^\{"trip_id":1,"pickup_at":"2024-01-31T08:00:00.000000",/)
   run(project, resolve('node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2022', 'use.ts')
-  assert.equal(run(project, 'node', 'use.js'), '1n 2024-01-31T08:00:00.000000 1')
+  assert.equal(run(project, 'node', 'use.js'), '1n 2024-01-31T08:00:00.000000 1 7')
   assert.equal(run(project, 'node', '--input-type=commonjs', '-e', REQUIRED_USE), '7')
   console.log(`Works when installed from ${specifier}`)
 }

@@ -5,7 +5,7 @@ import { fileSource } from './file-source.js'
 import { listFiles } from './list-files.js'
 import type { FoundFile } from './open-source.js'
 
-function pathOf(url: URL): string {
+export function pathOf(url: URL): string {
   try {
     return fileURLToPath(url)
   } catch {

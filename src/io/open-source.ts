@@ -23,7 +23,7 @@ export interface FoundFile {
 }
 
 /** Undefined for a path. */
-function urlOf(source: string | URL): URL | undefined {
+export function urlOf(source: string | URL): URL | undefined {
   if (typeof source !== 'string') return source
   const isUrl = /^([a-z][a-z\d+.-]+:\/\/|[\s"'<]*https?:)/i.test(source)
   if (!isUrl && HAS_FILES) return undefined

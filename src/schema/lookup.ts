@@ -4,6 +4,13 @@ import { InvalidArgumentError } from '../base/errors.js'
 import type { Field } from './field.js'
 import { formatPath, type Path, parsePath } from './path.js'
 
+/** As much of a field as finding and pruning need. Parquet's fields and Iceberg's both have it. */
+export interface FieldNode {
+  readonly name: string
+  readonly type: { readonly kind: string }
+  readonly children: readonly FieldNode[]
+}
+
 /** The fields from a top-level column down to the one that a path names. */
 export type FieldChain = readonly Field[]
 
@@ -69,11 +76,11 @@ function editDistance(a: string, b: string): number {
 
 const MAX_COMPARED_LENGTH = 200
 
-function nearestPath(fields: readonly Field[], names: readonly string[]): string | undefined {
+function nearestPath(fields: readonly FieldNode[], names: readonly string[]): string | undefined {
   const comparable = (parts: readonly string[]): string => parts.join('.').toLowerCase().slice(-MAX_COMPARED_LENGTH)
   const wanted = comparable(names)
   let nearest: { path: string[]; distance: number } | undefined
-  const visit = (field: Field, parents: readonly string[]): void => {
+  const visit = (field: FieldNode, parents: readonly string[]): void => {
     const path = [...parents, field.name]
     // Leaving out parents, or the steps through lists, is a small mistake however long their names are.
     const shortForms = [[field.name], path.filter(name => name !== 'element' && name !== 'value')]
@@ -88,6 +95,13 @@ function nearestPath(fields: readonly Field[], names: readonly string[]): string
   return nearest && formatPath(nearest.path)
 }
 
+export function noSuchColumn(fields: readonly FieldNode[], names: readonly string[]): InvalidArgumentError {
+  const nearest = nearestPath(fields, names)
+  return new InvalidArgumentError(
+    `there is no column ${formatPath(names)}${nearest ? `; the nearest is ${nearest}` : ''}`,
+  )
+}
+
 /** Names match exactly first, then without case unless `caseSensitive`. Throws, suggesting the nearest, if none does. */
 export function lookUp(fields: readonly Field[], path: Path, caseSensitive: boolean): FieldChain {
   const names = parsePath(path)
@@ -96,10 +110,7 @@ export function lookUp(fields: readonly Field[], path: Path, caseSensitive: bool
     follow(fields, names, caseSensitive) ?? (typeof path === 'string' && follow(fields, [path], caseSensitive))
   if (chain) return chain
   if (path === '*') throw new InvalidArgumentError('there is no column *; for all columns or rows, name none')
-  const nearest = nearestPath(fields, names)
-  throw new InvalidArgumentError(
-    `there is no column ${formatPath(names)}${nearest ? `; the nearest is ${nearest}` : ''}`,
-  )
+  throw noSuchColumn(fields, names)
 }
 
 /** As `lookUp`, for a field that has one value in each row. `purpose` completes "… cannot be". */

@@ -1,4 +1,4 @@
-import type { Field } from './field.js'
+import type { FieldNode } from './lookup.js'
 
 /** A field to keep, by its exact names. */
 export interface FieldPick {
@@ -26,7 +26,7 @@ function treeOf(picks: readonly FieldPick[]): PickTree {
   return root
 }
 
-function pruneField<F extends Field>(field: F, { whole, children: picked }: PickTree): F {
+function pruneField<F extends FieldNode>(field: F, { whole, children: picked }: PickTree): F {
   if (whole || field.children.length === 0) return field
   const isMap = field.type.kind === 'map' && picked.size > 0
   const children = field.children.flatMap((child, position) => {
@@ -41,7 +41,7 @@ function pruneField<F extends Field>(field: F, { whole, children: picked }: Pick
 }
 
 /** Columns come in the order of the picks, and the fields inside them in their own. One that is kept whole is not copied. */
-export function prune<F extends Field>(fields: readonly F[], picks: readonly FieldPick[]): F[] {
+export function prune<F extends FieldNode>(fields: readonly F[], picks: readonly FieldPick[]): F[] {
   const columns = new Map(fields.map(field => [field.name, field]))
   return Array.from(treeOf(picks).children, ([name, pick]) => pruneField(columns.get(name) as F, pick))
 }

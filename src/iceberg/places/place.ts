@@ -1,0 +1,31 @@
+import { LimitExceededError } from '../../base/errors.js'
+import type { ByteSource } from '../../io/byte-source.js'
+import type { Reply } from '../../io/remote/reply.js'
+
+type Signal = AbortSignal | undefined
+
+/** A file or folder on a disk, a web server or in a bucket. It need not exist. */
+export interface Place {
+  readonly kind: 'local' | 'http' | 's3'
+  /** What messages call it. It holds no secret. */
+  readonly name: string
+  /** The last part of its path. */
+  readonly baseName: string
+  /** `path` is plain text, with slashes between its parts. */
+  child(path: string): Place
+  parent(): Place
+  open(signal: Signal): Promise<ByteSource>
+  readAll(signal: Signal): Promise<Uint8Array>
+  /** A refusal counts as absence too, since buckets refuse a missing key to those who may not list. */
+  readIfPresent(signal: Signal): Promise<Uint8Array | undefined>
+  /** The names of a folder's files. Undefined where there is no way to list. */
+  list(signal: Signal): Promise<string[] | undefined>
+}
+
+const MAX_WHOLE_BYTES = 2 ** 31 - 1
+
+export async function wholeBody(reply: Reply): Promise<Uint8Array> {
+  const bytes = await reply.bytes(MAX_WHOLE_BYTES)
+  if (bytes) return bytes
+  throw new LimitExceededError('it is larger than 2 GB, and has to be read whole')
+}

@@ -1,0 +1,43 @@
+import type { HttpClient } from '../../io/remote/client.js'
+import { HttpSource } from '../../io/remote/http-source.js'
+import type { Bucket } from '../../io/s3/bucket.js'
+import { listObjects } from '../../io/s3/list-objects.js'
+import type { S3Location } from '../../io/s3/location.js'
+import { type Place, wholeBody } from './place.js'
+
+/** Each key may have credentials of its own. */
+export type BucketFinder = (location: S3Location) => Bucket
+
+export function s3Place(location: S3Location, client: HttpClient, bucketFor: BucketFinder): Place {
+  const { bucket, path: key } = location
+  const folder = key.replace(/\/+$/, '')
+  const prefix = folder && `${folder}/`
+  const name = `s3://${bucket}/${key}`
+  const at = (path: string): Place => s3Place({ bucket, path }, client, bucketFor)
+  return {
+    kind: 's3',
+    name,
+    baseName: folder.slice(folder.lastIndexOf('/') + 1),
+    child: rest => at(prefix + rest),
+    parent: () => at(folder.slice(0, folder.lastIndexOf('/') + 1)),
+    open: async signal => HttpSource.open(bucketFor(location).object(key), client, signal),
+    readAll: async signal => client.get(bucketFor(location).object(key), { receive: wholeBody }, signal),
+    async readIfPresent(signal) {
+      const target = bucketFor(location).object(key)
+      return client.get(target, { receive: wholeBody }, signal).catch(error => {
+        if (target.refusal?.kind === 'missing' || target.refusal?.kind === 'denied') return undefined
+        throw error
+      })
+    },
+    async list(signal) {
+      const holder = bucketFor(location)
+      const entries = await listObjects(
+        client,
+        query => holder.listing(name, query),
+        { prefix, delimiter: '/' },
+        signal,
+      )
+      return entries.map(entry => entry.key.slice(prefix.length))
+    },
+  }
+}

@@ -1,0 +1,137 @@
+import { CorruptFileError, InvalidArgumentError, messageOf, UnsupportedError } from '../base/errors.js'
+import { readDocument } from './json/document.js'
+import type { JsonNode } from './json/node.js'
+import type {
+  HistoryEntry,
+  PartitionField,
+  PartitionSpec,
+  SnapshotRef,
+  StoredSnapshot,
+  TableMetadata,
+} from './metadata.js'
+import { Schema } from './schema/schema.js'
+
+const LATEST_VERSION = 3
+const FIRST_PARTITION_FIELD_ID = 1000
+const NO_SNAPSHOT = -1n
+/** About the longest string that a runtime can hold. */
+const MAX_TEXT_BYTES = 500 << 20
+
+const { freeze } = Object
+
+function listOf<T>(node: JsonNode | undefined, read: (item: JsonNode, position: number) => T): readonly T[] {
+  return freeze(node?.items().map(read) ?? [])
+}
+
+function readPartitionField(node: JsonNode, position: number): PartitionField {
+  const sources = node.find('source-ids')?.items() ?? [node.get('source-id')]
+  return freeze({
+    ...(sources.length === 1 && { sourceId: sources[0].integer() }),
+    fieldId: node.find('field-id')?.integer() ?? FIRST_PARTITION_FIELD_ID + position,
+    name: node.get('name').text(),
+    transform: node.get('transform').text(),
+  })
+}
+
+function readSpecs(root: JsonNode): readonly PartitionSpec[] {
+  const specOf = (id: number, fields: JsonNode | undefined): PartitionSpec =>
+    freeze({ id, fields: listOf(fields, readPartitionField) })
+  const specs = listOf(root.find('partition-specs'), spec => specOf(spec.get('spec-id').integer(), spec.get('fields')))
+  return specs.length > 0 ? specs : freeze([specOf(0, root.find('partition-spec'))])
+}
+
+function readSchemas(root: JsonNode): Pick<TableMetadata, 'schemas' | 'currentSchema'> {
+  const listed = listOf(root.find('schemas'), ({ value }) => Schema.fromJSON(value))
+  const id = root.find('current-schema-id')?.integer()
+  if (listed.length === 0 || (id === undefined && root.find('schema'))) {
+    const only = Schema.fromJSON(root.get('schema').value)
+    return { schemas: listed.length > 0 ? listed : freeze([only]), currentSchema: only }
+  }
+  const currentSchema = listed.find(({ schemaId }) => schemaId === id)
+  if (!currentSchema) throw root.get('current-schema-id').fault(`the id of one of the schemas, not ${id}`)
+  return { schemas: listed, currentSchema }
+}
+
+function readSnapshot(node: JsonNode): StoredSnapshot {
+  const legacy = node.find('manifest-list') ? undefined : node.find('manifests')
+  const parentId = node.find('parent-snapshot-id')?.long()
+  return freeze({
+    id: node.get('snapshot-id').long(),
+    parentId: parentId === NO_SNAPSHOT ? undefined : parentId,
+    sequenceNumber: node.find('sequence-number')?.long() ?? 0n,
+    timestampMs: node.get('timestamp-ms').integer(),
+    schemaId: node.find('schema-id')?.integer(),
+    summary: node.find('summary')?.texts() ?? freeze({}),
+    ...(legacy
+      ? { manifests: listOf(legacy, path => path.text()) }
+      : { manifestList: node.get('manifest-list').text() }),
+    isEncrypted: node.find('key-id') !== undefined,
+  })
+}
+
+const readHistoryEntry = (node: JsonNode): HistoryEntry =>
+  freeze({ snapshotId: node.get('snapshot-id').long(), timestampMs: node.get('timestamp-ms').integer() })
+
+function readRef(node: JsonNode): SnapshotRef {
+  const type = node.get('type').text().toLowerCase()
+  if (type !== 'branch' && type !== 'tag') throw node.get('type').fault('branch or tag')
+  return freeze({ type, snapshotId: node.get('snapshot-id').long() })
+}
+
+function readSnapshots(root: JsonNode): Pick<TableMetadata, 'snapshots' | 'currentSnapshot' | 'refs'> {
+  const snapshots = listOf(root.find('snapshots'), readSnapshot)
+  const refs = new Map(
+    root
+      .find('refs')
+      ?.entries()
+      .map(([name, ref]) => [name, readRef(ref)]),
+  )
+  const mainId = refs.get('main')?.snapshotId
+  const currentId = root.find('current-snapshot-id')?.long() ?? mainId ?? NO_SNAPSHOT
+  if (mainId !== undefined && mainId !== currentId) {
+    throw new InvalidArgumentError(`the current snapshot is ${currentId}, but the branch main is at ${mainId}`)
+  }
+  const currentSnapshot = snapshots.find(({ id }) => id === currentId)
+  if (currentSnapshot) refs.set('main', freeze({ type: 'branch', snapshotId: currentId }))
+  else if (currentId !== NO_SNAPSHOT)
+    throw new InvalidArgumentError(`the current snapshot ${currentId} is not among the snapshots`)
+  return { snapshots, currentSnapshot, refs: freeze(Object.fromEntries(refs)) }
+}
+
+export function readMetadata(root: JsonNode): TableMetadata {
+  const formatVersion = root.get('format-version').integer()
+  if (formatVersion < 1) throw root.get('format-version').fault('at least 1')
+  if (formatVersion > LATEST_VERSION) {
+    throw new UnsupportedError(`Iceberg format version ${formatVersion} is not supported, only 1 to ${LATEST_VERSION}`)
+  }
+  if (root.find('view-uuid')) throw new UnsupportedError('it is an Iceberg view, and only tables can be read')
+  const properties: TableMetadata['properties'] = root.find('properties')?.texts() ?? freeze({})
+  if (properties['encryption.key-id']) throw new UnsupportedError('encrypted Iceberg tables are not supported')
+  return freeze({
+    formatVersion,
+    uuid: root.find('table-uuid')?.text(),
+    location: root.get('location').text(),
+    properties,
+    ...readSchemas(root),
+    specs: readSpecs(root),
+    ...readSnapshots(root),
+    history: listOf(root.find('snapshot-log'), readHistoryEntry),
+  })
+}
+
+/** Goes by the bytes and not the name, since a web server may have undone the compression. */
+async function decompressed(bytes: Uint8Array, file: string): Promise<Uint8Array> {
+  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes
+  const { gunzip } = await import('../codec/gzip.js')
+  try {
+    return gunzip(bytes, MAX_TEXT_BYTES)
+  } catch (cause) {
+    throw new CorruptFileError(`its gzip data cannot be decompressed: ${messageOf(cause)}`, { file, cause })
+  }
+}
+
+/** `file` is what messages call it. */
+export async function parseMetadataFile(bytes: Uint8Array, file: string): Promise<TableMetadata> {
+  const origin = { file, kind: 'valid Iceberg table metadata', Fault: CorruptFileError }
+  return readDocument(await decompressed(bytes, file), origin, readMetadata)
+}

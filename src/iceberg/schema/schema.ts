@@ -1,0 +1,170 @@
+import { checkInteger, invalidArgument, showArgument } from '../../base/arguments.js'
+import { InvalidArgumentError } from '../../base/errors.js'
+import { noSuchColumn } from '../../schema/lookup.js'
+import { prune } from '../../schema/prune.js'
+import { JsonNode } from '../json/node.js'
+import { parseJson } from '../json/parse.js'
+import { withQuotedDefaults } from './defaults.js'
+import { FieldIndex, type SchemaField, type TreeNode } from './field-index.js'
+import { readStruct } from './read-type.js'
+import { type StructField, type StructType, withChildren } from './types.js'
+
+/** A schema as table metadata holds it. */
+export interface SchemaJSON extends StructType {
+  readonly 'schema-id': number
+  readonly 'identifier-field-ids'?: readonly number[]
+}
+
+const fieldOf = ({ field, children }: TreeNode): StructField => ({
+  ...field,
+  type: withChildren(field.type, children.map(fieldOf)),
+})
+
+/** An Iceberg schema: a struct whose fields, at every depth, can be found by id and by name. Immutable. */
+export class Schema {
+  readonly root: StructType
+  readonly schemaId: number
+  /** The fields that together identify a row, if any do. */
+  readonly identifierFieldIds: readonly number[]
+  /** Every field, depth first. */
+  readonly flat: readonly SchemaField[]
+  /** The top-level fields. */
+  readonly columns: readonly SchemaField[]
+  /** 0 where there are no fields. */
+  readonly highestFieldId: number
+  readonly #index: FieldIndex
+
+  constructor(root: StructType, schemaId: number, identifierFieldIds: readonly number[] = []) {
+    this.root = readStruct(new JsonNode(root, 'the schema'))
+    this.schemaId = checkInteger('the schema id', schemaId, 0)
+    this.#index = new FieldIndex(this.root)
+    this.flat = Object.freeze(this.#index.flat)
+    this.columns = Object.freeze(this.flat.filter(({ parent }) => parent < 0))
+    this.highestFieldId = this.flat.reduce((highest, { id }) => Math.max(highest, id), 0)
+    if (!Array.isArray(identifierFieldIds))
+      throw invalidArgument('the identifier field ids', 'an array', identifierFieldIds)
+    for (const id of identifierFieldIds) {
+      if (!this.hasField(id))
+        throw new InvalidArgumentError(`the identifier field id ${showArgument(id)} is no field's`)
+    }
+    this.identifierFieldIds = Object.freeze([...identifierFieldIds])
+    Object.freeze(this)
+  }
+
+  /** Unlike `JSON.parse`, this keeps all digits of a 64-bit default. */
+  static parse(text: string): Schema {
+    if (typeof text !== 'string') throw invalidArgument('the schema', 'JSON text', text)
+    const value = parseJson(text)
+    if (value === undefined) throw new InvalidArgumentError('the schema is not valid JSON')
+    return Schema.fromJSON(value)
+  }
+
+  /** A missing `schema-id` is 0. */
+  static fromJSON(value: unknown): Schema {
+    const node = new JsonNode(value, 'the schema')
+    const identifiers = node.find('identifier-field-ids')?.items()
+    return new Schema(
+      value as StructType,
+      node.find('schema-id')?.integer() ?? 0,
+      identifiers?.map(id => id.integer()),
+    )
+  }
+
+  /** A default past 2^53 is given as its digits in quotes, which `parse` and `fromJSON` take back. */
+  toJSON(): SchemaJSON {
+    const { fields } = withQuotedDefaults(this.root) as StructType
+    const identifiers = this.identifierFieldIds.length > 0 && { 'identifier-field-ids': [...this.identifierFieldIds] }
+    return { type: 'struct', 'schema-id': this.schemaId, ...identifiers, fields }
+  }
+
+  /** The position in `flat`, or -1. */
+  findIndex(id: number): number {
+    return this.#index.byId.get(id) ?? -1
+  }
+
+  hasField(id: number): boolean {
+    return this.#index.byId.has(id)
+  }
+
+  findField(id: number): SchemaField {
+    if (this.hasField(id)) return this.flat[this.findIndex(id)]
+    throw new InvalidArgumentError(`the schema has no field with the id ${showArgument(id)}`)
+  }
+
+  nameOf(id: number): string {
+    return this.findField(id).name
+  }
+
+  /** The position in `flat`, or -1. A name matches exactly, or else without case where that leaves one field. */
+  findNameIndex(name: string): number {
+    if (typeof name !== 'string') throw invalidArgument('the name of a field', 'text', name)
+    const candidates = this.#index.candidates(name)
+    return candidates.length === 1 ? candidates[0] : -1
+  }
+
+  hasName(name: string): boolean {
+    return this.findNameIndex(name) >= 0
+  }
+
+  findByName(name: string): SchemaField {
+    if (this.hasName(name)) return this.flat[this.findNameIndex(name)]
+    const names = this.#index.candidates(name).map(position => this.flat[position].name)
+    if (names.length === 0) throw noSuchColumn(this.#index.tree, name.split('.'))
+    throw new InvalidArgumentError(`the name ${name} is ambiguous: it could be ${names.join(' or ')}`)
+  }
+
+  /** The id of the top-level column that is, or holds, this field. */
+  topAncestorId(id: number): number {
+    return this.#chain(id)[0].id
+  }
+
+  isTopLevel(id: number): boolean {
+    return this.findField(id).parent < 0
+  }
+
+  /** True if no list or map lies above the field, so that it has one value in each row. */
+  inStructOnly(id: number): boolean {
+    return this.#chain(id).every(({ childPos }) => childPos >= 0)
+  }
+
+  /** The child positions that lead from the top-level column to the field. Throws below a list or map. */
+  structPath(id: number): number[] {
+    const [, ...below] = this.#chain(id)
+    const crossing = below.find(({ childPos }) => childPos < 0)
+    if (!crossing) return below.map(({ childPos }) => childPos)
+    const container = this.#index.nodes[crossing.parent]
+    throw new InvalidArgumentError(
+      `${this.nameOf(id)} has no struct path: it lies in the ${container.type.kind} ${container.names.join('.')}`,
+    )
+  }
+
+  /** A schema whose one column is this field, under the last part of its name. */
+  columnType(id: number): Schema {
+    return new Schema({ type: 'struct', fields: [this.#nodeOf(id).field] }, this.schemaId)
+  }
+
+  /** Keeps these fields whole, and what lies above them, in the schema's order. A map keeps its key. */
+  select(ids: readonly (number | string)[]): Schema {
+    if (!Array.isArray(ids)) throw invalidArgument('the fields to select', 'an array of ids or names', ids)
+    const picks = ids
+      .map(id => (typeof id === 'string' ? this.findByName(id).id : id))
+      .sort((a, b) => this.findIndex(a) - this.findIndex(b))
+      .map(id => ({ names: this.#nodeOf(id).names, whole: true }))
+    const root: StructType = { type: 'struct', fields: prune(this.#index.tree, picks).map(fieldOf) }
+    const selected = new Schema(root, this.schemaId)
+    // Some of the identifier's fields identify nothing.
+    const isIdentified = this.identifierFieldIds.every(id => selected.hasField(id))
+    return isIdentified ? new Schema(root, this.schemaId, this.identifierFieldIds) : selected
+  }
+
+  #nodeOf(id: number): TreeNode {
+    return this.#index.nodes[this.findIndex(this.findField(id).id)]
+  }
+
+  /** From the top-level column down to the field. */
+  #chain(id: number): SchemaField[] {
+    const chain = [this.findField(id)]
+    while (chain[0].parent >= 0) chain.unshift(this.flat[chain[0].parent])
+    return chain
+  }
+}
