@@ -1,14 +1,17 @@
 import type { ArrowOptions } from '../arrow/index.js'
 import { InvalidArgumentError } from '../base/errors.js'
-import type { Dataset, Scan, ScanStats } from '../index.js'
+import type { Scan, ScanStats } from '../index.js'
 import { lookUp, namesOf } from '../schema/lookup.js'
 import { storedFields } from '../schema/stored-field.js'
-import { type Flags, openDataset, scanOf } from './flags.js'
+import { type Flags, scanOf } from './flags.js'
 import { batchesAsLines, type Format, type FormatName, valuesAsLines } from './formats.js'
 import { parseAggregates, parseColumns } from './lists.js'
 import { print } from './output.js'
 import { rowInterface } from './row-interface.js'
+import { snapshotColumns } from './snapshots.js'
+import { openSources } from './sources.js'
 import { table } from './table.js'
+import { openTableSource } from './table-source.js'
 
 /** How many rows are turned into JavaScript values at a time. */
 const PRINTED_ROWS = 2048
@@ -28,11 +31,11 @@ async function withScan(
   operands: readonly string[],
   flags: Flags,
   batchSize: number | undefined,
-  job: (scan: Scan, dataset: Dataset) => Promise<void>,
+  job: (scan: Scan) => Promise<void>,
 ): Promise<void> {
   let figures: ScanStats | undefined
-  const dataset = await openDataset(operands, flags)
-  await job(scanOf(dataset, flags, { batchSize, onStats: stats => (figures = stats) }), dataset)
+  const source = await openSources(operands, flags)
+  await job(scanOf(source, flags, { batchSize, onStats: stats => (figures = stats) }))
   if (flags.stats) process.stderr.write(`${JSON.stringify(figures)}\n`)
 }
 
@@ -83,9 +86,9 @@ const groupsOf = ({ groupBy }: Flags): string[] => (groupBy === undefined ? [] :
 export function agg(operands: readonly string[], flags: Flags): Promise<void> {
   const aggregates = parseAggregates(flags.select ?? '')
   const groupBy = groupsOf(flags)
-  return withScan(operands, flags, undefined, async (scan, dataset) => {
+  return withScan(operands, flags, undefined, async scan => {
     const rows = await scan.aggregate(aggregates, { groupBy })
-    const fields = storedFields(dataset.schema)
+    const fields = storedFields(scan.schema)
     const groupNames = groupBy.map(path => namesOf(lookUp(fields, path, false)).join('.'))
     const names = [...groupNames, ...Object.keys(aggregates)]
     const format = formatFor(names, flags)
@@ -101,7 +104,7 @@ export function agg(operands: readonly string[], flags: Flags): Promise<void> {
 export async function explain(operands: readonly string[], flags: Flags): Promise<void> {
   const aggregate = flags.select === undefined ? undefined : parseAggregates(flags.select)
   const groupBy = flags.groupBy === undefined ? undefined : groupsOf(flags)
-  const plan = await scanOf(await openDataset(operands, flags), flags, {}).explain({ aggregate, groupBy })
+  const plan = await scanOf(await openSources(operands, flags), flags, {}).explain({ aggregate, groupBy })
   await print(`${flags.format === 'json' ? JSON.stringify(plan) : plan}\n`)
 }
 
@@ -109,6 +112,12 @@ export async function schema(
   operands: readonly string[],
   { format, ...flags }: FlagsWith<'text' | 'typescript'>,
 ): Promise<void> {
-  const { schema } = await openDataset(operands, flags)
+  const { schema } = (await openSources(operands, flags)).scan()
   await print(format === 'typescript' ? rowInterface(storedFields(schema)) : `${schema}\n`)
+}
+
+export async function snapshots(operand: string, flags: Flags): Promise<void> {
+  const columns = snapshotColumns(await openTableSource([operand], flags), formatOf(flags) !== 'table')
+  const format = formatFor(Object.keys(columns), flags)
+  await print(format.rows(Object.values(columns), columns.snapshot_id.length) + format.end())
 }

@@ -1,10 +1,10 @@
-// From the command's flags to a dataset and a scan.
+// From the command's flags to options and a scan.
 
 import { InvalidArgumentError } from '../base/errors.js'
-import { type Dataset, type OpenOptions, open, type Scan, type ScanOptions, type Source } from '../index.js'
+import type { OpenOptions, Scan, ScanOptions } from '../index.js'
 import type { FormatName } from './formats.js'
-import { parseColumns, parseHeaders, parsePartitions } from './lists.js'
-import { sourceOf } from './piped-source.js'
+import { parseColumns, parseHeaders } from './lists.js'
+import type { Scannable } from './sources.js'
 
 export interface Flags {
   readonly format?: FormatName
@@ -22,6 +22,16 @@ export interface Flags {
   readonly int96Zone?: string
   readonly verifyChecksums?: boolean
 
+  readonly snapshot?: string
+  readonly ref?: string
+  readonly asOf?: string
+  readonly catalog?: string
+  readonly warehouse?: string
+  readonly catalogPrefix?: string
+  readonly oauthEndpoint?: string
+  readonly oauthScope?: string
+  readonly allowLocalFiles?: boolean
+
   readonly threads?: number
   readonly pushdown?: boolean
   readonly columns?: string
@@ -33,35 +43,33 @@ export interface Flags {
   readonly groupBy?: string
 }
 
-export async function openDataset(operands: readonly string[], flags: Flags): Promise<Dataset> {
-  if (operands.indexOf('-') !== operands.lastIndexOf('-'))
-    throw new InvalidArgumentError('standard input can be read only once')
-  const sources: Source[] = []
-  for (const operand of operands) sources.push(await sourceOf(operand))
-  const { mergeSchema, partitions, schemaCheck, caseSensitive, fileNameColumn, rowNumberColumn, verifyChecksums } =
-    flags
-  return open(sources, {
-    headers: flags.header && parseHeaders(flags.header),
-    mergeSchema,
-    partitions:
-      typeof partitions === 'string' ? (parsePartitions(partitions) as OpenOptions['partitions']) : partitions,
-    schemaCheck,
-    caseSensitive,
-    fileNameColumn,
-    rowNumberColumn,
-    verifyChecksums,
+/** A flag that would have no effect is wrong usage. `reason` follows its name. */
+export function refuseFlags(flags: Flags, names: readonly (keyof Flags)[], reason: string): void {
+  const given = names.find(name => flags[name] !== undefined)
+  if (!given) return
+  const spelling = given.replace(/[A-Z]/g, capital => `-${capital.toLowerCase()}`)
+  throw new InvalidArgumentError(`--${flags[given] === false ? 'no-' : ''}${spelling} ${reason}`)
+}
+
+export const headersOf = ({ header }: Flags): OpenOptions['headers'] => header && parseHeaders(header)
+
+/** Those that files and tables both take. */
+export function readOptionsOf(flags: Flags): Pick<OpenOptions, 'values' | 'caseSensitive' | 'verifyChecksums'> {
+  return {
+    caseSensitive: flags.caseSensitive,
+    verifyChecksums: flags.verifyChecksums,
     values: {
       timestamp: 'string',
       binary: flags.binaryAsString ? 'string' : 'bytes',
       invalidText: flags.replaceInvalidText ? 'replace' : 'error',
       int96Zone: flags.int96Zone,
     },
-  })
+  }
 }
 
 /** The offset applies first, then the limit, then the tail. */
-export function scanOf(dataset: Dataset, flags: Flags, options: ScanOptions): Scan {
-  let scan = dataset.scan({ ...options, threads: flags.threads, pushdown: flags.pushdown })
+export function scanOf(source: Scannable, flags: Flags, options: ScanOptions): Scan {
+  let scan = source.scan({ ...options, threads: flags.threads, pushdown: flags.pushdown })
   if (flags.columns !== undefined) scan = scan.select(...parseColumns(flags.columns, '--columns'))
   for (const filter of flags.where ?? []) scan = scan.where(filter)
   for (const slice of ['offset', 'limit', 'tail'] as const)

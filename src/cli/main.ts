@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module'
 import { Command, CommanderError, InvalidArgumentError as InvalidFlagError, Option } from 'commander'
 import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
-import { agg, cat, explain, schema } from './commands.js'
+import { agg, cat, explain, schema, snapshots } from './commands.js'
 import { FORMATS, ROW_FORMATS } from './formats.js'
 import { exitWhenOutputFails, reportError, withoutSecrets } from './output.js'
 
@@ -25,7 +25,7 @@ const join = (list: string, before?: string): string => (before === undefined ? 
 const { version } = createRequire(import.meta.url)('../package.json') as { version: string }
 
 const program = new Command('marquet')
-  .description('Read Parquet files, fast and exactly.')
+  .description('Read Parquet files and Iceberg tables, fast and exactly.')
   .version(version)
   .showHelpAfterError('(add --help for usage)')
   .exitOverride()
@@ -40,17 +40,48 @@ Examples:
   marquet agg 'trips/*.parquet' --select 'count(*), avg(fare)' --group-by payment
   marquet explain trips/ --where 'fare > 100'
   gunzip < trips.parquet.gz | marquet schema -
+  marquet cat warehouse/db/trips --as-of 2024-01-31T12:00:00Z
+  marquet snapshots --catalog https://catalog.example.com db.trips
 
 Exit status: 0 on success, 1 on failure, 2 for wrong usage.`,
   )
 
+const LOGIN_HELP = `
+A catalog's login comes from MARQUET_CATALOG_TOKEN, or for OAuth from
+MARQUET_CATALOG_CLIENT_ID and MARQUET_CATALOG_CLIENT_SECRET.`
+
+const headerOption = (): Option =>
+  new Option('-H, --header <header>', "send a header with each HTTP request, as 'Name: value'").argParser(collect)
+
+const formatOption = (formats: readonly string[]): Option =>
+  new Option('-f, --format <format>', 'a table on a terminal, and otherwise jsonl, unless given').choices(formats)
+
+function withCatalogFlags(command: Command): Command {
+  return command
+    .optionsGroup('Iceberg catalog:')
+    .option('--catalog <url>', 'a REST catalog, in which the source is a table named namespace.table')
+    .option('--warehouse <name>', "which of the catalog's warehouses to use")
+    .option('--catalog-prefix <prefix>', 'what follows /v1/ in its paths, if it does not say')
+    .option('--oauth-endpoint <url>', 'where to get a token; the catalog itself unless given')
+    .option('--oauth-scope <scope>', 'the scope to ask for; catalog unless given')
+    .option('--allow-local-files', "let the catalog's table name files on this machine")
+    .addHelpText('after', LOGIN_HELP)
+}
+
+function withVersionFlags(command: Command): Command {
+  return command
+    .optionsGroup('Iceberg time travel:')
+    .addOption(new Option('--snapshot <id>', 'read this snapshot').conflicts(['ref', 'asOf']))
+    .addOption(new Option('--ref <name>', 'read this branch or tag').conflicts('asOf'))
+    .option('--as-of <time>', 'read what was current at an ISO 8601 time; UTC unless it has a zone')
+}
+
 function sourceCommand(name: string, description: string): Command {
-  return program
-    .command(name)
+  return withCatalogFlags(withVersionFlags(program.command(name)))
     .description(description)
-    .argument('<source...>', 'Parquet files, folders, globs or URLs; - is standard input')
+    .argument('<source...>', 'Parquet files, folders, globs or URLs, or one Iceberg table; - is standard input')
     .optionsGroup('Sources:')
-    .option('-H, --header <header>', "send a header with each HTTP request, as 'Name: value'", collect)
+    .addOption(headerOption())
     .option('--merge-schema', "take the union of the files' columns, with null for what a file lacks")
     .option('--partitions <types>', 'types for key=value folders, such as year:int32,code:string')
     .option('--no-partitions', 'ignore key=value folders')
@@ -89,9 +120,7 @@ function withAggregateFlags(command: Command, isRequired: boolean): Command {
 function withOutputFlags(command: Command, formats: readonly string[] = FORMATS): Command {
   return command
     .optionsGroup('Output:')
-    .addOption(
-      new Option('-f, --format <format>', 'a table on a terminal, and otherwise jsonl, unless given').choices(formats),
-    )
+    .addOption(formatOption(formats))
     .option('--binary-as-string', 'read unannotated binary as UTF-8 text instead of showing base64')
     .option('--replace-invalid-text', 'read bytes that are not UTF-8 as U+FFFD instead of failing')
     .option('--int96-zone <zone>', 'the time zone of a writer that stored INT96 timestamps as local time')
@@ -122,6 +151,14 @@ sourceCommand('schema', 'print the schema')
     ]),
   )
   .action(schema)
+withCatalogFlags(program.command('snapshots'))
+  .description("list an Iceberg table's snapshots")
+  .argument('<table>', "the table's folder, metadata file or URL")
+  .optionsGroup('Sources:')
+  .addOption(headerOption())
+  .optionsGroup('Output:')
+  .addOption(formatOption(FORMATS))
+  .action(snapshots)
 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USAGE

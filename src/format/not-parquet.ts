@@ -13,6 +13,7 @@ const SIGNATURES: readonly (readonly [start: RegExp, what: string])[] = [
   [/^.{8}DUCK/s, 'a DuckDB database'],
   [/^\s*<(!doctype html|html)/i, 'an HTML page, perhaps the error page of a failed download'],
   [/^\s*<[?\w]/, 'XML, perhaps the error reply of a failed download'],
+  [/^\s*\{\s*"format-version"/, 'Iceberg table metadata, which openTable from marquet/iceberg reads'],
   [/^\s*[{[]/, 'JSON'],
   [/^\0+$/, 'a run of zero bytes, as a failed copy or write leaves'],
 ]

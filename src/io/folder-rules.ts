@@ -21,6 +21,17 @@ export function refuseTable(name: string, folder: string): void {
   throw new SourceError(`it is a ${format} table, whose log says which rows are live; ${advice}`, { file: folder })
 }
 
+export const VERSION_HINT = 'version-hint.text'
+export const METADATA_ENDING = /\.metadata\.json(\.gz)?$/
+
+/** Whether a file of this name in `metadata/` makes the folder above that an Iceberg table. */
+export const isIcebergMetadata = (name: string): boolean => name === VERSION_HINT || METADATA_ENDING.test(name)
+
+export function icebergTable(folder: string): SourceError {
+  const advice = 'read it with openTable from marquet/iceberg, or give the command that folder alone'
+  return new SourceError(`it is an Iceberg table, whose metadata says which rows are live; ${advice}`, { file: folder })
+}
+
 export const emptyFolder = (file: string): SourceError => new SourceError('the folder holds no data files', { file })
 
 export const noMatch = (file: string): SourceError =>

@@ -3,7 +3,7 @@
 import { readdir, realpath, stat } from 'node:fs/promises'
 import { dirname, join, sep } from 'node:path'
 import { fileSystemError } from './file-source.js'
-import { emptyFolder, isHidden, noMatch, refuseTable } from './folder-rules.js'
+import { emptyFolder, icebergTable, isHidden, isIcebergMetadata, noMatch, refuseTable } from './folder-rules.js'
 import type { Glob } from './glob.js'
 
 export interface Listing {
@@ -20,6 +20,11 @@ async function walk(folder: string, above: readonly string[], paths: string[]): 
   const real = await realpath(folder).catch(failAt(folder))
   if (above.includes(real)) return
   const entries = await readdir(folder, { withFileTypes: true }).catch(failAt(folder))
+  if (entries.some(({ name }) => name === 'metadata')) {
+    // If it is no folder or cannot be read, the loop deals with it.
+    const names = await readdir(join(folder, 'metadata')).catch(() => [])
+    if (names.some(isIcebergMetadata)) throw icebergTable(folder)
+  }
   for (const entry of entries) {
     refuseTable(entry.name, folder)
     if (isHidden(entry.name, true)) continue

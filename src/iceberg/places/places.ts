@@ -14,6 +14,11 @@ import { s3Place } from './s3.js'
 /** The options for the object at an `s3://` address. Objects that share credentials get the very same options. */
 export type S3Chooser = (address: string) => S3Options
 
+interface CatalogRules {
+  readonly chooseS3?: S3Chooser
+  readonly allowLocalFiles?: boolean
+}
+
 /** One spelling for the several that writers have for a place. A local path loses its `file:`. */
 export function canonical(recorded: string): string {
   return recorded
@@ -36,16 +41,17 @@ export class Places {
   readonly #client: HttpClient
   readonly #chooseS3: S3Chooser
   readonly #accounts = new Map<S3Options, { keyring: Keyring; buckets: Map<string, Bucket> }>()
-  /** Only a table that was itself opened from the disk may name files there. */
-  #isLocal = false
+  /** Otherwise a server could have a table read any Parquet file on this machine. */
+  #mayBeLocal: boolean
   /** The origin that `headers` were given for. */
   #origin: string | undefined
 
-  constructor(options: RemoteOptions, chooseS3?: S3Chooser) {
+  constructor(options: RemoteOptions, { chooseS3, allowLocalFiles = false }: CatalogRules = {}) {
     const s3 = options.s3 ?? {}
     this.#options = options
     this.#client = new HttpClient(options)
     this.#chooseS3 = chooseS3 ?? (() => s3)
+    this.#mayBeLocal = allowLocalFiles
   }
 
   /** The location that the caller named, which decides what the table is trusted with. */
@@ -61,7 +67,7 @@ export class Places {
       return this.#http(url)
     }
     if (url && url.protocol !== 'file:') throw unsupportedScheme(url.protocol, url.href)
-    this.#isLocal = true
+    this.#mayBeLocal = true
     return localPlace(url ?? location)
   }
 
@@ -76,8 +82,9 @@ export class Places {
     }
     const [scheme] = /^[a-z][a-z\d+.-]+:(?=\/)/i.exec(path) ?? []
     if (scheme) throw unsupportedScheme(scheme, path)
-    if (this.#isLocal) return localPlace(path)
-    throw new SourceError('a remote table may not name a local file', { file: recordedPath })
+    if (this.#mayBeLocal) return localPlace(path)
+    const advice = 'a catalog that you trust can be given allowLocalFiles (--allow-local-files)'
+    throw new SourceError(`a remote table may not name a local file; ${advice}`, { file: recordedPath })
   }
 
   #http(url: URL): Place {

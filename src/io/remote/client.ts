@@ -1,4 +1,4 @@
-// Makes GET requests: a bounded number at once, and again after a setback.
+// Makes requests that are safe to repeat: a bounded number at once, and again after a setback.
 
 import { onAbort, sleep } from '../../base/abort.js'
 import { MarquetError, SourceError } from '../../base/errors.js'
@@ -13,12 +13,14 @@ const MAX_WAIT_MS = 60_000
 export interface Target {
   /** What messages call it. It holds no secret. */
   readonly name: string
-  /** Called for each attempt, so that a signature is fresh. */
-  address(): Promise<{ url: string; headers: Headers }>
+  /** Called for each attempt, so that a signature is fresh. A form makes the request a POST. */
+  address(): Promise<{ url: string; headers: Headers; form?: URLSearchParams }>
   /** Hears where a request that succeeded was redirected to. */
   redirected?(url: string): void
   /** Says why the server refused, where it knows better than the status does. Throws a `Setback` to try again. */
   explain?(reply: Reply, url: string): Promise<string | undefined>
+  /** What the server said of a failure that may pass. */
+  detail?(reply: Reply): Promise<string | undefined>
 }
 
 /** A target that may give an address which it has learnt from a redirect. */
@@ -140,17 +142,30 @@ export class HttpClient {
     }
   }
 
-  async #attempt<T>(target: Target, { url, headers }: Address, exchange: Exchange<T>, watchdog: Watchdog): Promise<T> {
+  async #attempt<T>(
+    target: Target,
+    { url, headers, form }: Address,
+    exchange: Exchange<T>,
+    watchdog: Watchdog,
+  ): Promise<T> {
     if (exchange.range) headers.set('range', `bytes=${exchange.range()}`)
     // A browser's cache makes the requests for one URL wait for each other, and may hold an older version.
     const init = { headers: Object.fromEntries(headers), signal: watchdog.signal, cache: 'no-store' } as const
-    const reply = new Reply(await watchdog.watch(this.#fetch(url, init)), watchdog)
+    // A redirect would take the form's secrets to wherever it leads.
+    const post = form && ({ method: 'POST', body: form, redirect: 'manual' } as const)
+    const reply = new Reply(await watchdog.watch(this.#fetch(url, { ...init, ...post })), watchdog)
     const { status } = reply
     if (status === 200 || status === 206 || exchange.expected?.includes(status)) {
       if (reply.redirectedTo) target.redirected?.(reply.redirectedTo)
       return exchange.receive(reply)
     }
-    if (isPassing(status)) throw new Setback(`the server answered HTTP ${status}`, retryAfterMs(reply.headers))
+    if (isPassing(status)) {
+      const detail = await target.detail?.(reply)
+      throw new Setback(
+        `the server answered HTTP ${status}${detail ? ` (${detail})` : ''}`,
+        retryAfterMs(reply.headers),
+      )
+    }
     const reason = (await target.explain?.(reply, url)) ?? REFUSALS[status] ?? 'the server refused the request'
     throw new SourceError(`${reason} (HTTP ${status})`)
   }

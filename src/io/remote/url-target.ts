@@ -2,7 +2,7 @@ import { toBase64 } from '../../base/bytes.js'
 import type { ShortcutTarget } from './client.js'
 import type { RemoteOptions } from './options.js'
 
-function decodeSafely(text: string): string {
+export function decodeSafely(text: string): string {
   try {
     return decodeURIComponent(text)
   } catch {

@@ -1,6 +1,6 @@
 // Turns a folder or a glob into objects, by the rules of local ones.
 
-import { emptyFolder, isHidden, noMatch, refuseTable } from '../folder-rules.js'
+import { emptyFolder, icebergTable, isHidden, isIcebergMetadata, noMatch, refuseTable } from '../folder-rules.js'
 import type { Glob } from '../glob.js'
 import type { Bucket } from './bucket.js'
 import type { Entry } from './list-objects.js'
@@ -22,6 +22,8 @@ function isChosen(bucket: Bucket, key: string, root: string, glob?: Glob): boole
   for (const [level, name] of names.entries()) {
     const isFolder = level < names.length - 1
     if (isInside) refuseTable(name, bucket.nameOf(root + path))
+    if (isInside && name === 'metadata' && level === names.length - 2 && isIcebergMetadata(names[level + 1]))
+      throw icebergTable(bucket.nameOf(root + path))
     if (isHidden(name, isFolder)) return false
     if (glob && !isInside && (!isFolder || glob.takesFolders)) isInside = glob.matches(path + name)
     path += `${name}/`

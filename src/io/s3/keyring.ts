@@ -1,4 +1,4 @@
-import { SourceError } from '../../base/errors.js'
+import { MarquetError, SourceError } from '../../base/errors.js'
 import { credentialsFromChain } from './aws-chain.js'
 import { credentialsFromEnvironment } from './environment.js'
 import { checkCredentials, type S3Credentials, type S3Options } from './options.js'
@@ -20,7 +20,8 @@ async function lookUp({ anonymous, credentials }: S3Options, isRenewal: boolean)
     try {
       provided = await credentials()
     } catch (error) {
-      throw failureOf('the s3.credentials function', error)
+      // Our own messages, such as a catalog's refusal to renew, hold no secret.
+      throw error instanceof MarquetError ? error : failureOf('the s3.credentials function', error)
     }
     checkCredentials('the result of s3.credentials', provided)
     return provided

@@ -1,0 +1,69 @@
+// From the command's operands to something that can be scanned: files, or one version of a table.
+
+import { CorruptFileError, InvalidArgumentError, SourceError } from '../base/errors.js'
+import { type OpenOptions, open, type Scan, type ScanOptions, type Source } from '../index.js'
+import { type Flags, headersOf, readOptionsOf, refuseFlags } from './flags.js'
+import { parsePartitions } from './lists.js'
+import { sourceOf } from './piped-source.js'
+import {
+  isPlainlyTable,
+  isRemoteTable,
+  isWebUrl,
+  mayBeRemoteTable,
+  openTableSource,
+  refuseCatalogFlags,
+} from './table-source.js'
+
+const VERSION_FLAGS = ['snapshot', 'ref', 'asOf'] as const
+
+export interface Scannable {
+  scan(options?: ScanOptions): Scan
+}
+
+async function openFiles(operands: readonly string[], flags: Flags): Promise<Scannable> {
+  refuseCatalogFlags(flags)
+  refuseFlags(flags, VERSION_FLAGS, "applies only to an Iceberg table's folder or metadata file")
+  if (operands.indexOf('-') !== operands.lastIndexOf('-'))
+    throw new InvalidArgumentError('standard input can be read only once')
+  const sources: Source[] = []
+  for (const operand of operands) sources.push(await sourceOf(operand))
+  const { mergeSchema, partitions, schemaCheck, fileNameColumn, rowNumberColumn } = flags
+  return open(sources, {
+    ...readOptionsOf(flags),
+    headers: headersOf(flags),
+    mergeSchema,
+    partitions:
+      typeof partitions === 'string' ? (parsePartitions(partitions) as OpenOptions['partitions']) : partitions,
+    schemaCheck,
+    fileNameColumn,
+    rowNumberColumn,
+  })
+}
+
+async function openVersion(operands: readonly string[], flags: Flags): Promise<Scannable> {
+  const table = await openTableSource(operands, flags)
+  const { snapshot, ref, asOf } = flags
+  return { scan: options => table.scan({ ...options, snapshot, ref, asOf }) }
+}
+
+/** Most URLs are files, which should not wait for a look for metadata. */
+async function openFromWeb(url: string, flags: Flags): Promise<Scannable> {
+  try {
+    return await openFiles([url], flags)
+  } catch (error) {
+    if (!(error instanceof SourceError || error instanceof CorruptFileError)) throw error
+    // Where a folder has no hint, the attempt to open it as a table says what to do.
+    if (new URL(url).pathname.endsWith('/') || (await isRemoteTable(url, flags))) return openVersion([url], flags)
+    throw error
+  }
+}
+
+export async function openSources(operands: readonly string[], flags: Flags): Promise<Scannable> {
+  if (flags.catalog !== undefined || operands.some(isPlainlyTable)) return openVersion(operands, flags)
+  const [only] = operands
+  if (operands.length > 1 || !mayBeRemoteTable(only)) return openFiles(operands, flags)
+  if (VERSION_FLAGS.some(name => flags[name] !== undefined)) return openVersion(operands, flags)
+  if (isWebUrl(only)) return openFromWeb(only, flags)
+  // In a bucket the look comes first, since a list of all of a table's files would be long.
+  return (await isRemoteTable(only, flags)) ? openVersion(operands, flags) : openFiles(operands, flags)
+}

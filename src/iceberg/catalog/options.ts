@@ -1,0 +1,95 @@
+// No check here shows the value that it refuses, since a secret may have been put in the wrong place.
+
+import { aBoolean, anAbortSignal, type OptionCheck, optionsOf } from '../../base/arguments.js'
+import { InvalidArgumentError } from '../../base/errors.js'
+import { REMOTE_CHECKS, type RemoteOptions } from '../../io/remote/options.js'
+import { READ_CHECKS, type ReadOptions } from '../options.js'
+
+export interface OAuthOptions {
+  /** Some catalogs have only a secret. */
+  readonly clientId?: string
+  readonly clientSecret: string
+  /** The catalog's own `/v1/oauth/tokens` by default. */
+  readonly tokenEndpoint?: string | URL
+  /** `catalog` by default. */
+  readonly scope?: string
+}
+
+export interface RequestOptions {
+  /** Stops this call only. */
+  readonly signal?: AbortSignal
+}
+
+/** `headers` go to the catalog alone. `fetch`, `http` and `s3` also serve its tables' files. */
+export interface CatalogOptions extends RemoteOptions, RequestOptions {
+  /** Which of the server's warehouses to use. */
+  readonly warehouse?: string
+  /** What follows `/v1/` in each path, for a server that does not say. */
+  readonly prefix?: string
+  /** A bearer token, or a function that is asked for one before each request. */
+  readonly token?: string | (() => string | Promise<string>)
+  /** Gets tokens with OAuth 2 client credentials, and renews them. */
+  readonly oauth?: OAuthOptions
+  /** Lets the catalog's tables name files on this machine, as those of a catalog for development do. */
+  readonly allowLocalFiles?: boolean
+}
+
+/** `s3` takes the place of the catalog's. */
+export interface LoadTableOptions extends ReadOptions, RequestOptions, Pick<RemoteOptions, 's3'> {}
+
+const demanding =
+  (expected: string, isMet: (value: unknown) => boolean): OptionCheck =>
+  (name, value) => {
+    if (!isMet(value)) throw new InvalidArgumentError(`${name} must be ${expected}`)
+  }
+
+export const isToken = (value: unknown): value is string => typeof value === 'string' && /^[!-~]+$/.test(value)
+
+export const checkToken: OptionCheck = demanding('ASCII text without spaces', isToken)
+
+export const checkWebUrl: OptionCheck = demanding(
+  'an http: or https: URL',
+  value =>
+    (typeof value === 'string' || value instanceof URL) &&
+    /^https?:\/\//i.test(String(value)) &&
+    URL.canParse(String(value)),
+)
+
+const someText = demanding('text that is not empty', value => typeof value === 'string' && value !== '')
+const anObject = demanding('an object', value => typeof value === 'object' && value !== null)
+
+const checkOAuthFields = optionsOf<OAuthOptions>({
+  clientId: someText,
+  clientSecret: someText,
+  tokenEndpoint: checkWebUrl,
+  scope: someText,
+})
+
+const checkEach = optionsOf<CatalogOptions>({
+  warehouse: someText,
+  prefix: someText,
+  token: (name, value) => typeof value === 'function' || checkToken(name, value),
+  oauth(name, value) {
+    anObject(name, value)
+    checkOAuthFields(name, value)
+    someText(`${name}.clientSecret`, (value as OAuthOptions).clientSecret)
+  },
+  allowLocalFiles: aBoolean,
+  signal: anAbortSignal,
+  ...REMOTE_CHECKS,
+})
+
+export const checkCatalogOptions: OptionCheck = (name, value) => {
+  anObject(name, value)
+  checkEach(name, value)
+  const { token, oauth } = value as CatalogOptions
+  if (token && oauth) throw new InvalidArgumentError(`${name} takes token or oauth, not both`)
+}
+
+export const checkRequestOptions: OptionCheck = optionsOf<RequestOptions>({ signal: anAbortSignal })
+
+export const checkLoadTableOptions: OptionCheck = optionsOf<LoadTableOptions>({
+  ...READ_CHECKS,
+  signal: anAbortSignal,
+  s3: REMOTE_CHECKS.s3,
+})

@@ -1,0 +1,22 @@
+import { aBoolean, anAbortSignal, type OptionCheck, optionsOf } from '../base/arguments.js'
+import type { OpenOptions } from '../dataset/options.js'
+import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
+import { checkValueOptions } from '../vector/value-options.js'
+
+/** How a table's rows are read, wherever it came from. */
+export type ReadOptions = Pick<OpenOptions, 'values' | 'caseSensitive' | 'verifyChecksums'>
+
+/** These mean what they do for `open`. `headers` go only to the origin of the table's own URL. */
+export interface OpenTableOptions extends ReadOptions, RemoteOptions, Pick<OpenOptions, 'signal'> {}
+
+export const READ_CHECKS: Record<keyof ReadOptions, OptionCheck> = {
+  values: checkValueOptions,
+  caseSensitive: aBoolean,
+  verifyChecksums: aBoolean,
+}
+
+export const checkOpenTableOptions: OptionCheck = optionsOf<OpenTableOptions>({
+  ...READ_CHECKS,
+  signal: anAbortSignal,
+  ...REMOTE_CHECKS,
+})

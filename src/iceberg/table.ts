@@ -1,0 +1,79 @@
+import { invalidArgument } from '../base/arguments.js'
+import { UnsupportedError } from '../base/errors.js'
+import { Scan, type ScanOptions } from '../scan/scan.js'
+import type { HistoryEntry, PartitionSpec, Snapshot, SnapshotRef, StoredSnapshot, TableMetadata } from './metadata.js'
+import type { ReadOptions } from './options.js'
+import { snapshotTable } from './plan/snapshot-table.js'
+import type { Schema } from './schema/schema.js'
+import type { Storage } from './storage.js'
+import { type VersionOptions, versionOf } from './time-travel.js'
+
+export interface TableScanOptions extends ScanOptions, VersionOptions {}
+
+const publicPart = ({ id, parentId, sequenceNumber, timestampMs, schemaId, summary }: StoredSnapshot): Snapshot =>
+  Object.freeze({ id, parentId, sequenceNumber, timestampMs, schemaId, summary })
+
+/** An Iceberg table as it was when it was opened: open it again to see later commits. It needs no closing. */
+export class IcebergTable<Row = Record<string, unknown>> {
+  readonly formatVersion: number
+  /** Version 1 need not have one. */
+  readonly uuid: string | undefined
+  /** As the table records it, which for a moved table is not where it was found. */
+  readonly location: string
+  readonly properties: Readonly<Record<string, string>>
+  /** The current one. */
+  readonly schema: Schema
+  readonly schemas: readonly Schema[]
+  readonly partitionSpecs: readonly PartitionSpec[]
+  /** Undefined in a table that has never been written to. */
+  readonly currentSnapshot: Snapshot | undefined
+  /** All that have not expired, on any branch. */
+  readonly snapshots: readonly Snapshot[]
+  /** Each change of the current snapshot, oldest first. */
+  readonly history: readonly HistoryEntry[]
+  /** Branches and tags by name. `main` is the current snapshot. */
+  readonly refs: Readonly<Record<string, SnapshotRef>>
+  readonly #name: string
+  readonly #metadata: TableMetadata
+  readonly #storage: Storage
+  readonly #options: ReadOptions
+
+  /** @internal `name` is what messages call it. */
+  constructor(
+    name: string,
+    metadata: TableMetadata,
+    storage: Storage,
+    { values, caseSensitive, verifyChecksums }: ReadOptions,
+  ) {
+    this.formatVersion = metadata.formatVersion
+    this.uuid = metadata.uuid
+    this.location = metadata.location
+    this.properties = metadata.properties
+    this.schema = metadata.currentSchema
+    this.schemas = metadata.schemas
+    this.partitionSpecs = metadata.specs
+    this.snapshots = Object.freeze(metadata.snapshots.map(publicPart))
+    this.currentSnapshot = this.snapshots.find(({ id }) => id === metadata.currentSnapshot?.id)
+    this.history = metadata.history
+    this.refs = metadata.refs
+    this.#name = name
+    this.#metadata = metadata
+    this.#storage = storage
+    this.#options = { values: values && { ...values }, caseSensitive, verifyChecksums }
+    Object.freeze(this)
+  }
+
+  scan(options: TableScanOptions = {}): Scan<Row> {
+    if (typeof options !== 'object' || options === null || Array.isArray(options))
+      throw invalidArgument('options', 'an object', options)
+    const { snapshot, ref, asOf, ...scanOptions } = options
+    const version = versionOf(this.#metadata, { snapshot, ref, asOf }, this.#name)
+    if (version.snapshot?.isEncrypted) {
+      throw new UnsupportedError(`snapshot ${version.snapshot.id} is encrypted, which is not supported`, {
+        file: this.#name,
+      })
+    }
+    const view = { ...version, metadata: this.#metadata, storage: this.#storage, options: this.#options }
+    return Scan.of(snapshotTable(view), scanOptions)
+  }
+}
