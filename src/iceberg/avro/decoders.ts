@@ -1,0 +1,89 @@
+// What a caller expects of a value. Each is checked against the file's schema once, and then reads any number of values.
+
+import { CorruptFileError } from '../../base/errors.js'
+import type { Cursor } from './cursor.js'
+import type { AvroType } from './schema.js'
+import { isInteger } from './skip.js'
+
+export type Reader<T> = (cursor: Cursor) => T
+
+/** `name` is that of the field, for messages. */
+export type Decoder<T> = (type: AvroType, name: string) => Reader<T>
+
+export function wrongType({ kind }: AvroType, name: string): never {
+  throw new CorruptFileError(`${name} cannot have the Avro type ${kind}`)
+}
+
+export const integer: Decoder<number> = (type, name) =>
+  isInteger(type) ? cursor => cursor.integer() : wrongType(type, name)
+
+export const boolean: Decoder<boolean> = (type, name) =>
+  type.kind === 'boolean' ? cursor => cursor.boolean() : wrongType(type, name)
+
+export const text: Decoder<string> = (type, name) =>
+  type.kind === 'string' ? cursor => cursor.text() : wrongType(type, name)
+
+export const binary: Decoder<Uint8Array> = (type, name) => {
+  if (type.kind === 'fixed') return cursor => cursor.copy(type.size)
+  return type.kind === 'bytes' ? cursor => cursor.copy(cursor.integer()) : wrongType(type, name)
+}
+
+export type Scalar = boolean | number | bigint | string | Uint8Array
+
+/** Any primitive, as the file has it. Only a `long` is a `bigint`. */
+export const scalar: Decoder<Scalar> = (type, name) => {
+  switch (type.kind) {
+    case 'boolean':
+      return boolean(type, name)
+    case 'int':
+      return integer(type, name)
+    case 'long':
+      return cursor => cursor.bigInteger()
+    case 'float':
+      return cursor => cursor.float()
+    case 'double':
+      return cursor => cursor.double()
+    case 'string':
+      return text(type, name)
+    default:
+      return binary(type, name)
+  }
+}
+
+/** Gives undefined for null. */
+export function nullable<T>(decoder: Decoder<T>): Decoder<T | undefined> {
+  return (type, name) => {
+    const readerOf = (branch: AvroType): Reader<T | undefined> =>
+      branch.kind === 'null' ? () => undefined : decoder(branch, name)
+    if (type.kind !== 'union') return readerOf(type)
+    const readers = type.branches.map(readerOf)
+    return cursor => cursor.branch(readers)(cursor)
+  }
+}
+
+/** Some writers declare every field optional, so it is the values that must not be null. */
+export function nonNull<T>(decoder: Decoder<T>): Decoder<T> {
+  return (type, name) => {
+    if (type.kind !== 'union') return decoder(type, name)
+    const read = nullable(decoder)(type, name)
+    return cursor => {
+      const value = read(cursor)
+      if (value === undefined) throw new CorruptFileError(`${name} is null`)
+      return value
+    }
+  }
+}
+
+export function listOf<T>(decoder: Decoder<T>): Decoder<T[]> {
+  return (type, name) => {
+    if (type.kind !== 'array') return wrongType(type, name)
+    const read = nonNull(decoder)(type.items, `an item of ${name}`)
+    return cursor => {
+      const items: T[] = []
+      for (let count = cursor.itemCount(); count > 0; count = cursor.itemCount()) {
+        for (; count > 0; count--) items.push(read(cursor))
+      }
+      return items
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { CorruptFileError } from '../../base/errors.js'
+import { type AvroFile, openAvro } from '../avro/container.js'
+import { type Decoder, integer } from '../avro/decoders.js'
+import { optional, record, required } from '../avro/record.js'
+import { dataFile, type ManifestEntry } from './data-file.js'
+import type { ManifestFile } from './manifest-list.js'
+
+export type { ManifestEntry } from './data-file.js'
+export type { ColumnMetrics } from './metrics.js'
+export type { PartitionValue } from './partition-tuple.js'
+
+export interface ManifestRequest {
+  partitionFieldIds(specId: number): readonly number[]
+  /** The columns whose metrics are decoded. */
+  metricIds: readonly number[]
+}
+
+const EXISTING = 0
+const ADDED = 1
+const DELETED = 2
+
+function specIdOf(file: AvroFile): number {
+  const text = file.property('partition-spec-id') ?? '0'
+  if (!/^\d{1,10}$/.test(text)) throw new CorruptFileError(`the manifest's partition-spec-id is not a number: ${text}`)
+  return Number(text)
+}
+
+function checkContent({ content, path, equalityIds }: ManifestEntry, { holdsDeletes }: ManifestFile): void {
+  if (holdsDeletes === (content === 'data')) {
+    throw new CorruptFileError(`${path} is listed among ${holdsDeletes ? 'delete' : 'data'} files, but is not one`)
+  }
+  if (content === 'equality' && !equalityIds?.length) {
+    throw new CorruptFileError(`the equality delete file ${path} has no equality_ids`)
+  }
+}
+
+/** Gives null for a deleted file. */
+function liveEntry(
+  file: Decoder<ManifestEntry>,
+  manifest: ManifestFile,
+  isVersion1: boolean,
+): Decoder<ManifestEntry | null> {
+  function inheritedBy(status: number, path: string): number {
+    if (status === ADDED) return manifest.sequenceNumber
+    if (isVersion1 || manifest.sequenceNumber === 0) return 0
+    throw new CorruptFileError(`the existing file ${path} has no sequence number`)
+  }
+  return record(
+    [required(0, 'status', integer), optional(3, 'sequence_number', integer), required(2, 'data_file', file)],
+    (status, sequenceNumber, entry) => {
+      if (status === DELETED) return null
+      if (status !== ADDED && status !== EXISTING) throw new CorruptFileError(`${entry.path} has the status ${status}`)
+      checkContent(entry, manifest)
+      entry.sequenceNumber = sequenceNumber ?? inheritedBy(status, entry.path)
+      if (entry.sequenceNumber < 0) throw new CorruptFileError(`${entry.path} has a negative sequence number`)
+      return entry
+    },
+  )
+}
+
+/** Avro has no end mark, so only the manifest list can tell that a file was cut between two blocks. */
+function checkComplete({ liveFiles, length }: ManifestFile, found: number, size: number): void {
+  if (liveFiles !== undefined && found !== liveFiles) {
+    throw new CorruptFileError(`the manifest has ${found} live files, but the manifest list says ${liveFiles}`)
+  }
+  // Tools that move a table rewrite its paths and leave lengths stale, so the count is trusted first.
+  if (liveFiles === undefined && length !== undefined && size < length) {
+    throw new CorruptFileError(`the manifest has ${size} bytes, but the manifest list says ${length}`)
+  }
+}
+
+/** `entries` leaves out deleted files. It decodes as it goes, and so may throw at any step, the last included. */
+export async function parseManifest(
+  bytes: Uint8Array,
+  manifest: ManifestFile,
+  request: ManifestRequest,
+): Promise<{ specId: number; entries: Iterable<ManifestEntry> }> {
+  const avro = await openAvro(bytes)
+  const specId = manifest.specId ?? specIdOf(avro)
+  const isVersion1 = (avro.property('format-version') ?? '1') === '1'
+  const file = dataFile(request.partitionFieldIds(specId), request.metricIds, isVersion1)
+  const records = avro.records(liveEntry(file, manifest, isVersion1), 'manifest_entry')
+
+  function* entries(): Generator<ManifestEntry> {
+    let found = 0
+    for (const entry of records) {
+      if (!entry) continue
+      found++
+      yield entry
+    }
+    checkComplete(manifest, found, bytes.length)
+  }
+  return { specId, entries: { [Symbol.iterator]: entries } }
+}
