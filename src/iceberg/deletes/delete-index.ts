@@ -81,7 +81,11 @@ export class DeleteIndex {
       positions: signal => this.#positions(data, own, shared, this.#reading(signal)),
       keyTable: (id, signal) => {
         const group = groups.find(some => some.id === id) as EqualityDeletes
-        return this.#recent.get(group, () => group.read(this.#reading(signal)), ({ length }) => length)
+        return this.#recent.get(
+          group,
+          () => group.read(this.#reading(signal)),
+          ({ length }) => length,
+        )
       },
     }
   }
@@ -100,7 +104,8 @@ export class DeleteIndex {
 
   #addPositions(entry: ManifestEntry, path: string | undefined, scope: Scope): void {
     if (path !== undefined) scope.ofOneFile.get(path)?.push(entry) ?? scope.ofOneFile.set(path, [entry])
-    else if (isVector(entry)) throw new CorruptFileError(`a deletion vector in ${this.#nameOf(entry)} names no data file`)
+    else if (isVector(entry))
+      throw new CorruptFileError(`a deletion vector in ${this.#nameOf(entry)} names no data file`)
     else {
       scope.ofManyFiles.push(entry)
       scope.latest = Math.max(scope.latest, entry.sequenceNumber)
@@ -114,14 +119,17 @@ export class DeleteIndex {
     reading: DeleteReading,
   ): Promise<RowRanges> {
     const vectors = own.filter(isVector)
-    if (vectors.length > 1) throw new CorruptFileError('it has more than one deletion vector', { file: this.#nameOf(data) })
+    if (vectors.length > 1)
+      throw new CorruptFileError('it has more than one deletion vector', { file: this.#nameOf(data) })
     if (vectors.length > 0) return readVector(vectors[0], reading)
     const found = await Promise.all([
       readPositions(own, reading),
       shared.length > 0 ? this.#recent.get(shared, () => readPositions(shared, reading), bytesIn) : undefined,
     ])
     const lists = found.flatMap(byPath => [...(byPath?.get(data.path) ?? [])])
-    return unionOfAll(lists.flatMap(([entry, positions]) => (entry.sequenceNumber >= data.sequenceNumber ? [rangesOf(positions)] : [])))
+    return unionOfAll(
+      lists.flatMap(([entry, positions]) => (entry.sequenceNumber >= data.sequenceNumber ? [rangesOf(positions)] : [])),
+    )
   }
 
   #nameOf({ path }: ManifestEntry): string {

@@ -2,7 +2,6 @@ import { CorruptFileError } from '../../base/errors.js'
 import { countAtOrBelow } from '../../base/search.js'
 import type { ColumnRef, Conjunct } from '../../expr/filter.js'
 import { KeyTable } from '../../expr/key-table.js'
-import { fieldNamed } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
 import { descend } from '../../vector/assemble.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
@@ -62,7 +61,9 @@ export class EqualityDeletes {
     return this.#keyIds.map(id => {
       const column = this.#columns.leaf(id)
       if (column) return column
-      throw new CorruptFileError(`an equality delete goes by the field ${id}, which no schema has as a primitive outside lists and maps`)
+      throw new CorruptFileError(
+        `an equality delete goes by the field ${id}, which no schema has as a primitive outside lists and maps`,
+      )
     })
   }
 }

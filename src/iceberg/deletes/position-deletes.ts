@@ -26,7 +26,10 @@ const COLUMNS: DeleteColumns = {
 /** For each data file's path, the positions that each delete file gives. */
 export type PositionsByPath = Map<string, Map<ManifestEntry, number[]>>
 
-export async function readPositions(entries: readonly ManifestEntry[], reading: DeleteReading): Promise<PositionsByPath> {
+export async function readPositions(
+  entries: readonly ManifestEntry[],
+  reading: DeleteReading,
+): Promise<PositionsByPath> {
   const byPath: PositionsByPath = new Map()
   function listOf(path: string, entry: ManifestEntry): number[] {
     const lists = byPath.get(path) ?? new Map<ManifestEntry, number[]>()

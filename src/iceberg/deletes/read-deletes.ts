@@ -7,10 +7,10 @@ import type { ScanStats } from '../../scan/stats.js'
 import type { DataFile, Table } from '../../scan/table.js'
 import type { Field } from '../../schema/field.js'
 import type { Batch } from '../../vector/batch.js'
+import type { ManifestEntry } from '../manifests/manifest.js'
 import { type Fallbacks, mapColumns } from '../plan/column-mapping.js'
 import { schemaOfFields } from '../plan/columns.js'
 import { openParquet, refuseUnreadable, type SnapshotView } from '../plan/snapshot.js'
-import type { ManifestEntry } from '../manifests/manifest.js'
 
 const FILES_AT_ONCE = 8
 
@@ -37,7 +37,8 @@ function batchesIn(entry: ManifestEntry, columns: DeleteColumns, reading: Delete
   const dataFile: DataFile = {
     size: () => entry.size,
     open: either => openParquet(entry.path, view, either),
-    fieldsOf: (file, touched) => mapColumns(file, touched, { partitionValue: () => undefined, nameMapping, lastResort }),
+    fieldsOf: (file, touched) =>
+      mapColumns(file, touched, { partitionValue: () => undefined, nameMapping, lastResort }),
   }
   const table: Table = {
     fields,
@@ -51,7 +52,9 @@ function batchesIn(entry: ManifestEntry, columns: DeleteColumns, reading: Delete
       yield { dataFile, filter: [] }
     },
   }
-  const onStats = ({ bytesRead }: ScanStats): void => void (stats.bytesRead += bytesRead)
+  function onStats({ bytesRead }: ScanStats): void {
+    stats.bytesRead += bytesRead
+  }
   return Scan.of<Record<string, unknown>>(table, { threads: 1, signal, onStats }).batches()
 }
 

@@ -12,7 +12,10 @@ export class Recent {
     let item = this.#kept.get(key)
     if (!item) {
       const fresh = { value: load(), bytes: 0 }
-      fresh.value.then(value => this.#makeRoom(fresh, sizeOf(value)), () => {})
+      fresh.value.then(
+        value => this.#makeRoom(fresh, sizeOf(value)),
+        () => {},
+      )
       item = fresh
     }
     this.#kept.delete(key)

@@ -42,20 +42,25 @@ function byMappedName({ id }: Field, { fields, mapping }: Level): readonly Store
   const nameless = withId(fields, undefined)
   const names = nameless.length > 0 ? mapping() : undefined
   if (names || nameless.length < fields.length) return nameless.filter(({ name }) => names?.get(name)?.id === id)
-  throw new SchemaIncompatibleError(`the file's columns have no field ids, and the table has no ${NAME_MAPPING_PROPERTY}`)
+  throw new SchemaIncompatibleError(
+    `the file's columns have no field ids, and the table has no ${NAME_MAPPING_PROPERTY}`,
+  )
 }
 
 function resolveChild(wanted: Field, level: Level, fallbacks: Fallbacks): StoredField {
   const constant = (value: Constant): StoredField => constantField(wanted, value, level.definedLevel)
   if (wanted.type.kind === 'null') return constant(null)
-  let matches = wanted.id === undefined ? level.fields.filter(({ name }) => name === wanted.name) : withId(level.fields, wanted.id)
+  let matches =
+    wanted.id === undefined ? level.fields.filter(({ name }) => name === wanted.name) : withId(level.fields, wanted.id)
   if (matches.length === 0 && wanted.id !== undefined) {
     const value = fallbacks.partitionValue(wanted)
     if (value !== undefined) return constant(value)
     matches = byMappedName(wanted, level)
   }
   if (matches.length > 1) throw new CorruptFileError(`${matches.length} of the file's columns have its field id`)
-  return matches.length > 0 ? resolveField(wanted, matches[0], level, fallbacks) : constant(fallbacks.lastResort(wanted))
+  return matches.length > 0
+    ? resolveField(wanted, matches[0], level, fallbacks)
+    : constant(fallbacks.lastResort(wanted))
 }
 
 function resolveField(wanted: Field, stored: StoredField, level: Level, fallbacks: Fallbacks): StoredField {
@@ -67,7 +72,9 @@ function resolveField(wanted: Field, stored: StoredField, level: Level, fallback
     throw new SchemaIncompatibleError(reason)
   }
   if (stored.column) {
-    const isAlike = JSON.stringify(stored.type) === JSON.stringify(type) && describeStored(stored) === describeStored(wanted as StoredField)
+    const isAlike =
+      JSON.stringify(stored.type) === JSON.stringify(type) &&
+      describeStored(stored) === describeStored(wanted as StoredField)
     return { ...stored, name, type, storedType: isAlike ? undefined : stored.type }
   }
   // Only the parts of a variant have no ids.
@@ -81,12 +88,12 @@ function resolveField(wanted: Field, stored: StoredField, level: Level, fallback
     path: [...level.path, name],
   }
   const children = resolveAll(wanted.children, inner, child =>
-    type.kind === 'struct'
-      ? resolveChild(child, inner, fallbacks)
-      : resolveMember(child, inner, fallbacks),
+    type.kind === 'struct' ? resolveChild(child, inner, fallbacks) : resolveMember(child, inner, fallbacks),
   )
   // Some leaf must tell its nulls and lengths, under a name that the table cannot mean.
-  const witness = children.some(hasColumns) ? [] : [{ ...(stored.children.find(hasColumns) as StoredField), name: '\0' }]
+  const witness = children.some(hasColumns)
+    ? []
+    : [{ ...(stored.children.find(hasColumns) as StoredField), name: '\0' }]
   return { ...stored, name, children: [...children, ...witness] }
 }
 

@@ -4,11 +4,11 @@ import { SchemaIncompatibleError, UnsupportedError } from '../../base/errors.js'
 import type { ColumnRef } from '../../expr/filter.js'
 import type { Field } from '../../schema/field.js'
 import { FileSchema } from '../../schema/file-schema.js'
-import { SchemaElement } from '../../schema/schema-element.js'
-import { elementsOfField } from '../../schema/to-elements.js'
 import { fieldAt } from '../../schema/lookup.js'
 import { prune } from '../../schema/prune.js'
+import { SchemaElement } from '../../schema/schema-element.js'
 import { type Constant, type StoredField, storedFields } from '../../schema/stored-field.js'
+import { elementsOfField } from '../../schema/to-elements.js'
 import type { TableMetadata } from '../metadata.js'
 import { parquetSchemaOf } from '../schema/parquet-schema.js'
 import type { Schema } from '../schema/schema.js'
@@ -24,7 +24,11 @@ function leavesOf(fields: readonly Field[], parents: readonly string[] = []): [n
   })
 }
 
-const optional = (field: StoredField): StoredField => ({ ...field, nullable: true, children: field.children.map(optional) })
+const optional = (field: StoredField): StoredField => ({
+  ...field,
+  nullable: true,
+  children: field.children.map(optional),
+})
 
 export function schemaOfFields(fields: readonly Field[]): FileSchema {
   const elements = (fields as readonly StoredField[]).flatMap(elementsOfField)
@@ -65,7 +69,10 @@ export class Columns {
 
   /** The fields pruned to some leaves. */
   holding(leaves: readonly ColumnRef[]): StoredField[] {
-    return prune([...this.fields, ...this.dropped], leaves.map(({ names }) => ({ names, whole: true })))
+    return prune(
+      [...this.fields, ...this.dropped],
+      leaves.map(({ names }) => ({ names, whole: true })),
+    )
   }
 
   readonly nameMapping = (): NameMapping | undefined => {

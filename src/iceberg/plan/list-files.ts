@@ -103,7 +103,11 @@ class Lister {
       size: () => entry.size,
       open: signal => openParquet(entry.path, view, signal),
       fieldsOf: (file, touched) =>
-        mapColumns(file, touched, { partitionValue: ({ id }) => spec.constantOf(id, entry.partition), nameMapping, lastResort }),
+        mapColumns(file, touched, {
+          partitionValue: ({ id }) => spec.constantOf(id, entry.partition),
+          nameMapping,
+          lastResort,
+        }),
     }
   }
 }

@@ -16,7 +16,11 @@ import { factsOfConstant, type Partitioning } from './partitioning.js'
 import { keyOfBound } from './values.js'
 
 /** The specification promises only bounds, so none is taken for a value. */
-function factsOfMetrics({ values, nulls, nans, lower, upper }: ColumnMetrics, rows: number, { names, type }: ColumnRef): Facts {
+function factsOfMetrics(
+  { values, nulls, nans, lower, upper }: ColumnMetrics,
+  rows: number,
+  { names, type }: ColumnRef,
+): Facts {
   // Some writers count only the rows in which the structs around a field are not null.
   const coversRows = values === undefined ? names.length === 1 : values === rows
   const isPlausible = nulls !== undefined && nulls >= 0 && (nulls < rows || (nulls === rows && !upper))

@@ -1,7 +1,8 @@
 import type { DataType } from '../../schema/field.js'
 import type { StoredField } from '../../schema/stored-field.js'
 
-const isPlainInteger = (type: DataType, bits: number): boolean => type.kind === 'integer' && type.signed && type.bits === bits
+const isPlainInteger = (type: DataType, bits: number): boolean =>
+  type.kind === 'integer' && type.signed && type.bits === bits
 
 const BYTE_KINDS = ['string', 'json', 'binary', 'uuid']
 
@@ -19,7 +20,12 @@ export function isReadableAs({ type: from, column }: StoredField, { type: to, co
     case 'time':
       return from.kind === 'time' || isPlainInteger(from, 64)
     case 'timestamp':
-      return from.kind === 'timestamp' || from.kind === 'int96' || (from.kind === 'date' && !to.utc) || isPlainInteger(from, 64)
+      return (
+        from.kind === 'timestamp' ||
+        from.kind === 'int96' ||
+        (from.kind === 'date' && !to.utc) ||
+        isPlainInteger(from, 64)
+      )
     case 'string':
       return BYTE_KINDS.includes(from.kind) && column?.width === 0
     case 'uuid':

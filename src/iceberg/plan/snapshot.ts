@@ -18,13 +18,20 @@ export interface SnapshotView {
   readonly precedent: Precedent
 }
 
-export function refuseUnreadable({ path, format, isEncrypted, content }: ManifestEntry, { storage }: SnapshotView): void {
+export function refuseUnreadable(
+  { path, format, isEncrypted, content }: ManifestEntry,
+  { storage }: SnapshotView,
+): void {
   const isKnown = format === 'PARQUET' || (format === 'PUFFIN' && content === 'positions')
   if (isKnown && !isEncrypted) return
   const what = `${isEncrypted ? 'encrypted' : format} ${content === 'data' ? 'data' : 'delete'} files`
   throw new UnsupportedError(`${what} are not supported`, { file: storage.nameOf(path) })
 }
 
-export async function openParquet(path: string, view: SnapshotView, signal: AbortSignal | undefined): Promise<ParquetFile> {
+export async function openParquet(
+  path: string,
+  view: SnapshotView,
+  signal: AbortSignal | undefined,
+): Promise<ParquetFile> {
   return ParquetFile.open(await view.storage.open(path, signal), signal, view.precedent)
 }

@@ -69,7 +69,8 @@ function truncated(width: number, source: DataType): Transform | undefined {
     const start = integerOfKey(max, source)
     const last = start + BigInt(width - 1)
     // Rounding down the least integers wraps them around to the greatest.
-    const mayHaveWrapped = source.kind === 'integer' && [31n, 63n].some(bits => start < 1n << bits && last >= 1n << bits)
+    const mayHaveWrapped =
+      source.kind === 'integer' && [31n, 63n].some(bits => start < 1n << bits && last >= 1n << bits)
     const key = keyOfInteger(last, source)
     return mayHaveWrapped || typeof key === 'number' ? {} : { min, max: key }
   })

@@ -62,7 +62,8 @@ export function constantOfPartition(value: PartitionValue, type: DataType): stri
   return value === null ? null : asConstant(keyOfPartition(value, type), type, 'a partition value')
 }
 
-function keyOfJson(value: unknown, { type, column }: Field & Partial<StoredField>): Key | undefined {
+function keyOfJson(value: unknown, field: Field): Key | undefined {
+  const { type, column } = field as StoredField
   if (typeof value === 'object') return undefined
   if (type.kind !== 'binary') return keyOfLiteral(value as Operand, type)
   if (typeof value !== 'string' || !/^([\da-f]{2})*$/i.test(value)) return undefined
