@@ -43,6 +43,8 @@ export abstract class MarquetError extends Error {
 
   /** @internal The same error, with the parts of its place that the code which raised it did not know. */
   at(place: ErrorPlace): MarquetError {
+    // Reading one file may lead to another, in which the first one's row group means nothing.
+    if (this.place.file !== undefined && place.file !== undefined && place.file !== this.place.file) return this
     const Kind = this.constructor as new (reason: string, details: ErrorDetails) => MarquetError
     const located = new Kind(this.#reason, { ...place, ...this.place, cause: this.cause })
     located.stack = this.stack?.replace(this.message, () => located.message)

@@ -12,7 +12,7 @@ import { elementsOfField } from '../../schema/to-elements.js'
 import type { TableMetadata } from '../metadata.js'
 import { parquetSchemaOf } from '../schema/parquet-schema.js'
 import type { Schema } from '../schema/schema.js'
-import { NAME_MAPPING_PROPERTY, type NameMapping, parseNameMapping } from './name-mapping.js'
+import { idsIn, NAME_MAPPING_PROPERTY, type NameMapping, parseNameMapping } from './name-mapping.js'
 import { constantOfJson } from './values.js'
 
 /** The leaves that have one value in each row, by id. */
@@ -78,6 +78,18 @@ export class Columns {
   readonly nameMapping = (): NameMapping | undefined => {
     if (this.#mappingText !== undefined) this.#mapping ??= parseNameMapping(this.#mappingText)
     return this.#mapping
+  }
+
+  /** An imported file keeps its metrics for a column that the name mapping has since let go of, and that now reads as absent. */
+  withSoundMetrics(ids: readonly number[]): readonly number[] {
+    try {
+      const mapping = ids.length > 0 ? this.nameMapping() : undefined
+      const mapped = mapping && new Set(idsIn(mapping))
+      return mapped ? ids.filter(id => mapped.has(id)) : ids
+    } catch {
+      // A file that needs the mapping will report the damage.
+      return []
+    }
   }
 
   /** The value in a file that is older than the field. */

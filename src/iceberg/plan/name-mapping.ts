@@ -24,6 +24,11 @@ function mappingOf(json: unknown): NameMapping {
   )
 }
 
+/** The ids that some name leads to. */
+export function idsIn(mapping: NameMapping): (number | undefined)[] {
+  return [...mapping.values()].flatMap(({ id, fields }) => [id, ...idsIn(fields)])
+}
+
 export function parseNameMapping(text: string): NameMapping {
   try {
     return mappingOf(JSON.parse(text))

@@ -51,7 +51,8 @@ export class Pruner {
     this.#query = query
     this.#matcher = matcher
     this.#ids = new Map(named.map(column => [column, isNested(column.type) ? undefined : columns.idOf(column)]))
-    this.metricIds = pushdown.statistics ? [...new Set(this.#ids.values())].filter(id => id !== undefined) : []
+    const ids = [...new Set(this.#ids.values())].filter(id => id !== undefined)
+    this.metricIds = pushdown.statistics ? columns.withSoundMetrics(ids) : []
   }
 
   mayMatch({ partitions, liveFiles }: ManifestFile, spec: Partitioning | undefined): boolean {

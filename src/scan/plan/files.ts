@@ -50,9 +50,10 @@ function certainRows(file: OpenFile, { query }: Planning): number {
 }
 
 /** How many files may be open once this one is. Where it may be the last that is needed, none is opened after it. */
-function widthsFor({ enoughRows }: FileOrder): (file: ListedFile) => number {
+function widthsFor(order: FileOrder): (file: ListedFile) => number {
   let rows = 0
   return ({ dataFile, filter }) => {
+    const { enoughRows } = order
     if (filter.length > 0 || !Number.isFinite(enoughRows)) return FILES_AT_ONCE
     rows += dataFile.summary?.rows ?? enoughRows
     return rows < enoughRows ? FILES_AT_ONCE : 1

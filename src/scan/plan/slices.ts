@@ -101,6 +101,12 @@ export async function sliceCandidates(planning: Planning, countMatches: CountMat
   if (firstTail >= 0) return withTail(planning, firstTail, countMatches)
   const window = windowOf(slices, ALL)
   const settles = window.start > 0 ? filePasser(window, planning) : planning.settles
-  const candidates = candidatesOf({ ...planning, settles }, { isBackwards: false, enoughRows: window.end })
+  const order = {
+    isBackwards: false,
+    get enoughRows() {
+      return window.end
+    },
+  }
+  const candidates = candidatesOf({ ...planning, settles }, order)
   return { candidates: cut(candidates, window, planning, countMatches), take: window.end - window.start }
 }

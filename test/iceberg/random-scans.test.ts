@@ -1,0 +1,94 @@
+import { afterEach, expect, it, vi } from 'vitest'
+import type { Random } from '../kernels/random.js'
+import { forSeedsAsync } from '../scan/seeds.js'
+import { History, HOUR, type ModelRow, NAMES } from './random-history.js'
+import { marquet, opened } from './tables.js'
+
+/** SQL text, and its truth for a row, where null is unknown. */
+type Filter = [sql: string, truth: (row: ModelRow) => boolean | null]
+
+const SIGNS = { '=': [0], '!=': [-1, 1], '<': [-1], '<=': [-1, 0], '>': [1], '>=': [0, 1] }
+const order = (a, b) =>
+  typeof a === 'string' ? Buffer.compare(Buffer.from(a), Buffer.from(b)) : Math.sign(Number(a) - Number(b))
+
+function drawTest(random: Random): Filter {
+  const hours = 12 * random.between(-3, 3)
+  const [name, number, small] = [random.pick(NAMES), random.between(-5, 5), random.between(0, 8)]
+  const [column, read, literal, text] = random.pick<[string, (row: ModelRow) => unknown, unknown, string]>([
+    ['id', row => row.id, 20 * small, `${20 * small}`],
+    ['n', row => row.n, number, `${number}`],
+    ['"at"', row => row.at, BigInt(hours) * HOUR, `'${new Date(hours * 3_600_000).toISOString()}'`],
+    ['name', row => row.name, name, `'${name}'`],
+    ['box.size', row => row.box?.size ?? null, small % 3, `${small % 3}`],
+    ['box.grade', row => row.box?.grade ?? null, 6 + (small % 3), `${6 + (small % 3)}`],
+  ])
+  const ofValue = (test: (value) => boolean) => (row: ModelRow) => (read(row) === null ? null : test(read(row)))
+  if (random.chance(0.05)) return ['box IS NULL', row => row.box === null]
+  if (random.chance(0.15)) return [`${column} IS NULL`, row => read(row) === null]
+  if (column === 'name' && random.chance(0.3)) return [`name LIKE '${name}%'`, ofValue(value => value.startsWith(name))]
+  if (column === 'name' && random.chance(0.3)) return [`name LIKE '%${name}'`, ofValue(value => value.endsWith(name))]
+  const [op, signs] = random.pick(Object.entries(SIGNS))
+  return [`${column} ${op} ${text}`, ofValue(value => signs.includes(order(value, literal)))]
+}
+
+function drawFilter(random: Random, depth = 2): Filter {
+  if (depth === 0 || random.chance(0.4)) return drawTest(random)
+  const [[a, ofA], [b, ofB]] = [drawFilter(random, depth - 1), drawFilter(random, depth - 1)]
+  const join = (decisive: boolean) => (row: ModelRow) => {
+    const truths = [ofA(row), ofB(row)]
+    return truths.includes(decisive) ? decisive : truths.includes(null) ? null : !decisive
+  }
+  return random.pick<Filter>([
+    [`(${a} AND ${b})`, join(false)],
+    [`(${a} OR ${b})`, join(true)],
+    [`NOT (${a})`, row => (ofA(row) === null ? null : !ofA(row))],
+  ])
+}
+
+afterEach(() => void vi.unstubAllEnvs())
+
+it.each([
+  ['on the calling thread', 1, 20],
+  ['on workers', 2, 6],
+])('gives the rows, slices and aggregates of a plain model, %s', { timeout: 120_000 }, (_, threads, runs) => {
+  vi.stubEnv('MARQUET_FORCE_THREADS', '1')
+  return forSeedsAsync(runs, async random => {
+    const history = new History(random)
+    const table = await opened(history.table, { values: { timestamp: 'bigint' } })
+    const rows = history.rows.map(row => ({ ...row, n: row.n === null ? null : BigInt(row.n) }))
+    for (let i = 0; i < 4; i++) {
+      const [sql, truth]: Filter = i === 0 ? ['true', () => true] : drawFilter(random)
+      const expected = rows.filter((_, position) => truth(history.rows[position]))
+      const scan = table.scan({ threads, pushdown: random.chance(0.85), batchSize: random.pick([5, 4096]) }).where(sql)
+      const all = await scan.toArray()
+      expect(
+        all.toSorted((a, b) => order(a.id, b.id)),
+        sql,
+      ).toEqual(expected.toSorted((a, b) => order(a.id, b.id)))
+
+      const [offset, count] = [random.between(0, all.length), random.between(0, 20)]
+      const grades = all.map(({ box }) => ({ box: box && { grade: box.grade } }))
+      expect(await scan.select('box.grade').offset(offset).limit(count).toArray(), sql).toEqual(
+        grades.slice(offset, offset + count),
+      )
+      expect(await scan.tail(count).toArray(), sql).toEqual(all.slice(Math.max(all.length - count, 0)))
+
+      const { count: counted, sum } = marquet
+      expect(await scan.aggregate({ rows: counted(), names: counted('name'), boxes: counted('box') }), sql).toEqual({
+        rows: expected.length,
+        names: expected.filter(({ name }) => name !== null).length,
+        boxes: expected.filter(({ box }) => box).length,
+      })
+      const total = values =>
+        values.reduce((left, value) => (value === null ? left : (left ?? 0n) + BigInt(value)), null)
+      expect(await scan.aggregate({ n: sum('n'), grade: sum('box.grade') }), sql).toEqual({
+        n: total(expected.map(({ n }) => n)),
+        grade: total(expected.map(({ box }) => box?.grade ?? null)),
+      })
+      const groups = await scan.aggregate({ rows: counted() }, { groupBy: ['n'] })
+      expect(new Map(groups.map(({ n, rows }) => [n, rows])), sql).toEqual(
+        new Map(expected.map(({ n }) => [n, expected.filter(row => row.n === n).length])),
+      )
+    }
+  })
+})
