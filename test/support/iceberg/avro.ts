@@ -51,7 +51,7 @@ export const AVRO_SYNC = utf8('0123456789abcdef')
 const BLOCK_BYTES = 64_000
 
 class Output {
-  #bytes = new Uint8Array(256)
+  #bytes: Uint8Array = new Uint8Array(256)
   length = 0
 
   #reserve(more: number): void {
