@@ -11,6 +11,8 @@ export const damaged = (reason: string): CorruptFileError => new CorruptFileErro
 
 const cutShort = (): CorruptFileError => damaged('it ends in the middle of a value')
 
+const unzigzag = (zigzag: number): number => (zigzag >> 1) ^ -(zigzag & 1)
+
 export function textOf(bytes: Uint8Array): string {
   try {
     return UTF8.decode(bytes)
@@ -54,9 +56,22 @@ export class Cursor {
   /** An `int` or a `long`, which must be exact as a number. */
   integer(): number {
     const first = this.#bytes[this.position]
-    if (first < 0x80) {
-      this.position++
-      return (first >> 1) ^ -(first & 1)
+    // Past the end, `first` is undefined and fails this test too.
+    if (!(first < 0x80)) return this.#shortInteger()
+    this.position++
+    return unzigzag(first)
+  }
+
+  /** Up to four bytes fit the engine's small integers. */
+  #shortInteger(): number {
+    const bytes = this.#bytes
+    const end = Math.min(this.position + 4, bytes.length)
+    for (let at = this.position, shift = 0, zigzag = 0; at < end; at++, shift += 7) {
+      zigzag |= (bytes[at] & 0x7f) << shift
+      if (bytes[at] < 0x80) {
+        this.position = at + 1
+        return unzigzag(zigzag)
+      }
     }
     return this.#longInteger()
   }

@@ -130,7 +130,6 @@ export class ContentFiles extends Schemas {
     if (partition.length !== expected) throw new Error(`${name} needs ${expected} partition values`)
     if (bytes) this.store(name, bytes)
     return {
-      ...options,
       content: options.content ?? 'data',
       path: options.path ?? `${this.location}/${name}`,
       format: options.format ?? 'PARQUET',
@@ -139,6 +138,12 @@ export class ContentFiles extends Schemas {
       specId,
       partition,
       metrics: metrics ? overrideMetrics(computed, metrics, id => this.typeOf(id)) : computed,
+      sequenceNumber: options.sequenceNumber,
+      equalityIds: options.equalityIds,
+      referencedFile: options.referencedFile,
+      contentOffset: options.contentOffset,
+      contentSize: options.contentSize,
+      keyMetadata: options.keyMetadata,
     }
   }
 }

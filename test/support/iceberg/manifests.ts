@@ -3,7 +3,7 @@
 import { type AvroOptions, type AvroRecord, type AvroSchema, writeAvro } from './avro.js'
 import type { ContentFile } from './content-files.js'
 import { type FormatVersion, manifestSchema, optionalAvro } from './manifest-schemas.js'
-import { type Metrics, type MetricsById, summariseStored } from './metrics.js'
+import { type Metrics, summariseStored } from './metrics.js'
 import { resultTypeOf } from './partitions.js'
 import type { Schemas } from './schemas.js'
 import { avroTypeOf, leafTypeOf } from './types.js'
@@ -28,25 +28,16 @@ export interface ManifestOptions {
   readonly editManifestSchema?: (schema: AvroSchema) => AvroSchema
 }
 
+const isPresent = (value: unknown): boolean => value !== null && value !== undefined
 const dataSequenceOf = ({ file, addedIn }: Entry): number => file.sequenceNumber ?? addedIn
-
-function metricMaps(metrics: MetricsById): AvroRecord {
-  const ids = Object.keys(metrics).map(Number)
-  function pairs(name: keyof Metrics): AvroRecord[] | undefined {
-    const present = ids.map(key => ({ key, value: metrics[key][name] })).filter(({ value }) => value !== undefined)
-    return present.length > 0 ? present : undefined
-  }
-  return {
-    value_counts: pairs('values'),
-    null_value_counts: pairs('nulls'),
-    nan_value_counts: pairs('nans'),
-    lower_bounds: pairs('lower'),
-    upper_bounds: pairs('upper'),
-  }
-}
 
 function entryRecord(entry: Entry, partition: AvroRecord): AvroRecord & { data_file: AvroRecord } {
   const { status, file, snapshotId, addedIn } = entry
+  const ids = Object.keys(file.metrics).map(Number)
+  function pairs(name: keyof Metrics): AvroRecord[] | undefined {
+    const present = ids.map(key => ({ key, value: file.metrics[key][name] })).filter(({ value }) => isPresent(value))
+    return present.length > 0 ? present : undefined
+  }
   return {
     status: STATUSES.indexOf(status),
     snapshot_id: snapshotId,
@@ -65,7 +56,11 @@ function entryRecord(entry: Entry, partition: AvroRecord): AvroRecord & { data_f
       referenced_data_file: file.referencedFile,
       content_offset: file.contentOffset,
       content_size_in_bytes: file.contentSize,
-      ...metricMaps(file.metrics),
+      value_counts: pairs('values'),
+      null_value_counts: pairs('nulls'),
+      nan_value_counts: pairs('nans'),
+      lower_bounds: pairs('lower'),
+      upper_bounds: pairs('upper'),
     },
   }
 }
@@ -75,8 +70,6 @@ function fieldSummary(type: string, values: readonly unknown[]): AvroRecord {
   const { nans = 0, lower, upper } = summariseStored(type, present.map(leafTypeOf(type).store))
   return { contains_null: !values.every(isPresent), contains_nan: nans > 0, lower_bound: lower, upper_bound: upper }
 }
-
-const isPresent = (value: unknown): boolean => value !== null && value !== undefined
 
 function countsOf(entries: readonly Entry[]): AvroRecord {
   const counts: AvroRecord = {}

@@ -50,13 +50,13 @@ export function overrideMetrics(
   overrides: MetricsById<unknown>,
   typeOf: (id: number) => string,
 ): MetricsById {
+  const serialise = (id: number, bound: unknown): Uint8Array | undefined =>
+    bound === undefined || bound instanceof Uint8Array ? bound : singleValue(typeOf(id), bound)
   const metrics: Record<number, Metrics> = { ...computed }
   for (const key of Object.keys(overrides)) {
     const id = Number(key)
     const { values, nulls, nans, lower, upper } = metrics[id] ? { ...metrics[id], ...overrides[id] } : overrides[id]
-    const serialise = (bound: unknown): Uint8Array | undefined =>
-      bound === undefined || bound instanceof Uint8Array ? bound : singleValue(typeOf(id), bound)
-    metrics[id] = { values, nulls, nans, lower: serialise(lower), upper: serialise(upper) }
+    metrics[id] = { values, nulls, nans, lower: serialise(id, lower), upper: serialise(id, upper) }
   }
   return metrics
 }
