@@ -52,6 +52,7 @@ function listing(objects: Map<string, Uint8Array>, query: URLSearchParams): stri
 
 function sendObject(bytes: Uint8Array, range: string, response: ServerResponse): ServerResponse {
   if (bytes.length === 0) return response.writeHead(range ? 416 : 200, { 'content-length': 0 }).end()
+  if (!range) return response.end(bytes)
   const [from, to] = range.slice('bytes='.length).split('-')
   const start = from ? Number(from) : Math.max(bytes.length - Number(to), 0)
   const last = from && to ? Number(to) : bytes.length - 1

@@ -36,8 +36,7 @@ const isReady = (endpoint: string): Promise<boolean> =>
   )
 
 export default async function startMinio(project: TestProject): Promise<() => Promise<void>> {
-  if (!existsSync(PROGRAM))
-    throw new Error('MinIO is missing; run: micromamba create -y -p "$PWD/.services" -c conda-forge minio-server')
+  if (!existsSync(PROGRAM)) throw new Error('MinIO is missing; run the micromamba command in .ci/run')
   const folder = mkdtempSync(join(tmpdir(), 'marquet-minio-'))
   const address = `127.0.0.1:${await freePort()}`
   const endpoint = `http://${address}`
