@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util'
 import { chart } from './chart.mjs'
 import { compare } from './compare.mjs'
 import { DATA, makeData } from './data.mjs'
+import { makeTables } from './iceberg-tables.mjs'
 import { compareRemote } from './remote.mjs'
 import { REMOTE_WORKLOADS, WORKLOADS } from './workloads.mjs'
 
@@ -35,6 +36,7 @@ console.log('| --- | ---: | ---: | --- |')
 const isChosen = ({ name }) => new RegExp(options.only).test(name)
 const settings = { turns: Number(options.runs), checks: !options['no-check'] }
 const bars = []
+if (WORKLOADS.some(workload => isChosen(workload) && workload.file.startsWith('iceberg/'))) await makeTables()
 for (const workload of WORKLOADS.filter(isChosen)) {
   const peers = workload.peers.filter(peer => options.peers?.split(',').includes(peer) ?? true)
   for (const [i, threads] of options.threads.split(',').map(Number).entries()) {

@@ -25,6 +25,12 @@ export const WORKLOADS = [
   { name: 'cat 1,000,000 trips as jsonl', job: 'print', ...trips, format: 'jsonl', peers: ['duckdb'] },
   { name: 'cat 1,000,000 trips as csv', job: 'print', ...trips, format: 'csv', peers: ['duckdb'] },
   { name: 'schema, as a whole process', job: 'start', file: 'trips.snappy.parquet', peers: ['node'] },
+  { name: 'Iceberg: count the rows of 100,000 files', job: 'tableCount', file: 'iceberg/many-files', where: 'id >= 1000', peers: [] },
+  { name: 'Iceberg: find a row among them by bounds', job: 'table', file: 'iceberg/many-files', where: 'id = 54321987', peers: [] },
+  { name: 'Iceberg: find it by partition too', job: 'table', file: 'iceberg/many-files', where: 'day = 543 and id = 54321987', peers: [] },
+  { name: 'Iceberg: trips.snappy less 1,000,000 position deletes', job: 'table', file: 'iceberg/positions', peers: ['duckdb'] },
+  { name: 'Iceberg: the same as a deletion vector', job: 'table', file: 'iceberg/vector', peers: ['duckdb'] },
+  { name: 'Iceberg: the same as equality deletes', job: 'table', file: 'iceberg/equality', peers: ['duckdb'] },
 ]
 
 const oneTrip = { file: 'trips.pages.parquet', where: 'trip_id = 4321987', filter: { trip_id: { $eq: 4321987 } } }

@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { DuckDBInstance } from '@duckdb/node-api'
 import { pipeNode } from '../child.mjs'
 import { SQL_WEIGHTS } from '../digest.mjs'
@@ -25,6 +26,18 @@ async function run(query, threads, digest) {
 
 export const vectors = ({ path, where = 'true', threads }, digest) =>
   run(`SELECT * ${from(path)} WHERE ${where}`, threads, digest)
+
+/** Without its Iceberg extension, it is given the files, and joins them. */
+export function table({ path, threads }, digest) {
+  const [deletes, key] = path.endsWith('equality') ? ['equality', 'trip_id'] : ['positions', 'file_row_number']
+  const trips = `(SELECT *, file_row_number ${from(`${path}/data/00001.parquet`)}) t`
+  const deleted = `(SELECT ${key === 'trip_id' ? key : 'pos'} AS key ${from(join(path, '..', deletes, 'data/deletes'))}) d`
+  return run(
+    `SELECT * EXCLUDE (file_row_number) FROM ${trips} ANTI JOIN ${deleted} ON t.${key} = d.key`,
+    threads,
+    digest,
+  )
+}
 
 export function sums({ path, columns, groupBy = [], threads }, digest) {
   const outputs = columns.map(name => `sum(${name}) AS ${name}`).concat(groupBy)

@@ -1,14 +1,23 @@
 import { join } from 'node:path'
-import { open, sum } from '../../dist/index.js'
+import { openTable } from '../../dist/iceberg.js'
+import { count, open, sum } from '../../dist/index.js'
 import { pipeNode, runNode } from '../child.mjs'
 
 const CLI = join(import.meta.dirname, '../../dist/cli.js')
 
 const scanOf = async ({ path, threads }) => (await open(path, { partitions: false })).scan({ threads })
 
-export async function vectors(workload, digest) {
-  const scan = await scanOf(workload)
-  for await (const batch of (workload.where ? scan.where(workload.where) : scan).batches()) {
+const tableScanOf = async ({ path, threads }) => (await openTable(path)).scan({ threads })
+
+export const vectors = async (workload, digest) => drain(await scanOf(workload), workload, digest)
+
+export const table = async (workload, digest) => drain(await tableScanOf(workload), workload, digest)
+
+export const tableCount = async workload =>
+  (await tableScanOf(workload)).where(workload.where).aggregate({ n: count() })
+
+async function drain(scan, { where }, digest) {
+  for await (const batch of (where ? scan.where(where) : scan).batches()) {
     if (digest) for (const column of batch.columns) digest.add(column.name, column.toArray())
   }
 }

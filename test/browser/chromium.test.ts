@@ -6,6 +6,7 @@ import { chromium, type Page } from 'playwright-core'
 import * as vite from 'vite'
 import { afterAll, describe, expect, it } from 'vitest'
 import { CODEC_NAMES, smallRows, writeCodecFiles } from '../support/codec-files.js'
+import { field, TableBuilder } from '../support/iceberg/index.js'
 import { fileOf } from '../support/one-column.js'
 import { range } from '../support/reading.js'
 import { LARGE_SUMMARY, userProject } from '../support/user-project.js'
@@ -85,6 +86,18 @@ describe('a page', () => {
       smallRows,
     )
   })
+
+  it.each(['deflate', 'snappy', 'zstandard'] as const)(
+    'reads an Iceberg table with deletes, from %s manifests',
+    async codec => {
+      const table = new TableBuilder({ fields: [field(1, 'id', 'int')], formatVersion: 3, avro: { codec } })
+      const file = table.dataFile(range(4).map(id => ({ id })))
+      table.commit({ add: [file] })
+      table.commit({ add: [table.deletionVector(file, [0]), table.equalityDeletes([1], [{ id: 2 }])] })
+      table.writeTo(join(root, `table-${codec}`))
+      expect(await call(await visit(app), 'tableRowsOf', `'/table-${codec}'`)).toEqual([{ id: 1 }, { id: 3 }])
+    },
+  )
 
   it('gives Arrow and JSON Lines', async () => {
     const page = await visit(app)
