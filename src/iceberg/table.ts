@@ -1,4 +1,4 @@
-import { invalidArgument } from '../base/arguments.js'
+import { type OptionCheck, optionsOf } from '../base/arguments.js'
 import { UnsupportedError } from '../base/errors.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
 import type { HistoryEntry, PartitionSpec, Snapshot, SnapshotRef, StoredSnapshot, TableMetadata } from './metadata.js'
@@ -9,6 +9,21 @@ import type { Storage } from './storage.js'
 import { type VersionOptions, versionOf } from './time-travel.js'
 
 export interface TableScanOptions extends ScanOptions, VersionOptions {}
+
+const checkedWhereUsed: OptionCheck = () => {}
+
+/** So that the message for a misspelt option lists a table's own as well. */
+const checkNames = optionsOf<TableScanOptions>({
+  threads: checkedWhereUsed,
+  batchSize: checkedWhereUsed,
+  pushdown: checkedWhereUsed,
+  signal: checkedWhereUsed,
+  onProgress: checkedWhereUsed,
+  onStats: checkedWhereUsed,
+  snapshot: checkedWhereUsed,
+  ref: checkedWhereUsed,
+  asOf: checkedWhereUsed,
+})
 
 const publicPart = ({ id, parentId, sequenceNumber, timestampMs, schemaId, summary }: StoredSnapshot): Snapshot =>
   Object.freeze({ id, parentId, sequenceNumber, timestampMs, schemaId, summary })
@@ -64,8 +79,7 @@ export class IcebergTable<Row = Record<string, unknown>> {
   }
 
   scan(options: TableScanOptions = {}): Scan<Row> {
-    if (typeof options !== 'object' || options === null || Array.isArray(options))
-      throw invalidArgument('options', 'an object', options)
+    checkNames('options', options)
     const { snapshot, ref, asOf, ...scanOptions } = options
     const version = versionOf(this.#metadata, { snapshot, ref, asOf }, this.#name)
     if (version.snapshot?.isEncrypted) {

@@ -5,6 +5,7 @@ import * as esbuild from 'esbuild'
 import { chromium, type Page } from 'playwright-core'
 import * as vite from 'vite'
 import { afterAll, describe, expect, it } from 'vitest'
+import { idTable, metadataText } from '../iceberg/small-tables.js'
 import { CODEC_NAMES, smallRows, writeCodecFiles } from '../support/codec-files.js'
 import { fileOf } from '../support/one-column.js'
 import { range } from '../support/reading.js'
@@ -15,6 +16,9 @@ import { serveFolder } from './static-server.js'
 const project = userProject()
 const root = project.path
 await writeCodecFiles(root, ['snappy', 'gzip'])
+const iceberg = idTable([7])
+iceberg.writeTo(join(root, 'table'))
+project.write(`table/${iceberg.metadataName}`, gzipSync(metadataText(iceberg)))
 const main = project.write('main.js', "import * as app from './app.mjs'\nglobalThis.app = app")
 const html = (script: string): string =>
   `<!doctype html><input type="file"><script type="module" src="${script}"></script>`
@@ -58,6 +62,11 @@ describe.each(['vite', 'split', 'single'])('the %s bundle', bundle => {
     for (const codec of CODEC_NAMES)
       expect(await call(page, 'rowsOf', `'../${codec}.parquet'`), codec).toEqual(smallRows)
     expect(page.workers()).toEqual([])
+  })
+
+  it('reads an Iceberg table from a URL that is relative to the page', async () => {
+    const page = await visit(`${site.origin}/${bundle}/index.html`)
+    expect(await call(page, 'tableRowsOf', "'../table'")).toEqual([{ id: 7 }])
   })
 
   it('decodes a large file on Web Workers, without cross-origin isolation', async () => {

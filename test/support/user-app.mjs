@@ -1,8 +1,11 @@
 // A user's program, which the tests bundle and run in other runtimes.
 import { open, sum } from 'marquet'
 import { toArrowTable } from 'marquet/arrow'
+import { openTable } from 'marquet/iceberg'
 
 export const rowsOf = async source => (await open(source)).scan().toArray()
+
+export const tableRowsOf = async location => (await openTable(location)).scan().toArray()
 
 export const arrowIdsOf = async source => [...(await toArrowTable((await open(source)).scan())).getChild('id')]
 

@@ -86,12 +86,12 @@ def as_text(value):
 append(range(60))
 first = table.current_snapshot().snapshot_id
 table.manage_snapshots().create_tag(first, "launch").commit()
+table.delete("id >= 10 and id < 20")
 with table.update_schema() as schema:
     schema.rename_column("fare", "price")
     schema.update_column("id", LongType())
     schema.add_column(("driver", "phone"), StringType())
 append(range(60, 100))
-table.delete("id >= 10 and id < 20")
 
 print(
     json.dumps(

@@ -1,0 +1,146 @@
+import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { gzipSync } from 'node:zlib'
+import { describe, expect, it } from 'vitest'
+import { openTable } from '../../src/iceberg/index.js'
+import { CorruptFileError, open, SourceError } from '../../src/index.js'
+import { isolateFromAws } from '../s3/environment.js'
+import { startMockS3 } from '../s3/mock-s3.js'
+import { rangeServer } from '../support/range-server.js'
+import { expectFailure, readValues } from '../support/reading.js'
+import { tempFolder } from '../support/temp-folder.js'
+import { filesUnder, idsAt, idTable, metadataText } from './small-tables.js'
+
+isolateFromAws()
+const temp = tempFolder()
+const { s3, bucket } = await startMockS3()
+const HINT = 'version-hint.text'
+
+/** Each metadata file has its own name for a property. */
+function metadataFiles(names: readonly string[], hint?: string | Uint8Array): Record<string, Uint8Array> {
+  const files = names.map(name => {
+    const text = metadataText(idTable([], { properties: { name } }))
+    return [`t/metadata/${name}`, name.includes('.gz') ? gzipSync(text) : Buffer.from(text)]
+  })
+  return Object.fromEntries(hint === undefined ? files : [...files, [`t/metadata/${HINT}`, Buffer.from(hint)]])
+}
+
+let count = 0
+async function onDisk(files: Record<string, Uint8Array>): Promise<string> {
+  count++
+  for (const [name, bytes] of Object.entries(files)) temp.write(`${count}/${name}`, bytes)
+  return join(temp.path, String(count))
+}
+const onWeb = async (files: Record<string, Uint8Array>): Promise<string> =>
+  (await rangeServer(files)).url('').slice(0, -1)
+const STORES = [
+  ['a disk', onDisk],
+  ['S3', bucket],
+  ['a web server', onWeb],
+] as const
+
+const chosenIn = async (root: string): Promise<string> => (await openTable(`${root}/t`, { s3 })).properties.name
+
+describe.each(STORES)('on %s', (_, store) => {
+  it.each([
+    ['2', ['v1.metadata.json', 'v2.metadata.json', 'v9.metadata.json'], 'v2.metadata.json'],
+    ['\uFEFF 2\r\n', ['v2.gz.metadata.json'], 'v2.gz.metadata.json'],
+    [Buffer.from('\uFEFF2\r\n', 'utf16le'), ['v2.metadata.json.gz'], 'v2.metadata.json.gz'],
+    ['00001-a', ['00001-a.metadata.json', '00002-b.metadata.json'], '00001-a.metadata.json'],
+    ['1', ['v1.metadata.json', 'v2.gz.metadata.json', 'v3.metadata.json'], 'v3.metadata.json'],
+  ])('follows the hint %j among %j', async (hint, names, chosen) => {
+    expect(await chosenIn(await store(metadataFiles(names, hint)))).toBe(chosen)
+  })
+
+  it('refuses a hint that leads nowhere', async () => {
+    const withHint = async (hint: string): Promise<string> =>
+      chosenIn(await store(metadataFiles(['v1.metadata.json'], hint)))
+    await expectFailure(withHint('7'), SourceError, /version-hint.text: it points to v7.metadata.json/)
+    await expectFailure(withHint('../../x'), CorruptFileError, /neither a version number/)
+  })
+
+  it('reads a moved table, by its folder or its metadata file', async () => {
+    const table = idTable([1, 2], { location: 's3a://elsewhere/db/t' })
+    const root = await store(filesUnder('t', table))
+    for (const path of ['t', 't/', `t/${table.metadataName}`])
+      expect(await idsAt(`${root}/${path}`, { s3 })).toEqual([1, 2])
+  })
+})
+
+describe.each(STORES.slice(0, 2))('without a hint on %s', (_, store) => {
+  it('takes the highest number', async () => {
+    const names = [
+      'v9.metadata.json',
+      '00010-a.gz.metadata.json',
+      '00003-a.metadata.json',
+      '00003-b.metadata.json',
+      'v11.json',
+    ]
+    expect(await chosenIn(await store(metadataFiles(names)))).toBe(names[1])
+    expect(await chosenIn(await store(metadataFiles(names, '')))).toBe(names[1])
+  })
+
+  it('names both files of a tie', async () => {
+    const root = await store(metadataFiles(['00002-b.metadata.json', '00002-a.metadata.json']))
+    await expectFailure(chosenIn(root), SourceError, /00002-a.metadata.json and 00002-b.metadata.json/)
+  })
+
+  it('says that there is no table', async () => {
+    await expectFailure(chosenIn(await store({ x: Buffer.from('x') })), SourceError, /no Iceberg table here/)
+    await expectFailure(
+      chosenIn(await store(metadataFiles(['a.metadata.json']))),
+      SourceError,
+      /has a version in its name/,
+    )
+  })
+
+  it('has open refuse a table, and a folder that holds one, but not a glob', async () => {
+    const root = await store(filesUnder('db/t', idTable([1])))
+    for (const path of ['db', 'db/t'])
+      await expectFailure(open(`${root}/${path}`, { s3 }), SourceError, /db\/t\/?: it is an Iceberg table.*openTable/)
+    expect(await readValues(`${root}/db/t/data/*.parquet`, { s3 })).toEqual([1])
+  })
+
+  it('has open read a folder that is merely called metadata', async () => {
+    const table = idTable([])
+    table.dataFile([{ id: 1 }])
+    const [bytes] = table.files().values()
+    expect(await readValues(await store({ 'metadata/a.parquet': bytes }), { s3 })).toEqual([1])
+  })
+})
+
+it('takes file: URLs', async () => {
+  const folder = idTable([1]).writeTo(join(temp.path, 'a b%'))
+  const url = pathToFileURL(folder)
+  for (const location of [url, url.href, url.href.replace('///', '/')]) expect(await idsAt(location)).toEqual([1])
+})
+
+it('does not move a table whose metadata file lies elsewhere', async () => {
+  const location = join(temp.path, 'stays')
+  const table = idTable([1], { location })
+  table.writeTo(location)
+  expect(await idsAt(temp.write('copy.metadata.json', metadataText(table)))).toEqual([1])
+  table.properties['write.metadata.path'] = join(temp.path, 'apart/metadata')
+  expect(await idsAt(temp.write('apart/metadata/v1.metadata.json', metadataText(table)))).toEqual([1])
+})
+
+it('says what to do about a web folder without a hint', async () => {
+  const root = await onWeb(metadataFiles(['v1.metadata.json']))
+  await expectFailure(chosenIn(root), SourceError, /version-hint.text is missing.*name the metadata file/)
+})
+
+it('reads a public bucket that may not be listed', async () => {
+  const root = await bucket(filesUnder('t', idTable([1])), { isPublic: true, deniesListing: true })
+  expect(await idsAt(`${root}/t`, { s3: { endpoint: s3.endpoint, anonymous: true } })).toEqual([1])
+})
+
+it.each([
+  ['its front page', '<!doctype html>'],
+  ['the same metadata', metadataText(idTable([], { properties: { name: 'v1.metadata.json' } }))],
+])('stops at a server that gives %s for any path', async (_, body) => {
+  const server = await rangeServer(metadataFiles(['v1.metadata.json'], '1'), ({ url }) => {
+    server.files[url.pathname.slice(1)] ??= Buffer.from(body)
+    return undefined
+  })
+  expect((await openTable(server.url('t'))).properties.name).toBe('v1.metadata.json')
+})

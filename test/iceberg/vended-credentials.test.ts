@@ -1,0 +1,95 @@
+import { expect, it } from 'vitest'
+import { type LoadTableOptions, openCatalog } from '../../src/iceberg/index.js'
+import { SourceError, UnsupportedError } from '../../src/index.js'
+import { isolateFromAws, setVariables } from '../s3/environment.js'
+import { KEYS, startMockS3 } from '../s3/mock-s3.js'
+import { expectFailure } from '../support/reading.js'
+import { type CatalogRequest, failure, type RestSettings, restServer } from './rest-server.js'
+import { filesUnder, idsOf, idTable } from './small-tables.js'
+
+isolateFromAws()
+const mock = await startMockS3()
+const location = 's3://bucket-0/t'
+const table = idTable([1, 2], { location: location.replace('s3', 's3a') })
+await mock.bucket(filesUnder('t', table))
+
+const keysWith = (token: string, more: object = {}): object => ({
+  's3.access-key-id': KEYS.accessKeyId,
+  's3.secret-access-key': KEYS.secretAccessKey,
+  's3.session-token': token,
+  ...more,
+})
+
+/** Reads the table from a catalog that gives each of `replies` in turn, and returns what the catalog was asked. */
+async function read(
+  replies: readonly object[],
+  options?: LoadTableOptions,
+  settings: RestSettings = {},
+): Promise<CatalogRequest[]> {
+  let loads = 0
+  const load = (): object => ({ metadata: table.metadata(), ...replies[Math.min(loads++, replies.length - 1)] })
+  const config = { defaults: { 's3.endpoint': mock.s3.endpoint }, ...settings.config }
+  const { url, requests } = await restServer({ ...settings, config, tables: [[['db', 't'], load]] })
+  mock.requests.length = 0
+  expect(await idsOf((await (await openCatalog(url)).loadTable('db.t', options)).scan())).toEqual([1, 2])
+  return requests.slice(1)
+}
+
+function tokensFor(folder: string): unknown[] {
+  const matching = mock.requests.filter(({ url }) => url?.includes(folder))
+  return [...new Set(matching.map(({ headers }) => headers['x-amz-security-token']))]
+}
+
+it('asks for credentials, and prefers them to the environment', async () => {
+  setVariables({ AWS_ACCESS_KEY_ID: 'other', AWS_SECRET_ACCESS_KEY: 'other' })
+  const requests = await read([{ config: keysWith('vended') }])
+  expect(requests.map(({ headers }) => headers['x-iceberg-access-delegation'])).toEqual(['vended-credentials'])
+  expect(tokensFor('/t/')).toEqual(['vended'])
+})
+
+it('takes the credentials of the longest prefix', async () => {
+  const credentials = [
+    { prefix: 's3', config: keysWith('any') },
+    { prefix: 's3a://bucket-0/t/data', config: keysWith('') },
+    { prefix: location, config: keysWith('table') },
+    { prefix: 'gs://bucket-0/t/metadata/long', config: { 'gcs.oauth2.token': 'x' } },
+  ]
+  await read([{ config: keysWith('config'), 'storage-credentials': credentials }])
+  expect([tokensFor('/metadata/'), tokensFor('/data/')]).toEqual([['table'], [undefined]])
+})
+
+it("prefers the caller's own keys", async () => {
+  const [request] = await read([{ config: keysWith('vended', { 's3.endpoint': 'not a URL' }) }], { s3: mock.s3 })
+  expect(request.headers).not.toHaveProperty('x-iceberg-access-delegation')
+  expect(tokensFor('/t/')).toEqual([undefined])
+})
+
+it('loads the table again for credentials that are past their time', async () => {
+  const requests = await read([
+    { config: keysWith('old', { 's3.session-token-expires-at-ms': '1000' }) },
+    { config: keysWith('new') },
+  ])
+  expect(tokensFor('/t/')).toEqual(['new'])
+  expect(requests).toHaveLength(2)
+})
+
+it('asks the credentials endpoint when S3 says that they have expired', async () => {
+  const config = { endpoints: ['GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials'] }
+  const renewed = { 'storage-credentials': [{ prefix: location, config: keysWith('new') }] }
+  const answering = (answer: ReturnType<typeof failure>): Promise<unknown> =>
+    read(
+      [{ config: keysWith('expired') }],
+      {},
+      { config, script: ({ url }) => (url.pathname.endsWith('/t/credentials') ? answer : undefined) },
+    )
+  await answering([200, renewed])
+  expect(tokensFor('/t/')).toEqual(['expired', 'new'])
+  await expectFailure(answering(failure(403, 'Access was revoked')), SourceError, /Access was revoked/)
+})
+
+it('names remote signing where it is the only way', async () => {
+  const signing = { 's3.remote-signing-enabled': 'true' }
+  await expectFailure(read([{ config: signing }]), UnsupportedError, /remote signing/)
+  await read([{ config: keysWith('vended', signing) }])
+  await read([{ config: signing }], { s3: mock.s3 })
+})
