@@ -3,9 +3,9 @@ import { open, sum } from 'marquet'
 import { toArrowTable } from 'marquet/arrow'
 import { openTable } from 'marquet/iceberg'
 
-export const tableRowsOf = async location => (await openTable(location)).scan().toArray()
-
 export const rowsOf = async source => (await open(source)).scan().toArray()
+
+export const tableRowsOf = async location => (await openTable(location)).scan().toArray()
 
 export const arrowIdsOf = async source => [...(await toArrowTable((await open(source)).scan())).getChild('id')]
 
