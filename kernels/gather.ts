@@ -14,6 +14,14 @@ export function indicesBelow(indices: usize, count: u32, limit: u32): bool {
   return count === 0 || i32x4.all_true(i32x4.lt_u(lanes, i32x4.splat(limit)))
 }
 
+/** Adds `shift` to each index, in place. */
+export function shiftIndices(indices: usize, count: u32, shift: i32): void {
+  const lanes = i32x4.splat(shift)
+  const end = indices + (count << 2)
+  for (; end - indices >= 16; indices += 16) v128.store(indices, i32x4.add(v128.load(indices), lanes))
+  for (; indices < end; indices += 4) store<i32>(indices, load<i32>(indices) + shift)
+}
+
 // @inline
 function pick<T>(source: usize, index: u32): T {
   return load<T>(source + index * sizeof<T>())

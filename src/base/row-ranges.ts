@@ -37,14 +37,11 @@ export function unionOfAll(all: readonly RowRanges[]): RowRanges {
 
 /** Of the `count` rows from `first` on, those outside the ranges, counted from `first`. */
 export function rowsOutside(ranges: RowRanges, first: number, count: number): RowRanges {
-  const outside: number[] = []
-  let start = 0
-  for (let i = countAtOrBelow(ranges, first) & ~1; ranges[i] < first + count; i += 2) {
-    appendRun(outside, start, ranges[i] - first)
-    start = ranges[i + 1] - first
-  }
-  appendRun(outside, start, count)
-  return outside
+  const [from, to] = [countAtOrBelow(ranges, first), countAtOrBelow(ranges, first + count - 1)]
+  // The bounds in between stay bounds, with starts and ends swapped. Deletes make millions, so they are copied in bulk.
+  const bounds = ranges.slice(from, to)
+  for (let i = 0; i < bounds.length; i++) bounds[i] -= first
+  return (from % 2 === 0 ? [0] : []).concat(bounds, to % 2 === 0 ? [count] : [])
 }
 
 export function intersection(a: RowRanges, b: RowRanges): RowRanges {
@@ -59,13 +56,15 @@ export function intersection(a: RowRanges, b: RowRanges): RowRanges {
 
 /** Leaves out the first `skip` rows, and keeps at most `take` of the rest. */
 export function sliceRows(ranges: RowRanges, skip: number, take: number): RowRanges {
-  const sliced: number[] = []
-  for (let i = 0; i < ranges.length && take > 0; i += 2) {
-    const from = Math.min(ranges[i] + skip, ranges[i + 1])
-    const to = Math.min(from + take, ranges[i + 1])
-    appendRun(sliced, from, to)
-    skip -= from - ranges[i]
-    take -= to - from
-  }
+  let first = 0
+  for (; first < ranges.length && ranges[first + 1] - ranges[first] <= skip; first += 2)
+    skip -= ranges[first + 1] - ranges[first]
+  if (first === ranges.length || take <= 0) return []
+  let last = first
+  for (take += skip; last + 2 < ranges.length && ranges[last + 1] - ranges[last] < take; last += 2)
+    take -= ranges[last + 1] - ranges[last]
+  const sliced = ranges.slice(first, last + 2)
+  sliced[sliced.length - 1] = Math.min(ranges[last] + take, ranges[last + 1])
+  sliced[0] += skip
   return sliced
 }

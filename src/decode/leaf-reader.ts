@@ -10,23 +10,25 @@ import { leafVector } from './leaf-vector.js'
 import { Levels } from './levels.js'
 import { PageCursor } from './page-cursor.js'
 import type { Decoding, PageSupply } from './page-supply.js'
-import type { RowSelection } from './selection.js'
+import type { DecodedRun, RowSelection } from './selection.js'
 import { type Tally, TallyKeeper } from './tally.js'
 import { BytesBuffer, FixedBuffer, type ValueBuffer } from './value-buffers.js'
 
 /** Up to this many unwanted rows in a row cost less to decode and drop than to skip. */
 const MAX_DECODED_GAP = 2048
 
-/**
- * Finds the end of the run of `rows` from `from` on, which lie close together and below `limit`. Notes in `kept` where
- * each will be, given that the first is at `position`.
- */
-function endOfRun(rows: Int32Array, from: number, limit: number, kept: Int32Array, position: number): number {
-  const shift = position - rows[from]
-  let i = from
-  do kept[i] = rows[i] + shift
-  while (++i < rows.length && rows[i] < limit && rows[i] - rows[i - 1] <= MAX_DECODED_GAP)
-  return i
+/** Finds the end of the run of `rows` from `from` on, which lie close together and below `limit`. */
+function endOfRun(rows: Int32Array, from: number, limit: number): number {
+  let last = from
+  for (let step = 1; ; ) {
+    const next = last + step
+    // Few unwanted rows in a whole step mean no wide gap within it, so a dense selection takes few steps.
+    if (next < rows.length && rows[next] < limit && rows[next] - rows[last] - step < MAX_DECODED_GAP) {
+      last = next
+      step *= 2
+    } else if (step > 1) step >>= 1
+    else return last + 1
+  }
 }
 
 /** Reads one column chunk by rows. */
@@ -135,19 +137,21 @@ export class LeafReader implements FieldReader {
 
   /** Decodes runs that cover the wanted rows, never reaching into a page that has none of them, then drops the rest. */
   *#readSome(start: number, rows: Int32Array): Decoding<void> {
-    const kept = new Int32Array(rows.length)
+    const runs: DecodedRun[] = []
     let decoded = 0
     for (let i = 0; i < rows.length; ) {
       const first = rows[i]
       yield* this.#seek(start + first)
-      i = endOfRun(rows, i, (this.#cursor.page?.rows?.end ?? this.#nextRow) - start, kept, decoded)
+      const count = endOfRun(rows, i, (this.#cursor.page?.rows?.end ?? this.#nextRow) - start) - i
+      runs.push({ first: i, count, shift: decoded - first })
+      i += count
       const end = rows[i - 1] + 1
       yield* this.#advance(start + end)
       decoded += end - first
     }
     this.levels.check()
     if (decoded === rows.length) return
-    const { positions, count } = this.levels.keepRows(kept)
+    const { positions, count } = this.levels.keepRows(rows, runs)
     this.#values.keep(positions, count)
   }
 

@@ -7,6 +7,7 @@ import type { Address } from '../wasm/kernels.js'
 import type { Region } from '../wasm/workspace.js'
 import type { DecodeContext } from './context.js'
 import { LEVEL_BYTES } from './level-decoder.js'
+import type { DecodedRun } from './selection.js'
 
 export class Levels {
   slots = 0
@@ -62,11 +63,15 @@ export class Levels {
     )
   }
 
-  /** Keeps the rows at ascending positions, and returns the positions of their values, in the first scratch region. */
-  keepRows(rows: Int32Array): { positions: Address; count: number } {
+  /**
+   * Keeps some rows, and returns the positions of their values, in the first scratch region. Each run of `rows` was
+   * decoded `shift` positions from where it says.
+   */
+  keepRows(rows: Int32Array, runs: readonly DecodedRun[]): { positions: Address; count: number } {
     const { kernels, scratch } = this.#context
     const maximum = this.#maxDefinition
     const listed = scratch[this.isImplied ? 0 : 1].loadArray(rows)
+    for (const { first, count, shift } of runs) kernels.shiftIndices(listed + 4 * first, count, shift)
     if (this.isImplied) {
       this.slots = rows.length
       return { positions: listed, count: rows.length }

@@ -8,3 +8,10 @@ export interface RowSelection {
 export function selectedCount({ span, rows }: RowSelection): number {
   return rows ? rows.length : span
 }
+
+/** Some of a selection's `rows` that were decoded in one go, with those between them. */
+export interface DecodedRun {
+  readonly first: number
+  readonly count: number
+  readonly shift: number
+}

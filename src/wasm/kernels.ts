@@ -41,6 +41,7 @@ export interface Kernels {
   joinPrefixes(prefixLengths: Address, suffixLengths: Address, suffixes: Address, previous: Address, target: Address, count: number): void
 
   indicesBelow(indices: Address, count: number, limit: number): Success
+  shiftIndices(indices: Address, count: number, shift: number): void
   gather(source: Address, width: number, indices: Address, target: Address, count: number): void
   readEntries(state: Address, entries: Address, entryCount: number, width: number, target: Address, count: number): 1 | 0 | -1
   tallyIndices(indices: Address, count: number, counts: Address): void

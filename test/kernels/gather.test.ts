@@ -67,3 +67,16 @@ test('measureGathered reports a total past 32 bits', () => {
     expect(kernels.measureGathered(sourceOffsets, indices, memory.mutable(new Int32Array(6)), 5)).toBe(5 * 2 ** 30)
   })
 })
+
+test('shiftIndices moves its own indices and no others', () => {
+  forGuardedSeeds(60, (memory, random) => {
+    const indices = times(random.size(40), () => random.between(0, 1000))
+    const [count, shift] = [random.between(0, indices.length), random.between(-1000, 1000)]
+    const address = memory.output(4 * indices.length)
+    new Int32Array(kernels.memory.buffer, address, indices.length).set(indices)
+    kernels.shiftIndices(address, count, shift)
+    expect(memory.read(Int32Array, address, indices.length)).toEqual(
+      indices.map((index, i) => (i < count ? index + shift : index)),
+    )
+  })
+})

@@ -13,6 +13,10 @@ import { ticksPerDay } from '../../schema/promotion.js'
 import type { Constant, StoredField } from '../../schema/stored-field.js'
 import type { PartitionValue } from '../manifests/manifest.js'
 
+/** A view of each bound's own would cost more than reading it. */
+const scratch = new Uint8Array(8)
+const view = viewOf(scratch)
+
 const COUNTED_KINDS = ['integer', 'date', 'time', 'timestamp']
 
 /** Four bytes where the type has eight date from before its promotion. For a timestamp, they count days. */
@@ -30,7 +34,7 @@ export function keyOfBound(bytes: Uint8Array | undefined, type: DataType): Key |
     return typeof key === 'number' ? undefined : key
   }
   if (bytes.length !== 4 && bytes.length !== 8) return undefined
-  const view = viewOf(bytes)
+  scratch.set(bytes)
   if (kind === 'float') {
     const key = keyOfFloat(bytes.length === 4 ? view.getFloat32(0, true) : view.getFloat64(0, true))
     return key === NAN_KEY ? undefined : key

@@ -2,7 +2,7 @@
 
 import { mapAhead } from '../../base/map-ahead.js'
 import { pace } from '../../base/pace.js'
-import { intersection, rowsOutside } from '../../base/row-ranges.js'
+import { countRows, intersection, rowsOutside } from '../../base/row-ranges.js'
 import { type Filter, residual, testsIn } from '../../expr/filter.js'
 import { isLongList, type Pushdown, trustsTest } from '../pushdown.js'
 import { isRuledOutByBloom } from './bloom.js'
@@ -26,7 +26,11 @@ function withoutDeleted(candidate: Candidate): Candidate {
   const { dataFile, deleted } = group.file
   if (!dataFile.deletes) return candidate
   const live = rowsOutside(deleted, group.firstRow, group.rowCount)
-  return { group, rows: intersection(rows, live), filter: [...filter, ...dataFile.deletes.filter] }
+  return {
+    group,
+    rows: countRows(rows) === group.rowCount ? live : intersection(rows, live),
+    filter: [...filter, ...dataFile.deletes.filter],
+  }
 }
 
 async function candidateOf(group: RowGroupView, { query, observer }: Planning): Promise<Candidate | undefined> {

@@ -3,6 +3,7 @@
 import type { ByteSource, FileIdentity } from '../../io/byte-source.js'
 import { runTask } from '../run/run-task.js'
 import type { TaskResult } from '../task.js'
+import { keptTable } from './kept-tables.js'
 import type { Order, Post, Report, Usage, Wanted } from './messages.js'
 import { packError, unpackError } from './packed-error.js'
 import { Packer } from './parcel.js'
@@ -21,10 +22,6 @@ interface Request {
 
 /** Each message takes a core from a worker, so results without data are joined for this long. */
 const PROGRESS_MS = 20
-
-/** Many tasks test against one table, so the latest stay here, up to this much beside the last. */
-const KEPT_KEY_BYTES = 128 << 20
-const keyTables = new Map<number, Uint8Array>()
 
 const isMereProgress = ({ vectors, partial }: TaskResult): boolean => vectors.length === 0 && !partial
 
@@ -50,7 +47,7 @@ class Run {
         localFile && openLocal
           ? openLocal(localFile)
           : { size: sourceSize, read: (offset, length) => this.#ask({ offset, length }) },
-      keyTable: id => this.#keyTable(id),
+      keyTable: id => keptTable(id, () => this.#ask({ keyTable: id })),
       meter: (bytes, pages) => {
         this.#usage.bytes += bytes
         this.#usage.pages += pages
@@ -98,18 +95,6 @@ class Run {
     const { parcel, transfer } = this.#packer.pack(result)
     this.credit -= parcel.bytes
     this.#post({ type: 'result', parcel, ...this.#stamp() }, transfer)
-  }
-
-  async #keyTable(id: number): Promise<Uint8Array> {
-    const bytes = keyTables.get(id) ?? (await this.#ask({ keyTable: id }))
-    keyTables.delete(id)
-    keyTables.set(id, bytes)
-    let keptBytes = 0
-    for (const [older, { length }] of [...keyTables].reverse()) {
-      if (keptBytes > KEPT_KEY_BYTES) keyTables.delete(older)
-      keptBytes += length
-    }
-    return bytes
   }
 
   #ask(wanted: Wanted): Promise<Uint8Array> {
