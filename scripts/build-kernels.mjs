@@ -1,4 +1,4 @@
-// Compiles the kernels and embeds the module in a source file, so that bundlers need no set-up for it.
+// Compiles the kernels and embeds each module in a source file, so that bundlers need no set-up for it.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
 import asc from 'assemblyscript/asc'
@@ -6,14 +6,14 @@ import asc from 'assemblyscript/asc'
 /** TypeScript tools reject a decorator on a function, so the kernels write `@inline` in a comment. */
 const readKernel = path => (existsSync(path) ? readFileSync(path, 'utf8').replace(/\/\/ @inline$/gm, '@inline') : null)
 
-export async function buildKernels() {
+async function compile(entry) {
   let binary
   const flags = ['-O3', '--enable', 'simd', '--runtime', 'stub', '--noAssert', '--use', 'abort=']
   // Names make a profile readable.
   if (process.env.KERNEL_NAMES) flags.push('--debug')
   // Warning 201 is about mixing addresses and u32, which only matters for 64-bit WebAssembly.
   flags.push('--disableWarning', '201')
-  const { error } = await asc.main(['kernels/index.ts', '--outFile', 'kernels.wasm', ...flags], {
+  const { error } = await asc.main([entry, '--outFile', 'kernels.wasm', ...flags], {
     stderr: process.stderr,
     readFile: readKernel,
     writeFile(_name, contents) {
@@ -21,9 +21,22 @@ export async function buildKernels() {
     },
   })
   if (error) throw error
-  const forms = { KERNELS_BASE64: Buffer.from(binary), KERNELS_GZIP_BASE64: gzipSync(binary, { level: 9 }) }
-  const lines = Object.entries(forms).map(
-    ([name, bytes]) => `export const ${name}: string = '${bytes.toString('base64')}'\n`,
-  )
-  writeFileSync('src/wasm/binary.generated.ts', lines.join(''))
+  return Buffer.from(binary)
+}
+
+/** The writer's kernels are modules apart, so that a page which only reads does not download them. */
+const MODULES = {
+  'kernels/index.ts': 'src/wasm',
+  'kernels/encode/index.ts': 'src/write/encode',
+  'kernels/compress/index.ts': 'src/write/compress',
+}
+
+const sourceOf = bytes => `export const EMBEDDED: string = '${bytes.toString('base64')}'\n`
+
+export async function buildKernels() {
+  for (const [entry, folder] of Object.entries(MODULES)) {
+    const binary = await compile(entry)
+    writeFileSync(`${folder}/binary.generated.ts`, sourceOf(binary))
+    writeFileSync(`${folder}/binary.generated.browser.ts`, sourceOf(gzipSync(binary, { level: 9 })))
+  }
 }

@@ -1,10 +1,17 @@
 import { execFileSync } from 'node:child_process'
-import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { build } from 'esbuild'
 import { buildKernels } from './build-kernels.mjs'
 
-const LIBRARIES = { index: 'src/index.ts', arrow: 'src/arrow/index.ts', iceberg: 'src/iceberg/index.ts' }
+const LIBRARIES = {
+  index: 'src/index.ts',
+  arrow: 'src/arrow/index.ts',
+  iceberg: 'src/iceberg/index.ts',
+  write: 'src/write/index.ts',
+  parquetjs: 'src/compat/parquetjs/index.ts',
+  'parquet-java': 'src/compat/parquet-java/index.ts',
+}
 
 /** esbuild renames a class that refers to itself, which shows when one is logged. Its `keepNames` slows every closure. */
 function withClassNames(code) {
@@ -27,8 +34,7 @@ const FOR_BROWSERS = { platform: 'browser', target: 'es2022', plugins: [browserV
 /** A worker is given the compiled kernels, and so needs no copy of them. */
 const withoutKernels = {
   name: 'without-kernels',
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /binary\.generated/ }, () => ({ contents: "export const KERNELS_GZIP_BASE64 = ''" })),
+  setup: ({ onLoad }) => onLoad({ filter: /binary\.generated/ }, () => ({ contents: "export const EMBEDDED = ''" })),
 }
 
 async function embedWorker() {
@@ -65,6 +71,8 @@ async function bundle(options) {
 
 rmSync('dist', { recursive: true, force: true })
 await buildKernels()
+const { version } = JSON.parse(readFileSync('package.json', 'utf8'))
+writeFileSync('src/write/version.generated.ts', `export const VERSION: string = '${version}'\n`)
 await embedWorker()
 
 const programs = { cli: 'src/cli/main.ts', 'marquet-worker': 'src/scan/threads/node-worker.ts' }

@@ -19,6 +19,9 @@ const LAYERS = [
   'index',
   'iceberg',
   'arrow',
+  'write',
+  'import',
+  'compat',
   'cli',
 ]
 

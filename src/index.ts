@@ -5,6 +5,7 @@ export {
   MarquetError,
   SchemaIncompatibleError,
   SourceError,
+  TargetError,
   UnsupportedError,
   WorkerError,
 } from './base/errors.js'

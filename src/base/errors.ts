@@ -1,21 +1,31 @@
 export type ErrorCode =
-  'CORRUPT_FILE' | 'UNSUPPORTED' | 'SCHEMA_INCOMPATIBLE' | 'INVALID_ARGUMENT' | 'LIMIT_EXCEEDED' | 'SOURCE' | 'WORKER'
+  | 'CORRUPT_FILE'
+  | 'UNSUPPORTED'
+  | 'SCHEMA_INCOMPATIBLE'
+  | 'INVALID_ARGUMENT'
+  | 'LIMIT_EXCEEDED'
+  | 'SOURCE'
+  | 'TARGET'
+  | 'WORKER'
 
-/** Where an error arose, as far as that is known. Row groups and data pages count from 0. */
+/** Where an error arose, as far as that is known. Rows, row groups and data pages count from 0. */
 export interface ErrorPlace {
   readonly file?: string
   readonly column?: string
   readonly rowGroup?: number
   readonly page?: number
+  /** Among those given to a writer. */
+  readonly row?: number
 }
 
 interface ErrorDetails extends ErrorPlace {
   readonly cause?: unknown
 }
 
-function describe(reason: string, { file, column, rowGroup, page }: ErrorPlace): string {
+function describe(reason: string, { file, column, rowGroup, page, row }: ErrorPlace): string {
   const parts = [
     file,
+    row === undefined ? undefined : `row ${row}`,
     column === undefined ? undefined : `column ${column}`,
     rowGroup === undefined ? undefined : `row group ${rowGroup}`,
     page === undefined ? undefined : `page ${page}`,
@@ -86,6 +96,12 @@ export class LimitExceededError extends MarquetError {
 export class SourceError extends MarquetError {
   override readonly name = 'SourceError'
   readonly code = 'SOURCE'
+}
+
+/** The bytes could not be stored: the folder is missing, the disk is full, or the stream failed. */
+export class TargetError extends MarquetError {
+  override readonly name = 'TargetError'
+  readonly code = 'TARGET'
 }
 
 /** A worker thread died. Its `cause` says why. */

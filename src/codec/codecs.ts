@@ -1,7 +1,8 @@
 import { CorruptFileError, messageOf, UnsupportedError } from '../base/errors.js'
 import type { Codec } from '../format/metadata.js'
+import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
-import type { Region, Workspace } from '../wasm/workspace.js'
+import type { Workspace } from '../wasm/workspace.js'
 import { decompressLegacyLz4 } from './lz4-framing.js'
 import { copySteps, type Stepper, snappySteps, zstdSteps } from './steps.js'
 

@@ -1,6 +1,7 @@
 import type { Quirks } from '../format/quirks.js'
+import type { Region } from '../wasm/arena.js'
 import type { Kernels } from '../wasm/kernels.js'
-import type { Region, Workspace } from '../wasm/workspace.js'
+import type { Workspace } from '../wasm/workspace.js'
 
 export interface DecodeOptions {
   readonly quirks: Quirks

@@ -1,7 +1,7 @@
 import { CorruptFileError, UnsupportedError } from '../base/errors.js'
 import type { Encoding } from '../format/metadata.js'
+import type { Region } from '../wasm/arena.js'
 import { type Address, DECODER_STATE_BYTES } from '../wasm/kernels.js'
-import type { Region } from '../wasm/workspace.js'
 import type { DecodeContext } from './context.js'
 import { type PageBytes, PageStream } from './page-stream.js'
 

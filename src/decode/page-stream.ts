@@ -3,8 +3,9 @@
 
 import type { StoredBytes } from '../base/bytes.js'
 import { STEP_STATE_BYTES, type Stepper } from '../codec/steps.js'
+import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
-import type { Region, Workspace } from '../wasm/workspace.js'
+import type { Workspace } from '../wasm/workspace.js'
 
 export class PageBytes {
   /** Where the bytes that are at hand lie. Both may change with `reach`. */

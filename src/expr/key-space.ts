@@ -1,8 +1,9 @@
 import type { DataType } from '../schema/field.js'
 import { Resident } from '../vector/resident.js'
 import type { BytesVector, DictionaryVector, FixedVector, Nulls } from '../vector/vector.js'
+import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
-import type { Region, Workspace } from '../wasm/workspace.js'
+import type { Workspace } from '../wasm/workspace.js'
 import { keyKindOf, wideWords } from './keys.js'
 
 /** A vector's keys, in a workspace. */

@@ -1,8 +1,8 @@
 // The second of the two evaluators: which entries of vectors pass a condition.
 
 import { type BytesVector, bitmapBytes, type FixedVector, noNulls, type Vector } from '../vector/vector.js'
+import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
-import type { Region } from '../wasm/workspace.js'
 import { constantVector } from './constants.js'
 import type { ColumnRef, Condition, Test } from './filter.js'
 import { boundKeys, type KeySet, type Verdict } from './key-set.js'

@@ -1,5 +1,5 @@
 import { type DataType, decimalWords } from '../schema/field.js'
-import type { ArrayType } from '../wasm/workspace.js'
+import type { ArrayType } from '../wasm/arena.js'
 import type { NumericArray } from './vector.js'
 
 const SIGNED: Record<number, ArrayType<NumericArray>> = {

@@ -1,7 +1,8 @@
 // Vectors that stay in a workspace, for columns that only kernels will look at. Each lasts until its column's next.
 
+import type { ArrayType } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
-import type { ArrayType, Workspace } from '../wasm/workspace.js'
+import type { Workspace } from '../wasm/workspace.js'
 import type { BytesVector, DictionaryVector, FixedVector, Nulls, NumericArray, Vector } from './vector.js'
 
 export abstract class Resident<Elements extends NumericArray> implements Nulls {

@@ -1,3 +1,1 @@
-import { KERNELS_BASE64 } from './binary.generated.js'
-
-export const kernelBytes = async (): Promise<BufferSource> => Buffer.from(KERNELS_BASE64, 'base64')
+export const moduleBytes = async (embedded: string): Promise<BufferSource> => Buffer.from(embedded, 'base64')

@@ -1,10 +1,11 @@
 import { messageOf, UnsupportedError } from '../base/errors.js'
-import { kernelBytes } from './bytes.js'
+import { EMBEDDED } from './binary.generated.js'
+import { moduleBytes } from './bytes.js'
 
 let kernels: Promise<WebAssembly.Module> | undefined
 
-export function compiledKernels(): Promise<WebAssembly.Module> {
-  kernels ??= kernelBytes()
+export function compileEmbedded(embedded: string): Promise<WebAssembly.Module> {
+  return moduleBytes(embedded)
     .then(bytes => WebAssembly.compile(bytes))
     .catch(cause => {
       throw new UnsupportedError(
@@ -12,6 +13,10 @@ export function compiledKernels(): Promise<WebAssembly.Module> {
         { cause },
       )
     })
+}
+
+export function compiledKernels(): Promise<WebAssembly.Module> {
+  kernels ??= compileEmbedded(EMBEDDED)
   return kernels
 }
 

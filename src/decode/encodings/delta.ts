@@ -1,5 +1,5 @@
+import type { Region } from '../../wasm/arena.js'
 import { type Address, DECODER_STATE_BYTES } from '../../wasm/kernels.js'
-import type { Region } from '../../wasm/workspace.js'
 import type { DecodeContext } from '../context.js'
 import { BytesBuffer, type FixedBuffer, type ValueBuffer } from '../value-buffers.js'
 import { type EncodedValues, inSteps, tooFewValues, type ValueDecoder } from './value-decoder.js'

@@ -5,8 +5,9 @@ import { keyKindOf, keyOfBytes } from '../../expr/keys.js'
 import { type DataType, decimalWords } from '../../schema/field.js'
 import { wideAt } from '../../vector/numbers.js'
 import { type BytesVector, checkVectorBytes, type FixedVector, type Nulls, noNulls } from '../../vector/vector.js'
+import type { Region } from '../../wasm/arena.js'
 import type { Address } from '../../wasm/kernels.js'
-import type { Region, Workspace } from '../../wasm/workspace.js'
+import type { Workspace } from '../../wasm/workspace.js'
 import { type AggregateFunction, MAX_WEIGHT } from './partial.js'
 
 /** Which group each row of a batch is in. */

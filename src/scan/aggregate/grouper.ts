@@ -5,8 +5,9 @@ import type { KeySpace, Keys } from '../../expr/key-space.js'
 import { keyKindOf, keyOfBytes } from '../../expr/keys.js'
 import type { DataType } from '../../schema/field.js'
 import { type BytesVector, checkVectorBytes, type FixedVector, isValid, type Vector } from '../../vector/vector.js'
+import type { Region } from '../../wasm/arena.js'
 import type { Address } from '../../wasm/kernels.js'
-import type { Region, Workspace } from '../../wasm/workspace.js'
+import type { Workspace } from '../../wasm/workspace.js'
 
 /** Gives each distinct key an id, from 1 up. Null has the id 0. */
 class Interner {

@@ -1,0 +1,91 @@
+import {
+  aBoolean,
+  anAbortSignal,
+  integerFrom,
+  invalidArgument,
+  type OptionCheck,
+  oneOf,
+  optionsOf,
+} from '../base/arguments.js'
+import { FileSchema } from '../schema/file-schema.js'
+import { CODECS, type Codec } from './compress/compressor.js'
+
+const ENCODINGS = ['auto', 'dictionary', 'plain', 'rle', 'delta', 'byte-stream-split'] as const
+
+export type Encoding = (typeof ENCODINGS)[number]
+
+export interface ColumnOptions {
+  /** By default, whichever is smallest on the first page of each row group. */
+  readonly encoding?: Encoding
+  /** `true` for one false positive in 100, or another rate. */
+  readonly bloomFilter?: boolean | number
+  /** `false` keeps the column's values out of the footer and the page index. */
+  readonly statistics?: boolean
+}
+
+export interface WriteOptions {
+  /** By default that of the first batch, or inferred from the first rows. */
+  readonly schema?: FileSchema
+  /** `snappy` by default. */
+  readonly codec?: Codec
+  /** For zstd, gzip and Brotli. */
+  readonly compressionLevel?: number
+  /** By path. One that names a struct, list or map speaks for all its leaves. */
+  readonly columns?: Readonly<Record<string, ColumnOptions>>
+  /** The footer's key-value metadata. */
+  readonly metadata?: Readonly<Record<string, string>>
+  /** The most rows in a row group: 1,048,576 by default. */
+  readonly rowGroupRows?: number
+  /** A row group ends when it holds about this much memory: 128 MB by default. */
+  readonly rowGroupBytes?: number
+  /** The most rows in a page: 20,000 by default. */
+  readonly pageRows?: number
+  /** A page ends when its values take about this much before encoding: 1 MB by default. */
+  readonly pageBytes?: number
+  /** The unit of the UTC timestamps that INT96 columns become. `nanos`, the default, reaches from 1677 to 2262. */
+  readonly int96Unit?: 'millis' | 'micros' | 'nanos'
+  /** `false` makes a file that is already at the path an error. */
+  readonly overwrite?: boolean
+  readonly signal?: AbortSignal
+  /** @internal A REPEATED field outside a list or map stays as it is, and does not become a standard list. */
+  readonly keepsRepeated?: boolean
+}
+
+const recordOf =
+  (check: OptionCheck): OptionCheck =>
+  (name, record) => {
+    const isPlain = Object.prototype.toString.call(record) === '[object Object]'
+    if (!isPlain) throw invalidArgument(name, 'a plain object', record)
+    for (const [key, value] of Object.entries(record as object)) check(`${name}[${JSON.stringify(key)}]`, value)
+  }
+
+export const aText: OptionCheck = (name, value) => {
+  if (typeof value !== 'string' || /\p{Surrogate}/u.test(value)) throw invalidArgument(name, 'Unicode text', value)
+}
+
+const checkColumn: OptionCheck = optionsOf<ColumnOptions>({
+  encoding: oneOf(...ENCODINGS),
+  bloomFilter(name, value) {
+    const isRate = typeof value === 'number' && value > 0 && value < 1
+    if (typeof value !== 'boolean' && !isRate) throw invalidArgument(name, 'a boolean or a rate between 0 and 1', value)
+  },
+  statistics: aBoolean,
+})
+
+export const checkWriteOptions: OptionCheck = optionsOf<WriteOptions>({
+  schema(name, value) {
+    if (!(value instanceof FileSchema)) throw invalidArgument(name, 'a FileSchema', value)
+  },
+  codec: oneOf(...CODECS),
+  compressionLevel: integerFrom(0),
+  columns: recordOf(checkColumn),
+  metadata: recordOf(aText),
+  rowGroupRows: integerFrom(1),
+  rowGroupBytes: integerFrom(1),
+  pageRows: integerFrom(1),
+  pageBytes: integerFrom(1),
+  int96Unit: oneOf('millis', 'micros', 'nanos'),
+  overwrite: aBoolean,
+  signal: anAbortSignal,
+  keepsRepeated: aBoolean,
+})

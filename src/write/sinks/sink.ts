@@ -1,0 +1,13 @@
+import type { Pieces } from '../../base/bytes.js'
+
+/** Where a file's bytes go, in order. No call is made until the one before has settled, except for `abort`. */
+export interface Sink {
+  /** What messages call it. */
+  readonly name: string | undefined
+  /** Settles when the target is ready for more. The pieces are the sink's to keep. */
+  write(pieces: Pieces): Promise<void>
+  /** Settles when all is stored. */
+  close(): Promise<void>
+  /** Discards what it can, and lets no reader take the rest for a whole file. It never fails, and may be repeated. */
+  abort(reason: unknown): Promise<void>
+}
