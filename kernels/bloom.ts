@@ -49,10 +49,16 @@ export function xxHash64(source: usize, length: u32): u64 {
   return hash ^ (hash >> 32)
 }
 
+/** The bit that the low half of a hash stands for, in the word at `at` of a block. */
+// @inline
+export function bloomBit(hashLow: u32, at: u32): u32 {
+  return 1 << ((hashLow * load<u32>(SALTS + at)) >> 27)
+}
+
 /** Whether a block of 32 bytes has all eight bits that the low half of a hash stands for. */
 export function bloomBlockHas(block: usize, hashLow: u32): bool {
   for (let at: u32 = 0; at < 32; at += 4) {
-    if (((load<u32>(block + at) >> ((hashLow * load<u32>(SALTS + at)) >> 27)) & 1) === 0) return false
+    if ((load<u32>(block + at) & bloomBit(hashLow, at)) === 0) return false
   }
   return true
 }

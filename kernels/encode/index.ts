@@ -1,3 +1,17 @@
+// The writer's kernels, under the rules of `../index.ts`. `src/write/encode/kernels.ts` declares them.
+
+export { crc32 } from '../crc32'
+export { gather, gatherByteArrays, measureGathered, shiftIndices } from '../gather'
+export { fillBloomFilter, hashValues } from './bloom'
+export { byteBounds, floatBounds, integerBounds } from './bounds'
+export { encodePlainByteArrays, listLengths, splitPrefixes } from './byte-arrays'
+export { splitByteStreams } from './byte-stream-split'
+export { encodeDeltas } from './delta'
+export { internValues } from './dictionary'
+export { encodeHybrid, packBooleans } from './hybrid'
+export { narrowFloat32, narrowInt64, scaleInstants, toBigEndian, trimSigns, widenIntegers } from './physical'
+export { enterList, findNull, keepEntries, leaveNulls, openSlots } from './shred'
+
 /** The first address past the kernels' own tables. */
 export function heapStart(): usize {
   return __heap_base

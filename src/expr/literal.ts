@@ -53,7 +53,7 @@ function amongIntegers(exact: Exact | undefined, type: DataType, scale: number, 
 
 const MAX_FLOAT16 = 65_504
 
-function roundToFloat16(value: number): number {
+export function roundToFloat16(value: number): number {
   if (!Number.isFinite(value)) return value
   const step = 2 ** (Math.max(Math.floor(Math.log2(Math.abs(value))), -14) - 10)
   // Adding a number whose last bit is worth `step` has the hardware round to the nearest, ties to even.
@@ -79,7 +79,7 @@ export function keyOfText(text: string): string | undefined {
   return /\p{Surrogate}/u.test(text) ? undefined : keyOfBytes(utf8.encode(text))
 }
 
-const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i
+export const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i
 
 function byteKey(value: Operand, isUuid: boolean): string | undefined {
   if (value instanceof Uint8Array) return isUuid && value.length !== 16 ? undefined : keyOfBytes(value)

@@ -34,6 +34,8 @@ export interface StoredField extends Field {
   readonly definedLevel: number
   /** Present on a leaf that has data in the file. */
   readonly column?: StoredColumn
+  /** Of a struct that stores a variant. */
+  readonly annotation?: LogicalType
   /** What the column holds, where that has to be promoted to `type`. */
   readonly storedType?: DataType
   /** The value of a field that the file does not store. */
@@ -178,7 +180,8 @@ export function storedFields({ root, leaves }: SchemaTree): StoredField[] {
   }
 
   function structOf(node: SchemaNode, lists: readonly number[]): StoredField {
-    return place(node, lists, { kind: 'struct' }, withDistinctNames(node.children.map(child => fieldOf(child, lists))))
+    const struct = place(node, lists, { kind: 'struct' }, withDistinctNames(node.children.map(child => fieldOf(child, lists))))
+    return node.logicalType?.type === 'VARIANT' ? { ...struct, annotation: node.logicalType } : struct
   }
 
   /** The list or map that the node is annotated as, unless its shape is not that of one. */

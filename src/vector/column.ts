@@ -9,25 +9,25 @@ import type { BytesVector, Converter, FixedVector, NumericArray, Vector } from '
 /** How a field's vectors become values. A scan's batches share one, and with it decoded dictionaries. */
 export class FieldView {
   readonly field: Field
-  readonly #options: ValueOptions
+  readonly options: ValueOptions
   readonly #parentPath: readonly string[]
   #converter: Converter | undefined
   #children: readonly FieldView[] | undefined
 
   constructor(field: Field, options: ValueOptions, parentPath: readonly string[] = []) {
     this.field = field
-    this.#options = options
+    this.options = options
     this.#parentPath = parentPath
   }
 
   get convert(): Converter {
-    this.#converter ??= converterFor(this.field, this.#options, this.#parentPath)
+    this.#converter ??= converterFor(this.field, this.options, this.#parentPath)
     return this.#converter
   }
 
   get children(): readonly FieldView[] {
     const { name, children } = this.field
-    this.#children ??= children.map(child => new FieldView(child, this.#options, [...this.#parentPath, name]))
+    this.#children ??= children.map(child => new FieldView(child, this.options, [...this.#parentPath, name]))
     return this.#children
   }
 }

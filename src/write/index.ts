@@ -1,1 +1,5 @@
-export {}
+export type { WriteSummary } from './file-encoder.js'
+export type { ColumnOptions, WriteOptions } from './options.js'
+export type { Target } from './sinks/open-sink.js'
+export { createWriter, type RowSource, write, writeBytes } from './write.js'
+export type { Writer } from './writer.js'

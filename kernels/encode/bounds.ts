@@ -1,0 +1,88 @@
+// The least and the greatest of at least one value.
+
+import { compareBytes } from '../keys'
+import { valueAt, widthAt } from './values'
+
+function boundsOf<T>(values: usize, count: u32, target: usize): void {
+  let least = load<T>(values)
+  let greatest = least
+  for (let i: u32 = 1; i < count; i++) {
+    const value = load<T>(values + i * sizeof<T>())
+    least = min<T>(least, value)
+    greatest = max<T>(greatest, value)
+  }
+  store<T>(target, least)
+  store<T>(target, greatest, sizeof<T>())
+}
+
+/** Stores the two side by side. Values of one byte are booleans. */
+export function integerBounds(values: usize, width: u32, signed: bool, count: u32, target: usize): void {
+  if (width === 1) boundsOf<u8>(values, count, target)
+  else if (width === 4 && signed) boundsOf<i32>(values, count, target)
+  else if (width === 4) boundsOf<u32>(values, count, target)
+  else if (signed) boundsOf<i64>(values, count, target)
+  else boundsOf<u64>(values, count, target)
+}
+
+/** Maps a float's bits to an integer of the same order, and back. */
+// @inline
+function flipNegative(bits: i64, magnitude: i64): i64 {
+  return bits ^ ((bits >> 63) & magnitude)
+}
+
+function floatBoundsOf<Bits>(values: usize, count: u32, infinity: i64, target: usize): u32 {
+  const magnitude = i64.MAX_VALUE >> (64 - 8 * <i64>sizeof<Bits>())
+  let least = i64.MAX_VALUE
+  let greatest = i64.MIN_VALUE
+  let nans: u32 = 0
+  for (let i: u32 = 0; i < count; i++) {
+    const bits = <i64>load<Bits>(values + i * sizeof<Bits>())
+    const key = flipNegative(bits, magnitude)
+    nans += <u32>((bits & magnitude) > infinity)
+    least = min(least, key)
+    greatest = max(greatest, key)
+  }
+  store<Bits>(target, <Bits>flipNegative(least, magnitude))
+  store<Bits>(target, <Bits>flipNegative(greatest, magnitude), sizeof<Bits>())
+  return nans
+}
+
+/** Stores the two side by side, with -0 below 0. Returns the number of NaNs, any of which makes them meaningless. */
+export function floatBounds(values: usize, width: u32, count: u32, target: usize): u32 {
+  if (width === 2) return floatBoundsOf<i16>(values, count, 0x7c00, target)
+  if (width === 4) return floatBoundsOf<i32>(values, count, 0x7f800000, target)
+  return floatBoundsOf<i64>(values, count, 0x7ff0000000000000, target)
+}
+
+/** Of big-endian two's complement integers that have the same length, or else no more bytes than they need. */
+// @inline
+function compareSigned(a: usize, lengthA: u32, b: usize, lengthB: u32): i32 {
+  const sign = <i32>load<i8>(a) >> 7
+  if (sign !== <i32>load<i8>(b) >> 7) return sign | 1
+  return lengthA === lengthB ? compareBytes(a, lengthA, b, lengthB) : (sign | 1) * (<i32>lengthA - <i32>lengthB)
+}
+
+// @inline
+function compare(signed: bool, a: usize, lengthA: u32, b: usize, lengthB: u32): i32 {
+  return signed ? compareSigned(a, lengthA, b, lengthB) : compareBytes(a, lengthA, b, lengthB)
+}
+
+/** Stores the address and length of the one, then those of the other. */
+export function byteBounds(values: usize, offsets: usize, width: u32, signed: bool, count: u32, target: usize): void {
+  let least = valueAt(values, offsets, width, 0)
+  let leastLength = widthAt(offsets, width, 0)
+  let greatest = least
+  let greatestLength = leastLength
+  for (let i: u32 = 1; i < count; i++) {
+    const value = valueAt(values, offsets, width, i)
+    const length = widthAt(offsets, width, i)
+    if (compare(signed, value, length, greatest, greatestLength) > 0) {
+      greatest = value
+      greatestLength = length
+    } else if (compare(signed, value, length, least, leastLength) < 0) {
+      least = value
+      leastLength = length
+    }
+  }
+  v128.store(target, i32x4(least, leastLength, greatest, greatestLength))
+}

@@ -1,0 +1,81 @@
+// Numbers the distinct values of a chunk. Values are equal if their bytes are, so that -0 and each NaN are kept apart.
+
+import { copyBytes } from '../copy'
+import { compareBytes, startOf } from '../keys'
+import { valueAt, widthAt } from './values'
+
+const GOLDEN: u64 = 0x9e3779b97f4a7c15
+
+// @inline
+function mix(word: u64): u64 {
+  return (word ^ (word >> 32)) * GOLDEN
+}
+
+// @inline
+function hashBytes(value: usize, length: u32): u32 {
+  let hash = <u64>length * GOLDEN
+  for (; length >= 8; length -= 8, value += 8) hash = mix(hash ^ load<u64>(value))
+  return <u32>(mix(hash ^ (load<u64>(value) & (((<u64>1) << (length << 3)) - 1))) >> 32)
+}
+
+function internWords<T>(values: usize, count: u32, slots: usize, bits: u32, entries: usize, known: u32, ids: usize): u32 {
+  const mask: u32 = (1 << bits) - 1
+  for (let i: u32 = 0; i < count; i++) {
+    const value = load<T>(values + i * sizeof<T>())
+    let id: u32
+    for (let probe = <u32>(mix(<u64>value) >> (64 - bits)); ; probe = (probe + 1) & mask) {
+      id = load<u32>(slots + (probe << 2))
+      if (id === 0) {
+        store<T>(entries + known * sizeof<T>(), value)
+        id = ++known
+        store<u32>(slots + (probe << 2), id)
+        break
+      }
+      if (load<T>(entries + (id - 1) * sizeof<T>()) === value) break
+    }
+    store<u32>(ids + (i << 2), id - 1)
+  }
+  return known
+}
+
+/**
+ * Writes the position of each value among the `known` entries, to which a new one is appended, and returns their number.
+ * `slots` is a table of 2^`bits` positions plus 1. The caller sees to it that there is room for every value to be new, and
+ * rebuilds the table by interning the entries onto themselves.
+ */
+export function internValues(
+  values: usize,
+  offsets: usize,
+  width: u32,
+  count: u32,
+  slots: usize,
+  bits: u32,
+  entries: usize,
+  entryOffsets: usize,
+  known: u32,
+  ids: usize,
+): u32 {
+  if (width === 8) return internWords<u64>(values, count, slots, bits, entries, known, ids)
+  if (width === 4) return internWords<u32>(values, count, slots, bits, entries, known, ids)
+  const mask: u32 = (1 << bits) - 1
+  for (let i: u32 = 0; i < count; i++) {
+    const value = valueAt(values, offsets, width, i)
+    const length = widthAt(offsets, width, i)
+    let id: u32
+    for (let probe = hashBytes(value, length) >> (32 - bits); ; probe = (probe + 1) & mask) {
+      id = load<u32>(slots + (probe << 2))
+      if (id === 0) {
+        const entry = valueAt(entries, entryOffsets, width, known)
+        if (entry !== value) copyBytes(entry, value, length)
+        if (width === 0) store<u32>(entryOffsets + (known << 2), startOf(entryOffsets, known) + length, 4)
+        id = ++known
+        store<u32>(slots + (probe << 2), id)
+        break
+      }
+      if (widthAt(entryOffsets, width, id - 1) !== length) continue
+      if (compareBytes(value, length, valueAt(entries, entryOffsets, width, id - 1), length) === 0) break
+    }
+    store<u32>(ids + (i << 2), id - 1)
+  }
+  return known
+}

@@ -1,0 +1,61 @@
+// Runs and bit-packed groups, for levels, dictionary indices and booleans.
+
+import { packBits, writeVarint } from './bits'
+
+/** A shorter run saves hardly more than its headers cost, and slows readers down. */
+const MIN_RUN_BITS: u32 = 64
+
+// @inline
+function repeatsEightTimes(values: usize): bool {
+  const first = v128.load32_splat(values)
+  return !v128.any_true(v128.or(v128.xor(v128.load(values), first), v128.xor(v128.load(values, 16), first)))
+}
+
+/** How many of `count` values equal the first. */
+function runLength(values: usize, count: u32): u32 {
+  const first = v128.load32_splat(values)
+  for (let length: u32 = 0; length < count; length += 4) {
+    const differing = i32x4.bitmask(i32x4.ne(v128.load(values + (length << 2)), first))
+    if (differing !== 0) return min<u32>(length + ctz(differing), count)
+  }
+  return count
+}
+
+function writeGroups(values: usize, count: u32, width: u32, target: usize): usize {
+  if (count === 0) return target
+  const groups = (count + 7) >> 3
+  const start = writeVarint(target, (groups << 1) | 1)
+  const packedEnd = packBits<u32>(values, count, width, start)
+  const end = start + groups * width
+  if (packedEnd < end) memory.fill(packedEnd, 0, end - packedEnd)
+  return end
+}
+
+/** Encodes 32-bit values that fit `width` bits, which is at least 1. Returns the length. */
+export function encodeHybrid(values: usize, count: u32, width: u32, target: usize): u32 {
+  let to = target
+  let written: u32 = 0
+  for (let at: u32 = 0; at + 8 <= count; ) {
+    const group = values + (at << 2)
+    const run: u32 = repeatsEightTimes(group) ? runLength(group, count - at) : 0
+    if (run < (MIN_RUN_BITS + width - 1) / width) {
+      at += max<u32>(run & ~7, 8)
+      continue
+    }
+    to = writeVarint(writeGroups(values + (written << 2), at - written, width, to), (<u64>run) << 1)
+    store<u32>(to, load<u32>(group))
+    to += (width + 7) >> 3
+    at += run
+    written = at
+  }
+  return writeGroups(values + (written << 2), count - written, width, to) - target
+}
+
+/** From a byte each, 0 or 1, to a bit each. Returns the length. */
+export function packBooleans(values: usize, count: u32, target: usize): u32 {
+  for (let at: u32 = 0; at < count; at += 16) {
+    const bits = i8x16.bitmask(i8x16.shl(v128.load(values + at), 7))
+    store<u16>(target + (at >> 3), bits & ((1 << min<u32>(count - at, 16)) - 1))
+  }
+  return (count + 7) >> 3
+}

@@ -1,0 +1,32 @@
+import type { Region } from '../../wasm/arena.js'
+import type { Compressor } from '../compress/compressor.js'
+import type { EncodeArena, EncodeKernels } from './kernels.js'
+
+export interface PageLimits {
+  readonly pageRows: number
+  readonly pageBytes: number
+}
+
+/** What the columns of one file share. */
+export class EncodeContext {
+  readonly arena: EncodeArena
+  readonly kernels: EncodeKernels
+  readonly compress: Compressor
+  readonly limits: PageLimits
+  /** None holds anything from one call to the next. */
+  readonly scratch: readonly [Region, Region, Region]
+  /** The page that is being put together. */
+  readonly body: Region
+  /** Its values' positions in the dictionary. */
+  readonly ids: Region
+
+  constructor(arena: EncodeArena, compress: Compressor, limits: PageLimits) {
+    this.arena = arena
+    this.kernels = arena.kernels
+    this.compress = compress
+    this.limits = limits
+    this.scratch = [arena.region(), arena.region(), arena.region()]
+    this.body = arena.region()
+    this.ids = arena.region()
+  }
+}

@@ -1,0 +1,54 @@
+import { LimitExceededError, messageOf } from '../../base/errors.js'
+import { once } from '../../base/once.js'
+import { Arena, type KernelModule } from '../../wasm/arena.js'
+import type { Address, Kernels } from '../../wasm/kernels.js'
+import { compileEmbedded } from '../../wasm/module.js'
+import { EMBEDDED } from './binary.generated.js'
+
+type Shared = Pick<Kernels, 'crc32' | 'gather' | 'gatherByteArrays' | 'measureGathered' | 'shiftIndices'>
+
+/** The exports of `kernels/encode/index.ts`, where each is documented. */
+// biome-ignore format: one signature a line is easier to check against the kernels
+export interface EncodeKernels extends KernelModule, Shared {
+  openSlots(entries: Address, repetition: Address, definition: Address, rows: number): void
+  leaveNulls(entries: Address, definition: Address, slots: number, validity: Address, firstBit: number): void
+  findNull(entries: Address, slots: number, validity: Address, firstBit: number): number
+  enterList(entries: Address, repetition: Address, definition: Address, slots: number, offsets: Address, depth: number, newEntries: Address, newRepetition: Address, newDefinition: Address): number
+  keepEntries(entries: Address, slots: number): number
+
+  widenIntegers(source: Address, width: number, signed: boolean, target: Address, count: number): void
+  narrowInt64(source: Address, target: Address, count: number): number
+  narrowFloat32(source: Address, target: Address, count: number): void
+  toBigEndian(source: Address, size: number, target: Address, width: number, count: number): number
+  trimSigns(source: Address, width: number, bytes: Address, offsets: Address, count: number): number
+  scaleInstants(source: Address, perSecond: number, target: Address, count: number): number
+
+  encodeHybrid(values: Address, count: number, width: number, target: Address): number
+  packBooleans(values: Address, count: number, target: Address): number
+  encodeDeltas(values: Address, width: number, count: number, target: Address): number
+  encodePlainByteArrays(bytes: Address, offsets: Address, count: number, target: Address): number
+  listLengths(offsets: Address, count: number, target: Address): void
+  splitPrefixes(bytes: Address, offsets: Address, count: number, prefixLengths: Address, suffixLengths: Address, suffixes: Address): number
+  splitByteStreams(values: Address, width: number, count: number, target: Address): void
+  internValues(values: Address, offsets: Address, width: number, count: number, slots: Address, bits: number, entries: Address, entryOffsets: Address, known: number, ids: Address): number
+
+  integerBounds(values: Address, width: number, signed: boolean, count: number, target: Address): void
+  floatBounds(values: Address, width: number, count: number, target: Address): number
+  byteBounds(values: Address, offsets: Address, width: number, signed: boolean, count: number, target: Address): void
+  hashValues(values: Address, offsets: Address, width: number, count: number, target: Address): void
+  fillBloomFilter(hashes: Address, count: number, target: Address, blocks: number): void
+}
+
+export type EncodeArena = Arena<EncodeKernels>
+
+const compiled = once(() => compileEmbedded(EMBEDDED))
+
+/** Each writer has its own, which the garbage collector takes back with it. */
+export async function createEncodeArena(): Promise<EncodeArena> {
+  const module = await compiled()
+  try {
+    return new Arena((await WebAssembly.instantiate(module)).exports as unknown as EncodeKernels)
+  } catch (cause) {
+    throw new LimitExceededError(`no WebAssembly memory is left for another writer: ${messageOf(cause)}`, { cause })
+  }
+}

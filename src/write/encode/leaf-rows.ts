@@ -1,0 +1,86 @@
+import { countAtOrBelow } from '../../base/search.js'
+import { type BytesVector, type DictionaryVector, isValid, type ListVector, type StructVector, type Vector } from '../../vector/vector.js'
+import type { Leaf } from '../leaf.js'
+
+/** Entries from `start` up to `end`. */
+export interface Span {
+  readonly start: number
+  readonly end: number
+}
+
+const longestEntries = new WeakMap<BytesVector, number>()
+
+function longestEntry(dictionary: BytesVector): number {
+  let longest = longestEntries.get(dictionary)
+  if (longest === undefined) {
+    const { offsets, length } = dictionary
+    longest = 0
+    for (let i = 0; i < length; i++) longest = Math.max(longest, offsets[i + 1] - offsets[i])
+    longestEntries.set(dictionary, longest)
+  }
+  return longest
+}
+
+function pickedBytes({ dictionary: { offsets }, indices, validity }: DictionaryVector, { start, end }: Span): number {
+  let bytes = 0
+  for (let i = start; i < end; i++) if (isValid(validity, i)) bytes += offsets[indices[i] + 1] - offsets[indices[i]]
+  return bytes
+}
+
+/** One leaf's part of a batch, which has no constant vectors. */
+export class LeafRows {
+  /** One for each field of the leaf's chain. */
+  readonly vectors: readonly Vector[]
+  readonly #width: number
+
+  constructor({ positions, column }: Leaf, columns: readonly Vector[]) {
+    let siblings = columns
+    this.vectors = positions.map(position => {
+      const vector = siblings[position]
+      siblings = (vector as ListVector | StructVector).children
+      return vector
+    })
+    this.#width = column.width || 4
+  }
+
+  get leaf(): Vector {
+    return this.vectors[this.vectors.length - 1]
+  }
+
+  /** The leaf's entries in some rows. */
+  entriesOf(rows: Span): Span {
+    return this.vectors.reduce(
+      (span, vector) => (vector.kind === 'list' ? { start: vector.offsets[span.start], end: vector.offsets[span.end] } : span),
+      rows,
+    )
+  }
+
+  /** The row that holds an entry of the vector at `level`. */
+  rowOf(entry: number, level: number = this.vectors.length - 1): number {
+    return this.vectors
+      .slice(0, level)
+      .reduceRight((at, vector) => (vector.kind === 'list' ? countAtOrBelow(vector.offsets, at) - 1 : at), entry)
+  }
+
+  /** Where to end some rows so that their values take about `budget` bytes at most. One row is always kept. */
+  endWithin(rows: Span, budget: number): number {
+    let { start, end } = rows
+    for (let bytes = this.#bytesIn(rows, budget); bytes > budget && end - start > 1; ) {
+      end = start + Math.max(1, Math.floor((end - start) * Math.min(budget / bytes, 0.95)))
+      bytes = this.#bytesIn({ start, end }, budget)
+    }
+    return end
+  }
+
+  /** It may overstate what is within the budget anyway. */
+  #bytesIn(rows: Span, budget: number): number {
+    const { leaf } = this
+    const entries = this.entriesOf(rows)
+    const count = entries.end - entries.start
+    const fixed = count * this.#width
+    if (leaf.kind === 'bytes') return fixed + leaf.offsets[entries.end] - leaf.offsets[entries.start]
+    if (leaf.kind !== 'dictionary') return fixed
+    const most = fixed + count * longestEntry(leaf.dictionary)
+    return most <= budget ? most : fixed + pickedBytes(leaf, entries)
+  }
+}

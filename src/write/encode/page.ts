@@ -1,0 +1,69 @@
+// Puts a page together: levels, values, compression, checksum and header.
+
+import type { Encoding } from '../../format/metadata.js'
+import type { Address } from '../../wasm/kernels.js'
+import { encodePageHeader } from '../layout/page-header.js'
+import type { EncodeContext } from './context.js'
+import { bitWidthOf, PLAIN, roomFor, type ValueEncoding } from './encodings.js'
+import type { Values } from './values.js'
+
+/** All that a data page holds besides its values. */
+export interface PageHead {
+  readonly slots: number
+  /** Encoded. */
+  readonly levels: Uint8Array
+}
+
+export interface Page {
+  readonly encoding: Encoding
+  readonly header: Uint8Array
+  readonly body: Uint8Array
+  /** Of the header and the body. */
+  readonly uncompressedLength: number
+}
+
+export const storedLength = ({ header, body }: Page): number => header.length + body.length
+
+function assemble(
+  context: EncodeContext,
+  { slots, levels }: PageHead,
+  kind: { readonly encoding: Encoding; readonly isDictionary: boolean },
+  room: number,
+  encode: (target: Address) => number,
+): Page {
+  const { arena, kernels, compress } = context
+  const start = context.body.reserve(levels.length + room)
+  arena.bytes.set(levels, start)
+  const length = levels.length + encode(start + levels.length)
+  const body = compress(arena.slice(start, length))
+  const crc = kernels.crc32(context.body.loadArray(body), body.length)
+  const header = encodePageHeader({ ...kind, count: slots, length, storedLength: body.length, crc })
+  return { encoding: kind.encoding, header, body, uncompressedLength: header.length + length }
+}
+
+export function valuePage(context: EncodeContext, head: PageHead, values: Values, encoding: ValueEncoding): Page {
+  const kind = { encoding: encoding.name, isDictionary: false }
+  return assemble(context, head, kind, roomFor(values), target => encoding.encode(values, target, context))
+}
+
+/** Of `count` positions in a dictionary that has `entryCount` entries so far. */
+export function indexPage(
+  context: EncodeContext,
+  head: PageHead,
+  ids: Address,
+  count: number,
+  entryCount: number,
+): Page {
+  return assemble(context, head, { encoding: 'RLE_DICTIONARY', isDictionary: false }, 5 * count + 64, target => {
+    const width = bitWidthOf(Math.max(entryCount - 1, 0))
+    context.arena.bytes[target] = width
+    return 1 + context.kernels.encodeHybrid(ids, count, width, target + 1)
+  })
+}
+
+export function dictionaryPage(context: EncodeContext, entries: Values): Page {
+  const head = { slots: entries.count, levels: new Uint8Array(0) }
+  return assemble(context, head, { encoding: 'PLAIN', isDictionary: true }, entries.plainLength, target =>
+    PLAIN.encode(entries, target, context),
+  )
+}

@@ -1,0 +1,108 @@
+// Appends a vector's values in the form that Parquet stores.
+
+import { bytesOf } from '../../base/bytes.js'
+import { InvalidArgumentError } from '../../base/errors.js'
+import { describeType } from '../../schema/field.js'
+import type { BytesVector, DictionaryVector, FixedVector } from '../../vector/vector.js'
+import type { Region } from '../../wasm/arena.js'
+import type { Address } from '../../wasm/kernels.js'
+import type { Leaf } from '../leaf.js'
+import type { EncodeContext } from './context.js'
+import type { LeafRows } from './leaf-rows.js'
+import type { Shredded } from './shred.js'
+import type { Values } from './values.js'
+
+const isWhole = ({ span, count }: Shredded): boolean => count === span.end - span.start
+
+export class PhysicalAppender {
+  readonly #context: EncodeContext
+  readonly #leaf: Leaf
+  readonly #values: Values
+  /** The batches of a chunk share their dictionary, so it is copied in once. */
+  readonly #loaded: { dictionary?: BytesVector; readonly bytes: Region; readonly offsets: Region }
+
+  constructor(context: EncodeContext, leaf: Leaf, values: Values) {
+    this.#context = context
+    this.#leaf = leaf
+    this.#values = values
+    this.#loaded = { bytes: context.arena.region(), offsets: context.arena.region() }
+  }
+
+  append(rows: LeafRows, shredded: Shredded): void {
+    if (shredded.count === 0) return
+    const vector = rows.leaf
+    if (vector.kind === 'dictionary') this.#appendIndexed(vector, shredded)
+    else if (vector.kind === 'bytes') this.#appendByteArrays(vector, shredded)
+    else {
+      const misfit = this.#appendFixed(vector as FixedVector, shredded)
+      if (misfit < 0) return
+      const entry = shredded.span.start + this.#context.arena.view.getInt32(shredded.picks + 4 * misfit, true)
+      const reason = `the value has too many digits for ${describeType(this.#leaf.type)}`
+      throw new InvalidArgumentError(reason, { row: rows.rowOf(entry) })
+    }
+  }
+
+  #appendIndexed({ dictionary, indices }: DictionaryVector, shredded: Shredded): void {
+    const loaded = this.#loaded
+    if (loaded.dictionary !== dictionary) {
+      loaded.bytes.loadArray(dictionary.values)
+      loaded.offsets.loadArray(dictionary.offsets)
+      loaded.dictionary = dictionary
+    }
+    const entries = { bytes: loaded.bytes.address, offsets: loaded.offsets.address }
+    this.#values.appendPicked(entries, this.#dense(bytesOf(indices), 4, shredded), shredded.count)
+  }
+
+  #appendByteArrays({ offsets, values }: BytesVector, shredded: Shredded): void {
+    const { kernels, arena, scratch } = this.#context
+    const { span, count, picks } = shredded
+    const bytes = values.subarray(offsets[span.start], offsets[span.end])
+    const spanOffsets = scratch[0].loadArray(offsets.subarray(span.start, span.end + 1))
+    const target = this.#values
+    if (!isWhole(shredded)) {
+      kernels.shiftIndices(spanOffsets, span.end - span.start + 1, -offsets[span.start])
+      target.appendPicked({ bytes: scratch[1].loadArray(bytes), offsets: spanOffsets }, picks, count)
+      return
+    }
+    kernels.shiftIndices(spanOffsets, count + 1, target.byteLength - offsets[span.start])
+    const [bytesEnd, lastOffset] = [target.reserveBytes(bytes.length), target.reserveOffsets(count)]
+    arena.bytes.set(bytes, bytesEnd)
+    arena.copy(lastOffset, spanOffsets, 4 * count + 4)
+    target.grow(count, bytes.length)
+  }
+
+  /** Copies in the entries that are values, of `size` bytes each. */
+  #dense(entries: Uint8Array, size: number, shredded: Shredded): Address {
+    const { span, count, picks } = shredded
+    const address = this.#context.scratch[0].loadArray(entries.subarray(span.start * size, span.end * size))
+    if (!isWhole(shredded)) this.#context.kernels.gather(address, size, picks, address, count)
+    return address
+  }
+
+  /** Gives the first value that does not fit, or -1. */
+  #appendFixed(vector: FixedVector, shredded: Shredded): number {
+    const { kernels, arena, scratch } = this.#context
+    const { type, column } = this.#leaf
+    const { count } = shredded
+    const values = this.#values
+    const size = vector.values.byteLength / vector.length
+    const source = this.#dense(bytesOf(vector.values), size, shredded)
+    if (column.physicalType === 'BYTE_ARRAY') {
+      kernels.toBigEndian(source, size, scratch[1].reserve(count * size), size, count)
+      values.reserveBytes(count * size)
+      const end = kernels.trimSigns(scratch[1].address, size, values.bytes, values.reserveOffsets(count), count)
+      values.grow(count, end - values.byteLength)
+      return -1
+    }
+
+    const target = values.reserveBytes(count * column.width)
+    values.grow(count)
+    if (type.kind === 'decimal' && column.physicalType === 'INT32') return kernels.narrowInt64(source, target, count)
+    if (type.kind === 'decimal' && column.physicalType !== 'INT64')
+      return kernels.toBigEndian(source, size, target, column.width, count)
+    if (type.kind === 'float' && type.bits === 16) kernels.narrowFloat32(source, target, count)
+    else if (type.kind === 'integer' && type.bits < 32) kernels.widenIntegers(source, size, type.signed, target, count)
+    else arena.copy(target, source, count * size)
+    return -1
+  }
+}

@@ -1,0 +1,96 @@
+// What is recorded of each page's values, and of a chunk's.
+
+import type { Statistics } from '../../format/metadata.js'
+import type { OrderedColumnIndex } from '../layout/indexes.js'
+import type { Leaf } from '../leaf.js'
+import { type Bound, boundOf } from './bounds.js'
+import type { EncodeContext } from './context.js'
+import { compareBounds, type Order, orderOf } from './order.js'
+import type { Values } from './values.js'
+
+export interface PageStatistics {
+  readonly valueCount: number
+  /** Every slot without a value counts, an empty list's too. */
+  readonly nullCount: number
+  readonly nanCount: number
+  /** Absent where it has no values, or none that can be bounded. */
+  readonly bounds?: { readonly min: Bound; readonly max: Bound }
+}
+
+/** The two are views of the kernels' memory. */
+function extremesOf(values: Values, order: Order, context: EncodeContext): { extremes: Uint8Array[]; nanCount: number } {
+  const { bytes, offsets, width, count } = values
+  const { kernels, arena } = context
+  const target = context.scratch[0].reserve(16)
+  if (order.kind === 'bytes') {
+    kernels.byteBounds(bytes, offsets, width, order.signed, count, target)
+    const [least, leastLength, greatest, greatestLength] = arena.copyOut(Uint32Array, target, 4)
+    return { extremes: [arena.slice(least, leastLength), arena.slice(greatest, greatestLength)], nanCount: 0 }
+  }
+  if (order.kind === 'integer') kernels.integerBounds(bytes, width, order.signed, count, target)
+  const nanCount = order.kind === 'float' ? kernels.floatBounds(bytes, width, count, target) : 0
+  return { extremes: [arena.slice(target, width), arena.slice(target + width, width)], nanCount }
+}
+
+export function pageStatistics(values: Values, slots: number, leaf: Leaf, context: EncodeContext): PageStatistics {
+  const counts = { valueCount: values.count, nullCount: slots - values.count, nanCount: 0 }
+  const order = orderOf(leaf)
+  if (!order || values.count === 0 || leaf.options.statistics === false) return counts
+  const { extremes, nanCount } = extremesOf(values, order, context)
+  // Readers that rank NaN above all numbers would skip it by bounds that leave it out, and no other bounds are allowed.
+  if (nanCount > 0) return { ...counts, nanCount }
+  const [min, max] = [boundOf(extremes[0], false, leaf), boundOf(extremes[1], true, leaf)]
+  return { ...counts, bounds: min && max && { min, max } }
+}
+
+type Bounds = NonNullable<PageStatistics['bounds']>
+
+/** Those of each page with values, unless one of them has none. */
+function allBounds(pages: readonly PageStatistics[]): Bounds[] | undefined {
+  const all = pages.filter(({ valueCount }) => valueCount > 0).map(({ bounds }) => bounds)
+  return all.includes(undefined) ? undefined : (all as Bounds[])
+}
+
+export function chunkStatistics(pages: readonly PageStatistics[], leaf: Leaf): Statistics | undefined {
+  if (leaf.options.statistics === false) return undefined
+  const total = (count: 'nullCount' | 'nanCount'): number => pages.reduce((sum, page) => sum + page[count], 0)
+  const counts = { nullCount: total('nullCount'), nanCount: leaf.type.kind === 'float' ? total('nanCount') : undefined }
+  const bounds = allBounds(pages)
+  if (!bounds?.length) return counts
+  const order = orderOf(leaf) as Order
+  const extreme = (side: 'min' | 'max', sign: number): Bound =>
+    bounds
+      .map(page => page[side])
+      .reduce((a, b) => ((sign * compareBounds(b.bytes, a.bytes, order) || Number(b.isExact)) > 0 ? b : a))
+  const [min, max] = [extreme('min', -1), extreme('max', 1)]
+  // Readers from before column orders know only the old fields, which compare as signed numbers.
+  const legacy = order.signed && !leaf.column.physicalType.endsWith('BYTE_ARRAY')
+  return {
+    ...counts,
+    ...(legacy && { min: min.bytes, max: max.bytes }),
+    minValue: min.bytes,
+    maxValue: max.bytes,
+    isMinValueExact: min.isExact,
+    isMaxValueExact: max.isExact,
+  }
+}
+
+const NO_BYTES = new Uint8Array(0)
+
+export function columnIndexOf(pages: readonly PageStatistics[], leaf: Leaf): OrderedColumnIndex | undefined {
+  const [order, bounds] = [orderOf(leaf), allBounds(pages)]
+  if (!order || !bounds || leaf.options.statistics === false) return undefined
+  const steps = bounds.slice(1).flatMap(({ min, max }, i) => [
+    compareBounds(min.bytes, bounds[i].min.bytes, order),
+    compareBounds(max.bytes, bounds[i].max.bytes, order),
+  ])
+  const [rises, falls] = [steps.some(step => step > 0), steps.some(step => step < 0)]
+  return {
+    nullPages: pages.map(({ valueCount }) => valueCount === 0),
+    minValues: pages.map(page => page.bounds?.min.bytes ?? NO_BYTES),
+    maxValues: pages.map(page => page.bounds?.max.bytes ?? NO_BYTES),
+    boundaryOrder: !falls ? 'ASCENDING' : rises ? 'UNORDERED' : 'DESCENDING',
+    nullCounts: pages.map(({ nullCount }) => nullCount),
+    nanCounts: order.kind === 'float' ? pages.map(({ nanCount }) => nanCount) : undefined,
+  }
+}

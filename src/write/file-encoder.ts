@@ -1,0 +1,102 @@
+// A whole file as bytes, from rows and batches. It never waits.
+
+import type { Pieces } from '../base/bytes.js'
+import type { FileSchema } from '../schema/file-schema.js'
+import type { StoredField } from '../schema/stored-field.js'
+import type { Batch } from '../vector/batch.js'
+import { loadCompressor } from './compress/compressors.js'
+import { EncodeContext } from './encode/context.js'
+import { createEncodeArena } from './encode/kernels.js'
+import { Intake } from './intake.js'
+import { FileLayout } from './layout/file-layout.js'
+import type { WriteOptions } from './options.js'
+import { Sample } from './schema/infer.js'
+import { outputSchemaOf, outputSchemaOfFields } from './schema/output-schema.js'
+
+const DEFAULT_PAGE_ROWS = 20_000
+const DEFAULT_PAGE_BYTES = 1 << 20
+
+export interface WriteSummary {
+  readonly rows: number
+  readonly rowGroups: number
+  /** The file's size. */
+  readonly bytes: number
+}
+
+export class FileEncoder {
+  readonly metadata: Map<string, string>
+  readonly #context: EncodeContext
+  readonly #layout: FileLayout
+  #options: WriteOptions
+  #sample = new Sample()
+  #intake: Intake | undefined
+
+  private constructor(context: EncodeContext, layout: FileLayout, options: WriteOptions) {
+    this.metadata = new Map(Object.entries(options.metadata ?? {}))
+    this.#context = context
+    this.#layout = layout
+    this.#options = options
+    if (options.schema) this.#start(outputSchemaOf(options.schema, options))
+  }
+
+  static async create(options: WriteOptions): Promise<FileEncoder> {
+    const { codec = 'snappy', compressionLevel, pageRows = DEFAULT_PAGE_ROWS, pageBytes = DEFAULT_PAGE_BYTES } = options
+    const [arena, compress] = await Promise.all([createEncodeArena(), loadCompressor(codec, compressionLevel)])
+    return new FileEncoder(new EncodeContext(arena, compress, { pageRows, pageBytes }), new FileLayout(codec), options)
+  }
+
+  /** The bytes of the row groups that have ended since the last call, and of the file's end once that has come. */
+  take(): Pieces {
+    return this.#layout.take()
+  }
+
+  addRow(row: unknown): void {
+    if (this.#intake) this.#intake.addRow(row)
+    else {
+      this.#sample.add(row)
+      if (this.#sample.isFull) this.#started()
+    }
+  }
+
+  addBatch(batch: Batch<unknown>): void {
+    if (!this.#intake && this.#sample.rows.length === 0) {
+      const fields = batch.contents.views.map(({ field }) => field as StoredField)
+      this.#start(outputSchemaOfFields(fields, this.#options))
+    }
+    this.#started().addBatch(batch)
+  }
+
+  setRowGroupRows(rowGroupRows: number): void {
+    this.#options = { ...this.#options, rowGroupRows }
+    this.#intake?.encodeBuilt()
+    if (this.#intake) this.#intake.groups.maxRows = rowGroupRows
+  }
+
+  endRowGroup(): void {
+    if (!this.#intake && this.#sample.rows.length === 0) return
+    const intake = this.#started()
+    intake.encodeBuilt()
+    intake.groups.endGroup()
+  }
+
+  end(): WriteSummary {
+    const { schema, rowCount } = this.#started()
+    this.endRowGroup()
+    this.#layout.end(schema.toSchemaElements(), this.metadata)
+    return { rows: rowCount, rowGroups: this.#layout.rowGroupCount, bytes: this.#layout.length }
+  }
+
+  #start(schema: FileSchema): Intake {
+    this.#intake = new Intake(schema, this.#context, this.#layout, this.#options)
+    return this.#intake
+  }
+
+  #started(): Intake {
+    if (this.#intake) return this.#intake
+    const sample = this.#sample
+    this.#sample = new Sample()
+    const intake = this.#start(outputSchemaOf(sample.schema(), {}))
+    for (const row of sample.rows) intake.addRow(row)
+    return intake
+  }
+}

@@ -1,0 +1,97 @@
+// Takes rows and batches, in order, once the schema is known.
+
+import { locate } from '../base/errors.js'
+import type { FileSchema } from '../schema/file-schema.js'
+import { type StoredField, storedFields } from '../schema/stored-field.js'
+import { Batch, RowView } from '../vector/batch.js'
+import type { StructVector, Vector } from '../vector/vector.js'
+import type { EncodeContext } from './encode/context.js'
+import type { FileLayout } from './layout/file-layout.js'
+import type { WriteOptions } from './options.js'
+import { RowGroups } from './row-groups.js'
+import { leavesOf } from './schema/leaves.js'
+import type { Builder, Gauge } from './values/builder.js'
+import { Conformer } from './values/conform.js'
+import { misfit, renumbered } from './values/misfit.js'
+import { rowBuilder } from './values/nested-builders.js'
+
+const DEFAULT_ROW_GROUP_ROWS = 1 << 20
+const DEFAULT_ROW_GROUP_BYTES = 128 << 20
+
+/** Rows go to the encoders this many at a time, or this much. */
+const BUILT_ROWS = 8192
+const BUILT_BYTES = 8 << 20
+
+export class Intake {
+  readonly schema: FileSchema
+  readonly groups: RowGroups
+  readonly #context: EncodeContext
+  readonly #fields: readonly StoredField[]
+  readonly #gauge: Gauge = { bytes: 0 }
+  readonly #builder: Builder
+  readonly #builtBytes: number
+  #built = 0
+  #encoded = 0
+
+  constructor(schema: FileSchema, context: EncodeContext, layout: FileLayout, options: WriteOptions) {
+    const { rowGroupRows = DEFAULT_ROW_GROUP_ROWS, rowGroupBytes = DEFAULT_ROW_GROUP_BYTES } = options
+    this.schema = schema
+    this.#context = context
+    this.#fields = storedFields(schema)
+    this.groups = new RowGroups(context, leavesOf(this.#fields, options), layout, rowGroupRows, rowGroupBytes)
+    this.#builder = rowBuilder(this.#fields, this.#gauge)
+    this.#builtBytes = Math.min(BUILT_BYTES, rowGroupBytes)
+  }
+
+  get rowCount(): number {
+    return this.#encoded + this.#built
+  }
+
+  addRow(row: unknown): void {
+    try {
+      if (row === null || row === undefined) throw misfit(row, 'a row, which is an object')
+      this.#builder.append(row)
+    } catch (error) {
+      throw locate(error, { row: this.rowCount })
+    }
+    const isFull = ++this.#built >= Math.min(BUILT_ROWS, this.groups.maxRows) || this.#gauge.bytes >= this.#builtBytes
+    if (isFull) this.encodeBuilt()
+  }
+
+  addBatch(batch: Batch<unknown>): void {
+    const { length } = batch
+    const { views, vectors, origin } = batch.contents
+    if (length === 0) return
+    this.encodeBuilt()
+    const fields = views.map(({ field }) => field)
+    const int96Zone = views[0]?.options.int96Zone
+    const conformed = this.#numbered(() => new Conformer(this.#context, int96Zone).columns({ fields, vectors, length }, this.#fields))
+    if (conformed) this.#encode(conformed, length)
+    else {
+      // These forms lose nothing, whatever the scan's own options are.
+      const view = new RowView(fields, { map: 'entries', int96Zone })
+      for (const row of new Batch(view, { length, vectors }, origin).toRows()) this.addRow(row)
+    }
+  }
+
+  encodeBuilt(): void {
+    if (this.#built === 0) return
+    const { children, length } = this.#builder.take() as StructVector
+    this.#built = 0
+    this.#gauge.bytes = 0
+    this.#encode(children, length)
+  }
+
+  #encode(vectors: readonly Vector[], length: number): void {
+    this.#numbered(() => this.groups.append({ vectors, length }))
+    this.#encoded += length
+  }
+
+  #numbered<T>(work: () => T): T {
+    try {
+      return work()
+    } catch (error) {
+      throw renumbered(error, row => this.#encoded + row)
+    }
+  }
+}

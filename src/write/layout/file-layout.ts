@@ -1,0 +1,158 @@
+// Gives chunks, filters and indexes their places in the file, and describes them in the footer.
+
+import { type Pieces, viewOf } from '../../base/bytes.js'
+import type * as Stored from '../../format/metadata.js'
+import type { SchemaElement } from '../../schema/schema-element.js'
+import type { Codec } from '../compress/compressor.js'
+import type { EncodedChunk } from '../encode/column-encoder.js'
+import type { Page } from '../encode/page.js'
+import { VERSION } from '../version.generated.js'
+import { encodeFooter } from './footer.js'
+import { encodeBloomHeader, encodeColumnIndex, encodeOffsetIndex, type PageLocation } from './indexes.js'
+
+const STORED_CODECS: Record<Codec, Stored.Codec> = {
+  snappy: 'SNAPPY',
+  zstd: 'ZSTD',
+  gzip: 'GZIP',
+  brotli: 'BROTLI',
+  lz4: 'LZ4_RAW',
+  none: 'UNCOMPRESSED',
+}
+
+const MAX_ORDINAL = 2 ** 15 - 1
+
+const magic = (): Uint8Array => new TextEncoder().encode('PAR1')
+
+/** A chunk in its place. Its page index waits for the end of the file, where one read finds all of them. */
+interface PlacedChunk {
+  readonly metaData: Stored.ColumnMetadata
+  readonly columnIndex: Uint8Array | undefined
+  readonly offsetIndex: Uint8Array
+}
+
+interface PlacedGroup extends Omit<Stored.RowGroup, 'columns'> {
+  readonly chunks: readonly PlacedChunk[]
+}
+
+function encodingStatsOf({ dictionary, pages }: EncodedChunk): Stored.PageEncodingStats[] {
+  const counts = new Map<Stored.Encoding, number>()
+  for (const { encoding } of pages) counts.set(encoding, (counts.get(encoding) ?? 0) + 1)
+  const ofData = Array.from(counts, ([encoding, count]) => ({ pageType: 'DATA_PAGE' as const, encoding, count }))
+  return dictionary ? [{ pageType: 'DICTIONARY_PAGE', encoding: dictionary.encoding, count: 1 }, ...ofData] : ofData
+}
+
+export class FileLayout {
+  readonly #codec: Stored.Codec
+  readonly #groups: PlacedGroup[] = []
+  #pieces: Uint8Array[] = []
+  #length = 0
+
+  constructor(codec: Codec) {
+    this.#codec = STORED_CODECS[codec]
+  }
+
+  get length(): number {
+    return this.#length
+  }
+
+  get rowGroupCount(): number {
+    return this.#groups.length
+  }
+
+  /** The bytes since the last call. */
+  take(): Pieces {
+    return this.#pieces.splice(0)
+  }
+
+  addRowGroup(encoded: readonly EncodedChunk[], numRows: number): void {
+    this.#begin()
+    const fileOffset = this.#length
+    const placed = encoded.map(chunk => this.#putChunk(chunk))
+    const totalCompressedSize = this.#length - fileOffset
+    const chunks = placed.map((chunk, i) => this.#withBloomFilter(chunk, encoded[i].bloomFilter))
+    const totalByteSize = chunks.reduce((sum, { metaData }) => sum + (metaData.totalUncompressedSize ?? 0), 0)
+    const ordinal = this.#groups.length <= MAX_ORDINAL ? this.#groups.length : undefined
+    this.#groups.push({ chunks, numRows, fileOffset, totalCompressedSize, totalByteSize, ordinal })
+  }
+
+  end(schema: readonly SchemaElement[], metadata: ReadonlyMap<string, string>): void {
+    this.#begin()
+    const placesOf = (index: 'columnIndex' | 'offsetIndex'): (number | undefined)[][] =>
+      this.#groups.map(({ chunks }) => chunks.map(chunk => chunk[index] && this.#put(chunk[index])))
+    const [columnIndexes, offsetIndexes] = [placesOf('columnIndex'), placesOf('offsetIndex')]
+    const rowGroups = this.#groups.map(({ chunks, ...group }, g) => ({
+      ...group,
+      columns: chunks.map(({ metaData, columnIndex, offsetIndex }, c) => ({
+        metaData,
+        columnIndexOffset: columnIndexes[g][c],
+        columnIndexLength: columnIndex?.length,
+        offsetIndexOffset: offsetIndexes[g][c],
+        offsetIndexLength: offsetIndex.length,
+      })),
+    }))
+    const footer = encodeFooter({
+      version: 1,
+      schema,
+      numRows: rowGroups.reduce((sum, { numRows }) => sum + numRows, 0),
+      rowGroups,
+      keyValueMetadata: metadata.size > 0 ? Array.from(metadata, ([key, value]) => ({ key, value })) : undefined,
+      createdBy: `marquet version ${VERSION}`,
+    })
+    const footerLength = new Uint8Array(4)
+    viewOf(footerLength).setUint32(0, footer.length, true)
+    for (const piece of [footer, footerLength, magic()]) this.#put(piece)
+  }
+
+  /** Not sooner, so that a stream gets nothing from a write that fails in its first row group. */
+  #begin(): void {
+    if (this.#length === 0) this.#put(magic())
+  }
+
+  /** Gives the piece's offset. */
+  #put(piece: Uint8Array): number {
+    this.#pieces.push(piece)
+    this.#length += piece.length
+    return this.#length - piece.length
+  }
+
+  #putPage({ header, body }: Page): number {
+    const offset = this.#put(header)
+    this.#put(body)
+    return offset
+  }
+
+  #putChunk(chunk: EncodedChunk): PlacedChunk {
+    const { leaf, dictionary, pages, rowCounts, columnIndex } = chunk
+    const start = this.#length
+    const dictionaryPageOffset = dictionary && this.#putPage(dictionary)
+    let rows = 0
+    const locations = pages.map((page, i): PageLocation => {
+      const [offset, firstRow] = [this.#putPage(page), rows]
+      rows += rowCounts[i]
+      return { offset, size: this.#length - offset, firstRow }
+    })
+    const encodingStats = encodingStatsOf(chunk)
+    const metaData: Stored.ColumnMetadata = {
+      type: leaf.column.physicalType,
+      encodings: [...new Set(['RLE' as const, ...encodingStats.map(({ encoding }) => encoding)])],
+      pathInSchema: leaf.column.path,
+      codec: this.#codec,
+      numValues: chunk.slots,
+      totalUncompressedSize: pages.reduce((sum, page) => sum + page.uncompressedLength, dictionary?.uncompressedLength ?? 0),
+      totalCompressedSize: this.#length - start,
+      dataPageOffset: locations[0].offset,
+      dictionaryPageOffset,
+      statistics: chunk.statistics,
+      encodingStats,
+    }
+    return { metaData, columnIndex: columnIndex && encodeColumnIndex(columnIndex), offsetIndex: encodeOffsetIndex(locations) }
+  }
+
+  #withBloomFilter(chunk: PlacedChunk, bitset: Uint8Array | undefined): PlacedChunk {
+    if (!bitset) return chunk
+    const bloomFilterOffset = this.#put(encodeBloomHeader(bitset.length))
+    this.#put(bitset)
+    const bloomFilterLength = this.#length - bloomFilterOffset
+    return { ...chunk, metaData: { ...chunk.metaData, bloomFilterOffset, bloomFilterLength } }
+  }
+}

@@ -1,0 +1,47 @@
+// Divides vectors into row groups.
+
+import { byteSize, type VectorBatch } from '../vector/vector.js'
+import { ColumnEncoder } from './encode/column-encoder.js'
+import type { EncodeContext } from './encode/context.js'
+import { Shredder } from './encode/shred.js'
+import type { FileLayout } from './layout/file-layout.js'
+import type { Leaf } from './leaf.js'
+
+/** A row group's memory is looked at about this many times as it fills. */
+const CHECKS_PER_GROUP = 8
+
+export class RowGroups {
+  maxRows: number
+  readonly #maxBytes: number
+  readonly #layout: FileLayout
+  readonly #columns: readonly ColumnEncoder[]
+  #rows = 0
+
+  constructor(context: EncodeContext, leaves: readonly Leaf[], layout: FileLayout, maxRows: number, maxBytes: number) {
+    const shredder = new Shredder(context)
+    this.#columns = leaves.map(leaf => new ColumnEncoder(context, shredder, leaf))
+    this.#layout = layout
+    this.maxRows = maxRows
+    this.#maxBytes = maxBytes
+  }
+
+  /** An error's row is one of the batch. */
+  append({ vectors, length }: VectorBatch): void {
+    const bytes = vectors.reduce((sum, vector) => sum + byteSize(vector), 1)
+    const step = Math.ceil((length * this.#maxBytes) / CHECKS_PER_GROUP / bytes)
+    for (let start = 0; start < length; ) {
+      const end = Math.min(length, start + step, start + Math.max(this.maxRows - this.#rows, 0))
+      for (const column of this.#columns) column.append(vectors, { start, end })
+      this.#rows += end - start
+      start = end
+      const held = this.#columns.reduce((sum, column) => sum + column.heldBytes, 0)
+      if (this.#rows >= this.maxRows || held >= this.#maxBytes) this.endGroup()
+    }
+  }
+
+  endGroup(): void {
+    if (this.#rows === 0) return
+    this.#layout.addRowGroup(this.#columns.map(column => column.finish()), this.#rows)
+    this.#rows = 0
+  }
+}

@@ -1,0 +1,165 @@
+// A schema from the JavaScript types of some rows' values, such that reading gives the same values back.
+
+import { InvalidArgumentError, locate } from '../../base/errors.js'
+import { FRACTION_DIGITS } from '../../schema/field.js'
+import { FileSchema } from '../../schema/file-schema.js'
+import { TIME_UNITS, type TimeUnit } from '../../schema/parquet-types.js'
+import { formatPath } from '../../schema/path.js'
+import { SchemaElement, type SchemaElementInit } from '../../schema/schema-element.js'
+import { asTimestamp, isTimestamp } from '../../time/timestamp.js'
+import type { Gauge } from '../values/builder.js'
+import { describeValue, isRecord, misfit } from '../values/misfit.js'
+import { NULL_TYPE } from './output-schema.js'
+
+/** Far past any real data, and short of the stack's end for an object that holds itself. */
+const MAX_DEPTH = 100
+/** Objects with more names than this between them are using names as data. */
+const MAX_FIELDS = 10_000
+/** About where 64 bits of nanoseconds end, in 1677 and 2262. */
+const MAX_NANO_SECONDS = 9.2e9
+
+/** A sample ends at either of these. */
+const SAMPLE_ROWS = 10_000
+const SAMPLE_BYTES = 32 << 20
+
+const SCALARS = {
+  boolean: { type: 'BOOLEAN' },
+  number: { type: 'DOUBLE' },
+  bigint: { type: 'INT64' },
+  string: { type: 'BYTE_ARRAY', logicalType: { type: 'STRING' } },
+  bytes: { type: 'BYTE_ARRAY' },
+} as const
+
+type Kind = keyof typeof SCALARS | 'timestamp' | 'list' | 'map' | 'struct'
+
+function kindOf(value: unknown): Kind {
+  const type = typeof value
+  if (type === 'boolean' || type === 'number' || type === 'bigint' || type === 'string') return type
+  if (value instanceof Uint8Array) return 'bytes'
+  if (Array.isArray(value)) return 'list'
+  if (value instanceof Map) return 'map'
+  if (value instanceof Date || isTimestamp(value)) return 'timestamp'
+  if (isRecord(value)) return 'struct'
+  throw new InvalidArgumentError(`no type can be inferred for ${describeValue(value)}`)
+}
+
+const isNumeric = (kind: Kind): boolean => kind === 'number' || kind === 'bigint'
+
+/** What has been seen at one place in the rows. */
+class Shape {
+  readonly #path: readonly string[]
+  readonly #gauge: Gauge
+  readonly #children = new Map<string, Shape>()
+  #kind: Kind | undefined
+  #firstValue = ''
+  #hasFraction = false
+  readonly #time = { digits: 3, isUtc: true, isFar: false }
+
+  constructor(path: readonly string[], gauge: Gauge) {
+    if (path.length > MAX_DEPTH) throw new InvalidArgumentError(`it is nested more than ${MAX_DEPTH} deep, or holds itself`, { column: path[0] })
+    this.#path = path
+    this.#gauge = gauge
+  }
+
+  /** Gives a copy, since the caller may change the value before it is written. */
+  observe(value: unknown): unknown {
+    if (value === null || value === undefined) return null
+    try {
+      const kind = kindOf(value)
+      this.#note(kind, value)
+      this.#gauge.bytes += 16 + (kind === 'string' || kind === 'bytes' ? (value as ArrayLike<unknown>).length : 0)
+      return this.#copy(kind, value)
+    } catch (error) {
+      throw this.#path.length > 0 ? locate(error, { column: formatPath(this.#path) }) : error
+    }
+  }
+
+  get fields(): SchemaElementInit[][] {
+    return Array.from(this.#children.values(), child => child.#elements())
+  }
+
+  #note(kind: Kind, value: unknown): void {
+    const known = this.#kind ?? kind
+    if (known !== kind && !(isNumeric(known) && isNumeric(kind)))
+      throw new InvalidArgumentError(`${describeValue(value)} cannot share a column with ${this.#firstValue}`)
+    this.#firstValue ||= describeValue(value)
+    this.#kind = known === 'bigint' ? known : kind
+    this.#hasFraction ||= kind === 'number' && !Number.isInteger(value)
+    if (!isTimestamp(value)) return
+    const time = this.#time
+    time.digits = Math.max(time.digits, /\.(\d+)/.exec(String(asTimestamp(value)))?.[1].length ?? 9)
+    time.isUtc = value.isUtc !== false
+    time.isFar ||= Math.abs(value.epochSeconds) > MAX_NANO_SECONDS
+  }
+
+  #copy(kind: Kind, value: unknown): unknown {
+    if (kind === 'list') {
+      const element = this.#child('element')
+      return Array.from(value as unknown[], item => element.observe(item))
+    }
+    if (kind === 'map') {
+      const [keys, values] = [this.#child('key'), this.#child('value')]
+      return Array.from(value as Map<unknown, unknown>, ([key, item]) => [keys.observe(key), values.observe(item)])
+    }
+    if (kind === 'struct')
+      return Object.fromEntries(Object.entries(value as object).map(([key, item]) => [key, this.#child(key).observe(item)]))
+    return value instanceof Date ? new Date(value) : value instanceof Uint8Array ? new Uint8Array(value) : value
+  }
+
+  #child(name: string): Shape {
+    const child = this.#children.get(name) ?? new Shape([...this.#path, name], this.#gauge)
+    if (this.#children.set(name, child).size <= MAX_FIELDS) return child
+    throw new InvalidArgumentError(`it has more than ${MAX_FIELDS} different keys; use a Map, or give a schema`)
+  }
+
+  #elements(): SchemaElementInit[] {
+    const head = { name: this.#path.at(-1), repetitionType: 'OPTIONAL' } as const
+    const kind = this.#kind
+    if (kind === undefined) return [{ ...head, ...NULL_TYPE }]
+    if (kind === 'timestamp') {
+      const { digits, isUtc, isFar } = this.#time
+      const unit = TIME_UNITS.find(some => FRACTION_DIGITS[some] >= Math.min(digits, isFar ? 6 : 9)) as TimeUnit
+      return [{ ...head, type: 'INT64', logicalType: { type: 'TIMESTAMP', unit, isAdjustedToUTC: isUtc } }]
+    }
+    if (kind !== 'list' && kind !== 'map' && kind !== 'struct') return [{ ...head, ...SCALARS[this.#hasFraction ? 'number' : kind] }]
+    const { fields } = this
+    const numChildren = fields.length
+    if (numChildren === 0 || (kind === 'map' && this.#child('key').#kind === undefined)) {
+      const reason = `no type can be inferred from only empty ${kind === 'map' ? 'maps' : 'objects'}; give a schema`
+      throw new InvalidArgumentError(reason, { column: formatPath(this.#path) })
+    }
+    if (kind === 'struct') return [{ ...head, numChildren }, ...fields.flat()]
+    return [
+      { ...head, numChildren: 1, logicalType: { type: kind === 'list' ? 'LIST' : 'MAP' } },
+      { name: 'entry', repetitionType: 'REPEATED', numChildren },
+      ...fields.flat(),
+    ]
+  }
+}
+
+/** Holds the first rows until they have shown their schema. */
+export class Sample {
+  readonly rows: unknown[] = []
+  readonly #gauge: Gauge = { bytes: 0 }
+  readonly #shape = new Shape([], this.#gauge)
+
+  get isFull(): boolean {
+    return this.rows.length >= SAMPLE_ROWS || this.#gauge.bytes >= SAMPLE_BYTES
+  }
+
+  add(row: unknown): void {
+    try {
+      if (!isRecord(row)) throw misfit(row, 'a row, which is an object')
+      this.rows.push(this.#shape.observe(row))
+    } catch (error) {
+      throw locate(error, { row: this.rows.length })
+    }
+  }
+
+  schema(): FileSchema {
+    const { fields } = this.#shape
+    if (fields.length === 0) throw new InvalidArgumentError('there are no values to infer a schema from; give a schema')
+    const elements = fields.flat().map(init => new SchemaElement(init))
+    return FileSchema.fromSchemaElements([SchemaElement.root('schema', fields.length), ...elements])
+  }
+}

@@ -1,0 +1,85 @@
+// The schema that is written, from one that may have come from any file: standard shapes, both kinds of annotation, no INT96.
+
+import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
+import { annotationOf, decimalCapacity, legacyAnnotationOf } from '../../schema/annotation.js'
+import { checkWritable } from '../../schema/check-writable.js'
+import { FileSchema } from '../../schema/file-schema.js'
+import type { TimeUnit } from '../../schema/parquet-types.js'
+import { SchemaElement, type SchemaElementInit } from '../../schema/schema-element.js'
+import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
+import type { WriteOptions } from '../options.js'
+
+type Options = Pick<WriteOptions, 'int96Unit' | 'keepsRepeated'>
+
+export const NULL_TYPE: SchemaElementInit = { type: 'INT32', logicalType: { type: 'NULL' } }
+
+/** Some writers declare more digits than their type holds, or a scale outside the digits. */
+function decimalType(stored: SchemaElementInit, declared: { precision: number; scale: number }): SchemaElementInit {
+  const scale = Math.max(declared.scale, 0)
+  const precision = Math.max(declared.precision + scale - declared.scale, scale)
+  const logicalType = { type: 'DECIMAL', precision, scale } as const
+  if (precision <= decimalCapacity(new SchemaElement(stored))) return { ...stored, logicalType }
+  return { type: 'FIXED_LEN_BYTE_ARRAY', typeLength: Math.ceil((precision * Math.log2(10) + 1) / 8), logicalType }
+}
+
+function leafType({ physicalType, width, logicalType }: StoredColumn, { int96Unit = 'nanos' }: Options): SchemaElementInit {
+  if (physicalType === 'INT96') {
+    const unit = int96Unit.toUpperCase() as TimeUnit
+    return { type: 'INT64', logicalType: logicalType ?? { type: 'TIMESTAMP', unit, isAdjustedToUTC: true } }
+  }
+  const stored = { type: physicalType, typeLength: physicalType === 'FIXED_LEN_BYTE_ARRAY' ? width : undefined }
+  return logicalType?.type === 'DECIMAL' ? decimalType(stored, logicalType) : { ...stored, logicalType }
+}
+
+/** A variant that has been pruned to some of its parts is a plain struct. */
+function isWholeVariant({ annotation, children }: StoredField): boolean {
+  return annotation !== undefined && children.length > 1 && children.some(({ name }) => name === 'metadata')
+}
+
+function elementsOf(field: StoredField, options: Options): SchemaElementInit[] {
+  const { name, type, nullable, id, column, children, defect } = field
+  if (defect) throw new CorruptFileError(defect, { column: name })
+  const head = { name, repetitionType: nullable || type.kind === 'null' ? 'OPTIONAL' : 'REQUIRED', fieldId: id } as const
+  if (children.length === 0) return [{ ...head, ...(column ? leafType(column, options) : NULL_TYPE) }]
+  const members = type.kind === 'map' ? [{ ...children[0], nullable: false }, children[1]] : children
+  const inner = members.flatMap(member => elementsOf(member, options))
+  const numChildren = children.length
+  if (type.kind === 'struct')
+    return [{ ...head, numChildren, logicalType: isWholeVariant(field) ? field.annotation : undefined }, ...inner]
+  return [
+    { ...head, numChildren: 1, logicalType: { type: type.kind === 'list' ? 'LIST' : 'MAP' } },
+    { name: type.kind === 'list' ? 'list' : 'key_value', repetitionType: 'REPEATED', numChildren },
+    ...inner,
+  ]
+}
+
+function withBothAnnotations(init: SchemaElementInit): SchemaElement {
+  const element = new SchemaElement(init)
+  const logicalType = element.convertedType === 'MAP_KEY_VALUE' ? undefined : annotationOf(element)
+  if (!logicalType) return element
+  const { precision, scale } = logicalType.type === 'DECIMAL' ? logicalType : element
+  return new SchemaElement({ ...element, logicalType, convertedType: legacyAnnotationOf(logicalType), precision, scale })
+}
+
+/** Some writers give every field the same id, which then tells nothing. */
+function withSoundIds(elements: SchemaElementInit[]): SchemaElementInit[] {
+  const ids = elements.flatMap(({ fieldId }) => fieldId ?? [])
+  return new Set(ids).size === ids.length ? elements : elements.map(element => ({ ...element, fieldId: undefined }))
+}
+
+function assemble(name: string, columnCount: number, elements: SchemaElementInit[]): FileSchema {
+  if (columnCount === 0) throw new InvalidArgumentError('a Parquet file needs at least one column')
+  const root = SchemaElement.group(name, 'REQUIRED', columnCount)
+  const schema = FileSchema.fromSchemaElements([root, ...withSoundIds(elements).map(withBothAnnotations)])
+  checkWritable(schema.root)
+  return schema
+}
+
+export function outputSchemaOfFields(fields: readonly StoredField[], options: Options, name = 'schema'): FileSchema {
+  return assemble(name, fields.length, fields.flatMap(field => elementsOf(field, options)))
+}
+
+export function outputSchemaOf(schema: FileSchema, options: Options): FileSchema {
+  if (!options.keepsRepeated) return outputSchemaOfFields(storedFields(schema), options, schema.name)
+  return assemble(schema.name, schema.root.children.length, schema.toSchemaElements().slice(1))
+}

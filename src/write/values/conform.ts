@@ -1,0 +1,90 @@
+// Makes a batch's vectors those of the file's fields, where that takes no look at each value.
+
+import { InvalidArgumentError } from '../../base/errors.js'
+import { countAtOrBelow } from '../../base/search.js'
+import { type DataType, type Field, UNITS_PER_SECOND } from '../../schema/field.js'
+import { fieldNamed } from '../../schema/lookup.js'
+import type { TimeUnit } from '../../schema/parquet-types.js'
+import { formatPath } from '../../schema/path.js'
+import type { StoredField } from '../../schema/stored-field.js'
+import { formatTimestamp } from '../../time/iso.js'
+import { Zone } from '../../time/zone.js'
+import { flatten } from '../../vector/flatten.js'
+import { type FixedVector, nullVector, type Vector } from '../../vector/vector.js'
+import type { EncodeContext } from '../encode/context.js'
+import { renumbered } from './misfit.js'
+
+const isSameType = (a: DataType, b: DataType): boolean =>
+  Object.entries(a).every(([key, value]) => b[key as keyof DataType] === value)
+
+export interface Columns {
+  readonly fields: readonly Field[]
+  readonly vectors: readonly Vector[]
+  readonly length: number
+}
+
+/** It gives undefined for vectors that must go value by value. An error's row is an entry of the vector given. */
+export class Conformer {
+  readonly #context: EncodeContext
+  readonly #zone: Zone | undefined
+
+  constructor(context: EncodeContext, int96Zone: string | undefined) {
+    this.#context = context
+    this.#zone = int96Zone === undefined ? undefined : Zone.named(int96Zone)
+  }
+
+  /** By name. One that is missing is null. */
+  columns(given: Columns, targets: readonly StoredField[], parents: readonly string[] = []): Vector[] | undefined {
+    if (given.fields.some(({ name }) => !fieldNamed(targets, name))) return undefined
+    const positions = new Map(given.fields.map(({ name }, position) => [name, position]))
+    const vectors = targets.map(target => {
+      const at = positions.get(target.name)
+      const [field, vector] = at === undefined ? [target, nullVector(given.length)] : [given.fields[at], given.vectors[at]]
+      return this.#vector(vector, field, target, [...parents, target.name])
+    })
+    return vectors.includes(undefined) ? undefined : (vectors as Vector[])
+  }
+
+  #vector(given: Vector, field: Field, target: StoredField, path: readonly string[]): Vector | undefined {
+    const isAllNull = given.kind === 'constant' && !given.value
+    const source = isAllNull ? target : field
+    const vector = given.kind === 'constant' ? flatten(given, source) : given
+    if (source.type.kind === 'int96' && target.type.kind === 'timestamp' && target.type.utc)
+      return this.#instants(vector as FixedVector, target.type.unit, formatPath(path))
+    if (!isSameType(source.type, target.type)) return undefined
+    if (!('children' in vector)) return isAllNull || hasLayoutOf(target, vector) ? vector : undefined
+
+    const length = vector.kind === 'list' ? vector.offsets[vector.length] : vector.length
+    try {
+      const children = this.columns({ fields: source.children, vectors: vector.children, length }, target.children, path)
+      return children && { ...vector, children }
+    } catch (error) {
+      throw vector.kind === 'list' ? renumbered(error, entry => countAtOrBelow(vector.offsets, entry) - 1) : error
+    }
+  }
+
+  #instants(vector: FixedVector, unit: TimeUnit, column: string): Vector {
+    const { kernels, arena, scratch } = this.#context
+    const zone = this.#zone
+    const stored = vector.values as BigInt64Array
+    const pairs = zone ? stored.map((word, i) => (i % 2 === 1 ? BigInt(zone.instantOf(Number(word))) : word)) : stored
+    const address = scratch[0].loadArray(pairs)
+    const row = kernels.scaleInstants(address, UNITS_PER_SECOND[unit], address, vector.length)
+    if (row < 0) return { ...vector, values: arena.copyOut(BigInt64Array, address, vector.length) }
+
+    const [nanos, seconds] = [Number(pairs[2 * row]), Number(pairs[2 * row + 1])]
+    const units = unit.toLowerCase()
+    const coarser = unit === 'NANOS' ? 'micros' : 'millis'
+    const fault =
+      nanos % (1e9 / UNITS_PER_SECOND[unit]) === 0
+        ? `does not fit 64 bits of ${units}; int96Unit: '${coarser}' or --int96-unit ${coarser} reaches further`
+        : `would be rounded in ${units}; give a finer int96Unit or --int96-unit`
+    throw new InvalidArgumentError(`${formatTimestamp(seconds, nanos, 9, true)} ${fault}`, { row, column })
+  }
+}
+
+/** Binary is the one type that has two layouts. */
+function hasLayoutOf({ type, column }: StoredField, vector: Vector): boolean {
+  if (type.kind !== 'binary') return true
+  return vector.kind === 'fixed' ? vector.values.length === vector.length * (column?.width ?? 0) : column?.width === 0
+}

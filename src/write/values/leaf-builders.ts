@@ -1,0 +1,186 @@
+import { viewOf } from '../../base/bytes.js'
+import { InvalidArgumentError, messageOf } from '../../base/errors.js'
+import { UUID } from '../../expr/literal.js'
+import type { ScalarType } from '../../schema/field.js'
+import { arrayTypeOf, strideOf } from '../../vector/layout.js'
+import { checkVectorBytes, type Nulls, type NumericArray, type Vector } from '../../vector/vector.js'
+import type { ArrayType } from '../../wasm/arena.js'
+import { Builder, grown, Offsets, type Place } from './builder.js'
+import { describeValue, misfit } from './misfit.js'
+import { decimalStore, floatStore, integerStore } from './numbers.js'
+import type { Store } from './store.js'
+import { dateStore, storeInterval, timeStore, timestampStore } from './times.js'
+
+class FixedBuilder extends Builder {
+  readonly #Type: ArrayType<NumericArray>
+  readonly #size: number
+  readonly #store: Store
+  #bytes = new Uint8Array(0)
+  #view = viewOf(this.#bytes)
+
+  constructor(place: Place, Type: ArrayType<NumericArray>, stride: number, store: Store) {
+    super(place)
+    this.#Type = Type
+    this.#size = stride * Type.BYTES_PER_ELEMENT
+    this.#store = store
+  }
+
+  protected putValue(value: unknown): void {
+    const at = this.#nextEntry()
+    this.#store(this.#view, at, value)
+  }
+
+  protected putNull(): void {
+    this.#nextEntry()
+  }
+
+  protected vectorOf(nulls: Nulls): Vector {
+    const count = (nulls.length * this.#size) / this.#Type.BYTES_PER_ELEMENT
+    return { kind: 'fixed', ...nulls, values: new this.#Type(this.#bytes.buffer, 0, count) }
+  }
+
+  #nextEntry(): number {
+    const at = this.length * this.#size
+    if (at + this.#size > this.#bytes.length) {
+      this.#bytes = grown(this.#bytes, checkVectorBytes(at + this.#size))
+      this.#view = viewOf(this.#bytes)
+    }
+    this.gauge.bytes += this.#size
+    return at
+  }
+}
+
+const utf8 = new TextEncoder()
+/** Above this, the engine's encoder repays the cost of calling it. */
+const SHORT_TEXT = 48
+const HALF_A_PAIR = /\p{Surrogate}/u
+
+type ByteKind = 'string' | 'json' | 'binary'
+
+function checkJson(text: string): void {
+  try {
+    JSON.parse(text)
+  } catch (cause) {
+    throw new InvalidArgumentError(`${describeValue(text)} is not JSON text: ${messageOf(cause)}`)
+  }
+}
+
+const WANTED: Record<ByteKind, string> = {
+  string: 'a string',
+  json: 'JSON text; stringify it',
+  binary: 'a Uint8Array',
+}
+
+class BytesBuilder extends Builder {
+  readonly #kind: ByteKind
+  readonly #offsets = new Offsets()
+  #bytes = new Uint8Array(0)
+
+  constructor(place: Place, kind: ByteKind) {
+    super(place)
+    this.#kind = kind
+  }
+
+  protected putValue(value: unknown): void {
+    const start = this.#offsets.at(this.length)
+    let length: number
+    if (typeof value === 'string' && this.#kind !== 'binary') length = this.#putText(value, start)
+    else if (value instanceof Uint8Array && this.#kind === 'binary') {
+      length = value.length
+      this.#reach(start + length).set(value, start)
+    } else throw misfit(value, WANTED[this.#kind])
+    this.#offsets.setEnd(this.length, checkVectorBytes(start + length))
+    this.gauge.bytes += 4 + length
+  }
+
+  protected putNull(): void {
+    this.#offsets.setEnd(this.length, this.#offsets.at(this.length))
+    this.gauge.bytes += 4
+  }
+
+  protected vectorOf(nulls: Nulls): Vector {
+    const offsets = this.#offsets.of(nulls.length)
+    return { kind: 'bytes', ...nulls, offsets, values: this.#bytes.subarray(0, offsets[nulls.length]) }
+  }
+
+  #putText(text: string, start: number): number {
+    if (this.#kind === 'json') checkJson(text)
+    const { length } = text
+    const bytes = this.#reach(start + 3 * length)
+    if (length <= SHORT_TEXT) {
+      let allBits = 0
+      for (let i = 0; i < length; i++) {
+        const code = text.charCodeAt(i)
+        bytes[start + i] = code
+        allBits |= code
+      }
+      if (allBits < 0x80) return length
+    }
+    const { written } = utf8.encodeInto(text, bytes.subarray(start, start + 3 * length))
+    if (written > length && HALF_A_PAIR.test(text)) throw misfit(text, 'Unicode text: it has half of a surrogate pair')
+    return written
+  }
+
+  #reach(end: number): Uint8Array {
+    if (end > this.#bytes.length) this.#bytes = grown(this.#bytes, end)
+    return this.#bytes
+  }
+}
+
+const storeBoolean: Store = (view, at, value) => {
+  if (typeof value !== 'boolean') throw misfit(value, 'a boolean')
+  view.setUint8(at, value ? 1 : 0)
+}
+
+const fixedBytesStore =
+  (width: number, wanted = `a Uint8Array of ${width} bytes`): Store =>
+  (view, at, value) => {
+    if (!(value instanceof Uint8Array) || value.length !== width) throw misfit(value, wanted)
+    for (let i = 0; i < width; i++) view.setUint8(at + i, value[i])
+  }
+
+const storeUuidBytes = fixedBytesStore(16, 'a UUID')
+
+const storeUuid: Store = (view, at, value) => {
+  const digits = typeof value === 'string' && UUID.test(value) && value.replaceAll('-', '')
+  if (!digits) storeUuidBytes(view, at, value)
+  else for (let i = 0; i < 4; i++) view.setUint32(at + 4 * i, Number.parseInt(digits.slice(8 * i, 8 * i + 8), 16))
+}
+
+const storeNothing: Store = (_view, _at, value) => {
+  throw misfit(value, 'null, which is all that the column can hold; give a schema with a type for it')
+}
+
+function storeFor(type: ScalarType, width: number): Store {
+  switch (type.kind) {
+    case 'boolean':
+      return storeBoolean
+    case 'integer':
+      return integerStore(type.bits, type.signed)
+    case 'float':
+      return floatStore(type.bits)
+    case 'decimal':
+      return decimalStore(type.precision, type.scale)
+    case 'date':
+      return dateStore()
+    case 'time':
+      return timeStore(type.unit)
+    case 'timestamp':
+      return timestampStore(type.unit, type.utc)
+    case 'interval':
+      return storeInterval
+    case 'uuid':
+      return storeUuid
+    case 'binary':
+      return fixedBytesStore(width)
+    default:
+      return storeNothing
+  }
+}
+
+/** `width` is that of the stored values, or 0 where it varies. */
+export function leafBuilder(type: ScalarType, width: number, place: Place): Builder {
+  const stride = strideOf(type) ?? width
+  if (stride === 0) return new BytesBuilder(place, type.kind as ByteKind)
+  return new FixedBuilder(place, arrayTypeOf(type), stride, storeFor(type, width))
+}

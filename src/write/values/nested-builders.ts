@@ -1,0 +1,133 @@
+import { showArgument } from '../../base/arguments.js'
+import { InvalidArgumentError } from '../../base/errors.js'
+import type { ScalarType } from '../../schema/field.js'
+import { formatPath } from '../../schema/path.js'
+import type { StoredField } from '../../schema/stored-field.js'
+import type { Nulls, Vector } from '../../vector/vector.js'
+import { Builder, type Gauge, Offsets, type Place } from './builder.js'
+import { leafBuilder } from './leaf-builders.js'
+import { isRecord, misfit } from './misfit.js'
+
+const MAX_LISTED_NAMES = 12
+
+class StructBuilder extends Builder {
+  readonly #path: readonly string[]
+  readonly #names: readonly string[]
+  readonly #positions: ReadonlyMap<string, number>
+  readonly #children: readonly Builder[]
+
+  constructor(place: Place, fields: readonly StoredField[], path: readonly string[]) {
+    super(place)
+    this.#path = path
+    this.#names = fields.map(({ name }) => name)
+    this.#positions = new Map(this.#names.map((name, position) => [name, position]))
+    this.#children = fields.map(field => builderFor(field, path, place.gauge))
+  }
+
+  protected putValue(value: unknown): void {
+    if (!isRecord(value)) throw misfit(value, this.#path.length > 0 ? 'an object' : 'a row, which is an object')
+    const names = this.#names
+    const children = this.#children
+    let next = 0
+    // Keys nearly always come in the schema's order, and an engine reads those of a `for … in` without a lookup.
+    for (const key in value) {
+      if (key === names[next]) children[next++].append(value[key])
+      else if (!this.#positions.has(key) && value[key] !== undefined) throw this.#unknown(key)
+    }
+    for (; next < names.length; next++) children[next].append(propertyOf(value, names[next]))
+  }
+
+  protected putNull(): void {
+    for (const child of this.#children) child.appendNull()
+  }
+
+  protected vectorOf(nulls: Nulls): Vector {
+    return { kind: 'struct', ...nulls, children: this.#children.map(child => child.take()) }
+  }
+
+  #unknown(key: string): InvalidArgumentError {
+    const names = this.#names
+    const listed = names.slice(0, MAX_LISTED_NAMES).join(', ') + (names.length > MAX_LISTED_NAMES ? ', …' : '')
+    return new InvalidArgumentError(`the schema has no field ${showArgument(key)} here; it has ${listed}`, {
+      column: formatPath([...this.#path, key]),
+    })
+  }
+}
+
+/** A class's getters count, but not what every object inherits. */
+function propertyOf(record: Record<string, unknown>, name: string): unknown {
+  return name in Object.prototype && !Object.hasOwn(record, name) ? undefined : record[name]
+}
+
+/** Lists and maps. */
+abstract class RepeatedBuilder extends Builder {
+  protected readonly children: readonly Builder[]
+  readonly #offsets = new Offsets()
+
+  constructor(place: Place, children: readonly Builder[]) {
+    super(place)
+    this.children = children
+  }
+
+  protected putValue(value: unknown): void {
+    this.#close(this.putItems(value))
+  }
+
+  protected putNull(): void {
+    this.#close(0)
+  }
+
+  protected vectorOf(nulls: Nulls): Vector {
+    return { kind: 'list', ...nulls, offsets: this.#offsets.of(nulls.length), children: this.children.map(child => child.take()) }
+  }
+
+  /** Gives their number. */
+  protected abstract putItems(value: unknown): number
+
+  #close(count: number): void {
+    this.#offsets.setEnd(this.length, this.#offsets.at(this.length) + count)
+    this.gauge.bytes += 4
+  }
+}
+
+class ListBuilder extends RepeatedBuilder {
+  protected putItems(value: unknown): number {
+    const isList = Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value)
+    if (!isList) throw misfit(value, 'an array')
+    const items = value as ArrayLike<unknown>
+    const { length } = items
+    const [element] = this.children
+    for (let i = 0; i < length; i++) element.append(items[i])
+    return length
+  }
+}
+
+class MapBuilder extends RepeatedBuilder {
+  protected putItems(value: unknown): number {
+    const entries = value instanceof Map || Array.isArray(value) ? value : isRecord(value) && Object.entries(value)
+    if (!entries) throw misfit(value, 'a Map, an object or an array of entries')
+    const [keys, values] = this.children
+    let count = 0
+    for (const entry of entries) {
+      if (!Array.isArray(entry) || entry.length !== 2) throw misfit(entry, 'an entry: [key, value]')
+      keys.append(entry[0])
+      values.append(entry[1])
+      count++
+    }
+    return count
+  }
+}
+
+function builderFor({ name, type, nullable, column, children }: StoredField, parents: readonly string[], gauge: Gauge): Builder {
+  const path = [...parents, name]
+  const place = { column: formatPath(path), nullable, gauge }
+  if (column) return leafBuilder(type as ScalarType, column.width, place)
+  if (type.kind === 'struct') return new StructBuilder(place, children, path)
+  const members = children.map(child => builderFor(child, path, gauge))
+  return type.kind === 'list' ? new ListBuilder(place, members) : new MapBuilder(place, members)
+}
+
+/** Its vectors are structs of the columns. */
+export function rowBuilder(fields: readonly StoredField[], gauge: Gauge): Builder {
+  return new StructBuilder({ column: undefined, nullable: false, gauge }, fields, [])
+}

@@ -1,0 +1,85 @@
+import { orAborted } from '../base/abort.js'
+import { invalidArgument } from '../base/arguments.js'
+import { pace } from '../base/pace.js'
+import type { Scan } from '../scan/scan.js'
+import { FileSchema } from '../schema/file-schema.js'
+import { Batch } from '../vector/batch.js'
+import type { WriteSummary } from './file-encoder.js'
+import { checkWriteOptions, type WriteOptions } from './options.js'
+import { MemorySink } from './sinks/memory-sink.js'
+import { openSink, type Target } from './sinks/open-sink.js'
+import type { Sink } from './sinks/sink.js'
+import { type Rows, Writer } from './writer.js'
+
+/** A scan, or rows, arrays of rows and batches in any mix. */
+export type RowSource<Row> = Scan<Row, unknown> | Batch<Row> | Iterable<Rows<Row>> | AsyncIterable<Rows<Row>>
+
+/** Between so many rows that are at hand, the event loop and the target get their turn. */
+const ROWS_BETWEEN_PAUSES = 1024
+
+/** By shape, so that a page which only writes does not load the scan engine. */
+function isScan<Row>(source: RowSource<Row>): source is Scan<Row, unknown> {
+  const { batches } = source as Partial<Scan>
+  return typeof batches === 'function' && (source as Scan).schema instanceof FileSchema
+}
+
+function itemsOf<Row>(source: RowSource<Row>): Iterable<Rows<Row>> | AsyncIterable<Rows<Row>> {
+  if (source instanceof Batch) return [source]
+  if (typeof source === 'object' && source !== null) {
+    if (isScan(source)) return source.batches()
+    if (Symbol.asyncIterator in source || Symbol.iterator in source) return source
+  }
+  throw invalidArgument('the source', 'a scan, or an iterable of rows or batches', source)
+}
+
+async function copyAtHand<Row>(items: Iterable<Rows<Row>>, writer: Writer<Row>): Promise<void> {
+  let count = 0
+  let last: Promise<void> | undefined
+  for (const item of items) {
+    const written = writer.write(item)
+    // The promise stays the same until there are bytes to wait for, or a failure.
+    if (written !== last) await written
+    last = written
+    if (++count % ROWS_BETWEEN_PAUSES === 0 || item instanceof Batch || Array.isArray(item)) await pace(writer.failed)
+  }
+}
+
+async function copyAwaited<Row>(items: AsyncIterable<Rows<Row>>, writer: Writer<Row>): Promise<void> {
+  let count = 0
+  for await (const item of items) {
+    await writer.write(item)
+    if (++count % ROWS_BETWEEN_PAUSES === 0) await pace(writer.failed)
+  }
+}
+
+async function copy<Row>(open: () => Promise<Sink>, source: RowSource<Row>, options: WriteOptions): Promise<WriteSummary> {
+  checkWriteOptions('options', options)
+  const items = itemsOf(source)
+  const schema = options.schema ?? (isScan(source) ? source.schema : undefined)
+  const writer = await Writer.open<Row>(open, { ...options, schema })
+  try {
+    // A source that has stalled must not hold up an abort.
+    await orAborted(Symbol.asyncIterator in items ? copyAwaited(items, writer) : copyAtHand(items, writer), writer.failed)
+    return await writer.close()
+  } catch (error) {
+    await writer.abort(error)
+    throw error
+  }
+}
+
+/** Starts a file at a path or on a stream. */
+export function createWriter<Row = Record<string, unknown>>(target: Target, options: WriteOptions = {}): Promise<Writer<Row>> {
+  return Writer.open(() => openSink(target, { overwrite: options.overwrite ?? true }), options)
+}
+
+/** Writes a whole file to a path or a stream. */
+export function write<Row>(target: Target, source: RowSource<Row>, options: WriteOptions = {}): Promise<WriteSummary> {
+  return copy(() => openSink(target, { overwrite: options.overwrite ?? true }), source, options)
+}
+
+/** Writes a whole file to memory. */
+export async function writeBytes<Row>(source: RowSource<Row>, options: WriteOptions = {}): Promise<Uint8Array<ArrayBuffer>> {
+  const sink = new MemorySink()
+  await copy(async () => sink, source, options)
+  return sink.bytes()
+}

@@ -1,0 +1,143 @@
+import { onAbort, orAborted } from '../base/abort.js'
+import { checkInteger } from '../base/arguments.js'
+import { InvalidArgumentError, locate } from '../base/errors.js'
+import { Batch } from '../vector/batch.js'
+import { FileEncoder, type WriteSummary } from './file-encoder.js'
+import { aText, checkWriteOptions, type WriteOptions } from './options.js'
+import type { Sink } from './sinks/sink.js'
+
+/** One row, some rows, or a batch from a scan. */
+export type Rows<Row> = Row | readonly Row[] | Batch<Row>
+
+/**
+ * Writes one file. Each call takes its rows at once, so they keep their order and may be reused; its promise settles
+ * when the target is ready for more. Any error ends the writer, and leaves no file.
+ */
+export class Writer<Row = Record<string, unknown>> {
+  readonly #sink: Sink
+  readonly #unlisten: () => void
+  readonly #failed = new AbortController()
+  /** Undefined once it has ended, which frees its memory. */
+  #encoder: FileEncoder | undefined
+  /** Settles when the sink has taken all so far. */
+  #stored: Promise<void> = Promise.resolve()
+  #closed: Promise<WriteSummary> | undefined
+  #isWhole = false
+  #discarded: Promise<void> | undefined
+
+  private constructor(encoder: FileEncoder, sink: Sink, signal: AbortSignal | undefined) {
+    this.#encoder = encoder
+    this.#sink = sink
+    this.#unlisten = onAbort(signal, () => this.abort(signal?.reason))
+  }
+
+  /** @internal The target is opened only when the options have proved sound. */
+  static async open<Row>(openSink: () => Promise<Sink>, options: WriteOptions): Promise<Writer<Row>> {
+    checkWriteOptions('options', options)
+    const { signal } = options
+    signal?.throwIfAborted()
+    const encoder = await FileEncoder.create({ ...options })
+    const sink = await openSink()
+    if (signal?.aborted) await sink.abort(signal.reason)
+    signal?.throwIfAborted()
+    return new Writer(encoder, sink, signal)
+  }
+
+  /** @internal Aborted when the writer fails. */
+  get failed(): AbortSignal {
+    return this.#failed.signal
+  }
+
+  write(rows: Rows<Row>): Promise<void> {
+    return this.#encode(encoder => {
+      if (rows instanceof Batch) encoder.addBatch(rows)
+      else if (Array.isArray(rows)) for (const row of rows) encoder.addRow(row)
+      else encoder.addRow(rows)
+    })
+  }
+
+  /** Ends the row group. */
+  flush(): Promise<void> {
+    return this.#encode(encoder => encoder.endRowGroup())
+  }
+
+  /** Sets a key of the footer's key-value metadata. */
+  setMetadata(key: string, value: string): void {
+    aText('the key', key)
+    aText('the value', value)
+    this.#live().metadata.set(key, value)
+  }
+
+  /** @internal */
+  setRowGroupRows(rows: number): void {
+    this.#live().setRowGroupRows(checkInteger('the rows in a row group', rows, 1))
+  }
+
+  /** Ends the file, and settles when all of it is stored. A path holds the new file only from then on. */
+  close(): Promise<WriteSummary> {
+    this.#closed ??= this.#close()
+    return this.#closed
+  }
+
+  /** Discards the file, unless it has been closed. Calls that are waiting, and later ones, reject with the reason. */
+  abort(reason: unknown = new DOMException('the write was aborted', 'AbortError')): Promise<void> {
+    if (this.#isWhole) return Promise.resolve()
+    this.#encoder = undefined
+    this.#unlisten()
+    this.#failed.abort(reason)
+    this.#discarded ??= this.#sink.abort(reason)
+    return this.#discarded
+  }
+
+  #live(): FileEncoder {
+    if (this.#encoder) return this.#encoder
+    this.failed.throwIfAborted()
+    throw new InvalidArgumentError('the writer is closed', { file: this.#sink.name })
+  }
+
+  #encode(work: (encoder: FileEncoder) => void): Promise<void> {
+    const encoder = this.#encoder
+    if (!encoder) return this.#refuse()
+    try {
+      work(encoder)
+    } catch (error) {
+      return this.#fail(locate(error, { file: this.#sink.name }))
+    }
+    const pieces = encoder.take()
+    if (pieces.length > 0) this.#store(() => this.#sink.write(pieces))
+    return this.#stored
+  }
+
+  #store(step: () => Promise<void>): void {
+    const stored = this.#stored.then(() => {
+      this.failed.throwIfAborted()
+      return orAborted(step(), this.failed)
+    })
+    this.#stored = stored.catch(error => this.#fail(error))
+  }
+
+  async #close(): Promise<WriteSummary> {
+    let summary: WriteSummary | undefined
+    const written = this.#encode(encoder => {
+      summary = encoder.end()
+    })
+    this.#encoder = undefined
+    await written
+    this.#store(() => this.#sink.close())
+    await this.#stored
+    this.#unlisten()
+    this.#isWhole = true
+    return summary as WriteSummary
+  }
+
+  /** Rejects only when the target has been cleaned up. */
+  async #fail(error: unknown): Promise<never> {
+    await this.abort(error)
+    throw this.failed.reason
+  }
+
+  async #refuse(): Promise<void> {
+    await this.#discarded
+    this.#live()
+  }
+}
