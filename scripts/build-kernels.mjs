@@ -33,10 +33,12 @@ const MODULES = {
 
 const sourceOf = bytes => `export const EMBEDDED: string = '${bytes.toString('base64')}'\n`
 
+function embed(binary, stem) {
+  writeFileSync(`${stem}.generated.ts`, sourceOf(binary))
+  writeFileSync(`${stem}.generated.browser.ts`, sourceOf(gzipSync(binary, { level: 9 })))
+}
+
 export async function buildKernels() {
-  for (const [entry, folder] of Object.entries(MODULES)) {
-    const binary = await compile(entry)
-    writeFileSync(`${folder}/binary.generated.ts`, sourceOf(binary))
-    writeFileSync(`${folder}/binary.generated.browser.ts`, sourceOf(gzipSync(binary, { level: 9 })))
-  }
+  for (const [entry, folder] of Object.entries(MODULES)) embed(await compile(entry), `${folder}/binary`)
+  embed(readFileSync(new URL('zstd.wasm', import.meta.resolve('@bokuweb/zstd-wasm'))), 'src/write/compress/zstd')
 }

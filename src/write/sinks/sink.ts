@@ -11,3 +11,10 @@ export interface Sink {
   /** Discards what it can, and lets no reader take the rest for a whole file. It never fails, and may be repeated. */
   abort(reason: unknown): Promise<void>
 }
+
+/** A Node `Writable`, described so that our types do not need Node's. */
+export interface NodeWritable {
+  write(chunk: Uint8Array, callback?: (error?: Error | null) => void): boolean
+  end(): unknown
+  on(event: 'error', listener: (error: Error) => void): unknown
+}

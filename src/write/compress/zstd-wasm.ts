@@ -1,0 +1,94 @@
+// The reference Zstandard library, as `@bokuweb/zstd-wasm` builds it. That package's loader looks for a file that bundlers
+// leave behind, so the build embeds the module, and this calls it.
+
+import { LimitExceededError } from '../../base/errors.js'
+import type { Address } from '../../wasm/kernels.js'
+import type { Compressor } from './compressor.js'
+import { sharedInstance } from './shared-instance.js'
+import { EMBEDDED } from './zstd.generated.js'
+
+const WASM_PAGE_BYTES = 65_536
+
+interface Library {
+  readonly memory: WebAssembly.Memory
+  initialize(): void
+  malloc(size: number): Address
+  free(address: Address): void
+  isError(result: number): number
+  compressBound(length: number): number
+  createContext(): Address
+  compressUsingDictionary(
+    context: Address,
+    target: Address,
+    capacity: number,
+    source: Address,
+    length: number,
+    dictionary: Address,
+    dictionaryLength: number,
+    level: number,
+  ): number
+}
+
+/** The module's names are minified, and so the package's version is pinned. */
+function named(exports: WebAssembly.Exports): Library {
+  const { f, g, h, i, j, l, s, t } = exports
+  const library = { memory: f, initialize: g, isError: h, compressBound: i, createContext: j, malloc: s, free: t }
+  return { ...library, compressUsingDictionary: l } as unknown as Library
+}
+
+/** That of the instance which is running. */
+let running: WebAssembly.Memory | undefined
+
+function growTo(size: number): boolean {
+  try {
+    running?.grow(Math.ceil(((size >>> 0) - running.buffer.byteLength) / WASM_PAGE_BYTES))
+    return true
+  } catch {
+    return false
+  }
+}
+
+function exit(): never {
+  throw new Error('the zstd library gave up')
+}
+
+class Zstd {
+  readonly #library: Library
+  #context: Address = 0
+
+  constructor(library: Library) {
+    this.#library = library
+    library.initialize()
+  }
+
+  compress(page: Uint8Array, level: number): Uint8Array {
+    const library = this.#library
+    const { length } = page
+    const tooLarge = (): Error => new LimitExceededError(`zstd has too little memory for a page of ${length} bytes`)
+    running = library.memory
+    this.#context ||= library.createContext()
+    const capacity = library.compressBound(length) >>> 0
+    const source = length + capacity < 2 ** 31 ? library.malloc(length + capacity) : 0
+    try {
+      if (source === 0 || this.#context === 0) throw tooLarge()
+      const target = source + length
+      new Uint8Array(library.memory.buffer).set(page, source)
+      const size = library.compressUsingDictionary(this.#context, target, capacity, source, length, 0, 0, level)
+      if (library.isError(size)) throw tooLarge()
+      return new Uint8Array(library.memory.buffer, target, size).slice()
+    } finally {
+      library.free(source)
+      running = undefined
+    }
+  }
+}
+
+// The first four imports serve `abort` and timers.
+const loadInstance = sharedInstance(EMBEDDED, exports => new Zstd(named(exports)), {
+  a: { a: exit, b: exit, c: exit, d: exit, e: growTo },
+})
+
+export async function loadZstd(level: number): Promise<Compressor> {
+  const zstd = await loadInstance()
+  return page => zstd.compress(page, level)
+}

@@ -1,0 +1,1 @@
+export { loadZstd } from './zstd-wasm.js'

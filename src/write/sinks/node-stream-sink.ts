@@ -1,0 +1,98 @@
+import { finished, type Writable } from 'node:stream'
+import type { Pieces } from '../../base/bytes.js'
+import { Fuse } from './fuse.js'
+import type { Sink } from './sink.js'
+import { chunksOf, closedEarly, streamError } from './streams.js'
+
+/** The process's own outputs outlive a file, and so are neither ended nor destroyed. */
+function standardName(stream: Writable & { fd?: unknown }): string | undefined {
+  // Asking for `process.stdout` sets it up, which can change how a pipe that it shares with other processes behaves.
+  if (typeof stream.fd === 'number' && stream.fd > 2) return undefined
+  if (stream === process.stdout) return '<stdout>'
+  return stream === process.stderr ? '<stderr>' : undefined
+}
+
+/** It waits for events rather than callbacks, which middleware that wraps an HTTP response often drops. */
+export class NodeStreamSink implements Sink {
+  readonly name: string | undefined
+  readonly #stream: Writable
+  readonly #isStandard: boolean
+  readonly #fuse: Fuse
+  /** Not called for a stream that has failed, which may yet emit its error. */
+  readonly #stopListening: () => void
+  #onFinished: (() => void) | undefined
+  #onDrain: (() => void) | undefined
+  /** Whether the latest chunk went out. */
+  #sent = Promise.resolve(true)
+
+  constructor(stream: Writable & { path?: unknown; bytesWritten?: unknown }) {
+    const standard = standardName(stream)
+    // An HTTP request has a path too, which may hold a signature.
+    const isFile = typeof stream.path === 'string' && typeof stream.bytesWritten === 'number'
+    this.name = standard ?? (isFile ? String(stream.path) : undefined)
+    this.#stream = stream
+    this.#isStandard = standard !== undefined
+    this.#fuse = new Fuse(this.name, cause => streamError(cause, this.name))
+
+    const stopWatching = finished(stream, { readable: false }, error => {
+      if (error || !this.#onFinished) this.#fuse.blow(error ?? closedEarly(this.name))
+      else this.#onFinished()
+    })
+    const onDrain = (): void => this.#onDrain?.()
+    stream.on('drain', onDrain)
+    this.#stopListening = () => {
+      stopWatching()
+      stream.off('drain', onDrain)
+    }
+  }
+
+  async write(pieces: Pieces): Promise<void> {
+    for (const chunk of chunksOf(pieces)) await this.#fuse.guard(() => this.#send(chunk))
+  }
+
+  async close(): Promise<void> {
+    if (!this.#isStandard) return this.#fuse.guard(() => this.#end())
+    await this.#fuse.guard(() => this.#sent)
+    this.#stopListening()
+  }
+
+  async abort(reason: unknown): Promise<void> {
+    this.#fuse.abort(reason)
+    if (this.#isStandard) {
+      void this.#sent.then(isSent => isSent && this.#stopListening())
+      return
+    }
+    try {
+      this.#stream.destroy(reason instanceof Error ? reason : this.#fuse.blow(reason))
+    } catch {
+      // A home-made stream may have no way to be destroyed.
+    }
+  }
+
+  #checkOpen(): void {
+    const { errored, destroyed, writableEnded } = this.#stream
+    if (errored || destroyed || writableEnded) throw errored ?? closedEarly(this.name)
+  }
+
+  #send(chunk: Uint8Array): Promise<void> {
+    this.#checkOpen()
+    return new Promise(ready => {
+      let settle: (isSent: boolean) => void
+      this.#sent = new Promise(resolve => (settle = resolve))
+      this.#onDrain = ready
+      const hasRoom = this.#stream.write(Buffer.from(chunk.buffer), error => {
+        if (error) this.#fuse.blow(this.#stream.errored ?? error)
+        settle(!error)
+      })
+      if (hasRoom !== false) ready()
+    })
+  }
+
+  #end(): Promise<void> {
+    this.#checkOpen()
+    return new Promise(resolve => {
+      this.#onFinished = resolve
+      this.#stream.end()
+    })
+  }
+}

@@ -1,0 +1,54 @@
+import type { Pieces } from '../../base/bytes.js'
+import { InvalidArgumentError } from '../../base/errors.js'
+import { Fuse } from './fuse.js'
+import type { Sink } from './sink.js'
+import { chunksOf, closedEarly, streamError } from './streams.js'
+
+export class WebStreamSink implements Sink {
+  readonly name = undefined
+  readonly #writer: WritableStreamDefaultWriter<Uint8Array<ArrayBuffer>>
+  readonly #fuse = new Fuse(undefined, streamError)
+  #callsUnderWay = 0
+  #isClosing = false
+
+  constructor(stream: WritableStream<Uint8Array<ArrayBuffer>>) {
+    if (stream.locked) throw new InvalidArgumentError('the target stream is locked: something else is writing to it')
+    this.#writer = stream.getWriter()
+    this.#writer.closed.then(
+      () => this.#isClosing || this.#fuse.blow(closedEarly()),
+      cause => this.#fuse.blow(cause),
+    )
+  }
+
+  async write(pieces: Pieces): Promise<void> {
+    for (const chunk of chunksOf(pieces)) {
+      await this.#fuse.guard(() => {
+        this.#track(this.#writer.write(chunk)).catch(cause => this.#fuse.blow(cause))
+        return this.#writer.ready
+      })
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#isClosing = true
+    await this.#fuse.guard(() => this.#track(this.#writer.close()))
+    this.#writer.releaseLock()
+  }
+
+  async abort(reason: unknown): Promise<void> {
+    this.#fuse.abort(reason)
+    const release = (): void => this.#writer.releaseLock()
+    const aborted = this.#writer.abort(reason).then(release, release)
+    // A stream finishes the call that it is busy with first, and one that nobody reads never does.
+    if (this.#callsUnderWay === 0) await aborted
+  }
+
+  async #track(call: Promise<void>): Promise<void> {
+    this.#callsUnderWay++
+    try {
+      await call
+    } finally {
+      this.#callsUnderWay--
+    }
+  }
+}
