@@ -29,7 +29,9 @@ const browserVariants = {
     })
   },
 }
-const FOR_BROWSERS = { platform: 'browser', target: 'es2022', plugins: [browserVariants] }
+/** Its package does not export the encoder, which is therefore bundled, unlike other dependencies. */
+const alias = { 'brotli/build/encode.js': './node_modules/brotli/build/encode.js' }
+const FOR_BROWSERS = { platform: 'browser', target: 'es2022', plugins: [browserVariants], alias }
 
 /** A worker is given the compiled kernels, and so needs no copy of them. */
 const withoutKernels = {

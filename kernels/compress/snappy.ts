@@ -1,5 +1,5 @@
 import { copyLiterals } from './literals'
-import { findMatch, MIN_MATCH, matchEnd, matchStart, remember, resetTable } from './matches'
+import { beginSearch, findMatch, MIN_MATCH, matchEnd, matchStart, remember } from './matches'
 
 const NEAR_COPY: usize = 1
 const FAR_COPY: usize = 2
@@ -48,16 +48,16 @@ export function snappyCompress(source: usize, length: usize, target: usize): usi
   store<u8>(output++, rest)
 
   const end = source + length
-  const mask = resetTable(length)
+  beginSearch(source, length, MIN_MATCH)
   let literals = source
   while (true) {
-    const found = findMatch(literals, end - MIN_MATCH, source, mask)
+    const found = findMatch(literals, end - MIN_MATCH)
     if (found === 0) break
     const distance = <usize>(found >> 32)
     const after = matchEnd(<usize>found, distance, end)
-    const start = matchStart(<usize>found, distance, literals, source)
+    const start = matchStart(<usize>found, distance, literals)
     output = putMatch(putLiterals(output, literals, start - literals), distance, after - start)
-    remember(after - 1, source, mask)
+    remember(after - 1)
     literals = after
   }
   return putLiterals(output, literals, end - literals) - target

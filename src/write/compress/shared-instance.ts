@@ -1,27 +1,42 @@
+// Compressing never waits, so all writers share one instance of a codec. Its memory never shrinks, and so it lives only as
+// long as they do.
+
 import { LimitExceededError, messageOf } from '../../base/errors.js'
 import { once } from '../../base/once.js'
 import { compileEmbedded } from '../../wasm/module.js'
 
-/**
- * Compressing never waits, so all writers share one instance of a module. Its memory never shrinks, and so it lives only as
- * long as they do.
- */
+export function weaklyShared<T extends object>(
+  create: () => Promise<T>,
+  isFit: (instance: T) => boolean = () => true,
+): () => Promise<T> {
+  let shared: WeakRef<T> | undefined
+  let creating: Promise<T> | undefined
+  async function renew(): Promise<T> {
+    try {
+      const instance = await create()
+      shared = new WeakRef(instance)
+      return instance
+    } catch (cause) {
+      throw new LimitExceededError(`no memory is left for a compressor: ${messageOf(cause)}`, { cause })
+    }
+  }
+  return async () => {
+    const live = shared?.deref()
+    if (live && isFit(live)) return live
+    creating ??= renew().finally(() => {
+      creating = undefined
+    })
+    return creating
+  }
+}
+
 export function sharedInstance<T extends object>(
   embedded: string,
   wrap: (exports: WebAssembly.Exports) => T,
   imports?: WebAssembly.Imports,
 ): () => Promise<T> {
   const compiled = once(() => compileEmbedded(embedded))
-  let shared: WeakRef<T> | undefined
-  return async () => {
-    const module = await compiled()
-    const live = shared?.deref()
-    if (live) return live
-    const { exports } = await WebAssembly.instantiate(module, imports).catch(cause => {
-      throw new LimitExceededError(`no WebAssembly memory is left for a compressor: ${messageOf(cause)}`, { cause })
-    })
-    const instance = shared?.deref() ?? wrap(exports)
-    shared = new WeakRef(instance)
-    return instance
-  }
+  const instance = weaklyShared(async () => wrap((await WebAssembly.instantiate(await compiled(), imports)).exports))
+  // Compiling comes first, as its failure has another meaning.
+  return () => compiled().then(instance)
 }

@@ -1,6 +1,8 @@
 // The reference Zstandard library, as `@bokuweb/zstd-wasm` builds it. That package's loader looks for a file that bundlers
 // leave behind, so the build embeds the module, and this calls it.
 
+/*! Includes Zstandard (Meta Platforms, BSD licence), built by @bokuweb/zstd-wasm (bokuweb, MIT licence). */
+
 import { LimitExceededError } from '../../base/errors.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Compressor } from './compressor.js'
