@@ -35,7 +35,10 @@ function nodeStream({ write = async () => {}, close = async () => {} }) {
 
 function webStream({ write = async () => {}, close = async () => {} }) {
   let controller: WritableStreamDefaultController
-  const stream = new WritableStream({ start: given => void (controller = given), write, close })
+  const start = given => {
+    controller = given
+  }
+  const stream = new WritableStream({ start, write, close })
   return { stream, fail: error => controller.error(error), failure: async () => controller.signal.reason }
 }
 
@@ -46,7 +49,9 @@ describe.each([
   it('gets all the bytes, and has finished when close settles', async () => {
     const chunks = []
     let isClosed = false
-    const close = async () => void (isClosed = await turn(true))
+    const close = async () => {
+      isClosed = await turn(true)
+    }
     await store(make({ write: async chunk => void chunks.push(await turn(chunk)), close }).stream)
     expect(Buffer.concat(chunks).equals(WHOLE)).toBe(true)
     expect(isClosed).toBe(true)
@@ -112,6 +117,12 @@ describe('a Node stream', () => {
     await expect(stored).rejects.toMatchObject(closedEarly)
   })
 
+  it('may be read only after close, if it has the room', async () => {
+    const stream = new PassThrough({ highWaterMark: 2 * WHOLE.length })
+    await store(stream)
+    expect((await buffer(stream)).equals(WHOLE)).toBe(true)
+  })
+
   it('shows its reader an abort that has no reason', async () => {
     const stream = new PassThrough()
     const read = expect(buffer(stream)).rejects.toThrow('the write was aborted')
@@ -168,11 +179,11 @@ describe('a web stream', () => {
   })
 
   it('has discarded its work when abort settles', async () => {
-    let discarded: unknown
-    const sink = await openSink(new WritableStream({ abort: async reason => void (discarded = await turn(reason)) }))
+    const reasons = []
+    const sink = await openSink(new WritableStream({ abort: async reason => void reasons.push(await turn(reason)) }))
     await sink.write(PIECES)
     await sink.abort(cause)
-    expect(discarded).toBe(cause)
+    expect(reasons).toEqual([cause])
   })
 
   it('may be closed already, or cancelled by its reader', async () => {
