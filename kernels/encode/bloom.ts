@@ -12,7 +12,7 @@ export function fillBloomFilter(hashes: usize, count: u32, target: usize, blocks
   memory.fill(target, 0, blocks << 5)
   for (let i: u32 = 0; i < count; i++) {
     const hash = load<u64>(hashes + (i << 3))
-    const block = target + (<u32>(((hash >> 32) * blocks) >> 32) << 5)
+    const block = target + ((<u32>(((hash >> 32) * blocks) >> 32)) << 5)
     for (let at: u32 = 0; at < 32; at += 4) store<u32>(block + at, load<u32>(block + at) | bloomBit(<u32>hash, at))
   }
 }

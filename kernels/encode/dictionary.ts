@@ -18,7 +18,15 @@ function hashBytes(value: usize, length: u32): u32 {
   return <u32>(mix(hash ^ (load<u64>(value) & (((<u64>1) << (length << 3)) - 1))) >> 32)
 }
 
-function internWords<T>(values: usize, count: u32, slots: usize, bits: u32, entries: usize, known: u32, ids: usize): u32 {
+function internWords<T>(
+  values: usize,
+  count: u32,
+  slots: usize,
+  bits: u32,
+  entries: usize,
+  known: u32,
+  ids: usize,
+): u32 {
   const mask: u32 = (1 << bits) - 1
   for (let i: u32 = 0; i < count; i++) {
     const value = load<T>(values + i * sizeof<T>())

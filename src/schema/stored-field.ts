@@ -180,7 +180,12 @@ export function storedFields({ root, leaves }: SchemaTree): StoredField[] {
   }
 
   function structOf(node: SchemaNode, lists: readonly number[]): StoredField {
-    const struct = place(node, lists, { kind: 'struct' }, withDistinctNames(node.children.map(child => fieldOf(child, lists))))
+    const struct = place(
+      node,
+      lists,
+      { kind: 'struct' },
+      withDistinctNames(node.children.map(child => fieldOf(child, lists))),
+    )
     return node.logicalType?.type === 'VARIANT' ? { ...struct, annotation: node.logicalType } : struct
   }
 

@@ -65,7 +65,9 @@ export class Intake {
     this.encodeBuilt()
     const fields = views.map(({ field }) => field)
     const int96Zone = views[0]?.options.int96Zone
-    const conformed = this.#numbered(() => new Conformer(this.#context, int96Zone).columns({ fields, vectors, length }, this.#fields))
+    const conformed = this.#numbered(() =>
+      new Conformer(this.#context, int96Zone).columns({ fields, vectors, length }, this.#fields),
+    )
     if (conformed) this.#encode(conformed, length)
     else {
       // These forms lose nothing, whatever the scan's own options are.

@@ -41,7 +41,10 @@ export class RowGroups {
 
   endGroup(): void {
     if (this.#rows === 0) return
-    this.#layout.addRowGroup(this.#columns.map(column => column.finish()), this.#rows)
+    this.#layout.addRowGroup(
+      this.#columns.map(column => column.finish()),
+      this.#rows,
+    )
     this.#rows = 0
   }
 }

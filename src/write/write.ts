@@ -52,14 +52,21 @@ async function copyAwaited<Row>(items: AsyncIterable<Rows<Row>>, writer: Writer<
   }
 }
 
-async function copy<Row>(open: () => Promise<Sink>, source: RowSource<Row>, options: WriteOptions): Promise<WriteSummary> {
+async function copy<Row>(
+  open: () => Promise<Sink>,
+  source: RowSource<Row>,
+  options: WriteOptions,
+): Promise<WriteSummary> {
   checkWriteOptions('options', options)
   const items = itemsOf(source)
   const schema = options.schema ?? (isScan(source) ? source.schema : undefined)
   const writer = await Writer.open<Row>(open, { ...options, schema })
   try {
     // A source that has stalled must not hold up an abort.
-    await orAborted(Symbol.asyncIterator in items ? copyAwaited(items, writer) : copyAtHand(items, writer), writer.failed)
+    await orAborted(
+      Symbol.asyncIterator in items ? copyAwaited(items, writer) : copyAtHand(items, writer),
+      writer.failed,
+    )
     return await writer.close()
   } catch (error) {
     await writer.abort(error)
@@ -68,7 +75,10 @@ async function copy<Row>(open: () => Promise<Sink>, source: RowSource<Row>, opti
 }
 
 /** Starts a file at a path or on a stream. */
-export function createWriter<Row = Record<string, unknown>>(target: Target, options: WriteOptions = {}): Promise<Writer<Row>> {
+export function createWriter<Row = Record<string, unknown>>(
+  target: Target,
+  options: WriteOptions = {},
+): Promise<Writer<Row>> {
   return Writer.open(() => openSink(target, { overwrite: options.overwrite ?? true }), options)
 }
 
@@ -78,7 +88,10 @@ export function write<Row>(target: Target, source: RowSource<Row>, options: Writ
 }
 
 /** Writes a whole file to memory. */
-export async function writeBytes<Row>(source: RowSource<Row>, options: WriteOptions = {}): Promise<Uint8Array<ArrayBuffer>> {
+export async function writeBytes<Row>(
+  source: RowSource<Row>,
+  options: WriteOptions = {},
+): Promise<Uint8Array<ArrayBuffer>> {
   const sink = new MemorySink()
   await copy(async () => sink, source, options)
   return sink.bytes()

@@ -114,6 +114,8 @@ export class Writer<Row = Record<string, unknown>> {
       return orAborted(step(), this.failed)
     })
     this.#stored = stored.catch(error => this.#fail(error))
+    // A caller who does not wait here hears of it from the next call.
+    this.#stored.catch(() => {})
   }
 
   async #close(): Promise<WriteSummary> {

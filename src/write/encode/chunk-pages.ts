@@ -92,7 +92,10 @@ export class ChunkPages {
   finish(spare: Values): { dictionary: Page | undefined; pages: Page[] } {
     this.#giveUp(spare)
     const { entries } = this.#dictionary
-    const chunk = { dictionary: entries.count > 0 ? dictionaryPage(this.#context, entries) : undefined, pages: this.#pages }
+    const chunk = {
+      dictionary: entries.count > 0 ? dictionaryPage(this.#context, entries) : undefined,
+      pages: this.#pages,
+    }
     this.#state = this.#firstState
     this.#pages = []
     this.#trial = undefined

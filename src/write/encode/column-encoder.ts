@@ -140,7 +140,8 @@ export class ColumnEncoder {
     const context = this.#context
     const start = context.body.reserve(this.#levels.length * (5 * this.#slots + 64))
     const end = this.#levels.reduce(
-      (at: Address, { region, maximum }) => at + encodePrefixedHybrid(region.address, this.#slots, maximum, at, context),
+      (at: Address, { region, maximum }) =>
+        at + encodePrefixedHybrid(region.address, this.#slots, maximum, at, context),
       start,
     )
     return context.arena.copyOut(Uint8Array, start, end - start)

@@ -1,5 +1,12 @@
 import { countAtOrBelow } from '../../base/search.js'
-import { type BytesVector, type DictionaryVector, isValid, type ListVector, type StructVector, type Vector } from '../../vector/vector.js'
+import {
+  type BytesVector,
+  type DictionaryVector,
+  isValid,
+  type ListVector,
+  type StructVector,
+  type Vector,
+} from '../../vector/vector.js'
 import type { Leaf } from '../leaf.js'
 
 /** Entries from `start` up to `end`. */
@@ -50,7 +57,8 @@ export class LeafRows {
   /** The leaf's entries in some rows. */
   entriesOf(rows: Span): Span {
     return this.vectors.reduce(
-      (span, vector) => (vector.kind === 'list' ? { start: vector.offsets[span.start], end: vector.offsets[span.end] } : span),
+      (span, vector) =>
+        vector.kind === 'list' ? { start: vector.offsets[span.start], end: vector.offsets[span.end] } : span,
       rows,
     )
   }

@@ -46,13 +46,16 @@ export class Shredder {
     for (const [level, field] of chain.entries()) {
       const vector = rows.vectors[level]
       const { start, end } = span
-      const validity = vector.validity ? scratch[0].loadArray(vector.validity.subarray(start >> 3, bitmapBytes(end))) : 0
+      const validity = vector.validity
+        ? scratch[0].loadArray(vector.validity.subarray(start >> 3, bitmapBytes(end)))
+        : 0
       hasGaps ||= validity !== 0 || vector.kind === 'list'
       if (field.nullable) kernels.leaveNulls(slots[0], slots[2], count, validity, start & 7)
       else if (validity) {
         const entry = kernels.findNull(slots[0], count, validity, start & 7)
         const column = formatPath(namesOf(chain.slice(0, level + 1)))
-        if (entry >= 0) throw new InvalidArgumentError(REQUIRED_BUT_NULL, { row: rows.rowOf(start + entry, level), column })
+        if (entry >= 0)
+          throw new InvalidArgumentError(REQUIRED_BUT_NULL, { row: rows.rowOf(start + entry, level), column })
       }
       if (vector.kind !== 'list') continue
       const offsets = scratch[0].loadArray(vector.offsets.subarray(start, end + 1))
@@ -62,7 +65,14 @@ export class Shredder {
       slots = inner
     }
     const [picks, repetition, definition] = slots
-    return { slots: count, repetition, definition, span, count: hasGaps ? kernels.keepEntries(picks, count) : count, picks }
+    return {
+      slots: count,
+      repetition,
+      definition,
+      span,
+      count: hasGaps ? kernels.keepEntries(picks, count) : count,
+      picks,
+    }
   }
 
   #nextSlots(count: number): Slots {

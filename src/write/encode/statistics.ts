@@ -18,7 +18,11 @@ export interface PageStatistics {
 }
 
 /** The two are views of the kernels' memory. */
-function extremesOf(values: Values, order: Order, context: EncodeContext): { extremes: Uint8Array[]; nanCount: number } {
+function extremesOf(
+  values: Values,
+  order: Order,
+  context: EncodeContext,
+): { extremes: Uint8Array[]; nanCount: number } {
   const { bytes, offsets, width, count } = values
   const { kernels, arena } = context
   const target = context.scratch[0].reserve(16)
@@ -80,10 +84,12 @@ const NO_BYTES = new Uint8Array(0)
 export function columnIndexOf(pages: readonly PageStatistics[], leaf: Leaf): OrderedColumnIndex | undefined {
   const [order, bounds] = [orderOf(leaf), allBounds(pages)]
   if (!order || !bounds || leaf.options.statistics === false) return undefined
-  const steps = bounds.slice(1).flatMap(({ min, max }, i) => [
-    compareBounds(min.bytes, bounds[i].min.bytes, order),
-    compareBounds(max.bytes, bounds[i].max.bytes, order),
-  ])
+  const steps = bounds
+    .slice(1)
+    .flatMap(({ min, max }, i) => [
+      compareBounds(min.bytes, bounds[i].min.bytes, order),
+      compareBounds(max.bytes, bounds[i].max.bytes, order),
+    ])
   const [rises, falls] = [steps.some(step => step > 0), steps.some(step => step < 0)]
   return {
     nullPages: pages.map(({ valueCount }) => valueCount === 0),

@@ -138,14 +138,21 @@ export class FileLayout {
       pathInSchema: leaf.column.path,
       codec: this.#codec,
       numValues: chunk.slots,
-      totalUncompressedSize: pages.reduce((sum, page) => sum + page.uncompressedLength, dictionary?.uncompressedLength ?? 0),
+      totalUncompressedSize: pages.reduce(
+        (sum, page) => sum + page.uncompressedLength,
+        dictionary?.uncompressedLength ?? 0,
+      ),
       totalCompressedSize: this.#length - start,
       dataPageOffset: locations[0].offset,
       dictionaryPageOffset,
       statistics: chunk.statistics,
       encodingStats,
     }
-    return { metaData, columnIndex: columnIndex && encodeColumnIndex(columnIndex), offsetIndex: encodeOffsetIndex(locations) }
+    return {
+      metaData,
+      columnIndex: columnIndex && encodeColumnIndex(columnIndex),
+      offsetIndex: encodeOffsetIndex(locations),
+    }
   }
 
   #withBloomFilter(chunk: PlacedChunk, bitset: Uint8Array | undefined): PlacedChunk {

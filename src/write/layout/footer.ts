@@ -1,5 +1,5 @@
-import { CODECS, type Codec, PAGE_TYPES, type PageType } from '../../format/metadata.js'
 import type * as Stored from '../../format/metadata.js'
+import { CODECS, type Codec, PAGE_TYPES, type PageType } from '../../format/metadata.js'
 import { PHYSICAL_TYPES } from '../../schema/parquet-types.js'
 import { encodingCode } from './page-header.js'
 import { schemaElement } from './schema.js'

@@ -30,7 +30,9 @@ export function encodeColumnIndex(index: OrderedColumnIndex): Uint8Array {
 
 export function encodeOffsetIndex(pages: readonly PageLocation[]): Uint8Array {
   return encode(
-    struct({ 1: list(pages, ({ offset, size, firstRow }) => struct({ 1: i64(offset), 2: i32(size), 3: i64(firstRow) })) }),
+    struct({
+      1: list(pages, ({ offset, size, firstRow }) => struct({ 1: i64(offset), 2: i32(size), 3: i64(firstRow) })),
+    }),
   )
 }
 

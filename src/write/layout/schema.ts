@@ -22,7 +22,10 @@ function parametersOf(logical: LogicalType): Value {
       return struct({ 1: i32(logical.scale), 2: i32(logical.precision) })
     case 'TIME':
     case 'TIMESTAMP':
-      return struct({ 1: bool(logical.isAdjustedToUTC), 2: struct({ [TIME_UNITS.indexOf(logical.unit) + 1]: struct() }) })
+      return struct({
+        1: bool(logical.isAdjustedToUTC),
+        2: struct({ [TIME_UNITS.indexOf(logical.unit) + 1]: struct() }),
+      })
     case 'INTEGER':
       return struct({ 1: i8(logical.bitWidth), 2: bool(logical.isSigned) })
     case 'VARIANT':
@@ -48,6 +51,9 @@ export function schemaElement(element: SchemaElement): Value {
     7: i32(element.scale),
     8: i32(element.precision),
     9: i32(element.fieldId),
-    10: logical && logical.type !== 'INTERVAL' ? struct({ [MEMBER_IDS[logical.type]]: parametersOf(logical) }) : undefined,
+    10:
+      logical && logical.type !== 'INTERVAL'
+        ? struct({ [MEMBER_IDS[logical.type]]: parametersOf(logical) })
+        : undefined,
   })
 }

@@ -56,7 +56,8 @@ class Shape {
   readonly #time = { digits: 3, isUtc: true, isFar: false }
 
   constructor(path: readonly string[], gauge: Gauge) {
-    if (path.length > MAX_DEPTH) throw new InvalidArgumentError(`it is nested more than ${MAX_DEPTH} deep, or holds itself`, { column: path[0] })
+    if (path.length > MAX_DEPTH)
+      throw new InvalidArgumentError(`it is nested more than ${MAX_DEPTH} deep, or holds itself`, { column: path[0] })
     this.#path = path
     this.#gauge = gauge
   }
@@ -102,7 +103,9 @@ class Shape {
       return Array.from(value as Map<unknown, unknown>, ([key, item]) => [keys.observe(key), values.observe(item)])
     }
     if (kind === 'struct')
-      return Object.fromEntries(Object.entries(value as object).map(([key, item]) => [key, this.#child(key).observe(item)]))
+      return Object.fromEntries(
+        Object.entries(value as object).map(([key, item]) => [key, this.#child(key).observe(item)]),
+      )
     return value instanceof Date ? new Date(value) : value instanceof Uint8Array ? new Uint8Array(value) : value
   }
 
@@ -121,7 +124,8 @@ class Shape {
       const unit = TIME_UNITS.find(some => FRACTION_DIGITS[some] >= Math.min(digits, isFar ? 6 : 9)) as TimeUnit
       return [{ ...head, type: 'INT64', logicalType: { type: 'TIMESTAMP', unit, isAdjustedToUTC: isUtc } }]
     }
-    if (kind !== 'list' && kind !== 'map' && kind !== 'struct') return [{ ...head, ...SCALARS[this.#hasFraction ? 'number' : kind] }]
+    if (kind !== 'list' && kind !== 'map' && kind !== 'struct')
+      return [{ ...head, ...SCALARS[this.#hasFraction ? 'number' : kind] }]
     const { fields } = this
     const numChildren = fields.length
     if (numChildren === 0 || (kind === 'map' && this.#child('key').#kind === undefined)) {

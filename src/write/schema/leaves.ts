@@ -27,11 +27,16 @@ function optionsFor(chain: readonly StoredField[], given: ReadonlyMap<Field, Col
 
 /** In the order of a row group's chunks. */
 export function leavesOf(fields: readonly StoredField[], { columns = {} }: WriteOptions): Leaf[] {
-  const given = new Map(Object.entries(columns).map(([path, options]) => [lookUp(fields, path, false).at(-1) as Field, options]))
+  const given = new Map(
+    Object.entries(columns).map(([path, options]) => [lookUp(fields, path, false).at(-1) as Field, options]),
+  )
 
   function under(siblings: readonly StoredField[], parents: readonly StoredField[], places: readonly number[]): Leaf[] {
     return siblings.flatMap((field, position) => {
-      const [chain, positions] = [[...parents, field], [...places, position]]
+      const [chain, positions] = [
+        [...parents, field],
+        [...places, position],
+      ]
       const { type, column, definedLevel: maxDefinition, depth: maxRepetition } = field
       if (!column) return under(field.children, chain, positions)
       const options = optionsFor(chain, given)

@@ -22,7 +22,10 @@ function decimalType(stored: SchemaElementInit, declared: { precision: number; s
   return { type: 'FIXED_LEN_BYTE_ARRAY', typeLength: Math.ceil((precision * Math.log2(10) + 1) / 8), logicalType }
 }
 
-function leafType({ physicalType, width, logicalType }: StoredColumn, { int96Unit = 'nanos' }: Options): SchemaElementInit {
+function leafType(
+  { physicalType, width, logicalType }: StoredColumn,
+  { int96Unit = 'nanos' }: Options,
+): SchemaElementInit {
   if (physicalType === 'INT96') {
     const unit = int96Unit.toUpperCase() as TimeUnit
     return { type: 'INT64', logicalType: logicalType ?? { type: 'TIMESTAMP', unit, isAdjustedToUTC: true } }
@@ -39,7 +42,11 @@ function isWholeVariant({ annotation, children }: StoredField): boolean {
 function elementsOf(field: StoredField, options: Options): SchemaElementInit[] {
   const { name, type, nullable, id, column, children, defect } = field
   if (defect) throw new CorruptFileError(defect, { column: name })
-  const head = { name, repetitionType: nullable || type.kind === 'null' ? 'OPTIONAL' : 'REQUIRED', fieldId: id } as const
+  const head = {
+    name,
+    repetitionType: nullable || type.kind === 'null' ? 'OPTIONAL' : 'REQUIRED',
+    fieldId: id,
+  } as const
   if (children.length === 0) return [{ ...head, ...(column ? leafType(column, options) : NULL_TYPE) }]
   const members = type.kind === 'map' ? [{ ...children[0], nullable: false }, children[1]] : children
   const inner = members.flatMap(member => elementsOf(member, options))
@@ -58,7 +65,13 @@ function withBothAnnotations(init: SchemaElementInit): SchemaElement {
   const logicalType = element.convertedType === 'MAP_KEY_VALUE' ? undefined : annotationOf(element)
   if (!logicalType) return element
   const { precision, scale } = logicalType.type === 'DECIMAL' ? logicalType : element
-  return new SchemaElement({ ...element, logicalType, convertedType: legacyAnnotationOf(logicalType), precision, scale })
+  return new SchemaElement({
+    ...element,
+    logicalType,
+    convertedType: legacyAnnotationOf(logicalType),
+    precision,
+    scale,
+  })
 }
 
 /** Some writers give every field the same id, which then tells nothing. */
@@ -76,7 +89,11 @@ function assemble(name: string, columnCount: number, elements: SchemaElementInit
 }
 
 export function outputSchemaOfFields(fields: readonly StoredField[], options: Options, name = 'schema'): FileSchema {
-  return assemble(name, fields.length, fields.flatMap(field => elementsOf(field, options)))
+  return assemble(
+    name,
+    fields.length,
+    fields.flatMap(field => elementsOf(field, options)),
+  )
 }
 
 export function outputSchemaOf(schema: FileSchema, options: Options): FileSchema {

@@ -39,7 +39,8 @@ export class Conformer {
     const positions = new Map(given.fields.map(({ name }, position) => [name, position]))
     const vectors = targets.map(target => {
       const at = positions.get(target.name)
-      const [field, vector] = at === undefined ? [target, nullVector(given.length)] : [given.fields[at], given.vectors[at]]
+      const [field, vector] =
+        at === undefined ? [target, nullVector(given.length)] : [given.fields[at], given.vectors[at]]
       return this.#vector(vector, field, target, [...parents, target.name])
     })
     return vectors.includes(undefined) ? undefined : (vectors as Vector[])
@@ -56,7 +57,11 @@ export class Conformer {
 
     const length = vector.kind === 'list' ? vector.offsets[vector.length] : vector.length
     try {
-      const children = this.columns({ fields: source.children, vectors: vector.children, length }, target.children, path)
+      const children = this.columns(
+        { fields: source.children, vectors: vector.children, length },
+        target.children,
+        path,
+      )
       return children && { ...vector, children }
     } catch (error) {
       throw vector.kind === 'list' ? renumbered(error, entry => countAtOrBelow(vector.offsets, entry) - 1) : error

@@ -78,7 +78,12 @@ abstract class RepeatedBuilder extends Builder {
   }
 
   protected vectorOf(nulls: Nulls): Vector {
-    return { kind: 'list', ...nulls, offsets: this.#offsets.of(nulls.length), children: this.children.map(child => child.take()) }
+    return {
+      kind: 'list',
+      ...nulls,
+      offsets: this.#offsets.of(nulls.length),
+      children: this.children.map(child => child.take()),
+    }
   }
 
   /** Gives their number. */
@@ -118,7 +123,11 @@ class MapBuilder extends RepeatedBuilder {
   }
 }
 
-function builderFor({ name, type, nullable, column, children }: StoredField, parents: readonly string[], gauge: Gauge): Builder {
+function builderFor(
+  { name, type, nullable, column, children }: StoredField,
+  parents: readonly string[],
+  gauge: Gauge,
+): Builder {
   const path = [...parents, name]
   const place = { column: formatPath(path), nullable, gauge }
   if (column) return leafBuilder(type as ScalarType, column.width, place)

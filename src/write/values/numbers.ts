@@ -9,7 +9,9 @@ const DIGITS = /^-?\d{1,20}$/
 const isUnsafe = (value: unknown): boolean => Number.isInteger(value) && !Number.isSafeInteger(value)
 
 export function integerStore(bits: number, signed: boolean): Store {
-  const [lowest, highest] = signed ? [-(2n ** BigInt(bits - 1)), 2n ** BigInt(bits - 1) - 1n] : [0n, 2n ** BigInt(bits) - 1n]
+  const [lowest, highest] = signed
+    ? [-(2n ** BigInt(bits - 1)), 2n ** BigInt(bits - 1) - 1n]
+    : [0n, 2n ** BigInt(bits) - 1n]
   const wanted = `an integer from ${lowest} to ${highest}`
   if (bits < 64) {
     const [low, high] = [Number(lowest), Number(highest)]
@@ -61,8 +63,13 @@ export function floatStore(bits: number): Store {
   return (view, at, value) => {
     const number = exactDouble(value)
     const rounded = number === 0 ? number : round(number)
-    const fits = Object.is(rounded, number) || (bits === 32 && hasFewDigits(number)) || isShortestSpelling(number, rounded, round)
-    if (!fits) throw misfit(value, `a ${bits}-bit float; round it to one${bits === 32 ? ' with Math.fround' : ''}, or write a DOUBLE`)
+    const fits =
+      Object.is(rounded, number) || (bits === 32 && hasFewDigits(number)) || isShortestSpelling(number, rounded, round)
+    if (!fits)
+      throw misfit(
+        value,
+        `a ${bits}-bit float; round it to one${bits === 32 ? ' with Math.fround' : ''}, or write a DOUBLE`,
+      )
     view.setFloat32(at, rounded, true)
   }
 }
@@ -97,15 +104,20 @@ export function decimalStore(precision: number, scale: number): Store {
 
   function exactly(value: unknown): bigint {
     // To a reader's `decimal: 'bigint'` it is the unscaled value, and to a filter the number itself.
-    if (typeof value === 'bigint' && scale !== 0) throw misfit(value, `clear for a decimal of scale ${scale}; give text, such as '19.90'`)
+    if (typeof value === 'bigint' && scale !== 0)
+      throw misfit(value, `clear for a decimal of scale ${scale}; give text, such as '19.90'`)
     const isNumeral = typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint'
     const exact = isNumeral && parseNumeral(String(value))
     if (!exact) throw misfit(value, 'a decimal number')
     if (isUnsafe(value)) throw misfit(value, 'exact, being past 2^53; give text')
     const unscaled = scaled(exact, scale)
-    if (unscaled === undefined) throw misfit(value, `a decimal(${precision},${scale}): it has more than ${scale} digits after the point`)
+    if (unscaled === undefined)
+      throw misfit(value, `a decimal(${precision},${scale}): it has more than ${scale} digits after the point`)
     if (unscaled > -limit && unscaled < limit) return unscaled
-    throw misfit(value, `a decimal(${precision},${scale}): it has more than ${precision - scale} digits before the point`)
+    throw misfit(
+      value,
+      `a decimal(${precision},${scale}): it has more than ${precision - scale} digits before the point`,
+    )
   }
 
   function quickly(value: unknown): number {

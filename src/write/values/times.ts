@@ -19,7 +19,8 @@ export function dateStore(): Store {
   }
   return (view, at, value) => {
     const isDate = value instanceof Date
-    const days = typeof value === 'string' ? daysOfText(value) : isDate ? value.getTime() / (1000 * SECONDS_PER_DAY) : value
+    const days =
+      typeof value === 'string' ? daysOfText(value) : isDate ? value.getTime() / (1000 * SECONDS_PER_DAY) : value
     if (typeof days !== 'number' || days !== (days | 0))
       throw misfit(value, isDate ? 'a day: it is not at midnight in UTC' : 'a date, such as 2024-01-31')
     view.setInt32(at, days, true)
@@ -48,7 +49,10 @@ export function timestampStore(unit: TimeUnit, isUtc: boolean): Store {
   /** An instant and a wall-clock time differ by a zone, which only the caller knows. */
   function checkZone(value: unknown, hasZone: boolean): void {
     if (hasZone === isUtc) return
-    throw misfit(value, isUtc ? 'an instant: it has no zone, such as Z' : 'a wall-clock time, which the column holds: it has a zone')
+    throw misfit(
+      value,
+      isUtc ? 'an instant: it has no zone, such as Z' : 'a wall-clock time, which the column holds: it has a zone',
+    )
   }
 
   function unitsOfText(text: string): bigint | undefined {
@@ -76,7 +80,8 @@ export function timestampStore(unit: TimeUnit, isUtc: boolean): Store {
     // Only in milliseconds do JavaScript's count and the column's agree.
     if (unit === 'MILLIS' && Number.isSafeInteger(value)) return value as number
     const millis = value instanceof Date ? value.getTime() : Number.NaN
-    if (Number.isNaN(millis)) throw misfit(value, `a Timestamp, a valid Date, ISO text or a bigint of ${UNIT_NAMES[unit]}`)
+    if (Number.isNaN(millis))
+      throw misfit(value, `a Timestamp, a valid Date, ISO text or a bigint of ${UNIT_NAMES[unit]}`)
     const seconds = Math.floor(millis / 1000)
     return unitsOfParts(seconds, (millis - seconds * 1000) * 1e6)
   }
