@@ -6,7 +6,7 @@ import type { StoredColumn } from '../schema/stored-field.js'
 import { bytesOfKey, floatOfKey, integerOfKey, type Key, keyOfBytes, keyOfFloat, keyOfInteger } from './keys.js'
 
 const NANOS_PER_DAY = 86_400_000_000_000n
-const UNIX_EPOCH_JULIAN_DAY = 2_440_588
+export const UNIX_EPOCH_JULIAN_DAY = 2_440_588
 
 function float16Of(bits: number): number {
   const exponent = (bits >> 10) & 31

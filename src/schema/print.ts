@@ -49,7 +49,7 @@ function printChildren({ children }: SchemaNode, indent: string): string {
   return ` {\n${children.map(child => printNode(child, `${indent}  `)).join('')}${indent}}`
 }
 
-function printNode(node: SchemaNode, indent: string): string {
+export function printNode(node: SchemaNode, indent: string): string {
   const { element } = node
   const head = `${node.repetition.toLowerCase()} ${printPhysicalType(element)} ${printName(element.name)}`
   const id = element.fieldId === undefined ? '' : ` = ${element.fieldId}`

@@ -1,1 +1,9 @@
-export {}
+export type { LogicalTypeAnnotation } from './annotation.js'
+export { Binary, NanoTime } from './binary.js'
+export { GroupReadSupport, type ParquetReaderBuilder, ReadSupport } from './builder.js'
+export { Configuration } from './configuration.js'
+export { type Filter, FilterApi, type FilterColumn, FilterCompat, type FilterPredicate } from './filter-api.js'
+export type { Group } from './group.js'
+export { Path } from './path.js'
+export { ParquetReader } from './reader.js'
+export { type GroupType, OriginalType, type PrimitiveType, PrimitiveTypeName, Repetition, type Type } from './types.js'

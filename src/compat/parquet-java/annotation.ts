@@ -1,0 +1,61 @@
+import { InvalidArgumentError } from '../../base/errors.js'
+import { CONVERTED_TYPES, type ConvertedType, type LogicalType, type TimeUnit } from '../../schema/parquet-types.js'
+import { printLogicalType } from '../../schema/print.js'
+
+type Annotation = LogicalType | { readonly type: 'MAP_KEY_VALUE' }
+
+function legacyName(annotation: Annotation): string {
+  if ('unit' in annotation) return `${annotation.type}_${annotation.unit}`
+  if (annotation.type === 'INTEGER') return `${annotation.isSigned ? '' : 'U'}INT_${annotation.bitWidth}`
+  return annotation.type === 'STRING' ? 'UTF8' : annotation.type
+}
+
+/** One class stands for Java's many: test `type` where Java tests `instanceof`. */
+export class LogicalTypeAnnotation {
+  readonly type: LogicalType['type'] | 'MAP_KEY_VALUE'
+  readonly #annotation: Annotation
+
+  /** @internal */
+  constructor(annotation: Annotation) {
+    this.type = annotation.type
+    this.#annotation = annotation
+  }
+
+  getPrecision(): number {
+    return this.#parameter('precision')
+  }
+
+  getScale(): number {
+    return this.#parameter('scale')
+  }
+
+  getUnit(): TimeUnit {
+    return this.#parameter('unit')
+  }
+
+  isAdjustedToUTC(): boolean {
+    return this.#parameter('isAdjustedToUTC')
+  }
+
+  getBitWidth(): number {
+    return this.#parameter('bitWidth')
+  }
+
+  isSigned(): boolean {
+    return this.#parameter('isSigned')
+  }
+
+  toOriginalType(): ConvertedType | null {
+    const name = legacyName(this.#annotation)
+    return CONVERTED_TYPES.find(converted => converted === name) ?? null
+  }
+
+  toString(): string {
+    return this.#annotation.type === 'MAP_KEY_VALUE' ? this.type : printLogicalType(this.#annotation)
+  }
+
+  #parameter<Value>(name: string): Value {
+    if (name in this.#annotation) return this.#annotation[name as keyof Annotation] as Value
+    throw new InvalidArgumentError(`the annotation ${this} has no ${name}`)
+  }
+}

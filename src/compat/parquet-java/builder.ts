@@ -1,0 +1,126 @@
+import { checkChoice, checkInteger, invalidArgument } from '../../base/arguments.js'
+import { InvalidArgumentError, UnsupportedError } from '../../base/errors.js'
+import { parseLocation } from '../../io/s3/location.js'
+import { Configuration } from './configuration.js'
+import { type Condition, Filter } from './filter-api.js'
+import { Path, sourceOf } from './path.js'
+import { READ_SCHEMA_KEY } from './projection.js'
+import type { ParquetReader } from './reader.js'
+import type { ReadRequest } from './records.js'
+import { s3OptionsOf } from './s3a.js'
+
+export const ReadSupport = Object.freeze({ PARQUET_READ_SCHEMA: READ_SCHEMA_KEY })
+
+/** Asks for records as `Group`s, which is the only form there is. */
+export class GroupReadSupport {}
+
+const KEYS = {
+  statistics: 'parquet.filter.stats.enabled',
+  dictionaries: 'parquet.filter.dictionary.enabled',
+  bloomFilters: 'parquet.filter.bloom.enabled',
+  pageIndex: 'parquet.filter.columnindex.enabled',
+  records: 'parquet.filter.record-level.enabled',
+  checksums: 'parquet.page.verify-checksum.enabled',
+}
+
+/** Code that wants the rest of a file passes `Long.MAX_VALUE`. */
+function offsetOf(name: string, offset: bigint | number, least: number): number {
+  const isNumeric = typeof offset === 'bigint' || typeof offset === 'number'
+  return checkInteger(name, isNumeric ? Math.min(Number(offset), Number.MAX_SAFE_INTEGER) : offset, least)
+}
+
+/** Its switches win over the configuration's keys, in whichever order they are given. */
+export class ParquetReaderBuilder {
+  readonly #path: Path
+  readonly #start: (request: ReadRequest) => ParquetReader
+  readonly #overrides: [key: string, value: string][] = []
+  #conf = new Configuration()
+  #condition: Condition | undefined
+  #range: ReadRequest['range']
+
+  /** @internal */
+  constructor(support: GroupReadSupport, path: Path, start: (request: ReadRequest) => ParquetReader) {
+    if (!(support instanceof GroupReadSupport)) throw invalidArgument('the read support', 'a GroupReadSupport', support)
+    if (!(path instanceof Path)) throw new InvalidArgumentError('the path must be a Path, such as new Path(text) gives')
+    this.#path = path
+    this.#start = start
+  }
+
+  withConf(conf: Configuration): this {
+    if (!(conf instanceof Configuration)) throw invalidArgument('the configuration', 'a Configuration', conf)
+    this.#conf = conf
+    return this
+  }
+
+  withFilter(filter: Filter): this {
+    this.#condition = Filter.conditionOf(filter)
+    return this
+  }
+
+  /** Keeps, in each file, the row groups whose midpoint is at or after `start` and before `end`. */
+  withFileRange(start: bigint | number, end: bigint | number): this {
+    const first = offsetOf('the start of a file range', start, 0)
+    this.#range = [first, offsetOf('the end of the file range', end, first)]
+    return this
+  }
+
+  /** Sets a key for this reader alone. */
+  set(key: string, value: string): this {
+    this.#overrides.push([key, value])
+    return this
+  }
+
+  useStatsFilter(isOn = true): this {
+    return this.#switch('statistics', isOn)
+  }
+
+  useDictionaryFilter(isOn = true): this {
+    return this.#switch('dictionaries', isOn)
+  }
+
+  useBloomFilter(isOn = true): this {
+    return this.#switch('bloomFilters', isOn)
+  }
+
+  useColumnIndexFilter(isOn = true): this {
+    return this.#switch('pageIndex', isOn)
+  }
+
+  /** A filter always applies to each record, so `build` refuses one where this is off. */
+  useRecordFilter(isOn = true): this {
+    return this.#switch('records', isOn)
+  }
+
+  usePageChecksumVerification(isOn = true): this {
+    return this.#switch('checksums', isOn)
+  }
+
+  /** Touches no file: the first `read` does. Later changes to the configuration do not reach the reader. */
+  build(): ParquetReader {
+    const conf = new Configuration(this.#conf)
+    for (const [key, value] of this.#overrides) conf.set(key, value)
+    const isOn = (name: keyof typeof KEYS): boolean => conf.getBoolean(KEYS[name], true)
+    if (this.#condition && !isOn('records')) {
+      throw new UnsupportedError(`a filter always applies to each record: leave useRecordFilter and ${KEYS.records} on`)
+    }
+    const source = sourceOf(this.#path)
+    return this.#start({
+      source,
+      s3: source.startsWith('s3://') ? s3OptionsOf(conf, parseLocation(source).bucket) : undefined,
+      readSchema: conf.get(READ_SCHEMA_KEY),
+      condition: this.#condition,
+      range: this.#range,
+      pushdown: {
+        statistics: isOn('statistics'),
+        dictionaries: isOn('dictionaries'),
+        bloomFilters: isOn('bloomFilters'),
+        pageIndex: isOn('pageIndex'),
+      },
+      verifyChecksums: isOn('checksums'),
+    })
+  }
+
+  #switch(name: keyof typeof KEYS, isOn: boolean): this {
+    return this.set(KEYS[name], String(checkChoice('a switch', isOn, [true, false])))
+  }
+}

@@ -1,0 +1,165 @@
+// Filters as parquet-java spells them. They meet a schema in `bind-filter.ts`, once for each file.
+
+import { invalidArgument } from '../../base/arguments.js'
+import { InvalidArgumentError } from '../../base/errors.js'
+import { Binary } from './binary.js'
+import { checkInt, checkLong } from './java-numbers.js'
+
+interface Literals {
+  int: number
+  long: bigint | number
+  float: number
+  double: number
+  boolean: boolean
+  binary: Binary
+}
+
+export type ColumnKind = keyof Literals
+export type PhysicalLiteral = Literals[ColumnKind]
+type Order = 'lt' | 'ltEq' | 'gt' | 'gtEq'
+
+/** A column's dotted path, and the type that it must be stored as. */
+export class FilterColumn<Kind extends ColumnKind = ColumnKind> {
+  readonly kind: Kind
+  readonly path: string
+
+  /** @internal */
+  constructor(kind: Kind, path: string) {
+    if (typeof path !== 'string') throw invalidArgument(`the path of ${kind}Column`, 'dotted text', path)
+    this.kind = kind
+    this.path = path
+  }
+}
+
+export type Condition =
+  | { readonly op: 'in'; readonly column: FilterColumn; readonly values: readonly (PhysicalLiteral | null)[] }
+  | { readonly op: Order; readonly column: FilterColumn; readonly value: PhysicalLiteral }
+  | { readonly op: 'and' | 'or'; readonly operands: readonly Condition[] }
+  | { readonly op: 'not'; readonly operand: Condition }
+
+/** A condition on a record. `FilterApi` makes them. */
+export class FilterPredicate {
+  readonly #condition: Condition
+
+  /** @internal */
+  constructor(condition: Condition) {
+    this.#condition = condition
+  }
+
+  /** @internal */
+  static conditionOf(predicate: FilterPredicate): Condition {
+    if (predicate instanceof FilterPredicate) return predicate.#condition
+    throw invalidArgument('a predicate', 'one made by FilterApi', predicate)
+  }
+}
+
+function checkColumn(column: FilterColumn): FilterColumn {
+  if (column instanceof FilterColumn) return column
+  throw invalidArgument('a column', 'one made by FilterApi.intColumn or the like', column)
+}
+
+function checkLiteral({ kind, path }: FilterColumn, value: unknown): PhysicalLiteral {
+  const name = `a value for ${kind}Column ${path}`
+  if (kind === 'int') return checkInt(name, value)
+  if (kind === 'long') return checkLong(name, value)
+  if (kind === 'binary') {
+    if (value instanceof Binary) return value.copy()
+    throw invalidArgument(name, 'a Binary, such as Binary.fromString gives', value)
+  }
+  const expected = kind === 'boolean' ? kind : 'number'
+  if (typeof value === expected) return value as PhysicalLiteral
+  throw invalidArgument(name, `a ${expected}`, value)
+}
+
+type Equality = <Kind extends ColumnKind>(column: FilterColumn<Kind>, value: Literals[Kind] | null) => FilterPredicate
+type Membership = <Kind extends ColumnKind>(
+  column: FilterColumn<Kind>,
+  values: Iterable<Literals[Kind] | null>,
+) => FilterPredicate
+type Ordering = <Kind extends Exclude<ColumnKind, 'boolean'>>(
+  column: FilterColumn<Kind>,
+  value: Literals[Kind],
+) => FilterPredicate
+
+const isIn: Membership = (column, given) => {
+  checkColumn(column)
+  if (typeof given !== 'object' || !given?.[Symbol.iterator]) {
+    throw invalidArgument(`the values for ${column.path}`, 'an array or a set', given)
+  }
+  const values = Array.from(given, value => (value === null ? null : checkLiteral(column, value)))
+  return new FilterPredicate({ op: 'in', column, values })
+}
+
+const ordering =
+  (op: Order): Ordering =>
+  (column, value) => {
+    if (checkColumn(column).kind === 'boolean') {
+      throw new InvalidArgumentError(`${op} does not take booleanColumn ${column.path}: use eq or notEq`)
+    }
+    return new FilterPredicate({ op, column, value: checkLiteral(column, value) })
+  }
+
+/** Flat, since Java's two operands at a time make long chains. */
+const junction =
+  (op: 'and' | 'or') =>
+  (left: FilterPredicate, right: FilterPredicate, ...more: FilterPredicate[]): FilterPredicate => {
+    const conditions = [left, right, ...more].map(FilterPredicate.conditionOf)
+    const operands = conditions.flatMap(condition => (condition.op === op ? condition.operands : condition))
+    return new FilterPredicate({ op, operands })
+  }
+
+const not = (predicate: FilterPredicate): FilterPredicate =>
+  new FilterPredicate({ op: 'not', operand: FilterPredicate.conditionOf(predicate) })
+
+const eq: Equality = (column, value) => isIn(column, [value])
+const notEq: Equality = (column, value) => not(eq(column, value))
+const notIn: Membership = (column, values) => not(isIn(column, values))
+
+const factory =
+  <Kind extends ColumnKind>(kind: Kind) =>
+  (path: string): FilterColumn<Kind> =>
+    new FilterColumn(kind, path)
+
+/** Values are physical, as a `Group`'s are. The logic is SQL's: `notEq` and `notIn` drop nulls, unlike Java's. */
+export const FilterApi = Object.freeze({
+  intColumn: factory('int'),
+  longColumn: factory('long'),
+  floatColumn: factory('float'),
+  doubleColumn: factory('double'),
+  booleanColumn: factory('boolean'),
+  binaryColumn: factory('binary'),
+  eq,
+  notEq,
+  lt: ordering('lt'),
+  ltEq: ordering('ltEq'),
+  gt: ordering('gt'),
+  gtEq: ordering('gtEq'),
+  in: isIn,
+  notIn,
+  /** Short for `eq(column, null)`. Java has no such method. */
+  isNull: (column: FilterColumn): FilterPredicate => eq(column, null),
+  and: junction('and'),
+  or: junction('or'),
+  not,
+})
+
+/** What `withFilter` takes. `FilterCompat` makes them. */
+export class Filter {
+  readonly #condition: Condition | undefined
+
+  /** @internal */
+  constructor(condition?: Condition) {
+    this.#condition = condition
+  }
+
+  /** @internal */
+  static conditionOf(filter: Filter): Condition | undefined {
+    if (filter instanceof Filter) return filter.#condition
+    throw invalidArgument('the filter', 'FilterCompat.get(predicate) or FilterCompat.NOOP', filter)
+  }
+}
+
+export const FilterCompat = Object.freeze({
+  get: (predicate: FilterPredicate): Filter => new Filter(FilterPredicate.conditionOf(predicate)),
+  NOOP: new Filter(),
+})
