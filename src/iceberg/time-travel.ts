@@ -13,8 +13,8 @@ export interface VersionOptions {
   readonly snapshot?: bigint | string
   /** A branch, which is read under the current schema, or a tag, which is read under that of its time. */
   readonly ref?: string
-  /** Reads the snapshot that was current then, under the schema of its time. ISO 8601 text without a zone is UTC. */
-  readonly asOf?: Date | Timestamp | string
+  /** Reads the snapshot that was current then, under the schema of its time. A number is milliseconds; text without a zone is UTC. */
+  readonly asOf?: Date | Timestamp | string | number
 }
 
 interface Version {
@@ -34,10 +34,15 @@ function idOf(snapshot: unknown): bigint {
 /** Rounded down, so that nothing later counts as at or before it. */
 function millisOf(asOf: unknown): number {
   if (asOf instanceof Date && !Number.isNaN(asOf.getTime())) return asOf.getTime()
+  if (Number.isSafeInteger(asOf)) return asOf as number
   if (isTimestamp(asOf)) return asTimestamp(asOf).valueOf()
   const seconds = typeof asOf === 'string' && parseTimestamp(asOf)
   if (!seconds)
-    throw invalidArgument('the time', 'a valid Date, a Timestamp or ISO 8601 text such as 2024-01-31T13:45:00Z', asOf)
+    throw invalidArgument(
+      'the time',
+      `${typeof asOf === 'string' ? '' : 'a valid Date, a Timestamp, milliseconds or '}ISO 8601 text such as 2024-01-31T13:45:00Z`,
+      asOf,
+    )
   const [scaled, unit] = [seconds.digits * 1000n, 10n ** BigInt(-seconds.exponent)]
   return Number(scaled / unit) - Number(scaled % unit < 0n)
 }

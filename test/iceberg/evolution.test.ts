@@ -155,6 +155,26 @@ describe('a file without ids', () => {
     expect(await rowsOf(table, 'id = 1')).toEqual([])
   })
 
+  it.each([
+    [
+      'has gone to a new column',
+      [field(1, 'old', 'int'), field(3, 'a', 'int')],
+      [name(1, ['old']), name(3, ['a'])],
+      null,
+    ],
+    ['has been swapped', [field(1, 'b', 'int'), field(2, 'a', 'int')], [name(1, ['b']), name(2, ['a'])], 7],
+    ['differs in case', [field(1, 'A', 'int')], [name(1, ['A'])], null],
+    ['has left a default', [field(1, 'c', 'int', { 'initial-default': 7 })], [name(1, ['c'])], 7],
+  ])('is not judged by its metrics where a name %s', async (_, after, mapping, value) => {
+    const table = evolved([field(1, 'a', 'int'), field(2, 'b', 'int')], [{ a: 1, b: 7 }], after, { fieldIds: false })
+    table.properties['schema.name-mapping.default'] = JSON.stringify(mapping)
+    const column = after[0].name
+    const scan = (await opened(table)).scan().select(column)
+    expect(await scan.where(`${column} = 1`).toArray()).toEqual([])
+    expect(await scan.where(`${column} ${value ? '= 7' : 'IS NULL'}`).toArray()).toEqual([{ [column]: value }])
+    expect(await scan.aggregate({ n: marquet.count(column) })).toEqual({ n: value ? 1 : 0 })
+  })
+
   it('is refused without one, or with a damaged one', async () => {
     await expect(rowsOf(mapped())).rejects.toThrow(/no field ids.*schema.name-mapping.default/)
     await expect(rowsOf(mapped([7, null]))).rejects.toThrow(/schema.name-mapping.default is damaged/)
@@ -172,6 +192,19 @@ describe('a column that the file lacks', () => {
     expect(await rowsOf(table)).toEqual(values.map((v, id) => ({ id, v })))
     expect(await rowsOf(table, 'v = 0')).toEqual([{ id: 0, v: -0 }])
     expect(await rowsOf(table, 'v > 5')).toEqual([{ id: 1, v: Number.NaN }])
+  })
+
+  it('takes it also inside a struct that the file lacks', async () => {
+    const fields = [ID, field(2, 'p', structType(field(3, 'x', 'int'), withDefault(4, 'y', 'int', 9)))]
+    const table = new TableBuilder({ fields, partitionBy: [partitionField(3, 'identity')] })
+    table.commit({ add: [5, null].map((x, id) => table.dataFile([{ id }], { fields: [ID], partition: [x] })) })
+    const rows = [
+      { id: 0, p: { x: 5, y: 9 } },
+      { id: 1, p: null },
+    ]
+    expect(await rowsOf(table)).toEqual(rows)
+    expect(await rowsOf(table, 'p.x = 5')).toEqual([rows[0]])
+    expect(await (await opened(table)).scan().select('p.y').toArray()).toEqual([{ p: { y: 9 } }, { p: null }])
   })
 
   it.each([

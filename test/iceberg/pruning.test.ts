@@ -179,6 +179,16 @@ describe('metrics', () => {
     expect(await idsOf(tens({ metrics: { 1: { nulls: 10 } } }), 'id = 5')).toEqual([5])
   })
 
+  it('are an error where a file that is opened has other rows', async () => {
+    await expect(idsOf(tens({ recordCount: 3 }))).rejects.toThrow(/it has 10 rows, but the table lists it with 3/)
+  })
+
+  it('are missed where a manifest list has been cut down to its header', async () => {
+    const table = new TableBuilder({ fields: [field(1, 'id', 'int')] })
+    table.commit({ summary: { 'total-data-files': '2', 'total-records': '20' } })
+    await expect(idsOf(table)).rejects.toThrow(/snap-.*lists no manifest, but the snapshot has 2 data files/)
+  })
+
   it('give no minimum, since a bound need not be a value', async () => {
     const loose = tens({ metrics: { 1: { lower: -7 } } })
     expect((await measured(loose, scan => scan.aggregate({ least: min('id') }))).result).toEqual({ least: 0 })

@@ -30,6 +30,7 @@ it.each<[TableScanOptions, string, number[]]>([
   [{ asOf: '2024-01-02 12:00' }, 'id', [1, 2]],
   [{ asOf: '2024-01-02T12:59:00+01:00' }, 'id', [1]],
   [{ asOf: new Date(noon(3)) }, 'id', [1, 2]],
+  [{ asOf: noon(3) }, 'id', [1, 2]],
   [{ asOf: new Timestamp(noon(4) / 1000) }, 'id', [1]],
 ])('with %o reads the column %s as %j', async (options, name, ids) => {
   const scan = table.scan(options)

@@ -72,8 +72,7 @@ test('shiftIndices moves its own indices and no others', () => {
   forGuardedSeeds(60, (memory, random) => {
     const indices = times(random.size(40), () => random.between(0, 1000))
     const [count, shift] = [random.between(0, indices.length), random.between(-1000, 1000)]
-    const address = memory.output(4 * indices.length)
-    new Int32Array(kernels.memory.buffer, address, indices.length).set(indices)
+    const address = memory.mutable(Int32Array.from(indices))
     kernels.shiftIndices(address, count, shift)
     expect(memory.read(Int32Array, address, indices.length)).toEqual(
       indices.map((index, i) => (i < count ? index + shift : index)),

@@ -38,7 +38,7 @@ function batchesIn(entry: ManifestEntry, columns: DeleteColumns, reading: Delete
     size: () => entry.size,
     open: either => openParquet(entry.path, view, either),
     fieldsOf: (file, touched) =>
-      mapColumns(file, touched, { partitionValue: () => undefined, nameMapping, lastResort }),
+      mapColumns(file, touched, { partitionValue: () => undefined, fillsStruct: () => false, nameMapping, lastResort }),
   }
   const table: Table = {
     fields,

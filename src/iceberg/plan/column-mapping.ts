@@ -5,12 +5,14 @@ import { describeType, type Field } from '../../schema/field.js'
 import { fieldNamed } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
 import { type Constant, constantField, hasColumns, type StoredField } from '../../schema/stored-field.js'
-import { NAME_MAPPING_PROPERTY, type NameMapping } from './name-mapping.js'
+import { NAME_MAPPING_PROPERTY, type NameMapping, namesMappedTo } from './name-mapping.js'
 import { isReadableAs } from './readable-types.js'
 
 /** Where the values of a field come from if the file has no column with its id, in order of precedence. */
 export interface Fallbacks {
   partitionValue(field: Field): Constant | undefined
+  /** Whether the partition gives a value to something in a struct, which then cannot be null. */
+  fillsStruct(field: Field): boolean
   nameMapping(): NameMapping | undefined
   /** Throws if the field may not be absent. */
   lastResort(field: Field): Constant
@@ -41,10 +43,23 @@ function withId(fields: readonly StoredField[], id: number | undefined): readonl
 function byMappedName({ id }: Field, { fields, mapping }: Level): readonly StoredField[] {
   const nameless = withId(fields, undefined)
   const names = nameless.length > 0 ? mapping() : undefined
-  if (names || nameless.length < fields.length) return nameless.filter(({ name }) => names?.get(name)?.id === id)
+  if (names) return namesMappedTo(id, names).flatMap(name => fieldNamed(nameless, name) ?? [])
+  if (nameless.length < fields.length) return []
   throw new SchemaIncompatibleError(
     `the file's columns have no field ids, and the table has no ${NAME_MAPPING_PROPERTY}`,
   )
+}
+
+/** `given` is its part of the default of a struct around it. */
+function absentValue(wanted: Field, given: Constant | undefined, fallbacks: Fallbacks): Constant {
+  const ofPartition = fallbacks.partitionValue(wanted)
+  if (ofPartition !== undefined) return ofPartition
+  const isStruct = wanted.type.kind === 'struct'
+  let value = given
+  if (isStruct && fallbacks.fillsStruct(wanted)) value ??= []
+  if (value === undefined) value = fallbacks.lastResort(wanted)
+  if (!isStruct || value === null) return value
+  return wanted.children.map((child, i) => absentValue(child, value[i], fallbacks))
 }
 
 function resolveChild(wanted: Field, level: Level, fallbacks: Fallbacks): StoredField {
@@ -60,7 +75,7 @@ function resolveChild(wanted: Field, level: Level, fallbacks: Fallbacks): Stored
   if (matches.length > 1) throw new CorruptFileError(`${matches.length} of the file's columns have its field id`)
   return matches.length > 0
     ? resolveField(wanted, matches[0], level, fallbacks)
-    : constant(fallbacks.lastResort(wanted))
+    : constant(absentValue(wanted, undefined, fallbacks))
 }
 
 function resolveField(wanted: Field, stored: StoredField, level: Level, fallbacks: Fallbacks): StoredField {

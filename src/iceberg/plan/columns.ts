@@ -12,7 +12,7 @@ import { elementsOfField } from '../../schema/to-elements.js'
 import type { TableMetadata } from '../metadata.js'
 import { parquetSchemaOf } from '../schema/parquet-schema.js'
 import type { Schema } from '../schema/schema.js'
-import { idsIn, NAME_MAPPING_PROPERTY, type NameMapping, parseNameMapping } from './name-mapping.js'
+import { contestedIds, NAME_MAPPING_PROPERTY, type NameMapping, parseNameMapping } from './name-mapping.js'
 import { constantOfJson } from './values.js'
 
 /** The leaves that have one value in each row, by id. */
@@ -44,6 +44,7 @@ export class Columns {
   readonly #schemas: readonly Schema[]
   readonly #mappingText: string | undefined
   #mapping: NameMapping | undefined
+  #contested: ReadonlySet<number | undefined> | undefined
 
   constructor(schema: Schema, { schemas, properties }: TableMetadata) {
     this.fields = storedFields(parquetSchemaOf(schema))
@@ -80,16 +81,29 @@ export class Columns {
     return this.#mapping
   }
 
-  /** An imported file keeps its metrics for a column that the name mapping has since let go of, and that now reads as absent. */
+  /** Whether files may lack ids. A column of such a file may read as absent although the manifest has metrics for it. */
+  get hasNameMapping(): boolean {
+    return this.#mappingText !== undefined
+  }
+
+  /** Leaves out those whose metrics, made under an earlier name mapping, may not bound what they read as today. */
   withSoundMetrics(ids: readonly number[]): readonly number[] {
+    if (!this.hasNameMapping || ids.length === 0) return ids
     try {
-      const mapping = ids.length > 0 ? this.nameMapping() : undefined
-      const mapped = mapping && new Set(idsIn(mapping))
-      return mapped ? ids.filter(id => mapped.has(id)) : ids
+      this.#contested ??= contestedIds(this.nameMapping() as NameMapping, this.#schemas)
     } catch {
       // A file that needs the mapping will report the damage.
       return []
     }
+    const isSound = (id: number): boolean =>
+      !this.#contested?.has(id) && (this.#declared({ id })?.initialDefault ?? null) === null
+    return ids.filter(id => [id, ...this.structsAround(id)].every(isSound))
+  }
+
+  /** The ids of the structs that hold a leaf. */
+  structsAround(id: number): number[] {
+    const names = this.leaf(id)?.names ?? []
+    return names.slice(1).flatMap((_, depth) => fieldAt(this.fields, names.slice(0, depth + 1))?.id ?? [])
   }
 
   /** The value in a file that is older than the field. */
@@ -110,7 +124,7 @@ export class Columns {
     }
   }
 
-  #declared({ id = -1 }: Field): Schema['flat'][number] | undefined {
+  #declared({ id = -1 }: Pick<Field, 'id'>): Schema['flat'][number] | undefined {
     return this.#schemas.find(schema => schema.hasField(id))?.findField(id)
   }
 

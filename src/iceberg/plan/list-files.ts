@@ -16,7 +16,7 @@ import { mapColumns } from './column-mapping.js'
 import { ManifestReader, type OpenManifest } from './manifest-reader.js'
 import type { Partitioning } from './partitioning.js'
 import { Pruner } from './pruner.js'
-import { openParquet, refuseUnreadable, type SnapshotView } from './snapshot.js'
+import { openParquet, refuseUnreadable, type SnapshotView, withRowCount } from './snapshot.js'
 
 const ENTRIES_BETWEEN_PAUSES = 1024
 
@@ -97,14 +97,16 @@ class Lister {
     const { nameMapping, initialValue: lastResort } = view.columns
     refuseUnreadable(entry, view)
     const deletes = this.#deletes.of(entry, spec)
+    const trustedRows = this.#planning.query.pushdown.statistics ? entry.recordCount : undefined
     return {
       deletes,
       summary: deletes ? undefined : this.#pruner.summaryOf(entry, spec),
       size: () => entry.size,
-      open: signal => openParquet(entry.path, view, signal),
+      open: async signal => withRowCount(await openParquet(entry.path, view, signal), trustedRows),
       fieldsOf: (file, touched) =>
         mapColumns(file, touched, {
           partitionValue: ({ id }) => spec.constantOf(id, entry.partition),
+          fillsStruct: ({ id }) => spec.fillsStruct(id, entry.partition),
           nameMapping,
           lastResort,
         }),

@@ -19,6 +19,15 @@ export interface OpenManifest {
   readonly entries: Iterable<ManifestEntry>
 }
 
+/** Avro marks no end, so a list cut after its header reads as empty. Writers' totals are too often off to check more. */
+function unlessCutShort(manifests: ManifestFile[], summary: StoredSnapshot['summary']): ManifestFile[] {
+  const [files, rows] = [Number(summary['total-data-files']), Number(summary['total-records'])]
+  if (manifests.length > 0 || !(files > 0 && rows > 0)) return manifests
+  throw new CorruptFileError(
+    `it lists no manifest, but the snapshot has ${files} data files; it may have been cut short`,
+  )
+}
+
 export class ManifestReader {
   readonly #storage: Storage
   readonly #specs: ReadonlyMap<number, Partitioning>
@@ -32,8 +41,11 @@ export class ManifestReader {
     this.#signal = signal
   }
 
-  async list({ manifestList, manifests = [], isEncrypted }: StoredSnapshot): Promise<ManifestFile[]> {
-    if (manifestList !== undefined) return this.#parse(manifestList, isEncrypted, parseManifestList)
+  async list({ manifestList, manifests = [], isEncrypted, summary }: StoredSnapshot): Promise<ManifestFile[]> {
+    if (manifestList !== undefined)
+      return this.#parse(manifestList, isEncrypted, async bytes =>
+        unlessCutShort(await parseManifestList(bytes), summary),
+      )
     return manifests.map(path => ({ path, holdsDeletes: false, sequenceNumber: 0, minSequenceNumber: 0, isEncrypted }))
   }
 

@@ -1,6 +1,7 @@
 // Gives ids to the columns of imported files, which have none.
 
 import { CorruptFileError, messageOf } from '../../base/errors.js'
+import type { Schema } from '../schema/schema.js'
 
 export const NAME_MAPPING_PROPERTY = 'schema.name-mapping.default'
 
@@ -24,9 +25,38 @@ function mappingOf(json: unknown): NameMapping {
   )
 }
 
-/** The ids that some name leads to. */
-export function idsIn(mapping: NameMapping): (number | undefined)[] {
-  return [...mapping.values()].flatMap(({ id, fields }) => [id, ...idsIn(fields)])
+const namesById = new WeakMap<NameMapping, Map<number | undefined, string[]>>()
+
+export function namesMappedTo(id: number | undefined, mapping: NameMapping): readonly string[] {
+  let index = namesById.get(mapping)
+  if (!index) {
+    index = new Map()
+    for (const [name, mapped] of mapping) index.get(mapped.id)?.push(name) ?? index.set(mapped.id, [name])
+    namesById.set(mapping, index)
+  }
+  return index.get(id) ?? []
+}
+
+/** The fields that have ever shared a name with another, and so may have changed hands in a file without ids. */
+export function contestedIds(mapping: NameMapping, schemas: readonly Schema[]): Set<number | undefined> {
+  const holders = new Map<string, Set<number | undefined>>()
+  function note(parentId: number | undefined, name: string, id: number | undefined): void {
+    const key = `${parentId} ${name.toLowerCase()}`
+    holders.set(key, (holders.get(key) ?? new Set<number | undefined>()).add(id))
+  }
+  function noteMapped(names: NameMapping, parentId: number | undefined): void {
+    for (const [name, { id, fields }] of names) {
+      note(parentId, name, id)
+      noteMapped(fields, id)
+    }
+  }
+  noteMapped(mapping, undefined)
+  for (const { flat } of schemas) {
+    for (const { id, name, parent } of flat) {
+      note(flat[parent]?.id, parent < 0 ? name : name.slice(flat[parent].name.length + 1), id)
+    }
+  }
+  return new Set([...holders.values()].flatMap(ids => (ids.size > 1 ? [...ids] : [])))
 }
 
 export function parseNameMapping(text: string): NameMapping {

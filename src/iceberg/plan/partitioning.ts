@@ -37,6 +37,8 @@ export class Partitioning {
   readonly fieldIds: readonly number[]
   readonly isUnpartitioned: boolean
   readonly #bySource = new Map<number | undefined, Derived[]>()
+  /** For each struct, the positions of the identity partitions of what it holds. */
+  readonly #inStruct = new Map<number | undefined, number[]>()
   readonly #holdsDecimal: readonly boolean[]
 
   constructor({ id, fields }: PartitionSpec, columns: Columns) {
@@ -49,6 +51,8 @@ export class Partitioning {
       if (!transform) return false
       const derived = { position, transform, isIdentity: text.toLowerCase() === 'identity' }
       this.#bySource.set(sourceId, [...this.#derivedFrom(sourceId), derived])
+      for (const struct of derived.isIdentity ? columns.structsAround(sourceId as number) : [])
+        this.#inStruct.set(struct, [...(this.#inStruct.get(struct) ?? []), position])
       return transform.type.kind === 'decimal'
     })
   }
@@ -61,6 +65,10 @@ export class Partitioning {
   constantOf(columnId: number | undefined, partition: Partition): string | null | undefined {
     const identity = this.#derivedFrom(columnId).find(({ isIdentity }) => isIdentity)
     return identity && constantOfPartition(partition[identity.position], identity.transform.type)
+  }
+
+  fillsStruct(structId: number | undefined, partition: Partition): boolean {
+    return this.#inStruct.get(structId)?.some(position => partition[position] !== null) ?? false
   }
 
   judgePartition(test: Test, columnId: number | undefined, partition: Partition): Verdict {

@@ -42,6 +42,7 @@ export class Pruner {
   readonly metricIds: readonly number[]
   readonly #query: Query
   readonly #matcher: Matcher
+  readonly #mayReadAsNull: boolean
   readonly #ids: ReadonlyMap<ColumnRef, number | undefined>
 
   constructor(query: Query, columns: Columns, matcher: Matcher) {
@@ -50,6 +51,7 @@ export class Pruner {
     const named = [...columnsIn(filter), ...(aggregation?.groupBy ?? []), ...measured]
     this.#query = query
     this.#matcher = matcher
+    this.#mayReadAsNull = columns.hasNameMapping
     this.#ids = new Map(named.map(column => [column, isNested(column.type) ? undefined : columns.idOf(column)]))
     const ids = [...new Set(this.#ids.values())].filter(id => id !== undefined)
     this.metricIds = pushdown.statistics ? columns.withSoundMetrics(ids) : []
@@ -101,6 +103,7 @@ export class Pruner {
   #metricFacts({ metrics, recordCount }: ManifestEntry, column: ColumnRef): Facts | undefined {
     const position = this.metricIds.indexOf(this.#ids.get(column) ?? -1)
     const stated = position < 0 || column.type.kind === 'null' ? undefined : metrics[position]
-    return stated && recordCount ? factsOfMetrics(stated, recordCount, column) : undefined
+    const facts = stated && recordCount ? factsOfMetrics(stated, recordCount, column) : undefined
+    return facts && this.#mayReadAsNull ? { ...facts, nullCount: undefined } : facts
   }
 }

@@ -1,4 +1,4 @@
-import { UnsupportedError } from '../../base/errors.js'
+import { CorruptFileError, UnsupportedError } from '../../base/errors.js'
 import type { Precedent } from '../../format/compact-reader.js'
 import { ParquetFile } from '../../scan/plan/parquet-file.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
@@ -34,4 +34,12 @@ export async function openParquet(
   signal: AbortSignal | undefined,
 ): Promise<ParquetFile> {
   return ParquetFile.open(await view.storage.open(path, signal), signal, view.precedent)
+}
+
+/** Counts and offsets rest on the manifest's figure, so a file that belies it would make answers disagree. */
+export function withRowCount(file: ParquetFile, listedRows: number | undefined): ParquetFile {
+  const rows = file.metadata.rowGroups.reduce((sum, { numRows }) => sum + numRows, 0)
+  if (!listedRows || rows === listedRows) return file
+  const reason = `it has ${rows} rows, but the table lists it with ${listedRows}; with pushdown off, it is read as it is`
+  throw new CorruptFileError(reason, { file: file.name })
 }
