@@ -26,6 +26,7 @@ export interface Stretch {
 /** A position in a column chunk: a page, and a slot in it. It does the least work that its moves allow. */
 export class PageCursor implements ChunkState {
   readonly physicalType: StoredColumn['physicalType']
+  readonly bitLength: number | undefined
   readonly out: ValueBuffer
   readonly previous: PreviousValue
   readonly state: Address
@@ -61,6 +62,7 @@ export class PageCursor implements ChunkState {
     const { workspace } = context
     const maxRepetition = column.elementLevels.length
     this.physicalType = column.physicalType
+    this.bitLength = column.bitLength
     this.out = out
     this.previous = { region: workspace.region(), length: 0 }
     this.#context = context

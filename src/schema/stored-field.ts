@@ -16,6 +16,8 @@ export interface StoredColumn {
   readonly hasKnownOrder: boolean
   /** The bytes in one decoded value, or 0 for a BYTE_ARRAY. */
   readonly width: number
+  /** An integer's `type_length`: the most bits that a value needs. */
+  readonly bitLength?: number
   /** For each list above it, from the outside in, the definition level at which that list has an element. */
   readonly elementLevels: readonly number[]
 }
@@ -172,6 +174,7 @@ export function storedFields({ root, leaves }: SchemaTree): StoredField[] {
       logicalType: node.logicalType,
       hasKnownOrder: hasKnownOrder(node.element),
       width: physicalType === 'FIXED_LEN_BYTE_ARRAY' ? typeLength : WIDTHS[physicalType],
+      bitLength: physicalType === 'INT32' || physicalType === 'INT64' ? node.element.typeLength : undefined,
       elementLevels: lists,
     }
     return { ...place(node, lists, scalarType(node, physicalType), []), column }

@@ -7,13 +7,14 @@ import type { PageBytes } from '../page-stream.js'
 import { BytesBuffer, type ValueBuffer } from '../value-buffers.js'
 import { byteStreamSplit } from './byte-stream-split.js'
 import { deltaBinaryPacked, deltaByteArrays, deltaLengthByteArrays, type PreviousValue } from './delta.js'
-import { dictionaryIndices, rleBooleans } from './hybrid.js'
+import { dictionaryIndices, rleBooleans, rleIntegers } from './hybrid.js'
 import { plainBooleans, plainByteArrays, plainFixed } from './plain.js'
 import type { EncodedValues, ValueDecoder } from './value-decoder.js'
 
 /** What a chunk's pages have in common. */
 export interface ChunkState {
   readonly physicalType: PhysicalType
+  readonly bitLength: number | undefined
   readonly out: ValueBuffer
   readonly previous: PreviousValue
   readonly state: EncodedValues['state']
@@ -39,6 +40,7 @@ export function openValues(
       return dictionaryIndices(page, out, chunk.dictionary())
     case 'RLE':
       if (!isVariable && type === 'BOOLEAN') return rleBooleans(page, out)
+      if (!isVariable && chunk.bitLength) return rleIntegers(page, out, chunk.bitLength)
       break
     case 'DELTA_BINARY_PACKED':
       if (!isVariable && (type === 'INT32' || type === 'INT64')) return deltaBinaryPacked(page, out)

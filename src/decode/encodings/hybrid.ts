@@ -1,6 +1,6 @@
-// The two uses of the RLE and bit-packing hybrid for values: booleans and dictionary indices.
+// The uses of the RLE and bit-packing hybrid for values: booleans, dictionary indices and parquetjs's integers.
 
-import { CorruptFileError } from '../../base/errors.js'
+import { CorruptFileError, UnsupportedError } from '../../base/errors.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { ByteArrayDictionary, Dictionary } from '../dictionary.js'
 import { BytesBuffer, type FixedBuffer, type ValueBuffer } from '../value-buffers.js'
@@ -13,6 +13,29 @@ export function rleBooleans({ context, start, length, state }: EncodedValues, ou
   return {
     read(count) {
       if (!kernels.hybridRead(state, out.append(count), 1, count)) throw tooFewValues('RLE')
+    },
+    skip(count) {
+      if (!kernels.hybridSkip(state, count)) throw tooFewValues('RLE')
+    },
+  }
+}
+
+/** The format has no such thing, but parquetjs writes it, with the bit width in the schema. */
+export function rleIntegers(page: EncodedValues, out: FixedBuffer, bitWidth: number): ValueDecoder {
+  const { context, start, length, state } = page
+  const { kernels, workspace, scratch } = context
+  if (bitWidth < 1 || bitWidth > 32) throw new UnsupportedError(`RLE integers of ${bitWidth} bits are not supported`)
+  if (length < 4) throw tooFewValues('RLE')
+  kernels.hybridOpen(state, start + 4, Math.min(workspace.view.getUint32(start, true), length - 4), bitWidth)
+  return {
+    read(count) {
+      const target = out.append(count)
+      const narrow = out.width === 4 ? target : scratch[0].reserve(4 * count)
+      if (!kernels.hybridRead(state, narrow, 4, count)) throw tooFewValues('RLE')
+      if (narrow === target) return
+      const { view } = workspace
+      for (let i = 0; i < count; i++)
+        view.setBigUint64(target + 8 * i, BigInt(view.getUint32(narrow + 4 * i, true)), true)
     },
     skip(count) {
       if (!kernels.hybridSkip(state, count)) throw tooFewValues('RLE')
