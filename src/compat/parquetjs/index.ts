@@ -1,1 +1,2 @@
-export {}
+export { ParquetReader } from './reader.js'
+export { ParquetSchema } from './schema.js'
