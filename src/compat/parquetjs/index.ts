@@ -1,2 +1,15 @@
-export { ParquetReader } from './reader.js'
-export { ParquetSchema } from './schema.js'
+import * as ParquetFieldBuilder from './field-builder.js'
+import { ParquetReader } from './reader.js'
+import { ParquetSchema } from './schema.js'
+import { ParquetTransformer } from './transformer.js'
+import { ParquetWriter } from './writer.js'
+
+export type { ParquetCursor } from './cursor.js'
+export type { FieldDefinition, OriginalType, ParquetCodec, ParquetCompression, ParquetField, ParquetRecord, ParquetType, PrimitiveType, RepetitionType, SchemaDefinition } from './definition.js'
+export type { BufferReaderOptions } from './reader.js'
+export type { ClientParameters } from './s3-source.js'
+export type { FileMetaData as FileMetaDataExt } from './thrift-types.js'
+export type { WriterOptions } from './write-options.js'
+export { ParquetFieldBuilder, ParquetReader, ParquetSchema, ParquetTransformer, ParquetWriter }
+
+export default { ParquetFieldBuilder, ParquetReader, ParquetSchema, ParquetTransformer, ParquetWriter }

@@ -1,0 +1,38 @@
+// The part of a ParquetWriter that needs Marquet's writer, and so is loaded only when one is opened.
+
+import { locate } from '../../base/errors.js'
+import { createWriter, type Writer } from '../../write/index.js'
+import type { Target } from '../../write/sinks/open-sink.js'
+import type { ParquetRecord } from './definition.js'
+import { loadBson } from './peers.js'
+import type { ParquetSchema } from './schema.js'
+import { mayOverwrite, type WriterOptions, writeOptionsOf } from './write-options.js'
+import { groupAcceptor } from './write-rows.js'
+import { fileSchemaOf } from './write-schema.js'
+
+export interface Output {
+  readonly writer: Writer
+  readonly rowGroupRows: number
+  /** Throws for a row that does not fit the schema. */
+  accept(row: unknown, position: number): ParquetRecord
+}
+
+export async function openOutput(schema: ParquetSchema, target: Target, options: WriterOptions): Promise<Output> {
+  const fileSchema = fileSchemaOf(schema)
+  const hasBson = fileSchema.leaves.some(leaf => leaf.logicalType?.type === 'BSON')
+  const acceptRow = groupAcceptor(fileSchema.root, hasBson ? await loadBson() : undefined)
+  const writeOptions = writeOptionsOf(schema, options)
+  const isPath = typeof target === 'string' || target instanceof URL
+  const overwrite = !isPath || mayOverwrite(options)
+  return {
+    writer: await createWriter(target, { ...writeOptions, schema: fileSchema, overwrite, keepsRepeated: true }),
+    rowGroupRows: writeOptions.rowGroupRows as number,
+    accept(row, position) {
+      try {
+        return acceptRow(row) as ParquetRecord
+      } catch (error) {
+        throw locate(error, { row: position })
+      }
+    },
+  }
+}

@@ -1,0 +1,86 @@
+// From parquetjs's options, and those in its schema, to the options of Marquet's writer.
+
+import { checkInteger, invalidArgument } from '../../base/arguments.js'
+import { InvalidArgumentError, UnsupportedError } from '../../base/errors.js'
+import { formatPath } from '../../schema/path.js'
+import type { Codec } from '../../write/compress/compressor.js'
+import type { ColumnOptions, WriteOptions } from '../../write/options.js'
+import type { ParquetCompression, ParquetField } from './definition.js'
+import type { ParquetSchema } from './schema.js'
+
+export interface BloomFilterOptions {
+  /** A name, or a path's names joined with commas. */
+  column: string
+  /** 0.001 by default. */
+  falsePositiveRate?: number
+  /** This and `numDistinct` have no effect: each filter is sized for the values that it holds. */
+  numFilterBytes?: number
+  numDistinct?: number
+}
+
+export interface WriterOptions {
+  /** In rows: 4,096 by default. */
+  rowGroupSize?: number
+  /** In rows: 8,192 by default. */
+  pageSize?: number
+  bloomFilters?: readonly BloomFilterOptions[]
+  /** For `openFile`: `'wx'` refuses to replace a file. */
+  flags?: string
+  /** This and those below have no effect. */
+  useDataPageV2?: boolean
+  pageIndex?: boolean
+  encoding?: string
+  autoClose?: boolean
+  emitClose?: boolean
+  highWaterMark?: number
+}
+
+const DEFAULT_ROW_GROUP_ROWS = 4096
+const DEFAULT_PAGE_ROWS = 8192
+const DEFAULT_FALSE_POSITIVE_RATE = 0.001
+
+const CODECS: Record<ParquetCompression, Codec> = { UNCOMPRESSED: 'none', SNAPPY: 'snappy', GZIP: 'gzip', BROTLI: 'brotli' }
+
+/** A file has one codec: that of the first column which asks for any. */
+function codecOf(leaves: readonly ParquetField[]): Codec {
+  return CODECS[leaves.find(({ compression }) => compression !== 'UNCOMPRESSED')?.compression ?? 'UNCOMPRESSED']
+}
+
+function bloomRates(schema: ParquetSchema, filters: WriterOptions['bloomFilters'] = []): Map<ParquetField, number> {
+  if (!Array.isArray(filters)) throw invalidArgument('options.bloomFilters', 'an array', filters)
+  return new Map(
+    filters.map(({ column, falsePositiveRate = DEFAULT_FALSE_POSITIVE_RATE }: BloomFilterOptions) => {
+      if (typeof column !== 'string') throw invalidArgument("a Bloom filter's column", 'a name', column)
+      const field = schema.findField(column)
+      if (field.isNested) throw new InvalidArgumentError('a group cannot have a Bloom filter', { column })
+      return [field, falsePositiveRate]
+    }),
+  )
+}
+
+export function writeOptionsOf(schema: ParquetSchema, options: WriterOptions): WriteOptions {
+  const leaves = schema.fieldList.filter(field => !field.isNested)
+  const rates = bloomRates(schema, options.bloomFilters)
+  const columnOf = (leaf: ParquetField): ColumnOptions => ({
+    // PLAIN is all that every one of the three packages reads. Their RLE integers are no part of the format.
+    encoding: leaf.encoding?.endsWith('DICTIONARY') && leaf.primitiveType !== 'BOOLEAN' ? 'dictionary' : 'plain',
+    statistics: schema.findFieldBranch(leaf.path).every(({ statistics }) => statistics !== false),
+    bloomFilter: rates.get(leaf),
+  })
+  return {
+    codec: codecOf(leaves),
+    columns: Object.fromEntries(leaves.map(leaf => [formatPath(leaf.path), columnOf(leaf)])),
+    rowGroupRows: checkInteger('options.rowGroupSize', options.rowGroupSize ?? DEFAULT_ROW_GROUP_ROWS, 1),
+    pageRows: checkInteger('options.pageSize', options.pageSize ?? DEFAULT_PAGE_ROWS, 1),
+  }
+}
+
+/** parquetjs hands its options to `fs.createWriteStream`. Passing over these would put other bytes or rights on disk. */
+export function mayOverwrite(options: WriterOptions): boolean {
+  const { flags = 'w' } = options
+  const refused = /^wx?\+?$/.test(flags)
+    ? ['mode', 'fd', 'start', 'baseOffset'].find(name => (options as Record<string, unknown>)[name] !== undefined)
+    : `flags: '${flags}'`
+  if (refused) throw new UnsupportedError(`openFile does not take ${refused}; pass a stream of your own to openStream`)
+  return !flags.includes('x')
+}

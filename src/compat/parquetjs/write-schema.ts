@@ -1,0 +1,50 @@
+// From a ParquetSchema to the schema that is written.
+
+import { InvalidArgumentError, UnsupportedError } from '../../base/errors.js'
+import { annotationOf } from '../../schema/annotation.js'
+import { FileSchema } from '../../schema/file-schema.js'
+import { type LogicalType, type PhysicalType, TIME_UNITS } from '../../schema/parquet-types.js'
+import { formatPath } from '../../schema/path.js'
+import { SchemaElement } from '../../schema/schema-element.js'
+import type { ParquetField } from './definition.js'
+import type { ParquetSchema } from './schema.js'
+
+const MAX_INT32_DIGITS = 9
+
+/** parquetjs takes four bytes for each decimal of so few digits, whatever the column's type. */
+function physicalTypeOf({ primitiveType, originalType, precision = 0 }: ParquetField): PhysicalType | undefined {
+  return originalType === 'DECIMAL' && primitiveType === 'INT64' && precision <= MAX_INT32_DIGITS ? 'INT32' : primitiveType
+}
+
+function timeOf({ logicalType }: ParquetField): LogicalType | undefined {
+  const time = logicalType?.TIME
+  const unit = TIME_UNITS.find(name => time?.unit?.[name])
+  return unit && { type: 'TIME', unit, isAdjustedToUTC: Boolean(time?.isAdjustedToUTC) }
+}
+
+function elementOf(field: ParquetField): SchemaElement {
+  const { name, path, originalType, repetitionType, typeLength, precision, scale } = field
+  const place = { column: formatPath(path) }
+  const type = physicalTypeOf(field)
+  if (type === 'INT96') {
+    throw new UnsupportedError('INT96 is deprecated, and cannot be written: use INT64 or TIMESTAMP_MICROS', place)
+  }
+  if (type === 'FIXED_LEN_BYTE_ARRAY' && !typeLength) {
+    throw new InvalidArgumentError('a FIXED_LEN_BYTE_ARRAY needs a typeLength', place)
+  }
+  const element = new SchemaElement({
+    name,
+    type,
+    repetitionType,
+    numChildren: field.fieldCount,
+    typeLength: type === 'FIXED_LEN_BYTE_ARRAY' ? typeLength : undefined,
+    convertedType: originalType,
+    ...(originalType === 'DECIMAL' && { precision, scale }),
+  })
+  return new SchemaElement({ ...element, logicalType: annotationOf(element) ?? timeOf(field) })
+}
+
+export function fileSchemaOf({ fields, fieldList }: ParquetSchema): FileSchema {
+  const root = SchemaElement.root('root', Object.keys(fields).length)
+  return FileSchema.fromSchemaElements([root, ...fieldList.map(elementOf)])
+}
