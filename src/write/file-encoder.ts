@@ -72,6 +72,11 @@ export class FileEncoder {
     if (this.#intake) this.#intake.groups.maxRows = rowGroupRows
   }
 
+  setPageRows(pageRows: number): void {
+    this.#intake?.encodeBuilt()
+    this.#context.limits.pageRows = pageRows
+  }
+
   endRowGroup(): void {
     if (!this.#intake && this.#sample.rows.length === 0) return
     const intake = this.#started()
@@ -82,7 +87,8 @@ export class FileEncoder {
   end(): WriteSummary {
     const { schema, rowCount } = this.#started()
     this.endRowGroup()
-    this.#layout.end(schema.toSchemaElements(), this.metadata)
+    const elements = schema.toSchemaElements()
+    this.#layout.end(this.#options.annotate?.(elements) ?? elements, this.metadata)
     return { rows: rowCount, rowGroups: this.#layout.rowGroupCount, bytes: this.#layout.length }
   }
 

@@ -1,5 +1,6 @@
 import {
   aBoolean,
+  aFunction,
   anAbortSignal,
   integerFrom,
   invalidArgument,
@@ -8,6 +9,7 @@ import {
   optionsOf,
 } from '../base/arguments.js'
 import { FileSchema } from '../schema/file-schema.js'
+import type { SchemaElement } from '../schema/schema-element.js'
 import { CODECS, type Codec } from './compress/compressor.js'
 
 const ENCODINGS = ['auto', 'dictionary', 'plain', 'rle', 'delta', 'byte-stream-split'] as const
@@ -49,6 +51,8 @@ export interface WriteOptions {
   readonly signal?: AbortSignal
   /** @internal A REPEATED field outside a list or map stays as it is, and does not become a standard list. */
   readonly keepsRepeated?: boolean
+  /** @internal Has the last word on the footer's schema. */
+  readonly annotate?: (elements: SchemaElement[]) => SchemaElement[]
 }
 
 const recordOf =
@@ -88,4 +92,5 @@ export const checkWriteOptions: OptionCheck = optionsOf<WriteOptions>({
   overwrite: aBoolean,
   signal: anAbortSignal,
   keepsRepeated: aBoolean,
+  annotate: aFunction,
 })

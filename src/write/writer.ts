@@ -73,6 +73,11 @@ export class Writer<Row = Record<string, unknown>> {
     this.#live().setRowGroupRows(checkInteger('the rows in a row group', rows, 1))
   }
 
+  /** @internal */
+  setPageRows(rows: number): void {
+    this.#live().setPageRows(checkInteger('the rows in a page', rows, 1))
+  }
+
   /** Ends the file, and settles when all of it is stored. A path holds the new file only from then on. */
   close(): Promise<WriteSummary> {
     this.#closed ??= this.#close()

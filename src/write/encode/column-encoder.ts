@@ -81,10 +81,10 @@ export class ColumnEncoder {
     const rows = new LeafRows(this.#leaf, columns)
     try {
       while (start < end) {
-        const wanted = Math.min(end, start + pageRows - this.#rows)
+        const wanted = Math.min(end, start + Math.max(pageRows - this.#rows, 1))
         const fitting = rows.endWithin({ start, end: wanted }, pageBytes - this.#openBytes)
         this.#add(rows, { start, end: fitting })
-        if (fitting < wanted || this.#rows === pageRows || this.#openBytes >= pageBytes) this.#endPage()
+        if (fitting < wanted || this.#rows >= pageRows || this.#openBytes >= pageBytes) this.#endPage()
         start = fitting
       }
     } catch (error) {

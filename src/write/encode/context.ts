@@ -3,7 +3,7 @@ import type { Compressor } from '../compress/compressor.js'
 import type { EncodeArena, EncodeKernels } from './kernels.js'
 
 export interface PageLimits {
-  readonly pageRows: number
+  pageRows: number
   readonly pageBytes: number
 }
 
