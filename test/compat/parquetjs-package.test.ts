@@ -36,14 +36,24 @@ it('has types', () => {
     export const a: bigint | undefined = (await reader.getCursor<{ a: bigint }>(['a', ['b']]).next())?.a
     // @ts-expect-error
     new ParquetSchema({ a: { type: 'STRING' } })`
-  const options = ['--noEmit', '--strict', '--module', 'nodenext', '--types', 'node', '--typeRoots', inProject('node_modules/@types')]
+  const options = [
+    '--noEmit',
+    '--strict',
+    '--module',
+    'nodenext',
+    '--types',
+    'node',
+    '--typeRoots',
+    inProject('node_modules/@types'),
+  ]
   expect(run(inProject('node_modules/typescript/bin/tsc'), ...options, project.write('typed.mts', program))).toBe('')
 })
 
 it('loads the writer only when one is opened', () => {
   const loaded = new Set(['parquetjs.js'])
   const codeOf = (name: string) => readFileSync(inProject(`dist/${name}`), 'utf8')
-  for (const name of loaded) for (const [, chunk] of codeOf(name).matchAll(/(?:from|import) "\.\/(.+)"/g)) loaded.add(chunk)
+  for (const name of loaded)
+    for (const [, chunk] of codeOf(name).matchAll(/(?:from|import) "\.\/(.+)"/g)) loaded.add(chunk)
   const code = [...loaded].map(codeOf).join('')
   expect(code).toContain('// src/compat/parquetjs/reader.ts')
   expect(code).not.toContain('// src/write/')
@@ -51,7 +61,13 @@ it('loads the writer only when one is opened', () => {
 
 it('bundles for browsers', async () => {
   const entry = project.write('page.mjs', `export { default } from ${ENTRY}`)
-  const { warnings, outputFiles } = await build({ entryPoints: [entry], bundle: true, platform: 'browser', format: 'esm', write: false })
+  const { warnings, outputFiles } = await build({
+    entryPoints: [entry],
+    bundle: true,
+    platform: 'browser',
+    format: 'esm',
+    write: false,
+  })
   expect(warnings).toEqual([])
   expect(outputFiles[0].text).toContain('ParquetReader')
 })

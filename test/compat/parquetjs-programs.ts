@@ -48,7 +48,11 @@ export const NESTED = {
   list: { type: 'LIST', optional: true, fields: { list: { repeated: true, fields: { element: MAYBE_INT } } } },
   bag: { type: 'LIST', optional: true, fields: { bag: { repeated: true, fields: { array_element: MAYBE_INT } } } },
   short: { type: 'LIST', optional: true, fields: { array: { ...INT, repeated: true } } },
-  map: { type: 'MAP', optional: true, fields: { key_value: { repeated: true, fields: { key: { type: 'UTF8' }, value: MAYBE_INT } } } },
+  map: {
+    type: 'MAP',
+    optional: true,
+    fields: { key_value: { repeated: true, fields: { key: { type: 'UTF8' }, value: MAYBE_INT } } },
+  },
 }
 
 export const NESTED_ROWS = [

@@ -55,7 +55,9 @@ describe('values', () => {
   ])("come from parquetjs's RLE integers", async (type, expected) => {
     const runs = w.lengthPrefixed(w.concat([w.rleRun(100, 3, 7), w.packedRun([1, 2, 127], 7)]))
     const editPages = () => [w.rawV1Page(6, 'RLE', runs)]
-    expect(await valuesOf(fileOf(required('a', annotated(type, { type_length: 7 })), expected, { editPages }))).toEqual(expected)
+    expect(await valuesOf(fileOf(required('a', annotated(type, { type_length: 7 })), expected, { editPages }))).toEqual(
+      expected,
+    )
   })
 
   it('that are not UTF-8 are an error, or replaced on request', async () => {
@@ -80,10 +82,27 @@ describe('nesting', () => {
     ['a list', 'LIST', repeated('list', group(optional('element', INT32))), [{ element: 1 }, { element: null }]],
     ['a list of two levels', 'LIST', repeated('array', INT32), [1, 2]],
     ["Hive's list", 'LIST', repeated('bag', group(optional('array_element', INT32))), [{ array_element: 1 }]],
-    ['a map', 'MAP', repeated('key_value', entry), [{ key: 'k', value: 1 }, { key: 'k', value: null }]],
-    ['an old map', 'MAP', repeated('map', annotated(entry, { converted_type: 'MAP_KEY_VALUE' })), [{ key: 'k', value: 1 }]],
+    [
+      'a map',
+      'MAP',
+      repeated('key_value', entry),
+      [
+        { key: 'k', value: 1 },
+        { key: 'k', value: null },
+      ],
+    ],
+    [
+      'an old map',
+      'MAP',
+      repeated('map', annotated(entry, { converted_type: 'MAP_KEY_VALUE' })),
+      [{ key: 'k', value: 1 }],
+    ],
   ])('%s keeps its wrappers', async (_, annotation, inner, entries) => {
-    const bytes = fileOf(optional('a', container(annotation, inner)), [{ [inner.name]: entries }, null, { [inner.name]: [] }])
+    const bytes = fileOf(optional('a', container(annotation, inner)), [
+      { [inner.name]: entries },
+      null,
+      { [inner.name]: [] },
+    ])
     expect(await valuesOf(bytes)).toStrictEqual([{ [inner.name]: entries }, null, { [inner.name]: null }])
   })
 
@@ -145,7 +164,11 @@ describe('a cursor', () => {
   })
 
   it('does not pass a failure off as the end', async () => {
-    const cursor = (await ParquetReader.openBuffer(fileOf(required('a', INT32), [1], { editPages: () => [w.rawV1Page(1, 'PLAIN', [1])] }))).getCursor()
+    const cursor = (
+      await ParquetReader.openBuffer(
+        fileOf(required('a', INT32), [1], { editPages: () => [w.rawV1Page(1, 'PLAIN', [1])] }),
+      )
+    ).getCursor()
     await expect(cursor.next()).rejects.toMatchObject({ code: 'CORRUPT_FILE' })
     await expect(cursor.next()).rejects.toMatchObject({ code: 'CORRUPT_FILE' })
   })
@@ -176,7 +199,12 @@ describe('a reader', () => {
     const bytes = w.writeParquet(schema, rows, { statistics: true, keyValues: { owner: 'me' }, createdBy: 'hand' })
     const reader = await ParquetReader.openBuffer(bytes)
     const count = reader.getRowCount()
-    expect([Number(count), `${count}`, count.toNumber(), count.toOctetString()]).toEqual([2, '2', 2, '0000000000000002'])
+    expect([Number(count), `${count}`, count.toNumber(), count.toOctetString()]).toEqual([
+      2,
+      '2',
+      2,
+      '0000000000000002',
+    ])
     expect(reader.getMetadata()).toEqual({ owner: 'me' })
     expect(reader.getSchema().fields.a).toMatchObject({ primitiveType: 'INT32', originalType: 'UINT_32' })
     expect(reader.getSchema().findField('b,list,element')).toMatchObject({ rLevelMax: 1, dLevelMax: 2 })
@@ -184,7 +212,9 @@ describe('a reader', () => {
     expect(reader.metadata.schema[1]).toMatchObject({ name: 'a', type: 1, converted_type: 13, scale: null })
     const statisticsOf = ({ metadata }) => metadata.row_groups[0].columns[0].meta_data.statistics
     expect(statisticsOf(reader)).toMatchObject({ min_value: 1, max_value: 2 ** 32 - 1 })
-    expect(statisticsOf(await ParquetReader.openBuffer(bytes, { rawStatistics: true })).min_value).toEqual(Buffer.of(1, 0, 0, 0))
+    expect(statisticsOf(await ParquetReader.openBuffer(bytes, { rawStatistics: true })).min_value).toEqual(
+      Buffer.of(1, 0, 0, 0),
+    )
   })
 
   it('opens a path as text, bytes or a URL, and takes no column from its folders', async () => {
@@ -194,7 +224,10 @@ describe('a reader', () => {
     }
     folder.write('year=2020/two.parquet', readFileSync(path))
     await expect(ParquetReader.openFile(folder.path)).rejects.toThrow('names 2 files')
-    await expect(ParquetReader.openFile(`${path}x`)).rejects.toMatchObject({ code: 'SOURCE', cause: { code: 'ENOENT' } })
+    await expect(ParquetReader.openFile(`${path}x`)).rejects.toMatchObject({
+      code: 'SOURCE',
+      cause: { code: 'ENOENT' },
+    })
   })
 
   it('refuses unknown shapes', async () => {

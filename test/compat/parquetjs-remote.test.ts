@@ -7,7 +7,10 @@ import * as w from '../support/writer/index.js'
 import { drain } from './parquetjs-programs.js'
 
 const ROWS = Array.from({ length: 50_000 }, (_, a) => ({ a }))
-const FILE = fileOf(w.required('a', w.INT32), ROWS.map(row => row.a))
+const FILE = fileOf(
+  w.required('a', w.INT32),
+  ROWS.map(row => row.a),
+)
 
 describe('openUrl', () => {
   it('takes text, a URL, or an object with headers', async () => {

@@ -4,7 +4,13 @@ import { Readable } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
 import { describe, expect, it } from 'vitest'
-import parquet, { ParquetFieldBuilder, ParquetReader, ParquetSchema, ParquetTransformer, ParquetWriter } from '../../src/compat/parquetjs/index.js'
+import parquet, {
+  ParquetFieldBuilder,
+  ParquetReader,
+  ParquetSchema,
+  ParquetTransformer,
+  ParquetWriter,
+} from '../../src/compat/parquetjs/index.js'
 import { startDuckDb } from '../support/duckdb.js'
 import { tempFolder } from '../support/temp-folder.js'
 import { collector, NESTED, NESTED_ROWS, readRows, writeRows } from './parquetjs-programs.js'
@@ -16,7 +22,8 @@ const IDS = new ParquetSchema({ a: { type: 'INT32' } })
 const idRows = (count: number) => Array.from({ length: count }, (_, a) => ({ a }))
 const fieldOf = type => (typeof type === 'string' ? { type } : type)
 const decimal = (precision, typeLength?) => ({ type: 'DECIMAL', precision, scale: 2, typeLength })
-const groupSizes = async bytes => (await ParquetReader.openBuffer(bytes)).metadata.row_groups.map(group => +group.num_rows)
+const groupSizes = async bytes =>
+  (await ParquetReader.openBuffer(bytes)).metadata.row_groups.map(group => +group.num_rows)
 
 describe('a value', () => {
   const MOMENT = new Date('2020-01-02T03:04:05.678Z')
@@ -41,7 +48,11 @@ describe('a value', () => {
     ['DATE', 5, '1970-01-06'],
     ['TIME_MILLIS', 3_723_004, '01:02:03.004+00'],
     ['TIME_MICROS', 5n, '00:00:00.000005+00'],
-    [ParquetFieldBuilder.createTimeField({ isAdjustedToUTC: false, unit: { MICROS: {} } }), { value: 5, unit: 'MILLIS' }, '00:00:00.005'],
+    [
+      ParquetFieldBuilder.createTimeField({ isAdjustedToUTC: false, unit: { MICROS: {} } }),
+      { value: 5, unit: 'MILLIS' },
+      '00:00:00.005',
+    ],
     ['INTERVAL', { months: 1, days: 2, milliseconds: 3000 }, '1 month 2 days 00:00:03'],
     [decimal(5), 19.99, '19.99'],
     [decimal(18), '-1234567890123456.78', '-1234567890123456.78'],
@@ -66,10 +77,10 @@ describe('a value', () => {
 
   it.each([
     ['BOOLEAN', 'false', 'a boolean'],
-    ['INT32', 1.5, 'a whole number'],
-    ['INT32', 2 ** 31, 'a whole number from -2147483648 to 2147483647'],
-    ['INT32', '12abc', 'a whole number'],
-    ['INT32', [1, 2], 'not an array'],
+    ['INT32', 1.5, 'an integer'],
+    ['INT32', 2 ** 31, 'an integer from -2147483648 to 2147483647'],
+    ['INT32', '12abc', 'an integer'],
+    ['INT32', [1, 2], 'an array is not'],
     ['INT32', undefined, 'required'],
     ['INT64', 2 ** 53, 'past 2^53'],
     ['UINT_8', -1, 'from 0 to 255'],
@@ -80,13 +91,13 @@ describe('a value', () => {
     ['BYTE_ARRAY', 5, 'a Buffer or text'],
     [{ type: 'FIXED_LEN_BYTE_ARRAY', typeLength: 2 }, 'abc', '2 bytes, not 3'],
     ['JSON', { big: 1n }, 'has no JSON'],
-    ['DATE', '2020-02-30', 'an ISO date'],
-    ['TIMESTAMP_MILLIS', new Date(Number.NaN), 'an invalid Date'],
-    ['TIMESTAMP_MILLIS', '2020-01-01T00:00:00.0001Z', 'ISO text'],
+    ['DATE', '2020-02-30', 'a date'],
+    ['TIMESTAMP_MILLIS', new Date(Number.NaN), 'a valid Date'],
+    ['TIMESTAMP_MILLIS', '2020-01-01T00:00:00.0001Z', 'whole milliseconds'],
     ['TIME_MILLIS', 86_400_001, 'a time of day'],
-    ['INTERVAL', { days: 1 }, 'months, days and milliseconds'],
-    [decimal(5), 1.005, '3 digits before the point and 2 after'],
-    [decimal(5), 1000, '3 digits before the point and 2 after'],
+    ['INTERVAL', { weeks: 1 }, 'an interval'],
+    [decimal(5), 1.005, '2 digits after the point'],
+    [decimal(5), 1000, '3 digits before the point'],
     [{ type: 'INT32', repeated: true }, [1, null], 'cannot hold null'],
     [NESTED.list, [1, 2], 'an object with the fields list'],
   ])('of %j given as %o is refused, and the writer carries on', async (type, a, reason) => {
@@ -110,11 +121,15 @@ describe('a value', () => {
       writer.appendRow(row)
     }
     await writer.close()
-    expect(await readRows(parquet, bytes())).toEqual([1, 2].map(step => ({ at: new Date(step), data: Buffer.of(step) })))
+    expect(await readRows(parquet, bytes())).toEqual(
+      [1, 2].map(step => ({ at: new Date(step), data: Buffer.of(step) })),
+    )
   })
 
   it('is not taken from what all objects inherit', async () => {
-    const definition = Object.fromEntries(['constructor', '__proto__'].map(name => [name, { type: 'UTF8', optional: true }]))
+    const definition = Object.fromEntries(
+      ['constructor', '__proto__'].map(name => [name, { type: 'UTF8', optional: true }]),
+    )
     const rows = await readRows(parquet, await writeRows(parquet, definition, [{}, JSON.parse('{"__proto__":"p"}')]))
     expect(JSON.stringify(rows)).toBe('[{"constructor":null,"__proto__":null},{"constructor":null,"__proto__":"p"}]')
   })
@@ -133,8 +148,13 @@ describe('a schema', () => {
   })
 
   it('sets the codec, encodings and statistics, and the options add Bloom filters', async () => {
-    const definition = { a: { type: 'UTF8', statistics: false }, b: { type: 'UTF8', compression: 'GZIP', encoding: 'RLE_DICTIONARY' } }
-    const bytes = await writeRows(parquet, definition, Array(50).fill({ a: 'x', b: 'y' }), { bloomFilters: [{ column: 'b' }] })
+    const definition = {
+      a: { type: 'UTF8', statistics: false },
+      b: { type: 'UTF8', compression: 'GZIP', encoding: 'RLE_DICTIONARY' },
+    }
+    const bytes = await writeRows(parquet, definition, Array(50).fill({ a: 'x', b: 'y' }), {
+      bloomFilters: [{ column: 'b' }],
+    })
     const columns = `compression, stats_min_value as min, bloom_filter_offset is not null as bloom, encodings like '%DICT%' as dictionary`
     expect(await sql(`select ${columns} from parquet_metadata('${folder.write('options.parquet', bytes)}')`)).toEqual([
       { compression: 'GZIP', min: null, bloom: false, dictionary: false },
@@ -155,12 +175,21 @@ describe('a schema', () => {
   })
 
   it('comes from a JSON Schema', () => {
-    const properties = { at: { type: 'string', format: 'date-time' }, ids: { type: 'array', items: { type: 'integer' } } }
+    const properties = {
+      at: { type: 'string', format: 'date-time' },
+      ids: { type: 'array', items: { type: 'integer' } },
+    }
     expect(ParquetSchema.fromJsonSchema({ properties, required: ['at'] }).schema).toEqual({
       at: { type: 'TIMESTAMP_MILLIS', optional: false },
-      ids: { type: 'LIST', optional: true, fields: { list: { repeated: true, fields: { element: { type: 'INT64', optional: true } } } } },
+      ids: {
+        type: 'LIST',
+        optional: true,
+        fields: { list: { repeated: true, fields: { element: { type: 'INT64', optional: true } } } },
+      },
     })
-    expect(() => ParquetSchema.fromJsonSchema({ properties: { a: { $ref: '#/b' } } })).toThrow('column a: a JSON Schema with $ref')
+    expect(() => ParquetSchema.fromJsonSchema({ properties: { a: { $ref: '#/b' } } })).toThrow(
+      'column a: a JSON Schema with $ref',
+    )
   })
 })
 

@@ -5,7 +5,18 @@ import { ParquetTransformer } from './transformer.js'
 import { ParquetWriter } from './writer.js'
 
 export type { ParquetCursor } from './cursor.js'
-export type { FieldDefinition, OriginalType, ParquetCodec, ParquetCompression, ParquetField, ParquetRecord, ParquetType, PrimitiveType, RepetitionType, SchemaDefinition } from './definition.js'
+export type {
+  FieldDefinition,
+  OriginalType,
+  ParquetCodec,
+  ParquetCompression,
+  ParquetField,
+  ParquetRecord,
+  ParquetType,
+  PrimitiveType,
+  RepetitionType,
+  SchemaDefinition,
+} from './definition.js'
 export type { BufferReaderOptions } from './reader.js'
 export type { ClientParameters } from './s3-source.js'
 export type { FileMetaData as FileMetaDataExt } from './thrift-types.js'

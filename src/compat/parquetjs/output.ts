@@ -8,7 +8,7 @@ import { loadBson } from './peers.js'
 import type { ParquetSchema } from './schema.js'
 import { mayOverwrite, type WriterOptions, writeOptionsOf } from './write-options.js'
 import { groupAcceptor } from './write-rows.js'
-import { fileSchemaOf } from './write-schema.js'
+import { fileSchemaOf, withContainers } from './write-schema.js'
 
 export interface Output {
   readonly writer: Writer
@@ -24,8 +24,15 @@ export async function openOutput(schema: ParquetSchema, target: Target, options:
   const writeOptions = writeOptionsOf(schema, options)
   const isPath = typeof target === 'string' || target instanceof URL
   const overwrite = !isPath || mayOverwrite(options)
+  const writer = await createWriter<ParquetRecord>(target, {
+    ...writeOptions,
+    schema: fileSchema,
+    overwrite,
+    keepsRepeated: true,
+    annotate: elements => withContainers(schema, elements),
+  })
   return {
-    writer: await createWriter(target, { ...writeOptions, schema: fileSchema, overwrite, keepsRepeated: true }),
+    writer,
     rowGroupRows: writeOptions.rowGroupRows as number,
     accept(row, position) {
       try {

@@ -48,7 +48,7 @@ function leafOf(definition: FieldDefinition): Partial<ParquetField> {
   const storedAs = STORED_AS[type as keyof typeof STORED_AS] as PrimitiveType | undefined
   return {
     primitiveType: storedAs ?? (type as PrimitiveType),
-    originalType: storedAs && (type as OriginalType),
+    originalType: type === 'ENUM' ? 'UTF8' : storedAs && (type as OriginalType),
     encoding: checkChoice('the encoding', encoding ?? 'PLAIN', ENCODINGS),
     compression: checkChoice('the compression', compression ?? 'UNCOMPRESSED', COMPRESSIONS),
     typeLength: type === 'INTERVAL' ? INTERVAL_BYTES : typeLength,

@@ -2,6 +2,8 @@ import { UnsupportedError } from '../../base/errors.js'
 
 export class ParquetTransformer {
   constructor() {
-    throw new UnsupportedError('a ParquetTransformer is a Node stream; in a browser, pass a WritableStream to openStream')
+    throw new UnsupportedError(
+      'a ParquetTransformer is a Node stream; in a browser, pass a WritableStream to openStream',
+    )
   }
 }

@@ -39,7 +39,12 @@ const DEFAULT_ROW_GROUP_ROWS = 4096
 const DEFAULT_PAGE_ROWS = 8192
 const DEFAULT_FALSE_POSITIVE_RATE = 0.001
 
-const CODECS: Record<ParquetCompression, Codec> = { UNCOMPRESSED: 'none', SNAPPY: 'snappy', GZIP: 'gzip', BROTLI: 'brotli' }
+const CODECS: Record<ParquetCompression, Codec> = {
+  UNCOMPRESSED: 'none',
+  SNAPPY: 'snappy',
+  GZIP: 'gzip',
+  BROTLI: 'brotli',
+}
 
 /** A file has one codec: that of the first column which asks for any. */
 function codecOf(leaves: readonly ParquetField[]): Codec {
@@ -61,6 +66,12 @@ function bloomRates(schema: ParquetSchema, filters: WriterOptions['bloomFilters'
 export function writeOptionsOf(schema: ParquetSchema, options: WriterOptions): WriteOptions {
   const leaves = schema.fieldList.filter(field => !field.isNested)
   const rates = bloomRates(schema, options.bloomFilters)
+  const pathOf = (leaf: ParquetField): string =>
+    formatPath(
+      schema
+        .findFieldBranch(leaf.path)
+        .flatMap(({ name, repetitionType }) => (repetitionType === 'REPEATED' ? [name, 'element'] : name)),
+    )
   const columnOf = (leaf: ParquetField): ColumnOptions => ({
     // PLAIN is all that every one of the three packages reads. Their RLE integers are no part of the format.
     encoding: leaf.encoding?.endsWith('DICTIONARY') && leaf.primitiveType !== 'BOOLEAN' ? 'dictionary' : 'plain',
@@ -69,7 +80,7 @@ export function writeOptionsOf(schema: ParquetSchema, options: WriterOptions): W
   })
   return {
     codec: codecOf(leaves),
-    columns: Object.fromEntries(leaves.map(leaf => [formatPath(leaf.path), columnOf(leaf)])),
+    columns: Object.fromEntries(leaves.map(leaf => [pathOf(leaf), columnOf(leaf)])),
     rowGroupRows: checkInteger('options.rowGroupSize', options.rowGroupSize ?? DEFAULT_ROW_GROUP_ROWS, 1),
     pageRows: checkInteger('options.pageSize', options.pageSize ?? DEFAULT_PAGE_ROWS, 1),
   }

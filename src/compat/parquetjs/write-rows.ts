@@ -23,7 +23,8 @@ function fieldAcceptor(node: SchemaNode, bson: Bson | undefined): Accept {
   const isOptional = node.repetition === 'OPTIONAL'
   const holdsArrays = node.logicalType?.type === 'JSON'
   return given => {
-    const value = Array.isArray(given) && given.length <= 1 && !holdsArrays && node.element.isPrimitive() ? given[0] : given
+    const value =
+      Array.isArray(given) && given.length <= 1 && !holdsArrays && node.element.isPrimitive() ? given[0] : given
     if (!isAbsent(value)) return accept(value)
     if (isOptional) return null
     throw new InvalidArgumentError('the field is required, but has no value')

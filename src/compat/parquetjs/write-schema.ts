@@ -13,7 +13,9 @@ const MAX_INT32_DIGITS = 9
 
 /** parquetjs takes four bytes for each decimal of so few digits, whatever the column's type. */
 function physicalTypeOf({ primitiveType, originalType, precision = 0 }: ParquetField): PhysicalType | undefined {
-  return originalType === 'DECIMAL' && primitiveType === 'INT64' && precision <= MAX_INT32_DIGITS ? 'INT32' : primitiveType
+  return originalType === 'DECIMAL' && primitiveType === 'INT64' && precision <= MAX_INT32_DIGITS
+    ? 'INT32'
+    : primitiveType
 }
 
 function timeOf({ logicalType }: ParquetField): LogicalType | undefined {
@@ -38,13 +40,25 @@ function elementOf(field: ParquetField): SchemaElement {
     repetitionType,
     numChildren: field.fieldCount,
     typeLength: type === 'FIXED_LEN_BYTE_ARRAY' ? typeLength : undefined,
-    convertedType: originalType,
+    convertedType: type && originalType,
     ...(originalType === 'DECIMAL' && { precision, scale }),
   })
   return new SchemaElement({ ...element, logicalType: annotationOf(element) ?? timeOf(field) })
 }
 
+/** Lists and maps are plain groups here, so that rows keep their wrappers whatever the layout. */
 export function fileSchemaOf({ fields, fieldList }: ParquetSchema): FileSchema {
   const root = SchemaElement.root('root', Object.keys(fields).length)
   return FileSchema.fromSchemaElements([root, ...fieldList.map(elementOf)])
+}
+
+/** Marks the lists and maps in the footer, where other readers look for them. */
+export function withContainers({ fieldList }: ParquetSchema, [root, ...elements]: SchemaElement[]): SchemaElement[] {
+  const marked = fieldList.map(({ originalType: type, fields = {} }, i) => {
+    const children = Object.values(fields)
+    const holdsEntries = children.length === 1 && children[0].repetitionType === 'REPEATED'
+    if (!holdsEntries || (type !== 'LIST' && type !== 'MAP')) return elements[i]
+    return new SchemaElement({ ...elements[i], convertedType: type, logicalType: { type } })
+  })
+  return [root, ...marked]
 }

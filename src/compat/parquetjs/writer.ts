@@ -21,12 +21,20 @@ export class ParquetWriter {
   }
 
   /** The file appears, or is replaced, when the writer is closed. */
-  static async openFile(schema: ParquetSchema, path: string | Uint8Array | URL, options?: WriterOptions): Promise<ParquetWriter> {
+  static async openFile(
+    schema: ParquetSchema,
+    path: string | Uint8Array | URL,
+    options?: WriterOptions,
+  ): Promise<ParquetWriter> {
     return ParquetWriter.#open(schema, ArrayBuffer.isView(path) ? new TextDecoder().decode(path) : path, options)
   }
 
   /** Closing the writer ends the stream. */
-  static async openStream(schema: ParquetSchema, stream: WriteStreamMinimal | WritableStream, options?: WriterOptions): Promise<ParquetWriter> {
+  static async openStream(
+    schema: ParquetSchema,
+    stream: WriteStreamMinimal | WritableStream,
+    options?: WriterOptions,
+  ): Promise<ParquetWriter> {
     return ParquetWriter.#open(schema, targetOf(stream), options)
   }
 

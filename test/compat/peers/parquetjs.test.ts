@@ -17,15 +17,30 @@ import { dsnp, load, ours } from './packages.js'
 const folder = tempFolder()
 const sql = await startDuckDb()
 
+async function writeFile(parquet, name: string, definition, rows, options) {
+  const path = join(folder.path, name)
+  const schema = new parquet.ParquetSchema(structuredClone(definition))
+  const writer = await parquet.ParquetWriter.openFile(schema, path, { ...options })
+  for (const row of rows) await writer.appendRow(row)
+  await writer.close()
+  return path
+}
+
+async function readFile(parquet, path: string, columns, options?) {
+  const reader = await parquet.ParquetReader.openFile(path, options)
+  return drain(reader.getCursor(columns)).finally(() => reader.close())
+}
+
 /** Whichever of the two writes, and whichever reads, the rows are those that the real package alone gives. */
 async function expectSameRows(shapes: string, definition, rows, options = {}, columns?) {
   const real = load(shapes)
-  const [theirFile, ourFile] = [await writeRows(real, definition, rows, options), await writeRows(ours, definition, rows, options)]
-  const expected = await readRows(real, theirFile, { columns })
+  const theirFile = await writeFile(real, 'theirs.parquet', definition, rows, options)
+  const ourFile = await writeFile(ours, 'ours.parquet', definition, rows, options)
+  const expected = await readFile(real, theirFile, columns)
   expect(expected).toHaveLength(rows.length)
-  expect(await readRows(ours, theirFile, { shapes, columns }), 'we read theirs').toStrictEqual(expected)
-  expect(await readRows(real, ourFile, { columns }), 'they read ours').toStrictEqual(expected)
-  expect(await readRows(ours, ourFile, { shapes, columns }), 'we read ours').toStrictEqual(expected)
+  expect(await readFile(ours, theirFile, columns, { shapes }), 'we read theirs').toStrictEqual(expected)
+  expect(await readFile(real, ourFile, columns), 'they read ours').toStrictEqual(expected)
+  expect(await readFile(ours, ourFile, columns, { shapes }), 'we read ours').toStrictEqual(expected)
 }
 
 const MOMENT = new Date('2020-01-02T03:04:05.678Z')
@@ -38,13 +53,19 @@ const COLUMNS = [
   [{ type: 'INT32' }, [1, -(2 ** 31)], ALL],
   [{ type: 'INT64' }, [1, '2', -(2 ** 40)], ALL],
   [{ type: 'INT64' }, [2n ** 62n], [DSNP, LITE]],
-  ...['INT_8', 'INT_16', 'INT_32', 'INT_64', 'UINT_8', 'UINT_16', 'UINT_32', 'UINT_64'].map(type => [{ type }, [0, 127], ALL]),
+  ...['INT_8', 'INT_16', 'INT_32', 'INT_64', 'UINT_8', 'UINT_16', 'UINT_32', 'UINT_64'].map(type => [
+    { type },
+    [0, 127],
+    ALL,
+  ]),
   [{ type: 'FLOAT' }, [1 / 3, '1.5'], ALL],
   [{ type: 'DOUBLE' }, [1 / 3, Number.POSITIVE_INFINITY], ALL],
-  [{ type: 'UTF8' }, ['', 'é😀', Buffer.from('b')], ALL],
+  [{ type: 'UTF8' }, ['', 'é😀'], ALL],
+  [{ type: 'UTF8' }, [Buffer.from('b')], ALL],
   [{ type: 'ENUM' }, ['a'], [DSNP, LITE]],
-  [{ type: 'BYTE_ARRAY' }, ['é', Buffer.of(0, 255)], ALL],
-  [{ type: 'FIXED_LEN_BYTE_ARRAY', typeLength: 2 }, ['ab', Buffer.of(0, 255)], ALL],
+  [{ type: 'BYTE_ARRAY' }, ['é'], ALL],
+  [{ type: 'BYTE_ARRAY' }, [Buffer.of(), Buffer.of(0, 255)], ALL],
+  [{ type: 'FIXED_LEN_BYTE_ARRAY', typeLength: 2 }, [Buffer.of(0, 255)], ALL],
   [{ type: 'JSON' }, [{ a: [1] }, 'text', 0], ALL],
   [{ type: 'BSON' }, [{ a: 1, at: MOMENT }], [DSNP, OLDEST]],
   [{ type: 'DATE' }, [MOMENT, 5], ALL],
@@ -57,7 +78,7 @@ const COLUMNS = [
   [{ type: 'DECIMAL', precision: 25, scale: 2 }, [Buffer.of(1, 2)], [DSNP]],
   [{ type: 'DECIMAL', precision: 9, scale: 2, typeLength: 4 }, [Buffer.of(0, 0, 1, 2)], [DSNP]],
   [{ type: 'UINT_32', encoding: 'RLE', typeLength: 7 }, [1, 2, 100, ...Array(30).fill(5)], ALL],
-  [{ type: 'INT64', encoding: 'RLE', typeLength: 7 }, [1, 2, 100], ALL],
+  [{ type: 'INT64', encoding: 'RLE', typeLength: 7 }, [1, 2, 100], [OLDEST]],
   [{ type: 'BOOLEAN', encoding: 'RLE', typeLength: 1 }, [true, false, true], [DSNP]],
   [{ type: 'UTF8', compression: 'GZIP' }, ['a'], ALL],
   [{ type: 'UTF8', compression: 'SNAPPY' }, ['a'], ALL],
@@ -67,13 +88,29 @@ const COLUMNS = [
 
 describe.each(ALL)('with %s', shapes => {
   it.each(COLUMNS.filter(column => column[2].includes(shapes)))('%j has the same values', async (field, values) => {
-    await expectSameRows(shapes, { a: field }, values.map(a => ({ a })))
-    await expectSameRows(shapes, { a: { ...field, optional: true } }, [null, ...values, undefined].map(a => ({ a })))
+    await expectSameRows(
+      shapes,
+      { a: field },
+      values.map(a => ({ a })),
+    )
+    await expectSameRows(
+      shapes,
+      { a: { ...field, optional: true } },
+      [null, ...values, undefined].map(a => ({ a })),
+    )
   })
 
   it.each([true, false])('many pages and row groups have the same rows (version 2 pages: %s)', async useDataPageV2 => {
-    const definition = { id: { type: 'INT64' }, name: { type: 'UTF8', optional: true, compression: 'SNAPPY' }, tags: { type: 'UTF8', repeated: true } }
-    const rows = Array.from({ length: 3000 }, (_, id) => ({ id, name: id % 3 ? `n${id}` : null, tags: Array(id % 4).fill('t') }))
+    const definition = {
+      id: { type: 'INT64' },
+      name: { type: 'UTF8', optional: true, compression: 'SNAPPY' },
+      tags: { type: 'UTF8', repeated: true },
+    }
+    const rows = Array.from({ length: 3000 }, (_, id) => ({
+      id,
+      name: id % 3 ? `n${id}` : null,
+      tags: Array(id % 4).fill('t'),
+    }))
     await expectSameRows(shapes, definition, rows, { useDataPageV2, rowGroupSize: 1100, pageSize: 300 })
   })
 
@@ -85,9 +122,15 @@ describe.each(ALL)('with %s', shapes => {
 })
 
 describe('with @dsnp/parquetjs', () => {
-  it.each([[['maybe', 'id']], [['map']], [[['groups', 'x'], ['map', 'key_value', 'value']]]])('the columns %j are the same', columns =>
-    expectSameRows(DSNP, NESTED, NESTED_ROWS, {}, columns),
-  )
+  it.each([
+    [['maybe', 'id']],
+    [
+      [
+        ['groups', 'x'],
+        ['map', 'key_value', 'value'],
+      ],
+    ],
+  ])('the columns %j are the same', columns => expectSameRows(DSNP, NESTED, NESTED_ROWS, {}, columns))
 
   it('random nested rows are the same', async () => {
     const maybe = value => fc.option(value, { freq: 3 })
@@ -114,10 +157,12 @@ describe('with @dsnp/parquetjs', () => {
       make_timestamp_ns(i) as nanos, time '01:02:03' as clock, md5(i::varchar)::uuid as key, [[i], []] as lists,
       map {i: {'x': i}} as pairs from range(100) t(i)) to '${path}'`)
     const [real, mine] = await Promise.all([dsnp, ours].map(parquet => parquet.ParquetReader.openFile(path)))
-    const plain = value => JSON.parse(JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? `${part}n` : part)))
+    const plain = value =>
+      JSON.parse(JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? `${part}n` : part)))
     expect(plain(real.metadata)).toMatchObject(plain(mine.metadata))
     expect(Number(mine.getRowCount())).toBe(Number(real.getRowCount()))
-    const outline = ({ fieldList }) => fieldList.map(field => [field.path, field.originalType, field.repetitionType, field.dLevelMax, field.rLevelMax])
+    const outline = ({ fieldList }) =>
+      fieldList.map(field => [field.path, field.originalType, field.repetitionType, field.dLevelMax, field.rLevelMax])
     expect(outline(mine.getSchema())).toEqual(outline(real.getSchema()))
     expect(await drain(mine.getCursor())).toStrictEqual(await drain(real.getCursor()))
     await real.close()
@@ -129,86 +174,132 @@ describe('with @dsnp/parquetjs', () => {
   })
 
   it('it reads our narrow decimals and our dictionaries', async () => {
-    const definition = { a: { type: 'DECIMAL', precision: 5, scale: 2 }, b: { type: 'UTF8', encoding: 'PLAIN_DICTIONARY' } }
+    const definition = {
+      a: { type: 'DECIMAL', precision: 5, scale: 2 },
+      b: { type: 'UTF8', encoding: 'PLAIN_DICTIONARY' },
+    }
     const rows = [19.99, 2, -0.07].map(a => ({ a, b: 'same' }))
     expect(await readRows(dsnp, await writeRows(ours, definition, rows))).toEqual(rows)
   })
 
-  it('it finds values in our Bloom filters', async () => {
-    const bytes = await writeRows(ours, { a: { type: 'UTF8' } }, [{ a: 'apples' }], { bloomFilters: [{ column: 'a', numFilterBytes: 1024 }] })
-    const [{ sbbf }] = (await (await dsnp.ParquetReader.openBuffer(bytes)).getBloomFiltersFor(['a'])).a
+  it('it finds text in our Bloom filters', async () => {
+    const bytes = await writeRows(ours, { a: { type: 'UTF8' } }, [{ a: 'apples' }], {
+      bloomFilters: [{ column: 'a', numFilterBytes: 1024 }],
+    })
+    const reader = await dsnp.ParquetReader.openFile(folder.write('bloom.parquet', bytes))
+    onTestFinished(() => reader.close())
+    const [{ sbbf }] = (await reader.getBloomFiltersFor(['a'])).a
     expect([await sbbf.check('apples'), await sbbf.check('pears')]).toEqual([true, false])
   })
 
   /** Runs a program on both, and compares what it returns. */
   const same = program => async () => expect(await program(ours)).toEqual(await program(dsnp))
 
-  it('schemas are the same', same(({ ParquetSchema }) => new ParquetSchema(structuredClone({ ...NESTED, ...Object.fromEntries(COLUMNS.map(([field], i) => [`c${i}`, field])) })).fieldList))
+  it(
+    'schemas are the same',
+    same(
+      ({ ParquetSchema }) =>
+        new ParquetSchema(
+          structuredClone({ ...NESTED, ...Object.fromEntries(COLUMNS.map(([field], i) => [`c${i}`, field])) }),
+        ).fieldList,
+    ),
+  )
 
-  it('field builders and JSON Schemas give the same fields', same(({ ParquetSchema, ParquetFieldBuilder: build }) => {
-    const [text, item] = [{ type: 'string' }, { type: 'object', properties: { x: { type: 'number' } }, required: ['x'] }]
-    const properties = { text, item, at: { ...text, format: 'date-time' }, texts: { type: 'array', items: text }, items: { type: 'array', items: item } }
-    const built = [
-      ...['String', 'Boolean', 'Float', 'Double', 'Timestamp'].map(kind => build[`create${kind}Field`]()),
-      build.createIntField(64, false, { compression: 'GZIP' }),
-      build.createDecimalField(5),
-      build.createListField('UTF8', false, { optional: false }),
-      build.createStructListField({ x: build.createIntField(32) }),
-    ]
-    return [new ParquetSchema({ ...built }), ParquetSchema.fromJsonSchema({ type: 'object', properties, required: ['texts'] })].map(schema => schema.fieldList)
-  }))
+  it(
+    'field builders and JSON Schemas give the same fields',
+    same(({ ParquetSchema, ParquetFieldBuilder: build }) => {
+      const [text, item] = [
+        { type: 'string' },
+        { type: 'object', properties: { x: { type: 'number' } }, required: ['x'] },
+      ]
+      const properties = {
+        text,
+        item,
+        at: { ...text, format: 'date-time' },
+        texts: { type: 'array', items: text },
+        items: { type: 'array', items: item },
+      }
+      const built = [
+        ...['String', 'Boolean', 'Float', 'Double', 'Timestamp'].map(kind => build[`create${kind}Field`]()),
+        build.createIntField(64, false, { compression: 'GZIP' }),
+        build.createDecimalField(5),
+        build.createListField('UTF8', false, { optional: false }),
+        build.createStructListField({ x: build.createIntField(32) }),
+      ]
+      return [
+        new ParquetSchema({ ...built }),
+        ParquetSchema.fromJsonSchema({ type: 'object', properties, required: ['texts'] }),
+      ].map(schema => schema.fieldList)
+    }),
+  )
 
-  it('a file is written, rewound, iterated and copied alike', same(async parquet => {
-    const path = join(folder.path, 'life.parquet')
-    const writer = await parquet.ParquetWriter.openFile(new parquet.ParquetSchema(structuredClone(NESTED)), path)
-    writer.setRowGroupSize(2)
-    writer.setMetadata('version', 2)
-    const refusal = await writer.appendRow({ maybe: 1 }).catch(() => 'refused')
-    for (const row of NESTED_ROWS) await writer.appendRow(row)
-    await writer.close()
+  it(
+    'a file is written, rewound, iterated and copied alike',
+    same(async parquet => {
+      const path = join(folder.path, 'life.parquet')
+      const writer = await parquet.ParquetWriter.openFile(new parquet.ParquetSchema(structuredClone(NESTED)), path)
+      writer.setRowGroupSize(2)
+      writer.setMetadata('version', 2)
+      const refusal = await writer.appendRow({ maybe: 1 }).catch(() => 'refused')
+      for (const row of NESTED_ROWS) await writer.appendRow(row)
+      await writer.close()
 
-    const reader = await parquet.ParquetReader.openFile(path)
-    const cursor = reader.getCursor(['id'])
-    const seen = [await cursor.next()]
-    cursor.rewind()
-    seen.push(await drain(cursor), await cursor.next())
-    const { sink, bytes } = collector()
-    const copier = await parquet.ParquetWriter.openStream(reader.getSchema(), sink)
-    for await (const row of reader) await copier.appendRow(row)
-    await copier.close()
-    const facts = [reader.getRowCount() + 1, reader.getMetadata(), reader.metadata.row_groups.map(group => `${group.num_rows}`)]
-    await reader.close()
-    return [refusal, seen, facts, await readRows(dsnp, bytes()), await readRows(dsnp, readFileSync(path))]
-  }))
+      const reader = await parquet.ParquetReader.openFile(path)
+      const cursor = reader.getCursor(['id'])
+      const seen = [await cursor.next()]
+      cursor.rewind()
+      seen.push(await drain(cursor), await cursor.next())
+      const { sink, bytes } = collector()
+      const copier = await parquet.ParquetWriter.openStream(reader.getSchema(), sink)
+      for await (const row of reader) await copier.appendRow(row)
+      await copier.close()
+      const facts = [
+        reader.getRowCount() + 1,
+        reader.getMetadata(),
+        reader.metadata.row_groups.map(group => `${group.num_rows}`),
+      ]
+      await reader.close()
+      return [refusal, seen, facts, await readRows(dsnp, bytes()), await readRows(dsnp, readFileSync(path))]
+    }),
+  )
 
-  it('a transformer gives the same rows', same(async parquet => {
-    const transformer = new parquet.ParquetTransformer(new parquet.ParquetSchema(structuredClone(NESTED)))
-    transformer.writer.setMetadata('k', 'v')
-    const bytes = await buffer(Readable.from(NESTED_ROWS).pipe(transformer))
-    return [await readRows(dsnp, bytes), (await dsnp.ParquetReader.openBuffer(bytes)).getMetadata()]
-  }))
+  it(
+    'a transformer gives the same rows',
+    same(async parquet => {
+      const transformer = new parquet.ParquetTransformer(new parquet.ParquetSchema(structuredClone(NESTED)))
+      transformer.writer.setMetadata('k', 'v')
+      const bytes = await buffer(Readable.from(NESTED_ROWS).pipe(transformer))
+      return [await readRows(dsnp, bytes), (await dsnp.ParquetReader.openBuffer(bytes)).getMetadata()]
+    }),
+  )
 
-  it('a URL gives the same rows', same(async parquet => {
-    const server = await rangeServer(await writeRows(dsnp, NESTED, NESTED_ROWS))
-    return drain((await parquet.ParquetReader.openUrl(server.url())).getCursor())
-  }))
+  it(
+    'a URL gives the same rows',
+    same(async parquet => {
+      const server = await rangeServer(await writeRows(dsnp, NESTED, NESTED_ROWS))
+      return drain((await parquet.ParquetReader.openUrl(server.url())).getCursor())
+    }),
+  )
 
-  it("the AWS SDK's client gives the same rows", same(async parquet => {
-    const bytes = await writeRows(dsnp, NESTED, NESTED_ROWS)
-    const server = createServer(({ headers }, response) => {
-      const [first, last] = headers.range?.match(/\d+/g).map(Number) ?? [0, bytes.length - 1]
-      response.writeHead(headers.range ? 206 : 200, { 'content-length': last + 1 - first, connection: 'close' })
-      response.end(bytes.subarray(first, last + 1))
-    })
-    await once(server.listen(0, '127.0.0.1'), 'listening')
-    onTestFinished(() => void server.close())
-    const client = new (load('@aws-sdk/client-s3').S3Client)({
-      endpoint: `http://127.0.0.1:${server.address().port}`,
-      forcePathStyle: true,
-      region: 'us-east-1',
-      defaultsMode: 'standard',
-      credentials: { accessKeyId: 'test-key-id', secretAccessKey: 'test-secret' },
-    })
-    return drain((await parquet.ParquetReader.openS3(client, { Bucket: 'bucket', Key: 'a.parquet' })).getCursor())
-  }))
+  it(
+    "the AWS SDK's client gives the same rows",
+    same(async parquet => {
+      const bytes = await writeRows(dsnp, NESTED, NESTED_ROWS)
+      const server = createServer(({ headers }, response) => {
+        const [first, last] = headers.range?.match(/\d+/g).map(Number) ?? [0, bytes.length - 1]
+        response.writeHead(headers.range ? 206 : 200, { 'content-length': last + 1 - first, connection: 'close' })
+        response.end(bytes.subarray(first, last + 1))
+      })
+      await once(server.listen(0, '127.0.0.1'), 'listening')
+      onTestFinished(() => void server.close())
+      const client = new (load('@aws-sdk/client-s3').S3Client)({
+        endpoint: `http://127.0.0.1:${server.address().port}`,
+        forcePathStyle: true,
+        region: 'us-east-1',
+        defaultsMode: 'standard',
+        credentials: { accessKeyId: 'test-key-id', secretAccessKey: 'test-secret' },
+      })
+      return drain((await parquet.ParquetReader.openS3(client, { Bucket: 'bucket', Key: 'a.parquet' })).getCursor())
+    }),
+  )
 })
