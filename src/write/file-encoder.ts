@@ -42,7 +42,11 @@ export class FileEncoder {
   static async create(options: WriteOptions): Promise<FileEncoder> {
     const { codec = 'snappy', compressionLevel, pageRows = DEFAULT_PAGE_ROWS, pageBytes = DEFAULT_PAGE_BYTES } = options
     const [arena, compress] = await Promise.all([createEncodeArena(), loadCompressor(codec, compressionLevel)])
-    return new FileEncoder(new EncodeContext(arena, compress, { pageRows, pageBytes }), new FileLayout(codec), options)
+    return new FileEncoder(
+      new EncodeContext(arena, compress, { pageRows, pageBytes, pageVersion: options.pageVersion }),
+      new FileLayout(codec),
+      options,
+    )
   }
 
   /** The bytes of the row groups that have ended since the last call, and of the file's end once that has come. */

@@ -51,6 +51,8 @@ export interface WriteOptions {
   readonly signal?: AbortSignal
   /** @internal A REPEATED field outside a list or map stays as it is, and does not become a standard list. */
   readonly keepsRepeated?: boolean
+  /** @internal Of data pages: 1 by default, which every reader but the oldest parquetjs can decompress. */
+  readonly pageVersion?: 1 | 2
   /** @internal Has the last word on the footer's schema. */
   readonly annotate?: (elements: SchemaElement[]) => SchemaElement[]
 }
@@ -92,5 +94,6 @@ export const checkWriteOptions: OptionCheck = optionsOf<WriteOptions>({
   overwrite: aBoolean,
   signal: anAbortSignal,
   keepsRepeated: aBoolean,
+  pageVersion: oneOf(1, 2),
   annotate: aFunction,
 })

@@ -14,7 +14,7 @@ import { ChunkPages } from './chunk-pages.js'
 import type { EncodeContext } from './context.js'
 import { encodePrefixedHybrid } from './encodings.js'
 import { LeafRows, type Span } from './leaf-rows.js'
-import type { Page } from './page.js'
+import { asVersion2, type Page } from './page.js'
 import { PhysicalAppender } from './physical.js'
 import type { Shredder } from './shred.js'
 import { chunkStatistics, columnIndexOf, type PageStatistics, pageStatistics } from './statistics.js'
@@ -130,7 +130,9 @@ export class ColumnEncoder {
     const values = this.#values
     this.#ended.push({ ...pageStatistics(values, this.#slots, this.#leaf, this.#context), rows: this.#rows })
     this.#bloom?.add(values)
-    this.#pages.add({ slots: this.#slots, levels: this.#encodeLevels() }, values)
+    const head = { slots: this.#slots, levels: this.#encodeLevels() }
+    const isVersion2 = this.#context.limits.pageVersion === 2
+    this.#pages.add(isVersion2 ? asVersion2(head, this.#rows, this.#slots - values.count) : head, values)
     values.clear()
     this.#rows = 0
     this.#slots = 0

@@ -5,6 +5,7 @@ import type { EncodeArena, EncodeKernels } from './kernels.js'
 export interface PageLimits {
   pageRows: number
   readonly pageBytes: number
+  readonly pageVersion?: 1 | 2
 }
 
 /** What the columns of one file share. */

@@ -1,8 +1,9 @@
 // Puts a page together: levels, values, compression, checksum and header.
 
+import { joinPieces, viewOf } from '../../base/bytes.js'
 import type { Encoding } from '../../format/metadata.js'
 import type { Address } from '../../wasm/kernels.js'
-import { encodePageHeader } from '../layout/page-header.js'
+import { encodePageHeader, type Version2Facts } from '../layout/page-header.js'
 import type { EncodeContext } from './context.js'
 import { bitWidthOf, PLAIN, roomFor, type ValueEncoding } from './encodings.js'
 import type { Values } from './values.js'
@@ -12,21 +13,34 @@ export interface PageHead {
   readonly slots: number
   /** Encoded. */
   readonly levels: Uint8Array
+  /** Present for a version 2 page, whose levels are not compressed. */
+  readonly version2?: Version2Facts
 }
 
 export interface Page {
   readonly encoding: Encoding
+  readonly isVersion2: boolean
   readonly header: Uint8Array
   readonly body: Uint8Array
   /** Of the header and the body. */
   readonly uncompressedLength: number
 }
 
+/** The head of a version 2 page, which gives the levels' lengths in its header instead of before each. */
+export function asVersion2({ slots, levels }: PageHead, rows: number, nulls: number): PageHead {
+  const sections: Uint8Array[] = []
+  for (let at = 4; at <= levels.length; at += 4 + sections[0].length) {
+    sections.unshift(levels.subarray(at, at + viewOf(levels).getUint32(at - 4, true)))
+  }
+  const [definitionBytes = 0, repetitionBytes = 0] = sections.map(({ length }) => length)
+  return { slots, levels: joinPieces(sections.reverse()), version2: { rows, nulls, repetitionBytes, definitionBytes } }
+}
+
 export const storedLength = ({ header, body }: Page): number => header.length + body.length
 
 function assemble(
   context: EncodeContext,
-  { slots, levels }: PageHead,
+  { slots, levels, version2 }: PageHead,
   kind: { readonly encoding: Encoding; readonly isDictionary: boolean },
   room: number,
   encode: (target: Address) => number,
@@ -35,10 +49,18 @@ function assemble(
   const start = context.body.reserve(levels.length + room)
   arena.bytes.set(levels, start)
   const length = levels.length + encode(start + levels.length)
-  const body = compress(arena.slice(start, length))
+  const body = version2
+    ? joinPieces([levels, compress(arena.slice(start + levels.length, length - levels.length))])
+    : compress(arena.slice(start, length))
   const crc = kernels.crc32(context.body.loadArray(body), body.length)
-  const header = encodePageHeader({ ...kind, count: slots, length, storedLength: body.length, crc })
-  return { encoding: kind.encoding, header, body, uncompressedLength: header.length + length }
+  const header = encodePageHeader({ ...kind, count: slots, length, storedLength: body.length, crc, version2 })
+  return {
+    encoding: kind.encoding,
+    isVersion2: version2 !== undefined,
+    header,
+    body,
+    uncompressedLength: header.length + length,
+  }
 }
 
 export function valuePage(context: EncodeContext, head: PageHead, values: Values, encoding: ValueEncoding): Page {

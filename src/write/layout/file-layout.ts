@@ -37,7 +37,8 @@ interface PlacedGroup extends Omit<Stored.RowGroup, 'columns'> {
 function encodingStatsOf({ dictionary, pages }: EncodedChunk): Stored.PageEncodingStats[] {
   const counts = new Map<Stored.Encoding, number>()
   for (const { encoding } of pages) counts.set(encoding, (counts.get(encoding) ?? 0) + 1)
-  const ofData = Array.from(counts, ([encoding, count]) => ({ pageType: 'DATA_PAGE' as const, encoding, count }))
+  const pageType: Stored.PageType = pages[0]?.isVersion2 ? 'DATA_PAGE_V2' : 'DATA_PAGE'
+  const ofData = Array.from(counts, ([encoding, count]) => ({ pageType, encoding, count }))
   return dictionary ? [{ pageType: 'DICTIONARY_PAGE', encoding: dictionary.encoding, count: 1 }, ...ofData] : ofData
 }
 
