@@ -198,7 +198,6 @@ describe('a writer', () => {
     const path = join(folder.path, 'groups.parquet')
     const writer = await ParquetWriter.openFile(IDS, path)
     writer.setRowGroupSize(400)
-    writer.setPageSize(100)
     writer.setMetadata('version', 2)
     for (const row of idRows(1000)) await writer.appendRow(row)
     expect(existsSync(path)).toBe(false)
@@ -206,9 +205,26 @@ describe('a writer', () => {
     expect(await groupSizes(readFileSync(path))).toEqual([400, 400, 200])
     const reader = await ParquetReader.openFile(path)
     expect(reader.getMetadata()).toEqual({ version: '2' })
-    expect(reader.metadata.row_groups[0].columns[0].meta_data.encoding_stats).toMatchObject([{ count: 4 }])
     await expect(writer.appendRow({ a: 1 })).rejects.toThrow('writer was closed')
     await expect(writer.close()).rejects.toThrow('writer was closed')
+  })
+
+  it.each([
+    [true, 3],
+    [false, 0],
+  ])('with useDataPageV2 %s writes pages of type %i, whose size may change', async (useDataPageV2, page_type) => {
+    const path = join(folder.path, 'pages.parquet')
+    const schema = new ParquetSchema({ a: { type: 'INT32', repeated: true, compression: 'SNAPPY' } })
+    const writer = await ParquetWriter.openFile(schema, path, { useDataPageV2 })
+    const rows = idRows(100).map(({ a }) => ({ a: Array(a % 3).fill(a) }))
+    for (const [position, row] of rows.entries()) {
+      if (position === 50) writer.setPageSize(10)
+      await writer.appendRow(row)
+    }
+    await writer.close()
+    expect(await sql(`select a from '${path}'`)).toEqual(rows)
+    const { metadata } = await ParquetReader.openFile(path)
+    expect(metadata.row_groups[0].columns[0].meta_data.encoding_stats).toMatchObject([{ page_type, count: 6 }])
   })
 
   it("heeds flags: 'wx', and refuses the options of a file that it cannot heed", async () => {

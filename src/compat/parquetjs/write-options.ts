@@ -26,8 +26,9 @@ export interface WriterOptions {
   bloomFilters?: readonly BloomFilterOptions[]
   /** For `openFile`: `'wx'` refuses to replace a file. */
   flags?: string
-  /** This and those below have no effect. */
+  /** True by default. */
   useDataPageV2?: boolean
+  /** This and those below have no effect. */
   pageIndex?: boolean
   encoding?: string
   autoClose?: boolean
@@ -37,6 +38,8 @@ export interface WriterOptions {
 
 const DEFAULT_ROW_GROUP_ROWS = 4096
 const DEFAULT_PAGE_ROWS = 8192
+/** Pages end by rows alone, so that by default a chunk has one, which is all that the oldest package can read. */
+const PAGE_BYTES = 128 << 20
 const DEFAULT_FALSE_POSITIVE_RATE = 0.001
 
 const CODECS: Record<ParquetCompression, Codec> = {
@@ -80,8 +83,10 @@ export function writeOptionsOf(schema: ParquetSchema, options: WriterOptions): W
   })
   return {
     codec: codecOf(leaves),
+    pageVersion: options.useDataPageV2 === false ? 1 : 2,
     columns: Object.fromEntries(leaves.map(leaf => [pathOf(leaf), columnOf(leaf)])),
     rowGroupRows: checkInteger('options.rowGroupSize', options.rowGroupSize ?? DEFAULT_ROW_GROUP_ROWS, 1),
+    pageBytes: PAGE_BYTES,
     pageRows: checkInteger('options.pageSize', options.pageSize ?? DEFAULT_PAGE_ROWS, 1),
   }
 }

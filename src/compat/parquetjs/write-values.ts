@@ -92,8 +92,11 @@ const interval: Accept = value => (isRecord(value) ? { ...value } : value)
 const encoder = new TextEncoder()
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 
+/** Many times as fast as a regular expression. Every runtime has it, but not the compiler's library. */
+const isWellFormed = (text: string): boolean => (text as string & { isWellFormed(): boolean }).isWellFormed()
+
 function text(value: unknown): string {
-  if (typeof value === 'string' && !/\p{Surrogate}/u.test(value)) return value
+  if (typeof value === 'string' && isWellFormed(value)) return value
   try {
     return decoder.decode(value as Uint8Array)
   } catch {

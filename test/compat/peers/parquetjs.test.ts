@@ -100,19 +100,23 @@ describe.each(ALL)('with %s', shapes => {
     )
   })
 
-  it.each([true, false])('many pages and row groups have the same rows (version 2 pages: %s)', async useDataPageV2 => {
-    const definition = {
-      id: { type: 'INT64' },
-      name: { type: 'UTF8', optional: true, compression: 'SNAPPY' },
-      tags: { type: 'UTF8', repeated: true },
-    }
-    const rows = Array.from({ length: 3000 }, (_, id) => ({
-      id,
-      name: id % 3 ? `n${id}` : null,
-      tags: Array(id % 4).fill('t'),
-    }))
-    await expectSameRows(shapes, definition, rows, { useDataPageV2, rowGroupSize: 1100, pageSize: 300 })
-  })
+  // The oldest reads one page of a chunk, and decompresses it only if it is of version 2.
+  it.each(shapes === OLDEST ? [true] : [true, false])(
+    'many pages and row groups have the same rows (version 2 pages: %s)',
+    async useDataPageV2 => {
+      const definition = {
+        id: { type: 'INT64' },
+        name: { type: 'UTF8', optional: true, compression: 'SNAPPY' },
+        tags: { type: 'UTF8', repeated: true },
+      }
+      const rows = Array.from({ length: 3000 }, (_, id) => ({
+        id,
+        name: id % 3 ? `n${id}` : null,
+        tags: Array(id % 4).fill('t'),
+      }))
+      await expectSameRows(shapes, definition, rows, { useDataPageV2, rowGroupSize: 1100, pageSize: shapes === OLDEST ? 1100 : 300 })
+    },
+  )
 
   // The oldest cannot read a group inside a group.
   it('groups and repeated fields have the same shapes', async () => {
