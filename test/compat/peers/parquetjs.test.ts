@@ -114,7 +114,11 @@ describe.each(ALL)('with %s', shapes => {
         name: id % 3 ? `n${id}` : null,
         tags: Array(id % 4).fill('t'),
       }))
-      await expectSameRows(shapes, definition, rows, { useDataPageV2, rowGroupSize: 1100, pageSize: shapes === OLDEST ? 1100 : 300 })
+      await expectSameRows(shapes, definition, rows, {
+        useDataPageV2,
+        rowGroupSize: 1100,
+        pageSize: shapes === OLDEST ? 1100 : 300,
+      })
     },
   )
 
