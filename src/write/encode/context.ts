@@ -3,8 +3,9 @@ import type { Compressor } from '../compress/compressor.js'
 import type { EncodeArena, EncodeKernels } from './kernels.js'
 
 export interface PageLimits {
-  readonly pageRows: number
+  pageRows: number
   readonly pageBytes: number
+  readonly pageVersion?: 1 | 2
 }
 
 /** What the columns of one file share. */
