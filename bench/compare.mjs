@@ -22,8 +22,8 @@ export async function compare(contenders, workload, { turns, checks, meter }) {
   for (const contender of contenders) players.push(await start(contender, workload))
   for (let turn = 0; turn < turns; turn++) {
     for (const player of players) {
-      const { ms, peakMb } = await player.ask('time')
-      Object.assign(player, { ms: Math.min(ms, player.ms), peakMb })
+      const { ms, ...figures } = await player.ask('time')
+      Object.assign(player, figures, { ms: Math.min(ms, player.ms) })
     }
   }
   if (meter) for (const player of players) player.traffic = await meter(() => player.ask('once'))

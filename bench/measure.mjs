@@ -9,12 +9,13 @@ const TURN_MS = 300
 
 async function time() {
   let ms = Number.POSITIVE_INFINITY
+  let result
   for (const end = performance.now() + TURN_MS; performance.now() < end; ) {
     const start = performance.now()
-    await job(workload)
+    result = await job(workload)
     ms = Math.min(ms, performance.now() - start)
   }
-  return { ms, peakMb: process.resourceUsage().maxRSS / 1024 }
+  return { ms, fileBytes: result?.fileBytes, peakMb: process.resourceUsage().maxRSS / 1024 }
 }
 
 async function answer() {

@@ -21,9 +21,10 @@ const { values: options } = parseArgs({
   },
 })
 
-function describe({ ms, peakMb }, { job }) {
+function describe({ ms, peakMb, fileBytes }, { job }) {
   const isChildProcess = job === 'print' || job === 'start'
-  return `${ms.toFixed(ms < 10 ? 1 : 0)} ms${isChildProcess ? '' : `, ${peakMb.toFixed(0)} MB`}`
+  const file = fileBytes ? `, a file of ${(fileBytes / 2 ** 20).toFixed(1)} MB` : ''
+  return `${ms.toFixed(ms < 10 ? 1 : 0)} ms${isChildProcess ? '' : `, ${peakMb.toFixed(0)} MB`}${file}`
 }
 
 await makeData()

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { DuckDBInstance } from '@duckdb/node-api'
 import { pipeNode } from '../child.mjs'
 import { SQL_WEIGHTS } from '../digest.mjs'
+import { assess, outputOf } from '../written.mjs'
 
 const connection = await (await DuckDBInstance.create()).connect()
 await connection.run('SET enable_external_file_cache = false')
@@ -42,6 +43,14 @@ export function table({ path, threads }, digest) {
 export function sums({ path, columns, groupBy = [], threads }, digest) {
   const outputs = columns.map(name => `sum(${name}) AS ${name}`).concat(groupBy)
   return run(`SELECT ${outputs} ${from(path)} GROUP BY ALL`, threads, digest)
+}
+
+export async function copy({ path, codec, threads }, digest) {
+  const target = outputOf('duckdb')
+  await connection.run(
+    `SET threads = ${threads}; COPY (${from(path)}) TO '${target.replaceAll("'", "''")}' (COMPRESSION ${codec})`,
+  )
+  return assess(target, digest)
 }
 
 const RUN_SQL = `

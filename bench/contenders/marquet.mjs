@@ -1,7 +1,9 @@
 import { join } from 'node:path'
 import { openTable } from '../../dist/iceberg.js'
 import { count, open, sum } from '../../dist/index.js'
+import { write } from '../../dist/write.js'
 import { pipeNode, runNode } from '../child.mjs'
+import { assess, objectsOf, outputOf } from '../written.mjs'
 
 const CLI = join(import.meta.dirname, '../../dist/cli.js')
 
@@ -44,6 +46,17 @@ export async function remote({ url, threads, where, columns, limit }, digest) {
   if (columns) scan = scan.select(...columns)
   const objects = await (limit ? scan.limit(limit) : scan).toArray()
   digest?.addRows(objects)
+}
+
+export async function writeRows(workload, digest) {
+  const { rows, schema } = await objectsOf(workload)
+  await write(outputOf('marquet'), rows, { schema })
+  return assess(outputOf('marquet'), digest)
+}
+
+export async function copy(workload, digest) {
+  await write(outputOf('marquet'), await scanOf(workload), { codec: workload.codec })
+  return assess(outputOf('marquet'), digest)
 }
 
 export const print = ({ path, format, limit, threads }, digest) =>

@@ -34,9 +34,10 @@ def plain(scalar):
 
 def filters_on(name, column):
     field = pc.field(name)
-    yield field.is_null()
+    # pyarrow cannot compare these.
     if isinstance(column.type, pa.BaseExtensionType) or pa.types.is_float16(column.type):
         return
+    yield field.is_null()
     values = column.drop_null()
     for at in range(0, len(values), 1 + len(values) // 3):
         yield from (field == values[at], field < values[at], field >= values[at])

@@ -162,9 +162,9 @@ export const KINDS: Record<string, Kind> = {
 }
 
 /** DuckDB reads byte streams only of floats, so `forAll` leaves out the others. */
-export function encodingsOf({ type }: Kind, forAll: boolean): ColumnOptions['encoding'][] {
+export function encodingsOf({ type, logicalType }: Kind, forAll: boolean): ColumnOptions['encoding'][] {
   if (type === 'BOOLEAN') return ['auto', 'plain', 'rle']
-  const hasDeltas = ['INT32', 'INT64', 'BYTE_ARRAY'].includes(type)
+  const hasDeltas = type.startsWith('INT') || (type === 'BYTE_ARRAY' && logicalType?.type !== 'DECIMAL')
   const hasStreams = forAll ? type === 'FLOAT' || type === 'DOUBLE' : type !== 'BYTE_ARRAY'
   return [
     'auto',

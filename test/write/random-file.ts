@@ -112,7 +112,7 @@ export async function randomFile(seed: number, forAll = true): Promise<RandomFil
   )
   const columnOptions = ({ kind }: Shape): ColumnOptions => ({
     encoding: KINDS[kind] && random.pick(encodingsOf(KINDS[kind], forAll)),
-    bloomFilter: kind !== 'boolean' && random.chance(0.4),
+    bloomFilter: kind !== 'boolean' && kind !== 'float16' && random.chance(0.7),
   })
   const options: WriteOptions = {
     schema: builder.build(),

@@ -3,7 +3,7 @@
 import type { Leaf } from '../leaf.js'
 import type { EncodeContext } from './context.js'
 import { Dictionary } from './dictionary.js'
-import { OFFERS, type ValueEncoding } from './encodings.js'
+import { offersFor, type ValueEncoding } from './encodings.js'
 import { dictionaryPage, indexPage, type Page, type PageHead, storedLength, valuePage } from './page.js'
 import type { Values } from './values.js'
 
@@ -53,7 +53,7 @@ export class ChunkPages {
   #bytes = { stored: 0, heldIds: 0, heldStored: 0, heldPlain: 0 }
 
   constructor(context: EncodeContext, { column, options: { encoding = 'auto' } }: Leaf) {
-    const offers = OFFERS[column.physicalType]
+    const offers = offersFor(column)
     this.#context = context
     this.#offers = offers[encoding] as readonly ValueEncoding[]
     this.#isForced = encoding === 'dictionary'

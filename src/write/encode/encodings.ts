@@ -2,6 +2,7 @@
 
 import type { Encoding as StoredEncoding } from '../../format/metadata.js'
 import type { PhysicalType } from '../../schema/parquet-types.js'
+import type { StoredColumn } from '../../schema/stored-field.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Encoding } from '../options.js'
 import type { EncodeContext } from './context.js'
@@ -98,8 +99,7 @@ const ANY: Offers = { plain: [PLAIN], dictionary: [PLAIN] }
 const INTEGERS: Offers = { ...ANY, auto: [PLAIN, DELTAS], delta: [DELTAS], 'byte-stream-split': [BYTE_STREAMS] }
 const FLOATS: Offers = { ...ANY, auto: [PLAIN, BYTE_STREAMS], 'byte-stream-split': [BYTE_STREAMS] }
 
-/** For each type and option, the encodings to choose from where no dictionary is used, the fastest to read first. */
-export const OFFERS: Record<PhysicalType, Offers> = {
+const OFFERS: Record<PhysicalType, Offers> = {
   BOOLEAN: { auto: [PLAIN_BOOLEANS], plain: [PLAIN_BOOLEANS], rle: [RLE] },
   INT32: INTEGERS,
   INT64: INTEGERS,
@@ -108,4 +108,12 @@ export const OFFERS: Record<PhysicalType, Offers> = {
   DOUBLE: FLOATS,
   BYTE_ARRAY: { ...ANY, auto: [PLAIN, DELTA_LENGTHS, DELTA_PREFIXES], delta: [DELTA_LENGTHS, DELTA_PREFIXES] },
   FIXED_LEN_BYTE_ARRAY: { ...ANY, auto: [PLAIN], 'byte-stream-split': [BYTE_STREAMS] },
+}
+
+/** For each option, the encodings to choose from where no dictionary is used, the fastest to read first. */
+export function offersFor({ physicalType, logicalType }: StoredColumn): Offers {
+  // DuckDB reads no deltas of decimals that are byte arrays.
+  return physicalType === 'BYTE_ARRAY' && logicalType?.type === 'DECIMAL'
+    ? { ...ANY, auto: [PLAIN] }
+    : OFFERS[physicalType]
 }

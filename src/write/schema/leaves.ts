@@ -3,7 +3,7 @@ import { describeType, type Field, type ScalarType } from '../../schema/field.js
 import { lookUp, namesOf } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
 import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
-import { OFFERS } from '../encode/encodings.js'
+import { offersFor } from '../encode/encodings.js'
 import type { Leaf } from '../leaf.js'
 import type { ColumnOptions, WriteOptions } from '../options.js'
 
@@ -11,17 +11,18 @@ function optionsFor(chain: readonly StoredField[], given: ReadonlyMap<Field, Col
   const said = chain.flatMap(field => Object.entries(given.get(field) ?? {})).filter(([, value]) => value !== undefined)
   const options: ColumnOptions = Object.fromEntries(said)
   const leaf = chain[chain.length - 1]
-  const { physicalType } = leaf.column as StoredColumn
   const refusal = (reason: string): InvalidArgumentError =>
     new InvalidArgumentError(reason, { column: formatPath(namesOf(chain)) })
 
-  const offers = OFFERS[physicalType]
+  const offers = offersFor(leaf.column as StoredColumn)
   if (!offers[options.encoding ?? 'auto']) {
     const known = Object.keys(offers).join(', ')
     throw refusal(`the encoding ${options.encoding} is not for ${describeType(leaf.type)} values; they take ${known}`)
   }
-  if (physicalType !== 'BOOLEAN') return options
-  if (given.get(leaf)?.bloomFilter) throw refusal('a boolean cannot have a Bloom filter')
+  // The format defines none for booleans, and DuckDB looks halves up as floats, so that it would miss rows.
+  const { type } = leaf
+  if (type.kind !== 'boolean' && !(type.kind === 'float' && type.bits === 16)) return options
+  if (given.get(leaf)?.bloomFilter) throw refusal(`a ${describeType(type)} cannot have a Bloom filter`)
   return { ...options, bloomFilter: false }
 }
 

@@ -1,0 +1,26 @@
+// What the writers are given, and what is made of their files.
+import { statSync } from 'node:fs'
+import { join } from 'node:path'
+import { open } from '../dist/index.js'
+import { DATA } from './data.mjs'
+
+export const outputOf = contender => join(DATA, `written-by-${contender}.parquet`)
+
+let loaded
+
+/** Loaded once, in forms that every writer takes. The best of several runs leaves that time out. */
+export function objectsOf({ path, limit }) {
+  loaded ??= open(path, { values: { timestamp: 'date', decimal: 'number' } }).then(async file => ({
+    schema: file.schema,
+    rows: await file.scan({ threads: 1 }).limit(limit).toArray(),
+  }))
+  return loaded
+}
+
+/** The answer is what the file holds. */
+export async function assess(path, digest) {
+  if (!digest) return { fileBytes: statSync(path).size }
+  for await (const batch of (await open(path)).scan().batches()) {
+    for (const column of batch.columns) digest.add(column.name, column.toArray())
+  }
+}
