@@ -1,0 +1,126 @@
+import { expect, it } from 'vitest'
+import { InvalidArgumentError, open, TargetError } from '../../src/index.js'
+import { createWriter, write, writeBytes } from '../../src/write/index.js'
+import { times } from '../kernels/random.js'
+import { expectFailure } from '../support/reading.js'
+import { KINDS } from './kinds.js'
+import { columnFile, footerOf, rowsIn, schemaOf } from './written.js'
+
+const schema = schemaOf(KINDS.int32)
+const turn = () => new Promise(resume => setTimeout(resume, 20))
+
+/** A stream that takes nothing until it is told to. */
+function gated(isOpen = true) {
+  const { promise: gate, resolve: release } = withResolvers()
+  const seen = { chunks: [] as Uint8Array[], ending: undefined as unknown }
+  const stream = new WritableStream<Uint8Array>({
+    write: chunk => (seen.chunks.push(chunk) && isOpen ? undefined : gate),
+    close: () => void Object.assign(seen, { ending: 'closed' }),
+    abort: reason => void Object.assign(seen, { ending: reason }),
+  })
+  return { stream, seen, release, bytes: () => Buffer.concat(seen.chunks) }
+}
+
+function withResolvers() {
+  let resolve: () => void
+  const promise = new Promise<void>(settle => (resolve = settle))
+  return { promise, resolve }
+}
+
+it('keeps the order of rows, arrays and batches that nobody waits for', async () => {
+  const { value: batch } = await (await open(await columnFile(KINDS.int32, [3, 4]))).scan().batches().next()
+  const target = gated()
+  const writer = await createWriter(target.stream, { schema, rowGroupRows: 4, metadata: { a: '1', b: '2' } })
+  writer.write({ v: 0 })
+  writer.write([{ v: 1 }, { v: 2 }])
+  writer.write(batch)
+  writer.flush()
+  writer.flush()
+  writer.write({ v: 5 })
+  writer.setMetadata('b', 'é')
+  const summary = await writer.close()
+  expect(summary).toEqual({ rows: 6, rowGroups: 3, bytes: target.bytes().length })
+  expect(await rowsIn(target.bytes())).toEqual(times(6, v => ({ v })))
+  expect(await footerOf(target.bytes())).toMatchObject({
+    rowGroups: [{ numRows: 4 }, { numRows: 1 }, { numRows: 1 }],
+    keyValueMetadata: [
+      { key: 'a', value: '1' },
+      { key: 'b', value: 'é' },
+    ],
+  })
+
+  expect(await writer.close()).toBe(summary)
+  await writer.abort()
+  expect(target.seen.ending).toBe('closed')
+  await expectFailure(writer.write({ v: 6 }), InvalidArgumentError, /the writer is closed/)
+})
+
+it.each(['at hand', 'awaited'])(
+  'takes no more rows that are %s than a row group while the target is full',
+  async kind => {
+    let taken = 0
+    function* atHand() {
+      for (; taken < 1000; ) yield { v: taken++ }
+    }
+    async function* awaited() {
+      yield* atHand()
+    }
+    const target = gated(false)
+    const writing = write(target.stream, kind === 'awaited' ? awaited() : atHand(), { schema, rowGroupRows: 100 })
+    while (target.seen.chunks.length === 0) await turn()
+    await turn()
+    expect(taken).toBe(100)
+    target.release()
+    expect(await writing).toMatchObject({ rows: 1000, rowGroups: 10 })
+  },
+)
+
+it('ends at a bad value, and says so to every later call', async () => {
+  const target = gated()
+  const writer = await createWriter(target.stream, { schema })
+  const error = await writer.write([{ v: 1 }, { v: 'x' }]).catch(thrown => thrown)
+  expect(error.place).toMatchObject({ row: 1, column: 'v' })
+  await expect(writer.write({ v: 2 })).rejects.toBe(error)
+  await expect(writer.close()).rejects.toBe(error)
+  expect(target.seen).toEqual({ chunks: [], ending: error })
+})
+
+it("passes on a source's error, and discards the target", async () => {
+  const [target, error] = [gated(), new Error('the database has gone')]
+  async function* failing() {
+    yield { v: 1 }
+    throw error
+  }
+  await expect(write(target.stream, failing())).rejects.toBe(error)
+  expect(target.seen.ending).toBe(error)
+})
+
+it("ends its source at the target's error", async () => {
+  let hasEnded = false
+  async function* endless() {
+    try {
+      for (;;) yield { v: 1 }
+    } finally {
+      hasEnded = true
+    }
+  }
+  const stream = new WritableStream({ write: () => Promise.reject(new Error('no room')) })
+  await expectFailure(write(stream, endless(), { schema, rowGroupRows: 10 }), TargetError, /no room/)
+  await turn()
+  expect(hasEnded).toBe(true)
+})
+
+it.each(['stalled', 'endless'])('stops at a signal though its source is %s', async kind => {
+  async function* rows() {
+    for (;;) yield kind === 'stalled' ? await new Promise(() => {}) : { v: 1 }
+  }
+  const target = gated()
+  await expect(write(target.stream, rows(), { schema, signal: AbortSignal.timeout(300) })).rejects.toMatchObject({
+    name: 'TimeoutError',
+  })
+  expect(target.seen.ending).not.toBe('closed')
+})
+
+it.each(['text', 5, null, { v: 1 }])('refuses the source %o', source =>
+  expectFailure(writeBytes(source as never), InvalidArgumentError, /the source must be a scan, or an iterable/),
+)
