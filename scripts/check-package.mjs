@@ -9,15 +9,33 @@ import { pathToFileURL } from 'node:url'
 const TYPED_USE = `
 import { FileSchema, open, type Timestamp } from 'marquet'
 import { Schema } from 'marquet/iceberg'
+import { createWriter, write } from 'marquet/write'
 const trips = await open<{ trip_id: bigint; pickup_at: Timestamp }>('trips.parquet')
 const [{ trip_id, pickup_at }] = await trips.scan().limit(1).toArray()
 // @ts-expect-error A bigint is not a string, unless the types have fallen back to any.
 const wrong: string = trip_id
 const schema: FileSchema = FileSchema.builder('m').primitive('id', 'INT64', 'REQUIRED').build()
 const columns = new Schema({ type: 'struct', fields: [{ id: 7, name: 'id', required: true, type: 'long' }] }, 0)
-console.log(wrong, pickup_at.toString(), schema.leaves.length, columns.findByName('id').id)
+const { rows } = await write('copy.parquet', trips.scan().limit(2), { codec: 'zstd' })
+await (await createWriter(new WritableStream<Uint8Array>(), { schema })).close()
+console.log(rows, wrong, pickup_at.toString(), schema.leaves.length, columns.findByName('id').id)
 `
 const REQUIRED_USE = "require('marquet').open('trips.parquet').then(trips => console.log(trips.schema.leaves.length))"
+const DROP_IN_USE = `
+import { ParquetReader as JavaReader, GroupReadSupport, Path } from 'marquet/compat/parquet-java'
+import parquet, { ParquetReader, ParquetSchema } from 'marquet/compat/parquetjs'
+const writer = await parquet.ParquetWriter.openFile(new ParquetSchema({ name: { type: 'UTF8' } }), 'names.parquet')
+await writer.appendRow({ name: 'Ada' })
+await writer.close()
+const row = await (await ParquetReader.openFile('names.parquet')).getCursor().next()
+const reader = await JavaReader.builder(new GroupReadSupport(), new Path('names.parquet')).build()
+console.log(JSON.stringify(row), (await reader.read())?.getString('name', 0))
+`
+const REQUIRED_ENTRIES = `console.log(
+  typeof require('marquet/write').write,
+  typeof require('marquet/compat/parquetjs').ParquetReader,
+  typeof require('marquet/compat/parquet-java').ParquetReader,
+)`
 
 const run = (cwd, command, ...args) =>
   execFileSync(command, args, { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim()
@@ -26,14 +44,27 @@ function checkInstall(project, specifier) {
   mkdirSync(project)
   writeFileSync(join(project, 'package.json'), '{ "private": true, "type": "module" }')
   writeFileSync(join(project, 'use.ts'), TYPED_USE)
+  writeFileSync(join(project, 'drop-in.ts'), DROP_IN_USE)
   copyFileSync('samples/trips.parquet', join(project, 'trips.parquet'))
   run(project, 'npm', 'install', specifier)
 
   const row = run(project, join(project, 'node_modules/.bin/marquet'), 'cat', 'trips.parquet', '--limit', '1')
   assert.match(row, /^\{"trip_id":1,"pickup_at":"2024-01-31T08:00:00.000000",/)
-  run(project, resolve('node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2022', 'use.ts')
-  assert.equal(run(project, 'node', 'use.js'), '1n 2024-01-31T08:00:00.000000 1 7')
+  run(
+    project,
+    resolve('node_modules/.bin/tsc'),
+    '--strict',
+    '--module',
+    'nodenext',
+    '--target',
+    'es2022',
+    'use.ts',
+    'drop-in.ts',
+  )
+  assert.equal(run(project, 'node', 'use.js'), '2 1n 2024-01-31T08:00:00.000000 1 7')
   assert.equal(run(project, 'node', '--input-type=commonjs', '-e', REQUIRED_USE), '7')
+  assert.equal(run(project, 'node', 'drop-in.js'), '{"name":"Ada"} Ada')
+  assert.equal(run(project, 'node', '--input-type=commonjs', '-e', REQUIRED_ENTRIES), 'function function function')
   console.log(`Works when installed from ${specifier}`)
 }
 

@@ -5,7 +5,9 @@ import * as esbuild from 'esbuild'
 import { chromium, type Page } from 'playwright-core'
 import * as vite from 'vite'
 import { afterAll, describe, expect, it } from 'vitest'
+import { CODECS } from '../../src/write/compress/compressor.js'
 import { CODEC_NAMES, smallRows, writeCodecFiles } from '../support/codec-files.js'
+import { startDuckDb } from '../support/duckdb.js'
 import { field, TableBuilder } from '../support/iceberg/index.js'
 import { fileOf } from '../support/one-column.js'
 import { range } from '../support/reading.js'
@@ -14,6 +16,7 @@ import * as w from '../support/writer/index.js'
 import { serveFolder } from './static-server.js'
 
 const project = userProject()
+const sql = await startDuckDb()
 const root = project.path
 await writeCodecFiles(root, ['snappy', 'gzip'])
 const main = project.write('main.js', "import * as app from './app.mjs'\nglobalThis.app = app")
@@ -61,6 +64,12 @@ describe.each(['vite', 'split', 'single'])('the %s bundle', bundle => {
     expect(page.workers()).toEqual([])
   })
 
+  it('writes every codec, to bytes and to a stream', async () => {
+    const page = await visit(`${site.origin}/${bundle}/index.html`)
+    for (const codec of CODECS)
+      expect(await call(page, 'copiesOf', `'../snappy.parquet', '${codec}'`), codec).toEqual([smallRows, smallRows])
+  })
+
   it('decodes a large file on Web Workers, without cross-origin isolation', async () => {
     const page = await visit(`${site.origin}/${bundle}/index.html`)
     expect(await call(page, 'summarise', "'/large.snappy.parquet'")).toEqual(LARGE_SUMMARY)
@@ -99,6 +108,38 @@ describe('a page', () => {
     },
   )
 
+  it.each([
+    ['zstd', 1],
+    ['zstd', 19],
+    ['gzip', 9],
+    ['brotli', 0],
+    ['brotli', 11],
+  ])('writes %s at level %i for DuckDB to read', async (codec, compressionLevel) => {
+    const rows = range(3000).map(i => ({ name: `row ${i}`, nothing: i === 0 ? '' : null }))
+    const written = `app.writeBytes(${JSON.stringify(rows)}, ${JSON.stringify({ codec, compressionLevel, pageRows: 1000 })})`
+    const bytes = await (await visit(app)).evaluate<number[]>(`${written}.then(bytes => [...bytes])`)
+    expect(
+      await sql(`from '${project.write(`written-${codec}-${compressionLevel}.parquet`, Uint8Array.from(bytes))}'`),
+    ).toEqual(rows)
+  })
+
+  it('writes to a file of its own, which a failed write leaves as it was', async () => {
+    const outcome = await (await visit(app)).evaluate(`(async () => {
+      const file = await (await navigator.storage.getDirectory()).getFileHandle('out.parquet', { create: true })
+      await app.write(await file.createWritable(), [{ name: 'old' }])
+      const bad = [{ name: 'new' }, { name: 'new' }, { nome: true }]
+      const schema = await app.schemaOf(await file.getFile())
+      const failure = await app.write(await file.createWritable(), bad, { schema, rowGroupRows: 1 }).catch(error => error.code)
+      return [failure, await app.rowsOf(await file.getFile())]
+    })()`)
+    expect(outcome).toEqual(['INVALID_ARGUMENT', [{ name: 'old' }]])
+  })
+
+  it('has no paths to write to', async () => {
+    const failure = await (await visit(app)).evaluate("app.write('out.parquet', [{ name: 'x' }]).catch(String)")
+    expect(failure).toMatch(/^UnsupportedError: a browser has no paths/)
+  })
+
   it('gives Arrow and JSON Lines', async () => {
     const page = await visit(app)
     expect(await call(page, 'arrowIdsOf', "'/zstd.parquet'")).toEqual(smallRows.map(({ id }) => id))
@@ -132,6 +173,7 @@ describe('a page', () => {
     const policy = `default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; ${directive}`
     const page = await visit(withQuery(app, { 'content-security-policy': policy }))
     expect(await call(page, 'rowsOf', "'/snappy.parquet'")).toEqual(smallRows)
+    expect(await call(page, 'copiesOf', "'/snappy.parquet', 'zstd'")).toEqual([smallRows, smallRows])
     expect(await call(page, 'summarise', "'/large.snappy.parquet'")).toEqual(LARGE_SUMMARY)
     expect(page.workers()).toHaveLength(workers)
   })

@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { build } from 'esbuild'
 import { describe, expect, it } from 'vitest'
+import { CODECS } from '../../src/write/compress/compressor.js'
 import { CODEC_NAMES, smallRows, writeCodecFiles } from '../support/codec-files.js'
 import { LARGE_SUMMARY, userProject } from '../support/user-project.js'
 
@@ -10,11 +11,16 @@ const project = userProject()
 await writeCodecFiles(project.path, ['zstd'])
 const main = project.write(
   'main.mjs',
-  `import { rowsOf, summarise } from './app.mjs'
+  `import { createWriteStream } from 'node:fs'
+  import { copiesOf, rowsOf, summarise, write } from './app.mjs'
   async function main() {
     const codecs = []
     for (const codec of ${JSON.stringify(CODEC_NAMES)}) codecs.push(await rowsOf(codec + '.parq*'))
-    console.log(JSON.stringify({ codecs, large: await summarise('large.zstd.parquet') }))
+    const copies = []
+    for (const codec of ${JSON.stringify(CODECS)}) copies.push(...await copiesOf('snappy.parquet', codec, 'copy.parquet'))
+    await write(createWriteStream('streamed.parquet'), [{ name: 'one' }])
+    const streamed = await rowsOf('streamed.parquet')
+    console.log(JSON.stringify({ codecs, copies, streamed, large: await summarise('large.zstd.parquet') }))
   }
   main()`,
 )
@@ -36,15 +42,29 @@ function expectToWork(program: string, ...args: string[]): void {
     maxBuffer: 1 << 26,
     timeout: 50_000,
   })
-  expect(JSON.parse(output)).toEqual({ codecs: CODEC_NAMES.map(() => smallRows), large: LARGE_SUMMARY })
+  expect(JSON.parse(output)).toEqual({
+    codecs: CODEC_NAMES.map(() => smallRows),
+    copies: CODECS.flatMap(() => [smallRows, smallRows, smallRows]),
+    streamed: [{ name: 'one' }],
+    large: LARGE_SUMMARY,
+  })
 }
 
-describe('reads every codec, globs and a large file', () => {
+describe('reads and writes every codec, and reads globs and a large file', () => {
   it('on Bun', () => expectToWork(binary('@oven', 'bin/bun'), '--no-install', main))
 
   it('on Deno', () => {
     project.write('package.json', '{}')
-    expectToWork(binary('@deno', 'deno'), 'run', '--no-remote', '--allow-read', '--allow-env', '--allow-sys', main)
+    expectToWork(
+      binary('@deno', 'deno'),
+      'run',
+      '--no-remote',
+      '--allow-read',
+      '--allow-write=.',
+      '--allow-env',
+      '--allow-sys',
+      main,
+    )
   })
 
   it.each(['cjs', 'esm'] as const)('in a single %s file for Node', async format => {

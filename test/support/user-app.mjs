@@ -2,8 +2,13 @@
 import { open, sum } from 'marquet'
 import { toArrowTable } from 'marquet/arrow'
 import { openTable } from 'marquet/iceberg'
+import { write, writeBytes } from 'marquet/write'
+
+export { write, writeBytes }
 
 export const rowsOf = async source => (await open(source)).scan().toArray()
+
+export const schemaOf = async source => (await open(source)).schema
 
 export const tableRowsOf = async location => (await openTable(location)).scan().toArray()
 
@@ -22,6 +27,17 @@ export async function summarise(source) {
   }
   const { total } = await scan.aggregate({ total: sum('b') })
   return { rows, isInOrder, total: Number(total) }
+}
+
+/** Copies a file to bytes, to a web stream and to any paths, and gives the rows of each copy. */
+export async function copiesOf(source, codec, ...paths) {
+  const scan = (await open(source)).scan()
+  const { readable, writable } = new TransformStream()
+  const [streamed] = await Promise.all([new Response(readable).blob(), write(writable, scan, { codec })])
+  for (const path of paths) await write(path, scan, { codec })
+  return Promise.all(
+    [await writeBytes(await scan.toArray(), { codec, schema: scan.schema }), streamed, ...paths].map(rowsOf),
+  )
 }
 
 export const failureOf = source =>
