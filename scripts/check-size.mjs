@@ -4,7 +4,7 @@ import { build } from 'esbuild'
 
 const IMPORT_LIMIT_BYTES = 70_000
 const SCAN_LIMIT_BYTES = 88_000
-const WRITE_LIMIT_BYTES = 60_000
+const WRITE_LIMIT_BYTES = 50_000
 
 /** Bundles a program. Gives the function that measures the chunks which it takes to load the entry points that match. */
 async function bundle(contents) {

@@ -1,4 +1,4 @@
-import { onAbort, orAborted } from '../base/abort.js'
+import { onAbort } from '../base/abort.js'
 import { checkInteger } from '../base/arguments.js'
 import { InvalidArgumentError, locate } from '../base/errors.js'
 import { Batch } from '../vector/batch.js'
@@ -31,16 +31,21 @@ export class Writer<Row = Record<string, unknown>> {
     this.#unlisten = onAbort(signal, () => this.abort(signal?.reason))
   }
 
-  /** @internal The target is opened only when the options have proved sound. */
+  /** @internal The target is opened before any wait, during which a stream's error would go unheard and end the process. */
   static async open<Row>(openSink: () => Promise<Sink>, options: WriteOptions): Promise<Writer<Row>> {
     checkWriteOptions('options', options)
     const { signal } = options
     signal?.throwIfAborted()
-    const encoder = await FileEncoder.create({ ...options })
+    const settings = { ...options }
     const sink = await openSink()
-    if (signal?.aborted) await sink.abort(signal.reason)
-    signal?.throwIfAborted()
-    return new Writer(encoder, sink, signal)
+    try {
+      const encoder = await FileEncoder.create(settings)
+      signal?.throwIfAborted()
+      return new Writer(encoder, sink, signal)
+    } catch (error) {
+      await sink.abort(error)
+      throw error
+    }
   }
 
   /** @internal Aborted when the writer fails. */
@@ -111,7 +116,7 @@ export class Writer<Row = Record<string, unknown>> {
   #store(step: () => Promise<void>): void {
     const stored = this.#stored.then(() => {
       this.failed.throwIfAborted()
-      return orAborted(step(), this.failed)
+      return step()
     })
     this.#stored = stored.catch(error => this.#fail(error))
     // A caller who does not wait here hears of it from the next call.

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process'
 import * as fs from 'node:fs'
 import * as promised from 'node:fs/promises'
 import { join } from 'node:path'
+import { setImmediate as turn } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest'
 import { openSink } from '../../src/write/sinks/open-sink.js'
@@ -143,6 +144,18 @@ describe('a file that is there', () => {
     vi.spyOn(handles, method).mockRejectedValue(systemError(code))
     await expect(store()).rejects.toMatchObject(failure(message, code))
     expect(listing()).toEqual({ 'out.parquet': 'old' })
+  })
+
+  it('is replaced, and close says so, if an abort comes during the rename', async () => {
+    const sink = await started()
+    vi.mocked(promised.rename).mockImplementationOnce(async (from, to) => {
+      await turn()
+      void sink.abort('too late')
+      await turn()
+      fs.renameSync(from, to)
+    })
+    await sink.close()
+    expect(listing()).toEqual({ 'out.parquet': 'new' })
   })
 
   it('survives a failed rename', async () => {

@@ -5,15 +5,18 @@ import type { Sink } from './sink.js'
 export class MemorySink implements Sink {
   readonly name = undefined
   #pieces: Uint8Array[] = []
+  #isWhole = false
 
   async write(pieces: Pieces): Promise<void> {
     for (const piece of pieces) this.#pieces.push(piece)
   }
 
-  async close(): Promise<void> {}
+  async close(): Promise<void> {
+    this.#isWhole = true
+  }
 
   async abort(): Promise<void> {
-    this.#pieces = []
+    if (!this.#isWhole) this.#pieces = []
   }
 
   /** All that was written, in an array that fills its buffer. */

@@ -8,7 +8,10 @@ export interface Sink {
   write(pieces: Pieces): Promise<void>
   /** Settles when all is stored. */
   close(): Promise<void>
-  /** Discards what it can, and lets no reader take the rest for a whole file. It never fails, and may be repeated. */
+  /**
+   * Discards what it can, and lets no reader take the rest for a whole file. A call under way fails at once, unless it is a
+   * `close` that can no longer be undone. It never fails, and may be repeated.
+   */
   abort(reason: unknown): Promise<void>
 }
 
