@@ -33,6 +33,8 @@ const MODULES = {
 
 const sourceOf = bytes => `export const EMBEDDED: string = '${bytes.toString('base64')}'\n`
 
+const fileBeside = (entry, path) => readFileSync(new URL(path, import.meta.resolve(entry)))
+
 function embed(binary, stem) {
   writeFileSync(`${stem}.generated.ts`, sourceOf(binary))
   writeFileSync(`${stem}.generated.browser.ts`, sourceOf(gzipSync(binary, { level: 9 })))
@@ -40,5 +42,6 @@ function embed(binary, stem) {
 
 export async function buildKernels() {
   for (const [entry, folder] of Object.entries(MODULES)) embed(await compile(entry), `${folder}/binary`)
-  embed(readFileSync(new URL('zstd.wasm', import.meta.resolve('@bokuweb/zstd-wasm'))), 'src/write/compress/zstd')
+  embed(fileBeside('@bokuweb/zstd-wasm', 'zstd.wasm'), 'src/write/compress/zstd')
+  embed(fileBeside('brotli-wasm', 'pkg.web/brotli_wasm_bg.wasm'), 'src/write/compress/brotli')
 }

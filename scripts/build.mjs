@@ -29,9 +29,7 @@ const browserVariants = {
     })
   },
 }
-/** Its package does not export the encoder, which is therefore bundled, unlike other dependencies. */
-const alias = { 'brotli/build/encode.js': './node_modules/brotli/build/encode.js' }
-const FOR_BROWSERS = { platform: 'browser', target: 'es2022', plugins: [browserVariants], alias }
+const FOR_BROWSERS = { platform: 'browser', target: 'es2022', plugins: [browserVariants] }
 
 /** A worker is given the compiled kernels, and so needs no copy of them. */
 const withoutKernels = {

@@ -4,6 +4,7 @@ import { tableFromIPC } from 'apache-arrow'
 import { readParquet } from 'parquet-wasm'
 import { describe, expect, it } from 'vitest'
 import { InvalidArgumentError, open } from '../../src/index.js'
+import { loadBrotli } from '../../src/write/compress/brotli.browser.js'
 import { CODECS } from '../../src/write/compress/compressor.js'
 import { loadCompressor } from '../../src/write/compress/compressors.js'
 import { gzipAt } from '../../src/write/compress/gzip.browser.js'
@@ -77,6 +78,7 @@ describe.each([
   ['gzip', level => loadCompressor('gzip', level), gunzipSync, [0, 1, 9]],
   ['gzip for browsers', gzipAt, gunzipSync, [0, 1, 9]],
   ['brotli', level => loadCompressor('brotli', level), brotliDecompressSync, [0, 5, 11]],
+  ['brotli for browsers', loadBrotli, brotliDecompressSync, [0, 2, 11]],
 ])('%s', (_, load, decode, levels) => {
   it.each(levels)('compresses any page at level %i', async level => {
     const compress = await load(level)
@@ -87,15 +89,15 @@ describe.each([
     })
   })
 
+  it('compresses a page of many blocks, which outgrows its first memory', async () => {
+    const page = w.concat([new Random(1).bytes(1_000_000), ...times(170, () => text)])
+    expect(Buffer.compare(decode((await load(2))(page)), page)).toBe(0)
+  })
+
   it('compresses more at a higher level', async () => {
     const [low, high] = [await load(levels[0]), await load(levels[2])]
     expect(high(text).length).toBeLessThan(low(text).length)
   })
-})
-
-it('grows the memory of zstd in WebAssembly for a large page', async () => {
-  const page = w.concat(times(400, () => text))
-  expect(Buffer.compare(decompress((await loadZstd(1))(page)), page)).toBe(0)
 })
 
 it.each([

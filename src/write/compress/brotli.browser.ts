@@ -1,41 +1,86 @@
-// The reference Brotli encoder, as the `brotli` package builds it. That package's own function is asynchronous, and leaves
-// too little room for a large page that does not compress. So the build bundles the encoder behind it, and this calls that.
+// Rust's Brotli encoder, as `brotli-wasm` builds it. As with zstd, the build embeds the module and this calls it, so the
+// package's version is pinned. The `brotli` package, which decodes for us, silently drops all but the start of some inputs.
 
-/*! Includes Brotli (the Brotli Authors, MIT licence), built by brotli.js (Devon Govett, MIT licence). */
+/*! Includes Rust's brotli (Dropbox, BSD licence), built by brotli-wasm (Apache licence 2.0). */
 
-import createEncoder, { type Encoder } from 'brotli/build/encode.js'
-import { LimitExceededError } from '../../base/errors.js'
+import { LimitExceededError, messageOf } from '../../base/errors.js'
+import type { Address } from '../../wasm/kernels.js'
+import { EMBEDDED } from './brotli.generated.js'
 import type { Compressor } from './compressor.js'
-import { weaklyShared } from './shared-instance.js'
+import { type Host, sharedInstance } from './shared-instance.js'
 
-const WINDOW_BITS = 22
-const GENERIC_MODE = 0
-
-/** An encoder that ran out of its fixed memory never gets that back. */
-const spoilt = new WeakSet<Encoder>()
-const loadEncoder = weaklyShared(createEncoder, encoder => !spoilt.has(encoder))
-
-function compress(encoder: Encoder, page: Uint8Array, level: number): Uint8Array {
-  const { length } = page
-  const capacity = length + (length >>> 7) + 1024
-  const source = encoder._malloc(length + capacity)
-  const target = source + length
-  encoder.HEAPU8.set(page, source)
-  const size = encoder._encodeWithDictionary(level, WINDOW_BITS, GENERIC_MODE, length, source, 0, 0, capacity, target)
-  if (size < 0) throw new Error('the encoder failed')
-  const compressed = encoder.HEAPU8.slice(target, target + size)
-  encoder._free(source)
-  return compressed
+interface Library {
+  readonly memory: WebAssembly.Memory
+  /** Frees the source. `options` is only passed back to the imports. `result` gets an address and a length. */
+  compress(result: Address, source: Address, length: number, options: number): void
+  __wbindgen_malloc(size: number): Address
+  __wbindgen_free(address: Address, size: number): void
 }
 
-export async function loadBrotli(level: number): Promise<Compressor> {
-  const encoder = await loadEncoder()
-  return page => {
+const RESULT_BYTES = 16
+/** The module calls these only to report a failure. */
+const FAILURES = [
+  '__wbindgen_string_new',
+  '__wbindgen_error_new',
+  '__wbindgen_object_drop_ref',
+  '__wbindgen_throw',
+  '__wbg_new_693216e109162396',
+  '__wbg_stack_0ddaca5d1abfb52f',
+  '__wbg_error_09919627ac0992f5',
+]
+
+function fail(): never {
+  throw new Error('the encoder gave up')
+}
+
+class Brotli implements Host {
+  readonly imports = {
+    wbg: {
+      ...Object.fromEntries(FAILURES.map(name => [name, fail])),
+      __wbindgen_is_undefined: () => false,
+      __wbindgen_is_object: () => true,
+      __wbindgen_json_serialize: (result: Address, quality: number) => this.#passOptions(result >>> 0, quality),
+    },
+  }
+  isSpoilt = false
+  #library!: Library
+  #result: Address = 0
+
+  attach(exports: WebAssembly.Exports): void {
+    this.#library = exports as unknown as Library
+    this.#result = this.#library.__wbindgen_malloc(RESULT_BYTES)
+  }
+
+  compress(page: Uint8Array, level: number): Uint8Array {
+    const library = this.#library
     try {
-      return compress(encoder, page, level)
+      library.compress(this.#result, this.#pass(page), page.length, level)
+      const [address, length] = new Uint32Array(library.memory.buffer, this.#result, 2)
+      const compressed = new Uint8Array(library.memory.buffer, address, length).slice()
+      library.__wbindgen_free(address, length)
+      return compressed
     } catch (cause) {
-      spoilt.add(encoder)
-      throw new LimitExceededError(`Brotli has too little memory for a page of ${page.length} bytes`, { cause })
+      this.isSpoilt = true
+      throw new LimitExceededError(`Brotli failed on a page of ${page.length} bytes: ${messageOf(cause)}`, { cause })
     }
   }
+
+  #pass(bytes: Uint8Array): Address {
+    const address = this.#library.__wbindgen_malloc(bytes.length) >>> 0
+    new Uint8Array(this.#library.memory.buffer).set(bytes, address)
+    return address
+  }
+
+  #passOptions(result: Address, quality: number): void {
+    const json = new TextEncoder().encode(JSON.stringify({ quality }))
+    const address = this.#pass(json)
+    new Uint32Array(this.#library.memory.buffer, result, 2).set([address, json.length])
+  }
+}
+
+const loadInstance = sharedInstance(EMBEDDED, () => new Brotli())
+
+export async function loadBrotli(level: number): Promise<Compressor> {
+  const brotli = await loadInstance()
+  return page => brotli.compress(page, level)
 }

@@ -13,7 +13,7 @@ interface Levelled {
 const LEVELLED: Readonly<Record<'zstd' | 'gzip' | 'brotli', Levelled>> = {
   zstd: { lowest: 1, highest: 22, usual: 3, load: async level => (await import('./zstd.js')).loadZstd(level) },
   gzip: { lowest: 0, highest: 9, usual: 6, load: async level => (await import('./gzip.js')).gzipAt(level) },
-  brotli: { lowest: 0, highest: 11, usual: 4, load: async level => (await import('./brotli.js')).loadBrotli(level) },
+  brotli: { lowest: 0, highest: 11, usual: 5, load: async level => (await import('./brotli.js')).loadBrotli(level) },
 }
 
 export async function loadCompressor(codec: Codec, level: number | undefined): Promise<Compressor> {

@@ -1,8 +1,8 @@
-import { Arena, type KernelModule } from '../../wasm/arena.js'
+import { Arena, type KernelModule, type Region } from '../../wasm/arena.js'
 import type { Address } from '../../wasm/kernels.js'
 import { EMBEDDED } from './binary.generated.js'
 import type { Compressor } from './compressor.js'
-import { sharedInstance } from './shared-instance.js'
+import { type Host, sharedInstance } from './shared-instance.js'
 
 /** Each returns how many bytes it wrote. */
 interface CompressKernels extends KernelModule {
@@ -13,17 +13,31 @@ interface CompressKernels extends KernelModule {
 /** At worst, Snappy spends 2 bytes on the length of 61 literals, and the match after them saves 1. */
 const boundOf = (length: number): number => length + Math.ceil(length / 32) + 32
 
-const loadScratch = sharedInstance(EMBEDDED, exports => {
-  const arena = new Arena(exports as unknown as CompressKernels)
-  return { arena, input: arena.region(), output: arena.region() }
-})
+type KernelCodec = 'snappy' | 'lz4'
 
-export async function loadKernelCompressor(codec: 'snappy' | 'lz4'): Promise<Compressor> {
-  const scratch = await loadScratch()
-  const compress = scratch.arena.kernels[`${codec}Compress`]
-  return page => {
-    const { arena, input, output } = scratch
-    const target = output.reserve(boundOf(page.length))
-    return arena.copyOut(Uint8Array, target, compress(input.loadArray(page), page.length, target) >>> 0)
+class KernelCodecs implements Host {
+  #arena!: Arena<CompressKernels>
+  #input!: Region
+  #output!: Region
+
+  attach(exports: WebAssembly.Exports): void {
+    this.#arena = new Arena(exports as unknown as CompressKernels)
+    this.#input = this.#arena.region()
+    this.#output = this.#arena.region()
   }
+
+  compress(codec: KernelCodec, page: Uint8Array): Uint8Array {
+    const { kernels } = this.#arena
+    const compress = codec === 'snappy' ? kernels.snappyCompress : kernels.lz4Compress
+    const target = this.#output.reserve(boundOf(page.length))
+    const size = compress(this.#input.loadArray(page), page.length, target) >>> 0
+    return this.#arena.copyOut(Uint8Array, target, size)
+  }
+}
+
+const loadInstance = sharedInstance(EMBEDDED, () => new KernelCodecs())
+
+export async function loadKernelCompressor(codec: KernelCodec): Promise<Compressor> {
+  const codecs = await loadInstance()
+  return page => codecs.compress(codec, page)
 }

@@ -6,7 +6,7 @@
 import { LimitExceededError } from '../../base/errors.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Compressor } from './compressor.js'
-import { sharedInstance } from './shared-instance.js'
+import { type Host, sharedInstance } from './shared-instance.js'
 import { EMBEDDED } from './zstd.generated.js'
 
 const WASM_PAGE_BYTES = 65_536
@@ -38,36 +38,25 @@ function named(exports: WebAssembly.Exports): Library {
   return { ...library, compressUsingDictionary: l } as unknown as Library
 }
 
-/** That of the instance which is running. */
-let running: WebAssembly.Memory | undefined
-
-function growTo(size: number): boolean {
-  try {
-    running?.grow(Math.ceil(((size >>> 0) - running.buffer.byteLength) / WASM_PAGE_BYTES))
-    return true
-  } catch {
-    return false
-  }
-}
-
 function exit(): never {
   throw new Error('the zstd library gave up')
 }
 
-class Zstd {
-  readonly #library: Library
+class Zstd implements Host {
+  /** The first four serve `abort` and timers. */
+  readonly imports = { a: { a: exit, b: exit, c: exit, d: exit, e: (size: number) => this.#growTo(size >>> 0) } }
+  #library!: Library
   #context: Address = 0
 
-  constructor(library: Library) {
-    this.#library = library
-    library.initialize()
+  attach(exports: WebAssembly.Exports): void {
+    this.#library = named(exports)
+    this.#library.initialize()
   }
 
   compress(page: Uint8Array, level: number): Uint8Array {
     const library = this.#library
     const { length } = page
     const tooLarge = (): Error => new LimitExceededError(`zstd has too little memory for a page of ${length} bytes`)
-    running = library.memory
     this.#context ||= library.createContext()
     const capacity = library.compressBound(length) >>> 0
     const source = length + capacity < 2 ** 31 ? library.malloc(length + capacity) : 0
@@ -80,15 +69,21 @@ class Zstd {
       return new Uint8Array(library.memory.buffer, target, size).slice()
     } finally {
       library.free(source)
-      running = undefined
+    }
+  }
+
+  #growTo(size: number): boolean {
+    const { memory } = this.#library
+    try {
+      memory.grow(Math.ceil((size - memory.buffer.byteLength) / WASM_PAGE_BYTES))
+      return true
+    } catch {
+      return false
     }
   }
 }
 
-// The first four imports serve `abort` and timers.
-const loadInstance = sharedInstance(EMBEDDED, exports => new Zstd(named(exports)), {
-  a: { a: exit, b: exit, c: exit, d: exit, e: growTo },
-})
+const loadInstance = sharedInstance(EMBEDDED, () => new Zstd())
 
 export async function loadZstd(level: number): Promise<Compressor> {
   const zstd = await loadInstance()
