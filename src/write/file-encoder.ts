@@ -42,7 +42,11 @@ export class FileEncoder {
   static async create(options: WriteOptions): Promise<FileEncoder> {
     const { codec = 'snappy', compressionLevel, pageRows = DEFAULT_PAGE_ROWS, pageBytes = DEFAULT_PAGE_BYTES } = options
     const [arena, compress] = await Promise.all([createEncodeArena(), loadCompressor(codec, compressionLevel)])
-    return new FileEncoder(new EncodeContext(arena, compress, { pageRows, pageBytes }), new FileLayout(codec), options)
+    return new FileEncoder(
+      new EncodeContext(arena, compress, { pageRows, pageBytes, pageVersion: options.pageVersion }),
+      new FileLayout(codec),
+      options,
+    )
   }
 
   /** The bytes of the row groups that have ended since the last call, and of the file's end once that has come. */
@@ -72,6 +76,11 @@ export class FileEncoder {
     if (this.#intake) this.#intake.groups.maxRows = rowGroupRows
   }
 
+  setPageRows(pageRows: number): void {
+    this.#intake?.encodeBuilt()
+    this.#context.limits.pageRows = pageRows
+  }
+
   endRowGroup(): void {
     if (!this.#intake && this.#sample.rows.length === 0) return
     const intake = this.#started()
@@ -82,7 +91,8 @@ export class FileEncoder {
   end(): WriteSummary {
     const { schema, rowCount } = this.#started()
     this.endRowGroup()
-    this.#layout.end(schema.toSchemaElements(), this.metadata)
+    const elements = schema.toSchemaElements()
+    this.#layout.end(this.#options.annotate?.(elements) ?? elements, this.metadata)
     return { rows: rowCount, rowGroups: this.#layout.rowGroupCount, bytes: this.#layout.length }
   }
 
