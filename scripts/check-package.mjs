@@ -50,17 +50,10 @@ function checkInstall(project, specifier) {
 
   const row = run(project, join(project, 'node_modules/.bin/marquet'), 'cat', 'trips.parquet', '--limit', '1')
   assert.match(row, /^\{"trip_id":1,"pickup_at":"2024-01-31T08:00:00.000000",/)
-  run(
-    project,
-    resolve('node_modules/.bin/tsc'),
-    '--strict',
-    '--module',
-    'nodenext',
-    '--target',
-    'es2022',
-    'use.ts',
-    'drop-in.ts',
-  )
+  const compile = [resolve('node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2022']
+  run(project, ...compile, 'use.ts')
+  // Only parquetjs's API, which has Buffers and streams, needs Node's types.
+  run(project, ...compile, '--typeRoots', resolve('node_modules/@types'), '--types', 'node', 'drop-in.ts')
   assert.equal(run(project, 'node', 'use.js'), '2 1n 2024-01-31T08:00:00.000000 1 7')
   assert.equal(run(project, 'node', '--input-type=commonjs', '-e', REQUIRED_USE), '7')
   assert.equal(run(project, 'node', 'drop-in.js'), '{"name":"Ada"} Ada')
