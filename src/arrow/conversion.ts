@@ -14,7 +14,7 @@ import { columnOf } from './columns.js'
 import { type ArrowOptions, checkArrowOptions } from './options.js'
 import type { Settings } from './scalars.js'
 
-const INT96_UNITS = { ms: 'MILLIS', us: 'MICROS', ns: 'NANOS' } as const
+const INT96_UNITS = { millis: 'MILLIS', micros: 'MICROS', nanos: 'NANOS' } as const
 
 export interface Conversion {
   readonly schema: Schema
@@ -48,7 +48,7 @@ async function storedDictionaries(
 }
 
 export async function conversionOf<Row, Whole>(scan: Scan<Row, Whole>, options: ArrowOptions): Promise<Conversion> {
-  const { dictionaries = 'auto', int96Unit = 'ns' } = options
+  const { dictionaries = 'auto', int96Unit = 'nanos' } = options
   const { table, fields } = scan.output
   const settings: Settings = {
     values: table.values,

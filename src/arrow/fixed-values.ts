@@ -94,7 +94,7 @@ export function countInstants(unit: TimeUnit, zone: Zone | undefined): Rewrite {
       const low = (seconds & 0xffff) * perSecond + Math.floor(nanos / (1e9 / perSecond))
       const high = Math.floor(seconds / 0x10000) * perSecond + Math.floor(low / 0x10000)
       if (high < -(2 ** 47) || high >= 2 ** 47) {
-        const coarser = unit === 'NANOS' ? 'us' : 'ms'
+        const coarser = unit === 'NANOS' ? 'micros' : 'millis'
         throw new InvalidArgumentError(
           `${formatTimestamp(seconds, nanos, 9, true)} does not fit 64 bits of ${unit.toLowerCase()}; ` +
             `int96Unit: '${coarser}' or --int96-unit ${coarser} reaches further`,

@@ -6,11 +6,11 @@ export interface ArrowOptions {
    * stores with a dictionary. It never depends on the rows that a scan keeps.
    */
   readonly dictionaries?: boolean | 'auto'
-  /** The unit of INT96 timestamps. The default, `'ns'`, holds the years 1677 to 2262; the others round down. */
-  readonly int96Unit?: 'ms' | 'us' | 'ns'
+  /** The unit of INT96 timestamps. The default, `'nanos'`, holds the years 1677 to 2262; the others round down. */
+  readonly int96Unit?: 'millis' | 'micros' | 'nanos'
 }
 
 export const checkArrowOptions: OptionCheck = optionsOf<ArrowOptions>({
   dictionaries: oneOf(true, false, 'auto'),
-  int96Unit: oneOf('ms', 'us', 'ns'),
+  int96Unit: oneOf('millis', 'micros', 'nanos'),
 })

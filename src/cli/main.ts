@@ -130,10 +130,10 @@ function withOutputFlags(command: Command, formats: readonly string[] = FORMATS)
 withOutputFlags(withRowFlags(scanCommand('cat', 'print rows')), ROW_FORMATS)
   .option('--no-arrow-dictionaries', 'with --format arrow, write all text as plain Utf8')
   .addOption(
-    new Option('--int96-unit <unit>', 'with --format arrow, the unit of INT96 timestamps; ns unless given').choices([
-      'ms',
-      'us',
-      'ns',
+    new Option('--int96-unit <unit>', 'with --format arrow, the unit of INT96 timestamps; nanos unless given').choices([
+      'millis',
+      'micros',
+      'nanos',
     ]),
   )
   .action(cat)

@@ -172,14 +172,14 @@ describe('INT96', () => {
     const ends = [2n ** 63n - 1n, -(2n ** 63n), 0n, -1n]
     expect(storedValues(await apacheTable(int96(...ends)))).toEqual(ends)
     for (const past of [2n ** 63n, -(2n ** 63n) - 1n]) {
-      await expectFailure(apacheTable(int96(past)), InvalidArgumentError, /column t.*(2262|1677).*int96Unit: 'us'/)
+      await expectFailure(apacheTable(int96(past)), InvalidArgumentError, /column t.*(2262|1677).*int96Unit: 'micros'/)
     }
   })
 
   test('reaches the year 9999 in a coarser unit, rounding down', async () => {
     const file = int96(253_402_300_799_999_999_999n, -1n)
-    expect(storedValues(await apacheTable(file, { int96Unit: 'us' }))).toEqual([253_402_300_799_999_999n, -1n])
-    expect(storedValues(await apacheTable(file, { int96Unit: 'ms' }))).toEqual([253_402_300_799_999n, -1n])
+    expect(storedValues(await apacheTable(file, { int96Unit: 'micros' }))).toEqual([253_402_300_799_999_999n, -1n])
+    expect(storedValues(await apacheTable(file, { int96Unit: 'millis' }))).toEqual([253_402_300_799_999n, -1n])
   })
 
   test('follows int96Zone', async () => {

@@ -19,7 +19,7 @@ test('cat writes the rows of its query as an Arrow stream', async () => {
 })
 
 test('flags choose the types', async () => {
-  const flags = ['--no-arrow-dictionaries', '--int96-unit', 'us', '--binary-as-string', '--replace-invalid-text']
+  const flags = ['--no-arrow-dictionaries', '--int96-unit', 'micros', '--binary-as-string', '--replace-invalid-text']
   const table = await catArrow('--columns', 'text,legacy,bytes', ...flags)
   expect(typesOf(table)).toEqual({ text: 'Utf8', legacy: 'Timestamp<MICROSECOND, UTC>', bytes: 'Utf8' })
 })
