@@ -11,6 +11,8 @@ export type ErrorCode =
 /** Where an error arose, as far as that is known. Rows, row groups and data pages count from 0. */
 export interface ErrorPlace {
   readonly file?: string
+  /** In a text file, from 1. */
+  readonly line?: number
   readonly column?: string
   readonly rowGroup?: number
   readonly page?: number
@@ -22,9 +24,10 @@ interface ErrorDetails extends ErrorPlace {
   readonly cause?: unknown
 }
 
-function describe(reason: string, { file, column, rowGroup, page, row }: ErrorPlace): string {
+export function withPlace(reason: string, { file, line, column, rowGroup, page, row }: ErrorPlace): string {
   const parts = [
     file,
+    line === undefined ? undefined : `line ${line}`,
     row === undefined ? undefined : `row ${row}`,
     column === undefined ? undefined : `column ${column}`,
     rowGroup === undefined ? undefined : `row group ${rowGroup}`,
@@ -41,7 +44,7 @@ export abstract class MarquetError extends Error {
   readonly #reason: string
 
   constructor(reason: string, { cause, ...place }: ErrorDetails = {}) {
-    super(describe(reason, place), cause === undefined ? undefined : { cause })
+    super(withPlace(reason, place), cause === undefined ? undefined : { cause })
     this.place = place
     this.#reason = reason
   }

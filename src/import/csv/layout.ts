@@ -1,0 +1,110 @@
+// Finds a file's delimiter and header from its first records.
+
+import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
+import type { ImportOptions, TextFormat } from '../options.js'
+import { momentOf } from '../values/moments.js'
+import { numeralOf } from '../values/numerals.js'
+import { type Cell, type CsvRecord, type Dialect, isBlank, nextRecord, type Stretch } from './records.js'
+
+export interface Layout {
+  readonly dialect: Dialect
+  /** The header, or the first row of a file that has none. */
+  readonly first: CsvRecord
+  /** The records above it that are not blank. */
+  readonly titles: readonly CsvRecord[]
+}
+
+export const SAMPLE_RECORDS = 200
+/** Where two fit as well, the earlier is the less likely to be part of the values. */
+const DELIMITERS = ['\t', ';', ',', '|']
+
+const filledCells = ({ cells }: CsvRecord): number => cells.filter(cell => !isBlank(cell)).length
+
+function sampleOf(stretch: Stretch, dialect: Dialect, fromLine: number): CsvRecord[] {
+  const rest = { ...stretch }
+  const records: CsvRecord[] = []
+  try {
+    for (let record = nextRecord(rest, dialect); record; record = nextRecord(rest, dialect)) {
+      if (record.line >= fromLine && filledCells(record) > 0) records.push(record)
+      if (records.length === SAMPLE_RECORDS) break
+    }
+  } catch (error) {
+    // This may be the wrong dialect. If it is the right one, reading the rows meets the fault again.
+    if (!(error instanceof CorruptFileError)) throw error
+  }
+  return records
+}
+
+/** The most common number of cells in the later half, which is clear of any titles. */
+function usualWidth(records: readonly CsvRecord[]): number {
+  const counts = new Map<number, number>()
+  for (const { cells } of records.slice(records.length >> 1))
+    counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1)
+  return [...counts].reduce((best, entry) => (entry[1] > best[1] ? entry : best), [1, 0])[0]
+}
+
+function isValue(cell: Cell, position: number): boolean {
+  const text = cell?.trim() ?? ''
+  if (position > 0 && /^(19|20)\d\d$/.test(text)) return false
+  return /\d/.test(text) && (numeralOf(text, '.') ?? numeralOf(text, ',') ?? momentOf(text, undefined)) !== undefined
+}
+
+/** Years may name columns; other numbers and dates hardly do. */
+export const looksLikeData = ({ cells }: CsvRecord): boolean => cells.some(isValue)
+
+/** Titles are comments, or have few cells beside the table's. They count as such only above a plausible header. */
+function headerPosition(records: readonly CsvRecord[]): number {
+  const full = Math.min(usualWidth(records), Math.max(...records.map(filledCells)))
+  const position = records.findIndex((record, i) => {
+    const filled = filledCells(record)
+    if (/^(# |```)/.test(record.cells[0] ?? '')) return false
+    // An index column has no name.
+    if (filled === full - 1 && isBlank(record.cells[0])) return true
+    const standsApart = records[i + 1]?.line > record.line + 1
+    return filled >= full || (2 * filled > full && !standsApart)
+  })
+  return position > 0 && !looksLikeData(records[position]) ? position : 0
+}
+
+interface Candidate extends Layout {
+  /** How many records are as wide as the header, or 0 for a single column. */
+  readonly score: number
+}
+
+function candidateOf(stretch: Stretch, dialect: Dialect, { headerLine }: ImportOptions): Candidate | undefined {
+  const records = sampleOf(stretch, dialect, typeof headerLine === 'number' ? headerLine : 1)
+  if (records.length === 0) return undefined
+  const position = headerLine === undefined ? headerPosition(records) : 0
+  const first = records[position]
+  const [, ...others] = first.cells
+  if (!dialect.isPadded && others.length > 0 && others.every(cell => cell?.startsWith(' ')))
+    return candidateOf(stretch, { ...dialect, isPadded: true }, { headerLine })
+  const alike = records.slice(position).filter(({ cells }) => cells.length === first.cells.length)
+  return { dialect, first, titles: records.slice(0, position), score: others.length > 0 ? alike.length : 0 }
+}
+
+/** Moves past Excel's `sep=` line, if there is one, and gives its delimiter. */
+function declaredDelimiter(stretch: Stretch): string | undefined {
+  const match = stretch.line === 1 ? /^"?sep=(.)"?[,;\t]*(\r\n?|\n)/i.exec(stretch.text) : null
+  if (!match) return undefined
+  stretch.position = match[0].length
+  stretch.line++
+  return match[1]
+}
+
+export function layoutOf(stretch: Stretch, format: TextFormat, options: ImportOptions): Layout {
+  const declared = declaredDelimiter(stretch)
+  const given = options.delimiter ?? declared ?? (format === 'tsv' ? '\t' : undefined)
+  const dialectOf = (delimiter: string): Dialect => ({ delimiter, hasQuotes: options.quotes ?? true, isPadded: false })
+  const usual = dialectOf(given ?? ',')
+  let best = candidateOf(stretch, usual, options)
+  for (const delimiter of given ? [] : DELIMITERS.toReversed()) {
+    const candidate = candidateOf(stretch, dialectOf(delimiter), options)
+    if (candidate && candidate.score >= Math.max(1, best?.score ?? 0)) best = candidate
+  }
+  if (best) return best
+  // A fault in the first record is the better thing to report.
+  nextRecord({ ...stretch }, usual)
+  const reason = typeof options.headerLine === 'number' ? 'it ends before the --header-line' : 'it is empty'
+  throw new InvalidArgumentError(reason, { file: stretch.file })
+}

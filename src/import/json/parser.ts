@@ -1,0 +1,159 @@
+// Parses JSON values from a window of text. Comments and trailing commas, which people leave in, are let through.
+
+import { CorruptFileError } from '../../base/errors.js'
+import type { TextWindow } from '../text-window.js'
+import { showText } from '../values/sighting.js'
+import { JsonNumber, JsonObject, type JsonValue } from './value.js'
+
+/** Thrown where the window ends within a value. */
+export const NEEDS_MORE = Symbol('needs more text')
+export const END = -1
+
+const LF = 0x0a
+const CR = 0x0d
+const SPACE = 0x20
+const QUOTE = 0x22
+export const COMMA = 0x2c
+const SLASH = 0x2f
+const COLON = 0x3a
+export const OPEN_LIST = 0x5b
+const BACKSLASH = 0x5c
+export const CLOSE_LIST = 0x5d
+const BACKTICK = 0x60
+export const OPEN_OBJECT = 0x7b
+const CLOSE_OBJECT = 0x7d
+const BYTE_ORDER_MARK = 0xfeff
+
+const MAX_DEPTH = 1000
+const WORD = /[-+.\w]*/y
+const NUMBER = /^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|NaN|-?Infinity)$/
+/** A Markdown fence counts as one. */
+const COMMENT = /(?:\/\/|```)[^\r\n]*|\/\*.*?(?:\*\/|$)/sy
+
+export class JsonParser {
+  at: number
+  line: number
+  readonly #text: string
+  readonly #window: TextWindow
+
+  constructor(window: TextWindow) {
+    this.at = window.position
+    this.line = window.line
+    this.#text = window.text
+    this.#window = window
+  }
+
+  /** Moves past space, and gives the next character's code. */
+  peek(): number {
+    const text = this.#text
+    for (; this.at < text.length; this.at++) {
+      const code = text.charCodeAt(this.at)
+      if (code === LF || (code === CR && text.charCodeAt(this.at + 1) !== LF)) this.line++
+      else if (code === SLASH || code === BACKTICK) this.#skipComment()
+      else if (code > SPACE && code !== BYTE_ORDER_MARK) return code
+    }
+    this.#need(this.at)
+    return END
+  }
+
+  value(depth: number): JsonValue {
+    const code = this.peek()
+    if (code === QUOTE) return this.#string()
+    if (depth > MAX_DEPTH) throw this.#fault(`the JSON is nested more than ${MAX_DEPTH} deep`)
+    if (code === OPEN_OBJECT) return this.object(depth)
+    return code === OPEN_LIST ? this.#list(depth) : this.#word()
+  }
+
+  object(depth: number): JsonObject {
+    const object = new JsonObject(this.line)
+    for (this.at++; this.peek() !== CLOSE_OBJECT; this.#endItem(CLOSE_OBJECT)) {
+      if (this.peek() !== QUOTE) throw this.unexpected('a key in double quotes')
+      object.keys.push(this.#string())
+      if (this.peek() !== COLON) throw this.unexpected('a colon')
+      this.at++
+      object.values.push(this.value(depth + 1))
+    }
+    this.at++
+    return object
+  }
+
+  unexpected(expected: string): CorruptFileError {
+    const [found] = this.#text.slice(this.at, this.at + 20).split(/[\r\n]/)
+    return this.#fault(`expected ${expected}, but ${found ? `found ${showText(found)}` : 'the text ends'}`)
+  }
+
+  #list(depth: number): JsonValue[] {
+    const items: JsonValue[] = []
+    for (this.at++; this.peek() !== CLOSE_LIST; this.#endItem(CLOSE_LIST)) items.push(this.value(depth + 1))
+    this.at++
+    return items
+  }
+
+  #endItem(closing: number): void {
+    const code = this.peek()
+    if (code === COMMA) this.at++
+    else if (code !== closing) throw this.unexpected(`a comma or ${String.fromCharCode(closing)}`)
+  }
+
+  #string(): string {
+    const text = this.#text
+    const start = this.at + 1
+    let hasEscapes = false
+    for (let at = start; at < text.length; at++) {
+      const code = text.charCodeAt(at)
+      if (code === QUOTE) {
+        this.at = at + 1
+        return hasEscapes ? this.#unescaped(text.slice(start, at)) : text.slice(start, at)
+      }
+      if (code === LF || code === CR) throw this.#fault('a string is not closed on its line')
+      if (code === BACKSLASH) {
+        hasEscapes = true
+        at++
+      }
+    }
+    this.#need(text.length)
+    throw this.#fault('the text ends within a string')
+  }
+
+  #unescaped(inner: string): string {
+    let text: string
+    try {
+      text = JSON.parse(`"${inner.replaceAll('\t', '\\t')}"`)
+    } catch {
+      throw this.#fault(`${showText(inner)} has an escape or a control character that JSON does not allow`)
+    }
+    if (/\p{Surrogate}/u.test(text)) throw this.#fault(`${showText(text)} has half of a surrogate pair`)
+    return text
+  }
+
+  #word(): JsonValue {
+    WORD.lastIndex = this.at
+    WORD.test(this.#text)
+    this.#need(WORD.lastIndex)
+    const word = this.#text.slice(this.at, WORD.lastIndex)
+    const isNumber = NUMBER.test(word)
+    if (!isNumber && word !== 'null' && word !== 'true' && word !== 'false') throw this.unexpected('a JSON value')
+    this.at += word.length
+    return isNumber ? new JsonNumber(word) : word === 'null' ? null : word === 'true'
+  }
+
+  /** Stops on the comment's last character. */
+  #skipComment(): void {
+    this.#need(this.at + 2)
+    COMMENT.lastIndex = this.at
+    const [comment] = COMMENT.exec(this.#text) ?? []
+    if (!comment) throw this.unexpected('JSON')
+    this.#need(this.at + comment.length)
+    if (comment.startsWith('/*') && !comment.endsWith('*/')) throw this.#fault('a comment is not closed')
+    this.line += comment.split('\n').length - 1
+    this.at += comment.length - 1
+  }
+
+  #need(position: number): void {
+    if (position >= this.#text.length && !this.#window.isLast) throw NEEDS_MORE
+  }
+
+  #fault(reason: string): CorruptFileError {
+    return new CorruptFileError(reason, { file: this.#window.file, line: this.line })
+  }
+}

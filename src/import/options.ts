@@ -1,0 +1,50 @@
+// Only the command imports text, so messages in this layer speak in its flags.
+
+import type { ErrorPlace } from '../base/errors.js'
+import type { ByteSource } from '../io/byte-source.js'
+import type { FileSchema } from '../schema/file-schema.js'
+import type { PlainObject } from '../vector/objects.js'
+import type { ColumnType } from './values/column-type.js'
+import type { DateOrder } from './values/moments.js'
+import type { DecimalMark } from './values/numerals.js'
+
+export type TextFormat = 'csv' | 'tsv' | 'json' | 'jsonl'
+
+export interface TextInput {
+  readonly name: string
+  readonly format: TextFormat
+  /** It is read twice: for the types, and then for the rows. */
+  readonly source: ByteSource
+}
+
+export interface ImportOptions {
+  /** A label that `TextDecoder` knows. */
+  readonly encoding?: string
+  readonly delimiter?: string
+  /** `false` makes a quote a character like any other. */
+  readonly quotes?: boolean
+  readonly headerLine?: number | 'none'
+  /** How many rows at the end of each file are not data. */
+  readonly skipLast?: number
+  readonly keepBlankRows?: boolean
+  /** Lets headers differ. */
+  readonly mergeSchema?: boolean
+  /** By path, or under `*` for all the others. */
+  readonly types?: ReadonlyMap<string, ColumnType>
+  readonly nulls?: readonly string[]
+  readonly decimalMark?: DecimalMark
+  readonly dateOrder?: DateOrder
+  /** Told of each choice that the user may not expect. */
+  readonly onNote?: (reason: string, place: ErrorPlace) => void
+  /** Told how many more of the inputs' bytes have been read. */
+  readonly onBytes?: (count: number) => void
+}
+
+export interface TextTable {
+  readonly schema: FileSchema
+  /** A few at a time, in forms that the writer takes. */
+  rows(): AsyncIterable<PlainObject[]>
+}
+
+/** For a reading after the first, which has said all there is to say. */
+export const quietly = (options: ImportOptions): ImportOptions => ({ ...options, onNote: undefined })

@@ -1,0 +1,147 @@
+// From what the columns have shown to their types. Text loses nothing, so it is the answer to values that disagree.
+// A value that could be read in two ways is an error.
+
+import { type ErrorPlace, InvalidArgumentError } from '../../base/errors.js'
+import type { ImportOptions } from '../options.js'
+import { type ColumnType, keyOf, labelOf, STRING } from './column-type.js'
+import type { DateOrder } from './moments.js'
+import type { DecimalMark } from './numerals.js'
+import { type Sighting, shellWord, showText } from './sighting.js'
+import type { Family, Readings, Survey } from './survey.js'
+
+export interface Decision {
+  readonly type: ColumnType
+  readonly decimalMark?: DecimalMark
+  readonly dateOrder?: DateOrder
+}
+
+/** Why a column cannot have the type that most of its values suggest. */
+interface Obstacle {
+  readonly value: Sighting
+  readonly problem: string
+  readonly advice?: string
+}
+
+const MARK_ADVICE = "give --decimal-mark '.' or --decimal-mark ','"
+const ORDER_ADVICE = 'give --date-order dmy or --date-order mdy'
+const NULL_LIKE = /^(n\/?a|null|none|nil|nan|nat|\\N|[-–—?.]+|#[\w/]+[!?]?)$/i
+const NOUNS = { boolean: 'a boolean', number: 'a number', date: 'a date', time: 'a time' } as const
+
+const placeOf = ({ path }: Survey, { file, line }: Sighting): ErrorPlace => ({ file, line, column: labelOf(path) })
+
+function ambiguity(survey: Survey, { value, problem, advice }: Obstacle): InvalidArgumentError {
+  const asText = `--types ${shellWord(`${keyOf(survey.path)}:string`)}`
+  return new InvalidArgumentError(`${showText(value.text)} ${problem}; ${advice}, or ${asText}`, placeOf(survey, value))
+}
+
+function familyOf({ families, given }: Survey): Family | undefined {
+  if (!given) return families.size === 1 ? [...families.keys()][0] : undefined
+  if (given.kind === 'date' || given.kind === 'timestamp') return 'date'
+  return ['integer', 'float', 'decimal'].includes(given.kind) ? 'number' : undefined
+}
+
+const waysOf = <Way extends string>(columns: readonly Readings<Way>[]): Way[] => [
+  ...new Set(columns.flatMap(({ proofs }) => [...proofs.keys()])),
+]
+
+function contradiction({ proofs }: Readings<string>, what: string, advice: string): Obstacle | undefined {
+  const [first, value] = proofs.values()
+  return value && { value, problem: `has another ${what} than ${showText(first.text)} on line ${first.line}`, advice }
+}
+
+/** `shown` are the marks that any column proves. */
+function markOf(survey: Survey, shown: readonly DecimalMark[]): DecimalMark {
+  const { marks, presumedFraction } = survey
+  const [own] = marks.proofs.keys()
+  const mark = own ?? (shown.length === 1 ? shown[0] : undefined)
+  const value = mark === undefined ? marks.ambiguous : mark === ',' ? presumedFraction : undefined
+  if (value) throw ambiguity(survey, { value, problem: 'may be a fraction or thousands', advice: MARK_ADVICE })
+  return mark ?? '.'
+}
+
+function orderOf(survey: Survey, shown: readonly DateOrder[]): DateOrder {
+  const [own] = survey.orders.proofs.keys()
+  const order = own ?? (shown.length === 1 ? shown[0] : undefined)
+  const value = order ? undefined : survey.orders.ambiguous
+  if (value) throw ambiguity(survey, { value, problem: 'may have its day or its month first', advice: ORDER_ADVICE })
+  return order ?? 'dmy'
+}
+
+function numbers(survey: Survey, options: ImportOptions, shown: readonly DecimalMark[]): Decision | Obstacle {
+  const { given, marks, ranges, literal } = survey
+  if (given) return { type: given, decimalMark: options.decimalMark ?? markOf(survey, shown) }
+  // Without a comma anywhere, 192.168.100.200 is no number.
+  const hasOnlyPoints = marks.proofs.has(',') && !shown.includes(',') && !options.decimalMark
+  if (!survey.hasPlainNumber || hasOnlyPoints) return { type: STRING }
+  const obstacle = contradiction(marks, 'decimal mark', 'spell them alike')
+  if (obstacle) return obstacle
+  const decimalMark = options.decimalMark ?? (literal ? '.' : markOf(survey, shown))
+  const { type, longest } = ranges[decimalMark]
+  if (type) return { type, decimalMark }
+  return { value: longest as Sighting, problem: 'and the other numbers fit neither a double nor 38 digits' }
+}
+
+function dates(survey: Survey, options: ImportOptions, shown: readonly DateOrder[]): Decision | Obstacle {
+  const { given, shortYear, zoned, zoneless, nanos } = survey
+  if (shortYear && !options.dateOrder) {
+    const advice = '--date-order dmy, mdy or ymd reads it as a date from 1969 to 2068'
+    const obstacle = { value: shortYear, problem: 'has no century', advice }
+    if (given) throw ambiguity(survey, obstacle)
+    return obstacle
+  }
+  if (!given) {
+    const obstacle = contradiction(survey.orders, 'order of day and month', ORDER_ADVICE)
+    if (obstacle) return obstacle
+    if (zoned && zoneless) {
+      const advice = `--types ${shellWord(`${keyOf(survey.path)}:timestamptz`)} takes it for UTC`
+      return { value: zoneless, problem: `has no zone, unlike ${showText(zoned.text)} on line ${zoned.line}`, advice }
+    }
+    if (nanos && survey.exceedsNanos)
+      return { value: nanos, problem: 'needs nanoseconds, which reach only from 1677 to 2262' }
+  }
+  const inferred: ColumnType = survey.hasClock ? { kind: 'timestamp', unit: 'MICROS', utc: !!zoned } : { kind: 'date' }
+  return { type: given ?? inferred, dateOrder: options.dateOrder ?? orderOf(survey, shown) }
+}
+
+/** Worth a word where most values have one type, or where JSON's own types become text. */
+function mixture({ families, count, literal }: Survey): Decision | Obstacle {
+  const [[main, { count: fits }]] = [...families].sort((a, b) => b[1].count - a[1].count)
+  const [, odd] = [...families].find(([family]) => family !== main && family !== 'code') ?? []
+  if (main === 'text' || main === 'code' || !odd || 2 * fits < count)
+    return literal ? { value: literal, problem: 'is among values of another type' } : { type: STRING }
+  const { text } = odd.first
+  const advice = NULL_LIKE.test(text) ? `--null ${shellWord(text)} reads it as null` : undefined
+  return { value: odd.first, problem: `is not ${NOUNS[main]}`, advice }
+}
+
+/** What one column proves of decimal marks or date order also speaks for those that prove nothing. */
+export function decider(surveys: readonly Survey[], options: ImportOptions): (survey: Survey) => Decision {
+  const numeric = surveys.filter(survey => familyOf(survey) === 'number')
+  const marks = waysOf(numeric.map(survey => survey.marks)).filter(
+    mark => mark === '.' || numeric.some(survey => survey.hasCommaHabit),
+  )
+  const dated = surveys.filter(survey => familyOf(survey) === 'date' && !survey.shortYear)
+  const orders = waysOf(dated.map(survey => survey.orders))
+
+  function attempt(survey: Survey): Decision | Obstacle {
+    const family = familyOf(survey)
+    if (family === 'number') return numbers(survey, options, marks)
+    if (family === 'date') return dates(survey, options, orders)
+    if (survey.given) return { type: survey.given }
+    if (family === 'boolean') return { type: { kind: 'boolean' } }
+    if (family === 'time') return { type: { kind: 'time', unit: 'MICROS', utc: false } }
+    return survey.families.size > 1 ? mixture(survey) : { type: STRING }
+  }
+
+  return survey => {
+    const outcome = attempt(survey)
+    if ('type' in outcome) {
+      const { type } = outcome
+      return 'unit' in type && survey.nanos ? { ...outcome, type: { ...type, unit: 'NANOS' } } : outcome
+    }
+    const { value, problem, advice } = outcome
+    const reason = `${showText(value.text)} ${problem}, so the column is text${advice ? `; ${advice}` : ''}`
+    options.onNote?.(reason, placeOf(survey, value))
+    return { type: STRING }
+  }
+}

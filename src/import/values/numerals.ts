@@ -1,0 +1,83 @@
+// Numbers as people write them. A numeral is one in JavaScript's own spelling, with all its digits.
+
+export type DecimalMark = '.' | ','
+
+const INTEGER = /^-?\d+$/
+const PLAIN = /^-?\d+\.\d+$/
+
+function grammar(mark: string, separator: string): RegExp {
+  const thousands = `[1-9]\\d{0,2}(?:[${separator} \u00a0\u202f\u2009'’]\\d{3})+`
+  const lakhs = mark === '.' ? '|[1-9]\\d?(?:,\\d\\d)+,\\d{3}' : ''
+  return new RegExp(`^([-+−]?)(\\d*|${thousands}${lakhs})(?:[${mark}](\\d+))?([eE][-+]?\\d{1,4})?$`)
+}
+
+const GRAMMARS = { '.': grammar('.', ','), ',': grammar(',', '.') }
+const NOT_FINITE = /^([-+]?)(?:inf|infinity|(nan))$/i
+/** As accountants write them. */
+const NEGATIVE = /^\((\d.*)\)$|^(\d.*)-$/
+
+export function numeralOf(text: string, mark: DecimalMark): string | undefined {
+  if (INTEGER.test(text) || (mark === '.' && PLAIN.test(text))) return text
+  const match = GRAMMARS[mark].exec(text)
+  if (!match) return undefined
+  const [, sign, whole, fraction, exponent = ''] = match
+  if (!whole && !fraction) return undefined
+  const minus = sign === '' || sign === '+' ? '' : '-'
+  return `${minus}${whole.replace(/\D/g, '') || '0'}${fraction ? `.${fraction}` : ''}${exponent}`
+}
+
+/** Spellings that are numbers only in the company of plainer ones: `NaN`, `inf`, `(5)` and `5-`. */
+export function unusualNumeralOf(text: string, mark: DecimalMark): string | undefined {
+  const special = NOT_FINITE.exec(text)
+  if (special) return special[2] ? 'NaN' : `${special[1] === '-' ? '-' : ''}Infinity`
+  const negative = NEGATIVE.exec(text)
+  const magnitude = negative ? numeralOf(negative[1] ?? negative[2], mark) : undefined
+  return magnitude && `-${magnitude}`
+}
+
+/** A postcode or a telephone number would lose its zeros or its plus. */
+export const isCode = (text: string): boolean => /^[-+−(]?0\d|^\+[\d ]{7,}$/.test(text)
+
+export const isFiniteNumeral = (numeral: string): boolean => numeral !== 'NaN' && !numeral.endsWith('Infinity')
+
+/** A finite numeral's magnitude, as `digits` times ten to the `exponent`. No zero starts or ends the digits. */
+export function digitsOf(numeral: string): { digits: string; exponent: number } {
+  const [mantissa, power = '0'] = numeral.split(/e/i)
+  const [whole, fraction = ''] = mantissa.split('.')
+  const padded = (whole + fraction).replace(/^-?0*/, '')
+  let end = padded.length
+  while (padded[end - 1] === '0') end--
+  return { digits: padded.slice(0, end), exponent: end && Number(power) - fraction.length + padded.length - end }
+}
+
+function isSameNumber(numeral: string, other: string): boolean {
+  if (!isFiniteNumeral(other)) return false
+  const [a, b] = [digitsOf(numeral), digitsOf(other)]
+  return a.digits === b.digits && a.exponent === b.exponent
+}
+
+/** A double keeps any 15 digits. */
+const SAFE_LENGTH = 15
+
+/** Whether the nearest double is printed as the same number. */
+export function survivesAsDouble(numeral: string): boolean {
+  if (numeral.length <= SAFE_LENGTH && !numeral.includes('e') && !numeral.includes('E')) return true
+  const printed = String(Number(numeral))
+  return printed === numeral || isSameNumber(numeral, printed)
+}
+
+/** Also true of a double that was printed with more digits than it needs, as 0.1 is by `%.17g`. */
+export function spellsDouble(numeral: string): boolean {
+  if (survivesAsDouble(numeral)) return true
+  return isSameNumber(numeral, Number(numeral).toPrecision(Math.min(digitsOf(numeral).digits.length, 100)))
+}
+
+/** The numeral times ten to the `scale`, if that is whole and has at most `precision` digits. */
+export function unscaledOf(numeral: string, precision: number, scale: number): bigint | undefined {
+  if (!isFiniteNumeral(numeral)) return undefined
+  const { digits, exponent } = digitsOf(numeral)
+  if (digits === '') return 0n
+  const zeros = exponent + scale
+  if (zeros < 0 || digits.length + zeros > precision) return undefined
+  return BigInt((numeral.startsWith('-') ? '-' : '') + digits + '0'.repeat(zeros))
+}

@@ -1,0 +1,25 @@
+/** Where a reader is. It moves on, so what is to be remembered is copied into a `Sighting`. */
+export interface Cursor {
+  readonly file: string
+  readonly line: number
+  /** Semicolons are the delimiter of the countries that write a thousand as 1.000. */
+  readonly mayGroupWithPoints?: boolean
+}
+
+/** A value that a message may have to point at. */
+export interface Sighting {
+  readonly file: string
+  readonly line: number
+  readonly text: string
+}
+
+const MAX_SHOWN = 60
+
+export const sighting = (text: string, { file, line }: Cursor): Sighting => ({ file, line, text })
+
+export const showText = (text: string): string =>
+  JSON.stringify(text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}…` : text)
+
+/** As it would be typed in a shell. */
+export const shellWord = (text: string): string =>
+  /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`
