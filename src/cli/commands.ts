@@ -3,7 +3,7 @@ import { InvalidArgumentError } from '../base/errors.js'
 import type { Scan, ScanStats } from '../index.js'
 import { lookUp, namesOf } from '../schema/lookup.js'
 import { storedFields } from '../schema/stored-field.js'
-import { type Flags, scanOf } from './flags.js'
+import { checkEscaping, type Flags, scanOf } from './flags.js'
 import { batchesAsLines, type Format, type FormatName, valuesAsLines } from './formats.js'
 import { parseAggregates, parseColumns } from './lists.js'
 import { print } from './output.js'
@@ -61,6 +61,7 @@ export function cat(
   operands: readonly string[],
   { format, ...flags }: FlagsWith<FormatName | 'arrow'> & ArrowFlags,
 ): Promise<void> {
+  checkEscaping(format ?? 'jsonl', flags)
   return format === 'arrow' ? catArrow(operands, flags) : catText(operands, { ...flags, format })
 }
 
@@ -69,7 +70,7 @@ function catText(operands: readonly string[], flags: Flags): Promise<void> {
   return withScan(operands, flags, name === 'table' ? PRINTED_ROWS : BATCH_ROWS, async scan => {
     const names = storedFields(scan.schema).map(field => field.name)
     if (name !== 'table') {
-      for await (const lines of batchesAsLines(name, names, scan.batches())) await print(lines)
+      for await (const lines of batchesAsLines(name, names, scan.batches(), flags.escapeFormulas)) await print(lines)
       return
     }
     const format = formatFor(names, flags)

@@ -2,13 +2,14 @@
 
 import { InvalidArgumentError } from '../base/errors.js'
 import type { OpenOptions, Scan, ScanOptions } from '../index.js'
-import type { FormatName } from './formats.js'
+import { type FormatName, isDelimited } from './formats.js'
 import { parseColumns, parseHeaders } from './lists.js'
 import type { Scannable } from './sources.js'
 
 export interface Flags {
   readonly format?: FormatName
   readonly stats?: boolean
+  readonly escapeFormulas?: boolean
 
   readonly header?: readonly string[]
   readonly mergeSchema?: boolean
@@ -44,11 +45,19 @@ export interface Flags {
 }
 
 /** A flag that would have no effect is wrong usage. `reason` follows its name. */
-export function refuseFlags(flags: Flags, names: readonly (keyof Flags)[], reason: string): void {
+export function refuseFlags<All extends Flags>(
+  flags: All,
+  names: readonly (keyof All & string)[],
+  reason: string,
+): void {
   const given = names.find(name => flags[name] !== undefined)
   if (!given) return
   const spelling = given.replace(/[A-Z]/g, capital => `-${capital.toLowerCase()}`)
   throw new InvalidArgumentError(`--${flags[given] === false ? 'no-' : ''}${spelling} ${reason}`)
+}
+
+export function checkEscaping(format: string, flags: Flags): void {
+  if (!isDelimited(format)) refuseFlags(flags, ['escapeFormulas'], 'applies only to CSV and TSV output')
 }
 
 export const headersOf = ({ header }: Flags): OpenOptions['headers'] => header && parseHeaders(header)

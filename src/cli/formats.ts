@@ -1,8 +1,8 @@
 import { type Batch, stringify } from '../index.js'
-import { csvField } from '../text/cells.js'
+import { type CsvDialect, csvField } from '../text/cells.js'
 import { csvRows, type Framing, jsonRows, textOf } from '../text/lines.js'
 
-export const FORMATS = ['table', 'jsonl', 'json', 'csv'] as const
+export const FORMATS = ['table', 'jsonl', 'json', 'csv', 'tsv'] as const
 /** Rows that were vectors can also be Arrow. */
 export const ROW_FORMATS = [...FORMATS, 'arrow'] as const
 export type FormatName = (typeof FORMATS)[number]
@@ -15,9 +15,17 @@ export interface Format {
   end(): string
 }
 
-function framingOf(format: LineFormat, names: readonly string[]): Framing {
+export const isDelimited = (format: string): format is 'csv' | 'tsv' => format === 'csv' || format === 'tsv'
+
+const dialectOf = (format: LineFormat, escapesFormulas?: boolean): CsvDialect | undefined =>
+  isDelimited(format) ? { delimiter: format === 'csv' ? ',' : '\t', escapesFormulas } : undefined
+
+const csvLine = (values: readonly unknown[], dialect: CsvDialect): string =>
+  values.map(value => csvField(value, dialect)).join(dialect.delimiter)
+
+function framingOf(format: LineFormat, names: readonly string[], dialect: CsvDialect | undefined): Framing {
   if (format === 'json') return { start: '[\n', between: ',\n', after: '', end: '\n]\n', empty: '[]\n' }
-  const header = format === 'csv' ? `${names.map(csvField).join(',')}\n` : ''
+  const header = dialect ? `${csvLine(names, dialect)}\n` : ''
   return { start: header, between: '', after: '\n', end: '', empty: header }
 }
 
@@ -25,18 +33,19 @@ export function batchesAsLines(
   format: LineFormat,
   names: readonly string[],
   batches: AsyncIterable<Batch>,
+  escapesFormulas?: boolean,
 ): AsyncIterable<Uint8Array> {
-  return textOf(batches, format === 'csv' ? csvRows : jsonRows, framingOf(format, names))
+  const dialect = dialectOf(format, escapesFormulas)
+  return textOf(batches, dialect ? csvRows(dialect) : jsonRows, framingOf(format, names, dialect))
 }
 
 /** For rows that were never vectors. */
 export function valuesAsLines(format: LineFormat, names: readonly string[]): Format {
-  const { start, between, after, end, empty } = framingOf(format, names)
+  const dialect = dialectOf(format)
+  const { start, between, after, end, empty } = framingOf(format, names, dialect)
   const keys = names.map(name => JSON.stringify(name))
   const lineOf = (values: readonly unknown[]): string =>
-    format === 'csv'
-      ? values.map(csvField).join(',')
-      : `{${values.map((value, i) => `${keys[i]}:${stringify(value)}`)}}`
+    dialect ? csvLine(values, dialect) : `{${values.map((value, i) => `${keys[i]}:${stringify(value)}`)}}`
   let isEmpty = true
   return {
     rows(columns, count) {

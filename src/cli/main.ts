@@ -1,31 +1,22 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module'
-import { Command, CommanderError, InvalidArgumentError as InvalidFlagError, Option } from 'commander'
+import { Command, CommanderError, Option } from 'commander'
 import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
 import { agg, cat, explain, schema, snapshots } from './commands.js'
+import { withConvertFlags } from './convert/flags.js'
+import { collect, countFrom, join } from './flag-values.js'
 import { FORMATS, ROW_FORMATS } from './formats.js'
 import { exitWhenOutputFails, reportError, withoutSecrets } from './output.js'
 
 const FAILURE = 1
 const WRONG_USAGE = 2
 
-const countFrom =
-  (least: number) =>
-  (text: string): number => {
-    if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text)) && Number(text) >= least) return Number(text)
-    throw new InvalidFlagError(`It must be a whole number, ${least} or more.`)
-  }
-
 const rowCount = countFrom(0)
-
-const collect = (value: string, before: readonly string[] = []): string[] => [...before, value]
-
-const join = (list: string, before?: string): string => (before === undefined ? list : `${before},${list}`)
 
 const { version } = createRequire(import.meta.url)('../package.json') as { version: string }
 
 const program = new Command('marquet')
-  .description('Read Parquet files and Iceberg tables, fast and exactly.')
+  .description('Read and convert Parquet files and Iceberg tables, fast and exactly.')
   .version(version)
   .showHelpAfterError('(add --help for usage)')
   .exitOverride()
@@ -39,6 +30,7 @@ Examples:
   marquet cat trips/ --columns trip_id,fare --where "fare > 100 and payment = 'card'"
   marquet agg 'trips/*.parquet' --select 'count(*), avg(fare)' --group-by payment
   marquet explain trips/ --where 'fare > 100'
+  marquet convert trips.csv trips.parquet --codec zstd
   gunzip < trips.parquet.gz | marquet schema -
   marquet cat warehouse/db/trips --as-of 2024-01-31T12:00:00Z
   marquet snapshots --catalog https://catalog.example.com db.trips
@@ -76,10 +68,17 @@ function withVersionFlags(command: Command): Command {
     .option('--as-of <time>', 'read what was current at an ISO 8601 time; UTC unless it has a zone')
 }
 
-function sourceCommand(name: string, description: string): Command {
+type Operands = readonly [name: string, description: string]
+
+const SOURCES: Operands = [
+  '<source...>',
+  'Parquet files, folders, globs or URLs, or one Iceberg table; - is standard input',
+]
+
+function sourceCommand(name: string, description: string, operands = SOURCES): Command {
   return withCatalogFlags(withVersionFlags(program.command(name)))
     .description(description)
-    .argument('<source...>', 'Parquet files, folders, globs or URLs, or one Iceberg table; - is standard input')
+    .argument(...operands)
     .optionsGroup('Sources:')
     .addOption(headerOption())
     .option('--merge-schema', "take the union of the files' columns, with null for what a file lacks")
@@ -89,8 +88,8 @@ function sourceCommand(name: string, description: string): Command {
     .option('--row-number-column <name>', "add a column with each row's position in its file")
 }
 
-function scanCommand(name: string, description: string): Command {
-  return sourceCommand(name, description)
+function scanCommand(name: string, description: string, operands?: Operands): Command {
+  return sourceCommand(name, description, operands)
     .addOption(
       new Option('--schema-check <when>', 'check all files first, or each in its turn').choices(['eager', 'lazy']),
     )
@@ -117,26 +116,35 @@ function withAggregateFlags(command: Command, isRequired: boolean): Command {
     .option('--group-by <paths>', 'give a row for each value of these columns', join)
 }
 
-function withOutputFlags(command: Command, formats: readonly string[] = FORMATS): Command {
+function withValueFlags(command: Command): Command {
   return command
-    .optionsGroup('Output:')
-    .addOption(formatOption(formats))
     .option('--binary-as-string', 'read unannotated binary as UTF-8 text instead of showing base64')
     .option('--replace-invalid-text', 'read bytes that are not UTF-8 as U+FFFD instead of failing')
     .option('--int96-zone <zone>', 'the time zone of a writer that stored INT96 timestamps as local time')
     .option('--stats', 'print what was read, as JSON on standard error')
 }
 
-withOutputFlags(withRowFlags(scanCommand('cat', 'print rows')), ROW_FORMATS)
-  .option('--no-arrow-dictionaries', 'with --format arrow, write all text as plain Utf8')
-  .addOption(
-    new Option('--int96-unit <unit>', 'with --format arrow, the unit of INT96 timestamps; nanos unless given').choices([
-      'millis',
-      'micros',
-      'nanos',
-    ]),
+const withOutputFlags = (command: Command, formats: readonly string[] = FORMATS): Command =>
+  withValueFlags(command.optionsGroup('Output:').addOption(formatOption(formats)))
+
+function withEncodingFlags(command: Command): Command {
+  const unit = new Option(
+    '--int96-unit <unit>',
+    'the unit that INT96 timestamps get in Arrow or Parquet; nanos unless given',
   )
-  .action(cat)
+  return command
+    .option('--escape-formulas', "in CSV and TSV, put ' before text that a spreadsheet would run as a formula")
+    .option('--no-arrow-dictionaries', 'in an Arrow stream, write all text as plain Utf8')
+    .addOption(unit.choices(['millis', 'micros', 'nanos']))
+}
+
+const FILES: Operands = ['<files...>', 'the inputs, then the output; - is standard input or output']
+
+withEncodingFlags(withOutputFlags(withRowFlags(scanCommand('cat', 'print rows')), ROW_FORMATS)).action(cat)
+const converter = scanCommand('convert', 'write Parquet, an Iceberg table, CSV or JSON as another file', FILES)
+withEncodingFlags(withValueFlags(withConvertFlags(withRowFlags(converter))))
+  .usage('[options] <input...> <output>')
+  .action(async (files, flags) => (await import('./convert/convert.js')).convert(files, flags))
 withOutputFlags(withAggregateFlags(scanCommand('agg', 'compute aggregates'), true)).action(agg)
 withAggregateFlags(withRowFlags(scanCommand('explain', 'show what a query reads and what it skips')), false)
   .optionsGroup('Output:')

@@ -1,10 +1,10 @@
 // From the command's operands to something that can be scanned: files, or one version of a table.
 
-import { CorruptFileError, InvalidArgumentError, SourceError } from '../base/errors.js'
-import { type OpenOptions, open, type Scan, type ScanOptions, type Source } from '../index.js'
+import { CorruptFileError, SourceError } from '../base/errors.js'
+import { type OpenOptions, open, type Scan, type ScanOptions } from '../index.js'
 import { type Flags, headersOf, readOptionsOf, refuseFlags } from './flags.js'
 import { parsePartitions } from './lists.js'
-import { sourceOf } from './piped-source.js'
+import { sourcesOf } from './piped-source.js'
 import {
   isPlainlyTable,
   isRemoteTable,
@@ -23,10 +23,7 @@ export interface Scannable {
 async function openFiles(operands: readonly string[], flags: Flags): Promise<Scannable> {
   refuseCatalogFlags(flags)
   refuseFlags(flags, VERSION_FLAGS, "applies only to an Iceberg table's folder or metadata file")
-  if (operands.indexOf('-') !== operands.lastIndexOf('-'))
-    throw new InvalidArgumentError('standard input can be read only once')
-  const sources: Source[] = []
-  for (const operand of operands) sources.push(await sourceOf(operand))
+  const sources = await sourcesOf(operands)
   const { mergeSchema, partitions, schemaCheck, fileNameColumn, rowNumberColumn } = flags
   return open(sources, {
     ...readOptionsOf(flags),

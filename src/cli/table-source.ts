@@ -13,7 +13,7 @@ const FILE_FLAGS = ['mergeSchema', 'partitions', 'schemaCheck', 'fileNameColumn'
 
 export const isWebUrl = (operand: string): boolean => /^https?:\/\//i.test(operand)
 const isS3 = (operand: string): boolean => /^s3[an]?:\/\//i.test(operand)
-const pathIn = (operand: string): string => (isWebUrl(operand) ? operand.replace(/[?#].*/s, '') : operand)
+export const pathIn = (operand: string): string => (isWebUrl(operand) ? operand.replace(/[?#].*/s, '') : operand)
 
 function isLocalTable(operand: string): boolean {
   try {

@@ -12,7 +12,7 @@ export type WriteCell = (index: number, out: TextBuffer) => void
 export type CellWriters = (vector: Vector) => WriteCell
 
 const QUOTE = 0x22
-export const COMMA = 0x2c
+const COMMA = 0x2c
 const OPEN_LIST = 0x5b
 const BACKSLASH = 0x5c
 const CLOSE_LIST = 0x5d
@@ -26,11 +26,21 @@ export function plainText(value: unknown): string {
   return json.startsWith('"') ? json.slice(1, -1) : json
 }
 
+export interface CsvDialect {
+  readonly delimiter: ',' | '\t'
+  readonly escapesFormulas?: boolean
+}
+
+const NEEDS_QUOTES = { ',': /[",\r\n]/, '\t': /["\t\r\n]/ }
+/** Some spreadsheets trim a cell first, and some take the full-width signs too. */
+const FORMULA = /^([\t\r\n]|\s*[-=+@－＝＋＠])/
+
 /** Null is an empty field, and the empty string a quoted one. */
-export function csvField(value: unknown): string {
+export function csvField(value: unknown, { delimiter, escapesFormulas }: CsvDialect): string {
   if (value === null) return ''
-  const text = plainText(value)
-  return text === '' || /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text
+  const plain = plainText(value)
+  const text = escapesFormulas && FORMULA.test(plain) ? `'${plain}` : plain
+  return text === '' || NEEDS_QUOTES[delimiter].test(text) ? `"${text.replaceAll('"', '""')}"` : text
 }
 
 /** Copies printable ASCII that holds no quote, nor `special`. */
@@ -164,11 +174,14 @@ function jsonCells(view: FieldView): CellWriters {
 }
 
 /** The caller makes room for a short value. */
-export function csvCells(view: FieldView): CellWriters {
-  const { writerFor } = quickScalars(view, COMMA)
+export function csvCells(view: FieldView, { delimiter, escapesFormulas }: CsvDialect): CellWriters {
+  // A negative number is no formula, and must stay a number.
+  const isText = ['string', 'json', 'binary'].includes(view.field.type.kind)
+  const dialect = { delimiter, escapesFormulas: escapesFormulas && isText }
+  const { writerFor } = quickScalars(view, delimiter.charCodeAt(0))
   return vector => {
-    const tryWrite = writerFor(vector)
-    const writeSlowly = throughValues(view, vector, csvField, tryWrite !== undefined)
+    const tryWrite = dialect.escapesFormulas ? undefined : writerFor(vector)
+    const writeSlowly = throughValues(view, vector, value => csvField(value, dialect), tryWrite !== undefined)
     return (index, out) => {
       if (isValid(vector.validity, index) && !tryWrite?.(index, out)) writeSlowly(index, out)
     }

@@ -4,7 +4,7 @@ import { locate } from '../base/errors.js'
 import type { Batch } from '../vector/batch.js'
 import type { FieldView } from '../vector/column.js'
 import type { Vector } from '../vector/vector.js'
-import { COMMA, csvCells, jsonObjects, type WriteCell } from './cells.js'
+import { type CsvDialect, csvCells, jsonObjects, type WriteCell } from './cells.js'
 import { Snippet, TextBuffer } from './text-buffer.js'
 
 /** About what a pipe holds, and little enough to stay in the cache. */
@@ -14,19 +14,22 @@ export type RowWriters = (views: readonly FieldView[]) => (vectors: readonly Vec
 
 export const jsonRows: RowWriters = jsonObjects
 
-export const csvRows: RowWriters = views => {
-  const columns = views.map(csvCells)
-  return vectors => {
-    const writers = columns.map((writerFor, i) => writerFor(vectors[i]))
-    return (row, out) => {
-      for (let i = 0; i < writers.length; i++) {
-        out.reserve(1)
-        if (i > 0) out.byte(COMMA)
-        writers[i](row, out)
+export const csvRows =
+  (dialect: CsvDialect): RowWriters =>
+  views => {
+    const columns = views.map(view => csvCells(view, dialect))
+    const delimiter = dialect.delimiter.charCodeAt(0)
+    return vectors => {
+      const writers = columns.map((writerFor, i) => writerFor(vectors[i]))
+      return (row, out) => {
+        for (let i = 0; i < writers.length; i++) {
+          out.reserve(1)
+          if (i > 0) out.byte(delimiter)
+          writers[i](row, out)
+        }
       }
     }
   }
-}
 
 /** The text around rows. */
 export interface Framing {

@@ -4,13 +4,15 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { open, type Source, stringify } from '../../src/index.js'
 import { csvField } from '../../src/text/cells.js'
-import { csvRows, type Framing, jsonRows, type RowWriters, textOf } from '../../src/text/lines.js'
+import { type Framing, jsonRows, type RowWriters, csvRows as rowsIn, textOf } from '../../src/text/lines.js'
 import { Random, times } from '../kernels/random.js'
 import { arbitraryFile } from '../support/arbitrary-file.js'
 import { collect } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
 import * as w from '../support/writer/index.js'
 import { DAYS, fileOf, integer, JSON_TEXT, marked, time, timestamp } from '../values/columns.js'
+
+const csvRows = rowsIn({ delimiter: ',' })
 
 const LINES: Framing = { start: '', between: '', after: '\n', end: '', empty: '' }
 const folder = tempFolder()
@@ -25,7 +27,13 @@ async function expectSameText(source: Source, batchSize?: number): Promise<void>
   const rows = await (await open(source)).scan().toArray()
   const forms: [RowWriters, (row: w.Row) => string][] = [
     [jsonRows, stringify],
-    [csvRows, row => Object.values(row).map(csvField).join(',')],
+    [
+      csvRows,
+      row =>
+        Object.values(row)
+          .map(value => csvField(value, { delimiter: ',' }))
+          .join(','),
+    ],
   ]
   for (const [writers, lineOf] of forms) {
     const [actual, expected] = [

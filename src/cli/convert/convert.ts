@@ -1,0 +1,115 @@
+// `marquet convert`. It is loaded only when it is run.
+
+import { constants } from 'node:os'
+import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
+import { Dataset } from '../../dataset/dataset.js'
+import type { TextFormat } from '../../import/index.js'
+import type { ScanStats } from '../../index.js'
+import { loadCompressor } from '../../write/compress/compressors.js'
+import { checkEscaping, refuseFlags, scanOf } from '../flags.js'
+import { openSources, type Scannable } from '../sources.js'
+import { isPlainlyTable } from '../table-source.js'
+import { inputFormatOf, outputFormatOf } from './file-formats.js'
+import { type ConvertFlags, type OutputFormat, PARQUET_FLAGS, TEXT_FLAGS } from './flags.js'
+import { Guard } from './guard.js'
+import { carriedMetadata } from './metadata.js'
+import { writeEncoded, writeParquet } from './outputs.js'
+import { Reporter, rowCount } from './reporter.js'
+
+const QUERY_FLAGS = ['columns', 'where', 'offset', 'limit', 'tail'] as const
+
+interface Job {
+  readonly inputs: readonly string[]
+  readonly target: string
+  readonly format: OutputFormat
+  readonly flags: ConvertFlags
+  readonly reporter: Reporter
+  readonly guard: Guard
+}
+
+async function checkOutput(target: string, format: OutputFormat, flags: ConvertFlags): Promise<void> {
+  checkEscaping(format, flags)
+  const isBinary = format === 'parquet' || format.startsWith('arrow')
+  if (!isBinary) refuseFlags(flags, ['int96Unit'], 'applies only to Parquet and Arrow output')
+  if (isBinary && target === '-' && process.stdout.isTTY)
+    throw new InvalidArgumentError('the output is binary: send it to a file or a pipe, not a terminal')
+  if (format !== 'parquet') refuseFlags(flags, PARQUET_FLAGS, 'applies only to Parquet output')
+  // A wrong level should not wait until the input has been read.
+  else if (flags.level !== undefined) await loadCompressor(flags.codec ?? 'snappy', flags.level)
+}
+
+/** Sinks remove their temporary files on `exit`. Dying of the signal after that lets a shell's loop stop too. */
+function exitOnSignals(reporter: Reporter): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.once(signal, () => {
+      reporter.erase()
+      process.once('exit', () => process.kill(process.pid, signal))
+      process.exit(128 + constants.signals[signal])
+    })
+  }
+}
+
+async function openStored({ inputs, flags, guard }: Job): Promise<Scannable> {
+  refuseFlags(flags, TEXT_FLAGS, 'applies only to CSV and JSON input; if this is such, give --from')
+  try {
+    const source = await openSources(inputs, flags)
+    if (flags.allowLocalFiles || isPlainlyTable(inputs[0])) await guard.checkTable(source, inputs[0])
+    return source
+  } catch (error) {
+    if (!(error instanceof CorruptFileError && /looks like (JSON|.*text|a gzip)/.test(error.reason))) throw error
+    const reason = `${error.reason.replace(/; decompress.*/, '')}; give --from csv, tsv, json or jsonl`
+    throw new CorruptFileError(reason, error.place)
+  }
+}
+
+async function convertScan(source: Scannable, { target, format, flags, reporter }: Job): Promise<number> {
+  let figures: ScanStats | undefined
+  const scan = scanOf(source, flags, {
+    onProgress: ({ rows }) => reporter.progress(() => `Converting: ${rowCount(rows)}`),
+    onStats: stats => (figures = stats),
+  })
+  if (format === 'parquet') {
+    const metadata = source instanceof Dataset ? await carriedMetadata(source, scan, flags) : undefined
+    await writeParquet(target, { source: scan, schema: scan.schema, metadata }, flags)
+  } else await writeEncoded(target, scan, format, flags)
+  reporter.erase()
+  if (flags.stats) process.stderr.write(`${JSON.stringify(figures)}\n`)
+  return figures?.rows ?? 0
+}
+
+/** Gives the number of rows written. */
+async function run(job: Job): Promise<number> {
+  const { inputs, target, format, flags, reporter } = job
+  const named = inputs.map(input => inputFormatOf(input, flags))
+  const formats = named.map(own => own ?? named.find(Boolean) ?? 'parquet')
+  if (formats.every(own => own === 'parquet')) return convertScan(await openStored(job), job)
+  if (formats.includes('parquet')) throw new InvalidArgumentError('Parquet and text cannot be converted together')
+
+  const { asScannable, openText } = await import('./text-input.js')
+  const table = await openText(inputs, formats as TextFormat[], flags, reporter)
+  if (format === 'parquet' && QUERY_FLAGS.every(name => flags[name] === undefined))
+    return writeParquet(target, { source: table.rows(), schema: table.schema }, flags)
+  return convertScan(await asScannable(table, flags), job)
+}
+
+export async function convert(files: readonly string[], { quotes, metadata, ...others }: ConvertFlags): Promise<void> {
+  // Commander makes these true where their `--no-` flag is absent, which would pass for a flag that was given.
+  const flags: ConvertFlags = { ...others, quotes: quotes ? undefined : false, metadata: metadata ? undefined : false }
+  if (files.length < 2)
+    throw new InvalidArgumentError('convert takes one or more inputs and then the output, which may be -')
+  const inputs = files.slice(0, -1)
+  const target = files[files.length - 1]
+  const format = outputFormatOf(target, flags)
+  await checkOutput(target, format, flags)
+  const guard = new Guard(target)
+  await guard.check(inputs, flags.force ?? false)
+
+  const reporter = new Reporter(flags.quiet ?? false, target === '-')
+  exitOnSignals(reporter)
+  try {
+    const rows = await run({ inputs, target, format, flags, reporter, guard })
+    if (!flags.stats) reporter.finish(`Wrote ${rowCount(rows)} to ${target === '-' ? 'standard output' : target}`)
+  } finally {
+    reporter.erase()
+  }
+}
