@@ -49,7 +49,7 @@ test('numbers keep their digits, and strings stay strings unless they are dates'
   })
   expect(rows[0]).toEqual({
     id: 9007199254740993n,
-    pi: 314159265358979323846n,
+    pi: '3.14159265358979323846',
     p: 1.234,
     zip: '01234',
     n: '5',
@@ -84,7 +84,7 @@ test("a prototype's names are keys like any other", async () => {
 test('types may be given by path', async () => {
   const text = '{"o":{"n":"5"},"l":[19.99],"raw":{"a":[1]},"x":"NA"}'
   const { rows } = await json(text, { types: 'o.n:int32,l.element:decimal(4,2),raw:json', nulls: ['NA'] })
-  expect(rows).toEqual([{ o: { n: 5 }, l: [1999n], raw: '{"a":[1]}', x: null }])
+  expect(rows).toEqual([{ o: { n: 5 }, l: ['19.99'], raw: '{"a":[1]}', x: null }])
   await expect(json(text, { types: 'l:int32' })).rejects.toThrow(
     '1.json, line 1, column l: an array does not fit int32',
   )

@@ -9,6 +9,7 @@ import { loadCompressor } from '../../write/compress/compressors.js'
 import { checkEscaping, refuseFlags, scanOf } from '../flags.js'
 import { openSources, type Scannable } from '../sources.js'
 import { isPlainlyTable } from '../table-source.js'
+import { contentsOf } from './contents.js'
 import { inputFormatOf, outputFormatOf } from './file-formats.js'
 import { type ConvertFlags, type OutputFormat, PARQUET_FLAGS, TEXT_FLAGS } from './flags.js'
 import { Guard } from './guard.js'
@@ -70,7 +71,7 @@ async function convertScan(source: Scannable, { target, format, flags, reporter 
   })
   if (format === 'parquet') {
     const metadata = source instanceof Dataset ? await carriedMetadata(source, scan, flags) : undefined
-    await writeParquet(target, { source: scan, schema: scan.schema, metadata }, flags)
+    await writeParquet(target, { ...contentsOf(scan, flags), metadata }, flags)
   } else await writeEncoded(target, scan, format, flags)
   reporter.erase()
   if (flags.stats) process.stderr.write(`${JSON.stringify(figures)}\n`)

@@ -5,7 +5,6 @@ import type { FileSchema, Scan } from '../../index.js'
 import { lookUp, namesOf } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
 import { storedFields } from '../../schema/stored-field.js'
-import type { PlainObject } from '../../vector/objects.js'
 import { write } from '../../write/index.js'
 import type { WriteOptions } from '../../write/options.js'
 import { openSink } from '../../write/sinks/open-sink.js'
@@ -13,6 +12,7 @@ import { batchesAsLines } from '../formats.js'
 import { parseColumns } from '../lists.js'
 import { print } from '../output.js'
 import { asArrowFile } from './arrow-file.js'
+import type { ParquetContents } from './contents.js'
 import type { ConvertFlags, OutputFormat } from './flags.js'
 
 /** Text comes in chunks for a pipe, and a file takes fewer and larger ones sooner. */
@@ -27,16 +27,12 @@ function bloomFilters(
   return Object.fromEntries(exact.map(path => [path, { bloomFilter: true }]))
 }
 
-function inFlags(error: unknown): unknown {
+/** The library names its option beside the flag, and counts a row among those written, without naming their file. */
+function inFlags(error: unknown, target: string): unknown {
   if (!(error instanceof InvalidArgumentError)) return error
-  const reason = error.reason.replace(/int96Unit: '(\w+)'( or --int96-unit \w+)?/, '--int96-unit $1')
-  return reason === error.reason ? error : new InvalidArgumentError(reason, error.place)
-}
-
-export interface ParquetContents {
-  readonly source: Scan | AsyncIterable<PlainObject[]>
-  readonly schema: FileSchema
-  readonly metadata?: WriteOptions['metadata']
+  const { reason, place } = error
+  const file = place.file ?? (place.row === undefined ? undefined : target === '-' ? '<stdout>' : target)
+  return new InvalidArgumentError(reason.replace(/int96Unit(: '\w+')? or /, ''), { ...place, file })
 }
 
 /** Gives the number of rows. */
@@ -52,7 +48,7 @@ export async function writeParquet(
     const { rows } = await write(target === '-' ? process.stdout : target, source, { ...options, schema })
     return rows
   } catch (error) {
-    throw inFlags(error)
+    throw inFlags(error, target)
   }
 }
 
@@ -104,6 +100,6 @@ export async function writeEncoded(
     if (target === '-') for await (const chunk of chunks) await print(chunk)
     else await store(target, chunks, flags.force ?? false)
   } catch (error) {
-    throw inFlags(error)
+    throw inFlags(error, target)
   }
 }

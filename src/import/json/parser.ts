@@ -26,7 +26,7 @@ const BYTE_ORDER_MARK = 0xfeff
 
 const MAX_DEPTH = 1000
 const WORD = /[-+.\w]*/y
-const NUMBER = /^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|NaN|-?Infinity)$/
+const NUMBER = /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|NaN|-?Infinity)$/
 /** A Markdown fence counts as one. */
 const COMMENT = /(?:\/\/|```)[^\r\n]*|\/\*.*?(?:\*\/|$)/sy
 

@@ -40,16 +40,19 @@ function scalars(decision: Decision, column: string): Convert {
 }
 
 function objects(fields: ReadonlyMap<string, Shape>, group: GroupBuilder, planner: Planner): Convert {
-  const converters = new Map([...fields].map(([name, field]) => [name, plan(name, field, group, planner)]))
+  const members = new Map(
+    [...fields].map(([name, field]) => [name, { name, convert: plan(name, field, group, planner) }]),
+  )
   // Every key is the copy's own, so that `__proto__` and `constructor` are keys like any other.
   const blank: PlainObject = Object.fromEntries([...fields.keys()].map(name => [name, null]))
   return value => {
     if (!(value instanceof JsonObject)) throw changed()
     const object = { ...blank }
     for (let i = 0; i < value.keys.length; i++) {
-      const convert = converters.get(value.keys[i])
-      if (!convert) throw changed()
-      object[value.keys[i]] = convert(value.values[i])
+      const member = members.get(value.keys[i])
+      if (!member) throw changed()
+      // A name that has been a key before is much quicker than an equal string.
+      object[member.name] = member.convert(value.values[i])
     }
     return object
   }

@@ -42,7 +42,26 @@ const NAME_THEN_DAY = new RegExp(`^${WEEKDAY}([a-z]{3,9})\\.?[- ](\\d\\d?)(?:st|
 const CLOCK =
   /^(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)?(?:\s?([ap])m)?(?: ?(z|utc|gmt)|(?: ?(?:utc|gmt)?)([-+])([01]\d|2[0-3])(?::?([0-5]\d))?)?$/i
 
+// Most files have these forms, whose parts are at known places.
+const ISO_DATE = /^\d{4}-\d\d-\d\d(?:$|[T ]\d)/
+const ISO_CLOCK = /^(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,9})?Z?$/
+
+const pairAt = (text: string, at: number): number => 10 * (text.charCodeAt(at) & 15) + (text.charCodeAt(at + 1) & 15)
+
+const nanosOf = (fraction: string | undefined): number => (fraction ? Number(fraction.padEnd(9, '0')) : 0)
+
+function isoClock(text: string): Clock {
+  const isUtc = text[text.length - 1] === 'Z'
+  return {
+    seconds: 3600 * pairAt(text, 0) + 60 * pairAt(text, 3) + pairAt(text, 6),
+    nanos: nanosOf(text.slice(9, isUtc ? -1 : text.length)),
+    hasSeconds: true,
+    offset: isUtc ? 0 : undefined,
+  }
+}
+
 export function clockOf(text: string): Clock | undefined {
+  if (ISO_CLOCK.test(text)) return isoClock(text)
   const match = CLOCK.exec(text)
   if (!match) return undefined
   const [, hourText, minute, second, fraction, half, utc, sign, zoneHours, zoneMinutes = '0'] = match
@@ -52,23 +71,23 @@ export function clockOf(text: string): Clock | undefined {
   const offset = (sign === '-' ? -60 : 60) * (60 * Number(zoneHours) + Number(zoneMinutes))
   return {
     seconds: 3600 * hour + 60 * Number(minute) + (second ? Number(second) : 0),
-    nanos: fraction ? Number(fraction.padEnd(9, '0')) : 0,
+    nanos: nanosOf(fraction),
     hasSeconds: second !== undefined,
     offset: utc ? 0 : sign ? offset : undefined,
   }
 }
 
 /** Two digits are a year from 1969 to 2068, as in POSIX. */
-function daysOf(yearText: string, month: number, day: number): number | undefined {
-  const written = Number(yearText)
-  const year = yearText.length === 4 ? written : written + (written < 69 ? 2000 : 1900)
+const yearOf = (text: string): number => Number(text) + (text.length === 4 ? 0 : Number(text) < 69 ? 2000 : 1900)
+
+function daysOf(year: number, month: number, day: number): number | undefined {
   const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0)
   const exists = day >= 1 && day <= MONTH_DAYS[month - 1] && (isLeap || month !== 2 || day < 29)
   return exists ? daysFromCivil({ year, month, day }) : undefined
 }
 
 function certainDay(year: string, month: number | undefined, day: string): Day {
-  const days = daysOf(year, month ?? 0, Number(day))
+  const days = daysOf(yearOf(year), month ?? 0, Number(day))
   return { dmy: days, mdy: days, hasShortYear: year.length === 2 }
 }
 
@@ -78,10 +97,10 @@ function numericDay([, a, separator, b, c]: RegExpExecArray, order: DateOrder | 
   const hasShortYear = c.length === 2
   // 1.2.10 is a version.
   if (c.length === 1 || (hasShortYear && separator === '.' && a.length + b.length < 4)) return undefined
-  const dmy = order === 'mdy' ? undefined : daysOf(c, Number(b), Number(a))
+  const dmy = order === 'mdy' ? undefined : daysOf(yearOf(c), Number(b), Number(a))
   // Where dates have points, the day comes first.
   const isDayFirst = order === 'dmy' || (separator === '.' && dmy !== undefined)
-  return { dmy, mdy: isDayFirst ? undefined : daysOf(c, Number(a), Number(b)), hasShortYear }
+  return { dmy, mdy: isDayFirst ? undefined : daysOf(yearOf(c), Number(a), Number(b)), hasShortYear }
 }
 
 function withClock(day: Day | undefined, time: string | undefined): Moment | undefined {
@@ -92,6 +111,10 @@ function withClock(day: Day | undefined, time: string | undefined): Moment | und
 
 /** A date, with or without a time. Given an order, it is read in no other. */
 export function momentOf(text: string, order: DateOrder | undefined): Moment | undefined {
+  if (ISO_DATE.test(text)) {
+    const days = daysOf(100 * pairAt(text, 0) + pairAt(text, 2), pairAt(text, 5), pairAt(text, 8))
+    return withClock({ dmy: days, mdy: days, hasShortYear: false }, text.slice(11) || undefined)
+  }
   const numeric = NUMERIC.exec(text)
   if (numeric) return withClock(numericDay(numeric, order), numeric[5])
   const dayFirst = DAY_THEN_NAME.exec(text)

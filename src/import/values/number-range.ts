@@ -1,5 +1,5 @@
 import { type ColumnType, DOUBLE, INT64, MAX_PRECISION } from './column-type.js'
-import { digitsOf, isFiniteNumeral, survivesAsDouble } from './numerals.js'
+import { digitsOf, isFiniteNumeral, pointOf, SAFE_LENGTH, survivesAsDouble } from './numerals.js'
 import { type Cursor, type Sighting, sighting } from './sighting.js'
 
 const INT64_DIGITS = 19
@@ -15,16 +15,16 @@ export class NumberRange {
   #fitsDouble = true
 
   add(numeral: string, cursor: Cursor): void {
-    const sign = numeral.startsWith('-') ? 1 : 0
-    if (/[eEN]|y$/.test(numeral)) this.#addUnusual(numeral)
+    const point = pointOf(numeral)
+    if (point < 0) this.#addUnusual(numeral)
     else {
-      const point = numeral.indexOf('.')
-      const wholeDigits = (point < 0 ? numeral.length : point) - sign
+      const wholeDigits = numeral[0] === '-' ? point - 1 : point
       this.#wholeDigits = Math.max(this.#wholeDigits, wholeDigits)
-      if (point >= 0) this.#scale = Math.max(this.#scale, numeral.length - point - 1)
-      if (point >= 0 || numeral === '-0') this.#isIntegral = false
+      this.#scale = Math.max(this.#scale, numeral.length - point - 1)
+      if (point < numeral.length || numeral === '-0') this.#isIntegral = false
       else if (wholeDigits >= INT64_DIGITS && this.#fitsInt64)
         this.#fitsInt64 = wholeDigits === INT64_DIGITS && BigInt.asIntN(64, BigInt(numeral)) === BigInt(numeral)
+      if (numeral.length <= SAFE_LENGTH) return
     }
     this.#fitsDouble &&= survivesAsDouble(numeral)
     if (!this.#fitsDouble || !this.#fitsInt64) this.longest ??= sighting(numeral, cursor)

@@ -2,8 +2,22 @@
 
 export type DecimalMark = '.' | ','
 
-const INTEGER = /^-?\d+$/
-const PLAIN = /^-?\d+\.\d+$/
+const MINUS = 0x2d
+const POINT = 0x2e
+const ZERO = 0x30
+const NINE = 0x39
+
+/** For digits with at most a minus and a point, as nearly all numbers are, where the whole part ends. Otherwise -1. */
+export function pointOf(text: string): number {
+  const start = text.charCodeAt(0) === MINUS ? 1 : 0
+  let point = text.length
+  for (let i = start; i < text.length; i++) {
+    const code = text.charCodeAt(i)
+    if (code === POINT && point === text.length && i < text.length - 1) point = i
+    else if (code < ZERO || code > NINE) return -1
+  }
+  return point > start ? point : -1
+}
 
 function grammar(mark: string, separator: string): RegExp {
   const thousands = `[1-9]\\d{0,2}(?:[${separator} \u00a0\u202f\u2009'’]\\d{3})+`
@@ -17,7 +31,9 @@ const NOT_FINITE = /^([-+]?)(?:inf|infinity|(nan))$/i
 const NEGATIVE = /^\((\d.*)\)$|^(\d.*)-$/
 
 export function numeralOf(text: string, mark: DecimalMark): string | undefined {
-  if (INTEGER.test(text) || (mark === '.' && PLAIN.test(text))) return text
+  const point = pointOf(text)
+  if (point === text.length || (point > 0 && mark === '.')) return text
+  if (point > 0 && text.length - point - 1 !== 3) return undefined
   const match = GRAMMARS[mark].exec(text)
   if (!match) return undefined
   const [, sign, whole, fraction, exponent = ''] = match
@@ -34,6 +50,9 @@ export function unusualNumeralOf(text: string, mark: DecimalMark): string | unde
   const magnitude = negative ? numeralOf(negative[1] ?? negative[2], mark) : undefined
   return magnitude && `-${magnitude}`
 }
+
+/** Only a type that is given makes a number of an amount, since its currency is lost. */
+export const withoutCurrency = (text: string): string => text.replace(/^([-+−(]?)\p{Sc}\s*|\s?\p{Sc}$/u, '$1')
 
 /** A postcode or a telephone number would lose its zeros or its plus. */
 export const isCode = (text: string): boolean => /^[-+−(]?0\d|^\+[\d ]{7,}$/.test(text)
@@ -57,11 +76,11 @@ function isSameNumber(numeral: string, other: string): boolean {
 }
 
 /** A double keeps any 15 digits. */
-const SAFE_LENGTH = 15
+export const SAFE_LENGTH = 15
 
 /** Whether the nearest double is printed as the same number. */
 export function survivesAsDouble(numeral: string): boolean {
-  if (numeral.length <= SAFE_LENGTH && !numeral.includes('e') && !numeral.includes('E')) return true
+  if (numeral.length <= SAFE_LENGTH && pointOf(numeral) > 0) return true
   const printed = String(Number(numeral))
   return printed === numeral || isSameNumber(numeral, printed)
 }

@@ -4,10 +4,19 @@ import { InvalidArgumentError } from '../../base/errors.js'
 import { describeType } from '../../schema/field.js'
 import { SECONDS_PER_DAY } from '../../time/calendar.js'
 import { formatTime } from '../../time/iso.js'
+import { formatDecimal } from '../../vector/numbers.js'
 import type { ColumnType } from './column-type.js'
 import type { Decision } from './decide.js'
 import { clockOf, type DateOrder, momentOf } from './moments.js'
-import { numeralOf, spellsDouble, unscaledOf, unusualNumeralOf } from './numerals.js'
+import {
+  numeralOf,
+  pointOf,
+  SAFE_LENGTH,
+  spellsDouble,
+  unscaledOf,
+  unusualNumeralOf,
+  withoutCurrency,
+} from './numerals.js'
 import { showText } from './sighting.js'
 import { booleanOf } from './survey.js'
 
@@ -17,14 +26,14 @@ export type ReadValue = (text: string) => unknown
 /** Undefined for text that does not fit. */
 type TryRead = (text: string) => unknown
 
-const SHORT_INTEGER = /^-?\d{1,15}$/
 const UINT64_DIGITS = 20
 
 function integers({ bits, signed }: ColumnType & { kind: 'integer' }): TryRead {
   const [least, limit] = signed ? [-(2 ** (bits - 1)), 2 ** (bits - 1)] : [0, 2 ** bits]
   return numeral => {
+    const isShort = numeral.length <= SAFE_LENGTH && pointOf(numeral) === numeral.length
     // Adding 0 turns -0 into 0.
-    const value = SHORT_INTEGER.test(numeral) ? Number(numeral) + 0 : unscaledOf(numeral, UINT64_DIGITS, 0)
+    const value = isShort ? Number(numeral) + 0 : unscaledOf(numeral, UINT64_DIGITS, 0)
     if (value === undefined || value < least || value >= limit) return undefined
     return bits < 64 ? Number(value) : value
   }
@@ -55,10 +64,12 @@ function validJson(text: string): string | undefined {
 }
 
 function tryReaderOf({ type, decimalMark = '.', dateOrder }: Decision): TryRead {
+  const parse = (text: string): string | undefined =>
+    numeralOf(text, decimalMark) ?? unusualNumeralOf(text, decimalMark)
   const numbers =
     (read: TryRead): TryRead =>
     text => {
-      const numeral = numeralOf(text, decimalMark) ?? unusualNumeralOf(text, decimalMark)
+      const numeral = parse(text) ?? parse(withoutCurrency(text))
       return numeral && read(numeral)
     }
   switch (type.kind) {
@@ -67,7 +78,10 @@ function tryReaderOf({ type, decimalMark = '.', dateOrder }: Decision): TryRead 
     case 'float':
       return numbers(numeral => (spellsDouble(numeral) ? Number(numeral) : undefined))
     case 'decimal':
-      return numbers(numeral => unscaledOf(numeral, type.precision, type.scale))
+      return numbers(numeral => {
+        const unscaled = unscaledOf(numeral, type.precision, type.scale)
+        return unscaled === undefined ? undefined : formatDecimal(unscaled, type.scale)
+      })
     case 'boolean':
       return text =>
         booleanOf(text) ?? (/^(1|yes|y|t)$/i.test(text) || (/^(0|no|n|f)$/i.test(text) ? false : undefined))

@@ -4,7 +4,7 @@ import type { ImportOptions } from '../options.js'
 import { type ColumnType, keyOf } from './column-type.js'
 import { type Clock, clockOf, momentOf } from './moments.js'
 import { NumberRange } from './number-range.js'
-import { type DecimalMark, isCode, numeralOf, unusualNumeralOf } from './numerals.js'
+import { type DecimalMark, isCode, numeralOf, unusualNumeralOf, withoutCurrency } from './numerals.js'
 import { type Cursor, type Sighting, sighting } from './sighting.js'
 
 /** A code is digits that must stay text. */
@@ -29,7 +29,7 @@ const ENOUGH_TEXT = 100
 const NANOS_DAYS = 106_750
 
 export const booleanOf = (text: string): boolean | undefined =>
-  /^(true|false)$/i.test(text) ? text.length === 4 : undefined
+  text[0] > '9' && /^(true|false)$/i.test(text) ? text.length === 4 : undefined
 
 export class Survey {
   readonly path: readonly string[]
@@ -71,7 +71,7 @@ export class Survey {
     const text = cell.trim()
     if (text === '') return
     if (this.#isText) this.count++
-    else this.#tally(this.#cellFamily(text, cursor), text, cursor)
+    else this.#tally(this.#cellFamily(this.given ? withoutCurrency(text) : text, cursor), text, cursor)
   }
 
   /** A JSON string. It stands for a number only where JSON has no other way, or where the type is given. */
@@ -97,6 +97,9 @@ export class Survey {
   }
 
   #cellFamily(text: string, cursor: Cursor): Family {
+    // No text is of two families, so the order is only a matter of speed.
+    const time = this.zoned || this.zoneless ? this.#timeFamily(text, cursor) : undefined
+    if (time) return time
     if (booleanOf(text) !== undefined) return 'boolean'
     if (this.#addNumber(text, numeralOf, cursor)) {
       this.hasPlainNumber = true

@@ -1,0 +1,264 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
+import { gzipSync } from 'node:zlib'
+import { RecordBatchReader, tableFromIPC } from 'apache-arrow'
+import { describe, expect, test } from 'vitest'
+import { open } from '../../src/index.js'
+import { everyType, RAW_TEXT } from '../arrow/every-type.js'
+import { typesOf } from '../arrow/reading.js'
+import { idTable } from '../iceberg/small-tables.js'
+import { startDuckDb } from '../support/duckdb.js'
+import { rangeServer } from '../support/range-server.js'
+import { tempFolder } from '../support/temp-folder.js'
+import * as w from '../support/writer/index.js'
+import { expectError, lines, outputOf, type RunOptions, run, start } from './marquet.js'
+
+const folder = tempFolder()
+const sql = await startDuckDb()
+let count = 0
+const fresh = (extension: string) => join(folder.path, `out-${count++}.${extension}`)
+
+async function converted(inputs: string | string[], extension: string, flags: string[] = [], options?: RunOptions) {
+  const target = fresh(extension)
+  await outputOf(['convert', ...[inputs].flat(), target, ...flags], options)
+  return target
+}
+
+const rowsOf = (file: string) => sql(`select * from '${file}'`)
+const footerOf = async (file: string) => (await open(file)).metadata()
+
+const SCHEMA = [w.required('id', w.INT32), w.optional('name', w.STRING)]
+const ROWS = [
+  { id: 1, name: 'a,b' },
+  { id: -2, name: '=1+1' },
+  { id: 3, name: null },
+]
+const small = folder.write('small.parquet', w.writeParquet(SCHEMA, ROWS))
+
+describe('from Parquet', () => {
+  test.each([
+    ['csv', lines('id,name', '1,"a,b"', '-2,=1+1', '3,')],
+    ['TSV', lines('id\tname', '1\ta,b', '-2\t=1+1', '3\t')],
+    ['ndjson', lines(...ROWS.map(row => JSON.stringify(row)))],
+    ['json', `[\n${ROWS.map(row => JSON.stringify(row)).join(',\n')}\n]\n`],
+  ])('to .%s', async (extension, text) => {
+    expect(readFileSync(await converted(small, extension), 'utf8')).toBe(text)
+  })
+
+  test('every type keeps its values', async () => {
+    const source = folder.write('all.parquet', everyType())
+    expect(await outputOf(['cat', await converted(source, 'parquet')])).toBe(await outputOf(['cat', source]))
+  })
+
+  test('a query applies, and - is standard output', async () => {
+    const args = ['convert', small, '-', '--to', 'parquet', '--columns', 'name', '--where', 'id > 0', '--limit', '1']
+    expect(await rowsOf(folder.write('piped.parquet', await buffer(start(args).stdout)))).toEqual([{ name: 'a,b' }])
+  })
+
+  test("a dataset's partitions become columns", async () => {
+    folder.write('set/k=x/0.parquet', readFileSync(small))
+    folder.write('set/k=y/0.parquet', readFileSync(small))
+    const target = await converted(join(folder.path, 'set'), 'parquet', ['--columns', 'k', '--where', 'id = 1'])
+    expect(await rowsOf(target)).toEqual([{ k: 'x' }, { k: 'y' }])
+  })
+
+  test('a table keeps its field ids', async () => {
+    const location = join(folder.path, 'table')
+    const table = idTable([1, 2], { location })
+    table.writeTo(location)
+    const target = await converted(join(location, table.metadataName), 'parquet', ['--where', 'id > 1'])
+    expect(await rowsOf(target)).toEqual([{ id: 2 }])
+    expect(await sql(`select field_id from parquet_schema('${target}') where name = 'id'`)).toEqual([{ field_id: 1n }])
+  })
+
+  test('flags choose the codec, the row groups and Bloom filters', async () => {
+    const flags = ['--codec', 'zstd', '--level', '9', '--row-group-rows', '2', '--bloom-filter', 'ID']
+    const target = await converted(small, 'parquet', flags)
+    const chunks = await sql(
+      `select compression c, num_values::int n, bloom_filter_offset is not null b from parquet_metadata('${target}')`,
+    )
+    expect(chunks.map(Object.values).join(' ')).toBe('ZSTD,2,true ZSTD,2,false ZSTD,1,true ZSTD,1,false')
+  })
+
+  test('flags make text of bytes', async () => {
+    const schema = [w.required('b', w.BINARY), w.required('t', RAW_TEXT)]
+    const source = folder.write(
+      'bytes.parquet',
+      w.writeParquet(schema, [{ b: Uint8Array.of(97), t: Uint8Array.of(255) }]),
+    )
+    const target = await converted(source, 'parquet', ['--binary-as-string', '--replace-invalid-text'])
+    expect(await rowsOf(target)).toEqual([{ b: 'a', t: '\ufffd' }])
+  })
+
+  test.each(['parquet', 'arrow'])('an INT96 past 2262 names the flag, for %s', async extension => {
+    const far = folder.write('far.parquet', w.writeParquet([w.required('t', w.INT96)], [{ t: 10n ** 19n }]))
+    const outcome = await run(['convert', far, fresh(extension)])
+    expectError(outcome, 1, /column t.*2286-11-20T17:46:40.*; --int96-unit micros/)
+    const target = await converted(far, extension, ['--int96-unit', 'micros'])
+    if (extension === 'parquet') expect(await rowsOf(target)).toEqual([{ t: 10n ** 16n }])
+  })
+})
+
+describe('metadata', () => {
+  const keyValues = { owner: 'me', 'ARROW:schema': 'x', pandas: '{}', 'org.apache.spark.legacyDateTime': '' }
+  const source = folder.write('keys.parquet', w.writeParquet(SCHEMA, ROWS, { keyValues }))
+
+  test.each([
+    [[], ['owner', 'ARROW:schema', 'pandas']],
+    [
+      ['--where', 'id > 1'],
+      ['owner', 'ARROW:schema'],
+    ],
+    [['--columns', 'id'], ['owner']],
+    [['--no-metadata'], []],
+    [[small], []],
+  ])('with %j, %j stay true', async (args, keys) => {
+    const target = await (args[0] === small
+      ? converted([source, small], 'parquet')
+      : converted(source, 'parquet', args))
+    expect((await footerOf(target)).keyValueMetadata?.map(({ key }) => key) ?? []).toEqual(keys)
+  })
+})
+
+describe('to Arrow', () => {
+  test('.arrow is the file format, whose footer finds each batch', async () => {
+    const bytes = readFileSync(await converted([small, small, small], 'arrow'))
+    const reader = RecordBatchReader.from(bytes).open()
+    expect(reader.isFile() && reader.numRecordBatches).toBe(3)
+    expect(
+      reader.isFile() &&
+        reader
+          .readRecordBatch(2)
+          ?.toArray()
+          .map(row => row.toJSON()),
+    ).toEqual(ROWS)
+  })
+
+  test('without rows it has its schema', async () => {
+    const table = tableFromIPC(readFileSync(await converted(small, 'feather', ['--where', 'id > 9'])))
+    expect([table.numRows, typesOf(table)]).toEqual([0, { id: 'Int32', name: 'Utf8' }])
+  })
+
+  test('.arrows is the stream', async () => {
+    const reader = RecordBatchReader.from(readFileSync(await converted(small, 'arrows'))).open()
+    expect(reader.isStream()).toBe(true)
+    expect(reader.readAll()[0].numRows).toBe(3)
+  })
+})
+
+describe('--escape-formulas', () => {
+  const texts = ['=A1', '+1', '-1', '@x', '\tx', ' =1', '=a,b', 'a=b']
+  const rows = texts.map(text => ({ '=n': -1, text }))
+  const source = folder.write(
+    'formulas.parquet',
+    w.writeParquet([w.required('=n', w.INT32), w.required('text', w.STRING)], rows),
+  )
+  const escaped = lines(
+    "'=n,text",
+    ...["'=A1", "'+1", "'-1", "'@x", "'\tx", "' =1", `"'=a,b"`, 'a=b'].map(text => `-1,${text}`),
+  )
+
+  test('marks text and names, and leaves numbers', async () => {
+    expect(await outputOf(['convert', source, '-', '--to', 'csv', '--escape-formulas'])).toBe(escaped)
+    expect(await outputOf(['cat', source, '--format', 'csv', '--escape-formulas'])).toBe(escaped)
+  })
+
+  test('is wrong usage with JSON', async () => {
+    expectError(await run(['cat', source, '--escape-formulas']), 2, /only to CSV and TSV/)
+  })
+})
+
+describe('from text', () => {
+  const csv = folder.write(
+    'in.csv',
+    'zip;price;id;day;at;time;ok\n01234;19,99;12345678901234567890;31.01.2024;2024-01-31T00:00:01Z;13:45:00;true\n',
+  )
+
+  test('DuckDB finds the types and values', async () => {
+    const target = await converted(csv, 'parquet')
+    const types = await sql(`select column_type t from (describe '${target}')`)
+    expect(types.map(({ t }) => t).join()).toBe(
+      'VARCHAR,DOUBLE,DECIMAL(38,0),DATE,TIMESTAMP WITH TIME ZONE,TIME,BOOLEAN',
+    )
+    expect(await rowsOf(target)).toEqual([
+      {
+        zip: '01234',
+        price: 19.99,
+        id: '12345678901234567890',
+        day: '2024-01-31',
+        at: 1706659201000000n,
+        time: '13:45:00',
+        ok: true,
+      },
+    ])
+  })
+
+  test('nested JSON comes from standard input', async () => {
+    const input = Buffer.from('{"id":9007199254740993,"o":{"l":[1.5,null]}}\n{"o":null}\n')
+    expect(await rowsOf(await converted('-', 'parquet', ['--from', 'jsonl'], { input }))).toEqual([
+      { id: 9007199254740993n, o: { l: [1.5, null] } },
+      { id: null, o: null },
+    ])
+  })
+
+  test('inputs may be globs, gzipped or remote', async () => {
+    folder.write('parts/1.csv.gz', gzipSync('n\n1\n'))
+    folder.write('parts/2.csv.gz', gzipSync('n\n2\n'))
+    const server = await rangeServer({ '3.tsv': Buffer.from('n\n3\n') })
+    const target = await converted([join(folder.path, 'parts/*.csv.gz'), server.url('3.tsv')], 'parquet')
+    expect(await rowsOf(target)).toEqual([{ n: 1n }, { n: 2n }, { n: 3n }])
+  })
+
+  test('queries and other formats apply', async () => {
+    const args = [
+      'convert',
+      csv,
+      '-',
+      '--to',
+      'jsonl',
+      '-c',
+      'price',
+      '-w',
+      'ok = true',
+      '--types',
+      'price:decimal(9,3)',
+    ]
+    expect(await outputOf(args)).toBe(lines('{"price":"19.990"}'))
+    expectError(await run([...args, '--types', 'id:int8']), 1, /in.csv, line 2, column id: .*does not fit int8/)
+  })
+
+  test('notes go to standard error, unless --quiet', async () => {
+    const source = folder.write('note.csv', 'n\n1\n2\nNA\n')
+    const outcome = await run(['convert', source, fresh('parquet')])
+    expect(outcome).toMatchObject({
+      code: 0,
+      stderr: expect.stringMatching(/^marquet: note: .*line 4, column n: .*--null NA/),
+    })
+    expect(await rowsOf(await converted(source, 'parquet', ['--quiet']))).toEqual([{ n: '1' }, { n: '2' }, { n: 'NA' }])
+    expect(await rowsOf(await converted(source, 'parquet', ['--null', 'NA']))).toEqual([
+      { n: 1n },
+      { n: 2n },
+      { n: null },
+    ])
+  })
+
+  test('text without a telling name needs --from', async () => {
+    expectError(await run(['convert', '-', fresh('parquet')], { input: readFileSync(csv) }), 1, /give --from csv/)
+  })
+
+  test.each([
+    [[csv], /inputs and then the output/],
+    [[csv, '-'], /give --to/],
+    [[csv, fresh('xlsx')], /give --to/],
+    [[csv, small, fresh('parquet')], /Parquet and text/],
+    [[csv, fresh('json'), '--codec', 'zstd'], /--codec applies only to Parquet output/],
+    [[csv, fresh('parquet'), '--level', '3'], /snappy has no compression levels/],
+    [[csv, fresh('parquet'), '--bloom-filter', 'zap'], /no column zap; the nearest is zip/],
+    [[csv, fresh('parquet'), '--snapshot', '1'], /--snapshot does not apply/],
+    [[csv, fresh('parquet'), '--encoding', 'klingon'], /must be an encoding/],
+    [[small, fresh('parquet'), '--no-quotes'], /--no-quotes applies only to CSV/],
+  ])('wrong usage %#', async (args, message) => {
+    expectError(await run(['convert', ...args]), 2, message)
+  })
+})
