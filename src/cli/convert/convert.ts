@@ -16,6 +16,7 @@ import { Guard } from './guard.js'
 import { carriedMetadata } from './metadata.js'
 import { writeEncoded, writeParquet } from './outputs.js'
 import { Reporter, rowCount } from './reporter.js'
+import { asScannable, openText } from './text-input.js'
 
 const QUERY_FLAGS = ['columns', 'where', 'offset', 'limit', 'tail'] as const
 
@@ -86,7 +87,6 @@ async function run(job: Job): Promise<number> {
   if (formats.every(own => own === 'parquet')) return convertScan(await openStored(job), job)
   if (formats.includes('parquet')) throw new InvalidArgumentError('Parquet and text cannot be converted together')
 
-  const { asScannable, openText } = await import('./text-input.js')
   const table = await openText(inputs, formats as TextFormat[], flags, reporter)
   if (format === 'parquet' && QUERY_FLAGS.every(name => flags[name] === undefined))
     return writeParquet(target, { source: table.rows(), schema: table.schema }, flags)
