@@ -67,21 +67,40 @@ function compare(signed: bool, a: usize, lengthA: u32, b: usize, lengthB: u32): 
   return signed ? compareSigned(a, lengthA, b, lengthB) : compareBytes(a, lengthA, b, lengthB)
 }
 
+/** The first 8 bytes as a number of the same order, with zeros past the length. */
+// @inline
+function prefixOf(value: usize, length: u32): u64 {
+  const lanes = i8x16(7, 6, 5, 4, 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+  const reversed = i8x16.swizzle(v128.load(value), lanes)
+  return i64x2.extract_lane(v128.and(reversed, i8x16.lt_s(lanes, i8x16.splat(<i8>min<u32>(length, 8)))), 0)
+}
+
 /** Stores the address and length of the one, then those of the other. */
 export function byteBounds(values: usize, offsets: usize, width: u32, signed: bool, count: u32, target: usize): void {
   let least = valueAt(values, offsets, width, 0)
   let leastLength = widthAt(offsets, width, 0)
+  let leastPrefix = prefixOf(least, leastLength)
   let greatest = least
   let greatestLength = leastLength
+  let greatestPrefix = leastPrefix
   for (let i: u32 = 1; i < count; i++) {
     const value = valueAt(values, offsets, width, i)
     const length = widthAt(offsets, width, i)
+    const prefix = prefixOf(value, length)
+    // Prefixes settle most values, in one branch that is seldom missed even where the bounds themselves recur.
+    const mayFall =
+      <u32>(prefix < leastPrefix) | (<u32>(prefix === leastPrefix) & (<u32>(length > 8) | <u32>(length < leastLength)))
+    const mayRise =
+      <u32>(prefix > greatestPrefix) | (<u32>(prefix === greatestPrefix) & <u32>(length > min<u32>(greatestLength, 8)))
+    if ((mayFall | mayRise | <u32>signed) === 0) continue
     if (compare(signed, value, length, greatest, greatestLength) > 0) {
       greatest = value
       greatestLength = length
+      greatestPrefix = prefix
     } else if (compare(signed, value, length, least, leastLength) < 0) {
       least = value
       leastLength = length
+      leastPrefix = prefix
     }
   }
   v128.store(target, i32x4(least, leastLength, greatest, greatestLength))

@@ -11,11 +11,21 @@ function mix(word: u64): u64 {
   return (word ^ (word >> 32)) * GOLDEN
 }
 
+/** The first 16 bytes, with zeros past the length. Short values are hashed and compared in these, with no branch to miss. */
 // @inline
-function hashBytes(value: usize, length: u32): u32 {
-  let hash = <u64>length * GOLDEN
-  for (; length >= 8; length -= 8, value += 8) hash = mix(hash ^ load<u64>(value))
-  return <u32>(mix(hash ^ (load<u64>(value) & (((<u64>1) << (length << 3)) - 1))) >> 32)
+function headOf(value: usize, length: u32): v128 {
+  const lanes = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+  return v128.and(v128.load(value), i8x16.lt_s(lanes, i8x16.splat(<i8>min<u32>(length, 16))))
+}
+
+// @inline
+function hashBytes(value: usize, length: u32, head: v128): u32 {
+  let hash = mix(mix(i64x2.extract_lane(head, 0) + length) ^ i64x2.extract_lane(head, 1))
+  if (length > 16) {
+    for (let at: u32 = 16; at + 8 < length; at += 8) hash = mix(hash ^ load<u64>(value + at))
+    hash = mix(hash ^ load<u64>(value + length - 8))
+  }
+  return <u32>(hash >> 32)
 }
 
 function internWords<T>(
@@ -69,8 +79,9 @@ export function internValues(
   for (let i: u32 = 0; i < count; i++) {
     const value = valueAt(values, offsets, width, i)
     const length = widthAt(offsets, width, i)
+    const head = headOf(value, length)
     let id: u32
-    for (let probe = hashBytes(value, length) >> (32 - bits); ; probe = (probe + 1) & mask) {
+    for (let probe = hashBytes(value, length, head) >> (32 - bits); ; probe = (probe + 1) & mask) {
       id = load<u32>(slots + (probe << 2))
       if (id === 0) {
         const entry = valueAt(entries, entryOffsets, width, known)
@@ -81,7 +92,9 @@ export function internValues(
         break
       }
       if (widthAt(entryOffsets, width, id - 1) !== length) continue
-      if (compareBytes(value, length, valueAt(entries, entryOffsets, width, id - 1), length) === 0) break
+      const entry = valueAt(entries, entryOffsets, width, id - 1)
+      if (v128.any_true(v128.xor(head, headOf(entry, length)))) continue
+      if (length <= 16 || compareBytes(value, length, entry, length) === 0) break
     }
     store<u32>(ids + (i << 2), id - 1)
   }

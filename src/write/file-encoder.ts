@@ -3,8 +3,9 @@
 import type { Pieces } from '../base/bytes.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { StoredField } from '../schema/stored-field.js'
-import type { Batch } from '../vector/batch.js'
+import { Batch } from '../vector/batch.js'
 import { loadCompressor } from './compress/compressors.js'
+import { DIALECT } from './dialect.js'
 import { EncodeContext } from './encode/context.js'
 import { createEncodeArena } from './encode/kernels.js'
 import { Intake } from './intake.js'
@@ -43,7 +44,7 @@ export class FileEncoder {
     const { codec = 'snappy', compressionLevel, pageRows = DEFAULT_PAGE_ROWS, pageBytes = DEFAULT_PAGE_BYTES } = options
     const [arena, compress] = await Promise.all([createEncodeArena(), loadCompressor(codec, compressionLevel)])
     return new FileEncoder(
-      new EncodeContext(arena, compress, { pageRows, pageBytes, pageVersion: options.pageVersion }),
+      new EncodeContext(arena, compress, { pageRows, pageBytes, pageVersion: options[DIALECT]?.pageVersion }),
       new FileLayout(codec),
       options,
     )
@@ -54,20 +55,11 @@ export class FileEncoder {
     return this.#layout.take()
   }
 
-  addRow(row: unknown): void {
-    if (this.#intake) this.#intake.addRow(row)
-    else {
-      this.#sample.add(row)
-      if (this.#sample.isFull) this.#started()
-    }
-  }
-
-  addBatch(batch: Batch<unknown>): void {
-    if (!this.#intake && this.#sample.rows.length === 0) {
-      const fields = batch.contents.views.map(({ field }) => field as StoredField)
-      this.#start(outputSchemaOfFields(fields, this.#options))
-    }
-    this.#started().addBatch(batch)
+  /** A row, an array of rows, or a batch. */
+  add(rows: unknown): void {
+    if (Array.isArray(rows)) for (const row of rows) this.#addRow(row)
+    else if (rows instanceof Batch) this.#addBatch(rows)
+    else this.#addRow(rows)
   }
 
   setRowGroupRows(rowGroupRows: number): void {
@@ -92,8 +84,24 @@ export class FileEncoder {
     const { schema, rowCount } = this.#started()
     this.endRowGroup()
     const elements = schema.toSchemaElements()
-    this.#layout.end(this.#options.annotate?.(elements) ?? elements, this.metadata)
+    this.#layout.end(this.#options[DIALECT]?.annotate(elements) ?? elements, this.metadata)
     return { rows: rowCount, rowGroups: this.#layout.rowGroupCount, bytes: this.#layout.length }
+  }
+
+  #addRow(row: unknown): void {
+    if (this.#intake) this.#intake.addRow(row)
+    else {
+      this.#sample.add(row)
+      if (this.#sample.isFull) this.#started()
+    }
+  }
+
+  #addBatch(batch: Batch<unknown>): void {
+    if (!this.#intake && this.#sample.rows.length === 0) {
+      const fields = batch.contents.views.map(({ field }) => field as StoredField)
+      this.#start(outputSchemaOfFields(fields, this.#options))
+    }
+    this.#started().addBatch(batch)
   }
 
   #start(schema: FileSchema): Intake {

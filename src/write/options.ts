@@ -1,6 +1,5 @@
 import {
   aBoolean,
-  aFunction,
   anAbortSignal,
   integerFrom,
   invalidArgument,
@@ -9,8 +8,8 @@ import {
   optionsOf,
 } from '../base/arguments.js'
 import { FileSchema } from '../schema/file-schema.js'
-import type { SchemaElement } from '../schema/schema-element.js'
 import { CODECS, type Codec } from './compress/compressor.js'
+import type { DIALECT, Dialect } from './dialect.js'
 
 const ENCODINGS = ['auto', 'dictionary', 'plain', 'rle', 'delta', 'byte-stream-split'] as const
 
@@ -49,12 +48,8 @@ export interface WriteOptions {
   /** `false` makes a file that is already at the path an error. */
   readonly overwrite?: boolean
   readonly signal?: AbortSignal
-  /** @internal A REPEATED field outside a list or map stays as it is, and does not become a standard list. */
-  readonly keepsRepeated?: boolean
-  /** @internal Of data pages: 1 by default, which every reader but the oldest parquetjs can decompress. */
-  readonly pageVersion?: 1 | 2
-  /** @internal Has the last word on the footer's schema. */
-  readonly annotate?: (elements: SchemaElement[]) => SchemaElement[]
+  /** @internal */
+  readonly [DIALECT]?: Dialect
 }
 
 const recordOf =
@@ -78,7 +73,7 @@ const checkColumn: OptionCheck = optionsOf<ColumnOptions>({
   statistics: aBoolean,
 })
 
-export const checkWriteOptions: OptionCheck = optionsOf<WriteOptions>({
+export const checkWriteOptions: OptionCheck = optionsOf<Omit<WriteOptions, symbol>>({
   schema(name, value) {
     if (!(value instanceof FileSchema)) throw invalidArgument(name, 'a FileSchema', value)
   },
@@ -93,7 +88,4 @@ export const checkWriteOptions: OptionCheck = optionsOf<WriteOptions>({
   int96Unit: oneOf('millis', 'micros', 'nanos'),
   overwrite: aBoolean,
   signal: anAbortSignal,
-  keepsRepeated: aBoolean,
-  pageVersion: oneOf(1, 2),
-  annotate: aFunction,
 })

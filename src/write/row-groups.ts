@@ -1,6 +1,6 @@
 // Divides vectors into row groups.
 
-import { byteSize, type VectorBatch } from '../vector/vector.js'
+import type { VectorBatch } from '../vector/vector.js'
 import { ColumnEncoder } from './encode/column-encoder.js'
 import type { EncodeContext } from './encode/context.js'
 import { Shredder } from './encode/shred.js'
@@ -27,14 +27,20 @@ export class RowGroups {
 
   /** An error's row is one of the batch. */
   append({ vectors, length }: VectorBatch): void {
-    const bytes = vectors.reduce((sum, vector) => sum + byteSize(vector), 1)
-    const step = Math.ceil((length * this.#maxBytes) / CHECKS_PER_GROUP / bytes)
+    const columns = this.#columns
+    const parts = columns.map(column => column.rowsOf(vectors))
+    const stepBytes = this.#maxBytes / CHECKS_PER_GROUP
+    const bytes = parts.reduce(
+      (sum, part) => sum + part.bytesIn({ start: 0, end: length }, stepBytes / parts.length),
+      1,
+    )
+    const step = Math.ceil((length * stepBytes) / bytes)
     for (let start = 0; start < length; ) {
       const end = Math.min(length, start + step, start + Math.max(this.maxRows - this.#rows, 0))
-      for (const column of this.#columns) column.append(vectors, { start, end })
+      for (const [i, column] of columns.entries()) column.append(parts[i], { start, end })
       this.#rows += end - start
       start = end
-      const held = this.#columns.reduce((sum, column) => sum + column.heldBytes, 0)
+      const held = columns.reduce((sum, column) => sum + column.heldBytes, 0)
       if (this.#rows >= this.maxRows || held >= this.#maxBytes) this.endGroup()
     }
   }

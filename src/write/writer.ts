@@ -1,7 +1,7 @@
 import { onAbort } from '../base/abort.js'
 import { checkInteger } from '../base/arguments.js'
 import { InvalidArgumentError, locate } from '../base/errors.js'
-import { Batch } from '../vector/batch.js'
+import type { Batch } from '../vector/batch.js'
 import { FileEncoder, type WriteSummary } from './file-encoder.js'
 import { aText, checkWriteOptions, type WriteOptions } from './options.js'
 import type { Sink } from './sinks/sink.js'
@@ -54,10 +54,13 @@ export class Writer<Row = Record<string, unknown>> {
   }
 
   write(rows: Rows<Row>): Promise<void> {
+    return this.#encode(encoder => encoder.add(rows))
+  }
+
+  /** @internal As `write` for each. */
+  writeEach(items: readonly Rows<Row>[]): Promise<void> {
     return this.#encode(encoder => {
-      if (rows instanceof Batch) encoder.addBatch(rows)
-      else if (Array.isArray(rows)) for (const row of rows) encoder.addRow(row)
-      else encoder.addRow(rows)
+      for (const rows of items) encoder.add(rows)
     })
   }
 

@@ -81,7 +81,7 @@ describe('encodings', () => {
   it.each<[string, string, (i: number) => unknown, WriteOptions, string[]]>([
     ['few strings', 'string', i => `value ${i % 7}`, {}, ['RLE_DICTIONARY']],
     ['repeats that only later pages show', 'float64', someOf(4000), { pageRows: 1000 }, ['RLE_DICTIONARY']],
-    ['repeats too rare to pay', 'float64', someOf(45_000), { pageRows: 4000, codec: 'none' }, ['PLAIN']],
+    ['repeats too rare to pay', 'float64', someOf(100_000), { pageRows: 4000, codec: 'none' }, ['PLAIN']],
     [
       'a dictionary that overflows',
       'float64',

@@ -122,7 +122,7 @@ describe("another file's schema", () => {
   describe('with INT96', () => {
     const instants = (...nanos: bigint[]) =>
       w.writeParquet(
-        [w.list('v', w.optional('element', w.INT96))],
+        [w.optional('v', w.listOf(w.optional('element', w.INT96)))],
         nanos.map(one => ({ v: [null, one] })),
       )
     const textsIn = async (bytes: Uint8Array) => (await rowsIn(bytes, { timestamp: 'string' })).map(({ v }) => v[1])

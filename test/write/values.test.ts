@@ -20,7 +20,7 @@ it.each([
   ['uint64', 2 ** 53 - 1, 2n ** 53n - 1n],
   ['float64', 2n ** 70n, 2 ** 70],
   ['float32', 0.1, Math.fround(0.1)],
-  ['float32', 3.1415927, Math.fround(Math.PI)],
+  ['float32', 0.33333334, Math.fround(1 / 3)],
   ['float16', 0.1, 0.0999755859375],
   ['decimal32', 19.99, '19.99'],
   ['decimal32', -1.1, '-1.10'],

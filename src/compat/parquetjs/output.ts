@@ -1,6 +1,7 @@
 // The part of a ParquetWriter that needs Marquet's writer, and so is loaded only when one is opened.
 
 import { locate } from '../../base/errors.js'
+import { DIALECT } from '../../write/dialect.js'
 import { createWriter, type Writer } from '../../write/index.js'
 import type { Target } from '../../write/sinks/open-sink.js'
 import type { ParquetRecord } from './definition.js'
@@ -28,8 +29,10 @@ export async function openOutput(schema: ParquetSchema, target: Target, options:
     ...writeOptions,
     schema: fileSchema,
     overwrite,
-    keepsRepeated: true,
-    annotate: elements => withContainers(schema, elements),
+    [DIALECT]: {
+      pageVersion: options.useDataPageV2 === false ? 1 : 2,
+      annotate: elements => withContainers(schema, elements),
+    },
   })
   return {
     writer,

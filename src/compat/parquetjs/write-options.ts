@@ -83,7 +83,6 @@ export function writeOptionsOf(schema: ParquetSchema, options: WriterOptions): W
   })
   return {
     codec: codecOf(leaves),
-    pageVersion: options.useDataPageV2 === false ? 1 : 2,
     columns: Object.fromEntries(leaves.map(leaf => [pathOf(leaf), columnOf(leaf)])),
     rowGroupRows: checkInteger('options.rowGroupSize', options.rowGroupSize ?? DEFAULT_ROW_GROUP_ROWS, 1),
     pageBytes: PAGE_BYTES,

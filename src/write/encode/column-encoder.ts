@@ -75,10 +75,13 @@ export class ColumnEncoder {
     return open + this.#pages.heldBytes + (this.#bloom?.heldBytes ?? 0)
   }
 
+  rowsOf(columns: readonly Vector[]): LeafRows {
+    return new LeafRows(this.#leaf, columns)
+  }
+
   /** Takes some rows of a batch. An error's row is one of that batch. */
-  append(columns: readonly Vector[], { start, end }: Span): void {
+  append(rows: LeafRows, { start, end }: Span): void {
     const { pageRows, pageBytes } = this.#context.limits
-    const rows = new LeafRows(this.#leaf, columns)
     try {
       while (start < end) {
         const wanted = Math.min(end, start + Math.max(pageRows - this.#rows, 1))

@@ -4,6 +4,8 @@ import type { EncodeContext } from './context.js'
 import { Values } from './values.js'
 
 const FIRST_TABLE_BITS = 10
+/** A table below this is kept emptier, since each collision costs a missed branch. */
+const SMALL_TABLE_BITS = 16
 
 /** The distinct values of a chunk, in the order in which they came. */
 export class Dictionary {
@@ -30,7 +32,8 @@ export class Dictionary {
     if (values.width === 0) entries.reserveOffsets(values.count)
     for (let done = 0; done < values.count; ) {
       // The table is never more than half full, and grows before the steps towards that get small.
-      if (8 * entries.count >= 3 * 2 ** this.#bits || this.#bits === 0) this.#growTable()
+      const load = entries.count / 2 ** this.#bits
+      if (load >= (this.#bits < SMALL_TABLE_BITS ? 1 / 16 : 3 / 8) || this.#bits === 0) this.#growTable()
       const count = Math.min(values.count - done, 2 ** (this.#bits - 1) - entries.count)
       entries.count = this.#intern(values, done, count, entries.count, ids + 4 * done)
       done += count

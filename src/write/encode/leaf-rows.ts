@@ -73,15 +73,15 @@ export class LeafRows {
   /** Where to end some rows so that their values take about `budget` bytes at most. One row is always kept. */
   endWithin(rows: Span, budget: number): number {
     let { start, end } = rows
-    for (let bytes = this.#bytesIn(rows, budget); bytes > budget && end - start > 1; ) {
+    for (let bytes = this.bytesIn(rows, budget); bytes > budget && end - start > 1; ) {
       end = start + Math.max(1, Math.floor((end - start) * Math.min(budget / bytes, 0.95)))
-      bytes = this.#bytesIn({ start, end }, budget)
+      bytes = this.bytesIn({ start, end }, budget)
     }
     return end
   }
 
-  /** It may overstate what is within the budget anyway. */
-  #bytesIn(rows: Span, budget: number): number {
+  /** What the values in some rows take. It may overstate what is within `budget` anyway. */
+  bytesIn(rows: Span, budget: number): number {
     const { leaf } = this
     const entries = this.entriesOf(rows)
     const count = entries.end - entries.start

@@ -7,9 +7,10 @@ import { FileSchema } from '../../schema/file-schema.js'
 import type { TimeUnit } from '../../schema/parquet-types.js'
 import { SchemaElement, type SchemaElementInit } from '../../schema/schema-element.js'
 import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
+import { DIALECT } from '../dialect.js'
 import type { WriteOptions } from '../options.js'
 
-type Options = Pick<WriteOptions, 'int96Unit' | 'keepsRepeated'>
+type Options = Pick<WriteOptions, 'int96Unit' | typeof DIALECT>
 
 export const NULL_TYPE: SchemaElementInit = { type: 'INT32', logicalType: { type: 'NULL' } }
 
@@ -97,6 +98,6 @@ export function outputSchemaOfFields(fields: readonly StoredField[], options: Op
 }
 
 export function outputSchemaOf(schema: FileSchema, options: Options): FileSchema {
-  if (!options.keepsRepeated) return outputSchemaOfFields(storedFields(schema), options, schema.name)
+  if (!options[DIALECT]) return outputSchemaOfFields(storedFields(schema), options, schema.name)
   return assemble(schema.name, schema.root.children.length, schema.toSchemaElements().slice(1))
 }

@@ -1,6 +1,7 @@
 import { parseNumeral } from '../../expr/exact-text.js'
 import { roundToFloat16 } from '../../expr/literal.js'
 import { decimalWords } from '../../schema/field.js'
+import { halvesOf } from '../../vector/vector.js'
 import { misfit } from './misfit.js'
 import { type Store, scaled, storeWord } from './store.js'
 
@@ -23,10 +24,17 @@ export function integerStore(bits: number, signed: boolean): Store {
       else view.setInt8(at, number)
     }
   }
+  // A typed array wraps what does not fit, and is several times as fast as comparing and `setBigInt64`.
+  const word = signed ? new BigInt64Array(1) : new BigUint64Array(1)
+  const halves = halvesOf(word)
   return (view, at, value) => {
     const given = typeof value === 'string' && DIGITS.test(value) ? BigInt(value) : value
-    if (typeof given === 'bigint' && given >= lowest && given <= highest) view.setBigInt64(at, given, true)
-    else if (Number.isSafeInteger(given) && (signed || (given as number) >= 0)) storeWord(view, at, given as number)
+    if (typeof given === 'bigint') {
+      word[0] = given
+      if (word[0] !== given) throw misfit(value, wanted)
+      view.setInt32(at, halves[0], true)
+      view.setInt32(at + 4, halves[1], true)
+    } else if (Number.isSafeInteger(given) && (signed || (given as number) >= 0)) storeWord(view, at, given as number)
     else throw misfit(value, isUnsafe(value) ? 'exact, being past 2^53; give a bigint' : wanted)
   }
 }

@@ -44,6 +44,7 @@ const ZONE = /[T ][\d:.]+ ?(?:Z|[+-][\d:]+)$/i
 
 export function timestampStore(unit: TimeUnit, isUtc: boolean): Store {
   const perSecond = UNITS_PER_SECOND[unit]
+  const perMilli = perSecond / 1000
   const nanosPerUnit = 1e9 / perSecond
 
   /** An instant and a wall-clock time differ by a zone, which only the caller knows. */
@@ -87,7 +88,8 @@ export function timestampStore(unit: TimeUnit, isUtc: boolean): Store {
   }
 
   return (view, at, value) => {
-    const units = unitsOf(value)
+    const quick = value instanceof Date ? value.getTime() * perMilli : Number.NaN
+    const units = Number.isSafeInteger(quick) ? quick : unitsOf(value)
     if (units === undefined) throw misfit(value, `in whole ${UNIT_NAMES[unit]}`)
     if (typeof units === 'number') storeWord(view, at, units)
     else if (BigInt.asIntN(64, units) === units) view.setBigInt64(at, units, true)
