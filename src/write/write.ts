@@ -23,8 +23,20 @@ function isScan<Row>(source: RowSource<Row>): source is Scan<Row, unknown> {
   return typeof batches === 'function' && (source as Scan).schema instanceof FileSchema
 }
 
+const holdsRows = (item: unknown): boolean => item instanceof Batch || Array.isArray(item)
+
+/** The writer takes an array's rows faster in slices than one by one. */
+function* slicesOf<Row>(items: readonly Rows<Row>[]): Generator<Rows<Row>> {
+  for (let start = 0; start < items.length; start += ROWS_BETWEEN_PAUSES) {
+    const slice = items.slice(start, start + ROWS_BETWEEN_PAUSES)
+    if (slice.some(holdsRows)) yield* slice
+    else yield slice as Row[]
+  }
+}
+
 function itemsOf<Row>(source: RowSource<Row>): Iterable<Rows<Row>> | AsyncIterable<Rows<Row>> {
   if (source instanceof Batch) return [source]
+  if (Array.isArray(source)) return slicesOf(source)
   if (typeof source === 'object' && source !== null) {
     if (isScan(source)) return source.batches()
     if (Symbol.asyncIterator in source || Symbol.iterator in source) return source
@@ -40,7 +52,7 @@ async function copyAtHand<Row>(items: Iterable<Rows<Row>>, writer: Writer<Row>):
     // The promise stays the same until there are bytes to wait for, or a failure.
     if (written !== last) await written
     last = written
-    if (++count % ROWS_BETWEEN_PAUSES === 0 || item instanceof Batch || Array.isArray(item)) await pace(writer.failed)
+    if (++count % ROWS_BETWEEN_PAUSES === 0 || holdsRows(item)) await pace(writer.failed)
   }
 }
 

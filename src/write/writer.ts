@@ -57,13 +57,6 @@ export class Writer<Row = Record<string, unknown>> {
     return this.#encode(encoder => encoder.add(rows))
   }
 
-  /** @internal As `write` for each. */
-  writeEach(items: readonly Rows<Row>[]): Promise<void> {
-    return this.#encode(encoder => {
-      for (const rows of items) encoder.add(rows)
-    })
-  }
-
   /** Ends the row group. */
   flush(): Promise<void> {
     return this.#encode(encoder => encoder.endRowGroup())
