@@ -9,6 +9,7 @@ export {
   UnsupportedError,
   WorkerError,
 } from './base/errors.js'
+export type { Limits } from './base/limits.js'
 export { type Dataset, open } from './dataset/dataset.js'
 export type { OpenOptions } from './dataset/options.js'
 export {

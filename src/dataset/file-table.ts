@@ -1,6 +1,7 @@
 // A table made of Parquet files alone: the first gives the schema, and their paths may add columns.
 
 import { InvalidArgumentError, SchemaIncompatibleError } from '../base/errors.js'
+import { limitsOf } from '../base/limits.js'
 import { mapAhead } from '../base/map-ahead.js'
 import { once } from '../base/once.js'
 import type { FoundFile } from '../io/open-source.js'
@@ -45,9 +46,10 @@ const loadPruning = once(() => import('./prune-partitions.js'))
 
 export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<FileTable> {
   const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
-  const precedent = {}
+  const limits = limitsOf(options.limits)
+  const opening = { limits, precedent: {} }
   const open = async ({ source }: FoundFile, signal: AbortSignal | undefined): Promise<ParquetFile> =>
-    ParquetFile.open(await source(signal), signal, precedent)
+    ParquetFile.open(await source(signal), signal, opening)
   const first = await open(found[0], signal)
   const reference = new Reference(first, mergeSchema)
   if (mergeSchema) {
@@ -109,6 +111,7 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
     values: { ...options.values },
     caseSensitive: options.caseSensitive ?? false,
     verifyChecksums: options.verifyChecksums ?? true,
+    limits,
     checksLazily: options.schemaCheck === 'lazy',
     schemaOf: fields => schemaOf(fields, first),
     isPartitionedBy: ({ names }) => files[0].constants.has(names[0]),

@@ -9,7 +9,7 @@ import { type ColumnRef, type Condition, combine, type KeyTest } from './filter.
 import { AFTER_ALL, BEFORE_ALL, complement, isBefore, keySetOf } from './key-set.js'
 import { type KeyKind, keyKindOf } from './keys.js'
 import { keyOfText, type Placement, placeLiteral, placePrefix } from './literal.js'
-import { type ColumnPredicate, deeper, not, type Operand, type Predicate } from './predicate.js'
+import { type ColumnPredicate, type Depth, deeper, not, type Operand, type Predicate } from './predicate.js'
 import { printOperand, printPredicate } from './print.js'
 
 export type FindColumn = (path: Path, purpose: string) => ColumnRef
@@ -140,7 +140,7 @@ function bindTest(predicate: ColumnPredicate, column: ColumnRef, negated: boolea
 
 const COLUMN_OPS = new Set('eq notEq lt ltEq gt gtEq isDistinctFrom between isIn isNull startsWith like'.split(' '))
 
-function bind(predicate: Predicate, find: FindColumn, negated: boolean, depth: number): Bound {
+function bind(predicate: Predicate, find: FindColumn, negated: boolean, depth: Depth): Bound {
   if (predicate?.op === 'not') return bind(predicate.operand, find, !negated, deeper(depth))
   if (predicate?.op === 'constant' && [true, false, null].includes(predicate.value)) return predicate.value === !negated
   if (COLUMN_OPS.has(predicate?.op) && 'column' in predicate)
@@ -153,7 +153,7 @@ function bind(predicate: Predicate, find: FindColumn, negated: boolean, depth: n
 }
 
 /** The predicates that must all hold for this one to. Each can be run as a stage of its own. */
-function split(predicate: Predicate, depth: number): Predicate[] {
+function split(predicate: Predicate, depth: Depth): Predicate[] {
   const inner = predicate?.op === 'not' ? predicate.operand : undefined
   const parts = predicate?.op === 'and' ? predicate.operands : inner?.op === 'or' && inner.operands?.map(not)
   return Array.isArray(parts) ? parts.flatMap(part => split(part, deeper(depth))) : [predicate]
@@ -166,12 +166,12 @@ export interface BoundConjunct {
   readonly columns: readonly ColumnRef[]
 }
 
-export function bindFilter(predicates: readonly Predicate[], find: FindColumn): BoundConjunct[] {
+export function bindFilter(predicates: readonly Predicate[], find: FindColumn, limits: Depth): BoundConjunct[] {
   return predicates
-    .flatMap(predicate => split(predicate, 0))
+    .flatMap(predicate => split(predicate, limits))
     .map(part => {
       const columns: ColumnRef[] = []
-      const condition = bind(part, (...wanted) => columns[columns.push(find(...wanted)) - 1], false, 0)
+      const condition = bind(part, (...wanted) => columns[columns.push(find(...wanted)) - 1], false, limits)
       return { text: printPredicate(part), condition, columns }
     })
 }

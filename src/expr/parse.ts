@@ -1,6 +1,6 @@
 // The SQL text form of predicates.
 
-import { type Comparison, deeper, junction, not, type Operand, type Predicate } from './predicate.js'
+import { type Comparison, type Depth, deeper, junction, not, type Operand, type Predicate } from './predicate.js'
 import { Tokens } from './tokens.js'
 
 /** Each operator, and what it is with its sides swapped. */
@@ -41,7 +41,7 @@ class Parser {
     this.#tokens = tokens
   }
 
-  disjunction(depth: number): Predicate {
+  disjunction(depth: Depth): Predicate {
     return this.#joined('or', () => this.#joined('and', () => this.#factor(deeper(depth))))
   }
 
@@ -51,7 +51,7 @@ class Parser {
     return operands.length === 1 ? operands[0] : junction(op, operands)
   }
 
-  #factor(depth: number): Predicate {
+  #factor(depth: Depth): Predicate {
     const tokens = this.#tokens
     if (tokens.accept('NOT')) return not(this.#factor(deeper(depth)))
     if (tokens.accept('(')) {
@@ -157,9 +157,9 @@ class Parser {
   }
 }
 
-export function parsePredicate(text: string): Predicate {
+export function parsePredicate(text: string, limits: Depth): Predicate {
   const tokens = new Tokens(text, 'the filter')
-  const predicate = new Parser(tokens).disjunction(0)
+  const predicate = new Parser(tokens).disjunction(limits)
   tokens.expectEnd('AND, OR')
   return predicate
 }

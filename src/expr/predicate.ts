@@ -1,7 +1,7 @@
 // Predicates as users write them. They are plain data, and meet a schema only when a scan is planned.
 
 import { invalidArgument } from '../base/arguments.js'
-import { LimitExceededError } from '../base/errors.js'
+import { type Limits, limitExceeded } from '../base/limits.js'
 import { checkPath, type Path } from '../schema/path.js'
 import type { Timestamp } from '../time/timestamp.js'
 
@@ -114,12 +114,15 @@ export function like<const Column extends Path>(column: Column, pattern: string)
   return { op: 'like', column: checkPath(column), text: pattern }
 }
 
-/** Everything that walks a filter recurses, and must not overflow the stack. */
-const MAX_DEPTH = 500
+/** How deep a walk of a filter is, and how deep it may go. */
+export interface Depth extends Pick<Limits, 'filterDepth'> {
+  readonly levels?: number
+}
 
-export function deeper(depth: number): number {
-  if (depth >= MAX_DEPTH) throw new LimitExceededError(`the filter nests more than ${MAX_DEPTH} levels deep`)
-  return depth + 1
+export function deeper({ filterDepth, levels = 0 }: Depth): Depth {
+  if (levels >= filterDepth)
+    throw limitExceeded(`the filter nests ${levels + 1} levels deep`, { filterDepth }, 'filterDepth')
+  return { filterDepth, levels: levels + 1 }
 }
 
 /** Flat, so that a long chain built with `reduce` does not nest. */

@@ -1,10 +1,11 @@
 import { aBoolean, anAbortSignal, type OptionCheck, optionsOf } from '../base/arguments.js'
+import { checkLimits } from '../base/limits.js'
 import type { OpenOptions } from '../dataset/options.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import { checkValueOptions } from '../vector/value-options.js'
 
 /** How a table's rows are read, wherever it came from. */
-export type ReadOptions = Pick<OpenOptions, 'values' | 'caseSensitive' | 'verifyChecksums'>
+export type ReadOptions = Pick<OpenOptions, 'values' | 'caseSensitive' | 'verifyChecksums' | 'limits'>
 
 /** These mean what they do for `open`. `headers` go only to the origin of the table's own URL. */
 export interface OpenTableOptions extends ReadOptions, RemoteOptions, Pick<OpenOptions, 'signal'> {}
@@ -13,6 +14,7 @@ export const READ_CHECKS: Record<keyof ReadOptions, OptionCheck> = {
   values: checkValueOptions,
   caseSensitive: aBoolean,
   verifyChecksums: aBoolean,
+  limits: checkLimits,
 }
 
 export const checkOpenTableOptions: OptionCheck = optionsOf<OpenTableOptions>({

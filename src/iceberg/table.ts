@@ -58,7 +58,7 @@ export class IcebergTable<Row = Record<string, unknown>> {
     name: string,
     metadata: TableMetadata,
     storage: Storage,
-    { values, caseSensitive, verifyChecksums }: ReadOptions,
+    { values, caseSensitive, verifyChecksums, limits }: ReadOptions,
   ) {
     this.formatVersion = metadata.formatVersion
     this.uuid = metadata.uuid
@@ -74,7 +74,7 @@ export class IcebergTable<Row = Record<string, unknown>> {
     this.#name = name
     this.#metadata = metadata
     this.#storage = storage
-    this.#options = { values: values && { ...values }, caseSensitive, verifyChecksums }
+    this.#options = { values: values && { ...values }, caseSensitive, verifyChecksums, limits: { ...limits } }
     Object.freeze(this)
   }
 

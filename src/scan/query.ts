@@ -83,7 +83,7 @@ export function touchedFields(table: Table, output: readonly Field[], filter: Fi
 export function bindQuery(table: Table, { columns, ...steps }: Steps, request?: AggregateRequest): Query {
   const find = columnFinder(table.fields, table.caseSensitive)
   const selected = selectedFields(table, columns)
-  const conjuncts = bindFilter(steps.predicates, find)
+  const conjuncts = bindFilter(steps.predicates, find, table.limits)
   const filter = conjuncts.flatMap(({ text, condition }) => (typeof condition === 'boolean' ? [] : { text, condition }))
   const impossible = conjuncts.filter(({ condition }) => condition === false)
   const aggregation = request && bindAggregation(request.aggregate, request.groupBy ?? [], find)

@@ -118,7 +118,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     filter: Filter & NoInfer<IfKnown<Whole, ColumnsOf<Filter>>>,
   ): Scan<Row, Whole> {
     this.#refuseAfterSlice('where')
-    const predicate: Predicate = typeof filter === 'string' ? parsePredicate(filter) : filter
+    const predicate: Predicate = typeof filter === 'string' ? parsePredicate(filter, this.#table.limits) : filter
     return this.#with({ predicates: [...this.#steps.predicates, predicate] })
   }
 

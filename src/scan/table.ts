@@ -1,3 +1,4 @@
+import type { Limits } from '../base/limits.js'
 import type { RowRanges } from '../base/row-ranges.js'
 import type { Facts } from '../expr/facts.js'
 import type { ColumnRef, Filter } from '../expr/filter.js'
@@ -53,6 +54,7 @@ export interface Table {
   readonly values: ValueOptions
   readonly caseSensitive: boolean
   readonly verifyChecksums: boolean
+  readonly limits: Limits
   /** Whether a file is checked only before its first row, rather than before any. */
   readonly checksLazily: boolean
   /** The schema of some of the fields, which may be pruned. */

@@ -1,8 +1,19 @@
 // From parquet-java's filter to Marquet's predicate on one file.
 
 import { InvalidArgumentError } from '../../base/errors.js'
+import { DEFAULT_LIMITS } from '../../base/limits.js'
 import { floatOfKey } from '../../expr/keys.js'
-import { deeper, isIn, isNull, junction, type Literal, not, or, type Predicate } from '../../expr/predicate.js'
+import {
+  type Depth,
+  deeper,
+  isIn,
+  isNull,
+  junction,
+  type Literal,
+  not,
+  or,
+  type Predicate,
+} from '../../expr/predicate.js'
 import { keyOfStored, signedBigEndian, UNIX_EPOCH_JULIAN_DAY } from '../../expr/stored-keys.js'
 import { noSuchColumn } from '../../schema/lookup.js'
 import type { PhysicalType } from '../../schema/parquet-types.js'
@@ -70,7 +81,7 @@ function literalOf(value: PhysicalLiteral, field: StoredField): Literal {
   return type.kind === 'integer' && !type.signed ? BigInt.asUintN(type.bits, BigInt(value)) : value
 }
 
-export function bindCondition(condition: Condition, table: PhysicalTable, depth = 0): Predicate {
+export function bindCondition(condition: Condition, table: PhysicalTable, depth: Depth = DEFAULT_LIMITS): Predicate {
   const bind = (operand: Condition): Predicate => bindCondition(operand, table, deeper(depth))
   if (condition.op === 'not') return not(bind(condition.operand))
   if ('operands' in condition) return junction(condition.op, condition.operands.map(bind))

@@ -76,6 +76,7 @@ export class PhysicalTable {
       values: { binary: 'string', invalidText: 'replace' },
       caseSensitive: true,
       verifyChecksums,
+      limits: file.limits,
       checksLazily: true,
       schemaOf: () => file.schema,
       isPartitionedBy: () => false,

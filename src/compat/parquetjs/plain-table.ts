@@ -39,6 +39,7 @@ export class PlainTable {
       values: {},
       caseSensitive: true,
       verifyChecksums: true,
+      limits: file.limits,
       checksLazily: true,
       schemaOf: () => schema,
       isPartitionedBy: () => false,

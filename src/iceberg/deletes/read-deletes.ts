@@ -45,6 +45,7 @@ function batchesIn(entry: ManifestEntry, columns: DeleteColumns, reading: Delete
     values: {},
     caseSensitive: true,
     verifyChecksums: view.verifyChecksums,
+    limits: view.limits,
     checksLazily: true,
     schemaOf: schemaOfFields,
     isPartitionedBy: () => false,

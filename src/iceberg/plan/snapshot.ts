@@ -1,4 +1,5 @@
 import { CorruptFileError, UnsupportedError } from '../../base/errors.js'
+import type { Limits } from '../../base/limits.js'
 import type { Precedent } from '../../format/compact-reader.js'
 import { ParquetFile } from '../../scan/plan/parquet-file.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
@@ -15,6 +16,7 @@ export interface SnapshotView {
   readonly specs: ReadonlyMap<number, Partitioning>
   readonly storage: Storage
   readonly verifyChecksums: boolean
+  readonly limits: Limits
   readonly precedent: Precedent
 }
 
@@ -33,7 +35,7 @@ export async function openParquet(
   view: SnapshotView,
   signal: AbortSignal | undefined,
 ): Promise<ParquetFile> {
-  return ParquetFile.open(await view.storage.open(path, signal), signal, view.precedent)
+  return ParquetFile.open(await view.storage.open(path, signal), signal, view)
 }
 
 /** Counts and offsets rest on the manifest's figure, so a file that belies it would make answers disagree. */

@@ -1,4 +1,5 @@
 import { CorruptFileError, locate } from '../../base/errors.js'
+import { DEFAULT_LIMITS, type Limits } from '../../base/limits.js'
 import { type ChunkLocation, locateChunk } from '../../format/chunk-location.js'
 import type { Precedent } from '../../format/compact-reader.js'
 import { type Footer, type ReadRange, readFooter } from '../../format/footer.js'
@@ -23,6 +24,13 @@ function treesOf(elements: FileMetadata['schema']): Pick<ParquetFile, 'schema' |
   return built
 }
 
+/** How the files of one table are opened. */
+export interface Opening {
+  readonly limits: Limits
+  /** Files that are opened with one share their schema, where it is the same. */
+  readonly precedent?: Precedent
+}
+
 /** A file whose footer has been read. */
 export class ParquetFile {
   readonly name: string
@@ -31,12 +39,20 @@ export class ParquetFile {
   readonly schema: FileSchema
   readonly fields: readonly StoredField[]
   readonly quirks: Quirks
+  readonly limits: Limits
   /** Where the footer starts. */
   readonly dataEnd: number
   /** What it took to read the footer. */
   readonly footerBytesRead: number
 
-  private constructor(name: string, source: ByteSource, { metadata, start }: Footer, footerBytesRead: number) {
+  private constructor(
+    name: string,
+    source: ByteSource,
+    { metadata, start }: Footer,
+    footerBytesRead: number,
+    limits: Limits,
+  ) {
+    this.limits = limits
     this.name = name
     this.source = source
     this.metadata = metadata
@@ -48,7 +64,11 @@ export class ParquetFile {
     this.footerBytesRead = footerBytesRead
   }
 
-  static async open(source: ByteSource, signal: AbortSignal | undefined, precedent?: Precedent): Promise<ParquetFile> {
+  static async open(
+    source: ByteSource,
+    signal: AbortSignal | undefined,
+    { limits, precedent }: Opening = { limits: DEFAULT_LIMITS },
+  ): Promise<ParquetFile> {
     const name = source.name ?? '<source>'
     let bytesRead = 0
     const read: ReadRange = (offset, length) => {
@@ -57,7 +77,7 @@ export class ParquetFile {
     }
     try {
       const footer = await readFooter(source.size, read, precedent)
-      return new ParquetFile(name, source, footer, bytesRead)
+      return new ParquetFile(name, source, footer, bytesRead, limits)
     } catch (error) {
       throw locate(error, { file: name })
     }

@@ -1,0 +1,79 @@
+// What a file or a filter may claim. The defaults are above what real files need, and below what would harm a service.
+
+import { checkInteger, invalidArgument, type OptionCheck, optionsOf } from './arguments.js'
+import { type ErrorPlace, LimitExceededError } from './errors.js'
+
+/** Each takes a whole number, or `Infinity` where it has no most. */
+export interface Limits {
+  /** The bytes of a footer, a page index or a page header: 128 MB. */
+  readonly footerBytes: number
+  /** The levels that a schema or a variant nests: 256, and 1,000 at most. */
+  readonly schemaDepth: number
+  /** The columns and groups in a schema: 250,000. */
+  readonly schemaWidth: number
+  /** The bytes of a page, stored or decompressed: 1 GB. */
+  readonly pageBytes: number
+  /** The values of one column in one row, nulls and empty lists among them: 10 million. */
+  readonly rowValues: number
+  /** The values that a file holds, and the bytes that decoding it takes at a time, for each of its own bytes: 250,000. */
+  readonly expansion: number
+  /** The levels that a filter nests: 256, and 500 at most. */
+  readonly filterDepth: number
+  /** The bytes of an Iceberg metadata file, manifest list or manifest, stored or decompressed: 256 MB. */
+  readonly manifestBytes: number
+  /** The bytes of one block of a manifest, decompressed: 64 MB. */
+  readonly avroBlockBytes: number
+}
+
+export const DEFAULT_LIMITS: Limits = Object.freeze({
+  footerBytes: 128 << 20,
+  schemaDepth: 256,
+  schemaWidth: 250_000,
+  pageBytes: 1 << 30,
+  rowValues: 10_000_000,
+  expansion: 250_000,
+  filterDepth: 256,
+  manifestBytes: 256 << 20,
+  avroBlockBytes: 64 << 20,
+})
+
+/** Whatever walks a schema or a filter recurses, and must not overflow the stack. */
+export const MOST_LIMITS = { schemaDepth: 1000, filterDepth: 500 } as const
+
+const mostOf = (name: string): number | undefined => (MOST_LIMITS as Record<string, number | undefined>)[name]
+
+function checkOf(limit: string): OptionCheck {
+  const most = mostOf(limit) ?? Number.POSITIVE_INFINITY
+  return (name, value) => {
+    if (value !== most && checkInteger(name, value, 1) > most) throw invalidArgument(name, `at most ${most}`, value)
+  }
+}
+
+export const checkLimits: OptionCheck = optionsOf(
+  Object.fromEntries(Object.keys(DEFAULT_LIMITS).map(limit => [limit, checkOf(limit)])),
+)
+
+/** Limits travel in tasks, and JSON has no infinity. */
+export function limitsOf(given: Partial<Limits> = {}): Limits {
+  const set = Object.entries(given).flatMap(([name, value]) =>
+    value === undefined ? [] : [[name, Math.min(value, Number.MAX_SAFE_INTEGER)]],
+  )
+  return { ...DEFAULT_LIMITS, ...Object.fromEntries(set) }
+}
+
+/** `finding` is a clause, such as "the footer takes 5 bytes". */
+export function limitExceeded<Name extends keyof Limits>(
+  finding: string,
+  limits: Pick<Limits, Name>,
+  name: Name,
+  place?: ErrorPlace,
+): LimitExceededError {
+  return new LimitExceededError(`${finding}, more than limits.${name} allows (${limits[name]})`, place)
+}
+
+/** A smaller file is allowed as much as one of this size. */
+const LEAST_FILE_BYTES = 1024
+
+/** How many values, or bytes of memory, a file of this size may stand for. */
+export const allowanceOf = (fileBytes: number, { expansion }: Limits): number =>
+  Math.min(expansion * Math.max(fileBytes, LEAST_FILE_BYTES), Number.MAX_SAFE_INTEGER)
