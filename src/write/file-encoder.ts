@@ -7,7 +7,7 @@ import { Batch } from '../vector/batch.js'
 import { loadCompressor } from './compress/compressors.js'
 import { DIALECT } from './dialect.js'
 import { EncodeContext } from './encode/context.js'
-import { createEncodeArena } from './encode/kernels.js'
+import { acquireEncodeArena, releaseEncodeArena } from './encode/kernels.js'
 import { Intake } from './intake.js'
 import { FileLayout } from './layout/file-layout.js'
 import type { WriteOptions } from './options.js'
@@ -42,7 +42,7 @@ export class FileEncoder {
 
   static async create(options: WriteOptions): Promise<FileEncoder> {
     const { codec = 'snappy', compressionLevel, pageRows = DEFAULT_PAGE_ROWS, pageBytes = DEFAULT_PAGE_BYTES } = options
-    const [arena, compress] = await Promise.all([createEncodeArena(), loadCompressor(codec, compressionLevel)])
+    const [arena, compress] = await Promise.all([acquireEncodeArena(), loadCompressor(codec, compressionLevel)])
     return new FileEncoder(
       new EncodeContext(arena, compress, { pageRows, pageBytes, pageVersion: options[DIALECT]?.pageVersion }),
       new FileLayout(codec),
@@ -57,7 +57,7 @@ export class FileEncoder {
 
   /** A row, an array of rows, or a batch. */
   add(rows: unknown): void {
-    if (Array.isArray(rows)) for (const row of rows) this.#addRow(row)
+    if (Array.isArray(rows)) this.#addRows(rows)
     else if (rows instanceof Batch) this.#addBatch(rows)
     else this.#addRow(rows)
   }
@@ -85,7 +85,14 @@ export class FileEncoder {
     this.endRowGroup()
     const elements = schema.toSchemaElements()
     this.#layout.end(this.#options[DIALECT]?.annotate(elements) ?? elements, this.metadata)
+    releaseEncodeArena(this.#context.arena)
     return { rows: rowCount, rowGroups: this.#layout.rowGroupCount, bytes: this.#layout.length }
+  }
+
+  #addRows(rows: readonly unknown[]): void {
+    let sampled = 0
+    while (!this.#intake && sampled < rows.length) this.#addRow(rows[sampled++])
+    this.#intake?.addRows(rows, sampled)
   }
 
   #addRow(row: unknown): void {

@@ -19,8 +19,10 @@ const DEFAULT_ROW_GROUP_ROWS = 1 << 20
 const DEFAULT_ROW_GROUP_BYTES = 128 << 20
 
 /** Rows go to the encoders this many at a time, or this much. */
-const BUILT_ROWS = 8192
+export const BUILT_ROWS = 8192
 const BUILT_BYTES = 8 << 20
+/** So many rows are built column by column, and stay in the processor's cache meanwhile. */
+const RUN_ROWS = 256
 
 export class Intake {
   readonly schema: FileSchema
@@ -28,8 +30,8 @@ export class Intake {
   readonly #context: EncodeContext
   readonly #fields: readonly StoredField[]
   readonly #gauge: Gauge = { bytes: 0 }
-  readonly #builder: Builder
   readonly #builtBytes: number
+  #builder: Builder
   #built = 0
   #encoded = 0
 
@@ -54,8 +56,20 @@ export class Intake {
     } catch (error) {
       throw locate(error, { row: this.rowCount })
     }
-    const isFull = ++this.#built >= Math.min(BUILT_ROWS, this.groups.maxRows) || this.#gauge.bytes >= this.#builtBytes
-    if (isFull) this.encodeBuilt()
+    this.#built++
+    if (this.#room === 0) this.encodeBuilt()
+  }
+
+  /** Those from `start` on. */
+  addRows(rows: readonly unknown[], start: number): void {
+    let next = start
+    while (rows.length - next >= RUN_ROWS) {
+      this.encodeBuilt()
+      if (!this.#buildRuns(rows, next)) break
+      next += this.#built
+    }
+    if (this.#room === 0) this.encodeBuilt()
+    for (; next < rows.length; next++) this.addRow(rows[next])
   }
 
   addBatch(batch: Batch<unknown>): void {
@@ -82,6 +96,32 @@ export class Intake {
     this.#built = 0
     this.#gauge.bytes = 0
     this.#encode(children, length)
+  }
+
+  /** How many more rows may be built. */
+  get #room(): number {
+    if (this.#gauge.bytes >= this.#builtBytes) return 0
+    return Math.max(0, Math.min(BUILT_ROWS, this.groups.maxRows) - this.#built)
+  }
+
+  /** False, with nothing built, if the rows have to be taken one by one: to name the first misfit, or for their size. */
+  #buildRuns(rows: readonly unknown[], start: number): boolean {
+    try {
+      // The first run is one row, which shows how many fit.
+      for (let length = 1; length > 0; ) {
+        const run = rows.slice(start + this.#built, start + this.#built + length)
+        this.#builder.appendAll(run, length)
+        this.#built += length
+        const fitting = Math.ceil((this.#builtBytes / this.#gauge.bytes - 1) * this.#built)
+        length = Math.min(RUN_ROWS, fitting, this.#room, rows.length - start - this.#built)
+      }
+      return true
+    } catch {
+      this.#builder = rowBuilder(this.#fields, this.#gauge)
+      this.#built = 0
+      this.#gauge.bytes = 0
+      return false
+    }
   }
 
   #encode(vectors: readonly Vector[], length: number): void {

@@ -5,6 +5,7 @@ import type { Scan } from '../scan/scan.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { Batch } from '../vector/batch.js'
 import type { WriteSummary } from './file-encoder.js'
+import { BUILT_ROWS } from './intake.js'
 import { checkWriteOptions, type WriteOptions } from './options.js'
 import { MemorySink } from './sinks/memory-sink.js'
 import { openSink, type Target } from './sinks/open-sink.js'
@@ -27,8 +28,8 @@ const holdsRows = (item: unknown): boolean => item instanceof Batch || Array.isA
 
 /** The writer takes an array's rows faster in slices than one by one. */
 function* slicesOf<Row>(items: readonly Rows<Row>[]): Generator<Rows<Row>> {
-  for (let start = 0; start < items.length; start += ROWS_BETWEEN_PAUSES) {
-    const slice = items.slice(start, start + ROWS_BETWEEN_PAUSES)
+  for (let start = 0; start < items.length; start += BUILT_ROWS) {
+    const slice = items.slice(start, start + BUILT_ROWS)
     if (slice.some(holdsRows)) yield* slice
     else yield slice as Row[]
   }

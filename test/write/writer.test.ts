@@ -1,5 +1,5 @@
-import { expect, it } from 'vitest'
-import { InvalidArgumentError, open, TargetError } from '../../src/index.js'
+import { describe, expect, it } from 'vitest'
+import { FileSchema, InvalidArgumentError, open, TargetError } from '../../src/index.js'
 import { createWriter, write, writeBytes } from '../../src/write/index.js'
 import { times } from '../kernels/random.js'
 import { expectFailure } from '../support/reading.js'
@@ -124,3 +124,27 @@ it.each(['stalled', 'endless'])('stops at a signal though its source is %s', asy
 it.each(['text', 5, null, { v: 1 }])('refuses the source %o', source =>
   expectFailure(writeBytes(source as never), InvalidArgumentError, /the source must be a scan, or an iterable/),
 )
+
+describe('a long array of rows', () => {
+  const schema = FileSchema.builder('row')
+    .primitive('id', 'INT32', 'REQUIRED')
+    .struct('point', 'OPTIONAL', point => point.primitive('x', 'DOUBLE', 'OPTIONAL'))
+    .primitive('name', 'BYTE_ARRAY', 'OPTIONAL', { type: 'STRING' })
+    .build()
+  const rows = Array.from({ length: 20_000 }, (_, id) => ({
+    id,
+    point: id % 7 === 0 ? null : { x: id % 5 === 0 ? null : id / 4 },
+    name: id % 3 === 0 ? null : `name ${id}`,
+  }))
+
+  it('reads back as it was given', async () => {
+    const file = await open(await writeBytes(rows, { schema, rowGroupRows: 7000 }))
+    expect(await file.scan().toArray()).toEqual(rows)
+    expect((await file.metadata()).rowGroups.map(({ numRows }) => numRows)).toEqual([7000, 7000, 6000])
+  })
+
+  it('names the first row that does not fit, whichever its column', async () => {
+    const misfits = rows.with(9001, { ...rows[9001], name: 1 }).with(9002, { ...rows[9002], id: 'one' })
+    await expect(writeBytes(misfits, { schema })).rejects.toMatchObject({ place: { row: 9001, column: 'name' } })
+  })
+})

@@ -43,9 +43,25 @@ export type EncodeArena = Arena<EncodeKernels>
 
 const compiled = once(() => compileEmbedded(EMBEDDED))
 
-/** Each writer has its own, which the garbage collector takes back with it. */
-export async function createEncodeArena(): Promise<EncodeArena> {
+const MAX_SPARE_BYTES = 64 << 20
+
+/** Growing a memory provokes full garbage collections, whose cost follows the application's heap. So one is kept. */
+let spare: EncodeArena | undefined
+
+/** Nothing in it may be used afterwards. It is wiped, so that no padding in the next file holds this one's bytes. */
+export function releaseEncodeArena(arena: EncodeArena): void {
+  if (spare || arena.bytes.length > MAX_SPARE_BYTES) return
+  arena.heap.clear()
+  arena.bytes.fill(0, arena.kernels.heapStart())
+  spare = arena
+}
+
+/** Each writer has its own. Unless it is released, the garbage collector takes it back with the writer. */
+export async function acquireEncodeArena(): Promise<EncodeArena> {
   const module = await compiled()
+  const kept = spare
+  spare = undefined
+  if (kept) return kept
   try {
     return new Arena((await WebAssembly.instantiate(module)).exports as unknown as EncodeKernels)
   } catch (cause) {

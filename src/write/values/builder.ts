@@ -38,6 +38,17 @@ export abstract class Builder {
     }
   }
 
+  /** Several times as fast as one by one. An error says neither which value nor which column it is about. */
+  appendAll(values: readonly unknown[], count: number): void {
+    for (let from = 0; from < count; from++) {
+      let end = from
+      while (end < count && values[end] !== null && values[end] !== undefined) end++
+      if (end > from) this.appendRun(values, from, end)
+      if (end < count) this.append(null)
+      from = end
+    }
+  }
+
   /** Also under a null struct, where a required field has an entry too. */
   appendNull(): void {
     this.putNull()
@@ -54,6 +65,11 @@ export abstract class Builder {
     const validity = new Uint8Array(bitmapBytes(length)).fill(0xff)
     for (const position of positions) validity[position >> 3] ^= 1 << (position & 7)
     return this.vectorOf({ length, nullCount: positions.length, validity })
+  }
+
+  /** None of the values is null. */
+  protected appendRun(values: readonly unknown[], from: number, end: number): void {
+    for (let i = from; i < end; i++, this.length++) this.putValue(values[i])
   }
 
   /** This and the next fill the entry at `length`. */

@@ -26,12 +26,21 @@ class FixedBuilder extends Builder {
   }
 
   protected putValue(value: unknown): void {
-    const at = this.#nextEntry()
+    const at = this.#reserve(1)
     this.#store(this.#view, at, value)
   }
 
+  protected override appendRun(values: readonly unknown[], from: number, end: number): void {
+    let at = this.#reserve(end - from)
+    const view = this.#view
+    const store = this.#store
+    const size = this.#size
+    for (let i = from; i < end; i++, at += size) store(view, at, values[i])
+    this.length += end - from
+  }
+
   protected putNull(): void {
-    this.#nextEntry()
+    this.#reserve(1)
   }
 
   protected vectorOf(nulls: Nulls): Vector {
@@ -39,13 +48,15 @@ class FixedBuilder extends Builder {
     return { kind: 'fixed', ...nulls, values: new this.#Type(this.#bytes.buffer, 0, count) }
   }
 
-  #nextEntry(): number {
+  /** Gives where the next entry goes. */
+  #reserve(entries: number): number {
     const at = this.length * this.#size
-    if (at + this.#size > this.#bytes.length) {
-      this.#bytes = grown(this.#bytes, checkVectorBytes(at + this.#size))
+    const end = at + entries * this.#size
+    if (end > this.#bytes.length) {
+      this.#bytes = grown(this.#bytes, checkVectorBytes(end))
       this.#view = viewOf(this.#bytes)
     }
-    this.gauge.bytes += this.#size
+    this.gauge.bytes += end - at
     return at
   }
 }

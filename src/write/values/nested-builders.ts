@@ -15,6 +15,8 @@ class StructBuilder extends Builder {
   readonly #names: readonly string[]
   readonly #positions: ReadonlyMap<string, number>
   readonly #children: readonly Builder[]
+  /** Each field's values, on their way to its builder. */
+  readonly #columns: readonly unknown[][]
 
   constructor(place: Place, fields: readonly StoredField[], path: readonly string[]) {
     super(place)
@@ -22,19 +24,19 @@ class StructBuilder extends Builder {
     this.#names = fields.map(({ name }) => name)
     this.#positions = new Map(this.#names.map((name, position) => [name, position]))
     this.#children = fields.map(field => builderFor(field, path, place.gauge))
+    this.#columns = fields.map(() => [null])
   }
 
   protected putValue(value: unknown): void {
-    if (!isRecord(value)) throw misfit(value, this.#path.length > 0 ? 'an object' : 'a row, which is an object')
-    const names = this.#names
     const children = this.#children
-    let next = 0
-    // Keys nearly always come in the schema's order, and an engine reads those of a `for … in` without a lookup.
-    for (const key in value) {
-      if (key === names[next]) children[next++].append(value[key])
-      else if (!this.#positions.has(key) && value[key] !== undefined) throw this.#unknown(key)
-    }
-    for (; next < names.length; next++) children[next].append(propertyOf(value, names[next]))
+    this.#spread(value, 0)
+    for (let i = 0; i < children.length; i++) children[i].append(this.#columns[i][0])
+  }
+
+  protected override appendRun(values: readonly unknown[], from: number, end: number): void {
+    for (let i = from; i < end; i++) this.#spread(values[i], i - from)
+    for (const [i, child] of this.#children.entries()) child.appendAll(this.#columns[i], end - from)
+    this.length += end - from
   }
 
   protected putNull(): void {
@@ -43,6 +45,19 @@ class StructBuilder extends Builder {
 
   protected vectorOf(nulls: Nulls): Vector {
     return { kind: 'struct', ...nulls, children: this.#children.map(child => child.take()) }
+  }
+
+  #spread(value: unknown, position: number): void {
+    if (!isRecord(value)) throw misfit(value, this.#path.length > 0 ? 'an object' : 'a row, which is an object')
+    const names = this.#names
+    const columns = this.#columns
+    let next = 0
+    // Keys nearly always come in the schema's order, and an engine reads those of a `for … in` without a lookup.
+    for (const key in value) {
+      if (key === names[next]) columns[next++][position] = value[key]
+      else if (!this.#positions.has(key) && value[key] !== undefined) throw this.#unknown(key)
+    }
+    for (; next < names.length; next++) columns[next][position] = propertyOf(value, names[next])
   }
 
   #unknown(key: string): InvalidArgumentError {
