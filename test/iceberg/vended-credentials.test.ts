@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest'
+import { s3Chooser } from '../../src/iceberg/catalog/vended.js'
 import { type LoadTableOptions, openCatalog } from '../../src/iceberg/index.js'
 import { SourceError, UnsupportedError } from '../../src/index.js'
 import { isolateFromAws, setVariables } from '../s3/environment.js'
@@ -12,6 +13,12 @@ const mock = await startMockS3()
 const location = 's3://bucket-0/t'
 const table = idTable([1, 2], { location: location.replace('s3', 's3a') })
 await mock.bucket(filesUnder('t', table))
+
+const VARIABLES = {
+  AWS_ACCESS_KEY_ID: KEYS.accessKeyId,
+  AWS_SECRET_ACCESS_KEY: KEYS.secretAccessKey,
+  AWS_SESSION_TOKEN: 'own',
+}
 
 const keysWith = (token: string, more: object = {}): object => ({
   's3.access-key-id': KEYS.accessKeyId,
@@ -62,6 +69,33 @@ it("prefers the caller's own keys", async () => {
   const [request] = await read([{ config: keysWith('vended', { 's3.endpoint': 'not a URL' }) }], { s3: mock.s3 })
   expect(request.headers).not.toHaveProperty('x-iceberg-access-delegation')
   expect(tokensFor('/t/')).toEqual([undefined])
+})
+
+it.each<[string, Record<string, string>, LoadTableOptions]>([
+  ['the options', {}, { s3: { credentials: KEYS } }],
+  ['the environment', VARIABLES, {}],
+  ['the environment, for another endpoint', { ...VARIABLES, AWS_ENDPOINT_URL: 'https://store.invalid' }, {}],
+])("keeps keys in %s from the catalog's endpoint", async (_, variables, options) => {
+  setVariables(variables)
+  await expectFailure(read([{}], options), SourceError, /your own S3 credentials sent to http:.*name it in s3.endpoint/)
+  expect(mock.requests).toEqual([])
+})
+
+it("sends the environment's keys to the catalog's endpoint once that is confirmed", async () => {
+  setVariables({ ...VARIABLES, AWS_ENDPOINT_URL: `${mock.s3.endpoint}/` })
+  await read([{}])
+  expect(tokensFor('/t/')).toEqual(['own'])
+})
+
+it.each([
+  ['https://s3.eu-west-1.amazonaws.com', true],
+  ['https://s3-fips.dualstack.us-gov-west-1.amazonaws.com', true],
+  ['http://s3.eu-west-1.amazonaws.com', false],
+  ['https://s3.eu-west-1.amazonaws.com.invalid', false],
+  ['https://s3.elb.amazonaws.com', false],
+])('takes %s for AWS: %s', (endpoint, isAws) => {
+  const choose = s3Chooser('t', [{ prefix: '', config: { 's3.endpoint': endpoint } }], {}, async () => [])
+  expect(choose(location).anonymous).toBe(isAws ? undefined : true)
 })
 
 it('loads the table again for credentials that are past their time', async () => {

@@ -1,7 +1,7 @@
 // How a catalog says that a table's objects in S3 are reached.
 
 import { SourceError, UnsupportedError } from '../../base/errors.js'
-import { credentialsFromEnvironment } from '../../io/s3/environment.js'
+import { credentialsFromEnvironment, endpointFromEnvironment } from '../../io/s3/environment.js'
 import {
   checkCredentials,
   checkEndpoint,
@@ -60,6 +60,20 @@ function addressingIn({ config }: Access, own: S3Options): S3Options {
   return { endpoint, region, pathStyle: own.pathStyle ?? (style ? style === 'true' : undefined) }
 }
 
+const AWS_ORIGIN = /^https:\/\/s3(-fips)?(\.dualstack)?([.-][a-z]{2}(-[a-z]+)+-\d)?\.amazonaws\.com(\.cn)?$/
+
+/** Keys that the catalog did not vend are meant for the endpoint that the caller has named, or else for AWS. */
+function guardingOwnKeys(options: S3Options, own: S3Options, table: string): S3Options {
+  if (own.anonymous || own.endpoint || !options.endpoint) return options
+  const { origin } = new URL(options.endpoint)
+  const named = endpointFromEnvironment()
+  if (named ? new URL(named).origin === origin : AWS_ORIGIN.test(origin)) return options
+  // That also keeps a profile's or a role's keys from being looked up.
+  if (!own.credentials && !credentialsFromEnvironment()) return { ...options, anonymous: true }
+  const advice = 'to trust it with them, name it in s3.endpoint or AWS_ENDPOINT_URL'
+  throw new SourceError(`the catalog would have your own S3 credentials sent to ${origin}; ${advice}`, { file: table })
+}
+
 export const hasOwnKeys = (s3: S3Options | undefined): boolean => Boolean(s3?.credentials || s3?.anonymous)
 
 /** What the caller has set wins over what the catalog says, and that over the environment. `table` is its name. */
@@ -87,11 +101,11 @@ export function s3Chooser(
 
   function optionsFor(access: Access, address: string): S3Options {
     const options = { ...own, ...addressingIn(access, own) }
-    if (hasOwnKeys(own)) return options
+    if (hasOwnKeys(own)) return guardingOwnKeys(options, own, table)
     const keys = keysIn(access)
     if (keys) return { ...options, credentials: provider(keys, address) }
     if (access.config['s3.remote-signing-enabled']?.toLowerCase() !== 'true' || credentialsFromEnvironment())
-      return options
+      return guardingOwnKeys(options, own, table)
     const advice = 'have it vend credentials, or pass s3.credentials'
     throw new UnsupportedError(`the catalog offers only remote signing, which is not supported; ${advice}`, {
       file: table,
