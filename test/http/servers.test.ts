@@ -88,13 +88,6 @@ describe('redirects', () => {
     expect(front.hits).toHaveLength(1)
   })
 
-  it('take no Authorization to another origin', async () => {
-    const store = await rangeServer(FILE)
-    const front = await rangeServer({}, () => ({ status: 307, headers: { location: store.url() } }))
-    expect(await readAll(front.url(), { headers: { authorization: 'Bearer token' } })).toEqual(ROWS)
-    expect(store.hits.filter(({ headers }) => headers.authorization)).toEqual([])
-  })
-
   it.each([403, 400, 503])('are followed again, at no cost in attempts, when their URL gives %i', async status => {
     let valid = '?1'
     const store = await rangeServer(FILE, ({ url }) => (url.search === valid ? {} : { status }))

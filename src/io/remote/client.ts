@@ -3,6 +3,7 @@
 import { onAbort, sleep } from '../../base/abort.js'
 import { MarquetError, SourceError } from '../../base/errors.js'
 import type { RemoteOptions } from './options.js'
+import { type Address, follow, noteOnDroppedHeaders } from './redirects.js'
 import { Reply, Setback, Stall, Watchdog } from './reply.js'
 import { describeFailure, secretsOf } from './secrets.js'
 
@@ -13,12 +14,14 @@ const MAX_WAIT_MS = 60_000
 export interface Target {
   /** What messages call it. It holds no secret. */
   readonly name: string
-  /** Called for each attempt, so that a signature is fresh. A form makes the request a POST. */
-  address(): Promise<{ url: string; headers: Headers; form?: URLSearchParams }>
-  /** Hears where a request that succeeded was redirected to. */
-  redirected?(url: string): void
+  /** Called for each attempt, so that a signature is fresh. */
+  address(): Promise<Address>
+  /** Hears where a request that succeeded was redirected to, and which headers went that far. */
+  redirected?(destination: Address): void
+  /** Whether a redirect is for `explain`, and not to be followed. */
+  declines?(redirect: Reply): boolean
   /** Says why the server refused, where it knows better than the status does. Throws a `Setback` to try again. */
-  explain?(reply: Reply, url: string): Promise<string | undefined>
+  explain?(reply: Reply): Promise<string | undefined>
   /** What the server said of a failure that may pass. */
   detail?(reply: Reply): Promise<string | undefined>
 }
@@ -28,8 +31,6 @@ export interface ShortcutTarget extends Target {
   /** Hears that a request has failed. True if it took the shortcut, which no later one will. */
   dropShortcut(url: string): boolean
 }
-
-type Address = Awaited<ReturnType<Target['address']>>
 
 export interface Exchange<T> {
   /** The `Range` to ask for next, without its unit. */
@@ -142,21 +143,19 @@ export class HttpClient {
     }
   }
 
-  async #attempt<T>(
-    target: Target,
-    { url, headers, form }: Address,
-    exchange: Exchange<T>,
-    watchdog: Watchdog,
-  ): Promise<T> {
-    if (exchange.range) headers.set('range', `bytes=${exchange.range()}`)
+  async #send({ url, headers, form }: Address, redirect: 'manual' | 'follow', watchdog: Watchdog): Promise<Reply> {
     // A browser's cache makes the requests for one URL wait for each other, and may hold an older version.
-    const init = { headers: Object.fromEntries(headers), signal: watchdog.signal, cache: 'no-store' } as const
-    // A redirect would take the form's secrets to wherever it leads.
-    const post = form && ({ method: 'POST', body: form, redirect: 'manual' } as const)
-    const reply = new Reply(await watchdog.watch(this.#fetch(url, { ...init, ...post })), watchdog)
+    const init = { headers: Object.fromEntries(headers), signal: watchdog.signal, cache: 'no-store', redirect } as const
+    const post = form && { method: 'POST', body: form }
+    return new Reply(await watchdog.watch(this.#fetch(url, { ...init, ...post })), watchdog)
+  }
+
+  async #attempt<T>(target: Target, address: Address, exchange: Exchange<T>, watchdog: Watchdog): Promise<T> {
+    if (exchange.range) address.headers.set('range', `bytes=${exchange.range()}`)
+    const { reply, ...last } = await follow(address, (to, mode) => this.#send(to, mode, watchdog), target.declines)
     const { status } = reply
     if (status === 200 || status === 206 || exchange.expected?.includes(status)) {
-      if (reply.redirectedTo) target.redirected?.(reply.redirectedTo)
+      if (last.url !== address.url) target.redirected?.(last)
       return exchange.receive(reply)
     }
     if (isPassing(status)) {
@@ -166,7 +165,7 @@ export class HttpClient {
         retryAfterMs(reply.headers),
       )
     }
-    const reason = (await target.explain?.(reply, url)) ?? REFUSALS[status] ?? 'the server refused the request'
-    throw new SourceError(`${reason} (HTTP ${status})`)
+    const reason = (await target.explain?.(reply)) ?? REFUSALS[status] ?? 'the server refused the request'
+    throw new SourceError(`${reason} (HTTP ${status}${noteOnDroppedHeaders(address, last)})`)
   }
 }

@@ -62,8 +62,10 @@ function readerOf(body: NonNullable<Response['body']>): BodyReader {
 export class Reply {
   readonly status: number
   readonly headers: Headers
-  /** Where redirects led, if there were any. */
+  /** Where redirects led, if `fetch` has followed any by itself. */
   readonly redirectedTo: string | undefined
+  /** A browser shows no more of a redirect than that it is one. */
+  readonly isHiddenRedirect: boolean
   readonly #reader: BodyReader | null
   readonly #watchdog: Watchdog
 
@@ -71,6 +73,7 @@ export class Reply {
     this.status = response.status
     this.headers = response.headers
     this.redirectedTo = response.redirected ? response.url : undefined
+    this.isHiddenRedirect = response.type === 'opaqueredirect'
     this.#reader = response.body && readerOf(response.body)
     this.#watchdog = watchdog
     // A custom `fetch` may not have passed the signal on.

@@ -1,6 +1,7 @@
 import { toBase64 } from '../../base/bytes.js'
 import type { ShortcutTarget } from './client.js'
 import type { RemoteOptions } from './options.js'
+import type { Address } from './redirects.js'
 
 export function decodeSafely(text: string): string {
   try {
@@ -21,15 +22,15 @@ export function urlTarget(given: URL, options: RemoteOptions): ShortcutTarget {
   }
 
   /** Where the URL redirects to, which saves each later request a round trip. */
-  let shortcut: string | undefined
+  let shortcut: Address | undefined
   let takesShortcuts = true
   return {
     name: url.href.replace(/[?#].*/s, ''),
-    address: async () => ({ url: shortcut ?? url.href, headers: new Headers(headers) }),
+    address: async () => ({ url: shortcut?.url ?? url.href, headers: new Headers(shortcut?.headers ?? headers) }),
     redirected(destination) {
-      // Going straight to another host would give it headers that `fetch` keeps from it.
-      if (takesShortcuts && (new URL(destination).origin === url.origin || [...headers].length === 0))
-        shortcut = destination
+      if (!takesShortcuts) return
+      shortcut = { url: destination.url, headers: new Headers(destination.headers) }
+      shortcut.headers.delete('range')
     },
     dropShortcut(asked) {
       if (asked === url.href) return false

@@ -5,7 +5,7 @@ import { Setback } from '../remote/reply.js'
 import { endpointFromEnvironment, regionFromEnvironment } from './environment.js'
 import type { Keyring } from './keyring.js'
 import type { S3Credentials, S3Options } from './options.js'
-import { type Refusal, readRefusal } from './refusal.js'
+import { movesRegion, type Refusal, readRefusal } from './refusal.js'
 
 export interface S3Target extends Target {
   /** Why the latest attempt was refused, if it was. */
@@ -84,6 +84,8 @@ export class Bucket {
         const url = this.#root() + rest
         return { url, headers: keys ? await this.#sign(url, keys) : new Headers() }
       },
+      // Signed anew, the request goes to that region's own host, and not to one that the reply names.
+      declines: redirect => movesRegion(redirect, region),
       explain: async reply => {
         const used = keys
         const refusal = await readRefusal(reply, { isListing, isSigned: used !== undefined, region })

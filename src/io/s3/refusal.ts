@@ -43,6 +43,12 @@ function denial({ isListing, isSigned }: Attempt): string {
     : 'access is denied; reading needs s3:GetObject, and without s3:ListBucket a missing key is denied too'
 }
 
+/** Whether a reply is a redirect that puts the bucket in another region. */
+export function movesRegion({ status, headers }: Reply, from: string): boolean {
+  const region = headers.get('x-amz-bucket-region')
+  return status >= 300 && status < 400 && isRegion(region) && region !== from
+}
+
 export async function readRefusal(reply: Reply, attempt: Attempt): Promise<Refusal> {
   const { status, headers } = reply
   const xml = await readXml(reply, MAX_ERROR_BYTES)
@@ -53,7 +59,11 @@ export async function readRefusal(reply: Reply, attempt: Attempt): Promise<Refus
     return { kind: 'expired', reason: 'the credentials have expired' }
 
   const region = [textOf(xml, 'Region'), headers.get('x-amz-bucket-region')].find(isRegion)
-  if (status === 301 || (REGION_CODES.includes(code) && region !== attempt.region)) {
+  if (
+    status === 301 ||
+    movesRegion(reply, attempt.region) ||
+    (REGION_CODES.includes(code) && region !== attempt.region)
+  ) {
     const where = region ? `in region ${region}, not` : 'not in region'
     return { kind: 'region', region, reason: `the bucket is ${where} ${attempt.region}; set s3.region or AWS_REGION` }
   }
