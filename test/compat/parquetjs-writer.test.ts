@@ -25,6 +25,15 @@ const decimal = (precision, typeLength?) => ({ type: 'DECIMAL', precision, scale
 const groupSizes = async bytes =>
   (await ParquetReader.openBuffer(bytes)).metadata.row_groups.map(group => +group.num_rows)
 
+it.each([
+  ['2', [2, 2, 1]],
+  [2.5, [3, 2]],
+  [Infinity, [5]],
+  [0, [5]],
+])('a rowGroupSize of %o gives groups of %j', async (rowGroupSize, sizes) => {
+  expect(await groupSizes(await writeRows(parquet, IDS.schema, idRows(5), { rowGroupSize }))).toEqual(sizes)
+})
+
 describe('a value', () => {
   const MOMENT = new Date('2020-01-02T03:04:05.678Z')
 
@@ -33,6 +42,9 @@ describe('a value', () => {
     ['INT32', '-12', '-12'],
     ['INT64', 2 ** 53 - 1, '9007199254740991'],
     ['INT64', '9223372036854775807', '9223372036854775807'],
+    ['INT64', MOMENT, '1577934245678'],
+    ['DOUBLE', '-Infinity', '-inf'],
+    [{ fields: { b: { type: 'INT32' } } }, [{ b: 1 }], "{'b': 1}"],
     ['INT_8', -128n, '-128'],
     ['UINT_32', 2 ** 32 - 1, '4294967295'],
     ['UINT_64', 2n ** 64n - 1n, '18446744073709551615'],

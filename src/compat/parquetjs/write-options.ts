@@ -1,11 +1,12 @@
 // From parquetjs's options, and those in its schema, to the options of Marquet's writer.
 
-import { checkInteger, invalidArgument } from '../../base/arguments.js'
+import { invalidArgument } from '../../base/arguments.js'
 import { InvalidArgumentError, UnsupportedError } from '../../base/errors.js'
 import { formatPath } from '../../schema/path.js'
 import type { Codec } from '../../write/compress/compressor.js'
 import type { ColumnOptions, WriteOptions } from '../../write/options.js'
 import type { ParquetCompression, ParquetField } from './definition.js'
+import { checkRows } from './row-counts.js'
 import type { ParquetSchema } from './schema.js'
 
 export interface BloomFilterOptions {
@@ -84,9 +85,9 @@ export function writeOptionsOf(schema: ParquetSchema, options: WriterOptions): W
   return {
     codec: codecOf(leaves),
     columns: Object.fromEntries(leaves.map(leaf => [pathOf(leaf), columnOf(leaf)])),
-    rowGroupRows: checkInteger('options.rowGroupSize', options.rowGroupSize ?? DEFAULT_ROW_GROUP_ROWS, 1),
+    rowGroupRows: checkRows('options.rowGroupSize', options.rowGroupSize || DEFAULT_ROW_GROUP_ROWS),
     pageBytes: PAGE_BYTES,
-    pageRows: checkInteger('options.pageSize', options.pageSize ?? DEFAULT_PAGE_ROWS, 1),
+    pageRows: checkRows('options.pageSize', options.pageSize || DEFAULT_PAGE_ROWS),
   }
 }
 

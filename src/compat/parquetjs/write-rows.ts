@@ -10,7 +10,7 @@ import { type Accept, leafAcceptor } from './write-values.js'
 
 const isAbsent = (value: unknown): boolean => value === undefined || value === null
 
-/** As in parquetjs, a repeated field also takes one value, and any other leaf an array of at most one. */
+/** As in parquetjs, a repeated field also takes one value, and any other field an array of at most one. */
 function fieldAcceptor(node: SchemaNode, bson: Bson | undefined): Accept {
   const accept = node.element.isGroup() ? groupAcceptor(node, bson) : leafAcceptor(node, bson)
   if (node.repetition === 'REPEATED') {
@@ -25,7 +25,7 @@ function fieldAcceptor(node: SchemaNode, bson: Bson | undefined): Accept {
     }
   }
   const isOptional = node.repetition === 'OPTIONAL'
-  const unwraps = node.element.isPrimitive() && node.logicalType?.type !== 'JSON'
+  const unwraps = node.logicalType?.type !== 'JSON'
   return given => {
     const value = unwraps && Array.isArray(given) && given.length <= 1 ? given[0] : given
     if (!isAbsent(value)) return accept(value)

@@ -34,7 +34,10 @@ function integer(value: unknown): unknown {
   return (exact ? scaled(exact, 0) : undefined) ?? value
 }
 
+const long = (value: unknown): unknown => millisOf(value) ?? integer(value)
+
 function double(value: unknown): unknown {
+  if (value === 'Infinity' || value === '-Infinity') return Number(value)
   return typeof value === 'string' && NUMERAL.test(value) && Number.isFinite(Number(value)) ? Number(value) : value
 }
 
@@ -126,7 +129,8 @@ function serialized(format: string, serialize: (value: object) => unknown): Acce
 
 function unannotated({ type, typeLength }: SchemaNode['element']): Accept {
   if (type === 'BOOLEAN') return boolean
-  if (type === 'INT32' || type === 'INT64') return checkedBy(integerStore(type === 'INT32' ? 32 : 64, true), integer)
+  if (type === 'INT32') return checkedBy(integerStore(32, true), integer)
+  if (type === 'INT64') return checkedBy(integerStore(64, true), long)
   if (type === 'FLOAT') return checkedBy(floatStore(32), float)
   if (type === 'DOUBLE') return checkedBy(floatStore(64), double)
   return value => binary(value, typeLength)
@@ -141,7 +145,7 @@ export function leafAcceptor({ logicalType: logical, element }: SchemaNode, bson
     case 'BSON':
       return serialized('BSON', document => new Uint8Array((bson as Bson).serialize(document)))
     case 'INTEGER':
-      return checkedBy(integerStore(logical.bitWidth, logical.isSigned), integer)
+      return checkedBy(integerStore(logical.bitWidth, logical.isSigned), logical.bitWidth === 64 ? long : integer)
     case 'DECIMAL': {
       const { precision, scale } = logical
       return checkedBy(decimalStore(precision, scale), value => decimal(value, scale), decimalWords(precision))

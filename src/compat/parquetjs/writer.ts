@@ -1,9 +1,10 @@
-import { checkInteger, invalidArgument } from '../../base/arguments.js'
+import { invalidArgument } from '../../base/arguments.js'
 import { InvalidArgumentError } from '../../base/errors.js'
 import type { Target } from '../../write/sinks/open-sink.js'
 import { targetOf, type WriteStreamMinimal } from './callback-sink.js'
 import type { ParquetRecord } from './definition.js'
 import type { Output } from './output.js'
+import { checkRows } from './row-counts.js'
 import { ParquetSchema } from './schema.js'
 import type { WriterOptions } from './write-options.js'
 
@@ -72,12 +73,12 @@ export class ParquetWriter {
   }
 
   setRowGroupSize(rows: number): void {
-    this.#output.writer.setRowGroupRows(checkInteger('the size of a row group', rows, 1))
+    this.#output.writer.setRowGroupRows(checkRows('the size of a row group', rows))
     this.#rowGroupSize = rows
   }
 
   setPageSize(rows: number): void {
-    this.#output.writer.setPageRows(checkInteger('the size of a page', rows, 1))
+    this.#output.writer.setPageRows(checkRows('the size of a page', rows))
   }
 
   async close(callback?: () => void): Promise<void> {
