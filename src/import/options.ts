@@ -23,6 +23,7 @@ export interface ImportOptions {
   readonly delimiter?: string
   /** `false` makes a quote a character like any other. */
   readonly quotes?: boolean
+  readonly backslashEscapes?: boolean
   readonly headerLine?: number | 'none'
   /** How many rows at the end of each file are not data. */
   readonly skipLast?: number

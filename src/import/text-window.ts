@@ -7,6 +7,8 @@ const MAX_RECORD_LENGTH = 128 << 20
 /** The stretch of an input that a parser works on. A record that runs past its end is parsed again after `extend`. */
 export class TextWindow {
   text = ''
+  /** The text's code units, which are several times as quick to scan, and then a zero. */
+  codes = new Uint16Array(1)
   /** Where the first record that has not been parsed starts, and on which line. */
   position = 0
   line = 1
@@ -37,5 +39,9 @@ export class TextWindow {
     }
     this.text = pieces.join('')
     this.position = 0
+    const { length } = this.text
+    if (length >= this.codes.length) this.codes = new Uint16Array(length + (length >> 2) + 1)
+    Buffer.from(this.codes.buffer).write(this.text, 'utf16le')
+    this.codes[length] = 0
   }
 }

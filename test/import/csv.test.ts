@@ -95,6 +95,25 @@ describe('headers', () => {
     expect((await csv(',a\nx,y\nz,w\n')).rows).toHaveLength(2)
   })
 
+  test.each([
+    ['one column with commas in it', 'name\nSmith, John\nDoe, Jane\n'],
+    ['one column with semicolons in it', 'tags\na;b\nc;d\n'],
+    ['a header with few names', 'name,,,\nAnn,x,y,z\nBob,x,y,z\n'],
+    ['a header that starts like a comment', '# id,name\nab,x\ncd,y\n'],
+  ])('a row of text is not taken for the header: %s', async (_, text) => {
+    await expect(csv(text)).rejects.toThrow(/^1.csv, line 2: .*give --header-line 2 or --header-line 1/)
+    expect((await csv(text, { headerLine: 2 })).rows).toHaveLength(1)
+    expect((await csv(text, { headerLine: 1, delimiter: '\t' })).rows).toHaveLength(2)
+  })
+
+  test.each(['People\n\n', '# People\n'])('a table of text may be below %j', async title => {
+    expect((await csv(`${title}name,city\nAnn,Oslo\n`)).rows).toEqual([{ name: 'Ann', city: 'Oslo' }])
+  })
+
+  test('the last comment is the header of numbers that have no other', async () => {
+    expect((await csv('# Run 5\n# x,y\n1,2\n3,4\n')).rows[0]).toEqual({ '# x': 1, y: 2 })
+  })
+
   test('years may be names below a title', async () => {
     expect((await csv('Output\nland,2020,2021\nx,1,2\n')).rows).toEqual([{ land: 'x', 2020: 1, 2021: 2 }])
   })
@@ -156,6 +175,20 @@ describe('rows', () => {
     const open = 'a,b\nx,y\n"z,1\nw,"v"\n'
     await expect(csv(open)).rejects.toThrow(/line 3: a quote opens a field.*--no-quotes/)
     expect((await csv(open, { quotes: false })).rows[1]).toEqual({ a: '"z', b: '1' })
+  })
+
+  test.each([
+    [String.raw`"say \"hi\", C:\\"`, 'say "hi", C:\\'],
+    [String.raw`"5\""`, '5"'],
+    [String.raw`"\"\n"`, '"\\n'],
+  ])('%s needs --backslash-escapes', async (field, a) => {
+    const text = `a,b\n${field},"x"\n`
+    await expect(csv(text)).rejects.toThrow(/line 2: .*--backslash-escapes/)
+    expect((await csv(text, { backslashEscapes: true })).rows).toEqual([{ a, b: 'x' }])
+  })
+
+  test('a backslash is otherwise a character like any other', async () => {
+    expect((await csv('a,b\n"C:\\","\\\\"""')).rows).toEqual([{ a: 'C:\\', b: '\\\\"' }])
   })
 
   test('any text survives, wherever the chunks end', async () => {

@@ -14,7 +14,8 @@ test.each<[string[], string, unknown[]]>([
   [['9223372036854775808', '1'], 'decimal(38,0)', ['9223372036854775808', '1']],
   [['19.99', '1', '.5', '1.5E+3', '−2'], 'float64', [19.99, 1, 0.5, 1500, -2]],
   [['0.30000000000000004', '5e-324', '-0'], 'float64', [0.1 + 0.2, 5e-324, -0]],
-  [['1.5', 'NaN', '-inf', '(2.5)', '3-'], 'float64', [1.5, Number.NaN, -Infinity, -2.5, -3]],
+  [['1.5', 'NaN', '-inf'], 'float64', [1.5, Number.NaN, -Infinity]],
+  [['1.000000000000000056e-01', '1.000000000000000083e-30', 'nan'], 'float64', [0.1, 1e-30, Number.NaN]],
   [['9007199254740993', '0.5'], 'decimal(38,1)', ['9007199254740993.0', '0.5']],
   [['0.12345678901234567890', '2'], 'decimal(38,20)', ['0.12345678901234567890', `2.${'0'.repeat(20)}`]],
   [['1,234', '5,678.9', '12,34,567'], 'float64', [1234, 5678.9, 1234567]],
@@ -75,6 +76,14 @@ test.each<[string[], RegExp]>([
   expect(await column(cells)).toEqual({ type: 'string', values: cells, notes: [expect.stringMatching(note)] })
 })
 
+test('a negative number as accountants write it gets a note, since it may be something else', async () => {
+  expect(await column(['2018', '2019-', '(2.5)'])).toEqual({
+    type: 'float64',
+    values: [2018, -2019, -2.5],
+    notes: ['1.csv, line 3, column v: "2019-" is read as a negative number; --types v:string keeps the text'],
+  })
+})
+
 test('the last of many rows has its say', async () => {
   const many = Array.from({ length: 50_000 }, () => '1')
   expect(await column([...many, '0.5'])).toMatchObject({ type: 'float64', values: { 50000: 0.5 } })
@@ -121,6 +130,7 @@ describe('given types', () => {
     ['double', '0.10000000000000001', 0.1],
     ['boolean', 'No', false],
     ['date', '2024-01-31 00:00:00', day('2024-01-31')],
+    ['date', '20240131', day('2024-01-31')],
     ['time', '12:30', '12:30:00.000000'],
     ['timestamptz', '2024-01-31', micros('2024-01-31')],
     ['json', '[1]', '[1]'],
@@ -130,6 +140,8 @@ describe('given types', () => {
 
   test.each([
     ['int8', '128'],
+    ['decimal(4,2)', '100.00'],
+    ['date', '20240231'],
     ['uint8', '-1'],
     ['int64', '1.5'],
     ['int64', '9223372036854775808'],

@@ -12,7 +12,7 @@ export const OUTPUT_FORMATS = [...INPUT_FORMATS, 'arrow', 'arrows'] as const
 export type InputFormat = (typeof INPUT_FORMATS)[number]
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number]
 
-export const CSV_FLAGS = ['delimiter', 'quotes', 'headerLine', 'skipLast', 'keepBlankRows'] as const
+export const CSV_FLAGS = ['delimiter', 'quotes', 'backslashEscapes', 'headerLine', 'skipLast', 'keepBlankRows'] as const
 export const TEXT_FLAGS = [...CSV_FLAGS, 'encoding', 'types', 'null', 'decimalMark', 'dateOrder'] as const
 export const PARQUET_FLAGS = ['codec', 'level', 'rowGroupRows', 'rowGroupBytes', 'bloomFilter', 'metadata'] as const
 
@@ -68,6 +68,7 @@ export function withConvertFlags(command: Command): Command {
     .option('--encoding <name>', 'such as windows-1251; UTF-8, UTF-16 or Windows-1252 unless given', encoding)
     .option('--delimiter <character>', 'a comma, semicolon, tab or | unless given', delimiter)
     .option('--no-quotes', 'read " as a character like any other')
+    .option('--backslash-escapes', 'between quotes, read \\" as a quote and \\\\ as a backslash, as Spark writes them')
     .option('--header-line <line>', 'the line that has the names, from 1, or none', headerLine)
     .option('--skip-last <rows>', 'leave out this many rows at the end of each file, such as a total', countFrom(0))
     .option('--keep-blank-rows', 'make a row of nulls of each row that has only delimiters')

@@ -52,23 +52,39 @@ function isValue(cell: Cell, position: number): boolean {
 /** Years may name columns; other numbers and dates hardly do. */
 export const looksLikeData = ({ cells }: CsvRecord): boolean => cells.some(isValue)
 
+const isComment = ({ cells }: CsvRecord): boolean => /^(# |```)/.test(cells[0] ?? '')
+
 /** Titles are comments, or have few cells beside the table's. They count as such only above a plausible header. */
 function headerPosition(records: readonly CsvRecord[]): number {
   const full = Math.min(usualWidth(records), Math.max(...records.map(filledCells)))
   const position = records.findIndex((record, i) => {
     const filled = filledCells(record)
-    if (/^(# |```)/.test(record.cells[0] ?? '')) return false
+    if (isComment(record)) return false
     // An index column has no name.
     if (filled === full - 1 && isBlank(record.cells[0])) return true
     const standsApart = records[i + 1]?.line > record.line + 1
     return filled >= full || (2 * filled > full && !standsApart)
   })
-  return position > 0 && !looksLikeData(records[position]) ? position : 0
+  if (position <= 0) return 0
+  if (!looksLikeData(records[position])) return position
+  // NumPy writes its header as a comment.
+  const above = records[position - 1]
+  return isComment(above) && filledCells(above) === full ? position - 1 : 0
+}
+
+/** Whether the header could as well be a row, and a title the header. Taking the one for the other would lose a row. */
+function isInDoubt(records: readonly CsvRecord[], position: number): boolean {
+  if (position === 0) return false
+  const [title, header, ...rows] = records.slice(position - 1)
+  if (2 * rows.filter(looksLikeData).length > rows.length) return false
+  if (records.slice(0, position).some(record => filledCells(record) === header.cells.length)) return true
+  return !isComment(title) && header.line === title.line + 1
 }
 
 interface Candidate extends Layout {
   /** How many records are as wide as the header, or 0 for a single column. */
   readonly score: number
+  readonly isInDoubt: boolean
 }
 
 function candidateOf(stretch: Stretch, dialect: Dialect, { headerLine }: ImportOptions): Candidate | undefined {
@@ -80,7 +96,15 @@ function candidateOf(stretch: Stretch, dialect: Dialect, { headerLine }: ImportO
   if (!dialect.isPadded && others.length > 0 && others.every(cell => cell?.startsWith(' ')))
     return candidateOf(stretch, { ...dialect, isPadded: true }, { headerLine })
   const alike = records.slice(position).filter(({ cells }) => cells.length === first.cells.length)
-  return { dialect, first, titles: records.slice(0, position), score: others.length > 0 ? alike.length : 0 }
+  const score = others.length > 0 ? alike.length : 0
+  return { dialect, first, titles: records.slice(0, position), score, isInDoubt: isInDoubt(records, position) }
+}
+
+function doubtfulHeader(file: string, { first, titles: [title] }: Layout): InvalidArgumentError {
+  const choice = `give --header-line ${first.line} or --header-line ${title.line}`
+  const advice = first.cells.length > title.cells.length ? `${choice}, and --delimiter tab for one column` : choice
+  const reason = `this may be the header below a title, or a row below the header; ${advice}`
+  return new InvalidArgumentError(reason, { file, line: first.line })
 }
 
 /** Moves past Excel's `sep=` line, if there is one, and gives its delimiter. */
@@ -95,13 +119,15 @@ function declaredDelimiter(stretch: Stretch): string | undefined {
 export function layoutOf(stretch: Stretch, format: TextFormat, options: ImportOptions): Layout {
   const declared = declaredDelimiter(stretch)
   const given = options.delimiter ?? declared ?? (format === 'tsv' ? '\t' : undefined)
-  const dialectOf = (delimiter: string): Dialect => ({ delimiter, hasQuotes: options.quotes ?? true, isPadded: false })
+  const { quotes: hasQuotes = true, backslashEscapes: hasBackslashes = false } = options
+  const dialectOf = (delimiter: string): Dialect => ({ delimiter, hasQuotes, hasBackslashes, isPadded: false })
   const usual = dialectOf(given ?? ',')
   let best = candidateOf(stretch, usual, options)
   for (const delimiter of given ? [] : DELIMITERS.toReversed()) {
     const candidate = candidateOf(stretch, dialectOf(delimiter), options)
     if (candidate && candidate.score >= Math.max(1, best?.score ?? 0)) best = candidate
   }
+  if (best?.isInDoubt) throw doubtfulHeader(stretch.file, best)
   if (best) return best
   // A fault in the first record is the better thing to report.
   nextRecord({ ...stretch }, usual)

@@ -6,6 +6,8 @@ import type { TextWindow } from '../text-window.js'
 export interface Dialect {
   readonly delimiter: string
   readonly hasQuotes: boolean
+  /** Whether a backslash escapes a quote or itself, between quotes. */
+  readonly hasBackslashes: boolean
   /** Whether spaces after a delimiter are layout. */
   readonly isPadded: boolean
 }
@@ -18,30 +20,56 @@ export interface CsvRecord {
   readonly cells: readonly Cell[]
 }
 
-export type Stretch = Pick<TextWindow, 'file' | 'text' | 'position' | 'line' | 'isLast'>
+export type Stretch = Pick<TextWindow, 'file' | 'text' | 'codes' | 'position' | 'line' | 'isLast'>
 
 const LF = 0x0a
 const CR = 0x0d
 const SPACE = 0x20
 const QUOTE = 0x22
-const LINE_BREAKS = /\r\n?|\n/g
+const BACKSLASH = 0x5c
 
 export const isBlank = (cell: Cell): boolean => cell === null || cell.trim() === ''
 
-function closingQuote(text: string, opening: number): number {
-  let at = text.indexOf('"', opening + 1)
-  while (at >= 0 && text.charCodeAt(at + 1) === QUOTE) at = text.indexOf('"', at + 2)
-  return at
+/** What lies between a pair of quotes. */
+interface Quoted {
+  /** The text's length, if there is no closing quote. */
+  readonly closing: number
+  readonly breaks: number
+  readonly hasEscapes: boolean
 }
 
-function strayQuote(file: string, line: number): CorruptFileError {
-  const reason = 'a quote opens a field, and none closes it; if quotes are plain text in this file, give --no-quotes'
+function quotedAt({ text: { length }, codes }: Stretch, opening: number, { hasBackslashes }: Dialect): Quoted {
+  let breaks = 0
+  let hasEscapes = false
+  let at = opening + 1
+  for (; at < length; at++) {
+    const code = codes[at]
+    if (code === QUOTE || (code === BACKSLASH && hasBackslashes)) {
+      if (codes[at + 1] === QUOTE || (code === BACKSLASH && codes[at + 1] === BACKSLASH)) {
+        hasEscapes = true
+        at++
+      } else if (code === QUOTE) break
+    } else if (code === LF || (code === CR && codes[at + 1] !== LF)) breaks++
+  }
+  return { closing: at, breaks, hasEscapes }
+}
+
+const unescaped = (inner: string, { hasBackslashes }: Dialect): string =>
+  hasBackslashes ? inner.replace(/"(")|\\(["\\])/g, '$1$2') : inner.replaceAll('""', '"')
+
+const suggestsBackslashes = (field: string, { hasBackslashes }: Dialect): boolean =>
+  !hasBackslashes && field.includes('\\"')
+
+function strayQuote(field: string, dialect: Dialect, file: string, line: number): CorruptFileError {
+  const reason = suggestsBackslashes(field, dialect)
+    ? 'a quoted field has \\" in it; give --backslash-escapes if that stands for a quote, or else --no-quotes'
+    : 'a quote opens a field, and none closes it; if quotes are plain text in this file, give --no-quotes'
   return new CorruptFileError(reason, { file, line })
 }
 
 /** Parses a record and moves past it. Undefined at the end, and where more text is needed to tell. */
 export function nextRecord(stretch: Stretch, dialect: Dialect): CsvRecord | undefined {
-  const { text, isLast, line } = stretch
+  const { text, codes, isLast, line } = stretch
   const { length } = text
   const delimiter = dialect.delimiter.charCodeAt(0)
   const cells: Cell[] = []
@@ -50,38 +78,41 @@ export function nextRecord(stretch: Stretch, dialect: Dialect): CsvRecord | unde
   if (at >= length) return undefined
 
   for (; ; at++) {
-    if (dialect.isPadded) while (at < length && text.charCodeAt(at) === SPACE) at++
+    if (dialect.isPadded) while (codes[at] === SPACE) at++
     const start = at
     let cell: Cell = null
-    if (at < length && text.charCodeAt(at) === QUOTE && dialect.hasQuotes) {
-      const closing = closingQuote(text, at)
-      if (closing < 0 && !isLast) return undefined
-      if (closing < 0) throw strayQuote(stretch.file, line + breaks)
-      const inner = text.slice(at + 1, closing)
-      const innerBreaks = inner.match(LINE_BREAKS)?.length ?? 0
+    if (codes[at] === QUOTE && dialect.hasQuotes) {
+      const { closing, breaks: innerBreaks, hasEscapes } = quotedAt(stretch, at, dialect)
       at = closing + 1
-      while (delimiter !== SPACE && text.charCodeAt(at) === SPACE) at++
-      const next = at < length ? text.charCodeAt(at) : LF
-      if (next === delimiter || next === LF || next === CR) cell = inner.replaceAll('""', '"')
-      else if (innerBreaks > 0) throw strayQuote(stretch.file, line + breaks)
-      // Text that only starts with a quotation is kept as it stands.
-      else at = start
-      breaks += innerBreaks
+      while (at < length && delimiter !== SPACE && codes[at] === SPACE) at++
+      if (at >= length && !isLast) return undefined
+      const next = at < length ? codes[at] : LF
+      if (closing < length && (next === delimiter || next === LF || next === CR)) {
+        cell = text.slice(start + 1, closing)
+        if (hasEscapes) cell = unescaped(cell, dialect)
+        breaks += innerBreaks
+      } else {
+        const field = text.slice(start, closing + 1)
+        if (closing >= length || innerBreaks > 0 || suggestsBackslashes(field, dialect))
+          throw strayQuote(field, dialect, stretch.file, line + breaks)
+        // Text that only starts with a quotation is kept as it stands.
+        at = start
+      }
     }
     if (cell === null) {
       for (; at < length; at++) {
-        const code = text.charCodeAt(at)
+        const code = codes[at]
         if (code === delimiter || code === LF || code === CR) break
       }
       if (at > start) cell = text.slice(start, at)
     }
     cells.push(cell)
-    if (at >= length || text.charCodeAt(at) !== delimiter) break
+    if (at >= length || codes[at] !== delimiter) break
   }
 
   // A CR at the very end may be half of a line break.
   if (at + 1 >= length && !isLast) return undefined
-  stretch.position = at + (text.startsWith('\r\n', at) ? 2 : 1)
+  stretch.position = at + (codes[at] === CR && codes[at + 1] === LF ? 2 : 1)
   stretch.line = line + breaks + 1
   return { line, cells }
 }

@@ -14,12 +14,19 @@ const CR = 0x0d
 const SPACE = 0x20
 const QUOTE = 0x22
 export const COMMA = 0x2c
+const MINUS = 0x2d
+const POINT = 0x2e
 const SLASH = 0x2f
+const ZERO = 0x30
+const NINE = 0x39
 const COLON = 0x3a
 export const OPEN_LIST = 0x5b
 const BACKSLASH = 0x5c
 export const CLOSE_LIST = 0x5d
 const BACKTICK = 0x60
+const LOWER_F = 0x66
+const LOWER_N = 0x6e
+const LOWER_T = 0x74
 export const OPEN_OBJECT = 0x7b
 const CLOSE_OBJECT = 0x7d
 const BYTE_ORDER_MARK = 0xfeff
@@ -30,30 +37,49 @@ const NUMBER = /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|NaN|-?Infinity)$
 /** A Markdown fence counts as one. */
 const COMMENT = /(?:\/\/|```)[^\r\n]*|\/\*.*?(?:\*\/|$)/sy
 
+/** A key, and where the window has it, from after its opening quote to after its closing one. */
+interface Spelling {
+  readonly text: string
+  readonly start: number
+  readonly length: number
+}
+
+const isDigit = (code: number): boolean => code >= ZERO && code <= NINE
+const endsWord = (code: number): boolean =>
+  code === COMMA || code === CLOSE_OBJECT || code === CLOSE_LIST || code === SPACE || code === LF || code === CR
+
+function endOfDigits(codes: Uint16Array, start: number): number {
+  let end = start
+  while (isDigit(codes[end])) end++
+  return end
+}
+
+function recursAt(codes: Uint16Array, at: number, { start, length }: Spelling): boolean {
+  for (let i = 0; i < length; i++) if (codes[at + i] !== codes[start + i]) return false
+  return true
+}
+
 export class JsonParser {
   at: number
   line: number
   readonly #text: string
+  readonly #codes: Uint16Array
   readonly #window: TextWindow
+  /** By depth and position. */
+  readonly #lastKeys: Spelling[][] = []
 
   constructor(window: TextWindow) {
     this.at = window.position
     this.line = window.line
     this.#text = window.text
+    this.#codes = window.codes
     this.#window = window
   }
 
   /** Moves past space, and gives the next character's code. */
   peek(): number {
-    const text = this.#text
-    for (; this.at < text.length; this.at++) {
-      const code = text.charCodeAt(this.at)
-      if (code === LF || (code === CR && text.charCodeAt(this.at + 1) !== LF)) this.line++
-      else if (code === SLASH || code === BACKTICK) this.#skipComment()
-      else if (code > SPACE && code !== BYTE_ORDER_MARK) return code
-    }
-    this.#need(this.at)
-    return END
+    const code = this.#codes[this.at]
+    return code > SPACE && code !== SLASH && code !== BACKTICK && code !== BYTE_ORDER_MARK ? code : this.#skipSpace()
   }
 
   value(depth: number): JsonValue {
@@ -61,14 +87,18 @@ export class JsonParser {
     if (code === QUOTE) return this.#string()
     if (depth > MAX_DEPTH) throw this.#fault(`the JSON is nested more than ${MAX_DEPTH} deep`)
     if (code === OPEN_OBJECT) return this.object(depth)
-    return code === OPEN_LIST ? this.#list(depth) : this.#word()
+    if (code === OPEN_LIST) return this.#list(depth)
+    if (code === LOWER_N && this.#skips('null')) return null
+    if (code === LOWER_T && this.#skips('true')) return true
+    if (code === LOWER_F && this.#skips('false')) return false
+    return this.#plainNumber() ?? this.#word()
   }
 
   object(depth: number): JsonObject {
     const object = new JsonObject(this.line)
     for (this.at++; this.peek() !== CLOSE_OBJECT; this.#endItem(CLOSE_OBJECT)) {
       if (this.peek() !== QUOTE) throw this.unexpected('a key in double quotes')
-      object.keys.push(this.#string())
+      object.keys.push(this.#key(depth, object.keys.length))
       if (this.peek() !== COLON) throw this.unexpected('a colon')
       this.at++
       object.values.push(this.value(depth + 1))
@@ -80,6 +110,18 @@ export class JsonParser {
   unexpected(expected: string): CorruptFileError {
     const [found] = this.#text.slice(this.at, this.at + 20).split(/[\r\n]/)
     return this.#fault(`expected ${expected}, but ${found ? `found ${showText(found)}` : 'the text ends'}`)
+  }
+
+  #skipSpace(): number {
+    const codes = this.#codes
+    for (; this.at < this.#text.length; this.at++) {
+      const code = codes[this.at]
+      if (code === LF || (code === CR && codes[this.at + 1] !== LF)) this.line++
+      else if (code === SLASH || code === BACKTICK) this.#skipComment()
+      else if (code > SPACE && code !== BYTE_ORDER_MARK) return code
+    }
+    this.#need(this.at)
+    return END
   }
 
   #list(depth: number): JsonValue[] {
@@ -95,12 +137,28 @@ export class JsonParser {
     else if (code !== closing) throw this.unexpected(`a comma or ${String.fromCharCode(closing)}`)
   }
 
+  /** Objects at one depth mostly have the same keys. The very same string is quicker to read, and then to look up. */
+  #key(depth: number, position: number): string {
+    this.#lastKeys[depth] ??= []
+    const lastKeys = this.#lastKeys[depth]
+    const start = this.at + 1
+    const last = lastKeys[position]
+    if (last && recursAt(this.#codes, start, last)) {
+      this.at = start + last.length
+      return last.text
+    }
+    const text = this.#string()
+    lastKeys[position] = { text, start, length: this.at - start }
+    return text
+  }
+
   #string(): string {
     const text = this.#text
+    const codes = this.#codes
     const start = this.at + 1
     let hasEscapes = false
     for (let at = start; at < text.length; at++) {
-      const code = text.charCodeAt(at)
+      const code = codes[at]
       if (code === QUOTE) {
         this.at = at + 1
         return hasEscapes ? this.#unescaped(text.slice(start, at)) : text.slice(start, at)
@@ -118,12 +176,33 @@ export class JsonParser {
   #unescaped(inner: string): string {
     let text: string
     try {
-      text = JSON.parse(`"${inner.replaceAll('\t', '\\t')}"`)
+      text = JSON.parse(`"${inner.includes('\t') ? inner.replaceAll('\t', '\\t') : inner}"`)
     } catch {
       throw this.#fault(`${showText(inner)} has an escape or a control character that JSON does not allow`)
     }
-    if (/\p{Surrogate}/u.test(text)) throw this.#fault(`${showText(text)} has half of a surrogate pair`)
+    if (inner.includes('\\u') && /\p{Surrogate}/u.test(text))
+      throw this.#fault(`${showText(text)} has half of a surrogate pair`)
     return text
+  }
+
+  #skips(word: string): boolean {
+    const end = this.at + word.length
+    if (!this.#text.startsWith(word, this.at) || !endsWord(this.#codes[end])) return false
+    this.at = end
+    return true
+  }
+
+  /** One without an exponent, which is followed by something that cannot be part of it. */
+  #plainNumber(): JsonNumber | undefined {
+    const codes = this.#codes
+    const start = this.at
+    const first = codes[start] === MINUS ? start + 1 : start
+    let end = codes[first] === ZERO ? first + 1 : endOfDigits(codes, first)
+    if (end === first) return undefined
+    if (codes[end] === POINT && isDigit(codes[end + 1])) end = endOfDigits(codes, end + 1)
+    if (!endsWord(codes[end])) return undefined
+    this.at = end
+    return new JsonNumber(this.#text.slice(start, end))
   }
 
   #word(): JsonValue {

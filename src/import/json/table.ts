@@ -31,6 +31,7 @@ function scalars(decision: Decision, column: string): Convert {
     try {
       if (typeof value === 'string') return readString(value)
       if (value instanceof JsonNumber) return readLiteral(value.text)
+      if (typeof value === 'boolean' && type.kind === 'boolean') return value
       if (typeof value === 'boolean' || type.kind === 'string') return readLiteral(jsonText(value))
       throw misfit(Array.isArray(value) ? 'an array' : 'an object', type)
     } catch (error) {

@@ -11,6 +11,8 @@ import type { Family, Readings, Survey } from './survey.js'
 
 export interface Decision {
   readonly type: ColumnType
+  /** Whether every value has been seen to fit. */
+  readonly isInferred?: boolean
   readonly decimalMark?: DecimalMark
   readonly dateOrder?: DateOrder
 }
@@ -29,9 +31,11 @@ const NOUNS = { boolean: 'a boolean', number: 'a number', date: 'a date', time: 
 
 const placeOf = ({ path }: Survey, { file, line }: Sighting): ErrorPlace => ({ file, line, column: labelOf(path) })
 
+const asText = ({ path }: Survey): string => `--types ${shellWord(`${keyOf(path)}:string`)}`
+
 function ambiguity(survey: Survey, { value, problem, advice }: Obstacle): InvalidArgumentError {
-  const asText = `--types ${shellWord(`${keyOf(survey.path)}:string`)}`
-  return new InvalidArgumentError(`${showText(value.text)} ${problem}; ${advice}, or ${asText}`, placeOf(survey, value))
+  const reason = `${showText(value.text)} ${problem}; ${advice}, or ${asText(survey)}`
+  return new InvalidArgumentError(reason, placeOf(survey, value))
 }
 
 function familyOf({ families, given }: Survey): Family | undefined {
@@ -68,7 +72,7 @@ function orderOf(survey: Survey, shown: readonly DateOrder[]): DateOrder {
 }
 
 function numbers(survey: Survey, options: ImportOptions, shown: readonly DecimalMark[]): Decision | Obstacle {
-  const { given, marks, ranges, literal } = survey
+  const { given, marks, ranges, literal, accountants } = survey
   if (given) return { type: given, decimalMark: options.decimalMark ?? markOf(survey, shown) }
   // Without a comma anywhere, 192.168.100.200 is no number.
   const hasOnlyPoints = marks.proofs.has(',') && !shown.includes(',') && !options.decimalMark
@@ -77,8 +81,12 @@ function numbers(survey: Survey, options: ImportOptions, shown: readonly Decimal
   if (obstacle) return obstacle
   const decimalMark = options.decimalMark ?? (literal ? '.' : markOf(survey, shown))
   const { type, longest } = ranges[decimalMark]
-  if (type) return { type, decimalMark }
-  return { value: longest as Sighting, problem: 'and the other numbers fit neither a double nor 38 digits' }
+  if (!type) return { value: longest as Sighting, problem: 'and the other numbers fit neither a double nor 38 digits' }
+  if (accountants) {
+    const reason = `${showText(accountants.text)} is read as a negative number; ${asText(survey)} keeps the text`
+    options.onNote?.(reason, placeOf(survey, accountants))
+  }
+  return { type, decimalMark, isInferred: true }
 }
 
 function dates(survey: Survey, options: ImportOptions, shown: readonly DateOrder[]): Decision | Obstacle {

@@ -80,7 +80,7 @@ export function clockOf(text: string): Clock | undefined {
 /** Two digits are a year from 1969 to 2068, as in POSIX. */
 const yearOf = (text: string): number => Number(text) + (text.length === 4 ? 0 : Number(text) < 69 ? 2000 : 1900)
 
-function daysOf(year: number, month: number, day: number): number | undefined {
+export function daysOf(year: number, month: number, day: number): number | undefined {
   const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0)
   const exists = day >= 1 && day <= MONTH_DAYS[month - 1] && (isLeap || month !== 2 || day < 29)
   return exists ? daysFromCivil({ year, month, day }) : undefined

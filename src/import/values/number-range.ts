@@ -1,5 +1,5 @@
 import { type ColumnType, DOUBLE, INT64, MAX_PRECISION } from './column-type.js'
-import { digitsOf, isFiniteNumeral, pointOf, SAFE_LENGTH, survivesAsDouble } from './numerals.js'
+import { digitsOf, isFiniteNumeral, pointOf, SAFE_LENGTH, spellsDouble, survivesAsDouble } from './numerals.js'
 import { type Cursor, type Sighting, sighting } from './sighting.js'
 
 const INT64_DIGITS = 19
@@ -13,6 +13,7 @@ export class NumberRange {
   #isIntegral = true
   #fitsInt64 = true
   #fitsDouble = true
+  #spellsDoubles = true
 
   add(numeral: string, cursor: Cursor): void {
     const point = pointOf(numeral)
@@ -27,13 +28,15 @@ export class NumberRange {
       if (numeral.length <= SAFE_LENGTH) return
     }
     this.#fitsDouble &&= survivesAsDouble(numeral)
+    if (!this.#fitsDouble) this.#spellsDoubles &&= spellsDouble(numeral)
     if (!this.#fitsDouble || !this.#fitsInt64) this.longest ??= sighting(numeral, cursor)
   }
 
   /** Undefined if no type holds them all. */
   get type(): ColumnType | undefined {
     if (this.#isIntegral ? this.#fitsInt64 : this.#fitsDouble) return this.#isIntegral ? INT64 : DOUBLE
-    if (this.#wholeDigits + this.#scale > MAX_PRECISION) return undefined
+    if (this.#wholeDigits + this.#scale > MAX_PRECISION)
+      return this.#spellsDoubles && !this.#isIntegral ? DOUBLE : undefined
     return { kind: 'decimal', precision: MAX_PRECISION, scale: this.#scale }
   }
 

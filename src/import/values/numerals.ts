@@ -7,8 +7,14 @@ const POINT = 0x2e
 const ZERO = 0x30
 const NINE = 0x39
 
+/** A double keeps any 15 digits. */
+export const SAFE_LENGTH = 15
+/** On long text, a pattern is quicker than a loop. */
+const LONG_PLAIN = /^(-?\d+)(?:\.\d+)?$/
+
 /** For digits with at most a minus and a point, as nearly all numbers are, where the whole part ends. Otherwise -1. */
 export function pointOf(text: string): number {
+  if (text.length > SAFE_LENGTH) return LONG_PLAIN.exec(text)?.[1].length ?? -1
   const start = text.charCodeAt(0) === MINUS ? 1 : 0
   let point = text.length
   for (let i = start; i < text.length; i++) {
@@ -74,9 +80,6 @@ function isSameNumber(numeral: string, other: string): boolean {
   const [a, b] = [digitsOf(numeral), digitsOf(other)]
   return a.digits === b.digits && a.exponent === b.exponent
 }
-
-/** A double keeps any 15 digits. */
-export const SAFE_LENGTH = 15
 
 /** Whether the nearest double is printed as the same number. */
 export function survivesAsDouble(numeral: string): boolean {

@@ -18,7 +18,8 @@ import {
   withoutCurrency,
 } from './numerals.js'
 import { showText } from './sighting.js'
-import { booleanOf } from './survey.js'
+import { booleanOf, MAX_KNOWN_DAYS, MAX_KNOWN_LENGTH } from './survey.js'
+import { hasZone, usualDays, usualMicros, usualNumber } from './usual.js'
 
 /** Throws for text that the type cannot hold exactly. */
 export type ReadValue = (text: string) => unknown
@@ -27,21 +28,29 @@ export type ReadValue = (text: string) => unknown
 type TryRead = (text: string) => unknown
 
 const UINT64_DIGITS = 20
+/** A number, unless the type is given. */
+const COMPACT_DATE = /^(\d{4})(\d\d)(\d\d)$/
 
-function integers({ bits, signed }: ColumnType & { kind: 'integer' }): TryRead {
-  const [least, limit] = signed ? [-(2 ** (bits - 1)), 2 ** (bits - 1)] : [0, 2 ** bits]
+type IntegerType = ColumnType & { kind: 'integer' }
+
+const rangeOf = ({ bits, signed }: IntegerType): [least: number, limit: number] =>
+  signed ? [-(2 ** (bits - 1)), 2 ** (bits - 1)] : [0, 2 ** bits]
+
+function integers(type: IntegerType): TryRead {
+  const [least, limit] = rangeOf(type)
   return numeral => {
-    const isShort = numeral.length <= SAFE_LENGTH && pointOf(numeral) === numeral.length
-    // Adding 0 turns -0 into 0.
-    const value = isShort ? Number(numeral) + 0 : unscaledOf(numeral, UINT64_DIGITS, 0)
+    const isPlain = numeral.length <= UINT64_DIGITS && pointOf(numeral) === numeral.length
+    const parse = numeral.length <= SAFE_LENGTH ? Number : BigInt
+    const value = isPlain ? parse(numeral) : unscaledOf(numeral, UINT64_DIGITS, 0)
     if (value === undefined || value < least || value >= limit) return undefined
-    return bits < 64 ? Number(value) : value
+    // Adding 0 turns -0 into 0.
+    return type.bits < 64 || typeof value === 'number' ? Number(value) + 0 : value
   }
 }
 
 function moments(type: ColumnType, order: DateOrder | undefined): TryRead {
   return text => {
-    const { day, clock } = momentOf(text, order) ?? {}
+    const { day, clock } = momentOf(text.replace(COMPACT_DATE, '$1-$2-$3'), order) ?? {}
     const days = order === 'mdy' ? day?.mdy : (day?.dmy ?? day?.mdy)
     if (days === undefined) return undefined
     const { seconds = 0, nanos = 0, offset } = clock ?? {}
@@ -63,7 +72,7 @@ function validJson(text: string): string | undefined {
   }
 }
 
-function tryReaderOf({ type, decimalMark = '.', dateOrder }: Decision): TryRead {
+function tryReaderOf({ type, decimalMark = '.', dateOrder, isInferred }: Decision): TryRead {
   const parse = (text: string): string | undefined =>
     numeralOf(text, decimalMark) ?? unusualNumeralOf(text, decimalMark)
   const numbers =
@@ -76,9 +85,12 @@ function tryReaderOf({ type, decimalMark = '.', dateOrder }: Decision): TryRead 
     case 'integer':
       return numbers(integers(type))
     case 'float':
-      return numbers(numeral => (spellsDouble(numeral) ? Number(numeral) : undefined))
+      return numbers(numeral => (isInferred || spellsDouble(numeral) ? Number(numeral) : undefined))
     case 'decimal':
       return numbers(numeral => {
+        const point = pointOf(numeral)
+        const isAsStored = point > 0 && numeral.length - point - 1 === type.scale
+        if (isAsStored && point <= type.precision - type.scale) return numeral
         const unscaled = unscaledOf(numeral, type.precision, type.scale)
         return unscaled === undefined ? undefined : formatDecimal(unscaled, type.scale)
       })
@@ -104,13 +116,54 @@ export function misfit(shown: string, type: ColumnType): InvalidArgumentError {
   return new InvalidArgumentError(`${shown} does not fit ${name}; give another type with --types, or make it --null`)
 }
 
-export function readerOf(decision: Decision): ReadValue {
-  if (decision.type.kind === 'string') return text => text
+function carefulReaderOf(decision: Decision): ReadValue {
   const tryRead = tryReaderOf(decision)
   return cell => {
     const text = cell.trim()
     const value = text === '' ? null : tryRead(text)
     if (value === undefined) throw misfit(showText(text), decision.type)
     return value
+  }
+}
+
+function remembering(read: ReadValue): ReadValue {
+  const known = new Map<string, unknown>()
+  return text => {
+    let value = known.get(text)
+    if (value !== undefined) return value
+    value = read(text)
+    if (known.size < MAX_KNOWN_DAYS && text.length <= MAX_KNOWN_LENGTH) known.set(text, value)
+    return value
+  }
+}
+
+/** It tries the usual spelling first. */
+export function readerOf(decision: Decision): ReadValue {
+  const { type, decimalMark = '.' } = decision
+  if (type.kind === 'string') return text => text
+  const read = carefulReaderOf(decision)
+  if (type.kind === 'boolean') return text => text === 'true' || (text !== 'false' && read(text))
+  if (type.kind === 'date') {
+    const readOther = remembering(read)
+    return text => usualDays(text) ?? readOther(text)
+  }
+  if (type.kind === 'timestamp' && type.unit === 'MICROS') {
+    return text => {
+      const micros = usualMicros(text)
+      return Number.isNaN(micros) || (!type.utc && hasZone(text)) ? read(text) : BigInt(micros)
+    }
+  }
+  if (decimalMark !== '.') return read
+  if (type.kind === 'float') {
+    return text => {
+      const value = usualNumber(text)
+      return Number.isNaN(value) ? read(text) : value
+    }
+  }
+  if (type.kind !== 'integer') return read
+  const [least, limit] = rangeOf(type)
+  return text => {
+    const value = usualNumber(text)
+    return Number.isInteger(value) && value >= least && value < limit ? value + 0 : read(text)
   }
 }

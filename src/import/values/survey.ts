@@ -6,6 +6,7 @@ import { type Clock, clockOf, momentOf } from './moments.js'
 import { NumberRange } from './number-range.js'
 import { type DecimalMark, isCode, numeralOf, unusualNumeralOf, withoutCurrency } from './numerals.js'
 import { type Cursor, type Sighting, sighting } from './sighting.js'
+import { formOf, momentForm, NO_FORM } from './usual.js'
 
 /** A code is digits that must stay text. */
 export type Family = 'boolean' | 'number' | 'date' | 'time' | 'code' | 'text'
@@ -22,9 +23,17 @@ export class Readings<Way extends string> {
   }
 }
 
+interface Tally {
+  count: number
+  readonly first: Sighting
+}
+
 const NOT_FINITE = ['NaN', 'Infinity', '-Infinity']
 /** Past this, a column that is mostly text is looked at no further. */
 const ENOUGH_TEXT = 100
+/** Dates recur, so those of unusual spellings are remembered. A longer text would keep its whole window in memory. */
+export const MAX_KNOWN_DAYS = 4096
+export const MAX_KNOWN_LENGTH = 12
 /** Days since 1970 that 64 bits of nanoseconds reach, in any zone. */
 const NANOS_DAYS = 106_750
 
@@ -34,8 +43,9 @@ export const booleanOf = (text: string): boolean | undefined =>
 export class Survey {
   readonly path: readonly string[]
   readonly given: ColumnType | undefined
+  /** Of the values that have been looked at. */
   count = 0
-  readonly families = new Map<Family, { count: number; readonly first: Sighting }>()
+  readonly families = new Map<Family, Tally>()
   /** The first number or boolean that JSON has as such. */
   literal: Sighting | undefined
 
@@ -44,6 +54,8 @@ export class Survey {
   /** The first such as 1.234 in a file where that is taken for a fraction, unless something speaks against it. */
   presumedFraction: Sighting | undefined
   hasPlainNumber = false
+  /** The first such as `(5)` or `5-`, which may as well be a footnote or the start of a range. */
+  accountants: Sighting | undefined
   /** Whether a value, or the delimiter, shows the habits of a country with a decimal comma. */
   hasCommaHabit = false
 
@@ -58,6 +70,9 @@ export class Survey {
 
   readonly #options: ImportOptions
   #isText: boolean
+  /** The forms and dates that have been looked at in this file. More of them need only be counted. */
+  readonly #forms = new Map<number | string, Tally>()
+  #formsCursor: Cursor | undefined
 
   constructor(path: readonly string[], options: ImportOptions) {
     this.path = path
@@ -68,32 +83,60 @@ export class Survey {
 
   /** Text that may stand for any type. Spaces around it mean nothing. */
   addCell(cell: string, cursor: Cursor): void {
+    if (this.#isText) {
+      if (this.count === 0 && cell.trim() !== '') this.count++
+      return
+    }
+    const form = formOf(cell) || this.#asKnownDay(cell)
+    if (this.#countKnown(form, cursor)) return
     const text = cell.trim()
     if (text === '') return
-    if (this.#isText) this.count++
-    else this.#tally(this.#cellFamily(this.given ? withoutCurrency(text) : text, cursor), text, cursor)
+    this.#tally(this.#cellFamily(this.given ? withoutCurrency(text) : text, cursor), text, cursor, form)
   }
 
   /** A JSON string. It stands for a number only where JSON has no other way, or where the type is given. */
   addString(text: string, cursor: Cursor): void {
-    if (this.given || NOT_FINITE.includes(text)) this.addCell(text, cursor)
-    else if (this.#isText) this.count++
-    else this.#tally(this.#timeFamily(text, cursor) ?? 'text', text, cursor)
+    if (this.#isText) this.count++
+    else if (this.given || NOT_FINITE.includes(text)) this.addCell(text, cursor)
+    else {
+      const form = momentForm(text) || this.#asKnownDay(text)
+      if (!this.#countKnown(form, cursor)) this.#tally(this.#timeFamily(text, cursor) ?? 'text', text, cursor, form)
+    }
   }
 
   addLiteral(family: 'number' | 'boolean', text: string, cursor: Cursor): void {
+    // A literal shows less than a string with the same text.
+    const form = -formOf(text) | 0
+    if (this.#countKnown(form, cursor)) return
     this.literal ??= sighting(text, cursor)
-    this.#tally(family, text, cursor)
+    this.#tally(family, text, cursor, form)
     if (family === 'boolean') return
     this.hasPlainNumber = true
     this.ranges[this.#options.decimalMark ?? '.'].add(text, cursor)
   }
 
-  #tally(family: Family, text: string, cursor: Cursor): void {
+  #asKnownDay(text: string): number | string {
+    return this.zoneless && text.length <= MAX_KNOWN_LENGTH ? text : NO_FORM
+  }
+
+  #countKnown(form: number | string, cursor: Cursor): boolean {
+    if (cursor !== this.#formsCursor) {
+      this.#formsCursor = cursor
+      this.#forms.clear()
+    }
+    const tally = this.#forms.get(form)
+    if (!tally) return false
+    tally.count++
     this.count++
-    const seen = this.families.get(family)
-    if (!seen) this.families.set(family, { count: 1, first: sighting(text, cursor) })
-    else if (++seen.count > ENOUGH_TEXT && family === 'text' && 2 * seen.count > this.count) this.#isText = true
+    return true
+  }
+
+  #tally(family: Family, text: string, cursor: Cursor, form: number | string): void {
+    this.count++
+    const tally = this.families.get(family) ?? { count: 0, first: sighting(text, cursor) }
+    if (tally.count++ === 0) this.families.set(family, tally)
+    if (family === 'text') this.#isText ||= tally.count > ENOUGH_TEXT && 2 * tally.count > this.count
+    else if (form !== NO_FORM && this.#forms.size < MAX_KNOWN_DAYS) this.#forms.set(form, tally)
   }
 
   #cellFamily(text: string, cursor: Cursor): Family {
@@ -107,6 +150,7 @@ export class Survey {
     }
     const family = this.#timeFamily(text, cursor)
     if (family || !this.#addNumber(text, unusualNumeralOf, cursor)) return family ?? 'text'
+    if (/\d/.test(text)) this.accountants ??= sighting(text, cursor)
     return isCode(text) ? 'code' : 'number'
   }
 
