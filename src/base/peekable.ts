@@ -11,6 +11,11 @@ export class Peekable<Item> {
     return (await (this.#coming.shift() ?? this.#items.next())).value
   }
 
+  /** Lets the items' producer tidy up, once it has made those that were asked for. Nobody wants its failure by then. */
+  close(): void {
+    Promise.resolve(this.#items.return?.()).catch(() => {})
+  }
+
   /** How many items follow, counting no further than `most`. */
   async count(most: number): Promise<number> {
     for (let count = 0; count < most; count++) {

@@ -1,4 +1,17 @@
-import { close, closeSync, fstat, fstatSync, open, openSync, read, readSync, type Stats, stat, statSync } from 'node:fs'
+import {
+  close,
+  closeSync,
+  constants,
+  fstat,
+  fstatSync,
+  open,
+  openSync,
+  read,
+  readSync,
+  type Stats,
+  stat,
+  statSync,
+} from 'node:fs'
 import { promisify } from 'node:util'
 import { messageOf, SourceError } from '../base/errors.js'
 import { block, mayBlock } from './blocking.js'
@@ -10,6 +23,9 @@ const openPath = promisify(open)
 const statOpen = promisify(fstat)
 const readOpen = promisify(read)
 const closeOpen = promisify(close)
+
+/** Were the file replaced by a named pipe, a plain opening would wait for a writer. */
+const FOR_READING = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0)
 
 const MAX_READ_BYTES = 1 << 30
 /** A larger task may have pages that are too large to buffer, so it reads directly even from a slow disk. */
@@ -78,7 +94,7 @@ class FileReader implements DirectReader {
 
   #read(target: Uint8Array, offset: number): number {
     try {
-      this.#descriptor ??= openSync(this.#file.path, 'r')
+      this.#descriptor ??= openSync(this.#file.path, FOR_READING)
       let done = 0
       for (let added = 1; done < target.length && added > 0; done += added) {
         added = readSync(this.#descriptor, target, done, Math.min(target.length - done, MAX_READ_BYTES), offset + done)
@@ -124,7 +140,7 @@ class FileSource implements ByteSource {
   }
 
   async #readPatiently(offset: number, length: number): Promise<Uint8Array> {
-    this.#descriptor ??= openPath(this.localFile.path, 'r')
+    this.#descriptor ??= openPath(this.localFile.path, FOR_READING)
     const opening = this.#descriptor
     this.#reads++
     try {

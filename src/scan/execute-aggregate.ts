@@ -5,6 +5,7 @@ import type { PlainObject } from '../vector/objects.js'
 import type { Aggregation } from './aggregate/functions.js'
 import { Merger } from './aggregate/merger.js'
 import { advance, type Execution } from './execute.js'
+import { Lifetime } from './lifetime.js'
 import { answerFromSummary, divideAggregation } from './plan/aggregates.js'
 import { buildJob, type Job } from './plan/build-task.js'
 import { candidatesOf } from './plan/candidates.js'
@@ -12,7 +13,16 @@ import type { ListedFile } from './table.js'
 import { Dispatcher } from './threads/dispatcher.js'
 
 export async function aggregateRows(execution: Execution, aggregation: Aggregation): Promise<PlainObject[]> {
-  const dispatcher = new Dispatcher(execution.threads)
+  const lifetime = new Lifetime(execution.signal)
+  try {
+    return await mergeResults({ ...execution, signal: lifetime.signal }, aggregation)
+  } finally {
+    lifetime.end()
+  }
+}
+
+async function mergeResults(execution: Execution, aggregation: Aggregation): Promise<PlainObject[]> {
+  const dispatcher = new Dispatcher(execution.threads, execution.signal)
   const merger = new Merger(aggregation, execution.query.table.values)
   function settles(file: ListedFile): boolean {
     const answered = answerFromSummary(file, execution.query)

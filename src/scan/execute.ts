@@ -2,6 +2,7 @@
 
 import { Batch, RowView } from '../vector/batch.js'
 import { positionsIn, take } from '../vector/take.js'
+import { Lifetime } from './lifetime.js'
 import { buildJob, type Job } from './plan/build-task.js'
 import type { Candidate, Planning } from './plan/planning.js'
 import { sliceCandidates } from './plan/slices.js'
@@ -21,8 +22,21 @@ export function advance({ keeper: { stats }, onProgress }: Execution, rows: numb
 }
 
 export async function* batchesOf<Row>(execution: Execution): AsyncGenerator<Batch<Row>, void, void> {
+  const lifetime = new Lifetime(execution.signal)
+  try {
+    for await (const batch of readBatches<Row>({ ...execution, signal: lifetime.signal })) {
+      lifetime.setPaused(true)
+      yield batch
+      lifetime.setPaused(false)
+    }
+  } finally {
+    lifetime.end()
+  }
+}
+
+async function* readBatches<Row>(execution: Execution): AsyncGenerator<Batch<Row>, void, void> {
   const { output, table } = execution.query
-  const dispatcher = new Dispatcher(execution.threads)
+  const dispatcher = new Dispatcher(execution.threads, execution.signal)
 
   async function countMatches(candidate: Candidate, most: number): Promise<number> {
     let matches = 0

@@ -81,13 +81,13 @@ async function failingLater(read: ByteSource['read'], signal?: AbortSignal): Pro
 describe('an abort rejects with its reason', () => {
   const reason = new Error('enough')
 
-  it('between batches', async () => {
+  it('between batches, and cancels the runs without waiting for the next call', async () => {
     const controller = new AbortController()
     const batches = await batchesOf(large, controller.signal)
     await batches.next()
     controller.abort(reason)
-    await expect(batches.next()).rejects.toBe(reason)
     expect(ordersSent().some(order => order.type === 'cancel')).toBe(true)
+    await expect(batches.next()).rejects.toBe(reason)
   })
 
   it('while a worker waits for bytes that never come', async () => {

@@ -70,6 +70,20 @@ it.each([
   expect(await evaluate(program(large, body), true)).toMatchObject({ rows: 1, started: 2 })
 })
 
+// A memory reserves 8 to 10 GB of addresses, so this leaves room for one.
+it.runIf(process.platform === 'linux').each([
+  ['rows', readAll(2)],
+  [
+    'aggregates',
+    "rows = (await data.scan({ threads: 2, pushdown: false }).aggregate({ n: { fn: 'count', column: 'v' } })).n",
+  ],
+])('takes back the tasks for %s from workers that can get no WebAssembly memory', async (_, body) => {
+  const capped = ['-c', 'ulimit -v 15000000 && exec "$@"', 'sh', process.execPath, '--input-type=module', '-e']
+  const env = { ...process.env, MARQUET_FORCE_THREADS: '1' }
+  const { stdout } = await promisify(execFile)('sh', [...capped, program(large, body)], { env })
+  expect(JSON.parse(stdout)).toEqual({ rows: 400 * PAGE_ROWS, started: 2, working: 0 })
+})
+
 it('runs inline from a single-file bundle', async () => {
   const outfile = `${folder.path}/bundle/app.mjs`
   await build({

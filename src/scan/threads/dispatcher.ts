@@ -1,5 +1,6 @@
 // Decides where each of a scan's tasks runs, keeps workers busy ahead of the caller, and gives results in order.
 
+import { onAbort } from '../../base/abort.js'
 import { once } from '../../base/once.js'
 import { Peekable } from '../../base/peekable.js'
 import { countRows } from '../../base/row-ranges.js'
@@ -76,35 +77,48 @@ async function* resume<T>(
 /** One for each run of a scan. */
 export class Dispatcher {
   /** Undefined for one on each core. */
-  readonly #threads: number | undefined
+  #threads: number | undefined
+  readonly #signal: AbortSignal | undefined
   #plannedWork = 0
   /** Of the rows that filters have seen, the bytes that there would be if all passed, and those that did. */
   #testedBytes = 0
   #passedBytes = 0
 
-  constructor(threads: number | undefined) {
+  constructor(threads: number | undefined, signal: AbortSignal | undefined) {
     this.#threads = threads
+    this.#signal = signal
   }
 
   async *run(jobs: AsyncIterable<Job> | Iterable<Job>): AsyncGenerator<[TaskResult, Task], void, void> {
     const flight: Flight = { runs: new Set(), over: new AbortController() }
+    const coming = new Peekable(jobs)
+    function stop(): void {
+      flight.over.abort()
+      // A list of jobs is a side errand of a plan that goes on.
+      if (Symbol.asyncIterator in jobs) flight.abandonPlan?.()
+      for (const run of flight.runs) run.cancel()
+      coming.close()
+    }
+    // A paused caller may never come back to hear of it.
+    const unlisten = onAbort(this.#signal, stop)
     try {
-      for await (const { task, results, runs } of runAhead(this.#strands(new Peekable(jobs), flight))) {
+      for await (const { task, results, runs } of runAhead(this.#strands(coming, flight))) {
         let passedBytes = 0
         for await (const result of results) {
           if (task.filter.length > 0) for (const vector of result.vectors) passedBytes += byteSize(vector)
           yield [result, task]
+          this.#signal?.throwIfAborted()
         }
         if (task.filter.length > 0) this.#testedBytes += unfilteredBytes(task)
         this.#passedBytes += passedBytes
         for (const run of runs) flight.runs.delete(run)
       }
     } finally {
-      flight.over.abort()
-      // A list of jobs is a side errand of a plan that goes on.
-      if (Symbol.asyncIterator in jobs) flight.abandonPlan?.()
-      for (const run of flight.runs) run.cancel()
+      unlisten()
+      stop()
     }
+    // Cancelled runs end as finished ones do.
+    this.#signal?.throwIfAborted()
   }
 
   async *#strands(jobs: Peekable<Job>, flight: Flight): AsyncGenerator<Strand, void, void> {
@@ -140,11 +154,18 @@ export class Dispatcher {
         // While the caller paused, workers may have ended for want of work, or died.
         const alive = workers.every(({ state }) => state === 'ready') ? workers : await this.#workersFor(work)
         if (flight.over.signal.aborted) return
-        const { runs, results } = startPortion(portion, alive, access, budget)
+        const whole = task.aggregation ? portion.tasks[0] : { ...task, rows: portion.tasks[0].rows }
+        const { runs, results } = startPortion(portion, alive, access, budget, () => this.#takeBack(whole, access))
         for (const run of runs) flight.runs.add(run)
-        yield { task: { ...task, rows: portion.tasks[0].rows }, results, runs, share: share * portion.tasks.length }
+        yield { task: { ...task, rows: whole.rows }, results, runs, share: share * portion.tasks.length }
       }
     }
+  }
+
+  /** Workers that could not take one task are not offered the next. */
+  #takeBack(task: Task, access: Access): AsyncGenerator<TaskResult, void, void> {
+    this.#threads = 1
+    return runInline(task, access)
   }
 
   /** None while the scan is too small to repay them, or where they cannot start. */

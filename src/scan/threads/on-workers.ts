@@ -1,6 +1,6 @@
 // Starts a task on workers. It is loaded only once a scan is large enough to use them.
 
-import { runInline } from '../run/run-task.js'
+import { LimitExceededError } from '../../base/errors.js'
 import type { Access, TaskResult } from '../task.js'
 import type { PoolWorker } from './pool-worker.js'
 import type { Portion } from './portions.js'
@@ -17,14 +17,45 @@ async function* partialsOf(results: AsyncIterable<TaskResult>): AsyncGenerator<T
   for await (const result of results) if (result.partial) yield result
 }
 
-/** Each run may get `budget` bytes ahead. If there are no workers after all, the parts run on this thread. */
+type Results = AsyncIterable<TaskResult>
+
+/** The engine refuses memory with a `RangeError`, of which only the name survives the trip from a worker. */
+const lacksMemory = (error: unknown): boolean =>
+  error instanceof LimitExceededError && (error.cause as Error | undefined)?.name === 'RangeError'
+
+/** Each WebAssembly memory reserves gigabytes of addresses, so a process with a cap on those may have only a few. */
+async function* orTakenBack(
+  results: Results,
+  runs: readonly RemoteRun[],
+  takeBack: () => Results,
+): AsyncGenerator<TaskResult, void, void> {
+  let hasGiven = false
+  try {
+    for await (const result of results) {
+      hasGiven ||= result.length > 0 || result.partial !== undefined
+      yield result
+    }
+  } catch (error) {
+    if (hasGiven || !lacksMemory(error)) throw error
+    for (const run of runs) run.cancel()
+    yield* takeBack()
+  }
+}
+
+/**
+ * Each run may get `budget` bytes ahead. If there are no workers after all, or one has no memory to start with,
+ * `takeBack` runs the whole portion on this thread.
+ */
 export function startPortion(
   { tasks, origins, isEcho }: Portion,
   workers: readonly PoolWorker[],
   access: Access,
   budget: number,
-): { runs: RemoteRun[]; results: AsyncIterable<TaskResult> } {
+  takeBack: () => Results,
+): { runs: RemoteRun[]; results: Results } {
   const runs = workers.length === 0 ? [] : tasks.map(part => new RemoteRun(idlest(workers), part, access, budget))
-  const parts = tasks.map((part, i) => runs[i]?.results() ?? runInline(part, access))
-  return { runs, results: parts.length > 1 ? zip(parts, origins) : isEcho ? partialsOf(parts[0]) : parts[0] }
+  const parts = runs.map(run => run.results())
+  const results =
+    runs.length === 0 ? takeBack() : orTakenBack(parts.length > 1 ? zip(parts, origins) : parts[0], runs, takeBack)
+  return { runs, results: isEcho ? partialsOf(results) : results }
 }

@@ -1,6 +1,7 @@
 // The workers that all scans share. They start when a scan wants them, and end when they have been idle for a while.
 
 import { compiledKernels } from '../../wasm/module.js'
+import { Workspace } from '../../wasm/workspace.js'
 import { PoolWorker, type StartThread } from './pool-worker.js'
 
 /** What differs between places that have threads. */
@@ -8,6 +9,9 @@ export interface Runtime {
   readonly cores: number
   readonly startThread: StartThread
 }
+
+/** Leaves one idle on this thread before workers take what memory there is, for the tasks that they hand back. */
+const reserveWorkspace = (): Promise<void> => Workspace.use(() => {}).catch(() => {})
 
 export class Pool {
   static #shared: Promise<Pool | undefined> | undefined
@@ -28,7 +32,7 @@ export class Pool {
 
   /** Undefined in a runtime without threads. */
   static shared(): Promise<Pool | undefined> {
-    Pool.#shared ??= Promise.all([import('./runtime.js'), compiledKernels()]).then(
+    Pool.#shared ??= Promise.all([import('./runtime.js'), compiledKernels(), reserveWorkspace()]).then(
       ([{ runtime }, kernels]) => (Pool.#loaded = new Pool(runtime, kernels)),
       () => undefined,
     )
