@@ -113,6 +113,10 @@ export class Dispatcher {
         this.#passedBytes += passedBytes
         for (const run of runs) flight.runs.delete(run)
       }
+    } catch (error) {
+      // What `stop` has cut short fails for a reason of its own.
+      this.#signal?.throwIfAborted()
+      throw error
     } finally {
       unlisten()
       stop()
