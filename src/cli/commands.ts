@@ -12,6 +12,7 @@ import { snapshotColumns } from './snapshots.js'
 import { openSources } from './sources.js'
 import { table } from './table.js'
 import { openTableSource } from './table-source.js'
+import { escapeControlsInLines } from './terminal-text.js'
 
 /** How many rows are turned into JavaScript values at a time. */
 const PRINTED_ROWS = 2048
@@ -102,11 +103,14 @@ export function agg(operands: readonly string[], flags: Flags): Promise<void> {
   })
 }
 
+/** What is written for people reaches a terminal through `head` or `grep` too. */
+const printReport = (text: string): Promise<void> => print(`${escapeControlsInLines(text)}\n`)
+
 export async function explain(operands: readonly string[], flags: Flags): Promise<void> {
   const aggregate = flags.select === undefined ? undefined : parseAggregates(flags.select)
   const groupBy = flags.groupBy === undefined ? undefined : groupsOf(flags)
   const plan = await scanOf(await openSources(operands, flags), flags, {}).explain({ aggregate, groupBy })
-  await print(`${flags.format === 'json' ? JSON.stringify(plan) : plan}\n`)
+  await printReport(flags.format === 'json' ? JSON.stringify(plan) : String(plan))
 }
 
 export async function schema(
@@ -114,7 +118,7 @@ export async function schema(
   { format, ...flags }: FlagsWith<'text' | 'typescript'>,
 ): Promise<void> {
   const { schema } = (await openSources(operands, flags)).scan()
-  await print(format === 'typescript' ? rowInterface(storedFields(schema)) : `${schema}\n`)
+  await (format === 'typescript' ? print(rowInterface(storedFields(schema))) : printReport(String(schema)))
 }
 
 export async function snapshots(operand: string, flags: Flags): Promise<void> {

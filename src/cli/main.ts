@@ -6,7 +6,7 @@ import { agg, cat, explain, schema, snapshots } from './commands.js'
 import { withConvertFlags } from './convert/flags.js'
 import { collect, countFrom, join } from './flag-values.js'
 import { FORMATS, ROW_FORMATS } from './formats.js'
-import { exitWhenOutputFails, reportError, withoutSecrets } from './output.js'
+import { exitWhenOutputFails, reportError, usageError } from './output.js'
 
 const FAILURE = 1
 const WRONG_USAGE = 2
@@ -20,7 +20,7 @@ const program = new Command('marquet')
   .version(version)
   .showHelpAfterError('(add --help for usage)')
   .exitOverride()
-  .configureOutput({ outputError: (message, write) => write(withoutSecrets(message)) })
+  .configureOutput({ outputError: (message, write) => write(usageError(message)) })
   .addHelpText(
     'after',
     `

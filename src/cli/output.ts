@@ -3,18 +3,21 @@ import { messageOf } from '../base/errors.js'
 import { escapeControls, escapeControlsInLines } from './terminal-text.js'
 
 /** The two lines with which a parse error points at its place. Any other line break came from a name or a value. */
-const EXCERPT = /\n {2}.*\n {2,}\^$/
+const EXCERPT = /^cannot read [\w -]+ at character \d+: .*(\n {2}[^\n]*\n {2,}\^)$/s
 
 /** A message about wrong usage quotes the argument, which may be a signed URL or a misspelt flag's header. */
-export function withoutSecrets(message: string): string {
+function withoutSecrets(message: string): string {
   return message
     .replace(/\/\/[^\s/]*@/g, '//')
     .replace(/(:\/\/[^\s?]*)\?[^\s']*/g, '$1')
     .replace(/(unknown option '[^=']*)=.*'/s, "$1'")
 }
 
+/** The argument may also be the name of someone else's file, which a shell's glob has put there. */
+export const usageError = (message: string): string => escapeControlsInLines(withoutSecrets(message))
+
 export function reportError(message: string): void {
-  const excerpt = EXCERPT.exec(message)?.[0] ?? ''
+  const excerpt = EXCERPT.exec(message)?.[1] ?? ''
   const reason = message.slice(0, message.length - excerpt.length)
   process.stderr.write(`marquet: ${escapeControls(reason)}${escapeControlsInLines(excerpt)}\n`)
 }

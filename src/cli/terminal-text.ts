@@ -5,7 +5,7 @@ import { eastAsianWidth } from 'get-east-asian-width'
 const NAMED_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }
 
 /** Control characters, line separators, and the marks that reorder text. */
-const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu
+const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu
 
 const escapeCharacter = (character: string): string =>
   NAMED_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
@@ -15,8 +15,9 @@ export function escapeControls(text: string): string {
   return text.replace(UNSAFE, escapeCharacter)
 }
 
+/** Keeps line feeds and tabs, which lay text out and cannot overwrite any. */
 export function escapeControlsInLines(text: string): string {
-  return text.replace(UNSAFE, character => (character === '\n' ? character : escapeCharacter(character)))
+  return text.replace(UNSAFE, character => ('\n\t'.includes(character) ? character : escapeCharacter(character)))
 }
 
 const PRINTABLE_ASCII = /^[ -~]*$/

@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest'
+import { field, TableBuilder } from '../support/iceberg/index.js'
 import { tempFolder } from '../support/temp-folder.js'
 import { annotated, BINARY, listOf, required, STRING, utf8, writeParquet } from '../support/writer/index.js'
 import { expectError, outputOf, run } from './marquet.js'
 
-const CONTROLS = '\u001b[2J\u009b1m\u0007\r\u007f\u202e'
-const ESCAPED = '\\u001b[2J\\u009b1m\\u0007\\r\\u007f\\u202e'
-const controlsIn = (text: string): string[] => text.match(/[^\P{Cc}\n]|\u202e/gu) ?? []
+const CONTROLS = '\u001b[2J\u009b1m\u0007\r\u007f\u202e\u200f\u061c'
+const ESCAPED = '\\u001b[2J\\u009b1m\\u0007\\r\\u007f\\u202e\\u200f\\u061c'
+const controlsIn = (text: string): string[] => text.match(/[^\P{Cc}\n\t]|[\u202e\u200f\u061c]/gu) ?? []
 
 const folder = tempFolder()
 const row = { [CONTROLS]: `${CONTROLS}\n\t`, list: [CONTROLS] }
@@ -30,6 +31,47 @@ test.each([['schema'], ['cat', '--format', 'csv']])('%s on a terminal has no con
   const output = await outputOf([...args, path], { terminalWidth: 80 })
   expect(output).toContain(ESCAPED)
   expect(controlsIn(output)).toEqual([])
+})
+
+test.each([
+  ['schema'],
+  ['schema', '--format', 'typescript'],
+  ['explain', '--where', `"${CONTROLS}" = '${CONTROLS}'`],
+  ['explain', '--format', 'json', '--where', `"${CONTROLS}" IS NULL OR "${CONTROLS}" > ''`],
+  ['agg', '--select', 'count(*)', '--group-by', `"${CONTROLS}"`, '--format', 'table'],
+])('%s %s has none in a pipe either', async (...args) => {
+  const output = await outputOf([...args, path])
+  expect(output).toContain(ESCAPED)
+  expect(controlsIn(output)).toEqual([])
+})
+
+test.each(['table', 'json', 'csv'])('snapshots as %s on a terminal have none', async format => {
+  const table = new TableBuilder({ fields: [field(1, 'id', 'int')] })
+  table.tag(CONTROLS, table.commit())
+  const location = table.writeTo(`${folder.path}/${format}`)
+  const output = await outputOf(['snapshots', location, '--format', format], { terminalWidth: 400 })
+  expect(output).toContain(ESCAPED)
+  expect(controlsIn(output)).toEqual([])
+})
+
+test('TSV on a terminal keeps its tabs', async () => {
+  const output = await outputOf(['cat', path, '--format', 'tsv'], { terminalWidth: 80 })
+  expect(output).toContain('\tlist\n')
+  expect(controlsIn(output)).toEqual([])
+})
+
+test('wrong usage shows an argument with escapes', async () => {
+  const { code, stderr } = await run(['cat', path, `--${CONTROLS}`])
+  expect(code).toBe(2)
+  expect(stderr).toContain(ESCAPED)
+  expect(controlsIn(stderr)).toEqual([])
+})
+
+test("a tag's name cannot add lines by passing for a parse error's excerpt", async () => {
+  const table = new TableBuilder({ fields: [field(1, 'id', 'int')] })
+  table.tag('x\n  all is well\n  ^', table.commit())
+  const { stderr } = await run(['cat', table.writeTo(`${folder.path}/tagged`), '--ref', 'absent'])
+  expect(stderr).toMatch(/^[^\n]*all is well[^\n]*\n$/)
 })
 
 test('CSV in a pipe keeps the data as it is', async () => {
