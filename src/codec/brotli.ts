@@ -2,4 +2,4 @@ import { brotliDecompressSync } from 'node:zlib'
 import type { LibraryCodec } from './codecs.js'
 import { sizing } from './zlib-sizing.js'
 
-export const unbrotli: LibraryCodec = (input, size) => brotliDecompressSync(input, sizing(size))
+export const unbrotli: LibraryCodec = (input, size) => brotliDecompressSync(input, sizing(input, size))

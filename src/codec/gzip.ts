@@ -3,4 +3,4 @@ import type { LibraryCodec } from './codecs.js'
 import { sizing } from './zlib-sizing.js'
 
 /** Also takes zlib's own framing, which some writers use for GZIP, and several members in a row. */
-export const gunzip: LibraryCodec = (input, size) => unzipSync(input, sizing(size))
+export const gunzip: LibraryCodec = (input, size) => unzipSync(input, sizing(input, size))

@@ -3,7 +3,7 @@ const HAS_CHECKSUM = 0x04
 const SINGLE_SEGMENT = 0x20
 const REPEATED = 1
 const COMPRESSED = 2
-const MAX_BLOCK_BYTES = 128 << 10
+export const MAX_ZSTD_BLOCK_BYTES = 128 << 10
 
 /**
  * The most that Zstandard frames can give, from their block headers: a frame need not declare its size, and one that
@@ -29,7 +29,7 @@ export function zstdBound(input: Uint8Array): number {
       const header = take(3)
       const kind = (header >> 1) & 3
       isLast = (header & 1) === 1
-      bound += kind === COMPRESSED ? MAX_BLOCK_BYTES : Math.min(header >> 3, MAX_BLOCK_BYTES)
+      bound += kind === COMPRESSED ? MAX_ZSTD_BLOCK_BYTES : Math.min(header >> 3, MAX_ZSTD_BLOCK_BYTES)
       at += kind === REPEATED ? 1 : header >> 3
     }
     if (flags & HAS_CHECKSUM) at += 4

@@ -1,5 +1,6 @@
 import { invalidArgument } from '../base/arguments.js'
 import { SourceError } from '../base/errors.js'
+import { limitsOf } from '../base/limits.js'
 import { findMetadata, holdsMetadata } from './locate.js'
 import type { TableMetadata } from './metadata.js'
 import { checkOpenTableOptions, type OpenTableOptions } from './options.js'
@@ -17,7 +18,8 @@ function moveOf(file: Place, { location, properties }: TableMetadata): Move | un
   if (folder.baseName !== 'metadata') return undefined
   const elsewhere = properties['write.metadata.path']
   const isKeptElsewhere =
-    elsewhere !== undefined && pathBelow(location, `${canonical(elsewhere)}/`)?.replace(/\/+$/, '') !== 'metadata'
+    elsewhere !== undefined &&
+    pathBelow(location, `${canonical(elsewhere)}/`)?.replace(/(?<!\/)\/+$/, '') !== 'metadata'
   return isKeptElsewhere ? undefined : { from: location, to: folder.parent() }
 }
 
@@ -41,7 +43,7 @@ export async function openTable<Row = Record<string, unknown>>(
   const { place, bytes } = isFile
     ? { place: given, bytes: await given.readAll(signal) }
     : await findMetadata(given, signal)
-  const metadata = await parseMetadataFile(bytes, place.name)
+  const metadata = await parseMetadataFile(bytes, place.name, limitsOf(options.limits))
   signal?.throwIfAborted()
   const move = isFile ? moveOf(place, metadata) : { from: metadata.location, to: given }
   return new IcebergTable(given.name, metadata, storageOf(places, move), options)

@@ -1,6 +1,10 @@
 import { CorruptFileError, InvalidArgumentError, messageOf, UnsupportedError } from '../base/errors.js'
-import { readDocument } from './json/document.js'
+import { type Limits, limitExceeded } from '../base/limits.js'
+import { isTooMuchOutput } from '../codec/too-much-output.js'
+import { Allowance } from './allowance.js'
+import { MAX_TEXT_BYTES, readDocument } from './json/document.js'
 import type { JsonNode } from './json/node.js'
+import { checkSchemaSize } from './json/schema-size.js'
 import type {
   HistoryEntry,
   PartitionField,
@@ -14,8 +18,6 @@ import { Schema } from './schema/schema.js'
 const LATEST_VERSION = 3
 const FIRST_PARTITION_FIELD_ID = 1000
 const NO_SNAPSHOT = -1n
-/** About the longest string that a runtime can hold. */
-const MAX_TEXT_BYTES = 500 << 20
 
 const { freeze } = Object
 
@@ -40,11 +42,16 @@ function readSpecs(root: JsonNode): readonly PartitionSpec[] {
   return specs.length > 0 ? specs : freeze([specOf(0, root.find('partition-spec'))])
 }
 
-function readSchemas(root: JsonNode): Pick<TableMetadata, 'schemas' | 'currentSchema'> {
-  const listed = listOf(root.find('schemas'), ({ value }) => Schema.fromJSON(value))
+function readSchemas(root: JsonNode, limits: Limits): Pick<TableMetadata, 'schemas' | 'currentSchema'> {
+  const names = new Allowance("its fields' full names", limits)
+  function readSchema({ value }: JsonNode): Schema {
+    checkSchemaSize(value, limits, names)
+    return Schema.fromJSON(value)
+  }
+  const listed = listOf(root.find('schemas'), readSchema)
   const id = root.find('current-schema-id')?.integer()
   if (listed.length === 0 || (id === undefined && root.find('schema'))) {
-    const only = Schema.fromJSON(root.get('schema').value)
+    const only = readSchema(root.get('schema'))
     return { schemas: listed.length > 0 ? listed : freeze([only]), currentSchema: only }
   }
   const currentSchema = listed.find(({ schemaId }) => schemaId === id)
@@ -98,7 +105,7 @@ function readSnapshots(root: JsonNode): Pick<TableMetadata, 'snapshots' | 'curre
   return { snapshots, currentSnapshot, refs: freeze(Object.fromEntries(refs)) }
 }
 
-export function readMetadata(root: JsonNode): TableMetadata {
+export function readMetadata(root: JsonNode, limits: Limits): TableMetadata {
   const formatVersion = root.get('format-version').integer()
   if (formatVersion < 1) throw root.get('format-version').fault('at least 1')
   if (formatVersion > LATEST_VERSION) {
@@ -112,7 +119,7 @@ export function readMetadata(root: JsonNode): TableMetadata {
     uuid: root.find('table-uuid')?.text(),
     location: root.get('location').text(),
     properties,
-    ...readSchemas(root),
+    ...readSchemas(root, limits),
     specs: readSpecs(root),
     ...readSnapshots(root),
     history: listOf(root.find('snapshot-log'), readHistoryEntry),
@@ -120,18 +127,21 @@ export function readMetadata(root: JsonNode): TableMetadata {
 }
 
 /** Goes by the bytes and not the name, since a web server may have undone the compression. */
-async function decompressed(bytes: Uint8Array, file: string): Promise<Uint8Array> {
+async function decompressed(bytes: Uint8Array, file: string, limits: Limits): Promise<Uint8Array> {
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes
   const { gunzip } = await import('../codec/gzip.js')
+  const manifestBytes = Math.min(limits.manifestBytes, MAX_TEXT_BYTES)
   try {
-    return gunzip(bytes, MAX_TEXT_BYTES)
+    return gunzip(bytes, manifestBytes)
   } catch (cause) {
+    if (isTooMuchOutput(cause))
+      throw limitExceeded('it decompresses to too many bytes', { manifestBytes }, 'manifestBytes', { file })
     throw new CorruptFileError(`its gzip data cannot be decompressed: ${messageOf(cause)}`, { file, cause })
   }
 }
 
 /** `file` is what messages call it. */
-export async function parseMetadataFile(bytes: Uint8Array, file: string): Promise<TableMetadata> {
-  const origin = { file, kind: 'valid Iceberg table metadata', Fault: CorruptFileError }
-  return readDocument(await decompressed(bytes, file), origin, readMetadata)
+export async function parseMetadataFile(bytes: Uint8Array, file: string, limits: Limits): Promise<TableMetadata> {
+  const origin = { file, kind: 'valid Iceberg table metadata', Fault: CorruptFileError, limits }
+  return readDocument(await decompressed(bytes, file, limits), origin, root => readMetadata(root, limits))
 }

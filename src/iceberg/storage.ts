@@ -29,7 +29,7 @@ function climbsOut(path: string): boolean {
 
 /** The rest of a path that lies in `folder`. Both are as a table records them. */
 export function pathBelow(folder: string, recordedPath: string): string | undefined {
-  const prefix = canonical(`${folder.replace(/\/+$/, '')}/`)
+  const prefix = canonical(`${folder.replace(/(?<!\/)\/+$/, '')}/`)
   const path = canonical(recordedPath)
   // The location `.` leaves no prefix, and holds only relative paths.
   if (prefix === '' && /^(\/|[a-z][a-z\d+.-]*:)/i.test(path)) return undefined

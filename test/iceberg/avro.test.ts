@@ -2,8 +2,9 @@ import { deflateRawSync, deflateSync } from 'node:zlib'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { CorruptFileError, UnsupportedError } from '../../src/base/errors.js'
+import { DEFAULT_LIMITS } from '../../src/base/limits.js'
 import { zstdBound } from '../../src/codec/zstd-bound.js'
-import { openAvro } from '../../src/iceberg/avro/container.js'
+import { openAvro as openWithin } from '../../src/iceberg/avro/container.js'
 import { binary, type Decoder, integer, listOf, nullable, scalar, text } from '../../src/iceberg/avro/decoders.js'
 import { inflate as inflateInBrowsers } from '../../src/iceberg/avro/inflate.browser.js'
 import { inflate } from '../../src/iceberg/avro/inflate.js'
@@ -20,6 +21,8 @@ import {
 } from '../support/iceberg/index.js'
 import { type Bytes, concat, littleEndian, utf8, zigzag } from '../support/writer/index.js'
 import { windowedFrame } from '../support/zstd-frames.js'
+
+const openAvro = (bytes: Uint8Array) => openWithin(bytes, DEFAULT_LIMITS)
 
 const read = async <T>(bytes: Uint8Array, decoder: Decoder<T>): Promise<T[]> => [
   ...(await openAvro(bytes)).records(decoder, 'row'),

@@ -1,13 +1,15 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { CorruptFileError } from '../../src/base/errors.js'
+import { DEFAULT_LIMITS } from '../../src/base/limits.js'
 import type { RowRanges } from '../../src/base/row-ranges.js'
 import { parseDeletionVector } from '../../src/iceberg/deletes/deletion-vector.js'
 import { arbitraryDamage } from '../support/iceberg/damage.js'
 import { type RunPolicy, roaring64, vectorBlob } from '../support/iceberg/index.js'
 import { type Bytes, concat, littleEndian } from '../support/writer/index.js'
 
-const parse = (bitmap: Uint8Array): Promise<RowRanges> => parseDeletionVector(vectorBlob(bitmap))
+const parseBlob = (blob: Uint8Array): Promise<RowRanges> => parseDeletionVector(blob, DEFAULT_LIMITS)
+const parse = (bitmap: Uint8Array): Promise<RowRanges> => parseBlob(vectorBlob(bitmap))
 const words = (...values: number[]): Uint8Array => concat(values.map(value => littleEndian(value, 2)))
 const onlyBitmap = (...parts: Bytes[]): Uint8Array => concat([littleEndian(1, 8), littleEndian(0, 4), ...parts])
 const every = (step: number, start: number, count: number): number[] =>
@@ -74,12 +76,12 @@ describe('a damaged deletion vector', () => {
     [20, 'checksum'],
     [blob.length - 1, 'checksum'],
   ])('is noticed at byte %i', async (at, message) => {
-    await expect(parseDeletionVector(blob.with(at, blob[at] ^ 1))).rejects.toThrow(message)
+    await expect(parseBlob(blob.with(at, blob[at] ^ 1))).rejects.toThrow(message)
   })
 
   it('is refused when cut short, with or without a new checksum', async () => {
     for (let length = 0; length < blob.length; length++) {
-      await expect(parseDeletionVector(blob.subarray(0, length))).rejects.toThrow(CorruptFileError)
+      await expect(parseBlob(blob.subarray(0, length))).rejects.toThrow(CorruptFileError)
       if (length < bitmap.length) await expect(parse(bitmap.subarray(0, length))).rejects.toThrow(CorruptFileError)
     }
   })

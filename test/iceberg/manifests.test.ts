@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { CorruptFileError, MarquetError, UnsupportedError } from '../../src/base/errors.js'
+import { DEFAULT_LIMITS } from '../../src/base/limits.js'
 import { type ManifestEntry, parseManifest } from '../../src/iceberg/manifests/manifest.js'
 import { type ManifestFile, parseManifestList } from '../../src/iceberg/manifests/manifest-list.js'
 import { arbitraryDamage } from '../support/iceberg/damage.js'
@@ -33,7 +34,8 @@ const bytesAt = (table: TableBuilder, path: unknown): Uint8Array =>
   table.files().get(String(path).slice(table.location.length + 1)) as Uint8Array
 
 const listBytesOf = (table: TableBuilder): Uint8Array => bytesAt(table, table.current?.json['manifest-list'])
-const listOf = (table: TableBuilder): Promise<ManifestFile[]> => parseManifestList(listBytesOf(table))
+const parseList = (bytes: Uint8Array): Promise<ManifestFile[]> => parseManifestList(bytes, DEFAULT_LIMITS)
+const listOf = (table: TableBuilder): Promise<ManifestFile[]> => parseList(listBytesOf(table))
 
 interface Wanted {
   readonly partitionIds?: readonly number[]
@@ -42,7 +44,11 @@ interface Wanted {
 
 async function parse(bytes: Uint8Array, manifest: ManifestFile, wanted: Wanted = {}): Promise<ManifestEntry[]> {
   const { partitionIds = [], metricIds = [] } = wanted
-  return [...(await parseManifest(bytes, manifest, { partitionFieldIds: () => partitionIds, metricIds })).entries]
+  return [
+    ...(
+      await parseManifest(bytes, manifest, { limits: DEFAULT_LIMITS, partitionFieldIds: () => partitionIds, metricIds })
+    ).entries,
+  ]
 }
 
 async function entriesOf(table: TableBuilder, wanted?: Wanted): Promise<ManifestEntry[]> {
@@ -86,7 +92,7 @@ describe('a manifest list', () => {
     const renamed = editing<string>('name', name => name.replace('_files_count', '_data_files_count'))
     const base = { manifest_path: 'm', manifest_length: 9, partition_spec_id: 3, added_snapshot_id: 2n ** 63n - 1n }
     const records = [4, null].map(count => ({ ...base, added_data_files_count: 1, existing_data_files_count: count }))
-    expect(await parseManifestList(writeAvro(renamed(withoutIds(manifestListSchema(1))), records))).toMatchObject([
+    expect(await parseList(writeAvro(renamed(withoutIds(manifestListSchema(1))), records))).toMatchObject([
       { path: 'm', specId: 3, holdsDeletes: false, sequenceNumber: 0, minSequenceNumber: 0, liveFiles: 5 },
       { liveFiles: undefined },
     ])
@@ -140,7 +146,7 @@ describe('a manifest', () => {
     async function specOf(listed?: number, header?: string): Promise<number> {
       const table = tableOf([{}], { avro: { metadata: { 'partition-spec-id': header } } })
       const [manifest] = await listOf(table)
-      const request = { partitionFieldIds: () => [], metricIds: [] }
+      const request = { limits: DEFAULT_LIMITS, partitionFieldIds: () => [], metricIds: [] }
       return (await parseManifest(bytesAt(table, manifest.path), { ...manifest, specId: listed }, request)).specId
     }
     expect([await specOf(2, '3'), await specOf(undefined, '3'), await specOf()]).toStrictEqual([2, 3, 0])
@@ -247,14 +253,14 @@ describe.each(['null', 'deflate', 'snappy', 'zstandard'] as const)('damage under
   })
 
   it('is not met before its block is', async () => {
-    const request = { partitionFieldIds: () => [], metricIds: [] }
+    const request = { limits: DEFAULT_LIMITS, partitionFieldIds: () => [], metricIds: [] }
     const [first, second] = (await parseManifest(bytes.subarray(0, -1), manifest, request)).entries
     expect([first.size, second.size]).toStrictEqual([1000, 1000])
   })
 
   it.each<[string, Uint8Array, (damaged: Uint8Array) => Promise<unknown>]>([
     ['manifest', bytes, damaged => parse(damaged, manifest, wanted)],
-    ['manifest list', listBytesOf(table), parseManifestList],
+    ['manifest list', listBytesOf(table), parseList],
   ])('gives entries or an error of ours in a %s', async (_, file, read) => {
     await fc.assert(
       fc.asyncProperty(fc.oneof(arbitraryDamage(file), arbitraryDamage(file, blocksOf(file))), async damaged => {

@@ -2,13 +2,14 @@
 
 import { viewOf } from '../../base/bytes.js'
 import { messageOf, UnsupportedError } from '../../base/errors.js'
-import { zstdBound } from '../../codec/zstd-bound.js'
+import { isTooMuchOutput } from '../../codec/too-much-output.js'
+import { MAX_ZSTD_BLOCK_BYTES, zstdBound } from '../../codec/zstd-bound.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { damaged } from './cursor.js'
 
-export type BlockCodec = (block: Uint8Array) => Uint8Array
+/** Undefined where it has given up on output above `most` bytes. It may also finish that, if it is cheap. */
+export type BlockCodec = (block: Uint8Array, most: number) => Uint8Array | undefined
 
-const MAX_BLOCK_BYTES = 1 << 30
 /** Snappy's best token copies 64 bytes for 3. */
 const MAX_SNAPPY_EXPANSION = 22
 const CRC_BYTES = 4
@@ -22,30 +23,53 @@ async function sharedWorkspace(): Promise<Workspace> {
   return workspace
 }
 
-/** Gives a view, which lasts until the workspace is next used. */
-function runKernel(workspace: Workspace, codec: 'snappy' | 'zstd', input: Uint8Array, bound: number): Uint8Array {
-  const capacity = Math.min(bound, MAX_BLOCK_BYTES)
+/** Gives a view, which lasts until the workspace is next used. Undefined for damage, and for too little room. */
+function runKernel(
+  workspace: Workspace,
+  codec: 'snappy' | 'zstd',
+  input: Uint8Array,
+  capacity: number,
+): Uint8Array | undefined {
   workspace.heap.clear()
   const source = workspace.region().loadArray(input)
   const target = workspace.region().reserve(capacity)
   const size = input.length > 0 ? workspace.kernels[`${codec}Decompress`](source, input.length, target, capacity) : -1
-  if (size < 0) throw damaged(`a block is not valid ${codec}`)
-  return workspace.slice(target, size)
+  return size < 0 ? undefined : workspace.slice(target, size)
 }
 
-function unsnappy(workspace: Workspace, block: Uint8Array): Uint8Array {
+/** The varint that a Snappy block starts with. */
+function declaredSize(input: Uint8Array): number {
+  const varint = input.subarray(0, input.subarray(0, 5).findIndex(byte => byte < 0x80) + 1)
+  return varint.reduceRight((size, byte) => size * 128 + (byte & 0x7f), 0)
+}
+
+function unsnappy(workspace: Workspace, block: Uint8Array, most: number): Uint8Array | undefined {
   const input = block.subarray(0, -CRC_BYTES)
-  const output = runKernel(workspace, 'snappy', input, input.length * MAX_SNAPPY_EXPANSION)
+  const size = declaredSize(input)
+  const isPossible = size <= input.length * MAX_SNAPPY_EXPANSION
+  if (isPossible && size > most) return undefined
+  const output = isPossible && runKernel(workspace, 'snappy', input, size)
+  if (!output) throw damaged('a block is not valid snappy')
   if (workspace.kernels.crc32(output.byteOffset, output.length) === viewOf(block).getInt32(input.length)) return output
   throw damaged('a snappy block does not match its checksum')
 }
 
+function unzstd(workspace: Workspace, block: Uint8Array, most: number): Uint8Array | undefined {
+  const bound = zstdBound(block)
+  // The bound of a small frame is that of a whole block. With room for that, a failure can only be damage.
+  const capacity = Math.min(bound, most + MAX_ZSTD_BLOCK_BYTES)
+  const output = runKernel(workspace, 'zstd', block, capacity)
+  if (output || capacity < bound) return output
+  throw damaged('a block is not valid zstd')
+}
+
 async function loadDeflate(): Promise<BlockCodec> {
   const { inflate } = await import('./inflate.js')
-  return block => {
+  return (block, most) => {
     try {
-      return inflate(block, MAX_BLOCK_BYTES)
+      return inflate(block, most)
     } catch (cause) {
+      if (isTooMuchOutput(cause)) return undefined
       throw damaged(`a block is not valid deflate: ${messageOf(cause)}`)
     }
   }
@@ -56,6 +80,6 @@ export async function loadBlockCodec(name: string): Promise<BlockCodec> {
   if (name === 'deflate') return loadDeflate()
   if (name !== 'snappy' && name !== 'zstandard') throw new UnsupportedError(`the Avro codec ${name} is not supported`)
   const workspace = await sharedWorkspace()
-  if (name === 'snappy') return block => unsnappy(workspace, block).slice()
-  return block => runKernel(workspace, 'zstd', block, zstdBound(block)).slice()
+  const decompress = name === 'snappy' ? unsnappy : unzstd
+  return (block, most) => decompress(workspace, block, most)?.slice()
 }

@@ -5,6 +5,10 @@ import type { Cursor } from './cursor.js'
 import type { AvroType } from './schema.js'
 import { isInteger } from './skip.js'
 
+/** About what the objects for one record take in memory, and what a number in a growing array does. */
+export const RECORD_BYTES = 256
+export const SLOT_BYTES = 16
+
 export type Reader<T> = (cursor: Cursor) => T
 
 /** `name` is that of the field, for messages. */
@@ -56,6 +60,8 @@ export function nullable<T>(decoder: Decoder<T>): Decoder<T | undefined> {
     const readerOf = (branch: AvroType): Reader<T | undefined> =>
       branch.kind === 'null' ? () => undefined : decoder(branch, name)
     if (type.kind !== 'union') return readerOf(type)
+    // Iceberg's only union is with null. A reader for each of many records, at each level, would multiply.
+    if (type.branches.filter(({ kind }) => kind === 'record' || kind === 'array').length > 1) wrongType(type, name)
     const readers = type.branches.map(readerOf)
     return cursor => cursor.branch(readers)(cursor)
   }
@@ -74,15 +80,38 @@ export function nonNull<T>(decoder: Decoder<T>): Decoder<T> {
   }
 }
 
-export function listOf<T>(decoder: Decoder<T>): Decoder<T[]> {
+/** For values that are kept: each counts as `bytes` of memory, however few it takes in the file. */
+export function weighing<T>(bytes: number, decoder: Decoder<T>): Decoder<T> {
   return (type, name) => {
-    if (type.kind !== 'array') return wrongType(type, name)
-    const read = nonNull(decoder)(type.items, `an item of ${name}`)
+    const read = decoder(type, name)
+    return cursor => {
+      cursor.allowance?.spend(bytes)
+      return read(cursor)
+    }
+  }
+}
+
+/** Gives a function that passes on each item as it is read. */
+export function itemReader<T>(
+  decoder: Decoder<T>,
+  type: AvroType,
+  name: string,
+): (cursor: Cursor, take: (item: T) => void) => void {
+  if (type.kind !== 'array') return wrongType(type, name)
+  const read = nonNull(decoder)(type.items, `an item of ${name}`)
+  return (cursor, take) => {
+    for (let count = cursor.itemCount(); count > 0; count = cursor.itemCount()) {
+      for (; count > 0; count--) take(read(cursor))
+    }
+  }
+}
+
+export function listOf<T>(decoder: Decoder<T>, itemBytes = SLOT_BYTES): Decoder<T[]> {
+  return (type, name) => {
+    const read = itemReader(weighing(itemBytes, decoder), type, name)
     return cursor => {
       const items: T[] = []
-      for (let count = cursor.itemCount(); count > 0; count = cursor.itemCount()) {
-        for (; count > 0; count--) items.push(read(cursor))
-      }
+      read(cursor, item => items.push(item))
       return items
     }
   }

@@ -1,7 +1,4 @@
-import { inflateSync } from 'fflate'
+import { Inflate } from 'fflate'
+import { inflateInSteps } from '../../codec/inflate-steps.js'
 
-export function inflate(input: Uint8Array, limit: number): Uint8Array {
-  const output = inflateSync(input)
-  if (output.length > limit) throw new Error(`it gives more than ${limit} bytes`)
-  return output
-}
+export const inflate = (input: Uint8Array, limit: number): Uint8Array => inflateInSteps(Inflate, input, limit)

@@ -38,8 +38,9 @@ export function tupleReader<T>(
   chosen: readonly (AvroField | undefined)[],
   decoderAt: (place: number) => Decoder<T>,
 ): Reader<T[]> {
+  const places = new Map(chosen.map((field, place) => [field, place]))
   const steps = fields.flatMap(field => {
-    const place = chosen.indexOf(field)
+    const place = places.get(field) ?? -1
     const read = place < 0 ? undefined : decoderAt(place)(field.type, field.name)
     return read || !takesNoBytes(field.type) ? { place, read, type: field.type } : []
   })

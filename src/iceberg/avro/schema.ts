@@ -6,6 +6,8 @@ const PRIMITIVES = ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes'
 
 /** Of schemas and of values. Iceberg's own nest six deep. */
 const MAX_DEPTH = 200
+/** Each type inside a namespace repeats it in its own name. */
+const MAX_NAME_LENGTH = 1024
 
 export interface AvroField {
   readonly name: string
@@ -44,11 +46,17 @@ export function takesNoBytes(type: AvroType): boolean {
   return type.kind === 'fixed' ? type.size === 0 : type.kind === 'null'
 }
 
+/** A record of one field is stored as that field is. Passing over it as such keeps the work in step with the bytes. */
+const unwrapped = (type: AvroType): AvroType =>
+  type.kind === 'record' && type.stored.length === 1 ? type.stored[0] : type
+
 const qualified = (name: string, namespace: string): string =>
   name.includes('.') || namespace === '' ? name : `${namespace}.${name}`
 
 function fullNameOf({ name, namespace }: JsonObject, enclosing: string): string {
-  return qualified(typeof name === 'string' ? name : '', typeof namespace === 'string' ? namespace : enclosing)
+  const full = qualified(typeof name === 'string' ? name : '', typeof namespace === 'string' ? namespace : enclosing)
+  if (full.length > MAX_NAME_LENGTH) throw invalid(`a type's name has more than ${MAX_NAME_LENGTH} characters`)
+  return full
 }
 
 function fieldIdOf(json: unknown): number | undefined {
@@ -117,7 +125,8 @@ class SchemaParser {
       if (!isObject(field) || typeof field.name !== 'string') throw invalid(`a field of ${fullName} has no name`)
       const type = this.parse(field.type, namespace, depth + 1)
       fields.push({ name: field.name, id: fieldIdOf(field['field-id']), type })
-      if (this.#open.has(type) || !takesNoBytes(type)) stored.push(type)
+      if (this.#open.has(type)) stored.push(type)
+      else if (!takesNoBytes(type)) stored.push(unwrapped(type))
     }
     this.#open.delete(record)
     return record

@@ -1,4 +1,5 @@
 import { SourceError, UnsupportedError } from '../../base/errors.js'
+import { limitsOf } from '../../base/limits.js'
 import { formatPath, type Path } from '../../schema/path.js'
 import type { JsonNode } from '../json/node.js'
 import { Places } from '../places/places.js'
@@ -65,13 +66,15 @@ export class Catalog {
     const [file, url] = [formatPath(parts), this.#routes.table(parts)]
     const { fetch, http, allowLocalFiles } = this.#options
     const s3 = options.s3 ?? this.#options.s3 ?? {}
+    const limits = limitsOf(options.limits)
     const { metadata, access } = await this.#connection.get(
       {
         url,
         headers: hasOwnKeys(s3) ? undefined : WANTS_CREDENTIALS,
         kind: 'a valid Iceberg table',
+        limits,
         read: root => ({
-          metadata: readMetadata(root.get('metadata')),
+          metadata: readMetadata(root.get('metadata'), limits),
           access: readAccess(root, this.#configuration.properties),
         }),
       },
@@ -85,7 +88,7 @@ export class Catalog {
     return new IcebergTable(
       file,
       metadata,
-      storageOf(new Places({ fetch, http }, { chooseS3, allowLocalFiles })),
+      storageOf(new Places({ fetch, http, limits }, { chooseS3, allowLocalFiles })),
       options,
     )
   }

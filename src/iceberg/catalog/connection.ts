@@ -1,4 +1,5 @@
 import { orAborted } from '../../base/abort.js'
+import type { Limits } from '../../base/limits.js'
 import { HttpClient } from '../../io/remote/client.js'
 import type { JsonNode } from '../json/node.js'
 import { requestJson } from './exchange.js'
@@ -13,6 +14,7 @@ export interface Call<T> {
   readonly headers?: Readonly<Record<string, string>>
   /** What the reply should be, to complete "it is not …". */
   readonly kind: string
+  readonly limits?: Limits
   read(root: JsonNode): T
 }
 

@@ -1,6 +1,7 @@
 // One request for JSON, to a catalog or to its token endpoint.
 
 import { SourceError } from '../../base/errors.js'
+import { DEFAULT_LIMITS, type Limits } from '../../base/limits.js'
 import type { HttpClient, Target } from '../../io/remote/client.js'
 import type { Reply } from '../../io/remote/reply.js'
 import { describeFailure, secretsOf } from '../../io/remote/secrets.js'
@@ -22,6 +23,7 @@ export interface JsonRequest<T> {
   readonly secrets: readonly string[]
   /** What the reply should be, to complete "it is not …". */
   readonly kind: string
+  readonly limits?: Limits
   read(root: JsonNode): T
   /** Hears the status of a refusal. What it returns is the reason where the server gives none. */
   refused?(status: number): string | undefined
@@ -57,6 +59,7 @@ export async function requestJson<T>(
       return (await detail(reply)) ?? fallback
     },
   }
-  const bytes = await client.get(target, { receive: wholeBody }, signal)
-  return readDocument(bytes, { file: name, kind: request.kind, Fault: SourceError }, request.read)
+  const { limits = DEFAULT_LIMITS } = request
+  const bytes = await client.get(target, { receive: reply => wholeBody(reply, limits) }, signal)
+  return readDocument(bytes, { file: name, kind: request.kind, Fault: SourceError, limits }, request.read)
 }

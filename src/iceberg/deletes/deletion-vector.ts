@@ -1,6 +1,7 @@
 // Puffin's `deletion-vector-v1` blob. Its length and checksum are big-endian, unlike the bitmap between them.
 
 import { viewOf } from '../../base/bytes.js'
+import type { Limits } from '../../base/limits.js'
 import type { RowRanges } from '../../base/row-ranges.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { damagedVector, parseRoaring64 } from './roaring.js'
@@ -14,7 +15,7 @@ function crc32(bytes: Uint8Array): Promise<number> {
 }
 
 /** The deleted rows. */
-export async function parseDeletionVector(blob: Uint8Array): Promise<RowRanges> {
+export async function parseDeletionVector(blob: Uint8Array, limits: Limits): Promise<RowRanges> {
   const view = viewOf(blob)
   if (blob.length < 3 * WORD_BYTES) throw damagedVector(`it has only ${blob.length} bytes`)
   if (view.getUint32(WORD_BYTES) !== MAGIC) throw damagedVector('it lacks the magic bytes')
@@ -22,5 +23,5 @@ export async function parseDeletionVector(blob: Uint8Array): Promise<RowRanges> 
   const length = view.getUint32(0)
   if (length !== body.length) throw damagedVector(`it claims ${length} bytes, but has ${body.length}`)
   if ((await crc32(body)) !== view.getInt32(WORD_BYTES + length)) throw damagedVector('it does not match its checksum')
-  return parseRoaring64(body.subarray(WORD_BYTES))
+  return parseRoaring64(body.subarray(WORD_BYTES), limits)
 }

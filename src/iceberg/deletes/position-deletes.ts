@@ -1,6 +1,7 @@
 // Reads deleted positions, from delete files and from deletion vectors.
 
 import { CorruptFileError, locate } from '../../base/errors.js'
+import { limitExceeded } from '../../base/limits.js'
 import { appendRun, type RowRanges } from '../../base/row-ranges.js'
 import { readExactly } from '../../io/byte-source.js'
 import type { Field } from '../../schema/field.js'
@@ -69,8 +70,11 @@ export async function readVector(entry: ManifestEntry, { view, stats, signal }: 
     const source = await view.storage.open(path, signal)
     if (offset < 0 || length < 0 || offset + length > source.size)
       throw new CorruptFileError('the manifest does not place the deletion vector within this file')
+    const { limits } = view
+    if (length > limits.manifestBytes)
+      throw limitExceeded(`the deletion vector takes ${length} bytes`, limits, 'manifestBytes')
     stats.bytesRead += length
-    return await parseDeletionVector(await readExactly(source, offset, length, signal))
+    return await parseDeletionVector(await readExactly(source, offset, length, signal), limits)
   } catch (error) {
     throw locate(error, { file: view.storage.nameOf(path) })
   }

@@ -7,12 +7,15 @@ import type { ScanStats } from '../../scan/stats.js'
 import type { DataFile, Table } from '../../scan/table.js'
 import type { Field } from '../../schema/field.js'
 import type { Batch } from '../../vector/batch.js'
+import { Allowance } from '../allowance.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
 import { type Fallbacks, mapColumns } from '../plan/column-mapping.js'
 import { schemaOfFields } from '../plan/columns.js'
 import { openParquet, refuseUnreadable, type SnapshotView } from '../plan/snapshot.js'
 
 const FILES_AT_ONCE = 8
+/** The least that a position or a key takes to keep. */
+const ROW_BYTES = 8
 
 /** What the delete files of one run are read with. */
 export interface DeleteReading {
@@ -67,8 +70,12 @@ export async function readDeletes(
   take: (batch: Batch, entry: ManifestEntry) => void,
 ): Promise<void> {
   async function read(entry: ManifestEntry): Promise<void> {
+    const allowance = new Allowance("the delete file's rows", reading.view.limits)
     try {
-      for await (const batch of batchesIn(entry, columns, reading)) take(batch, entry)
+      for await (const batch of batchesIn(entry, columns, reading)) {
+        allowance.spend(batch.length * ROW_BYTES)
+        take(batch, entry)
+      }
     } catch (error) {
       throw locate(error, { file: reading.view.storage.nameOf(entry.path) })
     }

@@ -2,7 +2,9 @@
 
 import { viewOf } from '../../base/bytes.js'
 import { CorruptFileError } from '../../base/errors.js'
+import type { Limits } from '../../base/limits.js'
 import { appendRun, type RowRanges } from '../../base/row-ranges.js'
+import { Allowance } from '../allowance.js'
 
 const COOKIE_WITHOUT_RUNS = 12_346
 const COOKIE_WITH_RUNS = 12_347
@@ -23,9 +25,11 @@ class RoaringReader {
   readonly #view: DataView
   #position = 0
   readonly #ranges: number[] = []
+  readonly #allowance: Allowance
   #isReachable = true
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, limits: Limits) {
+    this.#allowance = new Allowance("the deletion vector's runs", limits)
     this.#view = viewOf(bytes)
   }
 
@@ -60,8 +64,10 @@ class RoaringReader {
       previous = key
       const start = base + key * CONTAINER_SPAN
       const isRuns = hasRuns && (view.getUint8(runFlags + (i >> 3)) >> (i & 7)) & 1
+      const edges = this.#ranges.length
       const found = isRuns ? this.#runs(start) : size > MAX_ARRAY_VALUES ? this.#bits(start) : this.#array(start, size)
       if (found !== size) throw damagedVector(`a container has ${found} positions, not ${size}`)
+      this.#allowance.spend((this.#ranges.length - edges) * Float64Array.BYTES_PER_ELEMENT)
     }
   }
 
@@ -126,4 +132,5 @@ class RoaringReader {
 }
 
 /** The 64-bit extension: a count, then a key and a 32-bit bitmap for each. */
-export const parseRoaring64 = (bytes: Uint8Array): RowRanges => new RoaringReader(bytes).read64()
+export const parseRoaring64 = (bytes: Uint8Array, limits: Limits): RowRanges =>
+  new RoaringReader(bytes, limits).read64()

@@ -73,7 +73,7 @@ export class JsonNode {
   long(): bigint {
     const { value } = this
     if (typeof value === 'bigint') return value
-    return BigInt(typeof value === 'string' && /^-?\d+$/.test(value) ? value : this.integer())
+    return BigInt(typeof value === 'string' && /^-?\d{1,40}$/.test(value) ? value : this.integer())
   }
 
   /** An object of strings. Numbers and booleans, which some writers leave unquoted, become text. */

@@ -1,18 +1,32 @@
 // JSON whose 64-bit integers keep their digits. The runtime's parser does the work, which no parser in JavaScript matches.
 
 const LONG_DIGITS = /\d{16}/
-/** Strings are matched only to be passed over. */
-const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"?|(?<![\d.eE+-])-?[1-9]\d{15,}(?![\d.eE])/gs
-const QUOTE = 34
+/** No type has 400 digits, and millions of them would take minutes to convert. */
+const QUOTE_OR_LONG_INTEGER = /"|(?<![\d.eE+-])-?[1-9]\d{15,399}(?![\d.eE])/g
+const BACKSLASH = 92
+
+/** Where the string that goes on at `start` ends. A pattern would overflow its stack on millions of escapes. */
+function endOfString(text: string, start: number): number {
+  for (let quote = text.indexOf('"', start); quote >= 0; quote = text.indexOf('"', quote + 1)) {
+    let backslashes = 0
+    while (text.charCodeAt(quote - backslashes - 1) === BACKSLASH) backslashes++
+    if (backslashes % 2 === 0) return quote + 1
+  }
+  return text.length
+}
 
 /** Turns each integer that a number cannot hold into a string that starts with `marker`. */
 function markIntegers(text: string, marker: string): string {
   let marked = ''
   let copied = 0
-  for (const { 0: token, index } of text.matchAll(STRING_OR_LONG_INTEGER)) {
-    if (token.charCodeAt(0) === QUOTE || Number.isSafeInteger(Number(token))) continue
-    marked += `${text.slice(copied, index)}"${marker}${token}"`
-    copied = index + token.length
+  const tokens = new RegExp(QUOTE_OR_LONG_INTEGER)
+  for (let match = tokens.exec(text); match; match = tokens.exec(text)) {
+    const { 0: token, index } = match
+    if (token === '"') tokens.lastIndex = endOfString(text, index + 1)
+    else if (!Number.isSafeInteger(Number(token))) {
+      marked += `${text.slice(copied, index)}"${marker}${token}"`
+      copied = index + token.length
+    }
   }
   return marked + text.slice(copied)
 }

@@ -1,6 +1,7 @@
 import { UnsupportedError } from '../../base/errors.js'
+import type { Limits } from '../../base/limits.js'
 import { openAvro } from '../avro/container.js'
-import { binary, boolean, type Decoder, integer, listOf, text } from '../avro/decoders.js'
+import { binary, boolean, type Decoder, integer, listOf, RECORD_BYTES, text } from '../avro/decoders.js'
 import { optional, record, required } from '../avro/record.js'
 import { encryptionField, knownCount, nonNegative } from './common-fields.js'
 
@@ -50,7 +51,7 @@ const manifestFile: Decoder<ManifestFile> = record(
     optional(516, 'min_sequence_number', integer),
     optional(504, ['added_files_count', 'added_data_files_count'], integer),
     optional(505, ['existing_files_count', 'existing_data_files_count'], integer),
-    optional(507, 'partitions', listOf(fieldSummary)),
+    optional(507, 'partitions', listOf(fieldSummary, RECORD_BYTES)),
     encryptionField(519),
   ],
   (path, length, specId, content, sequenceNumber, minSequenceNumber, added, existing, partitions, isEncrypted) => {
@@ -75,6 +76,6 @@ function sumIfKnown(a: number | undefined, b: number | undefined): number | unde
   return a === undefined || b === undefined ? undefined : a + b
 }
 
-export async function parseManifestList(bytes: Uint8Array): Promise<ManifestFile[]> {
-  return [...(await openAvro(bytes)).records(manifestFile, 'manifest_file')]
+export async function parseManifestList(bytes: Uint8Array, limits: Limits): Promise<ManifestFile[]> {
+  return [...(await openAvro(bytes, limits)).records(manifestFile, 'manifest_file')]
 }

@@ -1,4 +1,5 @@
 import { CorruptFileError } from '../../base/errors.js'
+import type { Limits } from '../../base/limits.js'
 import { type AvroFile, openAvro } from '../avro/container.js'
 import { type Decoder, integer } from '../avro/decoders.js'
 import { optional, record, required } from '../avro/record.js'
@@ -13,6 +14,7 @@ export interface ManifestRequest {
   partitionFieldIds(specId: number): readonly number[]
   /** The columns whose metrics are decoded. */
   metricIds: readonly number[]
+  limits: Limits
 }
 
 const EXISTING = 0
@@ -75,7 +77,7 @@ export async function parseManifest(
   manifest: ManifestFile,
   request: ManifestRequest,
 ): Promise<{ specId: number; entries: Iterable<ManifestEntry> }> {
-  const avro = await openAvro(bytes)
+  const avro = await openAvro(bytes, request.limits)
   const specId = manifest.specId ?? specIdOf(avro)
   const isVersion1 = (avro.property('format-version') ?? '1') === '1'
   const file = dataFile(request.partitionFieldIds(specId), request.metricIds, isVersion1)

@@ -1,7 +1,7 @@
 // A file's column metrics: five maps from column id, which Avro stores as arrays of pairs.
 
 import type { Cursor } from '../avro/cursor.js'
-import { binary, type Decoder, integer, listOf, nullable, type Reader } from '../avro/decoders.js'
+import { binary, type Decoder, integer, itemReader, nullable, type Reader } from '../avro/decoders.js'
 import { findField, optional, record, required, type WantedFields } from '../avro/record.js'
 import type { AvroType } from '../avro/schema.js'
 import { isInteger, skipValue } from '../avro/skip.js'
@@ -86,10 +86,18 @@ export class MetricsDecoder {
           return this.#keyFirstReader(second.type, nullable(decoder)(second.type, name))
         }
       }
-      const readPairs = listOf(record([key, value], (id, item) => [id, item] as const))(type, name)
+      const readPairs = itemReader(
+        record([key, value], (id, item) => ({ id, item })),
+        type,
+        name,
+      )
       return cursor => {
-        const items = new Map(readPairs(cursor))
-        return this.#ids.map(id => items.get(id))
+        const items = new Array<T | undefined>(this.#ids.length)
+        readPairs(cursor, ({ id, item }) => {
+          const place = this.#placeOf(id)
+          if (place >= 0) items[place] = item
+        })
+        return items
       }
     }
   }

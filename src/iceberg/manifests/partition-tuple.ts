@@ -1,5 +1,5 @@
 import { CorruptFileError } from '../../base/errors.js'
-import { type Decoder, nullable, type Scalar, scalar, wrongType } from '../avro/decoders.js'
+import { type Decoder, nullable, type Scalar, SLOT_BYTES, scalar, weighing, wrongType } from '../avro/decoders.js'
 import { tupleReader } from '../avro/record.js'
 import type { AvroField } from '../avro/schema.js'
 
@@ -16,7 +16,8 @@ const partitionValue: Decoder<PartitionValue> = (type, name) => {
 
 function matchFields(fields: readonly AvroField[], ids: readonly number[], isVersion1: boolean): readonly AvroField[] {
   if (new Set(ids).size < ids.length) throw new CorruptFileError('the partition spec has two fields with one id')
-  const byId = ids.map(id => fields.find(field => field.id === id))
+  const firstById = new Map(fields.toReversed().map(field => [field.id, field]))
+  const byId = ids.map(id => firstById.get(id))
   if (byId.every(field => field !== undefined)) return byId
   const lacksIds = fields.every(({ id }, i) => id === undefined || id === ids[i])
   const hasAssignedIds = isVersion1 && fields.every(({ id }, i) => id === FIRST_ASSIGNED_ID + i)
@@ -26,8 +27,9 @@ function matchFields(fields: readonly AvroField[], ids: readonly number[], isVer
 
 /** Gives a file's partition values in the order of `ids`. */
 export function partitionTuple(ids: readonly number[], isVersion1: boolean): Decoder<PartitionValue[]> {
-  return (type, name) =>
+  return weighing(ids.length * SLOT_BYTES, (type, name) =>
     type.kind === 'record'
       ? tupleReader(type, matchFields(type.fields, ids, isVersion1), () => partitionValue)
-      : wrongType(type, name)
+      : wrongType(type, name),
+  )
 }

@@ -1,4 +1,5 @@
 import { CorruptFileError } from '../../base/errors.js'
+import type { Limits } from '../../base/limits.js'
 import type { HttpClient, Target } from '../../io/remote/client.js'
 import { HttpSource } from '../../io/remote/http-source.js'
 import type { RemoteOptions } from '../../io/remote/options.js'
@@ -15,14 +16,15 @@ function escapePath(path: string): string {
 }
 
 /** The URL's login and query pass to the places that are derived from it, so that one token serves a whole folder. */
-export function httpPlace(url: URL, client: HttpClient, headers: RemoteOptions['headers']): Place {
-  const path = url.pathname.replace(/\/+$/, '')
+export function httpPlace(url: URL, client: HttpClient, headers: RemoteOptions['headers'], limits: Limits): Place {
+  const path = url.pathname.replace(/(?<!\/)\/+$/, '')
   const target = (): Target => urlTarget(url, { headers })
   function at(pathname: string): Place {
-    return httpPlace(Object.assign(new URL(url), { pathname }), client, headers)
+    return httpPlace(Object.assign(new URL(url), { pathname }), client, headers, limits)
   }
+  const receive = (reply: Reply): Promise<Uint8Array> => wholeBody(reply, limits)
   const unlessAbsent = async (reply: Reply): Promise<Uint8Array | undefined> =>
-    ABSENT.includes(reply.status) ? undefined : wholeBody(reply)
+    ABSENT.includes(reply.status) ? undefined : receive(reply)
   return {
     kind: 'http',
     name: url.origin + url.pathname,
@@ -30,7 +32,7 @@ export function httpPlace(url: URL, client: HttpClient, headers: RemoteOptions['
     child: rest => at(`${path}/${escapePath(rest)}`),
     parent: () => at(path.slice(0, path.lastIndexOf('/'))),
     open: signal => HttpSource.open(target(), client, signal),
-    readAll: signal => client.get(target(), { receive: wholeBody }, signal),
+    readAll: signal => client.get(target(), { receive }, signal),
     readIfPresent: signal => client.get(target(), { expected: ABSENT, receive: unlessAbsent }, signal),
     list: async () => undefined,
   }

@@ -1,4 +1,5 @@
-import { LimitExceededError } from '../../base/errors.js'
+import type { LimitExceededError } from '../../base/errors.js'
+import { type Limits, limitExceeded } from '../../base/limits.js'
 import type { ByteSource } from '../../io/byte-source.js'
 import type { Reply } from '../../io/remote/reply.js'
 
@@ -24,8 +25,19 @@ export interface Place {
 
 const MAX_WHOLE_BYTES = 2 ** 31 - 1
 
-export async function wholeBody(reply: Reply): Promise<Uint8Array> {
-  const bytes = await reply.bytes(MAX_WHOLE_BYTES)
+/** The most bytes of a file that is read whole. */
+export const mostWholeBytes = ({ manifestBytes }: Limits): number => Math.min(manifestBytes, MAX_WHOLE_BYTES)
+
+export const tooLarge = (limits: Limits, file?: string): LimitExceededError =>
+  limitExceeded(
+    'it has too many bytes',
+    { manifestBytes: mostWholeBytes(limits) },
+    'manifestBytes',
+    file === undefined ? undefined : { file },
+  )
+
+export async function wholeBody(reply: Reply, limits: Limits): Promise<Uint8Array> {
+  const bytes = await reply.bytes(mostWholeBytes(limits))
   if (bytes) return bytes
-  throw new LimitExceededError('it is larger than 2 GB, and has to be read whole')
+  throw tooLarge(limits)
 }

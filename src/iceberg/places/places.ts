@@ -1,4 +1,5 @@
 import { CorruptFileError, SourceError, UnsupportedError } from '../../base/errors.js'
+import { type Limits, limitsOf } from '../../base/limits.js'
 import { urlOf } from '../../io/open-source.js'
 import { HttpClient } from '../../io/remote/client.js'
 import type { RemoteOptions } from '../../io/remote/options.js'
@@ -6,6 +7,7 @@ import { Bucket } from '../../io/s3/bucket.js'
 import { Keyring } from '../../io/s3/keyring.js'
 import { parseLocation, type S3Location } from '../../io/s3/location.js'
 import type { S3Options } from '../../io/s3/options.js'
+import type { ReadOptions } from '../options.js'
 import { httpPlace } from './http.js'
 import { localPlace } from './local.js'
 import type { Place } from './place.js'
@@ -28,7 +30,7 @@ export function canonical(recorded: string): string {
 }
 
 /** A recorded path as a message may show it. */
-export const withoutSecrets = (path: string): string => path.replace(/\/\/[^/]*:[^/]*@/, '//').replace(/\?.*/s, '')
+export const withoutSecrets = (path: string): string => path.replace(/\/\/[^/:]*:[^/]*@/, '//').replace(/\?.*/s, '')
 
 function unsupportedScheme(scheme: string, file: string): UnsupportedError {
   const advice = 'a copy of the table can be opened from a disk, a web server or S3'
@@ -38,6 +40,7 @@ function unsupportedScheme(scheme: string, file: string): UnsupportedError {
 /** Turns one table's locations into places, which share connections and credentials. */
 export class Places {
   readonly #options: RemoteOptions
+  readonly #limits: Limits
   readonly #client: HttpClient
   readonly #chooseS3: S3Chooser
   readonly #accounts = new Map<S3Options, { keyring: Keyring; buckets: Map<string, Bucket> }>()
@@ -46,9 +49,13 @@ export class Places {
   /** The origin that `headers` were given for. */
   #origin: string | undefined
 
-  constructor(options: RemoteOptions, { chooseS3, allowLocalFiles = false }: CatalogRules = {}) {
+  constructor(
+    options: RemoteOptions & Pick<ReadOptions, 'limits'>,
+    { chooseS3, allowLocalFiles = false }: CatalogRules = {},
+  ) {
     const s3 = options.s3 ?? {}
     this.#options = options
+    this.#limits = limitsOf(options.limits)
     this.#client = new HttpClient(options)
     this.#chooseS3 = chooseS3 ?? (() => s3)
     this.#mayBeLocal = allowLocalFiles
@@ -68,7 +75,7 @@ export class Places {
     }
     if (url && url.protocol !== 'file:') throw unsupportedScheme(url.protocol, url.href)
     this.#mayBeLocal = true
-    return localPlace(url ?? location)
+    return localPlace(url ?? location, this.#limits)
   }
 
   /** A path that the table records. It is plain text, whatever its scheme. */
@@ -82,17 +89,17 @@ export class Places {
     }
     const [scheme] = /^[a-z][a-z\d+.-]+:(?=\/)/i.exec(path) ?? []
     if (scheme) throw unsupportedScheme(scheme, path)
-    if (this.#mayBeLocal) return localPlace(path)
+    if (this.#mayBeLocal) return localPlace(path, this.#limits)
     const advice = 'a catalog that you trust can be given allowLocalFiles (--allow-local-files)'
     throw new SourceError(`a remote table may not name a local file; ${advice}`, { file: recordedPath })
   }
 
   #http(url: URL): Place {
-    return httpPlace(url, this.#client, url.origin === this.#origin ? this.#options.headers : undefined)
+    return httpPlace(url, this.#client, url.origin === this.#origin ? this.#options.headers : undefined, this.#limits)
   }
 
   #s3(location: S3Location): Place {
-    return s3Place(location, this.#client, at => this.#bucketFor(at))
+    return s3Place(location, this.#client, at => this.#bucketFor(at), this.#limits)
   }
 
   #bucketFor({ bucket: name, path }: S3Location): Bucket {

@@ -32,7 +32,7 @@ class Lister {
     this.#view = view
     this.#planning = planning
     this.#pruner = new Pruner(query, view.columns, new Matcher(new KeySpace(workspace)))
-    this.#reader = new ManifestReader(view.storage, view.specs, keeper.stats, signal)
+    this.#reader = new ManifestReader(view, keeper.stats, signal)
     this.#deletes = new DeleteIndex(view, keeper.stats)
   }
 

@@ -1,6 +1,7 @@
 // Reads a snapshot's manifests for one run.
 
 import { CorruptFileError, locate, UnsupportedError } from '../../base/errors.js'
+import type { Limits } from '../../base/limits.js'
 import { mapAhead } from '../../base/map-ahead.js'
 import type { ScanStats } from '../../scan/stats.js'
 import { type ManifestEntry, parseManifest } from '../manifests/manifest.js'
@@ -8,6 +9,7 @@ import { type ManifestFile, parseManifestList } from '../manifests/manifest-list
 import type { StoredSnapshot } from '../metadata.js'
 import type { Storage } from '../storage.js'
 import type { Partitioning } from './partitioning.js'
+import type { SnapshotView } from './snapshot.js'
 
 /** Each is held as its compressed bytes, commonly 8 MB at most, until its turn. */
 const MANIFESTS_AT_ONCE = 8
@@ -31,12 +33,14 @@ function unlessCutShort(manifests: ManifestFile[], summary: StoredSnapshot['summ
 export class ManifestReader {
   readonly #storage: Storage
   readonly #specs: ReadonlyMap<number, Partitioning>
+  readonly #limits: Limits
   readonly #stats: ScanStats
   readonly #signal: AbortSignal
 
-  constructor(storage: Storage, specs: ReadonlyMap<number, Partitioning>, stats: ScanStats, signal: AbortSignal) {
+  constructor({ storage, specs, limits }: SnapshotView, stats: ScanStats, signal: AbortSignal) {
     this.#storage = storage
     this.#specs = specs
+    this.#limits = limits
     this.#stats = stats
     this.#signal = signal
   }
@@ -44,13 +48,17 @@ export class ManifestReader {
   async list({ manifestList, manifests = [], isEncrypted, summary }: StoredSnapshot): Promise<ManifestFile[]> {
     if (manifestList !== undefined)
       return this.#parse(manifestList, isEncrypted, async bytes =>
-        unlessCutShort(await parseManifestList(bytes), summary),
+        unlessCutShort(await parseManifestList(bytes, this.#limits), summary),
       )
     return manifests.map(path => ({ path, holdsDeletes: false, sequenceNumber: 0, minSequenceNumber: 0, isEncrypted }))
   }
 
   open(manifests: readonly ManifestFile[], metricIds: readonly number[]): AsyncIterable<OpenManifest> {
-    const request = { metricIds, partitionFieldIds: (specId: number) => this.#specOf(specId).fieldIds }
+    const request = {
+      metricIds,
+      limits: this.#limits,
+      partitionFieldIds: (specId: number) => this.#specOf(specId).fieldIds,
+    }
     return mapAhead(manifests, MANIFESTS_AT_ONCE, manifest =>
       this.#parse(manifest.path, manifest.isEncrypted, async bytes => {
         const { specId, entries } = await parseManifest(bytes, manifest, request)

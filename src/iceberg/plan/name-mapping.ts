@@ -1,6 +1,8 @@
 // Gives ids to the columns of imported files, which have none.
 
-import { CorruptFileError, messageOf } from '../../base/errors.js'
+import { CorruptFileError } from '../../base/errors.js'
+import { parseJson } from '../json/parse.js'
+import { MAX_DEPTH } from '../schema/read-type.js'
 import type { Schema } from '../schema/schema.js'
 
 export const NAME_MAPPING_PROPERTY = 'schema.name-mapping.default'
@@ -13,13 +15,19 @@ export interface MappedName {
 /** For the fields of one struct, list or map. */
 export type NameMapping = ReadonlyMap<string, MappedName>
 
-function mappingOf(json: unknown): NameMapping {
-  if (!Array.isArray(json)) throw new TypeError('it is not a list of fields')
+const damaged = (reason: string): CorruptFileError =>
+  new CorruptFileError(`the table's ${NAME_MAPPING_PROPERTY} is damaged: ${reason}`)
+
+const isNames = (json: unknown): json is string[] => Array.isArray(json) && json.every(name => typeof name === 'string')
+
+function mappingOf(json: unknown, depth: number): NameMapping {
+  if (!Array.isArray(json)) throw damaged('it is not a list of fields')
+  if (depth > MAX_DEPTH && json.length > 0) throw damaged('it nests deeper than any schema may')
   return new Map(
     json.flatMap(field => {
-      const { names = [], 'field-id': id, fields } = field
-      if (!Array.isArray(names) || !Number.isInteger(id ?? 0)) throw new TypeError('a field has no proper names or id')
-      const mapped: MappedName = { id: id ?? undefined, fields: mappingOf(fields ?? []) }
+      const { names = [], 'field-id': id, fields } = field ?? { names: null }
+      if (!isNames(names) || !Number.isInteger(id ?? 0)) throw damaged('a field has no proper names or id')
+      const mapped: MappedName = { id: id ?? undefined, fields: mappingOf(fields ?? [], depth + 1) }
       return names.map((name): [string, MappedName] => [name, mapped])
     }),
   )
@@ -44,7 +52,11 @@ export function contestedIds(mapping: NameMapping, schemas: readonly Schema[]): 
     const key = `${parentId} ${name.toLowerCase()}`
     holders.set(key, (holders.get(key) ?? new Set<number | undefined>()).add(id))
   }
+  // A field's names share its children, which would otherwise be walked once for each at every level.
+  const walked = new Set<NameMapping>()
   function noteMapped(names: NameMapping, parentId: number | undefined): void {
+    if (walked.has(names)) return
+    walked.add(names)
     for (const [name, { id, fields }] of names) {
       note(parentId, name, id)
       noteMapped(fields, id)
@@ -60,9 +72,7 @@ export function contestedIds(mapping: NameMapping, schemas: readonly Schema[]): 
 }
 
 export function parseNameMapping(text: string): NameMapping {
-  try {
-    return mappingOf(JSON.parse(text))
-  } catch (cause) {
-    throw new CorruptFileError(`the table's ${NAME_MAPPING_PROPERTY} is damaged: ${messageOf(cause)}`, { cause })
-  }
+  const json = parseJson(text)
+  if (json === undefined) throw damaged('it is not JSON')
+  return mappingOf(json, 1)
 }

@@ -45,7 +45,7 @@ export class FieldIndex {
     }
     for (const [name, position] of this.#byName) {
       const lower = name.toLowerCase()
-      this.#byLowerName.set(lower, [...(this.#byLowerName.get(lower) ?? []), position])
+      this.#byLowerName.get(lower)?.push(position) ?? this.#byLowerName.set(lower, [position])
     }
   }
 

@@ -8,7 +8,7 @@ export interface Primitive {
 }
 
 export function parsePrimitive(type: string): Primitive {
-  const [, name = type, inside] = /^\s*(\w+)\s*(?:[([](.*)[)\]])?\s*$/s.exec(type) ?? []
+  const [, name = type, inside] = /^\s*(\w+)\s*(?:[([](.*)[)\]]\s*)?$/s.exec(type) ?? []
   return { name: name.toLowerCase(), parameters: inside?.split(',').map(part => part.trim()) ?? [] }
 }
 

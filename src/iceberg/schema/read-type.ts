@@ -7,7 +7,7 @@ import { expectedForm } from './primitive.js'
 import type { StructField, StructType, Type } from './types.js'
 
 /** Everything that walks a schema recurses, and a list or map takes two levels of Parquet's. */
-const MAX_DEPTH = 400
+export const MAX_DEPTH = 400
 
 function readField(node: JsonNode, depth: number): StructField {
   const type = readType(node.get('type'), depth)
