@@ -8,6 +8,7 @@ const LAYERS = [
   'time',
   'schema',
   'format',
+  'crypto',
   'codec',
   'vector',
   'text',

@@ -1,5 +1,6 @@
 export {
   CorruptFileError,
+  DecryptionError,
   InvalidArgumentError,
   LimitExceededError,
   MarquetError,
@@ -10,6 +11,7 @@ export {
   WorkerError,
 } from './base/errors.js'
 export type { Limits } from './base/limits.js'
+export type { KeyOptions } from './crypto/key-options.js'
 export { type Dataset, open } from './dataset/dataset.js'
 export type { OpenOptions } from './dataset/options.js'
 export {

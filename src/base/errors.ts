@@ -4,6 +4,7 @@ export type ErrorCode =
   | 'SCHEMA_INCOMPATIBLE'
   | 'INVALID_ARGUMENT'
   | 'LIMIT_EXCEEDED'
+  | 'DECRYPTION'
   | 'SOURCE'
   | 'TARGET'
   | 'WORKER'
@@ -93,6 +94,12 @@ export class InvalidArgumentError extends MarquetError {
 export class LimitExceededError extends MarquetError {
   override readonly name = 'LimitExceededError'
   readonly code = 'LIMIT_EXCEEDED'
+}
+
+/** A key is missing or wrong, or encrypted bytes were changed. A cipher cannot tell the last two apart. */
+export class DecryptionError extends MarquetError {
+  override readonly name = 'DecryptionError'
+  readonly code = 'DECRYPTION'
 }
 
 /** The bytes could not be fetched: the file is missing, unreadable, or changed while it was read. */

@@ -5,7 +5,7 @@ import { type ErrorPlace, LimitExceededError } from './errors.js'
 
 /** Each takes a whole number, or `Infinity` where it has no most. */
 export interface Limits {
-  /** The bytes of a footer, a page index or a page header: 128 MB. */
+  /** The bytes of a footer or a page index: 100 MB. */
   readonly footerBytes: number
   /** The levels that a schema or a variant nests: 256, and 1,000 at most. */
   readonly schemaDepth: number
@@ -25,8 +25,11 @@ export interface Limits {
   readonly avroBlockBytes: number
 }
 
+/** Those that apply while pages are decoded. */
+export type PageLimits = Pick<Limits, 'pageBytes' | 'rowValues' | 'expansion'>
+
 export const DEFAULT_LIMITS: Limits = Object.freeze({
-  footerBytes: 128 << 20,
+  footerBytes: 100 << 20,
   schemaDepth: 256,
   schemaWidth: 250_000,
   pageBytes: 1 << 30,
@@ -75,5 +78,5 @@ export function limitExceeded<Name extends keyof Limits>(
 const LEAST_FILE_BYTES = 1024
 
 /** How many values, or bytes of memory, a file of this size may stand for. */
-export const allowanceOf = (fileBytes: number, { expansion }: Limits): number =>
+export const allowanceOf = (fileBytes: number, { expansion }: Pick<Limits, 'expansion'>): number =>
   Math.min(expansion * Math.max(fileBytes, LEAST_FILE_BYTES), Number.MAX_SAFE_INTEGER)

@@ -3,7 +3,7 @@
 import { InvalidArgumentError } from '../base/errors.js'
 import type { OpenOptions, Scan, ScanOptions } from '../index.js'
 import { type FormatName, isDelimited } from './formats.js'
-import { parseColumns, parseHeaders } from './lists.js'
+import { parseColumns, parseHeaders, parseLimits } from './lists.js'
 import type { Scannable } from './sources.js'
 
 export interface Flags {
@@ -22,6 +22,13 @@ export interface Flags {
   readonly replaceInvalidText?: boolean
   readonly int96Zone?: string
   readonly verifyChecksums?: boolean
+  readonly limits?: string
+
+  readonly footerKey?: string
+  readonly columnKey?: readonly string[]
+  readonly keyFile?: string
+  readonly aadPrefix?: string
+  readonly allowPlaintext?: boolean
 
   readonly snapshot?: string
   readonly ref?: string
@@ -63,8 +70,11 @@ export function checkEscaping(format: string, flags: Flags): void {
 export const headersOf = ({ header }: Flags): OpenOptions['headers'] => header && parseHeaders(header)
 
 /** Those that files and tables both take. */
-export function readOptionsOf(flags: Flags): Pick<OpenOptions, 'values' | 'caseSensitive' | 'verifyChecksums'> {
+export function readOptionsOf(
+  flags: Flags,
+): Pick<OpenOptions, 'values' | 'caseSensitive' | 'verifyChecksums' | 'limits'> {
   return {
+    limits: flags.limits === undefined ? undefined : parseLimits(flags.limits),
     caseSensitive: flags.caseSensitive,
     verifyChecksums: flags.verifyChecksums,
     values: {

@@ -44,6 +44,16 @@ export function parsePartitions(text: string): Record<string, string> {
   return Object.fromEntries(pairs as string[][])
 }
 
+/** `name=number` pairs. The library checks the names. */
+export function parseLimits(text: string): Record<string, number> {
+  const pairs = parseColumns(text, '--limits').map(pair => {
+    const [, name, value] = /^(\w+)=(\d+(?:e\d+)?|Infinity)$/.exec(pair) ?? []
+    if (!name) throw new InvalidArgumentError(`--limits takes pairs such as pageBytes=2e9, not '${pair}'`)
+    return [name, Number(value)]
+  })
+  return Object.fromEntries(pairs)
+}
+
 export function parseHeaders(lines: readonly string[]): Record<string, string> {
   const pairs = lines.map(line => /^([^:]+):(.*)$/s.exec(line)?.slice(1))
   // The line is not shown, since it may be a secret.

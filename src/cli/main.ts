@@ -68,6 +68,16 @@ function withVersionFlags(command: Command): Command {
     .option('--as-of <time>', 'read what was current at an ISO 8601 time; UTC unless it has a zone')
 }
 
+function withKeyFlags(command: Command): Command {
+  return command
+    .optionsGroup('Encrypted files:')
+    .option('--key-file <path>', 'JSON with the keys; unlike arguments, other users of the machine cannot see it')
+    .option('--footer-key <hex>', "the footer's key")
+    .option('--column-key <path=hex>', "a column's own key", collect)
+    .option('--aad-prefix <text>', 'what the writer bound the file to')
+    .option('--allow-plaintext', 'with keys, also read files that are not encrypted')
+}
+
 type Operands = readonly [name: string, description: string]
 
 const SOURCES: Operands = [
@@ -76,7 +86,7 @@ const SOURCES: Operands = [
 ]
 
 function sourceCommand(name: string, description: string, operands = SOURCES): Command {
-  return withCatalogFlags(withVersionFlags(program.command(name)))
+  return withKeyFlags(withCatalogFlags(withVersionFlags(program.command(name))))
     .description(description)
     .argument(...operands)
     .optionsGroup('Sources:')
@@ -86,6 +96,7 @@ function sourceCommand(name: string, description: string, operands = SOURCES): C
     .option('--no-partitions', 'ignore key=value folders')
     .option('--file-name-column <name>', "add a column with each row's file")
     .option('--row-number-column <name>', "add a column with each row's position in its file")
+    .option('--limits <pairs>', 'change what a file may claim, such as pageBytes=2e9,expansion=Infinity', join)
 }
 
 function scanCommand(name: string, description: string, operands?: Operands): Command {

@@ -3,6 +3,7 @@
 import { CorruptFileError, SourceError } from '../base/errors.js'
 import { type OpenOptions, open, type Scan, type ScanOptions } from '../index.js'
 import { type Flags, headersOf, readOptionsOf, refuseFlags } from './flags.js'
+import { keysOf } from './keys.js'
 import { parsePartitions } from './lists.js'
 import { sourcesOf } from './piped-source.js'
 import {
@@ -23,11 +24,13 @@ export interface Scannable {
 async function openFiles(operands: readonly string[], flags: Flags): Promise<Scannable> {
   refuseCatalogFlags(flags)
   refuseFlags(flags, VERSION_FLAGS, "applies only to an Iceberg table's folder or metadata file")
+  const keys = keysOf(flags)
   const sources = await sourcesOf(operands)
   const { mergeSchema, partitions, schemaCheck, fileNameColumn, rowNumberColumn } = flags
   return open(sources, {
     ...readOptionsOf(flags),
     headers: headersOf(flags),
+    keys,
     mergeSchema,
     partitions:
       typeof partitions === 'string' ? (parsePartitions(partitions) as OpenOptions['partitions']) : partitions,

@@ -7,6 +7,7 @@ import { InvalidArgumentError } from '../base/errors.js'
 import type { CatalogOptions, IcebergTable } from '../iceberg/index.js'
 import { isIcebergMetadata, METADATA_ENDING } from '../io/folder-rules.js'
 import { type Flags, headersOf, readOptionsOf, refuseFlags } from './flags.js'
+import { KEY_FLAGS } from './keys.js'
 
 const CATALOG_FLAGS = ['warehouse', 'catalogPrefix', 'oauthEndpoint', 'oauthScope', 'allowLocalFiles'] as const
 const FILE_FLAGS = ['mergeSchema', 'partitions', 'schemaCheck', 'fileNameColumn', 'rowNumberColumn'] as const
@@ -59,7 +60,7 @@ function loginOf(flags: Flags): Pick<CatalogOptions, 'token' | 'oauth'> {
 
 export async function openTableSource(operands: readonly string[], flags: Flags): Promise<IcebergTable> {
   if (operands.length > 1) throw new InvalidArgumentError('an Iceberg table must be the only source')
-  refuseFlags(flags, FILE_FLAGS, 'does not apply to an Iceberg table')
+  refuseFlags(flags, [...FILE_FLAGS, ...KEY_FLAGS], 'does not apply to an Iceberg table')
   const { catalog: url, warehouse, catalogPrefix: prefix, allowLocalFiles } = flags
   const headers = headersOf(flags)
   const { openCatalog, openTable } = await import('../iceberg/index.js')

@@ -4,6 +4,7 @@ import { InvalidArgumentError, SchemaIncompatibleError } from '../base/errors.js
 import { limitsOf } from '../base/limits.js'
 import { mapAhead } from '../base/map-ahead.js'
 import { once } from '../base/once.js'
+import { copyKeys } from '../crypto/key-options.js'
 import type { FoundFile } from '../io/open-source.js'
 import { ParquetFile } from '../scan/plan/parquet-file.js'
 import { type DataFile, FILES_AT_ONCE, type Table } from '../scan/table.js'
@@ -47,7 +48,7 @@ const loadPruning = once(() => import('./prune-partitions.js'))
 export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<FileTable> {
   const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
   const limits = limitsOf(options.limits)
-  const opening = { limits, precedent: {} }
+  const opening = { limits, keys: options.keys && copyKeys(options.keys), precedent: {} }
   const open = async ({ source }: FoundFile, signal: AbortSignal | undefined): Promise<ParquetFile> =>
     ParquetFile.open(await source(signal), signal, opening)
   const first = await open(found[0], signal)

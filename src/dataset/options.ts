@@ -1,5 +1,6 @@
 import { aBoolean, anAbortSignal, invalidArgument, type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
 import { checkLimits, type Limits } from '../base/limits.js'
+import { checkKeyOptions, type KeyOptions } from '../crypto/key-options.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import { checkValueOptions, type ValueOptions } from '../vector/value-options.js'
 import { checkPartitions, type DeclaredPartitions } from './partitions.js'
@@ -21,6 +22,8 @@ export interface OpenOptions extends RemoteOptions {
   readonly rowNumberColumn?: string
   /** Whether to check each page that has a checksum against it. True by default. */
   readonly verifyChecksums?: boolean
+  /** For encrypted files. */
+  readonly keys?: KeyOptions
   /** How much a file or a filter may claim before it is refused. */
   readonly limits?: Partial<Limits>
   /** Stops the opening. A scan takes its own. */
@@ -40,6 +43,7 @@ export const checkOpenOptions: OptionCheck = optionsOf<OpenOptions>({
   fileNameColumn: aName,
   rowNumberColumn: aName,
   verifyChecksums: aBoolean,
+  keys: checkKeyOptions,
   limits: checkLimits,
   signal: anAbortSignal,
   ...REMOTE_CHECKS,

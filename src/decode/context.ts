@@ -1,3 +1,4 @@
+import type { PageLimits } from '../base/limits.js'
 import type { Quirks } from '../format/quirks.js'
 import type { Region } from '../wasm/arena.js'
 import type { Kernels } from '../wasm/kernels.js'
@@ -6,6 +7,7 @@ import type { Workspace } from '../wasm/workspace.js'
 export interface DecodeOptions {
   readonly quirks: Quirks
   readonly verifyChecksums: boolean
+  readonly limits: PageLimits
   /** Called when a data page is decompressed. */
   readonly onPageRead: () => void
 }

@@ -187,6 +187,7 @@ export class LeafReader implements FieldReader {
       if (stretch.slots === 0) return
       if (this.levels.isImplied && cursor.readIfDefined(stretch.slots)) this.levels.slots += stretch.slots
       else cursor.read(stretch.slots, ...this.levels.append(stretch.slots))
+      this.levels.checkRowSizes()
       this.#cursorRow += stretch.rows
     }
   }

@@ -1,6 +1,7 @@
 // One leaf's levels for one batch, and what they say about each field above it.
 
 import { CorruptFileError } from '../base/errors.js'
+import { limitExceeded } from '../base/limits.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { bitmapBytes, checkVectorBytes, type Nulls, noNulls } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
@@ -20,6 +21,9 @@ export class Levels {
   readonly #definition: Region
   /** For each repetition level, the definition level of that list's elements. 0 outside lists. */
   readonly #elementLevels: Address = 0
+  /** The slots that `checkRowSizes` has seen, and where the last row among them starts. */
+  #sized = 0
+  #rowStart = 0
 
   constructor(context: DecodeContext, maxDefinition: number, elementLevels: readonly number[]) {
     const { workspace } = context
@@ -34,6 +38,8 @@ export class Levels {
 
   clear(): void {
     this.slots = 0
+    this.#sized = 0
+    this.#rowStart = 0
     this.isImplied = this.#elementLevels === 0
   }
 
@@ -46,6 +52,18 @@ export class Levels {
     if (this.#elementLevels !== 0) this.#repetition.reserve(size, used)
     if (this.#maxDefinition > 0) this.#definition.reserve(size, used)
     return [this.#repetition.address + used, this.#definition.address + used]
+  }
+
+  /** Throws for a row of too many values. It looks only once all the rows together have too many. */
+  checkRowSizes(): void {
+    const { limits } = this.#context.options
+    if (this.slots <= limits.rowValues || this.#elementLevels === 0) return
+    const levels = new Uint16Array(this.#context.workspace.bytes.buffer, this.#repetition.address, this.slots)
+    for (; this.#sized < this.slots; this.#sized++) {
+      if (levels[this.#sized] === 0) this.#rowStart = this.#sized
+      else if (this.#sized - this.#rowStart >= limits.rowValues)
+        throw limitExceeded(`a row has at least ${limits.rowValues + 1} values`, limits, 'rowValues')
+    }
   }
 
   /** Throws for levels that no value of the schema could have given. */

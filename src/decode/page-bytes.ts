@@ -5,7 +5,7 @@ import { CorruptFileError } from '../base/errors.js'
 import { type Decompressor, UNCOMPRESSED } from '../codec/codecs.js'
 import { type DataPageV2, dataPageOf } from '../format/page-header.js'
 import type { Region } from '../wasm/arena.js'
-import type { Address } from '../wasm/kernels.js'
+import type { Address, Kernels } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
 import { PageBytes, PageStream } from './page-stream.js'
 import type { Page } from './page-supply.js'
@@ -14,6 +14,12 @@ import type { Page } from './page-supply.js'
 const MIN_STREAMED_BYTES = 2 << 20
 
 const hex = (crc: number): string => (crc >>> 0).toString(16).padStart(8, '0')
+
+export function checkChecksum(kernels: Kernels, page: Address, length: number, crc: number): void {
+  const actual = kernels.crc32(page, length)
+  if (actual === crc) return
+  throw new CorruptFileError(`the page is damaged: its CRC checksum is ${hex(actual)}, but its header says ${hex(crc)}`)
+}
 
 const levelBytesOf = (v2: DataPageV2): number => v2.repetitionLevelsByteLength + v2.definitionLevelsByteLength
 
@@ -64,11 +70,8 @@ export class PageUnpacker {
   }
 
   #loadChecked({ header: { crc = 0 }, body }: Page, target: Region): Address {
-    const actual = this.#context.kernels.crc32(target.load(body), body.length)
-    if (actual === crc) return target.address
-    throw new CorruptFileError(
-      `the page is damaged: its CRC checksum is ${hex(actual)}, but its header says ${hex(crc)}`,
-    )
+    checkChecksum(this.#context.kernels, target.load(body), body.length, crc)
+    return target.address
   }
 
   #unpack(page: Page, codec: Decompressor, stored: StoredBytes, statedSize: number): PageBytes {

@@ -56,7 +56,6 @@ export function dataPageCount(metadata: ColumnMetadata): number | undefined {
 /** Checks that a chunk with at least one row can be read, and finds its pages, which must end by `dataEnd`. */
 export function locateChunk(chunk: ColumnChunk, column: StoredColumn, dataEnd: number, quirks: Quirks): ChunkLocation {
   const { metaData: metadata, filePath } = chunk
-  if (chunk.cryptoMetadata) throw new UnsupportedError('the column is encrypted, which Marquet cannot read')
   if (filePath) throw new UnsupportedError(`its pages are in another file, ${filePath}: open that one`)
   if (!metadata) throw new CorruptFileError('the footer has no metadata for the chunk')
   if (metadata.type !== undefined && metadata.type !== column.physicalType) {

@@ -1,5 +1,6 @@
 import { viewOf } from '../base/bytes.js'
 import { CorruptFileError } from '../base/errors.js'
+import { DEFAULT_LIMITS, type Limits, limitExceeded } from '../base/limits.js'
 
 /** The type codes of Thrift's compact protocol. A boolean field carries its value in its type. */
 export const Wire = {
@@ -23,6 +24,8 @@ const MAX_SKIP_DEPTH = 64
 const MAX_VARINT_BYTES = 10
 /** A list of this many items or more gives its size after its header. */
 const LONG_LIST = 15
+/** An empty struct takes one byte, and a hundred once it is parsed. Real ones take more than this on average. */
+const LEAST_OBJECT_BYTES = 16
 
 /** The bytes end before the value does. A page header's size is not known, so its reader fetches more and retries. */
 export class TruncatedThriftError extends CorruptFileError {}
@@ -37,8 +40,11 @@ export class CompactReader {
   position = 0
   readonly #bytes: Uint8Array
   readonly #precedent: Precedent | undefined
+  readonly #limits: Limits
+  #objects = 0
 
-  constructor(bytes: Uint8Array, precedent?: Precedent) {
+  constructor(bytes: Uint8Array, limits: Limits = DEFAULT_LIMITS, precedent?: Precedent) {
+    this.#limits = limits
     this.#bytes = bytes
     this.#precedent = precedent
   }
@@ -93,6 +99,18 @@ export class CompactReader {
     const length = header >> 4 === LONG_LIST ? this.size() : header >> 4
     this.#need(length)
     return { itemWire: header & 15, length }
+  }
+
+  /** Counts the items of a list that each become an object. */
+  expectObjects(count: number): void {
+    this.#objects += count
+    const bytes = this.#objects * LEAST_OBJECT_BYTES
+    if (bytes <= Math.max(this.#limits.footerBytes, DEFAULT_LIMITS.footerBytes)) return
+    throw limitExceeded(
+      `the ${this.#objects} items of its metadata count as ${bytes} bytes`,
+      this.#limits,
+      'footerBytes',
+    )
   }
 
   /** The id of the field whose header is `header`, given that of the field before. */

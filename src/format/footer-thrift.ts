@@ -68,7 +68,7 @@ const pageEncodingStats = struct<Stored.PageEncodingStats>('page encoding count'
   count: [3, i32, 'required'],
 })
 
-const columnMetadata = struct<Stored.ColumnMetadata>('column chunk', {
+export const columnMetadata: ThriftType<Stored.ColumnMetadata> = struct<Stored.ColumnMetadata>('column chunk', {
   type: [1, physicalType],
   encodings: [2, list(encoding)],
   pathInSchema: [3, list(text)],
@@ -134,6 +134,28 @@ const columnOrder = union<Stored.ColumnOrder>(
   'UNKNOWN',
 )
 
+const aad = struct<Omit<Stored.EncryptionAlgorithm, 'type'>>('encryption algorithm', {
+  aadPrefix: [1, binary],
+  aadFileUnique: [2, binary],
+  supplyAadPrefix: [3, bool],
+})
+
+const encryptionAlgorithm = union<Stored.EncryptionAlgorithm>(
+  {
+    1: mapped(aad, parts => ({ type: 'AES_GCM_V1', ...parts })),
+    2: mapped(aad, parts => ({ type: 'AES_GCM_CTR_V1', ...parts })),
+  },
+  { type: 'UNKNOWN' },
+)
+
+export const fileCryptoMetadata: ThriftType<Stored.FileCryptoMetadata> = struct<Stored.FileCryptoMetadata>(
+  'description of the encryption',
+  {
+    encryptionAlgorithm: [1, encryptionAlgorithm, 'required'],
+    keyMetadata: [2, binary],
+  },
+)
+
 export const fileMetadata: ThriftType<Stored.FileMetadata> = struct<Stored.FileMetadata>('footer', {
   version: [1, i32],
   schema: [2, recurring(list(schemaElement)), 'required'],
@@ -142,4 +164,6 @@ export const fileMetadata: ThriftType<Stored.FileMetadata> = struct<Stored.FileM
   keyValueMetadata: [5, keyValues],
   createdBy: [6, text],
   columnOrders: [7, list(columnOrder)],
+  encryptionAlgorithm: [8, encryptionAlgorithm],
+  footerSigningKeyMetadata: [9, binary],
 })

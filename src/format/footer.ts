@@ -1,10 +1,9 @@
 import { joinPieces, viewOf } from '../base/bytes.js'
-import { CorruptFileError, UnsupportedError } from '../base/errors.js'
+import { CorruptFileError } from '../base/errors.js'
+import { type Limits, limitExceeded } from '../base/limits.js'
 import type { Precedent } from './compact-reader.js'
-import { fileMetadata } from './footer-thrift.js'
-import type { FileMetadata } from './metadata.js'
 import { explainMissingFooter } from './not-parquet.js'
-import { readStruct } from './thrift.js'
+import { readStruct, type ThriftType } from './thrift.js'
 
 const MAGIC_BYTES = 4
 /** The footer's length and the closing magic. */
@@ -15,20 +14,20 @@ const SNIFF_BYTES = 512
 
 export type ReadRange = (offset: number, length: number) => Promise<Uint8Array>
 
-export interface Footer {
-  readonly metadata: FileMetadata
+export interface StoredFooter {
+  readonly bytes: Uint8Array
   /** Where the footer starts, and so where pages and indexes must end. */
   readonly start: number
+  readonly isEncrypted: boolean
 }
 
-/** Footers that are read with one `precedent` share their list of schema elements, where it is the same. */
-export async function readFooter(size: number, read: ReadRange, precedent?: Precedent): Promise<Footer> {
+export async function readFooter(size: number, read: ReadRange, limits: Limits): Promise<StoredFooter> {
   const tailStart = Math.max(0, size - TAIL_BYTES)
   const tail = await read(tailStart, size - tailStart)
   const magic = String.fromCharCode(...tail.subarray(-MAGIC_BYTES))
   const hasRoom = size >= MAGIC_BYTES + TRAILER_BYTES
-  if (hasRoom && magic === 'PARE') throw new UnsupportedError('the file is encrypted, which Marquet cannot read')
-  if (!hasRoom || magic !== 'PAR1') {
+  const isEncrypted = magic === 'PARE'
+  if (!hasRoom || (magic !== 'PAR1' && !isEncrypted)) {
     const head = tailStart === 0 ? tail.subarray(0, SNIFF_BYTES) : await read(0, SNIFF_BYTES)
     throw new CorruptFileError(explainMissingFooter(head, size))
   }
@@ -40,15 +39,22 @@ export async function readFooter(size: number, read: ReadRange, precedent?: Prec
       `the footer claims ${length} bytes of a file of ${size}: the file is damaged or its start is cut off`,
     )
   }
+  if (length > limits.footerBytes) throw limitExceeded(`the footer takes ${length} bytes`, limits, 'footerBytes')
   const inTail = tail.subarray(Math.max(0, start - tailStart), -TRAILER_BYTES)
   // A copy, since statistics are views that would otherwise keep the whole tail alive.
   const bytes = start < tailStart ? joinPieces([await read(start, tailStart - start), inTail]) : new Uint8Array(inTail)
-  return { metadata: parseFooter(bytes, precedent), start }
+  return { bytes, start, isEncrypted }
 }
 
-function parseFooter(bytes: Uint8Array, precedent: Precedent | undefined): FileMetadata {
+/** Footers that are parsed with one `precedent` share their list of schema elements, where it is the same. */
+export function parseInFooter<T>(
+  type: ThriftType<T>,
+  bytes: Uint8Array,
+  limits: Limits,
+  precedent?: Precedent,
+): { value: T; length: number } {
   try {
-    return readStruct(fileMetadata, bytes, precedent).value
+    return readStruct(type, bytes, limits, precedent)
   } catch (error) {
     throw error instanceof CorruptFileError ? new CorruptFileError(`the footer is damaged: ${error.message}`) : error
   }

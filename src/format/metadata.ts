@@ -132,6 +132,19 @@ export interface RowGroup {
   readonly ordinal?: number
 }
 
+export interface EncryptionAlgorithm {
+  readonly type: 'AES_GCM_V1' | 'AES_GCM_CTR_V1' | 'UNKNOWN'
+  readonly aadPrefix?: Uint8Array
+  readonly aadFileUnique?: Uint8Array
+  readonly supplyAadPrefix?: boolean
+}
+
+/** What precedes an encrypted footer. */
+export interface FileCryptoMetadata {
+  readonly encryptionAlgorithm: EncryptionAlgorithm
+  readonly keyMetadata?: Uint8Array
+}
+
 export interface FileMetadata {
   readonly version?: number
   readonly schema: readonly SchemaElement[]
@@ -142,4 +155,7 @@ export interface FileMetadata {
   readonly createdBy?: string
   /** One for each leaf. */
   readonly columnOrders?: readonly ColumnOrder[]
+  /** This and the next are set only in the plaintext footer of an encrypted file. */
+  readonly encryptionAlgorithm?: EncryptionAlgorithm
+  readonly footerSigningKeyMetadata?: Uint8Array
 }

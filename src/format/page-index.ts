@@ -1,6 +1,6 @@
 // The offset index and the column index. Both only save work, so one that makes no sense is ignored.
 
-import { CorruptFileError } from '../base/errors.js'
+import { CorruptFileError, LimitExceededError } from '../base/errors.js'
 import { appendRun, type RowRanges, runsOf } from '../base/row-ranges.js'
 import { countAtOrBelow } from '../base/search.js'
 import type { ChunkLocation } from './chunk-location.js'
@@ -48,7 +48,7 @@ export function parseIfSound<T>(type: ThriftType<T>, bytes: Uint8Array): { value
   try {
     return readStruct(type, bytes)
   } catch (error) {
-    if (error instanceof CorruptFileError) return undefined
+    if (error instanceof CorruptFileError || error instanceof LimitExceededError) return undefined
     throw error
   }
 }

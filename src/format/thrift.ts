@@ -1,6 +1,7 @@
 // Declares Thrift types as data. Unknown and mistyped fields are skipped, as generated Thrift code skips them.
 
 import { CorruptFileError } from '../base/errors.js'
+import type { Limits } from '../base/limits.js'
 import { CompactReader, type Precedent, Wire } from './compact-reader.js'
 
 export interface ThriftType<T> {
@@ -66,6 +67,7 @@ export function list<T>(item: ThriftType<T>): ThriftType<T[]> {
     const fits =
       accepts(item, itemWire) || (accepts(INTEGER_WIRES, itemWire) && (item.wires & INTEGER_WIRES.wires) !== 0)
     if (length > 0 && !fits) return void reader.skipItems(itemWire, length)
+    if (itemWire === Wire.STRUCT || itemWire === Wire.BINARY) reader.expectObjects(length)
     const items: T[] = []
     for (let i = 0; i < length; i++) {
       const value = item.read(reader, itemWire)
@@ -130,9 +132,10 @@ export function union<T>(members: Record<number, ThriftType<T>>, unknown?: T): T
 export function readStruct<T>(
   structType: ThriftType<T>,
   bytes: Uint8Array,
+  limits?: Limits,
   precedent?: Precedent,
 ): { value: T; length: number } {
-  const reader = new CompactReader(bytes, precedent)
+  const reader = new CompactReader(bytes, limits, precedent)
   const value = structType.read(reader, Wire.STRUCT) as T
   return { value, length: reader.position }
 }

@@ -1,4 +1,7 @@
+import type { PageLimits } from '../base/limits.js'
 import type { RowRanges } from '../base/row-ranges.js'
+import type { KeyName } from '../crypto/keyring.js'
+import type { ChunkEncryption } from '../crypto/modules.js'
 import type { ColumnRef, Filter } from '../expr/filter.js'
 import type { ChunkLocation } from '../format/chunk-location.js'
 import type { PageDirectory } from '../format/page-index.js'
@@ -11,6 +14,7 @@ import type { Measure, PartialResult } from './aggregate/partial.js'
 
 export interface TaskChunk extends ChunkLocation {
   readonly directory?: PageDirectory
+  readonly encryption?: ChunkEncryption
   /** Whether to test its dictionary, which holds all its values, before any row. */
   readonly probesDictionary?: boolean
 }
@@ -56,6 +60,7 @@ export interface Task {
   readonly lateMaterialization: boolean
   readonly verifyChecksums: boolean
   readonly batchSize: number
+  readonly limits: PageLimits
 }
 
 /** What a task gives for each stretch of rows, even if none passed. An aggregate's vectors are empty. */
@@ -70,6 +75,8 @@ export interface Access {
   readonly signal?: AbortSignal
   /** Gives the bytes of a `KeyTable` that the task's filter names. */
   readonly keyTable?: (id: number) => Promise<Uint8Array>
+  /** Gives the key of an encrypted chunk. */
+  readonly keyOf?: (name: KeyName) => Promise<Uint8Array>
   /** Told of bytes as they are asked for, and of data pages as they are decoded. */
   readonly meter: (bytes: number, pages: number) => void
 }

@@ -10,8 +10,15 @@ interface Gap {
   end: Address
 }
 
+export interface Allowance {
+  readonly bytes: number
+  exceeded(bytes: number): Error
+}
+
 /** A first-fit allocator over WebAssembly memory. It sees few requests: a handful for each column of a task. */
 export class Heap {
+  /** Holds until the heap is cleared. */
+  allowance: Allowance | undefined
   readonly #memory: WebAssembly.Memory
   readonly #start: Address
   #top: Address
@@ -52,9 +59,11 @@ export class Heap {
   clear(): void {
     this.#top = this.#start
     this.#gaps = []
+    this.allowance = undefined
   }
 
   #reach(end: Address): void {
+    if (this.allowance && end - this.#start > this.allowance.bytes) throw this.allowance.exceeded(end - this.#start)
     const size = this.#memory.buffer.byteLength
     if (end <= size) return
     const tooMuch = 'the pages and batch being decoded need more memory than WebAssembly can have (4 GB at most)'

@@ -6,6 +6,7 @@ import { chromium, type Page } from 'playwright-core'
 import * as vite from 'vite'
 import { afterAll, describe, expect, it } from 'vitest'
 import { CODECS } from '../../src/write/compress/compressor.js'
+import { encryptedFile, FOOTER, key, ROWS } from '../encryption/files.js'
 import { CODEC_NAMES, smallRows, writeCodecFiles } from '../support/codec-files.js'
 import { startDuckDb } from '../support/duckdb.js'
 import { field, TableBuilder } from '../support/iceberg/index.js'
@@ -86,6 +87,13 @@ describe('a page', () => {
     await page.setInputFiles('input', join(root, 'large.gzip.parquet'))
     expect(await call(page, 'summarise', "document.querySelector('input').files[0]")).toEqual(LARGE_SUMMARY)
     expect(page.workers()).toHaveLength(2)
+  })
+
+  it.each([{}, { ctr: true, plaintextFooter: true }])('decrypts with %o, and refuses another key', async encryption => {
+    project.write('secret.parquet', encryptedFile({ ...encryption, columnKeys: {} }))
+    const page = await visit(app)
+    expect(await call(page, 'secretRowsOf', `'/secret.parquet', [${FOOTER}]`)).toEqual(ROWS)
+    await expect(call(page, 'secretRowsOf', `'/secret.parquet', [${key(9)}]`)).rejects.toThrow(/the key or the AAD/)
   })
 
   it('reads a Blob, and a blob: URL', async () => {

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { CorruptFileError, MarquetError, open, SourceError, UnsupportedError } from '../../src/index.js'
+import { CorruptFileError, MarquetError, open, SourceError } from '../../src/index.js'
 import { arbitraryFile } from '../support/arbitrary-file.js'
 import { fileOf } from '../support/one-column.js'
 import { expectFailure, range, readRows } from '../support/reading.js'
@@ -52,23 +52,6 @@ it('a file cut at any length, from either end, is a CorruptFileError', async () 
     await expect(readRows(good.subarray(0, length))).rejects.toBeInstanceOf(CorruptFileError)
     await expect(readRows(good.subarray(good.length - length))).rejects.toBeInstanceOf(CorruptFileError)
   }
-})
-
-describe('encryption', () => {
-  it('of the footer is an UnsupportedError on opening', async () => {
-    const bytes = withTrailer(footerLengthOf(good), 'PARE')
-    bytes.set(w.utf8('PARE'))
-    await expectFailure(open(bytes), UnsupportedError, /encrypted/)
-    await expect(open(bytes)).rejects.toMatchObject({ code: 'UNSUPPORTED' })
-  })
-
-  it('of a column is an UnsupportedError on reading it', async () => {
-    const crypto_metadata = { ENCRYPTION_WITH_FOOTER_KEY: {} }
-    const dataset = await open(
-      fileOf(field, [1], { editChunk: (_, chunk) => Object.assign(chunk, { crypto_metadata }) }),
-    )
-    await expectFailure(dataset.scan().toArray(), UnsupportedError, /column n.*encrypted/)
-  })
 })
 
 it('damage names its file, column, row group and page, after the rows before it have come', async () => {

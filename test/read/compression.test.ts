@@ -26,7 +26,7 @@ describe('compression', () => {
       }
     })
 
-    it.each([-4, 4, 2 ** 30])('rejects a stated size that is off by %i', async error => {
+    it.each([-4, 4, 2 ** 27])('rejects a stated size that is off by %i', async error => {
       const edit = withHeaders(header => ({ uncompressed_page_size: header.uncompressed_page_size + error }))
       const bytes = fileOf(REQUIRED, values, { codec, ...edit })
       await expectFailure(readRows(bytes), CorruptFileError, new RegExp(`page 0.*${codec.name}`))

@@ -92,7 +92,7 @@ describe('row counts', () => {
 
   it.each([
     [5, /ends before row/],
-    [2 ** 40, /ends before row/],
+    [2 ** 20, /ends before row/],
     [3, /more than/],
     [-1, /-1 rows/],
   ])('are damage where a row group of 4 claims %d', async (claimed, message) => {

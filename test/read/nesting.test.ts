@@ -139,7 +139,7 @@ describe('depth', () => {
     const schema = [nest(300, optional('x', INT32), wrapField)]
     const values = [nest(300, 7, wrapValue), ...[0, 1, 127, 128, 256, 300].map(depth => nest(depth, null, wrapValue))]
     const rows = values.map(x => ({ x }))
-    expect(await readRows(w.writeParquet(schema, rows))).toEqual(rows)
+    expect(await readRows(w.writeParquet(schema, rows), { limits: { schemaDepth: 1000 } })).toEqual(rows)
   })
 
   it('refuses a schema so deep that it could overflow the stack', async () => {

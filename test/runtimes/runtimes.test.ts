@@ -4,15 +4,17 @@ import { join } from 'node:path'
 import { build } from 'esbuild'
 import { describe, expect, it } from 'vitest'
 import { CODECS } from '../../src/write/compress/compressor.js'
+import { encryptedFile, FOOTER, ROWS } from '../encryption/files.js'
 import { CODEC_NAMES, smallRows, writeCodecFiles } from '../support/codec-files.js'
 import { LARGE_SUMMARY, userProject } from '../support/user-project.js'
 
 const project = userProject()
 await writeCodecFiles(project.path, ['zstd'])
+project.write('secret.parquet', encryptedFile({ ctr: true, plaintextFooter: true, columnKeys: {} }))
 const main = project.write(
   'main.mjs',
   `import { createWriteStream } from 'node:fs'
-  import { copiesOf, rowsOf, summarise, write } from './app.mjs'
+  import { copiesOf, rowsOf, secretRowsOf, summarise, write } from './app.mjs'
   async function main() {
     const codecs = []
     for (const codec of ${JSON.stringify(CODEC_NAMES)}) codecs.push(await rowsOf(codec + '.parq*'))
@@ -20,7 +22,8 @@ const main = project.write(
     for (const codec of ${JSON.stringify(CODECS)}) copies.push(...await copiesOf('snappy.parquet', codec, 'copy.parquet'))
     await write(createWriteStream('streamed.parquet'), [{ name: 'one' }])
     const streamed = await rowsOf('streamed.parquet')
-    console.log(JSON.stringify({ codecs, copies, streamed, large: await summarise('large.zstd.parquet') }))
+    const secret = await secretRowsOf('secret.parquet', [${FOOTER}])
+    console.log(JSON.stringify({ secret, codecs, copies, streamed, large: await summarise('large.zstd.parquet') }))
   }
   main()`,
 )
@@ -45,6 +48,7 @@ function expectToWork(program: string, ...args: string[]): void {
   expect(JSON.parse(output)).toEqual({
     codecs: CODEC_NAMES.map(() => smallRows),
     copies: CODECS.flatMap(() => [smallRows, smallRows, smallRows]),
+    secret: ROWS,
     streamed: [{ name: 'one' }],
     large: LARGE_SUMMARY,
   })

@@ -141,5 +141,5 @@ it.each<[string, Predicate | string]>([
   ['NOTs', `${'not '.repeat(20_000)}flag`],
   ['predicates', range(20_000).reduce(inner => not(and(inner, eq('n', 1))), eq('n', 1))],
 ])('refuses %s too deep for the stack', (_, filter) =>
-  expectFailure(filtered(dataset, filter), LimitExceededError, /nests more than/),
+  expectFailure(filtered(dataset, filter), LimitExceededError, /limits.filterDepth/),
 )

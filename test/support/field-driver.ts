@@ -37,7 +37,12 @@ export async function driveField(
   const workspace = await Workspace.acquire()
   try {
     let pagesDecoded = 0
-    const context = new DecodeContext(workspace, { quirks, verifyChecksums: true, onPageRead: () => pagesDecoded++ })
+    const context = new DecodeContext(workspace, {
+      quirks,
+      verifyChecksums: true,
+      limits: file.limits,
+      onPageRead: () => pagesDecoded++,
+    })
     const feed = () => ({ window: new BufferedWindow(read), dataEnd, quirks, windowBytes, isDense: false })
     const reader = readerFor(fields[0], context, column => new PageFeeder(column, file.locate(0, column), feed()))
     if (!reader) throw new Error('the field has no columns')

@@ -8,6 +8,9 @@ export { write, writeBytes }
 
 export const rowsOf = async source => (await open(source)).scan().toArray()
 
+export const secretRowsOf = async (source, key) =>
+  (await open(source, { keys: { footer: Uint8Array.from(key) } })).scan().toArray()
+
 export const schemaOf = async source => (await open(source)).schema
 
 export const tableRowsOf = async location => (await openTable(location)).scan().toArray()

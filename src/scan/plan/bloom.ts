@@ -2,19 +2,16 @@ import type { Test } from '../../expr/filter.js'
 import { parseKey } from '../../expr/keys.js'
 import { isAfterRebase } from '../../expr/statistics.js'
 import { storedForms } from '../../expr/stored-keys.js'
-import { BLOOM_BLOCK_BYTES, blockOf, parseBloomHeader } from '../../format/bloom-filter.js'
+import { blockOf } from '../../format/bloom-filter.js'
 import { isJulian } from '../../format/quirks.js'
 import { ticksPerDay } from '../../schema/promotion.js'
 import type { StoredColumn } from '../../schema/stored-field.js'
 import { Workspace } from '../../wasm/workspace.js'
+import { bloomBlocksOf, SMALL_REMOTE_FILTER_BYTES } from './bloom-blocks.js'
 import type { RowGroupView } from './row-group.js'
 
 /** Among more keys than this, a filter nearly always has a false positive. */
 const MAX_PROBES = 1000
-const HEADER_BYTES = 64
-/** A filter up to this size is read whole. Of a larger one, only the blocks that the keys fall in are. */
-const SMALL_FILTER_BYTES = 4096
-const SMALL_REMOTE_FILTER_BYTES = 256 << 10
 
 /**
  * Where statistics have singled out a remote row group, the file is sorted, and its pages will show a key in fewer
@@ -36,8 +33,7 @@ export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promis
   // Keys survive a promotion, except where it changes their unit or their width.
   if (field.storedType && ticksPerDay(field.storedType)) return false
   const type = field.type.kind === 'decimal' ? field.type : (field.storedType ?? field.type)
-  const { bloomFilterOffset: offset, bloomFilterLength: length } = group.chunkOf(column).metaData
-  if (offset === undefined || isCheaperByPages(group, column)) return false
+  if (group.chunkOf(column).metaData.bloomFilterOffset === undefined || isCheaperByPages(group, column)) return false
 
   const stored: Uint8Array[] = []
   for (const point of test.points) {
@@ -47,25 +43,14 @@ export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promis
     stored.push(...forms)
   }
 
-  const { parquet, indexes } = group.file
-  const room = parquet.dataEnd - offset
-  const mostReadWhole = parquet.isRemote ? SMALL_REMOTE_FILTER_BYTES : SMALL_FILTER_BYTES
-  const head = await indexes.read(offset, Math.min(length && length <= mostReadWhole ? length : HEADER_BYTES, room))
-  const header = head && parseBloomHeader(head)
-  if (!head || !header || header.headerBytes + header.blocks * BLOOM_BLOCK_BYTES > Math.min(length ?? room, room))
-    return false
+  const filter = await bloomBlocksOf(group, column)
+  if (!filter) return false
 
   const hashes = await Workspace.use(workspace => {
     const region = workspace.region()
     return stored.map(bytes => workspace.kernels.xxHash64(region.loadArray(bytes), bytes.length))
   })
-  const blocks = await Promise.all(
-    hashes.map(hash => {
-      const start = header.headerBytes + blockOf(hash, header.blocks) * BLOOM_BLOCK_BYTES
-      const end = start + BLOOM_BLOCK_BYTES
-      return end <= head.length ? head.subarray(start, end) : indexes.read(offset + start, BLOOM_BLOCK_BYTES)
-    }),
-  )
+  const blocks = await Promise.all(hashes.map(hash => filter.at(blockOf(hash, filter.count))))
   return Workspace.use(workspace => {
     const region = workspace.region()
     const lacks = (block: Uint8Array | undefined, hash: bigint): boolean =>

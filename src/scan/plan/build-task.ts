@@ -1,4 +1,4 @@
-import { withSignals } from '../../base/abort.js'
+import { orAborted, withSignals } from '../../base/abort.js'
 import { countRows } from '../../base/row-ranges.js'
 import { columnsIn, type Filter, testsIn } from '../../expr/filter.js'
 import { isWhollyInDictionary } from '../../format/chunk-location.js'
@@ -71,7 +71,9 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
   const reads = separateReads(storedPartOf(group, touched), columnsIn(filter))
   const columns = columnsOf(reads)
   const chunks: Record<number, TaskChunk> = {}
-  for (const column of columns) chunks[column.index] = group.locate(column)
+  if (parquet.keyOf) await orAborted(parquet.unlock(columns, [group.index]), planning.signal)
+  for (const column of columns)
+    chunks[column.index] = { ...group.locate(column), encryption: group.unlocked(column)?.encryption }
   if (pushdown.dictionaries) markProbes(chunks, group, filter)
 
   // Rows at the start of a chunk are found as soon without a directory, unless each page costs a round trip.
@@ -82,7 +84,8 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
     for (const [i, { index }] of columns.entries()) chunks[index] = { ...chunks[index], directory: directories[i] }
   }
 
-  const { name, dataEnd, quirks, source, isRemote } = parquet
+  const { name, dataEnd, quirks, source, isRemote, keyOf } = parquet
+  const { pageBytes, rowValues, expansion } = parquet.limits
   const task: Task = {
     file: { name, dataEnd, quirks, isRemote },
     rowGroup: group.index,
@@ -97,11 +100,12 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
     lateMaterialization: pushdown.lateMaterialization,
     verifyChecksums: table.verifyChecksums,
     batchSize,
+    limits: { pageBytes, rowValues, expansion },
   }
   const { signal, keeper } = planning
   const { deletes } = dataFile
   const keyTable: Access['keyTable'] =
     deletes && (id => withSignals([signal, ahead.signal], either => deletes.keyTable(id, either)))
-  const access = { source, signal, meter: keeper.meterFor(group), keyTable }
+  const access = { source, signal, meter: keeper.meterFor(group), keyTable, keyOf }
   return { task, access, requestsLeft: requestsLeftFor(candidate), abandonPlan: () => ahead.abort() }
 }

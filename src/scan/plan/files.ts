@@ -1,12 +1,14 @@
 // Opens the files that a table lists, and checks their schemas.
 
-import { withSignals } from '../../base/abort.js'
+import { orAborted, withSignals } from '../../base/abort.js'
 import { mapAhead } from '../../base/map-ahead.js'
 import { pace } from '../../base/pace.js'
+import { columnsOf } from '../../schema/stored-field.js'
 import { touchedFields } from '../query.js'
 import { FILES_AT_ONCE, type ListedFile } from '../table.js'
 import { IndexReader } from './index-reader.js'
 import type { Planning } from './planning.js'
+import { projectFields } from './reads.js'
 import { type OpenFile, rowGroupsOf } from './row-group.js'
 import { byStatistics } from './statistics.js'
 
@@ -32,7 +34,11 @@ async function openFile(
     Promise.all([dataFile.open(either), deletes?.positions(either)]),
   )
   keeper.countFile(dataFile, parquet.footerBytesRead)
-  const fields = dataFile.fieldsOf(parquet, touchedFields(query.table, query.checked, deletes?.filter ?? []))
+  const touched = touchedFields(query.table, query.checked, deletes?.filter ?? [])
+  const fields = dataFile.fieldsOf(parquet, touched)
+  const columns = columnsOf(projectFields(fields, touched))
+  if (parquet.keyOf) await orAborted(parquet.unlock(columns), signal)
+  parquet.checkExpansion(columns)
   let candidates: number | undefined
   function candidateGroups(): number {
     candidates ??= rowGroupsOf(file).filter(byStatistics).length

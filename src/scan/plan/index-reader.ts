@@ -34,7 +34,7 @@ export class IndexReader {
     this.#read = mergeReads(this.#cache.read, GAP_BYTES)
   }
 
-  /** Undefined for a range that the footer lacks, or that lies outside the file's data. */
+  /** Undefined for a range that the footer lacks, or that lies outside the file's data or is larger than a footer may be. */
   async read(offset: number | undefined, length: number | undefined): Promise<Uint8Array | undefined> {
     const [start, end] = this.#rangeOf(offset, length) ?? []
     if (start === undefined || end === undefined) return undefined
@@ -54,6 +54,9 @@ export class IndexReader {
   }
 
   #rangeOf(offset = 0, length = 0): [start: number, end: number] | undefined {
-    return offset > 0 && length > 0 && offset + length <= this.#parquet.dataEnd ? [offset, offset + length] : undefined
+    const { dataEnd, limits } = this.#parquet
+    return offset > 0 && length > 0 && length <= limits.footerBytes && offset + length <= dataEnd
+      ? [offset, offset + length]
+      : undefined
   }
 }

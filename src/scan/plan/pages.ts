@@ -21,12 +21,8 @@ interface Reach {
 type PageIndex = { directory: PageDirectory; index: ColumnIndex } | undefined
 
 async function loadPageIndex(group: RowGroupView, column: StoredColumn): Promise<PageIndex> {
-  const { columnIndexOffset, columnIndexLength } = group.chunkOf(column)
-  if (!columnIndexOffset) return undefined
-  const [directory, bytes] = await Promise.all([
-    group.directoryOf(column),
-    group.readPageIndex(columnIndexOffset, columnIndexLength),
-  ])
+  if (!group.chunkOf(column).columnIndexOffset) return undefined
+  const [directory, bytes] = await Promise.all([group.directoryOf(column), group.readPageIndex(column, 'column index')])
   const index = directory && bytes && parseColumnIndex(bytes, directory.starts.length)
   return directory && index && { directory, index }
 }

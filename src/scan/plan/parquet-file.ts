@@ -1,34 +1,30 @@
-import { CorruptFileError, locate } from '../../base/errors.js'
-import { DEFAULT_LIMITS, type Limits } from '../../base/limits.js'
+import { CorruptFileError, DecryptionError, locate } from '../../base/errors.js'
+import { allowanceOf, DEFAULT_LIMITS, type Limits, limitExceeded } from '../../base/limits.js'
+import type { FileDecryptor, UnlockedChunk } from '../../crypto/file-decryptor.js'
+import type { KeyName } from '../../crypto/keyring.js'
 import { type ChunkLocation, locateChunk } from '../../format/chunk-location.js'
-import type { Precedent } from '../../format/compact-reader.js'
-import { type Footer, type ReadRange, readFooter } from '../../format/footer.js'
 import type { ColumnChunk, FileMetadata } from '../../format/metadata.js'
 import { type Quirks, quirksOf } from '../../format/quirks.js'
-import { type ByteSource, readExactly } from '../../io/byte-source.js'
+import type { ByteSource } from '../../io/byte-source.js'
 import { FileSchema } from '../../schema/file-schema.js'
 import { formatPath } from '../../schema/path.js'
+import { checkSchemaLimits } from '../../schema/schema-limits.js'
 import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
+import { type OpenFooter, type Opening, openFooter } from './open-footer.js'
 
 const PARSED_BYTES_PER_BYTE = 16
 
 const trees = new WeakMap<FileMetadata['schema'], Pick<ParquetFile, 'schema' | 'fields'>>()
 
 /** Built once for all the files that share a list. */
-function treesOf(elements: FileMetadata['schema']): Pick<ParquetFile, 'schema' | 'fields'> {
+function treesOf(elements: FileMetadata['schema'], limits: Limits): Pick<ParquetFile, 'schema' | 'fields'> {
   const known = trees.get(elements)
   if (known) return known
+  checkSchemaLimits(elements, limits)
   const schema = FileSchema.fromFooter(elements)
   const built = { schema, fields: storedFields(schema) }
   trees.set(elements, built)
   return built
-}
-
-/** How the files of one table are opened. */
-export interface Opening {
-  readonly limits: Limits
-  /** Files that are opened with one share their schema, where it is the same. */
-  readonly precedent?: Precedent
 }
 
 /** A file whose footer has been read. */
@@ -44,40 +40,32 @@ export class ParquetFile {
   readonly dataEnd: number
   /** What it took to read the footer. */
   readonly footerBytesRead: number
+  readonly #decryptor: FileDecryptor | undefined
+  /** By the chunk as it is stored. */
+  readonly #unlocked = new Map<ColumnChunk, UnlockedChunk>()
 
-  private constructor(
-    name: string,
-    source: ByteSource,
-    { metadata, start }: Footer,
-    footerBytesRead: number,
-    limits: Limits,
-  ) {
-    this.limits = limits
+  private constructor(name: string, source: ByteSource, footer: OpenFooter, limits: Limits) {
+    const { schema, fields } = treesOf(footer.metadata.schema, limits)
     this.name = name
     this.source = source
-    this.metadata = metadata
-    const { schema, fields } = treesOf(metadata.schema)
+    this.metadata = footer.metadata
     this.schema = schema
     this.fields = fields
-    this.quirks = quirksOf(metadata)
-    this.dataEnd = start
-    this.footerBytesRead = footerBytesRead
+    this.quirks = quirksOf(footer.metadata)
+    this.limits = limits
+    this.dataEnd = footer.start
+    this.footerBytesRead = footer.bytesRead
+    this.#decryptor = footer.decryptor
   }
 
   static async open(
     source: ByteSource,
     signal: AbortSignal | undefined,
-    { limits, precedent }: Opening = { limits: DEFAULT_LIMITS },
+    opening: Opening = { limits: DEFAULT_LIMITS },
   ): Promise<ParquetFile> {
     const name = source.name ?? '<source>'
-    let bytesRead = 0
-    const read: ReadRange = (offset, length) => {
-      bytesRead += length
-      return readExactly(source, offset, length, signal)
-    }
     try {
-      const footer = await readFooter(source.size, read, precedent)
-      return new ParquetFile(name, source, footer, bytesRead, limits)
+      return new ParquetFile(name, source, await openFooter(name, source, signal, opening), opening.limits)
     } catch (error) {
       throw locate(error, { file: name })
     }
@@ -100,23 +88,87 @@ export class ParquetFile {
     throw new CorruptFileError(`the footer gives it ${numRows} rows`, { file: this.name, rowGroup })
   }
 
+  /** Runs of equal values take no room, so a few bytes could otherwise claim hours of work. */
+  checkExpansion(columns: readonly StoredColumn[]): void {
+    let values = 0
+    for (const rowGroup of this.metadata.rowGroups.keys()) {
+      const rows = this.rowCount(rowGroup)
+      if (rows === 0) continue
+      if (columns.length === 0) values += rows
+      for (const column of columns) values += Math.max(rows, this.chunkOf(rowGroup, column).metaData?.numValues ?? 0)
+    }
+    if (values <= allowanceOf(this.source.size, this.limits)) return
+    const finding = `the file claims ${Math.ceil(values / this.source.size)} values for each of its ${this.source.size} bytes`
+    throw limitExceeded(finding, this.limits, 'expansion', { file: this.name })
+  }
+
+  /** Finds the keys of any of the columns that are encrypted, and decrypts their metadata. */
+  async unlock(
+    columns: readonly StoredColumn[],
+    rowGroups: Iterable<number> = this.metadata.rowGroups.keys(),
+  ): Promise<void> {
+    if (!this.#decryptor) return
+    for (const rowGroup of rowGroups) {
+      const { columns: chunks, ordinal = rowGroup } = this.metadata.rowGroups[rowGroup]
+      for (const column of this.rowCount(rowGroup) > 0 ? columns : []) {
+        const position = this.#positionOf(rowGroup, column)
+        const stored = chunks[position]
+        if (!stored.cryptoMetadata || this.#unlocked.has(stored)) continue
+        try {
+          this.#unlocked.set(stored, await this.#decryptor.unlock(stored, column.path, [ordinal, position]))
+        } catch (error) {
+          throw locate(error, { file: this.name, column: formatPath(column.path), rowGroup })
+        }
+      }
+    }
+  }
+
+  /** Undefined unless the chunk is encrypted, and has been unlocked. */
+  unlockedChunk(rowGroup: number, column: StoredColumn): UnlockedChunk | undefined {
+    return this.#decryptor && this.#unlocked.get(this.#storedChunk(rowGroup, column))
+  }
+
+  isLocked(rowGroup: number, column: StoredColumn): boolean {
+    return Boolean(this.#storedChunk(rowGroup, column).cryptoMetadata) && !this.unlockedChunk(rowGroup, column)
+  }
+
+  /** For the tasks of this file, which hold no key. */
+  get keyOf(): ((name: KeyName) => Promise<Uint8Array>) | undefined {
+    const keyring = this.#decryptor?.keyring
+    return keyring && (name => keyring.require(name))
+  }
+
   locate(rowGroup: number, column: StoredColumn): ChunkLocation {
     try {
+      if (this.isLocked(rowGroup, column))
+        throw new DecryptionError('the column is encrypted, but the footer does not say with which algorithm')
       return locateChunk(this.chunkOf(rowGroup, column), column, this.dataEnd, this.quirks)
     } catch (error) {
       throw locate(error, { file: this.name, column: formatPath(column.path), rowGroup })
     }
   }
 
+  chunkOf(rowGroup: number, column: StoredColumn): ColumnChunk {
+    const stored = this.#storedChunk(rowGroup, column)
+    return this.#unlocked.get(stored)?.chunk ?? stored
+  }
+
+  #storedChunk(rowGroup: number, column: StoredColumn): ColumnChunk {
+    return this.metadata.rowGroups[rowGroup].columns[this.#positionOf(rowGroup, column)]
+  }
+
   /** Chunks should be in the schema's order, but parquet-java goes by their paths, and so some writers' are not. */
-  chunkOf(rowGroup: number, { index, path }: StoredColumn): ColumnChunk {
+  #positionOf(rowGroup: number, { index, path }: StoredColumn): number {
     const { columns } = this.metadata.rowGroups[rowGroup]
     if (columns.length !== this.schema.leaves.length) {
       const reason = `the row group has ${columns.length} chunks for ${this.schema.leaves.length} columns`
       throw new CorruptFileError(reason, { file: this.name, rowGroup })
     }
-    const hasPath = ({ metaData }: ColumnChunk): boolean =>
-      metaData?.pathInSchema?.length === path.length && metaData.pathInSchema.every((name, i) => name === path[i])
-    return hasPath(columns[index]) ? columns[index] : (columns.find(hasPath) ?? columns[index])
+    function hasPath({ metaData, cryptoMetadata }: ColumnChunk): boolean {
+      const stored = (metaData ?? (cryptoMetadata as { pathInSchema?: readonly string[] } | undefined))?.pathInSchema
+      return stored?.length === path.length && stored.every((name, i) => name === path[i])
+    }
+    const found = hasPath(columns[index]) ? index : columns.findIndex(hasPath)
+    return found < 0 ? index : found
   }
 }

@@ -1,4 +1,6 @@
+import { locate } from '../../base/errors.js'
 import type { RowRanges } from '../../base/row-ranges.js'
+import type { UnlockedChunk } from '../../crypto/file-decryptor.js'
 import { keyOfConstant } from '../../expr/constants.js'
 import { constantFacts, type Facts } from '../../expr/facts.js'
 import { type ColumnRef, type Filter, testsIn } from '../../expr/filter.js'
@@ -7,6 +9,7 @@ import { type ChunkLocation, chunkStart } from '../../format/chunk-location.js'
 import type { ColumnChunk, ColumnMetadata } from '../../format/metadata.js'
 import { type PageDirectory, parsePageDirectory } from '../../format/page-index.js'
 import { fieldAt } from '../../schema/lookup.js'
+import { formatPath } from '../../schema/path.js'
 import { hasColumns, type StoredColumn, type StoredField } from '../../schema/stored-field.js'
 import type { DataFile } from '../table.js'
 import type { IndexReader } from './index-reader.js'
@@ -51,8 +54,8 @@ export class RowGroupView {
   liesIn(range: readonly [number, number] | undefined): boolean {
     if (!range) return true
     const { metadata, source } = this.file.parquet
-    const { columns, totalCompressedSize } = metadata.rowGroups[this.index]
-    const start = columns[0]?.metaData ? chunkStart(columns[0].metaData) : 0
+    const { columns, totalCompressedSize, fileOffset = 0 } = metadata.rowGroups[this.index]
+    const start = columns[0]?.metaData ? chunkStart(columns[0].metaData) : fileOffset
     const size =
       totalCompressedSize || columns.reduce((sum, { metaData }) => sum + (metaData?.totalCompressedSize ?? 0), 0)
     const midpoint = Math.min(Math.max(start + Math.floor(size / 2), 0), source.size - 1)
@@ -78,6 +81,20 @@ export class RowGroupView {
     return this.file.parquet.locate(this.index, column)
   }
 
+  /** Undefined unless the chunk is encrypted. */
+  unlocked(column: StoredColumn): UnlockedChunk | undefined {
+    return this.file.parquet.unlockedChunk(this.index, column)
+  }
+
+  /** Runs `work` on something of a column's, and adds the place to its errors. */
+  async at<T>(column: StoredColumn, work: () => Promise<T>): Promise<T> {
+    try {
+      return await work()
+    } catch (error) {
+      throw locate(error, { file: this.file.parquet.name, column: formatPath(column.path), rowGroup: this.index })
+    }
+  }
+
   /** Throws for a chunk that cannot be read. */
   chunkOf(column: StoredColumn): ColumnChunk & { metaData: ColumnMetadata } {
     this.locate(column)
@@ -100,7 +117,7 @@ export class RowGroupView {
     return believesStatistics ? this.#statedFacts(field) : { rows }
   }
 
-  async readPageIndex(offset: number | undefined, length: number | undefined): Promise<Uint8Array | undefined> {
+  async readPageIndex(column: StoredColumn, kind: 'column index' | 'offset index'): Promise<Uint8Array | undefined> {
     const { indexes, parquet, filter } = this.file
     if (parquet.isRemote && !this.#expectsIndexes) {
       const tested = testsIn(filter).flatMap(test => this.fieldOf(test.column)?.column ?? [])
@@ -108,7 +125,12 @@ export class RowGroupView {
       indexes.expectPageIndexes(parquet.metadata.rowGroups[this.index].columns, chunks)
     }
     this.#expectsIndexes = true
-    return indexes.read(offset, length)
+    const chunk = this.chunkOf(column)
+    const bytes = await (kind === 'column index'
+      ? indexes.read(chunk.columnIndexOffset, chunk.columnIndexLength)
+      : indexes.read(chunk.offsetIndexOffset, chunk.offsetIndexLength))
+    const cipher = this.unlocked(column)?.cipher
+    return bytes && cipher ? this.at(column, () => cipher.decrypt(kind, bytes)) : bytes
   }
 
   directoryOf(column: StoredColumn): Promise<PageDirectory | undefined> {
@@ -118,10 +140,10 @@ export class RowGroupView {
   }
 
   async #loadDirectory(column: StoredColumn): Promise<PageDirectory | undefined> {
-    const { offsetIndexOffset, offsetIndexLength, metaData } = this.chunkOf(column)
+    const { metaData } = this.chunkOf(column)
     const mayChain = metaData.encodings?.includes('DELTA_BYTE_ARRAY') !== false
     if (mayChain && this.file.parquet.quirks.prefixesCrossPages) return undefined
-    const bytes = await this.readPageIndex(offsetIndexOffset, offsetIndexLength)
+    const bytes = await this.readPageIndex(column, 'offset index')
     return bytes && parsePageDirectory(bytes, this.locate(column), this.rowCount)
   }
 
@@ -134,6 +156,7 @@ export class RowGroupView {
   #statedFacts(field: StoredField): Facts {
     const rows = this.rowCount
     const provenance = this.#provenance(field)
+    if (provenance && this.file.parquet.isLocked(this.index, provenance.column)) return { rows }
     if (provenance)
       return factsOfStatistics(this.chunkOf(provenance.column).metaData.statistics ?? {}, rows, provenance)
     if (field.definedLevel === 0) return { rows, nullCount: 0 }

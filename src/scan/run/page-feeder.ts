@@ -3,13 +3,14 @@ import type { RowRanges } from '../../base/row-ranges.js'
 import { countAtOrBelow } from '../../base/search.js'
 import { type Decompressor, decompressorFor, loadCodec } from '../../codec/codecs.js'
 import type { Page, PageSupply } from '../../decode/page-supply.js'
-import { dataPageOf, type PageHeader, parsePageHeader } from '../../format/page-header.js'
+import { dataPageOf, type PageHeader } from '../../format/page-header.js'
 import { bytesHolding, pageOf } from '../../format/page-index.js'
 import type { Quirks } from '../../format/quirks.js'
 import type { ByteWindow } from '../../io/byte-window.js'
 import { formatPath } from '../../schema/path.js'
 import type { StoredColumn } from '../../schema/stored-field.js'
 import type { TaskChunk } from '../task.js'
+import { type FramedHeader, type PageFraming, PLAIN_FRAMING } from './page-framing.js'
 
 /** Holds nearly every page header. One with long statistics is retried with more. */
 const HEADER_BYTES = 1024
@@ -27,6 +28,10 @@ export interface FeedOptions {
   readonly isDense: boolean
   /** The only rows that may be asked for, for a chunk that has a directory. */
   readonly rows?: RowRanges
+  /** Present for an encrypted chunk. */
+  readonly loadFraming?: () => Promise<PageFraming>
+  /** Throws for a page of too many bytes. */
+  readonly checkPageBytes?: (bytes: number) => void
 }
 
 /** Walks a chunk's page headers through a bounded window. The only part of reading a column that waits. */
@@ -38,6 +43,7 @@ export class PageFeeder implements PageSupply {
   /** The ranges of bytes that may be wanted. No read runs ahead past the end of one. */
   readonly #wanted: readonly number[]
   #codec: Decompressor | undefined
+  #framing: PageFraming | undefined
   /** Where the next page's header starts. */
   #position: number
   /** The end of the bytes that `next` is waiting for. */
@@ -56,6 +62,7 @@ export class PageFeeder implements PageSupply {
     this.#window = options.window
     this.#wanted = directory && options.rows ? bytesHolding(options.rows, directory, start) : [start, end]
     this.#codec = decompressorFor(chunk.codec)
+    this.#framing = options.loadFraming ? undefined : PLAIN_FRAMING
     this.#position = start
     this.#needed = start + 1
   }
@@ -73,6 +80,8 @@ export class PageFeeder implements PageSupply {
         await this.#window.settle()
       }
       this.#codec ??= await loadCodec(this.#chunk.codec)
+      this.#framing ??= await this.#options.loadFraming?.()
+      await this.#framing?.settle?.().catch(error => Promise.reject(locate(error, { page: this.#ordinal })))
     } catch (error) {
       throw locate(error, { column: formatPath(this.#column.path) })
     }
@@ -116,7 +125,7 @@ export class PageFeeder implements PageSupply {
     }
     const codec = this.#codec
     const parsed = codec && this.#parseHeader()
-    if (!parsed) return 'pending'
+    if (!parsed || !this.#framing) return 'pending'
     const header = parsed.value
     const bodyStart = this.#position + parsed.length
     const bodyEnd = bodyStart + header.compressedSize
@@ -128,18 +137,18 @@ export class PageFeeder implements PageSupply {
     const rows = this.#rowsOf(slots)
     const isWanted =
       slots === undefined ? header.type === 'DICTIONARY_PAGE' : !rows || rows.end > row || this.#isChained(header)
+    if (this.#slotsPassed + (slots ?? 0) > this.#chunk.slots)
+      throw new CorruptFileError(`the chunk's pages hold more than its ${this.#chunk.slots} values`)
+    if (isWanted)
+      this.#options.checkPageBytes?.(Math.max(header.compressedSize, codec.whole ? header.uncompressedSize : 0))
     if (isWanted && this.#window.end < bodyEnd) {
       this.#needed = bodyEnd
       return 'pending'
     }
 
-    const page = isWanted && {
-      header,
-      body: this.#window.take(bodyStart, bodyEnd),
-      codec,
-      ordinal: this.#ordinal,
-      rows,
-    }
+    const opened = isWanted && this.#framing.open(header, this.#window.take(bodyStart, bodyEnd), this.#ordinal)
+    if (opened === 'pending') return opened
+    const page = opened && { header: opened.header, body: opened.body, codec, ordinal: this.#ordinal, rows }
     this.#streak = isWanted || header.compressedSize < SMALL_PAGE_BYTES ? this.#streak + bodyEnd - this.#position : 0
     this.#position = bodyEnd
     this.#slotsPassed += slots ?? 0
@@ -167,18 +176,21 @@ export class PageFeeder implements PageSupply {
     return this.#options.quirks.prefixesCrossPages && dataPageOf(header)?.encoding === 'DELTA_BYTE_ARRAY'
   }
 
-  #parseHeader(): ReturnType<typeof parsePageHeader> {
-    for (;;) {
+  #parseHeader(): FramedHeader | undefined {
+    while (this.#framing) {
       const end = Math.min(this.#position + this.#headerBytes, this.#window.end, this.#chunk.end)
-      const parsed = end > this.#position && parsePageHeader(this.#window.peek(this.#position, end))
-      if (parsed) return parsed
+      const parsed =
+        end > this.#position &&
+        this.#framing.header(this.#window.peek(this.#position, end), this.#position, this.#ordinal)
+      if (parsed) return parsed === 'pending' ? undefined : parsed
       if (end >= this.#chunk.end) throw new CorruptFileError("the page header is damaged: it runs past the chunk's end")
       if (end === this.#position + this.#headerBytes) this.#headerBytes *= 4
       else {
         this.#needed = Math.max(this.#needed, this.#position + 1, this.#window.end + 1)
-        return undefined
+        break
       }
     }
+    return undefined
   }
 
   get #reach(): number {

@@ -86,7 +86,7 @@ function findFirstPages(cache: RangeCache, task: Task): Promise<unknown> | undef
   const walks = Object.values(task.chunks).map(chunk => {
     const [start, end] = wantedOf(chunk, task)
     const limit = Math.min(start + windowBytes, chunk.end)
-    return !chunk.directory && end < limit && fetchFirstPages(cache, chunk, rows, end, limit)
+    return !chunk.directory && !chunk.encryption && end < limit && fetchFirstPages(cache, chunk, rows, end, limit)
   })
   return Promise.allSettled(walks)
 }

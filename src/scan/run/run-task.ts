@@ -8,6 +8,7 @@ import { byteSize } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { Access, Task, TaskResult } from '../task.js'
 import { GeneratedLane, StoredLane } from './lane.js'
+import { checkRepeats } from './repeats.js'
 import { RowReader } from './row-reader.js'
 import { Stretches } from './stretches.js'
 import { TaskInput } from './task-input.js'
@@ -21,9 +22,11 @@ const loadKeyTable = once(() => import('../../expr/key-table.js'))
 const loadAggregator = once(() => import('../aggregate/aggregator.js'))
 
 function readerOf(task: Task, access: Access, input: TaskInput, workspace: Workspace): RowReader {
+  workspace.heap.allowance = input.allowance
   const context = new DecodeContext(workspace, {
     quirks: task.file.quirks,
     verifyChecksums: task.verifyChecksums,
+    limits: task.limits,
     onPageRead: () => access.meter(0, 1),
   })
   const lanes = [
@@ -49,6 +52,7 @@ async function* readRows(task: Task, reader: RowReader, input: TaskInput): Async
     const { start } = stretches
     const selection = stretches.take(Math.min(ceiling, spanFor(rowBytes, task)))
     const { length, vectors } = await input.drive(reader.read(start, selection))
+    if (!task.aggregation) checkRepeats(vectors, input.allowance)
     const bytes = vectors.reduce((sum, vector) => sum + byteSize(vector), 0)
     rowBytes = Math.max(expectedRowBytes, bytes / selection.span)
     yield { length, vectors }

@@ -1,12 +1,18 @@
+import { DecryptionError } from '../../base/errors.js'
+import { allowanceOf, limitExceeded } from '../../base/limits.js'
+import { once } from '../../base/once.js'
 import { countRows } from '../../base/row-ranges.js'
+import type { ChunkEncryption } from '../../crypto/modules.js'
 import type { Decoding } from '../../decode/page-supply.js'
 import type { ReadRange } from '../../format/footer.js'
 import { type DirectReader, readExactly } from '../../io/byte-source.js'
 import { BufferedWindow, type ByteWindow, DirectWindow } from '../../io/byte-window.js'
 import { mergeReads } from '../../io/merge-reads.js'
 import type { StoredColumn } from '../../schema/stored-field.js'
-import type { Access, Task } from '../task.js'
+import type { Allowance } from '../../wasm/heap.js'
+import type { Access, Task, TaskChunk } from '../task.js'
 import { PageFeeder } from './page-feeder.js'
+import type { PageFraming } from './page-framing.js'
 
 /** Shared among a task's columns. */
 const WINDOW_BUDGET = 16 << 20
@@ -22,6 +28,8 @@ const SMALL_TASK_BYTES = 256 << 10
 /** With this share of a row group's rows, as after some deletes, hardly any page can be left out. */
 const MOST_ROWS = 0.9
 
+const loadDecryption = once(() => import('./encrypted-framing.js'))
+
 export function windowBytesOf({ chunks, file }: Task): number {
   const share = Math.floor(((file.isRemote ? 2 : 1) * WINDOW_BUDGET) / Object.keys(chunks).length)
   return Math.min(Math.max(share, MIN_WINDOW_BYTES), file.isRemote ? MAX_REMOTE_WINDOW_BYTES : MAX_WINDOW_BYTES)
@@ -29,8 +37,11 @@ export function windowBytesOf({ chunks, file }: Task): number {
 
 /** How one task gets its bytes. */
 export class TaskInput {
+  /** The most memory that decoding this file may take at a time. */
+  readonly allowance: Allowance
   readonly #task: Task
   readonly #meter: Access['meter']
+  readonly #keyOf: Access['keyOf']
   readonly #direct: DirectReader | undefined
   readonly #read: ReadRange
   readonly #windowBytes: number
@@ -38,7 +49,7 @@ export class TaskInput {
   /** Present if the task is small and will want every byte from there to its end. */
   readonly #whole: { readonly start: number; readonly length: number; bytes?: Uint8Array } | undefined
 
-  constructor(task: Task, { source, meter, signal }: Access) {
+  constructor(task: Task, { source, meter, signal, keyOf }: Access) {
     const chunks = Object.values(task.chunks)
     const length = chunks.reduce((sum, { start, end }) => sum + end - start, 0)
     // A chunk's end may be a little past the next one's start, where its writer is not trusted to have it right.
@@ -47,6 +58,16 @@ export class TaskInput {
     )
     this.#task = task
     this.#meter = meter
+    this.#keyOf = keyOf
+    this.allowance = {
+      bytes: allowanceOf(source.size, task.limits),
+      exceeded: bytes =>
+        limitExceeded(
+          `decoding takes ${Math.ceil(bytes / source.size)} bytes for each of the file's ${source.size}`,
+          task.limits,
+          'expansion',
+        ),
+    }
     this.#direct = source.directReader?.(length)
     const read: ReadRange = (offset, length) => {
       meter(length, 0)
@@ -65,6 +86,7 @@ export class TaskInput {
   feederFor(column: StoredColumn): PageFeeder {
     const { file, chunks, filter, rows } = this.#task
     const chunk = chunks[column.index]
+    const { encryption } = chunk
     return new PageFeeder(column, chunk, {
       window: this.#newWindow(),
       dataEnd: file.dataEnd,
@@ -73,6 +95,8 @@ export class TaskInput {
       // Pages that a filter leaves unread cost less to fetch than a round trip for each of the others.
       isDense: (filter.length === 0 || file.isRemote) && (this.#hasMostRows || chunk.directory !== undefined),
       rows,
+      loadFraming: encryption && (() => this.#framingOf(chunk, encryption)),
+      checkPageBytes: this.#checkPageBytes,
     })
   }
 
@@ -87,6 +111,18 @@ export class TaskInput {
       // If the file has changed, that is the cause of any damage that was met.
       this.#direct?.pause()
     }
+  }
+
+  readonly #checkPageBytes = (bytes: number): void => {
+    const { limits } = this.#task
+    if (bytes > limits.pageBytes) throw limitExceeded(`the page takes ${bytes} bytes`, limits, 'pageBytes')
+    if (bytes > this.allowance.bytes) throw this.allowance.exceeded(bytes)
+  }
+
+  async #framingOf(chunk: TaskChunk, encryption: ChunkEncryption): Promise<PageFraming> {
+    if (!this.#keyOf) throw new DecryptionError('it is encrypted, and no keys were given')
+    const [{ EncryptedFraming }, key] = await Promise.all([loadDecryption(), this.#keyOf(encryption.key)])
+    return new EncryptedFraming(this.#task, chunk, encryption, key)
   }
 
   readonly #readInto: DirectReader['readInto'] = (target, offset) => {

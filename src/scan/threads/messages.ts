@@ -1,5 +1,6 @@
 // What the calling thread and a worker say to each other. A run is one task on one worker, known by its id.
 
+import type { KeyName } from '../../crypto/keyring.js'
 import type { FileIdentity } from '../../io/byte-source.js'
 import type { Task } from '../task.js'
 import type { PackedError } from './packed-error.js'
@@ -27,7 +28,8 @@ export interface Usage {
   pages: number
 }
 
-export type Wanted = { readonly offset: number; readonly length: number } | { readonly keyTable: number }
+export type Wanted =
+  { readonly offset: number; readonly length: number } | { readonly keyTable: number } | { readonly key: KeyName }
 
 export type Report = { readonly id: number; readonly usage: Usage } & (
   | { readonly type: 'result'; readonly parcel: Parcel }

@@ -2,6 +2,7 @@
 
 import {
   CorruptFileError,
+  DecryptionError,
   type ErrorPlace,
   InvalidArgumentError,
   LimitExceededError,
@@ -14,6 +15,7 @@ import {
 
 const CLASSES = {
   CorruptFileError,
+  DecryptionError,
   InvalidArgumentError,
   LimitExceededError,
   SchemaIncompatibleError,

@@ -3,7 +3,7 @@ import { locate, SourceError } from '../../base/errors.js'
 import { pace } from '../../base/pace.js'
 import { readExactly } from '../../io/byte-source.js'
 import type { Access, Task, TaskResult } from '../task.js'
-import type { Report } from './messages.js'
+import type { Report, Wanted } from './messages.js'
 import { packError, unpackError } from './packed-error.js'
 import { type Parcel, Unpacker } from './parcel.js'
 import type { Listener, PoolWorker } from './pool-worker.js'
@@ -97,13 +97,18 @@ export class RemoteRun implements Listener {
     unlisten()
   }
 
+  #get(wanted: Wanted): Promise<Uint8Array> | undefined {
+    const { source, signal, keyTable, keyOf } = this.#access
+    if ('key' in wanted) return keyOf?.(wanted.key)
+    return 'keyTable' in wanted
+      ? keyTable?.(wanted.keyTable)
+      : readExactly(source, wanted.offset, wanted.length, signal)
+  }
+
   async #fetch({ request, wanted }: Report & { type: 'read' }): Promise<void> {
-    const { source, signal, keyTable } = this.#access
     try {
-      const reading =
-        'keyTable' in wanted ? keyTable?.(wanted.keyTable) : readExactly(source, wanted.offset, wanted.length, signal)
       // A copy, since the bytes are not ours to give away.
-      const bytes = ((await reading) as Uint8Array).slice()
+      const bytes = new Uint8Array((await this.#get(wanted)) as Uint8Array)
       this.#worker.post({ type: 'bytes', id: this.#id, request, bytes }, [bytes.buffer])
     } catch (error) {
       this.#readFailure ??= error

@@ -48,6 +48,7 @@ class Run {
           ? openLocal(localFile)
           : { size: sourceSize, read: (offset, length) => this.#ask({ offset, length }) },
       keyTable: id => keptTable(id, () => this.#ask({ keyTable: id })),
+      keyOf: key => this.#ask({ key }),
       meter: (bytes, pages) => {
         this.#usage.bytes += bytes
         this.#usage.pages += pages

@@ -3,6 +3,7 @@
 import { bloomFilterOf } from './bloom.js'
 import { type Bytes, concat, inPartsOf, littleEndian, utf8 } from './bytes.js'
 import { type ChunkOptions, chunkPages } from './chunk.js'
+import { type Encryption, Encryptor, type Seal } from './encryption.js'
 import type { Page } from './pages.js'
 import {
   type ColumnChunk,
@@ -38,6 +39,7 @@ export interface WriteOptions extends ChunkOptions {
   readonly keyValues?: Readonly<Record<string, string>>
   /** Offsets count this many bytes after the opening magic, which the result leaves out. */
   readonly holeBytes?: number
+  readonly encryption?: Encryption
 
   // For damaged and quirky files. Sizes and offsets in the footer follow the edited pages.
   readonly editPages?: (pages: Page[], column: Column, rowGroup: number) => Page[]
@@ -55,10 +57,12 @@ export interface RowGroupPages {
 const MAGIC = utf8('PAR1')
 
 class Output {
-  readonly parts: Bytes[] = [MAGIC]
+  readonly parts: Bytes[] = []
+  readonly encryptor: Encryptor | undefined
   position: number
 
-  constructor(holeBytes = 0) {
+  constructor({ holeBytes = 0, encryption }: WriteOptions) {
+    this.encryptor = encryption && new Encryptor(encryption)
     this.position = MAGIC.length + holeBytes
   }
 
@@ -78,6 +82,7 @@ const optionsFor = ({ path }: Column, options: WriteOptions): WriteOptions => ({
 interface WrittenChunk {
   readonly column: Column
   readonly chunk: ColumnChunk
+  readonly seal: Seal | undefined
   readonly locations: OffsetIndex['page_locations']
   readonly slotsByPage: readonly (readonly Slot[])[]
 }
@@ -89,7 +94,13 @@ function countPage(metadata: ColumnMetaData, page_type: PageHeader['type'], enco
   else metadata.encoding_stats.push({ page_type, encoding, count: 1 })
 }
 
-function appendChunk(output: Output, column: Column, pages: readonly Page[], options: WriteOptions): WrittenChunk {
+function appendChunk(
+  output: Output,
+  column: Column,
+  pages: readonly Page[],
+  options: WriteOptions,
+  seal?: Seal,
+): WrittenChunk {
   const start = output.position
   const metadata: ColumnMetaData = {
     type: column.type.element.type,
@@ -106,8 +117,12 @@ function appendChunk(output: Output, column: Column, pages: readonly Page[], opt
   const slotsByPage: (readonly Slot[])[] = []
   let rows = 0
 
-  for (const { header, body, slots = [] } of pages) {
-    const [offset, headerLength] = output.append(pageHeader.encode(header))
+  for (const page of pages) {
+    const { header, slots = [] } = page
+    const [head, body] = seal
+      ? output.encryptor.page(page, seal, locations.length)
+      : [pageHeader.encode(header), page.body]
+    const [offset, headerLength] = output.append(head)
     output.append(body)
     metadata.total_compressed_size += headerLength + body.length
     metadata.total_uncompressed_size += headerLength + header.uncompressed_page_size
@@ -129,30 +144,36 @@ function appendChunk(output: Output, column: Column, pages: readonly Page[], opt
   metadata.encodings = [...encodings]
   metadata.data_page_offset = locations[0]?.offset ?? start
   if (options.statistics) metadata.statistics = statisticsOf(column.type, slotsByPage.flat(), options.nanCounts)
-  return { column, chunk: { file_offset: 0, meta_data: metadata }, locations, slotsByPage }
+  return { column, chunk: { file_offset: 0, meta_data: metadata }, seal, locations, slotsByPage }
 }
 
 function appendBloomFilters(output: Output, written: readonly WrittenChunk[], { bloomBlocks }: WriteOptions): void {
   if (!bloomBlocks) return
-  for (const { chunk, slotsByPage } of written) {
-    const [offset, length] = output.append(bloomFilterOf(valuesOf(slotsByPage.flat()), bloomBlocks))
+  for (const { chunk, slotsByPage, seal } of written) {
+    const filter = bloomFilterOf(valuesOf(slotsByPage.flat()), bloomBlocks)
+    const [header, bits] = [filter.subarray(0, -32 * bloomBlocks), filter.subarray(-32 * bloomBlocks)]
+    const [offset, length] = output.append(
+      seal ? concat([seal('bloomHeader', header), seal('bloomBits', bits)]) : filter,
+    )
     chunk.meta_data.bloom_filter_offset = offset
     chunk.meta_data.bloom_filter_length = length
   }
 }
 
+const asItIs: Seal = (_, plain) => concat([plain])
+
 function appendPageIndexes(output: Output, written: readonly WrittenChunk[], options: WriteOptions): void {
   const indexed = written.filter(({ column }) => optionsFor(column, options).pageIndex)
-  for (const { column, chunk, slotsByPage } of indexed) {
+  for (const { column, chunk, slotsByPage, seal = asItIs } of indexed) {
     const index = columnIndexOf(column.type, slotsByPage, options.nanCounts)
     if (!index) continue
     options.editColumnIndex?.(index)
-    const [offset, length] = output.append(columnIndex.encode(index))
+    const [offset, length] = output.append(seal('columnIndex', columnIndex.encode(index)))
     chunk.column_index_offset = offset
     chunk.column_index_length = length
   }
-  for (const { chunk, locations } of indexed) {
-    const [offset, length] = output.append(offsetIndex.encode({ page_locations: locations }))
+  for (const { chunk, locations, seal = asItIs } of indexed) {
+    const [offset, length] = output.append(seal('offsetIndex', offsetIndex.encode({ page_locations: locations })))
     chunk.offset_index_offset = offset
     chunk.offset_index_length = length
   }
@@ -166,10 +187,17 @@ export function writePages(
 ): Uint8Array {
   const { createdBy = 'reference-writer version 1.0.0', keyValues, editPages = pages => pages } = options
   const columns = columnsOf(schema)
-  const output = new Output(options.holeBytes)
+  const output = new Output(options)
+  const { encryptor } = output
   const written = rowGroups.map(({ chunks }, rowGroup) =>
     columns.map((column, i) =>
-      appendChunk(output, column, editPages(chunks[i], column, rowGroup), optionsFor(column, options)),
+      appendChunk(
+        output,
+        column,
+        editPages(chunks[i], column, rowGroup),
+        optionsFor(column, options),
+        encryptor?.sealOf(column, rowGroup, i),
+      ),
     ),
   )
   appendBloomFilters(output, written.flat(), options)
@@ -190,10 +218,12 @@ export function writePages(
     column_orders: hasBounds ? columns.map(() => ({ TYPE_ORDER: {} })) : undefined,
   }
   for (const { chunk } of written.flat()) options.editChunk?.(chunk.meta_data, chunk)
+  for (const { chunk, column, seal } of written.flat()) if (seal) encryptor.hideMetadata(chunk, column, seal)
   options.editFooter?.(footer)
 
-  const [, footerLength] = output.append(fileMetaData.encode(footer))
-  return concat([...output.parts, littleEndian(footerLength, 4), MAGIC])
+  const [, footerLength] = output.append(encryptor?.footer(footer) ?? fileMetaData.encode(footer))
+  const magic = encryptor?.magic ?? MAGIC
+  return concat([magic, ...output.parts, littleEndian(footerLength, 4), magic])
 }
 
 function pagesOf(schema: Schema, slots: readonly Slot[][], options: WriteOptions): Page[][] {

@@ -129,7 +129,7 @@ export const pageHeader = struct(
   },
 )
 
-const columnMetaData = struct(
+export const columnMetaData = struct(
   {
     type: [1, physicalType],
     encodings: [2, list(encoding)],
@@ -157,11 +157,26 @@ const columnChunk = struct(
     offset_index_length: [5, i32],
     column_index_offset: [6, i64],
     column_index_length: [7, i32],
-    crypto_metadata: [8, union({ ENCRYPTION_WITH_FOOTER_KEY: [1, empty] })],
+    crypto_metadata: [
+      8,
+      union({
+        ENCRYPTION_WITH_FOOTER_KEY: [1, empty],
+        ENCRYPTION_WITH_COLUMN_KEY: [2, struct({ path_in_schema: [1, list(text)] }, { key_metadata: [2, binary] })],
+      }),
+    ],
+    encrypted_column_metadata: [9, binary],
   },
 )
 
 const rowGroup = struct({ columns: [1, list(columnChunk)], total_byte_size: [2, i64], num_rows: [3, i64] }, {})
+
+const aad = struct({}, { aad_prefix: [1, binary], aad_file_unique: [2, binary], supply_aad_prefix: [3, bool] })
+const encryptionAlgorithm = union({ AES_GCM_V1: [1, aad], AES_GCM_CTR_V1: [2, aad] })
+
+export const fileCryptoMetaData = struct(
+  { encryption_algorithm: [1, encryptionAlgorithm] },
+  { key_metadata: [2, binary] },
+)
 
 export const fileMetaData = struct(
   { version: [1, i32], schema: [2, list(schemaElement)], num_rows: [3, i64], row_groups: [4, list(rowGroup)] },
@@ -172,6 +187,8 @@ export const fileMetaData = struct(
       7,
       list(union({ TYPE_ORDER: [1, empty], IEEE_754_TOTAL_ORDER: [2, empty], UNASSIGNED: [99, empty] })),
     ],
+    encryption_algorithm: [8, encryptionAlgorithm],
+    footer_signing_key_metadata: [9, binary],
   },
 )
 

@@ -1,0 +1,67 @@
+import { aBoolean, invalidArgument, type OptionCheck, optionsOf } from '../base/arguments.js'
+import { InvalidArgumentError } from '../base/errors.js'
+
+export interface KeyRequest {
+  /** What the writer stored to identify the key, which may be nothing. It comes from the file, and is not to be trusted. */
+  readonly metadata: Uint8Array
+  readonly file: string
+  /** Undefined for the footer's key. */
+  readonly column?: string
+}
+
+/** The AES keys of encrypted files, each of 16, 24 or 32 bytes. */
+export interface KeyOptions {
+  /** Decrypts the footer, or checks its signature, and decrypts the columns that have no key of their own. */
+  readonly footer?: Uint8Array
+  /** By stored path. One that names a struct, list or map speaks for all its leaves. */
+  readonly columns?: Readonly<Record<string, Uint8Array>>
+  /** Gives a key that is not among those, or undefined. */
+  readonly retrieve?: (request: KeyRequest) => Uint8Array | undefined | Promise<Uint8Array | undefined>
+  /** What the writer bound the file to, or a function from a file's name to that. Text stands for its UTF-8 bytes. */
+  readonly aadPrefix?: string | Uint8Array | ((file: string) => string | Uint8Array)
+  /** Also reads files that are not encrypted, and plaintext footers for which `retrieve` has no key. */
+  readonly allowPlaintext?: boolean
+}
+
+const KEY_LENGTHS = [16, 24, 32]
+
+/** Unlike other checks, these never show the value. */
+export function checkKey(name: string, key: unknown): void {
+  if (key instanceof Uint8Array && KEY_LENGTHS.includes(key.length)) return
+  const found = key instanceof Uint8Array ? `${key.length} bytes` : `of the type ${typeof key}`
+  throw new InvalidArgumentError(`${name} must be a Uint8Array of 16, 24 or 32 bytes, and is ${found}`)
+}
+
+function checkPlainObject(name: string, value: unknown): void {
+  if (Object.prototype.toString.call(value) !== '[object Object]')
+    throw new InvalidArgumentError(`${name} must be a plain object`)
+}
+
+export const checkAadPrefix: OptionCheck = (name, prefix) => {
+  if (typeof prefix !== 'string' && !(prefix instanceof Uint8Array))
+    throw invalidArgument(name, 'text or a Uint8Array', prefix)
+}
+
+const checkMembers = optionsOf<KeyOptions>({
+  footer: checkKey,
+  columns(name, columns) {
+    checkPlainObject(name, columns)
+    for (const [path, key] of Object.entries(columns as object)) checkKey(`${name}[${JSON.stringify(path)}]`, key)
+  },
+  retrieve(name, retrieve) {
+    if (typeof retrieve !== 'function') throw new InvalidArgumentError(`${name} must be a function`)
+  },
+  aadPrefix: (name, prefix) => typeof prefix === 'function' || checkAadPrefix(name, prefix),
+  allowPlaintext: aBoolean,
+})
+
+export const checkKeyOptions: OptionCheck = (name, keys) => {
+  checkPlainObject(name, keys)
+  checkMembers(name, keys)
+}
+
+/** The caller may then wipe its own. */
+export function copyKeys({ footer, columns = {}, ...rest }: KeyOptions): KeyOptions {
+  const copies = Object.entries(columns).map(([path, key]) => [path, new Uint8Array(key)])
+  return { ...rest, footer: footer && new Uint8Array(footer), columns: Object.fromEntries(copies) }
+}

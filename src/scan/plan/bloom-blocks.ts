@@ -1,0 +1,74 @@
+// Reads as much of a chunk's Bloom filter as its probes need.
+
+import { viewOf } from '../../base/bytes.js'
+import type { ModuleCipher } from '../../crypto/modules.js'
+import { BLOOM_BLOCK_BYTES, parseBloomHeader } from '../../format/bloom-filter.js'
+import type { StoredColumn } from '../../schema/stored-field.js'
+import type { OpenFile, RowGroupView } from './row-group.js'
+
+const HEADER_BYTES = 64
+/** A filter up to this size is read whole. Of a larger one, only the blocks that the keys fall in are. */
+const SMALL_FILTER_BYTES = 4096
+export const SMALL_REMOTE_FILTER_BYTES: number = 256 << 10
+const MODULE_LENGTH_BYTES = 4
+
+export interface BloomBlocks {
+  readonly count: number
+  at(block: number): Uint8Array | Promise<Uint8Array | undefined>
+}
+
+async function plainBlocks(
+  { parquet, indexes }: OpenFile,
+  offset: number,
+  length: number | undefined,
+): Promise<BloomBlocks | undefined> {
+  const room = parquet.dataEnd - offset
+  const mostReadWhole = parquet.isRemote ? SMALL_REMOTE_FILTER_BYTES : SMALL_FILTER_BYTES
+  const head = await indexes.read(offset, Math.min(length && length <= mostReadWhole ? length : HEADER_BYTES, room))
+  const header = head && parseBloomHeader(head)
+  if (!head || !header || header.headerBytes + header.blocks * BLOOM_BLOCK_BYTES > Math.min(length ?? room, room))
+    return undefined
+  return {
+    count: header.blocks,
+    at(block) {
+      const start = header.headerBytes + block * BLOOM_BLOCK_BYTES
+      const end = start + BLOOM_BLOCK_BYTES
+      return end <= head.length ? head.subarray(start, end) : indexes.read(offset + start, BLOOM_BLOCK_BYTES)
+    },
+  }
+}
+
+/** Its bits are authenticated as a whole, and so read as one. */
+async function encryptedBlocks(
+  { indexes }: OpenFile,
+  offset: number,
+  length: number | undefined,
+  cipher: ModuleCipher,
+): Promise<BloomBlocks | undefined> {
+  const whole = await indexes.read(offset, length)
+  const read = async (start: number, size: number): Promise<Uint8Array | undefined> =>
+    whole ? whole.subarray(start, start + size) : indexes.read(offset + start, size)
+  async function moduleAt(start: number): Promise<Uint8Array | undefined> {
+    const prefix = await read(start, MODULE_LENGTH_BYTES)
+    if (prefix?.length !== MODULE_LENGTH_BYTES) return undefined
+    return read(start, MODULE_LENGTH_BYTES + viewOf(prefix).getUint32(0, true))
+  }
+  const head = await moduleAt(0)
+  const header = head && parseBloomHeader(await cipher.decrypt('Bloom filter header', head))
+  const body = head && header && (await moduleAt(head.length))
+  const bits = body && (await cipher.decrypt('Bloom filter', body))
+  if (!header || bits?.length !== header.blocks * BLOOM_BLOCK_BYTES) return undefined
+  return {
+    count: header.blocks,
+    at: block => bits.subarray(block * BLOOM_BLOCK_BYTES, (block + 1) * BLOOM_BLOCK_BYTES),
+  }
+}
+
+/** Undefined for a filter that is absent, damaged or of an unknown kind. */
+export async function bloomBlocksOf(group: RowGroupView, column: StoredColumn): Promise<BloomBlocks | undefined> {
+  const { bloomFilterOffset: offset, bloomFilterLength: length } = group.chunkOf(column).metaData
+  if (offset === undefined) return undefined
+  const cipher = group.unlocked(column)?.cipher
+  if (!cipher) return plainBlocks(group.file, offset, length)
+  return group.at(column, () => encryptedBlocks(group.file, offset, length, cipher))
+}
