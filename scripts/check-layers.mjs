@@ -11,6 +11,7 @@ const LAYERS = [
   'crypto',
   'codec',
   'vector',
+  'variant',
   'text',
   'expr',
   'decode',

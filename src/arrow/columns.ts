@@ -2,7 +2,7 @@
 
 import * as arrow from '@uwdata/flechette'
 import { locate, UnsupportedError } from '../base/errors.js'
-import type { Field } from '../schema/field.js'
+import { type Field, vectorChildren } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { flatten } from '../vector/flatten.js'
 import { type ListVector, noNulls, type StructVector } from '../vector/vector.js'
@@ -11,9 +11,11 @@ import { type Settings, scalarMapping } from './scalars.js'
 
 function mappingOf(field: Field, path: readonly string[], settings: Settings): Mapping {
   const { type } = field
+  // A variant's parts are bytes, whatever the options make of others.
+  const inner = type.kind === 'variant' ? { ...settings, values: {} } : settings
   // Some writers declare a map's keys optional, which Arrow forbids.
-  const children = field.children.map((child, i) =>
-    columnOf(type.kind === 'map' && i === 0 ? { ...child, nullable: false } : child, path, settings),
+  const children = vectorChildren(field).map((child, i) =>
+    columnOf(type.kind === 'map' && i === 0 ? { ...child, nullable: false } : child, path, inner),
   )
   const fields = children.map(child => child.field)
   const nested: ToArray = (vector, dictionaries) => {
@@ -29,6 +31,8 @@ function mappingOf(field: Field, path: readonly string[], settings: Settings): M
   switch (type.kind) {
     case 'struct':
       return { type: arrow.struct(fields), toArray: nested }
+    case 'variant':
+      return { type: arrow.struct(fields), toArray: nested, extension: 'arrow.parquet.variant' }
     case 'list':
       return { type: arrow.list(fields[0]), toArray: nested }
     case 'map':

@@ -34,6 +34,8 @@ function definedTypeOf({ type, children }: Field, indent: string): string {
       return 'Uint8Array'
     case 'interval':
       return '{ months: number; days: number; milliseconds: number }'
+    case 'variant':
+      return 'unknown'
     case 'struct':
       return membersOf(children, indent)
     case 'list': {
@@ -49,11 +51,11 @@ function definedTypeOf({ type, children }: Field, indent: string): string {
 
 function typeOf(field: Field, indent: string): string {
   const type = definedTypeOf(field, indent)
-  return field.nullable && type !== 'null' ? `${type} | null` : type
+  return field.nullable && type !== 'null' && type !== 'unknown' ? `${type} | null` : type
 }
 
 const hasTimestamp = ({ type, children }: Field): boolean =>
-  type.kind === 'timestamp' || type.kind === 'int96' || children.some(hasTimestamp)
+  type.kind === 'timestamp' || type.kind === 'int96' || (type.kind !== 'variant' && children.some(hasTimestamp))
 
 export function rowInterface(fields: readonly Field[]): string {
   const imports = fields.some(hasTimestamp) ? "import type { Timestamp } from 'marquet'\n\n" : ''

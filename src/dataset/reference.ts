@@ -57,7 +57,8 @@ function mergeInto(entries: Map<string, Entry>, fields: readonly StoredField[], 
     const entry = entries.get(field.name)
     if (!entry) entries.set(field.name, Object.assign(new Entry(field, file), { isSometimesAbsent: true }))
     // A conflict is left for the scan that touches it.
-    else if (entry.field.type.kind === field.type.kind) mergeInto(entry.children, field.children, file)
+    else if (entry.field.type.kind === field.type.kind && field.type.kind !== 'variant')
+      mergeInto(entry.children, field.children, file)
   }
 }
 
@@ -108,7 +109,9 @@ export class Reference {
             place(),
           )
         }
-        if (children.length > 0) visit(children, field.children, entry.children, [...parents, name])
+        // Each file may shred a variant in its own way.
+        if (children.length > 0 && field.type.kind !== 'variant')
+          visit(children, field.children, entry.children, [...parents, name])
       }
     }
     visit(touched, file.fields, this.#entries, [])

@@ -1,10 +1,12 @@
 // A tree of readers mirrors the schema. Leaves decode; the fields above them take their shape from the leaves' levels.
 
-import { CorruptFileError } from '../base/errors.js'
+import { CorruptFileError, locate } from '../base/errors.js'
+import { lazy } from '../base/lazy.js'
 import { constantVector } from '../expr/constants.js'
+import { someType } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { columnsOf, hasColumns, type StoredColumn, type StoredField } from '../schema/stored-field.js'
-import { noNulls, type Vector } from '../vector/vector.js'
+import { noNulls, type StructVector, type Vector } from '../vector/vector.js'
 import type { DecodeContext } from './context.js'
 import { LeafReader } from './leaf-reader.js'
 import type { Levels } from './levels.js'
@@ -49,6 +51,7 @@ class GroupReader implements FieldReader {
 
   *read(selection: RowSelection): Decoding<Vector> {
     const field = this.#field
+    const isRepeated = field.type.kind === 'list' || field.type.kind === 'map'
     const vectors: (Vector | undefined)[] = []
     for (const child of this.#children) vectors.push(child && (yield* child.read(selection)))
     this.#checkAgreement()
@@ -56,11 +59,9 @@ class GroupReader implements FieldReader {
     const { length } = vectors.find(Boolean) as Vector
     const nulls = this.levels.nullsOf(field)
     const children = field.children.map(
-      (child, i) =>
-        vectors[i] ??
-        constantVector(child.constant ?? null, child, field.type.kind === 'struct' ? nulls : noNulls(length)),
+      (child, i) => vectors[i] ?? constantVector(child.constant ?? null, child, isRepeated ? noNulls(length) : nulls),
     )
-    if (field.type.kind === 'struct') return { kind: 'struct', ...nulls, children }
+    if (!isRepeated) return { kind: 'struct', ...nulls, children }
     return { kind: 'list', ...nulls, offsets: this.levels.offsetsOf(field), children }
   }
 
@@ -79,7 +80,7 @@ class GroupReader implements FieldReader {
   #checkAgreement(): void {
     const { type, depth, definedLevel, children } = this.#field
     // A map's key and value must also agree on its entries, one list further in.
-    const inward = type.kind === 'struct' ? 0 : 1
+    const inward = type.kind === 'map' || type.kind === 'list' ? 1 : 0
     const dissenter = this.#children.findIndex(
       child =>
         child &&
@@ -94,17 +95,50 @@ class GroupReader implements FieldReader {
   }
 }
 
+const variants = lazy(() => import('../variant/unshred.js'))
+
+class VariantReader extends GroupReader {
+  readonly #column: string
+  readonly #unshred: (stored: StructVector) => Vector
+
+  constructor(field: StoredField, children: readonly (FieldReader | undefined)[], path: readonly string[]) {
+    super(field, children)
+    this.#column = formatPath(path)
+    this.#unshred = this.#located(() => variants.loaded.unshredder(field))
+  }
+
+  override *read(selection: RowSelection): Decoding<Vector> {
+    const stored = yield* super.read(selection)
+    return this.#located(() => this.#unshred(stored as StructVector))
+  }
+
+  #located<Result>(work: () => Result): Result {
+    try {
+      return work()
+    } catch (error) {
+      throw locate(error, { column: this.#column })
+    }
+  }
+}
+
+/** Must come before `readerFor`. */
+export async function loadReaders(fields: readonly StoredField[]): Promise<void> {
+  if (someType(fields, ({ kind }) => kind === 'variant')) await variants.load()
+}
+
 /** Undefined for a field of which the file stores nothing. */
 export function readerFor(
   field: StoredField,
   context: DecodeContext,
   supplyFor: SupplyFor,
   options: ReaderOptions = {},
+  parents: readonly string[] = [],
 ): FieldReader | undefined {
   if (field.column) return new LeafReader(context, field, field.column, supplyFor(field.column), options)
   if (!hasColumns(field)) return undefined
-  return new GroupReader(
-    field,
-    field.children.map(child => readerFor(child, context, supplyFor, { isResident: options.isResident })),
-  )
+  const path = [...parents, field.name]
+  const isVariant = field.type.kind === 'variant'
+  const inner = { isResident: options.isResident && !isVariant }
+  const children = field.children.map(child => readerFor(child, context, supplyFor, inner, path))
+  return isVariant ? new VariantReader(field, children, path) : new GroupReader(field, children)
 }

@@ -17,7 +17,7 @@ export function keyOfConstant(text: string, { type }: Shape): Key {
 }
 
 function vectorOf(constants: readonly Constant[], { type, children = [] }: Shape): Vector {
-  if (type.kind === 'null') return nullVector(constants.length)
+  if (type.kind === 'null' || type.kind === 'variant') return nullVector(constants.length)
   if (children.length === 0) {
     const keys = constants.map(text => (text === null ? text : parseKey(text as string, keyKindOf(type))))
     return vectorOfKeys(keys, type)

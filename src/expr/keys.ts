@@ -1,7 +1,7 @@
 // Keys stand in for values wherever those are compared, ordered or grouped, so that one evaluator serves every type.
 // `kernels/keys.ts` makes the same keys a vector at a time.
 
-import { type DataType, decimalWords } from '../schema/field.js'
+import { type DataType, decimalWords, isNested } from '../schema/field.js'
 import { arrayTypeOf, strideOf } from '../vector/layout.js'
 import { type BytesVector, bitmapBytes, type FixedVector, type Nulls, noNulls } from '../vector/vector.js'
 
@@ -23,7 +23,7 @@ export function wideWords(type: DataType): number | undefined {
 
 /** Undefined for a type that has no order. */
 export function keyKindOf(type: DataType): KeyKind | undefined {
-  if (['struct', 'list', 'map', 'interval'].includes(type.kind)) return undefined
+  if (isNested(type) || type.kind === 'interval') return undefined
   return strideOf(type) === 1 ? 'word' : 'bytes'
 }
 

@@ -6,6 +6,7 @@ import { Lifetime } from './lifetime.js'
 import { buildJob, type Job } from './plan/build-task.js'
 import type { Candidate, Planning } from './plan/planning.js'
 import { sliceCandidates } from './plan/slices.js'
+import { readingOf } from './reading.js'
 import type { ScanStats } from './stats.js'
 import { Dispatcher } from './threads/dispatcher.js'
 
@@ -37,6 +38,7 @@ export async function* batchesOf<Row>(execution: Execution): AsyncGenerator<Batc
 async function* readBatches<Row>(execution: Execution): AsyncGenerator<Batch<Row>, void, void> {
   const { output, table } = execution.query
   const dispatcher = new Dispatcher(execution.threads, execution.signal)
+  const view = new RowView(output, await readingOf(table, output))
 
   async function countMatches(candidate: Candidate, most: number): Promise<number> {
     let matches = 0
@@ -55,7 +57,6 @@ async function* readBatches<Row>(execution: Execution): AsyncGenerator<Batch<Row
     }
   }
 
-  const view = new RowView(output, table.values)
   for await (const [result, { file, rowGroup }] of dispatcher.run(jobs())) {
     const length = Math.min(result.length, wanted)
     const vectors =

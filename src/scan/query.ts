@@ -44,7 +44,7 @@ export interface Query extends Omit<Steps, 'columns'> {
   readonly aggregation?: Aggregation
 }
 
-/** Of a struct, list or map that is tested or counted, only the nulls matter. */
+/** Of a nested field that is tested or counted, only the nulls matter. */
 const pickOf = ({ names, type }: ColumnRef): FieldPick => ({ names, whole: !isNested(type) })
 
 export function selectedFields({ fields, caseSensitive }: Table, columns: Steps['columns']): readonly Field[] {
@@ -63,8 +63,9 @@ export function aggregatedFields(
   return prune(table.fields, [...groupBy, ...measures.flatMap(measure => measure?.column ?? [])].map(pickOf))
 }
 
-function picksOf({ name, children }: Field, parents: readonly string[] = []): FieldPick[] {
+function picksOf({ name, type, children }: Field, parents: readonly string[] = []): FieldPick[] {
   const names = [...parents, name]
+  if (type.kind === 'variant') return [{ names, whole: children.length > 0 }]
   return children.length > 0 ? children.flatMap(child => picksOf(child, names)) : [{ names, whole: false }]
 }
 

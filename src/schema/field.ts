@@ -9,7 +9,7 @@ export type ScalarType =
   | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
   | { readonly kind: 'time' | 'timestamp'; readonly unit: TimeUnit; readonly utc: boolean }
 
-export type DataType = ScalarType | { readonly kind: 'struct' | 'list' | 'map' }
+export type DataType = ScalarType | { readonly kind: 'struct' | 'list' | 'map' | 'variant' }
 
 export interface Field {
   readonly name: string
@@ -18,7 +18,7 @@ export interface Field {
   readonly id?: number
   /** For the child of a list or map, the names that lead to it in a printed schema, which a path may also use. */
   readonly storedAs?: readonly string[]
-  /** A struct's fields, a list's element, or a map's key and value. */
+  /** A struct's fields, a list's element, or a map's key and value. A variant's are how some file stores it. */
   readonly children: readonly Field[]
 }
 
@@ -30,7 +30,25 @@ export function decimalWords(precision: number): number {
   return Math.ceil((precision * Math.log2(10) + 1) / 64)
 }
 
-export const isNested = ({ kind }: DataType): boolean => kind === 'struct' || kind === 'list' || kind === 'map'
+export const isNested = ({ kind }: DataType): boolean => ['struct', 'list', 'map', 'variant'].includes(kind)
+
+export const isSameType = (a: DataType, b: DataType): boolean =>
+  Object.entries(a).every(([key, value]) => b[key as keyof DataType] === value)
+
+const VARIANT_PARTS: readonly Field[] = ['metadata', 'value'].map(name => ({
+  name,
+  type: { kind: 'binary' },
+  nullable: false,
+  children: [],
+}))
+
+/** The fields of the children of a field's vectors. A variant's are the same however it is shredded. */
+export const vectorChildren = ({ type, children = [] }: Pick<Field, 'type'> & Partial<Field>): readonly Field[] =>
+  type.kind === 'variant' ? VARIANT_PARTS : children
+
+export function someType(fields: readonly Field[], test: (type: DataType) => boolean): boolean {
+  return fields.some(({ type, children }) => test(type) || someType(children, test))
+}
 
 /** For messages. */
 export function describeType(type: DataType): string {

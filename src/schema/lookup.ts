@@ -53,6 +53,10 @@ function follow(fields: readonly Field[], names: readonly string[], caseSensitiv
   const chain: Field[] = []
   for (let index = 0; index < names.length; index++) {
     const parent = chain.at(-1)
+    if (parent?.type.kind === 'variant') {
+      const variant = formatPath(namesOf(chain))
+      throw new InvalidArgumentError(`there is no column ${formatPath(names)}: the variant ${variant} is read whole`)
+    }
     const asStored = parent?.children.find(({ storedAs }) => storedAs?.every((name, i) => name === names[index + i]))
     if (!asStored && parent && WRAPPERS[parent.type.kind] === names[index] && index < names.length - 1) continue
     const field = asStored ?? matchName(parent?.children ?? fields, names[index], caseSensitive, chain)
@@ -89,7 +93,7 @@ function nearestPath(fields: readonly FieldNode[], names: readonly string[]): st
       ...shortForms.map(form => editDistance(wanted, comparable(form)) + 0.5),
     )
     if (!nearest || distance < nearest.distance) nearest = { path, distance }
-    for (const child of field.children) visit(child, path)
+    if (field.type.kind !== 'variant') for (const child of field.children) visit(child, path)
   }
   for (const field of fields) visit(field, [])
   return nearest && formatPath(nearest.path)

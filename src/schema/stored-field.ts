@@ -36,7 +36,7 @@ export interface StoredField extends Field {
   readonly definedLevel: number
   /** Present on a leaf that has data in the file. */
   readonly column?: StoredColumn
-  /** Of a struct that stores a variant. */
+  /** Of a variant. */
   readonly annotation?: LogicalType
   /** What the column holds, where that has to be promoted to `type`. */
   readonly storedType?: DataType
@@ -144,6 +144,16 @@ export function constantField(
   return { name, type, nullable, children: inner, depth: 0, entryLevel: 0, definedLevel, constant }
 }
 
+const defectIn = ({ defect, children }: StoredField): string | undefined =>
+  defect ?? children.map(defectIn).find(Boolean)
+
+/** A variant is read whole or not at all, so a defect in any part is its own. */
+export const asVariant = (group: StoredField): StoredField => ({
+  ...group,
+  type: { kind: 'variant' },
+  defect: defectIn(group),
+})
+
 export function hasColumns(field: StoredField): boolean {
   return field.column !== undefined || field.children.some(hasColumns)
 }
@@ -189,7 +199,7 @@ export function storedFields({ root, leaves }: SchemaTree): StoredField[] {
       { kind: 'struct' },
       withDistinctNames(node.children.map(child => fieldOf(child, lists))),
     )
-    return node.logicalType?.type === 'VARIANT' ? { ...struct, annotation: node.logicalType } : struct
+    return node.logicalType?.type === 'VARIANT' ? { ...asVariant(struct), annotation: node.logicalType } : struct
   }
 
   /** The list or map that the node is annotated as, unless its shape is not that of one. */

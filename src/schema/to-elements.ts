@@ -8,7 +8,8 @@ export function elementsOfNode({ element, children }: SchemaNode): SchemaElement
 }
 
 /** A field's elements, depth first, with lists and maps in the standard three levels. */
-export function elementsOfField({ name, type, nullable, id, column, children }: StoredField): SchemaElement[] {
+export function elementsOfField(field: StoredField): SchemaElement[] {
+  const { name, type, nullable, id, column, children, annotation } = field
   const head = { name, repetitionType: nullable ? 'OPTIONAL' : 'REQUIRED', fieldId: id } as const
   if (column) {
     const { physicalType, width, logicalType } = column
@@ -17,7 +18,7 @@ export function elementsOfField({ name, type, nullable, id, column, children }: 
   }
   const inner = children.flatMap(elementsOfField)
   if (type.kind !== 'list' && type.kind !== 'map')
-    return [new SchemaElement({ ...head, numChildren: children.length }), ...inner]
+    return [new SchemaElement({ ...head, numChildren: children.length, logicalType: annotation }), ...inner]
   return [
     new SchemaElement({ ...head, numChildren: 1, logicalType: { type: type.kind === 'list' ? 'LIST' : 'MAP' } }),
     SchemaElement.group(type.kind === 'list' ? 'list' : 'key_value', 'REPEATED', children.length),

@@ -2,9 +2,10 @@
 
 import type { FieldView } from '../vector/column.js'
 import { stringify } from '../vector/stringify.js'
-import { type BytesVector, isValid, type ListVector, type Vector } from '../vector/vector.js'
+import { entriesOf, isValid, type ListVector, type Vector } from '../vector/vector.js'
 import { scalarText, type TryWrite } from './scalars.js'
-import { Snippet, type TextBuffer } from './text-buffer.js'
+import { Snippet, TextBuffer } from './text-buffer.js'
+import { jsonVariants } from './variants.js'
 
 export type WriteCell = (index: number, out: TextBuffer) => void
 
@@ -43,24 +44,15 @@ export function csvField(value: unknown, { delimiter, escapesFormulas }: CsvDial
   return text === '' || NEEDS_QUOTES[delimiter].test(text) ? `"${text.replaceAll('"', '""')}"` : text
 }
 
-/** Copies printable ASCII that holds no quote, nor `special`. */
 function plainStrings(vector: Vector, special: number): TryWrite | undefined {
   if (vector.kind !== 'bytes' && vector.kind !== 'dictionary') return undefined
-  const { offsets, values }: BytesVector = vector.kind === 'bytes' ? vector : vector.dictionary
-  const indices = vector.kind === 'dictionary' ? vector.indices : undefined
+  const { offsets, values, indices } = entriesOf(vector)
   return (index, out) => {
     const entry = indices ? indices[index] : index
     const start = offsets[entry]
-    const length = offsets[entry + 1] - start
-    out.reserve(length)
-    const { bytes, length: end } = out
-    for (let i = 0; i < length; i++) {
-      const byte = values[start + i]
-      if (byte < 0x20 || byte >= 0x80 || byte === QUOTE || byte === special) return false
-      bytes[end + i] = byte
-    }
-    out.length += length
-    return length > 0
+    const end = offsets[entry + 1]
+    out.reserve(end - start)
+    return end > start && out.plain(values, start, end, special)
   }
 }
 
@@ -160,6 +152,7 @@ function jsonCells(view: FieldView): CellWriters {
   const { kind } = view.field.type
   const objects = kind === 'struct' ? jsonObjects(view.children) : undefined
   const elements = kind === 'list' ? jsonCells(view.children[0]) : undefined
+  const variants = kind === 'variant' ? jsonVariants(view) : undefined
   const others = jsonScalars(view)
   return vector => {
     const write =
@@ -167,14 +160,33 @@ function jsonCells(view: FieldView): CellWriters {
         ? objects(vector.children)
         : elements && vector.kind === 'list'
           ? jsonLists(vector, elements)
-          : others(vector)
+          : variants && vector.kind === 'struct'
+            ? variants(vector)
+            : others(vector)
     const { validity } = vector
     return validity ? (index, out) => (isValid(validity, index) ? write(index, out) : out.snippet(NULL)) : write
   }
 }
 
+const utf8 = new TextDecoder()
+
+/** A variant is always JSON, which tells the string "1" from the number, and its own null from the column's. */
+function csvVariants(view: FieldView, { delimiter }: CsvDialect): CellWriters {
+  const writerFor = jsonCells(view)
+  const json = new TextBuffer()
+  return vector => {
+    const write = writerFor(vector)
+    return (index, out) => {
+      if (!isValid(vector.validity, index)) return
+      write(index, json)
+      out.text(csvField(utf8.decode(json.flush()), { delimiter }))
+    }
+  }
+}
+
 /** The caller makes room for a short value. */
 export function csvCells(view: FieldView, { delimiter, escapesFormulas }: CsvDialect): CellWriters {
+  if (view.field.type.kind === 'variant') return csvVariants(view, { delimiter })
   // A negative number is no formula, and must stay a number.
   const isText = ['string', 'json', 'binary'].includes(view.field.type.kind)
   const dialect = { delimiter, escapesFormulas: escapesFormulas && isText }

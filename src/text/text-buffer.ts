@@ -1,6 +1,7 @@
 import { LimitExceededError } from '../base/errors.js'
 
 const utf8 = new TextEncoder()
+const QUOTE = 0x22
 const ZERO = 0x30
 const MAX_BYTES = 2 ** 31 - 1
 /** The two digits of each number below 100, as one little-endian word. */
@@ -20,7 +21,7 @@ export class Snippet {
   }
 }
 
-/** UTF-8 that grows at its end. Only `byte` and the digits rely on the caller to have made room. */
+/** UTF-8 that grows at its end. Only `byte`, `plain` and the digits rely on the caller to have made room. */
 export class TextBuffer {
   bytes = new Uint8Array(1 << 16)
   length = 0
@@ -47,6 +48,18 @@ export class TextBuffer {
   text(text: string): void {
     this.reserve(3 * text.length)
     this.length += utf8.encodeInto(text, this.bytes.subarray(this.length)).written
+  }
+
+  /** Copies printable ASCII that holds no quote, nor `special`. For any other, it writes nothing and returns false. */
+  plain(source: Uint8Array, start: number, end: number, special: number): boolean {
+    const { bytes, length } = this
+    for (let i = 0; i < end - start; i++) {
+      const byte = source[start + i]
+      if (byte < 0x20 || byte >= 0x80 || byte === QUOTE || byte === special) return false
+      bytes[length + i] = byte
+    }
+    this.length += end - start
+    return true
   }
 
   /** For short text, which is copied sooner than the encoder is called. */

@@ -3,17 +3,17 @@ import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js
 import type { Field } from '../schema/field.js'
 import { Column, FieldView } from './column.js'
 import { structConverter } from './convert.js'
-import type { ValueOptions } from './value-options.js'
+import type { Reading } from './value-options.js'
 import { type Converter, noNulls, type VectorBatch } from './vector.js'
 
 /** What the batches of one run share. */
 export class RowView {
   readonly columns: readonly FieldView[]
   readonly positions: ReadonlyMap<string, number>
-  readonly #options: ValueOptions
+  readonly #options: Reading
   #converter: Converter | undefined
 
-  constructor(fields: readonly Field[], options: ValueOptions) {
+  constructor(fields: readonly Field[], options: Reading) {
     this.columns = fields.map(field => new FieldView(field, options))
     this.#options = options
     this.positions = new Map(fields.map((field, position) => [field.name, position]))

@@ -1,33 +1,35 @@
 import { invalidArgument } from '../base/arguments.js'
 import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js'
-import { type Field, isNested } from '../schema/field.js'
+import { type Field, isNested, vectorChildren } from '../schema/field.js'
 import { converterFor } from './convert.js'
 import { flatten } from './flatten.js'
-import type { ValueOptions } from './value-options.js'
+import type { Reading } from './value-options.js'
 import type { BytesVector, Converter, FixedVector, NumericArray, Vector } from './vector.js'
 
 /** How a field's vectors become values. A scan's batches share one, and with it decoded dictionaries. */
 export class FieldView {
   readonly field: Field
-  readonly options: ValueOptions
-  readonly #parentPath: readonly string[]
+  readonly options: Reading
+  readonly path: readonly string[]
   #converter: Converter | undefined
   #children: readonly FieldView[] | undefined
 
-  constructor(field: Field, options: ValueOptions, parentPath: readonly string[] = []) {
+  constructor(field: Field, options: Reading, parentPath: readonly string[] = []) {
     this.field = field
     this.options = options
-    this.#parentPath = parentPath
+    this.path = [...parentPath, field.name]
   }
 
   get convert(): Converter {
-    this.#converter ??= converterFor(this.field, this.options, this.#parentPath)
+    this.#converter ??= converterFor(this.field, this.options, this.path.slice(0, -1))
     return this.#converter
   }
 
   get children(): readonly FieldView[] {
-    const { name, children } = this.field
-    this.#children ??= children.map(child => new FieldView(child, this.options, [...this.#parentPath, name]))
+    const { field, options } = this
+    // A variant's parts are bytes, whatever the options make of others.
+    const own = field.type.kind === 'variant' ? {} : options
+    this.#children ??= vectorChildren(field).map(child => new FieldView(child, own, this.path))
     return this.#children
   }
 }
@@ -75,7 +77,7 @@ export class Column<Value = unknown> {
     return 'offsets' in flat ? flat.offsets : undefined
   }
 
-  /** A struct's fields, a list's elements, or a map's keys and values. */
+  /** A struct's fields, a list's elements, a map's keys and values, or a variant's `metadata` and `value`. */
   get children(): Column[] {
     const vector = isNested(this.#view.field.type) ? this.#flattened() : this.#vector
     if (!('children' in vector)) return []

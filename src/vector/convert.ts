@@ -1,11 +1,11 @@
 // Vectors to JavaScript values, a range of one column at a time, so that no loop tests a type.
 
 import { CorruptFileError, locate } from '../base/errors.js'
-import type { Field } from '../schema/field.js'
+import { type Field, vectorChildren } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { objectBuilder, type PlainObject, setOwn } from './objects.js'
 import { isStoredAsIs, mapEntries, scalarConverter, withNulls } from './scalars.js'
-import type { ValueOptions } from './value-options.js'
+import type { Reading, ValueOptions } from './value-options.js'
 import type { Converter, ListVector, StructVector } from './vector.js'
 
 /** Makes one list or map from positions `from` to `to` of its children's values. */
@@ -88,11 +88,13 @@ export function structConverter(
   }
 }
 
-function converterByType(field: Field, options: ValueOptions, path: readonly string[]): Converter {
-  const children = field.children.map(child => converterFor(child, options, path))
+function converterByType(field: Field, options: Reading, path: readonly string[]): Converter {
+  const children = vectorChildren(field).map(child => converterFor(child, options, path))
   switch (field.type.kind) {
     case 'struct':
       return structConverter(field.children, children, options)
+    case 'variant':
+      return options.variants as Converter
     case 'list':
       return listConverter(children, toList)
     case 'map':
@@ -102,7 +104,7 @@ function converterByType(field: Field, options: ValueOptions, path: readonly str
   }
 }
 
-export function converterFor(field: Field, options: ValueOptions, parentPath: readonly string[] = []): Converter {
+export function converterFor(field: Field, options: Reading, parentPath: readonly string[] = []): Converter {
   const path = [...parentPath, field.name]
   const convert = converterByType(field, options, path)
   return (vector, start, end) => {

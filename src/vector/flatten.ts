@@ -1,16 +1,16 @@
-import type { DataType } from '../schema/field.js'
+import { type Field, vectorChildren } from '../schema/field.js'
 import { arrayTypeOf, strideOf } from './layout.js'
 import { take, takeByteArrays } from './take.js'
 import { type Nulls, nullVector, type Vector } from './vector.js'
 
-interface Shape {
-  readonly type: DataType
-  readonly children?: readonly unknown[]
-}
+type Shape = Pick<Field, 'type'> & Partial<Pick<Field, 'children'>>
 
-function allNull({ length, nullCount, validity }: Nulls, { type, children = [] }: Shape): Vector {
+function allNull({ length, nullCount, validity }: Nulls, field: Shape): Vector {
+  const { type } = field
+  const children = vectorChildren(field)
   const nulls = { length, nullCount, validity }
-  if (type.kind === 'struct') return { kind: 'struct', ...nulls, children: children.map(() => nullVector(length)) }
+  if (type.kind === 'struct' || type.kind === 'variant')
+    return { kind: 'struct', ...nulls, children: children.map(() => nullVector(length)) }
   const offsets = new Int32Array(length + 1)
   if (type.kind === 'list' || type.kind === 'map') {
     return { kind: 'list', ...nulls, offsets, children: children.map(() => nullVector(0)) }

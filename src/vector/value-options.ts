@@ -1,5 +1,7 @@
 import { invalidArgument, type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
+import type { Limits } from '../base/limits.js'
 import { Zone } from '../time/zone.js'
+import type { Converter } from './vector.js'
 
 /** Which JavaScript type each kind of column becomes. The first choice of each is the default, and loses nothing. */
 export interface ValueOptions {
@@ -19,6 +21,13 @@ export interface ValueOptions {
   readonly invalidText?: 'error' | 'replace'
   /** The zone whose wall clock INT96 values show, for writers that stored local time, such as `'Europe/Paris'`. */
   readonly int96Zone?: string
+}
+
+/** The options, and what else it takes to make values of some fields. */
+export interface Reading extends ValueOptions {
+  readonly limits?: Pick<Limits, 'schemaDepth'>
+  /** Present if a field is a variant. */
+  readonly variants?: Converter
 }
 
 export const checkValueOptions: OptionCheck = optionsOf<ValueOptions>({

@@ -53,7 +53,7 @@ export interface ListVector extends Nulls {
   readonly children: readonly Vector[]
 }
 
-/** A null struct keeps an entry in each child. */
+/** A null struct keeps an entry in each child. A variant is a struct of its `metadata` and its unshredded `value`. */
 export interface StructVector extends Nulls {
   readonly kind: 'struct'
   readonly children: readonly Vector[]
@@ -72,6 +72,12 @@ export type Converter = (vector: Vector, start: number, end: number) => unknown[
 
 export function isValid(validity: Uint8Array | undefined, index: number): boolean {
   return validity === undefined || (validity[index >> 3] & (1 << (index & 7))) !== 0
+}
+
+/** Entry `i` of a vector of byte arrays is entry `indices[i]` of the others, or `i` where there are none. */
+export function entriesOf(vector: Vector): Pick<BytesVector, 'offsets' | 'values'> & { readonly indices?: Int32Array } {
+  const { offsets, values } = vector.kind === 'dictionary' ? vector.dictionary : (vector as BytesVector)
+  return { offsets, values, indices: vector.kind === 'dictionary' ? vector.indices : undefined }
 }
 
 export const bitmapBytes = (length: number): number => Math.ceil(length / 8)

@@ -3,6 +3,7 @@
 import { locate } from '../base/errors.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { type StoredField, storedFields } from '../schema/stored-field.js'
+import { encodedVariants } from '../variant/encoded.js'
 import { Batch, RowView } from '../vector/batch.js'
 import type { StructVector, Vector } from '../vector/vector.js'
 import type { EncodeContext } from './encode/context.js'
@@ -85,7 +86,7 @@ export class Intake {
     if (conformed) this.#encode(conformed, length)
     else {
       // These forms lose nothing, whatever the scan's own options are.
-      const view = new RowView(fields, { map: 'entries', int96Zone })
+      const view = new RowView(fields, { map: 'entries', int96Zone, variants: encodedVariants() })
       for (const row of new Batch(view, { length, vectors }, origin).toRows()) this.addRow(row)
     }
   }

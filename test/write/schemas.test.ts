@@ -95,21 +95,6 @@ describe("another file's schema", () => {
     })
   })
 
-  it('keeps a variant annotated, unless it is pruned', async () => {
-    const variant = SchemaElement.group('v', 'OPTIONAL', 2, { type: 'VARIANT', specificationVersion: 1 })
-    const schema = FileSchema.builder('variants')
-      .add(variant, parts =>
-        parts.primitive('metadata', 'BYTE_ARRAY', 'REQUIRED').primitive('value', 'BYTE_ARRAY', 'REQUIRED'),
-      )
-      .build()
-    const file = await open(
-      await writeBytes([{ v: { metadata: Uint8Array.of(1, 0, 0), value: Uint8Array.of(0) } }], { schema }),
-    )
-    const annotationIn = async source => (await footerOf(await writeBytes(source))).schema[1].logicalType
-    expect(await annotationIn(file.scan().batches())).toEqual(variant.logicalType)
-    expect(await annotationIn(file.scan().select('v.value').batches())).toBeUndefined()
-  })
-
   it('has partition columns stored', async () => {
     for (const city of ['Oslo', '__HIVE_DEFAULT_PARTITION__'])
       folder.write(`city=${city}/a.parquet`, await columnFile(KINDS.int32, [1]))

@@ -1,7 +1,8 @@
 // What a scan gives the writer.
 
-import { FileSchema, type Scan, SchemaElement } from '../../index.js'
+import { FileSchema, type Scan, SchemaElement, type SchemaNode } from '../../index.js'
 import { storedFields } from '../../schema/stored-field.js'
+import { encodedVariants } from '../../variant/encoded.js'
 import { Batch, RowView } from '../../vector/batch.js'
 import type { PlainObject } from '../../vector/objects.js'
 import type { WriteOptions } from '../../write/options.js'
@@ -13,9 +14,13 @@ export interface ParquetContents {
   readonly metadata?: WriteOptions['metadata']
 }
 
+function plainBinaries({ element, logicalType, children }: SchemaNode): SchemaElement[] {
+  if (logicalType?.type === 'VARIANT') return []
+  return element.type === 'BYTE_ARRAY' && !logicalType ? [element] : children.flatMap(plainBinaries)
+}
+
 function withBinaryAsString(schema: FileSchema): FileSchema {
-  const plain = schema.leaves.filter(({ element, logicalType }) => element.type === 'BYTE_ARRAY' && !logicalType)
-  const elements = new Set(plain.map(({ element }) => element))
+  const elements = new Set(plainBinaries(schema.root))
   return FileSchema.fromFooter(
     schema
       .toSchemaElements()
@@ -28,7 +33,12 @@ function withBinaryAsString(schema: FileSchema): FileSchema {
 /** Vectors are copied as they are stored, so a flag that changes text has to go through values. */
 async function* decodedRows(scan: Scan, schema: FileSchema): AsyncGenerator<PlainObject[]> {
   const { invalidText, int96Zone } = scan.output.table.values
-  const view = new RowView(storedFields(schema), { map: 'entries', invalidText, int96Zone })
+  const view = new RowView(storedFields(schema), {
+    map: 'entries',
+    invalidText,
+    int96Zone,
+    variants: encodedVariants(),
+  })
   for await (const { length, contents } of scan.batches())
     yield new Batch(view, { length, vectors: contents.vectors }, contents.origin).toRows()
 }

@@ -1,10 +1,10 @@
 // Finds a table's fields in a file, by their ids.
 
-import { CorruptFileError, locate, SchemaIncompatibleError, UnsupportedError } from '../../base/errors.js'
+import { CorruptFileError, locate, SchemaIncompatibleError } from '../../base/errors.js'
 import { describeType, type Field } from '../../schema/field.js'
 import { fieldNamed } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
-import { type Constant, constantField, hasColumns, type StoredField } from '../../schema/stored-field.js'
+import { asVariant, type Constant, constantField, hasColumns, type StoredField } from '../../schema/stored-field.js'
 import { NAME_MAPPING_PROPERTY, type NameMapping, namesMappedTo } from './name-mapping.js'
 import { isReadableAs } from './readable-types.js'
 
@@ -65,9 +65,8 @@ function absentValue(wanted: Field, given: Constant | undefined, fallbacks: Fall
 function resolveChild(wanted: Field, level: Level, fallbacks: Fallbacks): StoredField {
   const constant = (value: Constant): StoredField => constantField(wanted, value, level.definedLevel)
   if (wanted.type.kind === 'null') return constant(null)
-  let matches =
-    wanted.id === undefined ? level.fields.filter(({ name }) => name === wanted.name) : withId(level.fields, wanted.id)
-  if (matches.length === 0 && wanted.id !== undefined) {
+  let matches = withId(level.fields, wanted.id)
+  if (matches.length === 0) {
     const value = fallbacks.partitionValue(wanted)
     if (value !== undefined) return constant(value)
     matches = byMappedName(wanted, level)
@@ -92,9 +91,11 @@ function resolveField(wanted: Field, stored: StoredField, level: Level, fallback
       describeStored(stored) === describeStored(wanted as StoredField)
     return { ...stored, name, type, storedType: isAlike ? undefined : stored.type }
   }
-  // Only the parts of a variant have no ids.
-  if (wanted.children.some(({ id }) => id === undefined) && fieldNamed(stored.children, 'typed_value'))
-    throw new UnsupportedError('shredded variants are not supported')
+  if (type.kind === 'variant') {
+    const variant = asVariant(stored)
+    if (variant.defect) throw new CorruptFileError(variant.defect)
+    return { ...variant, name }
+  }
 
   const inner: Level = {
     fields: stored.children,

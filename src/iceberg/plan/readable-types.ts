@@ -31,6 +31,9 @@ export function isReadableAs({ type: from, column }: StoredField, { type: to, co
     case 'uuid':
     case 'binary':
       return BYTE_KINDS.includes(from.kind) && (!wanted?.width || wanted.width === column?.width)
+    case 'variant':
+      // Writers from before the annotation left it out.
+      return from.kind === 'variant' || from.kind === 'struct'
     default:
       return from.kind === to.kind
   }

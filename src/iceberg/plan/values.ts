@@ -8,7 +8,7 @@ import { type Key, keyOfBytes, keyOfFloat, keyOfInteger, NAN_KEY } from '../../e
 import { placeLiteral } from '../../expr/literal.js'
 import type { Operand } from '../../expr/predicate.js'
 import { signedBigEndian } from '../../expr/stored-keys.js'
-import { type DataType, describeType, type Field } from '../../schema/field.js'
+import { type DataType, describeType, type Field, isNested } from '../../schema/field.js'
 import { ticksPerDay } from '../../schema/promotion.js'
 import type { Constant, StoredField } from '../../schema/stored-field.js'
 import type { PartitionValue } from '../manifests/manifest.js'
@@ -79,7 +79,8 @@ function keyOfJson(value: unknown, field: Field): Key | undefined {
 export function constantOfJson(value: unknown, field: Field, defaultOf: (field: Field) => unknown): Constant {
   const { type, children } = field
   if (value === undefined || value === null || type.kind === 'null') return null
-  if (!['struct', 'list', 'map'].includes(type.kind)) return asConstant(keyOfJson(value, field), type, 'its default')
+  if (type.kind === 'variant') throw new CorruptFileError('its default is not null, as that of a variant must be')
+  if (!isNested(type)) return asConstant(keyOfJson(value, field), type, 'its default')
 
   const parts = value as Record<string, unknown>
   const columns = type.kind === 'list' ? [value] : [parts.keys, parts.values]

@@ -34,7 +34,7 @@ const ALWAYS_NULL: SchemaElementInit = { type: 'INT32', repetitionType: 'OPTIONA
 
 const VARIANT_PARTS = [
   { name: 'metadata', type: 'BYTE_ARRAY', repetitionType: 'REQUIRED' },
-  { name: 'value', type: 'BYTE_ARRAY', repetitionType: 'OPTIONAL' },
+  { name: 'value', type: 'BYTE_ARRAY', repetitionType: 'REQUIRED' },
 ] as const
 
 function decimal(precision: number, scale: number): SchemaElementInit {

@@ -5,13 +5,19 @@ import type { Field } from '../../schema/field.js'
 import { fieldAt, fieldNamed } from '../../schema/lookup.js'
 import { hasColumns, type StoredField } from '../../schema/stored-field.js'
 
+/** Part of a variant is none, and tells only its nulls. */
+const STRUCT = { kind: 'struct' } as const
+
 function firstLeafOf(field: StoredField): StoredField {
-  return field.column ? field : { ...field, children: [firstLeafOf(field.children.find(hasColumns) as StoredField)] }
+  if (field.column) return field
+  const type = field.type.kind === 'variant' ? STRUCT : field.type
+  return { ...field, type, children: [firstLeafOf(field.children.find(hasColumns) as StoredField)] }
 }
 
 /** A group of which no leaf is wanted still needs one, whose levels tell its nulls and lengths. */
 function projectField(stored: StoredField, wanted: Field): StoredField {
   if (stored === wanted || stored.column || stored.constant !== undefined) return stored
+  if (stored.type.kind === 'variant') return wanted.children.length > 0 ? stored : firstLeafOf(stored)
   const children = projectFields(stored.children, wanted.children)
   return { ...stored, children: children.some(hasColumns) ? children : [...children, ...firstLeafOf(stored).children] }
 }

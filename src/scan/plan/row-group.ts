@@ -160,7 +160,7 @@ export class RowGroupView {
     if (provenance)
       return factsOfStatistics(this.chunkOf(provenance.column).metaData.statistics ?? {}, rows, provenance)
     if (field.definedLevel === 0) return { rows, nullCount: 0 }
-    if (field.type.kind !== 'struct') return { rows }
+    if (field.type.kind !== 'struct' && field.type.kind !== 'variant') return { rows }
     // A struct is null in no row in which one of its fields is not, and in every row in which a required one is.
     for (const child of field.children.filter(child => child.type.kind !== 'null' && hasColumns(child))) {
       const { nullCount } = this.#statedFacts(child)

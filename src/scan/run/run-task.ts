@@ -2,6 +2,7 @@ import { locate } from '../../base/errors.js'
 import { once } from '../../base/once.js'
 import { pace } from '../../base/pace.js'
 import { DecodeContext } from '../../decode/context.js'
+import { loadReaders } from '../../decode/field-reader.js'
 import { KeySpace } from '../../expr/key-space.js'
 import { Matcher } from '../../expr/matcher.js'
 import { byteSize } from '../../vector/vector.js'
@@ -21,7 +22,8 @@ const FIRST_SPAN = 1024
 const loadKeyTable = once(() => import('../../expr/key-table.js'))
 const loadAggregator = once(() => import('../aggregate/aggregator.js'))
 
-function readerOf(task: Task, access: Access, input: TaskInput, workspace: Workspace): RowReader {
+async function readerOf(task: Task, access: Access, input: TaskInput, workspace: Workspace): Promise<RowReader> {
+  await loadReaders(task.reads)
   workspace.heap.allowance = input.allowance
   const context = new DecodeContext(workspace, {
     quirks: task.file.quirks,
@@ -71,7 +73,7 @@ export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskR
   const workspace = await Workspace.acquire()
   try {
     const input = new TaskInput(task, access)
-    const reader = readerOf(task, access, input, workspace)
+    const reader = await readerOf(task, access, input, workspace)
     if (!(await input.drive(reader.open()))) return
     await loadKeyTables(task, access, reader)
     const results = readRows(task, reader, input)
@@ -105,7 +107,7 @@ export async function survivesDictionaries(task: Task, access: Access): Promise<
   const workspace = await Workspace.acquire()
   try {
     const input = new TaskInput(task, access)
-    return await input.drive(readerOf(task, access, input, workspace).open())
+    return await input.drive((await readerOf(task, access, input, workspace)).open())
   } catch (error) {
     throw locate(error, { file: task.file.name, rowGroup: task.rowGroup })
   } finally {

@@ -7,6 +7,7 @@ import { FileSchema } from '../../schema/file-schema.js'
 import type { TimeUnit } from '../../schema/parquet-types.js'
 import { SchemaElement, type SchemaElementInit } from '../../schema/schema-element.js'
 import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
+import { type Shredding, shreddingOf, type Typed } from '../../variant/shredding.js'
 import { DIALECT } from '../dialect.js'
 import type { WriteOptions } from '../options.js'
 
@@ -35,9 +36,46 @@ function leafType(
   return logicalType?.type === 'DECIMAL' ? decimalType(stored, logicalType) : { ...stored, logicalType }
 }
 
-/** A variant that has been pruned to some of its parts is a plain struct. */
-function isWholeVariant({ annotation, children }: StoredField): boolean {
-  return annotation !== undefined && children.length > 1 && children.some(({ name }) => name === 'metadata')
+const bytesNamed = (name: string, isRequired: boolean): SchemaElementInit => ({
+  name,
+  type: 'BYTE_ARRAY',
+  repetitionType: isRequired ? 'REQUIRED' : 'OPTIONAL',
+})
+
+function typedElements({ children, column }: StoredField, typed: Typed): SchemaElementInit[] {
+  const head = { name: 'typed_value', repetitionType: 'OPTIONAL' } as const
+  if (typed.kind === 'primitive') return [{ ...head, ...leafType(column as StoredColumn, {}) }]
+  if (typed.kind === 'array') {
+    const list = { name: 'list', repetitionType: 'REPEATED', numChildren: 1 } as const
+    return [{ ...head, numChildren: 1, logicalType: { type: 'LIST' } }, list, ...shredded(children[0], typed.element)]
+  }
+  const fields = typed.fields.toSorted((a, b) => a.position - b.position)
+  return [
+    { ...head, numChildren: fields.length },
+    ...fields.flatMap(({ position, shredding }) => shredded(children[position], shredding)),
+  ]
+}
+
+/** It always has a `value`, so that it can hold anything. */
+function shredded({ name, children }: StoredField, { typed, typedAt }: Shredding): SchemaElementInit[] {
+  const group = { name, repetitionType: 'REQUIRED', numChildren: typed ? 2 : 1 } as const
+  return [group, bytesNamed('value', false), ...(typed ? typedElements(children[typedAt], typed) : [])]
+}
+
+/** Here the fault is the caller's, who gave the schema. */
+function writableShredding(field: StoredField): Shredding {
+  try {
+    return shreddingOf(field)
+  } catch (error) {
+    throw error instanceof CorruptFileError ? new InvalidArgumentError(error.reason, { column: field.name }) : error
+  }
+}
+
+function variantElements(field: StoredField, head: SchemaElementInit): SchemaElementInit[] {
+  const shredding = writableShredding(field)
+  const parts = shredding.typed ? shredded(field, shredding).slice(1) : [bytesNamed('value', true)]
+  const group = { ...head, numChildren: shredding.typed ? 3 : 2, logicalType: field.annotation }
+  return [group, bytesNamed('metadata', true), ...parts]
 }
 
 function elementsOf(field: StoredField, options: Options): SchemaElementInit[] {
@@ -49,11 +87,11 @@ function elementsOf(field: StoredField, options: Options): SchemaElementInit[] {
     fieldId: id,
   } as const
   if (children.length === 0) return [{ ...head, ...(column ? leafType(column, options) : NULL_TYPE) }]
+  if (type.kind === 'variant') return variantElements(field, head)
   const members = type.kind === 'map' ? [{ ...children[0], nullable: false }, children[1]] : children
   const inner = members.flatMap(member => elementsOf(member, options))
   const numChildren = children.length
-  if (type.kind === 'struct')
-    return [{ ...head, numChildren, logicalType: isWholeVariant(field) ? field.annotation : undefined }, ...inner]
+  if (type.kind === 'struct') return [{ ...head, numChildren }, ...inner]
   return [
     { ...head, numChildren: 1, logicalType: { type: type.kind === 'list' ? 'LIST' : 'MAP' } },
     { name: type.kind === 'list' ? 'list' : 'key_value', repetitionType: 'REPEATED', numChildren },

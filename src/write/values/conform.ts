@@ -2,20 +2,19 @@
 
 import { InvalidArgumentError } from '../../base/errors.js'
 import { countAtOrBelow } from '../../base/search.js'
-import { type DataType, type Field, UNITS_PER_SECOND } from '../../schema/field.js'
+import { type Field, isSameType, UNITS_PER_SECOND } from '../../schema/field.js'
 import { fieldNamed } from '../../schema/lookup.js'
 import type { TimeUnit } from '../../schema/parquet-types.js'
 import { formatPath } from '../../schema/path.js'
 import type { StoredField } from '../../schema/stored-field.js'
 import { formatTimestamp } from '../../time/iso.js'
 import { Zone } from '../../time/zone.js'
+import { encodedVariants } from '../../variant/encoded.js'
 import { flatten } from '../../vector/flatten.js'
-import { type FixedVector, nullVector, type Vector } from '../../vector/vector.js'
+import { type FixedVector, nullVector, type StructVector, type Vector } from '../../vector/vector.js'
 import type { EncodeContext } from '../encode/context.js'
 import { renumbered } from './misfit.js'
-
-const isSameType = (a: DataType, b: DataType): boolean =>
-  Object.entries(a).every(([key, value]) => b[key as keyof DataType] === value)
+import { builderFor } from './nested-builders.js'
 
 export interface Columns {
   readonly fields: readonly Field[]
@@ -53,6 +52,7 @@ export class Conformer {
     if (source.type.kind === 'int96' && target.type.kind === 'timestamp' && target.type.utc)
       return this.#instants(vector as FixedVector, target.type.unit, formatPath(path))
     if (!isSameType(source.type, target.type)) return undefined
+    if (source.type.kind === 'variant') return variantsAs(target, vector as StructVector, path)
     if (!('children' in vector)) return isAllNull || hasLayoutOf(target, vector) ? vector : undefined
 
     const length = vector.kind === 'list' ? vector.offsets[vector.length] : vector.length
@@ -86,6 +86,19 @@ export class Conformer {
         : `would be rounded in ${units}; give a finer int96Unit or --int96-unit`
     throw new InvalidArgumentError(`${formatTimestamp(seconds, nanos, 9, true)} ${fault}`, { row, column })
   }
+}
+
+function variantsAs(target: StoredField, vector: StructVector, path: readonly string[]): Vector {
+  const isShredded = target.children.length > vector.children.length
+  if (!isShredded && vector.nullCount < vector.length) return vector
+  const builder = builderFor(target, path.slice(0, -1), { bytes: 0 })
+  const isAllNull = vector.nullCount === vector.length
+  const variants = isAllNull ? new Array(vector.length).fill(null) : encodedVariants()(vector, 0, vector.length)
+  for (const variant of variants) {
+    if (variant === null) builder.appendNull()
+    else builder.append(variant)
+  }
+  return builder.take()
 }
 
 /** Binary is the one type that has two layouts. */

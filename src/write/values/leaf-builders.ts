@@ -9,6 +9,7 @@ import { Builder, grown, Offsets, type Place } from './builder.js'
 import { describeValue, misfit } from './misfit.js'
 import { decimalStore, floatStore, integerStore } from './numbers.js'
 import type { Store } from './store.js'
+import { encodeText } from './text.js'
 import { dateStore, storeInterval, timeStore, timestampStore } from './times.js'
 
 class FixedBuilder extends Builder {
@@ -61,11 +62,6 @@ class FixedBuilder extends Builder {
   }
 }
 
-const utf8 = new TextEncoder()
-/** Above this, the engine's encoder repays the cost of calling it. */
-const SHORT_TEXT = 48
-const HALF_A_PAIR = /\p{Surrogate}/u
-
 type ByteKind = 'string' | 'json' | 'binary'
 
 function checkJson(text: string): void {
@@ -116,20 +112,7 @@ class BytesBuilder extends Builder {
 
   #putText(text: string, start: number): number {
     if (this.#kind === 'json') checkJson(text)
-    const { length } = text
-    const bytes = this.#reach(start + 3 * length)
-    if (length <= SHORT_TEXT) {
-      let allBits = 0
-      for (let i = 0; i < length; i++) {
-        const code = text.charCodeAt(i)
-        bytes[start + i] = code
-        allBits |= code
-      }
-      if (allBits < 0x80) return length
-    }
-    const { written } = utf8.encodeInto(text, bytes.subarray(start, start + 3 * length))
-    if (written > length && HALF_A_PAIR.test(text)) throw misfit(text, 'Unicode text: it has half of a surrogate pair')
-    return written
+    return encodeText(text, this.#reach(start + 3 * text.length), start)
   }
 
   #reach(end: number): Uint8Array {

@@ -7,6 +7,7 @@ import type { Nulls, Vector } from '../../vector/vector.js'
 import { Builder, type Gauge, Offsets, type Place } from './builder.js'
 import { leafBuilder } from './leaf-builders.js'
 import { isRecord, misfit } from './misfit.js'
+import { VariantBuilder } from './variant-builder.js'
 
 const MAX_LISTED_NAMES = 12
 
@@ -138,15 +139,13 @@ class MapBuilder extends RepeatedBuilder {
   }
 }
 
-function builderFor(
-  { name, type, nullable, column, children }: StoredField,
-  parents: readonly string[],
-  gauge: Gauge,
-): Builder {
+export function builderFor(field: StoredField, parents: readonly string[], gauge: Gauge): Builder {
+  const { name, type, nullable, column, children } = field
   const path = [...parents, name]
   const place = { column: formatPath(path), nullable, gauge }
   if (column) return leafBuilder(type as ScalarType, column.width, place)
   if (type.kind === 'struct') return new StructBuilder(place, children, path)
+  if (type.kind === 'variant') return new VariantBuilder(place, field, new StructBuilder(place, children, path))
   const members = children.map(child => builderFor(child, path, gauge))
   return type.kind === 'list' ? new ListBuilder(place, members) : new MapBuilder(place, members)
 }

@@ -64,6 +64,9 @@ const logicalType = union({
   INTEGER: [10, struct({ bitWidth: [1, i8], isSigned: [2, bool] }, {})],
   UUID: [14, empty],
   FLOAT16: [15, empty],
+  VARIANT: [16, empty],
+  GEOMETRY: [17, struct({}, { crs: [1, text] })],
+  GEOGRAPHY: [18, struct({}, { crs: [1, text], algorithm: [2, i32] })],
 })
 
 const schemaElement = struct(

@@ -1,0 +1,132 @@
+// A variant's metadata: the names that its objects refer to by number.
+
+import { showArgument } from '../base/arguments.js'
+import { UnsupportedError } from '../base/errors.js'
+import type { InvalidText } from '../vector/text.js'
+import type { BytesVector, DictionaryVector, Vector } from '../vector/vector.js'
+import { type Container, invalidVariant, unsignedAt } from './encoding.js'
+import { textAt } from './text.js'
+
+const VERSION = 1
+const MAX_SHOWN = 60
+
+export const showName = (name: string): string => showArgument(name.slice(0, MAX_SHOWN))
+
+export class Metadata {
+  readonly bytes: Uint8Array
+  readonly #invalid: InvalidText
+  readonly #size: number
+  readonly #count: number
+  /** Where the first name starts. */
+  readonly #text: number
+  /** Each is decoded when it is first used. */
+  readonly #names: (string | undefined)[]
+  #ids: Map<string, number> | undefined
+
+  constructor(bytes: Uint8Array, invalid: InvalidText) {
+    const version = bytes[0] & 0x0f
+    const size = (bytes[0] >> 6) + 1
+    if (version > VERSION) throw new UnsupportedError(`a variant's metadata has version ${version}, not ${VERSION}`)
+    if (bytes.length < 1 + size) throw invalidVariant('its metadata is cut short')
+    if (version < VERSION) throw invalidVariant(`its metadata has version ${version}`)
+    const count = unsignedAt(bytes, 1, size)
+    this.bytes = bytes
+    this.#invalid = invalid
+    this.#size = size
+    this.#count = count
+    this.#text = 1 + (count + 2) * size
+    // The specification's own examples leave out the one offset of an empty dictionary.
+    if (count > 0 && (this.#text > bytes.length || this.startOf(count) > bytes.length))
+      throw invalidVariant('its metadata is cut short')
+    for (let id = 0; id < count; id++) {
+      if (this.startOf(id) > this.startOf(id + 1)) throw invalidVariant('the names in its metadata overlap')
+    }
+    this.#names = new Array(count)
+  }
+
+  /** Where in `bytes` a name starts, and the one before it ends. */
+  startOf(id: number): number {
+    return this.#text + unsignedAt(this.bytes, 1 + (id + 1) * this.#size, this.#size)
+  }
+
+  nameOf(id: number): string {
+    if (id >= this.#count) throw invalidVariant(`an object refers to name ${id}, but its metadata has ${this.#count}`)
+    this.#names[id] ??= textAt(this.bytes, this.startOf(id), this.startOf(id + 1), this.#invalid)
+    return this.#names[id]
+  }
+
+  idOf(name: string): number | undefined {
+    this.#ids ??= new Map(Array.from({ length: this.#count }, (_, id) => [this.nameOf(id), id]))
+    return this.#ids.get(name)
+  }
+
+  /** Throws unless each field of the object has a name of its own. They should be in order too, but need not be. */
+  checkNames(object: Container): void {
+    let previous: string | undefined
+    for (let i = 0; i < object.count; i++) {
+      const name = this.nameOf(object.idOf(i))
+      if (previous !== undefined && previous >= name) {
+        this.#checkUnordered(object)
+        return
+      }
+      previous = name
+    }
+  }
+
+  #checkUnordered(object: Container): void {
+    const seen = new Set<string>()
+    for (let i = 0; i < object.count; i++) {
+      const name = this.nameOf(object.idOf(i))
+      if (seen.add(name).size === i) throw invalidVariant(`an object has two fields named ${showName(name)}`)
+    }
+  }
+}
+
+function holds(known: Uint8Array, bytes: Uint8Array, start: number, end: number): boolean {
+  if (known.length !== end - start) return false
+  for (let i = 0; i < known.length; i++) if (known[i] !== bytes[start + i]) return false
+  return true
+}
+
+const MAX_KEPT_BYTES = 1 << 18
+
+/** Most rows repeat the metadata of others, so each is parsed once. */
+export class MetadataCache {
+  readonly #invalid: InvalidText
+  readonly #byDictionary = new WeakMap<BytesVector, (Metadata | undefined)[]>()
+  readonly #byHash = new Map<number, Metadata>()
+  #keptBytes = 0
+
+  constructor(invalid: InvalidText) {
+    this.#invalid = invalid
+  }
+
+  /** Gives the function that reads the vector's entries. */
+  readerOf(vector: Vector): (index: number) => Metadata {
+    if (vector.kind === 'bytes') return index => this.#entryOf(vector, index)
+    const { dictionary, indices } = vector as DictionaryVector
+    const entries = this.#byDictionary.get(dictionary) ?? new Array(dictionary.length)
+    this.#byDictionary.set(dictionary, entries)
+    return index => {
+      entries[indices[index]] ??= this.#entryOf(dictionary, indices[index])
+      return entries[indices[index]] as Metadata
+    }
+  }
+
+  #entryOf({ offsets, values }: BytesVector, index: number): Metadata {
+    const start = offsets[index]
+    const end = offsets[index + 1]
+    let hash = 0
+    for (let i = start; i < end; i++) hash = (Math.imul(hash, 31) + values[i]) & 0x3fffffff
+    const known = this.#byHash.get(hash)
+    if (known && holds(known.bytes, values, start, end)) return known
+    if (this.#keptBytes > MAX_KEPT_BYTES) {
+      this.#byHash.clear()
+      this.#keptBytes = 0
+    }
+    const metadata = new Metadata(values.slice(start, end), this.#invalid)
+    this.#keptBytes += end - start
+    this.#byHash.set(hash, metadata)
+    return metadata
+  }
+}
