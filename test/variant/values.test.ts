@@ -96,7 +96,7 @@ describe('objects and arrays', () => {
 
   it.each([true, false])('gives each row its own names, with dictionary: %s', async dictionary => {
     const rows = range(50).map(i => ({ metadata: metadata([i % 2 ? 'Aa' : 'BB']), value: object([0], [int8(i)]) }))
-    const file = fileOf(w.required('v', variant()), rows, { dictionary })
+    const file = fileOf(w.required('v', variant()), rows, dictionary ? { dictionary: 'RLE_DICTIONARY' } : {})
     expect(await readValues(file, { batchSize: 7 })).toEqual(range(50).map(i => ({ [i % 2 ? 'Aa' : 'BB']: i })))
   })
 })
