@@ -78,6 +78,31 @@ test('a JSON key is not taken for an earlier one that starts alike', async () =>
   ])
 })
 
+const ALIKE = '{"a.b": "x", "(n": 1, "ok": true}\n'.repeat(300)
+
+test.each([
+  '{"a.b":"","(n":-1.5e3,"ok":false}',
+  '{"a.b":null,"(n":0,"ok":null}',
+  String.raw`{"a.b":"\"\u00e9","(n":1,"ok":true}`,
+  '{"a-b":"y","(n":1,"ok":true}',
+  '{"ok":false,"(n":2,"a.b":"y"}',
+  '{"a.b":"y","(n":1,"ok":true,"more":[1]}',
+])('after many rows alike, %s is what JSON.parse makes of it', async line => {
+  const { rows } = await imported('jsonl', `${ALIKE}${line}\n${ALIKE}`)
+  expect(rows[300]).toMatchObject(JSON.parse(line))
+  expect(rows[301]).toMatchObject({ 'a.b': 'x', '(n': 1, ok: true })
+})
+
+test('after many rows alike, a fault is still found on its line', async () => {
+  await expect(imported('jsonl', `${ALIKE}{"a.b":"x","(n":01,"ok":true}`)).rejects.toThrow(/line 301: expected a JSON/)
+})
+
+test('a very long string may follow many rows alike', async () => {
+  const long = 'x'.repeat(20_000_000)
+  const { rows } = await imported('jsonl', `${ALIKE}{"a.b":"${long}","(n":1,"ok":true}`)
+  expect(rows[300]['a.b'] === long).toBe(true)
+})
+
 test.each(['01', '1.', '-', '1.5.5', '1x', 'nullx', 'tru'])('%s is no JSON value', async word => {
   await expect(imported('jsonl', `{"a":${word}}`)).rejects.toThrow(/expected a JSON value/)
 })

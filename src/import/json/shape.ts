@@ -22,6 +22,9 @@ export class Shape {
   readonly #options: ImportOptions
   readonly #isTyped: boolean
   #lastParent: JsonObject | undefined
+  /** Rows that a pattern has read share their keys. */
+  #lastKeys: readonly string[] = []
+  readonly #lastFields: Shape[] = []
 
   constructor(path: readonly string[], options: ImportOptions) {
     this.path = path
@@ -60,7 +63,7 @@ export class Shape {
     this.fields ??= new Map()
     for (let i = 0; i < keys.length; i++) {
       cursor.line = line
-      let field = this.fields.get(keys[i])
+      let field = keys === this.#lastKeys ? this.#lastFields[i] : this.fields.get(keys[i])
       if (!field) {
         field = new Shape([...this.path, keys[i]], this.#options)
         this.fields.set(keys[i], field)
@@ -68,8 +71,10 @@ export class Shape {
       if (field.#lastParent === object)
         throw new CorruptFileError('an object has this key twice', { ...cursor, column: labelOf(field.path) })
       field.#lastParent = object
+      this.#lastFields[i] = field
       field.add(values[i], cursor)
     }
+    this.#lastKeys = keys
     if (this.path.length > 0 && this.fields.size > MAX_FIELDS)
       this.#giveUp(`its objects have more than ${MAX_FIELDS} different keys`, cursor)
     else if (this.fields.size > MAX_COLUMNS)

@@ -15,6 +15,11 @@ import { JsonNumber, JsonObject, type JsonValue, jsonText } from './value.js'
 
 type Convert = (value: JsonValue) => unknown
 
+interface Member {
+  readonly name: string
+  readonly convert: Convert
+}
+
 interface Planner {
   readonly options: ImportOptions
   decide(survey: Survey): Decision
@@ -46,15 +51,19 @@ function objects(fields: ReadonlyMap<string, Shape>, group: GroupBuilder, planne
   )
   // Every key is the copy's own, so that `__proto__` and `constructor` are keys like any other.
   const blank: PlainObject = Object.fromEntries([...fields.keys()].map(name => [name, null]))
+  let lastKeys: readonly string[] = []
+  const lastMembers: Member[] = []
   return value => {
     if (!(value instanceof JsonObject)) throw changed()
     const object = { ...blank }
     for (let i = 0; i < value.keys.length; i++) {
-      const member = members.get(value.keys[i])
+      const member = value.keys === lastKeys ? lastMembers[i] : members.get(value.keys[i])
       if (!member) throw changed()
+      lastMembers[i] = member
       // A name that has been a key before is much quicker than an equal string.
       object[member.name] = member.convert(value.values[i])
     }
+    lastKeys = value.keys
     return object
   }
 }

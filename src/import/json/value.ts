@@ -9,11 +9,13 @@ export class JsonNumber {
 }
 
 export class JsonObject {
-  readonly keys: string[] = []
-  readonly values: JsonValue[] = []
+  readonly keys: string[]
+  readonly values: JsonValue[]
   readonly line: number
 
-  constructor(line: number) {
+  constructor(line: number, keys: string[] = [], values: JsonValue[] = []) {
+    this.keys = keys
+    this.values = values
     this.line = line
   }
 }
