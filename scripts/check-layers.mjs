@@ -12,6 +12,7 @@ const LAYERS = [
   'codec',
   'vector',
   'variant',
+  'geo',
   'text',
   'expr',
   'decode',

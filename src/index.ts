@@ -20,6 +20,7 @@ export {
   eq,
   gt,
   gtEq,
+  intersects,
   isDistinctFrom,
   isIn,
   isNotNull,

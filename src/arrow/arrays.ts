@@ -21,8 +21,9 @@ export type ToArray = (vector: Vector, dictionaries: Dictionaries) => ArrowArray
 export interface Mapping {
   readonly type: ArrowType
   readonly toArray: ToArray
-  /** The name of a canonical extension type that `type` stores. */
+  /** The name of an extension type that `type` stores. */
   readonly extension?: string
+  readonly extensionMetadata?: string
 }
 
 export interface ArrowColumn {

@@ -42,10 +42,10 @@ function mappingOf(field: Field, path: readonly string[], settings: Settings): M
   }
 }
 
-function metadataOf({ id }: Field, { extension }: Mapping): Map<string, string> {
+function metadataOf({ id }: Field, { extension, extensionMetadata = '' }: Mapping): Map<string, string> {
   const metadata = new Map<string, string>()
   if (id !== undefined) metadata.set('PARQUET:field_id', String(id))
-  if (extension) metadata.set('ARROW:extension:name', extension).set('ARROW:extension:metadata', '')
+  if (extension) metadata.set('ARROW:extension:name', extension).set('ARROW:extension:metadata', extensionMetadata)
   return metadata
 }
 

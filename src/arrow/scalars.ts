@@ -27,6 +27,7 @@ import {
   widenDecimals,
   widenIntervals,
 } from './fixed-values.js'
+import { geoArrowMetadata } from './geoarrow.js'
 import { validText } from './utf8.js'
 
 export interface Settings {
@@ -145,6 +146,8 @@ export function scalarMapping(field: Field, type: ScalarType, path: readonly str
     case 'string':
       return text('corrupt')
     case 'binary':
+      if (type.spatial)
+        return { ...binary(field), extension: 'geoarrow.wkb', extensionMetadata: geoArrowMetadata(type.spatial) }
       return settings.values.binary === 'string' ? text('not-text') : binary(field)
   }
 }

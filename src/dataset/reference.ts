@@ -2,11 +2,20 @@
 
 import { CorruptFileError, SchemaIncompatibleError } from '../base/errors.js'
 import type { ParquetFile } from '../scan/plan/parquet-file.js'
+import { crsName } from '../schema/crs.js'
 import type { Field } from '../schema/field.js'
 import { fieldNamed } from '../schema/lookup.js'
+import type { LogicalType } from '../schema/parquet-types.js'
 import { formatPath } from '../schema/path.js'
 import { printLogicalType } from '../schema/print.js'
 import type { StoredField } from '../schema/stored-field.js'
+
+/** One coordinate system has many spellings. */
+function withPlainCrs(logical: LogicalType): LogicalType {
+  if (logical.type === 'GEOMETRY') return { ...logical, crs: crsName(logical.crs) }
+  if (logical.type !== 'GEOGRAPHY') return logical
+  return { ...logical, crs: crsName(logical.crs), algorithm: logical.algorithm ?? 'SPHERICAL' }
+}
 
 /** How a field is stored, leaving aside its children. Two fields agree if this text does. */
 function describeStorage({ nullable, type, column }: StoredField): string {
@@ -15,7 +24,7 @@ function describeStorage({ nullable, type, column }: StoredField): string {
   const { physicalType, width, logicalType } = column
   const isImplied = logicalType?.type === 'INTEGER' && logicalType.isSigned && logicalType.bitWidth === 8 * width
   const length = physicalType === 'FIXED_LEN_BYTE_ARRAY' ? `(${width})` : ''
-  return `${repetition} ${physicalType}${length}${logicalType && !isImplied ? ` (${printLogicalType(logicalType)})` : ''}`
+  return `${repetition} ${physicalType}${length}${logicalType && !isImplied ? ` (${printLogicalType(withPlainCrs(logicalType))})` : ''}`
 }
 
 /** A field as the first file that has it stores it. */

@@ -101,10 +101,15 @@ class VariantReader extends GroupReader {
   readonly #column: string
   readonly #unshred: (stored: StructVector) => Vector
 
-  constructor(field: StoredField, children: readonly (FieldReader | undefined)[], path: readonly string[]) {
+  constructor(
+    field: StoredField,
+    children: readonly (FieldReader | undefined)[],
+    path: readonly string[],
+    { workspace }: DecodeContext,
+  ) {
     super(field, children)
     this.#column = formatPath(path)
-    this.#unshred = this.#located(() => variants.loaded.unshredder(field))
+    this.#unshred = this.#located(() => variants.loaded.unshredder(field, workspace.heap.allowance))
   }
 
   override *read(selection: RowSelection): Decoding<Vector> {
@@ -140,5 +145,5 @@ export function readerFor(
   const isVariant = field.type.kind === 'variant'
   const inner = { isResident: options.isResident && !isVariant }
   const children = field.children.map(child => readerFor(child, context, supplyFor, inner, path))
-  return isVariant ? new VariantReader(field, children, path) : new GroupReader(field, children)
+  return isVariant ? new VariantReader(field, children, path, context) : new GroupReader(field, children)
 }

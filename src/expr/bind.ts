@@ -2,9 +2,11 @@
 
 import { invalidArgument } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
-import { describeType, type Field } from '../schema/field.js'
+import type { Limits } from '../base/limits.js'
+import { describeType, type Field, spatialOf } from '../schema/field.js'
 import { lookUpPerRow, namesOf } from '../schema/lookup.js'
 import { checkPath, formatPath, type Path } from '../schema/path.js'
+import { boxesOf } from './bind-box.js'
 import { type ColumnRef, type Condition, combine, type KeyTest } from './filter.js'
 import { AFTER_ALL, BEFORE_ALL, complement, isBefore, keySetOf } from './key-set.js'
 import { type KeyKind, keyKindOf } from './keys.js'
@@ -103,7 +105,16 @@ function patternTest(column: ColumnRef, op: 'like' | 'startsWith', text: string 
   return wildcard === 0 ? likeTest : combine(negated ? 'or' : 'and', [prefixTest, likeTest])
 }
 
-function bindTest(predicate: ColumnPredicate, column: ColumnRef, negated: boolean): Bound {
+type BindingLimits = Pick<Limits, 'filterDepth' | 'schemaDepth'>
+
+function boxTest(column: ColumnRef, box: unknown, negated: boolean, { schemaDepth }: BindingLimits): Bound {
+  const spatial = spatialOf(column.type)
+  if (!spatial)
+    throw new InvalidArgumentError(`intersects takes a geometry or geography, not ${describeColumn(column)}`)
+  return { test: 'box', column, negated, ...boxesOf(box, spatial.edges), limits: { schemaDepth } }
+}
+
+function bindTest(predicate: ColumnPredicate, column: ColumnRef, negated: boolean, limits: BindingLimits): Bound {
   // A column of the null type takes any literal, since it equals none.
   const isAlwaysNull = column.type.kind === 'null'
   if (predicate.op === 'isNull') return nullTest(column, negated)
@@ -133,22 +144,31 @@ function bindTest(predicate: ColumnPredicate, column: ColumnRef, negated: boolea
     case 'like':
     case 'startsWith':
       return patternTest(column, predicate.op, predicate.text, negated)
+    case 'intersects':
+      return boxTest(column, predicate.box, negated, limits)
     default:
       return orderTest(column, predicate.op, predicate.value, negated)
   }
 }
 
-const COLUMN_OPS = new Set('eq notEq lt ltEq gt gtEq isDistinctFrom between isIn isNull startsWith like'.split(' '))
+const COLUMN_OPS = new Set(
+  'eq notEq lt ltEq gt gtEq isDistinctFrom between isIn isNull startsWith like intersects'.split(' '),
+)
 
-function bind(predicate: Predicate, find: FindColumn, negated: boolean, depth: Depth): Bound {
-  if (predicate?.op === 'not') return bind(predicate.operand, find, !negated, deeper(depth))
+interface Binding {
+  readonly find: FindColumn
+  readonly limits: BindingLimits
+}
+
+function bind(predicate: Predicate, binding: Binding, negated: boolean, depth: Depth): Bound {
+  if (predicate?.op === 'not') return bind(predicate.operand, binding, !negated, deeper(depth))
   if (predicate?.op === 'constant' && [true, false, null].includes(predicate.value)) return predicate.value === !negated
   if (COLUMN_OPS.has(predicate?.op) && 'column' in predicate)
-    return bindTest(predicate, find(predicate.column, 'filtered'), negated)
+    return bindTest(predicate, binding.find(predicate.column, 'filtered'), negated, binding.limits)
   if ((predicate?.op !== 'and' && predicate?.op !== 'or') || !Array.isArray(predicate.operands)) {
     throw invalidArgument('a filter', 'SQL text, or a predicate made by eq, and, or the like', predicate)
   }
-  const operands = predicate.operands.map(operand => bind(operand, find, negated, deeper(depth)))
+  const operands = predicate.operands.map(operand => bind(operand, binding, negated, deeper(depth)))
   return combine((predicate.op === 'and') !== negated ? 'and' : 'or', operands)
 }
 
@@ -166,12 +186,13 @@ export interface BoundConjunct {
   readonly columns: readonly ColumnRef[]
 }
 
-export function bindFilter(predicates: readonly Predicate[], find: FindColumn, limits: Depth): BoundConjunct[] {
+export function bindFilter(predicates: readonly Predicate[], find: FindColumn, limits: BindingLimits): BoundConjunct[] {
   return predicates
     .flatMap(predicate => split(predicate, limits))
     .map(part => {
       const columns: ColumnRef[] = []
-      const condition = bind(part, (...wanted) => columns[columns.push(find(...wanted)) - 1], false, limits)
+      const findAndNote: FindColumn = (...wanted) => columns[columns.push(find(...wanted)) - 1]
+      const condition = bind(part, { find: findAndNote, limits }, false, limits)
       return { text: printPredicate(part), condition, columns }
     })
 }

@@ -1,6 +1,8 @@
 // A predicate bound to a schema. NOT has been pushed into the tests, after which "unknown" and "false" need no telling
 // apart: a row either passes or does not. Plain data.
 
+import type { Limits } from '../base/limits.js'
+import type { Box } from '../geo/box.js'
 import type { DataType } from '../schema/field.js'
 import type { KeySet, Verdict } from './key-set.js'
 
@@ -21,11 +23,25 @@ export interface KeyTest {
   readonly points?: readonly string[]
 }
 
+export interface BoxTest {
+  readonly test: 'box'
+  readonly column: ColumnRef
+  readonly negated: boolean
+  /** A geometry must intersect one of them. None wraps. */
+  readonly boxes: readonly Box[]
+  /** Geometries whose bounds meet none of these intersect none of those. */
+  readonly reach: readonly Box[]
+  /** The x at which a box wraps. */
+  readonly edge: number
+  readonly limits: Pick<Limits, 'schemaDepth'>
+}
+
 /** Only the first kind ever passes a null. */
 export type Test =
   | { readonly test: 'null'; readonly column: ColumnRef; readonly negated: boolean }
   | { readonly test: 'like'; readonly column: ColumnRef; readonly negated: boolean; readonly pattern: string }
   | KeyTest
+  | BoxTest
 
 /** Passes the rows whose key, in these columns, does not have at least this rank in a table of deleted keys. */
 export interface Exclusion {

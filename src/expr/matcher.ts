@@ -1,10 +1,11 @@
 // The second of the two evaluators: which entries of vectors pass a condition.
 
+import { lazy } from '../base/lazy.js'
 import { type BytesVector, bitmapBytes, type FixedVector, noNulls, type Vector } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import { constantVector } from './constants.js'
-import type { ColumnRef, Condition, Test } from './filter.js'
+import { type BoxTest, type ColumnRef, type Condition, type Filter, type Test, testsIn } from './filter.js'
 import { boundKeys, type KeySet, type Verdict } from './key-set.js'
 import type { KeySpace, Keys } from './key-space.js'
 import { bytesOfKey, packByteKeys } from './keys.js'
@@ -12,7 +13,7 @@ import { bytesOfKey, packByteKeys } from './keys.js'
 /** A bit for each entry. Those past the last mean nothing. */
 type Bitmap = Uint8Array
 
-type ValueTest = Exclude<Test, { test: 'null' }>
+type ValueTest = Exclude<Test, { test: 'null' | 'box' }>
 
 /** Writes a bit for each key. */
 type KeyMatcher = (keys: Keys, target: Address) => void
@@ -47,11 +48,19 @@ function unite(bits: Bitmap, other: Bitmap): Bitmap {
 
 const filled = (length: number, isSet: boolean): Bitmap => new Uint8Array(bitmapBytes(length)).fill(isSet ? 0xff : 0)
 
+const geometries = lazy(() => import('./box-matcher.js'))
+
+/** Must come before a matcher meets the filter. */
+export async function loadMatchers(filter: Filter): Promise<void> {
+  if (testsIn(filter).some(({ test }) => test === 'box')) await geometries.load()
+}
+
 export class Matcher {
   readonly #space: KeySpace
   readonly #bits: Region
   readonly #rows: Region
   readonly #keyMatchers = new Map<Test, KeyMatcher>()
+  readonly #boxMatchers = new Map<BoxTest, (vector: Vector) => Bitmap>()
   /** Each test's result on the dictionary that it last met. */
   readonly #onDictionary = new Map<Test, { dictionary: BytesVector; bits: Address }>()
 
@@ -89,9 +98,16 @@ export class Matcher {
       const valid = intersect(filled(vector.length, true), vector.validity)
       return condition.test === 'null' && !condition.negated ? invert(valid) : valid
     }
-    const bits = this.#testValues(condition, vector)
-    const isInverted = condition.test === 'like' ? condition.negated : condition.keys.startsInside
+    const bits =
+      condition.test === 'box' ? this.#testGeometries(condition, vector) : this.#testValues(condition, vector)
+    const isInverted = condition.test === 'keys' ? condition.keys.startsInside : condition.negated
     return intersect(isInverted ? invert(bits) : bits, vector.validity)
+  }
+
+  #testGeometries(test: BoxTest, vector: Vector): Bitmap {
+    const match = this.#boxMatchers.get(test) ?? geometries.loaded.boxMatcher(test)
+    this.#boxMatchers.set(test, match)
+    return match(vector)
   }
 
   #testValues(test: ValueTest, vector: Vector): Bitmap {

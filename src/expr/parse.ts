@@ -1,6 +1,15 @@
 // The SQL text form of predicates.
 
-import { type Comparison, type Depth, deeper, junction, not, type Operand, type Predicate } from './predicate.js'
+import {
+  type Comparison,
+  type Depth,
+  deeper,
+  intersects,
+  junction,
+  not,
+  type Operand,
+  type Predicate,
+} from './predicate.js'
 import { Tokens } from './tokens.js'
 
 /** Each operator, and what it is with its sides swapped. */
@@ -59,8 +68,28 @@ class Parser {
       tokens.expect(')')
       return inner
     }
+    if (tokens.isAt('INTERSECTS') && this.#isCall()) return this.#intersects()
     const value = this.#tryLiteral()
     return value === undefined ? this.#afterColumn(this.#column('a column or a literal')) : this.#afterLiteral(value)
+  }
+
+  /** Without a parenthesis after it, the name of a function is that of a column. */
+  #isCall(): boolean {
+    const { kind, text } = this.#tokens.peek()
+    return kind === 'symbol' && text === '('
+  }
+
+  #intersects(): Predicate {
+    const tokens = this.#tokens
+    tokens.advance()
+    tokens.expect('(')
+    const column = this.#column('a column')
+    const [xmin, ymin, xmax, ymax] = ['xmin', 'ymin', 'xmax', 'ymax'].map(bound => {
+      if (!tokens.accept(',')) throw tokens.unexpected(`a comma and the box's ${bound}`)
+      return Number(this.#number())
+    })
+    tokens.expect(')')
+    return intersects(column, [xmin, ymin, xmax, ymax])
   }
 
   #afterLiteral(value: Operand): Predicate {
@@ -138,15 +167,18 @@ class Parser {
     return value
   }
 
+  #number(): string {
+    const tokens = this.#tokens
+    const sign = tokens.isAt('-') || tokens.isAt('+') ? tokens.advance().text : ''
+    if (tokens.current.kind !== 'number') throw tokens.unexpected('a number')
+    return sign + tokens.advance().text
+  }
+
   #tryLiteral(): Operand | undefined {
     const tokens = this.#tokens
     const { kind, text } = tokens.current
     if (kind === 'text') return tokens.advance().text
-    if (kind === 'number' || tokens.isAt('-') || tokens.isAt('+')) {
-      const sign = kind === 'number' ? '' : tokens.advance().text
-      if (tokens.current.kind !== 'number') throw tokens.unexpected('a number')
-      return { spelled: 'number', text: sign + tokens.advance().text }
-    }
+    if (kind === 'number' || tokens.isAt('-') || tokens.isAt('+')) return { spelled: 'number', text: this.#number() }
     if (kind !== 'word') return undefined
     const word = text.toUpperCase()
     if (CONSTANTS.has(word)) return CONSTANTS.get(tokens.advance().text.toUpperCase())

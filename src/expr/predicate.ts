@@ -2,8 +2,10 @@
 
 import { invalidArgument } from '../base/arguments.js'
 import { type Limits, limitExceeded } from '../base/limits.js'
+import type { Box } from '../geo/box.js'
 import { checkPath, type Path } from '../schema/path.js'
 import type { Timestamp } from '../time/timestamp.js'
+import { checkBox } from './bind-box.js'
 
 /** What a column is compared with. Text is read as the column's type: `'5'`, `'19.90'`, `'2024-01-31'`. */
 export type Literal = null | boolean | number | bigint | string | Uint8Array | Date | Timestamp
@@ -23,6 +25,7 @@ export type ColumnPredicate = { readonly column: Path } & (
   | { readonly op: 'between'; readonly low: Operand; readonly high: Operand }
   | { readonly op: 'isIn'; readonly values: readonly Operand[] }
   | { readonly op: 'isNull' }
+  | { readonly op: 'intersects'; readonly box: Box }
   | { readonly op: 'startsWith' | 'like'; readonly text: string | null }
 )
 
@@ -112,6 +115,20 @@ export function startsWith<const Column extends Path>(column: Column, prefix: st
 /** `column LIKE pattern`: `%` is any run of characters, `_` is one code point, and nothing escapes them. */
 export function like<const Column extends Path>(column: Column, pattern: string): Predicate<Column> {
   return { op: 'like', column: checkPath(column), text: pattern }
+}
+
+/**
+ * A geometry or geography that has a point in common with a box, its edges included. A box with `xmin` above `xmax` crosses
+ * the antimeridian.
+ */
+export function intersects<const Column extends Path>(
+  column: Column,
+  box:
+    | readonly [xmin: number, ymin: number, xmax: number, ymax: number]
+    | { readonly xmin: number; readonly ymin: number; readonly xmax: number; readonly ymax: number },
+): Predicate<Column> {
+  const bounds = box instanceof Object && 'xmin' in box ? [box.xmin, box.ymin, box.xmax, box.ymax] : box
+  return { op: 'intersects', column: checkPath(column), box: checkBox(bounds) }
 }
 
 /** How deep a walk of a filter is, and how deep it may go. */

@@ -68,6 +68,8 @@ export function printPredicate(predicate: Predicate): string {
       return `${printColumn(predicate.column)} BETWEEN ${printOperand(predicate.low)} AND ${printOperand(predicate.high)}`
     case 'like':
       return `${printColumn(predicate.column)} LIKE ${printOperand(predicate.text)}`
+    case 'intersects':
+      return `intersects(${printColumn(predicate.column)}, ${predicate.box.join(', ')})`
     case 'startsWith':
       return `starts_with(${printColumn(predicate.column)}, ${printOperand(predicate.text)})`
     default:

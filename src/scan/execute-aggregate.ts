@@ -9,6 +9,7 @@ import { Lifetime } from './lifetime.js'
 import { answerFromSummary, divideAggregation } from './plan/aggregates.js'
 import { buildJob, type Job } from './plan/build-task.js'
 import { candidatesOf } from './plan/candidates.js'
+import { readingOf } from './reading.js'
 import type { ListedFile } from './table.js'
 import { Dispatcher } from './threads/dispatcher.js'
 
@@ -23,7 +24,7 @@ export async function aggregateRows(execution: Execution, aggregation: Aggregati
 
 async function mergeResults(execution: Execution, aggregation: Aggregation): Promise<PlainObject[]> {
   const dispatcher = new Dispatcher(execution.threads, execution.signal)
-  const merger = new Merger(aggregation, execution.query.table.values)
+  const merger = new Merger(aggregation, await readingOf(execution.query.table, execution.query.output))
   function settles(file: ListedFile): boolean {
     const answered = answerFromSummary(file, execution.query)
     if (!answered) return false

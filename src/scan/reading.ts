@@ -1,4 +1,4 @@
-import { type Field, someType } from '../schema/field.js'
+import { type Field, someType, spatialOf } from '../schema/field.js'
 import type { Reading } from '../vector/value-options.js'
 import type { Table } from './table.js'
 
@@ -6,5 +6,11 @@ import type { Table } from './table.js'
 export async function readingOf({ values, limits }: Table, fields: readonly Field[]): Promise<Reading> {
   const reading = { ...values, limits }
   const variants = someType(fields, ({ kind }) => kind === 'variant') ? await import('../variant/values.js') : undefined
-  return { ...reading, variants: variants?.variantConverter(reading) }
+  const wantsGeoJson = values.geometry === 'geojson' && someType(fields, type => spatialOf(type) !== undefined)
+  const geometries = wantsGeoJson ? await import('../geo/geojson.js') : undefined
+  return {
+    ...reading,
+    variants: variants?.variantConverter(reading),
+    geometries: geometries?.geoJsonConverter(reading),
+  }
 }

@@ -1,9 +1,19 @@
 // The type model that vectors, values and filters share. It says what a column means, and nothing of how it is stored.
 
-import type { TimeUnit } from './parquet-types.js'
+import type { EDGE_ALGORITHMS, TimeUnit } from './parquet-types.js'
+
+/** What lies between two vertices. */
+export type Edges = 'PLANAR' | (typeof EDGE_ALGORITHMS)[number]
+
+/** Of binary that holds geometries. */
+export interface Spatial {
+  readonly edges: Edges
+  readonly crs?: string
+}
 
 export type ScalarType =
-  | { readonly kind: 'null' | 'boolean' | 'string' | 'json' | 'binary' | 'uuid' | 'date' | 'int96' | 'interval' }
+  | { readonly kind: 'null' | 'boolean' | 'string' | 'json' | 'uuid' | 'date' | 'int96' | 'interval' }
+  | { readonly kind: 'binary'; readonly spatial?: Spatial }
   | { readonly kind: 'integer'; readonly bits: number; readonly signed: boolean }
   | { readonly kind: 'float'; readonly bits: 16 | 32 | 64 }
   | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
@@ -32,8 +42,11 @@ export function decimalWords(precision: number): number {
 
 export const isNested = ({ kind }: DataType): boolean => ['struct', 'list', 'map', 'variant'].includes(kind)
 
+export const spatialOf = (type: DataType): Spatial | undefined => (type.kind === 'binary' ? type.spatial : undefined)
+
+/** Whether their vectors hold the same values. Geometries are bytes like any others. */
 export const isSameType = (a: DataType, b: DataType): boolean =>
-  Object.entries(a).every(([key, value]) => b[key as keyof DataType] === value)
+  Object.entries(a).every(([key, value]) => key === 'spatial' || b[key as keyof DataType] === value)
 
 const VARIANT_PARTS: readonly Field[] = ['metadata', 'value'].map(name => ({
   name,
@@ -55,5 +68,6 @@ export function describeType(type: DataType): string {
   if (type.kind === 'integer') return `${type.signed ? 'int' : 'uint'}${type.bits}`
   if (type.kind === 'float') return `float${type.bits}`
   if (type.kind === 'decimal') return `decimal(${type.precision},${type.scale})`
+  if (type.kind === 'binary' && type.spatial) return type.spatial.edges === 'PLANAR' ? 'geometry' : 'geography'
   return type.kind === 'int96' ? 'timestamp' : type.kind
 }

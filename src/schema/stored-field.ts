@@ -38,6 +38,11 @@ export interface StoredField extends Field {
   readonly column?: StoredColumn
   /** Of a variant. */
   readonly annotation?: LogicalType
+  /** From GeoParquet's metadata, each as xmin, ymin, xmax, ymax: the columns that bound each row, and the file's bounds. */
+  readonly geoBounds?: {
+    readonly covering?: readonly (readonly string[])[]
+    readonly file?: readonly [number, number, number, number]
+  }
   /** What the column holds, where that has to be promoted to `type`. */
   readonly storedType?: DataType
   /** The value of a field that the file does not store. */
@@ -77,6 +82,10 @@ function scalarType({ logicalType: logical }: SchemaNode, physicalType: Physical
       return { kind: 'interval' }
     case 'NULL':
       return { kind: 'null' }
+    case 'GEOMETRY':
+      return { kind: 'binary', spatial: { edges: 'PLANAR', crs: logical.crs } }
+    case 'GEOGRAPHY':
+      return { kind: 'binary', spatial: { edges: logical.algorithm ?? 'SPHERICAL', crs: logical.crs } }
     case 'FLOAT16':
       return { kind: 'float', bits: 16 }
     case 'INTEGER':

@@ -1,12 +1,11 @@
 // Variants as JSON, straight from their bytes. It is what `stringify` gives for their values.
 
 import { locate } from '../base/errors.js'
-import { DEFAULT_LIMITS, type Limits } from '../base/limits.js'
 import { formatPath } from '../schema/path.js'
 import { BASIC, endOf } from '../variant/encoding.js'
 import { type Metadata, MetadataCache } from '../variant/metadata.js'
 import { Scalars } from '../variant/scalars.js'
-import { enter } from '../variant/values.js'
+import { Walk } from '../variant/walk.js'
 import type { FieldView } from '../vector/column.js'
 import { stringify } from '../vector/stringify.js'
 import type { Reading } from '../vector/value-options.js'
@@ -30,11 +29,11 @@ function tryQuoted(bytes: Uint8Array, start: number, end: number, out: TextBuffe
 
 class JsonWriter {
   readonly scalars: Scalars
-  readonly #limits: Pick<Limits, 'schemaDepth'>
+  readonly #walk: Walk
 
-  constructor({ binary, invalidText, limits = DEFAULT_LIMITS }: Reading) {
+  constructor({ binary, invalidText, limits }: Reading) {
     this.scalars = new Scalars({ binary, invalidText, timestamp: 'string' })
-    this.#limits = limits
+    this.#walk = new Walk({ limits })
   }
 
   write(metadata: Metadata, bytes: Uint8Array, at: number, depth: number, out: TextBuffer): void {
@@ -44,9 +43,8 @@ class JsonWriter {
         this.#writeScalar(this.scalars.read(bytes, at), out)
       return
     }
-    const container = enter(bytes, at, depth, this.#limits)
+    const container = this.#walk.enter(metadata, bytes, at, depth)
     const isObject = basic === BASIC.object
-    if (isObject) metadata.checkNames(container)
     out.reserve(1)
     out.byte(isObject ? OPEN_OBJECT : OPEN_LIST)
     for (let i = 0; i < container.count; i++) {

@@ -60,17 +60,19 @@ export class Metadata {
     return this.#ids.get(name)
   }
 
-  /** Throws unless each field of the object has a name of its own. They should be in order too, but need not be. */
-  checkNames(object: Container): void {
+  /** Throws unless each field has a name of its own. They should be in order too, but need not be. Gives their length. */
+  checkNames(object: Container): number {
     let previous: string | undefined
+    let isOrdered = true
+    let length = 0
     for (let i = 0; i < object.count; i++) {
       const name = this.nameOf(object.idOf(i))
-      if (previous !== undefined && previous >= name) {
-        this.#checkUnordered(object)
-        return
-      }
+      isOrdered &&= previous === undefined || previous < name
+      length += name.length
       previous = name
     }
+    if (!isOrdered) this.#checkUnordered(object)
+    return length
   }
 
   #checkUnordered(object: Container): void {

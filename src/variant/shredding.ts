@@ -31,7 +31,8 @@ function invalidSchema(path: readonly string[], reason: string): CorruptFileErro
   return new CorruptFileError(`the variant's schema is invalid: ${formatPath(path)} ${reason}`)
 }
 
-const isByteArray = ({ type, column }: StoredField): boolean => type.kind === 'binary' && column?.width === 0
+const isByteArray = ({ type, column }: StoredField): boolean =>
+  type.kind === 'binary' && !type.spatial && column?.width === 0
 
 function primitiveOf(field: StoredField): number | undefined {
   const { type } = field

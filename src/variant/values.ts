@@ -1,27 +1,21 @@
 // Variants as JavaScript values.
 
-import { DEFAULT_LIMITS, type Limits, limitExceeded } from '../base/limits.js'
 import { type PlainObject, setOwn } from '../vector/objects.js'
 import { mapEntries } from '../vector/scalars.js'
 import type { Reading } from '../vector/value-options.js'
 import { type Converter, entriesOf, type StructVector } from '../vector/vector.js'
-import { BASIC, Container, endOf } from './encoding.js'
+import { BASIC, endOf } from './encoding.js'
 import { Metadata, MetadataCache } from './metadata.js'
 import { Scalars } from './scalars.js'
-
-/** The object or array at `at`, which lies in `depth` others. */
-export function enter(bytes: Uint8Array, at: number, depth: number, limits: Pick<Limits, 'schemaDepth'>): Container {
-  if (depth < limits.schemaDepth) return new Container(bytes, at)
-  throw limitExceeded(`a variant nests ${depth + 1} levels deep`, limits, 'schemaDepth')
-}
+import { Walk } from './walk.js'
 
 class ValueReader {
   readonly scalars: Scalars
-  readonly #limits: Pick<Limits, 'schemaDepth'>
+  readonly #walk: Walk
 
   constructor(reading: Reading) {
     this.scalars = new Scalars(reading)
-    this.#limits = reading.limits ?? DEFAULT_LIMITS
+    this.#walk = new Walk(reading)
   }
 
   read(metadata: Metadata, bytes: Uint8Array, start: number, end: number): unknown {
@@ -32,14 +26,13 @@ class ValueReader {
   #valueAt(metadata: Metadata, bytes: Uint8Array, at: number, depth: number): unknown {
     const basic = bytes[at] & 3
     if (basic < BASIC.object) return this.scalars.read(bytes, at)
-    const container = enter(bytes, at, depth, this.#limits)
+    const container = this.#walk.enter(metadata, bytes, at, depth)
     const { count } = container
     if (basic === BASIC.array) {
       const items = new Array<unknown>(count)
       for (let i = 0; i < count; i++) items[i] = this.#valueAt(metadata, bytes, container.claim(i), depth + 1)
       return items
     }
-    metadata.checkNames(container)
     const object: PlainObject = {}
     for (let i = 0; i < count; i++)
       setOwn(object, metadata.nameOf(container.idOf(i)), this.#valueAt(metadata, bytes, container.claim(i), depth + 1))

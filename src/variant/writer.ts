@@ -1,6 +1,7 @@
 // Encodes variants' values, one after another.
 
 import { checkVectorBytes } from '../vector/vector.js'
+import type { Allowance } from '../wasm/heap.js'
 import { BASIC, MAX_SHORT_STRING, PRIMITIVE } from './encoding.js'
 
 /** How many bytes it takes to hold numbers up to this one. */
@@ -15,12 +16,19 @@ export class VariantWriter {
   /** The members so far of every open container: for each its name's id, and where its value starts. */
   readonly #members: number[] = []
   #memberCount = 0
+  readonly #allowance: Allowance | undefined
+
+  constructor(allowance?: Allowance) {
+    this.#allowance = allowance
+  }
 
   /** Makes room for `count` bytes. */
   reserve(count: number): void {
     if (this.length + count <= this.bytes.length) return
     const needed = checkVectorBytes(this.length + count)
-    const larger = new Uint8Array(Math.max(needed, Math.min(2 * this.bytes.length, 2 ** 31 - 1)))
+    if (this.#allowance && needed > this.#allowance.bytes) throw this.#allowance.exceeded(needed)
+    const most = Math.min(this.#allowance?.bytes ?? Number.POSITIVE_INFINITY, 2 ** 31 - 1)
+    const larger = new Uint8Array(Math.max(needed, Math.min(2 * this.bytes.length, most)))
     larger.set(this.bytes.subarray(0, this.length))
     this.bytes = larger
   }

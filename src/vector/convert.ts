@@ -55,10 +55,13 @@ const toMap: Collect = ([keys, values], from, to) => {
   return map
 }
 
-function mapCollector({ type: { kind } }: Field, { map = 'auto', json, binary }: ValueOptions): Collect {
+function mapCollector({ type }: Field, { map = 'auto', json, binary }: ValueOptions): Collect {
+  const { kind } = type
   if (map === 'entries') return toEntries
   const keysAreText =
-    kind === 'string' || (kind === 'json' && json !== 'parse') || (kind === 'binary' && binary === 'string')
+    kind === 'string' ||
+    (kind === 'json' && json !== 'parse') ||
+    (kind === 'binary' && !type.spatial && binary === 'string')
   return map === 'auto' && keysAreText ? toObject : toMap
 }
 

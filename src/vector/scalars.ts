@@ -5,7 +5,7 @@ import type { DataType, ScalarType } from '../schema/field.js'
 import { decimalReader, type EntryReader, int64Reader } from './numbers.js'
 import { decodeOne, decodeTexts, type InvalidText } from './text.js'
 import { dateReader, int96Reader, timeReader, timestampConverter } from './times.js'
-import type { ValueOptions } from './value-options.js'
+import type { Reading, ValueOptions } from './value-options.js'
 import {
   type BytesVector,
   type Converter,
@@ -118,7 +118,7 @@ function parseJson(text: unknown): unknown {
   }
 }
 
-export function scalarConverter(type: ScalarType, options: ValueOptions): Converter {
+export function scalarConverter(type: ScalarType, options: Reading): Converter {
   const textsOr = (invalid: InvalidText): Converter => texts(options.invalidText === 'replace' ? 'replace' : invalid)
   switch (type.kind) {
     case 'null':
@@ -144,6 +144,7 @@ export function scalarConverter(type: ScalarType, options: ValueOptions): Conver
     case 'uuid':
       return uuids
     case 'binary':
+      if (type.spatial) return options.geometries ?? binaries
       return options.binary === 'string' ? textsOr('not-text') : binaries
     case 'string':
       return textsOr('corrupt')

@@ -15,6 +15,8 @@ export interface ValueOptions {
   readonly date?: 'string' | 'date' | 'number'
   readonly json?: 'string' | 'parse'
   readonly binary?: 'bytes' | 'string'
+  /** `'geojson'` leaves out M coordinates. */
+  readonly geometry?: 'wkb' | 'geojson'
   /** By default an object where the keys are strings, and otherwise a `Map`. */
   readonly map?: 'auto' | 'map' | 'entries'
   /** `'replace'` reads bytes that are not UTF-8 as U+FFFD. */
@@ -25,9 +27,11 @@ export interface ValueOptions {
 
 /** The options, and what else it takes to make values of some fields. */
 export interface Reading extends ValueOptions {
-  readonly limits?: Pick<Limits, 'schemaDepth'>
+  readonly limits?: Limits
   /** Present if a field is a variant. */
   readonly variants?: Converter
+  /** Present if a field is a geometry, and is not to stay bytes. */
+  readonly geometries?: Converter
 }
 
 export const checkValueOptions: OptionCheck = optionsOf<ValueOptions>({
@@ -37,6 +41,7 @@ export const checkValueOptions: OptionCheck = optionsOf<ValueOptions>({
   date: oneOf('string', 'date', 'number'),
   json: oneOf('string', 'parse'),
   binary: oneOf('bytes', 'string'),
+  geometry: oneOf('wkb', 'geojson'),
   map: oneOf('auto', 'map', 'entries'),
   invalidText: oneOf('error', 'replace'),
   int96Zone(name, value) {

@@ -1,6 +1,14 @@
 import { describe, expect, it } from 'vitest'
 import { openTable } from '../../src/iceberg/index.js'
-import { CorruptFileError, count, InvalidArgumentError, min, open, SchemaIncompatibleError } from '../../src/index.js'
+import {
+  CorruptFileError,
+  count,
+  InvalidArgumentError,
+  LimitExceededError,
+  min,
+  open,
+  SchemaIncompatibleError,
+} from '../../src/index.js'
 import { apacheTable } from '../arrow/reading.js'
 import { lines, outputOf } from '../cli/marquet.js'
 import { field, TableBuilder } from '../support/iceberg/index.js'
@@ -68,6 +76,13 @@ describe('shredding', () => {
     const items = Array.from({ length: 20_000 }, (_, i) => i)
     const typed_value = items.map(item => ({ typed_value: item }))
     expect(await readValues(column(variant(w.listOf(shredded('element', w.INT32))), { typed_value }))).toEqual([items])
+  })
+
+  it('cannot spell out a dictionary past limits.expansion', async () => {
+    const rows = new Array(2000).fill(stored({ typed_value: 'x'.repeat(10_000) }))
+    const file = fileOf(w.optional('v', variant(w.STRING)), rows, { dictionary: 'RLE_DICTIONARY' })
+    const work = readValues(file, { limits: { expansion: 500 } })
+    await expectFailure(work, LimitExceededError, /column v, .*limits.expansion/)
   })
 
   const empty = { type: {}, tags: {} }

@@ -143,6 +143,17 @@ describe('an invalid variant', () => {
     expect(() => parseVariant(metadata(['a', 'b']), value)).toThrow(/values overlap/)
   })
 
+  it('cannot repeat a long name without end', async () => {
+    const objects = array(new Array(200).fill(object([0], [NULL])), { offset: 2 })
+    const file = fileWith(objects, metadata(['x'.repeat(2000)], 2))
+    expect(await readValues(file, { limits: { expansion: 400 } })).toHaveLength(1)
+    await expectFailure(
+      jsonOf(file, { limits: { expansion: 380 } }),
+      LimitExceededError,
+      /repeats its names.*expansion/,
+    )
+  })
+
   it('nests no deeper than limits.schemaDepth', async () => {
     const nested = (depth: number) => fileWith(range(depth).reduce(inner => array([inner], { offset: 2 }), NULL))
     const limits = { schemaDepth: 1000 }

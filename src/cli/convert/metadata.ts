@@ -1,6 +1,6 @@
 // Which of a file's key-value metadata is still true of what is written from it.
 
-import type { Dataset, FileSchema, Scan } from '../../index.js'
+import type { Dataset, FileSchema, Scan, SchemaElement } from '../../index.js'
 import { storedFields } from '../../schema/stored-field.js'
 import { elementsOfField } from '../../schema/to-elements.js'
 import type { ConvertFlags } from './flags.js'
@@ -21,6 +21,10 @@ function hasStandardLayout(schema: FileSchema): boolean {
   const standard = storedFields(schema).flatMap(elementsOfField)
   return stored.length === standard.length && stored.every(({ name }, i) => name === standard[i].name)
 }
+
+/** A geometry's annotation may come from the metadata itself, which it then leaves true. */
+const describeColumns = ([, ...columns]: readonly SchemaElement[]): string =>
+  JSON.stringify(columns, (key, value) => (key === 'logicalType' && value?.type.startsWith('GEO') ? undefined : value))
 
 /** GeoParquet's bounds need only cover the rows, but its columns must be there. */
 function hasGeoColumns(text: string, schema: FileSchema): boolean {
@@ -44,7 +48,7 @@ export async function carriedMetadata(
   const { schema } = scan
   const written = schema.toSchemaElements()
   const isRetyped = flags.binaryAsString || elements.some(({ type }) => type === 'INT96')
-  const hasSameColumns = !isRetyped && JSON.stringify(written.slice(1)) === JSON.stringify(elements.slice(1))
+  const hasSameColumns = !isRetyped && describeColumns(written) === describeColumns(elements)
   const hasAllRows = [flags.where, flags.offset, flags.limit, flags.tail].every(flag => flag === undefined)
 
   function staysTrue(key: string, value: string): boolean {

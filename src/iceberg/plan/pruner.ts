@@ -8,12 +8,12 @@ import { judgeWithin } from '../../scan/plan/judge.js'
 import { trustsTest, trustsType } from '../../scan/pushdown.js'
 import type { Query } from '../../scan/query.js'
 import type { FileSummary } from '../../scan/table.js'
-import { isNested } from '../../schema/field.js'
+import { isNested, spatialOf } from '../../schema/field.js'
 import type { ColumnMetrics, ManifestEntry } from '../manifests/manifest.js'
 import type { ManifestFile } from '../manifests/manifest-list.js'
 import type { Columns } from './columns.js'
 import { factsOfConstant, type Partitioning } from './partitioning.js'
-import { keyOfBound } from './values.js'
+import { boxOfBounds, keyOfBound } from './values.js'
 
 /** The specification promises only bounds, so none is taken for a value. */
 function factsOfMetrics(
@@ -34,6 +34,7 @@ function factsOfMetrics(
     min: hasBounds ? min : undefined,
     max: hasBounds ? max : undefined,
     mayHoldNaN: type.kind === 'float' && nans !== 0,
+    box: spatialOf(type) && boxOfBounds(lower, upper),
   }
 }
 

@@ -8,7 +8,8 @@ import { type Key, keyOfBytes, keyOfFloat, keyOfInteger, NAN_KEY } from '../../e
 import { placeLiteral } from '../../expr/literal.js'
 import type { Operand } from '../../expr/predicate.js'
 import { signedBigEndian } from '../../expr/stored-keys.js'
-import { type DataType, describeType, type Field, isNested } from '../../schema/field.js'
+import { type Box, statedBox } from '../../geo/box.js'
+import { type DataType, describeType, type Field, isNested, spatialOf } from '../../schema/field.js'
 import { ticksPerDay } from '../../schema/promotion.js'
 import type { Constant, StoredField } from '../../schema/stored-field.js'
 import type { PartitionValue } from '../manifests/manifest.js'
@@ -23,9 +24,16 @@ const COUNTED_KINDS = ['integer', 'date', 'time', 'timestamp']
 const fromInt = (value: number, type: DataType): bigint =>
   BigInt(value) * (type.kind === 'timestamp' ? (ticksPerDay(type) as bigint) : 1n)
 
+/** The bounds of geometries are two corners, each an x and a y, and perhaps a z and an m. */
+export function boxOfBounds(lower: Uint8Array | undefined, upper: Uint8Array | undefined): Box | undefined {
+  const cornerOf = (bytes: Uint8Array | undefined): number[] =>
+    bytes && [16, 24, 32].includes(bytes.length) ? [0, 8].map(at => viewOf(bytes).getFloat64(at, true)) : []
+  return statedBox([...cornerOf(lower), ...cornerOf(upper)])
+}
+
 /** Undefined for bytes that are no bound of the type. */
 export function keyOfBound(bytes: Uint8Array | undefined, type: DataType): Key | undefined {
-  if (!bytes) return undefined
+  if (!bytes || spatialOf(type)) return undefined
   const { kind } = type
   if (kind === 'string' || kind === 'binary' || kind === 'uuid') return keyOfBytes(bytes)
   if (kind === 'boolean') return bytes.length === 1 ? BigInt(bytes[0] !== 0) : undefined

@@ -22,7 +22,8 @@ function canPushDown(condition: Condition | Exclusion, query: Query): boolean {
   }
   const { pushdown, table } = query
   if (table.isPartitionedBy(condition.column)) return pushdown.partitions
-  const byBounds = condition.test !== 'like' && (pushdown.statistics || pushdown.pageIndex)
+  const byBounds =
+    condition.test !== 'like' && (pushdown.statistics || (pushdown.pageIndex && condition.test !== 'box'))
   const byDictionary = condition.test !== 'null' && pushdown.dictionaries
   const byBloomFilter = condition.test === 'keys' && condition.points !== undefined && pushdown.bloomFilters
   return trustsTest(condition, pushdown) && (byBounds || byDictionary || byBloomFilter)

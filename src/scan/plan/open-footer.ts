@@ -16,6 +16,8 @@ export interface Opening {
   readonly keys?: KeyOptions
   /** Files that are opened with one share their schema, where it is the same. */
   readonly precedent?: Precedent
+  /** Whether the schema takes in what key-value metadata says of geometries. */
+  readonly readsGeoMetadata?: boolean
 }
 
 export interface OpenFooter {

@@ -6,6 +6,7 @@ import { type ChunkLocation, locateChunk } from '../../format/chunk-location.js'
 import type { ColumnChunk, FileMetadata } from '../../format/metadata.js'
 import { type Quirks, quirksOf } from '../../format/quirks.js'
 import type { ByteSource } from '../../io/byte-source.js'
+import { crsKeyOf } from '../../schema/crs.js'
 import { FileSchema } from '../../schema/file-schema.js'
 import { formatPath } from '../../schema/path.js'
 import { checkSchemaLimits } from '../../schema/schema-limits.js'
@@ -14,10 +15,12 @@ import { type OpenFooter, type Opening, openFooter } from './open-footer.js'
 
 const PARSED_BYTES_PER_BYTE = 16
 
-const trees = new WeakMap<FileMetadata['schema'], Pick<ParquetFile, 'schema' | 'fields'>>()
+type Trees = Pick<ParquetFile, 'schema' | 'fields'>
+
+const trees = new WeakMap<FileMetadata['schema'], Trees>()
 
 /** Built once for all the files that share a list. */
-function treesOf(elements: FileMetadata['schema'], limits: Limits): Pick<ParquetFile, 'schema' | 'fields'> {
+function treesOf(elements: FileMetadata['schema'], limits: Limits): Trees {
   const known = trees.get(elements)
   if (known) return known
   checkSchemaLimits(elements, limits)
@@ -25,6 +28,11 @@ function treesOf(elements: FileMetadata['schema'], limits: Limits): Pick<Parquet
   const built = { schema, fields: storedFields(schema) }
   trees.set(elements, built)
   return built
+}
+
+function hasGeoMetadata({ keyValueMetadata, schema }: FileMetadata): boolean {
+  if (keyValueMetadata?.some(({ key }) => key === 'geo')) return true
+  return schema.some(({ logicalType }) => crsKeyOf(logicalType) !== undefined)
 }
 
 /** A file whose footer has been read. */
@@ -44,8 +52,7 @@ export class ParquetFile {
   /** By the chunk as it is stored. */
   readonly #unlocked = new Map<ColumnChunk, UnlockedChunk>()
 
-  private constructor(name: string, source: ByteSource, footer: OpenFooter, limits: Limits) {
-    const { schema, fields } = treesOf(footer.metadata.schema, limits)
+  private constructor(name: string, source: ByteSource, footer: OpenFooter, { schema, fields }: Trees, limits: Limits) {
     this.name = name
     this.source = source
     this.metadata = footer.metadata
@@ -65,7 +72,12 @@ export class ParquetFile {
   ): Promise<ParquetFile> {
     const name = source.name ?? '<source>'
     try {
-      return new ParquetFile(name, source, await openFooter(name, source, signal, opening), opening.limits)
+      const footer = await openFooter(name, source, signal, opening)
+      const { metadata } = footer
+      let built = treesOf(metadata.schema, opening.limits)
+      if (opening.readsGeoMetadata && hasGeoMetadata(metadata))
+        built = (await import('../../geo/geoparquet.js')).withGeoMetadata(built.schema, metadata)
+      return new ParquetFile(name, source, footer, built, opening.limits)
     } catch (error) {
       throw locate(error, { file: name })
     }

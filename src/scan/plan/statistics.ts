@@ -1,5 +1,6 @@
 import { type Filter, residual } from '../../expr/filter.js'
 import { trustsTest } from '../pushdown.js'
+import { boxOf } from './geo-bounds.js'
 import { judgeWithin } from './judge.js'
 import type { RowGroupView } from './row-group.js'
 
@@ -11,6 +12,8 @@ export function byStatistics(group: RowGroupView): Filter | undefined {
   return residual(filter, test => {
     const isJudged =
       trustsTest(test, pushdown) && (pushdown.partitions || group.fieldOf(test.column)?.constant === undefined)
-    return isJudged ? judgeWithin(pushdown, test, group.factsOf(test.column, true)) : 'some'
+    if (!isJudged) return 'some'
+    const facts = group.factsOf(test.column, true)
+    return judgeWithin(pushdown, test, test.test === 'box' ? { ...facts, box: boxOf(group, test.column) } : facts)
   })
 }

@@ -4,7 +4,7 @@ import { pace } from '../../base/pace.js'
 import { DecodeContext } from '../../decode/context.js'
 import { loadReaders } from '../../decode/field-reader.js'
 import { KeySpace } from '../../expr/key-space.js'
-import { Matcher } from '../../expr/matcher.js'
+import { loadMatchers, Matcher } from '../../expr/matcher.js'
 import { byteSize } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { Access, Task, TaskResult } from '../task.js'
@@ -23,7 +23,7 @@ const loadKeyTable = once(() => import('../../expr/key-table.js'))
 const loadAggregator = once(() => import('../aggregate/aggregator.js'))
 
 async function readerOf(task: Task, access: Access, input: TaskInput, workspace: Workspace): Promise<RowReader> {
-  await loadReaders(task.reads)
+  await Promise.all([loadReaders(task.reads), loadMatchers(task.filter)])
   workspace.heap.allowance = input.allowance
   const context = new DecodeContext(workspace, {
     quirks: task.file.quirks,

@@ -1,7 +1,8 @@
 // Divides one leaf's rows into pages, and collects those of a row group.
 
 import { locate } from '../../base/errors.js'
-import type { Statistics } from '../../format/metadata.js'
+import type { GeospatialStatistics, Statistics } from '../../format/metadata.js'
+import { spatialOf } from '../../schema/field.js'
 import { namesOf } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
 import type { Vector } from '../../vector/vector.js'
@@ -13,6 +14,7 @@ import { BloomBuilder } from './bloom.js'
 import { ChunkPages } from './chunk-pages.js'
 import type { EncodeContext } from './context.js'
 import { encodePrefixedHybrid } from './encodings.js'
+import { GeoStatistics } from './geo-statistics.js'
 import { LeafRows, type Span } from './leaf-rows.js'
 import { asVersion2, type Page } from './page.js'
 import { PhysicalAppender } from './physical.js'
@@ -29,6 +31,7 @@ export interface EncodedChunk {
   readonly rowCounts: readonly number[]
   readonly slots: number
   readonly statistics: Statistics | undefined
+  readonly geospatialStatistics: GeospatialStatistics | undefined
   readonly columnIndex: OrderedColumnIndex | undefined
   readonly bloomFilter: Uint8Array | undefined
 }
@@ -49,6 +52,7 @@ export class ColumnEncoder {
   readonly #appender: PhysicalAppender
   readonly #pages: ChunkPages
   readonly #bloom: BloomBuilder | undefined
+  #geometries: GeoStatistics | undefined
   #rows = 0
   #slots = 0
   #ended: (PageStatistics & { readonly rows: number })[] = []
@@ -101,6 +105,8 @@ export class ColumnEncoder {
     const leaf = this.#leaf
     const ended = this.#ended.splice(0)
     const pages = this.#pages.finish(this.#values)
+    const geospatialStatistics = this.#geometries?.statistics
+    this.#geometries = undefined
     this.#values.clear()
     return {
       leaf,
@@ -108,6 +114,7 @@ export class ColumnEncoder {
       rowCounts: ended.map(({ rows }) => rows),
       slots: ended.reduce((sum, { valueCount, nullCount }) => sum + valueCount + nullCount, 0),
       statistics: chunkStatistics(ended, leaf),
+      geospatialStatistics,
       columnIndex: columnIndexOf(ended, leaf),
       bloomFilter: this.#bloom?.finish(),
     }
@@ -133,6 +140,9 @@ export class ColumnEncoder {
     const values = this.#values
     this.#ended.push({ ...pageStatistics(values, this.#slots, this.#leaf, this.#context), rows: this.#rows })
     this.#bloom?.add(values)
+    const spatial = this.#leaf.options.statistics !== false && spatialOf(this.#leaf.type)
+    if (spatial) this.#geometries ??= new GeoStatistics(spatial.edges)
+    this.#geometries?.add(values, this.#context.arena)
     const head = { slots: this.#slots, levels: this.#encodeLevels() }
     const isVersion2 = this.#context.limits.pageVersion === 2
     this.#pages.add(isVersion2 ? asVersion2(head, this.#rows, this.#slots - values.count) : head, values)

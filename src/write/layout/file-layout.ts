@@ -147,6 +147,7 @@ export class FileLayout {
       dataPageOffset: locations[0].offset,
       dictionaryPageOffset,
       statistics: chunk.statistics,
+      geospatialStatistics: chunk.geospatialStatistics,
       encodingStats,
     }
     return {

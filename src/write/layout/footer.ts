@@ -3,7 +3,7 @@ import { CODECS, type Codec, PAGE_TYPES, type PageType } from '../../format/meta
 import { PHYSICAL_TYPES } from '../../schema/parquet-types.js'
 import { encodingCode } from './page-header.js'
 import { schemaElement } from './schema.js'
-import { binary, bool, encode, enumeration, i16, i32, i64, list, struct, text, type Value } from './thrift.js'
+import { binary, bool, double, encode, enumeration, i16, i32, i64, list, struct, text, type Value } from './thrift.js'
 
 function statistics(stored: Stored.Statistics): Value {
   return struct({
@@ -15,6 +15,15 @@ function statistics(stored: Stored.Statistics): Value {
     7: bool(stored.isMaxValueExact),
     8: bool(stored.isMinValueExact),
     9: i64(stored.nanCount),
+  })
+}
+
+const BOUNDS = ['xmin', 'xmax', 'ymin', 'ymax', 'zmin', 'zmax', 'mmin', 'mmax'] as const
+
+function geospatialStatistics({ bbox, geospatialTypes }: Stored.GeospatialStatistics): Value {
+  return struct({
+    1: bbox && struct(Object.fromEntries(BOUNDS.map((bound, i) => [i + 1, double(bbox[bound])]))),
+    2: list(geospatialTypes, i32),
   })
 }
 
@@ -37,6 +46,7 @@ function columnMetadata(stored: Stored.ColumnMetadata): Value {
     13: list(stored.encodingStats, pageEncodingStats),
     14: i64(stored.bloomFilterOffset),
     15: i32(stored.bloomFilterLength),
+    17: stored.geospatialStatistics && geospatialStatistics(stored.geospatialStatistics),
   })
 }
 

@@ -1,8 +1,8 @@
 // Thrift's compact protocol, for writing. Each maker gives undefined for undefined, which leaves a field out.
 
-import { joinPieces } from '../../base/bytes.js'
+import { bytesOf, joinPieces } from '../../base/bytes.js'
 
-const WIRE = { true: 1, false: 2, i8: 3, i16: 4, i32: 5, i64: 6, binary: 8, list: 9, struct: 12 }
+const WIRE = { true: 1, false: 2, i8: 3, i16: 4, i32: 5, i64: 6, double: 7, binary: 8, list: 9, struct: 12 }
 
 class Output {
   #bytes = new Uint8Array(64)
@@ -52,6 +52,9 @@ export const i8: Maker<number> = maker(WIRE.i8, (value, output) => output.byte(v
 export const i16: Maker<number> = maker(WIRE.i16, zigzag)
 export const i32: Maker<number> = maker(WIRE.i32, zigzag)
 export const i64: Maker<number> = maker(WIRE.i64, zigzag)
+export const double: Maker<number> = maker(WIRE.double, (value, output) =>
+  output.append(bytesOf(Float64Array.of(value))),
+)
 
 /** A field's header holds it. */
 export const bool: Maker<boolean> = value =>

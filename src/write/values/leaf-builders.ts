@@ -1,7 +1,7 @@
 import { viewOf } from '../../base/bytes.js'
 import { InvalidArgumentError, messageOf } from '../../base/errors.js'
 import { UUID } from '../../expr/literal.js'
-import type { ScalarType } from '../../schema/field.js'
+import { type ScalarType, spatialOf } from '../../schema/field.js'
 import { arrayTypeOf, strideOf } from '../../vector/layout.js'
 import { checkVectorBytes, type Nulls, type NumericArray, type Vector } from '../../vector/vector.js'
 import type { ArrayType } from '../../wasm/arena.js'
@@ -11,6 +11,7 @@ import { decimalStore, floatStore, integerStore } from './numbers.js'
 import type { Store } from './store.js'
 import { encodeText } from './text.js'
 import { dateStore, storeInterval, timeStore, timestampStore } from './times.js'
+import { WkbEncoder } from './wkb-encoder.js'
 
 class FixedBuilder extends Builder {
   readonly #Type: ArrayType<NumericArray>
@@ -121,6 +122,14 @@ class BytesBuilder extends Builder {
   }
 }
 
+class GeometryBuilder extends BytesBuilder {
+  readonly #encoder = new WkbEncoder()
+
+  protected override putValue(value: unknown): void {
+    super.putValue(value instanceof Uint8Array ? value : this.#encoder.encode(value))
+  }
+}
+
 const storeBoolean: Store = (view, at, value) => {
   if (typeof value !== 'boolean') throw misfit(value, 'a boolean')
   view.setUint8(at, value ? 1 : 0)
@@ -175,6 +184,7 @@ function storeFor(type: ScalarType, width: number): Store {
 /** `width` is that of the stored values, or 0 where it varies. */
 export function leafBuilder(type: ScalarType, width: number, place: Place): Builder {
   const stride = strideOf(type) ?? width
+  if (spatialOf(type)) return new GeometryBuilder(place, 'binary')
   if (stride === 0) return new BytesBuilder(place, type.kind as ByteKind)
   return new FixedBuilder(place, arrayTypeOf(type), stride, storeFor(type, width))
 }

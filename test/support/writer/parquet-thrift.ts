@@ -1,6 +1,20 @@
 // The parts of parquet.thrift that the writer uses, under the specification's own names.
 
-import { binary, bool, empty, enumeration, i8, i32, i64, list, struct, text, union, type ValueOf } from './thrift.js'
+import {
+  binary,
+  bool,
+  double,
+  empty,
+  enumeration,
+  i8,
+  i32,
+  i64,
+  list,
+  struct,
+  text,
+  union,
+  type ValueOf,
+} from './thrift.js'
 
 const physicalType = enumeration([
   'BOOLEAN',
@@ -85,6 +99,8 @@ const schemaElement = struct(
   },
 )
 
+const boundingBox = struct({ xmin: [1, double], xmax: [2, double], ymin: [3, double], ymax: [4, double] }, {})
+
 const statistics = struct(
   {},
   {
@@ -149,6 +165,7 @@ export const columnMetaData = struct(
     encoding_stats: [13, list(struct({ page_type: [1, pageType], encoding: [2, encoding], count: [3, i32] }, {}))],
     bloom_filter_offset: [14, i64],
     bloom_filter_length: [15, i32],
+    geospatial_statistics: [17, struct({}, { bbox: [1, boundingBox] })],
   },
 )
 

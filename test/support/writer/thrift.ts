@@ -33,6 +33,10 @@ export const i8: Thrift<number> = { wire: WIRE.I8, encode: value => [value] }
 export const i16: Thrift<number> = { wire: WIRE.I16, encode: zigzag }
 export const i32: Thrift<number> = { wire: WIRE.I32, encode: zigzag }
 export const i64: Thrift<number> = { wire: WIRE.I64, encode: zigzag }
+export const double: Thrift<number> = {
+  wire: WIRE.DOUBLE,
+  encode: value => new Uint8Array(Float64Array.of(value).buffer),
+}
 export const binary: Thrift<Bytes> = { wire: WIRE.BINARY, encode: bytes => concat([varint(bytes.length), bytes]) }
 export const text: Thrift<string> = { wire: WIRE.BINARY, encode: value => binary.encode(utf8(value)) }
 

@@ -1,0 +1,44 @@
+// Binds `intersects`.
+
+import { invalidArgument } from '../base/arguments.js'
+import { InvalidArgumentError } from '../base/errors.js'
+import { type Box, unwrapped } from '../geo/box.js'
+import type { Edges } from '../schema/field.js'
+import type { BoxTest } from './filter.js'
+
+/** Tasks are JSON, which has no infinity. */
+const FAR = Number.MAX_VALUE
+/** In degrees: far above what a writer's trigonometry and ours can differ by, and about 0.1 mm. */
+const MARGIN = 1e-9
+
+export function checkBox(box: unknown): Box {
+  const isFourNumbers =
+    Array.isArray(box) && box.length === 4 && [...box].every(n => typeof n === 'number' && !Number.isNaN(n))
+  if (!isFourNumbers) throw invalidArgument('a box', 'four numbers: [xmin, ymin, xmax, ymax]', box)
+  if (box[1] > box[3])
+    throw new InvalidArgumentError(`a box cannot have its ymin, ${box[1]}, above its ymax, ${box[3]}`)
+  return box.map(bound => Math.min(Math.max(bound, -FAR), FAR)) as unknown as Box
+}
+
+/** Longitude 180 is also -180, and a pole has every longitude. */
+function reachOnSphere([xmin, ymin, xmax, ymax]: Box, edges: Edges): Box[] {
+  // Rows are tested with great circles. An ellipsoid's edges, which the statistics bound, share only their longitudes.
+  const [south, north] = edges === 'SPHERICAL' ? [ymin - MARGIN, ymax + MARGIN] : [-90, 90]
+  const copies = [-360, 0, 360].map((turn): Box => [xmin + turn - MARGIN, south, xmax + turn + MARGIN, north])
+  const poles = [ymin, ymax].filter(y => Math.abs(y) === 90).map((y): Box => [-180, y - MARGIN, 180, y + MARGIN])
+  return [...copies, ...poles]
+}
+
+export function boxesOf(given: unknown, edges: Edges): Pick<BoxTest, 'boxes' | 'reach' | 'edge'> {
+  const box = checkBox(given)
+  const edge = edges === 'PLANAR' ? FAR : 180
+  const boxes = unwrapped(box, edge)
+  if (edges === 'PLANAR') return { boxes, reach: boxes, edge }
+  if (box.some((bound, i) => Math.abs(bound) > (i % 2 === 0 ? 180 : 90))) {
+    throw new InvalidArgumentError(
+      `a geography's box must lie within longitude ±180 and latitude ±90, and [${box.join(', ')}] does not; ` +
+        'one that crosses the antimeridian has xmin above xmax',
+    )
+  }
+  return { boxes, reach: boxes.flatMap(part => reachOnSphere(part, edges)), edge }
+}

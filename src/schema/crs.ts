@@ -1,0 +1,29 @@
+// Coordinate reference systems, which Parquet takes as any text.
+
+import type { LogicalType } from './parquet-types.js'
+
+/** Longitude and latitude on WGS 84. Parquet always puts longitude first, so these are one. */
+export const DEFAULT_CRS = 'OGC:CRS84'
+const DEFAULT_NAMES = [DEFAULT_CRS, 'EPSG:4326', '']
+
+/** The key of the file's metadata that holds an annotation's system, if it names one. */
+export function crsKeyOf(annotation: LogicalType | undefined): string | undefined {
+  return annotation && 'crs' in annotation ? /^projjson:(.*)/s.exec(annotation.crs ?? '')?.[1] : undefined
+}
+
+/** Undefined for text of any other form. */
+export function parseProjJson(crs: string): { readonly id?: { authority?: unknown; code?: unknown } } | undefined {
+  try {
+    return crs.trimStart().startsWith('{') ? JSON.parse(crs) : undefined
+  } catch {
+    return undefined
+  }
+}
+
+/** As `authority:code` where a definition has those, since its text varies by writer. Undefined for the default. */
+export function crsName(crs: string = DEFAULT_CRS): string | undefined {
+  const { authority, code } = parseProjJson(crs)?.id ?? {}
+  const isNamed = typeof authority === 'string' && (typeof code === 'string' || typeof code === 'number')
+  const name = isNamed ? `${authority}:${code}` : crs
+  return DEFAULT_NAMES.includes(name) ? undefined : name
+}

@@ -1,0 +1,29 @@
+import { allowanceOf, DEFAULT_LIMITS, limitExceeded } from '../base/limits.js'
+import type { Reading } from '../vector/value-options.js'
+import { BASIC, Container } from './encoding.js'
+import type { Metadata } from './metadata.js'
+
+/** Holds a walk of one variant after another to the limits. */
+export class Walk {
+  readonly #limits: NonNullable<Reading['limits']>
+  /** A name is stored once and may be used without end, so a variant's text can be the square of its bytes. */
+  readonly #mostNameLength: number
+  #nameLength = 0
+
+  constructor({ limits = DEFAULT_LIMITS }: Reading) {
+    this.#limits = limits
+    this.#mostNameLength = allowanceOf(0, limits)
+  }
+
+  /** The object or array at `at`, which lies in `depth` others. */
+  enter(metadata: Metadata, bytes: Uint8Array, at: number, depth: number): Container {
+    const limits = this.#limits
+    if (depth >= limits.schemaDepth)
+      throw limitExceeded(`a variant nests ${depth + 1} levels deep`, limits, 'schemaDepth')
+    if (depth === 0) this.#nameLength = 0
+    const container = new Container(bytes, at)
+    if ((bytes[at] & 3) === BASIC.object) this.#nameLength += metadata.checkNames(container)
+    if (this.#nameLength <= this.#mostNameLength) return container
+    throw limitExceeded(`a variant repeats its names for ${this.#nameLength} characters`, limits, 'expansion')
+  }
+}
