@@ -11,6 +11,7 @@ import { CODEC_NAMES, smallRows, writeCodecFiles } from '../support/codec-files.
 import { startDuckDb } from '../support/duckdb.js'
 import { field, TableBuilder } from '../support/iceberg/index.js'
 import { fileOf } from '../support/one-column.js'
+import { rangeServer } from '../support/range-server.js'
 import { range } from '../support/reading.js'
 import { LARGE_SUMMARY, userProject } from '../support/user-project.js'
 import * as w from '../support/writer/index.js'
@@ -204,6 +205,25 @@ describe('a page', () => {
     // One request for each file may only learn its size.
     expect(otherSite.requests.filter(({ method, range }) => method === 'GET' && !range).length).toBeLessThanOrEqual(2)
     expect(otherSite.requests.map(({ method }) => method)).not.toContain('HEAD')
+  })
+
+  it('follows a redirect only with credentials that the browser drops', async () => {
+    const cors = { 'access-control-allow-origin': '*', 'access-control-allow-headers': 'range,authorization,x-api-key' }
+    const preflight = { status: 204, headers: cors }
+    const store = await rangeServer(readFileSync(join(root, 'snappy.parquet')), ({ method }) =>
+      method === 'OPTIONS' ? preflight : { headers: cors },
+    )
+    const front = await rangeServer({}, ({ method }) =>
+      method === 'OPTIONS' ? preflight : { status: 302, headers: { ...cors, location: store.url() } },
+    )
+    const page = await visit(app)
+    const withHeader = (name: string): string => `'${front.url()}', { headers: { '${name}': 'SECRET' } }`
+    expect(await call(page, 'rowsOf', withHeader('authorization'))).toEqual(smallRows)
+    expect(await call(page, 'failureOf', withHeader('x-api-key'))).toMatch(
+      /^SourceError.*would pass the header x-api-key/,
+    )
+    expect(JSON.stringify(front.hits)).toContain('SECRET')
+    expect(JSON.stringify(store.hits)).not.toContain('SECRET')
   })
 
   it('runs under the Vite development server', async () => {

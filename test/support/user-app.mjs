@@ -6,7 +6,7 @@ import { write, writeBytes } from 'marquet/write'
 
 export { write, writeBytes }
 
-export const rowsOf = async source => (await open(source)).scan().toArray()
+export const rowsOf = async (source, options) => (await open(source, options)).scan().toArray()
 
 export const secretRowsOf = async (source, key) =>
   (await open(source, { keys: { footer: Uint8Array.from(key) } })).scan().toArray()
@@ -39,12 +39,14 @@ export async function copiesOf(source, codec, ...paths) {
   const [streamed] = await Promise.all([new Response(readable).blob(), write(writable, scan, { codec })])
   for (const path of paths) await write(path, scan, { codec })
   return Promise.all(
-    [await writeBytes(await scan.toArray(), { codec, schema: scan.schema }), streamed, ...paths].map(rowsOf),
+    [await writeBytes(await scan.toArray(), { codec, schema: scan.schema }), streamed, ...paths].map(copy =>
+      rowsOf(copy),
+    ),
   )
 }
 
-export const failureOf = source =>
-  rowsOf(source).then(
+export const failureOf = (source, options) =>
+  rowsOf(source, options).then(
     () => 'none',
     error => `${error.name}: ${error.message}`,
   )
