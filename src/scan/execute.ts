@@ -1,5 +1,6 @@
 // Runs a query: plans its jobs, and gathers what they give.
 
+import { onAbort } from '../base/abort.js'
 import { Batch, RowView } from '../vector/batch.js'
 import { positionsIn, take } from '../vector/take.js'
 import { Lifetime } from './lifetime.js'
@@ -22,8 +23,13 @@ export function advance({ keeper: { stats }, onProgress }: Execution, rows: numb
   onProgress?.({ ...stats })
 }
 
-export async function* batchesOf<Row>(execution: Execution): AsyncGenerator<Batch<Row>, void, void> {
+/** `cancelled` is this run's alone. `AbortSignal.any` would leave a trace of each run on the other, which may be shared. */
+export async function* batchesOf<Row>(
+  execution: Execution,
+  cancelled?: AbortSignal,
+): AsyncGenerator<Batch<Row>, void, void> {
   const lifetime = new Lifetime(execution.signal)
+  onAbort(cancelled, () => lifetime.end())
   try {
     for await (const batch of readBatches<Row>({ ...execution, signal: lifetime.signal })) {
       lifetime.setPaused(true)

@@ -174,10 +174,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   encoded(
     encode: (batches: AsyncIterable<Batch<Row>>) => AsyncGenerator<Uint8Array, void, void>,
   ): ReadableStream<Uint8Array> {
-    return byteStream(cancelled => {
-      const signal = this.#options.signal ? AbortSignal.any([this.#options.signal, cancelled]) : cancelled
-      return encode(new Scan<Row>(this.#table, { ...this.#options, signal }, this.#steps).batches())
-    })
+    return byteStream(cancelled => encode(this.#batches(this.#steps.batchSize, cancelled)))
   }
 
   /** Computes figures over the rows that pass the filter. */
@@ -214,11 +211,11 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return explain(this.#begin(new StatsKeeper(), request))
   }
 
-  async *#batches(batchSize: number): AsyncGenerator<Batch<Row>, void, void> {
+  async *#batches(batchSize: number, cancelled?: AbortSignal): AsyncGenerator<Batch<Row>, void, void> {
     const keeper = new StatsKeeper()
     try {
       const { batchesOf } = await loadEngine()
-      yield* batchesOf<Row>(this.#with({ batchSize }).#begin(keeper))
+      yield* batchesOf<Row>(this.#with({ batchSize }).#begin(keeper), cancelled)
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
     }
