@@ -12,6 +12,14 @@ const MAX_SHOWN = 60
 
 export const showName = (name: string): string => showArgument(name.slice(0, MAX_SHOWN))
 
+/** Several ids may share one. */
+interface Name {
+  readonly text: string
+  readonly id: number
+  /** The last check of an object that met it. */
+  lastCheck: number
+}
+
 export class Metadata {
   readonly bytes: Uint8Array
   readonly #invalid: InvalidText
@@ -20,8 +28,11 @@ export class Metadata {
   /** Where the first name starts. */
   readonly #text: number
   /** Each is decoded when it is first used. */
-  readonly #names: (string | undefined)[]
-  #ids: Map<string, number> | undefined
+  readonly #byId: (Name | undefined)[]
+  readonly #byText = new Map<string, Name>()
+  /** All the names before this one have been decoded. */
+  #listed = 0
+  #checks = 0
 
   constructor(bytes: Uint8Array, invalid: InvalidText) {
     const version = bytes[0] & 0x0f
@@ -41,7 +52,7 @@ export class Metadata {
     for (let id = 0; id < count; id++) {
       if (this.startOf(id) > this.startOf(id + 1)) throw invalidVariant('the names in its metadata overlap')
     }
-    this.#names = new Array(count)
+    this.#byId = new Array(count)
   }
 
   /** Where in `bytes` a name starts, and the one before it ends. */
@@ -50,37 +61,38 @@ export class Metadata {
   }
 
   nameOf(id: number): string {
-    if (id >= this.#count) throw invalidVariant(`an object refers to name ${id}, but its metadata has ${this.#count}`)
-    this.#names[id] ??= textAt(this.bytes, this.startOf(id), this.startOf(id + 1), this.#invalid)
-    return this.#names[id]
+    return this.#nameOf(id).text
   }
 
   idOf(name: string): number | undefined {
-    this.#ids ??= new Map(Array.from({ length: this.#count }, (_, id) => [this.nameOf(id), id]))
-    return this.#ids.get(name)
+    for (; this.#listed < this.#count; this.#listed++) this.#nameOf(this.#listed)
+    return this.#byText.get(name)?.id
   }
 
   /** Throws unless each field has a name of its own. They should be in order too, but need not be. Gives their length. */
   checkNames(object: Container): number {
-    let previous: string | undefined
-    let isOrdered = true
+    const check = ++this.#checks
     let length = 0
     for (let i = 0; i < object.count; i++) {
-      const name = this.nameOf(object.idOf(i))
-      isOrdered &&= previous === undefined || previous < name
-      length += name.length
-      previous = name
+      const name = this.#nameOf(object.idOf(i))
+      if (name.lastCheck === check) throw invalidVariant(`an object has two fields named ${showName(name.text)}`)
+      name.lastCheck = check
+      length += name.text.length
     }
-    if (!isOrdered) this.#checkUnordered(object)
     return length
   }
 
-  #checkUnordered(object: Container): void {
-    const seen = new Set<string>()
-    for (let i = 0; i < object.count; i++) {
-      const name = this.nameOf(object.idOf(i))
-      if (seen.add(name).size === i) throw invalidVariant(`an object has two fields named ${showName(name)}`)
-    }
+  #nameOf(id: number): Name {
+    return this.#byId[id] ?? this.#decode(id)
+  }
+
+  #decode(id: number): Name {
+    if (id >= this.#count) throw invalidVariant(`an object refers to name ${id}, but its metadata has ${this.#count}`)
+    const text = textAt(this.bytes, this.startOf(id), this.startOf(id + 1), this.#invalid)
+    const name = this.#byText.get(text) ?? { text, id, lastCheck: 0 }
+    this.#byText.set(text, name)
+    this.#byId[id] = name
+    return name
   }
 }
 

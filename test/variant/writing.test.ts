@@ -22,7 +22,7 @@ const SHREDDED = await schemaOf(
 const written = (values: readonly unknown[], schema = UNSHREDDED) =>
   writeBytes(
     values.map(v => ({ v })),
-    { schema },
+    { schema, rowGroupRows: 128 },
   )
 
 async function partsIn(file: Uint8Array): Promise<unknown[]> {
@@ -95,6 +95,32 @@ describe('writing variants', () => {
     const typed = variant(w.listOf(shredded('element', w.decimal(3, 2, 'INT32'))))
     const { schema } = await open(w.writeParquet([w.optional('v', typed), w.optional('n', w.INT64)], []))
     expect(await partsIn(await writeBytes((await open(source)).scan(), { schema }))).toEqual([metadata(), value])
+  })
+
+  it.each<[w.LeafType, Uint8Array]>([
+    [w.BOOLEAN, primitive(2)],
+    [w.INT8, int8(-1)],
+    [w.INT64, int64(-5n)],
+    [w.FLOAT, primitive(14, w.FLOAT.store(0.1))],
+    [w.DATE, primitive(11, w.littleEndian(-800_000, 4))],
+    [w.TIMESTAMP_MICROS, primitive(12, w.littleEndian(2n ** 63n - 1n, 8))],
+    [w.UUID, primitive(20, range(16))],
+    [w.BINARY, primitive(15, w.lengthPrefixed([255]))],
+    [w.STRING, primitive(16, w.lengthPrefixed(w.utf8('x'.repeat(64))))],
+    [w.decimal(38, 2, 'BYTE_ARRAY'), primitive(10, [2], w.littleEndian(-(10n ** 37n), 16))],
+  ])('shreds typed value %# in a copy', async (type, value) => {
+    const source = await open(fileOf(w.optional('v', variant()), [{ metadata: metadata(), value }, null]))
+    const file = await writeBytes(source.scan(), { schema: await schemaOf(variant(type)) })
+    const { columns } = (await (await open(file)).metadata()).rowGroups[0]
+    expect(columns.map(({ metaData }) => metaData?.statistics?.nullCount)).toEqual([1, 2, 1])
+    expect(await partsIn(file)).toEqual([metadata(), value])
+  })
+
+  it('copies files that shred a column differently or lack it, in many row groups', async () => {
+    const values = range(300).map(i => (i % 3 ? { a: i, c: [`${i}`] } : { b: i }))
+    const files = [await written(values, SHREDDED), await written(values), fileOf(w.optional('n', w.INT32), [1])]
+    const scan = (await open(files, { mergeSchema: true })).scan({ batchSize: 70 }).select('v')
+    expect(await readValues(await writeBytes(scan, { rowGroupRows: 50 }))).toEqual([...values, ...values, null])
   })
 
   it('shreds only what fits', async () => {

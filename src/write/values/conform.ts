@@ -14,7 +14,7 @@ import { flatten } from '../../vector/flatten.js'
 import { type FixedVector, nullVector, type StructVector, type Vector } from '../../vector/vector.js'
 import type { EncodeContext } from '../encode/context.js'
 import { renumbered } from './misfit.js'
-import { builderFor } from './nested-builders.js'
+import { VariantBuilder } from './variant-builder.js'
 
 export interface Columns {
   readonly fields: readonly Field[]
@@ -91,13 +91,10 @@ export class Conformer {
 function variantsAs(target: StoredField, vector: StructVector, path: readonly string[]): Vector {
   const isShredded = target.children.length > vector.children.length
   if (!isShredded && vector.nullCount < vector.length) return vector
-  const builder = builderFor(target, path.slice(0, -1), { bytes: 0 })
+  const builder = new VariantBuilder({ column: formatPath(path), nullable: true, gauge: { bytes: 0 } }, target)
   const isAllNull = vector.nullCount === vector.length
   const variants = isAllNull ? new Array(vector.length).fill(null) : encodedVariants()(vector, 0, vector.length)
-  for (const variant of variants) {
-    if (variant === null) builder.appendNull()
-    else builder.append(variant)
-  }
+  builder.appendAll(variants, variants.length)
   return builder.take()
 }
 

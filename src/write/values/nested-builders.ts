@@ -139,13 +139,13 @@ class MapBuilder extends RepeatedBuilder {
   }
 }
 
-export function builderFor(field: StoredField, parents: readonly string[], gauge: Gauge): Builder {
+function builderFor(field: StoredField, parents: readonly string[], gauge: Gauge): Builder {
   const { name, type, nullable, column, children } = field
   const path = [...parents, name]
   const place = { column: formatPath(path), nullable, gauge }
   if (column) return leafBuilder(type as ScalarType, column.width, place)
   if (type.kind === 'struct') return new StructBuilder(place, children, path)
-  if (type.kind === 'variant') return new VariantBuilder(place, field, new StructBuilder(place, children, path))
+  if (type.kind === 'variant') return new VariantBuilder(place, field)
   const members = children.map(child => builderFor(child, path, gauge))
   return type.kind === 'list' ? new ListBuilder(place, members) : new MapBuilder(place, members)
 }
