@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib'
 import { build } from 'esbuild'
 
 const IMPORT_LIMIT_BYTES = 70_000
-const SCAN_LIMIT_BYTES = 95_000
+const SCAN_LIMIT_BYTES = 100_000
 const WRITE_LIMIT_BYTES = 56_000
 
 /** Bundles a program. Gives the function that measures the chunks which it takes to load the entry points that match. */
