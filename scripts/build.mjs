@@ -8,6 +8,7 @@ const LIBRARIES = {
   index: 'src/index.ts',
   arrow: 'src/arrow/index.ts',
   iceberg: 'src/iceberg/index.ts',
+  inspect: 'src/inspect/index.ts',
   write: 'src/write/index.ts',
   parquetjs: 'src/compat/parquetjs/index.ts',
   'parquet-java': 'src/compat/parquet-java/index.ts',

@@ -22,6 +22,7 @@ const LAYERS = [
   'index',
   'iceberg',
   'arrow',
+  'inspect',
   'write',
   'import',
   'compat',

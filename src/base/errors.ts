@@ -102,6 +102,9 @@ export class DecryptionError extends MarquetError {
   readonly code = 'DECRYPTION'
 }
 
+/** Told apart only within the package. */
+export class MissingKeyError extends DecryptionError {}
+
 /** The bytes could not be fetched: the file is missing, unreadable, or changed while it was read. */
 export class SourceError extends MarquetError {
   override readonly name = 'SourceError'

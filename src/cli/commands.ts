@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs'
 import type { ArrowOptions } from '../arrow/index.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import type { Scan, ScanStats } from '../index.js'
@@ -8,6 +9,8 @@ import { batchesAsLines, type Format, type FormatName, valuesAsLines } from './f
 import { parseAggregates, parseColumns } from './lists.js'
 import { print } from './output.js'
 import { rowInterface } from './row-interface.js'
+import { schemaAsJson } from './schema-json.js'
+import { Reporter } from './reporter.js'
 import { snapshotColumns } from './snapshots.js'
 import { openSources } from './sources.js'
 import { table } from './table.js'
@@ -36,7 +39,14 @@ async function withScan(
 ): Promise<void> {
   let figures: ScanStats | undefined
   const source = await openSources(operands, flags)
-  await job(scanOf(source, flags, { batchSize, onStats: stats => (figures = stats) }))
+  // Rows in a pipe may well be on their way to the same terminal.
+  const isQuiet = flags.select === undefined && !fstatSync(process.stdout.fd).isFile()
+  const reporter = new Reporter(isQuiet, false)
+  const onStats = (stats: ScanStats): void => {
+    figures = stats
+    reporter.erase()
+  }
+  await job(scanOf(source, flags, { batchSize, onStats, onProgress: reporter.scanProgress }))
   if (flags.stats) process.stderr.write(`${JSON.stringify(figures)}\n`)
 }
 
@@ -115,9 +125,10 @@ export async function explain(operands: readonly string[], flags: Flags): Promis
 
 export async function schema(
   operands: readonly string[],
-  { format, ...flags }: FlagsWith<'text' | 'typescript'>,
+  { format, ...flags }: FlagsWith<'text' | 'typescript' | 'json'>,
 ): Promise<void> {
   const { schema } = (await openSources(operands, flags)).scan()
+  if (format === 'json') return printReport(JSON.stringify(schemaAsJson(schema)))
   await (format === 'typescript' ? print(rowInterface(storedFields(schema))) : printReport(String(schema)))
 }
 

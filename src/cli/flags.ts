@@ -19,6 +19,7 @@ export interface Flags {
   readonly fileNameColumn?: string
   readonly rowNumberColumn?: string
   readonly binaryAsString?: boolean
+  readonly geojson?: boolean
   readonly replaceInvalidText?: boolean
   readonly int96Zone?: string
   readonly verifyChecksums?: boolean
@@ -80,6 +81,7 @@ export function readOptionsOf(
     values: {
       timestamp: 'string',
       binary: flags.binaryAsString ? 'string' : 'bytes',
+      geometry: flags.geojson ? 'geojson' : 'wkb',
       invalidText: flags.replaceInvalidText ? 'replace' : 'error',
       int96Zone: flags.int96Zone,
     },

@@ -33,7 +33,7 @@ export function exitWhenOutputFails(): void {
 }
 
 /** Waits while the reader is behind, so that output never piles up in memory. */
-export async function print(text: string | Uint8Array): Promise<void> {
-  const shown = process.stdout.isTTY ? escapeControlsInLines(Buffer.from(text).toString()) : text
+export async function print(text: string | Uint8Array, { isEscaped = false } = {}): Promise<void> {
+  const shown = process.stdout.isTTY && !isEscaped ? escapeControlsInLines(Buffer.from(text).toString()) : text
   if (!process.stdout.write(shown)) await once(process.stdout, 'drain')
 }

@@ -1,5 +1,5 @@
 import { fromBase64, toBase64 } from '../base/bytes.js'
-import { DecryptionError } from '../base/errors.js'
+import { DecryptionError, MissingKeyError } from '../base/errors.js'
 import { formatPath } from '../schema/path.js'
 import { checkAadPrefix, checkKey, type KeyOptions } from './key-options.js'
 
@@ -55,7 +55,7 @@ export class Keyring {
     const key = await this.find(name)
     if (key) return key
     const which = name.column ? 'a key of its own' : 'the footer key'
-    throw new DecryptionError(`it is encrypted with ${which}, which was not given`)
+    throw new MissingKeyError(`it is encrypted with ${which}, which was not given`)
   }
 
   #columnKey(path: readonly string[]): Uint8Array | undefined {

@@ -79,6 +79,12 @@ export class ModuleCipher {
     return decryptGcm(this.#key, ...partsOf(kind, module, TAG_BYTES), this.#aad(kind, page))
   }
 
+  /** Footers do not reliably say whether a chunk starts with a dictionary, but only the right guess authenticates. */
+  async decryptPageHeader(module: Uint8Array, isFirst: boolean, page: number): Promise<Uint8Array> {
+    const ofDictionary = isFirst && (await this.decryptIfAuthentic('dictionary page header', module))
+    return ofDictionary || this.decrypt('data page header', module, page)
+  }
+
   decryptUnauthenticated(kind: ModuleKind, module: Uint8Array): Promise<Uint8Array> {
     const [nonce, encrypted] = partsOf(kind, module, 0)
     return decryptCtr(this.#key, Uint8Array.of(...nonce, 0, 0, 0, 1), encrypted)

@@ -26,9 +26,8 @@ type Bounds = Pick<Facts, 'min' | 'max' | 'minIsExact' | 'maxIsExact'>
 const isBytes = ({ physicalType }: StoredColumn): boolean => physicalType.endsWith('BYTE_ARRAY')
 
 /** Whether `min_value` and `max_value` were computed in the order of our keys. */
-function hasOurOrder({ field: { type }, column, order, quirks }: Provenance): boolean {
+function hasOurOrder({ field: { type }, order }: Provenance): boolean {
   if (type.kind === 'int96') return order === 'INT96_TIMESTAMP_ORDER'
-  if (type.kind === 'decimal' && isBytes(column) && quirks.misorderedDecimalBounds) return false
   return order === 'TYPE_ORDER' || (order === 'IEEE_754_TOTAL_ORDER' && type.kind === 'float')
 }
 
@@ -67,6 +66,8 @@ function boundsOf(statistics: Statistics, provenance: Provenance): Bounds {
   const [min, max] = stored.map(bytes => bytes && keyOfStored(bytes, type, column))
   if (min === undefined || max === undefined || min > max || !column.hasKnownOrder || order === 'UNKNOWN') return {}
 
+  const isNumberInBytes = isBytes(column) && (type.kind === 'decimal' || type.kind === 'float')
+  if (isNumberInBytes && quirks.misorderedDecimalBounds) return {}
   const isOrdered = isModern && hasOurOrder(provenance)
   const isOneValue = min === max && type.kind !== 'int96' && !(isBytes(column) && quirks.corruptBinaryBounds)
   if (!isOrdered && !isOneValue && !hasSignedOrder(provenance)) return {}
@@ -76,12 +77,7 @@ function boundsOf(statistics: Statistics, provenance: Provenance): Bounds {
 
   const { isMinValueExact, isMaxValueExact } = statistics
   // A number that has been cut short is no bound at all.
-  if (
-    isBytes(column) &&
-    (type.kind === 'decimal' || type.kind === 'float') &&
-    (isMinValueExact === false || isMaxValueExact === false)
-  )
-    return {}
+  if (isNumberInBytes && (isMinValueExact === false || isMaxValueExact === false)) return {}
   const mayBeCut = ['string', 'json', 'binary', 'uuid'].includes(type.kind)
   const isExact = (flag: boolean | undefined, key: Key): boolean =>
     mayBeCut ? flag === true && (column.width === 0 || (key as string).length === column.width) : flag !== false

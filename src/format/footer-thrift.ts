@@ -28,7 +28,7 @@ export const pageType: ThriftType<Stored.PageType> = enumeration(PAGE_TYPES, unk
 
 const keyValues = list(struct<Stored.KeyValue>('key-value pair', { key: [1, text, 'required'], value: [2, text] }))
 
-const statistics = struct<Stored.Statistics>('statistics', {
+export const statistics: ThriftType<Stored.Statistics> = struct<Stored.Statistics>('statistics', {
   max: [1, binary],
   min: [2, binary],
   nullCount: [3, i64],

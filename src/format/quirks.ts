@@ -11,7 +11,7 @@ export interface Quirks {
   readonly v2AlwaysCompressed: boolean
   /** The `min` and `max` of byte arrays may be any bytes at all. */
   readonly corruptBinaryBounds: boolean
-  /** The bounds of decimals stored as bytes were computed in the wrong order, even `min_value` and `max_value`. */
+  /** The bounds of decimals and half floats that are stored as bytes were computed in the wrong order, even `min_value` and `max_value`. */
   readonly misorderedDecimalBounds: boolean
   /** Dates and 64-bit timestamps count days in the hybrid Julian calendar. */
   readonly julianDates: boolean
@@ -47,7 +47,8 @@ export function quirksOf({ createdBy = '', keyValueMetadata = [] }: FileMetadata
     chunkSizeOmitsHeader: isMrBefore([1, 2, 9]),
     v2AlwaysCompressed: application === 'parquet-cpp' && isBefore(version, [2, 0, 0]),
     corruptBinaryBounds: isMrBefore([1, 8, 0]),
-    misorderedDecimalBounds: application.startsWith('parquet-cpp') && isBefore(version, [4, 0, 0]),
+    // Polars joins its pages' bounds as unsigned bytes.
+    misorderedDecimalBounds: /^polars\b/i.test(application) || (application.startsWith('parquet-cpp') && isBefore(version, [4, 0, 0])),
     julianDates: isBefore(spark, [3, 0, 0]) || sparkKey('legacyDateTime') !== undefined,
     julianInt96: isBefore(spark, [3, 1, 0]) || sparkKey('legacyINT96') !== undefined,
     julianZone: sparkKey('timeZone')?.value ?? 'UTC',

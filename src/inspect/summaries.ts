@@ -2,7 +2,7 @@
 
 import type { Codec, Encoding, PageType } from '../format/metadata.js'
 
-/** Statistics as the file stores them, with bounds as the column's own values. */
+/** The file's statistics, with bounds as the column's own values. A bound that a scan would not trust is null. */
 export interface StatisticsSummary {
   readonly nulls: number | null
   readonly min: unknown
@@ -83,7 +83,8 @@ export interface ColumnProfile {
   readonly nulls: number
   readonly min: unknown
   readonly max: unknown
-  readonly distinct: number
+  /** Null for a type whose values cannot be compared. */
+  readonly distinct: number | null
   /** Whether `distinct`, and the counts below, are exact rather than estimates. */
   readonly isExact: boolean
   /** For numbers, dates and times of more than a few distinct values. */

@@ -100,9 +100,14 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return { table: this.#table, fields: selectedFields(this.#table, this.#steps.columns) }
   }
 
+  /** @internal What a fresh run would start from. */
+  planning(): Execution {
+    return this.#begin(new StatsKeeper())
+  }
+
   /** @internal The files that a run would open. */
   files(): AsyncIterable<ListedFile> {
-    return this.#table.list(this.#begin(new StatsKeeper()), false)
+    return this.#table.list(this.planning(), false)
   }
 
   /** Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field. */

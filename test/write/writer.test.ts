@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm'
 import { describe, expect, it } from 'vitest'
 import { FileSchema, InvalidArgumentError, open, TargetError } from '../../src/index.js'
 import { createWriter, write, writeBytes } from '../../src/write/index.js'
@@ -147,4 +148,23 @@ describe('a long array of rows', () => {
     const misfits = rows.with(9001, { ...rows[9001], name: 1 }).with(9002, { ...rows[9002], id: 'one' })
     await expect(writeBytes(misfits, { schema })).rejects.toMatchObject({ place: { row: 9001, column: 'name' } })
   })
+})
+
+it('refuses a scan in place of a row', async () => {
+  const scan = (await open(await columnFile(KINDS.int32, [1]))).scan()
+  const writer = await createWriter(gated().stream, { schema })
+  await expectFailure(writer.write(scan), InvalidArgumentError, /row 0: an instance of Scan has none/)
+})
+
+it('infers from getters, typed arrays and the objects of another realm', async () => {
+  class Point {
+    x = Float32Array.of(0.5)
+    get y() {
+      return 2
+    }
+  }
+  const foreign = runInNewContext('({ at: new Date(5), bytes: Uint8Array.of(1), map: new Map([[1, 2]]) })')
+  expect(await rowsIn(await writeBytes([{ point: new Point(), ...foreign }]), { timestamp: 'date' })).toEqual([
+    { point: { x: [0.5], y: 2 }, at: new Date(5), bytes: Uint8Array.of(1), map: new Map([[1, 2]]) },
+  ])
 })

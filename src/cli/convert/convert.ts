@@ -15,7 +15,7 @@ import { type ConvertFlags, type OutputFormat, PARQUET_FLAGS, TEXT_FLAGS } from 
 import { Guard } from './guard.js'
 import { carriedMetadata } from './metadata.js'
 import { writeEncoded, writeParquet } from './outputs.js'
-import { Reporter, rowCount } from './reporter.js'
+import { Reporter, rowCount } from '../reporter.js'
 import { asScannable, openText } from './text-input.js'
 
 const QUERY_FLAGS = ['columns', 'where', 'offset', 'limit', 'tail'] as const

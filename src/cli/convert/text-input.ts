@@ -11,7 +11,7 @@ import { sourcesOf, spool } from '../piped-source.js'
 import type { Scannable } from '../sources.js'
 import { refuseCatalogFlags } from '../table-source.js'
 import { type ConvertFlags, CSV_FLAGS } from './flags.js'
-import type { Reporter } from './reporter.js'
+import type { Reporter } from '../reporter.js'
 
 const STORED_INPUT_FLAGS = [
   'snapshot',

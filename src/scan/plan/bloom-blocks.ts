@@ -3,8 +3,8 @@
 import { viewOf } from '../../base/bytes.js'
 import type { ModuleCipher } from '../../crypto/modules.js'
 import { BLOOM_BLOCK_BYTES, parseBloomHeader } from '../../format/bloom-filter.js'
-import type { StoredColumn } from '../../schema/stored-field.js'
-import type { OpenFile, RowGroupView } from './row-group.js'
+import type { ColumnMetadata } from '../../format/metadata.js'
+import type { ParquetFile } from './parquet-file.js'
 
 const HEADER_BYTES = 64
 /** A filter up to this size is read whole. Of a larger one, only the blocks that the keys fall in are. */
@@ -12,42 +12,46 @@ const SMALL_FILTER_BYTES = 4096
 export const SMALL_REMOTE_FILTER_BYTES: number = 256 << 10
 const MODULE_LENGTH_BYTES = 4
 
+/** Undefined for a range that cannot be read. */
+type ReadIndex = (offset: number, length: number | undefined) => Promise<Uint8Array | undefined>
+
 export interface BloomBlocks {
   readonly count: number
-  at(block: number): Uint8Array | Promise<Uint8Array | undefined>
+  /** The bytes of the blocks from `start` to `end`. */
+  read(start: number, end: number): Uint8Array | Promise<Uint8Array | undefined>
 }
 
 async function plainBlocks(
-  { parquet, indexes }: OpenFile,
+  parquet: ParquetFile,
+  readIndex: ReadIndex,
   offset: number,
   length: number | undefined,
 ): Promise<BloomBlocks | undefined> {
   const room = parquet.dataEnd - offset
   const mostReadWhole = parquet.isRemote ? SMALL_REMOTE_FILTER_BYTES : SMALL_FILTER_BYTES
-  const head = await indexes.read(offset, Math.min(length && length <= mostReadWhole ? length : HEADER_BYTES, room))
+  const head = await readIndex(offset, Math.min(length && length <= mostReadWhole ? length : HEADER_BYTES, room))
   const header = head && parseBloomHeader(head)
   if (!head || !header || header.headerBytes + header.blocks * BLOOM_BLOCK_BYTES > Math.min(length ?? room, room))
     return undefined
   return {
     count: header.blocks,
-    at(block) {
-      const start = header.headerBytes + block * BLOOM_BLOCK_BYTES
-      const end = start + BLOOM_BLOCK_BYTES
-      return end <= head.length ? head.subarray(start, end) : indexes.read(offset + start, BLOOM_BLOCK_BYTES)
+    read(...blocks) {
+      const [start, end] = blocks.map(block => header.headerBytes + block * BLOOM_BLOCK_BYTES)
+      return end <= head.length ? head.subarray(start, end) : readIndex(offset + start, end - start)
     },
   }
 }
 
 /** Its bits are authenticated as a whole, and so read as one. */
 async function encryptedBlocks(
-  { indexes }: OpenFile,
+  readIndex: ReadIndex,
   offset: number,
   length: number | undefined,
   cipher: ModuleCipher,
 ): Promise<BloomBlocks | undefined> {
-  const whole = await indexes.read(offset, length)
+  const whole = await readIndex(offset, length)
   const read = async (start: number, size: number): Promise<Uint8Array | undefined> =>
-    whole ? whole.subarray(start, start + size) : indexes.read(offset + start, size)
+    whole ? whole.subarray(start, start + size) : readIndex(offset + start, size)
   async function moduleAt(start: number): Promise<Uint8Array | undefined> {
     const prefix = await read(start, MODULE_LENGTH_BYTES)
     if (prefix?.length !== MODULE_LENGTH_BYTES) return undefined
@@ -60,15 +64,17 @@ async function encryptedBlocks(
   if (!header || bits?.length !== header.blocks * BLOOM_BLOCK_BYTES) return undefined
   return {
     count: header.blocks,
-    at: block => bits.subarray(block * BLOOM_BLOCK_BYTES, (block + 1) * BLOOM_BLOCK_BYTES),
+    read: (start, end) => bits.subarray(start * BLOOM_BLOCK_BYTES, end * BLOOM_BLOCK_BYTES),
   }
 }
 
 /** Undefined for a filter that is absent, damaged or of an unknown kind. */
-export async function bloomBlocksOf(group: RowGroupView, column: StoredColumn): Promise<BloomBlocks | undefined> {
-  const { bloomFilterOffset: offset, bloomFilterLength: length } = group.chunkOf(column).metaData
+export async function bloomBlocksOf(
+  parquet: ParquetFile,
+  { bloomFilterOffset: offset, bloomFilterLength: length }: ColumnMetadata,
+  readIndex: ReadIndex,
+  cipher: ModuleCipher | undefined,
+): Promise<BloomBlocks | undefined> {
   if (offset === undefined) return undefined
-  const cipher = group.unlocked(column)?.cipher
-  if (!cipher) return plainBlocks(group.file, offset, length)
-  return group.at(column, () => encryptedBlocks(group.file, offset, length, cipher))
+  return cipher ? encryptedBlocks(readIndex, offset, length, cipher) : plainBlocks(parquet, readIndex, offset, length)
 }

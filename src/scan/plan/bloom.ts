@@ -33,7 +33,8 @@ export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promis
   // Keys survive a promotion, except where it changes their unit or their width.
   if (field.storedType && ticksPerDay(field.storedType)) return false
   const type = field.type.kind === 'decimal' ? field.type : (field.storedType ?? field.type)
-  if (group.chunkOf(column).metaData.bloomFilterOffset === undefined || isCheaperByPages(group, column)) return false
+  const { metaData } = group.chunkOf(column)
+  if (metaData.bloomFilterOffset === undefined || isCheaperByPages(group, column)) return false
 
   const stored: Uint8Array[] = []
   for (const point of test.points) {
@@ -43,14 +44,19 @@ export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promis
     stored.push(...forms)
   }
 
-  const filter = await bloomBlocksOf(group, column)
+  const { parquet, indexes } = group.file
+  const filter = await group.at(column, () =>
+    bloomBlocksOf(parquet, metaData, (offset, length) => indexes.read(offset, length), group.unlocked(column)?.cipher),
+  )
   if (!filter) return false
 
   const hashes = await Workspace.use(workspace => {
     const region = workspace.region()
     return stored.map(bytes => workspace.kernels.xxHash64(region.loadArray(bytes), bytes.length))
   })
-  const blocks = await Promise.all(hashes.map(hash => filter.at(blockOf(hash, filter.count))))
+  const blocks = await Promise.all(
+    hashes.map(hash => blockOf(hash, filter.count)).map(block => filter.read(block, block + 1)),
+  )
   return Workspace.use(workspace => {
     const region = workspace.region()
     const lacks = (block: Uint8Array | undefined, hash: bigint): boolean =>

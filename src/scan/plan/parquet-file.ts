@@ -2,6 +2,7 @@ import { CorruptFileError, DecryptionError, locate } from '../../base/errors.js'
 import { allowanceOf, DEFAULT_LIMITS, type Limits, limitExceeded } from '../../base/limits.js'
 import type { FileDecryptor, UnlockedChunk } from '../../crypto/file-decryptor.js'
 import type { KeyName } from '../../crypto/keyring.js'
+import type { Provenance } from '../../expr/statistics.js'
 import { type ChunkLocation, locateChunk } from '../../format/chunk-location.js'
 import type { ColumnChunk, FileMetadata } from '../../format/metadata.js'
 import { type Quirks, quirksOf } from '../../format/quirks.js'
@@ -98,6 +99,13 @@ export class ParquetFile {
     const { numRows } = this.metadata.rowGroups[rowGroup]
     if (Number.isSafeInteger(numRows) && numRows >= 0) return numRows
     throw new CorruptFileError(`the footer gives it ${numRows} rows`, { file: this.name, rowGroup })
+  }
+
+  /** Undefined unless the field is a leaf that the file stores. */
+  provenanceOf(field: StoredField): Provenance | undefined {
+    const { metadata, quirks, schema } = this
+    const orders = metadata.columnOrders?.length === schema.leaves.length ? metadata.columnOrders : undefined
+    return field.column && { field, column: field.column, order: orders?.[field.column.index], quirks }
   }
 
   /** Runs of equal values take no room, so a few bytes could otherwise claim hours of work. */

@@ -74,7 +74,7 @@ export class RowGroupView {
   /** Undefined unless the column is a leaf that the file stores. */
   provenanceOf(reference: ColumnRef): Provenance | undefined {
     const field = this.fieldOf(reference)
-    return field && this.#provenance(field)
+    return field && this.file.parquet.provenanceOf(field)
   }
 
   locate(column: StoredColumn): ChunkLocation {
@@ -147,15 +147,9 @@ export class RowGroupView {
     return bytes && parsePageDirectory(bytes, this.locate(column), this.rowCount)
   }
 
-  #provenance(field: StoredField): Provenance | undefined {
-    const { metadata, quirks, schema } = this.file.parquet
-    const orders = metadata.columnOrders?.length === schema.leaves.length ? metadata.columnOrders : undefined
-    return field.column && { field, column: field.column, order: orders?.[field.column.index], quirks }
-  }
-
   #statedFacts(field: StoredField): Facts {
     const rows = this.rowCount
-    const provenance = this.#provenance(field)
+    const provenance = this.file.parquet.provenanceOf(field)
     if (provenance && this.file.parquet.isLocked(this.index, provenance.column)) return { rows }
     if (provenance)
       return factsOfStatistics(this.chunkOf(provenance.column).metaData.statistics ?? {}, rows, provenance)

@@ -58,12 +58,9 @@ export class EncryptedFraming implements PageFraming {
   }
 
   async #decryptHeader(module: Uint8Array, position: number, ordinal: number): Promise<PageHeader> {
-    // Footers do not reliably say whether there is a dictionary, but only the right guess authenticates.
-    const mayBeDictionary = position === this.#chunk.start
-    const plain =
-      (mayBeDictionary && (await this.#cipher.decryptIfAuthentic('dictionary page header', module))) ||
-      (await this.#cipher.decrypt('data page header', module, ordinal))
-    const parsed = parsePageHeader(plain)
+    const parsed = parsePageHeader(
+      await this.#cipher.decryptPageHeader(module, position === this.#chunk.start, ordinal),
+    )
     if (!parsed) throw new CorruptFileError('the page header is damaged: it ends in the middle of a value')
     return parsed.value
   }

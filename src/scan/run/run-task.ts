@@ -22,15 +22,25 @@ const FIRST_SPAN = 1024
 const loadKeyTable = once(() => import('../../expr/key-table.js'))
 const loadAggregator = once(() => import('../aggregate/aggregator.js'))
 
-async function readerOf(task: Task, access: Access, input: TaskInput, workspace: Workspace): Promise<RowReader> {
-  await Promise.all([loadReaders(task.reads), loadMatchers(task.filter)])
+export async function contextOf(
+  task: Task,
+  access: Access,
+  input: TaskInput,
+  workspace: Workspace,
+): Promise<DecodeContext> {
+  await loadReaders(task.reads)
   workspace.heap.allowance = input.allowance
-  const context = new DecodeContext(workspace, {
+  return new DecodeContext(workspace, {
     quirks: task.file.quirks,
     verifyChecksums: task.verifyChecksums,
     limits: task.limits,
     onPageRead: () => access.meter(0, 1),
   })
+}
+
+async function readerOf(task: Task, access: Access, input: TaskInput, workspace: Workspace): Promise<RowReader> {
+  await loadMatchers(task.filter)
+  const context = await contextOf(task, access, input, workspace)
   const lanes = [
     ...task.reads.map(field => new StoredLane(field, task, context, input)),
     ...task.generated.map(column => new GeneratedLane(column)),

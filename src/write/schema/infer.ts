@@ -8,7 +8,7 @@ import { formatPath } from '../../schema/path.js'
 import { SchemaElement, type SchemaElementInit } from '../../schema/schema-element.js'
 import { asTimestamp, isTimestamp } from '../../time/timestamp.js'
 import type { Gauge } from '../values/builder.js'
-import { describeValue, isRecord, misfit } from '../values/misfit.js'
+import { isDate, isMap, isBytes, isList, classesOf, describeValue, isRecord, misfit } from '../values/misfit.js'
 import { NULL_TYPE } from './output-schema.js'
 
 /** Far past any real data, and short of the stack's end for an object that holds itself. */
@@ -35,12 +35,19 @@ type Kind = keyof typeof SCALARS | 'timestamp' | 'list' | 'map' | 'struct'
 function kindOf(value: unknown): Kind {
   const type = typeof value
   if (type === 'boolean' || type === 'number' || type === 'bigint' || type === 'string') return type
-  if (value instanceof Uint8Array) return 'bytes'
-  if (Array.isArray(value)) return 'list'
-  if (value instanceof Map) return 'map'
-  if (value instanceof Date || isTimestamp(value)) return 'timestamp'
+  if (isBytes(value)) return 'bytes'
+  if (isList(value)) return 'list'
+  if (isMap(value)) return 'map'
+  if (isDate(value) || isTimestamp(value)) return 'timestamp'
   if (isRecord(value)) return 'struct'
   throw new InvalidArgumentError(`no type can be inferred for ${describeValue(value)}`)
+}
+
+/** Its own, and its class's getters. */
+function keysOf(record: object): string[] {
+  const members = classesOf(record).flatMap(prototype => Object.entries(Object.getOwnPropertyDescriptors(prototype)))
+  const getters = members.flatMap(([key, { get }]) => (get ? key : []))
+  return getters.length > 0 ? [...new Set([...Object.keys(record), ...getters])] : Object.keys(record)
 }
 
 const isNumeric = (kind: Kind): boolean => kind === 'number' || kind === 'bigint'
@@ -104,9 +111,9 @@ class Shape {
     }
     if (kind === 'struct')
       return Object.fromEntries(
-        Object.entries(value as object).map(([key, item]) => [key, this.#child(key).observe(item)]),
+        keysOf(value as object).map(key => [key, this.#child(key).observe((value as Record<string, unknown>)[key])]),
       )
-    return value instanceof Date ? new Date(value) : value instanceof Uint8Array ? new Uint8Array(value) : value
+    return isDate(value) ? new Date(value) : isBytes(value) ? new Uint8Array(value) : value
   }
 
   #child(name: string): Shape {

@@ -6,7 +6,7 @@ import { arrayTypeOf, strideOf } from '../../vector/layout.js'
 import { checkVectorBytes, type Nulls, type NumericArray, type Vector } from '../../vector/vector.js'
 import type { ArrayType } from '../../wasm/arena.js'
 import { Builder, grown, Offsets, type Place } from './builder.js'
-import { describeValue, misfit } from './misfit.js'
+import { isBytes, describeValue, misfit } from './misfit.js'
 import { decimalStore, floatStore, integerStore } from './numbers.js'
 import type { Store } from './store.js'
 import { encodeText } from './text.js'
@@ -93,7 +93,7 @@ class BytesBuilder extends Builder {
     const start = this.#offsets.at(this.length)
     let length: number
     if (typeof value === 'string' && this.#kind !== 'binary') length = this.#putText(value, start)
-    else if (value instanceof Uint8Array && this.#kind === 'binary') {
+    else if (isBytes(value) && this.#kind === 'binary') {
       length = value.length
       this.#reach(start + length).set(value, start)
     } else throw misfit(value, WANTED[this.#kind])
@@ -126,7 +126,7 @@ class GeometryBuilder extends BytesBuilder {
   readonly #encoder = new WkbEncoder()
 
   protected override putValue(value: unknown): void {
-    super.putValue(value instanceof Uint8Array ? value : this.#encoder.encode(value))
+    super.putValue(isBytes(value) ? value : this.#encoder.encode(value))
   }
 }
 
@@ -138,7 +138,7 @@ const storeBoolean: Store = (view, at, value) => {
 const fixedBytesStore =
   (width: number, wanted = `a Uint8Array of ${width} bytes`): Store =>
   (view, at, value) => {
-    if (!(value instanceof Uint8Array) || value.length !== width) throw misfit(value, wanted)
+    if (!isBytes(value) || value.length !== width) throw misfit(value, wanted)
     for (let i = 0; i < width; i++) view.setUint8(at + i, value[i])
   }
 

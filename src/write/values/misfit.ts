@@ -13,11 +13,27 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return Object.prototype.toString.call(value) === '[object Object]'
 }
 
+const tagOf = (value: unknown): string => Object.prototype.toString.call(value)
+
+// Objects from another realm, such as a frame or Jest's sandbox, are no instances of our classes.
+export const isDate = (value: unknown): value is Date => value instanceof Date || tagOf(value) === '[object Date]'
+export const isMap = (value: unknown): value is Map<unknown, unknown> => tagOf(value) === '[object Map]'
+export const isBytes = (value: unknown): value is Uint8Array => value instanceof Uint8Array || tagOf(value) === '[object Uint8Array]'
+
+export const isList = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value)
+
+/** The prototypes of an object that a class made, up to `Object`'s. */
+export function classesOf(record: object): object[] {
+  const prototype = Object.getPrototypeOf(record)
+  return prototype && Object.getPrototypeOf(prototype) ? [prototype, ...classesOf(prototype)] : []
+}
+
 export function describeValue(value: unknown): string {
   if (typeof value === 'string' && value.length > MAX_SHOWN) return `${JSON.stringify(value.slice(0, MAX_SHOWN))}…`
-  if (value instanceof Date) return `the Date ${value.toJSON() ?? 'that is invalid'}`
+  if (isDate(value)) return `the Date ${value.toJSON() ?? 'that is invalid'}`
   if (value instanceof Timestamp) return `the Timestamp ${value}`
-  if (value instanceof Uint8Array) return `${value.length} bytes`
+  if (isBytes(value)) return `${value.length} bytes`
   if (typeof value !== 'object' || value === null || isRecord(value) || Array.isArray(value)) return showArgument(value)
   return `a ${Object.prototype.toString.call(value).slice('[object '.length, -1)}`
 }

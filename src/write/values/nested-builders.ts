@@ -6,7 +6,7 @@ import type { StoredField } from '../../schema/stored-field.js'
 import type { Nulls, Vector } from '../../vector/vector.js'
 import { Builder, type Gauge, Offsets, type Place } from './builder.js'
 import { leafBuilder } from './leaf-builders.js'
-import { isRecord, misfit } from './misfit.js'
+import { isMap, isList, classesOf, isRecord, misfit } from './misfit.js'
 import { VariantBuilder } from './variant-builder.js'
 
 const MAX_LISTED_NAMES = 12
@@ -58,6 +58,9 @@ class StructBuilder extends Builder {
       if (key === names[next]) columns[next++][position] = value[key]
       else if (!this.#positions.has(key) && value[key] !== undefined) throw this.#unknown(key)
     }
+    // Such as a scan, which would otherwise become a row of nulls.
+    if (next === 0 && classesOf(value).length > 0 && !names.some(name => name in value))
+      throw new InvalidArgumentError(`an instance of ${value.constructor.name} has none of the schema's fields`)
     for (; next < names.length; next++) columns[next][position] = propertyOf(value, names[next])
   }
 
@@ -113,19 +116,17 @@ abstract class RepeatedBuilder extends Builder {
 
 class ListBuilder extends RepeatedBuilder {
   protected putItems(value: unknown): number {
-    const isList = Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value)
-    if (!isList) throw misfit(value, 'an array')
-    const items = value as ArrayLike<unknown>
-    const { length } = items
+    if (!isList(value)) throw misfit(value, 'an array')
+    const { length } = value
     const [element] = this.children
-    for (let i = 0; i < length; i++) element.append(items[i])
+    for (let i = 0; i < length; i++) element.append(value[i])
     return length
   }
 }
 
 class MapBuilder extends RepeatedBuilder {
   protected putItems(value: unknown): number {
-    const entries = value instanceof Map || Array.isArray(value) ? value : isRecord(value) && Object.entries(value)
+    const entries = isMap(value) || Array.isArray(value) ? value : isRecord(value) && Object.entries(value)
     if (!entries) throw misfit(value, 'a Map, an object or an array of entries')
     const [keys, values] = this.children
     let count = 0

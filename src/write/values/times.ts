@@ -3,7 +3,7 @@ import { FRACTION_DIGITS, UNITS_PER_SECOND } from '../../schema/field.js'
 import type { TimeUnit } from '../../schema/parquet-types.js'
 import { SECONDS_PER_DAY } from '../../time/calendar.js'
 import { isTimestamp, type Timestamp } from '../../time/timestamp.js'
-import { isRecord, misfit } from './misfit.js'
+import { isDate, isRecord, misfit } from './misfit.js'
 import { type Store, scaled, storeWord } from './store.js'
 
 const UNIT_NAMES: Record<TimeUnit, string> = { MILLIS: 'milliseconds', MICROS: 'microseconds', NANOS: 'nanoseconds' }
@@ -18,11 +18,10 @@ export function dateStore(): Store {
     return known.get(text) ?? known.set(text, parseDays(text)).get(text)
   }
   return (view, at, value) => {
-    const isDate = value instanceof Date
     const days =
-      typeof value === 'string' ? daysOfText(value) : isDate ? value.getTime() / (1000 * SECONDS_PER_DAY) : value
+      typeof value === 'string' ? daysOfText(value) : isDate(value) ? value.getTime() / (1000 * SECONDS_PER_DAY) : value
     if (typeof days !== 'number' || days !== (days | 0))
-      throw misfit(value, isDate ? 'a day: it is not at midnight in UTC' : 'a date, such as 2024-01-31')
+      throw misfit(value, isDate(value) ? 'a day: it is not at midnight in UTC' : 'a date, such as 2024-01-31')
     view.setInt32(at, days, true)
   }
 }
@@ -80,7 +79,7 @@ export function timestampStore(unit: TimeUnit, isUtc: boolean): Store {
     }
     // Only in milliseconds do JavaScript's count and the column's agree.
     if (unit === 'MILLIS' && Number.isSafeInteger(value)) return value as number
-    const millis = value instanceof Date ? value.getTime() : Number.NaN
+    const millis = isDate(value) ? value.getTime() : Number.NaN
     if (Number.isNaN(millis))
       throw misfit(value, `a Timestamp, a valid Date, ISO text or a bigint of ${UNIT_NAMES[unit]}`)
     const seconds = Math.floor(millis / 1000)
@@ -88,7 +87,7 @@ export function timestampStore(unit: TimeUnit, isUtc: boolean): Store {
   }
 
   return (view, at, value) => {
-    const quick = value instanceof Date ? value.getTime() * perMilli : Number.NaN
+    const quick = value  instanceof Date ? value.getTime() * perMilli : Number.NaN
     const units = Number.isSafeInteger(quick) ? quick : unitsOf(value)
     if (units === undefined) throw misfit(value, `in whole ${UNIT_NAMES[unit]}`)
     if (typeof units === 'number') storeWord(view, at, units)

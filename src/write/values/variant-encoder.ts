@@ -9,7 +9,7 @@ import { BASIC, MAX_DECIMAL_DIGITS, PRIMITIVE } from '../../variant/encoding.js'
 import { Metadata } from '../../variant/metadata.js'
 import { compareNames } from '../../variant/text.js'
 import { sizeFor, VariantWriter } from '../../variant/writer.js'
-import { isRecord, misfit } from './misfit.js'
+import { isDate, isMap, isBytes, isRecord, misfit } from './misfit.js'
 import { encodeText } from './text.js'
 
 const DECIMAL_LIMIT = 10n ** BigInt(MAX_DECIMAL_DIGITS)
@@ -68,14 +68,14 @@ export class VariantEncoder {
     } else if (typeof value === 'number') this.#putNumber(value)
     else if (typeof value === 'boolean') out.primitive(value ? PRIMITIVE.true : PRIMITIVE.false)
     else if (typeof value === 'bigint') this.#putBigInt(value)
-    else if (value instanceof Uint8Array) out.byteArray(PRIMITIVE.binary, value, 0, value.length)
-    else if (value instanceof Date) this.#putDate(value)
+    else if (isBytes(value)) out.byteArray(PRIMITIVE.binary, value, 0, value.length)
+    else if (isDate(value)) this.#putDate(value)
     else if (isInstant(value)) this.#putTimestamp(asTimestamp(value))
     else if (depth >= DEFAULT_LIMITS.schemaDepth)
       throw new InvalidArgumentError(`a variant is nested more than ${depth} deep, or holds itself`)
     else if (Array.isArray(value)) this.#putArray(value, depth + 1)
     else if (isRecord(value)) this.#putObject(Object.entries(value), depth + 1)
-    else if (value instanceof Map) this.#putObject([...value], depth + 1)
+    else if (isMap(value)) this.#putObject([...value], depth + 1)
     else throw misfit(value, 'a value that a variant can hold')
   }
 

@@ -1,12 +1,16 @@
 // What the command says on standard error as it works.
 
-import { type ErrorPlace, withPlace } from '../../base/errors.js'
-import { escapeControls } from '../terminal-text.js'
+import { type ErrorPlace, withPlace } from '../base/errors.js'
+import type { ScanStats } from '../index.js'
+import { formatBytes, formatCount } from './report/cells.js'
+import { escapeControls } from './terminal-text.js'
 
 const REDRAW_MS = 100
+/** From the start of the process. */
+const QUIET_START_MS = 500
 const ERASE_LINE = '\r\x1b[K'
 
-export const rowCount = (rows: number): string => `${rows.toLocaleString('en-US')} ${rows === 1 ? 'row' : 'rows'}`
+export const rowCount = (rows: number): string => `${formatCount(rows)} ${rows === 1 ? 'row' : 'rows'}`
 
 export class Reporter {
   readonly #isQuiet: boolean
@@ -35,6 +39,16 @@ export class Reporter {
   erase(): void {
     if (this.#drawnAt !== undefined) process.stderr.write(ERASE_LINE)
     this.#drawnAt = undefined
+  }
+
+  /** For work that is mostly over before anyone could read of it. */
+  lateProgress(describe: () => string): void {
+    if (performance.now() >= QUIET_START_MS) this.progress(describe)
+  }
+
+  readonly scanProgress = ({ rows, bytesRead, filesRead }: ScanStats): void => {
+    const files = filesRead > 1 ? `${formatCount(filesRead)} files, ` : ''
+    this.lateProgress(() => `${files}${rows > 0 ? `${rowCount(rows)}, ` : ''}${formatBytes(bytesRead)} read`)
   }
 
   finish(summary: string): void {

@@ -1,0 +1,124 @@
+// The flags that several commands share.
+
+import { type Command, Option } from 'commander'
+import { collect, countFrom, join } from './flag-values.js'
+import { FORMATS } from './formats.js'
+
+const rowCount = countFrom(0)
+
+const LOGIN_HELP = `
+A catalog's login comes from MARQUET_CATALOG_TOKEN, or for OAuth from
+MARQUET_CATALOG_CLIENT_ID and MARQUET_CATALOG_CLIENT_SECRET.`
+
+export const headerOption = (): Option =>
+  new Option('-H, --header <header>', "send a header with each HTTP request, as 'Name: value'").argParser(collect)
+
+export const formatOption = (formats: readonly string[]): Option =>
+  new Option('-f, --format <format>', 'a table on a terminal, and otherwise jsonl, unless given').choices(formats)
+
+export function withCatalogFlags(command: Command): Command {
+  return command
+    .optionsGroup('Iceberg catalog:')
+    .option('--catalog <url>', 'a REST catalog, in which the source is a table named namespace.table')
+    .option('--warehouse <name>', "which of the catalog's warehouses to use")
+    .option('--catalog-prefix <prefix>', 'what follows /v1/ in its paths, if it does not say')
+    .option('--oauth-endpoint <url>', 'where to get a token; the catalog itself unless given')
+    .option('--oauth-scope <scope>', 'the scope to ask for; catalog unless given')
+    .option('--allow-local-files', "let the catalog's table name files on this machine")
+    .addHelpText('after', LOGIN_HELP)
+}
+
+function withVersionFlags(command: Command): Command {
+  return command
+    .optionsGroup('Iceberg time travel:')
+    .addOption(new Option('--snapshot <id>', 'read this snapshot').conflicts(['ref', 'asOf']))
+    .addOption(new Option('--ref <name>', 'read this branch or tag').conflicts('asOf'))
+    .option('--as-of <time>', 'read what was current at an ISO 8601 time; UTC unless it has a zone')
+}
+
+function withKeyFlags(command: Command): Command {
+  return command
+    .optionsGroup('Encrypted files:')
+    .option('--key-file <path>', 'JSON with the keys; unlike arguments, other users of the machine cannot see it')
+    .option('--footer-key <hex>', "the footer's key")
+    .option('--column-key <path=hex>', "a column's own key", collect)
+    .option('--aad-prefix <text>', 'what the writer bound the file to')
+    .option('--allow-plaintext', 'with keys, also read files that are not encrypted')
+}
+
+export type Operands = readonly [name: string, description: string]
+
+const SOURCES: Operands = [
+  '<source...>',
+  'Parquet files, folders, globs or URLs, or one Iceberg table; - is standard input',
+]
+
+export function sourceCommand(command: Command, description: string, operands = SOURCES): Command {
+  return withKeyFlags(withCatalogFlags(withVersionFlags(command)))
+    .description(description)
+    .argument(...operands)
+    .optionsGroup('Sources:')
+    .addOption(headerOption())
+    .option('--merge-schema', "take the union of the files' columns, with null for what a file lacks")
+    .option('--partitions <types>', 'types for key=value folders, such as year:int32,code:string')
+    .option('--no-partitions', 'ignore key=value folders')
+    .option('--file-name-column <name>', "add a column with each row's file")
+    .option('--row-number-column <name>', "add a column with each row's position in its file")
+    .option('--limits <pairs>', 'change what a file may claim, such as pageBytes=2e9,expansion=Infinity', join)
+}
+
+export function scanCommand(command: Command, description: string, operands?: Operands): Command {
+  return sourceCommand(command, description, operands)
+    .addOption(
+      new Option('--schema-check <when>', 'check all files first, or each in its turn').choices(['eager', 'lazy']),
+    )
+    .option('--no-verify-checksums', 'do not check pages against their checksums')
+    .option('--no-pushdown', 'trust no statistics, index or Bloom filter')
+    .option('--threads <count>', 'the most threads to decode on; one for each core unless given', countFrom(1))
+    .optionsGroup('Query:')
+    .option('-w, --where <filter>', 'keep the rows for which an SQL condition is true', collect)
+    .option('--case-sensitive', 'never match a name without case')
+}
+
+export const withColumnFlag = (command: Command): Command =>
+  command.option('-c, --columns <paths>', 'keep these columns, such as id,driver.name', join)
+
+export function withRowFlags(command: Command): Command {
+  return withColumnFlag(command)
+    .option('--offset <rows>', 'leave out this many rows', rowCount)
+    .option('-n, --limit <rows>', 'then keep at most this many', rowCount)
+    .option('--tail <rows>', 'then keep the last of those', rowCount)
+}
+
+export function withAggregateFlags(command: Command, isRequired: boolean): Command {
+  const select = new Option('--select <aggregates>', "what to compute: 'count(*), min(x), max(x), sum(x), avg(x)'")
+  return command
+    .addOption(select.argParser(join).makeOptionMandatory(isRequired))
+    .option('--group-by <paths>', 'give a row for each value of these columns', join)
+}
+
+export function withReadingFlags(command: Command): Command {
+  return command
+    .option('--binary-as-string', 'read unannotated binary as UTF-8 text instead of showing base64')
+    .option('--geojson', 'read geometries as GeoJSON instead of WKB')
+    .option('--replace-invalid-text', 'read bytes that are not UTF-8 as U+FFFD instead of failing')
+    .option('--int96-zone <zone>', 'the time zone of a writer that stored INT96 timestamps as local time')
+}
+
+export const withValueFlags = (command: Command): Command =>
+  withReadingFlags(command).option('--stats', 'print what was read, as JSON on standard error')
+
+export const withOutputFlags = (command: Command, formats: readonly string[] = FORMATS): Command =>
+  withValueFlags(command.optionsGroup('Output:').addOption(formatOption(formats)))
+
+export function withEncodingFlags(command: Command): Command {
+  const unit = new Option(
+    '--int96-unit <unit>',
+    'the unit that INT96 timestamps get in Arrow or Parquet; nanos unless given',
+  )
+  return command
+    .option('--escape-formulas', "in CSV and TSV, put ' before text that a spreadsheet would run as a formula")
+    .option('--no-arrow-dictionaries', 'in an Arrow stream, write all text as plain Utf8')
+    .addOption(unit.choices(['millis', 'micros', 'nanos']))
+}
+

@@ -1,0 +1,60 @@
+// Figures and values as people read them.
+
+import { plainText } from '../../text/cells.js'
+
+const UNKNOWN = '–'
+const UNITS = ['B', 'kB', 'MB', 'GB', 'TB', 'PB']
+const EIGHTHS = ' ▏▎▍▌▋▊▉'
+const HEIGHTS = '▁▂▃▄▅▆▇█'
+
+export const formatCount = (count: number | null | undefined): string => count?.toLocaleString('en-US') ?? UNKNOWN
+
+export const counted = (count: number, one: string, many = `${one}s`): string => `${formatCount(count)} ${count === 1 ? one : many}`
+
+export function formatBytes(bytes: number | null | undefined): string {
+  if (bytes === null || bytes === undefined) return UNKNOWN
+  let [size, unit] = [bytes, 0]
+  for (; size >= 999.5 && unit < UNITS.length - 1; unit++) size /= 1000
+  return `${size.toFixed(unit === 0 || size >= 99.95 ? 0 : 1)} ${UNITS[unit]}`
+}
+
+export const formatRatio = ({ uncompressedBytes, storedBytes }: { uncompressedBytes: number | null; storedBytes: number }): string =>
+  uncompressedBytes && storedBytes ? `${(uncompressedBytes / storedBytes).toFixed(1)}×` : UNKNOWN
+
+/** A share that is neither none nor all never reads as either. */
+export function formatShare(part: number, whole: number): string {
+  if (part === 0 || part === whole) return part === 0 ? '0%' : '100%'
+  const percent = (100 * part) / whole
+  return percent < 0.1 ? '<0.1%' : `${Math.min(percent, 99.9).toFixed(1)}%`
+}
+
+export const formatValue = (value: unknown): string => (value === null ? UNKNOWN : value === '' ? '""' : plainText(value))
+
+export function bar(share: number, width: number): string {
+  const eighths = share > 0 ? Math.max(1, Math.round(Math.min(share, 1) * width * 8)) : 0
+  return ('█'.repeat(eighths >> 3) + EIGHTHS[eighths & 7].trim()).padEnd(width)
+}
+
+export function sparkline(counts: readonly number[]): string {
+  const most = Math.max(...counts)
+  return counts.map(count => (count === 0 ? ' ' : HEIGHTS[Math.ceil((count / most) * HEIGHTS.length) - 1])).join('')
+}
+
+const SHORT_ENCODINGS: Record<string, string> = {
+  PLAIN_DICTIONARY: 'dictionary',
+  RLE_DICTIONARY: 'dictionary',
+  DELTA_BINARY_PACKED: 'delta',
+  DELTA_LENGTH_BYTE_ARRAY: 'delta length',
+  DELTA_BYTE_ARRAY: 'delta prefix',
+  BYTE_STREAM_SPLIT: 'byte split',
+}
+
+/** Beside another, RLE and BIT_PACKED are only those of the levels. */
+export function formatEncodings(encodings: readonly string[]): string {
+  const ofValues = encodings.filter(encoding => encoding !== 'RLE' && encoding !== 'BIT_PACKED')
+  const names = (ofValues.length > 0 ? ofValues : encodings).map(name => SHORT_ENCODINGS[name] ?? name.toLowerCase())
+  return [...new Set(names)].sort().join(', ')
+}
+
+export const formatCodecs = (codecs: readonly string[]): string =>
+  codecs.map(codec => (codec === 'UNCOMPRESSED' ? 'none' : codec.toLowerCase())).join(', ')

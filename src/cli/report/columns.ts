@@ -1,0 +1,49 @@
+import { type ColumnSummary, inspect } from '../../inspect/index.js'
+import { ColumnTotals } from '../../inspect/column-totals.js'
+import { bar, formatBytes, formatCodecs, formatCount, formatEncodings, formatRatio, formatShare, formatValue } from './cells.js'
+import { paragraph, type ReportColumn } from './layout.js'
+import type { Report } from './report.js'
+
+const BAR_WIDTH = 10
+
+/** The columns of the tables that show statistics. */
+export const STATISTICS: readonly ReportColumn<Pick<ColumnSummary, 'nulls' | 'min' | 'max'>>[] = [
+  { title: 'nulls', cell: ({ nulls }) => formatCount(nulls), kind: 'figure', expendable: 3 },
+  { title: 'min', cell: ({ min }) => formatValue(min), kind: 'text' },
+  { title: 'max', cell: ({ max }) => formatValue(max), kind: 'text' },
+]
+
+function layOut(columns: readonly ColumnSummary[], report: Report): string {
+  const total = columns.reduce((sum, { storedBytes }) => sum + storedBytes, 0)
+  const most = columns[0]?.storedBytes
+  return report.tables.of<ColumnSummary>(
+    [
+      { title: 'column', cell: ({ column }) => column, kind: 'path' },
+      { title: 'type', cell: ({ type }) => type, expendable: 4 },
+      { title: 'size', cell: ({ storedBytes }) => formatBytes(storedBytes), kind: 'figure' },
+      { title: 'share', cell: ({ storedBytes }) => formatShare(storedBytes, total), kind: 'figure' },
+      { title: '', cell: ({ storedBytes }) => bar(storedBytes / most, BAR_WIDTH), style: 'cyan', expendable: 1 },
+      { title: 'ratio', cell: formatRatio, kind: 'figure' },
+      { title: 'codec', cell: ({ codecs }) => formatCodecs(codecs), expendable: 2 },
+      { title: 'encodings', cell: ({ encodings }) => formatEncodings(encodings), kind: 'text', expendable: 2 },
+      { title: 'dictionary', cell: ({ dictionaryBytes }) => (dictionaryBytes === 0 ? '' : formatBytes(dictionaryBytes)), kind: 'figure', expendable: 3 },
+      ...STATISTICS.map(column => ({ ...column, expendable: 5, withNext: column.title === 'min' })),
+    ],
+    columns,
+  )
+}
+
+export const lockedNote = (columns: readonly string[]): string =>
+  columns.length === 0 ? '' : paragraph(`Encrypted, with no key given: ${columns.join(', ')}`, 'yellow')
+
+/** Ranked by size, over all files. */
+export async function columns(report: Report): Promise<void> {
+  const totals = new ColumnTotals()
+  const locked = new Set<string>()
+  for await (const file of inspect(report.scan)) {
+    file.addColumnsTo(totals)
+    for (const column of file.lockedColumns) locked.add(column)
+  }
+  const ranked = totals.summaries.sort((a, b) => b.storedBytes - a.storedBytes)
+  await report.whole(ranked, () => layOut(ranked, report) + lockedNote([...locked]))
+}

@@ -1,0 +1,119 @@
+// Lays reports out for people. Every text in them is escaped here, before any colour is added.
+
+import { displayWidth, escapeControls, truncate } from '../terminal-text.js'
+
+const GAP = '  '
+/** Text is not cut shorter than this. */
+const LEAST_TEXT_WIDTH = 10
+/** Text is cut to this before a column is left out. */
+const FAIR_TEXT_WIDTH = 20
+const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 }
+
+export type Style = keyof typeof STYLES
+
+/** Undefined where the output is no terminal: then nothing is cut or left out. */
+export const terminalWidth = (): number | undefined => (process.stdout.isTTY && process.stdout.columns) || undefined
+
+export function styled(text: string, style: Style | undefined): string {
+  const hasColour = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb'
+  return style && hasColour && text !== '' ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text
+}
+
+export interface ReportColumn<Row> {
+  readonly title: string
+  readonly cell: (row: Row) => string
+  /** A figure is aligned right, and only text is ever cut. A path is cut at its start. */
+  readonly kind?: 'figure' | 'text' | 'path'
+  /** In a narrow terminal, the columns with the highest of these are left out first. */
+  readonly expendable?: number
+  /** Whether it is left out with the next, as a minimum is with its maximum. */
+  readonly withNext?: boolean
+  /** For text that a cut would make mean something else. */
+  readonly leastWidth?: number
+  readonly style?: Style
+}
+
+interface Measured<Row> {
+  readonly column: ReportColumn<Row>
+  readonly cells: readonly string[]
+  readonly width: number
+}
+
+const mayBeCut = ({ kind }: Pick<ReportColumn<never>, 'kind'>): boolean => kind === 'text' || kind === 'path'
+
+function cut(text: string, width: number, kind: ReportColumn<never>['kind']): string {
+  if (kind !== 'path' || displayWidth(text) <= width) return truncate(text, width)
+  const characters = [...text].slice(-4 * width)
+  while (displayWidth(characters.join('')) >= width) characters.shift()
+  return `…${characters.join('')}`
+}
+
+function fit<Row>(all: readonly Measured<Row>[], available: number): Measured<Row>[] {
+  const capped = (columns: readonly Measured<Row>[], cap: number): Measured<Row>[] =>
+    columns.map(one => (mayBeCut(one.column) ? { ...one, width: Math.min(one.width, Math.max(cap, one.column.leastWidth ?? 0)) } : one))
+  const fits = (columns: readonly Measured<Row>[]): boolean =>
+    columns.reduce((sum, { width }) => sum + width + GAP.length, -GAP.length) <= available
+  let kept = all
+  const expendable = all.filter(({ column }) => column.expendable).reverse().sort((a, b) => Number(b.column.expendable) - Number(a.column.expendable))
+  for (const next of expendable) if (!fits(capped(kept, FAIR_TEXT_WIDTH))) kept = kept.filter((one, i) => one !== next && !(one.column.withNext && kept[i + 1] === next))
+  let cap = available
+  while (cap > LEAST_TEXT_WIDTH && !fits(capped(kept, cap))) cap--
+  return capped(kept, cap)
+}
+
+/** Collects the titles of the columns that did not fit, so that a report of many tables says so once. */
+export class Tables {
+  readonly #leftOut = new Set<string>()
+
+  of<Row>(columns: readonly ReportColumn<Row>[], rows: readonly Row[]): string {
+    const measured = columns.map(column => {
+      const cells = [column.title, ...rows.map(row => escapeControls(column.cell(row)))]
+      return { column, cells, width: cells.reduce((most, cell) => Math.max(most, displayWidth(cell)), 0) }
+    })
+    const available = terminalWidth()
+    const shown = available ? fit(measured, available) : measured
+    for (const column of columns) if (column.title && !shown.some(one => one.column === column)) this.#leftOut.add(column.title)
+    const line = (index: number): string =>
+      shown
+        .map(({ column: { kind, style }, cells, width }) => {
+          const text = cut(cells[index], width, kind)
+          const padding = ' '.repeat(width - displayWidth(text))
+          const painted = styled(text, index === 0 ? 'bold' : style)
+          return kind === 'figure' ? padding + painted : painted + padding
+        })
+        .join(GAP)
+        .trimEnd()
+    const rule = styled(shown.map(({ width }) => '─'.repeat(width)).join(GAP), 'dim')
+    return `${[line(0), rule, ...rows.map((_, i) => line(i + 1))].join('\n')}\n`
+  }
+
+  get note(): string {
+    return this.#leftOut.size === 0 ? '' : `\n${paragraph(`Too narrow for: ${[...this.#leftOut].join(', ')}. A pipe or --format json gives all.`, 'dim')}`
+  }
+}
+
+/** Wrapped at spaces. `hanging` indents the lines after the first. */
+export function paragraph(text: string, style?: Style, hanging = ''): string {
+  const width = terminalWidth() ?? Number.POSITIVE_INFINITY
+  const [first, ...words] = escapeControls(text).split(' ')
+  const lines = [first]
+  for (const word of words) {
+    const longer = `${lines[lines.length - 1]} ${word}`
+    if (displayWidth(longer) <= width) lines[lines.length - 1] = longer
+    else lines.push(hanging + word)
+  }
+  return lines.map(line => `${styled(line, style)}\n`).join('')
+}
+
+export const heading = (text: string): string => paragraph(text, 'cyan')
+
+/** Labels and what they stand for, a line each. */
+export function facts(pairs: readonly (readonly [label: string, text: string])[]): string {
+  const available = terminalWidth() ?? Number.POSITIVE_INFINITY
+  const labels = pairs.map(([label]) => truncate(escapeControls(label), Math.max(available / 2, LEAST_TEXT_WIDTH)))
+  const width = labels.reduce((most, label) => Math.max(most, displayWidth(label)), 0)
+  const room = Math.max(available - width - GAP.length, LEAST_TEXT_WIDTH)
+  return pairs
+    .map(([, text], i) => `${styled(labels[i], 'bold')}${' '.repeat(width - displayWidth(labels[i]))}${GAP}${truncate(escapeControls(text), room)}\n`)
+    .join('')
+}

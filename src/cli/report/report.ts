@@ -1,0 +1,63 @@
+// What the commands that inspect have in common.
+
+import { type Scan, stringify } from '../../index.js'
+import { type Flags, scanOf } from '../flags.js'
+import { print } from '../output.js'
+import { Reporter } from '../reporter.js'
+import { openSources } from '../sources.js'
+import { escapeControls } from '../terminal-text.js'
+import { Tables } from './layout.js'
+
+export interface ReportFlags extends Flags {
+  readonly rowGroup?: number
+  readonly entries?: number
+}
+
+export class Report {
+  readonly scan: Scan
+  readonly flags: ReportFlags
+  readonly tables: Tables = new Tables()
+  readonly isJson: boolean
+  readonly reporter: Reporter
+  #parts = 0
+
+  constructor(scan: Scan, flags: ReportFlags, reporter: Reporter) {
+    this.scan = scan
+    this.flags = flags
+    this.isJson = flags.format === 'json'
+    this.reporter = reporter
+  }
+
+  /** A report that is one value. */
+  whole(value: unknown, layOut: () => string): Promise<void> {
+    return this.#print(this.isJson ? `${escapeControls(stringify(value))}\n` : layOut() + this.tables.note)
+  }
+
+  /** One of many, which are printed as they come: in JSON, as the items of an array. */
+  part(value: unknown, layOut: () => string): Promise<void> {
+    const isFirst = this.#parts++ === 0
+    if (this.isJson) return this.#print(`${isFirst ? '[' : ','}\n${escapeControls(stringify(value))}`)
+    return this.#print((isFirst ? '' : '\n') + layOut())
+  }
+
+  /** After the last part. `ifNone` tells people why there was none. */
+  end(ifNone: string): Promise<void> {
+    if (this.#parts === 0) return this.#print(this.isJson ? '[]\n' : `${ifNone}\n`)
+    return this.#print(this.isJson ? '\n]\n' : this.tables.note)
+  }
+
+  #print(text: string): Promise<void> {
+    this.reporter.erase()
+    return print(text, { isEscaped: true })
+  }
+}
+
+export async function runReport(job: (report: Report) => Promise<void>, operands: readonly string[], flags: ReportFlags): Promise<void> {
+  const reporter = new Reporter(false, false)
+  try {
+    const scan = scanOf(await openSources(operands, flags), flags, { onProgress: reporter.scanProgress })
+    await job(new Report(scan, flags, reporter))
+  } finally {
+    reporter.erase()
+  }
+}

@@ -1,0 +1,67 @@
+// Decodes one field of one row group on this thread, outside any scan.
+
+import { locate } from '../base/errors.js'
+import type { FieldReader } from '../decode/field-reader.js'
+import { readerFor } from '../decode/field-reader.js'
+import type { Decoding } from '../decode/page-supply.js'
+import type { PageDirectory } from '../format/page-index.js'
+import { contextOf, meanRowBytes, spanFor } from '../scan/run/run-task.js'
+import { TaskInput } from '../scan/run/task-input.js'
+import type { Task } from '../scan/task.js'
+import { columnsOf, type StoredField } from '../schema/stored-field.js'
+import { Workspace } from '../wasm/workspace.js'
+import type { InspectedFile } from './files.js'
+
+export interface FieldDecoder {
+  readonly reader: FieldReader
+  readonly workspace: Workspace
+  /** The most rows to read at a time. */
+  readonly span: number
+  drive<T>(decoding: Decoding<T>): Promise<T>
+}
+
+/** A leaf that is given its `directory` is checked against that as it is read. */
+export async function withDecoder<T>(
+  { parquet, execution }: InspectedFile,
+  { rowGroup, field, directory }: { rowGroup: number; field: StoredField; directory?: PageDirectory },
+  use: (decoder: FieldDecoder) => Promise<T>,
+): Promise<T> {
+  const { name, dataEnd, quirks, isRemote, source, keyOf, limits } = parquet
+  const rowCount = parquet.rowCount(rowGroup)
+  const chunks = columnsOf([field]).map(column => [
+    column.index,
+    { ...parquet.locate(rowGroup, column), directory, encryption: parquet.unlockedChunk(rowGroup, column)?.encryption },
+  ])
+  const task: Task = {
+    file: { name, dataEnd, quirks, isRemote },
+    rowGroup,
+    rowCount,
+    rows: [0, rowCount],
+    filter: [],
+    output: [field],
+    reads: [field],
+    generated: [],
+    chunks: Object.fromEntries(chunks),
+    lateMaterialization: false,
+    verifyChecksums: execution.query.table.verifyChecksums,
+    batchSize: execution.query.batchSize,
+    limits,
+  }
+  const access = {
+    source,
+    keyOf,
+    signal: execution.signal,
+    meter: execution.keeper.meterFor(parquet.metadata.rowGroups[rowGroup]),
+  }
+  const workspace = await Workspace.acquire()
+  try {
+    const input = new TaskInput(task, access)
+    const reader = readerFor(field, await contextOf(task, access, input, workspace), column => input.feederFor(column))
+    const span = spanFor(meanRowBytes(task), task)
+    return await use({ reader: reader as FieldReader, workspace, span, drive: decoding => input.drive(decoding) })
+  } catch (error) {
+    throw locate(error, { file: name, rowGroup })
+  } finally {
+    workspace.release()
+  }
+}

@@ -1,0 +1,140 @@
+import { checkInteger, showArgument } from '../base/arguments.js'
+import { InvalidArgumentError } from '../base/errors.js'
+import { mapAhead } from '../base/map-ahead.js'
+import { keyOfStored } from '../expr/stored-keys.js'
+import type { ColumnChunk, FileMetadata, KeyValue, RowGroup } from '../format/metadata.js'
+import { advance } from '../scan/execute.js'
+import type { Scan } from '../scan/scan.js'
+import { FILES_AT_ONCE } from '../scan/table.js'
+import type { FileSchema } from '../schema/file-schema.js'
+import { converterFor } from '../vector/convert.js'
+import { Chunk } from './chunk.js'
+import { ColumnTotals } from './column-totals.js'
+import { withDecoder } from './decoding.js'
+import { executionOf, type InspectedFile, openInspected } from './files.js'
+import type { ColumnSummary, PageSummary, RowGroupSummary } from './summaries.js'
+import { summariseChunk, summarisePages } from './summarise.js'
+import { valueOfKey } from './values.js'
+
+const TRAILER_BYTES = 8
+const BOUNDS = ['min', 'max', 'minValue', 'maxValue'] as const
+
+type ShownChunk = ColumnChunk & { readonly column: string }
+
+/** How one file is laid out. Its columns are the leaves that the scan selects, under the paths that the file stores. */
+export class FileLayout {
+  readonly name: string
+  readonly bytes: number
+  readonly footerBytes: number
+  readonly rows: number
+  readonly rowGroupCount: number
+  readonly createdBy: string | null
+  readonly keyValues: readonly KeyValue[]
+  readonly schema: FileSchema
+  readonly isEncrypted: boolean
+  /** Those that are left out below, since their keys were not given. */
+  readonly lockedColumns: readonly string[]
+  readonly #file: InspectedFile
+  #columns: readonly ColumnSummary[] | undefined
+  #rowGroups: readonly RowGroupSummary[] | undefined
+
+  /** @internal */
+  constructor(file: InspectedFile) {
+    const { name, source, dataEnd, metadata, schema, keyOf } = file.parquet
+    this.name = name
+    this.bytes = source.size
+    this.footerBytes = source.size - dataEnd - TRAILER_BYTES
+    this.rows = metadata.rowGroups.reduce((sum, _, i) => sum + file.parquet.rowCount(i), 0)
+    this.rowGroupCount = metadata.rowGroups.length
+    this.createdBy = metadata.createdBy ?? null
+    this.keyValues = (metadata.keyValueMetadata ?? []).map(pair => ({ ...pair }))
+    this.schema = schema
+    this.isEncrypted = keyOf !== undefined
+    this.lockedColumns = file.locked
+    this.#file = file
+  }
+
+  /** In the schema's order. */
+  get columns(): readonly ColumnSummary[] {
+    this.#columns ??= this.addColumnsTo(new ColumnTotals()).summaries
+    return this.#columns
+  }
+
+  /** @internal */
+  addColumnsTo(totals: ColumnTotals): ColumnTotals {
+    totals.add(this.#file)
+    return totals
+  }
+
+  /** One without rows has no chunks. */
+  get rowGroups(): readonly RowGroupSummary[] {
+    const file = this.#file
+    let end = 0
+    this.#rowGroups ??= file.parquet.metadata.rowGroups.map(({ numRows: rows }, rowGroup) => {
+      end += rows
+      const chunks = rows > 0 ? file.leaves.map(leaf => summariseChunk(new Chunk(file, rowGroup, leaf))) : []
+      return { rowGroup, firstRow: end - rows, rows, chunks }
+    })
+    return this.#rowGroups
+  }
+
+  /** Reads a chunk's page headers and page index. */
+  async pages(rowGroup: number, column: string): Promise<PageSummary[]> {
+    const chunk = this.#chunk(rowGroup, column)
+    if (chunk.rowCount === 0) return []
+    return summarisePages(chunk).catch(error => Promise.reject(chunk.locate(error)))
+  }
+
+  /** A chunk's dictionary entries, in their stored order, or null if it has no dictionary. */
+  async dictionary(rowGroup: number, column: string): Promise<unknown[] | null> {
+    const { leaf, rowCount } = this.#chunk(rowGroup, column)
+    if (rowCount === 0) return null
+    const convert = converterFor(leaf.field, this.#file.execution.query.table.values, leaf.column.path.slice(0, -1))
+    return withDecoder(this.#file, { rowGroup, field: leaf.field }, async ({ reader, drive }) => {
+      const entries = await drive(reader.readDictionary())
+      return entries ? convert(entries, 0, entries.length) : null
+    })
+  }
+
+  /** @internal The footer with only the selected chunks, and their bounds as values whether or not they can be trusted. */
+  get footer(): Omit<FileMetadata, 'rowGroups'> & { rowGroups: (Omit<RowGroup, 'columns'> & { columns: ShownChunk[] })[] } {
+    const { parquet, leaves, execution } = this.#file
+    const { values } = execution.query.table
+    const shown = (rowGroup: number): ShownChunk[] =>
+      leaves.map(({ name, field, column }) => {
+        const chunk = parquet.chunkOf(rowGroup, column)
+        const { metaData } = chunk
+        if (!metaData?.statistics) return { column: name, ...chunk }
+        const statistics: Record<string, unknown> = { ...metaData.statistics }
+        for (const bound of BOUNDS) {
+          const bytes = metaData.statistics[bound]
+          if (bytes) statistics[bound] = valueOfKey(keyOfStored(bytes, field.type, column), field, values) ?? bytes
+        }
+        return { column: name, ...chunk, metaData: { ...metaData, statistics } }
+      })
+    return {
+      ...parquet.metadata,
+      rowGroups: parquet.metadata.rowGroups.map((group, i) => ({ ...group, columns: shown(i) })),
+    }
+  }
+
+  #chunk(rowGroup: number, column: string): Chunk {
+    const place = { file: this.name }
+    if (checkInteger('the row group', rowGroup, 0) >= this.rowGroupCount)
+      throw new InvalidArgumentError(`there is no row group ${rowGroup}: the file has ${this.rowGroupCount}`, place)
+    const leaf = this.#file.leaves.find(({ name }) => name === column)
+    if (!leaf) throw new InvalidArgumentError(`${showArgument(column)} is not among its columns`, place)
+    return new Chunk(this.#file, rowGroup, leaf)
+  }
+}
+
+/** The layout of each file that a scan would open. It reads their footers. */
+export async function* inspect<Row, Whole>(scan: Scan<Row, Whole>): AsyncIterableIterator<FileLayout> {
+  const execution = executionOf(scan)
+  const listed = execution.query.table.list(execution, false)
+  for await (const file of mapAhead(listed, FILES_AT_ONCE, ({ dataFile }) => openInspected(dataFile, execution))) {
+    execution.keeper.countFile(file.parquet, file.parquet.footerBytesRead)
+    advance(execution, 0)
+    yield new FileLayout(file)
+  }
+}

@@ -1,0 +1,56 @@
+// From a scan to the files and leaves that it is about.
+
+import { invalidArgument } from '../base/arguments.js'
+import { MissingKeyError } from '../base/errors.js'
+import type { Provenance } from '../expr/statistics.js'
+import type { Execution } from '../scan/execute.js'
+import type { ParquetFile } from '../scan/plan/parquet-file.js'
+import { projectFields } from '../scan/plan/reads.js'
+import type { Scan } from '../scan/scan.js'
+import type { DataFile } from '../scan/table.js'
+import { formatPath } from '../schema/path.js'
+import { columnsOf, type StoredField } from '../schema/stored-field.js'
+
+export interface Leaf extends Provenance {
+  readonly name: string
+}
+
+export interface InspectedFile {
+  readonly parquet: ParquetFile
+  readonly execution: Execution
+  /** The selected ones that can be read, under the file's own names and types. */
+  readonly leaves: readonly Leaf[]
+  /** The names of those whose key is missing. */
+  readonly locked: readonly string[]
+}
+
+export function executionOf<Row, Whole>(scan: Scan<Row, Whole>): Execution {
+  if (typeof (scan as Partial<Scan> | null)?.planning === 'function') return scan.planning()
+  throw invalidArgument('the scan', 'the result of dataset.scan()', scan)
+}
+
+const leafFields = (fields: readonly StoredField[]): StoredField[] =>
+  fields.flatMap(field => (field.column ? field : leafFields(field.children)))
+
+export async function openInspected(dataFile: DataFile, execution: Execution): Promise<InspectedFile> {
+  const { output, table } = execution.query
+  const parquet = await dataFile.open(execution.signal)
+  // With nothing selected, a file is shown as it is, even if it does not fit the others.
+  const selected = output === table.fields ? parquet.fields : projectFields(dataFile.fieldsOf(parquet, output), output)
+  const indexes = new Set(columnsOf(selected).map(({ index }) => index))
+  const leaves: Leaf[] = []
+  const locked: string[] = []
+  for (const field of leafFields(parquet.fields)) {
+    const provenance = parquet.provenanceOf(field)
+    if (!provenance || !indexes.has(provenance.column.index)) continue
+    const name = formatPath(provenance.column.path)
+    try {
+      if (parquet.keyOf) await parquet.unlock([provenance.column])
+      leaves.push({ ...provenance, name })
+    } catch (error) {
+      if (!(error instanceof MissingKeyError)) throw error
+      locked.push(name)
+    }
+  }
+  return { parquet, execution, leaves, locked }
+}

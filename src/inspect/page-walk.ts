@@ -1,0 +1,103 @@
+// Lists a chunk's pages from their headers, and reads no more of their bodies than it must.
+
+import { CorruptFileError, locate } from '../base/errors.js'
+import { mapAhead } from '../base/map-ahead.js'
+import { pace } from '../base/pace.js'
+import { moduleBytesAt } from '../crypto/modules.js'
+import { dataPageOf, type PageHeader, parsePageHeader } from '../format/page-header.js'
+import type { PageDirectory } from '../format/page-index.js'
+import { type PageStatistics, parsePageStatistics } from '../format/page-statistics.js'
+import { readExactly } from '../io/byte-source.js'
+import type { Chunk } from './chunk.js'
+
+const HEADER_BYTES = 4096
+/** Where a read costs a round trip, one this large may hold many pages. */
+const REMOTE_WINDOW_BYTES = 256 << 10
+const REQUESTS_AT_ONCE = 16
+
+export interface WalkedPage extends PageStatistics {
+  readonly header: PageHeader
+  readonly offset: number
+  readonly headerBytes: number
+  /** Among the data pages. */
+  readonly ordinal: number | undefined
+}
+
+class HeaderReader {
+  readonly #chunk: Chunk
+  readonly #start: number
+  readonly #end: number
+  readonly #fetched = new Map<number, Uint8Array>()
+  #window: { start: number; bytes: Uint8Array } = { start: 0, bytes: new Uint8Array(0) }
+
+  constructor(chunk: Chunk) {
+    const { start, end } = chunk.location
+    this.#chunk = chunk
+    this.#start = start
+    this.#end = end
+  }
+
+  /** Otherwise each large page would wait for the header before it. */
+  async prefetch({ starts }: PageDirectory): Promise<void> {
+    if ((this.#end - this.#start) / starts.length < REMOTE_WINDOW_BYTES / REQUESTS_AT_ONCE) return
+    const fetch = async (start: number): Promise<unknown> =>
+      this.#fetched.set(start, await this.#read(start, HEADER_BYTES))
+    for await (const _ of mapAhead(starts, REQUESTS_AT_ONCE, fetch));
+  }
+
+  async at(offset: number, ordinal: number): Promise<Omit<WalkedPage, 'ordinal'>> {
+    const { start, bytes: held } = this.#window
+    let bytes = this.#fetched.get(offset) ?? held.subarray(offset - start)
+    for (;;) {
+      const page = await this.#parse(bytes, offset, ordinal)
+      if (page) return page
+      if (offset + bytes.length >= this.#end)
+        throw new CorruptFileError("the page header is damaged: it runs past the chunk's end")
+      const least = this.#chunk.file.parquet.isRemote && this.#fetched.size === 0 ? REMOTE_WINDOW_BYTES : HEADER_BYTES
+      bytes = await this.#read(offset, Math.max(least, 4 * bytes.length))
+      this.#window = { start: offset, bytes }
+    }
+  }
+
+  #read(offset: number, most: number): Promise<Uint8Array> {
+    const { parquet, execution } = this.#chunk.file
+    return readExactly(parquet.source, offset, Math.min(most, this.#end - offset), execution.signal)
+  }
+
+  async #parse(bytes: Uint8Array, offset: number, ordinal: number): Promise<Omit<WalkedPage, 'ordinal'> | undefined> {
+    const { cipher } = this.#chunk
+    const moduleBytes = cipher && (moduleBytesAt(bytes) ?? Number.POSITIVE_INFINITY)
+    if (moduleBytes && moduleBytes > bytes.length) return undefined
+    const plain = cipher
+      ? await cipher.decryptPageHeader(bytes.subarray(0, moduleBytes), offset === this.#start, ordinal)
+      : bytes
+    const parsed = parsePageHeader(plain)
+    // A copy, since statistics are views that would keep the whole window alive.
+    const statistics = parsed && parsePageStatistics(new Uint8Array(plain.subarray(0, parsed.length)))
+    return parsed && { ...statistics, header: parsed.value, offset, headerBytes: moduleBytes ?? parsed.length }
+  }
+}
+
+export async function* walkPages(
+  chunk: Chunk,
+  directory?: PageDirectory | null,
+): AsyncGenerator<WalkedPage, void, void> {
+  const { start, end, slots } = chunk.location
+  const headers = new HeaderReader(chunk)
+  let ordinal = 0
+  try {
+    if (directory && chunk.file.parquet.isRemote) await headers.prefetch(directory)
+    for (let offset = start, passed = 0; passed < slots; ) {
+      if (offset >= end) throw new CorruptFileError(`the chunk ends after ${passed} of its ${slots} values`)
+      const page = await headers.at(offset, ordinal)
+      const values = dataPageOf(page.header)?.numValues
+      yield { ...page, ordinal: values === undefined ? undefined : ordinal }
+      if (values !== undefined) ordinal++
+      passed += values ?? 0
+      offset += page.headerBytes + page.header.compressedSize
+      await pace(chunk.file.execution.signal)
+    }
+  } catch (error) {
+    throw chunk.locate(locate(error, { page: ordinal }))
+  }
+}

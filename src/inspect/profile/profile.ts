@@ -1,0 +1,120 @@
+import { KeySpace } from '../../expr/key-space.js'
+import { type Key, keyKindOf, NAN_KEY } from '../../expr/keys.js'
+import type { Scan } from '../../scan/scan.js'
+import { describeType, type Field, spatialOf } from '../../schema/field.js'
+import { formatPath } from '../../schema/path.js'
+import { flatten } from '../../vector/flatten.js'
+import type { ValueOptions } from '../../vector/value-options.js'
+import type { StructVector, Vector } from '../../vector/vector.js'
+import { Workspace } from '../../wasm/workspace.js'
+import { Extremes, entriesOf } from '../entries.js'
+import { executionOf } from '../files.js'
+import type { ColumnProfile } from '../summaries.js'
+import { valueOfKey } from '../values.js'
+import { Distribution } from './distribution.js'
+import { hasHistogram, histogramOf } from './histogram.js'
+
+const COMMONEST = 8
+/** A value that a sample holds less often may well be as rare as any other. */
+const LEAST_SIGHTINGS = 12
+/** The values that are counted exactly, in all columns together and in each. */
+const ALL_CAPACITY = 1 << 19
+const [LEAST_CAPACITY, MOST_CAPACITY] = [256, 8192]
+
+const isContainer = ({ type: { kind } }: Field): boolean => kind === 'struct' || kind === 'list' || kind === 'map'
+
+/** The order of a geometry's bytes says nothing. */
+const isComparable = ({ type }: Field): boolean => keyKindOf(type) !== undefined && !spatialOf(type)
+
+const countLeaves = (fields: readonly Field[]): number =>
+  fields.reduce((sum, field) => sum + (isContainer(field) ? countLeaves(field.children) : 1), 0)
+
+interface Profiler {
+  add(vector: Vector, space: KeySpace): void
+  profiles(options: ValueOptions): ColumnProfile[]
+}
+
+class LeafProfiler implements Profiler {
+  readonly #field: Field
+  readonly #path: readonly string[]
+  readonly #extremes = new Extremes()
+  readonly #distribution: Distribution
+  #values = 0
+  #nulls = 0
+
+  constructor(field: Field, path: readonly string[], capacity: number) {
+    this.#field = field
+    this.#path = path
+    this.#distribution = new Distribution(capacity)
+  }
+
+  add(vector: Vector, space: KeySpace): void {
+    this.#nulls += vector.nullCount
+    this.#values += vector.length - vector.nullCount
+    const entries = isComparable(this.#field) && entriesOf(vector, this.#field, space)
+    if (!entries) return
+    this.#extremes.add(entries, this.#field.type)
+    this.#distribution.add(entries)
+  }
+
+  profiles(options: ValueOptions): ColumnProfile[] {
+    const { type } = this.#field
+    const { min, max, nans } = this.#extremes
+    const { distinct, isExact } = this.#distribution
+    const { counted, scale } = this.#distribution.counts()
+    const valueAt = (key: Key | undefined): unknown => valueOfKey(key, this.#field, options)
+    const isOrdered = isComparable(this.#field)
+    const bins = hasHistogram(type) && distinct > COMMONEST && histogramOf(counted, [min, max] as Key[], type)
+    const common = counted
+      .filter(({ count }) => isExact || count >= LEAST_SIGHTINGS)
+      .sort((a, b) => b.count - a.count || (a.key < b.key ? -1 : 1))
+      .slice(0, COMMONEST)
+    const nan = nans > 0 ? NAN_KEY : undefined
+    return [
+      {
+        column: formatPath(this.#path),
+        type: describeType(type),
+        values: this.#values,
+        nulls: this.#nulls,
+        min: valueAt(min ?? nan),
+        max: valueAt(nan ?? max),
+        distinct: isOrdered ? distinct : null,
+        isExact,
+        histogram: bins
+          ? bins.map(({ key, count }) => ({ from: valueAt(key), count: Math.round(count * scale) }))
+          : null,
+        commonest:
+          isOrdered && !bins
+            ? common.map(({ key, count }) => ({ value: valueAt(key), count: Math.round(count * scale) }))
+            : null,
+      },
+    ]
+  }
+}
+
+function profilerOf(field: Field, parents: readonly string[], capacity: number): Profiler {
+  const path = [...parents, field.name]
+  if (!isContainer(field)) return new LeafProfiler(field, path, capacity)
+  const children = field.children.map(child => profilerOf(child, path, capacity))
+  return {
+    add(vector, space) {
+      for (const [i, child] of (flatten(vector, field) as StructVector).children.entries())
+        children[i].add(child, space)
+    },
+    profiles: options => children.flatMap(child => child.profiles(options)),
+  }
+}
+
+/** Runs a scan, and describes the values of each of its leaf columns. */
+export async function profile<Row, Whole>(scan: Scan<Row, Whole>): Promise<ColumnProfile[]> {
+  const { output, table } = executionOf(scan).query
+  const capacity = Math.min(Math.max(Math.floor(ALL_CAPACITY / countLeaves(output)), LEAST_CAPACITY), MOST_CAPACITY)
+  const profilers = output.map(field => profilerOf(field, [], capacity))
+  for await (const { contents } of scan.batches()) {
+    await Workspace.use(workspace => {
+      const space = new KeySpace(workspace)
+      for (const [i, profiler] of profilers.entries()) profiler.add(contents.vectors[i], space)
+    })
+  }
+  return profilers.flatMap(profiler => profiler.profiles(table.values))
+}

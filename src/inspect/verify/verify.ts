@@ -1,0 +1,109 @@
+import { pace } from '../../base/pace.js'
+import { readExactly } from '../../io/byte-source.js'
+import { advance } from '../../scan/execute.js'
+import { readingOf } from '../../scan/reading.js'
+import type { Scan } from '../../scan/scan.js'
+import { columnsOf, type StoredField } from '../../schema/stored-field.js'
+import { converterFor } from '../../vector/convert.js'
+import { Chunk } from '../chunk.js'
+import { withDecoder } from '../decoding.js'
+import { executionOf, type InspectedFile, openInspected } from '../files.js'
+import { type Advice, Adviser } from './advice.js'
+import { ChunkCheck } from './check-chunk.js'
+import { type Checked, type Fault, Findings } from './findings.js'
+
+const MAGIC_BYTES = 4
+
+export interface Verification {
+  readonly checked: Readonly<Checked>
+  readonly faultCount: number
+  /** The first thousand. */
+  readonly faults: readonly Fault[]
+  readonly advice: readonly Advice[]
+}
+
+async function checkFrame({ parquet, execution, locked }: InspectedFile, findings: Findings): Promise<void> {
+  const { name: file, metadata, source } = parquet
+  const magic = String.fromCharCode(...(await readExactly(source, 0, MAGIC_BYTES, execution.signal)))
+  if (!/^PAR[1E]$/.test(magic)) findings.fault('it does not start with "PAR1"', { file })
+  const rows = metadata.rowGroups.reduce((sum, { numRows }) => sum + numRows, 0)
+  if (rows !== metadata.numRows)
+    findings.fault(`the footer gives ${metadata.numRows} rows, but its row groups have ${rows}`, { file })
+  for (const column of locked)
+    findings.fault('it is encrypted, and cannot be checked without its key', { file, column })
+}
+
+const holdsVariant = ({ type, children }: StoredField): boolean =>
+  type.kind === 'variant' || children.some(holdsVariant)
+
+/** Leaves that are each sound may still disagree about the lists and nulls above them, or add up to no variant. */
+function checkAssembly(file: InspectedFile, rowGroup: number, field: StoredField): Promise<void> {
+  const rows = file.parquet.rowCount(rowGroup)
+  return withDecoder(file, { rowGroup, field }, async ({ reader, drive, span }) => {
+    const convert = holdsVariant(field) && converterFor(field, { ...(await readingOf(file.execution.query.table, [field])), map: 'entries', json: undefined, binary: undefined })
+    for (let done = 0; done < rows; done += span) {
+      const vector = await drive(reader.read({ span: Math.min(span, rows - done) }))
+      if (convert) convert(vector, 0, vector.length)
+      await pace(file.execution.signal)
+    }
+  })
+}
+
+async function checkRowGroup(
+  file: InspectedFile,
+  rowGroup: number,
+  findings: Findings,
+  adviser: Adviser,
+): Promise<void> {
+  const { parquet, execution } = file
+  const { rowGroups } = parquet.metadata
+  const rows = parquet.rowCount(rowGroup)
+  if (rows === 0) return
+  const place = { file: parquet.name, rowGroup }
+  const decoded = new Set<number>()
+  for (const leaf of file.leaves) {
+    const chunk = new Chunk(file, rowGroup, leaf)
+    const check = new ChunkCheck(chunk, findings)
+    await findings.attempt({ ...place, column: leaf.name }, async () => {
+      await check.run()
+      decoded.add(leaf.column.index)
+      adviser.noteChunk(chunk, check.largestPageBytes)
+    })
+    advance(execution, 0)
+  }
+  for (const field of parquet.fields) {
+    const columns = columnsOf([field])
+    if ((columns.length > 1 || holdsVariant(field)) && columns.every(({ index }) => decoded.has(index)))
+      await findings.attempt(place, () => checkAssembly(file, rowGroup, field))
+  }
+  const bytes = rowGroups[rowGroup].columns.reduce(
+    (sum, { metaData }) => sum + (metaData?.totalUncompressedSize ?? 0),
+    0,
+  )
+  adviser.noteRowGroup(rows, bytes, rowGroup === rowGroups.length - 1)
+  findings.checked.rowGroups++
+  findings.checked.rows += rows
+  advance(execution, rows)
+}
+
+async function checkFile(file: InspectedFile, findings: Findings, adviser: Adviser): Promise<void> {
+  const { parquet, execution, leaves } = file
+  execution.keeper.countFile(parquet, parquet.footerBytesRead)
+  adviser.noteFile(parquet.source.size)
+  await checkFrame(file, findings)
+  parquet.checkExpansion(leaves.map(({ column }) => column))
+  for (const rowGroup of parquet.metadata.rowGroups.keys())
+    await findings.attempt({ file: parquet.name, rowGroup }, () => checkRowGroup(file, rowGroup, findings, adviser))
+}
+
+/** Decodes every page of a scan's files and columns, and compares checksums, statistics, indexes and Bloom filters with that. */
+export async function verify<Row, Whole>(scan: Scan<Row, Whole>): Promise<Verification> {
+  const execution = executionOf(scan)
+  const [findings, adviser] = [new Findings(), new Adviser()]
+  for await (const { dataFile } of execution.query.table.list(execution, false)) {
+    findings.checked.files++
+    await findings.attempt({}, async () => checkFile(await openInspected(dataFile, execution), findings, adviser))
+  }
+  const { checked, faultCount, faults } = findings
+  return { checked, faultCount, faults, advice: adviser.advice }
+}
