@@ -121,4 +121,3 @@ export function withEncodingFlags(command: Command): Command {
     .option('--no-arrow-dictionaries', 'in an Arrow stream, write all text as plain Utf8')
     .addOption(unit.choices(['millis', 'micros', 'nanos']))
 }
-

@@ -4,10 +4,22 @@ import { Command, CommanderError, Option } from 'commander'
 import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
 import { agg, cat, explain, schema, snapshots } from './commands.js'
 import { withConvertFlags } from './convert/flags.js'
-import { formatOption, headerOption, type Operands, scanCommand, sourceCommand, withAggregateFlags, withCatalogFlags, withEncodingFlags, withOutputFlags, withRowFlags, withValueFlags } from './flag-groups.js'
-import { addReportCommands } from './report/commands.js'
+import {
+  formatOption,
+  headerOption,
+  type Operands,
+  scanCommand,
+  sourceCommand,
+  withAggregateFlags,
+  withCatalogFlags,
+  withEncodingFlags,
+  withOutputFlags,
+  withRowFlags,
+  withValueFlags,
+} from './flag-groups.js'
 import { FORMATS, ROW_FORMATS } from './formats.js'
 import { exitWhenOutputFails, reportError, usageError } from './output.js'
+import { addReportCommands } from './report/commands.js'
 
 const FAILURE = 1
 const WRONG_USAGE = 2
@@ -41,13 +53,22 @@ Exit status: 0 on success, 1 on failure, 2 for wrong usage.`,
 
 const FILES: Operands = ['<files...>', 'the inputs, then the output; - is standard input or output']
 
-withEncodingFlags(withOutputFlags(withRowFlags(scanCommand(program.command('cat'), 'print rows')), ROW_FORMATS)).action(cat)
-const converter = scanCommand(program.command('convert'), 'write Parquet, an Iceberg table, CSV or JSON as another file', FILES)
+withEncodingFlags(withOutputFlags(withRowFlags(scanCommand(program.command('cat'), 'print rows')), ROW_FORMATS)).action(
+  cat,
+)
+const converter = scanCommand(
+  program.command('convert'),
+  'write Parquet, an Iceberg table, CSV or JSON as another file',
+  FILES,
+)
 withEncodingFlags(withValueFlags(withConvertFlags(withRowFlags(converter))))
   .usage('[options] <input...> <output>')
   .action(async (files, flags) => (await import('./convert/convert.js')).convert(files, flags))
 withOutputFlags(withAggregateFlags(scanCommand(program.command('agg'), 'compute aggregates'), true)).action(agg)
-withAggregateFlags(withRowFlags(scanCommand(program.command('explain'), 'show what a query reads and what it skips')), false)
+withAggregateFlags(
+  withRowFlags(scanCommand(program.command('explain'), 'show what a query reads and what it skips')),
+  false,
+)
   .optionsGroup('Output:')
   .addOption(new Option('-f, --format <format>', 'text unless given').choices(['text', 'json']))
   .action(explain)

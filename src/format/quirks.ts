@@ -48,7 +48,8 @@ export function quirksOf({ createdBy = '', keyValueMetadata = [] }: FileMetadata
     v2AlwaysCompressed: application === 'parquet-cpp' && isBefore(version, [2, 0, 0]),
     corruptBinaryBounds: isMrBefore([1, 8, 0]),
     // Polars joins its pages' bounds as unsigned bytes.
-    misorderedDecimalBounds: /^polars\b/i.test(application) || (application.startsWith('parquet-cpp') && isBefore(version, [4, 0, 0])),
+    misorderedDecimalBounds:
+      /^polars\b/i.test(application) || (application.startsWith('parquet-cpp') && isBefore(version, [4, 0, 0])),
     julianDates: isBefore(spark, [3, 0, 0]) || sparkKey('legacyDateTime') !== undefined,
     julianInt96: isBefore(spark, [3, 1, 0]) || sparkKey('legacyINT96') !== undefined,
     julianZone: sparkKey('timeZone')?.value ?? 'UTC',

@@ -34,7 +34,11 @@ function addChunk(total: Total, chunk: Chunk): void {
   }
   if (nullCount === rows || bounds === null) return
   if (min === undefined || max === undefined) total.bounds = null
-  else total.bounds = { min: bounds && bounds.min < min ? bounds.min : min, max: bounds && bounds.max > max ? bounds.max : max }
+  else
+    total.bounds = {
+      min: bounds && bounds.min < min ? bounds.min : min,
+      max: bounds && bounds.max > max ? bounds.max : max,
+    }
 }
 
 export class ColumnTotals {
@@ -46,7 +50,15 @@ export class ColumnTotals {
     const used = [...parquet.metadata.rowGroups.keys()].filter(rowGroup => parquet.rowCount(rowGroup) > 0)
     for (const leaf of file.leaves) {
       const names = { column: leaf.name, type: describeType(leaf.field.type), physicalType: leaf.column.physicalType }
-      const none = { storedBytes: 0, uncompressedBytes: 0, values: 0, codecs: [], encodings: [], dictionaryBytes: 0, nulls: 0 }
+      const none = {
+        storedBytes: 0,
+        uncompressedBytes: 0,
+        values: 0,
+        codecs: [],
+        encodings: [],
+        dictionaryBytes: 0,
+        nulls: 0,
+      }
       const id = JSON.stringify([names, leaf.field.type])
       const total = this.#totals.get(id) ?? { sums: { ...names, ...none }, leaf, values: execution.query.table.values }
       this.#totals.set(id, total)

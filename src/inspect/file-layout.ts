@@ -97,7 +97,9 @@ export class FileLayout {
   }
 
   /** @internal The footer with only the selected chunks, and their bounds as values whether or not they can be trusted. */
-  get footer(): Omit<FileMetadata, 'rowGroups'> & { rowGroups: (Omit<RowGroup, 'columns'> & { columns: ShownChunk[] })[] } {
+  get footer(): Omit<FileMetadata, 'rowGroups'> & {
+    rowGroups: (Omit<RowGroup, 'columns'> & { columns: ShownChunk[] })[]
+  } {
     const { parquet, leaves, execution } = this.#file
     const { values } = execution.query.table
     const shown = (rowGroup: number): ShownChunk[] =>

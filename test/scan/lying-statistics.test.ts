@@ -179,12 +179,19 @@ it.each<[string, w.LeafType, unknown[], w.WriteOptions, string]>([
   expect(await filtered(file, filter)).toMatchObject({ result: [], rowGroupsRead: 0 })
 })
 
-it.each(['Polars', 'Polars (python) version 1.44.2 (build abc)'])('ignores the decimal bounds that %s joins as unsigned bytes', async createdBy => {
-  const type = w.decimal(38, 0, 16)
-  const bytes = w.writeParquet([w.required('v', type)], ['-9', '7', '-1'].map(v => ({ v })), {
-    createdBy,
-    statistics: true,
-    editChunk: ({ statistics }) => Object.assign(statistics, { max_value: type.store('-1') }),
-  })
-  expect((await filtered(bytes, 'v > 0')).result).toEqual(['7'])
-})
+it.each(['Polars', 'Polars (python) version 1.44.2 (build abc)'])(
+  'ignores the decimal bounds that %s joins as unsigned bytes',
+  async createdBy => {
+    const type = w.decimal(38, 0, 16)
+    const bytes = w.writeParquet(
+      [w.required('v', type)],
+      ['-9', '7', '-1'].map(v => ({ v })),
+      {
+        createdBy,
+        statistics: true,
+        editChunk: ({ statistics }) => Object.assign(statistics, { max_value: type.store('-1') }),
+      },
+    )
+    expect((await filtered(bytes, 'v > 0')).result).toEqual(['7'])
+  },
+)

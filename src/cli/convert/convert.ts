@@ -7,6 +7,7 @@ import type { TextFormat } from '../../import/index.js'
 import type { ScanStats } from '../../index.js'
 import { loadCompressor } from '../../write/compress/compressors.js'
 import { checkEscaping, refuseFlags, scanOf } from '../flags.js'
+import { Reporter, rowCount } from '../reporter.js'
 import { openSources, type Scannable } from '../sources.js'
 import { isPlainlyTable } from '../table-source.js'
 import { contentsOf } from './contents.js'
@@ -15,7 +16,6 @@ import { type ConvertFlags, type OutputFormat, PARQUET_FLAGS, TEXT_FLAGS } from 
 import { Guard } from './guard.js'
 import { carriedMetadata } from './metadata.js'
 import { writeEncoded, writeParquet } from './outputs.js'
-import { Reporter, rowCount } from '../reporter.js'
 import { asScannable, openText } from './text-input.js'
 
 const QUERY_FLAGS = ['columns', 'where', 'offset', 'limit', 'tail'] as const

@@ -8,10 +8,10 @@ import { write } from '../../write/index.js'
 import { headersOf, readOptionsOf, refuseFlags } from '../flags.js'
 import { isDelimited } from '../formats.js'
 import { sourcesOf, spool } from '../piped-source.js'
+import type { Reporter } from '../reporter.js'
 import type { Scannable } from '../sources.js'
 import { refuseCatalogFlags } from '../table-source.js'
 import { type ConvertFlags, CSV_FLAGS } from './flags.js'
-import type { Reporter } from '../reporter.js'
 
 const STORED_INPUT_FLAGS = [
   'snapshot',

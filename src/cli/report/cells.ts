@@ -9,7 +9,8 @@ const HEIGHTS = '▁▂▃▄▅▆▇█'
 
 export const formatCount = (count: number | null | undefined): string => count?.toLocaleString('en-US') ?? UNKNOWN
 
-export const counted = (count: number, one: string, many = `${one}s`): string => `${formatCount(count)} ${count === 1 ? one : many}`
+export const counted = (count: number, one: string, many = `${one}s`): string =>
+  `${formatCount(count)} ${count === 1 ? one : many}`
 
 export function formatBytes(bytes: number | null | undefined): string {
   if (bytes === null || bytes === undefined) return UNKNOWN
@@ -18,8 +19,13 @@ export function formatBytes(bytes: number | null | undefined): string {
   return `${size.toFixed(unit === 0 || size >= 99.95 ? 0 : 1)} ${UNITS[unit]}`
 }
 
-export const formatRatio = ({ uncompressedBytes, storedBytes }: { uncompressedBytes: number | null; storedBytes: number }): string =>
-  uncompressedBytes && storedBytes ? `${(uncompressedBytes / storedBytes).toFixed(1)}×` : UNKNOWN
+export const formatRatio = ({
+  uncompressedBytes,
+  storedBytes,
+}: {
+  uncompressedBytes: number | null
+  storedBytes: number
+}): string => (uncompressedBytes && storedBytes ? `${(uncompressedBytes / storedBytes).toFixed(1)}×` : UNKNOWN)
 
 /** A share that is neither none nor all never reads as either. */
 export function formatShare(part: number, whole: number): string {
@@ -28,7 +34,13 @@ export function formatShare(part: number, whole: number): string {
   return percent < 0.1 ? '<0.1%' : `${Math.min(percent, 99.9).toFixed(1)}%`
 }
 
-export const formatValue = (value: unknown): string => (value === null ? UNKNOWN : value === '' ? '""' : plainText(value))
+/** A time's fraction of only zeros, which would crowd out what tells it from the next. */
+const EMPTY_FRACTION = /(?<=^[+-]?[\d-]*T?\d\d:\d\d:\d\d)\.0+(?=Z?$)/
+
+export function formatValue(value: unknown): string {
+  if (value === null) return UNKNOWN
+  return value === '' ? '""' : plainText(value).replace(EMPTY_FRACTION, '')
+}
 
 export function bar(share: number, width: number): string {
   const eighths = share > 0 ? Math.max(1, Math.round(Math.min(share, 1) * width * 8)) : 0

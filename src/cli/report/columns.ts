@@ -1,10 +1,19 @@
-import { type ColumnSummary, inspect } from '../../inspect/index.js'
 import { ColumnTotals } from '../../inspect/column-totals.js'
-import { bar, formatBytes, formatCodecs, formatCount, formatEncodings, formatRatio, formatShare, formatValue } from './cells.js'
+import { type ColumnSummary, inspect } from '../../inspect/index.js'
+import {
+  bar,
+  formatBytes,
+  formatCodecs,
+  formatCount,
+  formatEncodings,
+  formatRatio,
+  formatShare,
+  formatValue,
+} from './cells.js'
 import { paragraph, type ReportColumn } from './layout.js'
 import type { Report } from './report.js'
 
-const BAR_WIDTH = 10
+const BAR_WIDTH = 8
 
 /** The columns of the tables that show statistics. */
 export const STATISTICS: readonly ReportColumn<Pick<ColumnSummary, 'nulls' | 'min' | 'max'>>[] = [
@@ -26,7 +35,12 @@ function layOut(columns: readonly ColumnSummary[], report: Report): string {
       { title: 'ratio', cell: formatRatio, kind: 'figure' },
       { title: 'codec', cell: ({ codecs }) => formatCodecs(codecs), expendable: 2 },
       { title: 'encodings', cell: ({ encodings }) => formatEncodings(encodings), kind: 'text', expendable: 2 },
-      { title: 'dictionary', cell: ({ dictionaryBytes }) => (dictionaryBytes === 0 ? '' : formatBytes(dictionaryBytes)), kind: 'figure', expendable: 3 },
+      {
+        title: 'dict',
+        cell: ({ dictionaryBytes }) => (dictionaryBytes === 0 ? '' : formatBytes(dictionaryBytes)),
+        kind: 'figure',
+        expendable: 2,
+      },
       ...STATISTICS.map(column => ({ ...column, expendable: 5, withNext: column.title === 'min' })),
     ],
     columns,

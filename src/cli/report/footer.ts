@@ -13,7 +13,8 @@ const rangeOf = (offset: number | undefined, length: number | undefined): string
 function layOut(file: FileLayout, footer: Footer, { tables }: Report): string {
   const chunks = footer.rowGroups.flatMap(({ columns }, rowGroup) => columns.map(chunk => ({ ...chunk, rowGroup })))
   const sorting = footer.rowGroups[0]?.sortingColumns?.map(
-    ({ columnIdx = -1, descending }) => `${file.schema.leaves[columnIdx]?.path.join('.') ?? '?'}${descending ? ' descending' : ''}`,
+    ({ columnIdx = -1, descending }) =>
+      `${file.schema.leaves[columnIdx]?.path.join('.') ?? '?'}${descending ? ' descending' : ''}`,
   )
   const summary = facts([
     ['File', file.name],
@@ -31,13 +32,33 @@ function layOut(file: FileLayout, footer: Footer, { tables }: Report): string {
     [
       { title: 'group', cell: ({ rowGroup }) => formatCount(rowGroup), kind: 'figure' },
       { title: 'column', cell: ({ column }) => column, kind: 'path' },
-      { title: 'dictionary', cell: ({ metaData }) => offsetOf(metaData?.dictionaryPageOffset), kind: 'figure', expendable: 1 },
+      {
+        title: 'dictionary',
+        cell: ({ metaData }) => offsetOf(metaData?.dictionaryPageOffset),
+        kind: 'figure',
+        expendable: 1,
+      },
       { title: 'data', cell: ({ metaData }) => offsetOf(metaData?.dataPageOffset), kind: 'figure' },
       { title: 'bytes', cell: ({ metaData }) => formatCount(metaData?.totalCompressedSize), kind: 'figure' },
       { title: 'values', cell: ({ metaData }) => formatCount(metaData?.numValues), kind: 'figure', expendable: 5 },
-      { title: 'column index', cell: chunk => rangeOf(chunk.columnIndexOffset, chunk.columnIndexLength), kind: 'figure', expendable: 2 },
-      { title: 'offset index', cell: chunk => rangeOf(chunk.offsetIndexOffset, chunk.offsetIndexLength), kind: 'figure', expendable: 3 },
-      { title: 'Bloom filter', cell: ({ metaData }) => rangeOf(metaData?.bloomFilterOffset, metaData?.bloomFilterLength), kind: 'figure', expendable: 4 },
+      {
+        title: 'column index',
+        cell: chunk => rangeOf(chunk.columnIndexOffset, chunk.columnIndexLength),
+        kind: 'figure',
+        expendable: 2,
+      },
+      {
+        title: 'offset index',
+        cell: chunk => rangeOf(chunk.offsetIndexOffset, chunk.offsetIndexLength),
+        kind: 'figure',
+        expendable: 3,
+      },
+      {
+        title: 'Bloom filter',
+        cell: ({ metaData }) => rangeOf(metaData?.bloomFilterOffset, metaData?.bloomFilterLength),
+        kind: 'figure',
+        expendable: 4,
+      },
     ],
     chunks,
   )

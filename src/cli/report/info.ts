@@ -1,6 +1,6 @@
 import { type FileLayout, inspect } from '../../inspect/index.js'
-import { counted, formatBytes, formatCodecs, formatCount, formatRatio } from './cells.js'
 import { sumOf } from '../../inspect/summarise.js'
+import { counted, formatBytes, formatCodecs, formatCount, formatRatio } from './cells.js'
 import { facts, heading } from './layout.js'
 import type { Report } from './report.js'
 
@@ -44,7 +44,10 @@ function layOut(totals: Totals, columns: number, leaves: number): string {
     ['Rows', formatCount(rows)],
     ['Columns', formatCount(columns) + (leaves === columns ? '' : `, with ${counted(leaves, 'leaf', 'leaves')}`)],
     ['Row groups', formatCount(rowGroups) + each],
-    ['Size', `${formatBytes(totals.bytes)}, of which ${files === 1 ? 'the footer takes' : 'footers take'} ${formatBytes(totals.footerBytes)}`],
+    [
+      'Size',
+      `${formatBytes(totals.bytes)}, of which ${files === 1 ? 'the footer takes' : 'footers take'} ${formatBytes(totals.footerBytes)}`,
+    ],
     ['Uncompressed', formatBytes(totals.uncompressedBytes) + ratio],
     ['Codec', formatCodecs([...totals.codecs]) || '–'],
     ['Writer', [...totals.writers].join('; ') || '–'],
@@ -61,6 +64,13 @@ export async function info(report: Report): Promise<void> {
   const { root, leaves } = report.scan.schema
   const { first, codecs, writers, storedBytes: _, ...figures } = totals
   const keyValues = Object.fromEntries(first?.keyValues.map(({ key, value = null }) => [key, value]) ?? [])
-  const value = { ...figures, columns: root.children.length, leafColumns: leaves.length, codecs: [...codecs], writers: [...writers], keyValues }
+  const value = {
+    ...figures,
+    columns: root.children.length,
+    leafColumns: leaves.length,
+    codecs: [...codecs],
+    writers: [...writers],
+    keyValues,
+  }
   await report.whole(value, () => layOut(totals, root.children.length, leaves.length))
 }

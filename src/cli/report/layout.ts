@@ -7,6 +7,7 @@ const GAP = '  '
 const LEAST_TEXT_WIDTH = 10
 /** Text is cut to this before a column is left out. */
 const FAIR_TEXT_WIDTH = 20
+const LEAST_PATH_WIDTH = 18
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 }
 
 export type Style = keyof typeof STYLES
@@ -41,6 +42,9 @@ interface Measured<Row> {
 
 const mayBeCut = ({ kind }: Pick<ReportColumn<never>, 'kind'>): boolean => kind === 'text' || kind === 'path'
 
+const leastWidthOf = <Row>({ kind, leastWidth = 0 }: ReportColumn<Row>): number =>
+  kind === 'path' ? LEAST_PATH_WIDTH : leastWidth
+
 function cut(text: string, width: number, kind: ReportColumn<never>['kind']): string {
   if (kind !== 'path' || displayWidth(text) <= width) return truncate(text, width)
   const characters = [...text].slice(-4 * width)
@@ -50,12 +54,19 @@ function cut(text: string, width: number, kind: ReportColumn<never>['kind']): st
 
 function fit<Row>(all: readonly Measured<Row>[], available: number): Measured<Row>[] {
   const capped = (columns: readonly Measured<Row>[], cap: number): Measured<Row>[] =>
-    columns.map(one => (mayBeCut(one.column) ? { ...one, width: Math.min(one.width, Math.max(cap, one.column.leastWidth ?? 0)) } : one))
+    columns.map(one =>
+      mayBeCut(one.column) ? { ...one, width: Math.min(one.width, Math.max(cap, leastWidthOf(one.column))) } : one,
+    )
   const fits = (columns: readonly Measured<Row>[]): boolean =>
     columns.reduce((sum, { width }) => sum + width + GAP.length, -GAP.length) <= available
   let kept = all
-  const expendable = all.filter(({ column }) => column.expendable).reverse().sort((a, b) => Number(b.column.expendable) - Number(a.column.expendable))
-  for (const next of expendable) if (!fits(capped(kept, FAIR_TEXT_WIDTH))) kept = kept.filter((one, i) => one !== next && !(one.column.withNext && kept[i + 1] === next))
+  const expendable = all
+    .filter(({ column }) => column.expendable)
+    .reverse()
+    .sort((a, b) => Number(b.column.expendable) - Number(a.column.expendable))
+  for (const next of expendable)
+    if (!fits(capped(kept, FAIR_TEXT_WIDTH)))
+      kept = kept.filter((one, i) => one !== next && !(one.column.withNext && kept[i + 1] === next))
   let cap = available
   while (cap > LEAST_TEXT_WIDTH && !fits(capped(kept, cap))) cap--
   return capped(kept, cap)
@@ -72,7 +83,8 @@ export class Tables {
     })
     const available = terminalWidth()
     const shown = available ? fit(measured, available) : measured
-    for (const column of columns) if (column.title && !shown.some(one => one.column === column)) this.#leftOut.add(column.title)
+    for (const column of columns)
+      if (column.title && !shown.some(one => one.column === column)) this.#leftOut.add(column.title)
     const line = (index: number): string =>
       shown
         .map(({ column: { kind, style }, cells, width }) => {
@@ -88,7 +100,9 @@ export class Tables {
   }
 
   get note(): string {
-    return this.#leftOut.size === 0 ? '' : `\n${paragraph(`Too narrow for: ${[...this.#leftOut].join(', ')}. A pipe or --format json gives all.`, 'dim')}`
+    return this.#leftOut.size === 0
+      ? ''
+      : `\n${paragraph(`Too narrow for: ${[...this.#leftOut].join(', ')}. A pipe or --format json gives all.`, 'dim')}`
   }
 }
 
@@ -114,6 +128,9 @@ export function facts(pairs: readonly (readonly [label: string, text: string])[]
   const width = labels.reduce((most, label) => Math.max(most, displayWidth(label)), 0)
   const room = Math.max(available - width - GAP.length, LEAST_TEXT_WIDTH)
   return pairs
-    .map(([, text], i) => `${styled(labels[i], 'bold')}${' '.repeat(width - displayWidth(labels[i]))}${GAP}${truncate(escapeControls(text), room)}\n`)
+    .map(
+      ([, text], i) =>
+        `${styled(labels[i], 'bold')}${' '.repeat(width - displayWidth(labels[i]))}${GAP}${truncate(escapeControls(text), room)}\n`,
+    )
     .join('')
 }

@@ -12,7 +12,9 @@ function shapeOf({ histogram, commonest, values, distinct }: ColumnProfile): str
   if (commonest.length === 0) return 'none is common'
   if (distinct === values && values > 1) return 'all differ'
   const shown = commonest.slice(0, SHOWN_VALUES)
-  return shown.map(({ value, count }) => `${truncate(formatValue(value), VALUE_WIDTH)} ${formatShare(count, values)}`).join(' · ')
+  return shown
+    .map(({ value, count }) => `${truncate(formatValue(value), VALUE_WIDTH)} ${formatShare(count, values)}`)
+    .join(' · ')
 }
 
 export async function profile(report: Report): Promise<void> {
@@ -24,7 +26,12 @@ export async function profile(report: Report): Promise<void> {
         { title: 'type', cell: ({ type }) => type, expendable: 1 },
         { title: 'values', cell: ({ values }) => formatCount(values), kind: 'figure', expendable: 2 },
         { title: 'nulls', cell: ({ nulls }) => formatCount(nulls), kind: 'figure' },
-        { title: 'distinct', cell: ({ distinct, isExact }) => (isExact ? '' : '~') + formatCount(distinct), kind: 'figure' },
+        {
+          title: 'distinct',
+          cell: ({ distinct, isExact }) =>
+            isExact ? formatCount(distinct) : `~${formatCount(Number(distinct?.toPrecision(3)))}`,
+          kind: 'figure',
+        },
         { title: 'min', cell: ({ min }) => formatValue(min), kind: 'text' },
         { title: 'max', cell: ({ max }) => formatValue(max), kind: 'text' },
         { title: 'distribution', cell: shapeOf, kind: 'text', style: 'cyan', leastWidth: 16 },

@@ -52,7 +52,11 @@ export class Report {
   }
 }
 
-export async function runReport(job: (report: Report) => Promise<void>, operands: readonly string[], flags: ReportFlags): Promise<void> {
+export async function runReport(
+  job: (report: Report) => Promise<void>,
+  operands: readonly string[],
+  flags: ReportFlags,
+): Promise<void> {
   const reporter = new Reporter(false, false)
   try {
     const scan = scanOf(await openSources(operands, flags), flags, { onProgress: reporter.scanProgress })

@@ -2,7 +2,13 @@
 
 import { InvalidArgumentError } from '../../base/errors.js'
 import { mapAhead } from '../../base/map-ahead.js'
-import { type ChunkSummary, type FileLayout, inspect, type PageSummary, type RowGroupSummary } from '../../inspect/index.js'
+import {
+  type ChunkSummary,
+  type FileLayout,
+  inspect,
+  type PageSummary,
+  type RowGroupSummary,
+} from '../../inspect/index.js'
 import { counted, formatBytes, formatCodecs, formatCount, formatEncodings, formatRatio, formatValue } from './cells.js'
 import { lockedNote, STATISTICS } from './columns.js'
 import { heading, paragraph } from './layout.js'
@@ -39,10 +45,17 @@ async function* groupsOf({ scan, flags }: Report): AsyncGenerator<Group, void, v
 }
 
 /** Gives what `read` makes of each chunk, in order. */
-async function* chunksOf<T>(report: Report, read: (group: Group, chunk: ChunkSummary) => Promise<T>): AsyncGenerator<[Group, ChunkSummary, T], void, void> {
+async function* chunksOf<T>(
+  report: Report,
+  read: (group: Group, chunk: ChunkSummary) => Promise<T>,
+): AsyncGenerator<[Group, ChunkSummary, T], void, void> {
   for await (const group of groupsOf(report)) {
     report.reporter.lateProgress(() => `row group ${group.rowGroup}`)
-    yield* mapAhead(group.chunks, CHUNKS_AT_ONCE, async (chunk): Promise<[Group, ChunkSummary, T]> => [group, chunk, await read(group, chunk)])
+    yield* mapAhead(
+      group.chunks,
+      CHUNKS_AT_ONCE,
+      async (chunk): Promise<[Group, ChunkSummary, T]> => [group, chunk, await read(group, chunk)],
+    )
   }
 }
 
@@ -50,7 +63,9 @@ export async function rowGroups(report: Report): Promise<void> {
   for await (const { file, title, ...group } of groupsOf(report)) {
     const bytes = group.chunks.reduce((sum, { storedBytes }) => sum + storedBytes, 0)
     const summary = `${title}: ${counted(group.rows, 'row')} from ${formatCount(group.firstRow)}, ${formatBytes(bytes)}`
-    await report.part({ file: file.name, ...group }, () =>
+    await report.part(
+      { file: file.name, ...group },
+      () =>
         heading(summary) +
         report.tables.of<ChunkSummary>(
           [
@@ -60,7 +75,11 @@ export async function rowGroups(report: Report): Promise<void> {
             { title: 'codec', cell: ({ codec }) => formatCodecs([codec]), expendable: 7 },
             { title: 'encodings', cell: ({ encodings }) => formatEncodings(encodings), expendable: 6 },
             { title: 'pages', cell: ({ dataPages }) => formatCount(dataPages), kind: 'figure', expendable: 5 },
-            { title: 'indexes', cell: chunk => [chunk.hasPageIndex && 'page', chunk.hasBloomFilter && 'Bloom'].filter(Boolean).join(', '), expendable: 4 },
+            {
+              title: 'indexes',
+              cell: chunk => [chunk.hasPageIndex && 'page', chunk.hasBloomFilter && 'Bloom'].filter(Boolean).join(', '),
+              expendable: 4,
+            },
             ...STATISTICS,
           ],
           group.chunks,
@@ -71,14 +90,21 @@ export async function rowGroups(report: Report): Promise<void> {
   await report.end('There are no row groups.')
 }
 
-const pageName = ({ page, type }: PageSummary): string => String(page ?? (type === 'DICTIONARY_PAGE' ? 'dict' : 'other'))
+const pageName = ({ page, type }: PageSummary): string =>
+  String(page ?? (type === 'DICTIONARY_PAGE' ? 'dict' : 'other'))
 
 export async function pages(report: Report): Promise<void> {
   const all = chunksOf(report, ({ file, rowGroup }, { column }) => file.pages(rowGroup, column))
   for await (const [{ file, rowGroup, title }, { column, codec }, pages] of all) {
     const versions = new Set(pages.flatMap(({ page, type }) => (page === null ? [] : type === 'DATA_PAGE' ? 1 : 2)))
-    const traits = [`version ${[...versions].join(' and ')}`, codec === 'UNCOMPRESSED' ? 'uncompressed' : formatCodecs([codec]), pages.some(page => page.hasChecksum) ? 'checksums' : 'no checksums']
-    await report.part({ file: file.name, rowGroup, column, pages }, () =>
+    const traits = [
+      `version ${[...versions].join(' and ')}`,
+      codec === 'UNCOMPRESSED' ? 'uncompressed' : formatCodecs([codec]),
+      pages.some(page => page.hasChecksum) ? 'checksums' : 'no checksums',
+    ]
+    await report.part(
+      { file: file.name, rowGroup, column, pages },
+      () =>
         heading(`${title}, ${column}: ${traits.join(', ')}`) +
         report.tables.of<PageSummary>(
           [
@@ -105,7 +131,16 @@ export async function dictionary(report: Report): Promise<void> {
     if (!entries) continue
     const shown = entries.slice(0, most)
     const size = dictionaryBytes ? `, ${formatBytes(dictionaryBytes)}` : ''
-    await report.part({ file: file.name, rowGroup, column, count: entries.length, storedBytes: dictionaryBytes || null, entries: shown }, () =>
+    await report.part(
+      {
+        file: file.name,
+        rowGroup,
+        column,
+        count: entries.length,
+        storedBytes: dictionaryBytes || null,
+        entries: shown,
+      },
+      () =>
         heading(`${title}, ${column}: ${counted(entries.length, 'entry', 'entries')}${size}`) +
         report.tables.of<[number, unknown]>(
           [
@@ -114,7 +149,9 @@ export async function dictionary(report: Report): Promise<void> {
           ],
           [...shown.entries()],
         ) +
-        (shown.length < entries.length ? paragraph(`and ${formatCount(entries.length - most)} more; --entries shows any number`, 'dim') : ''),
+        (shown.length < entries.length
+          ? paragraph(`and ${formatCount(entries.length - most)} more; --entries shows any number`, 'dim')
+          : ''),
     )
   }
   await report.end('None of these columns has a dictionary.')

@@ -12,7 +12,10 @@ function layOut({ checked, faultCount, faults, advice }: Verification): string {
   const compared = (count: number): string => (count === 0 ? 'none' : `${formatCount(count)} checked`)
   const parts = [
     facts([
-      ['Read', `${counted(checked.files, 'file')}, ${counted(checked.rowGroups, 'row group')}, ${counted(checked.rows, 'row')}`],
+      [
+        'Read',
+        `${counted(checked.files, 'file')}, ${counted(checked.rowGroups, 'row group')}, ${counted(checked.rows, 'row')}`,
+      ],
       ['Pages', `${formatCount(checked.pages)} checked`],
       ['Checksums', compared(checked.checksums)],
       ['Statistics', compared(checked.statistics)],
@@ -24,7 +27,11 @@ function layOut({ checked, faultCount, faults, advice }: Verification): string {
   if (advice.length > 0) parts.push(heading('Advice') + advice.map(({ message }) => bullet(message)).join(''))
   const listed = faults.slice(0, SHOWN_FAULTS).map(({ message }) => bullet(message))
   if (faultCount > SHOWN_FAULTS) listed.push(paragraph(`and ${formatCount(faultCount - SHOWN_FAULTS)} more`, 'dim'))
-  parts.push(faultCount === 0 ? paragraph('No faults.', 'green') : paragraph(counted(faultCount, 'fault'), 'red') + listed.join(''))
+  parts.push(
+    faultCount === 0
+      ? paragraph('No faults.', 'green')
+      : paragraph(counted(faultCount, 'fault'), 'red') + listed.join(''),
+  )
   return parts.join('\n')
 }
 

@@ -11,22 +11,20 @@ const HUGE_GROUP = { rows: 20_000_000, bytes: 1000 * MB }
 const HUGE_PAGE_BYTES = 16 * MB
 const SMALL_FILES = { count: 100, bytes: MB }
 
-/** Each follows a count of files, row groups or column chunks. */
-const FINDINGS = {
-  'small files': 'are under 1 MB, and each costs a footer and a request. Merge them.',
-  'tiny row groups': 'are tiny, which swells the footer and spoils compression. Aim at 100,000 rows or more.',
-  'huge row groups':
-    'are over 1 GB or 20 million rows. Statistics can skip little of those, and many readers hold one whole.',
-  'huge pages': 'have a page of over 16 MB, which a reader decompresses even for one row. Aim at 1 MB.',
-  'no compression': 'have no compression. Snappy costs little time, and Zstandard saves more room.',
-  'no statistics': 'have no usable minimum and maximum, so a filter on them skips no row group.',
-  'no page index': 'have no page index, so a filter or an offset cannot skip pages within a row group.',
+const REASONS = {
+  'small files': 'under 1 MB, each costs more to open than to read. Merge them.',
+  'tiny row groups': 'they swell the footer and spoil compression. Aim at 100,000 rows or more.',
+  'huge row groups': 'over 1 GB or 20 million rows, statistics skip little, and many readers hold one whole.',
+  'huge pages': 'a reader decompresses over 16 MB even for one row. Aim at 1 MB.',
+  'no compression': 'Snappy costs little time, and Zstandard saves more room.',
+  'no statistics': 'with no usable minimum and maximum, a filter skips no row group.',
+  'no page index': 'a filter or an offset cannot skip pages within a row group.',
 }
 
 type Things = 'files' | 'row groups' | 'column chunks'
 
 export interface Advice {
-  readonly topic: keyof typeof FINDINGS
+  readonly topic: keyof typeof REASONS
   readonly message: string
 }
 
@@ -66,7 +64,7 @@ export class Adviser {
     }
     return Array.from(this.#found).flatMap(([topic, { count, things }]) => {
       const [some, all] = [count, this.#all[things]].map(number => number.toLocaleString('en-US'))
-      const message = `${some === all ? 'All' : `${some} of ${all}`} ${things} ${FINDINGS[topic]}`
+      const message = `${topic[0].toUpperCase()}${topic.slice(1)} (${some} of ${all} ${things}): ${REASONS[topic]}`
       return count >= (least[topic] ?? 1) ? { topic, message } : []
     })
   }

@@ -10,6 +10,7 @@ import { dataPageOf } from '../../format/page-header.js'
 import type { ColumnIndex, PageDirectory } from '../../format/page-index.js'
 import { isJulian } from '../../format/quirks.js'
 import { bloomBlocksOf } from '../../scan/plan/bloom-blocks.js'
+import { spatialOf } from '../../schema/field.js'
 import { converterFor } from '../../vector/convert.js'
 import type { Converter } from '../../vector/vector.js'
 import type { Chunk } from '../chunk.js'
@@ -19,6 +20,7 @@ import { type WalkedPage, walkPages } from '../page-walk.js'
 import { BloomCheck } from './bloom.js'
 import { type Claims, falseClaim, Observed, showKey } from './claims.js'
 import type { Findings } from './findings.js'
+import { GeometryCheck } from './geometries.js'
 
 /** Decoding alone does not show that a value of these is valid. */
 const CONVERTED_KINDS = ['string', 'json', 'time']
@@ -38,12 +40,14 @@ export class ChunkCheck {
   readonly #findings: Findings
   readonly #place: ErrorPlace
   readonly #convert: Converter | undefined
+  readonly #geometries: GeometryCheck | undefined
 
   constructor(chunk: Chunk, findings: Findings) {
     const { field, column, name } = chunk.leaf
     this.#chunk = chunk
     this.#findings = findings
     this.#place = { file: chunk.file.parquet.name, column: name, rowGroup: chunk.rowGroup }
+    if (spatialOf(field.type)) this.#geometries = new GeometryCheck(chunk.stored.metaData?.geospatialStatistics)
     if (CONVERTED_KINDS.includes(field.type.kind)) this.#convert = converterFor(field, {}, column.path.slice(0, -1))
   }
 
@@ -81,6 +85,7 @@ export class ChunkCheck {
       }
       await decoder.drive(decoder.reader.checkEnd())
       if (this.#metadata.statistics) this.#checkStatistics('the statistics give', this.#metadata.statistics, whole)
+      if (this.#geometries?.fault) this.#fault(this.#geometries.fault)
       if (bloom?.missing !== undefined) this.#fault(`the Bloom filter lacks the value ${showKey(bloom.missing, leaf)}`)
     })
     const { checked } = this.#findings
@@ -165,6 +170,7 @@ export class ChunkCheck {
       const entries = entriesOf(vector, field, space)
       if (entries) {
         observed.extremes.add(entries, field.type)
+        this.#geometries?.add(entries)
         bloom?.add(entries)
       }
       await pace(this.#chunk.file.execution.signal)

@@ -40,7 +40,14 @@ const holdsVariant = ({ type, children }: StoredField): boolean =>
 function checkAssembly(file: InspectedFile, rowGroup: number, field: StoredField): Promise<void> {
   const rows = file.parquet.rowCount(rowGroup)
   return withDecoder(file, { rowGroup, field }, async ({ reader, drive, span }) => {
-    const convert = holdsVariant(field) && converterFor(field, { ...(await readingOf(file.execution.query.table, [field])), map: 'entries', json: undefined, binary: undefined })
+    const convert =
+      holdsVariant(field) &&
+      converterFor(field, {
+        ...(await readingOf(file.execution.query.table, [field])),
+        map: 'entries',
+        json: undefined,
+        binary: undefined,
+      })
     for (let done = 0; done < rows; done += span) {
       const vector = await drive(reader.read({ span: Math.min(span, rows - done) }))
       if (convert) convert(vector, 0, vector.length)

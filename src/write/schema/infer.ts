@@ -8,7 +8,7 @@ import { formatPath } from '../../schema/path.js'
 import { SchemaElement, type SchemaElementInit } from '../../schema/schema-element.js'
 import { asTimestamp, isTimestamp } from '../../time/timestamp.js'
 import type { Gauge } from '../values/builder.js'
-import { isDate, isMap, isBytes, isList, classesOf, describeValue, isRecord, misfit } from '../values/misfit.js'
+import { classesOf, describeValue, isBytes, isDate, isList, isMap, isRecord, misfit } from '../values/misfit.js'
 import { NULL_TYPE } from './output-schema.js'
 
 /** Far past any real data, and short of the stack's end for an object that holds itself. */

@@ -18,7 +18,8 @@ const tagOf = (value: unknown): string => Object.prototype.toString.call(value)
 // Objects from another realm, such as a frame or Jest's sandbox, are no instances of our classes.
 export const isDate = (value: unknown): value is Date => value instanceof Date || tagOf(value) === '[object Date]'
 export const isMap = (value: unknown): value is Map<unknown, unknown> => tagOf(value) === '[object Map]'
-export const isBytes = (value: unknown): value is Uint8Array => value instanceof Uint8Array || tagOf(value) === '[object Uint8Array]'
+export const isBytes = (value: unknown): value is Uint8Array =>
+  value instanceof Uint8Array || tagOf(value) === '[object Uint8Array]'
 
 export const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value)

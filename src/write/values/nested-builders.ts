@@ -6,7 +6,7 @@ import type { StoredField } from '../../schema/stored-field.js'
 import type { Nulls, Vector } from '../../vector/vector.js'
 import { Builder, type Gauge, Offsets, type Place } from './builder.js'
 import { leafBuilder } from './leaf-builders.js'
-import { isMap, isList, classesOf, isRecord, misfit } from './misfit.js'
+import { classesOf, isList, isMap, isRecord, misfit } from './misfit.js'
 import { VariantBuilder } from './variant-builder.js'
 
 const MAX_LISTED_NAMES = 12

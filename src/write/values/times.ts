@@ -87,7 +87,7 @@ export function timestampStore(unit: TimeUnit, isUtc: boolean): Store {
   }
 
   return (view, at, value) => {
-    const quick = value  instanceof Date ? value.getTime() * perMilli : Number.NaN
+    const quick = value instanceof Date ? value.getTime() * perMilli : Number.NaN
     const units = Number.isSafeInteger(quick) ? quick : unitsOf(value)
     if (units === undefined) throw misfit(value, `in whole ${UNIT_NAMES[unit]}`)
     if (typeof units === 'number') storeWord(view, at, units)

@@ -9,7 +9,7 @@ import { BASIC, MAX_DECIMAL_DIGITS, PRIMITIVE } from '../../variant/encoding.js'
 import { Metadata } from '../../variant/metadata.js'
 import { compareNames } from '../../variant/text.js'
 import { sizeFor, VariantWriter } from '../../variant/writer.js'
-import { isDate, isMap, isBytes, isRecord, misfit } from './misfit.js'
+import { isBytes, isDate, isMap, isRecord, misfit } from './misfit.js'
 import { encodeText } from './text.js'
 
 const DECIMAL_LIMIT = 10n ** BigInt(MAX_DECIMAL_DIGITS)
@@ -75,7 +75,7 @@ export class VariantEncoder {
       throw new InvalidArgumentError(`a variant is nested more than ${depth} deep, or holds itself`)
     else if (Array.isArray(value)) this.#putArray(value, depth + 1)
     else if (isRecord(value)) this.#putObject(Object.entries(value), depth + 1)
-    else if (isMap(value)) this.#putObject([...value], depth + 1)
+    else if (isMap(value)) this.#putObject([...value] as [string, unknown][], depth + 1)
     else throw misfit(value, 'a value that a variant can hold')
   }
 
