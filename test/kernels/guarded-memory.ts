@@ -1,12 +1,15 @@
+import { readFileSync } from 'node:fs'
 import { expect } from 'vitest'
 import type { Address } from '../../src/wasm/kernels.js'
-import { Workspace } from '../../src/wasm/workspace.js'
+import { CheckedWorkspace, useInstrumented } from '../fuzz/harness/checked-workspace.js'
+import { instrumentedKernels } from '../fuzz/harness/instrument.mjs'
 import { forSeeds, Random } from './random.js'
 
 const SLACK = 64
 const GUARD = 128
 
-const workspace = await Workspace.acquire()
+useInstrumented(readFileSync(await instrumentedKernels()))
+const workspace = new CheckedWorkspace()
 export const { kernels } = workspace
 
 interface ArrayType<T> {
@@ -17,7 +20,7 @@ interface ArrayType<T> {
 const bytesOf = (data: ArrayBufferView | readonly number[]): Uint8Array =>
   ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : Uint8Array.from(data)
 
-/** Ranges at unaligned addresses, amid junk that must neither reach a result nor be overwritten past the slack. */
+/** Ranges at unaligned addresses, amid junk that must neither reach a result nor be touched past the slack. */
 export class GuardedMemory {
   readonly #random: Random
   /** Address 0 stands for an absent range, so nothing may be stored there either. */
@@ -50,6 +53,7 @@ export class GuardedMemory {
     workspace.bytes.set(bytesOf(data), start + before)
     this.#guard(start, before)
     this.#guard(start + size - GUARD, GUARD)
+    workspace.bounds.ends.set(start + before, start + size - GUARD)
     return start + before
   }
 

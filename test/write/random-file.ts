@@ -96,7 +96,7 @@ function addShape(group: GroupBuilder, { name, kind, children, isRequired }: Sha
 }
 
 /** `forAll` keeps to what other implementations can read. */
-export async function randomFile(seed: number, forAll = true): Promise<RandomFile> {
+export async function randomFile(seed: number, forAll = true, mostRows = 1500): Promise<RandomFile> {
   const random = new Random(seed)
   const names = Object.keys(KINDS)
   // In turn, so that a few seeds cover every kind.
@@ -105,7 +105,7 @@ export async function randomFile(seed: number, forAll = true): Promise<RandomFil
   const builder = FileSchema.builder('random').primitive('id', 'INT32', 'REQUIRED')
   for (const shape of shapes) addShape(builder, shape)
 
-  const count = random.pick([1, 9, 130, 700, 1500])
+  const count = Math.min(random.pick([1, 9, 130, 700, 1500]), mostRows)
   const drawn = shapes.map(shape => times(count, i => shape.draw(i / count)))
   const rows = times(count, id =>
     Object.fromEntries([['id', id], ...shapes.map(({ name }, c) => [name, drawn[c][id].value])]),

@@ -1,0 +1,22 @@
+import { serve } from '../harness/serve.js'
+import { decoder } from './decoder.js'
+import { encrypted } from './encrypted.js'
+import { filterText } from './filter-text.js'
+import { ICEBERG_TARGETS } from './iceberg.js'
+import { KERNEL_TARGETS } from './kernels.js'
+import { PARQUET_TARGETS } from './parquet.js'
+import { thrift } from './thrift.js'
+import { variant } from './variant.js'
+import { wkb } from './wkb.js'
+
+await serve({
+  ...PARQUET_TARGETS,
+  encrypted,
+  thrift,
+  decoder,
+  ...KERNEL_TARGETS,
+  ...ICEBERG_TARGETS,
+  variant,
+  wkb,
+  filter: filterText,
+})
