@@ -1,7 +1,8 @@
 // What a file's key-value metadata says of its geometries: GeoParquet's `geo`, and coordinate systems that a schema refers to.
 
+import { nestsWithin } from '../base/nesting.js'
 import type { FileMetadata } from '../format/metadata.js'
-import { crsKeyOf, crsName } from '../schema/crs.js'
+import { crsKeyOf, crsName, MAX_CRS_DEPTH } from '../schema/crs.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { EDGE_ALGORITHMS, type LogicalType } from '../schema/parquet-types.js'
 import { SchemaElement } from '../schema/schema-element.js'
@@ -32,7 +33,8 @@ function geoColumnsOf(text: string | undefined): Map<string, GeoColumn> {
 }
 
 function annotationOf({ crs, edges = 'planar' }: GeoColumn): LogicalType | undefined {
-  const text = crs === null ? UNKNOWN_CRS : typeof crs === 'object' ? JSON.stringify(crs) : (crs as string | undefined)
+  const isUnknown = crs === null || !nestsWithin(crs, MAX_CRS_DEPTH)
+  const text = isUnknown ? UNKNOWN_CRS : typeof crs === 'object' ? JSON.stringify(crs) : (crs as string | undefined)
   const named = typeof text === 'string' ? crsName(text) : undefined
   const system = named === undefined ? {} : { crs: named }
   if (edges === 'planar' || edges === null) return { type: 'GEOMETRY', ...system }

@@ -1,6 +1,8 @@
 // Vectors of scalars to JavaScript values.
 
 import { CorruptFileError, messageOf } from '../base/errors.js'
+import { DEFAULT_LIMITS, type Limits, limitExceeded } from '../base/limits.js'
+import { nestsWithin } from '../base/nesting.js'
 import type { DataType, ScalarType } from '../schema/field.js'
 import { decimalReader, type EntryReader, int64Reader } from './numbers.js'
 import { decodeOne, decodeTexts, type InvalidText } from './text.js'
@@ -110,12 +112,16 @@ function texts(invalid: InvalidText): Converter {
   }
 }
 
-function parseJson(text: unknown): unknown {
+function parseJson(text: string | null, limits: Pick<Limits, 'schemaDepth'> = DEFAULT_LIMITS): unknown {
+  if (text === null) return null
+  let value: unknown
   try {
-    return text === null ? null : JSON.parse(text as string)
+    value = JSON.parse(text)
   } catch (cause) {
     throw new CorruptFileError(`a JSON value does not parse: ${messageOf(cause)}`, { cause })
   }
+  if (text.length <= 2 * limits.schemaDepth || nestsWithin(value, limits.schemaDepth)) return value
+  throw limitExceeded('a JSON value nests too many levels deep', limits, 'schemaDepth')
 }
 
 export function scalarConverter(type: ScalarType, options: Reading): Converter {
@@ -150,7 +156,8 @@ export function scalarConverter(type: ScalarType, options: Reading): Converter {
       return textsOr('corrupt')
     case 'json': {
       const asTexts = textsOr('corrupt')
-      return options.json === 'parse' ? (...range) => asTexts(...range).map(parseJson) : asTexts
+      if (options.json !== 'parse') return asTexts
+      return (...range) => asTexts(...range).map(text => parseJson(text as string | null, options.limits))
     }
   }
 }

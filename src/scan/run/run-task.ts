@@ -64,7 +64,7 @@ async function* readRows(task: Task, reader: RowReader, input: TaskInput): Async
     const { start } = stretches
     const selection = stretches.take(Math.min(ceiling, spanFor(rowBytes, task)))
     const { length, vectors } = await input.drive(reader.read(start, selection))
-    if (!task.aggregation) checkRepeats(vectors, input.allowance)
+    if (!task.aggregation) checkRepeats(task.output, vectors, input.allowance)
     const bytes = vectors.reduce((sum, vector) => sum + byteSize(vector), 0)
     rowBytes = Math.max(expectedRowBytes, bytes / selection.span)
     yield { length, vectors }

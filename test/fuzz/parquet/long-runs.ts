@@ -16,6 +16,8 @@ export async function runSpecimen(random: Random): Promise<Anatomy> {
     [w.INT64, 7n],
     [w.STRING, 'x'.repeat(random.pick([0, 1, 300]))],
     [w.fixed(200), new Uint8Array(200)],
+    [w.fixed(1), new Uint8Array(1)],
+    [w.TIMESTAMP_MICROS, 7n],
     [w.BOOLEAN, true],
     [w.decimal(38, 10, 'FIXED_LEN_BYTE_ARRAY'), '1.0000000000'],
   ])
