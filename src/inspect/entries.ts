@@ -48,19 +48,54 @@ export function entriesOf(vector: Vector, field: Field, space: KeySpace): Entrie
 
 const NAN_HIGH_HALF = Number(NAN_KEY >> 32n)
 
-function isBefore(entries: Entries, a: number, b: number): boolean {
-  if (entries.kind === 'word') {
-    const { halves } = entries
-    const highA = halves[2 * a + 1]
-    const highB = halves[2 * b + 1]
-    return highA < highB || (highA === highB && halves[2 * a] >>> 0 < halves[2 * b] >>> 0)
+/** The positions of the least and greatest keys, or -1. */
+type Found = readonly [least: number, greatest: number, nans: number]
+
+function extremeWords(halves: Int32Array, weights: Uint32Array, areFloats: boolean): Found {
+  let least = -1
+  let greatest = -1
+  let nans = 0
+  // A key's nearest double tells it from nearly all others in one comparison.
+  let lowest = Number.POSITIVE_INFINITY
+  let highest = Number.NEGATIVE_INFINITY
+  const isBefore = (a: number, b: number): boolean =>
+    (halves[2 * a + 1] - halves[2 * b + 1] || (halves[2 * a] >>> 0) - (halves[2 * b] >>> 0)) < 0
+  for (let i = 0; i < weights.length; i++) {
+    if (weights[i] === 0) continue
+    const high = halves[2 * i + 1]
+    const near = high * 2 ** 32 + (halves[2 * i] >>> 0)
+    if (areFloats && high === NAN_HIGH_HALF) {
+      nans += weights[i]
+      continue
+    }
+    if (near < lowest || (near === lowest && isBefore(i, least))) {
+      least = i
+      lowest = near
+    }
+    if (near > highest || (near === highest && isBefore(greatest, i))) {
+      greatest = i
+      highest = near
+    }
   }
-  const { bytes, offsets } = entries
-  const endA = offsets[a + 1]
-  const endB = offsets[b + 1]
-  let j = offsets[b]
-  for (let i = offsets[a]; i < endA && j < endB; i++, j++) if (bytes[i] !== bytes[j]) return bytes[i] < bytes[j]
-  return j < endB
+  return [least, greatest, nans]
+}
+
+function extremeBytes(bytes: Uint8Array, offsets: Int32Array, weights: Uint32Array): Found {
+  function isBefore(a: number, b: number): boolean {
+    const endA = offsets[a + 1]
+    const endB = offsets[b + 1]
+    let j = offsets[b]
+    for (let i = offsets[a]; i < endA && j < endB; i++, j++) if (bytes[i] !== bytes[j]) return bytes[i] < bytes[j]
+    return j < endB
+  }
+  let least = weights.findIndex(weight => weight > 0)
+  let greatest = least
+  for (let i = least + 1; i < weights.length; i++) {
+    if (weights[i] === 0) continue
+    if (isBefore(i, least)) least = i
+    else if (isBefore(greatest, i)) greatest = i
+  }
+  return [least, greatest, 0]
 }
 
 /** The least and greatest of some values. NaN is counted apart, as it is in statistics. */
@@ -70,17 +105,11 @@ export class Extremes {
   nans = 0
 
   add(entries: Entries, { kind }: DataType): void {
-    const { weights } = entries
-    const floats = kind === 'float' && entries.kind === 'word' ? entries.halves : undefined
-    let least = -1
-    let greatest = -1
-    for (let i = 0; i < weights.length; i++) {
-      if (weights[i] === 0) continue
-      if (floats && floats[2 * i + 1] === NAN_HIGH_HALF) this.nans += weights[i]
-      else if (least < 0) least = greatest = i
-      else if (isBefore(entries, i, least)) least = i
-      else if (isBefore(entries, greatest, i)) greatest = i
-    }
+    const [least, greatest, nans] =
+      entries.kind === 'word'
+        ? extremeWords(entries.halves, entries.weights, kind === 'float')
+        : extremeBytes(entries.bytes, entries.offsets, entries.weights)
+    this.nans += nans
     if (least >= 0) this.merge({ min: entries.keyAt(least), max: entries.keyAt(greatest), nans: 0 })
   }
 

@@ -95,26 +95,26 @@ export class Distribution {
     const { weights } = entries
     const hashes = hashesOf(entries)
     if (this.#tally?.add(entries, hashes) === false) this.#tally = undefined
-    const sketch = this.#sketch
+    this.#sketch.add(hashes, weights)
     let passed = 0
+    let next = this.#untilSampled
     for (let i = 0; i < weights.length; i++) {
-      if (weights[i] === 0) continue
-      sketch.add(hashes[2 * i], hashes[2 * i + 1])
       passed += weights[i]
-      while (this.#untilSampled < passed)
-        this.#take(hashes[2 * i] * 2 ** 20 + (hashes[2 * i + 1] >>> 12), entries.keyAt(i, KEPT_BYTES))
+      while (next < passed)
+        next += this.#take(hashes[2 * i] * 2 ** 20 + (hashes[2 * i + 1] >>> 12), entries.keyAt(i, KEPT_BYTES))
     }
     this.#values += passed
-    this.#untilSampled -= passed
+    this.#untilSampled = next - passed
   }
 
-  #take(hash: number, key: Key): void {
+  /** Gives how far on the next to sample is. */
+  #take(hash: number, key: Key): number {
     if (this.#sample.push([hash, key]) >= 2 * this.#capacity) {
       this.#sample = this.#sample.filter(() => this.#draw() < 0.5)
       this.#stride *= 2
     }
     // Uneven steps, so that no period in the data is mistaken for its whole.
-    this.#untilSampled += 1 + Math.floor(this.#draw() * (2 * this.#stride - 1))
+    return 1 + Math.floor(this.#draw() * (2 * this.#stride - 1))
   }
 
   /** From 0 to 1, and the same on every run. */

@@ -12,39 +12,48 @@ export function mix(word: number): number {
   return b ^ (b >>> 16)
 }
 
-/** 64 well-mixed bits for each entry that has weight. Different words never share them. */
-export function hashesOf(entries: Entries): Int32Array {
-  const { weights } = entries
-  const hashes = new Int32Array(2 * weights.length)
-  for (let i = 0; i < weights.length; i++) {
-    if (weights[i] === 0) continue
+/** One-to-one, so different words never share a hash. `target` may be `halves`. */
+function mixWords(halves: Int32Array, target: Int32Array): Int32Array {
+  for (let i = 0; i < halves.length; i += 2) {
+    const high = halves[i + 1]
+    const first = mix(halves[i] ^ mix(high ^ 0x7f4a7c15))
+    target[i] = first
+    target[i + 1] = high ^ mix(first ^ 0x6a09e667)
+  }
+  return target
+}
+
+function foldBytes(bytes: Uint8Array, offsets: Int32Array, target: Int32Array): Int32Array {
+  for (let i = 0; i + 1 < offsets.length; i++) {
     let low = 0x811c9dc5 | 0
     let high = 1
-    if (entries.kind === 'word') {
-      low = entries.halves[2 * i]
-      high = entries.halves[2 * i + 1]
-    } else {
-      const { bytes, offsets } = entries
-      for (let at = offsets[i]; at < offsets[i + 1]; at++) {
-        low = Math.imul(low ^ bytes[at], 0x01000193)
-        high = Math.imul(high + bytes[at] + 1, 0x9e3779b1) ^ (high >>> 15)
-      }
+    for (let at = offsets[i], end = offsets[i + 1]; at < end; at++) {
+      low = Math.imul(low ^ bytes[at], 0x01000193)
+      high = Math.imul(high + bytes[at] + 1, 0x9e3779b1) ^ (high >>> 15)
     }
-    const first = mix(low ^ mix(high ^ 0x7f4a7c15))
-    hashes[2 * i] = first
-    hashes[2 * i + 1] = mix(high ^ mix(first ^ 0x6a09e667))
+    target[2 * i] = low
+    target[2 * i + 1] = high
   }
-  return hashes
+  return target
+}
+
+/** 64 well-mixed bits for each entry. */
+export function hashesOf(entries: Entries): Int32Array {
+  const hashes = new Int32Array(2 * entries.weights.length)
+  return mixWords(entries.kind === 'word' ? entries.halves : foldBytes(entries.bytes, entries.offsets, hashes), hashes)
 }
 
 /** HyperLogLog. */
 export class Sketch {
   readonly #ranks = new Uint8Array(2 ** SKETCH_BITS)
 
-  add(low: number, high: number): void {
-    const register = low >>> (32 - SKETCH_BITS)
-    const rank = Math.clz32(high) + 1
-    if (rank > this.#ranks[register]) this.#ranks[register] = rank
+  add(hashes: Int32Array, weights: Uint32Array): void {
+    const ranks = this.#ranks
+    for (let i = 0; i < weights.length; i++) {
+      const register = hashes[2 * i] >>> (32 - SKETCH_BITS)
+      const rank = Math.clz32(hashes[2 * i + 1]) + 1
+      if (rank > ranks[register] && weights[i] > 0) ranks[register] = rank
+    }
   }
 
   get estimate(): number {

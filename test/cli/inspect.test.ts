@@ -1,0 +1,129 @@
+import { describe, expect, it } from 'vitest'
+import { displayWidth } from '../../src/cli/terminal-text.js'
+import { rangeServer } from '../support/range-server.js'
+import { range } from '../support/reading.js'
+import { tempFolder } from '../support/temp-folder.js'
+import * as w from '../support/writer/index.js'
+import { expectError, lines, outputOf, run } from './marquet.js'
+
+const folder = tempFolder()
+const ESCAPE = '\x1b[31m'
+const SCHEMA = [w.required('id', w.INT64), w.required('day', w.DATE), w.optional(`名前${ESCAPE}`, w.STRING)]
+const ROWS = range(40).map(i => ({
+  id: 2n ** 60n + BigInt(i),
+  day: `2024-01-${10 + (i >> 2)}`,
+  [`名前${ESCAPE}`]: i % 2 ? `${'東京'.repeat(30)}${ESCAPE}` : null,
+}))
+const OPTIONS: w.WriteOptions = {
+  rowGroupRows: 20,
+  pageSlots: 10,
+  statistics: true,
+  pageIndex: true,
+  keyValues: { note: ESCAPE },
+  columns: { [`名前${ESCAPE}`]: { dictionary: 'RLE_DICTIONARY' } },
+}
+const bytes = w.writeParquet(SCHEMA, ROWS, OPTIONS)
+const path = folder.write('files/a.parquet', bytes)
+const other = folder.write('files/b.parquet', w.writeParquet(SCHEMA, [{ id: 1n, day: '2020-01-01' }], OPTIONS))
+const json = async (...args: string[]) => JSON.parse(await outputOf([...args, '--format', 'json']))
+
+describe.each([
+  'info',
+  'inspect columns',
+  'inspect rowgroups',
+  'inspect pages',
+  'inspect dictionary',
+  'inspect footer',
+  'profile',
+  'verify',
+])('%s', command => {
+  it('fits a terminal, with no colour on request and no escape of the file', async () => {
+    const text = await outputOf([...command.split(' '), path], { terminalWidth: 80, env: { NO_COLOR: '1' } })
+    expect(text).not.toContain('\x1b')
+    expect(Math.max(...text.split('\n').map(displayWidth))).toBeLessThanOrEqual(80)
+  })
+})
+
+it('has colour only on a terminal', async () => {
+  const env = { NO_COLOR: '', TERM: 'xterm' }
+  const coloured = await outputOf(['inspect', 'columns', path], { terminalWidth: 200, env })
+  expect(coloured).toContain('\x1b[1mcolumn')
+  expect(coloured).not.toContain(ESCAPE)
+  expect(await outputOf(['inspect', 'columns', path], { env })).not.toContain('\x1b')
+})
+
+it('aligns wide characters, and says what it had no room for', async () => {
+  const [, rule, ...rows] = (await outputOf(['profile', path], { terminalWidth: 90, env: { NO_COLOR: '1' } })).split(
+    '\n',
+  )
+  const nullsEnd = rule.split('  ').slice(0, 2).join('  ').length
+  expect(rows.slice(0, 3).map(row => displayWidth(/^\S+ +\d+/.exec(row)[0]))).toEqual([nullsEnd, nullsEnd, nullsEnd])
+  expect(rows.join('\n')).toMatch(/Too narrow for: type, values/)
+})
+
+it('sums a folder, and ranks its columns', async () => {
+  const files = `${folder.path}/files`
+  expect(await json('info', files)).toMatchObject({
+    files: 2,
+    rows: 41,
+    rowGroups: 3,
+    columns: 3,
+    keyValues: { note: ESCAPE },
+  })
+  const columns = await json('inspect', 'columns', files)
+  expect(columns.map(({ storedBytes }) => storedBytes)).toEqual(
+    columns.map(({ storedBytes }) => storedBytes).sort((a, b) => b - a),
+  )
+  expect(columns.find(({ column }) => column === 'day')).toMatchObject({
+    values: 41,
+    min: '2020-01-01',
+    max: '2024-01-19',
+  })
+  expect((await json('inspect', 'rowgroups', files, '--row-group', '0')).map(({ file }) => file)).toEqual([path, other])
+})
+
+it('shows the named columns, with statistics as values', async () => {
+  expect(await outputOf(['inspect', 'pages', path, '-c', 'day', '--row-group', '1'])).toMatch(
+    /^Row group 1, day: .*\n.*\n.*\n +0 .* 2024-01-15 {2}2024-01-17\n +1 .* 2024-01-17 {2}2024-01-19\n$/,
+  )
+  const footer = await outputOf(['inspect', 'footer', path, '-c', 'id', '--format', 'json'])
+  expect(footer).toContain('"maxValue":1152921504606846995')
+  expect(JSON.parse(footer)[0].rowGroups[0].columns).toHaveLength(1)
+  expect(await outputOf(['inspect', 'dictionary', path, '-c', 'id'])).toBe(
+    lines('None of these columns has a dictionary.'),
+  )
+  expect(await json('inspect', 'dictionary', path, '--entries', '0')).toMatchObject(
+    range(2).map(rowGroup => ({ rowGroup, count: 1, entries: [] })),
+  )
+})
+
+it('gives the schema as JSON', async () => {
+  const { children } = await json('schema', path)
+  expect(children[1]).toEqual({ name: 'day', repetition: 'REQUIRED', type: 'INT32', logicalType: { type: 'DATE' } })
+})
+
+it('reads a URL', async () => {
+  const url = (await rangeServer({ 'a.parquet': bytes })).url('a.parquet')
+  expect((await json('inspect', 'pages', url)).flatMap(({ pages }) => pages)).toHaveLength(14)
+  expect(await json('verify', url)).toMatchObject({ faultCount: 0, checked: { rows: 40 } })
+})
+
+it('exits 1 on a fault, and says where', async () => {
+  const lying = w.writeParquet(SCHEMA, ROWS, { ...OPTIONS, editChunk: chunk => chunk.statistics.null_count++ })
+  const outcome = await run(['verify', folder.write('lying.parquet', lying), '--format', 'json'])
+  expectError(outcome, 1, /6 faults; the first: .*lying.parquet, column id, row group 0: the statistics give 1 nulls/)
+  expect(JSON.parse(outcome.stdout).faults[0].place).toMatchObject({ column: 'id', rowGroup: 0 })
+})
+
+it('refuses a column or row group that is not there', async () => {
+  expectError(await run(['inspect', 'columns', path, '-c', 'dya']), 2, /dya/)
+  expectError(await run(['inspect', 'pages', path, '--row-group', '2']), 2, /no row group 2/)
+})
+
+it('shows progress only on a terminal', async () => {
+  const server = await rangeServer({ 'a.parquet': bytes })
+  server.script = () => new Promise(resume => setTimeout(resume, 600))
+  const env = { TERM: 'xterm', NODE_OPTIONS: '--import=data:text/javascript,process.stderr.isTTY=true' }
+  expect((await run(['verify', server.url('a.parquet')], { env })).stderr).toMatch(/B read/)
+  expect((await run(['verify', server.url('a.parquet')])).stderr).toBe('')
+})

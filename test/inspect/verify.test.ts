@@ -1,0 +1,168 @@
+import { describe, expect, it } from 'vitest'
+import { type OpenOptions, open } from '../../src/index.js'
+import { verify } from '../../src/inspect/index.js'
+import { encryptedFile, FOOTER, KEYS } from '../encryption/files.js'
+import { geometry, point, shapesFile } from '../geo/shapes.js'
+import { range } from '../support/reading.js'
+import * as w from '../support/writer/index.js'
+import { randomFile } from '../write/random-file.js'
+
+const verified = async (source, options?: OpenOptions) => verify((await open(source, options)).scan())
+
+const SOUND = {
+  rowGroupRows: 20,
+  pageSlots: 10,
+  statistics: true,
+  pageIndex: true,
+  bloomBlocks: 4,
+  crc: true,
+  codec: w.CODECS.snappy,
+}
+const fileWith = (options: w.WriteOptions = {}) =>
+  w.writeParquet(
+    [w.optional('n', w.INT32)],
+    range(40).map(n => ({ n: n === 5 ? null : n })),
+    { ...SOUND, ...options },
+  )
+const statistics = (claims: object): w.WriteOptions => ({ editChunk: chunk => Object.assign(chunk.statistics, claims) })
+
+it('counts what it checked', async () => {
+  expect(await verified(fileWith())).toMatchObject({
+    faults: [],
+    checked: {
+      files: 1,
+      rowGroups: 2,
+      rows: 40,
+      pages: 4,
+      checksums: 4,
+      statistics: 2,
+      offsetIndexes: 2,
+      columnIndexes: 2,
+      bloomFilters: 2,
+    },
+  })
+})
+
+it.each(range(8))("finds no fault in the writer's files (seed %i)", async seed => {
+  const { faults, checked } = await verified((await randomFile(seed)).bytes)
+  expect(faults).toEqual([])
+  expect(checked.columnIndexes).toBeGreaterThan(0)
+})
+
+it.each<[string, w.WriteOptions, RegExp]>([
+  [
+    'a false maximum',
+    statistics({ max_value: w.INT32.store(30) }),
+    /column n, row group [01]: .*maximum 30, but it is (19|39)/,
+  ],
+  [
+    'a false minimum',
+    statistics({ min_value: w.INT32.store(1) }),
+    /row group 0: the statistics give the minimum 1, but it is 0/,
+  ],
+  ['a false null count', statistics({ null_count: 0 }), /row group 0: the statistics give 0 nulls, but there are 1/],
+  [
+    'a false page bound',
+    { editColumnIndex: index => index.max_values.splice(1, 1, index.min_values[1]) },
+    /page 1: the column index gives the maximum 10, but it is 19/,
+  ],
+  [
+    'a false null page',
+    { editColumnIndex: index => Object.assign(index, { null_pages: [true, false], null_counts: undefined }) },
+    /page 0: .*only nulls/,
+  ],
+  ['a short column index', { editColumnIndex: index => index.min_values.pop() }, /column index is damaged/],
+  ['an offset index out of place', { editChunk: (_, chunk) => chunk.offset_index_offset++ }, /offset index is damaged/],
+  [
+    "another chunk's Bloom filter",
+    {
+      editFooter: ({ row_groups: [a, b] }) =>
+        Object.assign(a.columns[0].meta_data, { bloom_filter_offset: b.columns[0].meta_data.bloom_filter_offset }),
+    },
+    /row group 0: the Bloom filter lacks the value \d/,
+  ],
+  [
+    'a false claim to be all dictionary',
+    { editChunk: chunk => Object.assign(chunk, { encodings: ['PLAIN_DICTIONARY'] }) },
+    /every page uses the dictionary/,
+  ],
+  ['a false row count', { editFooter: footer => footer.num_rows++ }, /gives 41 rows, but its row groups have 40/],
+  [
+    'a bad checksum',
+    { editPages: ([a, b]) => [a, { ...b, header: { ...b.header, crc: 1 } }] },
+    /row group 0, page 1: .*checksum/,
+  ],
+  [
+    'false statistics in a page header',
+    {
+      editPages: pages =>
+        pages.map(page => ({
+          ...page,
+          header: {
+            ...page.header,
+            data_page_header: { ...page.header.data_page_header, statistics: { null_count: 7 } },
+          },
+        })),
+    },
+    /page 0: the page header's statistics give 7 nulls/,
+  ],
+])('finds %s', async (_, options, message) => {
+  const { faults } = await verified(fileWith(options))
+  expect(faults[0].message).toMatch(message)
+})
+
+it('takes a wide bound for a fault only if it is said to be exact', async () => {
+  const wide = { max_value: w.INT32.store(99) }
+  expect((await verified(fileWith(statistics({ ...wide, is_max_value_exact: false })))).faults).toEqual([])
+  expect((await verified(fileWith(statistics(wide)))).faultCount).toBe(2)
+})
+
+it('finds text that is not UTF-8, and leaves that disagree', async () => {
+  const text = w.annotated(w.BINARY, { converted_type: 'UTF8' })
+  expect(
+    (await verified(w.writeParquet([w.required('s', text)], [{ s: Uint8Array.of(0xff) }]))).faults[0].message,
+  ).toMatch(/column s.*UTF-8/)
+
+  const pair = [w.optional('p', w.group(w.required('a', w.INT32), w.required('b', w.INT32)))]
+  const [[a], [, b]] = [{ p: { a: 1, b: 2 } }, { p: null }].map(row => w.shred(pair, [row]))
+  expect((await verified(w.writeSlots(pair, [a, b]))).faults[0].message).toMatch(/levels disagree/)
+})
+
+it('finds a geometry outside its box', async () => {
+  const boxed = (xmin: number, xmax: number) =>
+    shapesFile(geometry(), [point([175, 1])], {
+      editChunk: chunk => Object.assign(chunk, { geospatial_statistics: { bbox: { xmin, xmax, ymin: 0, ymax: 2 } } }),
+    })
+  expect((await verified(boxed(170, -170))).faults).toEqual([])
+  expect((await verified(boxed(-170, 170))).faults[0].message).toMatch(/leaves out the point \(175, 1\)/)
+})
+
+it('goes on past a file that cannot be opened', async () => {
+  const { faults, checked } = await verified([fileWith(), fileWith().subarray(0, 99), fileWith()])
+  expect(faults.map(({ message }) => message)).toEqual([expect.stringMatching(/truncated/)])
+  expect(checked).toMatchObject({ files: 3, rows: 80 })
+})
+
+it('checks an encrypted file, and does not pass a column that it cannot read', async () => {
+  expect(await verified(encryptedFile(), { keys: KEYS })).toMatchObject({ faults: [], checked: { bloomFilters: 8 } })
+  expect((await verified(encryptedFile(), { keys: { footer: FOOTER } })).faults[0].place.column).toBe('salary')
+})
+
+describe('advice', () => {
+  const topicsOf = async (bytes: Uint8Array) => (await verified(bytes)).advice.map(({ topic }) => topic).sort()
+
+  it('is none for a good layout', async () => expect(await topicsOf(fileWith({ rowGroupRows: 40 }))).toEqual([]))
+
+  it('names what is lacking', async () => {
+    const bare = fileWith({ codec: undefined, statistics: false, pageIndex: false })
+    expect(await topicsOf(bare)).toEqual(['no compression', 'no page index', 'no statistics', 'tiny row groups'])
+  })
+
+  it('names a huge row group', async () => {
+    const huge = fileWith({
+      rowGroupRows: 40,
+      editChunk: chunk => Object.assign(chunk, { total_uncompressed_size: 2e9 }),
+    })
+    expect(await topicsOf(huge)).toEqual(['huge row groups'])
+  })
+})
