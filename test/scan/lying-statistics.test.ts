@@ -182,7 +182,7 @@ it.each<[string, w.LeafType, unknown[], w.WriteOptions, string]>([
 it.each(['Polars', 'Polars (python) version 1.44.2 (build abc)'])(
   'ignores the decimal bounds that %s joins as unsigned bytes',
   async createdBy => {
-    const type = w.decimal(38, 0, 'FIXED_LEN_BYTE_ARRAY', 16)
+    const type = w.decimal(38, 0, 'FIXED_LEN_BYTE_ARRAY')
     const bytes = w.writeParquet(
       [w.required('v', type)],
       ['-9', '7', '-1'].map(v => ({ v })),
