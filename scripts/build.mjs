@@ -3,6 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync }
 import { dirname, join } from 'node:path'
 import { build } from 'esbuild'
 import { buildKernels } from './build-kernels.mjs'
+import { buildViewer } from './build-viewer.mjs'
 
 const LIBRARIES = {
   index: 'src/index.ts',
@@ -79,6 +80,7 @@ await embedWorker()
 const programs = { cli: 'src/cli/main.ts', 'marquet-worker': 'src/scan/threads/node-worker.ts' }
 await bundle({ entryPoints: { ...LIBRARIES, ...programs }, outdir: 'dist', platform: 'node', target: 'node20' })
 await bundle({ entryPoints: LIBRARIES, outdir: 'dist/browser', ...FOR_BROWSERS })
+await buildViewer(FOR_BROWSERS)
 chmodSync('dist/cli.js', 0o755)
 
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: 'inherit' })

@@ -20,6 +20,7 @@ import {
 import { FORMATS, ROW_FORMATS } from './formats.js'
 import { exitWhenOutputFails, reportError, usageError } from './output.js'
 import { addReportCommands } from './report/commands.js'
+import { asViewer } from './view/command.js'
 
 const FAILURE = 1
 const WRONG_USAGE = 2
@@ -43,6 +44,7 @@ Examples:
   marquet explain trips/ --where 'fare > 100'
   marquet inspect columns trips.parquet
   marquet verify trips/
+  marquet view trips.parquet
   marquet convert trips.csv trips.parquet --codec zstd
   gunzip < trips.parquet.gz | marquet schema -
   marquet cat warehouse/db/trips --as-of 2024-01-31T12:00:00Z
@@ -83,6 +85,7 @@ sourceCommand(program.command('schema'), 'print the schema')
   )
   .action(schema)
 addReportCommands(program)
+asViewer(sourceCommand(program.command('view'), 'explore rows, columns and pages in a browser'))
 withCatalogFlags(program.command('snapshots'))
   .description("list an Iceberg table's snapshots")
   .argument('<table>', "the table's folder, metadata file or URL")

@@ -78,6 +78,11 @@ export class IcebergTable<Row = Record<string, unknown>> {
     Object.freeze(this)
   }
 
+  /** @internal What it takes to make the same table in another place. */
+  get parts(): { name: string; metadata: TableMetadata; storage: Storage } {
+    return { name: this.#name, metadata: this.#metadata, storage: this.#storage }
+  }
+
   scan(options: TableScanOptions = {}): Scan<Row> {
     checkNames('options', options)
     const { snapshot, ref, asOf, ...scanOptions } = options

@@ -29,6 +29,8 @@ export interface Deletes {
 
 /** One of a table's files, which need not have been opened. */
 export interface DataFile {
+  /** Where a table's metadata says that it is. */
+  readonly path?: string
   /** Present only where it can stand in for the file. */
   readonly summary?: FileSummary
   readonly deletes?: Deletes

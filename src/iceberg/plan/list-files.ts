@@ -99,6 +99,7 @@ class Lister {
     const deletes = this.#deletes.of(entry, spec)
     const trustedRows = this.#planning.query.pushdown.statistics ? entry.recordCount : undefined
     return {
+      path: entry.path,
       deletes,
       summary: deletes ? undefined : this.#pruner.summaryOf(entry, spec),
       size: () => entry.size,
@@ -115,7 +116,7 @@ class Lister {
 }
 
 /** Holds on to nothing else of the entry. */
-const sized = ({ size }: ManifestEntry): Pick<DataFile, 'size'> => ({ size: () => size })
+const sized = ({ path, size }: ManifestEntry): Pick<DataFile, 'path' | 'size'> => ({ path, size: () => size })
 
 export async function* listFiles(
   view: SnapshotView,

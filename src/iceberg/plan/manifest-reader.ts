@@ -4,6 +4,7 @@ import { CorruptFileError, locate, UnsupportedError } from '../../base/errors.js
 import type { Limits } from '../../base/limits.js'
 import { mapAhead } from '../../base/map-ahead.js'
 import type { ScanStats } from '../../scan/stats.js'
+import { bareManifests } from '../inventory.js'
 import { type ManifestEntry, parseManifest } from '../manifests/manifest.js'
 import { type ManifestFile, parseManifestList } from '../manifests/manifest-list.js'
 import type { StoredSnapshot } from '../metadata.js'
@@ -45,12 +46,13 @@ export class ManifestReader {
     this.#signal = signal
   }
 
-  async list({ manifestList, manifests = [], isEncrypted, summary }: StoredSnapshot): Promise<ManifestFile[]> {
+  async list(snapshot: StoredSnapshot): Promise<ManifestFile[]> {
+    const { manifestList, isEncrypted, summary } = snapshot
     if (manifestList !== undefined)
       return this.#parse(manifestList, isEncrypted, async bytes =>
         unlessCutShort(await parseManifestList(bytes, this.#limits), summary),
       )
-    return manifests.map(path => ({ path, holdsDeletes: false, sequenceNumber: 0, minSequenceNumber: 0, isEncrypted }))
+    return bareManifests(snapshot)
   }
 
   open(manifests: readonly ManifestFile[], metricIds: readonly number[]): AsyncIterable<OpenManifest> {

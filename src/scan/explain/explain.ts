@@ -12,7 +12,7 @@ import { type Query, touchedFields } from '../query.js'
 import { survivesDictionaries } from '../run/run-task.js'
 import type { ListedFile } from '../table.js'
 import { Explanation } from './explanation.js'
-import { Ledger } from './ledger.js'
+import { Ledger, type StepListener } from './ledger.js'
 
 /** Whether a mechanism that is switched on can rule out rows by the condition. */
 function canPushDown(condition: Condition | Exclusion, query: Query): boolean {
@@ -51,7 +51,7 @@ async function placeSlices(planning: Planning): Promise<{ ledger: Ledger; candid
   return placeSlices({ ...planning, query: { ...planning.query, slices: [] } })
 }
 
-export async function explain(planning: Planning): Promise<Explanation> {
+export async function explain(planning: Planning, onSteps?: StepListener): Promise<Explanation> {
   const { query } = planning
   const { table, output, aggregation } = query
   const { ledger, candidates } = await placeSlices(planning)
@@ -82,7 +82,7 @@ export async function explain(planning: Planning): Promise<Explanation> {
 
   const textsOf = (conjuncts: readonly { text: string }[]): string[] => conjuncts.map(({ text }) => text)
   const measureNames = aggregation?.names.slice(aggregation.groupBy.length) ?? []
-  const books = await ledger.close()
+  const books = await ledger.close(onSteps)
   const isAnsweredWhole = books.skipped.aggregates.files !== 0
   const ownTexts = textsOf(query.filter)
   return new Explanation({

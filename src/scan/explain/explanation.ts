@@ -19,7 +19,7 @@ export interface Placed {
   readonly leftOver: readonly string[]
 }
 
-const LABELS: Record<Mechanism, string> = {
+export const LABELS: Record<Mechanism, string> = {
   projection: 'projection',
   partitions: 'partition values',
   byteRange: 'byte range',

@@ -18,7 +18,11 @@ interface Share {
   readonly columns: readonly StoredColumn[]
 }
 
-type Step = Partial<Share> & { readonly by: Mechanism }
+/** A mechanism leaves only these rows, or only these columns. */
+export type Step = Partial<Share> & { readonly by: Mechanism }
+
+/** Hears all the steps that a row group has taken, in their order. */
+export type StepListener = (group: RowGroupView, steps: readonly Step[]) => void
 
 /** Unknown counts are NaN until the end, so that they spread through sums. */
 type Sums = Record<keyof Tally, number>
@@ -90,9 +94,9 @@ export class Ledger implements PlanObserver {
     this.#opened.get(group.file.dataFile)?.read.add(group.index)
   }
 
-  async close(): Promise<Pick<Explanation, 'skipped' | 'read' | 'manifests'>> {
+  async close(onSteps?: StepListener): Promise<Pick<Explanation, 'skipped' | 'read' | 'manifests'>> {
     const files = new Set([...this.#unopened.keys(), ...this.listed.map(({ dataFile }) => dataFile)])
-    for await (const _ of mapAhead(files, FILES_AT_ONCE, file => this.#bookFile(file)));
+    for await (const _ of mapAhead(files, FILES_AT_ONCE, file => this.#bookFile(file, onSteps)));
     const skipped = Object.fromEntries(MECHANISMS.map(name => [name, tallyOf(this.#skipped[name])]))
     return { skipped: skipped as Record<Mechanism, Tally>, read: tallyOf(this.#read), manifests: this.#manifests }
   }
@@ -109,7 +113,7 @@ export class Ledger implements PlanObserver {
     this.#skipped[by] = { files: files + count, rowGroups: Number.NaN, pages: Number.NaN, bytes: bytes + size }
   }
 
-  async #bookFile(dataFile: SizedFile): Promise<void> {
+  async #bookFile(dataFile: SizedFile, onSteps: StepListener | undefined): Promise<void> {
     const opened = this.#opened.get(dataFile)
     if (!opened) {
       // A file that no mechanism spoke of either lies past the slices, or has no rows.
@@ -118,23 +122,24 @@ export class Ledger implements PlanObserver {
     }
     let furthest = 0
     for (const group of rowGroupsOf(opened.sample.file)) {
-      const steps = opened.steps.get(group.index) ?? []
-      const by = await this.#bookGroup(
-        group,
-        opened.read.has(group.index) ? steps : [...steps, { rows: [], by: 'slices' }],
-      )
+      const steps = [this.#projectionOf(group), ...(opened.steps.get(group.index) ?? [])]
+      if (!opened.read.has(group.index)) steps.push({ rows: [], by: 'slices' })
+      onSteps?.(group, steps)
+      const by = await this.#bookGroup(group, steps)
       furthest = Math.max(furthest, by ? MECHANISMS.indexOf(by) : MECHANISMS.length)
     }
     const sums = this.#skipped[MECHANISMS[furthest]] ?? this.#read
     sums.files++
   }
 
+  #projectionOf(group: RowGroupView): Step {
+    const { table, output, filter } = this.#query
+    const touched = touchedFields(table, output, [...filter, ...(group.file.dataFile.deletes?.filter ?? [])])
+    return { by: 'projection', columns: columnsOf(storedPartOf(group, touched)) }
+  }
+
   /** Returns the mechanism that left nothing of the row group, if one did. */
   async #bookGroup(group: RowGroupView, steps: readonly Step[]): Promise<Mechanism | undefined> {
-    const { table, output, filter } = this.#query
-    const touched = columnsOf(
-      storedPartOf(group, touchedFields(table, output, [...filter, ...(group.file.dataFile.deletes?.filter ?? [])])),
-    )
     let share: Share = { rows: [0, group.rowCount], columns: columnsOf(group.file.parquet.fields) }
     let size = await sizeOf(group, share)
     const book = (sums: Sums, left: typeof size): void => {
@@ -142,10 +147,7 @@ export class Ledger implements PlanObserver {
       sums.bytes += size.bytes - left.bytes
       size = left
     }
-    for (const { by, rows = share.rows, columns = share.columns } of [
-      { by: 'projection', columns: touched } as Step,
-      ...steps,
-    ]) {
+    for (const { by, rows = share.rows, columns = share.columns } of steps) {
       if (countRows(rows) === countRows(share.rows) && columns.length === share.columns.length) continue
       share = { rows, columns }
       book(this.#skipped[by], await sizeOf(group, share))

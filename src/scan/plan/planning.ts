@@ -25,7 +25,7 @@ export type Mechanism = (typeof MECHANISMS)[number]
 
 /** Hears what the planner skips, for `explain`. */
 export interface PlanObserver {
-  fileSkipped(file: Pick<DataFile, 'size'>, by: Mechanism): void
+  fileSkipped(file: Pick<DataFile, 'path' | 'size'>, by: Mechanism): void
   /** A list of files was read, or skipped with all of its `files`, if it is known how many those are. */
   manifestMet(isRead: boolean, files?: number): void
   /** From now on only `rows` of the row group are wanted, which may be none. */

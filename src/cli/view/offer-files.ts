@@ -1,0 +1,81 @@
+// Offers the files that the operands name as the command starts, and no others.
+
+import { realpathSync } from 'node:fs'
+import { isAbsolute, join, parse, relative, sep } from 'node:path'
+import { SourceError } from '../../base/errors.js'
+import { checkOpenOptions } from '../../dataset/options.js'
+import type { ByteSource } from '../../io/byte-source.js'
+import { pathOf } from '../../io/local-files.js'
+import { type FoundFile, fileFinder, type Source, urlOf } from '../../io/open-source.js'
+import { type Flags, headersOf, readOptionsOf, refuseFlags } from '../flags.js'
+import { parsePartitions } from '../lists.js'
+import { sourcesOf } from '../piped-source.js'
+import { pathIn, refuseCatalogFlags } from '../table-source.js'
+import { keptOpen, type Offer } from './offer.js'
+import type { PageOptions } from './protocol.js'
+
+const isLocal = (source: Source): boolean =>
+  typeof source !== 'string' || (!/^s3:/i.test(source) && (urlOf(source)?.protocol ?? 'file:') === 'file:')
+
+/** A link that was named may lead anywhere. One that was merely found must stay in the folder that was named. */
+function refuseEscape({ name, folders, rootDepth }: FoundFile, path: string): void {
+  const top = parse(path).root
+  // On Windows, the drive is the first of the folders.
+  const root = join(top, ...folders.slice(top.split(sep).filter(Boolean).length, rootDepth))
+  const way = relative(realpathSync(root), realpathSync(path))
+  if (way.split(sep)[0] !== '..' && !isAbsolute(way)) return
+  throw new SourceError('it is a link that leads out of the folder; to view it, name the file itself', { file: name })
+}
+
+/** An open local file refuses to be read once its path leads to another, so a link that is made later gains nothing. */
+async function pin(file: FoundFile, operand: Source): Promise<ByteSource> {
+  const source = await file.source()
+  const url = typeof operand === 'string' ? urlOf(operand) : undefined
+  const wasNamed = file.name === (url ? pathOf(url) : operand)
+  if (source.localFile && !wasNamed) refuseEscape(file, source.localFile.path)
+  return source
+}
+
+function pageOptionsOf(flags: Flags): PageOptions {
+  const { mergeSchema, partitions, fileNameColumn, rowNumberColumn } = flags
+  const { values, limits } = readOptionsOf(flags)
+  const declared = typeof partitions === 'string' ? parsePartitions(partitions) : partitions
+  const options = { values, limits, mergeSchema, partitions: declared, fileNameColumn, rowNumberColumn }
+  checkOpenOptions('options', options)
+  return options as PageOptions
+}
+
+function titleOf(operands: readonly string[], files: readonly FoundFile[]): string {
+  if (files.length === 1) return files[0].name
+  return operands.length === 1 ? pathIn(operands[0]) : `${files[0].name} and ${files.length - 1} more`
+}
+
+export async function offerFiles(operands: readonly string[], flags: Flags): Promise<Offer> {
+  refuseCatalogFlags(flags)
+  refuseFlags(flags, ['snapshot', 'ref', 'asOf'], "applies only to an Iceberg table's folder or metadata file")
+  const options = pageOptionsOf(flags)
+  const remoteOptions = { headers: headersOf(flags) }
+  checkOpenOptions('options', remoteOptions)
+  const find = fileFinder(remoteOptions)
+  const found: (FoundFile & { pinned?: ByteSource })[] = []
+  for (const operand of await sourcesOf(operands)) {
+    for (const file of await find(operand))
+      found.push(isLocal(operand) ? { ...file, pinned: await pin(file, operand) } : file)
+  }
+
+  const open = keptOpen()
+  function fileFor(id: string): Promise<ByteSource> | undefined {
+    const file = /^(0|[1-9]\d*)$/.test(id) ? found.at(Number(id)) : undefined
+    return file && (file.pinned ? Promise.resolve(file.pinned) : open(id, () => file.source()))
+  }
+  // A wrong address or a refusal is better told here than in a browser.
+  await fileFor('0')
+  const files = found.map(({ name, folders, rootDepth, size, pinned }) => ({
+    name,
+    folders,
+    rootDepth,
+    size: pinned?.size ?? size,
+    isLocal: pinned !== undefined,
+  }))
+  return { contents: { kind: 'files', title: titleOf(operands, found), options, files }, fileFor }
+}

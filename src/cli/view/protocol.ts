@@ -1,0 +1,51 @@
+// What the server tells the page. Both import this file, and so it uses nothing of Node's.
+
+import type { OpenOptions } from '../../dataset/options.js'
+import type { TableMetadata } from '../../iceberg/metadata.js'
+import type { FoundFile } from '../../io/open-source.js'
+
+/** Set on the reply for a file that the server has to fetch itself. */
+export const REMOTE_HEADER = 'x-marquet-remote'
+
+/** Nothing that says how a source is reached is among these. */
+export type PageOptions = Pick<
+  OpenOptions,
+  'values' | 'limits' | 'mergeSchema' | 'partitions' | 'fileNameColumn' | 'rowNumberColumn'
+>
+
+export interface FilesContents {
+  readonly kind: 'files'
+  readonly title: string
+  readonly options: PageOptions
+  /** Each is served under its position. */
+  readonly files: readonly (Omit<FoundFile, 'source'> & { readonly isLocal: boolean })[]
+}
+
+export interface TableContents {
+  readonly kind: 'table'
+  readonly title: string
+  readonly options: PageOptions
+  /** Its schemas arrive as their JSON. Each file is served under the path that the table records. */
+  readonly metadata: TableMetadata
+  /** The one to start with, if not the current one. */
+  readonly snapshot?: bigint
+}
+
+export type Contents = FilesContents | TableContents
+
+/** A value that JSON has no form for is a pair of one of these and its text. No other array starts with one. */
+const TAGS = { '\0bigint': BigInt, '\0number': Number }
+
+export function encodeContents(contents: Contents): string {
+  return JSON.stringify(contents, (_, value) => {
+    const needsTag = typeof value === 'bigint' || value === Number.POSITIVE_INFINITY
+    return needsTag ? [`\0${typeof value}`, String(value)] : value
+  })
+}
+
+export function decodeContents(text: string): Contents {
+  return JSON.parse(text, (_, value) => {
+    const isTagged = Array.isArray(value) && typeof value[0] === 'string' && Object.hasOwn(TAGS, value[0])
+    return isTagged ? TAGS[value[0] as keyof typeof TAGS](value[1]) : value
+  })
+}

@@ -1,0 +1,74 @@
+// Serves the page and an offer to one browser on this machine.
+
+import { randomBytes, timingSafeEqual } from 'node:crypto'
+import { once } from 'node:events'
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { MarquetError, messageOf, SourceError } from '../../base/errors.js'
+import type { Offer } from './offer.js'
+import { encodeContents } from './protocol.js'
+import { sendFile } from './send-file.js'
+
+const LOOPBACK = '127.0.0.1'
+
+/** Any port, since a tunnel may have changed it. A name that someone has pointed at this machine is what gives them away. */
+const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i
+
+/** The page's own policy, which also holds on other hosts, is in the page. */
+const HEADERS = {
+  'cache-control': 'no-store',
+  'content-security-policy': "frame-ancestors 'none'",
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-resource-policy': 'same-origin',
+  'referrer-policy': 'no-referrer',
+  'x-content-type-options': 'nosniff',
+}
+
+function send(response: ServerResponse, status: number, text: string, type = 'text/plain'): void {
+  response.writeHead(status, { 'content-type': `${type}; charset=utf-8` }).end(text)
+}
+
+/** A link on another site, such as an editor's in a browser, may lead to the page, but no other site may read. */
+function isOwn({ headers }: IncomingMessage, isPage: boolean): boolean {
+  const { host = '', origin = `http://${host}`, 'sec-fetch-site': site = 'none', 'sec-fetch-dest': use } = headers
+  if (!OWN_HOST.test(host) || origin !== `http://${host}`) return false
+  return site === 'same-origin' || site === 'none' || (isPage && use === 'document')
+}
+
+function isSameSecret(given: string, secret: string): boolean {
+  const [a, b] = [Buffer.from(given), Buffer.from(secret)]
+  return a.length === b.length && timingSafeEqual(a, b)
+}
+
+export async function serve(page: string, offer: Offer, port: number): Promise<{ server: Server; url: string }> {
+  const secret = randomBytes(16).toString('hex')
+  const servedPage = page.replace('<html', '<html data-served')
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [, given = '', route, query] = /^\/([^/?]*)(\/[^?]*)?(?:\?(.*))?$/s.exec(request.url ?? '') ?? []
+    if (!isOwn(request, route === '/')) return send(response, 403, 'This server answers only its own page.')
+    if (!isSameSecret(given, secret)) return send(response, 404, 'Use the whole address that marquet view printed.')
+    if (request.method !== 'GET' && request.method !== 'HEAD')
+      return send(response.setHeader('allow', 'GET, HEAD'), 405, 'This server only gives.')
+    if (route === undefined) return send(response.setHeader('location', `/${secret}/`), 308, '')
+    if (route === '/') return send(response, 200, servedPage, 'text/html')
+    if (route === '/contents') return send(response, 200, encodeContents(offer.contents), 'application/json')
+    const source = route === '/file' && (await offer.fileFor(new URLSearchParams(query).get('id') ?? ''))
+    return source ? sendFile(source, request, response) : send(response, 404, 'it is not among the files being viewed')
+  }
+
+  const server = createServer((request, response) => {
+    for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value)
+    answer(request, response).catch(error => {
+      if (response.headersSent) response.destroy()
+      else send(response, 502, error instanceof MarquetError ? error.reason : 'it could not be read')
+    })
+  })
+  try {
+    await once(server.listen(port, LOOPBACK), 'listening')
+  } catch (cause) {
+    const isTaken = (cause as NodeJS.ErrnoException).code === 'EADDRINUSE'
+    throw new SourceError(`cannot listen on port ${port}: ${isTaken ? 'it is in use' : messageOf(cause)}`, { cause })
+  }
+  return { server, url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/${secret}/` }
+}

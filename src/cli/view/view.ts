@@ -1,0 +1,47 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { readFile } from 'node:fs/promises'
+import { type Flags, refuseFlags } from '../flags.js'
+import { KEY_FLAGS } from '../keys.js'
+import { print } from '../output.js'
+import { isPlainlyTable, isRemoteTable, isWebUrl, mayBeRemoteTable, pathIn } from '../table-source.js'
+import { offerFiles } from './offer-files.js'
+import { serve } from './server.js'
+
+export interface ViewFlags extends Flags {
+  readonly port?: number
+  readonly open: boolean
+}
+
+/** All of the command's chunks lie in `dist`. */
+const PAGE = new URL('viewer/index.html', import.meta.url)
+
+const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: 'open', win32: 'explorer.exe' }
+
+/** Where there is no browser, the printed address has to do. */
+function openBrowser(url: string): void {
+  const opener = process.env.BROWSER || (OPENERS[process.platform] ?? 'xdg-open')
+  // In a group of its own, so that Ctrl-C does not end the browser too.
+  spawn(opener, [url], { stdio: 'ignore', detached: true })
+    .on('error', () => {})
+    .unref()
+}
+
+async function isTable(operands: readonly string[], flags: Flags): Promise<boolean> {
+  if (flags.catalog !== undefined || operands.some(isPlainlyTable)) return true
+  const [only] = operands
+  if (operands.length > 1 || !mayBeRemoteTable(only)) return false
+  return (isWebUrl(only) && pathIn(only).endsWith('/')) || isRemoteTable(only, flags)
+}
+
+export async function view(operands: readonly string[], flags: ViewFlags): Promise<void> {
+  refuseFlags(flags, KEY_FLAGS, 'does not apply to the viewer, which hands no key to a browser; convert the file first')
+  const offer = (await isTable(operands, flags))
+    ? await (await import('./offer-table.js')).offerTable(operands, flags)
+    : await offerFiles(operands, flags)
+  const { server, url } = await serve(await readFile(PAGE, 'utf8'), offer, flags.port ?? 0)
+  await print(`${url}\n`)
+  if (process.stderr.isTTY) process.stderr.write('Press Ctrl-C to stop.\n')
+  if (flags.open) openBrowser(url)
+  await once(server, 'close')
+}

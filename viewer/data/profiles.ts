@@ -1,0 +1,68 @@
+import { type ColumnProfile, profile } from '../../src/inspect/index.js'
+import type { Scan, ScanOptions } from '../../src/scan/scan.js'
+import { formatPath } from '../../src/schema/path.js'
+import { scanOf, type Version } from './source.js'
+
+export const SAMPLE_ROWS = 10_000
+
+/** Each is counted in a few milliseconds, between which the page can answer. */
+const BATCH_ROWS = 16_384
+
+export interface Profiled {
+  readonly profile: ColumnProfile
+  readonly rows: number
+}
+
+/** Profiles one leaf over the rows that `narrow` leaves. */
+export async function profileLeaf(
+  version: Version,
+  names: readonly string[],
+  narrow: (scan: Scan) => Scan,
+  options: ScanOptions,
+): Promise<Profiled> {
+  let rows = 0
+  const scan = scanOf(version, {}, { ...options, batchSize: BATCH_ROWS, onStats: stats => (rows = stats.rows) })
+  // A map brings its keys and values together.
+  const profiles = await profile(narrow(scan.select(names)))
+  return { profile: profiles.find(({ column }) => column === formatPath(names)) as ColumnProfile, rows }
+}
+
+/** Profiles of the first rows. They are made one at a time, so as to leave room for the grid. */
+export class Samples {
+  readonly #version: Version
+  readonly #signal: AbortSignal
+  readonly #made = new Map<string, Promise<Profiled>>()
+  readonly #waiting = new Map<readonly string[], (sample: Profiled) => void>()
+  #isWorking = false
+
+  constructor(version: Version, signal: AbortSignal) {
+    this.#version = version
+    this.#signal = signal
+  }
+
+  of(names: readonly string[]): Promise<Profiled> {
+    const path = formatPath(names)
+    const sample =
+      this.#made.get(path) ??
+      profileLeaf(this.#version, names, scan => scan.limit(SAMPLE_ROWS), { signal: this.#signal })
+    this.#made.set(path, sample)
+    sample.catch(() => this.#made.delete(path))
+    return sample
+  }
+
+  /** Without a listener, takes the leaf out of the queue. A failure is told only to those who ask for it with `of`. */
+  queue(names: readonly string[], onMade: ((sample: Profiled) => void) | undefined): void {
+    if (onMade) this.#waiting.set(names, onMade)
+    else this.#waiting.delete(names)
+    if (!this.#isWorking) void this.#work()
+  }
+
+  async #work(): Promise<void> {
+    this.#isWorking = true
+    for (const [names, onMade] of this.#waiting) {
+      this.#waiting.delete(names)
+      if (!this.#signal.aborted) await this.of(names).then(onMade, () => {})
+    }
+    this.#isWorking = false
+  }
+}

@@ -1,0 +1,121 @@
+// Holds the values in and near view, and reads those that are missing.
+
+import type { RowIndex } from './row-index.js'
+
+/** Some rows and columns. The ends are exclusive. */
+export interface Area {
+  readonly top: number
+  readonly bottom: number
+  readonly left: number
+  readonly right: number
+}
+
+/** Stands in for values that could not be read. */
+export class Fault {
+  readonly error: unknown
+
+  constructor(error: unknown) {
+    this.error = error
+  }
+}
+
+const BLOCK_ROWS = 128
+const KEPT_BLOCKS = 1024
+/** A scroll bar that is being dragged passes many places, and none of them should be read. */
+const SETTLE_MS = 30
+
+const blockOf = (row: number): number => Math.floor(row / BLOCK_ROWS)
+const keyOf = (block: number, column: number): string => `${block} ${column}`
+const range = (start: number, end: number): number[] => Array.from({ length: end - start }, (_, i) => start + i)
+
+interface Load {
+  readonly blocks: readonly number[]
+  readonly columns: readonly number[]
+}
+
+export class RowCache {
+  readonly #index: RowIndex
+  readonly #onLoad: () => void
+  readonly #kept = new Map<string, unknown[]>()
+  #wanted: Area | undefined
+  #running: (Load & { readonly stop: AbortController }) | undefined
+  #timer: ReturnType<typeof setTimeout> | undefined
+
+  constructor(index: RowIndex, onLoad: () => void) {
+    this.#index = index
+    this.#onLoad = onLoad
+  }
+
+  /** Undefined until it has been read. */
+  at(row: number, column: number): unknown {
+    return this.#kept.get(keyOf(blockOf(row), column))?.[row % BLOCK_ROWS]
+  }
+
+  /** Stops a read that has left the area. With no area, nothing more is read. */
+  want(area: Area | undefined): void {
+    const hasJumped = !area || !this.#wanted || Math.abs(area.top - this.#wanted.top) > BLOCK_ROWS
+    this.#wanted = area
+    const isInView = ({ blocks, columns }: Load, { top, bottom, left, right }: Area): boolean =>
+      blocks.some(block => block >= blockOf(top) && block <= blockOf(bottom - 1)) &&
+      columns.some(column => column >= left && column < right)
+    if (this.#running && !(area && isInView(this.#running, area))) {
+      this.#running.stop.abort()
+      this.#running = undefined
+    }
+    if (hasJumped) clearTimeout(this.#timer)
+    this.#timer = setTimeout(() => this.#loadMissing(), SETTLE_MS)
+  }
+
+  /** A fault may have been the network's. */
+  forgetFaults(): void {
+    for (const [key, values] of this.#kept) if (values[0] instanceof Fault) this.#kept.delete(key)
+  }
+
+  #missing(): Load | undefined {
+    if (!this.#wanted || this.#wanted.bottom <= this.#wanted.top) return undefined
+    const { top, bottom, left, right } = this.#wanted
+    // The last block grows while rows are counted.
+    const lacks = (block: number, column: number): boolean =>
+      this.at(Math.min((block + 1) * BLOCK_ROWS, bottom) - 1, column) === undefined
+    const shown = range(left, right)
+    const blocks = range(blockOf(top), blockOf(bottom - 1) + 1).filter(block =>
+      shown.some(column => lacks(block, column)),
+    )
+    const columns = shown.filter(column => blocks.some(block => lacks(block, column)))
+    return columns.length > 0 ? { blocks: range(blocks[0], blocks[blocks.length - 1] + 1), columns } : undefined
+  }
+
+  async #loadMissing(): Promise<void> {
+    const load = !this.#running && this.#missing()
+    if (!load) return
+    const stop = new AbortController()
+    this.#running = { ...load, stop }
+    const start = load.blocks[0] * BLOCK_ROWS
+    const end = Math.min(start + load.blocks.length * BLOCK_ROWS, this.#index.rowCount)
+    const values = await this.#read(start, end, load.columns, stop.signal)
+    if (stop.signal.aborted) return
+    this.#running = undefined
+    for (const [i, column] of load.columns.entries()) {
+      for (const [j, block] of load.blocks.entries())
+        this.#keep(keyOf(block, column), values[i].slice(j * BLOCK_ROWS, (j + 1) * BLOCK_ROWS))
+    }
+    this.#onLoad()
+  }
+
+  /** After a fault each column is tried alone, so that damage to one does not hide the others. */
+  async #read(start: number, end: number, columns: readonly number[], signal: AbortSignal): Promise<unknown[][]> {
+    try {
+      const fields = columns.map(column => this.#index.fields[column])
+      return await this.#index.read(start, end, fields, signal)
+    } catch (error) {
+      if (columns.length === 1 || signal.aborted) return [Array(end - start).fill(new Fault(error))]
+      return (await Promise.all(columns.map(column => this.#read(start, end, [column], signal)))).flat()
+    }
+  }
+
+  #keep(key: string, values: unknown[]): void {
+    this.#kept.delete(key)
+    this.#kept.set(key, values)
+    if (this.#kept.size > KEPT_BLOCKS) this.#kept.delete(this.#kept.keys().next().value as string)
+  }
+}

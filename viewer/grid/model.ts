@@ -1,0 +1,41 @@
+import type { Area } from '../data/row-cache.js'
+
+export interface GridColumn {
+  readonly name: string
+  /** A second line for the header. */
+  readonly detail?: string
+  readonly isNumeric?: boolean
+  /** The most characters that it widens itself to. */
+  readonly mostCharacters?: number
+}
+
+export interface Cell {
+  readonly text: string
+  /** Classes. */
+  readonly tone?: string
+  /** Whether those put a swatch before the text. */
+  readonly hasSwatch?: boolean
+}
+
+export interface GridModel {
+  readonly columns: readonly GridColumn[]
+  readonly rowCount: number
+  /** Whether each row starts with its number. */
+  readonly isNumbered?: boolean
+  /** Undefined while it is being read. */
+  cellAt(row: number, column: number): Cell | undefined
+  /** Hears what is in view, each time that is drawn. */
+  want?(area: Area): void
+}
+
+export interface ListColumn<Item> extends GridColumn {
+  cellOf(item: Item): Cell | string
+}
+
+export function listModel<Item>(items: readonly Item[], columns: readonly ListColumn<Item>[]): GridModel {
+  function cellAt(row: number, column: number): Cell {
+    const cell = columns[column].cellOf(items[row])
+    return typeof cell === 'string' ? { text: cell } : cell
+  }
+  return { columns, rowCount: items.length, cellAt }
+}

@@ -1,0 +1,40 @@
+import type { Fate } from '../../src/inspect/skip-map.js'
+import type { Tally } from '../../src/scan/explain/explanation.js'
+import { el, styled } from '../ui/dom.js'
+import { counted, share, size } from '../ui/format.js'
+import { describeFate, FATES, fateClass, type Scene } from './fates.js'
+
+function entryOf(fate: Fate, figures: string): HTMLElement {
+  const label = fate === 'read' ? 'read, at most' : describeFate(fate)
+  return el('li', `fated ${fateClass(fate)}`, el('b', {}, label), ' ', el('span', 'muted', figures))
+}
+
+function figuresOf({ bytes, rowGroups, pages }: Tally, total: number): string {
+  const parts = [
+    `${size(bytes ?? 0)} (${share(bytes ?? 0, total)})`,
+    rowGroups && counted(rowGroups, 'row group'),
+    pages && counted(pages, 'page'),
+  ]
+  return parts.filter(Boolean).join(' · ')
+}
+
+/** How the file's bytes divide between the mechanisms, or without a query, what the shades mean. */
+export function legendOf({ plan }: Scene): HTMLElement[] {
+  if (plan === undefined) {
+    const text = 'The stronger the colour, the larger the chunk. Type a filter to see what it reads and what it skips.'
+    return [el('p', 'muted', text)]
+  }
+  if (typeof plan === 'string') return [el('ul', {}, entryOf(plan, 'The file is not opened.'))]
+  const { read, skipped } = plan.explanation
+  const tallies = FATES.map(fate => ({ fate, tally: fate === 'read' ? read : skipped[fate] })).filter(
+    ({ fate, tally }) => fate === 'read' || tally.bytes,
+  )
+  const total = tallies.reduce((sum, { tally }) => sum + (tally.bytes ?? 0), 0)
+  const parts = tallies
+    .filter(({ tally }) => tally.bytes)
+    .map(({ fate, tally }) => styled(el('i', fateClass(fate)), { flexGrow: String(tally.bytes) }))
+  return [
+    el('div', { class: 'shares', 'aria-hidden': true }, ...parts),
+    el('ul', {}, ...tallies.map(({ fate, tally }) => entryOf(fate, figuresOf(tally, total)))),
+  ]
+}

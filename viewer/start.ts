@@ -1,0 +1,50 @@
+// The page before anything is open, and after something could not be.
+
+import { pickedFrom } from './data/dropped.js'
+import type { Picked } from './data/open-picked.js'
+import { button, type Child, el, textInput } from './ui/dom.js'
+
+export interface Openers {
+  picked(picked: Picked): void
+  url(url: string): void
+}
+
+function chooser(text: string, kind: 'multiple' | 'webkitdirectory', open: Openers): HTMLElement[] {
+  const input = el('input', { type: 'file', hidden: '', [kind]: '' })
+  input.addEventListener('change', () => input.files && open.picked(pickedFrom(input.files)))
+  return [button(text, () => input.click(), { class: kind === 'multiple' ? 'primary' : undefined }), input]
+}
+
+function urlField(url: string, open: Openers): HTMLElement {
+  const input = textInput({
+    'aria-label': 'URL',
+    inputmode: 'url',
+    placeholder: 'https://example.com/trips.parquet',
+    value: url,
+  })
+  function submit(): void {
+    if (input.value.trim() !== '') open.url(input.value.trim())
+  }
+  input.addEventListener('keydown', ({ key }) => key === 'Enter' && submit())
+  return el('div', 'url', input, button('Open URL', submit))
+}
+
+export function startPage(open: Openers, url: string, ...above: Child[]): HTMLElement {
+  const choosers = [
+    ...chooser('Choose files', 'multiple', open),
+    ...chooser('Choose a folder', 'webkitdirectory', open),
+  ]
+  const zone = el(
+    'div',
+    'drop-zone',
+    el('h2', {}, 'See inside a Parquet file'),
+    el('p', {}, 'Drop files here, or a folder of them, or an Iceberg table.'),
+    el('div', 'choosers', ...choosers),
+  )
+  const promise = el(
+    'p',
+    'muted',
+    'Nothing is uploaded. This page reads the file itself, and only the parts that you look at.',
+  )
+  return el('main', 'start', el('div', {}, ...above, zone, urlField(url, open), promise))
+}

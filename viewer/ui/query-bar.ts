@@ -1,0 +1,77 @@
+// The columns and the filter. Text that is wrong is told in place, and changes nothing.
+
+import { messageOf } from '../../src/base/errors.js'
+import { parseColumns } from '../../src/cli/lists.js'
+import type { Field } from '../../src/schema/field.js'
+import { quoteName } from '../../src/schema/path.js'
+import { type Query, scanOf, type Version } from '../data/source.js'
+import { el, fill, textInput } from './dom.js'
+
+const TYPING_MS = 300
+
+function exampleFor(fields: readonly Field[]): string {
+  const number = fields.find(({ type }) => type.kind === 'integer' || type.kind === 'float')
+  const text = fields.find(({ type }) => type.kind === 'string')
+  const nameOf = ({ name }: Field): string => (/^[a-z_]\w*$/i.test(name) ? name : quoteName(name))
+  const tests = [number && `${nameOf(number)} > 100`, text && `${nameOf(text)} like 'A%'`].filter(Boolean)
+  return tests.length > 0 ? `an SQL condition, such as ${tests.join(' and ')}` : 'an SQL condition'
+}
+
+export class QueryBar {
+  readonly element: HTMLElement
+  readonly filter = textInput({ 'aria-label': 'Filter', 'aria-describedby': 'query-fault', 'aria-keyshortcuts': '/' })
+  readonly #columns = textInput({
+    'aria-label': 'Columns to select',
+    'aria-describedby': 'query-fault',
+    placeholder: 'all columns',
+  })
+  readonly #fault = el('pre', { id: 'query-fault', role: 'alert' })
+  #version: Version | undefined
+  #timer: ReturnType<typeof setTimeout> | undefined
+
+  constructor(onQuery: (query: Query) => void) {
+    const fields = el(
+      'div',
+      {},
+      el('label', 'select', el('span', {}, 'select'), this.#columns),
+      el('label', 'where', el('span', {}, 'where'), this.filter),
+    )
+    this.element = el('div', { class: 'query', role: 'search' }, fields, this.#fault)
+    const apply = (): void => {
+      clearTimeout(this.#timer)
+      const query = this.#version && this.queryFor(this.#version)
+      if (query) onQuery(query)
+    }
+    this.element.addEventListener('keydown', ({ key }) => key === 'Enter' && apply())
+    this.element.addEventListener('input', () => {
+      clearTimeout(this.#timer)
+      this.#timer = setTimeout(apply, TYPING_MS)
+    })
+  }
+
+  /** Undefined if the text does not fit the version. What is typed next is held to that version too. */
+  queryFor(version: Version): Query | undefined {
+    if (version !== this.#version) this.filter.placeholder = exampleFor(version.table.fields)
+    this.#version = version
+    let suspect = this.#columns
+    for (const input of [this.#columns, this.filter]) input.removeAttribute('aria-invalid')
+    try {
+      const text = this.#columns.value.trim()
+      const columns = text === '' || text === '*' ? undefined : parseColumns(text, 'the list of columns')
+      scanOf(version, { columns }).planning()
+      suspect = this.filter
+      const query = { columns, filter: this.filter.value.trim() === '' ? undefined : this.filter.value }
+      scanOf(version, query).planning()
+      fill(this.#fault)
+      return query
+    } catch (error) {
+      suspect.setAttribute('aria-invalid', 'true')
+      fill(this.#fault, messageOf(error))
+      return undefined
+    }
+  }
+
+  close(): void {
+    clearTimeout(this.#timer)
+  }
+}

@@ -1,0 +1,22 @@
+import type { Query, Source, SourceFile, Version } from '../data/source.js'
+
+/** What all the views show. A part that has not changed stays the same object. */
+export interface State {
+  readonly source: Source
+  readonly version: Version
+  readonly query: Query
+  /** The one that was picked, for the views of a single file. */
+  readonly file?: SourceFile
+}
+
+/** What one tab shows. It hears of a state only while it is seen, so a hidden one starts no work. */
+export interface View {
+  readonly element: HTMLElement
+  /** `before` is the last state that it heard of. */
+  show(state: State, before: State | undefined): void
+  /** Stops all its work, for good. */
+  close(): void
+}
+
+export const differ = (state: State, before: State | undefined, ...parts: (keyof State)[]): boolean =>
+  !before || parts.some(part => state[part] !== before[part])

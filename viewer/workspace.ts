@@ -1,0 +1,90 @@
+// All the views of one source, and the state that they share.
+
+import type { Query, Source, SourceFile } from './data/source.js'
+import { FilesView } from './lists/files-view.js'
+import { MetadataView } from './lists/metadata-view.js'
+import { SnapshotsView } from './lists/snapshots-view.js'
+import { MapView } from './map/map-view.js'
+import { RowsView } from './rows/rows-view.js'
+import { Sidebar } from './schema/sidebar.js'
+import { el, fill } from './ui/dom.js'
+import { moment } from './ui/format.js'
+import { errorNotice } from './ui/notice.js'
+import { QueryBar } from './ui/query-bar.js'
+import { Tabs } from './ui/tabs.js'
+import type { State, View } from './ui/view.js'
+
+const isSameQuery = (a: Query, b: Query): boolean =>
+  a.filter?.trim() === b.filter?.trim() && JSON.stringify(a.columns) === JSON.stringify(b.columns)
+
+function snapshotLabel({ source: { metadata }, version: { snapshotId } }: State): string | false {
+  const snapshot = metadata?.snapshots.find(({ id }) => id === snapshotId)
+  if (!snapshot) return false
+  return `${snapshotId === metadata?.currentSnapshot?.id ? 'Current snapshot' : 'Snapshot'} of ${moment(snapshot.timestampMs)}`
+}
+
+export class Workspace {
+  readonly element: HTMLElement
+  /** Says which snapshot is shown. */
+  readonly badge = el('span', { class: 'badge', role: 'status' })
+  readonly #query = new QueryBar(query => isSameQuery(query, this.#state.query) || this.#change({ query }))
+  readonly #rows: RowsView = new RowsView(name => this.#sidebar.pick(name))
+  readonly #sidebar = new Sidebar(name => this.#rows.revealColumn(name))
+  readonly #trouble = el('div')
+  readonly #tabs: Tabs
+  #state: State
+
+  constructor(source: Source) {
+    this.#state = { source, version: source.version(), query: {} }
+    const onFile = (file: SourceFile): void => this.#change({ file })
+    const map = new MapView(onFile)
+    const views: [string, View][] = [
+      ['Rows', this.#rows],
+      ['Map', map],
+    ]
+    const showMap = (file: SourceFile): void => {
+      onFile(file)
+      this.#tabs.select(map)
+    }
+    if (source.hasManyFiles) views.push(['Files', new FilesView(showMap)])
+    if (source.metadata) views.push(['Snapshots', new SnapshotsView(source.metadata, id => this.#travel(id))])
+    views.push(['Metadata', new MetadataView(onFile)])
+    this.#tabs = new Tabs(views)
+    const body = el('div', 'beside', this.#sidebar.element, this.#tabs.element)
+    this.element = el('div', 'stack', this.#query.element, this.#trouble, body)
+    this.#query.queryFor(this.#state.version)
+    this.#show(undefined)
+  }
+
+  focusFilter(): void {
+    this.#query.filter.focus()
+  }
+
+  close(): void {
+    for (const part of [this.#query, this.#sidebar, this.#tabs]) part.close()
+  }
+
+  /** A query that does not fit the snapshot's schema is told as any wrong one is, and does not apply. */
+  #travel(snapshotId: bigint): void {
+    if (snapshotId === this.#state.version.snapshotId) return
+    try {
+      const version = this.#state.source.version(snapshotId)
+      this.#change({ version, query: this.#query.queryFor(version) ?? {}, file: undefined })
+    } catch (error) {
+      fill(this.#trouble, errorNotice('That snapshot cannot be read', error))
+    }
+  }
+
+  #change(parts: Partial<State>): void {
+    const before = this.#state
+    this.#state = { ...before, ...parts }
+    this.#show(before)
+  }
+
+  #show(before: State | undefined): void {
+    fill(this.#trouble)
+    fill(this.badge, snapshotLabel(this.#state))
+    this.#tabs.show(this.#state)
+    this.#sidebar.show(this.#state, before)
+  }
+}
