@@ -12,9 +12,6 @@ export interface DecodeOptions {
   readonly onPageRead: () => void
 }
 
-/** Up to this width, the cap on a file's values is cap enough on the work that they take. */
-const NARROW_BYTES = 16
-
 /** What the readers of one task share. They run one at a time, so one set of scratch regions serves them all. */
 export class DecodeContext {
   readonly workspace: Workspace
@@ -30,7 +27,6 @@ export class DecodeContext {
 
   /** Each holds something only until the function that filled it returns. */
   readonly scratch: readonly [Region, Region, Region]
-  #wideBytes = 0
 
   constructor(workspace: Workspace, options: DecodeOptions) {
     this.workspace = workspace
@@ -41,12 +37,5 @@ export class DecodeContext {
     this.offsets = workspace.region()
     this.indices = workspace.region()
     this.scratch = [workspace.region(), workspace.region(), workspace.region()]
-  }
-
-  /** Before `count` values are written out. Wide ones that repeat could take minutes, though each batch is small. */
-  spend(count: number, bytes: number): void {
-    const { allowance } = this.workspace.heap
-    this.#wideBytes += bytes - count * NARROW_BYTES
-    if (allowance && this.#wideBytes > allowance.bytes) throw allowance.exceeded(this.#wideBytes)
   }
 }

@@ -13,7 +13,7 @@ export interface Token {
 
 const SPACE = /\s*/y
 const UNQUOTED =
-  /((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?(?![\p{L}\p{N}_]))|([\p{L}_$][\p{L}\p{M}\p{N}_$]*)|(<=|>=|<>|!=|==|[=<>(),.*+-])/iuy
+  /((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?(?![\p{L}\p{N}_]))|([\p{L}_$][\p{L}\p{M}\p{N}_$]*)|(<=|>=|<>|!=|==|[=<>(),.*+-])/iuy
 const CONTEXT_CHARACTERS = 40
 
 /** By code points, so that no surrogate pair is split. */

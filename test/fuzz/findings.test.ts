@@ -2,7 +2,7 @@
 
 import { expect, it } from 'vitest'
 import { toArrowStream } from '../../src/arrow/index.js'
-import { count, LimitExceededError, type Limits, open, stringify } from '../../src/index.js'
+import { count, InvalidArgumentError, LimitExceededError, type Limits, max, open, stringify } from '../../src/index.js'
 import { geometry, shapesFile } from '../geo/shapes.js'
 import { collect, expectFailure, readRows } from '../support/reading.js'
 import * as w from '../support/writer/index.js'
@@ -30,6 +30,7 @@ const prefixed = w.deltaByteArray(new Array(ROWS).fill(new Uint8Array(100)))
 
 it.each([
   ['from a dictionary', repeating(w.required('a', w.fixed(100)), new Uint8Array(100), ROWS, ROWS)],
+  ['as text', repeating(w.required('a', w.STRING), w.lengthPrefixed(new Uint8Array(100)), ROWS, ROWS)],
   ['as nulls', repeating(w.optional('a', w.fixed(100)), new Uint8Array(100), ROWS, ROWS, [w.rleRun(0, ROWS, 1)])],
   [
     'as prefixes',
@@ -40,7 +41,9 @@ it.each([
   ],
 ])('counts wide values that repeat %s, however small each batch is', async (_, file) => {
   const grouped = async (limits: Partial<Limits>) =>
-    (await open(file, { limits })).scan({ batchSize: 500 }).aggregate({ rows: count() }, { groupBy: ['a'] })
+    (await open(file, { limits }))
+      .scan({ batchSize: 500 })
+      .aggregate({ rows: count(), last: max('a') }, { groupBy: ['a'] })
   const expansionFor = (bytes: number) => Math.ceil(bytes / Math.max(file.length, 1024))
   expect(await grouped({ expansion: expansionFor(100 * ROWS) })).toMatchObject([{ rows: ROWS }])
   await refuses(grouped({ expansion: expansionFor(50 * ROWS) }))
@@ -64,4 +67,9 @@ it('bounds the depth of a JSON value that it parses', async () => {
     readRows(w.writeParquet([field], [{ j: textOf(depth) }]), { values: { json: 'parse' } })
   expect(stringify(await rowsOf(256))).toBe(`[{"j":${textOf(256)}}]`)
   for (const depth of [257, 20_000]) await expectFailure(rowsOf(depth), LimitExceededError, /limits.schemaDepth allows/)
+})
+
+it('refuses a million digits that run into a word, without trying each way to split them', async () => {
+  const scan = (await open(w.writeParquet([w.required('a', w.INT32)], []))).scan()
+  expect(() => scan.where(`a = ${'9'.repeat(1_000_000)}x`)).toThrow(InvalidArgumentError)
 })

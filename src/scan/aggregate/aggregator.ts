@@ -6,6 +6,7 @@ import { descend } from '../../vector/assemble.js'
 import { flatten } from '../../vector/flatten.js'
 import type { BytesVector, FixedVector, Vector, VectorBatch } from '../../vector/vector.js'
 import type { Workspace } from '../../wasm/workspace.js'
+import { checkRepeats } from '../run/repeats.js'
 import type { TaskAggregation } from '../task.js'
 import { type Accumulator, accumulatorFor, Counter, ONE_GROUP } from './accumulators.js'
 import { Grouper } from './grouper.js'
@@ -21,6 +22,7 @@ interface Gauge {
 /** Folds one task's batches into a partial result. */
 export class Aggregator {
   readonly #groupBy: readonly ColumnRef[]
+  readonly #workspace: Workspace
   readonly #fields: readonly Field[]
   readonly #grouper: Grouper
   readonly #rows: Counter
@@ -29,6 +31,7 @@ export class Aggregator {
   constructor({ groupBy, measures }: TaskAggregation, fields: readonly Field[], workspace: Workspace) {
     const space = new KeySpace(workspace)
     this.#groupBy = groupBy
+    this.#workspace = workspace
     this.#fields = fields
     this.#grouper = new Grouper(space, groupBy)
     this.#rows = new Counter(space)
@@ -53,8 +56,16 @@ export class Aggregator {
       const vector = vectorOf(gauge.column)
       if (vector.nullCount > 0) gauge.nulls.addNulls(vector, groups)
       if (vector.nullCount === length) continue
-      gauge.accumulator?.add(flatten(vector, gauge.column) as FixedVector | BytesVector, groups)
+      gauge.accumulator?.add(this.#flattened(vector, gauge.column), groups)
     }
+  }
+
+  #flattened(vector: Vector, column: ColumnRef): FixedVector | BytesVector {
+    const { allowance } = this.#workspace.heap
+    if (allowance) checkRepeats([vector], allowance)
+    const flat = flatten(vector, column) as FixedVector | BytesVector
+    if (vector.kind === 'dictionary') this.#workspace.spend(flat.length, flat.values.length)
+    return flat
   }
 
   /** Adds a top-level column's values that its batches gave as nulls. There must be no groups. */

@@ -9,7 +9,7 @@ function itemBytesOf(type: DataType): number {
 }
 
 /** The JavaScript values for the items of lists and maps, of which a few rows may have millions. */
-function itemBytesIn(fields: readonly Field[], vectors: readonly Vector[], isInList: boolean): number {
+export function itemBytesIn(fields: readonly Field[], vectors: readonly Vector[], isInList = false): number {
   return vectors.reduce((sum, vector, i) => {
     const { type, children } = fields[i]
     const hasInner = type.kind !== 'variant' && 'children' in vector
@@ -32,10 +32,9 @@ function repeatedBytes(vector: Vector, isRough: boolean): number {
 }
 
 /** A dictionary's entries take their full room again wherever a batch is written out: as bytes, text or Arrow. */
-export function checkRepeats(fields: readonly Field[], vectors: readonly Vector[], allowance: Allowance): void {
-  const itemBytes = itemBytesIn(fields, vectors, false)
+export function checkRepeats(vectors: readonly Vector[], allowance: Allowance, otherBytes = 0): void {
   const total = (isRough: boolean): number =>
-    vectors.reduce((sum, vector) => sum + repeatedBytes(vector, isRough), itemBytes)
+    vectors.reduce((sum, vector) => sum + repeatedBytes(vector, isRough), otherBytes)
   if (total(true) <= allowance.bytes) return
   const bytes = total(false)
   if (bytes > allowance.bytes) throw allowance.exceeded(bytes)

@@ -9,7 +9,7 @@ import { byteSize } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { Access, Task, TaskResult } from '../task.js'
 import { GeneratedLane, StoredLane } from './lane.js'
-import { checkRepeats } from './repeats.js'
+import { checkRepeats, itemBytesIn } from './repeats.js'
 import { RowReader } from './row-reader.js'
 import { Stretches } from './stretches.js'
 import { TaskInput } from './task-input.js'
@@ -64,7 +64,7 @@ async function* readRows(task: Task, reader: RowReader, input: TaskInput): Async
     const { start } = stretches
     const selection = stretches.take(Math.min(ceiling, spanFor(rowBytes, task)))
     const { length, vectors } = await input.drive(reader.read(start, selection))
-    if (!task.aggregation) checkRepeats(task.output, vectors, input.allowance)
+    if (!task.aggregation) checkRepeats(vectors, input.allowance, itemBytesIn(task.output, vectors))
     const bytes = vectors.reduce((sum, vector) => sum + byteSize(vector), 0)
     rowBytes = Math.max(expectedRowBytes, bytes / selection.span)
     yield { length, vectors }
