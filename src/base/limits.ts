@@ -7,7 +7,7 @@ import { type ErrorPlace, LimitExceededError } from './errors.js'
 export interface Limits {
   /** The bytes of a footer or a page index: 100 MB. */
   readonly footerBytes: number
-  /** The levels that a schema or a variant nests: 256, and 1,000 at most. */
+  /** The levels that a schema, a variant, a geometry or parsed JSON nests: 256, and 1,000 at most. */
   readonly schemaDepth: number
   /** The columns and groups in a schema: 250,000. */
   readonly schemaWidth: number
@@ -15,11 +15,11 @@ export interface Limits {
   readonly pageBytes: number
   /** The values of one column in one row, nulls and empty lists among them: 10 million. */
   readonly rowValues: number
-  /** The values that a file holds, and the bytes that decoding it takes at a time, for each of its own bytes: 250,000. */
+  /** The bytes that a file's values take, in all and while they are decoded, for each of its own bytes: 250,000. */
   readonly expansion: number
   /** The levels that a filter nests: 256, and 500 at most. */
   readonly filterDepth: number
-  /** The bytes of an Iceberg metadata file, manifest list or manifest, stored or decompressed: 256 MB. */
+  /** The bytes of an Iceberg metadata file, catalog reply, manifest list, manifest or delete file, stored or decompressed: 256 MB. */
   readonly manifestBytes: number
   /** The bytes of one block of a manifest, decompressed: 64 MB. */
   readonly avroBlockBytes: number
@@ -77,6 +77,6 @@ export function limitExceeded<Name extends keyof Limits>(
 /** A smaller file is allowed as much as one of this size. */
 const LEAST_FILE_BYTES = 1024
 
-/** How many values, or bytes of memory, a file of this size may stand for. */
+/** How many bytes a file of this size may stand for. */
 export const allowanceOf = (fileBytes: number, { expansion }: Pick<Limits, 'expansion'>): number =>
   Math.min(expansion * Math.max(fileBytes, LEAST_FILE_BYTES), Number.MAX_SAFE_INTEGER)

@@ -83,8 +83,8 @@ describe('a file of a kilobyte', () => {
     expect(await allowed.scan().aggregate({ n: count() })).toEqual({ n: 2e9 })
   })
 
-  it('cannot claim a row of a hundred million values', async () => {
-    await refuses(readRows(w.writePages(LIST, [{ rowCount: 1, chunks: [[oneRow(1e8)]] }])), 'rowValues')
+  it('cannot claim a row of fifty million values', async () => {
+    await refuses(readRows(w.writePages(LIST, [{ rowCount: 1, chunks: [[oneRow(5e7)]] }])), 'rowValues')
   })
 
   it('cannot hide values from its footer', async () => {

@@ -18,6 +18,9 @@ const PARSED_BYTES_PER_BYTE = 16
 
 type Trees = Pick<ParquetFile, 'schema' | 'fields'>
 
+/** The bytes that a value counts as before it is decoded. What it takes beyond these is counted then. */
+const weightOf = ({ width }: StoredColumn): number => Math.min(Math.max(width, 4), 16)
+
 const trees = new WeakMap<FileMetadata['schema'], Trees>()
 
 /** Built once for all the files that share a list. */
@@ -110,15 +113,17 @@ export class ParquetFile {
 
   /** Runs of equal values take no room, so a few bytes could otherwise claim hours of work. */
   checkExpansion(columns: readonly StoredColumn[]): void {
-    let values = 0
+    let bytes = 0
     for (const rowGroup of this.metadata.rowGroups.keys()) {
       const rows = this.rowCount(rowGroup)
       if (rows === 0) continue
-      if (columns.length === 0) values += rows
-      for (const column of columns) values += Math.max(rows, this.chunkOf(rowGroup, column).metaData?.numValues ?? 0)
+      if (columns.length === 0) bytes += rows
+      for (const column of columns)
+        bytes += Math.max(rows, this.chunkOf(rowGroup, column).metaData?.numValues ?? 0) * weightOf(column)
     }
-    if (values <= allowanceOf(this.source.size, this.limits)) return
-    const finding = `the file claims ${Math.ceil(values / this.source.size)} values for each of its ${this.source.size} bytes`
+    const { size } = this.source
+    if (bytes <= allowanceOf(size, this.limits)) return
+    const finding = `the file's values take ${Math.ceil(bytes / size)} bytes for each of its ${size}`
     throw limitExceeded(finding, this.limits, 'expansion', { file: this.name })
   }
 
