@@ -15,7 +15,7 @@ import { themeButton } from './ui/theme.js'
 import { preview } from './ui/value-text.js'
 import { Workspace } from './workspace.js'
 
-const ON_CORS = 'A server on another site must allow this page by CORS. marquet view URL needs no such leave.'
+const ON_CORS = 'A server on another site must allow this page by CORS. If it does not, run: marquet view URL'
 
 export class App implements Openers {
   readonly element: HTMLElement
@@ -86,7 +86,7 @@ export class App implements Openers {
         this.#present(workspace.element, { workspace, title: preview(source.title) })
       },
       error => {
-        const mayBeCors = url !== undefined && error instanceof SourceError && error.cause !== undefined
+        const mayBeCors = url !== undefined && error instanceof SourceError && !/HTTP \d/.test(error.message)
         this.start(url, errorNotice('That cannot be opened', error, mayBeCors && el('p', {}, ON_CORS)))
       },
     )

@@ -11,6 +11,7 @@ export interface ColumnSizes {
   /** As stored, by the path of each field, nested or not. */
   readonly bytes: ReadonlyMap<string, number>
   readonly total: number
+  readonly largest: number
   readonly files: number
   /** Whether those are all the files. */
   readonly isComplete: boolean
@@ -39,5 +40,6 @@ export async function columnSizes(version: Version, signal: AbortSignal): Promis
     }
     for (const field of dataFile.fieldsOf(parquet, version.table.fields)) total += add(field, [])
   }
-  return { bytes, total, files: sample.length, isComplete: files.length === sample.length }
+  const largest = [...bytes.values()].reduce((most, size) => Math.max(most, size), 0)
+  return { bytes, total, largest, files: sample.length, isComplete: files.length === sample.length }
 }

@@ -27,12 +27,15 @@ export async function profileLeaf(
   return { profile: profiles.find(({ column }) => column === formatPath(names)) as ColumnProfile, rows }
 }
 
+type Wanted = ReadonlyMap<readonly string[], (sample: Profiled) => void>
+
 /** Profiles of the first rows. They are made one at a time, so as to leave room for the grid. */
 export class Samples {
   readonly #version: Version
   readonly #signal: AbortSignal
   readonly #made = new Map<string, Promise<Profiled>>()
-  readonly #waiting = new Map<readonly string[], (sample: Profiled) => void>()
+  readonly #tried = new Set<readonly string[]>()
+  #wanted: Wanted = new Map()
   #isWorking = false
 
   constructor(version: Version, signal: AbortSignal) {
@@ -50,18 +53,19 @@ export class Samples {
     return sample
   }
 
-  /** Without a listener, takes the leaf out of the queue. A failure is told only to those who ask for it with `of`. */
-  queue(names: readonly string[], onMade: ((sample: Profiled) => void) | undefined): void {
-    if (onMade) this.#waiting.set(names, onMade)
-    else this.#waiting.delete(names)
+  /** The leaves in view, in place of those before. Each is heard of once, and a failure only by those who ask with `of`. */
+  want(leaves: Wanted): void {
+    this.#wanted = leaves
     if (!this.#isWorking) void this.#work()
   }
 
   async #work(): Promise<void> {
     this.#isWorking = true
-    for (const [names, onMade] of this.#waiting) {
-      this.#waiting.delete(names)
-      if (!this.#signal.aborted) await this.of(names).then(onMade, () => {})
+    while (!this.#signal.aborted) {
+      const [names, onMade] = [...this.#wanted].find(([names]) => !this.#tried.has(names)) ?? []
+      if (!names) break
+      this.#tried.add(names)
+      await this.of(names).then(onMade, () => {})
     }
     this.#isWorking = false
   }

@@ -1,5 +1,6 @@
 // Plans a scan once, and counts its rows by row group, so that any of them can then be read without those before it.
 
+import { mapAhead } from '../../src/base/map-ahead.js'
 import { countRows, sliceRows } from '../../src/base/row-ranges.js'
 import { countAtOrBelow } from '../../src/base/search.js'
 import type { Execution } from '../../src/scan/execute.js'
@@ -11,21 +12,39 @@ import { Dispatcher } from '../../src/scan/threads/dispatcher.js'
 import type { Field } from '../../src/schema/field.js'
 import { Batch, RowView } from '../../src/vector/batch.js'
 
+const TESTED_AT_ONCE = 4
+
+interface Counted {
+  readonly candidate: Candidate
+  readonly matches: number
+}
+
+/** Only a row group that the filter has to test is decoded. */
+function countedGroups(execution: Execution): AsyncIterator<Counted> {
+  // One for all of them, which takes to workers once it has seen enough work.
+  const dispatcher = new Dispatcher(undefined, execution.signal)
+  async function count(candidate: Candidate): Promise<Counted> {
+    if (candidate.filter.length === 0) return { candidate, matches: countRows(candidate.rows) }
+    let matches = 0
+    for await (const [{ length }] of dispatcher.run([await buildJob(candidate, { output: [] })])) matches += length
+    return { candidate, matches }
+  }
+  const candidates = candidatesOf(execution, { isBackwards: false, enoughRows: Number.POSITIVE_INFINITY })
+  return mapAhead(candidates, ({ filter }) => (filter.length > 0 ? TESTED_AT_ONCE : 1), count)
+}
+
 export class RowIndex {
   /** Those counted so far. */
   rowCount = 0
   isComplete = false
   readonly #execution: Execution
-  readonly #coming: AsyncIterator<Candidate>
-  /** One for all the counting, which takes to workers once it has seen enough work. */
-  readonly #counter: Dispatcher
+  readonly #coming: AsyncIterator<Counted>
   readonly #candidates: Candidate[] = []
   readonly #starts: number[] = []
 
   constructor(execution: Execution) {
     this.#execution = execution
-    this.#coming = candidatesOf(execution, { isBackwards: false, enoughRows: Number.POSITIVE_INFINITY })
-    this.#counter = new Dispatcher(undefined, execution.signal)
+    this.#coming = countedGroups(execution)
   }
 
   get fields(): readonly Field[] {
@@ -36,17 +55,14 @@ export class RowIndex {
     return this.#execution.keeper.stats.bytesRead
   }
 
-  /** Counts one more row group. Only one that the filter has to test is decoded. */
+  /** Counts one more row group. */
   async advance(): Promise<void> {
-    const { done, value: candidate } = await this.#coming.next()
+    const { done, value } = await this.#coming.next()
     if (done) {
       this.isComplete = true
       return
     }
-    let matches = 0
-    if (candidate.filter.length === 0) matches = countRows(candidate.rows)
-    else
-      for await (const [{ length }] of this.#counter.run([await buildJob(candidate, { output: [] })])) matches += length
+    const { candidate, matches } = value
     if (matches === 0) return
     this.#candidates.push(candidate)
     this.#starts.push(this.rowCount)
@@ -80,5 +96,5 @@ async function* run(candidate: Candidate, goal: Goal, signal: AbortSignal): Asyn
   const job = await buildJob(candidate, goal)
   // It is no lookup, for which bytes would be traded for requests.
   const read = { ...job, access: { ...job.access, signal }, requestsLeft: undefined }
-  for await (const [result] of new Dispatcher(undefined, signal).run([read])) yield result
+  for await (const [result] of new Dispatcher(undefined, signal).run([read])) if (result.length > 0) yield result
 }

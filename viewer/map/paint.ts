@@ -112,7 +112,8 @@ function paintAxis(pen: Pen, frame: Frame, first: number, end: number): void {
   for (let rowGroup = Math.ceil(first / step) * step; rowGroup < end; rowGroup += step) {
     const x = xOf(frame, rowGroup)
     const isLeaving = x < LABEL_PIXELS && x + groupPixels < LABEL_PIXELS + TICK_PIXELS
-    if (!isLeaving) pen.fillText(count(rowGroup), Math.max(x, LABEL_PIXELS), AXIS_PIXELS / 2 + 1)
+    const isCut = x + pen.measureText(count(rowGroup)).width > box.width
+    if (!isLeaving && !isCut) pen.fillText(count(rowGroup), Math.max(x, LABEL_PIXELS), AXIS_PIXELS / 2 + 1)
   }
 }
 

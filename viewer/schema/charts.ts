@@ -33,7 +33,7 @@ export function sparkline({
   if (bins) return histogram(bins)
   if (distinct === null) return el('small')
   const covered = (commonest ?? []).reduce((sum, common) => sum + common.count, 0)
-  if (covered < values / 2) return el('small', {}, `${isExact ? '' : '~'}${roughly(distinct)} values`)
+  if (covered < values / 2) return el('small', {}, `${isExact ? '' : '~'}${roughly(distinct)} distinct`)
   const parts = (commonest ?? []).map(({ value, count }) =>
     styled(el('i', { title: preview(value) }), { width: percent(count, values + nulls) }),
   )

@@ -1,142 +1,125 @@
-// The schema as a tree, in which a line is made only when its parent is first open.
+// The schema as a tree, of which only the lines in view are in the page.
 
-import { describeType, type Field } from '../../src/schema/field.js'
-import { formatPath } from '../../src/schema/path.js'
+import type { Field } from '../../src/schema/field.js'
 import type { ColumnSizes } from '../data/column-sizes.js'
 import type { Samples } from '../data/profiles.js'
 import { el, fill, styled } from '../ui/dom.js'
-import { share, size } from '../ui/format.js'
 import { moveFor } from '../ui/moves.js'
-import { preview } from '../ui/value-text.js'
-import { bar, sparkline } from './charts.js'
+import { Scroller } from '../ui/scroller.js'
+import { TreeLine } from './tree-line.js'
 
-const INDENT_PIXELS = 14
-const PAGE_LINES = 10
+const LINE_PIXELS = 40
 
 export interface TreeNode {
   readonly field: Field
   readonly names: readonly string[]
   readonly parent: TreeNode | undefined
+  /** Among its siblings. */
+  readonly position: number
   readonly children: readonly TreeNode[]
   isOpen: boolean
-  line?: HTMLElement
+  line?: TreeLine
 }
 
-function nodeOf(field: Field, parent: TreeNode | undefined): TreeNode {
+function nodeOf(field: Field, position: number, parent?: TreeNode): TreeNode {
   const children: TreeNode[] = []
   const names = [...(parent?.names ?? []), field.name]
-  const node = { field, names, parent, children, isOpen: names.length === 1 }
+  const node = { field, names, parent, position, children, isOpen: names.length === 1 }
   // A variant's children say only how it is stored.
-  if (field.type.kind !== 'variant') for (const child of field.children) children.push(nodeOf(child, node))
+  if (field.type.kind !== 'variant')
+    for (const [i, child] of field.children.entries()) children.push(nodeOf(child, i, node))
   return node
 }
 
-let lines = 0
-
 export class Tree {
   readonly element = el('div', { class: 'tree', role: 'tree', tabindex: 0, 'aria-label': 'Schema' })
+  readonly #scroller = new Scroller(this.element, () => this.#draw())
   readonly #roots: readonly TreeNode[]
   readonly #samples: Samples
   readonly #onChoose: (node: TreeNode) => void
-  readonly #nodes = new Map<Element, TreeNode>()
-  readonly #watcher = new IntersectionObserver(entries => this.#onSight(entries), { root: this.element })
-  #shown: TreeNode[] = []
+  /** Those that are neither inside a closed one nor left out by the search. */
+  #listed: TreeNode[] = []
   #active: TreeNode | undefined
   #sizes: ColumnSizes | undefined
   #search = ''
 
   constructor(fields: readonly Field[], samples: Samples, onChoose: (node: TreeNode) => void) {
-    this.#roots = fields.map(field => nodeOf(field, undefined))
+    this.#roots = fields.map((field, position) => nodeOf(field, position))
     this.#samples = samples
     this.#onChoose = onChoose
     this.element.addEventListener('keydown', event => this.#onKey(event))
     this.element.addEventListener('click', ({ target }) => {
-      const node = this.#nodes.get((target as Element).closest('[role=treeitem]') as Element)
+      const node = this.#listed.find(({ line }) => line?.element.contains(target as Node))
       if (node) this.#choose(node)
     })
-    this.#draw()
+    this.#list()
   }
 
   /** Leaves the fields whose paths hold the text, and those above them. */
   search(text: string): void {
     this.#search = text.trim().toLowerCase()
-    this.#draw()
+    this.#list()
+    this.#scroller.scrollTo(0, 0)
   }
 
   showSizes(sizes: ColumnSizes): void {
     this.#sizes = sizes
-    for (const node of this.#nodes.values()) this.#drawSize(node)
+    this.#scroller.redraw()
   }
 
   /** Chooses a top-level column. */
   pick(name: string): void {
     const node = this.#roots.find(({ field }) => field.name === name)
     if (!node) return
-    this.#activate(node)
     this.#onChoose(node)
+    this.#activate(node)
   }
 
-  #visible(node: TreeNode): TreeNode[] {
-    const below = node.isOpen || this.#search ? node.children.flatMap(child => this.#visible(child)) : []
+  #listedFrom(node: TreeNode): TreeNode[] {
+    const below = node.isOpen || this.#search ? node.children.flatMap(child => this.#listedFrom(child)) : []
     return below.length > 0 || node.names.join('.').toLowerCase().includes(this.#search) ? [node, ...below] : []
   }
 
+  #list(): void {
+    this.#listed = this.#roots.flatMap(root => this.#listedFrom(root))
+    this.#scroller.resize(0, this.#listed.length * LINE_PIXELS)
+    this.#scroller.redraw()
+  }
+
   #draw(): void {
-    this.#shown = this.#roots.flatMap(root => this.#visible(root))
-    fill(this.element, this.#shown.length === 0 && el('p', 'notice', 'No column matches.'))
-    for (const node of this.#shown) {
-      node.line ??= this.#lineOf(node)
-      if (node.children.length > 0) node.line.setAttribute('aria-expanded', String(node.isOpen || this.#search !== ''))
-      this.element.append(node.line)
-    }
+    const { top, view } = this.#scroller
+    const first = Math.floor(top / LINE_PIXELS)
+    const shown = this.#listed.slice(first, Math.ceil((top + this.element.clientHeight) / LINE_PIXELS))
+    const lines = shown.map((node, i) => styled(this.#lineOf(node), { top: `${(first + i) * LINE_PIXELS - top}px` }))
+    // A line that is put back between a press and its release would get no click.
+    if (lines.length === 0) fill(view, el('p', 'notice', 'No column matches.'))
+    else if (lines.length !== view.children.length || lines.some((line, i) => line !== view.children[i]))
+      fill(view, ...lines)
+    this.element.setAttribute('aria-activedescendant', view.querySelector('[aria-selected=true]')?.id ?? '')
+    const leaves = shown.filter(({ children }) => children.length === 0)
+    this.#samples.want(new Map(leaves.map(({ names, line }) => [names, sample => line?.showSample(sample)])))
   }
 
   #lineOf(node: TreeNode): HTMLElement {
-    const { field, names } = node
-    const name = el('span', { class: 'name', title: formatPath(names) }, preview(field.name))
-    const type = el('span', 'type', `${describeType(field.type)}${field.nullable ? '' : ' · required'}`)
-    const looks = { id: `field-${lines++}`, role: 'treeitem', 'aria-level': names.length }
-    node.line = el('div', looks, name, type, el('span', { class: 'spark', 'aria-hidden': true }), el('span', 'size'))
-    this.#nodes.set(node.line, node)
-    this.#drawSize(node)
-    if (node.children.length === 0) this.#watcher.observe(node.line)
-    return styled(node.line, { paddingLeft: `${8 + names.length * INDENT_PIXELS}px` })
-  }
-
-  #drawSize({ line, names }: TreeNode): void {
-    const [place, bytes] = [line?.querySelector('.size'), this.#sizes?.bytes.get(formatPath(names))]
-    if (!place || !bytes || !this.#sizes) return
-    place.setAttribute('title', `${share(bytes, this.#sizes.total)} of all columns`)
-    fill(place, size(bytes), bar(bytes, this.#sizes.total))
-  }
-
-  /** Only the columns in view are sampled. */
-  #onSight(entries: readonly IntersectionObserverEntry[]): void {
-    for (const { target, isIntersecting } of entries) {
-      const { names } = this.#nodes.get(target) as TreeNode
-      if (!isIntersecting) this.#samples.queue(names, undefined)
-      else {
-        this.#samples.queue(names, ({ profile }) => {
-          this.#watcher.unobserve(target)
-          fill(target.querySelector('.spark') as Element, sparkline(profile))
-        })
-      }
-    }
+    node.line ??= new TreeLine(node.field, node.names)
+    node.line.showSize(this.#sizes)
+    const { element } = node.line
+    element.setAttribute('aria-selected', String(node === this.#active))
+    element.setAttribute('aria-posinset', String(node.position + 1))
+    element.setAttribute('aria-setsize', String((node.parent?.children ?? this.#roots).length))
+    if (node.children.length > 0) element.setAttribute('aria-expanded', String(node.isOpen || this.#search !== ''))
+    return element
   }
 
   #activate(node: TreeNode): void {
-    this.#active?.line?.removeAttribute('aria-selected')
+    const row = this.#listed.indexOf(node)
     this.#active = node
-    node.line?.setAttribute('aria-selected', 'true')
-    node.line?.scrollIntoView({ block: 'nearest' })
-    this.element.setAttribute('aria-activedescendant', node.line?.id ?? '')
+    if (row >= 0) this.#scroller.reveal(new DOMRect(0, row * LINE_PIXELS, 0, LINE_PIXELS), { x: 0, y: 0 })
   }
 
   #setOpen(node: TreeNode, isOpen: boolean): void {
-    const { scrollTop } = this.element
     node.isOpen = isOpen
-    this.#draw()
-    this.element.scrollTop = scrollTop
+    this.#list()
   }
 
   #choose(node: TreeNode): void {
@@ -145,18 +128,22 @@ export class Tree {
     this.#activate(node)
   }
 
+  /** Right opens a field and then enters it. Left closes it and then leaves it. */
+  #stepSideways(node: TreeNode, isRight: boolean): void {
+    if (node.children.length > 0 && node.isOpen !== isRight) this.#setOpen(node, isRight)
+    else this.#activate((isRight ? node.children.at(0) : node.parent) ?? node)
+  }
+
   #onKey(event: KeyboardEvent): void {
-    const row = this.#active ? this.#shown.indexOf(this.#active) : -1
-    const node: TreeNode | undefined = this.#shown[row]
-    const target = moveFor(event, { row, column: 0 }, { row: this.#shown.length, column: 1 }, PAGE_LINES)
-    const isBranch = node !== undefined && node.children.length > 0
-    if (node && (event.key === 'Enter' || event.key === ' ')) this.#choose(node)
-    else if (!target || this.#shown.length === 0) return
-    else if (node && event.key === 'ArrowRight' && isBranch)
-      node.isOpen ? this.#activate(node.children[0]) : this.#setOpen(node, true)
-    else if (node && event.key === 'ArrowLeft')
-      isBranch && node.isOpen ? this.#setOpen(node, false) : this.#activate(node.parent ?? node)
-    else this.#activate(this.#shown[target.row])
+    const { key } = event
+    const row = this.#active ? this.#listed.indexOf(this.#active) : -1
+    const node: TreeNode | undefined = this.#listed[row]
+    const pageLines = Math.max(Math.floor(this.element.clientHeight / LINE_PIXELS), 1)
+    const target = moveFor(event, { row, column: 0 }, { row: this.#listed.length, column: 1 }, pageLines)
+    if (node && (key === 'Enter' || key === ' ')) this.#choose(node)
+    else if (!target || this.#listed.length === 0) return
+    else if (node && (key === 'ArrowLeft' || key === 'ArrowRight')) this.#stepSideways(node, key === 'ArrowRight')
+    else this.#activate(this.#listed[target.row])
     event.preventDefault()
   }
 }

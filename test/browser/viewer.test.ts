@@ -1,0 +1,229 @@
+import { describe, expect, it } from 'vitest'
+import { startViewer } from '../cli/view-server.js'
+import { encryptedFile } from '../encryption/files.js'
+import { rangeServer } from '../support/range-server.js'
+import { range } from '../support/reading.js'
+import { tempFolder } from '../support/temp-folder.js'
+import * as w from '../support/writer/index.js'
+import { PATIENCE, startBrowser } from './viewer-page.js'
+
+const temp = tempFolder()
+const { view, visit } = await startBrowser()
+
+const SCHEMA = [w.required('id', w.INT32), w.required('even', w.INT32), w.optional('city', w.STRING)]
+const ROWS = range(400).map(id => ({
+  id,
+  even: (2 * id * 37) % 400,
+  city: id % 4 === 3 ? null : ['Lima', 'Oslo'][id % 2],
+}))
+/** Four row groups, of ten pages in each column. */
+const LAYOUT: w.WriteOptions = {
+  rowGroupRows: 100,
+  pageSlots: 10,
+  statistics: true,
+  pageIndex: true,
+  encodingStats: true,
+  keyValues: { owner: 'Ada' },
+  columns: { city: { dictionary: 'RLE_DICTIONARY' } },
+}
+const trips = temp.write('trips.parquet', w.writeParquet(SCHEMA, ROWS, LAYOUT))
+const rowOf = (id: number, number = id + 1) => [number, ...Object.values(ROWS[id])].map(String)
+
+describe('rows', () => {
+  it('shows a file, its schema and its metadata', async () => {
+    const viewer = await view(trips)
+    await viewer.seesRows([0, 1, 2, 3].map(id => rowOf(id)))
+    await viewer.sees(/id\s+int32 · required\s+[\d.]+ kB/)
+    expect(await viewer.page.title()).toBe('trips.parquet · Marquet')
+    await viewer.page.getByRole('treeitem', { name: 'city' }).click()
+    await viewer.sees(/All 400 rows\s+Lima\s+67%\s+Oslo\s+33%\s+Values\s+300\s+Nulls\s+100 \(25%\)\s+Distinct\s+2/)
+    await viewer.tab('Metadata')
+    await viewer.sees(/Row groups\s+4[\s\S]*owner\s+Ada[\s\S]*required int32 id;/)
+  })
+
+  it('filters and selects, and tells a wrong query in place', async () => {
+    const viewer = await view(trips)
+    await viewer.filter("id > 190 and city = 'Oslo'")
+    await viewer.sees('52 matching rows')
+    await viewer.seesRows([193, 197, 201].map((id, i) => rowOf(id, i + 1)))
+    await viewer.page.getByRole('treeitem', { name: /^id/ }).click()
+    await viewer.page.getByRole('button', { name: 'Profile matching rows' }).click()
+    await viewer.sees(/All 52 matching rows[\s\S]*Minimum\s+193\s+Maximum\s+397/)
+
+    await viewer.filter('id > > 1')
+    await viewer.sees(/cannot read the filter at character 6/)
+    expect(await viewer.page.getByLabel('Filter', { exact: true }).getAttribute('aria-invalid')).toBe('true')
+    await viewer.filter('citty is null')
+    await viewer.sees('there is no column citty; the nearest is city')
+    await viewer.sees('52 matching rows')
+
+    await viewer.filter('id = 7')
+    await viewer.page.getByLabel('Columns to select').fill('city, id')
+    await viewer.seesRows([['1', 'null', '7']])
+    await viewer.filter('id < 0')
+    await viewer.sees('No row passes the filter.')
+  })
+
+  it('opens nested values level by level', async () => {
+    const stop = w.group(w.required('zone', w.INT32), w.required('via', w.listOf(w.required('element', w.STRING))))
+    const schema = [w.required('stops', w.listOf(w.required('element', stop)))]
+    const stops = range(150).map(zone => ({ zone, via: [`road ${zone}`] }))
+    const viewer = await view(temp.write('nested.parquet', w.writeParquet(schema, [{ stops }])))
+    await viewer.page.getByRole('gridcell', { name: '[{zone: 0, via: ["road 0"]}, {zone: 1' }).click()
+    await viewer.sees(/150 elements\s+0:\s+zone: 0\s+via:\s+0: "road 0"/)
+    await viewer.page.getByRole('button', { name: 'Show more' }).click()
+    await viewer.page.getByText('149: {zone: 149').click()
+    await viewer.page.getByText('via: ["road 149"]', { exact: true }).click()
+    await viewer.sees('0: "road 149"')
+  })
+
+  it('shows markup as text, wherever it is', async () => {
+    const markup = '<img src=x onerror=throw(1)><b>'
+    const schema = [w.required(markup, w.STRING), w.required('list', w.listOf(w.required('element', w.STRING)))]
+    const options = { statistics: true, createdBy: markup, keyValues: { [markup]: markup } }
+    const rows = [markup, 'a\u202eb\nc'].map(text => ({ [markup]: text, list: [markup] }))
+    const viewer = await view(temp.write(`${markup}.parquet`, w.writeParquet(schema, rows, options)))
+    await viewer.seesRows([
+      ['1', markup, `["${markup}"]`],
+      ['2', 'a\\u202eb\\nc', `["${markup}"]`],
+    ])
+    await viewer.page.getByRole('treeitem').first().click()
+    await viewer.sees(`Minimum\n${markup}`)
+    await viewer.page.getByRole('gridcell').nth(1).click()
+    await viewer.sees(`0: "${markup}"`)
+    await viewer.tab('Map')
+    await viewer.sees(`Bounds\n${markup}`)
+    await viewer.tab('Metadata')
+    await viewer.sees(`Written by\n${markup}`)
+    await viewer.filter(markup)
+    await viewer.sees('cannot read the filter')
+    expect(await viewer.page.locator('img').count()).toBe(0)
+  })
+
+  it('works by keyboard alone', async () => {
+    const viewer = await view(trips)
+    await viewer.seesRows([rowOf(0)])
+    await viewer.press('/')
+    await viewer.page.keyboard.type('id >= 100')
+    await viewer.press('Enter')
+    await viewer.sees('300 matching rows')
+    await viewer.press('Tab', 'Tab', 'End', 'ArrowUp', 'Enter')
+    await viewer.sees(/even\s+×\s+All 400 rows, unfiltered/)
+
+    await viewer.press('Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'ArrowLeft', 'ArrowDown', 'ArrowDown')
+    await expect.poll(() => viewer.activeCell(), PATIENCE).toBe('102')
+    await viewer.press('PageDown')
+    await expect.poll(async () => Number(await viewer.activeCell()), PATIENCE).toBeGreaterThan(112)
+    await viewer.press('PageUp', 'ArrowRight', 'ArrowRight', 'Enter')
+    await viewer.sees(/city, row 3\s+Copy\s+×\s+Lima/)
+    await viewer.press('Escape')
+    expect(await viewer.page.getByRole('complementary', { name: 'Value' }).isVisible()).toBe(false)
+
+    await viewer.press('Shift+Tab', 'Shift+Tab', 'ArrowRight')
+    await viewer.sees('id, row group 1')
+    await viewer.press('Tab', 'Tab', 'Tab', 'Tab', '+', 'ArrowDown', 'ArrowLeft')
+    await viewer.sees(/even, row group 0: .*, skipped by statistics/)
+  })
+
+  it('follows the system into the dark, and back on request', async () => {
+    const { page } = await visit((await startViewer([trips])).url, { colorScheme: 'dark' })
+    const lightness = () =>
+      page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)?.[0]))
+    expect(await lightness()).toBeLessThan(50)
+    await page.getByRole('button', { name: 'light and dark' }).click()
+    expect(await lightness()).toBeGreaterThan(200)
+  })
+
+  it('reads a URL through the command, which alone has its headers', async () => {
+    const remote = await rangeServer(w.writeParquet(SCHEMA, ROWS, LAYOUT), ({ headers }) =>
+      headers['x-key'] ? undefined : { status: 401 },
+    )
+    const viewer = await view(remote.url(), '-H', 'x-key: 1')
+    await viewer.seesRows([rowOf(0)])
+  })
+})
+
+describe('the map', () => {
+  it('shows the pages that a filter reads', async () => {
+    const viewer = await view(trips)
+    await viewer.tab('Map')
+    await viewer.filter('id between 115 and 125')
+    await viewer.sees(/read, at most .* 1 row group · 6 pages/)
+    await viewer.sees(/skipped by statistics .* 3 row groups · 90 pages\s+skipped by page index .* 24 pages/)
+    await viewer.sees(/id, row group 1: .*, partly read · 10 data pages/)
+    const outcomes = async () =>
+      (await viewer.rows('Pages')).slice(0, 4).map(([, outcome, , , least]) => [least, outcome])
+    await expect.poll(outcomes, PATIENCE).toEqual([
+      ['100', 'skipped by page index'],
+      ['110', 'read'],
+      ['120', 'read'],
+      ['130', 'skipped by page index'],
+    ])
+
+    // Across the first lane: statistics, the page index, what is read, the page index, statistics.
+    const stripes = await viewer.page.locator('canvas').evaluate((canvas: HTMLCanvasElement) => {
+      const { data } = (canvas.getContext('2d') as CanvasRenderingContext2D).getImageData(0, 84, canvas.width, 1)
+      const pixels = Array.from(new Uint32Array(data.buffer)).slice(190)
+      const colours = pixels.filter((pixel, i) => pixel !== 0 && pixel !== pixels.slice(0, i).findLast(Boolean))
+      return colours.map(colour => colours.indexOf(colour))
+    })
+    expect(stripes).toEqual([0, 1, 2, 1, 0])
+  })
+
+  it('names the other mechanisms', async () => {
+    const viewer = await view(temp.write('bloom.parquet', w.writeParquet(SCHEMA, ROWS, { ...LAYOUT, bloomBlocks: 64 })))
+    await viewer.tab('Map')
+    await viewer.filter('even = 201')
+    await viewer.sees(/skipped by Bloom filters .* 4 row groups/)
+    await viewer.filter("city like '%x%'")
+    await viewer.sees(/skipped by dictionaries .* 4 row groups/)
+    await viewer.filter('')
+    await viewer.page.getByLabel('Columns to select').fill('city')
+    await viewer.sees(/skipped by projection .* 80 pages/)
+  })
+})
+
+describe('trouble', () => {
+  it('tells of a file that is cut short', async () => {
+    const viewer = await view(temp.write('cut.parquet', w.writeParquet(SCHEMA, ROWS).subarray(0, -20)))
+    await viewer.sees(/That cannot be opened\s+.*cut\.parquet: .*(cut short|truncated)/)
+  })
+
+  it('shows the rest of a file that has a damaged page', async () => {
+    const editPages: w.WriteOptions['editPages'] = (pages, { path }, rowGroup) =>
+      path[0] === 'even' && rowGroup === 0
+        ? pages.map(page => ({ ...page, header: { ...page.header, crc: 1 } }))
+        : pages
+    const viewer = await view(temp.write('damaged.parquet', w.writeParquet(SCHEMA, ROWS, { ...LAYOUT, editPages })))
+    await viewer.seesRows([['1', '0', 'unreadable', 'Lima']])
+    await viewer.sees(/damaged\.parquet, column even, row group 0, page 0: .*checksum/)
+    await viewer.grid().press('End')
+    await expect.poll(async () => (await viewer.rows()).at(-1), PATIENCE).toEqual(rowOf(399))
+    await viewer.filter('even = 2')
+    await viewer.sees(/Not all rows can be reached\s+.*checksum/)
+  })
+
+  it('tells of an encrypted file', async () => {
+    const viewer = await view(temp.write('secret.parquet', encryptedFile()))
+    await viewer.sees(/secret\.parquet: .*encrypted[\s\S]*The viewer takes no keys/)
+  })
+
+  it('tells of a file without rows', async () => {
+    const viewer = await view(temp.write('empty.parquet', w.writeParquet(SCHEMA, [])))
+    await viewer.sees('There are no rows.')
+    await viewer.tab('Map')
+    await viewer.sees('The file has no column chunks.')
+  })
+
+  it('tells when the command cannot be reached, and tries again', async () => {
+    const rows = range(50_000).map(id => ({ id }))
+    const viewer = await view(temp.write('long.parquet', w.writeParquet([SCHEMA[0]], rows, { rowGroupRows: 10_000 })))
+    await viewer.sees('50,000 rows')
+    await viewer.page.route(/file\?/, route => route.abort())
+    await viewer.goToRow('25000')
+    await viewer.sees('marquet view does not answer')
+    await viewer.page.unrouteAll()
+    await viewer.page.getByRole('button', { name: 'Try again' }).click()
+    await expect.poll(() => viewer.activeCell(), PATIENCE).toBe('24999')
+  })
+})
