@@ -54,7 +54,7 @@ it('gives up the reads of rows that have left the view', async () => {
   const viewer = await view(tall)
   await viewer.sees(/100,000,000 rows\n/)
   await viewer.seesRows([await rowOf(0)])
-  await viewer.page.waitForLoadState('networkidle')
+  await viewer.page.locator('.histogram').nth(1).waitFor()
   const asked = viewer.page.waitForRequest(/file\?/)
   await viewer.page.route(/file\?/, () => {}, { times: 1 })
   await viewer.goToRow('30000000')
@@ -84,6 +84,10 @@ it('scrolls on while all rows are profiled, until that is cancelled', async () =
   const viewer = await view(tall)
   await viewer.page.getByRole('treeitem', { name: 'noise' }).click()
   await viewer.sees('First 10,000 rows')
+  // The file's second half never comes, so that the profile cannot end first.
+  await viewer.page.route(/file\?/, async route => {
+    if (Number(/\d+/.exec(route.request().headers().range)?.[0]) < statSync(tall).size / 2) await route.continue()
+  })
   await viewer.page.getByRole('button', { name: 'Profile all rows' }).click()
   await viewer.sees(/[\d,]+ rows, .* read…/)
   await viewer.goToRow('1000001')

@@ -49,18 +49,20 @@ describe('through the command', () => {
     const viewer = await view(join(temp.path, 'years'))
     await viewer.seesRows(YEARS)
     await viewer.filter('year = 2024')
+    await viewer.tab('Map')
+    await viewer.sees(/File 2 of 2: year=2024[\s\S]*read, at most .*100%/)
     await viewer.tab('Files')
     await viewer.seesRows(
       [
-        ['year=2023/part.parquet', 'skipped by partition values', `${fileOf(23).length} B`],
         ['year=2024/part.parquet', 'opened', `${fileOf(24).length} B`],
+        ['year=2023/part.parquet', 'skipped by partition values', `${fileOf(23).length} B`],
       ],
       'Files',
     )
-    await viewer.page.getByRole('gridcell', { name: 'year=2024' }).click()
-    await viewer.sees(/File 2 of 2: year=2024[\s\S]*read, at most .*100%/)
-    await viewer.page.getByRole('button', { name: 'Previous file' }).click()
+    await viewer.page.getByRole('gridcell', { name: 'year=2023' }).click()
     await viewer.sees('skipped by partition values The file is not opened.')
+    await viewer.page.getByRole('button', { name: 'Next file' }).click()
+    await viewer.sees(/File 2 of 2[\s\S]*read, at most/)
   })
 
   it("shows a table's files, and what a filter and its deletes skip", async () => {
@@ -71,9 +73,9 @@ describe('through the command', () => {
     await viewer.tab('Files')
     await viewer.sees(/3 data files · 1 delete file · .* · the filter opens 1/)
     expect((await viewer.rows('Files')).map(([, outcome, , rows, content]) => [outcome, rows, content])).toEqual([
+      ['opened', '2', 'data'],
       ['skipped by partition values', '1', 'data'],
       ['skipped by statistics', '1', 'data'],
-      ['opened', '2', 'data'],
       ['', '1', 'position deletes'],
     ])
     await viewer.page.getByRole('gridcell', { name: 'opened' }).click()

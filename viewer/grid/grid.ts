@@ -71,7 +71,7 @@ export class Grid {
   /** Stays at the rows in view. */
   revealColumn(column: number): void {
     const { top, bottom } = this.#areaInView()
-    this.moveTo({ row: clamp(this.position.row, top, bottom - 2), column })
+    this.moveTo({ row: clamp(this.position.row, top, bottom - 1), column })
   }
 
   get #gutterPixels(): number {

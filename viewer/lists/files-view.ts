@@ -82,8 +82,9 @@ export class FilesView implements View {
     const fates = query.filter === undefined ? undefined : await fileFates(planning, version.keyOf)
     signal.throwIfAborted()
     const outcome = fates ? [{ name: 'This query', cellOf: (file: SourceFile) => outcomeOf(file, fates) }] : []
-    this.#files = files
-    this.#grid.show(listModel(files, [PATH, ...outcome, SIZE, ...(source.metadata ? FROM_MANIFESTS : [])]))
+    const isOpened = ({ key }: SourceFile): number => Number(fates?.listed.has(key) ?? false)
+    this.#files = files.toSorted((a, b) => isOpened(b) - isOpened(a))
+    this.#grid.show(listModel(this.#files, [PATH, ...outcome, SIZE, ...(source.metadata ? FROM_MANIFESTS : [])]))
     this.#summary.textContent = summaryOf(files, fates)
     fill(this.#overlay, files.length === 0 && emptyNotice('There are no data files.'))
   }

@@ -12,12 +12,23 @@ import { fateIn, type Scene } from './fates.js'
 import { legendOf } from './legend.js'
 import { MapCanvas } from './map-canvas.js'
 
-async function planOf({ version, query }: State, file: SourceFile, signal: AbortSignal): Promise<Scene['plan']> {
+interface Planner {
+  opens(file: SourceFile): boolean
+  planFor(file: SourceFile): Promise<Scene['plan']>
+}
+
+/** Undefined without a query. */
+async function plannerOf({ version, query }: State, signal: AbortSignal): Promise<Planner | undefined> {
   if (query.filter === undefined && query.columns === undefined) return undefined
   const planning = scanOf(version, query, { signal }).planning()
   const { listed, fateOf } = await fileFates(planning, version.keyOf)
-  const listing = listed.get(file.key)
-  return listing ? skipMap(planning, listing) : fateOf(file.key)
+  return {
+    opens: ({ key }) => listed.has(key),
+    async planFor({ key }) {
+      const file = listed.get(key)
+      return file ? skipMap(planning, file) : fateOf(key)
+    },
+  }
 }
 
 /** The first chunk that is read, in the active lane if that has one. */
@@ -84,12 +95,13 @@ export class MapView implements View {
   }
 
   async #load(state: State, signal: AbortSignal): Promise<void> {
-    const open = await this.#picker.open(state, signal)
+    const planner = await plannerOf(state, signal)
+    const open = await this.#picker.open(state, signal, planner?.opens)
     if (!open) return this.#cover(emptyNotice('There are no data files.'))
     const { rows, rowGroups, columns, bytes } = open.view.layout
     if (rowGroups.length === 0 || columns.length === 0)
       return this.#cover(emptyNotice('The file has no column chunks.'))
-    const scene = { file: open.view, plan: await planOf(state, open.file, signal) }
+    const scene = { file: open.view, plan: await planner?.planFor(open.file) }
     signal.throwIfAborted()
     this.#scene = scene
     this.#cover(undefined)

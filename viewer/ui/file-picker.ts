@@ -25,15 +25,16 @@ export class FilePicker {
     this.element = el('span', { class: 'file-picker', hidden: '' }, ...steps, this.#name)
   }
 
-  /** Opens the file that was picked, or else the first. Undefined if there is none. */
+  /** Opens the file that was picked, or else the first that is of interest, or the first of all. Undefined if there is none. */
   async open(
     { source, version, file: picked }: State,
     signal: AbortSignal,
+    isOfInterest: (file: SourceFile) => boolean = () => true,
   ): Promise<{ file: SourceFile; view: FileView } | undefined> {
     const files = (await version.files()).filter(({ content }) => content === 'data')
     signal.throwIfAborted()
     this.#files = files
-    this.#position = picked ? files.indexOf(picked) : 0
+    this.#position = picked ? files.indexOf(picked) : Math.max(files.findIndex(isOfInterest), 0)
     const file = files.at(this.#position)
     this.element.hidden = !source.hasManyFiles || !file
     if (!file) return undefined
