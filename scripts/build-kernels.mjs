@@ -24,11 +24,12 @@ async function compile(entry) {
   return Buffer.from(binary)
 }
 
-/** The writer's kernels are modules apart, so that a page which only reads does not download them. */
+/** The kernels that write and inspect are modules apart, so that a page which only reads need not download them. */
 const MODULES = {
   'kernels/index.ts': 'src/wasm',
   'kernels/encode/index.ts': 'src/write/encode',
   'kernels/compress/index.ts': 'src/write/compress',
+  'kernels/inspect/index.ts': 'src/inspect',
 }
 
 const sourceOf = bytes => `export const EMBEDDED: string = '${bytes.toString('base64')}'\n`

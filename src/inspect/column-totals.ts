@@ -6,7 +6,7 @@ import type { ValueOptions } from '../vector/value-options.js'
 import { Chunk } from './chunk.js'
 import type { InspectedFile, Leaf } from './files.js'
 import type { ColumnSummary } from './summaries.js'
-import { dictionaryBytesOf, distinct, factsOf, metadataOf, statisticsOf, sumOf } from './summarise.js'
+import { dictionaryBytesOf, distinct, encodingsOf, factsOf, metadataOf, statisticsOf, sumOf } from './summarise.js'
 
 type Sums = Omit<ColumnSummary, 'min' | 'max'>
 
@@ -28,7 +28,7 @@ function addChunk(total: Total, chunk: Chunk): void {
     uncompressedBytes: sumOf([sums.uncompressedBytes, metadata.totalUncompressedSize ?? null]),
     values: sums.values + metadata.numValues,
     codecs: distinct([...sums.codecs, metadata.codec]),
-    encodings: distinct([...sums.encodings, ...(metadata.encodings ?? [])]),
+    encodings: distinct([...sums.encodings, ...encodingsOf(metadata)]),
     dictionaryBytes: sumOf([sums.dictionaryBytes, dictionaryBytesOf(metadata)]),
     nulls: sumOf([sums.nulls, nullCount]),
   }
@@ -45,7 +45,7 @@ export class ColumnTotals {
   /** A column whose type differs between files counts once for each type. */
   readonly #totals = new Map<string, Total>()
 
-  add(file: InspectedFile): void {
+  add(file: InspectedFile): this {
     const { parquet, execution } = file
     const used = [...parquet.metadata.rowGroups.keys()].filter(rowGroup => parquet.rowCount(rowGroup) > 0)
     for (const leaf of file.leaves) {
@@ -64,6 +64,7 @@ export class ColumnTotals {
       this.#totals.set(id, total)
       for (const rowGroup of used) addChunk(total, new Chunk(file, rowGroup, leaf))
     }
+    return this
   }
 
   get summaries(): ColumnSummary[] {

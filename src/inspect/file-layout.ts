@@ -1,17 +1,14 @@
 import { checkInteger, showArgument } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
-import { mapAhead } from '../base/map-ahead.js'
 import { keyOfStored } from '../expr/stored-keys.js'
 import type { ColumnChunk, FileMetadata, KeyValue, RowGroup } from '../format/metadata.js'
-import { advance } from '../scan/execute.js'
 import type { Scan } from '../scan/scan.js'
-import { FILES_AT_ONCE } from '../scan/table.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { converterFor } from '../vector/convert.js'
 import { Chunk } from './chunk.js'
 import { ColumnTotals } from './column-totals.js'
 import { withDecoder } from './decoding.js'
-import { executionOf, type InspectedFile, openInspected } from './files.js'
+import { executionOf, type InspectedFile, inspectedFiles } from './files.js'
 import type { ColumnSummary, PageSummary, RowGroupSummary } from './summaries.js'
 import { summariseChunk, summarisePages } from './summarise.js'
 import { valueOfKey } from './values.js'
@@ -26,6 +23,7 @@ export class FileLayout {
   readonly name: string
   readonly bytes: number
   readonly footerBytes: number
+  /** As stored, before a table's deletes. */
   readonly rows: number
   readonly rowGroupCount: number
   readonly createdBy: string | null
@@ -56,14 +54,8 @@ export class FileLayout {
 
   /** In the schema's order. */
   get columns(): readonly ColumnSummary[] {
-    this.#columns ??= this.addColumnsTo(new ColumnTotals()).summaries
+    this.#columns ??= new ColumnTotals().add(this.#file).summaries
     return this.#columns
-  }
-
-  /** @internal */
-  addColumnsTo(totals: ColumnTotals): ColumnTotals {
-    totals.add(this.#file)
-    return totals
   }
 
   /** One without rows has no chunks. */
@@ -132,11 +124,5 @@ export class FileLayout {
 
 /** The layout of each file that a scan would open. It reads their footers. */
 export async function* inspect<Row, Whole>(scan: Scan<Row, Whole>): AsyncIterableIterator<FileLayout> {
-  const execution = executionOf(scan)
-  const listed = execution.query.table.list(execution, false)
-  for await (const file of mapAhead(listed, FILES_AT_ONCE, ({ dataFile }) => openInspected(dataFile, execution))) {
-    execution.keeper.countFile(file.parquet, file.parquet.footerBytesRead)
-    advance(execution, 0)
-    yield new FileLayout(file)
-  }
+  for await (const file of inspectedFiles(executionOf(scan))) yield new FileLayout(file)
 }

@@ -2,12 +2,13 @@
 
 import { invalidArgument } from '../base/arguments.js'
 import { MissingKeyError } from '../base/errors.js'
+import { mapAhead } from '../base/map-ahead.js'
 import type { Provenance } from '../expr/statistics.js'
-import type { Execution } from '../scan/execute.js'
+import { advance, type Execution } from '../scan/execute.js'
 import type { ParquetFile } from '../scan/plan/parquet-file.js'
 import { projectFields } from '../scan/plan/reads.js'
 import type { Scan } from '../scan/scan.js'
-import type { DataFile } from '../scan/table.js'
+import { type DataFile, FILES_AT_ONCE } from '../scan/table.js'
 import { formatPath } from '../schema/path.js'
 import { columnsOf, type StoredField } from '../schema/stored-field.js'
 
@@ -18,6 +19,7 @@ export interface Leaf extends Provenance {
 export interface InspectedFile {
   readonly parquet: ParquetFile
   readonly execution: Execution
+  readonly hasDeletes: boolean
   /** The selected ones that can be read, under the file's own names and types. */
   readonly leaves: readonly Leaf[]
   /** The names of those whose key is missing. */
@@ -52,5 +54,15 @@ export async function openInspected(dataFile: DataFile, execution: Execution): P
       locked.push(name)
     }
   }
-  return { parquet, execution, leaves, locked }
+  return { parquet, execution, hasDeletes: dataFile.deletes !== undefined, leaves, locked }
+}
+
+/** Each file that a scan would open. */
+export async function* inspectedFiles(execution: Execution): AsyncGenerator<InspectedFile, void, void> {
+  const listed = execution.query.table.list(execution, false)
+  for await (const file of mapAhead(listed, FILES_AT_ONCE, ({ dataFile }) => openInspected(dataFile, execution))) {
+    execution.keeper.countFile(file.parquet, file.parquet.footerBytesRead)
+    advance(execution, 0)
+    yield file
+  }
 }

@@ -1,6 +1,6 @@
 // What inspection tells of a file. Sizes are in bytes, and null stands for what the file does not say.
 
-import type { Codec, Encoding, PageType } from '../format/metadata.js'
+import type { Codec, Encoding, KeyValue, PageType } from '../format/metadata.js'
 
 /** The file's statistics, with bounds as the column's own values. A bound that a scan would not trust is null. */
 export interface StatisticsSummary {
@@ -22,6 +22,7 @@ export interface ChunkSummary extends Sized, StatisticsSummary {
   readonly column: string
   readonly offset: number
   readonly codec: Codec
+  /** Those of its data pages, or else all that the footer lists. */
   readonly encodings: readonly Encoding[]
   /** As stored. 0 where there is no dictionary. */
   readonly dictionaryBytes: number | null
@@ -39,6 +40,31 @@ export interface ColumnSummary extends Sized, StatisticsSummary {
   readonly codecs: readonly Codec[]
   readonly encodings: readonly Encoding[]
   readonly dictionaryBytes: number | null
+}
+
+/** Totals over some files. Those of pages, codecs and columns are for the selected columns. */
+export interface DatasetSummary {
+  readonly fileCount: number
+  /** As stored, before a table's deletes. */
+  readonly rows: number
+  readonly hasDeletes: boolean
+  readonly rowGroupCount: number
+  readonly bytes: number
+  readonly footerBytes: number
+  /** Of the pages, as is the next. */
+  readonly storedBytes: number | null
+  readonly uncompressedBytes: number | null
+  readonly codecs: readonly Codec[]
+  readonly writers: readonly string[]
+  readonly isEncrypted: boolean
+  /** Those that are left out of `columns`, since their keys were not given. */
+  readonly lockedColumns: readonly string[]
+  /** Null if there is none. */
+  readonly firstFile: string | null
+  /** Those of the first file. */
+  readonly keyValues: readonly KeyValue[]
+  /** In the schema's order. One whose type differs between files comes once for each type. */
+  readonly columns: readonly ColumnSummary[]
 }
 
 export interface RowGroupSummary {

@@ -4,7 +4,7 @@ import { CorruptFileError } from '../base/errors.js'
 import type { Facts } from '../expr/facts.js'
 import { factsOfPage, factsOfStatistics } from '../expr/statistics.js'
 import { chunkStart, dataPageCount } from '../format/chunk-location.js'
-import type { ColumnMetadata } from '../format/metadata.js'
+import type { ColumnMetadata, Encoding } from '../format/metadata.js'
 import { dataPageOf } from '../format/page-header.js'
 import type { ValueOptions } from '../vector/value-options.js'
 import type { Chunk } from './chunk.js'
@@ -41,6 +41,12 @@ export function factsOf(chunk: Chunk): Facts {
   return factsOfStatistics(statistics, numValues, chunk.leaf)
 }
 
+/** The footer's own list has PLAIN for a dictionary's page too, and so cannot show whether the data fell back to it. */
+export function encodingsOf({ encodings = [], encodingStats = [] }: ColumnMetadata): Encoding[] {
+  const ofData = encodingStats.filter(({ pageType, count }) => pageType !== 'DICTIONARY_PAGE' && count > 0)
+  return distinct(ofData.length > 0 ? ofData.map(({ encoding }) => encoding) : encodings)
+}
+
 export function dictionaryBytesOf(metadata: ColumnMetadata): number | null {
   const { dataPageOffset, encodings = [], totalCompressedSize } = metadata
   const start = chunkStart(metadata)
@@ -58,7 +64,7 @@ export function summariseChunk(chunk: Chunk): ChunkSummary {
     uncompressedBytes: metadata.totalUncompressedSize ?? null,
     values: metadata.numValues,
     codec: metadata.codec,
-    encodings: distinct(metadata.encodings ?? []),
+    encodings: encodingsOf(metadata),
     dictionaryBytes: dictionaryBytesOf(metadata),
     dataPages: dataPageCount(metadata) ?? null,
     hasPageIndex: Boolean(chunk.stored.offsetIndexOffset),

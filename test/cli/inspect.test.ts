@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest'
+import { cut } from '../../src/cli/report/cut.js'
 import { displayWidth } from '../../src/cli/terminal-text.js'
+import { field, TableBuilder } from '../support/iceberg/index.js'
 import { rangeServer } from '../support/range-server.js'
 import { range } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
@@ -37,10 +39,10 @@ describe.each([
   'profile',
   'verify',
 ])('%s', command => {
-  it('fits a terminal, with no colour on request and no escape of the file', async () => {
-    const text = await outputOf([...command.split(' '), path], { terminalWidth: 80, env: { NO_COLOR: '1' } })
+  it.each([40, 80])('fits %i columns, with no colour on request and no escape of the file', async terminalWidth => {
+    const text = await outputOf([...command.split(' '), path], { terminalWidth, env: { NO_COLOR: '1' } })
     expect(text).not.toContain('\x1b')
-    expect(Math.max(...text.split('\n').map(displayWidth))).toBeLessThanOrEqual(80)
+    expect(Math.max(...text.split('\n').map(displayWidth))).toBeLessThanOrEqual(terminalWidth)
   })
 })
 
@@ -61,14 +63,33 @@ it('aligns wide characters, and says what it had no room for', async () => {
   expect(rows.join('\n')).toMatch(/Too narrow for: type, values/)
 })
 
+it.each([
+  ['path', 'sources.list.element.dataset', 18, 'sources…dataset'],
+  ['path', 'tags.key_value.value', 18, 'tags…value'],
+  ['path', '出発地の名前.緯度と経度.x', 14, '出発地…経度.x'],
+  ['text', '-1.7976931348623157e+308', 12, '-1.797…e+308'],
+  ['list', 'card (62.8%) · cash (30.1%)', 20, 'card (62.8%)'],
+  ['list', 'category_0 (3.2%) · other (1.0%)', 14, 'catego… (3.2%)'],
+] as const)('cuts the %s %s to what says the most', (kind, text, width, expected) => {
+  expect(cut(text, width, kind)).toBe(expected)
+})
+
+it("does not count a table's deleted rows", async () => {
+  const table = new TableBuilder({ fields: [field(1, 'id', 'int')] })
+  const file = table.dataFile(range(5).map(id => ({ id })))
+  table.commit({ add: [file, table.positionDeletes([[file, [1, 3]]])] })
+  for (const [name, contents] of table.files()) folder.write(`table/${name}`, contents)
+  expect(await outputOf(['info', `${folder.path}/table`])).toMatch(/^Rows +3, and 2 that are deleted$/m)
+})
+
 it('sums a folder, and ranks its columns', async () => {
   const files = `${folder.path}/files`
   expect(await json('info', files)).toMatchObject({
-    files: 2,
+    fileCount: 2,
     rows: 41,
-    rowGroups: 3,
-    columns: 3,
-    keyValues: { note: ESCAPE },
+    rowGroupCount: 3,
+    columnCount: 3,
+    keyValues: [{ key: 'note', value: ESCAPE }],
   })
   const columns = await json('inspect', 'columns', files)
   expect(columns.map(({ storedBytes }) => storedBytes)).toEqual(
@@ -113,6 +134,8 @@ it('exits 1 on a fault, and says where', async () => {
   const outcome = await run(['verify', folder.write('lying.parquet', lying), '--format', 'json'])
   expectError(outcome, 1, /6 faults; the first: .*lying.parquet, column id, row group 0: the statistics give 1 nulls/)
   expect(JSON.parse(outcome.stdout).faults[0].place).toMatchObject({ column: 'id', rowGroup: 0 })
+  const { stdout, stderr } = await run(['verify', `${folder.path}/lying.parquet`], { terminalWidth: 200 })
+  expect((stdout + stderr).match(/lying.parquet/g)).toHaveLength(1)
 })
 
 it('refuses a column or row group that is not there', async () => {

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { expect, it } from 'vitest'
 import { openTable } from '../../src/iceberg/index.js'
 import { InvalidArgumentError, type OpenOptions, open } from '../../src/index.js'
-import { inspect } from '../../src/inspect/index.js'
+import { info, inspect } from '../../src/inspect/index.js'
 import { encryptedFile, FOOTER, KEYS, plainFile } from '../encryption/files.js'
 import { idTable } from '../iceberg/small-tables.js'
 import { startDuckDb } from '../support/duckdb.js'
@@ -93,6 +93,34 @@ it('names the columns that have no key, and shows the others', async () => {
   const file = await layoutOf(encryptedFile(), { keys: { footer: FOOTER } })
   expect(file.lockedColumns).toEqual(['salary', 'tags.list.element'])
   expect(file.columns.map(({ column }) => column)).toEqual(['id', 'name'])
+})
+
+it('sums files and their columns', async () => {
+  const fileOf = (values: (number | null)[], createdBy: string) =>
+    w.writeParquet(
+      [w.optional('n', w.INT32)],
+      values.map(n => ({ n })),
+      { statistics: true, createdBy, rowGroupRows: 2 },
+    )
+  const files = [fileOf([5, 7, null], 'one'), fileOf([-1, 6], 'other')]
+  expect(await info((await open(files)).scan())).toMatchObject({
+    fileCount: 2,
+    rows: 5,
+    hasDeletes: false,
+    rowGroupCount: 3,
+    bytes: files[0].length + files[1].length,
+    writers: ['one', 'other'],
+    columns: [{ column: 'n', values: 5, nulls: 1, min: -1, max: 7 }],
+  })
+})
+
+it("does not take a dictionary's own encoding for that of the data", async () => {
+  const bytes = w.writeParquet([w.required('n', w.INT32)], [{ n: 1 }], {
+    dictionary: 'RLE_DICTIONARY',
+    encodingStats: true,
+    editChunk: chunk => Object.assign(chunk, { encodings: ['PLAIN', 'RLE', 'RLE_DICTIONARY'] }),
+  })
+  expect((await layoutOf(bytes)).columns[0].encodings).toEqual(['RLE_DICTIONARY'])
 })
 
 it('keeps to the selected columns, and refuses others', async () => {

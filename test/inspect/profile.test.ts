@@ -85,3 +85,30 @@ it('keeps to the rows and columns of the scan', async () => {
   const scan = (await open(path)).scan().select('id').where('id >= 0').limit(5)
   expect(await profile(scan)).toMatchObject([{ column: 'id', values: 5, min: 0n, max: 4n }])
 })
+
+it('is exact up to 8,192 values, and close at each size past that', async () => {
+  const sizes = [8192, 8193, 20_000, 45_000, 60_000]
+  const columns = sizes.flatMap(size => [`i % ${size} as n${size}`, `(i % ${size})::text as t${size}`])
+  await sql(`copy (select ${columns} from range(70000) t(i)) to '${path}.sizes' (format parquet)`)
+  for (const { column, distinct, isExact } of await profile((await open(`${path}.sizes`)).scan())) {
+    const size = Number(column.slice(1))
+    expect(isExact).toBe(size === 8192)
+    expect(Math.abs(distinct / size - 1)).toBeLessThanOrEqual(isExact ? 0 : 0.025)
+  }
+})
+
+it('keeps what it counted before the values became too many', async () => {
+  await sql(
+    `copy (select if(i < 90000, 'early', i::text) as v from range(120000) t(i)) to '${path}.late' (format parquet)`,
+  )
+  const [{ commonest }] = await profile((await open(`${path}.late`)).scan())
+  expect(commonest.map(({ value }) => value)).toEqual(['early'])
+  expect(commonest[0].count / 90_000).toBeCloseTo(1, 1)
+})
+
+it("finds the ends of a type's range", async () => {
+  const [least, greatest] = [-(2n ** 63n), 2n ** 63n - 1n]
+  expect(await profileOf(w.INT64, [null, greatest])).toMatchObject([{ min: greatest, max: greatest }])
+  expect(await profileOf(w.INT64, [least, null])).toMatchObject([{ min: least, max: least }])
+  expect(await profileOf(w.DOUBLE, [Number.NaN, null])).toMatchObject([{ min: Number.NaN, max: Number.NaN }])
+})

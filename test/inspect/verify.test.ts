@@ -2,7 +2,8 @@ import { describe, expect, it } from 'vitest'
 import { type OpenOptions, open } from '../../src/index.js'
 import { verify } from '../../src/inspect/index.js'
 import { encryptedFile, FOOTER, KEYS } from '../encryption/files.js'
-import { geometry, point, shapesFile } from '../geo/shapes.js'
+import { geography, geometry, point, shapesFile } from '../geo/shapes.js'
+import { rangeServer } from '../support/range-server.js'
 import { range } from '../support/reading.js'
 import * as w from '../support/writer/index.js'
 import { randomFile } from '../write/random-file.js'
@@ -59,6 +60,16 @@ it.each<[string, w.WriteOptions, RegExp]>([
     'a false minimum',
     statistics({ min_value: w.INT32.store(1) }),
     /row group 0: the statistics give the minimum 1, but it is 0/,
+  ],
+  [
+    'a minimum above the maximum',
+    statistics({ min_value: w.INT32.store(19), max_value: w.INT32.store(0) }),
+    /row group 0: the statistics give the minimum 19, but it is 0/,
+  ],
+  [
+    'a false order of pages',
+    { editColumnIndex: index => Object.assign(index, { boundary_order: 'DESCENDING' }) },
+    /its bounds are descending, but they are not/,
   ],
   ['a false null count', statistics({ null_count: 0 }), /row group 0: the statistics give 0 nulls, but there are 1/],
   [
@@ -135,6 +146,70 @@ it('finds a geometry outside its box', async () => {
     })
   expect((await verified(boxed(170, -170))).faults).toEqual([])
   expect((await verified(boxed(-170, 170))).faults[0].message).toMatch(/leaves out the point \(175, 1\)/)
+})
+
+it("allows for rounding in a geography's box, and checks heights", async () => {
+  const faultsOf = async (type: w.Field['type'], shape: Uint8Array) => {
+    const bbox = { xmin: 10, xmax: 20, ymin: 0, ymax: 2, zmin: 0, zmax: 5 }
+    const editChunk = (chunk: object) => Object.assign(chunk, { geospatial_statistics: { bbox } })
+    return (await verified(shapesFile(type, [shape], { editChunk }))).faults.map(({ message }) => message)
+  }
+  expect(await faultsOf(geography(), point([10 - 1e-14, 1]))).toEqual([])
+  expect(await faultsOf(geography(), point([9.999, 1]))).toHaveLength(1)
+  expect(await faultsOf(geometry(), point([10 - 1e-14, 1]))).toHaveLength(1)
+  expect(await faultsOf(geometry(), point([15, 1, 6], { flags: 1000 }))).toEqual([expect.stringMatching(/z value 6/)])
+})
+
+describe.each([undefined, 'RLE_DICTIONARY'] as const)('a Bloom filter, with the dictionary %s', dictionary => {
+  const unsigned = w.annotated(w.INT64, { converted_type: 'UINT_64' })
+  it.each<[string, w.Field['type'], unknown[], unknown]>([
+    ['int32', w.INT32, [-1, 7], 8],
+    ['uint64', unsigned, [0n, 2n ** 62n], 8n],
+    ['float', w.FLOAT, [-0, -1.5, Number.NaN], -2.5],
+    ['double', w.DOUBLE, [-0, -1.5, Number.NaN], 2.5],
+    ['text', w.STRING, ['', 'é'.repeat(40)], 'x'],
+  ])('is probed for each %s', async (_, type, values, absent) => {
+    const rows = [...values, null, ...values, absent].map(v => ({ v }))
+    const options = { dictionary, bloomBlocks: 4, rowGroupRows: values.length + 1 }
+    const write = (editFooter?: w.WriteOptions['editFooter']) =>
+      w.writeParquet([w.optional('v', type)], rows, { ...options, editFooter })
+    expect((await verified(write())).faults).toEqual([])
+    const { faults } = await verified(
+      write(({ row_groups: [a, b] }) =>
+        Object.assign(b.columns[0].meta_data, { bloom_filter_offset: a.columns[0].meta_data.bloom_filter_offset }),
+      ),
+    )
+    expect(faults.map(({ message }) => message)).toEqual([expect.stringMatching(`lacks the value "?${absent}`)])
+  })
+})
+
+it.each<[w.Field['type'], unknown[], boolean, RegExp | undefined]>([
+  [w.INT32, [null, -1, 2, 2, 3], false, undefined],
+  [w.DOUBLE, [3, 0, -0, Number.NaN, null], true, undefined],
+  [w.INT32, [1, 2, 3, null, 2, 4], false, /ascending order, but 2 follows 3/],
+  [w.STRING, ['c', 'a', 'b'], true, /descending order, but "b" follows "a"/],
+])('holds a claim to be sorted against the rows (%#)', async (type, values, descending, message) => {
+  const sorting_columns = [{ column_idx: 0, descending, nulls_first: true }]
+  const bytes = w.writeParquet(
+    [w.optional('v', type)],
+    values.map(v => ({ v })),
+    {
+      dictionary: 'RLE_DICTIONARY',
+      pageSlots: 3,
+      editFooter: footer => Object.assign(footer.row_groups[0], { sorting_columns }),
+    },
+  )
+  expect((await verified(bytes)).faults).toMatchObject(message ? [{ message: expect.stringMatching(message) }] : [])
+})
+
+it('reports a file that can no longer be fetched once, and not as corrupt', async () => {
+  const rows = range(8).map(() => ({ b: new Uint8Array(400_000) }))
+  const server = await rangeServer({
+    'a.parquet': w.writeParquet([w.required('b', w.BINARY)], rows, { rowGroupRows: 1 }),
+  })
+  const dataset = await open(server.url('a.parquet'))
+  server.script = ({ headers }) => (headers.range?.startsWith('bytes=0-') ? undefined : { status: 403 })
+  expect((await verify(dataset.scan())).faults).toMatchObject([{ code: 'SOURCE' }])
 })
 
 it('goes on past a file that cannot be opened', async () => {

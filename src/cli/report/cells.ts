@@ -4,8 +4,8 @@ import { plainText } from '../../text/cells.js'
 
 const UNKNOWN = '–'
 const UNITS = ['B', 'kB', 'MB', 'GB', 'TB', 'PB']
-const EIGHTHS = ' ▏▎▍▌▋▊▉'
-const HEIGHTS = '▁▂▃▄▅▆▇█'
+/** Without the full block, which would join one row's bars to the next's. */
+const HEIGHTS = '▁▂▃▄▅▆▇'
 
 export const formatCount = (count: number | null | undefined): string => count?.toLocaleString('en-US') ?? UNKNOWN
 
@@ -24,7 +24,7 @@ export const formatRatio = ({
   storedBytes,
 }: {
   uncompressedBytes: number | null
-  storedBytes: number
+  storedBytes: number | null
 }): string => (uncompressedBytes && storedBytes ? `${(uncompressedBytes / storedBytes).toFixed(1)}×` : UNKNOWN)
 
 /** A share that is neither none nor all never reads as either. */
@@ -39,12 +39,12 @@ const EMPTY_FRACTION = /(?<=^[+-]?[\d-]*T?\d\d:\d\d:\d\d)\.0+(?=Z?$)/
 
 export function formatValue(value: unknown): string {
   if (value === null) return UNKNOWN
-  return value === '' ? '""' : plainText(value).replace(EMPTY_FRACTION, '')
+  return plainText(value).replace(EMPTY_FRACTION, '') || '""'
 }
 
 export function bar(share: number, width: number): string {
-  const eighths = share > 0 ? Math.max(1, Math.round(Math.min(share, 1) * width * 8)) : 0
-  return ('█'.repeat(eighths >> 3) + EIGHTHS[eighths & 7].trim()).padEnd(width)
+  const halves = share > 0 ? Math.max(1, Math.round(Math.min(share, 1) * width * 2)) : 0
+  return '━'.repeat(halves >> 1) + '╸'.repeat(halves & 1)
 }
 
 export function sparkline(counts: readonly number[]): string {
@@ -53,8 +53,8 @@ export function sparkline(counts: readonly number[]): string {
 }
 
 const SHORT_ENCODINGS: Record<string, string> = {
-  PLAIN_DICTIONARY: 'dictionary',
-  RLE_DICTIONARY: 'dictionary',
+  PLAIN_DICTIONARY: 'dict',
+  RLE_DICTIONARY: 'dict',
   DELTA_BINARY_PACKED: 'delta',
   DELTA_LENGTH_BYTE_ARRAY: 'delta length',
   DELTA_BYTE_ARRAY: 'delta prefix',

@@ -1,5 +1,4 @@
-import { ColumnTotals } from '../../inspect/column-totals.js'
-import { type ColumnSummary, inspect } from '../../inspect/index.js'
+import { type ColumnSummary, info } from '../../inspect/index.js'
 import {
   bar,
   formatBytes,
@@ -15,11 +14,15 @@ import type { Report } from './report.js'
 
 const BAR_WIDTH = 8
 
+export const BOUNDS: readonly ReportColumn<Pick<ColumnSummary, 'min' | 'max'>>[] = [
+  { title: 'min', cell: ({ min }) => formatValue(min), kind: 'text', withNext: true },
+  { title: 'max', cell: ({ max }) => formatValue(max), kind: 'text' },
+]
+
 /** The columns of the tables that show statistics. */
 export const STATISTICS: readonly ReportColumn<Pick<ColumnSummary, 'nulls' | 'min' | 'max'>>[] = [
   { title: 'nulls', cell: ({ nulls }) => formatCount(nulls), kind: 'figure', expendable: 3 },
-  { title: 'min', cell: ({ min }) => formatValue(min), kind: 'text' },
-  { title: 'max', cell: ({ max }) => formatValue(max), kind: 'text' },
+  ...BOUNDS,
 ]
 
 function layOut(columns: readonly ColumnSummary[], report: Report): string {
@@ -41,7 +44,7 @@ function layOut(columns: readonly ColumnSummary[], report: Report): string {
         kind: 'figure',
         expendable: 2,
       },
-      ...STATISTICS.map(column => ({ ...column, expendable: 5, withNext: column.title === 'min' })),
+      ...STATISTICS.map(column => ({ ...column, expendable: 5 })),
     ],
     columns,
   )
@@ -52,12 +55,8 @@ export const lockedNote = (columns: readonly string[]): string =>
 
 /** Ranked by size, over all files. */
 export async function columns(report: Report): Promise<void> {
-  const totals = new ColumnTotals()
-  const locked = new Set<string>()
-  for await (const file of inspect(report.scan)) {
-    file.addColumnsTo(totals)
-    for (const column of file.lockedColumns) locked.add(column)
-  }
-  const ranked = totals.summaries.sort((a, b) => b.storedBytes - a.storedBytes)
-  await report.whole(ranked, () => layOut(ranked, report) + lockedNote([...locked]))
+  const { columns, lockedColumns } = await info(report.scan)
+  const ranked = columns.toSorted((a, b) => b.storedBytes - a.storedBytes)
+  const table = (): string => (ranked.length > 0 ? layOut(ranked, report) : 'There is no column to show.\n')
+  await report.whole(ranked, () => table() + lockedNote(lockedColumns))
 }

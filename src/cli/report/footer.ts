@@ -17,7 +17,7 @@ function layOut(file: FileLayout, footer: Footer, { tables }: Report): string {
       `${file.schema.leaves[columnIdx]?.path.join('.') ?? '?'}${descending ? ' descending' : ''}`,
   )
   const summary = facts([
-    ['File', file.name],
+    ['File', file.name, 'path'],
     ['Footer', `${formatBytes(file.footerBytes)} at offset ${formatCount(file.bytes - file.footerBytes - 8)}`],
     ['Version', formatCount(footer.version)],
     ['Rows', formatCount(footer.numRows)],

@@ -1,76 +1,48 @@
-import { type FileLayout, inspect } from '../../inspect/index.js'
-import { sumOf } from '../../inspect/summarise.js'
+import { count } from '../../index.js'
+import { type DatasetSummary, info as infoOf } from '../../inspect/index.js'
 import { counted, formatBytes, formatCodecs, formatCount, formatRatio } from './cells.js'
+import { lockedNote } from './columns.js'
 import { facts, heading } from './layout.js'
 import type { Report } from './report.js'
 
-class Totals {
-  files = 0
-  rows = 0
-  rowGroups = 0
-  bytes = 0
-  footerBytes = 0
-  storedBytes = 0
-  uncompressedBytes: number | null = 0
-  readonly codecs = new Set<string>()
-  readonly writers = new Set<string>()
-  isEncrypted = false
-  first: FileLayout | undefined
-
-  add(file: FileLayout): void {
-    this.first ??= file
-    this.files++
-    this.rows += file.rows
-    this.rowGroups += file.rowGroupCount
-    this.bytes += file.bytes
-    this.footerBytes += file.footerBytes
-    this.isEncrypted ||= file.isEncrypted
-    if (file.createdBy !== null) this.writers.add(file.createdBy)
-    if (file.lockedColumns.length > 0) this.uncompressedBytes = null
-    for (const { storedBytes, uncompressedBytes, codecs } of file.columns) {
-      this.storedBytes += storedBytes
-      this.uncompressedBytes = sumOf([this.uncompressedBytes, uncompressedBytes])
-      for (const codec of codecs) this.codecs.add(codec)
-    }
-  }
+interface Info extends Omit<DatasetSummary, 'columns'> {
+  readonly deletedRows: number
+  readonly columnCount: number
+  readonly leafCount: number
 }
 
-function layOut(totals: Totals, columns: number, leaves: number): string {
-  const { files, rows, rowGroups, first } = totals
-  const each = rowGroups > 1 ? `, of ${formatCount(Math.round(rows / rowGroups))} rows on average` : ''
-  const ratio = totals.uncompressedBytes ? ` (${formatRatio(totals)})` : ''
+function layOut(info: Info): string {
+  const { fileCount, firstFile, rows, deletedRows, rowGroupCount, columnCount, leafCount, keyValues } = info
+  const isOne = fileCount === 1
+  const deleted = deletedRows > 0 ? `, and ${formatCount(deletedRows)} that are deleted` : ''
+  const leaves = leafCount === columnCount ? '' : `, with ${counted(leafCount, 'leaf', 'leaves')}`
+  const each = rowGroupCount > 1 ? `, of ${counted(Math.round(rows / rowGroupCount), 'row')} on average` : ''
+  const footers = `${isOne ? 'the footer takes' : 'footers take'} ${formatBytes(info.footerBytes)}`
+  const whole = info.uncompressedBytes
+    ? `, or ${formatBytes(info.uncompressedBytes)} uncompressed (${formatRatio(info)})`
+    : ''
   const summary = facts([
-    files === 1 && first ? ['File', first.name] : ['Files', formatCount(files)],
-    ['Rows', formatCount(rows)],
-    ['Columns', formatCount(columns) + (leaves === columns ? '' : `, with ${counted(leaves, 'leaf', 'leaves')}`)],
-    ['Row groups', formatCount(rowGroups) + each],
-    [
-      'Size',
-      `${formatBytes(totals.bytes)}, of which ${files === 1 ? 'the footer takes' : 'footers take'} ${formatBytes(totals.footerBytes)}`,
-    ],
-    ['Uncompressed', formatBytes(totals.uncompressedBytes) + ratio],
-    ['Codec', formatCodecs([...totals.codecs]) || '–'],
-    ['Writer', [...totals.writers].join('; ') || '–'],
-    ...(totals.isEncrypted ? [['Encrypted', 'yes'] as const] : []),
+    isOne ? ['File', firstFile ?? '', 'path'] : ['Files', formatCount(fileCount)],
+    ['Rows', formatCount(rows - deletedRows) + deleted],
+    ['Columns', formatCount(columnCount) + leaves],
+    ['Row groups', formatCount(rowGroupCount) + each],
+    ['Size', `${formatBytes(info.bytes)}, of which ${footers}`],
+    ['Pages', formatBytes(info.storedBytes) + whole],
+    ['Codec', formatCodecs(info.codecs) || '–'],
+    ['Writer', info.writers.join('; ') || '–'],
+    ...(info.isEncrypted ? [['Encrypted', 'yes'] as const] : []),
   ])
-  if (!first?.keyValues.length) return summary
-  const title = heading(files === 1 ? 'Key-value metadata' : `Key-value metadata of ${first.name}`)
-  return `${summary}\n${title}${facts(first.keyValues.map(({ key, value = '' }) => [key, value]))}`
+  const title = heading(isOne ? 'Key-value metadata' : `Key-value metadata of ${firstFile}`)
+  const metadata =
+    keyValues.length > 0 ? `\n${title}${facts(keyValues.map(({ key, value = '' }) => [key, value]))}` : ''
+  return summary + lockedNote(info.lockedColumns) + metadata
 }
 
 export async function info(report: Report): Promise<void> {
-  const totals = new Totals()
-  for await (const file of inspect(report.scan)) totals.add(file)
-  const { root, leaves } = report.scan.schema
-  const { first, codecs, writers, storedBytes: _, ...figures } = totals
-  const keyValues = Object.fromEntries(first?.keyValues.map(({ key, value = null }) => [key, value]) ?? [])
-  const value = {
-    ...figures,
-    columns: root.children.length,
-    leafColumns: leaves.length,
-    codecs: [...codecs],
-    writers: [...writers],
-    keyValues,
-  }
-  await report.whole(value, () => layOut(totals, root.children.length, leaves.length))
+  const { scan } = report
+  const { columns: _, ...summary } = await infoOf(scan)
+  const deletedRows = summary.hasDeletes ? summary.rows - Number((await scan.aggregate({ rows: count() })).rows) : 0
+  const { root, leaves } = scan.schema
+  const value = { ...summary, deletedRows, columnCount: root.children.length, leafCount: leaves.length }
+  await report.whole(value, () => layOut(value))
 }

@@ -1,10 +1,11 @@
 // Lays reports out for people. Every text in them is escaped here, before any colour is added.
 
 import { displayWidth, escapeControls, truncate } from '../terminal-text.js'
+import { type CutKind, cut } from './cut.js'
 
 const GAP = '  '
 /** Text is not cut shorter than this. */
-const LEAST_TEXT_WIDTH = 10
+const LEAST_TEXT_WIDTH = 11
 /** Text is cut to this before a column is left out. */
 const FAIR_TEXT_WIDTH = 20
 const LEAST_PATH_WIDTH = 18
@@ -23,8 +24,8 @@ export function styled(text: string, style: Style | undefined): string {
 export interface ReportColumn<Row> {
   readonly title: string
   readonly cell: (row: Row) => string
-  /** A figure is aligned right, and only text is ever cut. A path is cut at its start. */
-  readonly kind?: 'figure' | 'text' | 'path'
+  /** A figure is aligned right. Neither it nor a cell of no kind is ever cut. */
+  readonly kind?: 'figure' | CutKind
   /** In a narrow terminal, the columns with the highest of these are left out first. */
   readonly expendable?: number
   /** Whether it is left out with the next, as a minimum is with its maximum. */
@@ -40,17 +41,10 @@ interface Measured<Row> {
   readonly width: number
 }
 
-const mayBeCut = ({ kind }: Pick<ReportColumn<never>, 'kind'>): boolean => kind === 'text' || kind === 'path'
+const mayBeCut = ({ kind }: Pick<ReportColumn<never>, 'kind'>): boolean => kind !== undefined && kind !== 'figure'
 
 const leastWidthOf = <Row>({ kind, leastWidth = 0 }: ReportColumn<Row>): number =>
   kind === 'path' ? LEAST_PATH_WIDTH : leastWidth
-
-function cut(text: string, width: number, kind: ReportColumn<never>['kind']): string {
-  if (kind !== 'path' || displayWidth(text) <= width) return truncate(text, width)
-  const characters = [...text].slice(-4 * width)
-  while (displayWidth(characters.join('')) >= width) characters.shift()
-  return `…${characters.join('')}`
-}
 
 function fit<Row>(all: readonly Measured<Row>[], available: number): Measured<Row>[] {
   const capped = (columns: readonly Measured<Row>[], cap: number): Measured<Row>[] =>
@@ -60,13 +54,24 @@ function fit<Row>(all: readonly Measured<Row>[], available: number): Measured<Ro
   const fits = (columns: readonly Measured<Row>[]): boolean =>
     columns.reduce((sum, { width }) => sum + width + GAP.length, -GAP.length) <= available
   let kept = all
+  const leftOut: Measured<Row>[][] = []
+  const leaveOut = (next: Measured<Row>): void => {
+    const going = kept.filter((one, i) => one === next || (one.column.withNext && kept[i + 1] === next))
+    kept = kept.filter(one => !going.includes(one))
+    leftOut.unshift(going)
+  }
   const expendable = all
     .filter(({ column }) => column.expendable)
     .reverse()
     .sort((a, b) => Number(b.column.expendable) - Number(a.column.expendable))
-  for (const next of expendable)
-    if (!fits(capped(kept, FAIR_TEXT_WIDTH)))
-      kept = kept.filter((one, i) => one !== next && !(one.column.withNext && kept[i + 1] === next))
+  for (const next of expendable) if (!fits(capped(kept, FAIR_TEXT_WIDTH))) leaveOut(next)
+  // Lines that wrap would make the rest unreadable too.
+  while (kept.length > 1 && !fits(capped(kept, LEAST_TEXT_WIDTH))) leaveOut(kept[kept.length - 1])
+  // A wide column may have made room for narrow ones that went before it.
+  for (const gone of leftOut) {
+    const more = all.filter(one => kept.includes(one) || gone.includes(one))
+    if (fits(capped(more, FAIR_TEXT_WIDTH))) kept = more
+  }
   let cap = available
   while (cap > LEAST_TEXT_WIDTH && !fits(capped(kept, cap))) cap--
   return capped(kept, cap)
@@ -88,7 +93,7 @@ export class Tables {
     const line = (index: number): string =>
       shown
         .map(({ column: { kind, style }, cells, width }) => {
-          const text = cut(cells[index], width, kind)
+          const text = kind === 'figure' ? cells[index] : cut(cells[index], width, kind)
           const padding = ' '.repeat(width - displayWidth(text))
           const painted = styled(text, index === 0 ? 'bold' : style)
           return kind === 'figure' ? padding + painted : painted + padding
@@ -102,7 +107,7 @@ export class Tables {
   get note(): string {
     return this.#leftOut.size === 0
       ? ''
-      : `\n${paragraph(`Too narrow for: ${[...this.#leftOut].join(', ')}. A pipe or --format json gives all.`, 'dim')}`
+      : `\n${paragraph(`Too narrow for: ${[...this.#leftOut].join(', ')}. A pipe shows all.`, 'dim')}`
   }
 }
 
@@ -122,15 +127,15 @@ export function paragraph(text: string, style?: Style, hanging = ''): string {
 export const heading = (text: string): string => paragraph(text, 'cyan')
 
 /** Labels and what they stand for, a line each. */
-export function facts(pairs: readonly (readonly [label: string, text: string])[]): string {
+export function facts(pairs: readonly (readonly [label: string, text: string, kind?: CutKind])[]): string {
   const available = terminalWidth() ?? Number.POSITIVE_INFINITY
   const labels = pairs.map(([label]) => truncate(escapeControls(label), Math.max(available / 2, LEAST_TEXT_WIDTH)))
   const width = labels.reduce((most, label) => Math.max(most, displayWidth(label)), 0)
   const room = Math.max(available - width - GAP.length, LEAST_TEXT_WIDTH)
   return pairs
     .map(
-      ([, text], i) =>
-        `${styled(labels[i], 'bold')}${' '.repeat(width - displayWidth(labels[i]))}${GAP}${truncate(escapeControls(text), room)}\n`,
+      ([, text, kind], i) =>
+        `${styled(labels[i], 'bold')}${' '.repeat(width - displayWidth(labels[i]))}${GAP}${cut(escapeControls(text), room, kind)}\n`,
     )
     .join('')
 }

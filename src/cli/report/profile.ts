@@ -1,20 +1,22 @@
 import { type ColumnProfile, profile as profileOf } from '../../inspect/index.js'
 import { truncate } from '../terminal-text.js'
 import { formatCount, formatShare, formatValue, sparkline } from './cells.js'
+import { BOUNDS } from './columns.js'
+import { LIST_SEPARATOR } from './cut.js'
 import type { Report } from './report.js'
 
 const SHOWN_VALUES = 4
 const VALUE_WIDTH = 20
 
-function shapeOf({ histogram, commonest, values, distinct }: ColumnProfile): string {
+function shapeOf({ histogram, commonest, values, distinct, isExact }: ColumnProfile): string {
   if (histogram) return sparkline(histogram.map(({ count }) => count))
   if (!commonest || values === 0) return ''
   if (commonest.length === 0) return 'none is common'
-  if (distinct === values && values > 1) return 'all differ'
+  if (isExact && distinct === values && values > 1) return 'all differ'
   const shown = commonest.slice(0, SHOWN_VALUES)
   return shown
-    .map(({ value, count }) => `${truncate(formatValue(value), VALUE_WIDTH)} ${formatShare(count, values)}`)
-    .join(' · ')
+    .map(({ value, count }) => `${truncate(formatValue(value), VALUE_WIDTH)} (${formatShare(count, values)})`)
+    .join(LIST_SEPARATOR)
 }
 
 export async function profile(report: Report): Promise<void> {
@@ -32,9 +34,8 @@ export async function profile(report: Report): Promise<void> {
             isExact ? formatCount(distinct) : `~${formatCount(Number(distinct?.toPrecision(3)))}`,
           kind: 'figure',
         },
-        { title: 'min', cell: ({ min }) => formatValue(min), kind: 'text' },
-        { title: 'max', cell: ({ max }) => formatValue(max), kind: 'text' },
-        { title: 'distribution', cell: shapeOf, kind: 'text', style: 'cyan', leastWidth: 16 },
+        ...BOUNDS,
+        { title: 'distribution', cell: shapeOf, kind: 'list', style: 'cyan', leastWidth: 16 },
       ],
       profiles,
     ),

@@ -25,7 +25,11 @@ function layOut({ checked, faultCount, faults, advice }: Verification): string {
     ]),
   ]
   if (advice.length > 0) parts.push(heading('Advice') + advice.map(({ message }) => bullet(message)).join(''))
-  const listed = faults.slice(0, SHOWN_FAULTS).map(({ message }) => bullet(message))
+  const listed = faults.slice(0, SHOWN_FAULTS).map(({ message, place: { file } }, i) => {
+    if (file === undefined) return bullet(message)
+    const title = file === faults[i - 1]?.place.file ? '' : paragraph(file, 'bold')
+    return title + bullet(message.slice(file.length).replace(/^[,:] /, ''))
+  })
   if (faultCount > SHOWN_FAULTS) listed.push(paragraph(`and ${formatCount(faultCount - SHOWN_FAULTS)} more`, 'dim'))
   parts.push(
     faultCount === 0
@@ -39,5 +43,8 @@ export async function verify(report: Report): Promise<void> {
   const verification = await verifyScan(report.scan)
   await report.whole(verification, () => layOut(verification))
   const [first] = verification.faults
-  if (first) throw new CorruptFileError(`${counted(verification.faultCount, 'fault')}; the first: ${first.message}`)
+  if (!first) return
+  const isInView = process.stdout.isTTY && !report.isJson
+  const faults = counted(verification.faultCount, 'fault')
+  throw new CorruptFileError(isInView ? `found ${faults}` : `${faults}; the first: ${first.message}`)
 }

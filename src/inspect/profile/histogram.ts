@@ -1,6 +1,7 @@
 import { floatOfKey, integerOfKey, type Key, keyOfFloat, keyOfInteger } from '../../expr/keys.js'
 import type { DataType } from '../../schema/field.js'
-import type { Counted } from './distribution.js'
+import { Extremes } from '../extremes.js'
+import type { Counted } from './sample.js'
 
 const BINS = 16
 const NANOS_PER_SECOND = 1_000_000_000n
@@ -31,9 +32,11 @@ function integerEdges(min: Key, max: Key, type: DataType): Key[] {
 /** Bins of equal width, each under its least key. Infinities and NaN fall in none. */
 export function histogramOf(counted: readonly Counted[], bounds: readonly Key[], type: DataType): Counted[] {
   const isBinned = (key: Key): boolean => type.kind !== 'float' || Number.isFinite(floatOfKey(key as bigint))
-  const keys = [...bounds, ...counted.map(({ key }) => key)].filter(isBinned).sort((a, b) => (a < b ? -1 : 1))
-  if (keys.length === 0) return []
-  const [min, max] = [keys[0], keys[keys.length - 1]]
+  const extremes = new Extremes()
+  for (const key of [...bounds, ...counted.map(({ key }) => key)])
+    if (isBinned(key)) extremes.merge({ min: key, max: key, nans: 0 })
+  const { min, max } = extremes
+  if (min === undefined || max === undefined) return []
   const edges = type.kind === 'float' ? floatEdges(min, max, type.bits) : integerEdges(min, max, type)
   const inner = new Set(edges.slice(1).filter(edge => edge > min && edge <= max))
   const bins = [min, ...inner].map(key => ({ key, count: 0 }))

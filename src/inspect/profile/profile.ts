@@ -7,7 +7,8 @@ import { flatten } from '../../vector/flatten.js'
 import type { ValueOptions } from '../../vector/value-options.js'
 import type { StructVector, Vector } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
-import { Extremes, entriesOf } from '../entries.js'
+import { EntrySpace } from '../entries.js'
+import { Extremes } from '../extremes.js'
 import { executionOf } from '../files.js'
 import type { ColumnProfile } from '../summaries.js'
 import { valueOfKey } from '../values.js'
@@ -30,30 +31,32 @@ const countLeaves = (fields: readonly Field[]): number =>
   fields.reduce((sum, field) => sum + (isContainer(field) ? countLeaves(field.children) : 1), 0)
 
 interface Profiler {
-  add(vector: Vector, space: KeySpace): void
+  add(vector: Vector, keySpace: KeySpace): void
   profiles(options: ValueOptions): ColumnProfile[]
 }
 
 class LeafProfiler implements Profiler {
   readonly #field: Field
   readonly #path: readonly string[]
+  readonly #space: EntrySpace
   readonly #extremes = new Extremes()
   readonly #distribution: Distribution
   #values = 0
   #nulls = 0
 
-  constructor(field: Field, path: readonly string[], capacity: number) {
+  constructor(field: Field, path: readonly string[], space: EntrySpace, capacity: number) {
     this.#field = field
     this.#path = path
-    this.#distribution = new Distribution(capacity)
+    this.#space = space
+    this.#distribution = new Distribution(space, capacity)
   }
 
-  add(vector: Vector, space: KeySpace): void {
+  add(vector: Vector, keySpace: KeySpace): void {
     this.#nulls += vector.nullCount
     this.#values += vector.length - vector.nullCount
-    const entries = isComparable(this.#field) && entriesOf(vector, this.#field, space)
+    const entries = isComparable(this.#field) && this.#space.load(vector, this.#field, keySpace)
     if (!entries) return
-    this.#extremes.add(entries, this.#field.type)
+    this.#extremes.add(entries)
     this.#distribution.add(entries)
   }
 
@@ -65,7 +68,7 @@ class LeafProfiler implements Profiler {
     const valueAt = (key: Key | undefined): unknown => valueOfKey(key, this.#field, options)
     const isOrdered = isComparable(this.#field)
     const bins = hasHistogram(type) && distinct > COMMONEST && histogramOf(counted, [min, max] as Key[], type)
-    const common = counted
+    const common = (bins ? [] : counted)
       .filter(({ count }) => isExact || count >= LEAST_SIGHTINGS)
       .sort((a, b) => b.count - a.count || (a.key < b.key ? -1 : 1))
       .slice(0, COMMONEST)
@@ -92,14 +95,14 @@ class LeafProfiler implements Profiler {
   }
 }
 
-function profilerOf(field: Field, parents: readonly string[], capacity: number): Profiler {
+function profilerOf(field: Field, parents: readonly string[], space: EntrySpace, capacity: number): Profiler {
   const path = [...parents, field.name]
-  if (!isContainer(field)) return new LeafProfiler(field, path, capacity)
-  const children = field.children.map(child => profilerOf(child, path, capacity))
+  if (!isContainer(field)) return new LeafProfiler(field, path, space, capacity)
+  const children = field.children.map(child => profilerOf(child, path, space, capacity))
   return {
-    add(vector, space) {
+    add(vector, keySpace) {
       for (const [i, child] of (flatten(vector, field) as StructVector).children.entries())
-        children[i].add(child, space)
+        children[i].add(child, keySpace)
     },
     profiles: options => children.flatMap(child => child.profiles(options)),
   }
@@ -109,11 +112,12 @@ function profilerOf(field: Field, parents: readonly string[], capacity: number):
 export async function profile<Row, Whole>(scan: Scan<Row, Whole>): Promise<ColumnProfile[]> {
   const { output, table } = executionOf(scan).query
   const capacity = Math.min(Math.max(Math.floor(ALL_CAPACITY / countLeaves(output)), LEAST_CAPACITY), MOST_CAPACITY)
-  const profilers = output.map(field => profilerOf(field, [], capacity))
+  const space = await EntrySpace.create()
+  const profilers = output.map(field => profilerOf(field, [], space, capacity))
   for await (const { contents } of scan.batches()) {
     await Workspace.use(workspace => {
-      const space = new KeySpace(workspace)
-      for (const [i, profiler] of profilers.entries()) profiler.add(contents.vectors[i], space)
+      const keySpace = new KeySpace(workspace)
+      for (const [i, profiler] of profilers.entries()) profiler.add(contents.vectors[i], keySpace)
     })
   }
   return profilers.flatMap(profiler => profiler.profiles(table.values))

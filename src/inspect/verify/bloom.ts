@@ -1,54 +1,64 @@
 import type { Key } from '../../expr/keys.js'
 import { storedForms } from '../../expr/stored-keys.js'
-import { BLOOM_BLOCK_BYTES, blockOf } from '../../format/bloom-filter.js'
-import type { Region } from '../../wasm/arena.js'
-import type { Workspace } from '../../wasm/workspace.js'
-import type { Entries } from '../entries.js'
+import { BLOOM_BLOCK_BYTES } from '../../format/bloom-filter.js'
+import type { Address } from '../../wasm/kernels.js'
+import type { Entries, EntrySpace } from '../entries.js'
 import type { Leaf } from '../files.js'
 
-/** So many values that have been found are not probed for again. */
+/** So many values that have been found in an unusual form are not probed for again. */
 const MAX_REMEMBERED = 1 << 16
+const WORD_BYTES = 8
+
+type WordForm = readonly [width: number, flip: bigint, isFloat: boolean, isBigEndian: boolean]
+
+/** How a writer most likely stored a word. The rest, such as -0, are denied at first and then tried in each form. */
+function usualForm({ field: { type }, column: { width, physicalType } }: Leaf): WordForm {
+  const isFlipped = type.kind === 'integer' && !type.signed && type.bits === 64
+  const isBigEndian = physicalType === 'FIXED_LEN_BYTE_ARRAY'
+  return [Math.min(width, WORD_BYTES), isFlipped ? -(2n ** 63n) : 0n, type.kind === 'float', isBigEndian]
+}
 
 /** Probes a Bloom filter for each value of its chunk, as a scan would. */
 export class BloomCheck {
   /** The first value that the filter denies. */
   missing: Key | undefined
   readonly #leaf: Leaf
-  readonly #workspace: Workspace
-  readonly #blockCount: number
-  readonly #bits: Region
-  readonly #value: Region
-  readonly #probed = new Set<Key>()
+  readonly #space: EntrySpace
+  readonly #filter: readonly [bits: Address, blocks: number]
+  readonly #found = new Set<Key>()
 
-  constructor(bits: Uint8Array, leaf: Leaf, workspace: Workspace) {
+  constructor(bits: Uint8Array, leaf: Leaf, space: EntrySpace) {
     this.#leaf = leaf
-    this.#workspace = workspace
-    this.#blockCount = bits.length / BLOOM_BLOCK_BYTES
-    this.#bits = workspace.region()
-    this.#value = workspace.region()
-    this.#bits.loadArray(bits)
+    this.#space = space
+    this.#filter = [space.bloomBits.loadArray(bits), bits.length / BLOOM_BLOCK_BYTES]
   }
 
-  add({ weights, keyAt }: Entries): void {
-    if (this.missing !== undefined) return
-    const { field, column } = this.#leaf
-    const probed = this.#probed
-    if (probed.size > MAX_REMEMBERED) probed.clear()
-    // All are taken out first, since a probe may move the memory that they lie in.
-    const keys: Key[] = []
-    for (let i = 0; i < weights.length; i++) {
-      const key = weights[i] > 0 && keyAt(i)
-      if (key === false || probed.has(key)) continue
-      probed.add(key)
-      keys.push(key)
-    }
-    this.missing = keys.find(key => storedForms(key, field.type, column)?.every(form => !this.#has(form)))
+  add(entries: Entries): void {
+    this.missing ??= this.firstDenied(entries)
+  }
+
+  firstDenied({ keys, offsets, weights, count, keyAt }: Entries): Key | undefined {
+    const space = this.#space
+    const list = space.results.reserve(4 * count)
+    const form = usualForm(this.#leaf)
+    const denied = space.kernels.listDenied(keys, offsets, weights, count, ...form, ...this.#filter, list)
+    if (this.#found.size > MAX_REMEMBERED) this.#found.clear()
+    const first = space.copyOut(Uint32Array, list, denied).find(index => !this.#hasInAnyForm(keyAt(index)))
+    return first === undefined ? undefined : keyAt(first)
+  }
+
+  #hasInAnyForm(key: Key): boolean {
+    if (this.#found.has(key)) return true
+    const isFound = storedForms(key, this.#leaf.field.type, this.#leaf.column)?.some(form => this.#has(form)) ?? true
+    if (isFound) this.#found.add(key)
+    return isFound
   }
 
   #has(stored: Uint8Array): boolean {
-    const { kernels } = this.#workspace
-    const hash = kernels.xxHash64(this.#value.loadArray(stored), stored.length)
-    const block = this.#bits.address + blockOf(hash, this.#blockCount) * BLOOM_BLOCK_BYTES
-    return Boolean(kernels.bloomBlockHas(block, Number(BigInt.asIntN(32, hash))))
+    const { kernels, hashes, results } = this.#space
+    // One entry: its two offsets, and its weight.
+    const entry = results.loadArray(Uint32Array.of(0, stored.length, 1))
+    const form = usualForm(this.#leaf)
+    return kernels.listDenied(hashes.loadArray(stored), entry, entry + 8, 1, ...form, ...this.#filter, entry) === 0
   }
 }

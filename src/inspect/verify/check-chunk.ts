@@ -2,28 +2,19 @@
 
 import type { ErrorPlace } from '../../base/errors.js'
 import { pace } from '../../base/pace.js'
-import { KeySpace } from '../../expr/key-space.js'
-import { factsOfPage, factsOfStatistics, type Provenance } from '../../expr/statistics.js'
 import { isWhollyInDictionary } from '../../format/chunk-location.js'
 import type { ColumnMetadata, Statistics } from '../../format/metadata.js'
 import { dataPageOf } from '../../format/page-header.js'
 import type { ColumnIndex, PageDirectory } from '../../format/page-index.js'
 import { isJulian } from '../../format/quirks.js'
 import { bloomBlocksOf } from '../../scan/plan/bloom-blocks.js'
-import { spatialOf } from '../../schema/field.js'
-import { converterFor } from '../../vector/convert.js'
-import type { Converter } from '../../vector/vector.js'
-import type { Chunk } from '../chunk.js'
+import type { BoundaryOrder, Chunk } from '../chunk.js'
 import { type FieldDecoder, withDecoder } from '../decoding.js'
-import { entriesOf } from '../entries.js'
+import type { EntrySpace } from '../entries.js'
 import { type WalkedPage, walkPages } from '../page-walk.js'
-import { BloomCheck } from './bloom.js'
-import { type Claims, falseClaim, Observed, showKey } from './claims.js'
+import { type Claims, claimedBounds, falseClaim, keepsOrder, Observed } from './claims.js'
 import type { Findings } from './findings.js'
-import { GeometryCheck } from './geometries.js'
-
-/** Decoding alone does not show that a value of these is valid. */
-const CONVERTED_KINDS = ['string', 'json', 'time']
+import { ValueChecks } from './values.js'
 
 /** Some rows, and the page that they are, where that is known. */
 interface Stretch {
@@ -33,60 +24,53 @@ interface Stretch {
 
 const valuesOf = ({ header }: WalkedPage): number => dataPageOf(header)?.numValues ?? 0
 
+const usesDictionary = ({ header }: WalkedPage): boolean =>
+  Boolean(dataPageOf(header)?.encoding.endsWith('_DICTIONARY'))
+
 export class ChunkCheck {
   /** Uncompressed. */
   largestPageBytes = 0
+  readonly place: ErrorPlace
   readonly #chunk: Chunk
   readonly #findings: Findings
-  readonly #place: ErrorPlace
-  readonly #convert: Converter | undefined
-  readonly #geometries: GeometryCheck | undefined
 
   constructor(chunk: Chunk, findings: Findings) {
-    const { field, column, name } = chunk.leaf
     this.#chunk = chunk
     this.#findings = findings
-    this.#place = { file: chunk.file.parquet.name, column: name, rowGroup: chunk.rowGroup }
-    if (spatialOf(field.type)) this.#geometries = new GeometryCheck(chunk.stored.metaData?.geospatialStatistics)
-    if (CONVERTED_KINDS.includes(field.type.kind)) this.#convert = converterFor(field, {}, column.path.slice(0, -1))
+    this.place = { file: chunk.file.parquet.name, column: chunk.leaf.name, rowGroup: chunk.rowGroup }
   }
 
   get #metadata(): ColumnMetadata {
     return this.#chunk.stored.metaData as ColumnMetadata
   }
 
-  /** Other readers believe bounds that a scan knows to distrust. */
-  get #believed(): Provenance {
-    const { leaf } = this.#chunk
-    return { ...leaf, quirks: { ...leaf.quirks, misorderedDecimalBounds: false } }
-  }
-
   /** Throws for a chunk that cannot be decoded. */
-  async run(): Promise<void> {
+  async run(space: EntrySpace): Promise<void> {
     const { file, rowGroup, leaf } = this.#chunk
-    const indexes = await this.#findings.attempt(this.#place, () => this.#chunk.pageIndexes())
+    const indexes = await this.#findings.attempt(this.place, () => this.#chunk.pageIndexes())
     const pages = await this.#dataPages(indexes?.directory)
     const directory = this.#checkDirectory(indexes?.directory, pages)
     if (indexes?.columnIndex === null) this.#fault('the column index is damaged, or contradicts itself')
     const columnIndex = (directory && indexes?.columnIndex) ?? undefined
-    const bits = await this.#findings.attempt(this.#place, () => this.#bloomBits())
+    if (columnIndex && indexes?.boundaryOrder) this.#checkBoundaryOrder(columnIndex, indexes.boundaryOrder)
+    const bits = await this.#findings.attempt(this.place, () => this.#bloomBits())
 
     await withDecoder(file, { rowGroup, field: leaf.field, directory }, async decoder => {
-      const bloom = bits && new BloomCheck(bits, leaf, decoder.workspace)
-      const space = new KeySpace(decoder.workspace)
+      const values = new ValueChecks(this.#chunk, space, decoder.workspace, bits)
       const whole = new Observed()
-      await decoder.drive(decoder.reader.readDictionary())
+      const dictionary = await decoder.drive(decoder.reader.readDictionary())
+      if (dictionary && pages.every(usesDictionary)) values.noteWholeDictionary(dictionary)
       for (const [i, { rows, page }] of this.#stretches(pages, directory).entries()) {
-        const observed = await this.#observe(rows, decoder, space, bloom)
+        const observed = await this.#observe(rows, decoder, values)
         whole.merge(observed)
+        if (page) this.#checkClaims('the page header gives', { nullCount: page.numNulls }, observed, page)
         if (page?.statistics)
           this.#checkStatistics("the page header's statistics give", page.statistics, observed, page)
         if (page && columnIndex) this.#checkIndexed(columnIndex, i, observed, page)
       }
       await decoder.drive(decoder.reader.checkEnd())
       if (this.#metadata.statistics) this.#checkStatistics('the statistics give', this.#metadata.statistics, whole)
-      if (this.#geometries?.fault) this.#fault(this.#geometries.fault)
-      if (bloom?.missing !== undefined) this.#fault(`the Bloom filter lacks the value ${showKey(bloom.missing, leaf)}`)
+      for (const fault of values.faults) this.#fault(fault)
     })
     const { checked } = this.#findings
     checked.offsetIndexes += Number(indexes?.directory !== undefined)
@@ -95,7 +79,7 @@ export class ChunkCheck {
   }
 
   #fault(reason: string, page?: WalkedPage): void {
-    this.#findings.fault(reason, page ? { ...this.#place, page: page.ordinal } : this.#place)
+    this.#findings.fault(reason, page ? { ...this.place, page: page.ordinal } : this.place)
   }
 
   /** Those that have values. */
@@ -110,7 +94,7 @@ export class ChunkCheck {
       checked.pages++
       if (verifyChecksums && page.header.crc !== undefined) checked.checksums++
     }
-    const stray = pages.find(({ header }) => !dataPageOf(header)?.encoding.endsWith('_DICTIONARY'))
+    const stray = pages.find(page => !usesDictionary(page))
     if (stray && isWhollyInDictionary(this.#metadata))
       this.#fault('the footer says that every page uses the dictionary, but this one does not', stray)
     return pages
@@ -153,26 +137,11 @@ export class ChunkCheck {
     return isFlat && stretches.reduce((sum, { rows }) => sum + rows, 0) === rowCount ? stretches : [{ rows: rowCount }]
   }
 
-  async #observe(
-    rows: number,
-    { reader, drive, span }: FieldDecoder,
-    space: KeySpace,
-    bloom: BloomCheck | undefined,
-  ): Promise<Observed> {
-    const { field } = this.#chunk.leaf
+  async #observe(rows: number, { reader, drive, span }: FieldDecoder, values: ValueChecks): Promise<Observed> {
     const observed = new Observed()
     for (let done = 0; done < rows; done += span) {
-      const vector = await drive(reader.read({ span: Math.min(span, rows - done) }))
-      this.#convert?.(vector, 0, vector.length)
+      values.add(await drive(reader.read({ span: Math.min(span, rows - done) })), observed)
       observed.slots += reader.levels.slots
-      observed.values += vector.length - vector.nullCount
-      observed.nulls += vector.nullCount
-      const entries = entriesOf(vector, field, space)
-      if (entries) {
-        observed.extremes.add(entries, field.type)
-        this.#geometries?.add(entries)
-        bloom?.add(entries)
-      }
       await pace(this.#chunk.file.execution.signal)
     }
     return observed
@@ -180,13 +149,22 @@ export class ChunkCheck {
 
   #checkStatistics(subject: string, statistics: Statistics, observed: Observed, page?: WalkedPage): void {
     const { nullCount, nanCount } = statistics
-    const facts = factsOfStatistics(statistics, observed.slots, this.#believed)
+    const bounds = claimedBounds(statistics, this.#chunk.leaf)
     this.#findings.checked.statistics++
-    this.#checkClaims(subject, { ...facts, nullCount, nanCount }, observed, page)
+    this.#checkClaims(subject, { ...bounds, nullCount, nanCount }, observed, page)
+  }
+
+  #boundsOfPage({ nullPages, minValues, maxValues }: ColumnIndex, i: number): Claims {
+    return nullPages[i] ? {} : claimedBounds({ minValue: minValues[i], maxValue: maxValues[i] }, this.#chunk.leaf)
+  }
+
+  #checkBoundaryOrder(index: ColumnIndex, order: BoundaryOrder): void {
+    const pages = index.nullPages.flatMap((isNull, i) => (isNull ? [] : this.#boundsOfPage(index, i)))
+    if (!keepsOrder(pages, order)) this.#fault(`the column index says that its bounds are ${order}, but they are not`)
   }
 
   #checkIndexed(index: ColumnIndex, i: number, observed: Observed, page: WalkedPage): void {
-    const { min, max } = factsOfPage(index, i, observed.slots, this.#believed)
+    const { min, max } = this.#boundsOfPage(index, i)
     const claims = { min, max, nullCount: index.nullCounts?.[i], nanCount: index.nanCounts?.[i] }
     if (index.nullPages[i] && observed.values > 0)
       this.#fault('the column index says that the page has only nulls', page)

@@ -2,9 +2,11 @@
 
 import type { Facts } from '../../expr/facts.js'
 import type { Key } from '../../expr/keys.js'
+import { factsOfStatistics } from '../../expr/statistics.js'
 import type { Statistics } from '../../format/metadata.js'
 import { stringify } from '../../vector/stringify.js'
-import { Extremes } from '../entries.js'
+import type { BoundaryOrder } from '../chunk.js'
+import { Extremes } from '../extremes.js'
 import type { Leaf } from '../files.js'
 import { valueOfKey } from '../values.js'
 
@@ -33,6 +35,24 @@ export function showKey(key: Key, { field }: Leaf): string {
 
 export type Claims = Pick<Facts, 'min' | 'max' | 'minIsExact' | 'maxIsExact'> &
   Pick<Statistics, 'nullCount' | 'nanCount'>
+
+/** The bounds that other readers believe, among which are some that a scan knows to distrust. */
+export function claimedBounds(statistics: Statistics, leaf: Leaf): Claims {
+  const believed = { ...leaf, quirks: { ...leaf.quirks, misorderedDecimalBounds: false } }
+  const facts = factsOfStatistics(statistics, 0, believed)
+  if (facts.min !== undefined || facts.max !== undefined) return facts
+  // A scan ignores a minimum that is above its maximum.
+  const { min, max, minValue, maxValue } = statistics
+  const crossed = factsOfStatistics({ min: max, max: min, minValue: maxValue, maxValue: minValue }, 0, believed)
+  return crossed.min === undefined || crossed.min === crossed.max ? {} : { min: crossed.max, max: crossed.min }
+}
+
+/** Whether the pages' bounds rise or fall as their index says. Readers search such an index by halves. */
+export function keepsOrder(pages: readonly Claims[], order: BoundaryOrder): boolean {
+  const isInOrder = (a?: Key, b?: Key): boolean =>
+    a === undefined || b === undefined || (order === 'ascending' ? a <= b : a >= b)
+  return pages.slice(1).every(({ min, max }, i) => isInOrder(pages[i].min, min) && isInOrder(pages[i].max, max))
+}
 
 /** Completes "the statistics give …" for the first claim that is false. */
 export function falseClaim(claims: Claims, observed: Observed, leaf: Leaf): string | undefined {

@@ -1,9 +1,11 @@
-import { type ErrorPlace, MarquetError, withPlace } from '../../base/errors.js'
+import { type ErrorCode, type ErrorPlace, MarquetError, SourceError, withPlace } from '../../base/errors.js'
 
 /** Past these, faults are only counted. */
 const MAX_LISTED_FAULTS = 1000
 
 export interface Fault {
+  /** `CORRUPT_FILE`, or else why a part could not be checked. */
+  readonly code: ErrorCode
   /** With its place. */
   readonly message: string
   readonly place: ErrorPlace
@@ -38,8 +40,14 @@ export class Findings {
   readonly faults: Fault[] = []
   faultCount = 0
 
-  fault(reason: string, place: ErrorPlace): void {
-    if (this.faultCount++ < MAX_LISTED_FAULTS) this.faults.push({ message: withPlace(reason, place), place })
+  fault(reason: string, place: ErrorPlace, code: ErrorCode = 'CORRUPT_FILE'): void {
+    if (this.faultCount++ < MAX_LISTED_FAULTS) this.faults.push({ code, message: withPlace(reason, place), place })
+  }
+
+  merge({ checked, faults, faultCount }: Findings): void {
+    for (const name of Object.keys(checked) as (keyof Checked)[]) this.checked[name] += checked[name]
+    this.faults.push(...faults.slice(0, MAX_LISTED_FAULTS - this.faults.length))
+    this.faultCount += faultCount
   }
 
   /** One damaged part does not end the search for others. Undefined if `work` met one. */
@@ -48,7 +56,9 @@ export class Findings {
       return await work()
     } catch (error) {
       if (!(error instanceof MarquetError)) throw error
-      this.fault(error.reason, { ...place, ...error.place })
+      // A file that cannot be fetched is one fault, rather than one for each of its parts.
+      if (error instanceof SourceError && place.rowGroup !== undefined) throw error
+      this.fault(error.reason, { ...place, ...error.place }, error.code)
       return undefined
     }
   }

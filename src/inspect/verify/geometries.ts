@@ -1,7 +1,11 @@
-import type { GeospatialStatistics } from '../../format/metadata.js'
+import type { BoundingBox, GeospatialStatistics } from '../../format/metadata.js'
 import { statedBox } from '../../geo/box.js'
 import { type Geometry, WkbReader } from '../../geo/wkb.js'
+import type { Spatial } from '../../schema/field.js'
 import type { Entries } from '../entries.js'
+
+/** In degrees: about 0.1 mm. A geography's box is worked out on the sphere, and rounded on the way back. */
+const ROUNDING = 1e-9
 
 /** Parses a chunk's geometries, and holds their types and vertices against its statistics. */
 export class GeometryCheck {
@@ -9,17 +13,21 @@ export class GeometryCheck {
   fault: string | undefined
   readonly #types: readonly number[]
   readonly #box: ReturnType<typeof statedBox>
+  readonly #bounds: BoundingBox
+  readonly #slack: number
 
-  constructor({ bbox = {}, geospatialTypes = [] }: GeospatialStatistics = {}) {
+  constructor({ edges }: Spatial, { bbox = {}, geospatialTypes = [] }: GeospatialStatistics = {}) {
+    this.#bounds = bbox
+    this.#slack = edges === 'PLANAR' ? 0 : ROUNDING
     this.#types = geospatialTypes
     this.#box = statedBox([bbox.xmin, bbox.ymin, bbox.xmax, bbox.ymax])
   }
 
   add(entries: Entries): void {
-    if (entries.kind !== 'bytes') return
-    const { weights, bytes, offsets } = entries
-    const reader = new WkbReader(bytes)
-    for (let i = 0; i < weights.length; i++) {
+    const { space, count } = entries
+    const [weights, offsets] = [space.integers(entries.weights, count), space.integers(entries.offsets, count + 1)]
+    const reader = new WkbReader(space.slice(entries.keys, entries.byteLength))
+    for (let i = 0; i < count; i++) {
       if (weights[i] === 0) continue
       const geometry = reader.read(offsets[i], offsets[i + 1])
       if (this.#types.length > 0 && !this.#types.includes(geometry.code))
@@ -28,18 +36,28 @@ export class GeometryCheck {
     }
   }
 
-  #checkVertices({ paths, members }: Geometry): void {
-    if (!this.#box) return
-    const [xmin, ymin, xmax, ymax] = this.#box
+  #checkVertices({ paths, members, hasZ, hasM }: Geometry): void {
     for (const member of members) this.#checkVertices(member)
+    const { zmin, zmax, mmin, mmax } = this.#bounds
     for (const path of paths) {
       for (let i = 0; i < path.count; i++) {
-        const x = path.at(i, 0)
-        const y = path.at(i, 1)
-        const isBeside = xmin <= xmax ? x < xmin || x > xmax : x < xmin && x > xmax
-        if (isBeside || y < ymin || y > ymax)
-          this.fault ??= `the statistics' bounding box leaves out the point (${x}, ${y})`
+        if (this.#leavesOut(path.at(i, 0), path.at(i, 1)))
+          this.fault ??= `the statistics' bounding box leaves out the point (${path.at(i, 0)}, ${path.at(i, 1)})`
+        if (hasZ) this.#checkAxis('z', path.at(i, 2), zmin, zmax)
+        if (hasM) this.#checkAxis('m', path.at(i, hasZ ? 3 : 2), mmin, mmax)
       }
     }
+  }
+
+  #leavesOut(x: number, y: number): boolean {
+    if (!this.#box) return false
+    const [xmin, ymin, xmax, ymax] = this.#box
+    const slack = this.#slack
+    const isBeside = xmin <= xmax ? x + slack < xmin || x - slack > xmax : x + slack < xmin && x - slack > xmax
+    return isBeside || y + slack < ymin || y - slack > ymax
+  }
+
+  #checkAxis(axis: string, value: number, min = Number.NaN, max = Number.NaN): void {
+    if (value < min || value > max) this.fault ??= `the statistics' bounding box leaves out the ${axis} value ${value}`
   }
 }

@@ -1,3 +1,4 @@
+import { mapAhead } from '../../base/map-ahead.js'
 import { pace } from '../../base/pace.js'
 import { readExactly } from '../../io/byte-source.js'
 import { advance } from '../../scan/execute.js'
@@ -7,12 +8,15 @@ import { columnsOf, type StoredField } from '../../schema/stored-field.js'
 import { converterFor } from '../../vector/convert.js'
 import { Chunk } from '../chunk.js'
 import { withDecoder } from '../decoding.js'
+import { EntrySpace } from '../entries.js'
 import { executionOf, type InspectedFile, openInspected } from '../files.js'
 import { type Advice, Adviser } from './advice.js'
 import { ChunkCheck } from './check-chunk.js'
 import { type Checked, type Fault, Findings } from './findings.js'
 
 const MAGIC_BYTES = 4
+/** So that round trips overlap. */
+const REMOTE_CHUNKS_AT_ONCE = 8
 
 export interface Verification {
   readonly checked: Readonly<Checked>
@@ -20,6 +24,12 @@ export interface Verification {
   /** The first thousand. */
   readonly faults: readonly Fault[]
   readonly advice: readonly Advice[]
+}
+
+interface Run {
+  readonly findings: Findings
+  readonly adviser: Adviser
+  readonly idleSpaces: EntrySpace[]
 }
 
 async function checkFrame({ parquet, execution, locked }: InspectedFile, findings: Findings): Promise<void> {
@@ -30,7 +40,7 @@ async function checkFrame({ parquet, execution, locked }: InspectedFile, finding
   if (rows !== metadata.numRows)
     findings.fault(`the footer gives ${metadata.numRows} rows, but its row groups have ${rows}`, { file })
   for (const column of locked)
-    findings.fault('it is encrypted, and cannot be checked without its key', { file, column })
+    findings.fault('it is encrypted, and cannot be checked without its key', { file, column }, 'DECRYPTION')
 }
 
 const holdsVariant = ({ type, children }: StoredField): boolean =>
@@ -56,26 +66,32 @@ function checkAssembly(file: InspectedFile, rowGroup: number, field: StoredField
   })
 }
 
-async function checkRowGroup(
-  file: InspectedFile,
-  rowGroup: number,
-  findings: Findings,
-  adviser: Adviser,
-): Promise<void> {
+/** Its findings are its own, so that they can be listed in order whichever chunk is done first. */
+async function checkChunk(chunk: Chunk, { idleSpaces }: Run): Promise<[Chunk, Findings, ChunkCheck | undefined]> {
+  const findings = new Findings()
+  const check = new ChunkCheck(chunk, findings)
+  const space = idleSpaces.pop() ?? (await EntrySpace.create())
+  const decoded = await findings.attempt(check.place, () => check.run(space).then(() => check))
+  idleSpaces.push(space)
+  return [chunk, findings, decoded]
+}
+
+async function checkRowGroup(file: InspectedFile, rowGroup: number, run: Run): Promise<void> {
+  const { findings, adviser } = run
   const { parquet, execution } = file
   const { rowGroups } = parquet.metadata
   const rows = parquet.rowCount(rowGroup)
   if (rows === 0) return
   const place = { file: parquet.name, rowGroup }
   const decoded = new Set<number>()
-  for (const leaf of file.leaves) {
-    const chunk = new Chunk(file, rowGroup, leaf)
-    const check = new ChunkCheck(chunk, findings)
-    await findings.attempt({ ...place, column: leaf.name }, async () => {
-      await check.run()
-      decoded.add(leaf.column.index)
+  const atOnce = parquet.isRemote ? REMOTE_CHUNKS_AT_ONCE : 1
+  const checks = mapAhead(file.leaves, atOnce, leaf => checkChunk(new Chunk(file, rowGroup, leaf), run))
+  for await (const [chunk, found, check] of checks) {
+    findings.merge(found)
+    if (check) {
+      decoded.add(chunk.leaf.column.index)
       adviser.noteChunk(chunk, check.largestPageBytes)
-    })
+    }
     advance(execution, 0)
   }
   for (const field of parquet.fields) {
@@ -93,23 +109,25 @@ async function checkRowGroup(
   advance(execution, rows)
 }
 
-async function checkFile(file: InspectedFile, findings: Findings, adviser: Adviser): Promise<void> {
+async function checkFile(file: InspectedFile, run: Run): Promise<void> {
+  const { findings, adviser } = run
   const { parquet, execution, leaves } = file
   execution.keeper.countFile(parquet, parquet.footerBytesRead)
   adviser.noteFile(parquet.source.size)
   await checkFrame(file, findings)
   parquet.checkExpansion(leaves.map(({ column }) => column))
   for (const rowGroup of parquet.metadata.rowGroups.keys())
-    await findings.attempt({ file: parquet.name, rowGroup }, () => checkRowGroup(file, rowGroup, findings, adviser))
+    await findings.attempt({ file: parquet.name, rowGroup }, () => checkRowGroup(file, rowGroup, run))
 }
 
 /** Decodes every page of a scan's files and columns, and compares checksums, statistics, indexes and Bloom filters with that. */
 export async function verify<Row, Whole>(scan: Scan<Row, Whole>): Promise<Verification> {
   const execution = executionOf(scan)
   const [findings, adviser] = [new Findings(), new Adviser()]
+  const run = { findings, adviser, idleSpaces: [] }
   for await (const { dataFile } of execution.query.table.list(execution, false)) {
     findings.checked.files++
-    await findings.attempt({}, async () => checkFile(await openInspected(dataFile, execution), findings, adviser))
+    await findings.attempt({}, async () => checkFile(await openInspected(dataFile, execution), run))
   }
   const { checked, faultCount, faults } = findings
   return { checked, faultCount, faults, advice: adviser.advice }

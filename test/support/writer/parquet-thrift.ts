@@ -99,7 +99,10 @@ const schemaElement = struct(
   },
 )
 
-const boundingBox = struct({ xmin: [1, double], xmax: [2, double], ymin: [3, double], ymax: [4, double] }, {})
+const boundingBox = struct(
+  { xmin: [1, double], xmax: [2, double], ymin: [3, double], ymax: [4, double] },
+  { zmin: [5, double], zmax: [6, double] },
+)
 
 const statistics = struct(
   {},
@@ -188,7 +191,11 @@ const columnChunk = struct(
   },
 )
 
-const rowGroup = struct({ columns: [1, list(columnChunk)], total_byte_size: [2, i64], num_rows: [3, i64] }, {})
+const sortingColumn = struct({ column_idx: [1, i32], descending: [2, bool], nulls_first: [3, bool] }, {})
+const rowGroup = struct(
+  { columns: [1, list(columnChunk)], total_byte_size: [2, i64], num_rows: [3, i64] },
+  { sorting_columns: [4, list(sortingColumn)] },
+)
 
 const aad = struct({}, { aad_prefix: [1, binary], aad_file_unique: [2, binary], supply_aad_prefix: [3, bool] })
 const encryptionAlgorithm = union({ AES_GCM_V1: [1, aad], AES_GCM_CTR_V1: [2, aad] })

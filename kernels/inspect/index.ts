@@ -1,0 +1,14 @@
+// The loops of `profile` and `verify`, which `src/inspect/kernels.ts` declares. The rules of `../index.ts` hold here too.
+//
+// They work on entries: `count` keys, each with a weight that says how many values it stands for. Keys are signed words
+// where `offsets` is 0, and otherwise bytes.
+
+export { listDenied } from './bloom'
+export { addToSketch, addToTally, hashKeys } from './distinct'
+export { findDisorder, findExtremeBytes, findExtremeWords } from './order'
+export { isAscii } from './text'
+export { runningTotals, weighIndices, weighRows } from './weights'
+
+export function heapStart(): usize {
+  return __heap_base
+}

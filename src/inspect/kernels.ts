@@ -1,0 +1,61 @@
+// The module built from `kernels/inspect`, where each function is described.
+
+import { LimitExceededError, messageOf } from '../base/errors.js'
+import { once } from '../base/once.js'
+import type { KernelModule } from '../wasm/arena.js'
+import type { Address } from '../wasm/kernels.js'
+import { compileEmbedded } from '../wasm/module.js'
+
+export interface InspectKernels extends KernelModule {
+  weighRows(validity: Address, count: number, weights: Address): void
+  weighIndices(indices: Address, validity: Address, rows: number, count: number, weights: Address): void
+  runningTotals(weights: Address, count: number, totals: Address): void
+  isAscii(bytes: Address, length: number): number
+  findExtremeWords(keys: Address, weights: Address, count: number, nan: bigint, target: Address): void
+  findExtremeBytes(keys: Address, offsets: Address, weights: Address, count: number, target: Address): void
+  findDisorder(
+    keys: Address,
+    offsets: Address,
+    weights: Address,
+    count: number,
+    nan: bigint,
+    direction: number,
+    target: Address,
+  ): void
+  hashKeys(keys: Address, offsets: Address, count: number, hashes: Address): void
+  addToSketch(hashes: Address, weights: Address, count: number, ranks: Address, bits: number): void
+  addToTally(
+    hashes: Address,
+    weights: Address,
+    count: number,
+    slots: Address,
+    mask: number,
+    known: Address,
+    counts: Address,
+    size: number,
+    capacity: number,
+    target: Address,
+  ): void
+  listDenied(
+    keys: Address,
+    offsets: Address,
+    weights: Address,
+    count: number,
+    width: number,
+    flip: bigint,
+    isFloat: boolean,
+    isBigEndian: boolean,
+    bits: Address,
+    blocks: number,
+    denied: Address,
+  ): number
+}
+
+const compiled = once(async () => compileEmbedded((await import('./binary.generated.js')).EMBEDDED))
+
+export async function instantiateKernels(): Promise<InspectKernels> {
+  const { exports } = await WebAssembly.instantiate(await compiled()).catch(cause => {
+    throw new LimitExceededError(`no WebAssembly memory is left for inspecting: ${messageOf(cause)}`, { cause })
+  })
+  return exports as unknown as InspectKernels
+}
