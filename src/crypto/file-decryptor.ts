@@ -38,6 +38,7 @@ export class FileDecryptor {
   readonly #hasCtrPages: boolean
   readonly #footerKey: KeyName
   readonly #limits: Limits
+  #isUnverified = false
 
   constructor(keyring: Keyring, algorithm: EncryptionAlgorithm, keyMetadata: Uint8Array | undefined, limits: Limits) {
     this.keyring = keyring
@@ -57,6 +58,7 @@ export class FileDecryptor {
 
   async verifyFooter(footer: Uint8Array): Promise<void> {
     const key = await this.keyring.find(this.#footerKey)
+    this.#isUnverified = !key
     if (!key && this.keyring.mayLackFooterKey) return
     if (!key)
       throw new DecryptionError("no key was found to check the footer's signature; allowPlaintext reads it unchecked")
@@ -64,6 +66,14 @@ export class FileDecryptor {
       throw new DecryptionError(
         "the footer's signature does not match: the key or the AAD prefix is wrong, or the file was changed",
       )
+  }
+
+  /** For a chunk that is not encrypted. Anyone could have put it in an encrypted one's place, unless a signature says not. */
+  checkPlaintext(path: readonly string[]): void {
+    if (!this.#isUnverified || !this.keyring.insistsOnKey(path)) return
+    throw new DecryptionError(
+      'its key was given, but it is not encrypted; the footer key, or allowPlaintext (--allow-plaintext), reads it',
+    )
   }
 
   async unlock(

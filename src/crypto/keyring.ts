@@ -32,6 +32,11 @@ export class Keyring {
     return !this.#options.retrieve || this.#options.allowPlaintext === true
   }
 
+  /** Whether the caller takes the column to be encrypted, and reads no plaintext. */
+  insistsOnKey(path: readonly string[]): boolean {
+    return !this.#options.allowPlaintext && this.#columnKey(path) !== undefined
+  }
+
   aadPrefix(): Uint8Array | undefined {
     const { aadPrefix } = this.#options
     const prefix = typeof aadPrefix === 'function' ? aadPrefix(this.#file) : aadPrefix

@@ -29,6 +29,15 @@ it.each([
     /signature/,
   ],
   ['a file that is not encrypted', plainFile(), KEYS, /not encrypted; allowPlaintext/],
+  [
+    'a plaintext column under an unchecked footer, in place of one whose key was given',
+    encryptedFile({
+      plaintextFooter: true,
+      columnKeys: { id: null, name: null, salary: null, 'tags.list.element': null },
+    }),
+    { columns: { salary: SALARY } },
+    /column salary.*not encrypted/,
+  ],
   ['another AAD prefix', encryptedFile({ aadPrefix: 'a' }), { ...KEYS, aadPrefix: 'b' }, /another AAD prefix/],
   ['a prefix for a file with none', bytes, { ...KEYS, aadPrefix: 'b' }, /the file has none/],
   ['no AAD prefix', encryptedFile({ aadPrefix: 'a', hidesAadPrefix: true }), KEYS, /AAD prefix.*none was given/],
@@ -69,6 +78,14 @@ it('takes stored and supplied AAD prefixes, also for each file', async () => {
 
 it('reads plaintext files beside encrypted ones on request', async () => {
   expect(await readRows([bytes, plainFile()], { keys: { ...KEYS, allowPlaintext: true } })).toEqual([...ROWS, ...ROWS])
+})
+
+it('reads a plaintext column whose key was given, on request or under a signature', async () => {
+  const file = encryptedFile({ plaintextFooter: true })
+  for (const keys of [{ footer: FOOTER }, { allowPlaintext: true }]) {
+    const dataset = await open(file, { keys: { ...keys, columns: { id: SALARY } } })
+    expect(await dataset.scan().select('id').toArray()).toEqual(ROWS.map(({ id }) => ({ id })))
+  }
 })
 
 it('asks the callback once for each key that it needs', async () => {
@@ -153,12 +170,19 @@ describe('the command', () => {
     [() => ['--column-key', hex(SALARY)], /PATH=HEX/],
     [() => ['--column-key', 'salary', hex(SALARY)], /PATH=HEX/],
     [() => [`--footerkey=${hex(FOOTER)}`], /unknown option/],
+    [() => ['--limit', `--footer-key=${hex(FOOTER)}`], /whole number/],
     [() => ['--key-file', hex(FOOTER)], /cannot be read/],
     [() => keyFile(`footer: ${hex(FOOTER)}`), /must hold JSON/],
     [() => keyFile({ [hex(FOOTER)]: 1 }), /must hold JSON/],
   ])('shows no key for wrong usage (%#)', async (flags, message) => {
     const outcome = await run([...second, ...flags()])
     expectError(outcome, 2, message)
+    expectNoKeyIn(outcome.stderr)
+  })
+
+  it('shows no key that it takes for a file', async () => {
+    const outcome = await run([...second, '--column-key', `salary=${hex(SALARY)}`, `tags=${hex(TAGS)}`])
+    expectError(outcome, 1, /tags=…: no such file/)
     expectNoKeyIn(outcome.stderr)
   })
 })

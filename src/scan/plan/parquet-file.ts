@@ -138,9 +138,10 @@ export class ParquetFile {
       for (const column of this.rowCount(rowGroup) > 0 ? columns : []) {
         const position = this.#positionOf(rowGroup, column)
         const stored = chunks[position]
-        if (!stored.cryptoMetadata || this.#unlocked.has(stored)) continue
+        if (this.#unlocked.has(stored)) continue
         try {
-          this.#unlocked.set(stored, await this.#decryptor.unlock(stored, column.path, [ordinal, position]))
+          if (!stored.cryptoMetadata) this.#decryptor.checkPlaintext(column.path)
+          else this.#unlocked.set(stored, await this.#decryptor.unlock(stored, column.path, [ordinal, position]))
         } catch (error) {
           throw locate(error, { file: this.name, column: formatPath(column.path), rowGroup })
         }
