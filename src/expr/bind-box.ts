@@ -23,10 +23,12 @@ export function checkBox(box: unknown): Box {
 /** Longitude 180 is also -180, and a pole has every longitude. */
 function reachOnSphere([xmin, ymin, xmax, ymax]: Box, edges: Edges): Box[] {
   // Rows are tested with great circles. An ellipsoid's edges, which the statistics bound, share only their longitudes.
-  const [south, north] = edges === 'SPHERICAL' ? [ymin - MARGIN, ymax + MARGIN] : [-90, 90]
+  const [south, north] = edges === 'SPHERICAL' ? [ymin - MARGIN, ymax + MARGIN] : [-FAR, FAR]
   const copies = [-360, 0, 360].map((turn): Box => [xmin + turn - MARGIN, south, xmax + turn + MARGIN, north])
-  const poles = [ymin, ymax].filter(y => Math.abs(y) === 90).map((y): Box => [-180, y - MARGIN, 180, y + MARGIN])
-  return [...copies, ...poles]
+  // A vertex past a pole counts as at it.
+  if (ymax === 90) copies.push([-FAR, 90 - MARGIN, FAR, FAR])
+  if (ymin === -90) copies.push([-FAR, -FAR, FAR, MARGIN - 90])
+  return copies
 }
 
 export function boxesOf(given: unknown, edges: Edges): Pick<BoxTest, 'boxes' | 'reach' | 'edge'> {

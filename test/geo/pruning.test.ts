@@ -30,6 +30,12 @@ function boundedFile(type: w.LeafType, shapes: readonly unknown[], boxes: readon
   })
 }
 
+it.each([1, -1])('keeps a vertex that lies past the pole %d', async pole => {
+  const file = boundedFile(geography(), [point([5, 90.5 * pole])], [[5, 90.5 * pole, 5, 90.5 * pole]])
+  const [south, north] = pole > 0 ? [89, 90] : [-90, -89]
+  expect(await outcome(file, intersects('g', [100, south, 101, north]))).toEqual([[0], 1])
+})
+
 describe.each([geometry(), geography()])("a row group's box, for type %#", type => {
   const points = positions('0 0, 10 10, 175 0, -175 10, -100 0').map(xy => point(xy))
   const file = boundedFile(
