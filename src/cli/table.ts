@@ -17,9 +17,18 @@ interface Cell {
 
 const NULL: Cell = { text: 'NULL', isWhole: true, isNumber: true }
 
-function cellOf(value: unknown): Cell {
+/** No column is wider, or else one long value would pad every row to its length. */
+const MAX_WIDTH = 1000
+/** More than `MAX_WIDTH` columns of any real text take. */
+const MAX_MEASURED_LENGTH = 4 * MAX_WIDTH
+
+const widthOf = (text: string): number => (text.length > MAX_MEASURED_LENGTH ? MAX_WIDTH : displayWidth(text))
+
+function cellOf(value: unknown, isCut: boolean): Cell {
   if (value === null) return NULL
-  const text = escapeControls(plainText(value))
+  const whole = plainText(value)
+  const isLong = isCut && whole.length > MAX_MEASURED_LENGTH
+  const text = escapeControls(isLong ? `${whole.slice(0, MAX_MEASURED_LENGTH)}…` : whole)
   const isNumber = typeof value === 'number' || /^-?\d{1,80}(\.\d{1,80})?$/.test(text)
   return { text, isNumber, isWhole: isNumber || /^[+-]?[\d:.TZ-]{10,40}$/.test(text) }
 }
@@ -33,7 +42,7 @@ interface ColumnLayout {
 
 function measure(header: Cell, cells: readonly Cell[]): ColumnLayout {
   const widest = (some: readonly Cell[]): number =>
-    some.reduce((most, cell) => Math.max(most, displayWidth(cell.text)), 1)
+    some.reduce((most, cell) => Math.max(most, Math.min(widthOf(cell.text), MAX_WIDTH)), 1)
   const width = widest([header, ...cells])
   const floor = Math.min(width, Math.max(MIN_CUT_WIDTH, widest([header, ...cells.filter(cell => cell.isWhole)])))
   return { width, floor, alignRight: cells.some(cell => cell !== NULL) && cells.every(cell => cell.isNumber) }
@@ -61,7 +70,7 @@ export function table(names: readonly string[], terminalWidth: number | undefine
     const padded = cells.map(({ text, isWhole }, i) => {
       const { width, alignRight } = columns[i]
       const shown = terminalWidth === undefined || isWhole ? text : truncate(text, Math.max(width, MIN_CUT_WIDTH))
-      const padding = ' '.repeat(Math.max(0, width - displayWidth(shown)))
+      const padding = ' '.repeat(Math.max(0, width - widthOf(shown)))
       return alignRight ? padding + shown : i === cells.length - 1 ? shown : shown + padding
     })
     return `${padded.join(GAP)}\n`
@@ -86,7 +95,8 @@ export function table(names: readonly string[], terminalWidth: number | undefine
 
   return {
     rows(columns, count) {
-      for (let row = 0; row < count; row++) held.push(columns.map(column => cellOf(column[row])))
+      for (let row = 0; row < count; row++)
+        held.push(columns.map(column => cellOf(column[row], terminalWidth !== undefined)))
       return layout || held.length >= SAMPLE_ROWS ? flush() : ''
     },
     end: flush,

@@ -10,22 +10,55 @@ const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu
 const escapeCharacter = (character: string): string =>
   NAMED_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
 
+/** Pieces of about `length` units, which leave surrogate pairs whole. */
+function* piecesOf(text: string, length: number): Generator<string> {
+  for (let start = 0; start < text.length; ) {
+    const end = start + length + ((text.codePointAt(start + length - 1) ?? 0) > 0xffff ? 1 : 0)
+    yield text.slice(start, end)
+    start = end
+  }
+}
+
+/** V8 ends the process where one call has some tens of millions of matches. */
+const MOST_AT_ONCE = 1 << 20
+
+function replaceUnsafe(text: string, escaped: (character: string) => string): string {
+  if (text.length <= MOST_AT_ONCE) return text.replace(UNSAFE, escaped)
+  let safe = ''
+  for (const piece of piecesOf(text, MOST_AT_ONCE)) safe += piece.replace(UNSAFE, escaped)
+  return safe
+}
+
 /** The escapes are JSON's, so JSON stays valid and means the same. */
 export function escapeControls(text: string): string {
-  return text.replace(UNSAFE, escapeCharacter)
+  return replaceUnsafe(text, escapeCharacter)
 }
 
 /** Keeps line feeds and tabs, which lay text out and cannot overwrite any. */
 export function escapeControlsInLines(text: string): string {
-  return text.replace(UNSAFE, character => ('\n\t'.includes(character) ? character : escapeCharacter(character)))
+  return replaceUnsafe(text, character => ('\n\t'.includes(character) ? character : escapeCharacter(character)))
 }
 
 const PRINTABLE_ASCII = /^[ -~]*$/
 let segmenter: Intl.Segmenter | undefined
 
-function* graphemes(text: string): Generator<{ text: string; width: number }> {
+/** V8 copies the whole text for each segment that it gives. */
+const SEGMENTED_AT_ONCE = 256
+
+function* segmentsOf(text: string): Generator<string> {
   segmenter ??= new Intl.Segmenter()
-  for (const { segment } of segmenter.segment(text)) {
+  // A piece's last segment may go on in the next.
+  let last = ''
+  for (const piece of piecesOf(text, SEGMENTED_AT_ONCE)) {
+    const segments = Array.from(segmenter.segment(last + piece), ({ segment }) => segment)
+    last = segments.length > 1 ? (segments.pop() as string) : ''
+    yield* segments
+  }
+  if (last) yield last
+}
+
+function* graphemes(text: string): Generator<{ text: string; width: number }> {
+  for (const segment of segmentsOf(text)) {
     const isEmoji = /\p{Emoji_Presentation}|\ufe0f/u.test(segment)
     const isInvisible = /^[\p{Mn}\p{Me}\p{Cf}]+$/u.test(segment)
     yield { text: segment, width: isInvisible ? 0 : isEmoji ? 2 : eastAsianWidth(segment.codePointAt(0) as number) }
