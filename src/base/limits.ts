@@ -5,23 +5,23 @@ import { type ErrorPlace, LimitExceededError } from './errors.js'
 
 /** Each takes a whole number, or `Infinity` where it has no most. */
 export interface Limits {
-  /** The bytes of a footer or a page index: 100 MB. */
+  /** The bytes of a footer or a page index: 100 MiB. */
   readonly footerBytes: number
   /** The levels that a schema, a variant, a geometry or parsed JSON nests: 256, and 1,000 at most. */
   readonly schemaDepth: number
   /** The columns and groups in a schema: 250,000. */
   readonly schemaWidth: number
-  /** The bytes of a page, stored or decompressed: 1 GB. */
+  /** The bytes of a page, stored or decompressed: 1 GiB. */
   readonly pageBytes: number
-  /** The values of one column in one row, nulls and empty lists among them: 10 million. */
+  /** The values of one column in one row, nulls and empty lists among them, or in one variant or geometry: 10 million. */
   readonly rowValues: number
   /** The bytes that a file's values take, in all and while they are decoded, for each of its own bytes: 250,000. */
   readonly expansion: number
   /** The levels that a filter nests: 256, and 500 at most. */
   readonly filterDepth: number
-  /** The bytes of an Iceberg metadata file, catalog reply, manifest list, manifest or delete file, stored or decompressed: 256 MB. */
+  /** The bytes of an Iceberg metadata file, catalog reply, manifest list, manifest or delete file, stored or decompressed: 256 MiB. */
   readonly manifestBytes: number
-  /** The bytes of one block of a manifest, decompressed: 64 MB. */
+  /** The bytes of one block of a manifest, decompressed: 64 MiB. */
   readonly avroBlockBytes: number
 }
 

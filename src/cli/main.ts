@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module'
 import { Command, CommanderError, Option } from 'commander'
 import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
+import { asTextLimit } from '../text/text-buffer.js'
 import { agg, cat, explain, schema, snapshots } from './commands.js'
 import { withConvertFlags } from './convert/flags.js'
 import {
@@ -107,5 +108,5 @@ exitWhenOutputFails()
 process.exitCode = FAILURE
 program.parseAsync().then(
   () => (process.exitCode = 0),
-  error => (process.exitCode = exitCodeFor(error)),
+  error => (process.exitCode = exitCodeFor(asTextLimit(error))),
 )

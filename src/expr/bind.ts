@@ -105,13 +105,13 @@ function patternTest(column: ColumnRef, op: 'like' | 'startsWith', text: string 
   return wildcard === 0 ? likeTest : combine(negated ? 'or' : 'and', [prefixTest, likeTest])
 }
 
-type BindingLimits = Pick<Limits, 'filterDepth' | 'schemaDepth'>
+type BindingLimits = Pick<Limits, 'filterDepth' | 'schemaDepth' | 'rowValues'>
 
-function boxTest(column: ColumnRef, box: unknown, negated: boolean, { schemaDepth }: BindingLimits): Bound {
+function boxTest(column: ColumnRef, box: unknown, negated: boolean, { schemaDepth, rowValues }: BindingLimits): Bound {
   const spatial = spatialOf(column.type)
   if (!spatial)
     throw new InvalidArgumentError(`intersects takes a geometry or geography, not ${describeColumn(column)}`)
-  return { test: 'box', column, negated, ...boxesOf(box, spatial.edges), limits: { schemaDepth } }
+  return { test: 'box', column, negated, ...boxesOf(box, spatial.edges), limits: { schemaDepth, rowValues } }
 }
 
 function bindTest(predicate: ColumnPredicate, column: ColumnRef, negated: boolean, limits: BindingLimits): Bound {

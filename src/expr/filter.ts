@@ -33,7 +33,7 @@ export interface BoxTest {
   readonly reach: readonly Box[]
   /** The x at which a box wraps. */
   readonly edge: number
-  readonly limits: Pick<Limits, 'schemaDepth'>
+  readonly limits: Pick<Limits, 'schemaDepth' | 'rowValues'>
 }
 
 /** Only the first kind ever passes a null. */

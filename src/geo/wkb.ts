@@ -53,6 +53,8 @@ export interface Geometry {
   readonly members: readonly Geometry[]
 }
 
+export type WkbLimits = Pick<Limits, 'schemaDepth' | 'rowValues'>
+
 const NONE: readonly never[] = []
 
 const invalid = (reason: string): CorruptFileError => new CorruptFileError(`a geometry is not valid WKB: ${reason}`)
@@ -60,11 +62,12 @@ const invalid = (reason: string): CorruptFileError => new CorruptFileError(`a ge
 /** Reads geometries from anywhere in some bytes. */
 export class WkbReader {
   readonly #view: DataView
-  readonly #limits: Pick<Limits, 'schemaDepth'>
+  readonly #limits: WkbLimits
   #at = 0
   #end = 0
+  #parts = 0
 
-  constructor(bytes: Uint8Array, limits: Pick<Limits, 'schemaDepth'> = DEFAULT_LIMITS) {
+  constructor(bytes: Uint8Array, limits: WkbLimits = DEFAULT_LIMITS) {
     this.#view = viewOf(bytes)
     this.#limits = limits
   }
@@ -72,6 +75,7 @@ export class WkbReader {
   read(start: number, end: number): Geometry {
     this.#at = start
     this.#end = end
+    this.#parts = 0
     return this.#geometry(1)
   }
 
@@ -82,8 +86,17 @@ export class WkbReader {
     return this.#at - length
   }
 
-  #count(isLittleEndian: boolean): number {
+  #word(isLittleEndian: boolean): number {
     return this.#view.getUint32(this.#take(4), isLittleEndian)
+  }
+
+  /** How many vertices, rings or members follow. None takes fewer than four bytes. */
+  #partCount(isLittleEndian: boolean): number {
+    const count = this.#word(isLittleEndian)
+    if (4 * count > this.#end - this.#at) throw invalid('it is cut short')
+    this.#parts += count
+    if (this.#parts <= this.#limits.rowValues) return count
+    throw limitExceeded(`a geometry has at least ${this.#parts} vertices, rings and members`, this.#limits, 'rowValues')
   }
 
   #vertices(count: number, stride: number, isLittleEndian: boolean): Vertices {
@@ -94,7 +107,7 @@ export class WkbReader {
     const order = this.#view.getUint8(this.#take(1))
     if (order > 1) throw invalid(`its byte order is ${order}`)
     const isLittleEndian = order === 1
-    const word = this.#count(isLittleEndian)
+    const word = this.#word(isLittleEndian)
     if (word & EXTENDED.srid) this.#take(4)
     const iso = word & (EXTENDED.srid - 1)
     const axes = Math.floor(iso / 1000)
@@ -108,12 +121,12 @@ export class WkbReader {
     const hasM = (axes & 2) !== 0 || (word & EXTENDED.m) !== 0
     const code = stored + (hasZ ? 1000 : 0) + (hasM ? 2000 : 0)
     const stride = 16 + (hasZ ? 8 : 0) + (hasM ? 8 : 0)
-    const count = type === TYPE.Point ? 1 : this.#count(isLittleEndian)
+    const count = type === TYPE.Point ? 1 : this.#partCount(isLittleEndian)
     if (type > TYPE.Polygon) return { type, code, hasZ, hasM, paths: NONE, members: this.#members(type, count, depth) }
 
     const paths = type === TYPE.Polygon ? [] : [this.#vertices(count, stride, isLittleEndian)]
     while (type === TYPE.Polygon && paths.length < count)
-      paths.push(this.#vertices(this.#count(isLittleEndian), stride, isLittleEndian))
+      paths.push(this.#vertices(this.#partCount(isLittleEndian), stride, isLittleEndian))
     return { type, code, hasZ, hasM, paths, members: NONE }
   }
 
@@ -131,6 +144,6 @@ export class WkbReader {
   }
 }
 
-export function parseWkb(bytes: Uint8Array, limits?: Pick<Limits, 'schemaDepth'>): Geometry {
+export function parseWkb(bytes: Uint8Array, limits?: WkbLimits): Geometry {
   return new WkbReader(bytes, limits).read(0, bytes.length)
 }

@@ -33,7 +33,7 @@ export async function withDecoder<T>(
     { ...parquet.locate(rowGroup, column), directory, encryption: parquet.unlockedChunk(rowGroup, column)?.encryption },
   ])
   const task: Task = {
-    file: { name, dataEnd, quirks, isRemote },
+    file: { name, dataEnd, quirks, isRemote, rowGroups: parquet.metadata.rowGroups.length },
     rowGroup,
     rowCount,
     rows: [0, rowCount],

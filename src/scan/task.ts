@@ -40,6 +40,8 @@ export interface Task {
     readonly quirks: Quirks
     /** Whether each read costs a round trip. */
     readonly isRemote: boolean
+    /** How many share what the file may expand to. */
+    readonly rowGroups: number
   }
   readonly rowGroup: number
   readonly rowCount: number

@@ -5,7 +5,7 @@ import type { Batch } from '../vector/batch.js'
 import type { FieldView } from '../vector/column.js'
 import type { Vector } from '../vector/vector.js'
 import { type CsvDialect, csvCells, jsonObjects, type WriteCell } from './cells.js'
-import { Snippet, TextBuffer } from './text-buffer.js'
+import { asTextLimit, Snippet, TextBuffer } from './text-buffer.js'
 
 /** About what a pipe holds, and little enough to stay in the cache. */
 const CHUNK_BYTES = 60 << 10
@@ -69,7 +69,7 @@ export async function* textOf(
       try {
         row = fill(writeRow, row, batch.length)
       } catch (error) {
-        throw locate(error, origin)
+        throw locate(asTextLimit(error), origin)
       }
       yield out.flush()
     }

@@ -1,4 +1,4 @@
-import { LimitExceededError } from '../base/errors.js'
+import { LimitExceededError, MarquetError } from '../base/errors.js'
 
 const utf8 = new TextEncoder()
 const QUOTE = 0x22
@@ -6,6 +6,14 @@ const ZERO = 0x30
 const MAX_BYTES = 2 ** 31 - 1
 /** The two digits of each number below 100, as one little-endian word. */
 const PAIRS = Uint16Array.from({ length: 100 }, (_, n) => ZERO + Math.floor(n / 10) + ((ZERO + (n % 10)) << 8))
+
+/** For a catch block around the making of text. Each engine has its own words for a string that is too long. */
+export function asTextLimit(error: unknown): unknown {
+  const isTooLong =
+    error instanceof Error && /string length|string longer|allocation size overflow/i.test(error.message)
+  if (!isTooLong || error instanceof MarquetError) return error
+  return new LimitExceededError('the text of a value is too long for a JavaScript string', { cause: error })
+}
 
 /** Fixed text, as doubles, which take an eighth of the stores that bytes do. No eight bytes of UTF-8 are a NaN. */
 export class Snippet {

@@ -112,8 +112,22 @@ function texts(invalid: InvalidText): Converter {
   }
 }
 
-function parseJson(text: string | null, limits: Pick<Limits, 'schemaDepth'> = DEFAULT_LIMITS): unknown {
+/** The members of its arrays and objects, where an empty one counts as having one. */
+function membersIn(json: string): number {
+  let members = 0
+  for (let i = 0, isInString = false; i < json.length; i++) {
+    const character = json[i]
+    if (character === '"') isInString = !isInString
+    else if (character === '\\') i++
+    else if (!isInString && (character === ',' || character === '[' || character === '{')) members++
+  }
+  return members
+}
+
+function parseJson(text: string | null, limits: Limits = DEFAULT_LIMITS): unknown {
   if (text === null) return null
+  if (text.length > limits.rowValues && membersIn(text) > limits.rowValues)
+    throw limitExceeded('a JSON value has too many members', limits, 'rowValues')
   let value: unknown
   try {
     value = JSON.parse(text)

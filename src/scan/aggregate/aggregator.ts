@@ -6,7 +6,7 @@ import { descend } from '../../vector/assemble.js'
 import { flatten } from '../../vector/flatten.js'
 import type { BytesVector, FixedVector, Vector, VectorBatch } from '../../vector/vector.js'
 import type { Workspace } from '../../wasm/workspace.js'
-import { checkRepeats } from '../run/repeats.js'
+import { byteArrayBytes } from '../run/footprint.js'
 import type { TaskAggregation } from '../task.js'
 import { type Accumulator, accumulatorFor, Counter, ONE_GROUP } from './accumulators.js'
 import { Grouper } from './grouper.js'
@@ -61,11 +61,8 @@ export class Aggregator {
   }
 
   #flattened(vector: Vector, column: ColumnRef): FixedVector | BytesVector {
-    const { allowance } = this.#workspace.heap
-    if (allowance) checkRepeats([vector], allowance)
-    const flat = flatten(vector, column) as FixedVector | BytesVector
-    if (vector.kind === 'dictionary') this.#workspace.spend(flat.length, flat.values.length)
-    return flat
+    if (vector.kind === 'dictionary') this.#workspace.spend(vector.length, byteArrayBytes(vector))
+    return flatten(vector, column) as FixedVector | BytesVector
   }
 
   /** Adds a top-level column's values that its batches gave as nulls. There must be no groups. */

@@ -87,7 +87,7 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
   const { name, dataEnd, quirks, source, isRemote, keyOf } = parquet
   const { pageBytes, rowValues, expansion } = parquet.limits
   const task: Task = {
-    file: { name, dataEnd, quirks, isRemote },
+    file: { name, dataEnd, quirks, isRemote, rowGroups: parquet.metadata.rowGroups.length },
     rowGroup: group.index,
     rowCount: group.rowCount,
     rows,

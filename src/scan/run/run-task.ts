@@ -9,7 +9,7 @@ import { byteSize } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { Access, Task, TaskResult } from '../task.js'
 import { GeneratedLane, StoredLane } from './lane.js'
-import { checkRepeats, itemBytesIn } from './repeats.js'
+import { OutputBudget } from './output-budget.js'
 import { RowReader } from './row-reader.js'
 import { Stretches } from './stretches.js'
 import { TaskInput } from './task-input.js'
@@ -58,16 +58,16 @@ export const spanFor = (rowBytes: number, { batchSize }: Task): number =>
 
 async function* readRows(task: Task, reader: RowReader, input: TaskInput): AsyncGenerator<TaskResult, void, void> {
   const expectedRowBytes = meanRowBytes(task)
+  const budget = task.aggregation ? undefined : new OutputBudget(task, input.allowance)
   let rowBytes = expectedRowBytes
   let ceiling = Math.max(FIRST_SPAN, (task.skip ?? 0) + (task.take ?? Number.POSITIVE_INFINITY))
   for (const stretches = new Stretches(task.rows); stretches.start !== undefined && !reader.isFull; ceiling *= 2) {
     const { start } = stretches
     const selection = stretches.take(Math.min(ceiling, spanFor(rowBytes, task)))
-    const { length, vectors } = await input.drive(reader.read(start, selection))
-    if (!task.aggregation) checkRepeats(vectors, input.allowance, itemBytesIn(task.output, vectors))
-    const bytes = vectors.reduce((sum, vector) => sum + byteSize(vector), 0)
+    const batch = await input.drive(reader.read(start, selection))
+    const bytes = batch.vectors.reduce((sum, vector) => sum + byteSize(vector), 0)
     rowBytes = Math.max(expectedRowBytes, bytes / selection.span)
-    yield { length, vectors }
+    for (const piece of budget?.admit(batch) ?? [batch]) yield piece
   }
 }
 

@@ -1,0 +1,75 @@
+// What a batch comes to once it is made into values, text or Arrow, which may be thousands of times its vectors.
+
+import { type DataType, type Field, spatialOf, vectorChildren } from '../../schema/field.js'
+import { type BytesVector, isValid, type Vector } from '../../vector/vector.js'
+
+export interface Footprint {
+  /** The entries of the leaves. */
+  values: number
+  /** What is stored once, but takes time again with each entry: a dictionary's bytes, the names of fields, and parsing. */
+  repeated: number
+  /** The memory of the JavaScript values inside lists, maps, variants, geometries and JSON. One row may have millions. */
+  members: number
+}
+
+const STRUCT_BYTES = 32
+/** Three or four bytes can stand for an empty object or array, which is slow to make as well as large. */
+const PER_PARSED_BYTE = { repeated: 4, members: 12 }
+
+/** About what a value takes in an array. Strings that repeat are shared. */
+function itemBytesOf(type: DataType): number {
+  if (type.kind === 'integer') return type.bits > 32 ? 32 : 8
+  return ['null', 'boolean', 'float', 'string'].includes(type.kind) ? 8 : 128
+}
+
+const longestEntries = new WeakMap<BytesVector, number>()
+
+function longestEntryOf(dictionary: BytesVector): number {
+  let longest = longestEntries.get(dictionary)
+  if (longest !== undefined) return longest
+  const { offsets, length } = dictionary
+  longest = 0
+  for (let i = 0; i < length; i++) longest = Math.max(longest, offsets[i + 1] - offsets[i])
+  longestEntries.set(dictionary, longest)
+  return longest
+}
+
+/** With a dictionary's entries written out. */
+export function byteArrayBytes(vector: Vector, isRough = false): number {
+  if (vector.kind === 'bytes') return vector.offsets[vector.length] - vector.offsets[0]
+  if (vector.kind !== 'dictionary') return 0
+  const { indices, length, dictionary, validity } = vector
+  if (isRough) return length * longestEntryOf(dictionary)
+  const { offsets } = dictionary
+  let bytes = 0
+  // A null's index means nothing.
+  for (let i = 0; i < length; i++) if (isValid(validity, i)) bytes += offsets[indices[i] + 1] - offsets[indices[i]]
+  return bytes
+}
+
+/** With `isRough`, as if each entry of a dictionary were its longest, which takes no look at the rows. */
+export function footprintOf(fields: readonly Field[], vectors: readonly Vector[], isRough: boolean): Footprint {
+  const footprint = { values: 0, repeated: 0, members: 0 }
+
+  function addLeaf(vector: Vector, isParsed: boolean): void {
+    const bytes = isParsed || vector.kind === 'dictionary' ? byteArrayBytes(vector, isRough) : 0
+    footprint.values += vector.length
+    footprint.repeated += isParsed ? bytes * PER_PARSED_BYTE.repeated : bytes
+    if (isParsed) footprint.members += bytes * PER_PARSED_BYTE.members
+  }
+
+  function add(field: Field, vector: Vector, isInList: boolean): void {
+    const { name, type } = field
+    footprint.repeated += vector.length * (name.length + (type.kind === 'struct' ? STRUCT_BYTES : 0))
+    if (isInList) footprint.members += vector.length * itemBytesOf(type)
+    if (!('children' in vector)) addLeaf(vector, type.kind === 'json' || spatialOf(type) !== undefined)
+    else if (type.kind === 'variant') for (const [i, part] of vector.children.entries()) addLeaf(part, i > 0)
+    else {
+      const children = vectorChildren(field)
+      for (const [i, child] of vector.children.entries()) add(children[i], child, isInList || vector.kind === 'list')
+    }
+  }
+
+  for (const [i, vector] of vectors.entries()) add(fields[i], vector, false)
+  return footprint
+}
