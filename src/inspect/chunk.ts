@@ -12,7 +12,7 @@ import {
   parsePageDirectory,
 } from '../format/page-index.js'
 import { i32, struct } from '../format/thrift.js'
-import { readExactly } from '../io/byte-source.js'
+import { type ByteSource, readExactly } from '../io/byte-source.js'
 import type { InspectedFile, Leaf } from './files.js'
 
 export type BoundaryOrder = 'ascending' | 'descending'
@@ -34,6 +34,8 @@ export class Chunk {
   readonly leaf: Leaf
   readonly stored: ColumnChunk
   readonly cipher: ModuleCipher | undefined
+  /** Where its pages are read from. */
+  source: ByteSource
 
   constructor(file: InspectedFile, rowGroup: number, leaf: Leaf) {
     this.file = file
@@ -41,6 +43,7 @@ export class Chunk {
     this.leaf = leaf
     this.stored = file.parquet.chunkOf(rowGroup, leaf.column)
     this.cipher = file.parquet.unlockedChunk(rowGroup, leaf.column)?.cipher
+    this.source = file.parquet.source
   }
 
   get rowCount(): number {
@@ -49,6 +52,20 @@ export class Chunk {
 
   get location(): ChunkLocation {
     return this.file.parquet.locate(this.rowGroup, this.leaf.column)
+  }
+
+  /** Fetches its pages in one request, for a caller who will read them more than once. */
+  async hold(): Promise<void> {
+    const {
+      source,
+      location: { start, end },
+    } = this
+    const bytes = await readExactly(source, start, end - start, this.file.execution.signal)
+    const read: ByteSource['read'] = (offset, length, signal) =>
+      offset >= start && offset + length <= end
+        ? bytes.subarray(offset - start, offset - start + length)
+        : source.read(offset, length, signal)
+    this.source = { size: source.size, read }
   }
 
   /** For `throw chunk.locate(error)`. */

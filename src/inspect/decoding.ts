@@ -5,6 +5,7 @@ import type { FieldReader } from '../decode/field-reader.js'
 import { readerFor } from '../decode/field-reader.js'
 import type { Decoding } from '../decode/page-supply.js'
 import type { PageDirectory } from '../format/page-index.js'
+import type { ByteSource } from '../io/byte-source.js'
 import { contextOf, meanRowBytes, spanFor } from '../scan/run/run-task.js'
 import { TaskInput } from '../scan/run/task-input.js'
 import type { Task } from '../scan/task.js'
@@ -20,13 +21,21 @@ export interface FieldDecoder {
   drive<T>(decoding: Decoding<T>): Promise<T>
 }
 
-/** A leaf that is given its `directory` is checked against that as it is read. */
+interface Decoded {
+  readonly rowGroup: number
+  readonly field: StoredField
+  /** A leaf that is given one is checked against it as it is read. */
+  readonly directory?: PageDirectory
+  /** In place of the file's. */
+  readonly source?: ByteSource
+}
+
 export async function withDecoder<T>(
   { parquet, execution }: InspectedFile,
-  { rowGroup, field, directory }: { rowGroup: number; field: StoredField; directory?: PageDirectory },
+  { rowGroup, field, directory, source = parquet.source }: Decoded,
   use: (decoder: FieldDecoder) => Promise<T>,
 ): Promise<T> {
-  const { name, dataEnd, quirks, isRemote, source, keyOf, limits } = parquet
+  const { name, dataEnd, quirks, isRemote, keyOf, limits } = parquet
   const rowCount = parquet.rowCount(rowGroup)
   const chunks = columnsOf([field]).map(column => [
     column.index,

@@ -49,7 +49,7 @@ class HeaderReader {
     const { start, bytes: held } = this.#window
     let bytes = this.#fetched.get(offset) ?? held.subarray(offset - start)
     for (;;) {
-      const page = await this.#parse(bytes, offset, ordinal)
+      const page = bytes.length > 0 && (await this.#parse(bytes, offset, ordinal))
       if (page) return page
       if (offset + bytes.length >= this.#end)
         throw new CorruptFileError("the page header is damaged: it runs past the chunk's end")
@@ -60,8 +60,8 @@ class HeaderReader {
   }
 
   #read(offset: number, most: number): Promise<Uint8Array> {
-    const { parquet, execution } = this.#chunk.file
-    return readExactly(parquet.source, offset, Math.min(most, this.#end - offset), execution.signal)
+    const { source, file } = this.#chunk
+    return readExactly(source, offset, Math.min(most, this.#end - offset), file.execution.signal)
   }
 
   async #parse(bytes: Uint8Array, offset: number, ordinal: number): Promise<Omit<WalkedPage, 'ordinal'> | undefined> {

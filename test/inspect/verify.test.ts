@@ -202,6 +202,14 @@ it.each<[w.Field['type'], unknown[], boolean, RegExp | undefined]>([
   expect((await verified(bytes)).faults).toMatchObject(message ? [{ message: expect.stringMatching(message) }] : [])
 })
 
+it("fetches a remote file's pages once", async () => {
+  const rows = range(40).map(() => ({ b: new Uint8Array(100_000) }))
+  const bytes = w.writeParquet([w.required('b', w.BINARY)], rows, { rowGroupRows: 10, pageSlots: 1 })
+  const server = await rangeServer({ 'a.parquet': bytes })
+  expect(await verified(server.url('a.parquet'))).toMatchObject({ faults: [], checked: { pages: 40 } })
+  expect(server.sent()).toBeLessThan(1.2 * bytes.length)
+})
+
 it('reports a file that can no longer be fetched once, and not as corrupt', async () => {
   const rows = range(8).map(() => ({ b: new Uint8Array(400_000) }))
   const server = await rangeServer({

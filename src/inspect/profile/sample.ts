@@ -6,7 +6,7 @@ export interface Counted {
   count: number
 }
 
-/** An even sample of any number of values, with up to twice `size` of them. It is the same on every run. */
+/** An even sample of any number of values, with about one to two times `size` of them. It is the same on every run. */
 export class Sample {
   readonly #size: number
   #taken: (readonly [hash: number, key: Key])[] = []
@@ -32,18 +32,18 @@ export class Sample {
   /** `totals` are the running sums of some entries' weights, and `halves` those of their hashes. */
   add(totals: ArrayLike<number>, halves: Int32Array, keyAt: (index: number) => Key): void {
     const values = totals[totals.length - 1]
+    while (this.#taken.length + values / this.#stride >= 2 * this.#size) this.#thin()
     let next = this.#untilNext
     while (next < values) {
       const i = countAtOrBelow(totals, next)
-      this.#take(halves[2 * i] * 2 ** 20 + (halves[2 * i + 1] >>> 12), keyAt(i))
+      this.#taken.push([halves[2 * i] * 2 ** 20 + (halves[2 * i + 1] >>> 12), keyAt(i)])
       // Uneven steps, so that no period in the data is mistaken for its whole.
       next += 1 + Math.floor(this.#draw() * (2 * this.#stride - 1))
     }
     this.#untilNext = next - values
   }
 
-  #take(hash: number, key: Key): void {
-    if (this.#taken.push([hash, key]) < 2 * this.#size) return
+  #thin(): void {
     this.#taken = this.#taken.filter(() => this.#draw() < 0.5)
     this.#stride *= 2
   }

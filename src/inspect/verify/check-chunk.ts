@@ -16,6 +16,9 @@ import { type Claims, claimedBounds, falseClaim, keepsOrder, Observed } from './
 import type { Findings } from './findings.js'
 import { ValueChecks } from './values.js'
 
+/** A larger remote chunk has its headers fetched apart from its pages. */
+const MOST_HELD_BYTES = 16 << 20
+
 /** Some rows, and the page that they are, where that is known. */
 interface Stretch {
   readonly rows: number
@@ -47,7 +50,11 @@ export class ChunkCheck {
   /** Throws for a chunk that cannot be decoded. */
   async run(space: EntrySpace): Promise<void> {
     const { file, rowGroup, leaf } = this.#chunk
-    const indexes = await this.#findings.attempt(this.place, () => this.#chunk.pageIndexes())
+    const { start, end } = this.#chunk.location
+    const [indexes] = await Promise.all([
+      this.#findings.attempt(this.place, () => this.#chunk.pageIndexes()),
+      file.parquet.isRemote && end - start <= MOST_HELD_BYTES && this.#chunk.hold(),
+    ])
     const pages = await this.#dataPages(indexes?.directory)
     const directory = this.#checkDirectory(indexes?.directory, pages)
     if (indexes?.columnIndex === null) this.#fault('the column index is damaged, or contradicts itself')
@@ -55,7 +62,7 @@ export class ChunkCheck {
     if (columnIndex && indexes?.boundaryOrder) this.#checkBoundaryOrder(columnIndex, indexes.boundaryOrder)
     const bits = await this.#findings.attempt(this.place, () => this.#bloomBits())
 
-    await withDecoder(file, { rowGroup, field: leaf.field, directory }, async decoder => {
+    await withDecoder(file, { rowGroup, field: leaf.field, directory, source: this.#chunk.source }, async decoder => {
       const values = new ValueChecks(this.#chunk, space, decoder.workspace, bits)
       const whole = new Observed()
       const dictionary = await decoder.drive(decoder.reader.readDictionary())
