@@ -1,6 +1,8 @@
+import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { startViewer } from '../cli/view-server.js'
 import { encryptedFile } from '../encryption/files.js'
+import { startDuckDb } from '../support/duckdb.js'
 import { rangeServer } from '../support/range-server.js'
 import { range } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
@@ -8,6 +10,7 @@ import * as w from '../support/writer/index.js'
 import { PATIENCE, startBrowser } from './viewer-page.js'
 
 const temp = tempFolder()
+const sql = await startDuckDb()
 const { view, visit } = await startBrowser()
 
 const SCHEMA = [w.required('id', w.INT32), w.required('even', w.INT32), w.optional('city', w.STRING)]
@@ -75,6 +78,15 @@ describe('rows', () => {
     await viewer.page.getByText('149: {zone: 149').click()
     await viewer.page.getByText('via: ["road 149"]', { exact: true }).click()
     await viewer.sees('0: "road 149"')
+  })
+
+  it('shows variants, geometries, maps and bytes', async () => {
+    const path = join(temp.path, 'kinds.parquet')
+    await sql(`COPY (SELECT {'a': [1, 2]}::VARIANT AS v, 'POINT(1 2)'::GEOMETRY AS g, MAP {1: 'x'} AS m, '\\xAB'::BLOB AS b)
+      TO '${path}'`)
+    await (await view(path)).seesRows([
+      ['1', '{a: [1, 2]}', '{type: "Point", coordinates: [1, 2]}', '{1: "x"}', '0xab'],
+    ])
   })
 
   it('shows markup as text, wherever it is', async () => {

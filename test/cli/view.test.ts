@@ -219,7 +219,7 @@ describe('a table', () => {
     const catalog = await restServer({ tables, prefix: 'p', tokens: new Set(['hush']) })
     const args = ['db.trips', '--catalog', catalog.url, '--catalog-prefix', 'p', '--ref', 'launch']
     const text = await contentsAt((await startViewer(args, { env: { MARQUET_CATALOG_TOKEN: 'hush' } })).url)
-    expect(decodeContents(text)).toMatchObject({ kind: 'table', title: 'db.trips', snapshot: table.snapshots[0].id })
+    expect(decodeContents(text)).toMatchObject({ kind: 'table', title: 'db.trips', start: { ref: 'launch' } })
     expect(text).not.toContain('hush')
   })
 })

@@ -8,6 +8,7 @@ import type { ManifestEntry } from '../../src/iceberg/manifests/manifest.js'
 import type { StoredSnapshot } from '../../src/iceberg/metadata.js'
 import { pathBelow, type Storage } from '../../src/iceberg/storage.js'
 import { IcebergTable } from '../../src/iceberg/table.js'
+import { versionOf } from '../../src/iceberg/time-travel.js'
 import { byteCache } from './byte-cache.js'
 import { forDisplay, type Source, type SourceFile, type Version } from './source.js'
 
@@ -59,13 +60,14 @@ export function openTable(contents: Omit<TableContents, 'kind'>, uncached: Stora
     return files.sort((a, b) => Number(a.content !== 'data') - Number(b.content !== 'data'))
   }
 
-  function version(snapshotId = contents.snapshot ?? metadata.currentSnapshot?.id): Version {
+  function version(id?: bigint): Version {
     // The current snapshot is read under the current schema, which may be later than its own.
-    const isCurrent = snapshotId === metadata.currentSnapshot?.id
-    const snapshot = metadata.snapshots.find(({ id }) => id === snapshotId)
+    const picked = id === metadata.currentSnapshot?.id ? {} : { snapshot: id }
+    const choice = id === undefined ? (contents.start ?? {}) : picked
+    const { snapshot } = versionOf(metadata, choice, title)
     return {
-      table: iceberg.scan({ snapshot: isCurrent ? undefined : snapshotId }).output.table,
-      snapshotId,
+      table: iceberg.scan(choice).output.table,
+      snapshotId: snapshot?.id,
       keyOf: ({ path = '' }) => path,
       files: once(async () => (snapshot ? filesOf(snapshot) : [])),
     }

@@ -20,13 +20,32 @@ export class Fault {
 }
 
 const BLOCK_ROWS = 128
-const KEPT_BLOCKS = 1024
+const KEPT_BYTES = 64 << 20
+const VALUE_BYTES = 32
 /** A scroll bar that is being dragged passes many places, and none of them should be read. */
 const SETTLE_MS = 30
 
 const blockOf = (row: number): number => Math.floor(row / BLOCK_ROWS)
 const keyOf = (block: number, column: number): string => `${block} ${column}`
 const range = (start: number, end: number): number[] => Array.from({ length: end - start }, (_, i) => start + i)
+
+/** Roughly. A value may be a number, or a whole picture. */
+function bytesOf(value: unknown): number {
+  if (typeof value === 'string' || value instanceof Uint8Array) return VALUE_BYTES + value.length
+  if (typeof value !== 'object' || value === null || value instanceof Fault) return VALUE_BYTES
+  const members = value instanceof Map ? [...value] : Object.values(value)
+  return members.reduce((sum, member) => sum + bytesOf(member), VALUE_BYTES)
+}
+
+interface Block {
+  readonly block: number
+  readonly column: number
+  readonly values: readonly unknown[]
+  readonly bytes: number
+}
+
+const holds = ({ top, bottom, left, right }: Area, block: number, column: number): boolean =>
+  block >= blockOf(top) && block <= blockOf(bottom - 1) && column >= left && column < right
 
 interface Load {
   readonly blocks: readonly number[]
@@ -36,7 +55,7 @@ interface Load {
 export class RowCache {
   readonly #index: RowIndex
   readonly #onLoad: () => void
-  readonly #kept = new Map<string, unknown[]>()
+  readonly #kept = new Map<string, Block>()
   #wanted: Area | undefined
   #running: (Load & { readonly stop: AbortController }) | undefined
   #timer: ReturnType<typeof setTimeout> | undefined
@@ -48,17 +67,16 @@ export class RowCache {
 
   /** Undefined until it has been read. */
   at(row: number, column: number): unknown {
-    return this.#kept.get(keyOf(blockOf(row), column))?.[row % BLOCK_ROWS]
+    return this.#kept.get(keyOf(blockOf(row), column))?.values[row % BLOCK_ROWS]
   }
 
   /** Stops a read that has left the area. With no area, nothing more is read. */
   want(area: Area | undefined): void {
     const hasJumped = !area || !this.#wanted || Math.abs(area.top - this.#wanted.top) > BLOCK_ROWS
     this.#wanted = area
-    const isInView = ({ blocks, columns }: Load, { top, bottom, left, right }: Area): boolean =>
-      blocks.some(block => block >= blockOf(top) && block <= blockOf(bottom - 1)) &&
-      columns.some(column => column >= left && column < right)
-    if (this.#running && !(area && isInView(this.#running, area))) {
+    const isInView = ({ blocks, columns }: Load): boolean =>
+      blocks.some(block => columns.some(column => area && holds(area, block, column)))
+    if (this.#running && !isInView(this.#running)) {
       this.#running.stop.abort()
       this.#running = undefined
     }
@@ -68,7 +86,7 @@ export class RowCache {
 
   /** A fault may have been the network's. */
   forgetFaults(): void {
-    for (const [key, values] of this.#kept) if (values[0] instanceof Fault) this.#kept.delete(key)
+    for (const [key, { values }] of this.#kept) if (values[0] instanceof Fault) this.#kept.delete(key)
   }
 
   #missing(): Load | undefined {
@@ -97,8 +115,9 @@ export class RowCache {
     this.#running = undefined
     for (const [i, column] of load.columns.entries()) {
       for (const [j, block] of load.blocks.entries())
-        this.#keep(keyOf(block, column), values[i].slice(j * BLOCK_ROWS, (j + 1) * BLOCK_ROWS))
+        this.#keep(block, column, values[i].slice(j * BLOCK_ROWS, (j + 1) * BLOCK_ROWS))
     }
+    this.#dropOldest()
     this.#onLoad()
   }
 
@@ -113,9 +132,19 @@ export class RowCache {
     }
   }
 
-  #keep(key: string, values: unknown[]): void {
-    this.#kept.delete(key)
-    this.#kept.set(key, values)
-    if (this.#kept.size > KEPT_BLOCKS) this.#kept.delete(this.#kept.keys().next().value as string)
+  #keep(block: number, column: number, values: readonly unknown[]): void {
+    this.#kept.set(keyOf(block, column), { block, column, values, bytes: bytesOf(values) })
+  }
+
+  /** What is in view stays, however large. */
+  #dropOldest(): void {
+    let bytes = 0
+    for (const kept of this.#kept.values()) bytes += kept.bytes
+    for (const [key, { block, column, bytes: freed }] of this.#kept) {
+      if (bytes <= KEPT_BYTES) return
+      if (this.#wanted && holds(this.#wanted, block, column)) continue
+      this.#kept.delete(key)
+      bytes -= freed
+    }
   }
 }

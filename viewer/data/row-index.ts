@@ -7,6 +7,7 @@ import type { Execution } from '../../src/scan/execute.js'
 import { buildJob, type Goal } from '../../src/scan/plan/build-task.js'
 import { candidatesOf } from '../../src/scan/plan/candidates.js'
 import type { Candidate } from '../../src/scan/plan/planning.js'
+import { readingOf } from '../../src/scan/reading.js'
 import type { TaskResult } from '../../src/scan/task.js'
 import { Dispatcher } from '../../src/scan/threads/dispatcher.js'
 import type { Field } from '../../src/schema/field.js'
@@ -71,7 +72,7 @@ export class RowIndex {
 
   /** For each field, its values in the rows from `start` to `end`. */
   async read(start: number, end: number, fields: readonly Field[], signal: AbortSignal): Promise<unknown[][]> {
-    const view = new RowView(fields, this.#execution.query.table.values)
+    const view = new RowView(fields, await readingOf(this.#execution.query.table, fields))
     const columns = fields.map((): unknown[] => [])
     for (let at = countAtOrBelow(this.#starts, start) - 1, row = start; row < end; at++) {
       const candidate = this.#candidates[at]

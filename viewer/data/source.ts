@@ -44,7 +44,7 @@ export interface Query {
 /** A map stays apart from a struct, and one bad byte does not hide a column's other values. */
 export const forDisplay = (options: PageOptions = {}): PageOptions => ({
   ...options,
-  values: { ...options.values, timestamp: 'string', map: 'map', invalidText: 'replace' },
+  values: { ...options.values, timestamp: 'string', map: 'map', geometry: 'geojson', invalidText: 'replace' },
 })
 
 export function scanOf({ table }: Pick<Version, 'table'>, { columns, filter }: Query, options: ScanOptions = {}): Scan {

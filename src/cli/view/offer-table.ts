@@ -57,7 +57,9 @@ export async function offerTable(operands: readonly string[], flags: Flags): Pro
   }
 
   const { snapshot, ref, asOf } = flags
-  const isChosen = (snapshot ?? ref ?? asOf) !== undefined
+  const start = { snapshot, ref, asOf }
+  // One that the table lacks is better told here than in a browser.
+  versionOf(metadata, start, name)
   const properties = Object.entries(metadata.properties).filter(([key]) => !SECRET_PROPERTY.test(key))
   return {
     contents: {
@@ -65,7 +67,7 @@ export async function offerTable(operands: readonly string[], flags: Flags): Pro
       title: name,
       options: { values, limits: givenLimits },
       metadata: { ...metadata, properties: Object.fromEntries(properties) },
-      snapshot: isChosen ? versionOf(metadata, { snapshot, ref, asOf }, name).snapshot?.id : undefined,
+      start,
     },
     fileFor: path => named.get(path)?.(path),
   }

@@ -2,6 +2,7 @@
 
 import type { OpenOptions } from '../../dataset/options.js'
 import type { TableMetadata } from '../../iceberg/metadata.js'
+import type { VersionOptions } from '../../iceberg/time-travel.js'
 import type { FoundFile } from '../../io/open-source.js'
 
 /** Set on the reply for a file that the server has to fetch itself. */
@@ -27,8 +28,8 @@ export interface TableContents {
   readonly options: PageOptions
   /** Its schemas arrive as their JSON. Each file is served under the path that the table records. */
   readonly metadata: TableMetadata
-  /** The one to start with, if not the current one. */
-  readonly snapshot?: bigint
+  /** What to start with, if not the current snapshot. */
+  readonly start?: VersionOptions
 }
 
 export type Contents = FilesContents | TableContents
