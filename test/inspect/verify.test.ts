@@ -1,8 +1,10 @@
 import { describe, expect, it } from 'vitest'
+import { openTable } from '../../src/iceberg/index.js'
 import { type OpenOptions, open } from '../../src/index.js'
 import { verify } from '../../src/inspect/index.js'
 import { encryptedFile, FOOTER, KEYS } from '../encryption/files.js'
 import { geography, geometry, point, shapesFile } from '../geo/shapes.js'
+import { filesUnder, idTable } from '../iceberg/small-tables.js'
 import { rangeServer } from '../support/range-server.js'
 import { range } from '../support/reading.js'
 import * as w from '../support/writer/index.js'
@@ -218,6 +220,20 @@ it('reports a file that can no longer be fetched once, and not as corrupt', asyn
   const dataset = await open(server.url('a.parquet'))
   server.script = ({ headers }) => (headers.range?.startsWith('bytes=0-') ? undefined : { status: 403 })
   expect((await verify(dataset.scan())).faults).toMatchObject([{ code: 'SOURCE' }])
+})
+
+it.each(['position', 'equality'])("finds that a table's %s deletes are lost", async kind => {
+  const table = idTable([])
+  const file = table.dataFile([{ id: 1 }, { id: 2 }])
+  table.commit({ add: [file] })
+  const deletes = kind === 'position' ? table.positionDeletes([[file, [0]]]) : table.equalityDeletes([1], [{ id: 2 }])
+  table.commit({ add: [deletes] })
+  const server = await rangeServer(filesUnder('table', table))
+  const faults = async () => (await verify((await openTable(server.url('table'))).scan())).faults
+  expect(await faults()).toEqual([])
+  const name = deletes.path.split('/').at(-1)
+  server.script = ({ url }) => (url.pathname.endsWith(name) ? { status: 404 } : undefined)
+  expect(await faults()).toMatchObject([{ code: 'SOURCE', message: expect.stringContaining(name) }])
 })
 
 it('goes on past a file that cannot be opened', async () => {

@@ -4,6 +4,7 @@ import { readExactly } from '../../io/byte-source.js'
 import { advance } from '../../scan/execute.js'
 import { readingOf } from '../../scan/reading.js'
 import type { Scan } from '../../scan/scan.js'
+import type { Deletes } from '../../scan/table.js'
 import { columnsOf, type StoredField } from '../../schema/stored-field.js'
 import { converterFor } from '../../vector/convert.js'
 import { Chunk } from '../chunk.js'
@@ -120,6 +121,15 @@ async function checkFile(file: InspectedFile, run: Run): Promise<void> {
     await findings.attempt({ file: parquet.name, rowGroup }, () => checkRowGroup(file, rowGroup, run))
 }
 
+/** A table whose deletes cannot be read is unreadable, however sound its data files are. */
+async function readDeletes(
+  { filter, positions, keyTable }: Deletes,
+  signal = new AbortController().signal,
+): Promise<void> {
+  await positions(signal)
+  for (const { condition } of filter) if (condition.test === 'notDeleted') await keyTable(condition.keyTable, signal)
+}
+
 /** Decodes every page of a scan's files and columns, and compares checksums, statistics, indexes and Bloom filters with that. */
 export async function verify<Row, Whole>(scan: Scan<Row, Whole>): Promise<Verification> {
   const execution = executionOf(scan)
@@ -128,6 +138,8 @@ export async function verify<Row, Whole>(scan: Scan<Row, Whole>): Promise<Verifi
   for await (const { dataFile } of execution.query.table.list(execution, false)) {
     findings.checked.files++
     await findings.attempt({}, async () => checkFile(await openInspected(dataFile, execution), run))
+    const { deletes } = dataFile
+    if (deletes) await findings.attempt({}, () => readDeletes(deletes, execution.signal))
   }
   const { checked, faultCount, faults } = findings
   return { checked, faultCount, faults, advice: adviser.advice }
