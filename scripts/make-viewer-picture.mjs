@@ -32,7 +32,7 @@ const browser = await chromium.launch({
   args: ['--disable-lcd-text'],
 })
 try {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 832 } })
+  const page = await browser.newPage({ viewport: { width: 1280, height: 863 } })
   await page.goto(String((await once(server.stdout, 'data'))[0]))
   await page.getByRole('tab', { name: 'Map' }).click()
   await page.locator('.spark > *').nth(7).waitFor()

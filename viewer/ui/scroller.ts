@@ -7,6 +7,9 @@ import { clamp } from './format.js'
 export const MAX_EXTENT = 8_000_000
 const LINE_PIXELS = 28
 
+/** In either order, since a box may be larger than the view. */
+const between = (value: number, a: number, b: number): number => clamp(value, Math.min(a, b), Math.max(a, b))
+
 export class Scroller {
   readonly element: HTMLElement
   /** Stays in place, and is as large as what is seen. */
@@ -59,8 +62,8 @@ export class Scroller {
   reveal(box: DOMRect, margin: { x: number; y: number }): void {
     const { clientWidth, clientHeight } = this.element
     this.scrollTo(
-      Math.min(Math.max(this.left, box.right + margin.x - clientWidth), box.left),
-      Math.min(Math.max(this.#top, box.bottom + margin.y - clientHeight), box.top),
+      between(this.left, box.right + margin.x - clientWidth, box.left),
+      between(this.#top, box.bottom + margin.y - clientHeight, box.top),
     )
   }
 
