@@ -20,6 +20,15 @@ function partitioned(type: string, transform: string, files: [value: unknown, pa
 }
 
 describe('partitions', () => {
+  it("find -128 units in the specification's bucket, and in PyIceberg's", async () => {
+    const table = partitioned(
+      'decimal(9,2)',
+      'bucket[1000003]',
+      [98876, 54_401, 7].map(bucket => ['-1.28', bucket]),
+    )
+    expect(await idsOf((await opened(table)).scan().where('v = -1.28'))).toEqual([0, 1])
+  })
+
   // The hashes are those of the specification's appendix B.
   it.each([
     ['int', 34, '34', 2017239379],

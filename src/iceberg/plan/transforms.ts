@@ -76,16 +76,27 @@ function truncated(width: number, source: DataType): Transform | undefined {
   })
 }
 
+function fewestBytes(value: bigint): number {
+  let width = 1
+  while (BigInt.asIntN(8 * width, value) !== value) width++
+  return width
+}
+
 export function hashOf(key: Key, type: DataType): number {
   if (type.kind === 'decimal') {
     const value = integerOfKey(key, type)
-    let width = 1
-    while (BigInt.asIntN(8 * width, value) !== value) width++
-    return murmur3(bigEndian(value, width))
+    return murmur3(bigEndian(value, fewestBytes(value)))
   }
   if (typeof key === 'string') return murmur3(bytesOfKey(key))
   const isNanos = type.kind === 'timestamp' && type.unit === 'NANOS'
   return murmur3(bytesOf(BigInt64Array.of(isNanos ? floorDivide(key, 1000n) : key)))
+}
+
+/** PyIceberg sizes a decimal by its magnitude, and so hashes -128 and its like with a byte too many. */
+function writersHashesOf(key: Key, type: DataType): number[] {
+  if (type.kind !== 'decimal') return [hashOf(key, type)]
+  const value = integerOfKey(key, type)
+  return [hashOf(key, type), murmur3(bigEndian(value, fewestBytes(value < 0n ? -value : value)))]
 }
 
 function bucketed(count: number, source: DataType): Transform | undefined {
@@ -96,8 +107,9 @@ function bucketed(count: number, source: DataType): Transform | undefined {
     judge(test, { rows, nullCount, min, max }) {
       if (test.test !== 'keys' || !test.points || min === undefined || max === undefined)
         return judge(test, { rows, nullCount })
-      const bucketOf = (point: string): number => (hashOf(parseKey(point, test.keys.kind), source) & 0x7fffffff) % count
-      const buckets = known.get(test) ?? Int32Array.from(test.points, bucketOf).sort()
+      const bucketsOf = (point: string): number[] =>
+        writersHashesOf(parseKey(point, test.keys.kind), source).map(hash => (hash & 0x7fffffff) % count)
+      const buckets = known.get(test) ?? Int32Array.from(test.points.flatMap(bucketsOf)).sort()
       known.set(test, buckets)
       return countAtOrBelow(buckets, Number(max)) > countAtOrBelow(buckets, Number(min) - 1) ? 'some' : 'none'
     },
