@@ -26,7 +26,7 @@ describe('partitions', () => {
       'bucket[1000003]',
       [98876, 54_401, 7].map(bucket => ['-1.28', bucket]),
     )
-    expect(await idsOf((await opened(table)).scan().where('v = -1.28'))).toEqual([0, 1])
+    expect((await idsWhere(table, 'v = -1.28')).result).toEqual([0, 1])
   })
 
   // The hashes are those of the specification's appendix B.
