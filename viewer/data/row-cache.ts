@@ -1,6 +1,7 @@
 // Holds the values in and near view, and reads those that are missing.
 
 import type { RowIndex } from './row-index.js'
+import { Fault, type Read, salvaging } from './salvage.js'
 
 /** Some rows and columns. The ends are exclusive. */
 export interface Area {
@@ -8,15 +9,6 @@ export interface Area {
   readonly bottom: number
   readonly left: number
   readonly right: number
-}
-
-/** Stands in for values that could not be read. */
-export class Fault {
-  readonly error: unknown
-
-  constructor(error: unknown) {
-    this.error = error
-  }
 }
 
 const BLOCK_ROWS = 128
@@ -86,7 +78,7 @@ export class RowCache {
 
   /** A fault may have been the network's. */
   forgetFaults(): void {
-    for (const [key, { values }] of this.#kept) if (values[0] instanceof Fault) this.#kept.delete(key)
+    for (const [key, { values }] of this.#kept) if (values.some(value => value instanceof Fault)) this.#kept.delete(key)
   }
 
   #missing(): Load | undefined {
@@ -110,7 +102,15 @@ export class RowCache {
     this.#running = { ...load, stop }
     const start = load.blocks[0] * BLOCK_ROWS
     const end = Math.min(start + load.blocks.length * BLOCK_ROWS, this.#index.rowCount)
-    const values = await this.#read(start, end, load.columns, stop.signal)
+    const { fields } = this.#index
+    const read: Read = (from, to, columns) =>
+      this.#index.read(
+        from,
+        to,
+        columns.map(column => fields[column]),
+        stop.signal,
+      )
+    const values = await salvaging(read, stop.signal)(start, end, load.columns)
     if (stop.signal.aborted) return
     this.#running = undefined
     for (const [i, column] of load.columns.entries()) {
@@ -119,17 +119,6 @@ export class RowCache {
     }
     this.#dropOldest()
     this.#onLoad()
-  }
-
-  /** After a fault each column is tried alone, so that damage to one does not hide the others. */
-  async #read(start: number, end: number, columns: readonly number[], signal: AbortSignal): Promise<unknown[][]> {
-    try {
-      const fields = columns.map(column => this.#index.fields[column])
-      return await this.#index.read(start, end, fields, signal)
-    } catch (error) {
-      if (columns.length === 1 || signal.aborted) return [Array(end - start).fill(new Fault(error))]
-      return (await Promise.all(columns.map(column => this.#read(start, end, [column], signal)))).flat()
-    }
   }
 
   #keep(block: number, column: number, values: readonly unknown[]): void {

@@ -1,7 +1,10 @@
+import { MissingKeyError } from '../../src/base/errors.js'
 import { pace } from '../../src/base/pace.js'
 import { describeType, type Field } from '../../src/schema/field.js'
-import { Fault, RowCache } from '../data/row-cache.js'
+import { clearColumns } from '../data/clear-columns.js'
+import { RowCache } from '../data/row-cache.js'
 import { RowIndex } from '../data/row-index.js'
+import { Fault } from '../data/salvage.js'
 import { scanOf } from '../data/source.js'
 import { Grid } from '../grid/grid.js'
 import type { Cell, GridColumn } from '../grid/model.js'
@@ -59,7 +62,7 @@ export class RowsView implements View {
     fill(this.#trouble)
     this.#shownFault = undefined
     this.#work.start(
-      signal => this.#open(state, signal),
+      signal => this.#open(state, signal).catch(error => this.#openClear(state, error, signal)),
       error => {
         this.#report('stopped')
         fill(this.#trouble, errorNotice('Not all rows can be reached', error))
@@ -70,6 +73,10 @@ export class RowsView implements View {
   close(): void {
     this.#work.stop()
     this.#rows?.cache.want(undefined)
+  }
+
+  focus(): void {
+    this.#grid.element.focus()
   }
 
   revealColumn(name: string): void {
@@ -99,6 +106,17 @@ export class RowsView implements View {
     this.#report('complete')
   }
 
+  /** Where only some columns are encrypted, and none was asked for by name, the others are shown. */
+  async #openClear(state: State, error: unknown, signal: AbortSignal): Promise<void> {
+    if (!(error instanceof MissingKeyError) || state.query.columns) throw error
+    const columns = await clearColumns(state.version, signal)
+    signal.throwIfAborted()
+    const lockedCount = state.version.table.fields.length - columns.length
+    if (columns.length === 0 || lockedCount === 0) throw error
+    fill(this.#trouble, errorNotice(`Shown without ${counted(lockedCount, 'encrypted column')}`, error))
+    await this.#open({ ...state, query: { ...state.query, columns } }, signal)
+  }
+
   async #countOn(index: RowIndex, signal: AbortSignal): Promise<void> {
     let mostBytes = index.bytesRead + COUNT_BYTES
     fill(
@@ -116,7 +134,8 @@ export class RowsView implements View {
     const { rowCount = 0 } = this.#rows?.index ?? {}
     const { isFiltered = false } = this.#rows ?? {}
     const rows = counted(rowCount, isFiltered ? 'matching row' : 'row')
-    this.#status.textContent = { counting: `${rows} so far…`, stopped: `At least ${rows}`, complete: rows }[phase]
+    const stopped = rowCount > 0 ? `At least ${rows}` : `${rows} so far`
+    this.#status.textContent = { counting: `${rows} so far…`, stopped, complete: rows }[phase]
     this.#status.setAttribute('aria-busy', String(phase === 'counting'))
     if (phase !== 'counting') fill(this.#control)
     if (rowCount > 0 || phase === 'stopped') fill(this.#overlay)

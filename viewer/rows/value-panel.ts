@@ -1,7 +1,7 @@
 // One value in full. Lists, maps and structs open level by level.
 
 import { stringify } from '../../src/vector/stringify.js'
-import { Fault } from '../data/row-cache.js'
+import { Fault } from '../data/salvage.js'
 import { button, el, fill } from '../ui/dom.js'
 import { count, counted } from '../ui/format.js'
 import { errorNotice, loadingNotice } from '../ui/notice.js'
