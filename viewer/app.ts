@@ -101,5 +101,8 @@ export class App implements Openers {
     fill(this.#title, title && el('bdi', { title }, title))
     fill(this.#badge, workspace?.badge)
     fill(this.#content, content)
+    // What had the focus has just gone.
+    if (workspace) workspace.focusRows()
+    else content.querySelector('button')?.focus()
   }
 }

@@ -25,7 +25,12 @@ function urlField(url: string, open: Openers): HTMLElement {
   function submit(): void {
     if (input.value.trim() !== '') open.url(input.value.trim())
   }
-  input.addEventListener('keydown', ({ key }) => key === 'Enter' && submit())
+  input.addEventListener('keydown', event => {
+    if (event.key !== 'Enter') return
+    // Or it would go on to press Cancel, which takes the focus.
+    event.preventDefault()
+    submit()
+  })
   return el('div', 'url', input, button('Open URL', submit))
 }
 

@@ -56,6 +56,10 @@ export class Workspace {
     this.#show(undefined)
   }
 
+  focusRows(): void {
+    this.#rows.focus()
+  }
+
   focusFilter(): void {
     this.#query.filter.focus()
   }

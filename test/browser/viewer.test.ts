@@ -137,6 +137,29 @@ describe('rows', () => {
     await viewer.sees(/even, row group 0: .*, skipped by statistics/)
   })
 
+  it('has the focus where the next key is wanted', async () => {
+    const viewer = await view(trips)
+    await viewer.sees('400 rows')
+    await viewer.press('End')
+    await expect.poll(() => viewer.activeCell(), PATIENCE).toBe('399')
+    await viewer.press('/', 'Tab', 'Tab', 'Enter')
+    await viewer.sees(/id\s+×\s+All 400 rows/)
+    await viewer.press('Escape')
+    expect(await viewer.page.getByRole('region', { name: 'Profile' }).isVisible()).toBe(false)
+    await viewer.page.getByRole('button', { name: 'Open another' }).press('Enter')
+    expect(await viewer.page.locator(':focus').textContent()).toBe('Choose files')
+  })
+
+  it('keeps its controls within a narrow window', async () => {
+    const viewer = await visit((await startViewer([trips])).url, { viewport: { width: 360, height: 720 } })
+    await viewer.tab('Map')
+    await viewer.sees('4 row groups')
+    const boxOf = (label: string) =>
+      viewer.page.getByLabel(label, { exact: true }).evaluate(element => element.getBoundingClientRect().toJSON())
+    expect((await boxOf('Fit all row groups')).right).toBeLessThanOrEqual(360)
+    expect((await boxOf('Filter')).width).toBeGreaterThan(250)
+  })
+
   it('follows the system into the dark, and back on request', async () => {
     const { page } = await visit((await startViewer([trips])).url, { colorScheme: 'dark' })
     const lightness = () =>
@@ -215,9 +238,35 @@ describe('trouble', () => {
     await viewer.sees(/Not all rows can be reached\s+.*checksum/)
   })
 
+  it('hides only the rows of a damaged page', async () => {
+    const editPages: w.WriteOptions['editPages'] = (pages, { path }, rowGroup) =>
+      pages.map((page, i) =>
+        path[0] === 'even' && rowGroup === 0 && i === 1 ? { ...page, header: { ...page.header, crc: 1 } } : page,
+      )
+    const layout = { ...LAYOUT, pageSlots: 5, editPages }
+    const viewer = await view(temp.write('one-page.parquet', w.writeParquet(SCHEMA, ROWS, layout)))
+    await viewer.seesRows(range(13).map(id => (id >= 5 && id < 10 ? rowOf(id).with(2, 'unreadable') : rowOf(id))))
+  })
+
   it('tells of an encrypted file', async () => {
     const viewer = await view(temp.write('secret.parquet', encryptedFile()))
     await viewer.sees(/secret\.parquet: .*encrypted[\s\S]*The viewer takes no keys/)
+  })
+
+  it('shows the plain columns of a partly encrypted file', async () => {
+    const viewer = await view(temp.write('partly.parquet', encryptedFile({ plaintextFooter: true })))
+    await viewer.sees('Shown without 3 encrypted columns')
+    await viewer.seesRows([['1', '0']])
+    await viewer.filter('id = 70')
+    await viewer.seesRows([['1', '70']])
+    await viewer.filter('salary > 0')
+    await viewer.sees(/Not all rows can be reached\s+.*column salary/)
+  })
+
+  it('says what to do about a file that has changed', async () => {
+    const { url } = await startViewer([temp.write('changed.parquet', w.writeParquet(SCHEMA, ROWS))])
+    temp.write('changed.parquet', w.writeParquet(SCHEMA, ROWS.slice(1)))
+    await (await visit(url)).sees('the file has changed since it was opened; run marquet view again')
   })
 
   it('tells of a file without rows', async () => {

@@ -48,7 +48,7 @@ function fileSections(layout: FileLayout): HTMLElement[] {
       ['Rows', count(rows)],
       ['Row groups', count(rowGroupCount)],
       ['Leaf columns', count(schema.leaves.length)],
-      ['Size', `${size(bytes)} (${count(bytes)} bytes)`],
+      ['Size', bytes < 1000 ? size(bytes) : `${size(bytes)} (${count(bytes)} bytes)`],
       ['Uncompressed', uncompressed > 0 && size(uncompressed)],
       ['Footer', size(footerBytes)],
       ['Codecs', [...new Set(columns.flatMap(({ codecs }) => codecs))].join(', ') || undefined],

@@ -14,6 +14,14 @@ function tally(name: string, key: string): ListColumn<Snapshot> {
   return { name, isNumeric: true, cellOf }
 }
 
+/** A writer need not record any of them. */
+const TALLIES = [
+  tally('Added rows', 'added-records'),
+  tally('Deleted rows', 'deleted-records'),
+  tally('Total rows', 'total-records'),
+  tally('Data files', 'total-data-files'),
+]
+
 export class SnapshotsView implements View {
   readonly element: HTMLElement
   readonly #grid: Grid
@@ -35,10 +43,7 @@ export class SnapshotsView implements View {
         { name: 'Committed', cellOf: ({ timestampMs }) => moment(timestampMs) },
         { name: 'Operation', cellOf: ({ summary }) => preview(summary.operation ?? '') },
         { name: 'Refs', cellOf: ({ id }) => preview(refsOf(id).sort().join(', ')) },
-        tally('Added rows', 'added-records'),
-        tally('Deleted rows', 'deleted-records'),
-        tally('Total rows', 'total-records'),
-        tally('Data files', 'total-data-files'),
+        ...TALLIES.filter(({ cellOf }) => snapshots.some(snapshot => cellOf(snapshot) !== '')),
         { name: 'Snapshot', cellOf: ({ id }) => String(id) },
       ]),
     )

@@ -26,6 +26,11 @@ export class Sidebar implements View {
     this.#search.addEventListener('input', () => this.#tree?.search(this.#search.value))
     const parts = [el('div', 'toolbar', this.#search), this.#place, this.#note, this.#panel.element]
     this.element = el('aside', { class: 'sidebar stack', 'aria-label': 'Columns' }, ...parts)
+    this.element.addEventListener('keydown', ({ key, target }) => {
+      if (key !== 'Escape' || target === this.#search) return
+      this.#panel.close()
+      this.#tree?.element.focus()
+    })
   }
 
   show(state: State, before: State | undefined): void {

@@ -48,6 +48,11 @@ export class Tree {
     this.#samples = samples
     this.#onChoose = onChoose
     this.element.addEventListener('keydown', event => this.#onKey(event))
+    // Not for a click, which is about to choose a line where it is.
+    this.element.addEventListener('focus', () => {
+      if (!this.#active && this.#listed.length > 0 && this.element.matches(':focus-visible'))
+        this.#activate(this.#listed[0])
+    })
     this.element.addEventListener('click', ({ target }) => {
       const node = this.#listed.find(({ line }) => line?.element.contains(target as Node))
       if (node) this.#choose(node)
@@ -92,7 +97,7 @@ export class Tree {
     const shown = this.#listed.slice(first, Math.ceil((top + this.element.clientHeight) / LINE_PIXELS))
     const lines = shown.map((node, i) => styled(this.#lineOf(node), { top: `${(first + i) * LINE_PIXELS - top}px` }))
     // A line that is put back between a press and its release would get no click.
-    if (lines.length === 0) fill(view, el('p', 'notice', 'No column matches.'))
+    if (lines.length === 0) fill(view, el('p', 'notice', this.#search ? 'No column matches.' : 'There are no columns.'))
     else if (lines.length !== view.children.length || lines.some((line, i) => line !== view.children[i]))
       fill(view, ...lines)
     this.element.setAttribute('aria-activedescendant', view.querySelector('[aria-selected=true]')?.id ?? '')

@@ -40,6 +40,12 @@ function isSameSecret(given: string, secret: string): boolean {
   return a.length === b.length && timingSafeEqual(a, b)
 }
 
+/** The server holds on to each file as it was, so opening the page again would not help. */
+const reasonOf = (error: unknown): string =>
+  error instanceof MarquetError
+    ? error.reason.replace('open it again', 'run marquet view again')
+    : 'it could not be read'
+
 export async function serve(page: string, offer: Offer, port: number): Promise<{ server: Server; url: string }> {
   const secret = randomBytes(16).toString('hex')
   const servedPage = page.replace('<html', '<html data-served')
@@ -61,7 +67,7 @@ export async function serve(page: string, offer: Offer, port: number): Promise<{
     for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value)
     answer(request, response).catch(error => {
       if (response.headersSent) response.destroy()
-      else send(response, 502, error instanceof MarquetError ? error.reason : 'it could not be read')
+      else send(response, 502, reasonOf(error))
     })
   })
   try {
