@@ -24,10 +24,10 @@ const MAX_MEASURED_LENGTH = 4 * MAX_WIDTH
 
 const widthOf = (text: string): number => (text.length > MAX_MEASURED_LENGTH ? MAX_WIDTH : displayWidth(text))
 
-function cellOf(value: unknown, isCut: boolean): Cell {
+function cellOf(value: unknown): Cell {
   if (value === null) return NULL
   const whole = plainText(value)
-  const isLong = isCut && whole.length > MAX_MEASURED_LENGTH
+  const isLong = whole.length > MAX_MEASURED_LENGTH
   const text = escapeControls(isLong ? `${whole.slice(0, MAX_MEASURED_LENGTH)}…` : whole)
   const isNumber = typeof value === 'number' || /^-?\d{1,80}(\.\d{1,80})?$/.test(text)
   return { text, isNumber, isWhole: isNumber || /^[+-]?[\d:.TZ-]{10,40}$/.test(text) }
@@ -60,7 +60,7 @@ function fit(columns: readonly ColumnLayout[], available: number): void {
   for (const column of columns) column.width = widthAt(column, cap)
 }
 
-/** An aligned table. Given a terminal's width, it cuts long text to fit; without one it cuts nothing. */
+/** An aligned table. Given a terminal's width, it cuts long text to fit; without one it cuts only what no one would read. */
 export function table(names: readonly string[], terminalWidth: number | undefined): Format {
   const headers = names.map((name): Cell => ({ text: escapeControls(name), isWhole: true, isNumber: false }))
   let layout: ColumnLayout[] | undefined
@@ -95,8 +95,7 @@ export function table(names: readonly string[], terminalWidth: number | undefine
 
   return {
     rows(columns, count) {
-      for (let row = 0; row < count; row++)
-        held.push(columns.map(column => cellOf(column[row], terminalWidth !== undefined)))
+      for (let row = 0; row < count; row++) held.push(columns.map(column => cellOf(column[row])))
       return layout || held.length >= SAMPLE_ROWS ? flush() : ''
     },
     end: flush,

@@ -55,3 +55,9 @@ test('numbers and timestamps are never cut, however narrow the terminal', async 
 test('nothing is cut in a pipe', async () => {
   expect(await outputOf(['cat', long, '--format', 'table'])).toContain('x'.repeat(200))
 })
+
+test('a huge value is cut in a pipe too', async () => {
+  const path = folder.write('huge.parquet', writeParquet([required('s', STRING)], [{ s: '\x01'.repeat(100_000) }]))
+  const [, , row] = (await outputOf(['cat', path, '--format', 'table'])).split('\n')
+  expect(row).toBe(`${'\\u0001'.repeat(4000)}…`)
+})

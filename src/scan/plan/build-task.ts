@@ -72,8 +72,10 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
   const columns = columnsOf(reads)
   const chunks: Record<number, TaskChunk> = {}
   if (parquet.keyOf) await orAborted(parquet.unlock(columns, [group.index]), planning.signal)
-  for (const column of columns)
-    chunks[column.index] = { ...group.locate(column), encryption: group.unlocked(column)?.encryption }
+  for (const column of columns) {
+    const encryption = group.unlocked(column)?.encryption
+    chunks[column.index] = encryption ? { ...group.locate(column), encryption } : group.locate(column)
+  }
   if (pushdown.dictionaries) markProbes(chunks, group, filter)
 
   // Rows at the start of a chunk are found as soon without a directory, unless each page costs a round trip.
