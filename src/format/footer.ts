@@ -7,7 +7,7 @@ import { readStruct, type ThriftType } from './thrift.js'
 
 const MAGIC_BYTES = 4
 /** The footer's length and the closing magic. */
-const TRAILER_BYTES = 8
+export const TRAILER_BYTES = 8
 /** Holds most footers, and so saves a second read. */
 const TAIL_BYTES = 64 << 10
 const SNIFF_BYTES = 512

@@ -1,6 +1,7 @@
 import { checkInteger, showArgument } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { keyOfStored } from '../expr/stored-keys.js'
+import { TRAILER_BYTES } from '../format/footer.js'
 import type { ColumnChunk, FileMetadata, KeyValue, RowGroup } from '../format/metadata.js'
 import type { Scan } from '../scan/scan.js'
 import type { FileSchema } from '../schema/file-schema.js'
@@ -13,7 +14,6 @@ import type { ColumnSummary, PageSummary, RowGroupSummary } from './summaries.js
 import { summariseChunk, summarisePages } from './summarise.js'
 import { valueOfKey } from './values.js'
 
-const TRAILER_BYTES = 8
 const BOUNDS = ['min', 'max', 'minValue', 'maxValue'] as const
 
 type ShownChunk = ColumnChunk & { readonly column: string }

@@ -166,9 +166,11 @@ export class ParquetFile {
 
   locate(rowGroup: number, column: StoredColumn): ChunkLocation {
     try {
-      if (this.isLocked(rowGroup, column))
+      const stored = this.#storedChunk(rowGroup, column)
+      const unlocked = this.#unlocked.get(stored)
+      if (stored.cryptoMetadata && !unlocked)
         throw new DecryptionError('the column is encrypted, but the footer does not say with which algorithm')
-      return locateChunk(this.chunkOf(rowGroup, column), column, this.dataEnd, this.quirks)
+      return locateChunk(unlocked?.chunk ?? stored, column, this.dataEnd, this.quirks)
     } catch (error) {
       throw locate(error, { file: this.name, column: formatPath(column.path), rowGroup })
     }
