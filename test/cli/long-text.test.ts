@@ -25,8 +25,8 @@ it('cuts a long document to the terminal', () => {
   expect(linesOf(COLUMNS, 24).slice(2, 4)).toEqual([`${'漢'.repeat(10)}…  x`, `${'short'.padEnd(21)}  y`])
 })
 
-it('prints a long document whole elsewhere, and pads no other row to its length', () => {
+it('prints 4,000 characters of a long document elsewhere, and pads no other row to that length', () => {
   const [, , first, second] = linesOf(COLUMNS)
-  expect(first === `${LONG}  x`).toBe(true)
+  expect(first).toBe(`${'漢'.repeat(4000)}…  x`)
   expect(second).toBe(`${'short'.padEnd(1000)}  y`)
 })
