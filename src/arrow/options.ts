@@ -1,5 +1,6 @@
 import { type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
 
+/** How a scan's columns become Arrow's. */
 export interface ArrowOptions {
   /**
    * Which text columns are `Dictionary<Int32, Utf8>`: all, none, or by default those that the dataset's first row group

@@ -11,17 +11,22 @@ export type ErrorCode =
 
 /** Where an error arose, as far as that is known. Rows, row groups and data pages count from 0. */
 export interface ErrorPlace {
+  /** A path, or a URL without its login and query. */
   readonly file?: string
   /** In a text file, from 1. */
   readonly line?: number
+  /** Its dotted path. */
   readonly column?: string
+  /** Counted from 0. */
   readonly rowGroup?: number
+  /** Counted from 0. */
   readonly page?: number
   /** Among those given to a writer. */
   readonly row?: number
 }
 
 interface ErrorDetails extends ErrorPlace {
+  /** The error that led to this one. */
   readonly cause?: unknown
 }
 
@@ -41,6 +46,7 @@ export function withPlace(reason: string, { file, line, column, rowGroup, page, 
 export abstract class MarquetError extends Error {
   /** Stays the same between releases, unlike the message. */
   abstract readonly code: ErrorCode
+  /** Where it happened, as far as that is known. */
   readonly place: ErrorPlace
   readonly #reason: string
 

@@ -4,6 +4,7 @@ import { InvalidArgumentError } from '../base/errors.js'
 export interface KeyRequest {
   /** What the writer stored to identify the key, which may be nothing. It comes from the file, and is not to be trusted. */
   readonly metadata: Uint8Array
+  /** The name of the file that needs the key. */
   readonly file: string
   /** Undefined for the footer's key. */
   readonly column?: string

@@ -36,6 +36,7 @@ export class Dataset<Row = Record<string, unknown>> {
     return { ...structuredClone({ ...metadata, schema: [] }), schema: [...metadata.schema] }
   }
 
+  /** A scan of all rows and columns. Nothing is read until it runs. */
   scan(options: ScanOptions = {}): Scan<Row> {
     return Scan.of(this.#table, options)
   }

@@ -5,6 +5,7 @@ import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import { checkValueOptions, type ValueOptions } from '../vector/value-options.js'
 import { checkPartitions, type DeclaredPartitions } from './partitions.js'
 
+/** How `open` finds and reads files. */
 export interface OpenOptions extends RemoteOptions {
   /** Which JavaScript type each kind of column becomes. */
   readonly values?: ValueOptions

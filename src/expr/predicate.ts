@@ -16,7 +16,13 @@ export interface SpelledLiteral {
   readonly text: string
 }
 
-export type Operand = Literal | SpelledLiteral
+interface Operands {
+  /** What the builders take. */
+  given: Literal
+  /** @internal Only the parser makes these, so the published types leave them out. */
+  spelled: SpelledLiteral
+}
+export type Operand = Operands[keyof Operands]
 
 export type Comparison = 'eq' | 'notEq' | 'lt' | 'ltEq' | 'gt' | 'gtEq' | 'isDistinctFrom'
 
@@ -43,6 +49,7 @@ declare const columns: unique symbol
 
 /** Carries the columns for the compiler. Nothing is there at run time. */
 interface Naming<Columns> {
+  /** Never present. */
   readonly [columns]?: Tag<Columns>
 }
 

@@ -19,16 +19,21 @@ export const ENCODINGS = [
   'BYTE_STREAM_SPLIT',
   'ALP',
 ] as const
+/** How a page's values or levels are encoded. */
 export type Encoding = (typeof ENCODINGS)[number] | UnknownCode
 
 export const CODECS = ['UNCOMPRESSED', 'SNAPPY', 'GZIP', 'LZO', 'BROTLI', 'LZ4', 'ZSTD', 'LZ4_RAW'] as const
+/** How a chunk's pages are compressed. */
 export type Codec = (typeof CODECS)[number] | UnknownCode
 
 export const PAGE_TYPES = ['DATA_PAGE', 'INDEX_PAGE', 'DICTIONARY_PAGE', 'DATA_PAGE_V2'] as const
+/** What a page holds. */
 export type PageType = (typeof PAGE_TYPES)[number] | UnknownCode
 
+/** The order in which a column's bounds were taken. */
 export type ColumnOrder = 'TYPE_ORDER' | 'IEEE_754_TOTAL_ORDER' | 'INT96_TIMESTAMP_ORDER' | 'UNKNOWN'
 
+/** An entry of a writer's own metadata. */
 export interface KeyValue {
   readonly key: string
   readonly value?: string
@@ -47,12 +52,14 @@ export interface Statistics {
   readonly nanCount?: number
 }
 
+/** What a chunk takes once it is decoded. */
 export interface SizeStatistics {
   readonly unencodedByteArrayDataBytes?: number
   readonly repetitionLevelHistogram?: readonly number[]
   readonly definitionLevelHistogram?: readonly number[]
 }
 
+/** The extent of a chunk's geometries. */
 export interface BoundingBox {
   readonly xmin?: number
   readonly xmax?: number
@@ -64,17 +71,20 @@ export interface BoundingBox {
   readonly mmax?: number
 }
 
+/** The extent and the WKB types of a chunk's geometries. */
 export interface GeospatialStatistics {
   readonly bbox?: BoundingBox
   readonly geospatialTypes?: readonly number[]
 }
 
+/** How many of a chunk's pages have one type and encoding. */
 export interface PageEncodingStats {
   readonly pageType: PageType
   readonly encoding: Encoding
   readonly count: number
 }
 
+/** How a chunk is stored. */
 export interface ColumnMetadata {
   readonly type?: PhysicalType
   readonly encodings?: readonly Encoding[]
@@ -96,6 +106,7 @@ export interface ColumnMetadata {
   readonly geospatialStatistics?: GeospatialStatistics
 }
 
+/** Which key a chunk is encrypted with. */
 export type ColumnCryptoMetadata =
   | { readonly type: 'ENCRYPTION_WITH_FOOTER_KEY' | 'UNKNOWN' }
   | {
@@ -104,6 +115,7 @@ export type ColumnCryptoMetadata =
       readonly keyMetadata?: Uint8Array
     }
 
+/** One leaf column in one row group. */
 export interface ColumnChunk {
   readonly filePath?: string
   readonly fileOffset?: number
@@ -116,12 +128,14 @@ export interface ColumnChunk {
   readonly encryptedColumnMetadata?: Uint8Array
 }
 
+/** A leaf column by which a row group claims to be sorted. */
 export interface SortingColumn {
   readonly columnIdx?: number
   readonly descending?: boolean
   readonly nullsFirst?: boolean
 }
 
+/** Some consecutive rows. */
 export interface RowGroup {
   readonly columns: readonly ColumnChunk[]
   readonly totalByteSize?: number
@@ -132,6 +146,7 @@ export interface RowGroup {
   readonly ordinal?: number
 }
 
+/** A file's cipher, and what its modules are bound to. */
 export interface EncryptionAlgorithm {
   readonly type: 'AES_GCM_V1' | 'AES_GCM_CTR_V1' | 'UNKNOWN'
   readonly aadPrefix?: Uint8Array
@@ -145,6 +160,7 @@ export interface FileCryptoMetadata {
   readonly keyMetadata?: Uint8Array
 }
 
+/** A footer as it is stored: Parquet's Thrift `FileMetaData`, with names in camel case and enums as strings. */
 export interface FileMetadata {
   readonly version?: number
   readonly schema: readonly SchemaElement[]

@@ -1,6 +1,6 @@
 export { type Catalog, openCatalog } from './catalog/catalog.js'
-export type { CatalogOptions, LoadTableOptions, OAuthOptions } from './catalog/options.js'
-export type { HistoryEntry, PartitionField, PartitionSpec, Snapshot, SnapshotRef } from './metadata.js'
+export type { CatalogOptions, LoadTableOptions } from './catalog/options.js'
+export type { Snapshot } from './metadata.js'
 export { openTable } from './open-table.js'
 export type { OpenTableOptions } from './options.js'
 export type { SchemaField } from './schema/field-index.js'

@@ -2,23 +2,31 @@
 
 import type { Schema } from './schema/schema.js'
 
+/** A value by which data files are grouped. */
 export interface PartitionField {
   /** Absent where the transform has several sources. */
   readonly sourceId?: number
+  /** The id under which manifests store the value. */
   readonly fieldId: number
+  /** Such as `pickup_at_day`. */
   readonly name: string
   /** Such as `identity`, `day` or `bucket[16]`. */
   readonly transform: string
 }
 
+/** One way in which a table is or was partitioned. */
 export interface PartitionSpec {
+  /** What manifests name it by. */
   readonly id: number
+  /** Empty for a table without partitions. */
   readonly fields: readonly PartitionField[]
 }
 
 /** The table's contents after one commit. */
 export interface Snapshot {
+  /** What the `snapshot` option of a scan takes. */
   readonly id: bigint
+  /** Undefined for the first of its line. */
   readonly parentId: bigint | undefined
   /** 0 in format version 1. */
   readonly sequenceNumber: bigint
@@ -39,12 +47,17 @@ export interface StoredSnapshot extends Snapshot {
 
 /** A snapshot became the current one. */
 export interface HistoryEntry {
+  /** The snapshot that became current. */
   readonly snapshotId: bigint
+  /** When it did, in milliseconds since 1970. */
   readonly timestampMs: number
 }
 
+/** A name for a snapshot. */
 export interface SnapshotRef {
+  /** A branch moves with each commit to it, and a tag stays. */
   readonly type: 'branch' | 'tag'
+  /** The snapshot that it names. */
   readonly snapshotId: bigint
 }
 

@@ -8,6 +8,7 @@ import type { Schema } from './schema/schema.js'
 import type { Storage } from './storage.js'
 import { type VersionOptions, versionOf } from './time-travel.js'
 
+/** The options of any scan, and which version of the table it reads. */
 export interface TableScanOptions extends ScanOptions, VersionOptions {}
 
 const checkedWhereUsed: OptionCheck = () => {}
@@ -30,15 +31,19 @@ const publicPart = ({ id, parentId, sequenceNumber, timestampMs, schemaId, summa
 
 /** An Iceberg table as it was when it was opened: open it again to see later commits. It needs no closing. */
 export class IcebergTable<Row = Record<string, unknown>> {
+  /** Of Iceberg's specification: 1, 2 or 3. */
   readonly formatVersion: number
   /** Version 1 need not have one. */
   readonly uuid: string | undefined
   /** As the table records it, which for a moved table is not where it was found. */
   readonly location: string
+  /** The table's settings, as its metadata has them. */
   readonly properties: Readonly<Record<string, string>>
   /** The current one. */
   readonly schema: Schema
+  /** All that the table has had. */
   readonly schemas: readonly Schema[]
+  /** All that the table has had. */
   readonly partitionSpecs: readonly PartitionSpec[]
   /** Undefined in a table that has never been written to. */
   readonly currentSnapshot: Snapshot | undefined
@@ -83,6 +88,7 @@ export class IcebergTable<Row = Record<string, unknown>> {
     return { name: this.#name, metadata: this.#metadata, storage: this.#storage }
   }
 
+  /** A scan of the current snapshot, unless the options name another. Nothing is read until it runs. */
   scan(options: TableScanOptions = {}): Scan<Row> {
     checkNames('options', options)
     const { snapshot, ref, asOf, ...scanOptions } = options

@@ -20,15 +20,23 @@ type ShownChunk = ColumnChunk & { readonly column: string }
 
 /** How one file is laid out. Its columns are the leaves that the scan selects, under the paths that the file stores. */
 export class FileLayout {
+  /** A path, or a URL without its login and query. */
   readonly name: string
+  /** The file's size. */
   readonly bytes: number
+  /** The footer's size. */
   readonly footerBytes: number
   /** As stored, before a table's deletes. */
   readonly rows: number
+  /** Known without summarising `rowGroups`. */
   readonly rowGroupCount: number
+  /** The writer's name and version. */
   readonly createdBy: string | null
+  /** The writer's own metadata. */
   readonly keyValues: readonly KeyValue[]
+  /** As the file stores it. */
   readonly schema: FileSchema
+  /** Whether it uses Parquet's modular encryption. */
   readonly isEncrypted: boolean
   /** Those that are left out below, since their keys were not given. */
   readonly lockedColumns: readonly string[]

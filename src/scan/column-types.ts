@@ -94,6 +94,7 @@ export type KnownPaths<Row, Paths extends readonly unknown[], R extends Reach> =
 
 /** Nothing is of this type, which is there to be read in the compiler's message. */
 interface NoSuchColumn<P> {
+  /** The path that the rows lack. */
   readonly noSuchColumn: P
 }
 

@@ -8,6 +8,7 @@ export interface PushdownOptions {
   readonly partitions?: boolean
   /** Believe row groups' statistics. */
   readonly statistics?: boolean
+  /** Skips row groups for `=` and `IN`. */
   readonly bloomFilters?: boolean
   /** Skip a row group if no entry of a column's dictionary passes. */
   readonly dictionaries?: boolean
@@ -17,7 +18,9 @@ export interface PushdownOptions {
   readonly lateMaterialization?: boolean
   /** Believe what a file says of its dates, beyond their values. */
   readonly date?: boolean
+  /** Believes metadata about timestamp columns. */
   readonly timestamp?: boolean
+  /** Believes metadata about decimal columns. */
   readonly decimal?: boolean
   /** Skip by prefixes, as `startsWith` and `LIKE 'a%'` give. */
   readonly startsWith?: boolean

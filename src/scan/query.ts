@@ -28,7 +28,9 @@ export interface Steps {
 }
 
 export interface AggregateRequest {
+  /** By the names of their results. */
   readonly aggregate: Readonly<Record<string, Aggregate>>
+  /** The columns whose values make a group. */
   readonly groupBy?: readonly Path[]
 }
 

@@ -27,6 +27,7 @@ import type { Figures, GroupKeys, KnownAggregates, Selected } from './row-types.
 import { type ScanStats, StatsKeeper } from './stats.js'
 import type { ListedFile, Table } from './table.js'
 
+/** How a scan runs. None of these changes its rows. */
 export interface ScanOptions {
   /** The most worker threads to decode on: by default, one for each core. With 1, and in a small scan, there are none. */
   readonly threads?: number
@@ -161,6 +162,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return new RowIterator(this.#rowChunks())
   }
 
+  /** Runs the scan, and holds all its rows in memory. */
   async toArray(): Promise<Row[]> {
     const rows: Row[] = []
     for await (const chunk of this.#rowChunks()) for (const row of chunk) rows.push(row)

@@ -9,6 +9,7 @@ import { elementsOfNode } from './to-elements.js'
 
 /** A Parquet schema, as a tree. */
 export class FileSchema {
+  /** That of the root, as in `message name {…}`. */
   readonly name: string
   /** Its children are the top-level columns. */
   readonly root: SchemaNode
@@ -33,7 +34,7 @@ export class FileSchema {
   }
 
   /** Starts a schema for writing. */
-  static builder(name: string): SchemaBuilder<FileSchema> {
+  static builder(name: string): SchemaBuilder {
     return new SchemaBuilder(name, FileSchema.fromSchemaElements)
   }
 

@@ -10,9 +10,11 @@ export const PHYSICAL_TYPES = [
   'BYTE_ARRAY',
   'FIXED_LEN_BYTE_ARRAY',
 ] as const
+/** How a leaf column's values are stored. */
 export type PhysicalType = (typeof PHYSICAL_TYPES)[number]
 
 export const REPETITIONS = ['REQUIRED', 'OPTIONAL', 'REPEATED'] as const
+/** How many values a field has: one, at most one, or any number. */
 export type Repetition = (typeof REPETITIONS)[number]
 
 export const CONVERTED_TYPES = [

@@ -1,9 +1,9 @@
 import { invalidArgument } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { checkWritable } from './check-writable.js'
+import type { FileSchema } from './file-schema.js'
 import type { LogicalType, PhysicalType, Repetition } from './parquet-types.js'
 import { SchemaElement } from './schema-element.js'
-import type { SchemaTree } from './schema-tree.js'
 
 type AddFields = (fields: GroupBuilder) => unknown
 
@@ -12,6 +12,7 @@ export class GroupBuilder {
   /** Each field's elements, depth first. */
   readonly #fields: SchemaElement[][] = []
 
+  /** Adds a leaf column. */
   primitive(
     name: string,
     type: Exclude<PhysicalType, 'FIXED_LEN_BYTE_ARRAY'>,
@@ -21,10 +22,12 @@ export class GroupBuilder {
     return this.add(SchemaElement.primitive(name, type, repetition, logicalType))
   }
 
+  /** Adds a FIXED_LEN_BYTE_ARRAY of `typeLength` bytes. */
   fixedLengthPrimitive(name: string, typeLength: number, repetition: Repetition, logicalType?: LogicalType): this {
     return this.add(SchemaElement.fixedLengthPrimitive(name, typeLength, repetition, logicalType))
   }
 
+  /** Adds a group, whose fields `addFields` adds. */
   struct(name: string, repetition: Repetition, addFields: AddFields): this {
     return this.add(SchemaElement.group(name, repetition, 0), addFields)
   }
@@ -74,19 +77,19 @@ export class GroupBuilder {
 }
 
 /** Adds top-level columns, then builds the schema. */
-export class SchemaBuilder<Schema extends SchemaTree> extends GroupBuilder {
+export class SchemaBuilder extends GroupBuilder {
   readonly #name: string
-  readonly #assemble: (elements: readonly SchemaElement[]) => Schema
+  readonly #assemble: (elements: readonly SchemaElement[]) => FileSchema
 
   /** @internal */
-  constructor(name: string, assemble: (elements: readonly SchemaElement[]) => Schema) {
+  constructor(name: string, assemble: (elements: readonly SchemaElement[]) => FileSchema) {
     super()
     this.#name = name
     this.#assemble = assemble
   }
 
   /** Throws `InvalidArgumentError` for a schema that the specification does not let a writer produce. */
-  build(): Schema {
+  build(): FileSchema {
     const schema = this.#assemble(this.under(SchemaElement.group(this.#name, 'REQUIRED', 0)))
     checkWritable(schema.root)
     return schema

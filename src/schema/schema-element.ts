@@ -22,12 +22,19 @@ export class SchemaElement {
   readonly type: PhysicalType | undefined
   /** The byte length of a FIXED_LEN_BYTE_ARRAY. On other types, a maximum bit length. */
   readonly typeLength: number | undefined
+  /** A root need not have one. */
   readonly repetitionType: Repetition | undefined
+  /** How many fields a group has. */
   readonly numChildren: number | undefined
+  /** The legacy annotation. */
   readonly convertedType: ConvertedType | undefined
+  /** Of a legacy DECIMAL. */
   readonly scale: number | undefined
+  /** Of a legacy DECIMAL. */
   readonly precision: number | undefined
+  /** What Iceberg knows the field by. */
   readonly fieldId: number | undefined
+  /** The annotation as it is stored. A `SchemaNode`'s also takes in `convertedType`. */
   readonly logicalType: LogicalType | undefined
 
   /** Takes the fields as they are. `FileSchema.fromSchemaElements` checks them. */
@@ -50,6 +57,7 @@ export class SchemaElement {
     return new SchemaElement({ name, numChildren: checkInteger(`the child count of ${name}`, numChildren, 0) })
   }
 
+  /** A field whose `numChildren` fields follow it in the list. */
   static group(
     name: string | null,
     repetition: Repetition,
@@ -63,6 +71,7 @@ export class SchemaElement {
     })
   }
 
+  /** A leaf column. A FIXED_LEN_BYTE_ARRAY needs `fixedLengthPrimitive`. */
   static primitive(
     name: string | null,
     type: Exclude<PhysicalType, 'FIXED_LEN_BYTE_ARRAY'>,
@@ -93,10 +102,12 @@ export class SchemaElement {
     })
   }
 
+  /** True where there is no physical type. */
   isGroup(): boolean {
     return this.type === undefined
   }
 
+  /** True where there is a physical type. */
   isPrimitive(): boolean {
     return this.type !== undefined
   }

@@ -5,16 +5,21 @@ import type { SchemaElement } from './schema-element.js'
 
 /** A schema element in its place in the tree. */
 export interface SchemaNode {
+  /** Its entry in the footer's list. */
   readonly element: SchemaElement
   /** Empty where the element has none. */
   readonly name: string
   /** The names from the top-level column down to this node. */
   readonly path: readonly string[]
+  /** The element's, or the default where that has none. */
   readonly repetition: Repetition
   /** The annotation in force: the logical type, or the equivalent of the converted type. */
   readonly logicalType: LogicalType | undefined
+  /** How many fields on its path are not required. */
   readonly maxDefinitionLevel: number
+  /** How many fields on its path are repeated. */
   readonly maxRepetitionLevel: number
+  /** Empty for a leaf. */
   readonly children: readonly SchemaNode[]
 }
 

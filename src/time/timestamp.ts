@@ -48,6 +48,7 @@ export class Timestamp {
     return formatTimestamp(this.epochSeconds, this.nanos, this.#digits, this.isUtc)
   }
 
+  /** The same as `toString()`. */
   toJSON(): string {
     return this.toString()
   }

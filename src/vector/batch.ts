@@ -31,6 +31,7 @@ export class RowView {
 
 /** Some consecutive rows, column by column. It is the caller's to keep. */
 export class Batch<Row = Record<string, unknown>> {
+  /** The number of rows. */
   readonly length: number
   readonly #view: RowView
   readonly #data: VectorBatch
@@ -59,6 +60,7 @@ export class Batch<Row = Record<string, unknown>> {
     throw new InvalidArgumentError(`the batch has no column ${showArgument(name)}; it has ${listed}`)
   }
 
+  /** Makes a plain object of each row. */
   toRows(): Row[] {
     return this.rowsIn(0, this.length)
   }

@@ -36,8 +36,11 @@ export class FieldView {
 
 /** One column of a batch, or a child of a nested one. */
 export class Column<Value = unknown> {
+  /** Its own name, without its parents'. */
   readonly name: string
+  /** The number of entries, nulls included. */
   readonly length: number
+  /** How many entries are null. */
   readonly nullCount: number
   /** A bit for each entry, least significant first, set where it is not null. Undefined where none is null. */
   readonly validity: Uint8Array | undefined
@@ -91,6 +94,7 @@ export class Column<Value = unknown> {
     return position >= 0 && position < this.length ? this.#convert(position, position + 1)[0] : undefined
   }
 
+  /** Every entry as a JavaScript value. */
   toArray(): Value[] {
     return this.#convert(0, this.length)
   }

@@ -13,7 +13,9 @@ export interface ValueOptions {
   readonly timestamp?: 'timestamp' | 'date' | 'string' | 'bigint'
   /** `'number'` is days since 1970 for a DATE, and the column's unit since midnight for a TIME. A TIME has no `Date`. */
   readonly date?: 'string' | 'date' | 'number'
+  /** `'parse'` gives what `JSON.parse` would. */
   readonly json?: 'string' | 'parse'
+  /** `'string'` reads binary that has no annotation as UTF-8. */
   readonly binary?: 'bytes' | 'string'
   /** `'geojson'` leaves out M coordinates. */
   readonly geometry?: 'wkb' | 'geojson'

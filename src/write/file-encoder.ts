@@ -17,8 +17,11 @@ import { outputSchemaOf, outputSchemaOfFields } from './schema/output-schema.js'
 const DEFAULT_PAGE_ROWS = 20_000
 const DEFAULT_PAGE_BYTES = 1 << 20
 
+/** What a finished file holds. */
 export interface WriteSummary {
+  /** In all row groups. */
   readonly rows: number
+  /** How many there are. */
   readonly rowGroups: number
   /** The file's size. */
   readonly bytes: number

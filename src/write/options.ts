@@ -15,6 +15,7 @@ const ENCODINGS = ['auto', 'dictionary', 'plain', 'rle', 'delta', 'byte-stream-s
 
 export type Encoding = (typeof ENCODINGS)[number]
 
+/** How one column is written. */
 export interface ColumnOptions {
   /** By default, whichever is smallest on the first page of each row group. */
   readonly encoding?: Encoding
@@ -24,6 +25,7 @@ export interface ColumnOptions {
   readonly statistics?: boolean
 }
 
+/** How a file is written. */
 export interface WriteOptions {
   /** By default that of the first batch, or inferred from the first rows. */
   readonly schema?: FileSchema
@@ -47,6 +49,7 @@ export interface WriteOptions {
   readonly int96Unit?: 'millis' | 'micros' | 'nanos'
   /** `false` makes a file that is already at the path an error. */
   readonly overwrite?: boolean
+  /** Aborts the write, which then leaves no file. */
   readonly signal?: AbortSignal
   /** @internal */
   readonly [DIALECT]?: Dialect

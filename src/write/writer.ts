@@ -53,6 +53,7 @@ export class Writer<Row = Record<string, unknown>> {
     return this.#failed.signal
   }
 
+  /** Copies the rows at once. Await it for backpressure. */
   write(rows: Rows<Row>): Promise<void> {
     return this.#encode(encoder => encoder.add(rows))
   }

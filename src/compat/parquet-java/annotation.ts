@@ -12,6 +12,7 @@ function legacyName(annotation: Annotation): string {
 
 /** One class stands for Java's many: test `type` where Java tests `instanceof`. */
 export class LogicalTypeAnnotation {
+  /** Says which getters apply. The others throw. */
   readonly type: LogicalType['type'] | 'MAP_KEY_VALUE'
   readonly #annotation: Annotation
 
@@ -21,35 +22,43 @@ export class LogicalTypeAnnotation {
     this.#annotation = annotation
   }
 
+  /** Of a DECIMAL. */
   getPrecision(): number {
     return this.#parameter('precision')
   }
 
+  /** Of a DECIMAL. */
   getScale(): number {
     return this.#parameter('scale')
   }
 
+  /** Of a TIME or TIMESTAMP. */
   getUnit(): TimeUnit {
     return this.#parameter('unit')
   }
 
+  /** Of a TIME or TIMESTAMP. */
   isAdjustedToUTC(): boolean {
     return this.#parameter('isAdjustedToUTC')
   }
 
+  /** Of an INTEGER. */
   getBitWidth(): number {
     return this.#parameter('bitWidth')
   }
 
+  /** Of an INTEGER. */
   isSigned(): boolean {
     return this.#parameter('isSigned')
   }
 
+  /** The legacy annotation, or null if there is none. */
   toOriginalType(): ConvertedType | null {
     const name = legacyName(this.#annotation)
     return CONVERTED_TYPES.find(converted => converted === name) ?? null
   }
 
+  /** As a printed schema shows it. */
   toString(): string {
     return this.#annotation.type === 'MAP_KEY_VALUE' ? this.type : printLogicalType(this.#annotation)
   }

@@ -26,6 +26,7 @@ export class Binary {
     this.#bytes = bytes
   }
 
+  /** The text's UTF-8. A lone surrogate is an error. */
   static fromString(text: string): Binary {
     if (typeof text !== 'string' || /\p{Surrogate}/u.test(text)) {
       throw invalidArgument('the text of a Binary', 'valid Unicode', text)
@@ -45,6 +46,7 @@ export class Binary {
     return new Binary(partOf(bytes, offset, length).slice())
   }
 
+  /** The number of bytes. */
   length(): number {
     return this.#bytes.length
   }
@@ -64,6 +66,7 @@ export class Binary {
     return decodeOne(this.#bytes, 'replace')
   }
 
+  /** Shares the bytes. */
   slice(start: number, length: number): Binary {
     return Binary.fromConstantByteArray(this.#bytes, start, length)
   }
@@ -73,6 +76,7 @@ export class Binary {
     return new Binary(this.getBytes())
   }
 
+  /** True for a `Binary` of the same bytes. */
   equals(other: unknown): boolean {
     return other instanceof Binary && other.length() === this.length() && this.compareTo(other) === 0
   }
@@ -86,6 +90,7 @@ export class Binary {
     return own.length - others.length
   }
 
+  /** Java's form for debugging. For the text, use `toStringUsingUTF8`. */
   toString(): string {
     if (this.#isText) return `Binary{"${this.toStringUsingUTF8()}"}`
     return `Binary{${this.length()} constant bytes, [${Int8Array.from(this.#bytes).join(', ')}]}`
@@ -104,6 +109,7 @@ export class NanoTime {
     this.#timeOfDayNanos = checkLong('the nanoseconds of the day', timeOfDayNanos)
   }
 
+  /** Takes what `getInt96` gives. */
   static fromBinary(binary: Binary): NanoTime {
     if (!(binary instanceof Binary) || binary.length() !== INT96_BYTES) {
       throw new InvalidArgumentError(`an INT96 must be a Binary of ${INT96_BYTES} bytes`)
@@ -112,14 +118,17 @@ export class NanoTime {
     return new NanoTime(view.getInt32(8, true), view.getBigInt64(0, true))
   }
 
+  /** 2,440,588 is 1970-01-01. */
   getJulianDay(): number {
     return this.#julianDay
   }
 
+  /** Since midnight. */
   getTimeOfDayNanos(): bigint {
     return this.#timeOfDayNanos
   }
 
+  /** The 12 bytes of an INT96, as a filter takes them. */
   toBinary(): Binary {
     const view = viewOf(new Uint8Array(INT96_BYTES))
     view.setBigInt64(0, this.#timeOfDayNanos, true)
@@ -127,6 +136,7 @@ export class NanoTime {
     return new Binary(bytesOf(view))
   }
 
+  /** Java's form for debugging. */
   toString(): string {
     return `NanoTime{julianDay=${this.#julianDay}, timeOfDayNanos=${this.#timeOfDayNanos}}`
   }

@@ -9,6 +9,7 @@ import type { ParquetReader } from './reader.js'
 import type { ReadRequest } from './records.js'
 import { s3OptionsOf } from './s3a.js'
 
+/** Holds the key under which a `Configuration` takes a projection. */
 export const ReadSupport = Object.freeze({ PARQUET_READ_SCHEMA: READ_SCHEMA_KEY })
 
 /** Asks for records as `Group`s, which is the only form there is. */
@@ -46,12 +47,14 @@ export class ParquetReaderBuilder {
     this.#start = start
   }
 
+  /** Unlike Java's, it resets no switch. */
   withConf(conf: Configuration): this {
     if (!(conf instanceof Configuration)) throw invalidArgument('the configuration', 'a Configuration', conf)
     this.#conf = conf
     return this
   }
 
+  /** Keeps only the records that pass. */
   withFilter(filter: Filter): this {
     this.#condition = Filter.conditionOf(filter)
     return this
@@ -70,18 +73,22 @@ export class ParquetReaderBuilder {
     return this
   }
 
+  /** Skips row groups by their statistics. On by default. */
   useStatsFilter(isOn = true): this {
     return this.#switch('statistics', isOn)
   }
 
+  /** Skips row groups by their dictionaries. On by default. */
   useDictionaryFilter(isOn = true): this {
     return this.#switch('dictionaries', isOn)
   }
 
+  /** Skips row groups by their Bloom filters. On by default. */
   useBloomFilter(isOn = true): this {
     return this.#switch('bloomFilters', isOn)
   }
 
+  /** Skips pages by the page index. On by default. */
   useColumnIndexFilter(isOn = true): this {
     return this.#switch('pageIndex', isOn)
   }
@@ -91,6 +98,7 @@ export class ParquetReaderBuilder {
     return this.#switch('records', isOn)
   }
 
+  /** On by default, unlike Java's. */
   usePageChecksumVerification(isOn = true): this {
     return this.#switch('checksums', isOn)
   }

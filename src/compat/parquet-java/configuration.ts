@@ -13,29 +13,36 @@ export class Configuration {
     this.#values = new Map(other instanceof Configuration ? other.#values : [])
   }
 
+  /** Spaces around the key are dropped. */
   set(key: string, value: string): void {
     if (typeof key !== 'string') throw invalidArgument('a key', 'text', key)
     if (typeof value !== 'string') throw new InvalidArgumentError(`the value of ${key} must be text`)
     this.#values.set(key.trim(), value)
   }
 
+  /** Stores the value as text. */
   setBoolean(key: string, value: boolean): void {
     this.set(key, String(value))
   }
 
+  /** Stores the value as text. */
   setInt(key: string, value: number): void {
     this.set(key, String(value))
   }
 
+  /** Stores the value as text. */
   setLong(key: string, value: bigint | number): void {
     this.set(key, String(value))
   }
 
+  /** Removes the key, if it is there. */
   unset(key: string): void {
     this.#values.delete(key)
   }
 
+  /** Null for a key that is not set. */
   get(key: string): string | null
+  /** The fallback for a key that is not set. */
   get(key: string, fallback: string): string
   get(key: string, fallback?: string): string | null {
     return this.#values.get(key) ?? fallback ?? null

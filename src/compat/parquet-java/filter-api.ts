@@ -6,11 +6,17 @@ import { Binary } from './binary.js'
 import { checkInt, checkLong } from './java-numbers.js'
 
 interface Literals {
+  /** For an INT32. */
   int: number
+  /** For an INT64. A number must be below 2^53. */
   long: bigint | number
+  /** For a FLOAT. */
   float: number
+  /** For a DOUBLE. */
   double: number
+  /** For a BOOLEAN. */
   boolean: boolean
+  /** For a BINARY, FIXED_LEN_BYTE_ARRAY or INT96. */
   binary: Binary
 }
 
@@ -20,7 +26,9 @@ type Order = 'lt' | 'ltEq' | 'gt' | 'gtEq'
 
 /** A column's dotted path, and the type that it must be stored as. */
 export class FilterColumn<Kind extends ColumnKind = ColumnKind> {
+  /** Decides which literals it can be compared with. */
   readonly kind: Kind
+  /** @internal */
   readonly path: string
 
   /** @internal */
@@ -108,6 +116,7 @@ const junction =
     return new FilterPredicate({ op, operands })
   }
 
+/** True where the predicate is false. Unknown stays unknown. */
 const not = (predicate: FilterPredicate): FilterPredicate =>
   new FilterPredicate({ op: 'not', operand: FilterPredicate.conditionOf(predicate) })
 
@@ -159,6 +168,7 @@ export class Filter {
   }
 }
 
+/** Makes what `withFilter` takes: `get(predicate)`, or `NOOP` for no filter. */
 export const FilterCompat = Object.freeze({
   get: (predicate: FilterPredicate): Filter => new Filter(FilterPredicate.conditionOf(predicate)),
   NOOP: new Filter(),

@@ -33,6 +33,7 @@ export class Group {
     this.#position = position
   }
 
+  /** Its fields, as the file stores them. */
   getType(): GroupType {
     return this.#columns.type
   }
@@ -42,22 +43,27 @@ export class Group {
     return this.#columns.field(field).countIn(this.#position)
   }
 
+  /** A value of a BOOLEAN field. */
   getBoolean(field: string | number, index: number): boolean {
     return this.#stored(field, index, 'BOOLEAN') !== 0
   }
 
+  /** A value of an INT32 field, whatever its annotation. */
   getInteger(field: string | number, index: number): number {
     return (this.#stored(field, index, 'INT32') as number) | 0
   }
 
+  /** A value of an INT64 field, whatever its annotation. */
   getLong(field: string | number, index: number): bigint {
     return BigInt.asIntN(64, this.#stored(field, index, 'INT64') as bigint)
   }
 
+  /** A value of a FLOAT field. */
   getFloat(field: string | number, index: number): number {
     return this.#stored(field, index, 'FLOAT') as number
   }
 
+  /** A value of a DOUBLE field. */
   getDouble(field: string | number, index: number): number {
     return this.#stored(field, index, 'DOUBLE') as number
   }
@@ -73,16 +79,19 @@ export class Group {
     )
   }
 
+  /** A value of a BINARY or FIXED_LEN_BYTE_ARRAY field. */
   getBinary(field: string | number, index: number): Binary {
     const column = this.#column(field, 'BINARY')
     return new Binary(column.bytesAt(column.entryOf(this.#position, index)))
   }
 
+  /** A value of an INT96 field, for `NanoTime.fromBinary`. */
   getInt96(field: string | number, index: number): Binary {
     const column = this.#column(field, 'INT96')
     return new Binary(column.bytesAt(column.entryOf(this.#position, index)))
   }
 
+  /** A value of a field that is a group. */
   getGroup(field: string | number, index: number): Group {
     const column = this.#column(field, 'GROUP')
     const entry = column.entryOf(this.#position, index)

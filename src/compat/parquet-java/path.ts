@@ -24,14 +24,17 @@ export class Path {
     this.#names = /^https?:/i.test(text) ? rest.split('/') : rest.split('/').filter(Boolean)
   }
 
+  /** The part after the last slash. */
   getName(): string {
     return this.#names.at(-1) ?? ''
   }
 
+  /** Null for a root. */
   getParent(): Path | null {
     return this.#names.length === 0 ? null : new Path(this.#root + this.#names.slice(0, -1).join('/') || '.')
   }
 
+  /** Without repeated or trailing slashes, unless it is a web address. */
   toString(): string {
     return this.#root + this.#names.join('/')
   }

@@ -16,6 +16,7 @@ export class ParquetReader {
     this.#records = new RowIterator(recordsOf(request, this.#ending.signal))
   }
 
+  /** Starts a reader of a file, folder or glob. */
   static builder(support: GroupReadSupport, path: Path): ParquetReaderBuilder {
     return new ParquetReaderBuilder(support, path, request => new ParquetReader(request))
   }

@@ -13,17 +13,24 @@ type Enum<Name extends string> = { readonly [Constant in Name]: Constant }
 const enumOf = <Name extends string>(names: readonly Name[]): Enum<Name> =>
   Object.freeze(Object.fromEntries(names.map(name => [name, name]))) as Enum<Name>
 
+/** A physical type, by Java's name for it. */
 export type PrimitiveTypeName = Exclude<(typeof PHYSICAL_TYPES)[number], 'BYTE_ARRAY'> | 'BINARY'
 
 export const javaNameOf = (type: (typeof PHYSICAL_TYPES)[number]): PrimitiveTypeName =>
   type === 'BYTE_ARRAY' ? 'BINARY' : type
 
+/** The constants of Java's enum, as strings. */
 export const PrimitiveTypeName: Enum<PrimitiveTypeName> = enumOf(PHYSICAL_TYPES.map(javaNameOf))
+/** How many values a field has: one, at most one, or any number. */
 export type Repetition = (typeof REPETITIONS)[number]
+/** The constants of Java's enum, as strings. */
 export const Repetition: Enum<Repetition> = enumOf(REPETITIONS)
+/** A legacy annotation. */
 export type OriginalType = ConvertedType
+/** The constants of Java's enum, as strings. */
 export const OriginalType: Enum<OriginalType> = enumOf(CONVERTED_TYPES)
 
+/** A field of a schema, or the whole message. */
 export abstract class Type {
   /** @internal */
   readonly node: SchemaNode
@@ -33,6 +40,7 @@ export abstract class Type {
     this.node = node
   }
 
+  /** Its own name, without its parents'. */
   getName(): string {
     return this.node.name
   }
@@ -42,39 +50,47 @@ export abstract class Type {
     return this.node.path.length === 0 ? 'REPEATED' : this.node.repetition
   }
 
+  /** Compares with `getRepetition()`. */
   isRepetition(repetition: Repetition): boolean {
     return this.getRepetition() === repetition
   }
 
+  /** The field id, or null if there is none. */
   getId(): { intValue(): number } | null {
     const { fieldId } = this.node.element
     return fieldId === undefined ? null : { intValue: () => fieldId }
   }
 
+  /** Null if there is none. */
   getLogicalTypeAnnotation(): LogicalTypeAnnotation | null {
     const { element, logicalType } = this.node
     const isEntry = element.convertedType === 'MAP_KEY_VALUE' && !element.logicalType
     return logicalType ? new LogicalTypeAnnotation(isEntry ? { type: 'MAP_KEY_VALUE' } : logicalType) : null
   }
 
+  /** The legacy annotation, or null if there is none. */
   getOriginalType(): OriginalType | null {
     return this.getLogicalTypeAnnotation()?.toOriginalType() ?? null
   }
 
+  /** False for a group. */
   isPrimitive(): boolean {
     return this instanceof PrimitiveType
   }
 
+  /** Throws for a group. */
   asPrimitiveType(): PrimitiveType {
     if (this instanceof PrimitiveType) return this
     throw new InvalidArgumentError(`${this.label} is a group, not a primitive`)
   }
 
+  /** Throws for a primitive. */
   asGroupType(): GroupType {
     if (this instanceof GroupType) return this
     throw new InvalidArgumentError(`${this.label} is a primitive, not a group`)
   }
 
+  /** In Parquet's `message {…}` syntax. */
   toString(): string {
     const { node } = this
     return node.path.length === 0 ? `${printSchema(node)}\n` : printNode(node, '').replace(/;?\n$/, '')
@@ -86,11 +102,14 @@ export abstract class Type {
   }
 }
 
+/** A field that holds values rather than other fields. */
 export class PrimitiveType extends Type {
+  /** How its values are stored. */
   getPrimitiveTypeName(): PrimitiveTypeName {
     return javaNameOf(this.node.element.type as (typeof PHYSICAL_TYPES)[number])
   }
 
+  /** Of a FIXED_LEN_BYTE_ARRAY, or 0 if the file gives none. */
   getTypeLength(): number {
     return this.node.element.typeLength ?? 0
   }
@@ -98,28 +117,34 @@ export class PrimitiveType extends Type {
 
 const MOST_NAMES_SHOWN = 20
 
+/** A field that holds other fields, or the whole message. */
 export class GroupType extends Type {
   readonly #fields: readonly Type[] = Object.freeze(
     this.node.children.map(child => new (child.element.isPrimitive() ? PrimitiveType : GroupType)(child)),
   )
   readonly #indexes = new Map(this.#fields.map((field, index) => [field.getName(), index]))
 
+  /** In their order in the group. */
   getFields(): readonly Type[] {
     return this.#fields
   }
 
+  /** Counts only its own fields, and not theirs. */
   getFieldCount(): number {
     return this.#fields.length
   }
 
+  /** The case of the name matters. */
   containsField(name: string): boolean {
     return this.#indexes.has(name)
   }
 
+  /** Throws for an unknown name. */
   getFieldIndex(name: string): number {
     return this.#indexes.get(name) ?? this.#refuse(name)
   }
 
+  /** Throws for a position that has no field. */
   getFieldName(index: number): string {
     return this.getType(index).getName()
   }

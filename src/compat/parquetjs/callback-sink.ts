@@ -6,7 +6,9 @@ type Callback = (error?: Error | null) => void
 
 /** A Node `Writable`, or anything with these two of its methods. */
 export interface WriteStreamMinimal {
+  /** Calls back when it is ready for more. */
   write(chunk: Buffer, callback: Callback): unknown
+  /** Calls back when all is stored. */
   end(callback: Callback): unknown
 }
 

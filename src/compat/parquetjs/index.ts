@@ -23,4 +23,5 @@ export type { FileMetaData as FileMetaDataExt } from './thrift-types.js'
 export type { WriterOptions } from './write-options.js'
 export { ParquetFieldBuilder, ParquetReader, ParquetSchema, ParquetTransformer, ParquetWriter }
 
+/** The same as the named exports. */
 export default { ParquetFieldBuilder, ParquetReader, ParquetSchema, ParquetTransformer, ParquetWriter }

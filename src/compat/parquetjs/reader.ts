@@ -16,6 +16,7 @@ import { definitionOf } from './stored-types.js'
 import { thriftMetadata } from './thrift-metadata.js'
 import type { FileMetaData } from './thrift-types.js'
 
+/** What every `open…` of a reader takes. */
 export interface BufferReaderOptions {
   /** Whose rows to give. The two older packages leave out nulls, and `parquetjs` gives 64-bit integers as numbers. */
   shapes?: Shapes
@@ -25,18 +26,24 @@ export interface BufferReaderOptions {
   treatInt96AsTimestamp?: boolean
   /** Leaves the bounds in `metadata` as bytes. */
   rawStatistics?: boolean
-  /** This and those below tune parquetjs's own reading, and have no effect. */
+  /** Has no effect: like those below, it tunes parquetjs's own reading. */
   default_dictionary_size?: number
+  /** Has no effect. */
   maxLength?: number
+  /** Has no effect. */
   maxSpan?: number
+  /** Has no effect. */
   queueWait?: number
+  /** Has no effect. */
   cache?: boolean
+  /** Has no effect. */
   metadata?: unknown
 }
 
 /** The names under which the three packages sign their files. */
 const PARQUETJS = /^(parquet\.js|@dsnp\/parquetjs)$/
 
+/** Reads one file, a row at a time. */
 export class ParquetReader {
   readonly #file: ParquetFile
   readonly #table: PlainTable
@@ -56,15 +63,18 @@ export class ParquetReader {
     })
   }
 
+  /** Reads the footer of a local file. No descriptor is held. */
   static async openFile(path: string | Uint8Array | URL, options?: BufferReaderOptions): Promise<ParquetReader> {
     return ParquetReader.#open(ArrayBuffer.isView(path) ? new TextDecoder().decode(path) : path, options)
   }
 
+  /** Takes the bytes of a whole file. */
   static async openBuffer(buffer: Uint8Array | ArrayBuffer, options?: BufferReaderOptions): Promise<ParquetReader> {
     if (typeof buffer !== 'object') throw invalidArgument('the buffer', "a file's bytes", buffer)
     return ParquetReader.#open(buffer, options)
   }
 
+  /** Reads by range requests. */
   static async openUrl(
     location: string | URL | { url: string | URL; headers?: RemoteOptions['headers'] },
     options?: BufferReaderOptions,
@@ -101,6 +111,7 @@ export class ParquetReader {
     return new ParquetReader(await ParquetFile.open(await files[0].source(), undefined), options ?? {})
   }
 
+  /** The same as `getSchema()`. */
   get schema(): ParquetSchema {
     this.#schema ??= new ParquetSchema(definitionOf(this.#file.schema.root))
     return this.#schema
@@ -118,6 +129,7 @@ export class ParquetReader {
     return new ParquetCursor(this.#runsOf(columns ?? []))
   }
 
+  /** Every row, with all columns. */
   [Symbol.asyncIterator](): AsyncIterableIterator<ParquetRecord> {
     return new RowIterator(this.#runsOf([])())
   }
@@ -128,6 +140,7 @@ export class ParquetReader {
     return new Int64(file.metadata.rowGroups.reduce((rows, _, position) => rows + file.rowCount(position), 0))
   }
 
+  /** The file's schema. */
   getSchema(): ParquetSchema {
     return this.schema
   }

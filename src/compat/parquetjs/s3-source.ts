@@ -8,7 +8,9 @@ import { importPeer } from './peers.js'
 
 /** Any other parameter of GetObject, such as `VersionId`, is passed on. */
 export interface ClientParameters {
+  /** The bucket's name. */
   Bucket: string
+  /** The object's key. */
   Key: string
 }
 

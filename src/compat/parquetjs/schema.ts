@@ -92,9 +92,11 @@ function fieldsOf(definitions: SchemaDefinition, parent: Position): Record<strin
 const flatten = (fields: Record<string, ParquetField> = {}): ParquetField[] =>
   Object.values(fields).flatMap(field => [field, ...flatten(field.fields)])
 
+/** The fields of a file. */
 export class ParquetSchema {
   /** The definition that it was made from. */
   readonly schema: SchemaDefinition
+  /** Those at the top, by name. */
   readonly fields: Record<string, ParquetField>
   /** Groups and leaves, depth first. */
   readonly fieldList: ParquetField[]

@@ -5,11 +5,13 @@ import type { Int64 } from './int64.js'
 /** All members but one are null. */
 export type Union = Record<string, object | null>
 
+/** An entry of a writer's own metadata. */
 export interface KeyValue {
   key: string
   value: string | null
 }
 
+/** An entry of the footer's depth-first list of fields. */
 export interface SchemaElement {
   type: number | null
   type_length: number | null
@@ -23,6 +25,7 @@ export interface SchemaElement {
   logicalType: Union | null
 }
 
+/** A chunk's bounds and counts. */
 export interface Statistics {
   max: unknown
   min: unknown
@@ -34,6 +37,7 @@ export interface Statistics {
   is_min_value_exact: boolean | null
 }
 
+/** How a chunk is stored. */
 export interface ColumnMetaData {
   type: number | null
   encodings: number[]
@@ -52,6 +56,7 @@ export interface ColumnMetaData {
   bloom_filter_length: number | null
 }
 
+/** One leaf column in one row group. */
 export interface ColumnChunk {
   file_path: string | null
   file_offset: Int64
@@ -62,6 +67,7 @@ export interface ColumnChunk {
   column_index_length: number | null
 }
 
+/** Some consecutive rows. */
 export interface RowGroup {
   columns: ColumnChunk[]
   total_byte_size: Int64
@@ -72,6 +78,7 @@ export interface RowGroup {
   ordinal: number | null
 }
 
+/** A footer, under the names of Parquet's Thrift definition. */
 export interface FileMetaData {
   version: number
   schema: SchemaElement[]

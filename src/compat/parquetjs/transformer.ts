@@ -32,18 +32,22 @@ export class ParquetTransformer extends Transform {
     }
   }
 
+  /** @internal */
   override _construct(done: (error?: Error | null) => void): void {
     this.#open().then(() => done(), done)
   }
 
+  /** @internal */
   override _transform(row: ParquetRecord, _encoding: string, done: TransformCallback): void {
     this.#writer?.appendRow(row).then(() => done(), done)
   }
 
+  /** @internal */
   override _flush(done: TransformCallback): void {
     this.#writer?.close().then(() => done(), done)
   }
 
+  /** @internal */
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
     if (this.#writer?.closed === false) void this.#writer.abort(error ?? undefined)
     done(error)

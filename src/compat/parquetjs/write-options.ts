@@ -14,26 +14,33 @@ export interface BloomFilterOptions {
   column: string
   /** 0.001 by default. */
   falsePositiveRate?: number
-  /** This and `numDistinct` have no effect: each filter is sized for the values that it holds. */
+  /** Has no effect: each filter is sized for the values that it holds. */
   numFilterBytes?: number
+  /** Has no effect. */
   numDistinct?: number
 }
 
+/** What a writer or a transformer takes. */
 export interface WriterOptions {
   /** In rows: 4,096 by default. */
   rowGroupSize?: number
   /** In rows: 8,192 by default. */
   pageSize?: number
+  /** The columns that get one. */
   bloomFilters?: readonly BloomFilterOptions[]
   /** For `openFile`: `'wx'` refuses to replace a file. */
   flags?: string
   /** True by default. */
   useDataPageV2?: boolean
-  /** This and those below have no effect. */
+  /** Has no effect: pages always have an index. */
   pageIndex?: boolean
+  /** Has no effect. */
   encoding?: string
+  /** Has no effect. */
   autoClose?: boolean
+  /** Has no effect. */
   emitClose?: boolean
+  /** Has no effect. */
   highWaterMark?: number
 }
 

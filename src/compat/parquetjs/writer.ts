@@ -8,7 +8,9 @@ import { checkRows } from './row-counts.js'
 import { ParquetSchema } from './schema.js'
 import type { WriterOptions } from './write-options.js'
 
+/** Writes one file, a row at a time. */
 export class ParquetWriter {
+  /** The one that it was opened with. */
   readonly schema: ParquetSchema
   readonly #output: Output
   #rowGroupSize: number
@@ -45,10 +47,12 @@ export class ParquetWriter {
     return new ParquetWriter(schema, await openOutput(schema, target, options ?? {}))
   }
 
+  /** True once `close` has been called. */
   get closed(): boolean {
     return this.#closed
   }
 
+  /** The most rows in a row group. */
   get rowGroupSize(): number {
     return this.#rowGroupSize
   }
@@ -67,20 +71,24 @@ export class ParquetWriter {
     }
   }
 
+  /** Sets a key of the footer's key-value metadata. */
   setMetadata(key: string, value: string): void {
     this.#checkOpen()
     this.#output.writer.setMetadata(String(key), String(value))
   }
 
+  /** Sets the most rows in a row group. */
   setRowGroupSize(rows: number): void {
     this.#output.writer.setRowGroupRows(checkRows('the size of a row group', rows))
     this.#rowGroupSize = rows
   }
 
+  /** Sets the most rows in a page. */
   setPageSize(rows: number): void {
     this.#output.writer.setPageRows(checkRows('the size of a page', rows))
   }
 
+  /** Settles when the whole file is stored. A second call is an error. */
   async close(callback?: () => void): Promise<void> {
     this.#checkOpen()
     this.#closed = true

@@ -5,9 +5,11 @@ import { InvalidArgumentError } from '../../base/errors.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../../io/remote/options.js'
 import { READ_CHECKS, type ReadOptions } from '../options.js'
 
+/** OAuth 2 client credentials. */
 export interface OAuthOptions {
   /** Some catalogs have only a secret. */
   readonly clientId?: string
+  /** Sent only to the token endpoint. */
   readonly clientSecret: string
   /** The catalog's own `/v1/oauth/tokens` by default. */
   readonly tokenEndpoint?: string | URL

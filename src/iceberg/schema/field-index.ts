@@ -7,15 +7,19 @@ import { childrenOf, type StructField, type StructType, type Type } from './type
 
 /** A field at any depth. A list's element and a map's key and value are fields too. */
 export interface SchemaField {
+  /** Unique in the schema, and kept when the field is renamed. */
   readonly id: number
   /** The full name, such as `items.element.price`. */
   readonly name: string
+  /** With all the fields below it. */
   readonly type: Type
+  /** False if it may be null. */
   readonly required: boolean
   /** The parent's position in `flat`, or -1 at the top. */
   readonly parent: number
   /** The position in its struct, or -1 for an element, key or value. */
   readonly childPos: number
+  /** Its author's description. */
   readonly doc?: string
   /** What rows older than the field read as: a JSON single value, with a bigint for an integer past 2^53. */
   readonly initialDefault?: unknown

@@ -11,7 +11,9 @@ import { type StructField, type StructType, withChildren } from './types.js'
 
 /** A schema as table metadata holds it. */
 export interface SchemaJSON extends StructType {
+  /** What snapshots name it by. */
   readonly 'schema-id': number
+  /** The fields that together identify a row. */
   readonly 'identifier-field-ids'?: readonly number[]
 }
 
@@ -22,7 +24,9 @@ const fieldOf = ({ field, children }: TreeNode): StructField => ({
 
 /** An Iceberg schema: a struct whose fields, at every depth, can be found by id and by name. Immutable. */
 export class Schema {
+  /** The struct whose fields are the columns. */
   readonly root: StructType
+  /** What snapshots name it by. */
   readonly schemaId: number
   /** The fields that together identify a row, if any do. */
   readonly identifierFieldIds: readonly number[]
@@ -82,15 +86,18 @@ export class Schema {
     return this.#index.byId.get(id) ?? -1
   }
 
+  /** Whether a field at any depth has that id. */
   hasField(id: number): boolean {
     return this.#index.byId.has(id)
   }
 
+  /** Throws `InvalidArgumentError` if no field has that id. */
   findField(id: number): SchemaField {
     if (this.hasField(id)) return this.flat[this.findIndex(id)]
     throw new InvalidArgumentError(`the schema has no field with the id ${showArgument(id)}`)
   }
 
+  /** The full, dotted name. Throws if no field has that id. */
   nameOf(id: number): string {
     return this.findField(id).name
   }
@@ -102,10 +109,12 @@ export class Schema {
     return candidates.length === 1 ? candidates[0] : -1
   }
 
+  /** Whether `findByName` finds it. */
   hasName(name: string): boolean {
     return this.findNameIndex(name) >= 0
   }
 
+  /** By its dotted name, exactly or else without case. Throws `InvalidArgumentError` if there is none. */
   findByName(name: string): SchemaField {
     if (this.hasName(name)) return this.flat[this.findNameIndex(name)]
     const names = this.#index.candidates(name).map(position => this.flat[position].name)
@@ -118,6 +127,7 @@ export class Schema {
     return this.#chain(id)[0].id
   }
 
+  /** Whether it is one of `columns`. Throws if no field has that id. */
   isTopLevel(id: number): boolean {
     return this.findField(id).parent < 0
   }

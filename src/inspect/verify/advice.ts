@@ -24,7 +24,9 @@ const REASONS = {
 type Things = 'files' | 'row groups' | 'column chunks'
 
 export interface Advice {
+  /** A fixed name for the kind of advice. */
   readonly topic: keyof typeof REASONS
+  /** How much is affected, and why it matters. */
   readonly message: string
 }
 

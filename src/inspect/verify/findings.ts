@@ -8,20 +8,29 @@ export interface Fault {
   readonly code: ErrorCode
   /** With its place. */
   readonly message: string
+  /** Where it lies, as far as that is known. */
   readonly place: ErrorPlace
 }
 
 /** How many of each were found, and compared with the data. */
 export interface Checked {
+  /** Files that were opened. */
   files: number
+  /** Row groups that were read. */
   rowGroups: number
+  /** Rows, before a table's deletes. */
   rows: number
+  /** Pages that were read. */
   pages: number
+  /** Pages that have a checksum. */
   checksums: number
   /** Those of chunks, and of page headers. */
   statistics: number
+  /** Those compared with the pages. */
   offsetIndexes: number
+  /** Those compared with the values. */
   columnIndexes: number
+  /** Those probed with the values. */
   bloomFilters: number
 }
 

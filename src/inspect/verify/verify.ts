@@ -19,11 +19,15 @@ const MAGIC_BYTES = 4
 /** So that round trips overlap. */
 const REMOTE_CHUNKS_AT_ONCE = 8
 
+/** What `verify` found. */
 export interface Verification {
+  /** How much of each thing was checked. */
   readonly checked: Readonly<Checked>
+  /** All the faults, including any that `faults` leaves out. */
   readonly faultCount: number
   /** The first thousand. */
   readonly faults: readonly Fault[]
+  /** What is sound, but makes the files slow or large. */
   readonly advice: readonly Advice[]
 }
 

@@ -18,6 +18,7 @@ export interface RemoteOptions {
   readonly fetch?: (url: string, init: RequestInit) => Promise<Response>
   /** Sent with each request for an `http:` or `https:` URL. */
   readonly headers?: Readonly<Record<string, string>> | Headers
+  /** Concurrency, retries and time limits. */
   readonly http?: HttpOptions
   /** How `s3://` sources are reached. The `AWS_*` variables give what is left out. */
   readonly s3?: S3Options

@@ -4,8 +4,11 @@ import { aBoolean, type OptionCheck, optionsOf } from '../../base/arguments.js'
 import { InvalidArgumentError } from '../../base/errors.js'
 
 export interface S3Credentials {
+  /** As in `AWS_ACCESS_KEY_ID`. */
   readonly accessKeyId: string
+  /** As in `AWS_SECRET_ACCESS_KEY`. */
   readonly secretAccessKey: string
+  /** For temporary keys. */
   readonly sessionToken?: string
   /** A provider is called again shortly before this time. */
   readonly expiration?: Date

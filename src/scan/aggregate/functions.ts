@@ -10,7 +10,9 @@ import { AGGREGATE_FUNCTIONS, type AggregateFunction, type Measure } from './par
 
 /** A figure to compute over rows. Make one with `count`, `min`, `max`, `sum` or `avg`. Plain data. */
 export interface Aggregate<Fn extends AggregateFunction = AggregateFunction, Column extends Path = Path> {
+  /** The function's name. */
   readonly fn: Fn
+  /** Absent for a count of rows. */
   readonly column?: Column
 }
 

@@ -3,7 +3,9 @@ import { MECHANISMS, type Mechanism } from '../plan/planning.js'
 
 /** An amount of data. A count is null where the files, or those that were not opened, do not give it. */
 export interface Tally {
+  /** Whole data files. */
   files: number | null
+  /** Whole row groups. */
   rowGroups: number | null
   /** Data pages. */
   pages: number | null
@@ -54,8 +56,11 @@ function printTallies(rows: readonly [string, Tally][]): string {
 export class Explanation {
   /** The columns that are returned or aggregated. */
   readonly schema: FileSchema
+  /** The conditions of `where`. */
   readonly filters: Placed
+  /** Those that `explain` was given. */
   readonly aggregates: Placed
+  /** What each mechanism saves. */
   readonly skipped: Readonly<Record<Mechanism, Tally>>
   /** The most that a run reads. Late materialisation, and slices of rows that must be tested, can only lower it. */
   readonly read: Tally
@@ -72,10 +77,12 @@ export class Explanation {
     this.manifests = parts.manifests
   }
 
+  /** What `marquet explain --format json` prints. */
   toJSON(): object {
     return { ...this, schema: this.schema.toString() }
   }
 
+  /** What `marquet explain` prints. */
   toString(): string {
     const used = MECHANISMS.filter(name => Object.values(this.skipped[name]).some(Boolean))
     const tallies = used.map((name): [string, Tally] => [`skipped by ${LABELS[name]}`, this.skipped[name]])

@@ -17,7 +17,10 @@ export interface Sink {
 
 /** A Node `Writable`, described so that our types do not need Node's. */
 export interface NodeWritable {
+  /** False asks the writer to wait. */
   write(chunk: Uint8Array, callback?: (error?: Error | null) => void): boolean
+  /** Called once the footer is written. */
   end(): unknown
+  /** An error fails the write. */
   on(event: 'error', listener: (error: Error) => void): unknown
 }
