@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/{browser,conformance,endurance,runtimes,services}/**', 'test/compat/peers/**'],
+    exclude: ['test/{browser,conformance,docs,endurance,runtimes,services}/**', 'test/compat/peers/**'],
     testTimeout: 60_000,
   },
 })

@@ -1,0 +1,95 @@
+// Runs every code block of the README and the docs against the built package, each page in a folder of its own.
+// What a page takes for granted is in `preludes/`, under its name: a module's exports, or a script for the shell.
+
+import { execFile, spawnSync } from 'node:child_process'
+import { chmodSync, cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs'
+import { basename, delimiter, dirname, join } from 'node:path'
+import { promisify } from 'node:util'
+import { describe, expect, it } from 'vitest'
+import { tempFolder } from '../support/temp-folder.js'
+import { userProject } from '../support/user-project.js'
+import { inProject } from '../types/compile.js'
+import { writeFixtures } from './fixtures.js'
+import { startHosts } from './hosts.js'
+import { type Block, blocksOf, PAGES } from './pages.js'
+import { programOf } from './program.js'
+
+/** Each is known by some of its text. It is still compiled, or parsed if it is for the shell. */
+const NOT_RUN = [
+  { page: 'docs/runtimes.md', text: 'input.files[0]', reason: 'a relative URL needs a page' },
+  { page: 'docs/s3.md', text: 'micromamba create', reason: 'it installs a server, as .ci/run does' },
+]
+const NOT_CODE = ['', 'text', 'json', 'mermaid']
+
+const blocks = PAGES.flatMap(blocksOf).filter(({ language }) => !NOT_CODE.includes(language))
+const isModule = ({ language }: Block): boolean => language === 'ts' || language === 'js'
+const isFor = (entry: (typeof NOT_RUN)[number], block: Block): boolean =>
+  entry.page === block.page && block.code.includes(entry.text)
+const folderOf = ({ page }: Block): string => basename(page, '.md')
+
+function preludeOf(block: Block): string {
+  const path = inProject(`test/docs/preludes/${folderOf(block)}.${isModule(block) ? 'ts' : 'sh'}`)
+  return existsSync(path) ? readFileSync(path, 'utf8') : ''
+}
+
+const fixtures = tempFolder()
+await writeFixtures(fixtures)
+const hostsForTest = await startHosts(fixtures.path)
+
+const project = userProject()
+const inside = (...names: string[]): string => join(project.path, ...names)
+// The viewer would otherwise open a browser.
+for (const name of ['xdg-open', 'open']) chmodSync(project.write(`bin/${name}`, '#!/bin/sh\n'), 0o755)
+symlinkSync(inProject('dist/cli.js'), inside('bin/marquet'))
+for (const name of new Set(blocks.map(folderOf))) cpSync(fixtures.path, inside(name), { recursive: true })
+const PATH = [inside('bin'), dirname(process.execPath), process.env.PATH].join(delimiter)
+
+/** Gives the compiler's complaints. Each module is named for its block's page and line. */
+function compileModules(): string {
+  const rowType = ['schema', join(fixtures.path, 'trips'), '--format', 'typescript']
+  project.write('row.ts', spawnSync(process.execPath, [inProject('dist/cli.js'), ...rowType]).stdout)
+  project.write('shown.ts', readFileSync(inProject('test/docs/shown.ts')))
+  project.write('package.json', '{ "type": "module" }')
+  for (const block of blocks.filter(isModule)) {
+    project.write(`${folderOf(block)}/prelude.ts`, `${preludeOf(block)}\nexport {}`)
+    project.write(`${folderOf(block)}/line-${block.line}.ts`, programOf(block.code, preludeOf(block)))
+  }
+  const types = { types: ['node'], typeRoots: [inProject('node_modules/@types')], skipLibCheck: true }
+  const compilerOptions = { strict: true, target: 'es2023', module: 'nodenext', ...types }
+  project.write('tsconfig.json', JSON.stringify({ compilerOptions }))
+  const args = [inProject('node_modules/typescript/bin/tsc'), '--pretty', 'false']
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: project.path, encoding: 'utf8' })
+  return status === 0 ? '' : `exit ${status}\n${stdout}${stderr}`
+}
+const complaints = compileModules()
+
+async function run(block: Block): Promise<void> {
+  const { rewrite, variables } = await hostsForTest()
+  const cwd = inside(folderOf(block))
+  const execute = (command: string, ...args: string[]) =>
+    promisify(execFile)(command, args, { cwd, env: { PATH, HOME: cwd, ...variables }, timeout: 50_000 })
+  if (block.language === 'sh') {
+    await execute('bash', '--norc', '-euo', 'pipefail', '-c', rewrite(`${preludeOf(block)}\n${block.code}`))
+    return
+  }
+  expect(isModule(block), `a block of ${block.language} must be listed in NOT_RUN`).toBe(true)
+  for (const name of ['prelude.js', `line-${block.line}.js`]) {
+    const compiled = readFileSync(join(cwd, name), 'utf8')
+    project.write(`${folderOf(block)}/local-${name}`, rewrite(compiled).replace('./prelude.js', './local-prelude.js'))
+  }
+  await execute(process.execPath, `local-line-${block.line}.js`)
+}
+
+it('compiles every ts and js block', () => expect(complaints).toBe(''))
+
+it.each(NOT_RUN)('leaves out one block of $page, since $reason', entry => {
+  const matching = blocks.filter(block => isFor(entry, block))
+  expect(matching).toHaveLength(1)
+  if (matching[0].language === 'sh') expect(spawnSync('bash', ['-n', '-c', matching[0].code]).status).toBe(0)
+})
+
+describe('runs', () => {
+  for (const block of blocks.filter(block => !NOT_RUN.some(entry => isFor(entry, block)))) {
+    it(`${block.page}:${block.line}`, () => run(block))
+  }
+})

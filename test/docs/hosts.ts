@@ -1,0 +1,57 @@
+// Stand-ins on loopback for the servers, buckets and catalogs that the examples name.
+
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { restServer } from '../iceberg/rest-server.js'
+import { filesUnder } from '../iceberg/small-tables.js'
+import { KEYS, startMockS3 } from '../s3/mock-s3.js'
+import { rangeServer } from '../support/range-server.js'
+import { tripsTable } from './fixtures.js'
+
+export interface Hosts {
+  /** Points an example at the stand-ins. Throws if it names any other host. */
+  rewrite(code: string): string
+  readonly variables: Record<string, string>
+}
+
+/** Gives the function that starts the servers which last for one test. */
+export async function startHosts(fixtures: string): Promise<() => Promise<Hosts>> {
+  const [trips, staff] = ['trips.parquet', 'staff.parquet'].map(name => readFileSync(join(fixtures, name)))
+  const store = await startMockS3()
+  const { endpoint } = store.s3
+  const table = tripsTable({ location: 's3://bucket-0/city/trips' })
+  const files = { 'trips/2024.parquet': trips, 'trips/year=2024/a.parquet': trips }
+  const lake = await store.bucket({ ...files, ...filesUnder('city/trips', table) }, { region: 'eu-west-1' })
+  const bucket = await store.bucket({ ...files, 'logs/a.parquet': staff })
+  const load = (): object => ({ metadata: table.metadata() })
+
+  return async () => {
+    const web = await rangeServer({ 'trips.parquet': trips })
+    const withLogin = await restServer({ tables: [[['city', 'trips'], load]], tokens: new Set() })
+    const withoutLogin = await restServer({ tables: [[['db', 'trips'], load]] })
+    const standIns = {
+      'https://example.com/': web.url(''),
+      'https://catalog.example.com/api': withLogin.url,
+      'https://catalog.example.com': withoutLogin.url,
+      'http://127.0.0.1:8181': withoutLogin.url,
+      'http://127.0.0.1:8333': endpoint,
+      'http://127.0.0.1:9000': endpoint,
+      's3://bucket/': `${bucket}/`,
+      's3://lake/': `${lake}/`,
+      's3a://lake/': `${lake.replace('s3', 's3a')}/`,
+    }
+    const rewrite = (code: string): string =>
+      code.replace(/\b(?!file:)[a-z][a-z\d]*:\/\/[\w.-][^\s'"`]*/g, url => {
+        const found = Object.entries(standIns).find(([start]) => url.startsWith(start))
+        if (!found) throw new Error(`test/docs/hosts.ts has no stand-in for ${url}`)
+        return found[1] + url.slice(found[0].length)
+      })
+    const variables = {
+      AWS_ENDPOINT_URL: endpoint,
+      AWS_ACCESS_KEY_ID: KEYS.accessKeyId,
+      AWS_SECRET_ACCESS_KEY: KEYS.secretAccessKey,
+      AWS_EC2_METADATA_DISABLED: 'true',
+    }
+    return { rewrite, variables }
+  }
+}

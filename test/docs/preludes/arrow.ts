@@ -1,0 +1,3 @@
+import { open } from 'marquet'
+
+export const trips = await open('trips/')

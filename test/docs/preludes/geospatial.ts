@@ -1,0 +1,1 @@
+export { intersects, open } from 'marquet'

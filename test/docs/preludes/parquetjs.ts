@@ -1,0 +1,1 @@
+export { default as parquet } from 'marquet/compat/parquetjs'

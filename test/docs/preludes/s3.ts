@@ -1,0 +1,3 @@
+export { open } from 'marquet'
+
+export const credentials = { accessKeyId: 'test-key-id', secretAccessKey: 'test-secret' }

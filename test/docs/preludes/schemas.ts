@@ -1,0 +1,2 @@
+export { FileSchema } from 'marquet'
+export { Schema } from 'marquet/iceberg'

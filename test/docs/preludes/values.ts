@@ -1,0 +1,3 @@
+import { open } from 'marquet'
+
+export const scan = (await open('trips/')).scan()

@@ -1,0 +1,2 @@
+export { FileSchema, open, SchemaElement } from 'marquet'
+export { writeBytes } from 'marquet/write'
