@@ -21,6 +21,8 @@ const server = createServer(async ({ url, headers }, response) => {
   traffic.requests++
   traffic.bytes += end + 1 - start
   await setTimeout(latencyMs)
+  // Like the stores that it stands for, it takes one range at a time, and this header is how they are known.
+  response.setHeader('x-amz-request-id', traffic.requests)
   if (headers.range) response.setHeader('content-range', `bytes ${start}-${end}/${size}`)
   response.writeHead(headers.range ? 206 : 200, { etag: `"${mtimeMs}"`, 'content-length': end + 1 - start })
   pipeline(createReadStream(path, { start, end, highWaterMark: 1 << 20 }), response, () => {})

@@ -16,7 +16,12 @@ export interface ByteSource {
   readonly localFile?: FileIdentity
   /** @internal Undefined where the source had better be waited for, given that about `bytes` will be read. */
   directReader?(bytes: number): DirectReader | undefined
+  /** @internal Tries to get ascending ranges in one request. What it does not give has to be `read`. */
+  readonly readRanges?: (ranges: readonly ByteRange[], signal: AbortSignal) => Promise<(Uint8Array | undefined)[]>
 }
+
+/** @internal */
+export type ByteRange = readonly [start: number, end: number]
 
 /** @internal Reads without waiting, and without a buffer in between. */
 export interface DirectReader {

@@ -1,6 +1,7 @@
 import { joinPieces } from '../base/bytes.js'
 import { type RowRanges, runsOf } from '../base/row-ranges.js'
 import type { ReadRange } from '../format/footer.js'
+import type { ByteRange } from './byte-source.js'
 
 /** Ascending starts and ends, as for rows. */
 export type ByteRanges = RowRanges
@@ -29,17 +30,29 @@ export class RangeCache {
 
   /** Each range goes in parts of at most `partBytes`. */
   prefetch(ranges: ByteRanges, partBytes = Number.MAX_SAFE_INTEGER): void {
-    const missing = [...runsOf(ranges)].flatMap(([start, end]) => this.#cover(start, end).filter(span => !span.bytes))
-    const added = missing.flatMap(span =>
-      Array.from({ length: Math.ceil((span.end - span.start) / partBytes) }, (_, part) => {
-        const start = span.start + part * partBytes
-        const end = Math.min(start + partBytes, span.end)
+    const added = this.missing(ranges).flatMap(([from, to]) =>
+      Array.from({ length: Math.ceil((to - from) / partBytes) }, (_, part) => {
+        const start = from + part * partBytes
+        const end = Math.min(start + partBytes, to)
         return { start, end, bytes: this.#fetch(start, end - start) }
       }),
     )
     // A failure matters only if its bytes are read.
     for (const { bytes } of added) bytes.catch(() => {})
-    this.#spans = [...this.#spans, ...added].sort((a, b) => a.start - b.start)
+    this.#add(added)
+  }
+
+  /** The parts of these that have not been asked for. */
+  missing(ranges: ByteRanges): ByteRange[] {
+    const cover = [...runsOf(ranges)].flatMap(([start, end]) => this.#cover(start, end))
+    return cover.filter(span => !span.bytes).map(({ start, end }) => [start, end])
+  }
+
+  /** Takes in those `missing` ranges that have been fetched in another way. */
+  put(ranges: readonly ByteRange[], fetched: readonly (Uint8Array | undefined)[]): void {
+    this.#add(
+      ranges.flatMap(([start, end], i) => (fetched[i] ? { start, end, bytes: Promise.resolve(fetched[i]) } : [])),
+    )
   }
 
   readonly read: ReadRange = async (offset, length) => {
@@ -49,6 +62,10 @@ export class RangeCache {
         this.#fetch(start, end - start),
     )
     return joinPieces(await Promise.all(pieces))
+  }
+
+  #add(spans: readonly Span[]): void {
+    this.#spans = [...this.#spans, ...spans].sort((a, b) => a.start - b.start)
   }
 
   /** The spans that overlap a range, and spans without bytes for the gaps between them. */

@@ -17,6 +17,8 @@ export interface Hit {
   isOpen: boolean
 }
 
+export type Range = [start: number, end: number]
+
 /** How a reply departs from a good server's. */
 export interface Quirk {
   /** Answers with this, and no body. */
@@ -26,6 +28,10 @@ export interface Quirk {
   readonly ignoresRange?: boolean
   /** The most bytes of a range that it serves. */
   readonly cap?: number
+  /** Which parts it sends when it is asked for several ranges. By default those, as nginx does. */
+  readonly parts?: (asked: Range[]) => Range[]
+  /** Changes a multipart body, as text of one character for each byte. */
+  readonly editParts?: (body: string) => string
   /** Drops the connection after this many bytes of the body. */
   readonly cutAfter?: number
   /** Falls silent after this many bytes of the body. */
@@ -52,10 +58,23 @@ export const silence = (): Promise<undefined> => new Promise(() => {})
 
 export const isSuffix = ({ headers }: Hit): boolean => headers.range?.startsWith('bytes=-') ?? false
 
-function rangeOf(header: string | undefined, size: number): [start: number, end: number] | undefined {
-  const [, from, to] = /^bytes=(\d*)-(\d*)$/.exec(header ?? '') ?? []
+export const isMultiRange = ({ headers }: Hit): boolean => headers.range?.includes(',') ?? false
+
+function rangeOf(header: string | undefined, size: number): Range | undefined {
+  const [, from, to] = /^(?:bytes=)?(\d*)-(\d*)$/.exec(header ?? '') ?? []
   if (from === undefined) return undefined
   return from ? [Number(from), to ? Math.min(Number(to) + 1, size) : size] : [Math.max(size - Number(to), 0), size]
+}
+
+const BOUNDARY = 'THIS_STRING_SEPARATES'
+
+/** RFC 9110, section 14.6. */
+function multipart(file: Uint8Array, ranges: readonly Range[]): string {
+  const parts = ranges.map(([start, end]) => {
+    const head = `Content-Type: application/octet-stream\r\nContent-Range: bytes ${start}-${end - 1}/${file.length}`
+    return `--${BOUNDARY}\r\n${head}\r\n\r\n${Buffer.from(file.subarray(start, end)).toString('latin1')}\r\n`
+  })
+  return `${parts.join('')}--${BOUNDARY}--\r\n`
 }
 
 function answer(hit: Hit, file: Uint8Array | undefined, quirk: Quirk, response: ServerResponse): void {
@@ -64,7 +83,24 @@ function answer(hit: Hit, file: Uint8Array | undefined, quirk: Quirk, response: 
     return response.writeHead(status, Object.fromEntries(headers) as Record<string, string>)
   }
   if (quirk.status || !file) return void head(quirk.status ?? 404, {}).end()
-  const range = quirk.ignoresRange ? undefined : rangeOf(hit.headers.range, file.length)
+  function send(whole: Uint8Array): void {
+    const body = whole.subarray(0, quirk.cutAfter ?? quirk.stallAfter)
+    hit.sent = body.length
+    if (body.length === whole.length) response.end(body)
+    else response.write(body, () => quirk.cutAfter !== undefined && response.socket?.end())
+  }
+  const asked = (hit.headers.range ?? '')
+    .split(',')
+    .flatMap(text => [rangeOf(text, file.length)].filter(range => !!range))
+  const ranges = quirk.ignoresRange ? [] : (isMultiRange(hit) && quirk.parts?.(asked)) || asked
+  if (ranges.length > 1) {
+    const text = multipart(file, ranges)
+    const body = Buffer.from(quirk.editParts?.(text) ?? text, 'latin1')
+    const type = `multipart/byteranges; boundary=${BOUNDARY}`
+    head(206, { etag: `"${crc32(file)}"`, 'content-type': type, 'content-length': String(body.length) })
+    return void send(body)
+  }
+  const range = ranges.at(0)
   if (range && range[0] >= range[1]) return void head(416, { 'content-range': `bytes */${file.length}` }).end()
   const [start, end] = range ? [range[0], Math.min(range[1], range[0] + (quirk.cap ?? file.length))] : [0, file.length]
   head(range ? 206 : 200, {
@@ -73,10 +109,7 @@ function answer(hit: Hit, file: Uint8Array | undefined, quirk: Quirk, response: 
     'content-length': String(end - start),
     'content-range': range ? `bytes ${start}-${end - 1}/${file.length}` : null,
   })
-  const body = file.subarray(start, end).subarray(0, quirk.cutAfter ?? quirk.stallAfter)
-  hit.sent = body.length
-  if (body.length === end - start) response.end(body)
-  else response.write(body, () => quirk.cutAfter !== undefined && response.socket?.end())
+  send(file.subarray(start, end))
 }
 
 /** It stops when the calling test ends. A single file is served as `a.parquet`, which is also the default path. */

@@ -3,6 +3,7 @@
 import { LimitExceededError, SourceError } from '../../base/errors.js'
 import { HAS_FILES } from '../../base/platform.js'
 import type { HttpClient, Target } from './client.js'
+import { hasStoreHeaders } from './object-stores.js'
 import { type Reply, Setback } from './reply.js'
 
 /** Holds most footers, and often the page indexes before them. */
@@ -18,6 +19,8 @@ export interface Contact {
   readonly version: Version
   /** The file's last bytes: none, some or all. */
   readonly tail: Uint8Array
+  /** Whether a request for several ranges is worth a try. */
+  readonly mayTakeRanges: boolean
 }
 
 export const versionOf = ({ headers }: Reply): Version => ({
@@ -40,11 +43,21 @@ export function checkVersion(pinned: Version, reply: Reply): void {
   }
 }
 
-/** Undefined where the header is absent, or hidden by a browser. The size is NaN where the server does not know it. */
-export function contentRangeOf({ headers }: Reply): { start: number; end: number; size: number } | undefined {
-  const match = /^bytes[ =](\d+)-(\d+)\/(\d+|\*)$/i.exec(headers.get('content-range')?.trim() ?? '')
+interface ContentRange {
+  readonly start: number
+  readonly end: number
+  /** NaN where the server does not know it. */
+  readonly size: number
+}
+
+export function parseContentRange(text: string | null | undefined): ContentRange | undefined {
+  const match = /^bytes[ =](\d+)-(\d+)\/(\d+|\*)$/i.exec(text?.trim() ?? '')
   return match ? { start: Number(match[1]), end: Number(match[2]) + 1, size: Number(match[3]) } : undefined
 }
+
+/** Undefined where the header is absent, or hidden by a browser. */
+export const contentRangeOf = ({ headers }: Reply): ContentRange | undefined =>
+  parseContentRange(headers.get('content-range'))
 
 export async function download(reply: Reply, { maxDownloadBytes }: HttpClient): Promise<Uint8Array> {
   const bytes = await reply.bytes(Math.max(maxDownloadBytes, TAIL_BYTES))
@@ -107,7 +120,11 @@ async function probeSize(
 const isInPage = (): boolean => !HAS_FILES && typeof location !== 'undefined'
 
 export async function makeContact(target: Target, client: HttpClient, signal?: AbortSignal): Promise<Contact> {
-  const receive = (reply: Reply): Promise<Partial<Contact>> => fromSuffix(reply, client)
+  const receive = async (reply: Reply): Promise<Partial<Contact>> => ({
+    ...(await fromSuffix(reply, client)),
+    // Several ranges need the same CORS preflight as the suffix, which has just passed it.
+    mayTakeRanges: reply.status === 206 && /^https?:/.test(target.name) && !hasStoreHeaders(reply.headers),
+  })
   const exchange = {
     range: () => `-${TAIL_BYTES}`,
     expected: [400, 416, 501],
@@ -120,5 +137,6 @@ export async function makeContact(target: Target, client: HttpClient, signal?: A
   })
   const { size, version } =
     known.size === undefined ? await probeSize(target, client, known.version, signal) : (known as Contact)
-  return { size, version, tail: known.tail && known.tail.length <= size ? known.tail : new Uint8Array(0) }
+  const tail = known.tail && known.tail.length <= size ? known.tail : new Uint8Array(0)
+  return { size, version, tail, mayTakeRanges: known.mayTakeRanges ?? false }
 }

@@ -11,6 +11,7 @@ import {
   makeContact,
   type Version,
 } from './first-contact.js'
+import { readRanges } from './multi-range.js'
 import { type Reply, Setback } from './reply.js'
 
 /** A longer read goes in parts, since several connections carry more than one. */
@@ -22,19 +23,21 @@ export class HttpSource implements ByteSource {
   readonly size: number
   /** Called if the server ignores a later range, and the whole file has been downloaded. */
   onDownload: (() => void) | undefined
+  readonly readRanges: ByteSource['readRanges']
   readonly #target: Target
   readonly #client: HttpClient
   readonly #version: Version
   #tail: Uint8Array
   #download: Promise<void> | undefined
 
-  private constructor(target: Target, client: HttpClient, { size, version, tail }: Contact) {
+  private constructor(target: Target, client: HttpClient, { size, version, tail, mayTakeRanges }: Contact) {
     this.name = target.name
     this.size = size
     this.#target = target
     this.#client = client
     this.#version = version
     this.#tail = tail
+    if (mayTakeRanges) this.readRanges = readRanges.bind(undefined, { target, client, size, version })
   }
 
   static async open(target: Target, client: HttpClient, signal?: AbortSignal): Promise<HttpSource> {

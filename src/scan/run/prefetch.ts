@@ -25,11 +25,18 @@ const REQUESTS_AT_ONCE = 16
 /** For a lookup of one key, gaps up to this size count as near, however many there are and however small the file. */
 const NEAR_BYTES = 2 << 20
 
-interface Fetches {
-  readonly first: ByteRanges
-  /** Fetched as soon as any byte outside `first` is read: that is, once a row has passed the filter. */
-  readonly second?: ByteRanges
+/** Requests that are made at once. */
+interface Wave {
+  readonly ranges: ByteRanges
   readonly partBytes?: number
+  /** Where those are too many for a point lookup: what is wanted of them, to ask for in one request instead. */
+  readonly together?: ByteRanges
+}
+
+interface Fetches {
+  readonly first: Wave
+  /** Fetched as soon as any byte outside `first` is read: that is, once a row has passed the filter. */
+  readonly second?: Wave
 }
 
 function wantedOf({ directory, start, end }: TaskChunk, { rows, rowCount }: Task): ByteRanges {
@@ -59,23 +66,24 @@ function fetchesFor({ task, access, requestsLeft }: Job): Fetches {
   if (requestsLeft !== undefined && countRows(everything) <= LOOKUP_BYTES) {
     const mostAdded = Math.min(MAX_ADDED_BYTES, MAX_ADDED_SHARE_OF_FILE * access.source.size)
     const isPoint = tests.some(test => test.test === 'keys' && test.points?.length === 1)
-    const within = (ranges: ByteRanges, requests: number): ByteRanges =>
-      withinRequests(
-        withinRequests(bridge(ranges, REMOTE_GAP_BYTES), Math.max(requests, 1), mostAdded, isPoint ? NEAR_BYTES : 0),
-        REQUESTS_AT_ONCE,
-        mostAdded,
-      )
+    const toFetch = (ranges: ByteRanges): ByteRanges => intersection(ranges, [0, access.source.fetchedFrom ?? 0])
+    const within = (wanted: ByteRanges, left: number): Wave => {
+      const [near, requests] = [bridge(wanted, REMOTE_GAP_BYTES), Math.max(left, 1)]
+      const bridged = withinRequests(near, requests, mostAdded, isPoint ? NEAR_BYTES : 0)
+      const ranges = withinRequests(bridged, REQUESTS_AT_ONCE, mostAdded)
+      return isPoint && toFetch(ranges).length / 2 > requests ? { ranges, together: toFetch(near) } : { ranges }
+    }
     const isNarrowed = countRows(task.rows) < task.rowCount
     if (isNarrowed || !waitsForFilter || requestsLeft < 2) return { first: within(everything, requestsLeft) }
     const first = within(unionOfAll(wantedBy(tested)), requestsLeft - 1)
     const others = unionOfAll(wantedBy(reads.filter(read => !tested.includes(read))))
-    return { first, second: within(others, requestsLeft - first.length / 2) }
+    return { first, second: within(others, requestsLeft - first.ranges.length / 2) }
   }
 
   const firstWindows = wantedBy(waitsForFilter ? tested : reads).map(wanted =>
     sliceRows(wanted, 0, windowBytesOf(task)),
   )
-  return { first: bridge(unionOfAll(firstWindows), REMOTE_GAP_BYTES), partBytes: MAX_REMOTE_WINDOW_BYTES }
+  return { first: { ranges: bridge(unionOfAll(firstWindows), REMOTE_GAP_BYTES), partBytes: MAX_REMOTE_WINDOW_BYTES } }
 }
 
 /** For a task that stops short of its chunks' ends, and has no index to say where. Damage is left to the decoders. */
@@ -98,17 +106,30 @@ export function prefetch(job: Job, over: AbortSignal): { access: Access; bytes: 
     meter(length, 0)
     return withSignals([signal, over], either => readExactly(source, offset, length, either))
   })
-  let { first, second, partBytes } = fetchesFor(job)
-  const bytes = countRows(first) + countRows(second ?? [])
-  cache.prefetch(first, partBytes)
-  const found = findFirstPages(cache, job.task)
+
+  async function start({ ranges, partBytes, together = [] }: Wave): Promise<void> {
+    const { readRanges } = source
+    const missing = cache.missing(together)
+    if (!readRanges || missing.length < 2) return cache.prefetch(ranges, partBytes)
+    const fetched = await withSignals([signal, over], either => readRanges(missing, either))
+    for (const part of fetched) if (part) meter(part.length, 0)
+    cache.put(missing, fetched)
+    cache.prefetch(fetched.some(Boolean) ? together : ranges)
+  }
+
+  let { first, second } = fetchesFor(job)
+  const bytes = countRows(first.ranges) + countRows(second?.ranges ?? [])
+  let started: Promise<unknown> = Promise.all([start(first), findFirstPages(cache, job.task)])
+  // A failure matters only if something is read.
+  started.catch(() => {})
 
   async function read(offset: number, length: number): Promise<Uint8Array> {
-    await found
-    if (second && countRows(intersection(first, [offset, offset + length])) < length) {
-      cache.prefetch(second)
+    await started
+    if (second && cache.missing([offset, offset + length]).length > 0) {
+      started = start(second)
       second = undefined
     }
+    await started
     return cache.read(offset, length)
   }
   return { access: { ...job.access, source: { size: source.size, read }, meter: (_, pages) => meter(0, pages) }, bytes }

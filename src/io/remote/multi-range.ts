@@ -1,0 +1,98 @@
+// Asks for several ranges in one request. Whatever goes wrong is left to single ranges, which retry and report it.
+
+import { orAborted } from '../../base/abort.js'
+import { SourceError } from '../../base/errors.js'
+import type { ByteRange } from '../byte-source.js'
+import { MAX_PART_HEAD_BYTES, partsOf } from './byteranges.js'
+import type { HttpClient, Target } from './client.js'
+import { checkVersion, type Version } from './first-contact.js'
+import { isStoreUrl } from './object-stores.js'
+import type { Reply } from './reply.js'
+
+/** Apache's limit. Their header also stays within the 8 kB that servers allow a line. */
+const RANGES_PER_REQUEST = 200
+/** How much of the gaps a server may send along, if it joins ranges, before single ones are cheaper. */
+const SPARE_BYTES = 1 << 20
+
+export interface RemoteFile {
+  readonly target: Target
+  readonly client: HttpClient
+  readonly size: number
+  readonly version: Version
+}
+
+type Received = (Uint8Array | undefined)[]
+
+interface Server {
+  /** Undefined until it has been tried. */
+  answers?: boolean
+  /** Other requests wait for the first, so that a server refuses only once. */
+  trial?: Promise<unknown>
+}
+
+/** By origin. A client serves one dataset or table. */
+const servers = new WeakMap<HttpClient, Map<string, Server>>()
+
+function serverAt(client: HttpClient, origin: string): Server {
+  const known = servers.get(client) ?? new Map<string, Server>()
+  const server = known.get(origin) ?? {}
+  servers.set(client, known.set(origin, server))
+  return server
+}
+
+function request(file: RemoteFile, ranges: readonly ByteRange[], signal: AbortSignal): Promise<Received> {
+  const most = ranges.reduce((sum, [start, end]) => sum + end - start + MAX_PART_HEAD_BYTES, SPARE_BYTES)
+  async function receive(reply: Reply): Promise<Received> {
+    if (reply.status !== 206) return []
+    let body: Uint8Array | undefined
+    try {
+      checkVersion(file.version, reply)
+      body = await reply.bytes(most)
+    } catch {
+      signal.throwIfAborted()
+    }
+    const parts = body ? partsOf(reply.headers, body, file.size) : []
+    return ranges.map(([start, end]) => {
+      const part = parts.find(part => part.start <= start && end <= part.start + part.bytes.length)
+      return part?.bytes.subarray(start - part.start, end - part.start)
+    })
+  }
+  const range = (): string => ranges.map(([start, end]) => `${start}-${end - 1}`).join(',')
+  // The second attempt is for a busy server, which should get the pause that it asks for before it gets more requests.
+  const exchange = { range, expected: [400, 416, 431, 500, 501], receive, attempts: 2 }
+  return file.client.get(file.target, exchange, signal).catch(error => {
+    if (error instanceof SourceError && !signal.aborted) return []
+    throw error
+  })
+}
+
+async function requestUnlessRefused(
+  server: Server,
+  file: RemoteFile,
+  ranges: readonly ByteRange[],
+  signal: AbortSignal,
+): Promise<Received> {
+  while (server.trial) await orAborted(server.trial, signal)
+  if (server.answers === false) return ranges.map(() => undefined)
+  const receiving = request(file, ranges, signal).then(received => {
+    server.answers = (server.answers ?? true) && ranges.every((_, i) => received[i])
+    return ranges.map((_, i) => received[i])
+  })
+  if (!server.answers) server.trial = receiving.catch(() => {}).finally(() => (server.trial = undefined))
+  return receiving
+}
+
+/** Gives the bytes of each range that the server sent. One that does not send them all is not asked again. */
+export async function readRanges(
+  file: RemoteFile,
+  ranges: readonly ByteRange[],
+  signal: AbortSignal,
+): Promise<Received> {
+  const url = new URL((await file.target.address()).url)
+  if (isStoreUrl(url)) return []
+  const server = serverAt(file.client, url.origin)
+  const requests = Array.from({ length: Math.ceil(ranges.length / RANGES_PER_REQUEST) }, (_, i) =>
+    requestUnlessRefused(server, file, ranges.slice(i * RANGES_PER_REQUEST, (i + 1) * RANGES_PER_REQUEST), signal),
+  )
+  return (await Promise.all(requests)).flat()
+}
