@@ -19,13 +19,15 @@ const LAYERS = [
   'io',
   'scan',
   'dataset',
-  'index',
   'iceberg',
+  'tasks',
+  'index',
   'arrow',
   'inspect',
   'write',
   'import',
   'compat',
+  'bullmq',
   'cli',
 ]
 

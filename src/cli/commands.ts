@@ -4,31 +4,17 @@ import { InvalidArgumentError } from '../base/errors.js'
 import type { Scan, ScanStats } from '../index.js'
 import { lookUp, namesOf } from '../schema/lookup.js'
 import { storedFields } from '../schema/stored-field.js'
-import { checkEscaping, type Flags, scanOf } from './flags.js'
-import { batchesAsLines, type Format, type FormatName, valuesAsLines } from './formats.js'
-import { parseAggregates, parseColumns } from './lists.js'
+import { aggregateOf, checkEscaping, type Flags, scanOf } from './flags.js'
+import type { FormatName } from './formats.js'
 import { print } from './output.js'
+import { batchSizeFor, formatFor, formatOf, printBatches, printRows } from './print-rows.js'
 import { Reporter } from './reporter.js'
 import { rowInterface } from './row-interface.js'
 import { schemaAsJson } from './schema-json.js'
 import { snapshotColumns } from './snapshots.js'
 import { openSources } from './sources.js'
-import { table } from './table.js'
 import { openTableSource } from './table-source.js'
 import { escapeControlsInLines } from './terminal-text.js'
-
-/** How many rows are turned into JavaScript values at a time. */
-const PRINTED_ROWS = 2048
-/** Small enough that the first rows come at once. */
-const BATCH_ROWS = 16_384
-
-const formatOf = ({ format }: Flags): FormatName => format ?? (process.stdout.isTTY ? 'table' : 'jsonl')
-
-function formatFor(names: readonly string[], flags: Flags): Format {
-  const { isTTY, columns } = process.stdout
-  const format = formatOf(flags)
-  return format === 'table' ? table(names, (isTTY && columns) || undefined) : valuesAsLines(format, names)
-}
 
 /** Runs `job` on the scan that the flags describe, then prints the figures if they were asked for. */
 async function withScan(
@@ -77,39 +63,16 @@ export function cat(
 }
 
 function catText(operands: readonly string[], flags: Flags): Promise<void> {
-  const name = formatOf(flags)
-  return withScan(operands, flags, name === 'table' ? PRINTED_ROWS : BATCH_ROWS, async scan => {
-    const names = storedFields(scan.schema).map(field => field.name)
-    if (name !== 'table') {
-      for await (const lines of batchesAsLines(name, names, scan.batches(), flags.escapeFormulas)) await print(lines)
-      return
-    }
-    const format = formatFor(names, flags)
-    for await (const batch of scan.batches()) {
-      const columns = batch.columns.map(column => column.toArray())
-      await print(format.rows(columns, batch.length))
-    }
-    await print(format.end())
-  })
+  return withScan(operands, flags, batchSizeFor(flags), scan => printBatches(scan.schema, scan.batches(), flags))
 }
 
-const groupsOf = ({ groupBy }: Flags): string[] => (groupBy === undefined ? [] : parseColumns(groupBy, '--group-by'))
-
 export function agg(operands: readonly string[], flags: Flags): Promise<void> {
-  const aggregates = parseAggregates(flags.select ?? '')
-  const groupBy = groupsOf(flags)
+  const { aggregate: aggregates = {}, groupBy = [] } = aggregateOf(flags)
   return withScan(operands, flags, undefined, async scan => {
     const rows = await scan.aggregate(aggregates, { groupBy })
     const fields = storedFields(scan.schema)
     const groupNames = groupBy.map(path => namesOf(lookUp(fields, path, false)).join('.'))
-    const names = [...groupNames, ...Object.keys(aggregates)]
-    const format = formatFor(names, flags)
-    for (let start = 0; start < rows.length; start += PRINTED_ROWS) {
-      const some = rows.slice(start, start + PRINTED_ROWS)
-      const columns = names.map(name => some.map(row => row[name]))
-      await print(format.rows(columns, some.length))
-    }
-    await print(format.end())
+    await printRows([...groupNames, ...Object.keys(aggregates)], rows, flags)
   })
 }
 
@@ -117,9 +80,7 @@ export function agg(operands: readonly string[], flags: Flags): Promise<void> {
 const printReport = (text: string): Promise<void> => print(`${escapeControlsInLines(text)}\n`)
 
 export async function explain(operands: readonly string[], flags: Flags): Promise<void> {
-  const aggregate = flags.select === undefined ? undefined : parseAggregates(flags.select)
-  const groupBy = flags.groupBy === undefined ? undefined : groupsOf(flags)
-  const plan = await scanOf(await openSources(operands, flags), flags, {}).explain({ aggregate, groupBy })
+  const plan = await scanOf(await openSources(operands, flags), flags, {}).explain(aggregateOf(flags))
   await printReport(flags.format === 'json' ? JSON.stringify(plan) : String(plan))
 }
 

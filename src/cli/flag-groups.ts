@@ -13,6 +13,11 @@ MARQUET_CATALOG_CLIENT_ID and MARQUET_CATALOG_CLIENT_SECRET.`
 export const headerOption = (): Option =>
   new Option('-H, --header <header>', "send a header with each HTTP request, as 'Name: value'").argParser(collect)
 
+export const threadsOption = (): Option =>
+  new Option('--threads <count>', 'the most threads to decode on; one for each core unless given').argParser(
+    countFrom(1),
+  )
+
 export const formatOption = (formats: readonly string[]): Option =>
   new Option('-f, --format <format>', 'a table on a terminal, and otherwise jsonl, unless given').choices(formats)
 
@@ -36,7 +41,7 @@ function withVersionFlags(command: Command): Command {
     .option('--as-of <time>', 'read what was current at an ISO 8601 time; UTC unless it has a zone')
 }
 
-function withKeyFlags(command: Command): Command {
+export function withKeyFlags(command: Command): Command {
   return command
     .optionsGroup('Encrypted files:')
     .option('--key-file <path>', 'JSON with the keys; unlike arguments, other users of the machine cannot see it')
@@ -74,7 +79,7 @@ export function scanCommand(command: Command, description: string, operands?: Op
     )
     .option('--no-verify-checksums', 'do not check pages against their checksums')
     .option('--no-pushdown', 'trust no statistics, index or Bloom filter')
-    .option('--threads <count>', 'the most threads to decode on; one for each core unless given', countFrom(1))
+    .addOption(threadsOption())
     .optionsGroup('Query:')
     .option('-w, --where <filter>', 'keep the rows for which an SQL condition is true', collect)
     .option('--case-sensitive', 'never match a name without case')
@@ -105,8 +110,12 @@ export function withReadingFlags(command: Command): Command {
     .option('--int96-zone <zone>', 'the time zone of a writer that stored INT96 timestamps as local time')
 }
 
-export const withValueFlags = (command: Command): Command =>
-  withReadingFlags(command).option('--stats', 'print what was read, as JSON on standard error')
+export const statsOption = (): Option => new Option('--stats', 'print what was read, as JSON on standard error')
+
+export const escapeOption = (): Option =>
+  new Option('--escape-formulas', "in CSV and TSV, put ' before text that a spreadsheet would run as a formula")
+
+export const withValueFlags = (command: Command): Command => withReadingFlags(command).addOption(statsOption())
 
 export const withOutputFlags = (command: Command, formats: readonly string[] = FORMATS): Command =>
   withValueFlags(command.optionsGroup('Output:').addOption(formatOption(formats)))
@@ -117,7 +126,7 @@ export function withEncodingFlags(command: Command): Command {
     'the unit that INT96 timestamps get in Arrow or Parquet; nanos unless given',
   )
   return command
-    .option('--escape-formulas', "in CSV and TSV, put ' before text that a spreadsheet would run as a formula")
+    .addOption(escapeOption())
     .option('--no-arrow-dictionaries', 'in an Arrow stream, write all text as plain Utf8')
     .addOption(unit.choices(['millis', 'micros', 'nanos']))
 }

@@ -2,8 +2,9 @@
 
 import { InvalidArgumentError } from '../base/errors.js'
 import type { OpenOptions, Scan, ScanOptions } from '../index.js'
+import type { AggregateRequest } from '../scan/query.js'
 import { type FormatName, isDelimited } from './formats.js'
-import { parseColumns, parseHeaders, parseLimits } from './lists.js'
+import { parseAggregates, parseColumns, parseHeaders, parseLimits } from './lists.js'
 import type { Scannable } from './sources.js'
 
 export interface Flags {
@@ -96,4 +97,11 @@ export function scanOf(source: Scannable, flags: Flags, options: ScanOptions): S
   for (const slice of ['offset', 'limit', 'tail'] as const)
     if (flags[slice] !== undefined) scan = scan[slice](flags[slice])
   return scan
+}
+
+export function aggregateOf({ select, groupBy }: Flags): Partial<AggregateRequest> {
+  return {
+    aggregate: select === undefined ? undefined : parseAggregates(select),
+    groupBy: groupBy === undefined ? undefined : parseColumns(groupBy, '--group-by'),
+  }
 }

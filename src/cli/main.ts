@@ -21,6 +21,7 @@ import {
 import { FORMATS, ROW_FORMATS } from './formats.js'
 import { exitWhenOutputFails, reportError, usageError } from './output.js'
 import { addReportCommands } from './report/commands.js'
+import { addTaskCommands } from './tasks/commands.js'
 import { asViewer } from './view/command.js'
 
 const FAILURE = 1
@@ -43,6 +44,7 @@ Examples:
   marquet cat trips/ --columns trip_id,fare --where "fare > 100 and payment = 'card'"
   marquet agg 'trips/*.parquet' --select 'count(*), avg(fare)' --group-by payment
   marquet explain trips/ --where 'fare > 100'
+  marquet plan trips/ --where 'fare > 100' | marquet run
   marquet inspect columns trips.parquet
   marquet verify trips/
   marquet view trips.parquet
@@ -86,6 +88,7 @@ sourceCommand(program.command('schema'), 'print the schema')
   )
   .action(schema)
 addReportCommands(program)
+addTaskCommands(program)
 asViewer(sourceCommand(program.command('view'), 'explore rows, columns and pages in a browser'))
 withCatalogFlags(program.command('snapshots'))
   .description("list an Iceberg table's snapshots")

@@ -9,29 +9,14 @@ import type { FoundFile } from '../io/open-source.js'
 import { ParquetFile } from '../scan/plan/parquet-file.js'
 import { type DataFile, FILES_AT_ONCE, type Table } from '../scan/table.js'
 import type { Field } from '../schema/field.js'
-import { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
-import { SchemaElement } from '../schema/schema-element.js'
 import { constantField, type StoredField } from '../schema/stored-field.js'
-import { elementsOfField, elementsOfNode } from '../schema/to-elements.js'
+import { schemaOfFields } from '../schema/to-schema.js'
 import { type ConstantColumn, generatedField, keyOfValue } from './generated.js'
 import type { OpenOptions } from './options.js'
 import { partitionColumns } from './partitions.js'
 import type { PartitionedFile } from './prune-partitions.js'
 import { Reference } from './reference.js'
-
-/** A column that is whole keeps the elements that the first file has for it, legacy shapes included. */
-function schemaOf(fields: readonly Field[], first: ParquetFile): FileSchema {
-  if (fields.length === first.fields.length && fields.every((field, i) => field === first.fields[i]))
-    return first.schema
-  const { root } = first.schema
-  const nodes = new Map(first.fields.map((field, i) => [field as Field, root.children[i]]))
-  const elements = fields.flatMap(field => {
-    const node = nodes.get(field)
-    return node?.name === field.name ? elementsOfNode(node) : elementsOfField(field as StoredField)
-  })
-  return FileSchema.fromFooter([new SchemaElement({ ...root.element, numChildren: fields.length }), ...elements])
-}
 
 function fileNames(name: string, files: readonly FoundFile[]): ConstantColumn {
   const field = generatedField(name, 'string', false)
@@ -114,7 +99,7 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
     verifyChecksums: options.verifyChecksums ?? true,
     limits,
     checksLazily: options.schemaCheck === 'lazy',
-    schemaOf: fields => schemaOf(fields, first),
+    schemaOf: fields => schemaOfFields(fields, first.schema, first.fields),
     isPartitionedBy: ({ names }) => files[0].constants.has(names[0]),
     async *list(planning, isBackwards) {
       const { filter, impossible, pushdown } = planning.query

@@ -10,6 +10,10 @@ export interface Storage {
   readAll(recordedPath: string, signal: AbortSignal | undefined): Promise<Uint8Array>
   /** What messages call the file. It holds no secret. */
   nameOf(recordedPath: string): string
+  /** What a task finds the file by. It holds no secret. */
+  locationOf(recordedPath: string): string
+  /** The only origin that `headers` are sent to. */
+  readonly origin?: string
 }
 
 /** Where a table says that it is, and where it was found. */
@@ -47,6 +51,8 @@ export function storageOf(places: Places, move?: Move): Storage {
   return {
     open: async (path, signal) => placeOf(path).open(signal),
     readAll: async (path, signal) => placeOf(path).readAll(signal),
+    locationOf: path => placeOf(path).location,
+    origin: places.origin,
     nameOf(path) {
       try {
         return placeOf(path).name

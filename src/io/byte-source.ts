@@ -14,6 +14,8 @@ export interface ByteSource {
   readonly fetchedFrom?: number
   /** @internal */
   readonly localFile?: FileIdentity
+  /** @internal Absent where no other process could find the bytes. */
+  readonly address?: FileAddress
   /** @internal Undefined where the source had better be waited for, given that about `bytes` will be read. */
   directReader?(bytes: number): DirectReader | undefined
   /** @internal Tries to get ascending ranges in one request. What it does not give has to be `read`. */
@@ -30,11 +32,22 @@ export interface DirectReader {
   pause(): void
 }
 
+/** @internal How another machine finds a file, and tells its version. It holds no secret. */
+export interface FileAddress {
+  /** An absolute path, an `s3://` address, or a URL without its login and query. */
+  readonly location: string
+  readonly mtimeMs?: number
+  readonly etag?: string
+  /** Only where there is no tag. */
+  readonly lastModified?: string
+}
+
 /** @internal What another thread needs to read the same local file. */
 export interface FileIdentity {
   readonly path: string
   readonly name: string
   readonly size: number
+  readonly mtimeMs: number
   /** Changes when the file does. */
   readonly version: string
 }

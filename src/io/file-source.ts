@@ -15,7 +15,7 @@ import {
 import { promisify } from 'node:util'
 import { messageOf, SourceError } from '../base/errors.js'
 import { block, mayBlock } from './blocking.js'
-import type { ByteSource, DirectReader, FileIdentity } from './byte-source.js'
+import type { ByteSource, DirectReader, FileAddress, FileIdentity } from './byte-source.js'
 
 // Plain descriptors: a `FileHandle` costs more to make, and there is nothing here for it to guard.
 const statPath = promisify(stat)
@@ -123,6 +123,10 @@ class FileSource implements ByteSource {
     this.localFile = file
   }
 
+  get address(): FileAddress {
+    return { location: this.localFile.path, mtimeMs: Math.floor(this.localFile.mtimeMs) }
+  }
+
   directReader(bytes: number): DirectReader | undefined {
     return mayBlock() || bytes > MAX_BUFFERED_BYTES ? new FileReader(this.localFile) : undefined
   }
@@ -173,7 +177,8 @@ export async function fileSource(path: string, name: string): Promise<ByteSource
   } catch (cause) {
     throw fileSystemError(cause, name)
   }
-  if (stats.isFile()) return new FileSource({ path, name, size: stats.size, version: versionOf(stats) })
+  const { size, mtimeMs } = stats
+  if (stats.isFile()) return new FileSource({ path, name, size, mtimeMs, version: versionOf(stats) })
   const what = stats.isDirectory() ? 'a folder' : 'a pipe or device, but Parquet is read from its end: pass the bytes'
   throw new SourceError(`it is ${what}`, { file: name })
 }

@@ -1,7 +1,6 @@
 // Runs a query that has aggregates.
 
 import { countRows } from '../base/row-ranges.js'
-import type { PlainObject } from '../vector/objects.js'
 import type { Aggregation } from './aggregate/functions.js'
 import { Merger } from './aggregate/merger.js'
 import { advance, type Execution } from './execute.js'
@@ -13,7 +12,8 @@ import { readingOf } from './reading.js'
 import type { ListedFile } from './table.js'
 import { Dispatcher } from './threads/dispatcher.js'
 
-export async function aggregateRows(execution: Execution, aggregation: Aggregation): Promise<PlainObject[]> {
+/** Gives a merger that has had all the rows. */
+export async function aggregate(execution: Execution, aggregation: Aggregation): Promise<Merger> {
   const lifetime = new Lifetime(execution.signal)
   try {
     return await mergeResults({ ...execution, signal: lifetime.signal }, aggregation)
@@ -22,7 +22,7 @@ export async function aggregateRows(execution: Execution, aggregation: Aggregati
   }
 }
 
-async function mergeResults(execution: Execution, aggregation: Aggregation): Promise<PlainObject[]> {
+async function mergeResults(execution: Execution, aggregation: Aggregation): Promise<Merger> {
   const dispatcher = new Dispatcher(execution.threads, execution.signal)
   const merger = new Merger(aggregation, await readingOf(execution.query.table, execution.query.output))
   function settles(file: ListedFile): boolean {
@@ -45,5 +45,5 @@ async function mergeResults(execution: Execution, aggregation: Aggregation): Pro
     if (partial) merger.add(partial)
     else advance(execution, length)
   }
-  return merger.rows()
+  return merger
 }

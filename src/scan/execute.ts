@@ -30,15 +30,7 @@ export async function* batchesOf<Row>(
 ): AsyncGenerator<Batch<Row>, void, void> {
   const lifetime = new Lifetime(execution.signal)
   onAbort(cancelled, () => lifetime.end())
-  try {
-    for await (const batch of readBatches<Row>({ ...execution, signal: lifetime.signal })) {
-      lifetime.setPaused(true)
-      yield batch
-      lifetime.setPaused(false)
-    }
-  } finally {
-    lifetime.end()
-  }
+  yield* lifetime.spanning(readBatches<Row>({ ...execution, signal: lifetime.signal }))
 }
 
 async function* readBatches<Row>(execution: Execution): AsyncGenerator<Batch<Row>, void, void> {

@@ -31,8 +31,17 @@ export class Lifetime {
     dropped.register(this.#controller, new WeakRef(this.#link), this)
   }
 
-  setPaused(isPaused: boolean): void {
-    if (this.#link) this.#link.strong = isPaused ? undefined : this.#controller
+  /** Passes on a run's results, and ends with it. */
+  async *spanning<T>(results: AsyncIterable<T>): AsyncGenerator<T, void, void> {
+    try {
+      for await (const result of results) {
+        if (this.#link) this.#link.strong = undefined
+        yield result
+        if (this.#link) this.#link.strong = this.#controller
+      }
+    } finally {
+      this.end()
+    }
   }
 
   end(): void {

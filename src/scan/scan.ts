@@ -17,9 +17,11 @@ import type { FileSchema } from '../schema/file-schema.js'
 import { checkPath, type Path } from '../schema/path.js'
 import type { Batch } from '../vector/batch.js'
 import type { Aggregate, Aggregation } from './aggregate/functions.js'
+import type { Merger } from './aggregate/merger.js'
 import type { IfKnown, KnownPaths } from './column-types.js'
 import type { Execution } from './execute.js'
 import type { Explanation } from './explain/explanation.js'
+import type { ScanTask } from './portable/format.js'
 import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
 import { type AggregateRequest, bindQuery, type Slice, type Steps, selectedFields } from './query.js'
 import { RowIterator, rowChunks } from './row-iterator.js'
@@ -43,6 +45,11 @@ export interface ScanOptions {
   readonly onStats?: (stats: ScanStats) => void
 }
 
+export interface PlanOptions {
+  /** About how many stored bytes a task reads: 128 MiB by default. It has one row group at least, and one file at most. */
+  readonly targetBytes?: number
+}
+
 const checkScanOptions = optionsOf<ScanOptions>({
   threads: integerFrom(1),
   batchSize: integerFrom(1),
@@ -56,7 +63,9 @@ const aListOfColumns: OptionCheck = (name, value) => {
   if (!Array.isArray(value)) throw invalidArgument(name, 'an array of columns', value)
 }
 const checkAggregateOptions = optionsOf<{ groupBy: unknown }>({ groupBy: aListOfColumns })
-const checkExplainOptions = optionsOf<AggregateRequest>({ aggregate: () => {}, groupBy: aListOfColumns })
+const REQUEST_CHECKS = { aggregate: () => {}, groupBy: aListOfColumns }
+const checkExplainOptions = optionsOf<AggregateRequest>(REQUEST_CHECKS)
+const checkPlanOptions = optionsOf<AggregateRequest & PlanOptions>({ ...REQUEST_CHECKS, targetBytes: integerFrom(1) })
 
 /** Loaded on first use, so that a look at a schema or a footer starts sooner. */
 const loadEngine = once(() => import('./execute.js'))
@@ -195,14 +204,19 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     options: { readonly groupBy: KnownPaths<Whole, Columns, 'structs'> },
   ): Promise<(GroupKeys<Whole, Columns[number]> & Figures<Whole, Aggregates>)[]>
   async aggregate(aggregate: Record<string, Aggregate>, options: { groupBy?: readonly Path[] } = {}): Promise<unknown> {
-    this.#refuseAfterSlice('aggregate')
     checkAggregateOptions('options', options)
+    const rows = (await this.aggregated({ aggregate, groupBy: options.groupBy })).rows()
+    return options.groupBy ? rows : rows[0]
+  }
+
+  /** @internal Gives a merger that has had all the rows. */
+  async aggregated(request: AggregateRequest): Promise<Merger> {
+    this.#refuseAfterSlice('aggregate')
     const keeper = new StatsKeeper()
     try {
-      const execution = this.#begin(keeper, { aggregate, groupBy: options.groupBy })
-      const { aggregateRows } = await import('./execute-aggregate.js')
-      const rows = await aggregateRows(execution, execution.query.aggregation as Aggregation)
-      return options.groupBy ? rows : rows[0]
+      const execution = this.#begin(keeper, request)
+      const { aggregate } = await import('./execute-aggregate.js')
+      return await aggregate(execution, execution.query.aggregation as Aggregation)
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
     }
@@ -211,11 +225,40 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   /** What a run would read, and what each mechanism would skip. It reads metadata and dictionaries, but no data page. */
   async explain(options: Partial<AggregateRequest> = {}): Promise<Explanation> {
     checkExplainOptions('options', options)
-    const { aggregate, groupBy } = options
-    const request = aggregate || groupBy ? { aggregate: aggregate ?? {}, groupBy } : undefined
-    if (request) this.#refuseAfterSlice('aggregate')
+    const request = this.#requestOf(options)
     const { explain } = await import('./explain/explain.js')
     return explain(this.#begin(new StatsKeeper(), request))
+  }
+
+  /** The scan as tasks for `runTask`, in the order of their rows. They come as the files' footers are read. */
+  plan(
+    options?: PlanOptions & { readonly aggregate?: undefined; readonly groupBy?: undefined },
+  ): AsyncIterableIterator<ScanTask<Row>>
+  /** An aggregate as tasks, whose partials `mergePartials` joins. There is always at least one. */
+  plan<const Aggregates extends Record<string, Aggregate>>(
+    options: PlanOptions & {
+      readonly aggregate: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>
+      readonly groupBy?: undefined
+    },
+  ): AsyncIterableIterator<ScanTask<never, Figures<Whole, Aggregates>>>
+  /** A grouped aggregate as tasks. */
+  plan<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly Path[]>(
+    options: PlanOptions & {
+      readonly aggregate?: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>
+      readonly groupBy: KnownPaths<Whole, Columns, 'structs'>
+    },
+  ): AsyncIterableIterator<ScanTask<never, (GroupKeys<Whole, Columns[number]> & Figures<Whole, Aggregates>)[]>>
+  async *plan(options: PlanOptions & Partial<AggregateRequest> = {}): AsyncIterableIterator<ScanTask<unknown>> {
+    checkPlanOptions('options', options)
+    const keeper = new StatsKeeper()
+    try {
+      const execution = this.#begin(keeper, this.#requestOf(options))
+      const { planTasks } = await import('./portable/plan.js')
+      const { targetBytes, groupBy } = options
+      yield* planTasks(execution, { steps: this.#steps, options: this.#options, targetBytes, isGrouped: !!groupBy })
+    } finally {
+      this.#options.onStats?.({ ...keeper.stats })
+    }
   }
 
   async *#batches(batchSize: number, cancelled?: AbortSignal): AsyncGenerator<Batch<Row>, void, void> {
@@ -250,6 +293,12 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
 
   #slice(kind: Slice['kind'], rows: number): Scan<Row, Whole> {
     return this.#with({ slices: [...this.#steps.slices, { kind, rows: checkInteger(`the ${kind}`, rows, 0) }] })
+  }
+
+  #requestOf({ aggregate, groupBy }: Partial<AggregateRequest>): AggregateRequest | undefined {
+    if (!aggregate && !groupBy) return undefined
+    this.#refuseAfterSlice('aggregate')
+    return { aggregate: aggregate ?? {}, groupBy }
   }
 
   #refuseAfterSlice(step: string): void {

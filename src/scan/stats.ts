@@ -14,9 +14,15 @@ export interface ScanStats {
   pagesRead: number
 }
 
+export const noStats = (): ScanStats => ({ rows: 0, bytesRead: 0, filesRead: 0, rowGroupsRead: 0, pagesRead: 0 })
+
+export function addStats(total: ScanStats, added: ScanStats): void {
+  for (const figure of Object.keys(total) as (keyof ScanStats)[]) total[figure] += added[figure]
+}
+
 /** Keeps a run's figures. A file or row group that is visited twice counts once. */
 export class StatsKeeper {
-  readonly stats: ScanStats = { rows: 0, bytesRead: 0, filesRead: 0, rowGroupsRead: 0, pagesRead: 0 }
+  readonly stats: ScanStats = noStats()
   readonly #seen = new WeakSet<object>()
 
   countFile(file: object, bytes: number): void {

@@ -8,6 +8,7 @@ import type { StoredField } from '../schema/stored-field.js'
 import type { ValueOptions } from '../vector/value-options.js'
 import type { ParquetFile } from './plan/parquet-file.js'
 import type { Planning } from './plan/planning.js'
+import type { IcebergPart } from './portable/format.js'
 
 /** Also the most descriptors that opening or planning holds. */
 export const FILES_AT_ONCE = 16
@@ -34,10 +35,14 @@ export interface DataFile {
   /** Present only where it can stand in for the file. */
   readonly summary?: FileSummary
   readonly deletes?: Deletes
+  /** Present where only these of its row groups are to be read. */
+  readonly rowGroups?: ReadonlySet<number>
   size(signal: AbortSignal | undefined): Promise<number> | number
   open(signal: AbortSignal | undefined): Promise<ParquetFile>
   /** At least the pruned `touched` fields, under the table's names, as the file stores them or as constants. Throws for a misfit. */
   fieldsOf(file: ParquetFile, touched: readonly Field[]): readonly StoredField[]
+  /** What it takes to read these fields of an Iceberg table's file without the table. */
+  icebergPart?(fields: readonly Field[]): IcebergPart
 }
 
 export interface ListedFile {

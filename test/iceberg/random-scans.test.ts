@@ -1,6 +1,7 @@
 import { afterEach, expect, it, vi } from 'vitest'
 import type { Random } from '../kernels/random.js'
 import { forSeedsAsync } from '../scan/seeds.js'
+import { throughTasks } from '../support/through-tasks.js'
 import { History, HOUR, type ModelRow, NAMES } from './random-history.js'
 import { marquet, opened } from './tables.js'
 
@@ -45,12 +46,14 @@ function drawFilter(random: Random, depth = 2): Filter {
   ])
 }
 
+const byTasks = throughTasks(marquet)
+
 afterEach(() => void vi.unstubAllEnvs())
 
 it.each([
   ['on the calling thread', 1, 20],
   ['on workers', 2, 6],
-])('gives the rows, slices and aggregates of a plain model, %s', { timeout: 120_000 }, (_, threads, runs) => {
+])('gives the rows, slices and aggregates of a plain model, %s', { timeout: 180_000 }, (_, threads, runs) => {
   vi.stubEnv('MARQUET_FORCE_THREADS', '1')
   return forSeedsAsync(runs, async random => {
     const history = new History(random)
@@ -92,3 +95,27 @@ it.each([
     }
   })
 })
+
+it('gives them through tasks', { timeout: 180_000 }, () =>
+  forSeedsAsync(12, async random => {
+    const history = new History(random)
+    const table = await opened(history.table, { values: { timestamp: 'bigint' } })
+    const [sql, truth]: Filter = random.chance(0.3) ? ['true', () => true] : drawFilter(random)
+    const expected = history.rows.filter(truth).map(row => ({ ...row, n: row.n === null ? null : BigInt(row.n) }))
+    const scan = table.scan({ threads: 1 }).where(sql)
+    const all = await byTasks.rows(scan, 1e9)
+    expect(
+      all.toSorted((a, b) => order(a.id, b.id)),
+      sql,
+    ).toEqual(expected.toSorted((a, b) => order(a.id, b.id)))
+
+    const [offset, count] = [random.between(0, all.length), random.between(0, 20)]
+    const grades = all.slice(offset, offset + count).map(({ box }) => ({ box: box && { grade: box.grade } }))
+    expect(await byTasks.rows(scan.select('box.grade').offset(offset).limit(count)), sql).toEqual(grades)
+    const counts = { rows: marquet.count(), boxes: marquet.count('box') }
+    expect(await byTasks.aggregate(scan, counts, undefined, 1e9), sql).toEqual({
+      rows: expected.length,
+      boxes: expected.filter(({ box }) => box).length,
+    })
+  }),
+)

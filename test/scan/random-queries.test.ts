@@ -1,7 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
 import { expect, it } from 'vitest'
+import * as marquet from '../../src/index.js'
 import { type Aggregate, avg, count, max, min, open, type Scan, sum } from '../../src/index.js'
 import { type Random, times } from '../kernels/random.js'
+import { tempFolder } from '../support/temp-folder.js'
+import { throughTasks } from '../support/through-tasks.js'
 import type { Row } from '../support/writer/index.js'
 import { compare, decimalText } from './kinds.js'
 import { drawFilter, eitherForm } from './random-filter.js'
@@ -18,6 +21,11 @@ import {
 import { forSeedsAsync } from './seeds.js'
 
 const QUERIES_PER_TABLE = 4
+
+const folder = tempFolder()
+const byTasks = throughTasks(marquet)
+const onDisk = (files: readonly Uint8Array[]): string[] => files.map((file, i) => folder.write(`${i}.parquet`, file))
+const drawTargetBytes = (random: Random): number => random.pick([1, 2000, 1e9])
 
 const drawBatchSize = (random: Random): number | undefined =>
   random.pick([undefined, random.between(1, 9), random.between(10, 70)])
@@ -43,6 +51,7 @@ async function checkScans(tables: number, mostRows?: number): Promise<Record<str
   await forSeedsAsync(tables, async random => {
     const { root, rows, files, options } = drawTable(random, mostRows)
     const dataset = await open(files, options)
+    const plannable = await open(onDisk(files), options)
     for (let query = 0; query < QUERIES_PER_TABLE; query++) {
       const filters = times(random.pick([0, 1, 1, 1, 1, 1, 2]), () => drawFilter(random, root))
       const picks = times(random.between(0, 3), () => random.pick(placesIn(root, true)))
@@ -70,6 +79,9 @@ async function checkScans(tables: number, mostRows?: number): Promise<Record<str
         expect(actual, `${JSON.stringify(about)} on ${dataset.schema}`).toStrictEqual(expected)
       }
 
+      const planned = await byTasks.rows(build(plannable.scan()), drawTargetBytes(random))
+      if (!isDeepStrictEqual(planned, expected)) expect(planned, `tasks on ${dataset.schema}`).toStrictEqual(expected)
+
       const { skipped } = await build(dataset.scan()).explain()
       for (const [mechanism, { bytes }] of Object.entries(skipped)) note(mechanism, bytes > 0)
       note('selective', passing.length > 0 && passing.length < rows.length)
@@ -79,7 +91,7 @@ async function checkScans(tables: number, mostRows?: number): Promise<Record<str
   return tally
 }
 
-it('gives the rows that a plain evaluator does, with pushdown and without', async () => {
+it('gives the rows that a plain evaluator does, with pushdown, without, and through tasks', async () => {
   const tally = await checkScans(60)
   const leastShares = { selective: 0.3, statistics: 0.2, pageIndex: 0.1, bloomFilters: 0.01, dictionaries: 0.02 }
   for (const [name, share] of Object.entries(leastShares)) {
@@ -125,11 +137,12 @@ function drawMeasure(random: Random, root: Node): { fn: Aggregate['fn']; place: 
   return { fn: kind ? random.pick(kind.sums ? [...ordering, 'sum', 'avg'] : ordering) : 'count', place }
 }
 
-it('gives the aggregates that a plain evaluator does, with pushdown and without', async () => {
+it('gives the aggregates that a plain evaluator does, with pushdown, without, and through tasks', async () => {
   let [queries, fromFooters, grouped] = [0, 0, 0]
   await forSeedsAsync(50, async random => {
     const { root, rows, files, options } = drawTable(random)
     const dataset = await open(files, options)
+    const plannable = await open(onDisk(files), options)
     const leaves = placesIn(root, false).filter(({ node }) => node.kind)
     for (let query = 0; query < QUERIES_PER_TABLE; query++) {
       const filter = random.chance(0.6) ? drawFilter(random, root) : undefined
@@ -156,10 +169,14 @@ it('gives the aggregates that a plain evaluator does, with pushdown and without'
       const expected = Object.fromEntries(Array.from(groups, ([identity, members]) => [identity, figuresOf(members)]))
 
       const build = (scan: Scan): Scan => (filter ? scan.where(eitherForm(random, filter)) : scan)
-      for (const pushdown of drawPushdowns(random)) {
+      async function figuresBy(pushdown) {
+        if (pushdown === 'tasks')
+          return byTasks.aggregate(build(plannable.scan()), aggregate, groupBy, drawTargetBytes(random))
         const scan = build(dataset.scan({ pushdown, batchSize: drawBatchSize(random) }))
-        const actual =
-          keys.length > 0 ? await scan.aggregate(aggregate, { groupBy }) : [await scan.aggregate(aggregate)]
+        return keys.length > 0 ? scan.aggregate(aggregate, { groupBy }) : [await scan.aggregate(aggregate)]
+      }
+      for (const pushdown of [...drawPushdowns(random), 'tasks']) {
+        const actual = await figuresBy(pushdown)
         const byGroup = Object.fromEntries(actual.map((row: Row) => [identify(groupBy.map(name => row[name])), row]))
         const about = `${JSON.stringify({ where: filter?.sql, aggregate, groupBy, pushdown })} on ${dataset.schema}`
         expect(byGroup, about).toStrictEqual(expected)

@@ -28,6 +28,7 @@ function placeIn(picked: Picked, name: string): Place {
   return {
     kind: 'local',
     name,
+    location: name,
     baseName: name.replace(/.*\//s, ''),
     child: path => placeIn(picked, `${name}/${path}`),
     parent: () => placeIn(picked, name.replace(/\/[^/]*$/, '')),
@@ -53,6 +54,7 @@ async function openPickedTable(folder: Place, signal: AbortSignal): Promise<Sour
     { title: folder.name, metadata, options: {} },
     {
       nameOf: withoutSecrets,
+      locationOf: withoutSecrets,
       open: async (path, signal) => placeOf(path).open(signal),
       readAll: async (path, signal) => placeOf(path).readAll(signal),
     },

@@ -49,6 +49,7 @@ function openServedTable(contents: TableContents): Source {
     { ...contents, metadata },
     {
       nameOf: withoutSecrets,
+      locationOf: withoutSecrets,
       open: path => measuredSource(path, withoutSecrets(path)),
       readAll: async (path, signal) => (await ask(urlOf(path), withoutSecrets(path), { signal }))[0],
     },

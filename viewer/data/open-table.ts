@@ -17,7 +17,7 @@ const MANIFESTS_AT_ONCE = 8
 function cached(storage: Storage): Storage {
   const openers = new Map<string, SourceFile['open']>()
   return {
-    nameOf: storage.nameOf,
+    ...storage,
     readAll: byteCache.wrapWhole(storage.readAll),
     open(path) {
       const open = openers.get(path) ?? once(async () => byteCache.wrap(await storage.open(path, undefined)))

@@ -5,8 +5,9 @@ import { type RowRanges, unionOfAll } from '../../base/row-ranges.js'
 import type { ScanStats } from '../../scan/stats.js'
 import type { Deletes } from '../../scan/table.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
+import type { KeyColumns } from '../plan/key-columns.js'
 import type { Partitioning } from '../plan/partitioning.js'
-import type { SnapshotView } from '../plan/snapshot.js'
+import type { TableFiles } from '../plan/snapshot.js'
 import { EqualityDeletes } from './equality-deletes.js'
 import { type PositionsByPath, rangesOf, readPositions, readVector } from './position-deletes.js'
 import type { DeleteReading } from './read-deletes.js'
@@ -14,6 +15,14 @@ import { Recent } from './recent.js'
 
 /** Of the deletes that several data files share, this much is kept for the files to come. */
 const KEPT_BYTES = 256 << 20
+
+type View = TableFiles & { readonly columns: KeyColumns }
+type Spec = Pick<Partitioning, 'keyOf' | 'isUnpartitioned'>
+
+export interface FileDeletes extends Deletes {
+  /** The delete files that it takes to read the data file. */
+  entries(): ManifestEntry[]
+}
 
 /** The deletes of one partition. */
 class Scope {
@@ -26,7 +35,7 @@ class Scope {
   readonly byKey = new Map<string, EqualityDeletes>()
 }
 
-const isVector = ({ format }: ManifestEntry): boolean => format === 'PUFFIN'
+export const isVector = ({ format }: ManifestEntry): boolean => format === 'PUFFIN'
 
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true })
 
@@ -45,20 +54,20 @@ function bytesIn(byPath: PositionsByPath): number {
 }
 
 export class DeleteIndex {
-  readonly #view: SnapshotView
+  readonly #view: View
   readonly #stats: ScanStats
   readonly #scopes = new Map<string, Scope>()
   /** Equality deletes under an unpartitioned spec apply everywhere. */
   readonly #global = new Scope()
   readonly #recent = new Recent(KEPT_BYTES)
 
-  constructor(view: SnapshotView, stats: ScanStats) {
+  constructor(view: View, stats: ScanStats) {
     this.#view = view
     this.#stats = stats
   }
 
   /** All must be added before any is asked for. */
-  add(entry: ManifestEntry, spec: Partitioning): void {
+  add(entry: ManifestEntry, spec: Spec): void {
     const key = spec.keyOf(entry.partition)
     const scope = this.#scopes.get(key) ?? new Scope()
     this.#scopes.set(key, scope)
@@ -68,16 +77,21 @@ export class DeleteIndex {
   }
 
   /** Undefined if there are none. */
-  of(data: ManifestEntry, spec: Partitioning): Deletes | undefined {
+  of(data: ManifestEntry, spec: Spec): FileDeletes | undefined {
     if (this.#scopes.size === 0) return undefined
     const scope = this.#scopes.get(spec.keyOf(data.partition))
     const groups = [...this.#global.byKey.values(), ...(scope?.byKey.values() ?? [])]
     const filter = groups.flatMap(group => group.conditionFor(data) ?? [])
-    const own = scope?.ofOneFile.get(data.path)?.filter(entry => entry.sequenceNumber >= data.sequenceNumber) ?? []
+    const isNoOlder = (entry: ManifestEntry): boolean => entry.sequenceNumber >= data.sequenceNumber
+    const own = scope?.ofOneFile.get(data.path)?.filter(isNoOlder) ?? []
     const shared = scope && scope.latest >= data.sequenceNumber ? scope.ofManyFiles : []
     if (filter.length + own.length + shared.length === 0) return undefined
     return {
       filter,
+      entries: () => [
+        ...(own.some(isVector) ? own.filter(isVector) : [...own, ...shared]).filter(isNoOlder),
+        ...groups.flatMap(({ entries }) => entries.filter(entry => entry.sequenceNumber > data.sequenceNumber)),
+      ],
       positions: signal => this.#positions(data, own, shared, this.#reading(signal)),
       keyTable: (id, signal) => {
         const group = groups.find(some => some.id === id) as EqualityDeletes

@@ -3,16 +3,12 @@
 import { viewOf } from '../../base/bytes.js'
 import type { Limits } from '../../base/limits.js'
 import type { RowRanges } from '../../base/row-ranges.js'
-import { Workspace } from '../../wasm/workspace.js'
+import { crc32 } from '../../wasm/crc32.js'
 import { damagedVector, parseRoaring64 } from './roaring.js'
 
 const MAGIC = 0xd1d33964
 /** The length, the magic and the checksum each take this many. */
 const WORD_BYTES = 4
-
-function crc32(bytes: Uint8Array): Promise<number> {
-  return Workspace.use(workspace => workspace.kernels.crc32(workspace.region().loadArray(bytes), bytes.length))
-}
 
 /** The deleted rows. */
 export async function parseDeletionVector(blob: Uint8Array, limits: Limits): Promise<RowRanges> {
@@ -22,6 +18,6 @@ export async function parseDeletionVector(blob: Uint8Array, limits: Limits): Pro
   const body = blob.subarray(WORD_BYTES, -WORD_BYTES)
   const length = view.getUint32(0)
   if (length !== body.length) throw damagedVector(`it claims ${length} bytes, but has ${body.length}`)
-  if ((await crc32(body)) !== view.getInt32(WORD_BYTES + length)) throw damagedVector('it does not match its checksum')
+  if ((await crc32(body)) !== view.getUint32(WORD_BYTES + length)) throw damagedVector('it does not match its checksum')
   return parseRoaring64(body.subarray(WORD_BYTES), limits)
 }

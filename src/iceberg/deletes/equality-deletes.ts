@@ -5,7 +5,7 @@ import { KeyTable } from '../../expr/key-table.js'
 import { formatPath } from '../../schema/path.js'
 import { descend } from '../../vector/assemble.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
-import type { Columns } from '../plan/columns.js'
+import type { KeyColumns } from '../plan/key-columns.js'
 import { type DeleteReading, readDeletes } from './read-deletes.js'
 
 let lastId = 0
@@ -19,10 +19,10 @@ export class EqualityDeletes {
   readonly id = ++lastId
   readonly entries: ManifestEntry[] = []
   readonly #keyIds: readonly number[]
-  readonly #columns: Columns
+  readonly #columns: KeyColumns
   #sorted: Float64Array | undefined
 
-  constructor(keyIds: readonly number[], columns: Columns) {
+  constructor(keyIds: readonly number[], columns: KeyColumns) {
     this.#keyIds = keyIds
     this.#columns = columns
   }

@@ -11,7 +11,7 @@ import { Allowance } from '../allowance.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
 import { type Fallbacks, mapColumns } from '../plan/column-mapping.js'
 import { schemaOfFields } from '../plan/columns.js'
-import { openParquet, refuseUnreadable, type SnapshotView } from '../plan/snapshot.js'
+import { openParquet, refuseUnreadable, type TableFiles } from '../plan/snapshot.js'
 
 const FILES_AT_ONCE = 8
 /** The least that a position or a key takes to keep. */
@@ -19,7 +19,7 @@ const ROW_BYTES = 8
 
 /** What the delete files of one run are read with. */
 export interface DeleteReading {
-  readonly view: SnapshotView
+  readonly view: TableFiles
   readonly stats: ScanStats
   readonly signal: AbortSignal
 }

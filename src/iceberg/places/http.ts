@@ -18,6 +18,7 @@ function escapePath(path: string): string {
 /** The URL's login and query pass to the places that are derived from it, so that one token serves a whole folder. */
 export function httpPlace(url: URL, client: HttpClient, headers: RemoteOptions['headers'], limits: Limits): Place {
   const path = url.pathname.replace(/(?<!\/)\/+$/, '')
+  const name = url.origin + url.pathname
   const target = (): Target => urlTarget(url, { headers })
   function at(pathname: string): Place {
     return httpPlace(Object.assign(new URL(url), { pathname }), client, headers, limits)
@@ -27,7 +28,8 @@ export function httpPlace(url: URL, client: HttpClient, headers: RemoteOptions['
     ABSENT.includes(reply.status) ? undefined : receive(reply)
   return {
     kind: 'http',
-    name: url.origin + url.pathname,
+    name,
+    location: name,
     baseName: path.slice(path.lastIndexOf('/') + 1),
     child: rest => at(`${path}/${escapePath(rest)}`),
     parent: () => at(path.slice(0, path.lastIndexOf('/'))),

@@ -33,6 +33,7 @@ function placeAt(path: string, name: string, limits: Limits): Place {
   return {
     kind: 'local',
     name,
+    location: path,
     baseName: basename(path),
     child,
     parent: () => child('..'),

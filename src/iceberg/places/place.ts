@@ -10,6 +10,8 @@ export interface Place {
   readonly kind: 'local' | 'http' | 's3'
   /** What messages call it. It holds no secret. */
   readonly name: string
+  /** What another process finds it by. It holds no secret. */
+  readonly location: string
   /** The last part of its path. */
   readonly baseName: string
   /** `path` is plain text, with slashes between its parts. */

@@ -46,7 +46,6 @@ export class Places {
   readonly #accounts = new Map<S3Options, { keyring: Keyring; buckets: Map<string, Bucket> }>()
   /** Otherwise a server could have a table read any Parquet file on this machine. */
   #mayBeLocal: boolean
-  /** The origin that `headers` were given for. */
   #origin: string | undefined
 
   constructor(
@@ -59,6 +58,11 @@ export class Places {
     this.#client = new HttpClient(options)
     this.#chooseS3 = chooseS3 ?? (() => s3)
     this.#mayBeLocal = allowLocalFiles
+  }
+
+  /** The origin that `headers` were given for. */
+  get origin(): string | undefined {
+    return this.#origin
   }
 
   /** The location that the caller named, which decides what the table is trusted with. */

@@ -20,6 +20,7 @@ export function s3Place(location: S3Location, client: HttpClient, bucketFor: Buc
   return {
     kind: 's3',
     name,
+    location: name,
     baseName: folder.slice(folder.lastIndexOf('/') + 1),
     child: rest => at(prefix + rest),
     parent: () => at(folder.slice(0, folder.lastIndexOf('/') + 1)),

@@ -13,10 +13,12 @@ import { FILE_PATH_ID } from '../deletes/position-deletes.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
 import type { ManifestFile } from '../manifests/manifest-list.js'
 import { mapColumns } from './column-mapping.js'
+import { describeFile } from './describe-file.js'
 import { ManifestReader, type OpenManifest } from './manifest-reader.js'
 import type { Partitioning } from './partitioning.js'
 import { Pruner } from './pruner.js'
 import { openParquet, refuseUnreadable, type SnapshotView, withRowCount } from './snapshot.js'
+import { initialValue } from './values.js'
 
 const ENTRIES_BETWEEN_PAUSES = 1024
 
@@ -94,7 +96,7 @@ class Lister {
 
   #dataFile(entry: ManifestEntry, spec: Partitioning): DataFile {
     const view = this.#view
-    const { nameMapping, initialValue: lastResort } = view.columns
+    const { nameMapping, initialDefault } = view.columns
     refuseUnreadable(entry, view)
     const deletes = this.#deletes.of(entry, spec)
     const trustedRows = this.#planning.query.pushdown.statistics ? entry.recordCount : undefined
@@ -109,8 +111,9 @@ class Lister {
           partitionValue: ({ id }) => spec.constantOf(id, entry.partition),
           fillsStruct: ({ id }) => spec.fillsStruct(id, entry.partition),
           nameMapping,
-          lastResort,
+          lastResort: field => initialValue(field, initialDefault),
         }),
+      icebergPart: fields => describeFile({ view, entry, spec, deletes }, fields),
     }
   }
 }

@@ -8,22 +8,24 @@ import type { Storage } from '../storage.js'
 import type { Columns } from './columns.js'
 import type { Partitioning } from './partitioning.js'
 
-/** A snapshot, under the schema that it is read with. */
-export interface SnapshotView {
-  /** Undefined for a table that has none. */
-  readonly snapshot: StoredSnapshot | undefined
-  readonly columns: Columns
-  readonly specs: ReadonlyMap<number, Partitioning>
-  readonly storage: Storage
+/** What a table's files are opened with. */
+export interface TableFiles {
+  readonly storage: Pick<Storage, 'open' | 'nameOf'>
   readonly verifyChecksums: boolean
   readonly limits: Limits
   readonly precedent: Precedent
 }
 
-export function refuseUnreadable(
-  { path, format, isEncrypted, content }: ManifestEntry,
-  { storage }: SnapshotView,
-): void {
+/** A snapshot, under the schema that it is read with. */
+export interface SnapshotView extends TableFiles {
+  /** Undefined for a table that has none. */
+  readonly snapshot: StoredSnapshot | undefined
+  readonly columns: Columns
+  readonly specs: ReadonlyMap<number, Partitioning>
+  readonly storage: Storage
+}
+
+export function refuseUnreadable({ path, format, isEncrypted, content }: ManifestEntry, { storage }: TableFiles): void {
   const isKnown = format === 'PARQUET' || (format === 'PUFFIN' && content === 'positions')
   if (isKnown && !isEncrypted) return
   const what = `${isEncrypted ? 'encrypted' : format} ${content === 'data' ? 'data' : 'delete'} files`
@@ -32,7 +34,7 @@ export function refuseUnreadable(
 
 export async function openParquet(
   path: string,
-  view: SnapshotView,
+  view: TableFiles,
   signal: AbortSignal | undefined,
 ): Promise<ParquetFile> {
   return ParquetFile.open(await view.storage.open(path, signal), signal, view)

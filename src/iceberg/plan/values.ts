@@ -1,7 +1,7 @@
 // Iceberg's three spellings of a single value, as keys: the bytes of a bound, an Avro partition value, and a JSON default.
 
 import { viewOf } from '../../base/bytes.js'
-import { CorruptFileError } from '../../base/errors.js'
+import { CorruptFileError, SchemaIncompatibleError } from '../../base/errors.js'
 import { NEGATIVE_ZERO } from '../../expr/constants.js'
 import { isBefore } from '../../expr/key-set.js'
 import { type Key, keyOfBytes, keyOfFloat, keyOfInteger, NAN_KEY } from '../../expr/keys.js'
@@ -100,4 +100,11 @@ export function constantOfJson(value: unknown, field: Field, defaultOf: (field: 
       ? constantOfJson(String(child.id) in parts ? parts[String(child.id)] : defaultOf(child), child, defaultOf)
       : (columns[i] as unknown[]).map(item => constantOfJson(item, child, defaultOf)),
   )
+}
+
+/** The value in a file that is older than the field. */
+export function initialValue(field: Field, defaultOf: (field: Field) => unknown): Constant {
+  const value = constantOfJson(defaultOf(field), field, defaultOf)
+  if (value !== null || field.nullable) return value
+  throw new SchemaIncompatibleError('the file lacks it, but it is required and has no default')
 }

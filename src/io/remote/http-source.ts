@@ -1,6 +1,6 @@
 import { joinPieces } from '../../base/bytes.js'
 import { SourceError } from '../../base/errors.js'
-import type { ByteSource } from '../byte-source.js'
+import type { ByteSource, FileAddress } from '../byte-source.js'
 import type { HttpClient, Target } from './client.js'
 import {
   type Contact,
@@ -42,6 +42,13 @@ export class HttpSource implements ByteSource {
 
   static async open(target: Target, client: HttpClient, signal?: AbortSignal): Promise<HttpSource> {
     return new HttpSource(target, client, await makeContact(target, client, signal))
+  }
+
+  get address(): FileAddress | undefined {
+    const { name: location } = this
+    const { etag, modified } = this.#version
+    if (location.startsWith('blob:')) return undefined
+    return etag ? { location, etag: etag.replace(/^W\//, '') } : { location, lastModified: modified ?? undefined }
   }
 
   get fetchedFrom(): number {

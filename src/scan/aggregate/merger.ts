@@ -23,11 +23,13 @@ function valuesOfKeys(keys: readonly (Key | null)[], { names, type }: ColumnRef,
 /** One measure's state for every group. */
 interface Totals {
   merge(groups: readonly number[], state: MeasureState): void
+  state(groupCount: number): MeasureState
   finish(groupCount: number): unknown[]
 }
 
 interface Fold<Total> {
   parse(text: string): Total
+  print(total: Total): string
   join(a: Total, b: Total): Total
   /** `totals` is null for a group without values. */
   finish(totals: (Total | null)[], counts: readonly number[]): unknown[]
@@ -49,6 +51,10 @@ function totalsOf<Total>(fold?: Fold<Total>): Totals {
         totals[group] = before === null ? added : fold.join(before, added)
       }
     },
+    state(groupCount) {
+      extend(groupCount)
+      return fold ? { counts, totals: totals.map(total => (total === null ? '' : fold.print(total))) } : { counts }
+    },
     finish(groupCount) {
       extend(groupCount)
       return fold ? fold.finish(totals, counts) : counts
@@ -63,6 +69,7 @@ function eachGroup<Total>(finish: (total: Total, count: number) => unknown): Fol
 function floatFold(isMean: boolean): Fold<[sum: number, error: number]> {
   return {
     parse: text => text.split(' ').map(Number) as [number, number],
+    print: parts => parts.map(part => (Object.is(part, -0) ? '-0' : part)).join(' '),
     join([a, errorA], [b, errorB]) {
       const sum = a + b
       const fromB = sum - a
@@ -79,6 +86,7 @@ function integerFold(isMean: boolean, scale: number | undefined): Fold<bigint> {
     Number(`${(sum * shift) / BigInt(count)}e${-MEAN_DIGITS - (scale ?? 0)}`)
   return {
     parse: BigInt,
+    print: String,
     join: (a, b) => a + b,
     finish: eachGroup(isMean ? mean : sum => (scale === undefined ? sum : formatDecimal(sum, scale))),
   }
@@ -91,6 +99,7 @@ function totalsFor({ fn, column }: Measure, options: ValueOptions): Totals {
     const kind = keyKindOf(type)
     return totalsOf<Key>({
       parse: text => parseKey(text, kind),
+      print: String,
       join: (a, b) => (a < b === (fn === 'min') ? a : b),
       finish: keys => valuesOfKeys(keys, column, options),
     })
@@ -116,6 +125,12 @@ export class Merger {
   add({ groupCount, keys, states }: PartialResult): void {
     const groups = Array.from({ length: groupCount }, (_, position) => this.#groupOf(keys, position))
     for (const [i, state] of states.entries()) if (state) this.#totals[i].merge(groups, state)
+  }
+
+  /** All that was added, as one. */
+  partial(): PartialResult {
+    const groupCount = this.#groups.size
+    return { groupCount, keys: this.#keys, states: this.#totals.map(totals => totals.state(groupCount)) }
   }
 
   /** A row for each group. Without grouping there is one, even over no rows. */

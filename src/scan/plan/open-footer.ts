@@ -22,6 +22,8 @@ export interface Opening {
 
 export interface OpenFooter {
   readonly metadata: FileMetadata
+  /** As they are stored. */
+  readonly bytes: Uint8Array
   readonly start: number
   readonly bytesRead: number
   /** Present for an encrypted file. */
@@ -42,7 +44,7 @@ export async function openFooter(
     return readExactly(source, offset, length, signal)
   }
   const stored = await readFooter(source.size, read, limits)
-  const { start } = stored
+  const { start, bytes } = stored
   const plain = stored.isEncrypted ? undefined : parseInFooter(fileMetadata, stored.bytes, limits, precedent).value
   if (plain && !plain.encryptionAlgorithm) {
     // Otherwise anyone could put a file of their own in an encrypted one's place.
@@ -50,8 +52,9 @@ export async function openFooter(
       throw new DecryptionError(
         'keys were given, but the file is not encrypted; allowPlaintext (--allow-plaintext) reads it',
       )
-    return { metadata: plain, start, bytesRead }
+    return { metadata: plain, bytes, start, bytesRead }
   }
   const { openEncrypted } = await loadDecryption()
-  return { ...(await orAborted(openEncrypted(name, stored, plain, keys ?? {}, limits), signal)), start, bytesRead }
+  const decrypted = await orAborted(openEncrypted(name, stored, plain, keys ?? {}, limits), signal)
+  return { ...decrypted, bytes, start, bytesRead }
 }

@@ -50,6 +50,8 @@ export class ParquetFile {
   readonly limits: Limits
   /** Where the footer starts. */
   readonly dataEnd: number
+  /** As it is stored. */
+  readonly footer: Uint8Array
   /** What it took to read the footer. */
   readonly footerBytesRead: number
   readonly #decryptor: FileDecryptor | undefined
@@ -65,6 +67,7 @@ export class ParquetFile {
     this.quirks = quirksOf(footer.metadata)
     this.limits = limits
     this.dataEnd = footer.start
+    this.footer = footer.bytes
     this.footerBytesRead = footer.bytesRead
     this.#decryptor = footer.decryptor
   }

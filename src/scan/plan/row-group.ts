@@ -164,12 +164,13 @@ export class RowGroupView {
   }
 }
 
-/** Those that have rows. */
+/** Those that have rows, and are to be read. */
 export function rowGroupsOf(file: OpenFile): RowGroupView[] {
+  const wanted = file.dataFile.rowGroups
   let firstRow = 0
   return file.parquet.metadata.rowGroups.flatMap((_, index) => {
     const group = new RowGroupView(file, index, firstRow)
     firstRow += group.rowCount
-    return group.rowCount > 0 ? group : []
+    return group.rowCount > 0 && (!wanted || wanted.has(index)) ? group : []
   })
 }

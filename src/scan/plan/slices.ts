@@ -16,7 +16,7 @@ interface Window {
 }
 
 /** The positions that the slices leave of `total` rows. */
-function windowOf(slices: readonly Slice[], total: number): Window {
+export function windowOf(slices: readonly Slice[], total: number): Window {
   let [start, end] = [0, total]
   for (const { kind, rows } of slices) {
     if (kind === 'offset') start = Math.min(start + rows, end)

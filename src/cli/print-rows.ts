@@ -1,0 +1,53 @@
+// Prints rows in the format that the flags choose.
+
+import type { Batch, FileSchema } from '../index.js'
+import { storedFields } from '../schema/stored-field.js'
+import type { Flags } from './flags.js'
+import { batchesAsLines, type Format, type FormatName, valuesAsLines } from './formats.js'
+import { print } from './output.js'
+import { table } from './table.js'
+
+/** How many rows are turned into JavaScript values at a time. */
+const PRINTED_ROWS = 2048
+/** Small enough that the first rows come at once. */
+const BATCH_ROWS = 16_384
+
+export const formatOf = ({ format }: Flags): FormatName => format ?? (process.stdout.isTTY ? 'table' : 'jsonl')
+
+export const batchSizeFor = (flags: Flags): number => (formatOf(flags) === 'table' ? PRINTED_ROWS : BATCH_ROWS)
+
+export function formatFor(names: readonly string[], flags: Flags): Format {
+  const { isTTY, columns } = process.stdout
+  const format = formatOf(flags)
+  return format === 'table' ? table(names, (isTTY && columns) || undefined) : valuesAsLines(format, names)
+}
+
+export const columnNames = (schema: FileSchema): string[] => storedFields(schema).map(field => field.name)
+
+export async function printBatches(schema: FileSchema, batches: AsyncIterable<Batch>, flags: Flags): Promise<void> {
+  const [name, names] = [formatOf(flags), columnNames(schema)]
+  if (name !== 'table') {
+    for await (const lines of batchesAsLines(name, names, batches, flags.escapeFormulas)) await print(lines)
+    return
+  }
+  const format = formatFor(names, flags)
+  for await (const batch of batches) {
+    const columns = batch.columns.map(column => column.toArray())
+    await print(format.rows(columns, batch.length))
+  }
+  await print(format.end())
+}
+
+export async function printRows(
+  names: readonly string[],
+  rows: readonly Record<string, unknown>[],
+  flags: Flags,
+): Promise<void> {
+  const format = formatFor(names, flags)
+  for (let start = 0; start < rows.length; start += PRINTED_ROWS) {
+    const some = rows.slice(start, start + PRINTED_ROWS)
+    const columns = names.map(name => some.map(row => row[name]))
+    await print(format.rows(columns, some.length))
+  }
+  await print(format.end())
+}

@@ -1,0 +1,103 @@
+import { InvalidArgumentError, MarquetError } from '../../base/errors.js'
+import { type Batch, type PartialAggregate, runTask, type ScanTask, type TaskRun } from '../../index.js'
+import { addStats, noStats, type ScanStats } from '../../scan/stats.js'
+import { checkPartial } from '../../tasks/check.js'
+import { mergeAll } from '../../tasks/merge-partials.js'
+import { aggregateOf, checkEscaping, type Flags, headersOf, refuseFlags, scanOf } from '../flags.js'
+import { keysOf } from '../keys.js'
+import { print } from '../output.js'
+import { batchSizeFor, formatOf, printBatches, printRows } from '../print-rows.js'
+import { openSources } from '../sources.js'
+import { type JsonLine, jsonLinesOf, STANDARD_INPUT } from './json-lines.js'
+
+const printJson = (value: unknown): Promise<void> => print(`${JSON.stringify(value)}\n`)
+
+export async function plan(operands: readonly string[], flags: Flags & { targetBytes?: number }): Promise<void> {
+  const scan = scanOf(await openSources(operands, flags), flags, {})
+  const request = { ...aggregateOf(flags), targetBytes: flags.targetBytes }
+  for await (const task of scan.plan(request as Pick<typeof request, 'targetBytes'>)) await printJson(task)
+}
+
+/** A line of the input. */
+type Item = { readonly line: number } & ({ readonly run: TaskRun } | { readonly partial: PartialAggregate })
+
+const givesRows = (item: Item): item is Item & { run: TaskRun } => 'run' in item && !item.run.isAggregate
+
+const misfit = (reason: string, { line }: Item): InvalidArgumentError =>
+  new InvalidArgumentError(reason, { file: STANDARD_INPUT, line })
+
+async function* itemsOf(
+  lines: AsyncIterable<JsonLine>,
+  flags: Flags,
+  total: ScanStats,
+): AsyncGenerator<Item, void, void> {
+  const access = { headers: headersOf(flags), keys: keysOf(flags) }
+  const options = {
+    threads: flags.threads,
+    batchSize: batchSizeFor(flags),
+    onStats: (stats: ScanStats) => addStats(total, stats),
+  }
+  for await (const { line, json } of lines) {
+    let item: Item
+    try {
+      const isPartial = json instanceof Object && 'groups' in json
+      item = isPartial
+        ? { line, partial: checkPartial(json) }
+        : { line, run: runTask(json as ScanTask, access, options) }
+    } catch (error) {
+      throw error instanceof MarquetError ? error.at({ file: STANDARD_INPUT, line }) : error
+    }
+    yield item
+  }
+}
+
+/** One output has one set of columns. */
+async function* batchesOf(items: AsyncIterable<Item>, schema: string): AsyncGenerator<Batch, void, void> {
+  for await (const item of items) {
+    if (!givesRows(item)) throw misfit('it is part of an aggregate, but the first task gives rows', item)
+    if (String(item.run.schema) !== schema) throw misfit("the task's columns are not those of the first", item)
+    yield* item.run.batches()
+  }
+}
+
+async function* partialsOf(items: AsyncIterable<Item>): AsyncGenerator<PartialAggregate, void, void> {
+  for await (const item of items) {
+    if (givesRows(item)) throw misfit('the task gives rows, and is not part of an aggregate', item)
+    yield 'run' in item ? item.run.partial() : item.partial
+  }
+}
+
+async function* resumed<T>(first: T, rest: AsyncIterable<T>): AsyncGenerator<T, void, void> {
+  yield first
+  yield* rest
+}
+
+type RunFlags = Flags & { readonly partials?: boolean }
+
+async function printResults(first: Item, items: AsyncIterable<Item>, flags: RunFlags): Promise<void> {
+  if (flags.partials) {
+    for await (const partial of partialsOf(items)) await printJson(partial)
+  } else if (givesRows(first)) {
+    const { schema } = first.run
+    await printBatches(schema, batchesOf(items, String(schema)), flags)
+  } else {
+    refuseFlags(flags, ['escapeFormulas'], 'applies only to tasks that give rows')
+    const { aggregation, merger } = await mergeAll(partialsOf(items))
+    await printRows(aggregation.names, merger.rows(), flags)
+  }
+}
+
+export async function run(flags: RunFlags): Promise<void> {
+  checkEscaping(formatOf(flags), flags)
+  const stats = noStats()
+  const items = itemsOf(jsonLinesOf(process.stdin), flags, stats)
+  try {
+    const { value: first } = await items.next()
+    if (first) await printResults(first, resumed(first, items), flags)
+    // A scheduler may well hand out an empty share of the tasks.
+    else if (flags.format === 'json') await printRows([], [], flags)
+  } finally {
+    await items.return()
+  }
+  if (flags.stats) process.stderr.write(`${JSON.stringify(stats)}\n`)
+}

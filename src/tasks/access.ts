@@ -1,0 +1,49 @@
+// How a worker reaches a task's files.
+
+import { aFunction, invalidArgument, type OptionCheck, optionsOf } from '../base/arguments.js'
+import { checkKeyOptions, type KeyOptions } from '../crypto/key-options.js'
+import type { Places } from '../iceberg/places/places.js'
+import type { ByteSource } from '../io/byte-source.js'
+import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
+import type { StoredTask } from '../scan/portable/format.js'
+
+/** The secrets and callbacks that a task leaves out. Tasks that are given the same object share connections and credentials. */
+export interface TaskAccess extends RemoteOptions {
+  /** For encrypted files. */
+  readonly keys?: KeyOptions
+  /** Where this machine finds a file that a task names: under another mount point, say, or at a freshly signed URL. */
+  readonly locate?: (location: string) => string | URL | Promise<string | URL>
+}
+
+export const checkAccess: OptionCheck = optionsOf<TaskAccess>({
+  ...REMOTE_CHECKS,
+  keys: checkKeyOptions,
+  locate: aFunction,
+})
+
+export type OpenLocation = (location: string, signal: AbortSignal | undefined) => Promise<ByteSource>
+
+type Connections = Record<'withHeaders' | 'withoutHeaders', Places>
+
+const connections = new WeakMap<TaskAccess, Promise<Connections>>()
+
+async function connect(access: TaskAccess): Promise<Connections> {
+  const { Places } = await import('../iceberg/places/places.js')
+  const withHeaders = new Places(access)
+  return { withHeaders, withoutHeaders: access.headers ? new Places({ ...access, headers: undefined }) : withHeaders }
+}
+
+/** A manifest may name any host, so the headers for a table go only to its own. */
+const takesHeaders = (location: string, { iceberg }: StoredTask): boolean =>
+  !iceberg || (iceberg.origin !== undefined && location.startsWith(`${iceberg.origin}/`))
+
+export function openerFor(task: StoredTask, access: TaskAccess): OpenLocation {
+  return async (location, signal) => {
+    const found = access.locate ? await access.locate(location) : location
+    if (typeof found !== 'string' && !(found instanceof URL))
+      throw invalidArgument('what access.locate gives', 'a path or a URL', found)
+    if (!connections.has(access)) connections.set(access, connect(access))
+    const { withHeaders, withoutHeaders } = await (connections.get(access) as Promise<Connections>)
+    return (takesHeaders(location, task) ? withHeaders : withoutHeaders).given(found).open(signal)
+  }
+}

@@ -1,0 +1,22 @@
+// Answers a query as a cluster would: each task and partial goes through JSON on its way.
+
+import type { Scan, TaskAccess } from '../../src/index.js'
+import { collect } from './reading.js'
+
+export const sent = <T>(value: T): T => JSON.parse(JSON.stringify(value))
+
+/** `marquet` is the source or the built package, whichever made the scans. */
+export function throughTasks({ runTask, mergePartials }: typeof import('../../src/index.js')) {
+  return {
+    async rows(scan: Scan, targetBytes = 1, access?: TaskAccess) {
+      const rows: Record<string, unknown>[] = []
+      for await (const task of scan.plan({ targetBytes })) rows.push(...(await runTask(sent(task), access).toArray()))
+      return rows
+    },
+    async aggregate(scan: Scan, aggregate, groupBy?: string[], targetBytes = 1) {
+      const tasks = await collect(scan.plan({ aggregate, groupBy, targetBytes }))
+      const partials = await Promise.all(tasks.map(task => runTask(sent(task)).partial()))
+      return mergePartials(sent(partials.reverse()))
+    },
+  }
+}
