@@ -78,7 +78,12 @@ writeFileSync('src/write/version.generated.ts', `export const VERSION: string = 
 await embedWorker()
 
 const programs = { cli: 'src/cli/main.ts', 'marquet-worker': 'src/scan/threads/node-worker.ts' }
-await bundle({ entryPoints: { ...LIBRARIES, ...programs }, outdir: 'dist', platform: 'node', target: 'node20' })
+await bundle({
+  entryPoints: { ...LIBRARIES, bullmq: 'src/bullmq/index.ts', ...programs },
+  outdir: 'dist',
+  platform: 'node',
+  target: 'node20',
+})
 await bundle({ entryPoints: LIBRARIES, outdir: 'dist/browser', ...FOR_BROWSERS })
 await buildViewer(FOR_BROWSERS)
 chmodSync('dist/cli.js', 0o755)

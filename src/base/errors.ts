@@ -123,7 +123,7 @@ export class TargetError extends MarquetError {
   readonly code = 'TARGET'
 }
 
-/** A worker thread died. Its `cause` says why. */
+/** A worker thread died, and its `cause` says why; or a queue's job ended without a result. */
 export class WorkerError extends MarquetError {
   override readonly name = 'WorkerError'
   readonly code = 'WORKER'

@@ -45,6 +45,7 @@ export interface ScanOptions {
   readonly onStats?: (stats: ScanStats) => void
 }
 
+/** How a scan is divided into tasks. */
 export interface PlanOptions {
   /** About how many stored bytes a task reads: 128 MiB by default. It has one row group at least, and one file at most. */
   readonly targetBytes?: number
@@ -62,7 +63,7 @@ const checkScanOptions = optionsOf<ScanOptions>({
 const aListOfColumns: OptionCheck = (name, value) => {
   if (!Array.isArray(value)) throw invalidArgument(name, 'an array of columns', value)
 }
-const checkAggregateOptions = optionsOf<{ groupBy: unknown }>({ groupBy: aListOfColumns })
+export const checkAggregateOptions = optionsOf<{ groupBy: unknown }>({ groupBy: aListOfColumns })
 const REQUEST_CHECKS = { aggregate: () => {}, groupBy: aListOfColumns }
 const checkExplainOptions = optionsOf<AggregateRequest>(REQUEST_CHECKS)
 const checkPlanOptions = optionsOf<AggregateRequest & PlanOptions>({ ...REQUEST_CHECKS, targetBytes: integerFrom(1) })
@@ -108,6 +109,11 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   /** @internal */
   get output(): { table: Table; fields: readonly Field[] } {
     return { table: this.#table, fields: selectedFields(this.#table, this.#steps.columns) }
+  }
+
+  /** @internal */
+  get signal(): AbortSignal | undefined {
+    return this.#options.signal
   }
 
   /** @internal What a fresh run would start from. */

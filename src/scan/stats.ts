@@ -17,7 +17,7 @@ export interface ScanStats {
 export const noStats = (): ScanStats => ({ rows: 0, bytesRead: 0, filesRead: 0, rowGroupsRead: 0, pagesRead: 0 })
 
 export function addStats(total: ScanStats, added: ScanStats): void {
-  for (const figure of Object.keys(total) as (keyof ScanStats)[]) total[figure] += added[figure]
+  for (const figure of Object.keys(noStats()) as (keyof ScanStats)[]) total[figure] += added[figure]
 }
 
 /** Keeps a run's figures. A file or row group that is visited twice counts once. */

@@ -36,7 +36,7 @@ export interface PartialAggregate<Result = unknown> {
   readonly [gives]?: Result
 }
 
-/** @internal The version of a file that was planned. */
+/** The version of a file that was planned. */
 export interface FileStamp {
   readonly location: string
   readonly size: number
@@ -46,14 +46,14 @@ export interface FileStamp {
   readonly lastModified?: string
 }
 
-/** @internal A delete file that applies to the task's data file. */
+/** A delete file that applies to the task's data file. */
 export type DeleteFile = { readonly location: string; readonly size: number } & (
   | { readonly kind: 'positions' }
   | { readonly kind: 'vector'; readonly offset?: number; readonly length?: number }
   | { readonly kind: 'equality'; readonly fieldIds: readonly number[] }
 )
 
-/** @internal With it, columns are found by their ids. */
+/** With it, columns are found by their ids. */
 export interface IcebergPart {
   /** The only origin that `headers` may be sent to. */
   readonly origin?: string
@@ -70,7 +70,7 @@ export interface IcebergPart {
   readonly path?: string
 }
 
-/** @internal Lists, since not every store keeps the order of an object's keys. */
+/** Lists, since not every store keeps the order of an object's keys. */
 export interface StoredAggregate {
   readonly measures: readonly {
     readonly name: string
@@ -81,7 +81,7 @@ export interface StoredAggregate {
   readonly groupBy?: readonly (readonly string[])[]
 }
 
-/** @internal Only those that differ from the defaults. */
+/** Only those that differ from the defaults. */
 export interface StoredOptions {
   readonly values?: ValueOptions
   readonly limits?: Partial<Limits>
@@ -90,7 +90,6 @@ export interface StoredOptions {
   readonly batchSize?: number
 }
 
-/** @internal */
 export interface StoredTask extends ScanTask {
   readonly file?: FileStamp
   readonly rowGroups: readonly number[]
@@ -112,7 +111,6 @@ export interface StoredTask extends ScanTask {
   readonly options: StoredOptions
 }
 
-/** @internal */
 export interface StoredPartial extends PartialAggregate {
   readonly schema: StoredTask['schema']
   readonly aggregate: StoredAggregate

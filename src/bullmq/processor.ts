@@ -1,0 +1,112 @@
+// The worker's side.
+
+import { type Job, UnrecoverableError } from 'bullmq'
+import {
+  aFunction,
+  integerFrom,
+  invalidArgument,
+  type OptionCheck,
+  optionsOf,
+  showArgument,
+} from '../base/arguments.js'
+import { MarquetError, messageOf, UnsupportedError } from '../base/errors.js'
+import type { ScanTask } from '../scan/portable/format.js'
+import { addStats, noStats } from '../scan/stats.js'
+import { packError } from '../scan/threads/packed-error.js'
+import type { FileSchema } from '../schema/file-schema.js'
+import { checkAccess, type TaskAccess } from '../tasks/access.js'
+import { runTask, type TaskRun } from '../tasks/run-task.js'
+import type { Batch } from '../vector/batch.js'
+import { byteSize } from '../vector/vector.js'
+import { VERSION } from '../write/version.generated.js'
+import { JOB_NAME, type JobData, MAX_RESULT_BYTES, pack, type SentBatches, tooLarge, unpack } from './job.js'
+
+/** What a function is given beside a task's batches. */
+export interface TaskContext {
+  /** Its `id` is a good name for a file that the function writes, since a second run then replaces the first's. */
+  readonly task: ScanTask
+  /** That of the batches. */
+  readonly schema: FileSchema
+  /** What the submitter gave to `map`. */
+  readonly input: unknown
+}
+
+/** Runs on a worker, perhaps twice for one task. It may return whatever `structuredClone` takes. */
+export type TaskFunction = (batches: AsyncIterable<Batch>, context: TaskContext) => unknown
+
+/** How a worker runs tasks. */
+export interface ProcessorOptions {
+  /** This worker's credentials and keys. None pass through Redis. */
+  readonly access?: TaskAccess
+  /** Those that a submitter may name in `map`. */
+  readonly functions?: Readonly<Record<string, TaskFunction>>
+  /** The most threads that one task decodes on: by default, one for each core. */
+  readonly threads?: number
+}
+
+const someFunctions: OptionCheck = (name, functions) => {
+  if (typeof functions !== 'object' || functions === null) throw invalidArgument(name, 'an object', functions)
+  for (const [key, value] of Object.entries(functions)) aFunction(`${name}.${key}`, value)
+}
+
+const checkOptions = optionsOf<ProcessorOptions>({
+  access: checkAccess,
+  functions: someFunctions,
+  threads: integerFrom(1),
+})
+
+/** Another attempt, perhaps on another machine, may get past any other failure. */
+const LASTING_FAULTS = ['CORRUPT_FILE', 'SCHEMA_INCOMPATIBLE', 'INVALID_ARGUMENT', 'LIMIT_EXCEEDED']
+
+async function batchesOf(run: TaskRun): Promise<SentBatches> {
+  const batches: SentBatches['batches'][number][] = []
+  let bytes = 0
+  for await (const { length, contents } of run.batches()) {
+    const { vectors, origin } = contents
+    batches.push({ length, vectors, origin })
+    for (const vector of vectors) bytes += byteSize(vector)
+    if (bytes > MAX_RESULT_BYTES) throw tooLarge("a task's result")
+  }
+  return { release: VERSION, batches }
+}
+
+async function resultOf(run: TaskRun, { task, work }: JobData, { functions = {} }: ProcessorOptions): Promise<unknown> {
+  if (work.kind === 'partial') return run.partial()
+  if (work.kind === 'batches') return pack("a task's result", await batchesOf(run))
+  if (work.kind !== 'function') throw new UnsupportedError(`this worker's release cannot give ${work.kind}`)
+  const name = showArgument(work.name)
+  if (!Object.hasOwn(functions, work.name)) {
+    const known = Object.keys(functions).join(', ') || 'none'
+    throw new UnsupportedError(`the worker has no function ${name}; it has ${known}`)
+  }
+  const batches = run.batches()
+  try {
+    const context = { task, schema: run.schema, input: unpack(work.input) }
+    return pack(`what ${name} returns`, await functions[work.name](batches, context))
+  } finally {
+    await batches.return?.()
+  }
+}
+
+/** Gives the processor for a BullMQ `Worker` of the queue that `distribute` submits to. */
+export function createProcessor(
+  options: ProcessorOptions = {},
+): (job: Job, token?: string, signal?: AbortSignal) => Promise<void> {
+  checkOptions('options', options)
+  const { access, threads } = options
+  return async (job, _token, signal) => {
+    const { task, work } = (job.data ?? {}) as Partial<JobData>
+    if (job.name !== JOB_NAME || !task || !work)
+      throw new UnrecoverableError(`the job ${job.name} is not Marquet's, which needs a queue of its own`)
+    const stats = noStats()
+    try {
+      const run = runTask(task, access, { threads, signal, onStats: figures => addStats(stats, figures) })
+      await job.updateData({ task, work, outcome: { result: await resultOf(run, { task, work }, options), stats } })
+    } catch (error) {
+      // A cause may be a key service's own error, with a key in it.
+      await job.updateData({ task, work, error: { ...packError(error), cause: undefined } })
+      const lasts = error instanceof MarquetError && LASTING_FAULTS.includes(error.code)
+      throw lasts ? new UnrecoverableError(messageOf(error)) : error
+    }
+  }
+}
