@@ -41,6 +41,7 @@ const inside = (...names: string[]): string => join(project.path, ...names)
 // The viewer would otherwise open a browser.
 for (const name of ['xdg-open', 'open']) chmodSync(project.write(`bin/${name}`, '#!/bin/sh\n'), 0o755)
 symlinkSync(inProject('dist/cli.js'), inside('bin/marquet'))
+symlinkSync(inProject('node_modules/bullmq'), inside('node_modules/bullmq'))
 for (const name of new Set(blocks.map(folderOf))) cpSync(fixtures.path, inside(name), { recursive: true })
 const PATH = [inside('bin'), dirname(process.execPath), process.env.PATH].join(delimiter)
 

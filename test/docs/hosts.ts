@@ -2,6 +2,7 @@
 
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { inject } from 'vitest'
 import { restServer } from '../iceberg/rest-server.js'
 import { filesUnder } from '../iceberg/small-tables.js'
 import { KEYS, startMockS3 } from '../s3/mock-s3.js'
@@ -50,6 +51,7 @@ export async function startHosts(fixtures: string): Promise<() => Promise<Hosts>
       AWS_ENDPOINT_URL: endpoint,
       AWS_ACCESS_KEY_ID: KEYS.accessKeyId,
       AWS_SECRET_ACCESS_KEY: KEYS.secretAccessKey,
+      REDIS_PORT: String(inject('redis').port),
       AWS_EC2_METADATA_DISABLED: 'true',
     }
     return { rewrite, variables }
