@@ -15,7 +15,7 @@ export interface Limits {
   readonly pageBytes: number
   /** The values of one column in one row, nulls and empty lists among them, or in one variant or geometry: 10 million. */
   readonly rowValues: number
-  /** The bytes that a file's values take, in all and while they are decoded, for each of its own bytes: 250,000. */
+  /** The bytes that a file's values come to, for each of its own: 2.5 million. A tenth may be in memory at once. */
   readonly expansion: number
   /** The levels that a filter nests: 256, and 500 at most. */
   readonly filterDepth: number
@@ -34,7 +34,7 @@ export const DEFAULT_LIMITS: Limits = Object.freeze({
   schemaWidth: 250_000,
   pageBytes: 1 << 30,
   rowValues: 10_000_000,
-  expansion: 250_000,
+  expansion: 2_500_000,
   filterDepth: 256,
   manifestBytes: 256 << 20,
   avroBlockBytes: 64 << 20,
@@ -77,6 +77,10 @@ export function limitExceeded<Name extends keyof Limits>(
 /** A smaller file is allowed as much as one of this size. */
 const LEAST_FILE_BYTES = 1024
 
-/** How many bytes a file of this size may stand for. */
-export const allowanceOf = (fileBytes: number, { expansion }: Pick<Limits, 'expansion'>): number =>
-  Math.min(expansion * Math.max(fileBytes, LEAST_FILE_BYTES), Number.MAX_SAFE_INTEGER)
+/** How many bytes a file of this size may stand for in all. */
+export const mostBytesOf = (fileBytes: number, { expansion }: Pick<Limits, 'expansion'>): number =>
+  expansion * Math.max(fileBytes, LEAST_FILE_BYTES)
+
+/** How many of those may be in memory at once. */
+export const mostMemoryOf = (fileBytes: number, limits: Pick<Limits, 'expansion'>): number =>
+  mostBytesOf(fileBytes, limits) / 10

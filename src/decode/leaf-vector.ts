@@ -56,7 +56,7 @@ function reinterpret(type: DataType, column: StoredColumn, buffer: ValueBuffer, 
 
 /** Gives each null a slot, by the bitmap in the first scratch region. */
 function spread({ region, width }: Dense, count: number, { length }: Nulls, context: DecodeContext): Address {
-  context.workspace.spend(length - count, (length - count) * width)
+  context.workspace.heap.allowance?.hold(length * width)
   const values = region.reserve(checkVectorBytes(length * width), count * width)
   if (count < length) context.kernels.spread(values, width, count, context.scratch[0].address, length)
   return values

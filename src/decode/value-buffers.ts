@@ -59,7 +59,6 @@ export class FixedBuffer {
   /** Returns where the next `count` values go. */
   append(count: number): Address {
     this.expandIndices()
-    this.#context.workspace.spend(count, count * this.width)
     const used = this.count * this.width
     this.count += count
     return this.#context.values.reserve(checkVectorBytes(this.count * this.width), used) + used
@@ -109,7 +108,6 @@ export class BytesBuffer {
   /** Makes room for the offsets of `count` more values, and returns the address of the one that they follow. */
   appendOffsets(count: number): Address {
     this.expandIndices()
-    this.#context.workspace.spend(count, 0)
     const used = 4 * this.count
     this.count += count
     return this.#context.offsets.reserve(4 * this.count + 4, used + 4) + used
@@ -119,7 +117,8 @@ export class BytesBuffer {
   appendBytes(length: number): Address {
     const used = this.byteLength
     this.byteLength = checkVectorBytes(used + length)
-    this.#context.workspace.spend(0, length)
+    this.#context.workspace.heap.allowance?.hold(length)
+    this.#context.workspace.heap.allowance?.spend(length)
     return this.#context.values.reserve(this.byteLength, used) + used
   }
 

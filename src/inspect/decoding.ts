@@ -66,7 +66,7 @@ export async function withDecoder<T>(
   try {
     const input = new TaskInput(task, access)
     const reader = readerFor(field, await contextOf(task, access, input, workspace), column => input.feederFor(column))
-    const span = spanFor(meanRowBytes(task), task)
+    const span = spanFor(Math.min(meanRowBytes(task), input.allowance.meanRowBytes), input.allowance.span)
     return await use({ reader: reader as FieldReader, workspace, span, drive: decoding => input.drive(decoding) })
   } catch (error) {
     throw locate(error, { file: name, rowGroup })

@@ -1,4 +1,4 @@
-import { allowanceOf, DEFAULT_LIMITS, limitExceeded } from '../base/limits.js'
+import { DEFAULT_LIMITS, limitExceeded, mostMemoryOf } from '../base/limits.js'
 import type { Reading } from '../vector/value-options.js'
 import { BASIC, Container } from './encoding.js'
 import type { Metadata } from './metadata.js'
@@ -18,7 +18,7 @@ export class Walk {
 
   constructor({ limits = DEFAULT_LIMITS }: Reading) {
     this.#limits = limits
-    this.#mostNameLength = allowanceOf(0, limits)
+    this.#mostNameLength = mostMemoryOf(0, limits)
   }
 
   /** The object or array at `at`, which lies in `depth` others. */

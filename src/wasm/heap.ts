@@ -10,9 +10,15 @@ interface Gap {
   end: Address
 }
 
+/** What a task's decoders may use. */
 export interface Allowance {
+  /** The most memory at once. */
   readonly bytes: number
   exceeded(bytes: number): Error
+  /** Counts bytes towards the batch at hand, and throws if it has too many. */
+  hold(bytes: number): void
+  /** Counts bytes towards all the task's batches, and throws if they have too many. */
+  spend(bytes: number): void
 }
 
 /** A first-fit allocator over WebAssembly memory. It sees few requests: a handful for each column of a task. */

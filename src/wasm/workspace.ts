@@ -1,16 +1,11 @@
 import { LimitExceededError, messageOf } from '../base/errors.js'
 import { Arena } from './arena.js'
-import type { Allowance } from './heap.js'
 import type { Kernels } from './kernels.js'
 import { compiledKernels } from './module.js'
 
 const MAX_IDLE_WORKSPACES = 3
 /** WebAssembly memory never shrinks, so a workspace that has grown past this is left to the garbage collector. */
 const MAX_IDLE_BYTES = 128 << 20
-/** Up to this width, the cap on a file's values is cap enough on the work that they take. */
-const NARROW_BYTES = 16
-/** Each task has an allowance of its own. */
-const SPENT = new WeakMap<Allowance, number>()
 
 /**
  * An instance of the reading kernels. A task has one to itself while it runs, so scans never share addresses, and the
@@ -38,15 +33,6 @@ export class Workspace extends Arena<Kernels> {
     } finally {
       workspace.release()
     }
-  }
-
-  /** For `count` values that are written out. Wide ones that repeat could take minutes, though each batch is small. */
-  spend(count: number, bytes: number): void {
-    const { allowance } = this.heap
-    if (!allowance) return
-    const spent = (SPENT.get(allowance) ?? 0) + bytes - count * NARROW_BYTES
-    if (spent > allowance.bytes) throw allowance.exceeded(spent)
-    SPENT.set(allowance, spent)
   }
 
   /** Frees every region. None may be used afterwards. */

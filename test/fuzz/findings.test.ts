@@ -45,8 +45,8 @@ it.each([
       .scan({ batchSize: 500 })
       .aggregate({ rows: count(), last: max('a') }, { groupBy: ['a'] })
   const expansionFor = (bytes: number) => Math.ceil(bytes / Math.max(file.length, 1024))
-  expect(await grouped({ expansion: expansionFor(100 * ROWS) })).toMatchObject([{ rows: ROWS }])
-  await refuses(grouped({ expansion: expansionFor(50 * ROWS) }))
+  expect(await grouped({ expansion: expansionFor(250 * ROWS) })).toMatchObject([{ rows: ROWS }])
+  await refuses(grouped({ expansion: expansionFor(90 * ROWS) }))
 })
 
 it('takes a coordinate system that nests without end', async () => {

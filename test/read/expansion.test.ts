@@ -30,17 +30,17 @@ describe('a long string that repeats', () => {
   const file = fileOf(w.optional('s', w.STRING), texts, IN_DICTIONARY)
 
   it('comes in batches that fit the allowance', async () => {
-    const batches = (await batchesOf(file, allowing(1e6, file))).map(batch => batch.column('s'))
+    const batches = (await batchesOf(file, allowing(3e6, file))).map(batch => batch.column('s'))
     expect(batches.flatMap(column => column.toArray())).toEqual(texts)
-    for (const column of batches) expect(column.values.length).toBeLessThan(1.01e6)
+    for (const column of batches) expect(column.values.length).toBeLessThan(3.03e5)
   })
 
-  it('is counted over all batches, however small', () => refuses(batchesOf(file, allowing(5e5, file), 10), 'expansion'))
+  it('is counted over all batches, however small', () => refuses(batchesOf(file, allowing(2e6, file), 10), 'expansion'))
 
   it('is counted over all row groups', async () => {
     const grouped = fileOf(w.optional('s', w.STRING), texts, { ...IN_DICTIONARY, rowGroupRows: 750 })
-    expect(await batchesOf(grouped, allowing(1e6, grouped))).toHaveLength(4)
-    await refuses(batchesOf(grouped, allowing(5e5, grouped)), 'expansion')
+    expect(await readRows(grouped, { limits: allowing(3e6, grouped) })).toHaveLength(3000)
+    await refuses(batchesOf(grouped, allowing(2e6, grouped)), 'expansion')
   })
 })
 
@@ -55,7 +55,7 @@ it('counts the long names that many small variants repeat', async () => {
   const parts = { metadata: metadata(['x'.repeat(1000)], 2), value: array(new Array(40).fill(object([0], [NULL]))) }
   const rowsOf = (rows: number) =>
     readRows(fileOf(w.required('v', variant()), new Array(rows).fill(parts), IN_DICTIONARY), {
-      limits: { expansion: 1000 },
+      limits: { expansion: 10_000 },
     })
   expect(await rowsOf(20)).toHaveLength(20)
   await refuses(rowsOf(40), 'expansion')
@@ -74,8 +74,8 @@ it.each([
   ],
 ])('counts the objects that the bytes of %s stand for', async (_, type, value) => {
   const file = fileOf(w.required('c', type), [value], { codec: w.CODECS.gzip })
-  expect(await readRows(file, { values, limits: allowing(4e6, file) })).toHaveLength(1)
-  await refuses(readRows(file, { values, limits: allowing(2e6, file) }), 'expansion')
+  expect(await readRows(file, { values, limits: allowing(4e7, file) })).toHaveLength(1)
+  await refuses(readRows(file, { values, limits: allowing(2e7, file) }), 'expansion')
 })
 
 describe('rowValues', () => {

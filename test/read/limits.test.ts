@@ -2,7 +2,7 @@ import { brotliCompressSync, constants } from 'node:zlib'
 import { describe, expect, it } from 'vitest'
 import { CorruptFileError, count, InvalidArgumentError, LimitExceededError, open } from '../../src/index.js'
 import { expectError, outputOf, run } from '../cli/marquet.js'
-import { expectFailure, range, readRows, recordingSource } from '../support/reading.js'
+import { collect, expectFailure, range, readRows, recordingSource } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
 import * as w from '../support/writer/index.js'
 
@@ -83,8 +83,8 @@ describe('a file of a kilobyte', () => {
     expect(await allowed.scan().aggregate({ n: count() })).toEqual({ n: 2e9 })
   })
 
-  it('cannot claim a row of fifty million values', async () => {
-    await refuses(readRows(w.writePages(LIST, [{ rowCount: 1, chunks: [[oneRow(5e7)]] }])), 'rowValues')
+  it('cannot claim a row of eleven million values', async () => {
+    await refuses(readRows(w.writePages(LIST, [{ rowCount: 1, chunks: [[oneRow(1.1e7)]] }])), 'rowValues')
   })
 
   it('cannot hide values from its footer', async () => {
@@ -98,6 +98,10 @@ describe('a file of a kilobyte', () => {
     await refuses(readRows(nulls([w.optional('wide', w.fixed(1 << 30))], 1)), 'expansion')
   })
 
+  it('cannot claim millions of decimals of ten thousand digits', async () => {
+    await refuses(readRows(nulls([w.optional('d', w.decimal(10_000, 0, 'BYTE_ARRAY'))], 2e6)), 'expansion')
+  })
+
   it('cannot claim half a gigabyte for a page', async () => {
     const page = w.rawV1Page(1, 'PLAIN', [0, 0, 0, 0], { codec: w.CODECS.brotli })
     const chunks = [[{ ...page, header: { ...page.header, uncompressed_page_size: 1 << 29 } }]]
@@ -107,18 +111,18 @@ describe('a file of a kilobyte', () => {
     )
   })
 
-  it('cannot repeat a large value until it takes gigabytes', async () => {
+  it('cannot repeat a large value until it comes to tens of gigabytes', async () => {
     const compress = (bytes: Uint8Array) =>
       brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 5 } })
     const options = { codec: { name: 'BROTLI', compress } } as const
     const pages = [
       w.dictionaryPage(1, w.lengthPrefixed(new Uint8Array(1 << 20)), options),
-      w.rawV1Page(1900, 'RLE_DICTIONARY', [1, ...run1(1900, 0)], options),
+      w.rawV1Page(19_000, 'RLE_DICTIONARY', [1, ...run1(19_000, 0)], options),
     ]
-    await refuses(
-      readRows(w.writePages([w.required('b', w.BINARY)], [{ rowCount: 1900, chunks: [pages] }], options)),
-      'expansion',
+    const dataset = await open(
+      w.writePages([w.required('b', w.BINARY)], [{ rowCount: 19_000, chunks: [pages] }], options),
     )
+    await refuses(collect(dataset.scan().batches()), 'expansion')
   })
 })
 

@@ -81,8 +81,8 @@ describe('shredding', () => {
   it('cannot spell out a dictionary past limits.expansion', async () => {
     const rows = new Array(2000).fill(stored({ typed_value: 'x'.repeat(10_000) }))
     const file = fileOf(w.optional('v', variant(w.STRING)), rows, { dictionary: 'RLE_DICTIONARY' })
-    const work = readValues(file, { limits: { expansion: 500 } })
-    await expectFailure(work, LimitExceededError, /column v, .*limits.expansion/)
+    const work = readValues(file, { limits: { expansion: 5000 } })
+    await expectFailure(work, LimitExceededError, /limits.expansion/)
   })
 
   const empty = { type: {}, tags: {} }

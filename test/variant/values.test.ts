@@ -146,9 +146,9 @@ describe('an invalid variant', () => {
   it('cannot repeat a long name without end', async () => {
     const objects = array(new Array(200).fill(object([0], [NULL])), { offset: 2 })
     const file = fileWith(objects, metadata(['x'.repeat(2000)], 2))
-    expect(await readValues(file, { limits: { expansion: 400 } })).toHaveLength(1)
+    expect(await readValues(file, { limits: { expansion: 4000 } })).toHaveLength(1)
     await expectFailure(
-      jsonOf(file, { limits: { expansion: 380 } }),
+      jsonOf(file, { limits: { expansion: 3800 } }),
       LimitExceededError,
       /repeats its names.*expansion/,
     )

@@ -6,7 +6,6 @@ import { descend } from '../../vector/assemble.js'
 import { flatten } from '../../vector/flatten.js'
 import type { BytesVector, FixedVector, Vector, VectorBatch } from '../../vector/vector.js'
 import type { Workspace } from '../../wasm/workspace.js'
-import { byteArrayBytes } from '../run/footprint.js'
 import type { TaskAggregation } from '../task.js'
 import { type Accumulator, accumulatorFor, Counter, ONE_GROUP } from './accumulators.js'
 import { Grouper } from './grouper.js'
@@ -22,7 +21,6 @@ interface Gauge {
 /** Folds one task's batches into a partial result. */
 export class Aggregator {
   readonly #groupBy: readonly ColumnRef[]
-  readonly #workspace: Workspace
   readonly #fields: readonly Field[]
   readonly #grouper: Grouper
   readonly #rows: Counter
@@ -31,7 +29,6 @@ export class Aggregator {
   constructor({ groupBy, measures }: TaskAggregation, fields: readonly Field[], workspace: Workspace) {
     const space = new KeySpace(workspace)
     this.#groupBy = groupBy
-    this.#workspace = workspace
     this.#fields = fields
     this.#grouper = new Grouper(space, groupBy)
     this.#rows = new Counter(space)
@@ -56,13 +53,8 @@ export class Aggregator {
       const vector = vectorOf(gauge.column)
       if (vector.nullCount > 0) gauge.nulls.addNulls(vector, groups)
       if (vector.nullCount === length) continue
-      gauge.accumulator?.add(this.#flattened(vector, gauge.column), groups)
+      gauge.accumulator?.add(flatten(vector, gauge.column) as FixedVector | BytesVector, groups)
     }
-  }
-
-  #flattened(vector: Vector, column: ColumnRef): FixedVector | BytesVector {
-    if (vector.kind === 'dictionary') this.#workspace.spend(vector.length, byteArrayBytes(vector))
-    return flatten(vector, column) as FixedVector | BytesVector
   }
 
   /** Adds a top-level column's values that its batches gave as nulls. There must be no groups. */

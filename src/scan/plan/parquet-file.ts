@@ -1,5 +1,5 @@
 import { CorruptFileError, DecryptionError, locate } from '../../base/errors.js'
-import { allowanceOf, DEFAULT_LIMITS, type Limits, limitExceeded } from '../../base/limits.js'
+import { DEFAULT_LIMITS, type Limits, limitExceeded, mostBytesOf } from '../../base/limits.js'
 import type { FileDecryptor, UnlockedChunk } from '../../crypto/file-decryptor.js'
 import type { KeyName } from '../../crypto/keyring.js'
 import type { Provenance } from '../../expr/statistics.js'
@@ -12,14 +12,14 @@ import { FileSchema } from '../../schema/file-schema.js'
 import { formatPath } from '../../schema/path.js'
 import { checkSchemaLimits } from '../../schema/schema-limits.js'
 import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
+import { weightOf } from '../../schema/value-weight.js'
 import { type OpenFooter, type Opening, openFooter } from './open-footer.js'
 
 const PARSED_BYTES_PER_BYTE = 16
+/** What a row counts as where no column is read. */
+const EMPTY_ROW_BYTES = 16
 
 type Trees = Pick<ParquetFile, 'schema' | 'fields'>
-
-/** The bytes that a value counts as before it is decoded. What it takes beyond these is counted then. */
-const weightOf = ({ width }: StoredColumn): number => Math.min(Math.max(width, 4), 16)
 
 const trees = new WeakMap<FileMetadata['schema'], Trees>()
 
@@ -120,12 +120,12 @@ export class ParquetFile {
     for (const rowGroup of this.metadata.rowGroups.keys()) {
       const rows = this.rowCount(rowGroup)
       if (rows === 0) continue
-      if (columns.length === 0) bytes += rows
+      if (columns.length === 0) bytes += rows * EMPTY_ROW_BYTES
       for (const column of columns)
         bytes += Math.max(rows, this.chunkOf(rowGroup, column).metaData?.numValues ?? 0) * weightOf(column)
     }
     const { size } = this.source
-    if (bytes <= allowanceOf(size, this.limits)) return
+    if (bytes <= mostBytesOf(size, this.limits)) return
     const finding = `the file's values take ${Math.ceil(bytes / size)} bytes for each of its ${size}`
     throw limitExceeded(finding, this.limits, 'expansion', { file: this.name })
   }

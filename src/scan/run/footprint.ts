@@ -3,18 +3,9 @@
 import { type DataType, type Field, spatialOf, vectorChildren } from '../../schema/field.js'
 import { type BytesVector, isValid, type Vector } from '../../vector/vector.js'
 
-export interface Footprint {
-  /** The entries of the leaves. */
-  values: number
-  /** What is stored once, but takes time again with each entry: a dictionary's bytes, the names of fields, and parsing. */
-  repeated: number
-  /** The memory of the JavaScript values inside lists, maps, variants, geometries and JSON. One row may have millions. */
-  members: number
-}
-
 const STRUCT_BYTES = 32
 /** Three or four bytes can stand for an empty object or array, which is slow to make as well as large. */
-const PER_PARSED_BYTE = { repeated: 4, members: 12 }
+const PER_PARSED_BYTE = 16
 
 /** About what a value takes in an array. Strings that repeat are shared. */
 function itemBytesOf(type: DataType): number {
@@ -35,7 +26,7 @@ function longestEntryOf(dictionary: BytesVector): number {
 }
 
 /** With a dictionary's entries written out. */
-export function byteArrayBytes(vector: Vector, isRough = false): number {
+function byteArrayBytes(vector: Vector, isRough: boolean): number {
   if (vector.kind === 'bytes') return vector.offsets[vector.length] - vector.offsets[0]
   if (vector.kind !== 'dictionary') return 0
   const { indices, length, dictionary, validity } = vector
@@ -47,21 +38,22 @@ export function byteArrayBytes(vector: Vector, isRough = false): number {
   return bytes
 }
 
-/** With `isRough`, as if each entry of a dictionary were its longest, which takes no look at the rows. */
-export function footprintOf(fields: readonly Field[], vectors: readonly Vector[], isRough: boolean): Footprint {
-  const footprint = { values: 0, repeated: 0, members: 0 }
+/**
+ * The bytes beyond the vectors' own: entries of a dictionary, names, the members of lists, and what is parsed. With
+ * `isRough`, as if each entry of a dictionary were its longest, which takes no look at the rows.
+ */
+export function footprintOf(fields: readonly Field[], vectors: readonly Vector[], isRough: boolean): number {
+  let bytes = 0
 
   function addLeaf(vector: Vector, isParsed: boolean): void {
-    const bytes = isParsed || vector.kind === 'dictionary' ? byteArrayBytes(vector, isRough) : 0
-    footprint.values += vector.length
-    footprint.repeated += isParsed ? bytes * PER_PARSED_BYTE.repeated : bytes
-    if (isParsed) footprint.members += bytes * PER_PARSED_BYTE.members
+    if (isParsed) bytes += byteArrayBytes(vector, isRough) * PER_PARSED_BYTE
+    else if (vector.kind === 'dictionary') bytes += byteArrayBytes(vector, isRough)
   }
 
   function add(field: Field, vector: Vector, isInList: boolean): void {
     const { name, type } = field
-    footprint.repeated += vector.length * (name.length + (type.kind === 'struct' ? STRUCT_BYTES : 0))
-    if (isInList) footprint.members += vector.length * itemBytesOf(type)
+    bytes += vector.length * (name.length + (type.kind === 'struct' ? STRUCT_BYTES : 0))
+    if (isInList) bytes += vector.length * itemBytesOf(type)
     if (!('children' in vector)) addLeaf(vector, type.kind === 'json' || spatialOf(type) !== undefined)
     else if (type.kind === 'variant') for (const [i, part] of vector.children.entries()) addLeaf(part, i > 0)
     else {
@@ -71,5 +63,5 @@ export function footprintOf(fields: readonly Field[], vectors: readonly Vector[]
   }
 
   for (const [i, vector] of vectors.entries()) add(fields[i], vector, false)
-  return footprint
+  return bytes
 }

@@ -9,7 +9,7 @@ import { byteSize } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { Access, Task, TaskResult } from '../task.js'
 import { GeneratedLane, StoredLane } from './lane.js'
-import { OutputBudget } from './output-budget.js'
+import { admit, inBatchesOf } from './output-budget.js'
 import { RowReader } from './row-reader.js'
 import { Stretches } from './stretches.js'
 import { TaskInput } from './task-input.js'
@@ -53,21 +53,21 @@ export function meanRowBytes({ chunks, rowCount }: Task): number {
   return Object.values(chunks).reduce((sum, chunk) => sum + chunk.decodedBytes, 0) / rowCount
 }
 
-export const spanFor = (rowBytes: number, { batchSize }: Task): number =>
-  Math.min(batchSize, Math.ceil(BATCH_BYTES / Math.max(rowBytes, 1)))
+export const spanFor = (rowBytes: number, mostRows: number): number =>
+  Math.min(mostRows, Math.ceil(BATCH_BYTES / Math.max(rowBytes, 1)))
 
 async function* readRows(task: Task, reader: RowReader, input: TaskInput): AsyncGenerator<TaskResult, void, void> {
-  const expectedRowBytes = meanRowBytes(task)
-  const budget = task.aggregation ? undefined : new OutputBudget(task, input.allowance)
+  const expectedRowBytes = Math.min(meanRowBytes(task), input.allowance.meanRowBytes)
   let rowBytes = expectedRowBytes
   let ceiling = Math.max(FIRST_SPAN, (task.skip ?? 0) + (task.take ?? Number.POSITIVE_INFINITY))
   for (const stretches = new Stretches(task.rows); stretches.start !== undefined && !reader.isFull; ceiling *= 2) {
     const { start } = stretches
-    const selection = stretches.take(Math.min(ceiling, spanFor(rowBytes, task)))
+    const selection = stretches.take(Math.min(ceiling, spanFor(rowBytes, input.allowance.span)))
     const batch = await input.drive(reader.read(start, selection))
     const bytes = batch.vectors.reduce((sum, vector) => sum + byteSize(vector), 0)
     rowBytes = Math.max(expectedRowBytes, bytes / selection.span)
-    for (const piece of budget?.admit(batch) ?? [batch]) yield piece
+    for (const piece of admit(batch, task, input.allowance))
+      for (const result of inBatchesOf(task.batchSize, piece)) yield result
   }
 }
 

@@ -1,5 +1,5 @@
 import { DecryptionError } from '../../base/errors.js'
-import { allowanceOf, limitExceeded } from '../../base/limits.js'
+import { limitExceeded } from '../../base/limits.js'
 import { once } from '../../base/once.js'
 import { countRows } from '../../base/row-ranges.js'
 import type { ChunkEncryption } from '../../crypto/modules.js'
@@ -9,8 +9,8 @@ import { type DirectReader, readExactly } from '../../io/byte-source.js'
 import { BufferedWindow, type ByteWindow, DirectWindow } from '../../io/byte-window.js'
 import { mergeReads } from '../../io/merge-reads.js'
 import type { StoredColumn } from '../../schema/stored-field.js'
-import type { Allowance } from '../../wasm/heap.js'
 import type { Access, Task, TaskChunk } from '../task.js'
+import { TaskAllowance } from './allowance.js'
 import { PageFeeder } from './page-feeder.js'
 import type { PageFraming } from './page-framing.js'
 
@@ -37,8 +37,7 @@ export function windowBytesOf({ chunks, file }: Task): number {
 
 /** How one task gets its bytes. */
 export class TaskInput {
-  /** The most memory that decoding this file may take at a time. */
-  readonly allowance: Allowance
+  readonly allowance: TaskAllowance
   readonly #task: Task
   readonly #meter: Access['meter']
   readonly #keyOf: Access['keyOf']
@@ -59,15 +58,7 @@ export class TaskInput {
     this.#task = task
     this.#meter = meter
     this.#keyOf = keyOf
-    this.allowance = {
-      bytes: allowanceOf(source.size, task.limits),
-      exceeded: bytes =>
-        limitExceeded(
-          `decoding takes ${Math.ceil(bytes / source.size)} bytes for each of the file's ${source.size}`,
-          task.limits,
-          'expansion',
-        ),
-    }
+    this.allowance = new TaskAllowance(task, source.size)
     this.#direct = source.directReader?.(length)
     const read: ReadRange = (offset, length) => {
       meter(length, 0)
@@ -102,6 +93,7 @@ export class TaskInput {
 
   /** Runs a decoding to its end, and fetches the pages that it pauses for. */
   async drive<T>(decoding: Decoding<T>): Promise<T> {
+    this.allowance.startBatch()
     try {
       for (let step = decoding.next(); ; step = decoding.next()) {
         if (step.done) return step.value

@@ -32,7 +32,7 @@ function partOf(task: Task, own: readonly Field[], isFirst: boolean): Task {
   const reads = task.reads.filter(isRead)
   const chunks = Object.fromEntries(columnsOf(reads).map(({ index }) => [index, task.chunks[index]]))
   // With the same spans, the parts' batches line up.
-  const part = { ...task, reads, chunks, batchSize: spanFor(meanRowBytes(task), task) }
+  const part = { ...task, reads, chunks, batchSize: spanFor(meanRowBytes(task), task.batchSize) }
   if (!task.aggregation) return { ...part, output: own }
   const measures = task.aggregation.measures.map(measure =>
     (measure?.column ? ownNames.has(measure.column.names[0]) : isFirst) ? measure : null,
