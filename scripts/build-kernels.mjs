@@ -45,4 +45,5 @@ export async function buildKernels() {
   for (const [entry, folder] of Object.entries(MODULES)) embed(await compile(entry), `${folder}/binary`)
   embed(fileBeside('@bokuweb/zstd-wasm', 'zstd.wasm'), 'src/write/compress/zstd')
   embed(fileBeside('brotli-wasm', 'pkg.web/brotli_wasm_bg.wasm'), 'src/write/compress/brotli')
+  embed(fileBeside('brotli-dec-wasm/web', 'brotli_dec_wasm_bg.wasm'), 'src/codec/brotli')
 }

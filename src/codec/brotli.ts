@@ -2,4 +2,6 @@ import { brotliDecompressSync } from 'node:zlib'
 import type { LibraryCodec } from './codecs.js'
 import { sizing } from './zlib-sizing.js'
 
-export const unbrotli: LibraryCodec = (input, size) => brotliDecompressSync(input, sizing(input, size))
+const unbrotli: LibraryCodec = (input, size) => brotliDecompressSync(input, sizing(input, size))
+
+export const loadUnbrotli = async (): Promise<LibraryCodec> => unbrotli

@@ -73,7 +73,7 @@ const loaded: Partial<Record<Codec, Decompressor>> = {
 
 const LOADERS: Partial<Record<Codec, () => Promise<LibraryCodec>>> = {
   GZIP: async () => (await import('./gzip.js')).gunzip,
-  BROTLI: async () => (await import('./brotli.js')).unbrotli,
+  BROTLI: async () => (await import('./brotli.js')).loadUnbrotli(),
 }
 
 /** Undefined for one that has yet to be loaded. */

@@ -1,5 +1,5 @@
 // Rust's Brotli encoder, as `brotli-wasm` builds it. As with zstd, the build embeds the module and this calls it, so the
-// package's version is pinned. The `brotli` package, which decodes for us, silently drops all but the start of some inputs.
+// package's version is pinned. The smaller `brotli` package silently drops all but the start of some inputs.
 
 /*! Includes Rust's brotli (Dropbox, BSD licence), built by brotli-wasm (Apache licence 2.0). */
 

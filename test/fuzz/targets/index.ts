@@ -1,4 +1,5 @@
 import { serve } from '../harness/serve.js'
+import { BROWSER_CODEC_TARGETS } from './browser-codecs.js'
 import { decoder } from './decoder.js'
 import { encrypted } from './encrypted.js'
 import { filterText } from './filter-text.js'
@@ -15,6 +16,7 @@ await serve({
   thrift,
   decoder,
   ...KERNEL_TARGETS,
+  ...BROWSER_CODEC_TARGETS,
   ...ICEBERG_TARGETS,
   variant,
   wkb,
