@@ -38,7 +38,10 @@ export async function openInspected(dataFile: DataFile, execution: Execution): P
   const { output, table } = execution.query
   const parquet = await dataFile.open(execution.signal)
   // With nothing selected, a file is shown as it is, even if it does not fit the others.
-  const selected = output === table.fields ? parquet.fields : projectFields(dataFile.fieldsOf(parquet, output), output)
+  const selected =
+    output === table.fields
+      ? parquet.fields
+      : projectFields(dataFile.fieldsOf(parquet, output), output, parquet.secrecyOf)
   const indexes = new Set(columnsOf(selected).map(({ index }) => index))
   const leaves: Leaf[] = []
   const locked: string[] = []

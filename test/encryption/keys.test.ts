@@ -4,6 +4,7 @@ import { DecryptionError, InvalidArgumentError, open } from '../../src/index.js'
 import { expectError, outputOf, run } from '../cli/marquet.js'
 import { expectFailure, readRows } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
+import * as w from '../support/writer/index.js'
 import { marquet, tasksSent } from '../threads/built.js'
 import { encryptedFile, FOOTER, KEYS, key, plainFile, ROWS, SALARY, spellingsOf, TAGS } from './files.js'
 
@@ -185,4 +186,22 @@ describe('the command', () => {
     expectError(outcome, 1, /tags=…: no such file/)
     expectNoKeyIn(outcome.stderr)
   })
+})
+
+it.each([
+  ['in plaintext', { 'st.inner.open': null }],
+  ["under the footer's key", {}],
+])("tells a struct's nulls from a leaf %s, without the key of the one before it", async (_, columnKeys) => {
+  const inner = w.group(w.required('secret', w.INT32), w.required('open', w.INT32))
+  const file = w.writeParquet(
+    [w.required('id', w.INT32), w.optional('st', w.group(w.required('secret', w.INT32), w.required('inner', inner)))],
+    [
+      { id: 0, st: { secret: 1, inner: { secret: 2, open: 3 } } },
+      { id: 1, st: null },
+    ],
+    { encryption: { footerKey: FOOTER, columnKeys: { 'st.secret': SALARY, 'st.inner.secret': TAGS, ...columnKeys } } },
+  )
+  const scan = (await open(file, { keys: { footer: FOOTER } })).scan().select('id')
+  expect(await scan.where('st is null').toArray()).toEqual([{ id: 1 }])
+  expect(await scan.where('st is not null').toArray()).toEqual([{ id: 0 }])
 })

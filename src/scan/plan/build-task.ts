@@ -30,7 +30,7 @@ export type Goal = Pick<Task, 'output' | 'aggregation' | 'take'>
 /** The file's part of some fields. */
 export function storedPartOf(group: RowGroupView, fields: readonly Field[]): StoredField[] {
   const wanted = fields.filter(({ name }) => !group.isRowNumber(name))
-  return projectFields(group.file.fields, wanted).filter(hasColumns)
+  return projectFields(group.file.fields, wanted, group.file.parquet.secrecyOf).filter(hasColumns)
 }
 
 function generatedPartOf(group: RowGroupView, fields: readonly Field[]): GeneratedColumn[] {

@@ -36,7 +36,7 @@ async function openFile(
   keeper.countFile(dataFile, parquet.footerBytesRead)
   const touched = touchedFields(query.table, query.checked, deletes?.filter ?? [])
   const fields = dataFile.fieldsOf(parquet, touched)
-  const columns = columnsOf(projectFields(fields, touched))
+  const columns = columnsOf(projectFields(fields, touched, parquet.secrecyOf))
   if (parquet.keyOf) await orAborted(parquet.unlock(columns), signal)
   parquet.checkExpansion(columns)
   let candidates: number | undefined

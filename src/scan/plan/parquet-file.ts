@@ -161,6 +161,13 @@ export class ParquetFile {
     return Boolean(this.#storedChunk(rowGroup, column).cryptoMetadata) && !this.unlockedChunk(rowGroup, column)
   }
 
+  /** 0 for a column in plaintext, 1 for one under the footer's key, and 2 for one with a key of its own. */
+  readonly secrecyOf = (column: StoredColumn): number => {
+    const rowGroup = this.#decryptor ? this.metadata.rowGroups.findIndex(({ numRows }) => numRows > 0) : -1
+    const type = rowGroup < 0 ? undefined : this.#storedChunk(rowGroup, column).cryptoMetadata?.type
+    return type === undefined ? 0 : type === 'ENCRYPTION_WITH_FOOTER_KEY' ? 1 : 2
+  }
+
   /** For the tasks of this file, which hold no key. */
   get keyOf(): ((name: KeyName) => Promise<Uint8Array>) | undefined {
     const keyring = this.#decryptor?.keyring

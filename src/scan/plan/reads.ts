@@ -3,30 +3,43 @@
 import type { ColumnRef } from '../../expr/filter.js'
 import type { Field } from '../../schema/field.js'
 import { fieldAt, fieldNamed } from '../../schema/lookup.js'
-import { hasColumns, type StoredField } from '../../schema/stored-field.js'
+import { columnsOf, hasColumns, type StoredColumn, type StoredField } from '../../schema/stored-field.js'
 
 /** Part of a variant is none, and tells only its nulls. */
 const STRUCT = { kind: 'struct' } as const
 
-function firstLeafOf(field: StoredField): StoredField {
+/** Higher for a leaf whose key the caller is less likely to have. */
+type SecrecyOf = (column: StoredColumn) => number
+
+/** The way down to the first of the least secret leaves. */
+function oneLeafOf(field: StoredField, secrecyOf: SecrecyOf): StoredField {
   if (field.column) return field
   const type = field.type.kind === 'variant' ? STRUCT : field.type
-  return { ...field, type, children: [firstLeafOf(field.children.find(hasColumns) as StoredField)] }
+  const leaf = columnsOf([field]).reduce((best, other) => (secrecyOf(other) < secrecyOf(best) ? other : best))
+  const child = field.children.find(child => columnsOf([child]).includes(leaf)) as StoredField
+  return { ...field, type, children: [oneLeafOf(child, secrecyOf)] }
 }
 
 /** A group of which no leaf is wanted still needs one, whose levels tell its nulls and lengths. */
-function projectField(stored: StoredField, wanted: Field): StoredField {
+function projectField(stored: StoredField, wanted: Field, secrecyOf: SecrecyOf): StoredField {
   if (stored === wanted || stored.column || stored.constant !== undefined) return stored
-  if (stored.type.kind === 'variant') return wanted.children.length > 0 ? stored : firstLeafOf(stored)
-  const children = projectFields(stored.children, wanted.children)
-  return { ...stored, children: children.some(hasColumns) ? children : [...children, ...firstLeafOf(stored).children] }
+  if (stored.type.kind === 'variant') return wanted.children.length > 0 ? stored : oneLeafOf(stored, secrecyOf)
+  const children = projectFields(stored.children, wanted.children, secrecyOf)
+  return {
+    ...stored,
+    children: children.some(hasColumns) ? children : [...children, ...oneLeafOf(stored, secrecyOf).children],
+  }
 }
 
 /** What a file has of some fields, by name. */
-export function projectFields(stored: readonly StoredField[], wanted: readonly Field[]): StoredField[] {
+export function projectFields(
+  stored: readonly StoredField[],
+  wanted: readonly Field[],
+  secrecyOf: SecrecyOf,
+): StoredField[] {
   return wanted.flatMap(field => {
     const found = fieldNamed(stored, field.name)
-    return found && (hasColumns(found) || found.constant !== undefined) ? projectField(found, field) : []
+    return found && (hasColumns(found) || found.constant !== undefined) ? projectField(found, field, secrecyOf) : []
   })
 }
 
