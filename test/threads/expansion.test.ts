@@ -32,11 +32,11 @@ const repeats = (length: number, ...pageRows: number[]) => [
 describe('the defaults read', () => {
   it.each([
     ['null decimals', 'null::decimal(38, 10)', 20_000_000],
-    ['a constant', '1::bigint', 20_000_000],
+    ['a constant', '1::bigint', 50_000_000],
     ['a long constant string', "repeat('x', 50000)", 10_000],
   ])("DuckDB's file of %s", async (name, value, rows) => {
     const path = `${folder.path}/${name}.parquet`
-    await sql(`copy (select ${value} a from range(${rows})) to '${path}' (compression zstd, row_group_size 20000000)`)
+    await sql(`copy (select ${value} a from range(${rows})) to '${path}' (compression zstd, row_group_size ${rows})`)
     expect(statSync(path).size).toBeLessThan(2000)
     expect(await rowsOf((await open(path)).scan())).toBe(rows)
   })
