@@ -11,7 +11,7 @@ const BYTES_PER_SQUARED_DIGIT = 1 / 128
 
 const isQuick = ({ logicalType, physicalType }: StoredColumn): boolean =>
   logicalType
-    ? ['STRING', 'INTEGER', 'UNKNOWN'].includes(logicalType.type)
+    ? ['STRING', 'INTEGER', 'NULL'].includes(logicalType.type)
     : ['BOOLEAN', 'INT32', 'INT64', 'FLOAT', 'DOUBLE'].includes(physicalType)
 
 /** The same for a null. It leaves out a byte array's length, which only the pages tell. */

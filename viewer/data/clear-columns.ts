@@ -9,7 +9,9 @@ export async function clearColumns(version: Version, signal: AbortSignal): Promi
   for await (const { dataFile } of scanOf(version, {}, { signal }).files()) {
     const parquet = await dataFile.open(signal)
     const tries = await Promise.allSettled(
-      fields.map(async field => parquet.unlock(columnsOf(projectFields(dataFile.fieldsOf(parquet, [field]), [field])))),
+      fields.map(async field =>
+        parquet.unlock(columnsOf(projectFields(dataFile.fieldsOf(parquet, [field]), [field], parquet.secrecyOf))),
+      ),
     )
     return fields.filter((_, i) => tries[i].status === 'fulfilled').map(({ name }) => quoteName(name))
   }
