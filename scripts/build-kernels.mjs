@@ -6,9 +6,9 @@ import asc from 'assemblyscript/asc'
 /** TypeScript tools reject a decorator on a function, so the kernels write `@inline` in a comment. */
 const readKernel = path => (existsSync(path) ? readFileSync(path, 'utf8').replace(/\/\/ @inline$/gm, '@inline') : null)
 
-async function compile(entry) {
+async function compile(entry, ...ownFlags) {
   let binary
-  const flags = ['-O3', '--enable', 'simd', '--runtime', 'stub', '--noAssert', '--use', 'abort=']
+  const flags = ['-O3', '--enable', 'simd', '--runtime', 'stub', '--noAssert', '--use', 'abort=', ...ownFlags]
   // Names make a profile readable.
   if (process.env.KERNEL_NAMES) flags.push('--debug')
   // Warning 201 is about mixing addresses and u32, which only matters for 64-bit WebAssembly.
@@ -26,7 +26,6 @@ async function compile(entry) {
 
 /** The kernels that write and inspect are modules apart, so that a page which only reads need not download them. */
 const MODULES = {
-  'kernels/index.ts': 'src/wasm',
   'kernels/encode/index.ts': 'src/write/encode',
   'kernels/compress/index.ts': 'src/write/compress',
   'kernels/inspect/index.ts': 'src/inspect',
@@ -41,7 +40,18 @@ function embed(binary, stem) {
   writeFileSync(`${stem}.generated.browser.ts`, sourceOf(gzipSync(binary, { level: 9 })))
 }
 
+/** The two modules that read share one memory, in which the tables of the one follow those of the other. */
+async function buildReaders() {
+  const extra = await compile('kernels/extra.ts', '--importMemory', '--noExportMemory', '--zeroFilledMemory')
+  const { instance } = await WebAssembly.instantiate(extra, {
+    env: { memory: new WebAssembly.Memory({ initial: 64 }) },
+  })
+  embed(extra, 'src/wasm/extra-binary')
+  embed(await compile('kernels/index.ts', '--memoryBase', String(instance.exports.tablesEnd.value)), 'src/wasm/binary')
+}
+
 export async function buildKernels() {
+  await buildReaders()
   for (const [entry, folder] of Object.entries(MODULES)) embed(await compile(entry), `${folder}/binary`)
   embed(fileBeside('@bokuweb/zstd-wasm', 'zstd.wasm'), 'src/write/compress/zstd')
   embed(fileBeside('brotli-wasm', 'pkg.web/brotli_wasm_bg.wasm'), 'src/write/compress/brotli')

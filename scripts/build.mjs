@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process'
-import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { build } from 'esbuild'
 import { buildKernels } from './build-kernels.mjs'
 import { buildViewer } from './build-viewer.mjs'
+import { browserVariant, bundle } from './bundle.mjs'
 
 const LIBRARIES = {
   index: 'src/index.ts',
@@ -15,20 +15,10 @@ const LIBRARIES = {
   'parquet-java': 'src/compat/parquet-java/index.ts',
 }
 
-/** esbuild renames a class that refers to itself, which shows when one is logged. Its `keepNames` slows every closure. */
-function withClassNames(code) {
-  const names = Array.from(code.matchAll(/var (\w+) = class _\1\b/g), match => match[1])
-  return names.reduce((fixed, name) => fixed.replace(new RegExp(`\\b_${name}\\b`, 'g'), name), code)
-}
-
-/** Takes `x.browser.ts` in place of each `x.ts` that has one. */
 const browserVariants = {
   name: 'browser-variants',
   setup({ onResolve }) {
-    onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) => {
-      const variant = join(resolveDir, path.replace(/\.js$/, '.browser.ts'))
-      return existsSync(variant) ? { path: variant } : undefined
-    })
+    onResolve({ filter: /^\./ }, ({ path, resolveDir }) => ({ path: browserVariant(resolveDir, path) }))
   },
 }
 const FOR_BROWSERS = { platform: 'browser', target: 'es2022', plugins: [browserVariants] }
@@ -53,24 +43,6 @@ async function embedWorker() {
   writeFileSync('src/scan/threads/worker-source.generated.ts', source)
 }
 
-/** A few bundled files start faster than a hundred modules. Dependencies stay outside. */
-async function bundle(options) {
-  const { outputFiles } = await build({
-    ...options,
-    // All in one folder, where any chunk finds the worker.
-    chunkNames: '[name]-[hash]',
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    packages: 'external',
-    write: false,
-  })
-  for (const { path, text } of outputFiles) {
-    mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(path, withClassNames(text))
-  }
-}
-
 rmSync('dist', { recursive: true, force: true })
 await buildKernels()
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'))
@@ -78,13 +50,8 @@ writeFileSync('src/write/version.generated.ts', `export const VERSION: string = 
 await embedWorker()
 
 const programs = { cli: 'src/cli/main.ts', 'marquet-worker': 'src/scan/threads/node-worker.ts' }
-await bundle({
-  entryPoints: { ...LIBRARIES, bullmq: 'src/bullmq/index.ts', ...programs },
-  outdir: 'dist',
-  platform: 'node',
-  target: 'node20',
-})
-await bundle({ entryPoints: LIBRARIES, outdir: 'dist/browser', ...FOR_BROWSERS })
+await bundle({ ...LIBRARIES, bullmq: 'src/bullmq/index.ts', ...programs }, 'dist', 'node')
+await bundle(LIBRARIES, 'dist/browser', 'browser')
 await buildViewer(FOR_BROWSERS)
 chmodSync('dist/cli.js', 0o755)
 

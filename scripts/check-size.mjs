@@ -1,47 +1,80 @@
-// What a page downloads to read or write a file, minified and gzipped as an application's bundler would leave it.
+// What a page downloads, minified and gzipped. Each figure comes from bundling an application, running it, and adding up
+// the files that it has loaded.
+import { execFileSync } from 'node:child_process'
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { build } from 'esbuild'
+import { writeBytes } from '../dist/write.js'
 
-const IMPORT_LIMIT_BYTES = 70_000
-const SCAN_LIMIT_BYTES = 100_000
+const READ_LIMIT_BYTES = 70_000
 const WRITE_LIMIT_BYTES = 56_000
 
-/** Bundles a program. Gives the function that measures the chunks which it takes to load the entry points that match. */
-async function bundle(contents) {
-  const { metafile, outputFiles } = await build({
-    stdin: { contents, resolveDir: '.' },
-    bundle: true,
-    splitting: true,
-    minify: true,
-    format: 'esm',
-    outdir: 'out',
-    metafile: true,
-    write: false,
-  })
-  const { outputs } = metafile
-  return entryPoints => {
-    const loaded = new Set(Object.keys(outputs).filter(path => entryPoints.test(outputs[path].entryPoint)))
-    for (const path of loaded) {
-      for (const { path: imported, kind } of outputs[path].imports)
-        if (kind === 'import-statement') loaded.add(imported)
-    }
-    const files = outputFiles.filter(file => [...loaded].some(path => file.path.endsWith(path)))
-    return files.reduce((sum, { contents }) => sum + gzipSync(contents, { level: 9 }).length, 0)
+const ROWS = [{ name: 'a', price: 1.5, isSold: true, tags: ['x', null], place: { x: 1 } }]
+const scratch = mkdtempSync(join(tmpdir(), 'marquet-size-'))
+
+/** The sizes of the files that `program` loads. It can use `entry`'s exports, as `app`. */
+async function loadedBy(entry, program) {
+  const outdir = mkdtempSync(join(scratch, 'page-'))
+  const bundling = { bundle: true, splitting: true, minify: true, format: 'esm', outExtension: { '.js': '.mjs' } }
+  await build({ ...bundling, stdin: { contents: entry, resolveDir: '.' }, outdir })
+  const sizes = new Map()
+  for (const name of readdirSync(outdir)) {
+    const code = readFileSync(join(outdir, name), 'utf8')
+    sizes.set(name, gzipSync(code, { level: 9 }).length)
+    writeFileSync(join(outdir, name), `console.log('${name}');${code}`)
   }
+  const page = `import * as app from './stdin.mjs'\n${program}`
+  const loaded = execFileSync(process.execPath, ['--input-type=module', '-e', page], { cwd: outdir, encoding: 'utf8' })
+  return loaded
+    .trim()
+    .split('\n')
+    .map(name => sizes.get(name))
 }
 
-function check(what, bytes, limit) {
-  console.log(`${what} takes ${bytes} bytes gzipped, of ${limit} allowed.`)
-  if (bytes > limit) process.exitCode = 1
+const sum = sizes => sizes.reduce((total, size) => total + size, 0)
+
+/** Checks the first program against the limit, and says what each of the others loads beyond that. */
+async function report(entry, limit, programs) {
+  let first
+  for (const [what, program] of Object.entries(programs)) {
+    const sizes = await loadedBy(entry, program)
+    const beside = first ? `${sum(sizes) > first ? '+' : ''}${sum(sizes) - first}` : `${limit} allowed`
+    console.log(`${what}: ${sum(sizes)} bytes in ${sizes.length} files (${beside})`)
+    first ??= sum(sizes)
+  }
+  if (first > limit) process.exitCode = 1
 }
 
-const reading = await bundle("export { open } from 'marquet'")
-check('import { open }', reading(/<stdin>/), IMPORT_LIMIT_BYTES)
-check('That and the engine, which the first scan loads,', reading(/<stdin>|\/execute-[A-Z\d]+\.js/), SCAN_LIMIT_BYTES)
+async function bytesIn(codec) {
+  const bytes = await writeBytes(ROWS, { codec })
+  return `new Uint8Array([${bytes}])`
+}
+const opened = async codec => `(await app.open(new Blob([${await bytesIn(codec)}])))`
+const reading = async codec => `await ${await opened(codec)}.scan().toArray()`
+const writing = codec => `await app.writeBytes(${JSON.stringify(ROWS)}, { codec: '${codec}' })`
 
-const writing = await bundle("export * from 'marquet/write'")
-const writerBytes = writing(/<stdin>/)
-check('marquet/write', writerBytes, WRITE_LIMIT_BYTES)
-for (const codec of ['gzip', 'zstd', 'brotli']) {
-  console.log(`Writing ${codec} loads ${writing(new RegExp(`<stdin>|/${codec}\\.browser-`)) - writerBytes} more.`)
+try {
+  const snappy = await opened('snappy')
+  const fetch = `async () => new Response(${await bytesIn('snappy')})`
+  await report("export { open } from 'marquet'", READ_LIMIT_BYTES, {
+    'Reading all rows of a Snappy file from a Blob': await reading('snappy'),
+    '  only its footer': snappy,
+    '  with a filter': `await ${snappy}.scan().where("name like '%a'").toArray()`,
+    '  with an aggregate': `await ${snappy}.scan().aggregate({ total: { fn: 'sum', column: 'price' } })`,
+    '  from a URL': `await (await app.open('http://127.0.0.1/a.parquet', { fetch: ${fetch} })).scan().toArray()`,
+    '  on workers': `process.env.MARQUET_FORCE_THREADS = '1'\n${await reading('snappy')}`,
+    '  in zstd': await reading('zstd'),
+    '  in gzip': await reading('gzip'),
+    '  in Brotli': await reading('brotli'),
+  })
+  await report("export * from 'marquet/write'", WRITE_LIMIT_BYTES, {
+    'Writing a Snappy file': writing('snappy'),
+    '  in zstd': writing('zstd'),
+    '  in gzip': writing('gzip'),
+    '  in Brotli': writing('brotli'),
+  })
+} finally {
+  rmSync(scratch, { recursive: true })
 }

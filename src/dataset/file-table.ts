@@ -12,21 +12,16 @@ import type { Field } from '../schema/field.js'
 import { fieldNamed } from '../schema/lookup.js'
 import { constantField, type StoredField } from '../schema/stored-field.js'
 import { schemaOfFields } from '../schema/to-schema.js'
-import { type ConstantColumn, generatedField, keyOfValue } from './generated.js'
+import { generatedField } from './generated.js'
 import type { OpenOptions } from './options.js'
-import { partitionColumns } from './partitions.js'
 import type { PartitionedFile } from './prune-partitions.js'
 import { Reference } from './reference.js'
-
-function fileNames(name: string, files: readonly FoundFile[]): ConstantColumn {
-  const field = generatedField(name, 'string', false)
-  return { field, keys: files.map(file => keyOfValue(file.name, field) ?? null) }
-}
 
 export interface FileTable extends Table {
   readonly files: readonly DataFile[]
 }
 
+const loadPathColumns = once(() => import('./partitions.js'))
 /** Loaded by the first scan that has a filter. */
 const loadPruning = once(() => import('./prune-partitions.js'))
 
@@ -43,7 +38,9 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
   }
 
   const stored = reference.fields()
-  const constants = partitions ? partitionColumns(found, partitions === true ? {} : partitions, stored) : []
+  const hasKeys = ({ folders }: FoundFile): boolean => folders.some(folder => folder.includes('='))
+  const declared = partitions === true ? found.some(hasKeys) && {} : partitions
+  const constants = declared ? (await loadPathColumns()).partitionColumns(found, declared, stored) : []
   // A key that stands in for a stored column takes that column's place.
   const named = new Map([...stored, ...constants.map(({ field }) => field)].map(field => [field.name, field]))
   const addField = (option: string, field: StoredField): void => {
@@ -52,7 +49,7 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
     named.set(field.name, field)
   }
   if (fileNameColumn !== undefined) {
-    const column = fileNames(fileNameColumn, found)
+    const column = (await loadPathColumns()).fileNames(fileNameColumn, found)
     addField('fileNameColumn', column.field)
     constants.push(column)
   }

@@ -1,7 +1,5 @@
 // Columns that no file stores.
 
-import { isBefore } from '../expr/key-set.js'
-import { placeLiteral } from '../expr/literal.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { SchemaElement, type SchemaElementInit } from '../schema/schema-element.js'
 import { type StoredField, storedFields } from '../schema/stored-field.js'
@@ -29,13 +27,4 @@ export function generatedField(name: string, type: GeneratedType, nullable: bool
 export interface ConstantColumn {
   readonly field: StoredField
   readonly keys: readonly (string | null | undefined)[]
-}
-
-/** Undefined unless the field holds the value exactly. */
-export function keyOfValue(text: string, { type }: StoredField): string | undefined {
-  const { from = 0, to = 0 } = placeLiteral(text, type) ?? {}
-  if (typeof from === 'number' || !isBefore(from, to)) return undefined
-  const { bits = 64, signed = true } = type.kind === 'integer' ? type : type.kind === 'date' ? { bits: 32 } : {}
-  const overflows = typeof from === 'bigint' && bits < 64 && BigInt[signed ? 'asIntN' : 'asUintN'](bits, from) !== from
-  return overflows ? undefined : String(from)
 }

@@ -1,9 +1,19 @@
-import { aBoolean, anAbortSignal, invalidArgument, type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
+import {
+  aBoolean,
+  anAbortSignal,
+  checkChoice,
+  invalidArgument,
+  type OptionCheck,
+  oneOf,
+  optionsOf,
+} from '../base/arguments.js'
 import { checkLimits, type Limits } from '../base/limits.js'
 import { checkKeyOptions, type KeyOptions } from '../crypto/key-options.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import { checkValueOptions, type ValueOptions } from '../vector/value-options.js'
-import { checkPartitions, type DeclaredPartitions } from './partitions.js'
+import { GENERATED_TYPES, type GeneratedType } from './generated.js'
+
+export type DeclaredPartitions = Readonly<Record<string, GeneratedType>>
 
 /** How `open` finds and reads files. */
 export interface OpenOptions extends RemoteOptions {
@@ -33,6 +43,14 @@ export interface OpenOptions extends RemoteOptions {
 
 const aName: OptionCheck = (name, value) => {
   if (typeof value !== 'string' || value === '') throw invalidArgument(name, 'a name for the column', value)
+}
+
+const checkPartitions: OptionCheck = (name, value) => {
+  if (typeof value === 'boolean') return
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    throw invalidArgument(name, "false, or an object such as { year: 'int32' }", value)
+  }
+  for (const [key, type] of Object.entries(value)) checkChoice(`${name}.${key}`, type, GENERATED_TYPES)
 }
 
 export const checkOpenOptions: OptionCheck = optionsOf<OpenOptions>({

@@ -1,22 +1,14 @@
-// Columns from Hive's `key=value` folders.
+// Columns from files' paths: Hive's `key=value` folders, and the names themselves.
 
-import { checkChoice, invalidArgument, type OptionCheck } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { parseDays } from '../expr/exact-text.js'
+import { isBefore } from '../expr/key-set.js'
+import { placeLiteral } from '../expr/literal.js'
 import type { FoundFile } from '../io/open-source.js'
 import { fieldNamed } from '../schema/lookup.js'
 import type { StoredField } from '../schema/stored-field.js'
-import { type ConstantColumn, GENERATED_TYPES, type GeneratedType, generatedField, keyOfValue } from './generated.js'
-
-export type DeclaredPartitions = Readonly<Record<string, GeneratedType>>
-
-export const checkPartitions: OptionCheck = (name, value) => {
-  if (typeof value === 'boolean') return
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
-    throw invalidArgument(name, "false, or an object such as { year: 'int32' }", value)
-  }
-  for (const [key, type] of Object.entries(value)) checkChoice(`${name}.${key}`, type, GENERATED_TYPES)
-}
+import { type ConstantColumn, type GeneratedType, generatedField } from './generated.js'
+import type { DeclaredPartitions } from './options.js'
 
 const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__'
 
@@ -71,6 +63,15 @@ function textsByKey(files: readonly FoundFile[], declared: DeclaredPartitions): 
   return columns
 }
 
+/** Undefined unless the field holds the value exactly. */
+function keyOfValue(text: string, { type }: StoredField): string | undefined {
+  const { from = 0, to = 0 } = placeLiteral(text, type) ?? {}
+  if (typeof from === 'number' || !isBefore(from, to)) return undefined
+  const { bits = 64, signed = true } = type.kind === 'integer' ? type : type.kind === 'date' ? { bits: 32 } : {}
+  const overflows = typeof from === 'bigint' && bits < 64 && BigInt[signed ? 'asIntN' : 'asUintN'](bits, from) !== from
+  return overflows ? undefined : String(from)
+}
+
 /** Types whose values a folder's name gives whole. One for a timestamp or a float may have been rounded. */
 const SPELLED_KINDS = ['string', 'integer', 'date', 'boolean']
 
@@ -100,4 +101,9 @@ export function partitionColumns(
     })
     return { field, keys }
   })
+}
+
+export function fileNames(name: string, files: readonly FoundFile[]): ConstantColumn {
+  const field = generatedField(name, 'string', false)
+  return { field, keys: files.map(file => keyOfValue(file.name, field) ?? null) }
 }

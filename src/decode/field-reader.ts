@@ -2,11 +2,10 @@
 
 import { CorruptFileError, locate } from '../base/errors.js'
 import { lazy } from '../base/lazy.js'
-import { constantVector } from '../expr/constants.js'
 import { someType } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { columnsOf, hasColumns, type StoredColumn, type StoredField } from '../schema/stored-field.js'
-import { noNulls, type StructVector, type Vector } from '../vector/vector.js'
+import { noNulls, nullVector, type StructVector, type Vector } from '../vector/vector.js'
 import type { DecodeContext } from './context.js'
 import { LeafReader } from './leaf-reader.js'
 import type { Levels } from './levels.js'
@@ -37,6 +36,11 @@ export interface ReaderOptions {
 
 export type SupplyFor = (column: StoredColumn) => PageSupply
 
+const constants = lazy(() => import('../expr/constants.js'))
+
+const hasConstant = ({ constant = null }: StoredField): boolean => constant !== null
+const holdsConstant = (field: StoredField): boolean => hasConstant(field) || field.children.some(holdsConstant)
+
 class GroupReader implements FieldReader {
   readonly levels: Levels
   readonly #field: StoredField
@@ -58,9 +62,11 @@ class GroupReader implements FieldReader {
 
     const { length } = vectors.find(Boolean) as Vector
     const nulls = this.levels.nullsOf(field)
-    const children = field.children.map(
-      (child, i) => vectors[i] ?? constantVector(child.constant ?? null, child, isRepeated ? noNulls(length) : nulls),
-    )
+    const unstored = (child: StoredField): Vector =>
+      hasConstant(child)
+        ? constants.loaded.constantVector(child.constant ?? null, child, isRepeated ? noNulls(length) : nulls)
+        : nullVector(length)
+    const children = field.children.map((child, i) => vectors[i] ?? unstored(child))
     if (!isRepeated) return { kind: 'struct', ...nulls, children }
     return { kind: 'list', ...nulls, offsets: this.levels.offsetsOf(field), children }
   }
@@ -129,6 +135,7 @@ class VariantReader extends GroupReader {
 /** Must come before `readerFor`. */
 export async function loadReaders(fields: readonly StoredField[]): Promise<void> {
   if (someType(fields, ({ kind }) => kind === 'variant')) await variants.load()
+  if (fields.some(holdsConstant)) await constants.load()
 }
 
 /** Undefined for a field of which the file stores nothing. */

@@ -4,10 +4,11 @@ import { lazy } from '../base/lazy.js'
 import { type BytesVector, bitmapBytes, type FixedVector, noNulls, type Vector } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
+import type { Workspace } from '../wasm/workspace.js'
 import { constantVector } from './constants.js'
 import { type BoxTest, type ColumnRef, type Condition, type Filter, type Test, testsIn } from './filter.js'
 import { boundKeys, type KeySet, type Verdict } from './key-set.js'
-import type { KeySpace, Keys } from './key-space.js'
+import { KeySpace, type Keys } from './key-space.js'
 import { bytesOfKey, packByteKeys } from './keys.js'
 
 /** A bit for each entry. Those past the last mean nothing. */
@@ -50,9 +51,10 @@ const filled = (length: number, isSet: boolean): Bitmap => new Uint8Array(bitmap
 
 const geometries = lazy(() => import('./box-matcher.js'))
 
-/** Must come before a matcher meets the filter. */
-export async function loadMatchers(filter: Filter): Promise<void> {
+/** Loads what it takes to test any of the filter's conditions. */
+export async function matcherFor(filter: Filter, workspace: Workspace): Promise<Matcher> {
   if (testsIn(filter).some(({ test }) => test === 'box')) await geometries.load()
+  return new Matcher(new KeySpace(workspace))
 }
 
 export class Matcher {

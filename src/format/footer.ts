@@ -2,7 +2,6 @@ import { joinPieces, viewOf } from '../base/bytes.js'
 import { CorruptFileError } from '../base/errors.js'
 import { type Limits, limitExceeded } from '../base/limits.js'
 import type { Precedent } from './compact-reader.js'
-import { explainMissingFooter } from './not-parquet.js'
 import { readStruct, type ThriftType } from './thrift.js'
 
 const MAGIC_BYTES = 4
@@ -29,6 +28,7 @@ export async function readFooter(size: number, read: ReadRange, limits: Limits):
   const isEncrypted = magic === 'PARE'
   if (!hasRoom || (magic !== 'PAR1' && !isEncrypted)) {
     const head = tailStart === 0 ? tail.subarray(0, SNIFF_BYTES) : await read(0, SNIFF_BYTES)
+    const { explainMissingFooter } = await import('./not-parquet.js')
     throw new CorruptFileError(explainMissingFooter(head, size))
   }
 

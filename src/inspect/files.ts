@@ -4,6 +4,7 @@ import { invalidArgument } from '../base/arguments.js'
 import { MissingKeyError } from '../base/errors.js'
 import { mapAhead } from '../base/map-ahead.js'
 import type { Provenance } from '../expr/statistics.js'
+import { bindQuery } from '../scan/bind-query.js'
 import { advance, type Execution } from '../scan/execute.js'
 import type { ParquetFile } from '../scan/plan/parquet-file.js'
 import { projectFields } from '../scan/plan/reads.js'
@@ -27,7 +28,7 @@ export interface InspectedFile {
 }
 
 export function executionOf<Row, Whole>(scan: Scan<Row, Whole>): Execution {
-  if (typeof (scan as Partial<Scan> | null)?.planning === 'function') return scan.planning()
+  if (typeof (scan as Partial<Scan> | null)?.planning === 'function') return scan.planning(bindQuery)
   throw invalidArgument('the scan', 'the result of dataset.scan()', scan)
 }
 

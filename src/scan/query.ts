@@ -1,13 +1,13 @@
 // From the steps of a scan to what a planner needs.
 
-import { type BoundConjunct, bindFilter, columnFinder } from '../expr/bind.js'
+import type { BoundConjunct } from '../expr/bind.js'
 import { type ColumnRef, columnsIn, type Filter } from '../expr/filter.js'
 import type { Predicate } from '../expr/predicate.js'
 import { type Field, isNested } from '../schema/field.js'
 import { fieldNamed, lookUp, namesOf } from '../schema/lookup.js'
 import type { Path } from '../schema/path.js'
 import { type FieldPick, prune } from '../schema/prune.js'
-import { type Aggregate, type Aggregation, bindAggregation } from './aggregate/functions.js'
+import type { Aggregate, Aggregation } from './aggregate/functions.js'
 import type { Measure } from './aggregate/partial.js'
 import type { Pushdown } from './pushdown.js'
 import type { Table } from './table.js'
@@ -71,7 +71,7 @@ function picksOf({ name, type, children }: Field, parents: readonly string[] = [
   return children.length > 0 ? children.flatMap(child => picksOf(child, names)) : [{ names, whole: false }]
 }
 
-function withColumns(table: Table, output: readonly Field[], columns: readonly ColumnRef[]): readonly Field[] {
+export function withColumns(table: Table, output: readonly Field[], columns: readonly ColumnRef[]): readonly Field[] {
   const { fields, hiddenFields = [] } = table
   const isHidden = ({ names }: ColumnRef): boolean => !fieldNamed(fields, names[0])
   if (columns.length === 0 || (output === fields && !columns.some(isHidden))) return output
@@ -83,14 +83,10 @@ export function touchedFields(table: Table, output: readonly Field[], filter: Fi
   return withColumns(table, output, columnsIn(filter))
 }
 
-export function bindQuery(table: Table, { columns, ...steps }: Steps, request?: AggregateRequest): Query {
-  const find = columnFinder(table.fields, table.caseSensitive)
-  const selected = selectedFields(table, columns)
-  const conjuncts = bindFilter(steps.predicates, find, table.limits)
-  const filter = conjuncts.flatMap(({ text, condition }) => (typeof condition === 'boolean' ? [] : { text, condition }))
-  const impossible = conjuncts.filter(({ condition }) => condition === false)
-  const aggregation = request && bindAggregation(request.aggregate, request.groupBy ?? [], find)
-  const output = aggregation ? aggregatedFields(table, aggregation.groupBy, aggregation.measures) : selected
-  const named = conjuncts.flatMap(conjunct => conjunct.columns)
-  return { ...steps, table, filter, impossible, output, checked: withColumns(table, output, named), aggregation }
+export type BindQuery = (table: Table, steps: Steps, request?: AggregateRequest) => Query
+
+/** For steps without a predicate, and with nothing to aggregate. `bindQuery` takes any. */
+export function plainQuery(table: Table, { columns, ...steps }: Steps): Query {
+  const output = selectedFields(table, columns)
+  return { ...steps, table, filter: [], impossible: [], output, checked: output }
 }

@@ -23,7 +23,7 @@ import type { Execution } from './execute.js'
 import type { Explanation } from './explain/explanation.js'
 import type { ScanTask } from './portable/format.js'
 import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
-import { type AggregateRequest, bindQuery, type Slice, type Steps, selectedFields } from './query.js'
+import { type AggregateRequest, type BindQuery, plainQuery, type Slice, type Steps, selectedFields } from './query.js'
 import { RowIterator, rowChunks } from './row-iterator.js'
 import type { Figures, GroupKeys, KnownAggregates, Selected } from './row-types.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
@@ -70,6 +70,7 @@ const checkPlanOptions = optionsOf<AggregateRequest & PlanOptions>({ ...REQUEST_
 
 /** Loaded on first use, so that a look at a schema or a footer starts sooner. */
 const loadEngine = once(() => import('./execute.js'))
+const loadBinding = once(() => import('./bind-query.js'))
 
 const DEFAULT_BATCH_SIZE = 65_536
 /** A larger batch outlives two collections while its objects are made, and then only a full one frees it. */
@@ -116,14 +117,16 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return this.#options.signal
   }
 
-  /** @internal What a fresh run would start from. */
-  planning(): Execution {
-    return this.#begin(new StatsKeeper())
+  /** @internal What a fresh run would start from. The caller brings `bindQuery`, which few pages should have to load. */
+  planning(bind: BindQuery, keeper: StatsKeeper = new StatsKeeper(), request?: AggregateRequest): Execution {
+    const { threads, signal, onProgress } = this.#options
+    signal?.throwIfAborted()
+    return { query: bind(this.#table, this.#steps, request), keeper, threads, signal, onProgress }
   }
 
   /** @internal The files that a run would open. */
-  files(): AsyncIterable<ListedFile> {
-    return this.#table.list(this.planning(), false)
+  async *files(): AsyncIterable<ListedFile> {
+    yield* this.#table.list(await this.#begin(new StatsKeeper()), false)
   }
 
   /** Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field. */
@@ -220,7 +223,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     this.#refuseAfterSlice('aggregate')
     const keeper = new StatsKeeper()
     try {
-      const execution = this.#begin(keeper, request)
+      const execution = await this.#begin(keeper, request)
       const { aggregate } = await import('./execute-aggregate.js')
       return await aggregate(execution, execution.query.aggregation as Aggregation)
     } finally {
@@ -233,7 +236,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     checkExplainOptions('options', options)
     const request = this.#requestOf(options)
     const { explain } = await import('./explain/explain.js')
-    return explain(this.#begin(new StatsKeeper(), request))
+    return explain(await this.#begin(new StatsKeeper(), request))
   }
 
   /** The scan as tasks for `runTask`, in the order of their rows. They come as the files' footers are read. */
@@ -258,7 +261,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     checkPlanOptions('options', options)
     const keeper = new StatsKeeper()
     try {
-      const execution = this.#begin(keeper, this.#requestOf(options))
+      const execution = await this.#begin(keeper, this.#requestOf(options))
       const { planTasks } = await import('./portable/plan.js')
       const { targetBytes, groupBy } = options
       yield* planTasks(execution, { steps: this.#steps, options: this.#options, targetBytes, isGrouped: !!groupBy })
@@ -271,7 +274,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     const keeper = new StatsKeeper()
     try {
       const { batchesOf } = await loadEngine()
-      yield* batchesOf<Row>(this.#with({ batchSize }).#begin(keeper), cancelled)
+      yield* batchesOf<Row>(await this.#with({ batchSize }).#begin(keeper), cancelled)
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
     }
@@ -281,16 +284,9 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return rowChunks(this.#batches(this.#options.batchSize ?? BATCH_SIZE_FOR_ROWS), this.#options.signal)
   }
 
-  #begin(keeper: StatsKeeper, request?: AggregateRequest): Execution {
-    const { threads, signal, onProgress } = this.#options
-    signal?.throwIfAborted()
-    return {
-      query: bindQuery(this.#table, this.#steps, request),
-      keeper,
-      threads,
-      signal,
-      onProgress,
-    }
+  async #begin(keeper: StatsKeeper, request?: AggregateRequest): Promise<Execution> {
+    const isPlain = !request && this.#steps.predicates.length === 0
+    return this.planning(isPlain ? plainQuery : (await loadBinding()).bindQuery, keeper, request)
   }
 
   #with<Next>(steps: Partial<Steps>): Scan<Next, Whole> {

@@ -1,8 +1,7 @@
 import { invalidArgument } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { DEFAULT_LIMITS } from '../base/limits.js'
-import { columnFinder } from '../expr/bind.js'
-import { type Aggregation, bindAggregation } from '../scan/aggregate/functions.js'
+import type { Aggregation } from '../scan/aggregate/functions.js'
 import type { Merger } from '../scan/aggregate/merger.js'
 import type { PartialAggregate, StoredAggregate, StoredPartial } from '../scan/portable/format.js'
 import type { AggregateRequest } from '../scan/query.js'
@@ -25,6 +24,7 @@ interface Whole {
 async function wholeFor(partial: StoredPartial): Promise<Whole> {
   const { aggregate, groupBy = [] } = requestOf(partial.aggregate)
   const fields = storedFields(schemaOf(partial))
+  const { bindAggregation, columnFinder } = await import('../scan/bind-query.js')
   const aggregation = bindAggregation(aggregate, groupBy, columnFinder(fields, true))
   const reading = await readingOf({ values: partial.values ?? {}, limits: DEFAULT_LIMITS }, fields)
   const { Merger } = await import('../scan/aggregate/merger.js')

@@ -7,7 +7,7 @@ type Success = 0 | 1
 /** Bytes that a hybrid or delta decoder needs for its state. */
 export const DECODER_STATE_BYTES = 128
 
-/** The exports of `kernels/index.ts`, where each is documented. */
+/** The exports of `kernels/index.ts` and `kernels/extra.ts`. Each is documented where it is defined. */
 // biome-ignore format: one signature a line is easier to check against the kernels
 export interface Kernels {
   readonly memory: WebAssembly.Memory

@@ -1,8 +1,5 @@
 import { messageOf, UnsupportedError } from '../base/errors.js'
-import { EMBEDDED } from './binary.generated.js'
 import { moduleBytes } from './bytes.js'
-
-let kernels: Promise<WebAssembly.Module> | undefined
 
 export function compileEmbedded(embedded: string): Promise<WebAssembly.Module> {
   return moduleBytes(embedded)
@@ -13,14 +10,4 @@ export function compileEmbedded(embedded: string): Promise<WebAssembly.Module> {
         { cause },
       )
     })
-}
-
-export function compiledKernels(): Promise<WebAssembly.Module> {
-  kernels ??= compileEmbedded(EMBEDDED)
-  return kernels
-}
-
-/** A worker takes the module of the thread that started it, and so shares its optimised code. */
-export function adoptKernels(module: WebAssembly.Module): void {
-  kernels = Promise.resolve(module)
 }

@@ -66,6 +66,14 @@ describe.each(['vite', 'split', 'single'])('the %s bundle', bundle => {
     expect(page.workers()).toEqual([])
   })
 
+  it('loads what a filter takes after a scan without one', async () => {
+    const page = await visit(`${site.origin}/${bundle}/index.html`)
+    expect(await call(page, 'rowsOf', "'../snappy.parquet'")).toEqual(smallRows)
+    expect(await call(page, 'rowsWhere', `'../snappy.parquet', "name like '%3' and id < 20"`)).toEqual(
+      [3, 10, 17].map(id => smallRows[id]),
+    )
+  })
+
   it('writes every codec, to bytes and to a stream', async () => {
     const page = await visit(`${site.origin}/${bundle}/index.html`)
     for (const codec of CODECS)

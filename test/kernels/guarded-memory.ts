@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs'
 import { expect } from 'vitest'
 import type { Address } from '../../src/wasm/kernels.js'
 import { CheckedWorkspace, useInstrumented } from '../fuzz/harness/checked-workspace.js'
@@ -8,7 +7,7 @@ import { forSeeds, Random } from './random.js'
 const SLACK = 64
 const GUARD = 128
 
-useInstrumented(readFileSync(await instrumentedKernels()))
+useInstrumented(await instrumentedKernels())
 const workspace = new CheckedWorkspace()
 export const { kernels } = workspace
 

@@ -8,6 +8,8 @@ export { write, writeBytes }
 
 export const rowsOf = async (source, options) => (await open(source, options)).scan().toArray()
 
+export const rowsWhere = async (source, filter) => (await open(source)).scan().where(filter).toArray()
+
 export const secretRowsOf = async (source, key) =>
   (await open(source, { keys: { footer: Uint8Array.from(key) } })).scan().toArray()
 

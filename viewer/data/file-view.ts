@@ -3,6 +3,7 @@
 import { openFileTable } from '../../src/dataset/file-table.js'
 import { parsePageDirectory } from '../../src/format/page-index.js'
 import { type FileLayout, inspect } from '../../src/inspect/index.js'
+import { bindQuery } from '../../src/scan/bind-query.js'
 import { IndexReader } from '../../src/scan/plan/index-reader.js'
 import { formatPath } from '../../src/schema/path.js'
 import { columnsOf } from '../../src/schema/stored-field.js'
@@ -22,7 +23,7 @@ export async function viewFile({ options }: Source, file: SourceFile, signal: Ab
   const scan = scanOf({ table }, {}, { signal })
   const layout: FileLayout = (await inspect(scan).next()).value
   const parquet = await table.files[0].open(signal)
-  const indexes = new IndexReader(parquet, scan.planning(), signal)
+  const indexes = new IndexReader(parquet, scan.planning(bindQuery), signal)
   const columns = columnsOf(parquet.fields).filter(({ path }) => !layout.lockedColumns.includes(formatPath(path)))
 
   async function pageRows(rowGroup: number, position: number): Promise<readonly number[] | undefined> {

@@ -1,4 +1,5 @@
 import { fileFates, skipMap } from '../../src/inspect/skip-map.js'
+import { bindQuery } from '../../src/scan/bind-query.js'
 import { type SourceFile, scanOf } from '../data/source.js'
 import { button, el, fill } from '../ui/dom.js'
 import { FilePicker } from '../ui/file-picker.js'
@@ -20,7 +21,7 @@ interface Planner {
 /** Undefined without a query. */
 async function plannerOf({ version, query }: State, signal: AbortSignal): Promise<Planner | undefined> {
   if (query.filter === undefined && query.columns === undefined) return undefined
-  const planning = scanOf(version, query, { signal }).planning()
+  const planning = scanOf(version, query, { signal }).planning(bindQuery)
   const { listed, fateOf } = await fileFates(planning, version.keyOf)
   return {
     opens: ({ key }) => listed.has(key),

@@ -8,6 +8,7 @@ import { trustsType } from '../pushdown.js'
 import { aggregatedFields, type Query } from '../query.js'
 import type { ListedFile } from '../table.js'
 import type { Goal } from './build-task.js'
+import { factsOfGroup } from './group-facts.js'
 import type { Candidate } from './planning.js'
 
 /** What the footer answers for a candidate, and what is left for a task. */
@@ -23,7 +24,7 @@ function answerFromFooter({ group, rows, filter }: Candidate, aggregation: Aggre
   const factsOf = (column: ColumnRef): Facts => {
     // Statistics speak of all of a row group's rows, and of no fewer.
     if (!pushdown.aggregate || count < group.rowCount) return { rows: count }
-    return group.factsOf(column, pushdown.statistics && trustsType(column.type, pushdown))
+    return factsOfGroup(group, column, pushdown.statistics && trustsType(column.type, pushdown))
   }
   return partialFromFacts(aggregation, count, factsOf)
 }

@@ -44,7 +44,8 @@ export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promis
     stored.push(...forms)
   }
 
-  const { parquet, indexes } = group.file
+  const { parquet } = group.file
+  const indexes = await group.file.indexes()
   const filter = await group.at(column, () =>
     bloomBlocksOf(parquet, metaData, (offset, length) => indexes.read(offset, length), group.unlocked(column)?.cipher),
   )

@@ -54,13 +54,13 @@ function markProbes(chunks: Record<number, TaskChunk>, group: RowGroupView, filt
 }
 
 /** A lookup asks for single keys, or has been narrowed to some pages. */
-function requestsLeftFor({ group, rows }: Candidate): number | undefined {
+async function requestsLeftFor({ group, rows }: Candidate): Promise<number | undefined> {
   const { parquet, filter, indexes } = group.file
   if (!parquet.isRemote || filter.length === 0) return undefined
   const asksForKeys = filter.some(({ condition }) => condition.test === 'keys' && condition.points)
   if (countRows(rows) === group.rowCount && !(asksForKeys && group.file.candidateGroups() === 1)) return undefined
   const footerRequests = parquet.dataEnd < (parquet.source.fetchedFrom ?? 0) ? 2 : 1
-  return Math.max(1, LOOKUP_REQUESTS - footerRequests - indexes.requests)
+  return Math.max(1, LOOKUP_REQUESTS - footerRequests - (await indexes()).requests)
 }
 
 export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
@@ -109,5 +109,5 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
   const keyTable: Access['keyTable'] =
     deletes && (id => withSignals([signal, ahead.signal], either => deletes.keyTable(id, either)))
   const access = { source, signal, meter: keeper.meterFor(group), keyTable, keyOf }
-  return { task, access, requestsLeft: requestsLeftFor(candidate), abandonPlan: () => ahead.abort() }
+  return { task, access, requestsLeft: await requestsLeftFor(candidate), abandonPlan: () => ahead.abort() }
 }

@@ -3,23 +3,11 @@
 import { mapAhead } from '../../base/map-ahead.js'
 import { pace } from '../../base/pace.js'
 import { countRows, intersection, rowsOutside } from '../../base/row-ranges.js'
-import { type Filter, residual, testsIn } from '../../expr/filter.js'
-import { isLongList, type Pushdown, trustsTest } from '../pushdown.js'
-import { isRuledOutByBloom } from './bloom.js'
-import { type FileOrder, openFiles } from './files.js'
-import { narrowByPages } from './pages.js'
+import { type FileOrder, narrowing, openFiles } from './files.js'
 import type { Candidate, Mechanism, Planning } from './planning.js'
 import { type OpenFile, type RowGroupView, rowGroupsOf } from './row-group.js'
-import { byStatistics } from './statistics.js'
 
 const ROW_GROUPS_AT_ONCE = 8
-
-async function byBloomFilters(group: RowGroupView, filter: Filter, pushdown: Pushdown): Promise<Filter | undefined> {
-  const tests = testsIn(filter).filter(test => trustsTest(test, pushdown) && !isLongList(test, pushdown))
-  const verdicts = await Promise.all(tests.map(test => isRuledOutByBloom(test, group)))
-  const ruledOut = new Set(tests.filter((_, i) => verdicts[i]))
-  return residual(filter, test => (ruledOut.has(test) ? 'none' : 'some'))
-}
 
 function withoutDeleted(candidate: Candidate): Candidate {
   const { group, rows, filter } = candidate
@@ -34,19 +22,16 @@ function withoutDeleted(candidate: Candidate): Candidate {
 }
 
 async function candidateOf(group: RowGroupView, { query, observer }: Planning): Promise<Candidate | undefined> {
-  const { pushdown } = query
   const skip = (by: Mechanism): undefined => void observer?.narrowed(group, [], by)
   if (!group.liesIn(query.byteRange)) return skip('byteRange')
 
   if (query.impossible.length > 0) return skip('statistics')
 
-  let filter = byStatistics(group)
-  if (!filter) return skip('statistics')
-  if (pushdown.bloomFilters && filter.length > 0) filter = await byBloomFilters(group, filter, pushdown)
-  if (!filter) return skip('bloomFilters')
-
-  const whole = { group, rows: [0, group.rowCount], filter }
-  const candidate = pushdown.pageIndex && filter.length > 0 ? await narrowByPages(whole, pushdown) : whole
+  const candidate =
+    group.file.filter.length > 0
+      ? await narrowing.loaded.narrow(group)
+      : { group, rows: [0, group.rowCount], filter: [] }
+  if (typeof candidate === 'string') return skip(candidate)
   observer?.narrowed(group, candidate.rows, 'pageIndex')
   const live = candidate.rows.length > 0 ? withoutDeleted(candidate) : candidate
   if (live !== candidate) observer?.narrowed(group, live.rows, 'deletes')

@@ -1,16 +1,16 @@
 // Opens the files that a table lists, and checks their schemas.
 
 import { orAborted, withSignals } from '../../base/abort.js'
+import { type Lazy, lazy } from '../../base/lazy.js'
 import { mapAhead } from '../../base/map-ahead.js'
+import { once } from '../../base/once.js'
 import { pace } from '../../base/pace.js'
 import { columnsOf } from '../../schema/stored-field.js'
 import { touchedFields } from '../query.js'
 import { FILES_AT_ONCE, type ListedFile } from '../table.js'
-import { IndexReader } from './index-reader.js'
 import type { Planning } from './planning.js'
 import { projectFields } from './reads.js'
 import { type OpenFile, rowGroupsOf } from './row-group.js'
-import { byStatistics } from './statistics.js'
 
 /** Files that were opened to be checked are kept up to this much memory, and the rest opened again in their turn. */
 const KEPT_BYTES = 64 << 20
@@ -20,6 +20,11 @@ export interface FileOrder {
   /** No file is wanted after this many rows. */
   readonly enoughRows: number
 }
+
+/** Loaded with the first file that has a filter. */
+export const narrowing: Lazy<typeof import('./narrow.js')> = lazy(() => import('./narrow.js'))
+
+const loadIndexReader = once(() => import('./index-reader.js'))
 
 type Entry = ListedFile & { kept?: OpenFile }
 
@@ -31,7 +36,7 @@ async function openFile(
   const { query, keeper, signal } = planning
   const { deletes } = dataFile
   const [parquet, deleted = []] = await withSignals([signal, ahead.signal], either =>
-    Promise.all([dataFile.open(either), deletes?.positions(either)]),
+    Promise.all([dataFile.open(either), deletes?.positions(either), filter.length > 0 && narrowing.load()]),
   )
   keeper.countFile(dataFile, parquet.footerBytesRead)
   const touched = touchedFields(query.table, query.checked, deletes?.filter ?? [])
@@ -41,10 +46,10 @@ async function openFile(
   parquet.checkExpansion(columns)
   let candidates: number | undefined
   function candidateGroups(): number {
-    candidates ??= rowGroupsOf(file).filter(byStatistics).length
+    candidates ??= narrowing.loaded.countCandidateGroups(file)
     return candidates
   }
-  const indexes = new IndexReader(parquet, planning, ahead.signal)
+  const indexes = once(async () => new (await loadIndexReader()).IndexReader(parquet, planning, ahead.signal))
   const file: OpenFile = { dataFile, parquet, fields, deleted, filter, planning, indexes, ahead, candidateGroups }
   return file
 }

@@ -5,6 +5,7 @@ import { floatOfKey } from '../../expr/keys.js'
 import { type Box, statedBox } from '../../geo/box.js'
 import { spatialOf } from '../../schema/field.js'
 import { fieldAt } from '../../schema/lookup.js'
+import { factsOfGroup } from './group-facts.js'
 import type { RowGroupView } from './row-group.js'
 
 /** A writer may have rounded a bound to the nearest FLOAT, rather than outwards. */
@@ -14,7 +15,7 @@ const LEAST_FLOAT = 2 ** -149
 function coveringBound(group: RowGroupView, names: readonly string[], isUpper: boolean): number | undefined {
   const field = fieldAt(group.file.fields, names)
   if (field?.type.kind !== 'float' || field.type.bits < 32 || field.depth > 0) return undefined
-  const key = group.factsOf({ names, type: field.type }, true)[isUpper ? 'max' : 'min']
+  const key = factsOfGroup(group, { names, type: field.type }, true)[isUpper ? 'max' : 'min']
   if (key === undefined) return undefined
   const bound = floatOfKey(key as bigint)
   const margin = field.type.bits === 32 ? Math.abs(bound) * FLOAT_ERROR + LEAST_FLOAT : 0

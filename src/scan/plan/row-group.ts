@@ -1,16 +1,14 @@
 import { locate } from '../../base/errors.js'
 import type { RowRanges } from '../../base/row-ranges.js'
 import type { UnlockedChunk } from '../../crypto/file-decryptor.js'
-import { keyOfConstant } from '../../expr/constants.js'
-import { constantFacts, type Facts } from '../../expr/facts.js'
 import { type ColumnRef, type Filter, testsIn } from '../../expr/filter.js'
-import { factsOfStatistics, type Provenance } from '../../expr/statistics.js'
+import type { Provenance } from '../../expr/statistics.js'
 import { type ChunkLocation, chunkStart } from '../../format/chunk-location.js'
 import type { ColumnChunk, ColumnMetadata } from '../../format/metadata.js'
 import { type PageDirectory, parsePageDirectory } from '../../format/page-index.js'
 import { fieldAt } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
-import { hasColumns, type StoredColumn, type StoredField } from '../../schema/stored-field.js'
+import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
 import type { DataFile } from '../table.js'
 import type { IndexReader } from './index-reader.js'
 import type { ParquetFile } from './parquet-file.js'
@@ -26,10 +24,10 @@ export interface OpenFile {
   /** What its partition values leave of the filter. */
   readonly filter: Filter
   readonly planning: Planning
-  readonly indexes: IndexReader
+  indexes(): Promise<IndexReader>
   /** Stops the planner's requests, for all files, once the run has no use for them. */
   readonly ahead: AbortController
-  /** How many of its row groups the footer's statistics leave. */
+  /** How many of its row groups the footer's statistics leave. Only for a file that has a filter. */
   candidateGroups(): number
 }
 
@@ -101,24 +99,9 @@ export class RowGroupView {
     return this.file.parquet.chunkOf(this.index, column) as ColumnChunk & { metaData: ColumnMetadata }
   }
 
-  /** With `believesStatistics` false, only what the schema and the file's constants show. */
-  factsOf(reference: ColumnRef, believesStatistics: boolean): Facts {
-    const { rowCount: rows, firstRow } = this
-    if (this.isRowNumber(reference.names[0]))
-      return { ...constantFacts(BigInt(firstRow), rows), max: BigInt(firstRow + rows - 1) }
-    const field = this.fieldOf(reference)
-    if (!field || field.type.kind === 'null' || field.constant === null) return constantFacts(null, rows)
-    if (field.constant !== undefined) {
-      const facts =
-        typeof field.constant === 'string' ? constantFacts(keyOfConstant(field.constant, field), rows) : { rows }
-      // It is null wherever a struct around it is.
-      return { ...facts, nullCount: field.definedLevel === 0 ? 0 : undefined }
-    }
-    return believesStatistics ? this.#statedFacts(field) : { rows }
-  }
-
   async readPageIndex(column: StoredColumn, kind: 'column index' | 'offset index'): Promise<Uint8Array | undefined> {
-    const { indexes, parquet, filter } = this.file
+    const { parquet, filter } = this.file
+    const indexes = await this.file.indexes()
     if (parquet.isRemote && !this.#expectsIndexes) {
       const tested = testsIn(filter).flatMap(test => this.fieldOf(test.column)?.column ?? [])
       const chunks = tested.map(column => parquet.chunkOf(this.index, column))
@@ -145,22 +128,6 @@ export class RowGroupView {
     if (mayChain && this.file.parquet.quirks.prefixesCrossPages) return undefined
     const bytes = await this.readPageIndex(column, 'offset index')
     return bytes && parsePageDirectory(bytes, this.locate(column), this.rowCount)
-  }
-
-  #statedFacts(field: StoredField): Facts {
-    const rows = this.rowCount
-    const provenance = this.file.parquet.provenanceOf(field)
-    if (provenance && this.file.parquet.isLocked(this.index, provenance.column)) return { rows }
-    if (provenance)
-      return factsOfStatistics(this.chunkOf(provenance.column).metaData.statistics ?? {}, rows, provenance)
-    if (field.definedLevel === 0) return { rows, nullCount: 0 }
-    if (field.type.kind !== 'struct' && field.type.kind !== 'variant') return { rows }
-    // A struct is null in no row in which one of its fields is not, and in every row in which a required one is.
-    for (const child of field.children.filter(child => child.type.kind !== 'null' && hasColumns(child))) {
-      const { nullCount } = this.#statedFacts(child)
-      if (nullCount === 0 || (nullCount !== undefined && !child.nullable)) return { rows, nullCount }
-    }
-    return { rows }
   }
 }
 

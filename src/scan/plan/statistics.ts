@@ -1,6 +1,7 @@
 import { type Filter, residual } from '../../expr/filter.js'
 import { trustsTest } from '../pushdown.js'
 import { boxOf } from './geo-bounds.js'
+import { factsOfGroup } from './group-facts.js'
 import { judgeWithin } from './judge.js'
 import type { RowGroupView } from './row-group.js'
 
@@ -13,7 +14,7 @@ export function byStatistics(group: RowGroupView): Filter | undefined {
     const isJudged =
       trustsTest(test, pushdown) && (pushdown.partitions || group.fieldOf(test.column)?.constant === undefined)
     if (!isJudged) return 'some'
-    const facts = group.factsOf(test.column, true)
+    const facts = factsOfGroup(group, test.column, true)
     return judgeWithin(pushdown, test, test.test === 'box' ? { ...facts, box: boxOf(group, test.column) } : facts)
   })
 }

@@ -4,18 +4,17 @@ import { countRows } from '../../base/row-ranges.js'
 import type { DecodeContext } from '../../decode/context.js'
 import { type FieldReader, type ReaderOptions, readerFor } from '../../decode/field-reader.js'
 import type { Decoding } from '../../decode/page-supply.js'
-import { type RowSelection, selectedCount } from '../../decode/selection.js'
+import type { RowSelection } from '../../decode/selection.js'
 import type { Tally } from '../../decode/tally.js'
-import { constantVector } from '../../expr/constants.js'
 import { columnsIn } from '../../expr/filter.js'
 import type { Field } from '../../schema/field.js'
 import { fieldAt } from '../../schema/lookup.js'
 import type { StoredField } from '../../schema/stored-field.js'
 import type { Part } from '../../vector/assemble.js'
 import { narrowPositions, take } from '../../vector/take.js'
-import { halvesOf, noNulls, type Vector } from '../../vector/vector.js'
+import type { Vector } from '../../vector/vector.js'
 import { MAX_WEIGHT } from '../aggregate/partial.js'
-import type { GeneratedColumn, Task, TaskChunk } from '../task.js'
+import type { Task, TaskChunk } from '../task.js'
 import type { PageFeeder } from './page-feeder.js'
 import type { TaskInput } from './task-input.js'
 
@@ -124,31 +123,5 @@ export class StoredLane extends Lane {
     const vector = yield* this.#reader.read(selection)
     if (this.#nextRow === this.#rowCount) yield* this.#reader.checkEnd()
     return vector
-  }
-}
-
-function rowNumbers(first: number, selection: RowSelection): Vector {
-  const values = new BigInt64Array(selectedCount(selection))
-  const halves = halvesOf(values)
-  for (let i = 0; i < values.length; i++) {
-    const row = first + (selection.rows?.[i] ?? i)
-    halves[2 * i] = row
-    halves[2 * i + 1] = row / 2 ** 32
-  }
-  return { kind: 'fixed', ...noNulls(values.length), values }
-}
-
-export class GeneratedLane extends Lane {
-  readonly #column: GeneratedColumn
-
-  constructor(column: GeneratedColumn) {
-    super(column.field)
-    this.#column = column
-  }
-
-  protected produce(start: number, selection: RowSelection): Vector {
-    const column = this.#column
-    if ('firstRow' in column) return rowNumbers(column.firstRow + start, selection)
-    return constantVector(column.constant, column.field, noNulls(selectedCount(selection)))
   }
 }

@@ -53,14 +53,15 @@ export class RowReader {
   readonly keyTables = new Map<number, KeyTable>()
   readonly #task: Task
   readonly #lanes: readonly Lane[]
-  readonly #matcher: Matcher
+  /** Present if the task has a filter. */
+  readonly #matcher: Matcher | undefined
   readonly #lanesByName = new Map<string, Lane[]>()
   readonly #outputLanes: readonly Lane[]
   #stages: Stage[] = []
   #toSkip: number
   #toTake: number
 
-  constructor(task: Task, lanes: readonly Lane[], matcher: Matcher) {
+  constructor(task: Task, lanes: readonly Lane[], matcher: Matcher | undefined) {
     this.#task = task
     this.#lanes = lanes
     this.#matcher = matcher
@@ -140,7 +141,7 @@ export class RowReader {
 
   #select(condition: Condition | Exclusion, count: number): Int32Array | undefined {
     const vectorOf = (column: ColumnRef): Vector => this.#vectorOf(column, count)
-    if (condition.test !== 'notDeleted') return this.#matcher.select(condition, vectorOf, count)
+    if (condition.test !== 'notDeleted') return this.#matcher?.select(condition, vectorOf, count)
     const table = this.keyTables.get(condition.keyTable) as KeyTable
     return table.survivors(condition.columns.map(vectorOf), count, condition.rank)
   }
@@ -162,7 +163,9 @@ export class RowReader {
   *#mayPass(test: Test, lane: StoredLane): Decoding<boolean> {
     try {
       const entries = yield* lane.readDictionary()
-      return !entries || (entries.length > 0 && this.#matcher.select(test, () => entries, entries.length)?.length !== 0)
+      return (
+        !entries || (entries.length > 0 && this.#matcher?.select(test, () => entries, entries.length)?.length !== 0)
+      )
     } catch (error) {
       // An entry that no row uses may be unfit. If the damage matters, reading the rows will meet it again.
       if (error instanceof CorruptFileError) return true

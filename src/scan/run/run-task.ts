@@ -3,12 +3,10 @@ import { once } from '../../base/once.js'
 import { pace } from '../../base/pace.js'
 import { DecodeContext } from '../../decode/context.js'
 import { loadReaders } from '../../decode/field-reader.js'
-import { KeySpace } from '../../expr/key-space.js'
-import { loadMatchers, Matcher } from '../../expr/matcher.js'
 import { byteSize } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { Access, Task, TaskResult } from '../task.js'
-import { GeneratedLane, StoredLane } from './lane.js'
+import { type Lane, StoredLane } from './lane.js'
 import { admit, inBatchesOf } from './output-budget.js'
 import { RowReader } from './row-reader.js'
 import { Stretches } from './stretches.js'
@@ -19,6 +17,8 @@ const BATCH_BYTES = 32 << 20
 /** A task that stops after a few matches tests at least this many rows at first, and twice as many each time after. */
 const FIRST_SPAN = 1024
 
+const loadGenerated = once(() => import('./generated-lane.js'))
+const loadMatcher = once(() => import('../../expr/matcher.js'))
 const loadKeyTable = once(() => import('../../expr/key-table.js'))
 const loadAggregator = once(() => import('../aggregate/aggregator.js'))
 
@@ -39,13 +39,11 @@ export async function contextOf(
 }
 
 async function readerOf(task: Task, access: Access, input: TaskInput, workspace: Workspace): Promise<RowReader> {
-  await loadMatchers(task.filter)
   const context = await contextOf(task, access, input, workspace)
-  const lanes = [
-    ...task.reads.map(field => new StoredLane(field, task, context, input)),
-    ...task.generated.map(column => new GeneratedLane(column)),
-  ]
-  return new RowReader(task, lanes, new Matcher(new KeySpace(workspace)))
+  const matcher = task.filter.length > 0 ? await (await loadMatcher()).matcherFor(task.filter, workspace) : undefined
+  const lanes: Lane[] = task.reads.map(field => new StoredLane(field, task, context, input))
+  for (const column of task.generated) lanes.push(new (await loadGenerated()).GeneratedLane(column))
+  return new RowReader(task, lanes, matcher)
 }
 
 /** An estimate of the bytes in a row of all the task's columns. */
@@ -79,8 +77,12 @@ async function loadKeyTables({ filter }: Task, { keyTable }: Access, { keyTables
   }
 }
 
+function needsExtraKernels({ filter, aggregation, chunks }: Task): boolean {
+  return filter.length > 0 || aggregation !== undefined || Object.values(chunks).some(({ codec }) => codec === 'ZSTD')
+}
+
 export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskResult, void, void> {
-  const workspace = await Workspace.acquire()
+  const workspace = await Workspace.acquire(needsExtraKernels(task))
   try {
     const input = new TaskInput(task, access)
     const reader = await readerOf(task, access, input, workspace)

@@ -1,7 +1,7 @@
 // The entry point of a Web Worker. Its first message is the kernels.
 
 import { soon } from '../../base/pace.js'
-import { adoptKernels } from '../../wasm/module.js'
+import { adoptKernels } from '../../wasm/reading-modules.js'
 import { READY } from './messages.js'
 import { serve } from './serve.js'
 

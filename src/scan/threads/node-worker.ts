@@ -2,7 +2,7 @@
 
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import { blockingFileSource } from '../../io/file-source.js'
-import { adoptKernels } from '../../wasm/module.js'
+import { adoptKernels } from '../../wasm/reading-modules.js'
 import { READY } from './messages.js'
 import { serve } from './serve.js'
 

@@ -1,6 +1,7 @@
 // The calling thread's side of one worker.
 
 import { messageOf, WorkerError } from '../../base/errors.js'
+import type { KernelModules } from '../../wasm/reading-modules.js'
 import { type Order, type Post, READY, type Report } from './messages.js'
 
 /** A worker holds tens of megabytes, and takes tens of milliseconds to start again. */
@@ -13,7 +14,7 @@ export interface Thread {
 }
 
 export type StartThread = (
-  kernels: WebAssembly.Module,
+  kernels: KernelModules,
   onMessage: (message: Report | typeof READY) => void,
   onDeath: (cause: unknown) => void,
 ) => Thread
@@ -36,7 +37,7 @@ export class PoolWorker {
   #nextId = 0
   #idleTimer: ReturnType<typeof setTimeout> | undefined
 
-  constructor(startThread: StartThread, kernels: WebAssembly.Module) {
+  constructor(startThread: StartThread, kernels: KernelModules) {
     let onStart: () => void
     this.#started = new Promise(resolve => (onStart = resolve))
     this.#thread = startThread(

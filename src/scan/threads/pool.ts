@@ -1,6 +1,6 @@
 // The workers that all scans share. They start when a scan wants them, and end when they have been idle for a while.
 
-import { compiledKernels } from '../../wasm/module.js'
+import { compiledKernels, type KernelModules } from '../../wasm/reading-modules.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { PoolWorker, type StartThread } from './pool-worker.js'
 
@@ -19,12 +19,12 @@ export class Pool {
 
   readonly cores: number
   readonly #startThread: StartThread
-  readonly #kernels: WebAssembly.Module
+  readonly #kernels: KernelModules
   #workers: PoolWorker[] = []
   /** Set once a worker has failed to start, after which no other is tried. */
   #isFull = false
 
-  private constructor({ cores, startThread }: Runtime, kernels: WebAssembly.Module) {
+  private constructor({ cores, startThread }: Runtime, kernels: KernelModules) {
     this.cores = cores
     this.#startThread = startThread
     this.#kernels = kernels

@@ -1,5 +1,6 @@
 // A workspace that throws when a kernel touches a byte outside the regions, and whose new memory is full of poison.
 
+import { readFileSync } from 'node:fs'
 import { Region } from '../../../src/wasm/arena.js'
 import type { Address, Kernels } from '../../../src/wasm/kernels.js'
 import { Workspace } from '../../../src/wasm/workspace.js'
@@ -12,15 +13,15 @@ const FIRST_TABLE = 1024
 /** Filling more would make memory resident that a scan only reserves. */
 const MOST_POISON = 4 << 20
 
-let instrumented: WebAssembly.Module
+let instrumented: WebAssembly.Module[]
 let poison = 0
 const idle: CheckedWorkspace[] = []
 
 /** The kernels that have been called on a checked workspace. */
 export const calledKernels = new Set<string>()
 
-export function useInstrumented(binary: Uint8Array): void {
-  instrumented = new WebAssembly.Module(binary)
+export function useInstrumented(paths: readonly string[]): void {
+  instrumented = paths.map(path => new WebAssembly.Module(readFileSync(path)))
 }
 
 class Bounds {
@@ -85,7 +86,10 @@ export class CheckedWorkspace extends Workspace {
 
   constructor() {
     const bounds = new Bounds()
-    super(noting(new WebAssembly.Instance(instrumented, { host: { touch: bounds.touch } }).exports))
+    const host = { touch: bounds.touch }
+    const core = new WebAssembly.Instance(instrumented[0], { host }).exports
+    const extra = new WebAssembly.Instance(instrumented[1], { host, env: { memory: core.memory } }).exports
+    super(noting({ ...core, ...extra }))
     this.bounds = bounds
     bounds.tablesEnd = this.kernels.heapStart()
     const clear = this.heap.clear.bind(this.heap)

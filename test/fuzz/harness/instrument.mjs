@@ -56,14 +56,17 @@ export function publish(path, contents) {
 export const cachePathOf = (contents, extension) =>
   join(CACHE, `${createHash('sha256').update(contents).digest('hex').slice(0, 16)}.${extension}`)
 
-/** The path of the instrumented module, for the kernels as they were last built. */
-export async function instrumentedKernels() {
-  const [, embedded] = /'(.*)'/.exec(readFileSync(join(ROOT, 'src/wasm/binary.generated.ts'), 'utf8'))
+async function instrumentedPath(stem) {
+  const [, embedded] = /'(.*)'/.exec(readFileSync(join(ROOT, `src/wasm/${stem}.generated.ts`), 'utf8'))
   const path = cachePathOf(embedded + readFileSync(new URL(import.meta.url)), 'wasm')
   return existsSync(path) ? path : publish(path, await instrument(Buffer.from(embedded, 'base64')))
 }
 
+/** The paths of the two instrumented modules, for the kernels as they were last built. */
+export const instrumentedKernels = () => Promise.all(['binary', 'extra-binary'].map(instrumentedPath))
+
 export async function kernelNames() {
-  const exports = WebAssembly.Module.exports(new WebAssembly.Module(readFileSync(await instrumentedKernels())))
+  const modules = (await instrumentedKernels()).map(path => new WebAssembly.Module(readFileSync(path)))
+  const exports = modules.flatMap(WebAssembly.Module.exports)
   return exports.filter(({ kind }) => kind === 'function').map(({ name }) => name)
 }

@@ -1,6 +1,6 @@
 // The process that reads the inputs. It reports each on a pipe, so that its parent knows the culprit if it dies.
 
-import { readFileSync, writeSync } from 'node:fs'
+import { writeSync } from 'node:fs'
 import { Worker } from 'node:worker_threads'
 import { calledKernels, useInstrumented } from './checked-workspace.js'
 import { type Target, Trials } from './trial.js'
@@ -37,7 +37,7 @@ export async function serve(targets: Readonly<Record<string, Target>>): Promise<
   if (target === undefined) {
     return report({ shares: Object.fromEntries(Object.entries(targets).map(([name, { share }]) => [name, share])) })
   }
-  useInstrumented(readFileSync(kernels))
+  useInstrumented(kernels)
   const progress = new Int32Array(new SharedArrayBuffer(4))
   new Worker(watchdog, { workerData: { progress, caps, reports: REPORTS } }).unref()
 

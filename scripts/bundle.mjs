@@ -1,0 +1,65 @@
+// Bundles the package into a few deliberate files. An application's bundler keeps each of them whole, so they are what a
+// page downloads; left to itself, a bundler makes a file of each set of modules that the same lazy imports share.
+import { existsSync } from 'node:fs'
+import { dirname, isAbsolute, join, resolve } from 'node:path'
+import { build } from 'rolldown'
+
+/** A module goes to the first part whose roots import it statically. What is in no part is split as usual. */
+const PARTS = {
+  open: ['src/index.ts'],
+  engine: ['src/scan/execute.ts'],
+  indexes: ['src/scan/plan/index-reader.ts'],
+  filters: ['src/scan/bind-query.ts', 'src/scan/plan/narrow.ts', 'src/dataset/prune-partitions.ts'],
+  http: ['src/io/remote/remote.ts', 'src/scan/run/prefetch.ts'],
+}
+/** What the writer has in common with a part is a file apart, so that a page which only writes loads no reader. */
+const WRITER = ['src/write/index.ts']
+/** So are portable tasks, which few applications run. The index stays out of the parts, since it would bring them in. */
+const TASKS = { name: 'tasks', test: id => id === resolve('src/tasks/run-task.ts') }
+const isApart = id => dirname(id) === resolve('src/tasks') || id === resolve('src/index.ts')
+
+function groupsOfParts() {
+  const reached = new Map()
+  function reachOf(roots, context) {
+    if (!reached.has(roots)) {
+      const ids = new Set(roots.map(root => resolve(root)))
+      for (const id of ids) for (const imported of context.getModuleInfo(id).importedIds) ids.add(imported)
+      reached.set(roots, ids)
+    }
+    return reached.get(roots)
+  }
+  const group = (name, ...rootLists) => ({
+    debugName: name,
+    name: (id, context) => (!isApart(id) && rootLists.every(roots => reachOf(roots, context).has(id)) ? name : null),
+  })
+  return Object.entries(PARTS).flatMap(([name, roots]) => [group(`${name}-common`, roots, WRITER), group(name, roots)])
+}
+
+/** The `x.browser.ts` that stands in for an import of `x.js`, if there is one. */
+export function browserVariant(folder, specifier) {
+  const variant = join(folder, specifier.replace(/\.js$/, '.browser.ts'))
+  return /^\..*\.js$/.test(specifier) && existsSync(variant) ? variant : undefined
+}
+
+const browserVariants = {
+  name: 'browser-variants',
+  resolveId: (specifier, importer) => importer && browserVariant(dirname(importer), specifier),
+}
+
+export async function bundle(input, dir, platform) {
+  const isForBrowsers = platform === 'browser'
+  await build({
+    input,
+    platform,
+    // Dependencies stay outside.
+    external: (specifier, importer) => Boolean(importer) && !specifier.startsWith('.') && !isAbsolute(specifier),
+    plugins: isForBrowsers ? [browserVariants] : [],
+    transform: { target: isForBrowsers ? 'es2022' : 'node20' },
+    preserveEntrySignatures: 'strict',
+    output: {
+      dir,
+      comments: { jsdoc: false },
+      codeSplitting: { groups: [...groupsOfParts(), TASKS] },
+    },
+  })
+}
