@@ -1,5 +1,10 @@
 import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
-  test: { include: ['test/docs/*.test.ts'], testTimeout: 60_000, hookTimeout: 120_000 },
+  test: {
+    include: ['test/docs/*.test.ts'],
+    globalSetup: 'test/services/redis.ts',
+    testTimeout: 60_000,
+    hookTimeout: 120_000,
+  },
 })
