@@ -26,6 +26,7 @@ const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
 const aText = ofType('text', value => typeof value === 'string')
+const anId = ofType("a task's id", value => typeof value === 'string' && /^\d{1,15}-/.test(value))
 const anInteger = ofType('a whole number', Number.isSafeInteger)
 const anObject = ofType('an object', isObject)
 const anArray = ofType('an array', Array.isArray)
@@ -93,7 +94,7 @@ const someGroups = objectOf<PartialResult>(['groupCount', 'keys', 'states'], {
 
 const aTask = objectOf<StoredTask>(['id', 'rowGroups', 'schema', 'options'], {
   version: aCount,
-  id: aText,
+  id: anId,
   bytes: aCount,
   file: objectOf<FileStamp>(['location', 'size', 'footerCrc32'], {
     location: aText,
@@ -122,6 +123,7 @@ const aTask = objectOf<StoredTask>(['id', 'rowGroups', 'schema', 'options'], {
   limit: aCount,
   aggregate: anAggregate,
   answered: someGroups,
+  isLast: aBoolean,
   options: optionsOf<StoredOptions>({
     values: checkValueOptions,
     limits: checkLimits,
@@ -133,10 +135,11 @@ const aTask = objectOf<StoredTask>(['id', 'rowGroups', 'schema', 'options'], {
 
 const aPartial = objectOf<StoredPartial>(['id', 'schema', 'aggregate', 'groups'], {
   version: aCount,
-  id: aText,
+  id: anId,
   schema: listOf(anObject),
   aggregate: anAggregate,
   values: checkValueOptions,
+  isLast: aBoolean,
   groups: someGroups,
 })
 

@@ -8,6 +8,7 @@ import type { AggregateRequest } from '../scan/query.js'
 import { readingOf } from '../scan/reading.js'
 import { storedFields } from '../schema/stored-field.js'
 import { checkPartial } from './check.js'
+import { RollCall } from './roll-call.js'
 import { schemaOf } from './task-table.js'
 
 export function requestOf({ measures, groupBy }: StoredAggregate): AggregateRequest {
@@ -51,23 +52,24 @@ function add({ groups, id }: StoredPartial, merger: Merger): void {
 export async function mergeAll(partials: Iterable<unknown> | AsyncIterable<unknown>): Promise<Whole> {
   if (typeof partials !== 'object' || !partials || !(Symbol.iterator in partials || Symbol.asyncIterator in partials))
     throw invalidArgument('the partials', 'an array or another iterable', partials)
-  const merged = new Set<string>()
+  const rollCall = new RollCall()
   let whole: Whole | undefined
   for await (const given of partials) {
     const partial = checkPartial(given)
-    if (merged.has(partial.id)) continue
-    merged.add(partial.id)
     if (whole) await checkFit(partial, whole)
+    if (!rollCall.admit(partial)) continue
     whole ??= await wholeFor(partial)
     add(partial, whole.merger)
   }
-  if (whole) return whole
-  throw new InvalidArgumentError('there are no partials to merge; the plan of an aggregate has at least one task')
+  if (!whole)
+    throw new InvalidArgumentError('there are no partials to merge; the plan of an aggregate has at least one task')
+  rollCall.checkComplete()
+  return whole
 }
 
 /**
  * Joins the partials of all of a plan's tasks into what `aggregate()` would have given. They may come in any order, and
- * a task that was run twice counts once.
+ * a task that was run twice counts once. It fails if one is missing.
  */
 export async function mergePartials<Result = unknown>(
   partials: Iterable<PartialAggregate<Result>> | AsyncIterable<PartialAggregate<Result>>,

@@ -69,11 +69,19 @@ export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
 
   /** What the task contributes to its aggregate, for `mergePartials`. */
   async partial(): Promise<PartialAggregate<Result>> {
-    const { version, id, schema, aggregate, answered, options } = this.#task
+    const { version, id, schema, aggregate, answered, isLast, options } = this.#task
     if (!aggregate) throw new InvalidArgumentError(`task ${id} gives rows: it was planned without an aggregate`)
     const groups = answered ?? (await this.#scan.aggregated(requestOf(aggregate))).partial()
     const { values } = options
-    const partial: StoredPartial = { version, id, schema, aggregate, ...(values && { values }), groups }
+    const partial: StoredPartial = {
+      version,
+      id,
+      schema,
+      aggregate,
+      ...(values && { values }),
+      ...(isLast && { isLast }),
+      groups,
+    }
     return partial as PartialAggregate<Result>
   }
 

@@ -49,6 +49,7 @@ test.each([
   ['a task of a later release', () => ofRows.replace('"version":1', '"version":9'), /line 1: task is in version 9/],
   ['rows and then an aggregate', () => ofRows + ofGroups, /line 3: it is part of an aggregate/],
   ['an aggregate and then rows', () => ofGroups + ofRows, /line 4: the task gives rows/],
+  ["some of an aggregate's tasks", () => ofGroups.replace(/.*\n/, ''), /partials are missing for 1 of 3 tasks/],
   ['tasks with other columns', async () => ofRows + (await plan()), /line 3: the task's columns are not/],
 ])('run fails on %s', async (_, input, message) => {
   expectError(await run(['run'], { input: Buffer.from(await input()) }), 1, message)

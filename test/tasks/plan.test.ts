@@ -147,6 +147,23 @@ describe('mergePartials', () => {
     expect(await mergePartials([...partials, ...sent(partials)])).toEqual({ n: 200, ids: 19_900n, mean: 99.5 })
   })
 
+  it('refuses to go without any one partial', async () => {
+    const partials = await partialsOf(days.scan(), { ids: sum('id') })
+    expect(partials).toHaveLength(20)
+    const without = (...positions) => mergePartials(partials.filter((_, i) => !positions.includes(i)))
+    await expectFailure(without(0), InvalidArgumentError, /missing for 1 of 20 tasks .*"0-"/)
+    await expectFailure(without(7, 12), InvalidArgumentError, /missing for 2 of 20 tasks .*"7-"/)
+    await expectFailure(without(19), InvalidArgumentError, /the last task's partial is missing/)
+  })
+
+  it('refuses what is left over from another plan', async () => {
+    const [all, fewer] = await Promise.all(
+      [days.scan(), days.scan().where('id < 30')].map(scan => partialsOf(scan, { last: max('id') })),
+    )
+    for (const stray of [all[0], all[10], all[19]])
+      await expectFailure(mergePartials([...fewer, stray]), InvalidArgumentError, /are of different plans/)
+  })
+
   it('counts a file that was named twice twice', async () => {
     expect(await byTasks.aggregate((await open([paths[0], paths[0]])).scan(), { n: count() })).toEqual({ n: 200 })
   })

@@ -12,6 +12,7 @@ import {
   isNull,
   like,
   max,
+  mergePartials,
   min,
   not,
   notIn,
@@ -19,6 +20,7 @@ import {
   or,
   type Path,
   type Predicate,
+  runTask,
   type Scan,
   startsWith,
   sum,
@@ -179,3 +181,12 @@ interface Tree {
 rowsOf((await open<Tree>('trees')).scan().select('parent.parent.name')).are<{ parent?: { parent?: { name: string } } }>(
   true,
 )
+
+// Tasks carry the types of their rows, and of their aggregate.
+for await (const task of trips.select('id').plan()) typeOf(await runTask(task).toArray()).is<{ id: bigint }[]>(true)
+for await (const task of trips.plan({ aggregate: { n: count() } }))
+  typeOf((await mergePartials([await runTask(task).partial()])).n).is<number>(true)
+for await (const task of trips.plan({ aggregate: { n: count() }, groupBy: ['fare'] }))
+  typeOf((await mergePartials([await runTask(task).partial()]))[0].fare).is<number | null>(true)
+// @ts-expect-error
+trips.plan({ aggregate: { total: sum('fair') } })

@@ -108,6 +108,8 @@ export interface StoredTask extends ScanTask {
   readonly aggregate?: StoredAggregate
   /** The aggregate of the files that needed no task. */
   readonly answered?: PartialResult
+  /** On an aggregate's last task. With the positions in the ids, it shows whether any partial is missing. */
+  readonly isLast?: boolean
   readonly options: StoredOptions
 }
 
@@ -115,5 +117,6 @@ export interface StoredPartial extends PartialAggregate {
   readonly schema: StoredTask['schema']
   readonly aggregate: StoredAggregate
   readonly values?: ValueOptions
+  readonly isLast?: boolean
   readonly groups: PartialResult
 }

@@ -62,13 +62,15 @@ async function* sliced(
   }
 }
 
-async function seal(body: Omit<StoredTask, 'version' | 'id'>, position: number): Promise<StoredTask> {
+type Body = Omit<StoredTask, 'version' | 'id'>
+
+async function seal(body: Body, position: number): Promise<StoredTask> {
   const json = JSON.stringify(body)
   const checksum = await crc32(new TextEncoder().encode(json))
   return { version: FORMAT_VERSION, id: `${position}-${checksum.toString(16).padStart(8, '0')}`, ...JSON.parse(json) }
 }
 
-async function* tasksOf(execution: Execution, request: PlanRequest): AsyncGenerator<StoredTask, void, void> {
+async function* bodiesOf(execution: Execution, request: PlanRequest): AsyncGenerator<Body, void, void> {
   const { query } = execution
   const { steps, options, isGrouped, targetBytes = DEFAULT_TARGET_BYTES } = request
   const queryPart = describeQuery(query, steps, options, isGrouped)
@@ -80,17 +82,31 @@ async function* tasksOf(execution: Execution, request: PlanRequest): AsyncGenera
   }
 
   let described: { opened: OpenFile; file: FileStamp; columns: ColumnsPart } | undefined
-  let position = 0
   const shares = sliced(sharesOf({ ...execution, settles }, targetBytes), execution, steps)
   for await (const { file: opened, ...share } of shares) {
     if (described?.opened !== opened)
       described = { opened, file: await stampOf(opened.parquet), columns: describeColumns(query, opened) }
-    yield seal({ file: described.file, ...share, ...queryPart, ...described.columns }, position++)
+    yield { file: described.file, ...share, ...queryPart, ...described.columns }
   }
   const answered = answers?.partial()
   // Only a partial can tell `mergePartials` what the aggregate of no rows looks like.
-  if (answered && (answered.groupCount > 0 || position === 0))
-    yield seal({ rowGroups: [], bytes: 0, ...queryPart, answered, ...describeColumns(query) }, position)
+  if (answered && (answered.groupCount > 0 || !described))
+    yield { rowGroups: [], bytes: 0, ...queryPart, answered, ...describeColumns(query) }
+}
+
+async function* withLastMarked(bodies: AsyncIterable<Body>): AsyncGenerator<Body, void, void> {
+  let held: Body | undefined
+  for await (const body of bodies) {
+    if (held) yield held
+    held = body
+  }
+  if (held) yield { ...held, isLast: true }
+}
+
+async function* tasksOf(execution: Execution, request: PlanRequest): AsyncGenerator<StoredTask, void, void> {
+  const bodies = bodiesOf(execution, request)
+  let position = 0
+  for await (const body of execution.query.aggregation ? withLastMarked(bodies) : bodies) yield seal(body, position++)
 }
 
 export async function* planTasks(execution: Execution, request: PlanRequest): AsyncGenerator<StoredTask, void, void> {
