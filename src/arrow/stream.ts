@@ -1,4 +1,5 @@
 import { type Schema, tableToIPC } from '@uwdata/flechette'
+import { viewOf } from '../base/bytes.js'
 import type { Scan } from '../scan/scan.js'
 import type { ArrowArray } from './arrays.js'
 import { checkArguments, conversionOf } from './conversion.js'
@@ -12,7 +13,7 @@ const endOfStream = (): Uint8Array => Uint8Array.of(0xff, 0xff, 0xff, 0xff, 0, 0
 /** flechette writes only whole streams, so each batch is written as one, and loses its end and its repeated schema. */
 function messagesOf(schema: Schema, arrays: readonly ArrowArray[], withSchema: boolean): Uint8Array {
   const stream = tableToIPC(flechetteTable(schema, [arrays]), { format: 'stream' }) as Uint8Array
-  const schemaBytes = PREFIX_BYTES + new DataView(stream.buffer, stream.byteOffset).getInt32(4, true)
+  const schemaBytes = PREFIX_BYTES + viewOf(stream).getInt32(4, true)
   return stream.subarray(withSchema ? 0 : schemaBytes, -PREFIX_BYTES)
 }
 

@@ -1,5 +1,6 @@
 // Arrow's readers trust that Utf8 is valid, so it is checked here, without making strings.
 
+import { viewOf } from '../base/bytes.js'
 import { decodeOne, type InvalidText } from '../vector/text.js'
 import { type BytesVector, checkVectorBytes } from '../vector/vector.js'
 
@@ -25,7 +26,7 @@ export function isUtf8(bytes: Uint8Array, start: number, end: number): boolean {
 export const repair = (bytes: Uint8Array, invalid: InvalidText): Uint8Array => encoder.encode(decodeOne(bytes, invalid))
 
 function isAscii(bytes: Uint8Array): boolean {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+  const view = viewOf(bytes)
   let bits = 0
   let at = 0
   for (const last = bytes.length - 4; at <= last; at += 4) bits |= view.getInt32(at, true)

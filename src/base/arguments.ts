@@ -10,6 +10,9 @@ export function showArgument(value: unknown): string {
   return Array.isArray(value) ? 'an array' : 'an object'
 }
 
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+
 export function invalidArgument(name: string, expected: string, value: unknown): InvalidArgumentError {
   return new InvalidArgumentError(`${name} must be ${expected}, not ${showArgument(value)}`)
 }
@@ -52,7 +55,7 @@ export const anAbortSignal: OptionCheck = (name, value) => {
 /** Checks an object of options. One that is misspelt would otherwise be ignored without a word. */
 export function optionsOf<Options>(checks: Record<keyof Options, OptionCheck>): OptionCheck {
   return (name, options) => {
-    if (typeof options !== 'object' || options === null || Array.isArray(options)) {
+    if (!isObject(options)) {
       throw invalidArgument(name, 'an object', options)
     }
     for (const [key, value] of Object.entries(options)) {

@@ -1,6 +1,7 @@
 // From flags and a key file to the `keys` option. No message here shows what was given, since that may be a key.
 
 import { readFileSync } from 'node:fs'
+import { isObject } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import type { KeyOptions } from '../index.js'
 import type { Flags } from './flags.js'
@@ -22,9 +23,6 @@ function keyOf(hex: unknown, where: string): Uint8Array {
   if (typeof hex === 'string' && /^([\da-f]{16}){2,4}$/i.test(hex)) return Buffer.from(hex, 'hex')
   throw new InvalidArgumentError(`${where} must be 32, 48 or 64 hexadecimal digits`)
 }
-
-const isObject = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
 
 function isKeyFile(value: unknown): value is KeyFile {
   if (!isObject(value)) return false

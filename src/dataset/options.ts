@@ -3,6 +3,7 @@ import {
   anAbortSignal,
   checkChoice,
   invalidArgument,
+  isObject,
   type OptionCheck,
   oneOf,
   optionsOf,
@@ -47,7 +48,7 @@ const aName: OptionCheck = (name, value) => {
 
 const checkPartitions: OptionCheck = (name, value) => {
   if (typeof value === 'boolean') return
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+  if (!isObject(value)) {
     throw invalidArgument(name, "false, or an object such as { year: 'int32' }", value)
   }
   for (const [key, type] of Object.entries(value)) checkChoice(`${name}.${key}`, type, GENERATED_TYPES)

@@ -1,6 +1,7 @@
 import { CorruptFileError } from '../base/errors.js'
 import { type DataType, decimalWords } from '../schema/field.js'
 import { rescaler, ticksPerDay } from '../schema/promotion.js'
+import { NANOS_PER_SECOND } from '../time/units.js'
 import { arrayTypeOf, strideOf } from '../vector/layout.js'
 import { type FixedVector, halvesOf, type NumericArray, type Vector } from '../vector/vector.js'
 
@@ -23,7 +24,9 @@ function rescaled({ values, length }: FixedVector, from: DataType, to: DataType)
   const counts = new BigInt64Array(length)
   const words = values as BigInt64Array
   for (let i = 0; i < length; i++) {
-    const count = rescale(from.kind === 'int96' ? words[2 * i + 1] * 1_000_000_000n + words[2 * i] : BigInt(values[i]))
+    const count = rescale(
+      from.kind === 'int96' ? words[2 * i + 1] * NANOS_PER_SECOND + words[2 * i] : BigInt(values[i]),
+    )
     counts[i] = count
     if (counts[i] !== count) throw new CorruptFileError("a value lies outside the range of the table's timestamp type")
   }

@@ -2,6 +2,7 @@
 // `kernels/keys.ts` makes the same keys a vector at a time.
 
 import { type DataType, decimalWords, isNested } from '../schema/field.js'
+import { NANOS_PER_SECOND } from '../time/units.js'
 import { arrayTypeOf, strideOf } from '../vector/layout.js'
 import { type BytesVector, bitmapBytes, type FixedVector, type Nulls, noNulls } from '../vector/vector.js'
 
@@ -11,7 +12,6 @@ export type Key = bigint | string
 export type KeyKind = 'word' | 'bytes'
 
 const SIGN = 1n << 63n
-const NANOS_PER_SECOND = 1_000_000_000n
 
 export const floorDivide = (a: bigint, b: bigint): bigint => (a >= 0n ? a : a - b + 1n) / b
 

@@ -3,10 +3,8 @@
 import { bytesOf, viewOf } from '../base/bytes.js'
 import type { DataType } from '../schema/field.js'
 import type { StoredColumn } from '../schema/stored-field.js'
+import { NANOS_PER_DAY, UNIX_EPOCH_JULIAN_DAY } from '../time/units.js'
 import { bytesOfKey, floatOfKey, integerOfKey, type Key, keyOfBytes, keyOfFloat, keyOfInteger } from './keys.js'
-
-const NANOS_PER_DAY = 86_400_000_000_000n
-export const UNIX_EPOCH_JULIAN_DAY = 2_440_588
 
 function float16Of(bits: number): number {
   const exponent = (bits >> 10) & 31

@@ -143,7 +143,3 @@ export class WkbReader {
     return members
   }
 }
-
-export function parseWkb(bytes: Uint8Array, limits?: WkbLimits): Geometry {
-  return new WkbReader(bytes, limits).read(0, bytes.length)
-}

@@ -1,6 +1,14 @@
 // A task or a partial has been through a queue or a file, so nothing of its shape is taken for granted.
 
-import { aBoolean, integerFrom, invalidArgument, type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
+import {
+  aBoolean,
+  integerFrom,
+  invalidArgument,
+  isObject,
+  type OptionCheck,
+  oneOf,
+  optionsOf,
+} from '../base/arguments.js'
 import { InvalidArgumentError, UnsupportedError } from '../base/errors.js'
 import { checkLimits } from '../base/limits.js'
 import { AGGREGATE_FUNCTIONS, type MeasureState, type PartialResult } from '../scan/aggregate/partial.js'
@@ -21,9 +29,6 @@ const ofType =
   (name, value) => {
     if (!fits(value)) throw invalidArgument(name, expected, value)
   }
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
 
 const aText = ofType('text', value => typeof value === 'string')
 const anId = ofType("a task's id", value => typeof value === 'string' && /^\d{1,15}-/.test(value))

@@ -1,5 +1,5 @@
-import { mapEntries } from '../vector/scalars.js'
-import { type Converter, entriesOf, type StructVector } from '../vector/vector.js'
+import type { Converter } from '../vector/vector.js'
+import { converterOf } from './converter.js'
 import { type Metadata, MetadataCache } from './metadata.js'
 
 /** A variant as it is stored, on its way to a writer. As JavaScript values, its dates and decimals would become strings. */
@@ -14,14 +14,8 @@ export class EncodedVariant {
 }
 
 export function encodedVariants(): Converter {
-  const cache = new MetadataCache('replace')
-  return (vector, start, end) => {
-    const [metadata, value] = (vector as StructVector).children
-    const metadataAt = cache.readerOf(metadata)
-    const { offsets, values, indices } = entriesOf(value)
-    return mapEntries(vector, start, end, index => {
-      const entry = indices ? indices[index] : index
-      return new EncodedVariant(metadataAt(index), values.subarray(offsets[entry], offsets[entry + 1]))
-    })
-  }
+  return converterOf(
+    new MetadataCache('replace'),
+    (metadata, bytes, start, end) => new EncodedVariant(metadata, bytes.subarray(start, end)),
+  )
 }

@@ -1,15 +1,15 @@
 // Variants as JavaScript values.
 
 import { type PlainObject, setOwn } from '../vector/objects.js'
-import { mapEntries } from '../vector/scalars.js'
 import type { Reading } from '../vector/value-options.js'
-import { type Converter, entriesOf, type StructVector } from '../vector/vector.js'
+import type { Converter } from '../vector/vector.js'
+import { converterOf } from './converter.js'
 import { BASIC, endOf } from './encoding.js'
-import { Metadata, MetadataCache } from './metadata.js'
+import { type Metadata, MetadataCache } from './metadata.js'
 import { Scalars } from './scalars.js'
 import { Walk } from './walk.js'
 
-class ValueReader {
+export class ValueReader {
   readonly scalars: Scalars
   readonly #walk: Walk
 
@@ -40,22 +40,9 @@ class ValueReader {
   }
 }
 
-/** One variant, from its two parts. */
-export function parseVariant(metadata: Uint8Array, value: Uint8Array, reading: Reading = {}): unknown {
-  const reader = new ValueReader(reading)
-  return reader.read(new Metadata(metadata, reader.scalars.invalid), value, 0, value.length)
-}
-
 export function variantConverter(reading: Reading): Converter {
   const reader = new ValueReader(reading)
-  const cache = new MetadataCache(reader.scalars.invalid)
-  return (vector, start, end) => {
-    const [metadata, value] = (vector as StructVector).children
-    const metadataAt = cache.readerOf(metadata)
-    const { offsets, values, indices } = entriesOf(value)
-    return mapEntries(vector, start, end, index => {
-      const entry = indices ? indices[index] : index
-      return reader.read(metadataAt(index), values, offsets[entry], offsets[entry + 1])
-    })
-  }
+  return converterOf(new MetadataCache(reader.scalars.invalid), (metadata, bytes, start, end) =>
+    reader.read(metadata, bytes, start, end),
+  )
 }

@@ -6,6 +6,7 @@ import type { TimeUnit } from '../schema/parquet-types.js'
 import { SECONDS_PER_DAY } from '../time/calendar.js'
 import { type FractionDigits, formatDate, formatTime, formatTimestamp } from '../time/iso.js'
 import { dateFromMillis, Timestamp } from '../time/timestamp.js'
+import { NANOS_PER_SECOND } from '../time/units.js'
 import { Zone } from '../time/zone.js'
 import { type EntryReader, wordAt } from './numbers.js'
 import type { ValueOptions } from './value-options.js'
@@ -40,7 +41,7 @@ type FromInstant = (seconds: number, nanos: number) => unknown
 
 function fromInstant(isUtc: boolean, digits: FractionDigits, { timestamp }: ValueOptions): FromInstant {
   if (timestamp === 'string') return (seconds, nanos) => formatTimestamp(seconds, nanos, digits, isUtc)
-  if (timestamp === 'bigint') return (seconds, nanos) => BigInt(seconds) * 1_000_000_000n + BigInt(nanos)
+  if (timestamp === 'bigint') return (seconds, nanos) => BigInt(seconds) * NANOS_PER_SECOND + BigInt(nanos)
   if (timestamp !== 'date') return (seconds, nanos) => new Timestamp(seconds, nanos, isUtc, digits)
   return (seconds, nanos) =>
     dateFromMillis(seconds * 1000 + Math.floor(nanos / 1e6), () => formatTimestamp(seconds, nanos, digits, isUtc))

@@ -2,7 +2,6 @@ import { text } from 'node:stream/consumers'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { toGeoJson } from '../../src/geo/geojson.js'
-import { parseWkb } from '../../src/geo/wkb.js'
 import {
   CorruptFileError,
   count,
@@ -14,6 +13,7 @@ import {
 } from '../../src/index.js'
 import { apacheTable } from '../arrow/reading.js'
 import { fileOf } from '../support/one-column.js'
+import { parseWkb } from '../support/parsing.js'
 import { expectFailure, range, readRows, readValues } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
 import * as w from '../support/writer/index.js'

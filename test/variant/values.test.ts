@@ -11,8 +11,8 @@ import {
   Timestamp,
   UnsupportedError,
 } from '../../src/index.js'
-import { parseVariant } from '../../src/variant/values.js'
 import { fileOf } from '../support/one-column.js'
+import { parseVariant } from '../support/parsing.js'
 import { expectFailure, range, readValues } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
 import * as w from '../support/writer/index.js'

@@ -1,3 +1,5 @@
+import { viewOf } from '../../base/bytes.js'
+
 // Arrow's file format is its stream between two signatures, with a footer that says where each batch is.
 
 const SIGNATURE = new TextEncoder().encode('ARROW1')
@@ -20,9 +22,6 @@ interface Block {
   readonly metadataBytes: number
   readonly bodyBytes: number
 }
-
-const viewOf = ({ buffer, byteOffset, byteLength }: Uint8Array): DataView =>
-  new DataView(buffer, byteOffset, byteLength)
 
 const metadataBytesOf = (message: Uint8Array): number => PREFIX_BYTES + viewOf(message).getInt32(4, true)
 

@@ -14,13 +14,14 @@ import {
   or,
   type Predicate,
 } from '../../expr/predicate.js'
-import { keyOfStored, signedBigEndian, UNIX_EPOCH_JULIAN_DAY } from '../../expr/stored-keys.js'
+import { keyOfStored, signedBigEndian } from '../../expr/stored-keys.js'
 import { noSuchColumn } from '../../schema/lookup.js'
 import type { PhysicalType } from '../../schema/parquet-types.js'
 import type { SchemaNode } from '../../schema/schema-tree.js'
 import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
 import { SECONDS_PER_DAY } from '../../time/calendar.js'
 import { Timestamp } from '../../time/timestamp.js'
+import { UNIX_EPOCH_JULIAN_DAY } from '../../time/units.js'
 import { formatDecimal } from '../../vector/numbers.js'
 import { Binary, NanoTime } from './binary.js'
 import type { ColumnKind, Condition, FilterColumn, PhysicalLiteral } from './filter-api.js'

@@ -77,6 +77,3 @@ export interface ParquetField extends Omit<FieldDefinition, 'type' | 'optional' 
   /** A group's fields, by name. */
   fields?: Record<string, ParquetField>
 }
-
-/** The name under which a leaf's values are converted. */
-export const typeOf = (field: ParquetField): ParquetType => (field.originalType ?? field.primitiveType) as ParquetType

@@ -3,6 +3,7 @@
 import { CorruptFileError, locate, messageOf } from '../../base/errors.js'
 import { formatPath } from '../../schema/path.js'
 import type { StoredField } from '../../schema/stored-field.js'
+import { NANOS_PER_DAY, UNIX_EPOCH_JULIAN_DAY } from '../../time/units.js'
 import { converterFor, structConverter } from '../../vector/convert.js'
 import { exactNumber } from '../../vector/numbers.js'
 import { type PlainObject, setOwn } from '../../vector/objects.js'
@@ -24,8 +25,7 @@ export interface Reading {
 }
 
 const VALUES: ValueOptions = { decimal: 'number', timestamp: 'date', date: 'date', json: 'parse' }
-const NANOS_PER_DAY = 86_400_000_000_000n
-const JULIAN_EPOCH_NANOS = 2_440_588n * NANOS_PER_DAY
+const JULIAN_EPOCH_NANOS = BigInt(UNIX_EPOCH_JULIAN_DAY) * NANOS_PER_DAY
 
 /** Undoes the reading of an integer as an instant. The sign of a negative one was taken for the day -1. */
 function integerOfInt96(nanos: bigint): number {

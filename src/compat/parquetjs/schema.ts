@@ -1,4 +1,4 @@
-import { checkChoice, checkInteger, invalidArgument } from '../../base/arguments.js'
+import { checkChoice, checkInteger, invalidArgument, isObject } from '../../base/arguments.js'
 import { InvalidArgumentError, locate } from '../../base/errors.js'
 import { PHYSICAL_TYPES } from '../../schema/parquet-types.js'
 import { formatPath } from '../../schema/path.js'
@@ -83,7 +83,7 @@ function fieldOf(name: string, definition: FieldDefinition, parent: Position): P
 }
 
 function fieldsOf(definitions: SchemaDefinition, parent: Position): Record<string, ParquetField> {
-  if (typeof definitions !== 'object' || definitions === null || Array.isArray(definitions)) {
+  if (!isObject(definitions)) {
     throw invalidArgument('the fields', 'an object with a definition for each name', definitions)
   }
   return Object.fromEntries(Object.entries(definitions).map(([name, field]) => [name, fieldOf(name, field, parent)]))

@@ -10,7 +10,7 @@ import type { Batch } from '../../vector/batch.js'
 import { Allowance } from '../allowance.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
 import { type Fallbacks, mapColumns } from '../plan/column-mapping.js'
-import { schemaOfFields } from '../plan/columns.js'
+import { tableSchemaOf } from '../plan/columns.js'
 import { openParquet, refuseUnreadable, type TableFiles } from '../plan/snapshot.js'
 
 const FILES_AT_ONCE = 8
@@ -50,7 +50,7 @@ function batchesIn(entry: ManifestEntry, columns: DeleteColumns, reading: Delete
     verifyChecksums: view.verifyChecksums,
     limits: view.limits,
     checksLazily: true,
-    schemaOf: schemaOfFields,
+    schemaOf: tableSchemaOf,
     isPartitionedBy: () => false,
     async *list() {
       yield { dataFile, filter: [] }

@@ -1,7 +1,5 @@
+import { isObject } from '../../base/arguments.js'
 import { InvalidArgumentError } from '../../base/errors.js'
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
 
 /**
  * A value in a JSON document, which knows its place. One of the wrong shape raises an `InvalidArgumentError`, which a

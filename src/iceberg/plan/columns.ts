@@ -21,7 +21,7 @@ const optional = (field: StoredField): StoredField => ({
   children: field.children.map(optional),
 })
 
-export function schemaOfFields(fields: readonly Field[]): FileSchema {
+export function tableSchemaOf(fields: readonly Field[]): FileSchema {
   const elements = (fields as readonly StoredField[]).flatMap(elementsOfField)
   return FileSchema.fromFooter([SchemaElement.root('table', fields.length), ...elements])
 }

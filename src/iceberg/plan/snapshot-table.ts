@@ -4,7 +4,7 @@ import type { StoredSnapshot, TableMetadata } from '../metadata.js'
 import type { ReadOptions } from '../options.js'
 import type { Schema } from '../schema/schema.js'
 import type { Storage } from '../storage.js'
-import { Columns, schemaOfFields } from './columns.js'
+import { Columns, tableSchemaOf } from './columns.js'
 import { listFiles } from './list-files.js'
 import { Partitioning } from './partitioning.js'
 import type { SnapshotView } from './snapshot.js'
@@ -32,7 +32,7 @@ export function snapshotTable({ metadata, snapshot, schema, storage, options }: 
     verifyChecksums,
     limits,
     checksLazily: true,
-    schemaOf: schemaOfFields,
+    schemaOf: tableSchemaOf,
     isPartitionedBy: column => [...specs.values()].some(spec => spec.isIdentityOf(columns.idOf(column))),
     list: (planning, isBackwards) => listFiles(view, planning, isBackwards),
   }

@@ -4,6 +4,7 @@ import { InvalidArgumentError } from '../../base/errors.js'
 import { describeType } from '../../schema/field.js'
 import { SECONDS_PER_DAY } from '../../time/calendar.js'
 import { formatTime } from '../../time/iso.js'
+import { NANOS_PER_SECOND } from '../../time/units.js'
 import { formatDecimal } from '../../vector/numbers.js'
 import type { ColumnType } from './column-type.js'
 import type { Decision } from './decide.js'
@@ -58,7 +59,7 @@ function moments(type: ColumnType, order: DateOrder | undefined): TryRead {
     if (offset !== undefined && !type.utc) return undefined
     const whole = BigInt(days * SECONDS_PER_DAY + seconds - (offset ?? 0))
     if (type.unit === 'MICROS') return nanos % 1000 === 0 ? whole * 1_000_000n + BigInt(nanos / 1000) : undefined
-    const count = whole * 1_000_000_000n + BigInt(nanos)
+    const count = whole * NANOS_PER_SECOND + BigInt(nanos)
     return BigInt.asIntN(64, count) === count ? count : undefined
   }
 }

@@ -1,10 +1,10 @@
 import { floatOfKey, integerOfKey, type Key, keyOfFloat, keyOfInteger } from '../../expr/keys.js'
 import type { DataType } from '../../schema/field.js'
+import { NANOS_PER_SECOND } from '../../time/units.js'
 import { Extremes } from '../extremes.js'
 import type { Counted } from './sample.js'
 
 const BINS = 16
-const NANOS_PER_SECOND = 1_000_000_000n
 
 export const hasHistogram = ({ kind }: DataType): boolean =>
   ['integer', 'float', 'decimal', 'date', 'time', 'timestamp', 'int96'].includes(kind)

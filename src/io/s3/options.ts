@@ -1,6 +1,6 @@
 // No check here shows the value that it refuses, since a secret may have been put in the wrong place.
 
-import { aBoolean, type OptionCheck, optionsOf } from '../../base/arguments.js'
+import { aBoolean, isObject, type OptionCheck, optionsOf } from '../../base/arguments.js'
 import { InvalidArgumentError } from '../../base/errors.js'
 
 export interface S3Credentials {
@@ -27,7 +27,6 @@ export interface S3Options {
   readonly pathStyle?: boolean
 }
 
-const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null
 const isWord = (value: unknown): boolean => typeof value === 'string' && /^[!-~]+$/.test(value)
 
 export const isRegion = (value: unknown): value is string => typeof value === 'string' && /^[\w-]{1,32}$/.test(value)

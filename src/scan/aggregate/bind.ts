@@ -1,6 +1,6 @@
 // How aggregates meet a schema.
 
-import { invalidArgument, showArgument } from '../../base/arguments.js'
+import { invalidArgument, isObject, showArgument } from '../../base/arguments.js'
 import { InvalidArgumentError } from '../../base/errors.js'
 import { describeColumn, type FindColumn } from '../../expr/bind.js'
 import type { ColumnRef } from '../../expr/filter.js'
@@ -37,7 +37,7 @@ export function bindAggregation(
   groups: readonly Path[],
   find: FindColumn,
 ): Aggregation {
-  if (typeof aggregates !== 'object' || aggregates === null || Array.isArray(aggregates)) {
+  if (!isObject(aggregates)) {
     throw invalidArgument('the aggregates', 'an object such as { n: count() }', aggregates)
   }
   const groupBy = groups.map(path => bindGroup(path, find))

@@ -1,7 +1,8 @@
 // What a batch comes to once it is made into values, text or Arrow, which may be thousands of times its vectors.
 
 import { type DataType, type Field, spatialOf, vectorChildren } from '../../schema/field.js'
-import { type BytesVector, isValid, type Vector } from '../../vector/vector.js'
+import { longestEntryOf, pickedBytes } from '../../vector/dictionary-bytes.js'
+import type { Vector } from '../../vector/vector.js'
 
 const STRUCT_BYTES = 32
 /** Three or four bytes can stand for an empty object or array, which is slow to make as well as large. */
@@ -13,29 +14,11 @@ function itemBytesOf(type: DataType): number {
   return ['null', 'boolean', 'float', 'string'].includes(type.kind) ? 8 : 128
 }
 
-const longestEntries = new WeakMap<BytesVector, number>()
-
-function longestEntryOf(dictionary: BytesVector): number {
-  let longest = longestEntries.get(dictionary)
-  if (longest !== undefined) return longest
-  const { offsets, length } = dictionary
-  longest = 0
-  for (let i = 0; i < length; i++) longest = Math.max(longest, offsets[i + 1] - offsets[i])
-  longestEntries.set(dictionary, longest)
-  return longest
-}
-
 /** With a dictionary's entries written out. */
 function byteArrayBytes(vector: Vector, isRough: boolean): number {
   if (vector.kind === 'bytes') return vector.offsets[vector.length] - vector.offsets[0]
   if (vector.kind !== 'dictionary') return 0
-  const { indices, length, dictionary, validity } = vector
-  if (isRough) return length * longestEntryOf(dictionary)
-  const { offsets } = dictionary
-  let bytes = 0
-  // A null's index means nothing.
-  for (let i = 0; i < length; i++) if (isValid(validity, i)) bytes += offsets[indices[i] + 1] - offsets[indices[i]]
-  return bytes
+  return isRough ? vector.length * longestEntryOf(vector.dictionary) : pickedBytes(vector, 0, vector.length)
 }
 
 /**

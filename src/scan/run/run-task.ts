@@ -81,7 +81,7 @@ function needsExtraKernels({ filter, aggregation, chunks }: Task): boolean {
   return filter.length > 0 || aggregation !== undefined || Object.values(chunks).some(({ codec }) => codec === 'ZSTD')
 }
 
-export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskResult, void, void> {
+export async function* resultsOf(task: Task, access: Access): AsyncGenerator<TaskResult, void, void> {
   const workspace = await Workspace.acquire(needsExtraKernels(task))
   try {
     const input = new TaskInput(task, access)
@@ -108,7 +108,7 @@ export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskR
 
 /** Runs a task on a thread that has other things to attend to. */
 export async function* runInline(task: Task, access: Access): AsyncGenerator<TaskResult, void, void> {
-  for await (const result of runTask(task, access)) {
+  for await (const result of resultsOf(task, access)) {
     yield result
     await pace(access.signal)
   }

@@ -1,7 +1,7 @@
 // A worker's side. It holds any number of runs, and works on the oldest that can go on, so a paused scan holds up no other.
 
 import type { ByteSource, FileIdentity } from '../../io/byte-source.js'
-import { runTask } from '../run/run-task.js'
+import { resultsOf } from '../run/run-task.js'
 import type { TaskResult } from '../task.js'
 import { keptTable } from './kept-tables.js'
 import type { Order, Post, Report, Usage, Wanted } from './messages.js'
@@ -42,7 +42,7 @@ class Run {
     this.credit = credit
     this.#id = id
     this.#post = post
-    this.#results = runTask(task, {
+    this.#results = resultsOf(task, {
       source:
         localFile && openLocal
           ? openLocal(localFile)

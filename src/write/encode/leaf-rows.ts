@@ -1,37 +1,12 @@
 import { countAtOrBelow } from '../../base/search.js'
-import {
-  type BytesVector,
-  type DictionaryVector,
-  isValid,
-  type ListVector,
-  type StructVector,
-  type Vector,
-} from '../../vector/vector.js'
+import { longestEntryOf, pickedBytes } from '../../vector/dictionary-bytes.js'
+import type { ListVector, StructVector, Vector } from '../../vector/vector.js'
 import type { Leaf } from '../leaf.js'
 
 /** Entries from `start` up to `end`. */
 export interface Span {
   readonly start: number
   readonly end: number
-}
-
-const longestEntries = new WeakMap<BytesVector, number>()
-
-function longestEntry(dictionary: BytesVector): number {
-  let longest = longestEntries.get(dictionary)
-  if (longest === undefined) {
-    const { offsets, length } = dictionary
-    longest = 0
-    for (let i = 0; i < length; i++) longest = Math.max(longest, offsets[i + 1] - offsets[i])
-    longestEntries.set(dictionary, longest)
-  }
-  return longest
-}
-
-function pickedBytes({ dictionary: { offsets }, indices, validity }: DictionaryVector, { start, end }: Span): number {
-  let bytes = 0
-  for (let i = start; i < end; i++) if (isValid(validity, i)) bytes += offsets[indices[i] + 1] - offsets[indices[i]]
-  return bytes
 }
 
 /** One leaf's part of a batch, which has no constant vectors. */
@@ -88,7 +63,7 @@ export class LeafRows {
     const fixed = count * this.#width
     if (leaf.kind === 'bytes') return fixed + leaf.offsets[entries.end] - leaf.offsets[entries.start]
     if (leaf.kind !== 'dictionary') return fixed
-    const most = fixed + count * longestEntry(leaf.dictionary)
-    return most <= budget ? most : fixed + pickedBytes(leaf, entries)
+    const most = fixed + count * longestEntryOf(leaf.dictionary)
+    return most <= budget ? most : fixed + pickedBytes(leaf, entries.start, entries.end)
   }
 }

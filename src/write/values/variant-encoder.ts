@@ -4,6 +4,7 @@ import { viewOf } from '../../base/bytes.js'
 import { InvalidArgumentError } from '../../base/errors.js'
 import { DEFAULT_LIMITS } from '../../base/limits.js'
 import { asTimestamp, isTimestamp, type Timestamp } from '../../time/timestamp.js'
+import { NANOS_PER_SECOND } from '../../time/units.js'
 import { EncodedVariant } from '../../variant/encoded.js'
 import { BASIC, MAX_DECIMAL_DIGITS, PRIMITIVE } from '../../variant/encoding.js'
 import { Metadata } from '../../variant/metadata.js'
@@ -120,7 +121,7 @@ export class VariantEncoder {
   /** One that shows nine digits keeps them, where they fit. */
   #putTimestamp(value: Timestamp): void {
     const { epochSeconds, isUtc } = value
-    const nanos = BigInt(epochSeconds) * 1_000_000_000n + BigInt(value.nanos)
+    const nanos = BigInt(epochSeconds) * NANOS_PER_SECOND + BigInt(value.nanos)
     if (/\.\d{9}/.test(String(value)) && fits64Bits(nanos))
       this.#putCount(isUtc ? PRIMITIVE.nanos : PRIMITIVE.localNanos, nanos)
     else if (nanos % 1000n === 0n && fits64Bits(nanos / 1000n))

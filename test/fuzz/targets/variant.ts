@@ -1,8 +1,8 @@
 // Variants: their bytes alone, and files that hold them, shredded or not.
 
 import { PAYLOAD_BYTES, PRIMITIVE } from '../../../src/variant/encoding.js'
-import { parseVariant } from '../../../src/variant/values.js'
 import { type Random, times } from '../../kernels/random.js'
+import { parseVariant } from '../../support/parsing.js'
 import * as w from '../../support/writer/index.js'
 import * as v from '../../variant/encoding.js'
 import type { Target } from '../harness/trial.js'
