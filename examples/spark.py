@@ -21,7 +21,8 @@ def marquet(*args, lines=()):
 
 
 def spread(plan_flags, run_command):
-    tasks = marquet("plan", source, "--where", condition, "--target-bytes", "16000000", *plan_flags)
+    # Small tasks, so that a sample spreads too. For real work, leave out --target-bytes.
+    tasks = marquet("plan", source, "--where", condition, "--target-bytes", "1000000", *plan_flags)
     # Without checkCode, Spark would take a failed task's output for complete. A pipe inherits no variables.
     return spark.sparkContext.parallelize(tasks).pipe(run_command, env={"PATH": os.environ["PATH"]}, checkCode=True)
 
@@ -35,4 +36,5 @@ print(f"Marquet gave {rows.count()} rows and Spark {expected.count()}; {differin
 
 partials = spread(["--select", "count(*)"], "marquet run --threads 1 --partials").collect()
 print(f"{len(partials)} partials merge to {marquet('run', lines=partials)[0]}")
+spark.stop()
 sys.exit(differing > 0)
