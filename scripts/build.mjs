@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { build } from 'esbuild'
 import { buildKernels } from './build-kernels.mjs'
 import { buildViewer } from './build-viewer.mjs'
@@ -14,6 +14,9 @@ const LIBRARIES = {
   parquetjs: 'src/compat/parquetjs/index.ts',
   'parquet-java': 'src/compat/parquet-java/index.ts',
 }
+
+/** Of the embedded codecs. The Zstandard package has no such file. */
+const LICENCES = ['brotli-dec-wasm/LICENSE-MIT.txt', 'brotli-wasm/LICENSE']
 
 const browserVariants = {
   name: 'browser-variants',
@@ -54,5 +57,6 @@ await bundle({ ...LIBRARIES, bullmq: 'src/bullmq/index.ts', ...programs }, 'dist
 await bundle(LIBRARIES, 'dist/browser', 'browser')
 await buildViewer(FOR_BROWSERS)
 chmodSync('dist/cli.js', 0o755)
+for (const licence of LICENCES) cpSync(`node_modules/${licence}`, `dist/licences/${licence}`)
 
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: 'inherit' })
