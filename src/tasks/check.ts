@@ -62,7 +62,37 @@ function objectOf<T>(
   }
 }
 
+/** For an object whose values are checked where they are used. */
+const withOnly = (...members: string[]): OptionCheck =>
+  optionsOf(Object.fromEntries(members.map(member => [member, () => {}])))
+
 const aPath = listOf(aText)
+
+const aSchemaElement = withOnly(
+  'name',
+  'type',
+  'typeLength',
+  'repetitionType',
+  'numChildren',
+  'convertedType',
+  'scale',
+  'precision',
+  'fieldId',
+  'logicalType',
+)
+
+const aCondition = withOnly('op', 'column', 'value', 'values', 'low', 'high', 'box', 'text', 'operand', 'operands')
+
+/** Does not recurse, since the depth has not been checked yet. */
+const aPredicate: OptionCheck = (name, root) => {
+  const conditions = [root]
+  for (const condition of conditions) {
+    aCondition(name, condition)
+    const { operand, operands } = condition as Record<string, unknown>
+    if (operand !== undefined) conditions.push(operand)
+    if (Array.isArray(operands)) for (const member of operands) conditions.push(member)
+  }
+}
 
 const anAggregate = objectOf<StoredAggregate>(['measures'], {
   measures: listOf(
@@ -110,7 +140,7 @@ const aTask = objectOf<StoredTask>(['id', 'rowGroups', 'schema', 'options'], {
     lastModified: aText,
   }),
   rowGroups: listOf(aCount),
-  schema: listOf(anObject),
+  schema: listOf(aSchemaElement),
   constants: listOf(anArray),
   rowNumberColumn: aText,
   iceberg: objectOf<IcebergPart>(['partition', 'filledStructs', 'defaults', 'deletes'], {
@@ -123,11 +153,12 @@ const aTask = objectOf<StoredTask>(['id', 'rowGroups', 'schema', 'options'], {
     path: aText,
   }),
   select: listOf(aPath),
-  where: listOf(anObject),
+  where: listOf(aPredicate),
   offset: aCount,
   limit: aCount,
   aggregate: anAggregate,
   answered: someGroups,
+  follows: anId,
   isLast: aBoolean,
   options: optionsOf<StoredOptions>({
     values: checkValueOptions,
@@ -141,9 +172,10 @@ const aTask = objectOf<StoredTask>(['id', 'rowGroups', 'schema', 'options'], {
 const aPartial = objectOf<StoredPartial>(['id', 'schema', 'aggregate', 'groups'], {
   version: aCount,
   id: anId,
-  schema: listOf(anObject),
+  schema: listOf(aSchemaElement),
   aggregate: anAggregate,
   values: checkValueOptions,
+  follows: anId,
   isLast: aBoolean,
   groups: someGroups,
 })

@@ -69,7 +69,7 @@ export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
 
   /** What the task contributes to its aggregate, for `mergePartials`. */
   async partial(): Promise<PartialAggregate<Result>> {
-    const { version, id, schema, aggregate, answered, isLast, options } = this.#task
+    const { version, id, schema, aggregate, answered, follows, isLast, options } = this.#task
     if (!aggregate) throw new InvalidArgumentError(`task ${id} gives rows: it was planned without an aggregate`)
     const groups = answered ?? (await this.#scan.aggregated(requestOf(aggregate))).partial()
     const { values } = options
@@ -79,6 +79,7 @@ export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
       schema,
       aggregate,
       ...(values && { values }),
+      ...(follows && { follows }),
       ...(isLast && { isLast }),
       groups,
     }

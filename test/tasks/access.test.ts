@@ -154,6 +154,19 @@ describe('runTask refuses', async () => {
     ['a missing member', { ...task, schema: undefined }, /task lacks schema/],
     ['a missing file', { ...task, file: undefined }, /task lacks file/],
     ['a member that it does not know', { ...task, sample: 0.5 }, /task has no "sample"/],
+    [
+      'one in its filter',
+      {
+        ...task,
+        where: [{ op: 'not', operand: { op: 'or', operands: [{ op: 'isNull', column: 'id', negate: true }] } }],
+      },
+      /task.where\[0\] has no "negate"/,
+    ],
+    [
+      'one in its schema',
+      { ...task, schema: [{ ...task.schema[0], masked: true }] },
+      /task.schema\[0\] has no "masked"/,
+    ],
     ['a member of the wrong type', { ...task, rowGroups: ['0'] }, /task.rowGroups\[0\]/],
     ['a damaged literal', { ...task, where: [{ op: 'eq', column: 'id', value: { bigint: 'x' } }] }, /damaged literal/],
     ['a row group that is not there', { ...task, rowGroups: [9] }, /row group 9/],

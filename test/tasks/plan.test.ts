@@ -164,6 +164,17 @@ describe('mergePartials', () => {
       await expectFailure(mergePartials([...fewer, stray]), InvalidArgumentError, /are of different plans/)
   })
 
+  it('refuses the start of one plan with the end of another', async () => {
+    const [one, other] = await Promise.all(
+      ["name != 'x'", "name != 'y'"].map(filter => partialsOf(days.scan().where(filter), { last: max('id') })),
+    )
+    expect(other).toHaveLength(one.length)
+    for (const cut of [1, 10, one.length - 1]) {
+      const spliced = [...one.slice(0, cut), ...other.slice(cut)]
+      await expectFailure(mergePartials(spliced), InvalidArgumentError, /are of different plans/)
+    }
+  })
+
   it('counts a file that was named twice twice', async () => {
     expect(await byTasks.aggregate((await open([paths[0], paths[0]])).scan(), { n: count() })).toEqual({ n: 200 })
   })

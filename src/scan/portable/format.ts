@@ -108,6 +108,8 @@ export interface StoredTask extends ScanTask {
   readonly aggregate?: StoredAggregate
   /** The aggregate of the files that needed no task. */
   readonly answered?: PartialResult
+  /** In an aggregate, the id of the task before. Each id thus depends on all before it, so plans cannot be spliced. */
+  readonly follows?: string
   /** On an aggregate's last task. With the positions in the ids, it shows whether any partial is missing. */
   readonly isLast?: boolean
   readonly options: StoredOptions
@@ -117,6 +119,7 @@ export interface StoredPartial extends PartialAggregate {
   readonly schema: StoredTask['schema']
   readonly aggregate: StoredAggregate
   readonly values?: ValueOptions
+  readonly follows?: string
   readonly isLast?: boolean
   readonly groups: PartialResult
 }

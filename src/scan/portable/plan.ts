@@ -106,7 +106,13 @@ async function* withLastMarked(bodies: AsyncIterable<Body>): AsyncGenerator<Body
 async function* tasksOf(execution: Execution, request: PlanRequest): AsyncGenerator<StoredTask, void, void> {
   const bodies = bodiesOf(execution, request)
   let position = 0
-  for await (const body of execution.query.aggregation ? withLastMarked(bodies) : bodies) yield seal(body, position++)
+  let follows: string | undefined
+  const { aggregation } = execution.query
+  for await (const body of aggregation ? withLastMarked(bodies) : bodies) {
+    const task = await seal({ ...body, follows }, position++)
+    if (aggregation) follows = task.id
+    yield task
+  }
 }
 
 export async function* planTasks(execution: Execution, request: PlanRequest): AsyncGenerator<StoredTask, void, void> {
