@@ -1,7 +1,8 @@
 // What only a whole process shows: whether workers start, and whether it exits.
 
 import { execFile } from 'node:child_process'
-import { fileURLToPath } from 'node:url'
+import { cpSync, writeFileSync } from 'node:fs'
+import { fileURLToPath, pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { build } from 'esbuild'
 import { expect, it } from 'vitest'
@@ -82,6 +83,14 @@ it.runIf(process.platform === 'linux').each([
   const env = { ...process.env, MARQUET_FORCE_THREADS: '1' }
   const { stdout } = await promisify(execFile)('sh', [...capped, program(large, body)], { env })
   expect(JSON.parse(stdout)).toEqual({ rows: 400 * PAGE_ROWS, started: 2, working: 0 })
+})
+
+it('runs inline when the code for workers cannot be loaded', async () => {
+  const copy = `${folder.path}/incomplete`
+  cpSync(new URL('.', PACKAGE), copy, { recursive: true, filter: path => !path.includes('on-workers') })
+  writeFileSync(`${copy}/package.json`, '{ "type": "module" }')
+  const code = program(small, readAll(2), pathToFileURL(`${copy}/index.js`).href)
+  expect(await evaluate(code, true)).toEqual({ rows: 2 * PAGE_ROWS, started: 0, working: 0 })
 })
 
 it('runs inline from a single-file bundle', async () => {

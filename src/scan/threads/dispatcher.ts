@@ -9,6 +9,7 @@ import { byteSize } from '../../vector/vector.js'
 import type { Job } from '../plan/build-task.js'
 import { meanRowBytes, runInline } from '../run/run-task.js'
 import type { Access, Task, TaskResult } from '../task.js'
+import type { Pool } from './pool.js'
 import type { PoolWorker } from './pool-worker.js'
 import { taskWork } from './work.js'
 
@@ -174,11 +175,18 @@ export class Dispatcher {
     return runInline(task, access)
   }
 
+  /** A page may have lost its connection, or the server the file. */
+  async #pool(): Promise<Pool | undefined> {
+    const loaded = await loadOnWorkers().catch(() => undefined)
+    if (!loaded) this.#threads = 1
+    return loaded?.Pool.shared()
+  }
+
   /** None while the scan is too small to repay them, or where they cannot start. */
   async #workersFor(work: number): Promise<PoolWorker[]> {
     const isWorthIt =
       isForced() || this.#plannedWork >= (onWorkers?.Pool.isWarm ? WORK_WORTH.warmWorkers : WORK_WORTH.aNewWorker)
-    const pool = this.#threads !== 1 && isWorthIt ? await (await loadOnWorkers()).Pool.shared() : undefined
+    const pool = this.#threads !== 1 && isWorthIt ? await this.#pool() : undefined
     const threads = this.#threads ?? pool?.cores ?? 1
     if (!pool || threads === 1) return []
     const wanted = Math.min(threads, 2 + Math.floor(this.#plannedWork / WORK_WORTH.aNewWorker))
