@@ -74,6 +74,17 @@ export function limitExceeded<Name extends keyof Limits>(
   return new LimitExceededError(`${finding}, more than limits.${name} allows (${limits[name]})`, place)
 }
 
+/** Says what the limit would have to be. `excess` is what was found, over what was allowed. */
+export function expansionExceeded(
+  finding: string,
+  excess: number,
+  limits: Pick<Limits, 'expansion'>,
+  place?: ErrorPlace,
+): LimitExceededError {
+  const needed = Math.ceil(excess * limits.expansion)
+  return limitExceeded(`${finding}, an expansion of at least ${needed}`, limits, 'expansion', place)
+}
+
 /** A smaller file is allowed as much as one of this size. */
 const LEAST_FILE_BYTES = 1024
 

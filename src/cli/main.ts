@@ -99,9 +99,19 @@ withCatalogFlags(program.command('snapshots'))
   .addOption(formatOption(FORMATS))
   .action(snapshots)
 
+let takesLimits = false
+program.hook('preAction', (_, command) => {
+  takesLimits = command.options.some(({ long }) => long === '--limits')
+})
+
+function explained(error: MarquetError): string {
+  const limit = takesLimits && /limits\.(\w+) allows \(\d+\)$/.exec(error.message)?.[1]
+  return limit ? `${error.message}; --limits ${limit}=N changes that` : error.message
+}
+
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USAGE
-  reportError(error instanceof MarquetError ? error.message : `unexpected error: ${messageOf(error)}`)
+  reportError(error instanceof MarquetError ? explained(error) : `unexpected error: ${messageOf(error)}`)
   // One that names a file is about the data in it.
   return error instanceof InvalidArgumentError && error.place.file === undefined ? WRONG_USAGE : FAILURE
 }

@@ -53,6 +53,7 @@ export async function withDecoder<T>(
     chunks: Object.fromEntries(chunks),
     lateMaterialization: false,
     verifyChecksums: execution.query.table.verifyChecksums,
+    parsesJson: execution.query.table.values.json === 'parse',
     batchSize: execution.query.batchSize,
     limits,
   }

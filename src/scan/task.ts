@@ -61,6 +61,8 @@ export interface Task {
   readonly aggregation?: TaskAggregation
   readonly lateMaterialization: boolean
   readonly verifyChecksums: boolean
+  /** Whether JSON columns will be parsed, which makes them count for more against the limits. */
+  readonly parsesJson: boolean
   readonly batchSize: number
   readonly limits: PageLimits
 }

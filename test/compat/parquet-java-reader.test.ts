@@ -199,3 +199,11 @@ describe('parquet.read.schema', () => {
     await expectFailure(readGroups(path, { schema }), InvalidArgumentError, message)
   })
 })
+
+test('takes limits from the configuration', async () => {
+  const path = fileOf(ID, idRows(100))
+  const readerWith = (bytes: string) => builderOf(path).set('marquet.limits.pageBytes', bytes).build()
+  await expect(readerWith('10').read()).rejects.toThrow(/limits\.pageBytes/)
+  expect(idsOf(await collect(readerWith('Infinity')))).toEqual(range(100))
+  expect(() => readerWith('many')).toThrow(/marquet\.limits\.pageBytes must be a whole number/)
+})

@@ -234,3 +234,9 @@ describe('a reader', () => {
     await expect(valuesOf(MANY, { shapes: 'lite' })).rejects.toThrow('options.shapes must be one of')
   })
 })
+
+it('takes limits', async () => {
+  await expect(valuesOf(MANY, { limits: { pageBytes: 10 } })).rejects.toThrow(/limits\.pageBytes/)
+  await expect(valuesOf(MANY, { limits: { pagBytes: 10 } })).rejects.toThrow(/options\.limits has no "pagBytes"/)
+  expect(await valuesOf(MANY, { limits: { pageBytes: Number.POSITIVE_INFINITY } })).toEqual(ids(20_000))
+})

@@ -78,6 +78,19 @@ it.each([
   await refuses(readRows(file, { values, limits: allowing(2e7, file) }), 'expansion')
 })
 
+it('counts JSON as text unless it is parsed', async () => {
+  const text = `[${new Array(50_000).fill('{}')}]`
+  const file = fileOf(w.required('c', JSON_TEXT), [text], { codec: w.CODECS.gzip })
+  expect(await readRows(file, { limits: allowing(2e7, file) })).toEqual([{ c: text }])
+})
+
+it('says what the limit would have to be', async () => {
+  // A value counts as its 4 bytes, 32 for its one level and 1 for its name, and a small file as 1,024 bytes.
+  const file = fileOf(w.required('c', w.INT32), new Array(102_400).fill(0), IN_DICTIONARY)
+  expect(file.length).toBeLessThan(1024)
+  await expectFailure(batchesOf(file, { expansion: 1 }), LimitExceededError, /an expansion of at least 3700,/)
+})
+
 describe('rowValues', () => {
   const shapes = multi(7, [point([0, 0]), line(positions('1 1, 2 2')), polygon([ringOf([0, 0, 1, 1])])])
 

@@ -138,7 +138,7 @@ it.each([
 
 it('takes limits on the command line', async () => {
   const path = folder.write('lists.parquet', w.writeParquet(LIST, lists(3)))
-  expectError(await run(['cat', path, '--limits', 'rowValues=2']), 1, /limits\.rowValues/)
+  expectError(await run(['cat', path, '--limits', 'rowValues=2']), 1, /limits\.rowValues.*--limits rowValues=N/)
   expect(await outputOf(['cat', path, '--limits', 'rowValues=3e0,pageBytes=Infinity'])).toBe('{"l":[0,1,2]}\n')
   expectError(await run(['cat', path, '--limits', 'rowValues']), 2, /pairs/)
 })

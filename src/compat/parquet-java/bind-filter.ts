@@ -1,7 +1,6 @@
 // From parquet-java's filter to Marquet's predicate on one file.
 
 import { InvalidArgumentError } from '../../base/errors.js'
-import { DEFAULT_LIMITS } from '../../base/limits.js'
 import { floatOfKey } from '../../expr/keys.js'
 import {
   type Depth,
@@ -82,7 +81,7 @@ function literalOf(value: PhysicalLiteral, field: StoredField): Literal {
   return type.kind === 'integer' && !type.signed ? BigInt.asUintN(type.bits, BigInt(value)) : value
 }
 
-export function bindCondition(condition: Condition, table: PhysicalTable, depth: Depth = DEFAULT_LIMITS): Predicate {
+export function bindCondition(condition: Condition, table: PhysicalTable, depth: Depth): Predicate {
   const bind = (operand: Condition): Predicate => bindCondition(operand, table, deeper(depth))
   if (condition.op === 'not') return not(bind(condition.operand))
   if ('operands' in condition) return junction(condition.op, condition.operands.map(bind))

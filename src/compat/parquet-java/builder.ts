@@ -1,5 +1,6 @@
 import { checkChoice, checkInteger, invalidArgument } from '../../base/arguments.js'
 import { InvalidArgumentError, UnsupportedError } from '../../base/errors.js'
+import { checkLimits, DEFAULT_LIMITS, type Limits, limitsOf } from '../../base/limits.js'
 import { parseLocation } from '../../io/s3/location.js'
 import { Configuration } from './configuration.js'
 import { type Condition, Filter } from './filter-api.js'
@@ -28,6 +29,16 @@ const KEYS = {
 function offsetOf(name: string, offset: bigint | number, least: number): number {
   const isNumeric = typeof offset === 'bigint' || typeof offset === 'number'
   return checkInteger(name, isNumeric ? Math.min(Number(offset), Number.MAX_SAFE_INTEGER) : offset, least)
+}
+
+function limitsIn(conf: Configuration): Limits {
+  const limits: Record<string, number> = {}
+  for (const name of Object.keys(DEFAULT_LIMITS)) {
+    const text = conf.get(`marquet.limits.${name}`)
+    if (text !== null) limits[name] = Number(text)
+  }
+  checkLimits('marquet.limits', limits)
+  return limitsOf(limits)
 }
 
 /** Its switches win over the configuration's keys, in whichever order they are given. */
@@ -125,6 +136,7 @@ export class ParquetReaderBuilder {
         pageIndex: isOn('pageIndex'),
       },
       verifyChecksums: isOn('checksums'),
+      limits: limitsIn(conf),
     })
   }
 

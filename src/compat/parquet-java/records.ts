@@ -1,6 +1,7 @@
 // The records of a path. As in Java, each file of a folder is read by its own schema.
 
 import { locate } from '../../base/errors.js'
+import type { Limits } from '../../base/limits.js'
 import { mapAhead } from '../../base/map-ahead.js'
 import { type FoundFile, fileFinder } from '../../io/open-source.js'
 import type { S3Options } from '../../io/s3/options.js'
@@ -23,6 +24,7 @@ export interface ReadRequest {
   readonly range: readonly [start: number, end: number] | undefined
   readonly pushdown: PushdownOptions
   readonly verifyChecksums: boolean
+  readonly limits: Limits
 }
 
 /** A group that is kept holds on to its whole batch, so batches are modest. */
@@ -34,7 +36,7 @@ function prepare(file: ParquetFile, request: ReadRequest, signal: AbortSignal): 
   try {
     const projection = readSchema === null ? file.schema.root : project(file.schema.root, readSchema)
     const table = new PhysicalTable(file, projection)
-    const predicate = condition && bindCondition(condition, table)
+    const predicate = condition && bindCondition(condition, table, file.limits)
     let scan: Scan = Scan.of(table.toTable(verifyChecksums), { pushdown, signal, batchSize: BATCH_SIZE })
     if (table.output.length > 0) scan = scan.select(...table.output.map(({ name }) => [name]))
     if (predicate) scan = scan.where(predicate)
@@ -47,7 +49,8 @@ function prepare(file: ParquetFile, request: ReadRequest, signal: AbortSignal): 
 /** A batch of records at a time. */
 export async function* recordsOf(request: ReadRequest, signal: AbortSignal): AsyncGenerator<Group[], void, void> {
   const found = await fileFinder({ s3: request.s3, signal })(request.source)
-  const open = async ({ source }: FoundFile): Promise<ParquetFile> => ParquetFile.open(await source(signal), signal)
+  const open = async ({ source }: FoundFile): Promise<ParquetFile> =>
+    ParquetFile.open(await source(signal), signal, { limits: request.limits })
   for await (const file of mapAhead(found, FOOTERS_AT_ONCE, open)) {
     const { type, scan } = prepare(file, request, signal)
     for await (const batch of scan.batches()) {

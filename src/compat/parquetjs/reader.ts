@@ -1,5 +1,6 @@
 import { checkChoice, invalidArgument } from '../../base/arguments.js'
 import { InvalidArgumentError } from '../../base/errors.js'
+import { checkLimits, type Limits, limitsOf } from '../../base/limits.js'
 import { fileFinder, type Source } from '../../io/open-source.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../../io/remote/options.js'
 import { ParquetFile } from '../../scan/plan/parquet-file.js'
@@ -22,6 +23,8 @@ export interface BufferReaderOptions {
   shapes?: Shapes
   /** `'replace'` reads bytes that are not UTF-8 as U+FFFD, which are otherwise an error. */
   invalidText?: 'error' | 'replace'
+  /** Changes what a file may claim, as for Marquet's own `open`. */
+  limits?: Partial<Limits>
   /** Reads INT96 as a `Date` even in a file that parquetjs wrote, where it is otherwise a number. */
   treatInt96AsTimestamp?: boolean
   /** Leaves the bounds in `metadata` as bytes. */
@@ -104,11 +107,14 @@ export class ParquetReader {
     options?: BufferReaderOptions,
     remote: RemoteOptions = {},
   ): Promise<ParquetReader> {
+    const limits = options?.limits ?? {}
+    checkLimits('options.limits', limits)
     const files = await fileFinder(remote)(source)
     if (files.length > 1) {
       throw new InvalidArgumentError(`${source} names ${files.length} files, but a ParquetReader reads one`)
     }
-    return new ParquetReader(await ParquetFile.open(await files[0].source(), undefined), options ?? {})
+    const file = await ParquetFile.open(await files[0].source(), undefined, { limits: limitsOf(limits) })
+    return new ParquetReader(file, options ?? {})
   }
 
   /** The same as `getSchema()`. */

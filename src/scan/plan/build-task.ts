@@ -101,6 +101,7 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
     chunks,
     lateMaterialization: pushdown.lateMaterialization,
     verifyChecksums: table.verifyChecksums,
+    parsesJson: table.values.json === 'parse',
     batchSize,
     limits: { pageBytes, rowValues, expansion },
   }

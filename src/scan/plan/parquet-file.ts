@@ -1,5 +1,5 @@
 import { CorruptFileError, DecryptionError, locate } from '../../base/errors.js'
-import { DEFAULT_LIMITS, type Limits, limitExceeded, mostBytesOf } from '../../base/limits.js'
+import { DEFAULT_LIMITS, expansionExceeded, type Limits, mostBytesOf } from '../../base/limits.js'
 import type { FileDecryptor, UnlockedChunk } from '../../crypto/file-decryptor.js'
 import type { KeyName } from '../../crypto/keyring.js'
 import type { Provenance } from '../../expr/statistics.js'
@@ -124,10 +124,9 @@ export class ParquetFile {
       for (const column of columns)
         bytes += Math.max(rows, this.chunkOf(rowGroup, column).metaData?.numValues ?? 0) * weightOf(column)
     }
-    const { size } = this.source
-    if (bytes <= mostBytesOf(size, this.limits)) return
-    const finding = `the file's values take ${Math.ceil(bytes / size)} bytes for each of its ${size}`
-    throw limitExceeded(finding, this.limits, 'expansion', { file: this.name })
+    const most = mostBytesOf(this.source.size, this.limits)
+    if (bytes <= most) return
+    throw expansionExceeded(`the values come to ${bytes} bytes`, bytes / most, this.limits, { file: this.name })
   }
 
   /** Finds the keys of any of the columns that are encrypted, and decrypts their metadata. */

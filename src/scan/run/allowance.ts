@@ -1,6 +1,6 @@
 // Holds a task to `limits.expansion`, in what the footer could not tell: the lengths of byte arrays, and memory.
 
-import { limitExceeded, mostBytesOf, mostMemoryOf } from '../../base/limits.js'
+import { expansionExceeded, mostBytesOf, mostMemoryOf } from '../../base/limits.js'
 import { columnsOf } from '../../schema/stored-field.js'
 import { weightOf } from '../../schema/value-weight.js'
 import type { Allowance } from '../../wasm/heap.js'
@@ -42,14 +42,12 @@ export class TaskAllowance implements Allowance {
   /** A footer that gives rows more than this on average is wrong, or the file will be refused. */
   readonly meanRowBytes: number
   readonly #limits: Task['limits']
-  readonly #fileBytes: number
   #held = 0
   #spent = 0
 
   constructor(task: Task, fileBytes: number) {
     const { limits, file, rowCount, batchSize } = task
     this.#limits = limits
-    this.#fileBytes = fileBytes
     this.bytes = mostMemoryOf(fileBytes, limits)
     this.totalBytes = mostBytesOf(fileBytes, limits) / file.rowGroups
     this.meanRowBytes = mostBytesOf(fileBytes, limits) / rowCount
@@ -60,11 +58,7 @@ export class TaskAllowance implements Allowance {
   }
 
   exceeded(bytes: number): Error {
-    return limitExceeded(
-      `decoding takes ${bytes} bytes at once for a file of ${this.#fileBytes}`,
-      this.#limits,
-      'expansion',
-    )
+    return expansionExceeded(`decoding takes ${bytes} bytes at once`, bytes / this.bytes, this.#limits)
   }
 
   startBatch(): void {
@@ -79,10 +73,10 @@ export class TaskAllowance implements Allowance {
   spend(bytes: number): void {
     this.#spent += bytes
     if (this.#spent <= this.totalBytes) return
-    throw limitExceeded(
-      `the values come to ${this.#spent} bytes for a file of ${this.#fileBytes}`,
+    throw expansionExceeded(
+      `the values so far come to ${this.#spent} bytes`,
+      this.#spent / this.totalBytes,
       this.#limits,
-      'expansion',
     )
   }
 }

@@ -3,6 +3,7 @@
 import { type DataType, type Field, spatialOf, vectorChildren } from '../../schema/field.js'
 import { longestEntryOf, pickedBytes } from '../../vector/dictionary-bytes.js'
 import type { Vector } from '../../vector/vector.js'
+import type { Task } from '../task.js'
 
 const STRUCT_BYTES = 32
 /** Three or four bytes can stand for an empty object or array, which is slow to make as well as large. */
@@ -25,7 +26,7 @@ function byteArrayBytes(vector: Vector, isRough: boolean): number {
  * The bytes beyond the vectors' own: entries of a dictionary, names, the members of lists, and what is parsed. With
  * `isRough`, as if each entry of a dictionary were its longest, which takes no look at the rows.
  */
-export function footprintOf(fields: readonly Field[], vectors: readonly Vector[], isRough: boolean): number {
+export function footprintOf({ output, parsesJson }: Task, vectors: readonly Vector[], isRough: boolean): number {
   let bytes = 0
 
   function addLeaf(vector: Vector, isParsed: boolean): void {
@@ -37,7 +38,7 @@ export function footprintOf(fields: readonly Field[], vectors: readonly Vector[]
     const { name, type } = field
     bytes += vector.length * (name.length + (type.kind === 'struct' ? STRUCT_BYTES : 0))
     if (isInList) bytes += vector.length * itemBytesOf(type)
-    if (!('children' in vector)) addLeaf(vector, type.kind === 'json' || spatialOf(type) !== undefined)
+    if (!('children' in vector)) addLeaf(vector, (type.kind === 'json' && parsesJson) || spatialOf(type) !== undefined)
     else if (type.kind === 'variant') for (const [i, part] of vector.children.entries()) addLeaf(part, i > 0)
     else {
       const children = vectorChildren(field)
@@ -45,6 +46,6 @@ export function footprintOf(fields: readonly Field[], vectors: readonly Vector[]
     }
   }
 
-  for (const [i, vector] of vectors.entries()) add(fields[i], vector, false)
+  for (const [i, vector] of vectors.entries()) add(output[i], vector, false)
   return bytes
 }

@@ -15,15 +15,15 @@ function sliceOf({ vectors }: VectorBatch, start: number, end: number): VectorBa
 }
 
 /** The batch, in as many pieces as it takes for each to fit. */
-export function admit(batch: VectorBatch, { output, rowCount }: Task, allowance: TaskAllowance): VectorBatch[] {
+export function admit(batch: VectorBatch, task: Task, allowance: TaskAllowance): VectorBatch[] {
   const most = Math.min(allowance.bytes, MOST_BATCH_BYTES)
   // Batches that keep within their rows' share cannot together pass the whole, and need no count.
-  const share = (allowance.totalBytes * batch.length) / rowCount
-  if (footprintOf(output, batch.vectors, true) <= Math.min(most, share)) return [batch]
+  const share = (allowance.totalBytes * batch.length) / task.rowCount
+  if (footprintOf(task, batch.vectors, true) <= Math.min(most, share)) return [batch]
 
   function piecesOf(piece: VectorBatch): VectorBatch[] {
     const { length } = piece
-    const bytes = footprintOf(output, piece.vectors, false)
+    const bytes = footprintOf(task, piece.vectors, false)
     if (length > 1 && bytes > most)
       return [sliceOf(piece, 0, length >> 1), sliceOf(piece, length >> 1, length)].flatMap(piecesOf)
     if (bytes > allowance.bytes) throw allowance.exceeded(bytes)
