@@ -38,7 +38,7 @@ export const readAll = async (url: string | string[], options?: OpenOptions): Pr
 /** Runs code that has the built `open` in a process of its own, which must exit by itself. Gives what it prints. */
 export async function runBuilt(code: string, env?: NodeJS.ProcessEnv): Promise<string> {
   const program = `import { open } from '${new URL('../../dist/index.js', import.meta.url)}'\n${code}`
-  const options = { env: { ...process.env, ...env }, timeout: 50_000 }
+  const options = { env: { ...process.env, FORCE_COLOR: '0', ...env }, timeout: 50_000 }
   const { stdout, stderr } = await promisify(execFile)(
     process.execPath,
     ['--input-type=module', '-e', program],
