@@ -16,7 +16,7 @@ import { mergePartials } from '../tasks/merge-partials.js'
 import { Batch, RowView } from '../vector/batch.js'
 import { VERSION } from '../write/version.generated.js'
 import { pack, type SentBatches, unpack, type Work } from './job.js'
-import { type Progress, Submission } from './submission.js'
+import { type DistributeProgress, Submission } from './submission.js'
 
 /** How a scan is spread. The scan's own `signal` stops it. */
 export interface DistributeOptions {
@@ -25,7 +25,7 @@ export interface DistributeOptions {
   /** The most tasks that are submitted and not yet taken by the caller: 10,000 by default, and 16 where rows are sent back. */
   readonly maxPending?: number
   /** Called as each task is done, and once when all have been planned. */
-  readonly onProgress?: (progress: Progress) => void
+  readonly onProgress?: (progress: DistributeProgress) => void
 }
 
 const checkOptions = optionsOf<DistributeOptions>({

@@ -1,3 +1,3 @@
 export { type DistributedScan, type DistributeOptions, distribute } from './distribute.js'
 export { createProcessor, type ProcessorOptions, type TaskContext, type TaskFunction } from './processor.js'
-export type { Progress } from './submission.js'
+export type { DistributeProgress } from './submission.js'

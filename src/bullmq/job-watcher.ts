@@ -1,9 +1,26 @@
 // Tells when jobs have ended. Events are quick but can be lost, so the oldest jobs are also looked up now and then.
 
-import { type Queue, QueueEvents } from 'bullmq'
+import { type ConnectionOptions, type Queue, QueueEvents } from 'bullmq'
 
 const SWEEP_MS = 2000
 const JOBS_IN_A_SWEEP = 64
+
+interface RetrySettings {
+  readonly maxRetriesPerRequest?: number | null
+}
+
+interface IoredisClient {
+  readonly options?: RetrySettings
+  duplicate(changes: RetrySettings & { lazyConnect: boolean }): ConnectionOptions
+}
+
+/** A queue may give up on a request, as an ioredis client does by default. BullMQ refuses that for one that waits for events. */
+function patient(connection: ConnectionOptions): ConnectionOptions {
+  const given = connection as (IoredisClient & RetrySettings) | undefined
+  // `QueueEvents` connects a copy of its own, so this one stays unconnected.
+  if (given?.options?.maxRetriesPerRequest) return given.duplicate({ maxRetriesPerRequest: null, lazyConnect: true })
+  return given?.maxRetriesPerRequest ? { ...connection, maxRetriesPerRequest: null } : connection
+}
 
 export class JobWatcher {
   readonly #queue: Queue
@@ -18,7 +35,12 @@ export class JobWatcher {
     const { connection, prefix, skipVersionCheck } = queue.opts
     this.#queue = queue
     // From the first event that is kept, since a job may end before this has connected.
-    this.#events = new QueueEvents(queue.name, { connection, prefix, skipVersionCheck, lastEventId: '0' })
+    this.#events = new QueueEvents(queue.name, {
+      connection: patient(connection),
+      prefix,
+      skipVersionCheck,
+      lastEventId: '0',
+    })
     for (const event of ['completed', 'failed', 'removed'] as const)
       this.#events.on(event, ({ jobId }: { jobId: string }) => this.#notify(jobId))
     // The connection mends itself, and sweeps make up for what was missed.

@@ -29,6 +29,8 @@ export interface TaskContext {
   readonly schema: FileSchema
   /** What the submitter gave to `map`. */
   readonly input: unknown
+  /** Aborted when BullMQ cancels the job, in those of its releases that can. */
+  readonly signal?: AbortSignal
 }
 
 /** Runs on a worker, perhaps twice for one task. It may return whatever `structuredClone` takes. */
@@ -70,7 +72,12 @@ async function batchesOf(run: TaskRun): Promise<SentBatches> {
   return { release: VERSION, batches }
 }
 
-async function resultOf(run: TaskRun, { task, work }: JobData, { functions = {} }: ProcessorOptions): Promise<unknown> {
+async function resultOf(
+  run: TaskRun,
+  { task, work }: JobData,
+  { functions = {} }: ProcessorOptions,
+  signal: AbortSignal | undefined,
+): Promise<unknown> {
   if (work.kind === 'partial') return run.partial()
   if (work.kind === 'batches') return pack("a task's result", await batchesOf(run))
   if (work.kind !== 'function') throw new UnsupportedError(`this worker's release cannot give ${work.kind}`)
@@ -81,7 +88,7 @@ async function resultOf(run: TaskRun, { task, work }: JobData, { functions = {} 
   }
   const batches = run.batches()
   try {
-    const context = { task, schema: run.schema, input: unpack(work.input) }
+    const context = { task, schema: run.schema, input: unpack(work.input), signal }
     return pack(`what ${name} returns`, await functions[work.name](batches, context))
   } finally {
     await batches.return?.()
@@ -101,12 +108,18 @@ export function createProcessor(
     const stats = noStats()
     try {
       const run = runTask(task, access, { threads, signal, onStats: figures => addStats(stats, figures) })
-      await job.updateData({ task, work, outcome: { result: await resultOf(run, { task, work }, options), stats } })
+      await job.updateData({
+        task,
+        work,
+        outcome: { result: await resultOf(run, { task, work }, options, signal), stats },
+      })
     } catch (error) {
       // A cause may be a key service's own error, with a key in it.
       await job.updateData({ task, work, error: { ...packError(error), cause: undefined } })
       const lasts = error instanceof MarquetError && LASTING_FAULTS.includes(error.code)
-      throw lasts ? new UnrecoverableError(messageOf(error)) : error
+      if (lasts) throw new UnrecoverableError(messageOf(error))
+      // BullMQ would not record the failure of a function that throws null.
+      throw error instanceof Error ? error : new Error(messageOf(error))
     }
   }
 }

@@ -11,7 +11,7 @@ import { JOB_NAME, type JobData, type Outcome, type Work } from './job.js'
 import { JobWatcher } from './job-watcher.js'
 
 /** How far a distributed scan has come. What it has read is summed over the tasks that are done. */
-export interface Progress extends ScanStats {
+export interface DistributeProgress extends ScanStats {
   /** Those whose results have come. */
   tasksDone: number
   /** It grows until `isPlanned`. */
@@ -25,7 +25,7 @@ export interface SubmissionOptions {
   readonly isOrdered: boolean
   readonly maxPending: number
   readonly signal?: AbortSignal
-  readonly onProgress?: (progress: Progress) => void
+  readonly onProgress?: (progress: DistributeProgress) => void
 }
 
 /** A submitter removes its jobs. This is for those of one that died. */
@@ -40,7 +40,7 @@ export class Submission {
   readonly #watcher: JobWatcher
   readonly #id = randomUUID()
   readonly #over = new AbortController()
-  readonly #progress: Progress = { tasksDone: 0, tasksPlanned: 0, isPlanned: false, ...noStats() }
+  readonly #progress: DistributeProgress = { tasksDone: 0, tasksPlanned: 0, isPlanned: false, ...noStats() }
   /** The jobs that may still be in Redis, and when each is known to have been added. */
   readonly #jobs = new Map<string, Promise<unknown>>()
   /** Results that have not been passed on, by their tasks' positions. */

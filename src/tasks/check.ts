@@ -115,7 +115,10 @@ const aDeleteFile = objectOf<Record<string, unknown>>(['kind', 'location', 'size
 })
 
 /** These have an item for each group, of which there may be millions. */
-const someCounts = ofType('an array of counts', value => Array.isArray(value) && value.every(Number.isSafeInteger))
+const someCounts = ofType(
+  'an array of counts',
+  value => Array.isArray(value) && value.every(count => Number.isSafeInteger(count) && count >= 0),
+)
 const someKeys = ofType(
   'an array of texts',
   value => Array.isArray(value) && value.every(key => key === null || typeof key === 'string'),

@@ -58,3 +58,7 @@ test.each([
 test('standard input cannot be planned', async () => {
   expectError(await run(['plan', '-'], { input: fileOf(rowsFrom(0, 1)) }), 2, /<stdin> cannot be planned/)
 })
+
+test('an aggregate takes no --columns', async () => {
+  expectError(await run(['plan', path, '--group-by', 'name', '--columns', 'id']), 2, /--columns applies only to/)
+})

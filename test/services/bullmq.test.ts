@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { Queue, type QueueOptions, Worker } from 'bullmq'
+import { Redis } from 'ioredis'
 import { expect, inject, it, onTestFinished, vi } from 'vitest'
 import { createProcessor, distribute } from '../../src/bullmq/index.js'
 import {
@@ -79,6 +80,21 @@ it('keeps two submissions apart, on a queue with a prefix that would drop finish
     distribute(hundred.scan().where(`id < ${end}`), queue, EACH_ROW_GROUP).aggregate({ n: count() }),
   )
   expect(await Promise.all(counts)).toEqual([{ n: 35 }, { n: 70 }])
+})
+
+it('works on a queue whose client gives up on requests, and leaves no connection open', async () => {
+  const connectionName = randomUUID()
+  const client = new Redis({ ...connection, connectionName })
+  onTestFinished(() => client.disconnect())
+  const queue = served(undefined, newQueue({ connection: client }))
+  expect(await distribute(hundred.scan(), queue).aggregate({ n: count() })).toEqual({ n: 100 })
+  const connections = async () => String(await client.client('LIST')).split(connectionName).length - 1
+  await vi.waitFor(async () => expect(await connections()).toBe(1), 30_000)
+})
+
+it('fails if a function throws what is no error', async () => {
+  const queue = served(createProcessor({ functions: { odd: () => Promise.reject(null) } }))
+  await expect(distribute(hundred.scan(), queue).map('odd')).rejects.toThrow('null')
 })
 
 it('answers a query that no row passes', async () => {

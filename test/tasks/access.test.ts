@@ -125,9 +125,12 @@ describe("an Iceberg table's tasks", () => {
     const [task] = await collect((await openTable(table.writeTo(here))).scan().plan())
     cpSync(here, there, { recursive: true })
     const { mtimeMs, location } = task.file as { mtimeMs: number; location: string }
-    utimesSync(location.replace(here, there), 0, (mtimeMs + 0.5) / 1000)
+    const locate = (path: string) => path.replace(here, there)
+    utimesSync(locate(location), 0, 0)
+    await expect(runTask(task, { locate }).toArray()).rejects.toThrow(`${locate(location)}: the file has changed`)
+    utimesSync(locate(location), 0, (mtimeMs + 0.5) / 1000)
     rmSync(here, { recursive: true })
-    expect(await runTask(task, { locate: path => path.replace(here, there) }).toArray()).toEqual([{ id: 2 }])
+    expect(await runTask(task, { locate }).toArray()).toEqual([{ id: 2 }])
   })
 
   it("send headers only to the table's own origin", async () => {

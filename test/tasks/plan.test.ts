@@ -191,6 +191,7 @@ describe('mergePartials', () => {
     const withState = state => [{ ...ofSum, groups: { ...ofSum.groups, states: [state] } }]
     await expectFailure(mergePartials(withState({ counts: [] })), InvalidArgumentError, /each figure for each group/)
     await expectFailure(mergePartials(withState({ counts: [1], totals: ['x'] })), InvalidArgumentError, /damaged/)
+    await expectFailure(mergePartials(withState({ counts: [-1] })), InvalidArgumentError, /an array of counts/)
     await expectFailure(mergePartials([]), InvalidArgumentError, /no partials/)
     await expectFailure(mergePartials(ofSum), InvalidArgumentError, /an array or another iterable/)
   })

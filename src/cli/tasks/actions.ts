@@ -13,6 +13,8 @@ import { type JsonLine, jsonLinesOf, STANDARD_INPUT } from './json-lines.js'
 const printJson = (value: unknown): Promise<void> => print(`${JSON.stringify(value)}\n`)
 
 export async function plan(operands: readonly string[], flags: Flags & { targetBytes?: number }): Promise<void> {
+  if (flags.select !== undefined || flags.groupBy !== undefined)
+    refuseFlags(flags, ['columns'], 'applies only to a plan of rows')
   const scan = scanOf(await openSources(operands, flags), flags, {})
   const request = { ...aggregateOf(flags), targetBytes: flags.targetBytes }
   for await (const task of scan.plan(request as Pick<typeof request, 'targetBytes'>)) await printJson(task)
@@ -72,6 +74,11 @@ async function* resumed<T>(first: T, rest: AsyncIterable<T>): AsyncGenerator<T, 
   yield* rest
 }
 
+/** Partials that do not add up are no wrong usage of the command. */
+function blameInput(error: unknown): never {
+  throw error instanceof InvalidArgumentError ? error.at({ file: STANDARD_INPUT }) : error
+}
+
 type RunFlags = Flags & { readonly partials?: boolean }
 
 async function printResults(first: Item, items: AsyncIterable<Item>, flags: RunFlags): Promise<void> {
@@ -82,7 +89,7 @@ async function printResults(first: Item, items: AsyncIterable<Item>, flags: RunF
     await printBatches(schema, batchesOf(items, String(schema)), flags)
   } else {
     refuseFlags(flags, ['escapeFormulas'], 'applies only to tasks that give rows')
-    const { aggregation, merger } = await mergeAll(partialsOf(items))
+    const { aggregation, merger } = await mergeAll(partialsOf(items)).catch(blameInput)
     await printRows(aggregation.names, merger.rows(), flags)
   }
 }

@@ -32,6 +32,8 @@ export interface PartialAggregate<Result = unknown> {
   readonly version: number
   /** That of its task. */
   readonly id: string
+  /** Its figures, in no form that a program can rely on. */
+  readonly groups: unknown
   /** Carries the type of the merged aggregate for the compiler. Nothing is there at run time. */
   readonly [gives]?: Result
 }

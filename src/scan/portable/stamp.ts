@@ -18,13 +18,13 @@ const hasChanged = (file: string, sign: string): SourceError =>
 
 /** Comes before the footer is parsed, which would take a file that is being rewritten for a corrupt one. */
 export function checkVersion({ size, address }: ByteSource, stamp: FileStamp): void {
-  if (size !== stamp.size) throw hasChanged(stamp.location, 'size')
+  const file = address?.location ?? stamp.location
+  if (size !== stamp.size) throw hasChanged(file, 'size')
   // A browser may hide a header, and `locate` may lead to another kind of store.
   const mark = VERSION_MARKS.find(some => stamp[some] !== undefined && address?.[some] !== undefined)
-  if (mark && stamp[mark] !== address?.[mark])
-    throw hasChanged(stamp.location, mark === 'etag' ? 'ETag' : 'modification time')
+  if (mark && stamp[mark] !== address?.[mark]) throw hasChanged(file, mark === 'etag' ? 'ETag' : 'modification time')
 }
 
-export async function checkFooter({ footer }: ParquetFile, stamp: FileStamp): Promise<void> {
-  if ((await crc32(footer)) !== stamp.footerCrc32) throw hasChanged(stamp.location, 'footer')
+export async function checkFooter({ name, footer }: ParquetFile, stamp: FileStamp): Promise<void> {
+  if ((await crc32(footer)) !== stamp.footerCrc32) throw hasChanged(name, 'footer')
 }
