@@ -6,7 +6,7 @@ import { lookUp, namesOf } from '../schema/lookup.js'
 import { storedFields } from '../schema/stored-field.js'
 import { aggregateOf, checkEscaping, type Flags, scanOf } from './flags.js'
 import type { FormatName } from './formats.js'
-import { print } from './output.js'
+import { print, printStats } from './output.js'
 import { batchSizeFor, formatFor, formatOf, printBatches, printRows } from './print-rows.js'
 import { Reporter } from './reporter.js'
 import { rowInterface } from './row-interface.js'
@@ -33,7 +33,7 @@ async function withScan(
     reporter.erase()
   }
   await job(scanOf(source, flags, { batchSize, onStats, onProgress: reporter.scanProgress }))
-  if (flags.stats) process.stderr.write(`${JSON.stringify(figures)}\n`)
+  if (flags.stats) printStats(figures)
 }
 
 /** The flags of a command that has formats of its own. */

@@ -19,7 +19,7 @@ import {
   withValueFlags,
 } from './flag-groups.js'
 import { FORMATS, ROW_FORMATS } from './formats.js'
-import { exitWhenOutputFails, reportError, usageError } from './output.js'
+import { reportError, standardOutput, usageError } from './output.js'
 import { addReportCommands } from './report/commands.js'
 import { addTaskCommands } from './tasks/commands.js'
 import { asViewer } from './view/command.js'
@@ -34,7 +34,10 @@ const program = new Command('marquet')
   .version(version)
   .showHelpAfterError('(add --help for usage)')
   .exitOverride()
-  .configureOutput({ outputError: (message, write) => write(usageError(message)) })
+  .configureOutput({
+    writeOut: text => standardOutput.write(text),
+    outputError: (message, write) => write(usageError(message)),
+  })
   .addHelpText(
     'after',
     `
@@ -116,7 +119,6 @@ function exitCodeFor(error: unknown): number {
   return error instanceof InvalidArgumentError && error.place.file === undefined ? WRONG_USAGE : FAILURE
 }
 
-exitWhenOutputFails()
 // Should the process ever run out of work before the command ends, that must not pass for success.
 process.exitCode = FAILURE
 program.parseAsync().then(

@@ -1,5 +1,8 @@
 import { once } from 'node:events'
+import type { Writable } from 'node:stream'
 import { messageOf } from '../base/errors.js'
+import type { ScanStats } from '../index.js'
+import { withWholeWrites } from '../io/standard-streams.js'
 import { escapeControls, escapeControlsInLines } from './terminal-text.js'
 
 /** The two lines with which a parse error points at its place. Any other line break came from a name or a value. */
@@ -26,18 +29,27 @@ export function reportError(message: string): void {
   process.stderr.write(`marquet: ${escapeControls(withoutKeys(reason))}${escapeControlsInLines(excerpt)}\n`)
 }
 
-/** A reader that closes the pipe, as `head` does, has all that it wants. */
-export function exitWhenOutputFails(): void {
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code === 'EPIPE') process.exit(0)
-    reportError(`cannot write the output: ${messageOf(error)}`)
-    process.exit(1)
-  })
-  process.stderr.on('error', () => {})
+function exitUnwritten(error: NodeJS.ErrnoException): never {
+  // A reader that closes the pipe, as `head` does, has all that it wants.
+  if (error.code === 'EPIPE') process.exit(0)
+  reportError(`cannot write the output: ${messageOf(error)}`)
+  process.exit(1)
 }
+
+/** All output goes through this stream, so that the command cannot succeed with part of it unwritten. */
+export const standardOutput: Writable = withWholeWrites(process.stdout).on('error', exitUnwritten)
+// A message that cannot be shown has nowhere else to go.
+process.stderr.on('error', () => {})
 
 /** Waits while the reader is behind, so that output never piles up in memory. */
 export async function print(text: string | Uint8Array, { isEscaped = false } = {}): Promise<void> {
   const shown = process.stdout.isTTY && !isEscaped ? escapeControlsInLines(Buffer.from(text).toString()) : text
-  if (!process.stdout.write(shown)) await once(process.stdout, 'drain')
+  if (!standardOutput.write(shown)) await once(standardOutput, 'drain')
+}
+
+/** The line of `--stats` is output that was asked for, though it goes to standard error. */
+export function printStats(stats: ScanStats | undefined): void {
+  withWholeWrites(process.stderr)
+    .on('error', (error: NodeJS.ErrnoException) => error.code === 'EPIPE' || exitUnwritten(error))
+    .write(`${JSON.stringify(stats)}\n`)
 }

@@ -7,6 +7,7 @@ import type { TextFormat } from '../../import/index.js'
 import type { ScanStats } from '../../index.js'
 import { loadCompressor } from '../../write/compress/compressors.js'
 import { checkEscaping, refuseFlags, scanOf } from '../flags.js'
+import { printStats } from '../output.js'
 import { Reporter, rowCount } from '../reporter.js'
 import { openSources, type Scannable } from '../sources.js'
 import { isPlainlyTable } from '../table-source.js'
@@ -75,7 +76,7 @@ async function convertScan(source: Scannable, { target, format, flags, reporter 
     await writeParquet(target, { ...contentsOf(scan, flags), metadata }, flags)
   } else await writeEncoded(target, scan, format, flags)
   reporter.erase()
-  if (flags.stats) process.stderr.write(`${JSON.stringify(figures)}\n`)
+  if (flags.stats) printStats(figures)
   return figures?.rows ?? 0
 }
 

@@ -5,7 +5,7 @@ import { checkPartial } from '../../tasks/check.js'
 import { mergeAll } from '../../tasks/merge-partials.js'
 import { aggregateOf, checkEscaping, type Flags, headersOf, refuseFlags, scanOf } from '../flags.js'
 import { keysOf } from '../keys.js'
-import { print } from '../output.js'
+import { print, printStats } from '../output.js'
 import { batchSizeFor, formatOf, printBatches, printRows } from '../print-rows.js'
 import { openSources } from '../sources.js'
 import { type JsonLine, jsonLinesOf, STANDARD_INPUT } from './json-lines.js'
@@ -106,5 +106,5 @@ export async function run(flags: RunFlags): Promise<void> {
   } finally {
     await items.return()
   }
-  if (flags.stats) process.stderr.write(`${JSON.stringify(stats)}\n`)
+  if (flags.stats) printStats(stats)
 }

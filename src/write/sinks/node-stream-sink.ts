@@ -1,5 +1,6 @@
 import { finished, type Writable } from 'node:stream'
 import type { Pieces } from '../../base/bytes.js'
+import { withWholeWrites } from '../../io/standard-streams.js'
 import { Fuse } from './fuse.js'
 import type { Sink } from './sink.js'
 import { chunksOf, closedEarly, streamError } from './streams.js'
@@ -30,19 +31,19 @@ export class NodeStreamSink implements Sink {
     // An HTTP request has a path too, which may hold a signature.
     const isFile = typeof stream.path === 'string' && typeof stream.bytesWritten === 'number'
     this.name = standard ?? (isFile ? String(stream.path) : undefined)
-    this.#stream = stream
+    this.#stream = standard ? withWholeWrites(stream) : stream
     this.#isStandard = standard !== undefined
     this.#fuse = new Fuse(this.name, cause => streamError(cause, this.name))
 
-    const stopWatching = finished(stream, { readable: false }, error => {
+    const stopWatching = finished(this.#stream, { readable: false }, error => {
       if (error || !this.#onFinished) this.#fuse.blow(error ?? closedEarly(this.name))
       else this.#onFinished()
     })
     const onDrain = (): void => this.#onDrain?.()
-    stream.on('drain', onDrain)
+    this.#stream.on('drain', onDrain)
     this.#stopListening = () => {
       stopWatching()
-      stream.off('drain', onDrain)
+      this.#stream.off('drain', onDrain)
     }
   }
 
