@@ -78,7 +78,7 @@ const repetition = enumeration(REPETITIONS, code => {
   throw new CorruptFileError(`${code} is not a repetition`)
 })
 
-interface StoredElement extends Omit<SchemaElementInit, 'logicalType' | 'convertedType'> {
+interface StoredElement extends Omit<SchemaElementInit, 'logicalType' | 'convertedType' | 'arrow'> {
   readonly logicalType?: LogicalType | typeof UNKNOWN
   readonly convertedType?: ConvertedType | typeof UNKNOWN
 }

@@ -11,10 +11,13 @@ export interface Spatial {
   readonly crs?: string
 }
 
+export type DurationUnit = 'SECONDS' | TimeUnit
+
 export type ScalarType =
   | { readonly kind: 'null' | 'boolean' | 'string' | 'json' | 'uuid' | 'date' | 'int96' | 'interval' }
   | { readonly kind: 'binary'; readonly spatial?: Spatial }
-  | { readonly kind: 'integer'; readonly bits: number; readonly signed: boolean }
+  // A duration is a signed 64-bit count of its unit.
+  | { readonly kind: 'integer'; readonly bits: number; readonly signed: boolean; readonly duration?: DurationUnit }
   | { readonly kind: 'float'; readonly bits: 16 | 32 | 64 }
   | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
   | { readonly kind: 'time' | 'timestamp'; readonly unit: TimeUnit; readonly utc: boolean }
@@ -46,7 +49,7 @@ export const spatialOf = (type: DataType): Spatial | undefined => (type.kind ===
 
 /** Whether their vectors hold the same values. Geometries are bytes like any others. */
 export const isSameType = (a: DataType, b: DataType): boolean =>
-  Object.entries(a).every(([key, value]) => key === 'spatial' || b[key as keyof DataType] === value)
+  Object.keys({ ...a, ...b }).every(key => key === 'spatial' || a[key as keyof DataType] === b[key as keyof DataType])
 
 const VARIANT_PARTS: readonly Field[] = ['metadata', 'value'].map(name => ({
   name,
@@ -65,6 +68,7 @@ export function someType(fields: readonly Field[], test: (type: DataType) => boo
 
 /** For messages. */
 export function describeType(type: DataType): string {
+  if (type.kind === 'integer' && type.duration) return `duration(${type.duration.toLowerCase()})`
   if (type.kind === 'integer') return `${type.signed ? 'int' : 'uint'}${type.bits}`
   if (type.kind === 'float') return `float${type.bits}`
   if (type.kind === 'decimal') return `decimal(${type.precision},${type.scale})`

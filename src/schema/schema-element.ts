@@ -1,5 +1,6 @@
 import { checkChoice, checkInteger } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
+import type { ArrowDetails } from './arrow-details.js'
 import {
   type ConvertedType,
   type LogicalType,
@@ -36,6 +37,8 @@ export class SchemaElement {
   readonly fieldId: number | undefined
   /** The annotation as it is stored. A `SchemaNode`'s also takes in `convertedType`. */
   readonly logicalType: LogicalType | undefined
+  /** @internal What the file's `ARROW:schema` adds. */
+  declare readonly arrow?: ArrowDetails
 
   /** Takes the fields as they are. `FileSchema.fromSchemaElements` checks them. */
   constructor(fields: SchemaElementInit = {}) {
@@ -49,6 +52,7 @@ export class SchemaElement {
     this.precision = fields.precision ?? undefined
     this.fieldId = fields.fieldId ?? undefined
     this.logicalType = fields.logicalType ?? undefined
+    if (fields.arrow) this.arrow = fields.arrow
     Object.freeze(this)
   }
 

@@ -1,6 +1,7 @@
 // Reads a Parquet schema as fields, through every legacy shape of list and map.
 
 import { hasKnownOrder } from './annotation.js'
+import type { ArrowDetails } from './arrow-details.js'
 import type { DataType, Field, ScalarType } from './field.js'
 import type { LogicalType, PhysicalType } from './parquet-types.js'
 import type { SchemaNode, SchemaTree } from './schema-tree.js'
@@ -38,6 +39,8 @@ export interface StoredField extends Field {
   readonly column?: StoredColumn
   /** Of a variant. */
   readonly annotation?: LogicalType
+  /** From `ARROW:schema`. A duration's unit is in `type`. */
+  readonly arrow?: Omit<ArrowDetails, 'duration'>
   /** From GeoParquet's metadata, each as xmin, ymin, xmax, ymax: the columns that bound each row, and the file's bounds. */
   readonly geoBounds?: {
     readonly covering?: readonly (readonly string[])[]
@@ -67,7 +70,9 @@ const UNANNOTATED: Record<PhysicalType, ScalarType> = {
 /** Far above any database's decimals (PostgreSQL declares at most 1,000 digits); each digit costs memory in every row. */
 const MAX_DECIMAL_DIGITS = 10_000
 
-function scalarType({ logicalType: logical }: SchemaNode, physicalType: PhysicalType): ScalarType {
+function scalarType({ logicalType: logical, element }: SchemaNode, physicalType: PhysicalType): ScalarType {
+  const duration = element.arrow?.duration
+  if (duration && physicalType === 'INT64') return { kind: 'integer', bits: 64, signed: true, duration }
   switch (logical?.type) {
     case 'STRING':
     case 'ENUM':
@@ -256,6 +261,7 @@ function place(node: SchemaNode, lists: readonly number[], type: DataType, child
     entryLevel: lists.at(-1) ?? 0,
     definedLevel: node.maxDefinitionLevel,
     defect: elementDefect(node),
+    arrow: node.element.arrow,
   }
 }
 

@@ -10,7 +10,9 @@ export function elementsOfNode({ element, children }: SchemaNode): SchemaElement
 /** A field's elements, depth first, with lists and maps in the standard three levels. */
 export function elementsOfField(field: StoredField): SchemaElement[] {
   const { name, type, nullable, id, column, children, annotation } = field
-  const head = { name, repetitionType: nullable ? 'OPTIONAL' : 'REQUIRED', fieldId: id } as const
+  const duration = type.kind === 'integer' ? type.duration : undefined
+  const arrow = (field.arrow || duration) && { ...field.arrow, duration }
+  const head = { name, repetitionType: nullable ? 'OPTIONAL' : 'REQUIRED', fieldId: id, arrow } as const
   if (column) {
     const { physicalType, width, logicalType } = column
     const typeLength = physicalType === 'FIXED_LEN_BYTE_ARRAY' ? width : undefined

@@ -79,6 +79,7 @@ const aSchemaElement = withOnly(
   'precision',
   'fieldId',
   'logicalType',
+  'arrow',
 )
 
 const aCondition = withOnly('op', 'column', 'value', 'values', 'low', 'high', 'box', 'text', 'operand', 'operands')

@@ -16,7 +16,7 @@ export interface Opening {
   readonly keys?: KeyOptions
   /** Files that are opened with one share their schema, where it is the same. */
   readonly precedent?: Precedent
-  /** Whether the schema takes in what key-value metadata says of geometries. */
+  /** Whether the schema takes in what key-value metadata says of geometries and of Arrow's types. */
   readonly readsGeoMetadata?: boolean
 }
 

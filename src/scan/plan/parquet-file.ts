@@ -21,7 +21,7 @@ const EMPTY_ROW_BYTES = 16
 
 type Trees = Pick<ParquetFile, 'schema' | 'fields'>
 
-const trees = new WeakMap<FileMetadata['schema'], Trees>()
+const trees = new WeakMap<FileMetadata['schema'] | FileSchema, Trees>()
 
 /** Built once for all the files that share a list. */
 function treesOf(elements: FileMetadata['schema'], limits: Limits): Trees {
@@ -31,6 +31,16 @@ function treesOf(elements: FileMetadata['schema'], limits: Limits): Trees {
   const schema = FileSchema.fromFooter(elements)
   const built = { schema, fields: storedFields(schema) }
   trees.set(elements, built)
+  return built
+}
+
+async function withArrowSchema(plain: Trees, { keyValueMetadata }: FileMetadata): Promise<Trees> {
+  const encoded = keyValueMetadata?.find(({ key }) => key === 'ARROW:schema')?.value
+  if (!encoded) return plain
+  const schema = (await import('../../format/arrow-schema.js')).withArrowDetails(plain.schema, encoded)
+  if (schema === plain.schema) return plain
+  const built = trees.get(schema) ?? { schema, fields: storedFields(schema) }
+  trees.set(schema, built)
   return built
 }
 
@@ -82,6 +92,7 @@ export class ParquetFile {
       const footer = await openFooter(name, source, signal, opening)
       const { metadata } = footer
       let built = treesOf(metadata.schema, opening.limits)
+      if (opening.readsGeoMetadata) built = await withArrowSchema(built, metadata)
       if (opening.readsGeoMetadata && hasGeoMetadata(metadata))
         built = (await import('../../geo/geoparquet.js')).withGeoMetadata(built.schema, metadata)
       return new ParquetFile(name, source, footer, built, opening.limits)
