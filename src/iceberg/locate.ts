@@ -1,8 +1,11 @@
 // Finds a table's current metadata file, where no catalog says which that is.
 
 import { CorruptFileError, SourceError } from '../base/errors.js'
+import { DEFAULT_LIMITS, type Limits } from '../base/limits.js'
+import { mapAhead } from '../base/map-ahead.js'
 import { METADATA_ENDING, VERSION_HINT } from '../io/folder-rules.js'
 import type { Place } from './places/place.js'
+import { parseMetadataJson } from './read-metadata.js'
 
 type Signal = AbortSignal | undefined
 
@@ -11,8 +14,22 @@ export interface MetadataFile {
   readonly bytes: Uint8Array
 }
 
+/** What a metadata file says of where it belongs. Version 1 may lack the UUID. */
+interface Lineage {
+  readonly name: string
+  readonly uuid?: string
+  readonly updatedMs?: number
+  /** The names of some of the files that came before it. */
+  readonly log: readonly string[]
+}
+
 const ENDINGS = ['.metadata.json', '.gz.metadata.json', '.metadata.json.gz']
 const VERSIONED_NAME = /^(?:v(\d+)[.-]|(\d+)-)/
+/** A name that is only a UUID, whose first part may happen to be all digits. */
+const RANDOM_NAME = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\./i
+/** A name that every table without a catalog uses in its turn. */
+const COUNTED_NAME = /^v\d+\./
+const FILES_AT_ONCE = 8
 const ADVICE = 'name the metadata file itself, or go through its catalog'
 
 /** Some web servers answer with their front page for whatever they lack. */
@@ -45,58 +62,186 @@ async function readHint(folder: Place, signal: Signal): Promise<string | undefin
 
 const isSame = (a: Uint8Array, b: Uint8Array): boolean => a.length === b.length && a.every((byte, i) => byte === b[i])
 
-/** A commit writes its metadata first and the hint afterwards, if it gets that far. So later versions may follow. */
-async function fromVersion(folder: Place, hinted: bigint, signal: Signal): Promise<MetadataFile | undefined> {
-  let file = await firstOf(folder, `v${hinted}`, signal)
-  for (let version = hinted + 1n; file; version++) {
-    const next = await firstOf(folder, `v${version}`, signal)
-    // A server that gives one answer to everything must not keep this going.
-    if (!next || isSame(next.bytes, file.bytes)) break
-    file = next
+function versionOf(name: string): bigint | undefined {
+  const match = !RANDOM_NAME.test(name) && VERSIONED_NAME.exec(name)
+  return match ? BigInt(match[1] ?? match[2]) : undefined
+}
+
+/** The names that have a number, in ascending runs of consecutive ones. A number that recurs starts a new run. */
+function runsOf(names: readonly string[]): string[][] {
+  const numbered = names.flatMap(name => {
+    const version = versionOf(name)
+    return version === undefined ? [] : { name, version }
+  })
+  const runs: string[][] = []
+  for (const [i, { name, version }] of numbered.sort((a, b) => Number(a.version - b.version)).entries()) {
+    if (numbered[i - 1]?.version === version - 1n) runs[runs.length - 1].push(name)
+    else runs.push([name])
   }
-  return file
+  return runs
 }
 
-async function fromHint(folder: Place, hint: string, signal: Signal): Promise<MetadataFile> {
-  const [, version] = /^v?(\d+)$/.exec(hint) ?? []
-  const numbered = version === undefined ? undefined : await fromVersion(folder, BigInt(version), signal)
-  const file = numbered ?? (await firstOf(folder, hint, signal))
-  if (file) return file
-  const name = `${version === undefined ? hint : `v${version}`}${ENDINGS[0]}`
-  throw new SourceError(`it points to ${name}, which is missing or may not be read; ${ADVICE}`, {
-    file: folder.child(VERSION_HINT).name,
-  })
+const areOfTwoTables = (a: Lineage, b: Lineage): boolean => Boolean(a.uuid && b.uuid && a.uuid !== b.uuid)
+
+/** True also if either does not say when it was written. */
+const mayBeNewer = ({ updatedMs: a }: Lineage, { updatedMs: b }: Lineage): boolean =>
+  a === undefined || b === undefined || a > b
+
+/** A table's `metadata/`, which may also hold what is left of dropped tables and failed commits. */
+class MetadataFolder {
+  readonly #place: Place
+  readonly #limits: Limits
+  readonly #signal: Signal
+  readonly #lineages = new Map<string, Lineage>()
+
+  constructor(place: Place, limits: Limits, signal: Signal) {
+    this.#place = place
+    this.#limits = limits
+    this.#signal = signal
+  }
+
+  async names(isOptional: boolean): Promise<string[] | undefined> {
+    const names = await this.#place.list(this.#signal, isOptional)
+    return names?.filter(name => METADATA_ENDING.test(name) && !name.startsWith('.')).sort()
+  }
+
+  async fromHint(hint: string): Promise<MetadataFile> {
+    const [, version] = /^v?(\d+)$/.exec(hint) ?? []
+    const numbered = version === undefined ? undefined : await this.#fromVersion(BigInt(version))
+    const file = numbered ?? (await firstOf(this.#place, hint, this.#signal))
+    if (!file) {
+      const name = `${version === undefined ? hint : `v${version}`}${ENDINGS[0]}`
+      throw new SourceError(`it points to ${name}, which is missing or may not be read; ${ADVICE}`, {
+        file: this.#place.child(VERSION_HINT).name,
+      })
+    }
+    // A commit that is under way writes a random name, and then renames it to the next number.
+    const names = (await this.names(true))?.filter(name => !(numbered && RANDOM_NAME.test(name))) ?? []
+    // The hint settles all but what was written after it, by a writer that keeps none.
+    await this.#refuseRivals(file, names, mayBeNewer)
+    return file
+  }
+
+  async fromNames(names: readonly string[]): Promise<MetadataFile> {
+    const last = runsOf(names).at(-1)?.at(-1)
+    const highest = last === undefined ? undefined : versionOf(last)
+    const latest = names.filter(name => versionOf(name) === highest)
+    if (latest.length > 1) {
+      const claim = highest === undefined ? 'have no version in their names' : `each claim to be version ${highest}`
+      throw this.#doubt(latest, claim)
+    }
+    const place = this.#place.child(latest[0])
+    const file = { place, bytes: await place.readAll(this.#signal) }
+    await this.#refuseRivals(file, names, () => true)
+    return file
+  }
+
+  /** A commit writes its metadata first and the hint afterwards, if it gets that far. So later versions may follow. */
+  async #fromVersion(hinted: bigint): Promise<MetadataFile | undefined> {
+    const first = await firstOf(this.#place, `v${hinted}`, this.#signal)
+    if (!first) return undefined
+    let file = first
+    for (let version = hinted + 1n; ; version++) {
+      const next = await firstOf(this.#place, `v${version}`, this.#signal)
+      // A server that gives one answer to everything must not keep this going.
+      if (!next || isSame(next.bytes, file.bytes)) break
+      file = next
+    }
+    if (file === first) return file
+    const ends = [await this.#lineageOf(first), await this.#lineageOf(file)] as const
+    if (areOfTwoTables(...ends)) throw this.#ofSeveralTables(ends)
+    return file
+  }
+
+  /** Throws if a file that `counts` is of another table than the chosen one, or is newer but has no number. */
+  async #refuseRivals(
+    file: MetadataFile,
+    names: readonly string[],
+    counts: (other: Lineage, chosen: Lineage) => boolean,
+  ): Promise<void> {
+    const others = names.filter(name => name !== file.place.baseName)
+    if (others.length === 0) return
+    const chosen = await this.#lineageOf(file)
+    const logged = new Set(chosen.log.filter(name => !COUNTED_NAME.test(name)))
+    const unknown = others.filter(name => !logged.has(name))
+    const unnumbered = unknown.filter(name => versionOf(name) === undefined)
+    const seen: Lineage[] = []
+    const runs = [...runsOf(unknown), ...unnumbered.map(name => [name])]
+    for await (const some of mapAhead(runs, FILES_AT_ONCE, run => this.#survey(run)))
+      seen.push(...some.filter(other => counts(other, chosen)))
+
+    const foreign = seen.filter(other => areOfTwoTables(other, chosen))
+    const latest = new Map(foreign.map(other => [other.uuid, other]))
+    if (latest.size > 0) throw this.#ofSeveralTables([chosen, ...latest.values()])
+    const newer = seen.filter(other => versionOf(other.name) === undefined && mayBeNewer(other, chosen))
+    if (newer.length > 0) {
+      const candidates = [chosen, ...newer].map(({ name }) => name)
+      throw this.#doubt(candidates, 'may each be current, since a name without a version may be the newest')
+    }
+  }
+
+  /** Reads the ends of a run, and between them only as much as it takes to find each table's last file. */
+  async #survey(run: readonly string[]): Promise<Lineage[]> {
+    const first = await this.#lineageNamed(run[0])
+    const last = await this.#lineageNamed(run[run.length - 1])
+    if (run.length === 1) return [first]
+    if (run.length === 2 || first.uuid === last.uuid) return [first, last]
+    const middle = run.length >> 1
+    return [...(await this.#survey(run.slice(0, middle))), ...(await this.#survey(run.slice(middle)))]
+  }
+
+  /** A file that is gone by now has been expired, and so is old. */
+  async #lineageNamed(name: string): Promise<Lineage> {
+    const known = this.#lineages.get(name)
+    if (known) return known
+    const place = this.#place.child(name)
+    const bytes = await place.readIfPresent(this.#signal)
+    return bytes ? this.#lineageOf({ place, bytes }) : { name, updatedMs: 0, log: [] }
+  }
+
+  /** A file that a writer left unfinished says nothing. If it is the chosen one, opening the table reports that. */
+  async #lineageOf({ place, bytes }: MetadataFile): Promise<Lineage> {
+    const name = place.baseName
+    const lineage: Lineage =
+      this.#lineages.get(name) ??
+      (await parseMetadataJson(bytes, place.name, this.#limits, root => ({
+        name,
+        uuid: root.find('table-uuid')?.text().toLowerCase(),
+        updatedMs: root.find('last-updated-ms')?.integer(),
+        log: (root.find('metadata-log')?.items() ?? []).map(entry =>
+          entry.get('metadata-file').text().replace(/.*\//s, ''),
+        ),
+      })).catch(error => (error instanceof CorruptFileError ? { name, log: [] } : Promise.reject(error))))
+    this.#lineages.set(name, lineage)
+    return lineage
+  }
+
+  #ofSeveralTables(candidates: readonly Lineage[]): SourceError {
+    const names = candidates.map(({ name }) => name)
+    return this.#doubt(names, 'have different table-uuids, as when a table is dropped and created again')
+  }
+
+  #doubt(candidates: readonly string[], claim: string): SourceError {
+    return new SourceError(`${candidates.join(' and ')} ${claim}; ${ADVICE}`, { file: this.#place.name })
+  }
 }
 
-function highestVersion(names: readonly string[], folder: Place): string | undefined {
-  const versions = names.flatMap(name => {
-    const match = METADATA_ENDING.test(name) && VERSIONED_NAME.exec(name)
-    return match ? { name, version: BigInt(match[1] ?? match[2]) } : []
-  })
-  const highest = versions.sort((a, b) => Number(b.version - a.version)).at(0)?.version
-  const latest = versions.filter(({ version }) => version === highest).map(({ name }) => name)
-  if (latest.length <= 1) return latest[0]
-  // One is what a failed commit left behind, and only the catalog knows which.
-  throw new SourceError(`${latest.sort().join(' and ')} each claim to be version ${highest}; ${ADVICE}`, {
-    file: folder.name,
-  })
-}
-
-export async function findMetadata(table: Place, signal: Signal): Promise<MetadataFile> {
-  const folder = table.child('metadata')
-  const hint = await readHint(folder, signal)
-  if (hint !== undefined) return fromHint(folder, hint, signal)
-  const names = await folder.list(signal)
+export async function findMetadata(
+  table: Place,
+  signal: Signal,
+  limits: Limits = DEFAULT_LIMITS,
+): Promise<MetadataFile> {
+  const place = table.child('metadata')
+  const folder = new MetadataFolder(place, limits, signal)
+  const hint = await readHint(place, signal)
+  if (hint !== undefined) return folder.fromHint(hint)
+  const names = await folder.names(false)
   const file = table.name
   if (!names) {
     const reason = `metadata/${VERSION_HINT} is missing or may not be read, and a web server cannot be asked for a list of files`
     throw new SourceError(`${reason}; ${ADVICE}`, { file })
   }
-  const name = highestVersion(names, folder)
-  if (name !== undefined) return { place: folder.child(name), bytes: await folder.child(name).readAll(signal) }
-  if (names.some(other => METADATA_ENDING.test(other))) {
-    throw new SourceError(`none of its metadata files has a version in its name; ${ADVICE}`, { file })
-  }
+  if (names.length > 0) return folder.fromNames(names)
   throw new SourceError('there is no Iceberg table here: nothing matches metadata/*.metadata.json', { file })
 }
 

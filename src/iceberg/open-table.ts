@@ -37,13 +37,14 @@ export async function openTable<Row = Record<string, unknown>>(
   checkOpenTableOptions('options', options)
   const { signal } = options
   signal?.throwIfAborted()
+  const limits = limitsOf(options.limits)
   const places = new Places(options)
   const given = places.given(location)
   const isFile = METADATA_FILE.test(given.baseName) && !given.name.endsWith('/')
   const { place, bytes } = isFile
     ? { place: given, bytes: await given.readAll(signal) }
-    : await findMetadata(given, signal)
-  const metadata = await parseMetadataFile(bytes, place.name, limitsOf(options.limits))
+    : await findMetadata(given, signal, limits)
+  const metadata = await parseMetadataFile(bytes, place.name, limits)
   signal?.throwIfAborted()
   const move = isFile ? moveOf(place, metadata) : { from: metadata.location, to: given }
   return new IcebergTable(given.name, metadata, storageOf(places, move), options)

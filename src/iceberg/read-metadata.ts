@@ -141,7 +141,15 @@ async function decompressed(bytes: Uint8Array, file: string, limits: Limits): Pr
 }
 
 /** `file` is what messages call it. */
-export async function parseMetadataFile(bytes: Uint8Array, file: string, limits: Limits): Promise<TableMetadata> {
+export async function parseMetadataJson<T>(
+  bytes: Uint8Array,
+  file: string,
+  limits: Limits,
+  read: (root: JsonNode) => T,
+): Promise<T> {
   const origin = { file, kind: 'valid Iceberg table metadata', Fault: CorruptFileError, limits }
-  return readDocument(await decompressed(bytes, file, limits), origin, root => readMetadata(root, limits))
+  return readDocument(await decompressed(bytes, file, limits), origin, read)
 }
+
+export const parseMetadataFile = (bytes: Uint8Array, file: string, limits: Limits): Promise<TableMetadata> =>
+  parseMetadataJson(bytes, file, limits, root => readMetadata(root, limits))

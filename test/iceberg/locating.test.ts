@@ -7,13 +7,13 @@ import { CorruptFileError, open, SourceError } from '../../src/index.js'
 import { isolateFromAws } from '../s3/environment.js'
 import { startMockS3 } from '../s3/mock-s3.js'
 import { rangeServer } from '../support/range-server.js'
-import { expectFailure, readValues } from '../support/reading.js'
+import { expectFailure, range, readValues } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
 import { filesUnder, idsAt, idTable, metadataText } from './small-tables.js'
 
 isolateFromAws()
 const temp = tempFolder()
-const { s3, bucket } = await startMockS3()
+const { s3, bucket, requests } = await startMockS3()
 const HINT = 'version-hint.text'
 
 /** Each metadata file has its own name for a property. */
@@ -23,6 +23,29 @@ function metadataFiles(names: readonly string[], hint?: string | Uint8Array): Re
     return [`t/metadata/${name}`, name.includes('.gz') ? gzipSync(text) : Buffer.from(text)]
   })
   return Object.fromEntries(hint === undefined ? files : [...files, [`t/metadata/${HINT}`, Buffer.from(hint)]])
+}
+
+const NEW_MS = 2000
+
+function version(name: string, uuid: string, ms: number, log: readonly string[] = []): Record<string, Uint8Array> {
+  const lineage = {
+    'table-uuid': uuid,
+    'last-updated-ms': ms,
+    'metadata-log': log.map(stem => ({
+      'metadata-file': `s3://b/t/metadata/${stem}.metadata.json`,
+      'timestamp-ms': 0,
+    })),
+  }
+  const table = idTable([], { properties: { name }, editMetadata: metadata => Object.assign(metadata, lineage) })
+  return { [`t/metadata/${name}.metadata.json`]: Buffer.from(metadataText(table)) }
+}
+
+/** The versions `from` to `to` of a table, each of which logs the two before it. */
+function history(uuid: 'old' | 'new', from: number, to: number, style?: 'v'): Record<string, Uint8Array> {
+  const nameOf = (n: number): string => (style ? `v${n}` : `${String(n).padStart(5, '0')}-${uuid}`)
+  const versions = range(to - from + 1).map(i => from + i)
+  const startMs = uuid === 'new' ? NEW_MS : 1000
+  return Object.assign({}, ...versions.map(n => version(nameOf(n), uuid, startMs + n, [n - 2, n - 1].map(nameOf))))
 }
 
 let count = 0
@@ -50,6 +73,15 @@ describe.each(STORES)('on %s', (_, store) => {
     ['1', ['v1.metadata.json', 'v2.gz.metadata.json', 'v3.metadata.json'], 'v3.metadata.json'],
   ])('follows the hint %j among %j', async (hint, names, chosen) => {
     expect(await chosenIn(await store(metadataFiles(names, hint)))).toBe(chosen)
+  })
+
+  it("does not follow a hint on into a dropped table's files", async () => {
+    const files = {
+      ...history('old', 1, 4, 'v'),
+      ...history('new', 1, 2, 'v'),
+      [`t/metadata/${HINT}`]: Buffer.from('2'),
+    }
+    await expectFailure(chosenIn(await store(files)), SourceError, /v2.* and v4.* have different table-uuids/)
   })
 
   it('refuses a hint that leads nowhere', async () => {
@@ -87,17 +119,66 @@ describe.each(STORES.slice(0, 2))('without a hint on %s', (_, store) => {
 
   it('says that there is no table', async () => {
     await expectFailure(chosenIn(await store({ x: Buffer.from('x') })), SourceError, /no Iceberg table here/)
+  })
+
+  it('takes a sole file whatever its name, but not one of two without a number', async () => {
+    expect(await chosenIn(await store(metadataFiles(['a.metadata.json', '._a.metadata.json'])))).toBe('a.metadata.json')
+    const two = await store(metadataFiles(['a.metadata.json', 'b.metadata.json']))
+    await expectFailure(chosenIn(two), SourceError, /a.metadata.json and b.metadata.json have no version/)
+  })
+
+  it.each([
+    ['a shorter history', history('old', 0, 3), history('new', 0, 1), '00003-old.* and 00001-new'],
+    ['a longer history', history('old', 0, 1), history('new', 0, 3), '00003-new.* and 00001-old'],
+    ['numbers that have expired', history('old', 50, 60), history('new', 0, 1), '00060-old.* and 00001-new'],
+    ['adjoining numbers', history('old', 7, 20), history('new', 0, 6), '00020-old.* and 00006-new'],
+    ['the same names', history('old', 1, 9, 'v'), history('new', 1, 3, 'v'), 'v9.* and v3'],
+  ])('refuses a table that was created again with %s', async (_, dropped, created, candidates) => {
+    const root = await store({ ...dropped, ...created })
+    await expectFailure(chosenIn(root), SourceError, new RegExp(`${candidates}.* have different table-uuids`))
+  })
+
+  it.each(['final', '12345678-0000-4000-8000-000000000000'])(
+    'refuses %s if it is newer, and passes over it if not',
+    async stem => {
+      const beside = (ms: number) => store({ ...history('new', 0, 2), ...version(stem, 'new', ms) })
+      expect(await chosenIn(await beside(NEW_MS + 2))).toBe('00002-new')
+      await expectFailure(chosenIn(await beside(NEW_MS + 3)), SourceError, new RegExp(`00002-new.* and ${stem}`))
+    },
+  )
+
+  it('passes over what a failed commit left', async () => {
+    const left = { ...version('00001-lost', 'new', NEW_MS + 9), 't/metadata/00002-cut.metadata.json': Buffer.from('{') }
+    expect(await chosenIn(await store({ ...history('new', 0, 3), ...left }))).toBe('00003-new')
+  })
+
+  it('believes a hint, unless another writer has come since', async () => {
+    const hint = (text: string) => ({ [`t/metadata/${HINT}`]: Buffer.from(text) })
+    expect(
+      await chosenIn(await store({ ...history('old', 0, 3), ...history('new', 0, 1), ...hint('00001-new') })),
+    ).toBe('00001-new')
+    const hinted = { ...history('old', 1, 3, 'v'), ...hint('3') }
     await expectFailure(
-      chosenIn(await store(metadataFiles(['a.metadata.json']))),
+      chosenIn(await store({ ...hinted, ...history('new', 0, 1) })),
       SourceError,
-      /has a version in its name/,
+      /v3.* and 00001-new/,
     )
+    await expectFailure(
+      chosenIn(await store({ ...hinted, ...version('final', 'old', NEW_MS) })),
+      SourceError,
+      /v3.* and final/,
+    )
+    const underWay = version('abcdef01-0000-4000-8000-000000000000', 'old', NEW_MS)
+    expect(await chosenIn(await store({ ...hinted, ...underWay }))).toBe('v3')
   })
 
   it('has open refuse a table, and a folder that holds one, but not a glob', async () => {
     const root = await store(filesUnder('db/t', idTable([1])))
     for (const path of ['db', 'db/t'])
       await expectFailure(open(`${root}/${path}`, { s3 }), SourceError, /db\/t\/?: it is an Iceberg table.*openTable/)
+    for (const path of ['db/t/data', 'db/t/data/'])
+      await expectFailure(open(`${root}/${path}`, { s3 }), SourceError, /inside .*db\/t\/?, an Iceberg table.*glob/)
+    expect(await readValues(`${root}/db/t/**/*.parquet`, { s3 })).toEqual([1])
     expect(await readValues(`${root}/db/t/data/*.parquet`, { s3 })).toEqual([1])
   })
 
@@ -107,6 +188,16 @@ describe.each(STORES.slice(0, 2))('without a hint on %s', (_, store) => {
     const [bytes] = table.files().values()
     expect(await readValues(await store({ 'metadata/a.parquet': bytes }), { s3 })).toEqual([1])
   })
+})
+
+it.each([
+  [2, 1],
+  [40, 3],
+])('finds version %d of an ordinary table by reading %d files', async (latest, files) => {
+  const root = await bucket(history('new', 0, latest))
+  requests.length = 0
+  await chosenIn(root)
+  expect(requests.filter(({ url }) => url?.endsWith('.metadata.json'))).toHaveLength(files)
 })
 
 it('takes file: URLs', async () => {

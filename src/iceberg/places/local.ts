@@ -40,7 +40,12 @@ function placeAt(path: string, name: string, limits: Limits): Place {
     open: () => fileSource(path, name),
     readAll: signal => attempt(read(signal), signal),
     readIfPresent: signal => attempt<Uint8Array | undefined>(read(signal), signal, () => undefined),
-    list: signal => attempt(readdir(path), signal, () => []),
+    list(signal, isOptional) {
+      const names = readdir(path).catch(cause =>
+        isOptional && cause.code === 'EACCES' ? undefined : Promise.reject(cause),
+      )
+      return attempt(names, signal, () => [])
+    },
   }
 }
 

@@ -21,8 +21,8 @@ export interface Place {
   readAll(signal: Signal): Promise<Uint8Array>
   /** A refusal counts as absence too, since buckets refuse a missing key to those who may not list. */
   readIfPresent(signal: Signal): Promise<Uint8Array | undefined>
-  /** The names of a folder's files. Undefined where there is no way to list. */
-  list(signal: Signal): Promise<string[] | undefined>
+  /** The names of a folder's files. Undefined where there is no way to list, or if `isOptional`, no permission. */
+  list(signal: Signal, isOptional?: boolean): Promise<string[] | undefined>
 }
 
 const MAX_WHOLE_BYTES = 2 ** 31 - 1

@@ -2,7 +2,7 @@ import type { Limits } from '../../base/limits.js'
 import type { HttpClient } from '../../io/remote/client.js'
 import { HttpSource } from '../../io/remote/http-source.js'
 import type { Reply } from '../../io/remote/reply.js'
-import type { Bucket } from '../../io/s3/bucket.js'
+import type { Bucket, S3Target } from '../../io/s3/bucket.js'
 import { listObjects } from '../../io/s3/list-objects.js'
 import type { S3Location } from '../../io/s3/location.js'
 import { type Place, wholeBody } from './place.js'
@@ -33,15 +33,17 @@ export function s3Place(location: S3Location, client: HttpClient, bucketFor: Buc
         throw error
       })
     },
-    async list(signal) {
-      const holder = bucketFor(location)
-      const entries = await listObjects(
-        client,
-        query => holder.listing(name, query),
-        { prefix, delimiter: '/' },
-        signal,
-      )
-      return entries.map(entry => entry.key.slice(prefix.length))
+    async list(signal, isOptional) {
+      let latest: S3Target | undefined
+      function targetOf(query: Record<string, string | undefined>): S3Target {
+        latest = bucketFor(location).listing(name, query)
+        return latest
+      }
+      const entries = await listObjects(client, targetOf, { prefix, delimiter: '/' }, signal).catch(error => {
+        if (isOptional && latest?.refusal?.kind === 'denied') return undefined
+        throw error
+      })
+      return entries?.map(entry => entry.key.slice(prefix.length))
     },
   }
 }
