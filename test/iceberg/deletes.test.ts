@@ -25,11 +25,34 @@ describe('position deletes', () => {
     expect(await idsOf(table)).toEqual([2, 3, 4])
   })
 
-  it('apply only within their partition', async () => {
+  it('apply only within their partition, if they name several files', async () => {
     const table = partitioned()
-    const file = table.dataFile(rows([1, 2]), { partition: ['a'] })
-    table.commit({ add: [file, table.positionDeletes([[file, [0]]], { partition: ['b'] })] })
-    expect(await idsOf(table)).toEqual([1, 2])
+    const files = [[1, 2], [3]].map(ids => table.dataFile(rows(ids), { partition: ['a'] }))
+    const deletes = table.positionDeletes(
+      files.map(file => [file, [0]]),
+      { partition: ['b'] },
+    )
+    table.commit({ add: [...files, deletes] })
+    expect(await idsOf(table)).toEqual([1, 2, 3])
+  })
+
+  describe.each(['bounds', 'a reference', 'a vector'])('that name one file by %s', way => {
+    it.each([
+      ['another value', undefined, ['b']],
+      ['another spec', [partitionField(1, 'identity')], [99]],
+      ['no partition', [], []],
+    ])('apply from %s, whatever the filter', async (_, spec, partition) => {
+      const table = partitioned(way === 'a vector' ? 3 : 2)
+      const file = table.dataFile(rows([1, 2]), { partition: ['a'] })
+      table.commit({ add: [file] })
+      if (spec) table.setSpec(spec)
+      const reference = { referencedFile: file.path, metrics: false } as const
+      const options = { specId: table.specId, partition, ...(way === 'a reference' && reference) }
+      const deletes =
+        way === 'a vector' ? table.deletionVector(file, [0], options) : table.positionDeletes([[file, [0]]], options)
+      table.commit({ add: [deletes] })
+      for (const where of ['true', "part = 'a'", 'id < 5']) expect(await idsOf(table, where)).toEqual([2])
+    })
   })
 
   it('may repeat, come unsorted, and lie outside the file', async () => {

@@ -215,3 +215,38 @@ describe('metrics', () => {
     expect(await idsOf(table, 's.x IS NULL')).toEqual([0])
   })
 })
+
+describe('UUIDs', () => {
+  const uuid = (high: string, low = '00'): string => `${high}000000-0000-4000-${low}00-000000000000`
+
+  // Java takes the least of the row groups' minimums and the greatest of their maximums, both as signed numbers.
+  it.each([
+    ['leave out a value', ['10', '90', '20', '30'], '10', '30'],
+    ['are equal', ['10', '90', '10', '10'], '10', '10'],
+    ['are reversed', ['90', 'a0', '10', '20'], '90', '20'],
+  ])("are found where Java's bounds %s", async (_, highs, lower, upper) => {
+    const table = new TableBuilder({ fields: [ID, field(2, 'v', 'uuid')] })
+    const metrics = { 2: { lower: uuid(lower), upper: uuid(upper), nulls: 0 } }
+    const rows = highs.map((high, id) => ({ id, v: uuid(high) }))
+    table.commit({ add: [table.dataFile(rows, { metrics, write: { rowGroupRows: 2 } })] })
+    expect(await idsOf(table, `v = '${rows[1].v}'`)).toEqual([1])
+    expect(await idsOf(table, `v != '${rows[1].v}'`)).toEqual([0, 2, 3])
+    table.commit({ add: [table.equalityDeletes([2], rows, { metrics })] })
+    expect(await idsOf(table, `v = '${rows[1].v}'`)).toEqual([])
+  })
+
+  it("are found where a manifest's summary is in signed order", async () => {
+    const values = [uuid('10', '90'), uuid('10', '10'), uuid('20', '90')]
+    const table = new TableBuilder({
+      fields: [ID, field(2, 'v', 'uuid')],
+      partitionBy: [partitionField(2, 'identity')],
+    })
+    const [lower_bound, , upper_bound] = values.map(value => Buffer.from(value.replaceAll('-', ''), 'hex'))
+    table.commit({
+      add: values.map((v, id) => table.dataFile([{ id, v }], { partition: [v] })),
+      editManifest: listed =>
+        Object.assign(listed, { partitions: [{ contains_null: false, lower_bound, upper_bound }] }),
+    })
+    expect(await idsWhere(table, `v = '${values[1]}'`)).toMatchObject({ result: [1], filesRead: 1 })
+  })
+})

@@ -1,4 +1,5 @@
-// Finds the deletes that apply to a data file, by the specification's rules of scope.
+// Finds the deletes that apply to a data file, by the specification's rules of scope. One that names its only data file
+// is found by that path alone, as in Java's reader: writers have filed such deletes under another spec or partition.
 
 import { CorruptFileError } from '../../base/errors.js'
 import { type RowRanges, unionOfAll } from '../../base/row-ranges.js'
@@ -26,8 +27,7 @@ export interface FileDeletes extends Deletes {
 
 /** The deletes of one partition. */
 class Scope {
-  /** Vectors, and delete files that name only one data file, by its path. */
-  readonly ofOneFile = new Map<string, ManifestEntry[]>()
+  /** Position delete files that may name any of its data files. */
   readonly ofManyFiles: ManifestEntry[] = []
   /** The highest sequence number among those. */
   latest = -1
@@ -40,7 +40,8 @@ export const isVector = ({ format }: ManifestEntry): boolean => format === 'PUFF
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true })
 
 /** Equal bounds leave room for no other path. They are the last of the entry's metrics. */
-function onlyFileOf({ referencedFile, metrics }: ManifestEntry): string | undefined {
+export function onlyFileOf({ content, referencedFile, metrics }: ManifestEntry): string | undefined {
+  if (content !== 'positions') return undefined
   const { lower, upper } = metrics.at(-1) ?? {}
   if (referencedFile !== undefined || !lower || !upper) return referencedFile
   const path = utf8.decode(lower)
@@ -57,6 +58,8 @@ export class DeleteIndex {
   readonly #view: View
   readonly #stats: ScanStats
   readonly #scopes = new Map<string, Scope>()
+  /** Vectors, and delete files that name only one data file, by its path. */
+  readonly #ofOneFile = new Map<string, ManifestEntry[]>()
   /** Equality deletes under an unpartitioned spec apply everywhere. */
   readonly #global = new Scope()
   readonly #recent = new Recent(KEPT_BYTES)
@@ -68,22 +71,27 @@ export class DeleteIndex {
 
   /** All must be added before any is asked for. */
   add(entry: ManifestEntry, spec: Spec): void {
+    const kept = { ...entry, metrics: [], partition: [] }
+    const path = onlyFileOf(entry)
+    if (path !== undefined) {
+      this.#ofOneFile.get(path)?.push(kept) ?? this.#ofOneFile.set(path, [kept])
+      return
+    }
     const key = spec.keyOf(entry.partition)
     const scope = this.#scopes.get(key) ?? new Scope()
     this.#scopes.set(key, scope)
-    const kept = { ...entry, metrics: [], partition: [] }
     if (entry.content === 'equality') this.#addEquality(kept, spec.isUnpartitioned ? this.#global : scope)
-    else this.#addPositions(kept, onlyFileOf(entry), scope)
+    else this.#addPositions(kept, scope)
   }
 
   /** Undefined if there are none. */
   of(data: ManifestEntry, spec: Spec): FileDeletes | undefined {
-    if (this.#scopes.size === 0) return undefined
+    if (this.#scopes.size + this.#ofOneFile.size === 0) return undefined
     const scope = this.#scopes.get(spec.keyOf(data.partition))
     const groups = [...this.#global.byKey.values(), ...(scope?.byKey.values() ?? [])]
     const filter = groups.flatMap(group => group.conditionFor(data) ?? [])
     const isNoOlder = (entry: ManifestEntry): boolean => entry.sequenceNumber >= data.sequenceNumber
-    const own = scope?.ofOneFile.get(data.path)?.filter(isNoOlder) ?? []
+    const own = this.#ofOneFile.get(data.path)?.filter(isNoOlder) ?? []
     const shared = scope && scope.latest >= data.sequenceNumber ? scope.ofManyFiles : []
     if (filter.length + own.length + shared.length === 0) return undefined
     return {
@@ -116,14 +124,10 @@ export class DeleteIndex {
     group.entries.push(entry)
   }
 
-  #addPositions(entry: ManifestEntry, path: string | undefined, scope: Scope): void {
-    if (path !== undefined) scope.ofOneFile.get(path)?.push(entry) ?? scope.ofOneFile.set(path, [entry])
-    else if (isVector(entry))
-      throw new CorruptFileError(`a deletion vector in ${this.#nameOf(entry)} names no data file`)
-    else {
-      scope.ofManyFiles.push(entry)
-      scope.latest = Math.max(scope.latest, entry.sequenceNumber)
-    }
+  #addPositions(entry: ManifestEntry, scope: Scope): void {
+    if (isVector(entry)) throw new CorruptFileError(`a deletion vector in ${this.#nameOf(entry)} names no data file`)
+    scope.ofManyFiles.push(entry)
+    scope.latest = Math.max(scope.latest, entry.sequenceNumber)
   }
 
   async #positions(

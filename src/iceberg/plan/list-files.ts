@@ -8,7 +8,7 @@ import { Matcher } from '../../expr/matcher.js'
 import type { Planning } from '../../scan/plan/planning.js'
 import type { DataFile, ListedFile } from '../../scan/table.js'
 import { Workspace } from '../../wasm/workspace.js'
-import { DeleteIndex } from '../deletes/delete-index.js'
+import { DeleteIndex, onlyFileOf } from '../deletes/delete-index.js'
 import { FILE_PATH_ID } from '../deletes/position-deletes.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
 import type { ManifestFile } from '../manifests/manifest-list.js'
@@ -41,10 +41,10 @@ class Lister {
   async *files(isBackwards: boolean): AsyncGenerator<ListedFile, void, void> {
     const { snapshot } = this.#view
     const all = snapshot ? await this.#reader.list(snapshot) : []
-    const manifests = all.filter(manifest => this.#isWanted(manifest))
-    const data = manifests.filter(({ holdsDeletes }) => !holdsDeletes)
+    const data = all.filter(manifest => !manifest.holdsDeletes && this.#isWanted(manifest))
     if (data.length === 0) return
-    const deletes = manifests.filter(({ holdsDeletes }) => holdsDeletes)
+    // Partitions rule out no manifest of deletes, since a delete that names its data file applies from any partition.
+    const deletes = all.filter(({ holdsDeletes, liveFiles }) => holdsDeletes && liveFiles !== 0)
     const { metricIds } = this.#pruner
     for await (const manifest of this.#reader.open(deletes, [...metricIds, FILE_PATH_ID])) {
       for await (const _ of this.#sift(manifest, false, entry => this.#noteDelete(entry, manifest.spec)));
@@ -58,7 +58,7 @@ class Lister {
     const { query, observer } = this.#planning
     const spec = this.#view.specs.get(manifest.specId ?? -1)
     const isWanted = query.impossible.length === 0 && this.#pruner.mayMatch(manifest, spec)
-    if (!manifest.holdsDeletes) observer?.manifestMet(isWanted, manifest.liveFiles)
+    observer?.manifestMet(isWanted, manifest.liveFiles)
     return isWanted
   }
 
@@ -81,7 +81,7 @@ class Lister {
 
   #noteDelete(entry: ManifestEntry, spec: Partitioning): undefined {
     if (entry.content === 'data') throw new CorruptFileError('a manifest of delete files lists a data file')
-    const filter = this.#pruner.byPartition(entry, spec)
+    const filter = onlyFileOf(entry) === undefined ? this.#pruner.byPartition(entry, spec) : []
     if (filter && this.#pruner.byMetrics(entry, filter)) this.#deletes.add(entry, spec)
   }
 

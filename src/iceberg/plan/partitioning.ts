@@ -29,7 +29,9 @@ function factsOfSummary({ containsNull, containsNan, lower, upper }: FieldSummar
   const mayHoldNaN = type.kind === 'float' && containsNan !== false
   const nullCount = !containsNull ? 0 : lower || upper || mayHoldNaN ? undefined : 1
   const [min, max] = [keyOfBound(lower, type), keyOfBound(upper, type)]
-  return { rows: 1, nullCount, mayHoldNaN, ...(min !== undefined && max !== undefined && min <= max && { min, max }) }
+  // Java orders UUIDs as two signed longs and other writers by their bytes, so only a single value is sure.
+  const hasBounds = min !== undefined && max !== undefined && (type.kind === 'uuid' ? min === max : min <= max)
+  return { rows: 1, nullCount, mayHoldNaN, ...(hasBounds && { min, max }) }
 }
 
 export class Partitioning {

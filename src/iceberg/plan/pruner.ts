@@ -27,7 +27,9 @@ function factsOfMetrics(
   const [min, max] = [keyOfBound(lower, type), keyOfBound(upper, type)]
   const isOrdered = min === undefined || max === undefined || min <= max
   // A writer that let NaN into one bound compared the other with it too.
-  const hasBounds = isOrdered && (type.kind !== 'float' || (min !== undefined && max !== undefined))
+  const isComplete = type.kind !== 'float' || (min !== undefined && max !== undefined)
+  // Java merges row groups' unsigned UUID bounds in signed order. The result bounds nothing, even where the two are equal.
+  const hasBounds = isOrdered && isComplete && type.kind !== 'uuid'
   return {
     rows,
     nullCount: coversRows && isPlausible ? nulls : undefined,
