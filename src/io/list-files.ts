@@ -1,9 +1,17 @@
 // Turns a local path, folder or glob into files.
 
 import { readdir, realpath, stat } from 'node:fs/promises'
-import { dirname, join, sep } from 'node:path'
+import { dirname, join, resolve, sep } from 'node:path'
 import { fileSystemError } from './file-source.js'
-import { emptyFolder, icebergTable, isHidden, isIcebergMetadata, noMatch, refuseTable } from './folder-rules.js'
+import {
+  emptyFolder,
+  icebergTable,
+  isHidden,
+  isIcebergMetadata,
+  noMatch,
+  refuseTable,
+  TABLE_MARKERS,
+} from './folder-rules.js'
 import type { Glob } from './glob.js'
 
 export interface Listing {
@@ -15,22 +23,37 @@ export interface Listing {
 
 const failAt = (path: string) => (cause: unknown) => Promise.reject(fileSystemError(cause, path))
 
+/** Throws if the folder is a table's. It asks for names and lists only `metadata`, since a folder above may be huge. */
+async function refuseIfTable(folder: string, inner?: string): Promise<void> {
+  // What is missing or cannot be looked into shows no table.
+  for (const marker of TABLE_MARKERS.keys()) {
+    if (await stat(join(folder, marker)).catch(() => undefined)) refuseTable(marker, folder, inner)
+  }
+  const names = await readdir(join(folder, 'metadata')).catch(() => [])
+  if (names.some(isIcebergMetadata)) throw icebergTable(folder, inner)
+}
+
+/** Throws if a table's folder lies above this one: along the path as it is written, or where its links lead. */
+async function refuseInsideTable(folder: string): Promise<void> {
+  const above = new Set<string>()
+  for (let path of [resolve(folder), await realpath(folder).catch(failAt(folder))]) {
+    for (; path !== dirname(path); path = dirname(path)) above.add(dirname(path))
+  }
+  for (const path of above) await refuseIfTable(path, folder)
+}
+
 /** `above` holds the real paths of the folders that led here, so that a link back to one of them is not followed. */
-async function walk(folder: string, above: readonly string[], paths: string[]): Promise<void> {
+async function walk(folder: string, above: readonly string[], paths: string[], isGlob: boolean): Promise<void> {
   const real = await realpath(folder).catch(failAt(folder))
   if (above.includes(real)) return
   const entries = await readdir(folder, { withFileTypes: true }).catch(failAt(folder))
-  if (entries.some(({ name }) => name === 'metadata')) {
-    // If it is no folder or cannot be read, the loop deals with it.
-    const names = await readdir(join(folder, 'metadata')).catch(() => [])
-    if (names.some(isIcebergMetadata)) throw icebergTable(folder)
-  }
+  if (entries.some(({ name }) => name === 'metadata' || TABLE_MARKERS.has(name))) await refuseIfTable(folder)
   for (const entry of entries) {
-    refuseTable(entry.name, folder)
     if (isHidden(entry.name, true)) continue
     const path = join(folder, entry.name)
     const kind = entry.isSymbolicLink() ? await stat(path).catch(failAt(path)) : entry
-    if (kind.isDirectory()) await walk(path, [...above, real], paths)
+    if (kind.isDirectory() && entry.isSymbolicLink() && !isGlob) await refuseInsideTable(path)
+    if (kind.isDirectory()) await walk(path, [...above, real], paths, isGlob)
     else if (!isHidden(entry.name, false)) paths.push(path)
   }
 }
@@ -50,7 +73,7 @@ async function search(glob: Glob, names: readonly string[], above: readonly stri
     const kind = isLink ? await stat(path).catch(cause => (isMatch ? failAt(path)(cause) : entry)) : entry
     if (!kind.isDirectory()) {
       if (isMatch && !isHidden(entry.name, false)) paths.push(path)
-    } else if (isMatch && glob.takesFolders) await walk(path, [], paths)
+    } else if (isMatch && glob.takesFolders) await walk(path, [], paths, true)
     else if (mayHoldMatch) {
       const real = isLink ? await realpath(path).catch(failAt(path)) : join(above[above.length - 1], entry.name)
       if (!above.includes(real)) await search(glob, inner, [...above, real], paths)
@@ -78,7 +101,8 @@ export async function listFiles(path: string): Promise<Listing> {
   }
   if (!isFolder) return { root: dirname(path), paths: [path] }
   const paths: string[] = []
-  await walk(path, [], paths)
+  await refuseInsideTable(path)
+  await walk(path, [], paths, false)
   if (paths.length === 0) throw emptyFolder(path)
   return { root: path, paths: paths.sort() }
 }

@@ -42,10 +42,15 @@ function byteSourceOf(source: Source): ByteSource {
   throw invalidArgument('the source', 'a path, bytes, a Blob, or a ByteSource with a size and a read method', source)
 }
 
+/** How the files of one source are found. */
+export interface Finding {
+  readonly signal?: AbortSignal
+  /** Whether a folder or a glob also stands for its files that are not Parquet. */
+  readonly takesAnyFormat?: boolean
+}
+
 /** Returns the function that finds the files of a source, of which there is at least one. */
-export function fileFinder(
-  options: RemoteOptions & { readonly signal?: AbortSignal },
-): (source: Source) => Promise<FoundFile[]> {
+export function fileFinder(options: RemoteOptions & Finding): (source: Source) => Promise<FoundFile[]> {
   let remote: Promise<Remote> | undefined
   function loadRemote(): Promise<Remote> {
     remote ??= import('./remote/remote.js').then(({ Remote }) => new Remote(options))
@@ -63,11 +68,11 @@ export function fileFinder(
       return [{ name: bytes.name ?? '<source>', folders: [], rootDepth: 0, source: async () => bytes }]
     }
     // Before any parsing, which would take a key's `%`, `#` and `?` for a URL's.
-    if (/^s3:\/\//i.test(String(source))) return (await loadS3()).find(source, options.signal)
+    if (/^s3:\/\//i.test(String(source))) return (await loadS3()).find(source, options)
     const url = urlOf(source)
     if (url && ['http:', 'https:', 'blob:'].includes(url.protocol)) return [(await loadRemote()).fileAt(url)]
     if (HAS_FILES && (!url || url.protocol === 'file:'))
-      return (await import('./local-files.js')).findLocalFiles(url ?? source)
+      return (await import('./local-files.js')).findLocalFiles(url ?? source, options)
     throw new UnsupportedError(`${url?.protocol} URLs are not supported; pass the bytes or a ByteSource`)
   }
 }

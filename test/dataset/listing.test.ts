@@ -1,5 +1,5 @@
 import { symlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, relative } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { describe, expect, it } from 'vitest'
 import { CorruptFileError, InvalidArgumentError, max, open, SourceError } from '../../src/index.js'
@@ -66,8 +66,42 @@ it('fails rather than give no rows, or wrong ones', async () => {
   await expectFailure(open([root, join(root, 'absent')]), SourceError, /absent: no such file/)
   await expectFailure(open(tree({ _SUCCESS: '' })), SourceError, /no data files/)
   await expectFailure(open(tree({ a: 1, '_delta_log/0.json': '{}' })), SourceError, /Delta Lake/)
-  await expectFailure(readRows(tree({ a: 1, 'notes.txt': 'not a Parquet file' })), CorruptFileError, /notes\.txt/)
+  await expectFailure(readRows(tree({ 'a.txt': 'no Parquet file', 'b.txt': 'nor this' })), CorruptFileError, /a\.txt/)
 })
+
+describe.each(['_delta_log/0.json', '.hoodie/hoodie.properties', 'metadata/v1.metadata.json'])(
+  'a table with %s',
+  mark => {
+    const lake = tree({ [`t/${mark}`]: '{}', 't/data/a=1/b=2/f.parquet': 1, 'plain/f': 2, 't2/f': 3 })
+    const deep = join(lake, 't/data/a=1/b=2')
+    const refused = (source: string | URL) =>
+      expectFailure(open(source), SourceError, /it lies inside .*t, an? .* table/)
+
+    it('has every folder inside it refused, however that is named', async () => {
+      for (const source of [join(lake, 't/data'), deep, pathToFileURL(deep), relative('.', deep)]) await refused(source)
+      const before = process.cwd()
+      process.chdir(deep)
+      try {
+        for (const source of ['.', '..']) await refused(source)
+      } finally {
+        process.chdir(before)
+      }
+    })
+
+    it('is found through links, into it or out of it', async () => {
+      const links = tree({ f: 4 })
+      symlinkSync(deep, join(links, 'in'))
+      symlinkSync(join(lake, 'plain'), join(lake, 't/out'))
+      for (const source of [join(links, 'in'), links, join(lake, 't/out')]) await refused(source)
+    })
+
+    it('leaves its files to a glob or their own names, and its neighbours alone', async () => {
+      for (const path of ['t/**/*.parquet', 't/data/*', 't/data/a=1/b=2/f.parquet'])
+        expect(await readValues(join(lake, path))).toEqual([1])
+      expect(await readValues(join(lake, 't2'))).toEqual([3])
+    })
+  },
+)
 
 it("names its files, and gives each one's footer", async () => {
   const folder = tree({ a: idFile(1), b: idFile(1, 2) })

@@ -2,7 +2,7 @@
 
 import { inspect } from 'node:util'
 import { describe, expect, it } from 'vitest'
-import { type OpenOptions, open, SourceError, sum } from '../../src/index.js'
+import { CorruptFileError, type OpenOptions, open, SourceError, sum } from '../../src/index.js'
 import { expectError, outputOf, run } from '../cli/marquet.js'
 import { treeMaker } from '../dataset/trees.js'
 import { fileOf } from '../support/one-column.js'
@@ -32,7 +32,8 @@ export async function describeStore({ s3, bucket }: Store): Promise<void> {
     bucket(TREE),
     bucket(Object.fromEntries(ODD_NAMES.map((name, id) => [`${name}/${name}`, id]))),
   ])
-  const local = treeMaker()(TREE)
+  const tree = treeMaker()
+  const local = tree(TREE)
 
   async function requestsFor(source: string | string[], options: OpenOptions = { s3 }): Promise<string[]> {
     const urls: string[] = []
@@ -109,6 +110,51 @@ export async function describeStore({ s3, bucket }: Store): Promise<void> {
       await expectFailure(open(`${lake}/d`, { s3 }), SourceError, /\/d\/: it is a Delta Lake table/)
       await expectFailure(open(`${lake}/h*`, { s3 }), SourceError, /Hudi/)
       expect(await readValues(`${lake}/*/*`, { s3 })).toEqual([1, 2])
+    })
+
+    it.each(['_delta_log/0.json', '.hoodie/p', 'metadata/0-a.metadata.json'])(
+      'refuse a folder below %s',
+      async mark => {
+        for (const table of ['', 'db/t/']) {
+          const lake = await bucket({ [table + mark]: '{}', [`${table}a=1/b=2/f`]: 1 })
+          for (const path of ['a=1', 'a=1/b=2/'])
+            await expectFailure(open(`${lake}/${table}${path}`, { s3 }), SourceError, /it lies inside/)
+          expect(await readValues(`${lake}/${table}a=1/**`, { s3 })).toEqual([1])
+        }
+      },
+    )
+
+    it('take no table from names that only look alike', async () => {
+      const lake = await bucket({ '_delta_log_old/0.json': '{}', '.hoodie.bak': 'x', 'metadata/notes': 'x', 'd/f': 1 })
+      expect(await readValues(`${lake}/d`, { s3 })).toEqual([1])
+    })
+
+    it('pass over stray files, and open no data file to tell', async () => {
+      const strays = ['README.md', 'manifest', 'venue_manifest', 'schema.json', 'a.parquet.crc', 'k=1/rows.csv.gz']
+      const data = { 'k=1/000000_0': 1, 'k=1/a.parquet': 2, 'k=1/misnamed.json': 3 }
+      const files = {
+        ...data,
+        ...Object.fromEntries(strays.map(name => [name, 'something else'])),
+        'k=1_$folder$': '',
+        'e.txt': '',
+      }
+      const remote = await bucket(files)
+      for (const folder of [remote, tree(files)]) {
+        for (const path of ['', '*', '**']) expect(await readValues(`${folder}/${path}`, { s3 })).toEqual([1, 2, 3])
+        await expectFailure(readRows([`${folder}/k=1`, `${folder}/README.md`], { s3 }), CorruptFileError, /README/)
+      }
+      expect((await requestsFor(`${remote}/`)).filter(url => /000000_0$|a\.parquet$/.test(url))).toHaveLength(2)
+    })
+
+    it.each([
+      ['b.parquet', ''],
+      ['b.parquet.gz', 'something else'],
+      ['000001_0', ''],
+      ['b.json', 'PAR1 and then cut'],
+    ])('fail at a damaged %s', async (name, content) => {
+      const files = { 'a.parquet': 1, [name]: content }
+      for (const folder of [await bucket(files), tree(files)])
+        await expectFailure(readRows(`${folder}/`, { s3 }), CorruptFileError, new RegExp(name))
     })
   })
 

@@ -8,7 +8,14 @@ import { withoutSecrets } from '../../src/iceberg/places/places.js'
 import { parseMetadataFile } from '../../src/iceberg/read-metadata.js'
 import { pathBelow } from '../../src/iceberg/storage.js'
 import { type ByteSource, blobSource } from '../../src/io/byte-source.js'
-import { emptyFolder, icebergTable, isHidden, isIcebergMetadata, refuseTable } from '../../src/io/folder-rules.js'
+import {
+  emptyFolder,
+  icebergTable,
+  isHidden,
+  isIcebergMetadata,
+  refuseTable,
+  withoutStrays,
+} from '../../src/io/folder-rules.js'
 import { openFiles } from './open-files.js'
 import { openTable } from './open-table.js'
 import type { Source } from './source.js'
@@ -79,5 +86,7 @@ export async function openPicked(picked: Picked, signal: AbortSignal): Promise<S
       return { name, folders, rootDepth, size: file.size, source: async () => sourceOf(file, name) }
     })
   if (found.length === 0) throw emptyFolder(tops[0] ?? 'what was dropped')
-  return openFiles(tops.length === 1 ? tops[0] : `${tops[0]} and ${tops.length - 1} more`, found, undefined, signal)
+  // Files that were picked one by one are all meant.
+  const files = paths.every(names => names.length === 1) ? found : await withoutStrays(found, signal)
+  return openFiles(tops.length === 1 ? tops[0] : `${tops[0]} and ${tops.length - 1} more`, files, undefined, signal)
 }

@@ -35,7 +35,7 @@ async function findInputs(
   formats: readonly TextFormat[],
   flags: ConvertFlags,
 ): Promise<TextInput[]> {
-  const find = fileFinder({ headers: headersOf(flags) })
+  const find = fileFinder({ headers: headersOf(flags), takesAnyFormat: true })
   const inputs: TextInput[] = []
   for (const [i, source] of (await sourcesOf(operands)).entries()) {
     for (const file of await find(source))

@@ -1,6 +1,14 @@
 // Turns a folder or a glob into objects, by the rules of local ones.
 
-import { emptyFolder, icebergTable, isHidden, isIcebergMetadata, noMatch, refuseTable } from '../folder-rules.js'
+import {
+  emptyFolder,
+  icebergTable,
+  isHidden,
+  isIcebergMetadata,
+  noMatch,
+  refuseTable,
+  TABLE_MARKERS,
+} from '../folder-rules.js'
 import type { Glob } from '../glob.js'
 import type { Bucket } from './bucket.js'
 import type { Entry } from './list-objects.js'
@@ -57,16 +65,34 @@ async function listFor(glob: Glob, folder: string, list: List): Promise<Entry[]>
   return entries.some(isWanted) ? list(glob.prefix) : entries
 }
 
+/** Throws if a table's folder lies above this one. It lists only the marks of tables, since a folder above may be huge. */
+async function refuseInsideTable(bucket: Bucket, folder: string, list: List): Promise<void> {
+  const inner = bucket.nameOf(folder)
+  const names = folder.split('/').slice(0, -1)
+  const above = names.map((_, depth) => [...names.slice(0, depth), ''].join('/'))
+  const marks = above.flatMap(path => [...TABLE_MARKERS.keys(), 'metadata/'].map(mark => ({ path, mark })))
+  const listings = await Promise.all(marks.map(({ path, mark }) => list(path + mark, '/')))
+  for (const [i, { path, mark }] of marks.entries()) {
+    for (const { key } of listings[i]) {
+      const [name, child] = key.slice(path.length).split('/')
+      refuseTable(name, bucket.nameOf(path), inner)
+      if (mark === 'metadata/' && isIcebergMetadata(child)) throw icebergTable(bucket.nameOf(path), inner)
+    }
+  }
+}
+
 /** Undefined if the path is that of an object, or of nothing. One that exists is never taken for a pattern. */
 export async function expand(
   bucket: Bucket,
   path: string,
   glob: Glob | undefined,
   list: List,
+  listAbove: List,
 ): Promise<Expansion | undefined> {
   const folder = path === '' || path.endsWith('/') ? path : `${path}/`
   const entries = await (glob ? listFor(glob, folder, list) : list(folder))
   if (entries.some(({ key }) => key.startsWith(folder))) {
+    await refuseInsideTable(bucket, folder, listAbove)
     const objects = choose(bucket, entries, folder)
     if (objects.length === 0) throw emptyFolder(bucket.nameOf(path))
     return { root: folder, objects }

@@ -1,12 +1,12 @@
 import type { ByteSource } from '../byte-source.js'
-import { emptyFolder } from '../folder-rules.js'
+import { emptyFolder, withoutStrays } from '../folder-rules.js'
 import { parseGlob } from '../glob.js'
-import type { FoundFile } from '../open-source.js'
+import type { Finding, FoundFile } from '../open-source.js'
 import type { Remote } from '../remote/remote.js'
 import { Bucket, type S3Target } from './bucket.js'
 import { expand, type List } from './expand.js'
 import { Keyring } from './keyring.js'
-import { listObjects } from './list-objects.js'
+import { type Entry, listObjects } from './list-objects.js'
 import { parseLocation } from './location.js'
 
 /** How much of the tails of a long list of keys is kept until those are read. */
@@ -17,6 +17,8 @@ export class S3Finder {
   readonly #remote: Remote
   readonly #keyring: Keyring
   readonly #buckets = new Map<string, Bucket>()
+  /** The listings that look for tables above folders, which sources share. */
+  readonly #marks = new Map<string, Promise<Entry[]>>()
   #heldBytes = 0
 
   constructor(remote: Remote) {
@@ -24,12 +26,12 @@ export class S3Finder {
     this.#keyring = new Keyring(remote.options.s3 ?? {})
   }
 
-  async find(source: string | URL, signal: AbortSignal | undefined): Promise<FoundFile[]> {
+  async find(source: string | URL, finding: Finding): Promise<FoundFile[]> {
     const { bucket: name, path } = parseLocation(source)
     const bucket = this.#buckets.get(name) ?? new Bucket(name, this.#remote.options.s3 ?? {}, this.#keyring)
     this.#buckets.set(name, bucket)
     if (path === '' || path.endsWith('/')) {
-      const files = await this.#list(bucket, path, signal)
+      const files = await this.#list(bucket, path, finding)
       if (files) return files
       throw emptyFolder(bucket.nameOf(path))
     }
@@ -39,15 +41,15 @@ export class S3Finder {
     const file = this.#fileAt(bucket, path, target)
     let opened: ByteSource
     try {
-      opened = await file.source(signal)
+      opened = await file.source(finding.signal)
     } catch (error) {
       const kind = target.refusal?.kind
-      const files = (kind === 'missing' || kind === 'denied') && (await this.#list(bucket, path, signal))
+      const files = (kind === 'missing' || kind === 'denied') && (await this.#list(bucket, path, finding))
       if (files) return files
       throw error
     }
     // An empty object may stand in for a folder.
-    return (opened.size === 0 && (await this.#list(bucket, path, signal))) || [this.#holding(file, opened)]
+    return (opened.size === 0 && (await this.#list(bucket, path, finding))) || [this.#holding(file, opened)]
   }
 
   #fileAt(bucket: Bucket, key: string, target: S3Target = bucket.object(key)): FoundFile {
@@ -67,21 +69,42 @@ export class S3Finder {
     return { ...file, size: opened.size, source }
   }
 
-  /** Undefined if nothing shows the path to be a folder or a glob. */
-  async #list(bucket: Bucket, path: string, signal: AbortSignal | undefined): Promise<FoundFile[] | undefined> {
-    const glob = parseGlob(path)
+  /** A listing that `isOptional` is empty where it is denied. */
+  async #entries(
+    bucket: Bucket,
+    path: string,
+    query: { prefix: string; delimiter?: '/' },
+    isOptional: boolean,
+    signal: AbortSignal | undefined,
+  ): Promise<Entry[]> {
     let latest: S3Target | undefined
     function targetOf(query: Record<string, string | undefined>): S3Target {
       latest = bucket.listing(bucket.nameOf(path), query)
       return latest
     }
-    const list: List = (prefix, delimiter) => listObjects(this.#remote.client, targetOf, { prefix, delimiter }, signal)
-    const found = await expand(bucket, path, glob, list).catch(error => {
-      // The path may well be meant as a key, and then the refusal to read it says more.
-      if (latest?.refusal?.kind === 'denied' && !glob && /[^/]$/.test(path)) return undefined
+    return listObjects(this.#remote.client, targetOf, query, signal).catch(error => {
+      if (isOptional && latest?.refusal?.kind === 'denied') return []
       throw error
     })
-    const rootDepth = found?.root.split('/').length ?? 0
-    return found?.objects.map(({ key, size }) => ({ ...this.#fileAt(bucket, key), rootDepth, size }))
+  }
+
+  /** Undefined if nothing shows the path to be a folder or a glob. */
+  async #list(bucket: Bucket, path: string, { signal, takesAnyFormat }: Finding): Promise<FoundFile[] | undefined> {
+    const glob = parseGlob(path)
+    // The path may well be meant as a key, and then the refusal to read it says more.
+    const mayBeKey = !glob && /[^/]$/.test(path)
+    const list: List = (prefix, delimiter) => this.#entries(bucket, path, { prefix, delimiter }, mayBeKey, signal)
+    // Credentials may reach no further up than the folder itself.
+    const listAbove: List = (prefix, delimiter) => {
+      const name = bucket.nameOf(prefix)
+      const entries = this.#marks.get(name) ?? this.#entries(bucket, path, { prefix, delimiter }, true, signal)
+      this.#marks.set(name, entries)
+      return entries
+    }
+    const found = await expand(bucket, path, glob, list, listAbove)
+    if (!found) return undefined
+    const rootDepth = found.root.split('/').length
+    const files = found.objects.map(({ key, size }) => ({ ...this.#fileAt(bucket, key), rootDepth, size }))
+    return takesAnyFormat ? files : withoutStrays(files, signal)
   }
 }
