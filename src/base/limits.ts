@@ -11,12 +11,14 @@ export interface Limits {
   readonly schemaDepth: number
   /** The columns and groups in a schema: 250,000. */
   readonly schemaWidth: number
-  /** The bytes of a page, stored or decompressed: 1 GiB. */
+  /** The bytes of a page, stored or decompressed: 2 GiB, the most that the format allows. */
   readonly pageBytes: number
-  /** The values of one column in one row, nulls and empty lists among them, or in one variant or geometry: 10 million. */
+  /** The values of one column in one row, nulls and empty lists among them, or in one variant or geometry: 125 million. */
   readonly rowValues: number
-  /** The bytes that a file's values come to, for each of its own: 2.5 million. A tenth may be in memory at once. */
+  /** The bytes of values that a scan may decode from a file, for each of the file's own: 32 million. */
   readonly expansion: number
+  /** The bytes that decoding a row group holds at once: 4 GB. One row may take a quarter of them. */
+  readonly memoryBytes: number
   /** The levels that a filter nests: 256, and 500 at most. */
   readonly filterDepth: number
   /** The bytes of an Iceberg metadata file, catalog reply, manifest list, manifest or delete file, stored or decompressed: 256 MiB. */
@@ -26,15 +28,16 @@ export interface Limits {
 }
 
 /** Those that apply while pages are decoded. */
-export type PageLimits = Pick<Limits, 'pageBytes' | 'rowValues' | 'expansion'>
+export type PageLimits = Pick<Limits, 'pageBytes' | 'rowValues' | 'memoryBytes'>
 
 export const DEFAULT_LIMITS: Limits = Object.freeze({
   footerBytes: 100 << 20,
   schemaDepth: 256,
   schemaWidth: 250_000,
-  pageBytes: 1 << 30,
-  rowValues: 10_000_000,
-  expansion: 2_500_000,
+  pageBytes: 2 ** 31,
+  rowValues: 125_000_000,
+  expansion: 32_000_000,
+  memoryBytes: 4e9,
   filterDepth: 256,
   manifestBytes: 256 << 20,
   avroBlockBytes: 64 << 20,
@@ -74,24 +77,31 @@ export function limitExceeded<Name extends keyof Limits>(
   return new LimitExceededError(`${finding}, more than limits.${name} allows (${limits[name]})`, place)
 }
 
-/** Says what the limit would have to be. `excess` is what was found, over what was allowed. */
-export function expansionExceeded(
+/** The most bytes of values in a batch, and so in a row. They are in memory up to four times, from page to output. */
+export const mostBatchBytes = ({ memoryBytes }: Pick<Limits, 'memoryBytes'>): number => memoryBytes / 4
+
+/** Going past `limits.memoryBytes`. Unlike other limits, fewer rows at a time may keep within it. */
+export class MemoryLimitError extends LimitExceededError {}
+
+/** `finding` is a clause, and `needed` what the limit would have to be. */
+export function memoryExceeded(
   finding: string,
-  excess: number,
-  limits: Pick<Limits, 'expansion'>,
+  needed: number,
+  limits: Pick<Limits, 'memoryBytes'>,
   place?: ErrorPlace,
-): LimitExceededError {
-  const needed = Math.ceil(excess * limits.expansion)
-  return limitExceeded(`${finding}, an expansion of at least ${needed}`, limits, 'expansion', place)
+): MemoryLimitError {
+  const { reason } = limitExceeded(`${finding}, and so needs ${Math.ceil(needed)} bytes`, limits, 'memoryBytes')
+  return new MemoryLimitError(reason, place)
 }
 
-/** A smaller file is allowed as much as one of this size. */
-const LEAST_FILE_BYTES = 1024
-
-/** How many bytes a file of this size may stand for in all. */
-export const mostBytesOf = (fileBytes: number, { expansion }: Pick<Limits, 'expansion'>): number =>
-  expansion * Math.max(fileBytes, LEAST_FILE_BYTES)
-
-/** How many of those may be in memory at once. */
-export const mostMemoryOf = (fileBytes: number, limits: Pick<Limits, 'expansion'>): number =>
-  mostBytesOf(fileBytes, limits) / 10
+/** Throws if `bytes` of values are too many for one batch. `subject` is what takes them, such as "a row". */
+export function checkBatchBytes(
+  subject: string,
+  bytes: number,
+  limits: Pick<Limits, 'memoryBytes'>,
+  place?: ErrorPlace,
+): void {
+  const excess = bytes / mostBatchBytes(limits)
+  if (excess > 1)
+    throw memoryExceeded(`${subject} takes ${Math.ceil(bytes)} bytes`, excess * limits.memoryBytes, limits, place)
+}

@@ -1,5 +1,6 @@
-import type { PageLimits } from '../base/limits.js'
+import { checkBatchBytes, type PageLimits } from '../base/limits.js'
 import type { Quirks } from '../format/quirks.js'
+import { checkVectorBytes } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { Kernels } from '../wasm/kernels.js'
 import type { Workspace } from '../wasm/workspace.js'
@@ -28,6 +29,9 @@ export class DecodeContext {
   /** Each holds something only until the function that filled it returns. */
   readonly scratch: readonly [Region, Region, Region]
 
+  /** The bytes of the vectors that the batch at hand has so far. */
+  batchBytes = 0
+
   constructor(workspace: Workspace, options: DecodeOptions) {
     this.workspace = workspace
     this.kernels = workspace.kernels
@@ -37,5 +41,12 @@ export class DecodeContext {
     this.offsets = workspace.region()
     this.indices = workspace.region()
     this.scratch = [workspace.region(), workspace.region(), workspace.region()]
+    workspace.heap.limits = options.limits
+  }
+
+  /** Gives `bytes` back if a vector of that size fits in the batch at hand, and otherwise throws. */
+  readonly checkRoom = (bytes: number): number => {
+    checkBatchBytes('a row', this.batchBytes + bytes, this.options.limits)
+    return checkVectorBytes(bytes)
   }
 }

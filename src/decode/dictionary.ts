@@ -18,6 +18,8 @@ export interface ByteArrayDictionary extends Dictionary {
   readonly vector: BytesVector
 }
 
+const LARGE_DICTIONARY_BYTES = 64 << 20
+
 export function decodeDictionary(page: Page, column: StoredColumn, context: DecodeContext): Dictionary {
   const { numValues: count, encoding } = page.header.dictionary as DictionaryPage
   if (encoding !== 'PLAIN' && encoding !== 'PLAIN_DICTIONARY' && encoding !== 'RLE_DICTIONARY') {
@@ -46,7 +48,10 @@ export function decodeDictionary(page: Page, column: StoredColumn, context: Deco
   workspace.view.setInt32(offsets, 0, true)
   if (kernels.measurePlainByteArrays(start, length, offsets, count) < count) throw tooShort()
   const byteLength = workspace.view.getUint32(offsets + 4 * count, true)
-  const values = workspace.region().reserve(byteLength)
+  // A dictionary of large values can take over a gigabyte, so the memory of its compressed bytes is used again.
+  const home = workspace.region()
+  if (byteLength > LARGE_DICTIONARY_BYTES) home.swap(context.staging)
+  const values = home.reserve(byteLength)
   kernels.copyPlainByteArrays(start, offsets, values, count)
   const vector: BytesVector = {
     kind: 'bytes',

@@ -5,7 +5,7 @@ import { lazy } from '../base/lazy.js'
 import { someType } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { columnsOf, hasColumns, type StoredColumn, type StoredField } from '../schema/stored-field.js'
-import { noNulls, nullVector, type StructVector, type Vector } from '../vector/vector.js'
+import { byteSize, noNulls, nullVector, type StructVector, type Vector } from '../vector/vector.js'
 import type { DecodeContext } from './context.js'
 import { LeafReader } from './leaf-reader.js'
 import type { Levels } from './levels.js'
@@ -105,22 +105,26 @@ const variants = lazy(() => import('../variant/unshred.js'))
 
 class VariantReader extends GroupReader {
   readonly #column: string
-  readonly #unshred: (stored: StructVector) => Vector
+  readonly #context: DecodeContext
+  readonly #unshred: (stored: StructVector) => StructVector
 
   constructor(
     field: StoredField,
     children: readonly (FieldReader | undefined)[],
     path: readonly string[],
-    { workspace }: DecodeContext,
+    context: DecodeContext,
   ) {
     super(field, children)
     this.#column = formatPath(path)
-    this.#unshred = this.#located(() => variants.loaded.unshredder(field, workspace.heap.allowance))
+    this.#unshred = this.#located(() => variants.loaded.unshredder(field, context.checkRoom))
+    this.#context = context
   }
 
   override *read(selection: RowSelection): Decoding<Vector> {
     const stored = yield* super.read(selection)
-    return this.#located(() => this.#unshred(stored as StructVector))
+    const vector = this.#located(() => this.#unshred(stored as StructVector))
+    this.#context.batchBytes += byteSize(vector.children[1])
+    return vector
   }
 
   #located<Result>(work: () => Result): Result {

@@ -1,7 +1,7 @@
 import { CorruptFileError, locate } from '../base/errors.js'
 import { formatPath } from '../schema/path.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
-import { noNulls, nullVector, type Vector } from '../vector/vector.js'
+import { byteSize, noNulls, nullVector, type Vector } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { DecodeContext } from './context.js'
 import type { ByteArrayDictionary } from './dictionary.js'
@@ -86,7 +86,9 @@ export class LeafReader implements FieldReader {
         this.#tally.add(this.#context.indices.address, count)
         return nullVector(this.levels.slots)
       }
-      return leafVector(this.#field, this.#values, this.levels.nullsOf(this.#field), this.#context, this.#home)
+      const vector = leafVector(this.#field, this.#values, this.levels.nullsOf(this.#field), this.#context, this.#home)
+      this.#context.batchBytes += byteSize(vector)
+      return vector
     } catch (error) {
       throw this.#locate(error)
     }

@@ -5,7 +5,7 @@ import { type DataType, decimalWords } from '../schema/field.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
 import { arrayTypeOf } from '../vector/layout.js'
 import { ResidentIndices, ResidentValues } from '../vector/resident.js'
-import { checkVectorBytes, type FixedVector, type Nulls, nullVector, type Vector } from '../vector/vector.js'
+import { type FixedVector, type Nulls, nullVector, type Vector } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
@@ -25,7 +25,7 @@ function reinterpret(type: DataType, column: StoredColumn, buffer: ValueBuffer, 
   buffer.expandIndices()
   const source = context.values.reserve(0)
   const into = (width: number, write: (target: Address) => void): Dense => {
-    write(scratch[1].reserve(checkVectorBytes(count * width)))
+    write(scratch[1].reserve(context.checkRoom(count * width)))
     return { region: scratch[1], width }
   }
 
@@ -56,8 +56,7 @@ function reinterpret(type: DataType, column: StoredColumn, buffer: ValueBuffer, 
 
 /** Gives each null a slot, by the bitmap in the first scratch region. */
 function spread({ region, width }: Dense, count: number, { length }: Nulls, context: DecodeContext): Address {
-  context.workspace.heap.allowance?.hold(length * width)
-  const values = region.reserve(checkVectorBytes(length * width), count * width)
+  const values = region.reserve(context.checkRoom(length * width), count * width)
   if (count < length) context.kernels.spread(values, width, count, context.scratch[0].address, length)
   return values
 }

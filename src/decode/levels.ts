@@ -3,7 +3,7 @@
 import { CorruptFileError } from '../base/errors.js'
 import { limitExceeded } from '../base/limits.js'
 import type { StoredField } from '../schema/stored-field.js'
-import { bitmapBytes, checkVectorBytes, type Nulls, noNulls } from '../vector/vector.js'
+import { bitmapBytes, type Nulls, noNulls } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
@@ -48,7 +48,7 @@ export class Levels {
     this.#writeOut()
     const used = this.slots * LEVEL_BYTES
     this.slots += slots
-    const size = checkVectorBytes(this.slots * 4) / 2
+    const size = this.#context.checkRoom(this.slots * 4) / 2
     if (this.#elementLevels !== 0) this.#repetition.reserve(size, used)
     if (this.#maxDefinition > 0) this.#definition.reserve(size, used)
     return [this.#repetition.address + used, this.#definition.address + used]

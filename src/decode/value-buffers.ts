@@ -1,7 +1,6 @@
 // Where a leaf gathers one batch's values, from however many pages and encodings. They are dense: nulls have none.
 
 import { positionsIn } from '../vector/take.js'
-import { checkVectorBytes } from '../vector/vector.js'
 import type { Address } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
 import type { ByteArrayDictionary, Dictionary } from './dictionary.js'
@@ -61,7 +60,7 @@ export class FixedBuffer {
     this.expandIndices()
     const used = this.count * this.width
     this.count += count
-    return this.#context.values.reserve(checkVectorBytes(this.count * this.width), used) + used
+    return this.#context.values.reserve(this.#context.checkRoom(this.count * this.width), used) + used
   }
 
   /** Holds each of a dictionary's entries, and nothing else. */
@@ -116,9 +115,7 @@ export class BytesBuffer {
   /** Returns where the next `length` bytes go. */
   appendBytes(length: number): Address {
     const used = this.byteLength
-    this.byteLength = checkVectorBytes(used + length)
-    this.#context.workspace.heap.allowance?.hold(length)
-    this.#context.workspace.heap.allowance?.spend(length)
+    this.byteLength = this.#context.checkRoom(used + length)
     return this.#context.values.reserve(this.byteLength, used) + used
   }
 

@@ -1,5 +1,5 @@
 import { CorruptFileError, UnsupportedError } from '../base/errors.js'
-import type { StoredColumn } from '../schema/stored-field.js'
+import { type StoredColumn, slotBytesOf } from '../schema/stored-field.js'
 import type { Codec, ColumnChunk, ColumnMetadata, Encoding, PageEncodingStats } from './metadata.js'
 import type { Quirks } from './quirks.js'
 
@@ -29,8 +29,8 @@ export function chunkStart({ dictionaryPageOffset = 0, dataPageOffset }: ColumnM
 
 function estimateDecodedBytes(metadata: ColumnMetadata, column: StoredColumn): number {
   const { numValues, totalUncompressedSize = 0, sizeStatistics } = metadata
-  if (column.width > 0) return numValues * column.width
-  return numValues * 4 + Math.max(totalUncompressedSize, sizeStatistics?.unencodedByteArrayDataBytes ?? 0)
+  const byteArrays = Math.max(totalUncompressedSize, sizeStatistics?.unencodedByteArrayDataBytes ?? 0)
+  return numValues * slotBytesOf(column) + (column.width > 0 ? 0 : byteArrays)
 }
 
 const usesDictionary = (encoding: Encoding): boolean => encoding.endsWith('_DICTIONARY')

@@ -42,7 +42,7 @@ export async function withDecoder<T>(
     { ...parquet.locate(rowGroup, column), directory, encryption: parquet.unlockedChunk(rowGroup, column)?.encryption },
   ])
   const task: Task = {
-    file: { name, dataEnd, quirks, isRemote, rowGroups: parquet.metadata.rowGroups.length },
+    file: { name, dataEnd, quirks, isRemote },
     rowGroup,
     rowCount,
     rows: [0, rowCount],
@@ -53,7 +53,6 @@ export async function withDecoder<T>(
     chunks: Object.fromEntries(chunks),
     lateMaterialization: false,
     verifyChecksums: execution.query.table.verifyChecksums,
-    parsesJson: execution.query.table.values.json === 'parse',
     batchSize: execution.query.batchSize,
     limits,
   }
@@ -66,9 +65,13 @@ export async function withDecoder<T>(
   const workspace = await Workspace.acquire()
   try {
     const input = new TaskInput(task, access)
-    const reader = readerFor(field, await contextOf(task, access, input, workspace), column => input.feederFor(column))
-    const span = spanFor(Math.min(meanRowBytes(task), input.allowance.meanRowBytes), input.allowance.span)
-    return await use({ reader: reader as FieldReader, workspace, span, drive: decoding => input.drive(decoding) })
+    const context = await contextOf(task, access, workspace)
+    const reader = readerFor(field, context, column => input.feederFor(column)) as FieldReader
+    function drive<Result>(decoding: Decoding<Result>): Promise<Result> {
+      context.batchBytes = 0
+      return input.drive(decoding)
+    }
+    return await use({ reader, workspace, span: spanFor(meanRowBytes(task), task.batchSize), drive })
   } catch (error) {
     throw locate(error, { file: name, rowGroup })
   } finally {

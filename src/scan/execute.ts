@@ -2,7 +2,7 @@
 
 import { onAbort } from '../base/abort.js'
 import { Batch, RowView } from '../vector/batch.js'
-import { positionsIn, take } from '../vector/take.js'
+import { piecesOf, sliceOf } from '../vector/footprint.js'
 import { Lifetime } from './lifetime.js'
 import { buildJob, type Job } from './plan/build-task.js'
 import type { Candidate, Planning } from './plan/planning.js'
@@ -57,11 +57,11 @@ async function* readBatches<Row>(execution: Execution): AsyncGenerator<Batch<Row
 
   for await (const [result, { file, rowGroup }] of dispatcher.run(jobs())) {
     const length = Math.min(result.length, wanted)
-    const vectors =
-      length < result.length ? result.vectors.map(vector => take(vector, positionsIn(0, length))) : result.vectors
+    const batch = length < result.length ? sliceOf(result, 0, length) : result
     wanted -= length
     advance(execution, length)
-    if (length > 0) yield new Batch(view, { length, vectors }, { file: file.name, rowGroup })
+    for (const piece of length > 0 ? piecesOf(batch, output, view.options) : [])
+      yield new Batch(view, piece, { file: file.name, rowGroup })
     if (wanted === 0) return
   }
 }

@@ -40,8 +40,6 @@ export interface Task {
     readonly quirks: Quirks
     /** Whether each read costs a round trip. */
     readonly isRemote: boolean
-    /** How many share what the file may expand to. */
-    readonly rowGroups: number
   }
   readonly rowGroup: number
   readonly rowCount: number
@@ -61,8 +59,6 @@ export interface Task {
   readonly aggregation?: TaskAggregation
   readonly lateMaterialization: boolean
   readonly verifyChecksums: boolean
-  /** Whether JSON columns will be parsed, which makes them count for more against the limits. */
-  readonly parsesJson: boolean
   readonly batchSize: number
   readonly limits: PageLimits
 }

@@ -2,7 +2,7 @@
 
 import { hasKnownOrder } from './annotation.js'
 import type { ArrowDetails } from './arrow-details.js'
-import type { DataType, Field, ScalarType } from './field.js'
+import { type DataType, decimalWords, type Field, type ScalarType } from './field.js'
 import type { LogicalType, PhysicalType } from './parquet-types.js'
 import type { SchemaNode, SchemaTree } from './schema-tree.js'
 
@@ -21,6 +21,11 @@ export interface StoredColumn {
   readonly bitLength?: number
   /** For each list above it, from the outside in, the definition level at which that list has an element. */
   readonly elementLevels: readonly number[]
+}
+
+/** The bytes that each value or null takes in a vector. For a byte array, those of its offset. */
+export function slotBytesOf({ width, logicalType }: StoredColumn): number {
+  return Math.max(width || 4, logicalType?.type === 'DECIMAL' ? 8 * decimalWords(logicalType.precision) : 0)
 }
 
 /** A scalar's key as text; a struct's values in order; or for each child of a list or map, the array of its values. */

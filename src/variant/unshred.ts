@@ -11,7 +11,6 @@ import {
   type StructVector,
   type Vector,
 } from '../vector/vector.js'
-import type { Allowance } from '../wasm/heap.js'
 import { BASIC, Container, endOf, invalidVariant, PAYLOAD_BYTES, PRIMITIVE } from './encoding.js'
 import { type Metadata, MetadataCache, showName } from './metadata.js'
 import { type ShreddedField, type Shredding, shreddingOf, type Typed } from './shredding.js'
@@ -154,7 +153,10 @@ function groups({ valueAt, typedAt, typed }: Shredding, group: StructVector): Tr
 }
 
 /** Gives the function from a vector of the field's stored parts to one of its `metadata` and `value`. */
-export function unshredder(field: StoredField, allowance?: Allowance): (stored: StructVector) => StructVector {
+export function unshredder(
+  field: StoredField,
+  checkRoom?: (bytes: number) => number,
+): (stored: StructVector) => StructVector {
   const shredding = shreddingOf(field)
   // Names are only compared here. Whoever shows one judges its bytes.
   const cache = new MetadataCache('replace')
@@ -168,7 +170,7 @@ export function unshredder(field: StoredField, allowance?: Allowance): (stored: 
 
     const metadataAt = cache.readerOf(metadata)
     const write = groups(shredding, stored)
-    const out = new VariantWriter(allowance)
+    const out = new VariantWriter(checkRoom)
     const offsets = new Int32Array(length + 1)
     for (let i = 0; i < length; i++) {
       if (isValid(validity, i) && !write(i, metadataAt(i), out)) out.primitive(PRIMITIVE.null)

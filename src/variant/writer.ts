@@ -1,7 +1,6 @@
 // Encodes variants' values, one after another.
 
 import { checkVectorBytes } from '../vector/vector.js'
-import type { Allowance } from '../wasm/heap.js'
 import { BASIC, MAX_SHORT_STRING, PRIMITIVE } from './encoding.js'
 
 /** How many bytes it takes to hold numbers up to this one. */
@@ -16,19 +15,18 @@ export class VariantWriter {
   /** The members so far of every open container: for each its name's id, and where its value starts. */
   readonly #members: number[] = []
   #memberCount = 0
-  readonly #allowance: Allowance | undefined
+  readonly #checkRoom: (bytes: number) => number
 
-  constructor(allowance?: Allowance) {
-    this.#allowance = allowance
+  /** `checkRoom` throws for more bytes than may be written, and otherwise gives them back. */
+  constructor(checkRoom: (bytes: number) => number = checkVectorBytes) {
+    this.#checkRoom = checkRoom
   }
 
   /** Makes room for `count` bytes. */
   reserve(count: number): void {
     if (this.length + count <= this.bytes.length) return
-    const needed = checkVectorBytes(this.length + count)
-    if (this.#allowance && needed > this.#allowance.bytes) throw this.#allowance.exceeded(needed)
-    const most = Math.min(this.#allowance?.bytes ?? Number.POSITIVE_INFINITY, 2 ** 31 - 1)
-    const larger = new Uint8Array(Math.max(needed, Math.min(2 * this.bytes.length, most)))
+    const needed = this.#checkRoom(this.length + count)
+    const larger = new Uint8Array(Math.max(needed, Math.min(2 * this.bytes.length, 2 ** 31 - 1)))
     larger.set(this.bytes.subarray(0, this.length))
     this.bytes = larger
   }

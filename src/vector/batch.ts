@@ -3,6 +3,7 @@ import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js
 import type { Field } from '../schema/field.js'
 import { Column, FieldView } from './column.js'
 import { structConverter } from './convert.js'
+import { checkRowFootprint } from './footprint.js'
 import type { Reading } from './value-options.js'
 import { type Converter, noNulls, type VectorBatch } from './vector.js'
 
@@ -10,20 +11,22 @@ import { type Converter, noNulls, type VectorBatch } from './vector.js'
 export class RowView {
   readonly columns: readonly FieldView[]
   readonly positions: ReadonlyMap<string, number>
-  readonly #options: Reading
+  readonly fields: readonly Field[]
+  readonly options: Reading
   #converter: Converter | undefined
 
   constructor(fields: readonly Field[], options: Reading) {
     this.columns = fields.map(field => new FieldView(field, options))
-    this.#options = options
+    this.fields = fields
+    this.options = options
     this.positions = new Map(fields.map((field, position) => [field.name, position]))
   }
 
   get convert(): Converter {
     this.#converter ??= structConverter(
-      this.columns.map(view => view.field),
+      this.fields,
       this.columns.map(view => view.convert),
-      this.#options,
+      this.options,
     )
     return this.#converter
   }
@@ -73,6 +76,8 @@ export class Batch<Row = Record<string, unknown>> {
   /** @internal */
   rowsIn(start: number, end: number): Row[] {
     try {
+      // Batches of several rows have been cut to fit.
+      if (this.length === 1) checkRowFootprint(this.#view.fields, this.#data.vectors, this.#view.options)
       return this.#view.convert(
         { kind: 'struct', ...noNulls(this.length), children: this.#data.vectors },
         start,

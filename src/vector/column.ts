@@ -3,6 +3,7 @@ import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js
 import { type Field, isNested, vectorChildren } from '../schema/field.js'
 import { converterFor } from './convert.js'
 import { flatten } from './flatten.js'
+import { checkRowFootprint } from './footprint.js'
 import type { Reading } from './value-options.js'
 import type { BytesVector, Converter, FixedVector, NumericArray, Vector } from './vector.js'
 
@@ -101,6 +102,7 @@ export class Column<Value = unknown> {
 
   #convert(start: number, end: number): Value[] {
     try {
+      if (this.length === 1) checkRowFootprint([this.#view.field], [this.#vector], this.#view.options)
       return this.#view.convert(this.#vector, start, end) as Value[]
     } catch (error) {
       throw locate(error, this.#origin)

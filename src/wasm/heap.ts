@@ -1,4 +1,5 @@
 import { LimitExceededError } from '../base/errors.js'
+import { type Limits, memoryExceeded } from '../base/limits.js'
 import type { Address } from './kernels.js'
 
 const WASM_PAGE_BYTES = 65_536
@@ -10,21 +11,10 @@ interface Gap {
   end: Address
 }
 
-/** What a task's decoders may use. */
-export interface Allowance {
-  /** The most memory at once. */
-  readonly bytes: number
-  exceeded(bytes: number): Error
-  /** Counts bytes towards the batch at hand, and throws if it has too many. */
-  hold(bytes: number): void
-  /** Counts bytes towards all the task's batches, and throws if they have too many. */
-  spend(bytes: number): void
-}
-
 /** A first-fit allocator over WebAssembly memory. It sees few requests: a handful for each column of a task. */
 export class Heap {
-  /** Holds until the heap is cleared. */
-  allowance: Allowance | undefined
+  /** These hold until the heap is cleared. */
+  limits: Pick<Limits, 'memoryBytes'> | undefined
   readonly #memory: WebAssembly.Memory
   readonly #start: Address
   #top: Address
@@ -65,11 +55,13 @@ export class Heap {
   clear(): void {
     this.#top = this.#start
     this.#gaps = []
-    this.allowance = undefined
+    this.limits = undefined
   }
 
   #reach(end: Address): void {
-    if (this.allowance && end - this.#start > this.allowance.bytes) throw this.allowance.exceeded(end - this.#start)
+    const used = end - this.#start
+    if (this.limits && used > this.limits.memoryBytes)
+      throw memoryExceeded('decoding holds pages and values at once', used, this.limits)
     const size = this.#memory.buffer.byteLength
     if (end <= size) return
     const tooMuch = 'the pages and batch being decoded need more memory than WebAssembly can have (4 GB at most)'

@@ -2,12 +2,12 @@
 
 import { expect, it } from 'vitest'
 import { toArrowStream } from '../../src/arrow/index.js'
-import { count, InvalidArgumentError, LimitExceededError, type Limits, max, open, stringify } from '../../src/index.js'
+import { count, InvalidArgumentError, LimitExceededError, max, open, stringify } from '../../src/index.js'
 import { geometry, shapesFile } from '../geo/shapes.js'
 import { collect, expectFailure, readRows } from '../support/reading.js'
 import * as w from '../support/writer/index.js'
 
-const refuses = (work: Promise<unknown>) => expectFailure(work, LimitExceededError, /limits.expansion allows/)
+const refuses = (work: Promise<unknown>) => expectFailure(work, LimitExceededError, /limits.memoryBytes allows/)
 
 /** One chunk, whose every value is the one entry of its dictionary. */
 function repeating(field: w.Field, entry: w.Bytes, rowCount: number, slots: number, levels: w.Bytes[] = []) {
@@ -21,7 +21,7 @@ it('refuses a list whose items would fill the heap as objects', async () => {
   const listOf = (items: number) =>
     repeating(field, [7], 1, items, [w.concat([w.rleRun(0, 1, 1), w.rleRun(1, items - 1, 1)]), w.rleRun(1, items, 1)])
   expect(await readRows(listOf(3))).toEqual([{ l: new Array(3).fill(Uint8Array.of(7)) }])
-  await refuses(readRows(listOf(9_000_000)))
+  await refuses(readRows(listOf(20_000_000)))
 })
 
 const JSON_CODE = 19
@@ -39,14 +39,9 @@ it.each([
       [{ rowCount: ROWS, chunks: [[w.rawV1Page(ROWS, 'DELTA_BYTE_ARRAY', prefixed)]] }],
     ),
   ],
-])('counts wide values that repeat %s, however small each batch is', async (_, file) => {
-  const grouped = async (limits: Partial<Limits>) =>
-    (await open(file, { limits }))
-      .scan({ batchSize: 500 })
-      .aggregate({ rows: count(), last: max('a') }, { groupBy: ['a'] })
-  const expansionFor = (bytes: number) => Math.ceil(bytes / Math.max(file.length, 1024))
-  expect(await grouped({ expansion: expansionFor(250 * ROWS) })).toMatchObject([{ rows: ROWS }])
-  await refuses(grouped({ expansion: expansionFor(90 * ROWS) }))
+])('groups wide values that repeat %s, in less memory than they come to', async (_, file) => {
+  const scan = (await open(file, { limits: { memoryBytes: 50 * ROWS } })).scan()
+  expect(await scan.aggregate({ rows: count(), last: max('a') }, { groupBy: ['a'] })).toMatchObject([{ rows: ROWS }])
 })
 
 it('takes a coordinate system that nests without end', async () => {

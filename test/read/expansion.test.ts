@@ -1,7 +1,7 @@
-// What rows come to as values and text, which may be far more than it takes to decode them.
+// Small files that stand for a great deal: what a scan may decode in all, and what it may hold at once.
 
 import { describe, expect, it } from 'vitest'
-import { intersects, LimitExceededError, type Limits, open } from '../../src/index.js'
+import { count, intersects, LimitExceededError, type Limits, max, open, type Scan, sum } from '../../src/index.js'
 import { asTextLimit } from '../../src/text/text-buffer.js'
 import { geometry, line, multi, point, polygon, positions, ringOf } from '../geo/shapes.js'
 import { fileOf } from '../support/one-column.js'
@@ -16,49 +16,85 @@ const IN_DICTIONARY = { dictionary: 'RLE_DICTIONARY', codec: w.CODECS.gzip } as 
 const JSON_TEXT = w.annotated(w.STRING, { converted_type: 19, logicalType: undefined })
 const values = { json: 'parse', geometry: 'geojson' } as const
 
-/** Limits under which the file may stand for about this many bytes. */
-const allowing = (bytes: number, file: Uint8Array): Partial<Limits> => ({
-  expansion: Math.ceil(bytes / Math.max(file.length, 1024)),
-})
-
 async function batchesOf(file: Uint8Array, limits: Partial<Limits>, batchSize?: number) {
-  return collect((await open(file, { limits })).scan({ batchSize }).batches())
+  return collect((await open(file, { limits, values })).scan({ batchSize }).batches())
 }
 
-describe('a long string that repeats', () => {
+describe('expansion', () => {
+  // A file counts as 1,024 bytes at least, so each row group of `small` is an expansion of 100, and of `large` 200.
+  const GROUP_ROWS = 25_600
+  const file = w.writeParquet(
+    [w.required('small', w.INT32), w.required('large', w.INT64)],
+    range(2 * GROUP_ROWS).map(i => ({ small: Math.floor(i / GROUP_ROWS), large: 7n })),
+    { dictionary: 'RLE_DICTIONARY', rowGroupRows: GROUP_ROWS, pageSlots: GROUP_ROWS, statistics: true },
+  )
+
+  it.each<[string, number, (scan: Scan) => Scan]>([
+    ['everything', 600, scan => scan],
+    ['one column', 200, scan => scan.select('small')],
+    ['the row groups that statistics leave', 300, scan => scan.where('small = 1')],
+    ['a limit', 6, scan => scan.limit(512)],
+    ['a tail', 6, scan => scan.tail(512)],
+    ['a limit that a filter may never fill', 600, scan => scan.where('large = 7').limit(1)],
+  ])('is judged on what is read: %s', async (_, needed, narrow) => {
+    const rowsOf = async (expansion: number) => narrow((await open(file, { limits: { expansion } })).scan()).toArray()
+    expect(file.length).toBeLessThan(1024)
+    expect(await rowsOf(needed)).not.toEqual([])
+    await expectFailure(rowsOf(needed - 1), LimitExceededError, new RegExp(`of ${needed}, more than limits.expansion`))
+  })
+
+  it('does not count what the footer answers', async () => {
+    const scan = (await open(file, { limits: { expansion: 1 } })).scan()
+    expect(await scan.aggregate({ n: count(), top: max('small') })).toEqual({ n: 2 * GROUP_ROWS, top: 1 })
+    await refuses(scan.aggregate({ total: sum('large') }), 'expansion')
+  })
+})
+
+it('cuts batches of a long string that repeats, so that each fits once it is written out', async () => {
   const texts = range(3000).map(i => (i % 7 === 0 ? null : String(i % 2).repeat(1000)))
   const file = fileOf(w.optional('s', w.STRING), texts, IN_DICTIONARY)
-
-  it('comes in batches that fit the allowance', async () => {
-    const batches = (await batchesOf(file, allowing(3e6, file))).map(batch => batch.column('s'))
-    expect(batches.flatMap(column => column.toArray())).toEqual(texts)
-    for (const column of batches) expect(column.values.length).toBeLessThan(3.03e5)
-  })
-
-  it('is counted over all batches, however small', () => refuses(batchesOf(file, allowing(2e6, file), 10), 'expansion'))
-
-  it('is counted over all row groups', async () => {
-    const grouped = fileOf(w.optional('s', w.STRING), texts, { ...IN_DICTIONARY, rowGroupRows: 750 })
-    expect(await readRows(grouped, { limits: allowing(3e6, grouped) })).toHaveLength(3000)
-    await refuses(batchesOf(grouped, allowing(2e6, grouped)), 'expansion')
-  })
+  const columns = (await batchesOf(file, { memoryBytes: 1.2e6 })).map(batch => batch.column('s'))
+  expect(columns.flatMap(column => column.toArray())).toEqual(texts)
+  for (const column of columns) expect(column.values.length).toBeLessThanOrEqual(3e5)
 })
 
-it('counts the names that each row repeats', async () => {
-  const fileNaming = (name: string) => fileOf(w.optional(name, w.INT32), new Array(5000).fill(null))
-  const [short, long] = [fileNaming('n'), fileNaming('n'.repeat(1000))]
-  expect(await readRows(short, { limits: allowing(1e6, short) })).toHaveLength(5000)
-  await refuses(readRows(long, { limits: allowing(1e6, long) }), 'expansion')
-})
+describe('a batch that turns out too large for memory', () => {
+  // The long values share their bytes, so the footer shows nothing of them.
+  const rows = range(6000).map(id => ({ id, text: id >= 5000 && id < 5600 ? 'x'.repeat(5000) : '' }))
+  const chunks = [
+    [w.rawV1Page(rows.length, 'PLAIN', new Uint8Array(Int32Array.from(range(rows.length)).buffer))],
+    [w.rawV1Page(rows.length, 'DELTA_BYTE_ARRAY', w.deltaByteArray(rows.map(({ text }) => w.utf8(text))))],
+  ]
+  const file = w.writePages(
+    [w.required('id', w.INT32), w.required('text', w.STRING)],
+    [{ rowCount: rows.length, chunks }],
+  )
+  const scanOf = async (memoryBytes: number, onProgress?: (stats: { rows: number }) => void) =>
+    (await open(file, { limits: { memoryBytes } })).scan({ batchSize: 2000, onProgress })
 
-it('counts the long names that many small variants repeat', async () => {
-  const parts = { metadata: metadata(['x'.repeat(1000)], 2), value: array(new Array(40).fill(object([0], [NULL]))) }
-  const rowsOf = (rows: number) =>
-    readRows(fileOf(w.required('v', variant()), new Array(rows).fill(parts), IN_DICTIONARY), {
-      limits: { expansion: 10_000 },
+  it('is read in smaller ones, with each row once', async () => {
+    const scan = await scanOf(2e6)
+    expect(await scan.toArray()).toEqual(rows)
+    expect(await scan.where('id != 3').offset(10).limit(5500).toArray()).toEqual(rows.slice(11, 5511))
+    const sizes = (await collect(scan.batches())).map(batch => batch.column('text').values.length)
+    expect(Math.max(...sizes)).toBeLessThanOrEqual(5e5)
+  })
+
+  it('counts once in an aggregate and its progress', async () => {
+    let progress = 0
+    const scan = await scanOf(2e6, stats => {
+      progress = stats.rows
     })
-  expect(await rowsOf(20)).toHaveLength(20)
-  await refuses(rowsOf(40), 'expansion')
+    const groups = await scan.aggregate({ ids: sum('id') }, { groupBy: ['text'] })
+    const idsOf = (length: number) => rows.reduce((total, row) => total + (row.text.length === length ? row.id : 0), 0)
+    expect(Object.fromEntries(groups.map(({ text, ids }) => [String(text).length, Number(ids)]))).toEqual({
+      0: idsOf(0),
+      5000: idsOf(5000),
+    })
+    expect(progress).toBe(rows.length)
+  })
+
+  it('is refused where one row is too large', async () => refuses((await scanOf(19_000)).toArray(), 'memoryBytes'))
 })
 
 it.each([
@@ -72,23 +108,19 @@ it.each([
       value: array(new Array(250).fill(array(new Array(200).fill(NULL), { offset: 2 })), { offset: 3 }),
     },
   ],
-])('counts the objects that the bytes of %s stand for', async (_, type, value) => {
+  ['a list', w.listOf(w.required('element', w.TIMESTAMP_MICROS)), new Array(20_000).fill(7n)],
+])('makes no more objects of %s than fit in memory, but gives its vectors', async (_, type, value) => {
   const file = fileOf(w.required('c', type), [value], { codec: w.CODECS.gzip })
-  expect(await readRows(file, { values, limits: allowing(4e7, file) })).toHaveLength(1)
-  await refuses(readRows(file, { values, limits: allowing(2e7, file) }), 'expansion')
+  expect(await readRows(file, { values, limits: { memoryBytes: 8e6 } })).toHaveLength(1)
+  const [batch] = await batchesOf(file, { memoryBytes: 4e6 })
+  expect(() => batch.toRows()).toThrow(/as JavaScript values.*limits\.memoryBytes/)
+  expect(() => batch.column('c').at(0)).toThrow(LimitExceededError)
 })
 
 it('counts JSON as text unless it is parsed', async () => {
   const text = `[${new Array(50_000).fill('{}')}]`
   const file = fileOf(w.required('c', JSON_TEXT), [text], { codec: w.CODECS.gzip })
-  expect(await readRows(file, { limits: allowing(2e7, file) })).toEqual([{ c: text }])
-})
-
-it('says what the limit would have to be', async () => {
-  // A value counts as its 4 bytes, 32 for its one level and 1 for its name, and a small file as 1,024 bytes.
-  const file = fileOf(w.required('c', w.INT32), new Array(102_400).fill(0), IN_DICTIONARY)
-  expect(file.length).toBeLessThan(1024)
-  await expectFailure(batchesOf(file, { expansion: 1 }), LimitExceededError, /an expansion of at least 3700,/)
+  expect(await readRows(file, { limits: { memoryBytes: 4e6 } })).toEqual([{ c: text }])
 })
 
 describe('rowValues', () => {

@@ -1,6 +1,6 @@
 import { brotliCompressSync, constants } from 'node:zlib'
 import { describe, expect, it } from 'vitest'
-import { CorruptFileError, count, InvalidArgumentError, LimitExceededError, open } from '../../src/index.js'
+import { CorruptFileError, InvalidArgumentError, LimitExceededError, open } from '../../src/index.js'
 import { expectError, outputOf, run } from '../cli/marquet.js'
 import { collect, expectFailure, range, readRows, recordingSource } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
@@ -76,15 +76,18 @@ describe('a file of a kilobyte', () => {
       w.concat([w.lengthPrefixed([...run1(1, 0), ...run1(slots - 1, 1)]), w.lengthPrefixed(run1(slots, 1))]),
     )
 
-  it('cannot claim billions of rows, unless that is allowed', async () => {
-    const file = nulls([w.optional('n', w.INT32)], 2e8, 10)
+  it('cannot claim tens of billions of values, unless that is allowed', async () => {
+    const file = nulls([w.optional('n', w.INT64)], 2e9, 10)
     await refuses(readRows(file), 'expansion')
+    expect(await (await open(file)).scan().limit(1).toArray()).toEqual([{ n: null }])
     const allowed = await open(file, { limits: { expansion: Number.POSITIVE_INFINITY } })
-    expect(await allowed.scan().aggregate({ n: count() })).toEqual({ n: 2e9 })
+    expect((await allowed.scan().rows().next()).value).toEqual({ n: null })
   })
 
-  it('cannot claim a row of eleven million values', async () => {
-    await refuses(readRows(w.writePages(LIST, [{ rowCount: 1, chunks: [[oneRow(1.1e7)]] }])), 'rowValues')
+  it('cannot claim a row of two billion values', async () => {
+    const source = recordingSource(w.writePages(LIST, [{ rowCount: 1, chunks: [[oneRow(2e9)]] }]))
+    await refuses(readRows(source), 'memoryBytes')
+    expect(source.reads).toHaveLength(1)
   })
 
   it('cannot hide values from its footer', async () => {
@@ -95,23 +98,23 @@ describe('a file of a kilobyte', () => {
   })
 
   it('cannot claim a gigabyte for a null', async () => {
-    await refuses(readRows(nulls([w.optional('wide', w.fixed(1 << 30))], 1)), 'expansion')
+    await refuses(readRows(nulls([w.optional('wide', w.fixed(1 << 30))], 1)), 'memoryBytes')
   })
 
   it('cannot claim millions of decimals of ten thousand digits', async () => {
-    await refuses(readRows(nulls([w.optional('d', w.decimal(10_000, 0, 'BYTE_ARRAY'))], 2e6)), 'expansion')
+    await refuses(readRows(nulls([w.optional('d', w.decimal(10_000, 0, 'BYTE_ARRAY'))], 1e7)), 'expansion')
   })
 
-  it('cannot claim half a gigabyte for a page', async () => {
+  it('cannot claim a gigabyte for a page', async () => {
     const page = w.rawV1Page(1, 'PLAIN', [0, 0, 0, 0], { codec: w.CODECS.brotli })
-    const chunks = [[{ ...page, header: { ...page.header, uncompressed_page_size: 1 << 29 } }]]
+    const chunks = [[{ ...page, header: { ...page.header, uncompressed_page_size: 1 << 30 } }]]
     await refuses(
       readRows(w.writePages([w.required('n', w.INT32)], [{ rowCount: 1, chunks }], { codec: w.CODECS.brotli })),
-      'expansion',
+      'memoryBytes',
     )
   })
 
-  it('cannot repeat a large value until it comes to tens of gigabytes', async () => {
+  it('gives a large value that repeats to tens of gigabytes in small batches', async () => {
     const compress = (bytes: Uint8Array) =>
       brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 5 } })
     const options = { codec: { name: 'BROTLI', compress } } as const
@@ -122,7 +125,9 @@ describe('a file of a kilobyte', () => {
     const dataset = await open(
       w.writePages([w.required('b', w.BINARY)], [{ rowCount: 19_000, chunks: [pages] }], options),
     )
-    await refuses(collect(dataset.scan().batches()), 'expansion')
+    const lengths = (await collect(dataset.scan().batches())).map(({ length }) => length)
+    expect(lengths.reduce((sum, length) => sum + length)).toBe(19_000)
+    expect(Math.max(...lengths)).toBeLessThanOrEqual(256)
   })
 })
 

@@ -2,7 +2,7 @@
 
 import { statSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
-import type { Limits, Scan } from '../../src/index.js'
+import type { Scan } from '../../src/index.js'
 import { startDuckDb } from '../support/duckdb.js'
 import { range } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
@@ -33,12 +33,20 @@ describe('the defaults read', () => {
   it.each([
     ['null decimals', 'null::decimal(38, 10)', 20_000_000],
     ['a constant', '1::bigint', 50_000_000],
+    ['embeddings of zeros', 'list_resize([0::float], 768, 0::float)', 100_000],
     ['a long constant string', "repeat('x', 50000)", 10_000],
   ])("DuckDB's file of %s", async (name, value, rows) => {
     const path = `${folder.path}/${name}.parquet`
     await sql(`copy (select ${value} a from range(${rows})) to '${path}' (compression zstd, row_group_size ${rows})`)
     expect(statSync(path).size).toBeLessThan(2000)
     expect(await rowsOf((await open(path)).scan())).toBe(rows)
+  })
+
+  it("DuckDB's file of one long list", async () => {
+    const path = `${folder.path}/list.parquet`
+    await sql(`copy (select list((i % 251)::int order by i) a from range(12000000) t(i)) to '${path}'`)
+    const [{ a }] = await (await open<{ a: number[] }>(path)).scan().toArray()
+    expect([a.length, a.at(-1)]).toEqual([12_000_000, 11_999_999 % 251])
   })
 
   it('100,000 nulls of 4 kB each', async () => {
@@ -67,22 +75,20 @@ describe('the verdict is the same for any threads and batchSize', () => {
     [{ rowCount: ROWS, chunks: names.map(() => repeats(LENGTH, ...range(PAGES).map(() => PAGE_ROWS))) }],
     { codec: w.CODECS.gzip },
   )
-  const allowing = (share: number): Partial<Limits> => ({
-    expansion: Math.ceil((share * names.length * ROWS * LENGTH) / file.length),
-  })
+  const NEEDED = Math.ceil((names.length * ROWS * 4) / file.length)
   const WAYS = [1, 2, 4].flatMap(threads => [1000, 1 << 20].map(batchSize => ({ threads, batchSize })))
 
   it.each(WAYS)('with %o', async options => {
-    const scanOf = async (share: number) => (await open(file, { limits: allowing(share) })).scan(options)
-    const lengths = await lengthsOf(await scanOf(1.01))
+    const scanOf = async (expansion: number) => (await open(file, { limits: { expansion } })).scan(options)
+    const lengths = await lengthsOf(await scanOf(NEEDED))
     expect(lengths.reduce((sum, length) => sum + length)).toBe(ROWS)
     expect(Math.max(...lengths)).toBeLessThanOrEqual(options.batchSize)
-    await expect(rowsOf(await scanOf(0.99))).rejects.toThrow(LimitExceededError)
+    await expect(rowsOf(await scanOf(NEEDED - 1))).rejects.toThrow(LimitExceededError)
   })
 
   it.each([100, 65_536])('for wide rows, in batches of %i', async batchSize => {
     const wide = w.writePages([w.optional('a', w.fixed(1000))], [{ rowCount: 20_000, chunks: [[nulls(20_000)]] }])
-    const dataset = await open(wide, { limits: { expansion: 25_000 } })
+    const dataset = await open(wide, { limits: { memoryBytes: 2.5e6 } })
     expect(await rowsOf(dataset.scan({ batchSize }))).toBe(20_000)
   })
 })
@@ -91,10 +97,10 @@ it('refuses a row whose columns each fit in memory, but not all together', async
   const scanOf = async (columns: number) => {
     const schema = range(columns).map(i => w.optional(`c${i}`, w.fixed(1 << 20)))
     const file = w.writePages(schema, [{ rowCount: 1, chunks: schema.map(() => [nulls(1)]) }])
-    return (await open(file, { limits: { expansion: 35_000 } })).scan()
+    return (await open(file, { limits: { memoryBytes: 16e6 } })).scan()
   }
   expect(await rowsOf(await scanOf(3))).toBe(1)
-  await expect(rowsOf(await scanOf(4))).rejects.toThrow(/at once.*limits\.expansion/)
+  await expect(rowsOf(await scanOf(4))).rejects.toThrow(/a row takes 4194304 bytes.*limits\.memoryBytes/)
 })
 
 it('takes no smaller batches for a footer that overstates a chunk', async () => {

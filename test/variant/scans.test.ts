@@ -4,7 +4,6 @@ import {
   CorruptFileError,
   count,
   InvalidArgumentError,
-  LimitExceededError,
   min,
   open,
   SchemaIncompatibleError,
@@ -78,11 +77,16 @@ describe('shredding', () => {
     expect(await readValues(column(variant(w.listOf(shredded('element', w.INT32))), { typed_value }))).toEqual([items])
   })
 
-  it('cannot spell out a dictionary past limits.expansion', async () => {
+  it('spells out a dictionary in batches that fit limits.memoryBytes', async () => {
     const rows = new Array(2000).fill(stored({ typed_value: 'x'.repeat(10_000) }))
     const file = fileOf(w.optional('v', variant(w.STRING)), rows, { dictionary: 'RLE_DICTIONARY' })
-    const work = readValues(file, { limits: { expansion: 5000 } })
-    await expectFailure(work, LimitExceededError, /limits.expansion/)
+    const sizes: number[] = []
+    for await (const batch of (await open(file, { limits: { memoryBytes: 4e6 } })).scan().batches()) {
+      expect(new Set(batch.column('v').toArray())).toEqual(new Set(['x'.repeat(10_000)]))
+      sizes.push(batch.length)
+    }
+    expect(sizes.reduce((sum, size) => sum + size)).toBe(2000)
+    expect(Math.max(...sizes)).toBeLessThan(100)
   })
 
   const empty = { type: {}, tags: {} }

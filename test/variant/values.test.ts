@@ -146,11 +146,11 @@ describe('an invalid variant', () => {
   it('cannot repeat a long name without end', async () => {
     const objects = array(new Array(200).fill(object([0], [NULL])), { offset: 2 })
     const file = fileWith(objects, metadata(['x'.repeat(2000)], 2))
-    expect(await readValues(file, { limits: { expansion: 4000 } })).toHaveLength(1)
+    expect(await readValues(file, { limits: { memoryBytes: 1.6e6 } })).toHaveLength(1)
     await expectFailure(
-      jsonOf(file, { limits: { expansion: 3800 } }),
+      jsonOf(file, { limits: { memoryBytes: 1.5e6 } }),
       LimitExceededError,
-      /repeats its names.*expansion/,
+      /variant's names.*memoryBytes/,
     )
   })
 

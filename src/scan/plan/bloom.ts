@@ -22,7 +22,12 @@ function isCheaperByPages(group: RowGroupView, column: StoredColumn): boolean {
   const { columnIndexOffset, metaData } = group.chunkOf(column)
   const hasIndex = planning.query.pushdown.pageIndex && Boolean(columnIndexOffset)
   const isSmall = metaData.bloomFilterLength && metaData.bloomFilterLength <= SMALL_REMOTE_FILTER_BYTES
-  return parquet.isRemote && (hasIndex || !isSmall) && parquet.metadata.rowGroups.length > 1 && candidateGroups() === 1
+  return (
+    parquet.isRemote &&
+    (hasIndex || !isSmall) &&
+    parquet.metadata.rowGroups.length > 1 &&
+    candidateGroups().length === 1
+  )
 }
 
 /** Whether the row group's Bloom filter proves that no row passes a test. */

@@ -58,7 +58,8 @@ async function requestsLeftFor({ group, rows }: Candidate): Promise<number | und
   const { parquet, filter, indexes } = group.file
   if (!parquet.isRemote || filter.length === 0) return undefined
   const asksForKeys = filter.some(({ condition }) => condition.test === 'keys' && condition.points)
-  if (countRows(rows) === group.rowCount && !(asksForKeys && group.file.candidateGroups() === 1)) return undefined
+  if (countRows(rows) === group.rowCount && !(asksForKeys && group.file.candidateGroups().length === 1))
+    return undefined
   const footerRequests = parquet.dataEnd < (parquet.source.fetchedFrom ?? 0) ? 2 : 1
   return Math.max(1, LOOKUP_REQUESTS - footerRequests - (await indexes()).requests)
 }
@@ -67,6 +68,7 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
   const { group, rows, filter, skip } = candidate
   const { dataFile, parquet, planning, ahead } = group.file
   const { table, pushdown, batchSize } = planning.query
+  group.file.checkExpansion()
   const touched = touchedFields(table, goal.output, filter)
   const reads = separateReads(storedPartOf(group, touched), columnsIn(filter))
   const columns = columnsOf(reads)
@@ -87,9 +89,9 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
   }
 
   const { name, dataEnd, quirks, source, isRemote, keyOf } = parquet
-  const { pageBytes, rowValues, expansion } = parquet.limits
+  const { pageBytes, rowValues, memoryBytes } = parquet.limits
   const task: Task = {
-    file: { name, dataEnd, quirks, isRemote, rowGroups: parquet.metadata.rowGroups.length },
+    file: { name, dataEnd, quirks, isRemote },
     rowGroup: group.index,
     rowCount: group.rowCount,
     rows,
@@ -101,9 +103,8 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
     chunks,
     lateMaterialization: pushdown.lateMaterialization,
     verifyChecksums: table.verifyChecksums,
-    parsesJson: table.values.json === 'parse',
     batchSize,
-    limits: { pageBytes, rowValues, expansion },
+    limits: { pageBytes, rowValues, memoryBytes },
   }
   const { signal, keeper } = planning
   const { deletes } = dataFile

@@ -43,14 +43,32 @@ async function openFile(
   const fields = dataFile.fieldsOf(parquet, touched)
   const columns = columnsOf(projectFields(fields, touched, parquet.secrecyOf))
   if (parquet.keyOf) await orAborted(parquet.unlock(columns), signal)
-  parquet.checkExpansion(columns)
-  let candidates: number | undefined
-  function candidateGroups(): number {
-    candidates ??= narrowing.loaded.countCandidateGroups(file)
+  let candidates: readonly number[] | undefined
+  function candidateGroups(): readonly number[] {
+    candidates ??= rowGroupsOf(file)
+      .filter(group => group.liesIn(query.byteRange) && (filter.length === 0 || narrowing.loaded.byStatistics(group)))
+      .map(group => group.index)
     return candidates
   }
+  let isChecked = false
+  function checkExpansion(): void {
+    const bounding = filter.length > 0 ? [] : query.slices.filter(({ kind }) => kind !== 'offset')
+    if (!isChecked) parquet.checkExpansion(columns, candidateGroups(), Math.min(...bounding.map(({ rows }) => rows)))
+    isChecked = true
+  }
   const indexes = once(async () => new (await loadIndexReader()).IndexReader(parquet, planning, ahead.signal))
-  const file: OpenFile = { dataFile, parquet, fields, deleted, filter, planning, indexes, ahead, candidateGroups }
+  const file: OpenFile = {
+    dataFile,
+    parquet,
+    fields,
+    deleted,
+    filter,
+    planning,
+    indexes,
+    ahead,
+    candidateGroups,
+    checkExpansion,
+  }
   return file
 }
 

@@ -5,8 +5,10 @@ import { isLongList, type Pushdown, trustsTest } from '../pushdown.js'
 import { isRuledOutByBloom } from './bloom.js'
 import { narrowByPages } from './pages.js'
 import type { Candidate, Mechanism } from './planning.js'
-import { type OpenFile, type RowGroupView, rowGroupsOf } from './row-group.js'
+import type { RowGroupView } from './row-group.js'
 import { byStatistics } from './statistics.js'
+
+export { byStatistics }
 
 async function byBloomFilters(group: RowGroupView, filter: Filter, pushdown: Pushdown): Promise<Filter | undefined> {
   const tests = testsIn(filter).filter(test => trustsTest(test, pushdown) && !isLongList(test, pushdown))
@@ -25,5 +27,3 @@ export async function narrow(group: RowGroupView): Promise<Candidate | Mechanism
   const whole = { group, rows: [0, group.rowCount], filter }
   return pushdown.pageIndex && filter.length > 0 ? narrowByPages(whole, pushdown) : whole
 }
-
-export const countCandidateGroups = (file: OpenFile): number => rowGroupsOf(file).filter(byStatistics).length

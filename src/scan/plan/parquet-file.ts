@@ -1,5 +1,5 @@
 import { CorruptFileError, DecryptionError, locate } from '../../base/errors.js'
-import { DEFAULT_LIMITS, expansionExceeded, type Limits, mostBytesOf } from '../../base/limits.js'
+import { checkBatchBytes, DEFAULT_LIMITS, type Limits, limitExceeded } from '../../base/limits.js'
 import type { FileDecryptor, UnlockedChunk } from '../../crypto/file-decryptor.js'
 import type { KeyName } from '../../crypto/keyring.js'
 import type { Provenance } from '../../expr/statistics.js'
@@ -11,13 +11,12 @@ import { crsKeyOf } from '../../schema/crs.js'
 import { FileSchema } from '../../schema/file-schema.js'
 import { formatPath } from '../../schema/path.js'
 import { checkSchemaLimits } from '../../schema/schema-limits.js'
-import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
-import { weightOf } from '../../schema/value-weight.js'
+import { type StoredColumn, type StoredField, slotBytesOf, storedFields } from '../../schema/stored-field.js'
 import { type OpenFooter, type Opening, openFooter } from './open-footer.js'
 
 const PARSED_BYTES_PER_BYTE = 16
-/** What a row counts as where no column is read. */
-const EMPTY_ROW_BYTES = 16
+/** A smaller file may expand as far as one of this size. */
+const LEAST_FILE_BYTES = 1024
 
 type Trees = Pick<ParquetFile, 'schema' | 'fields'>
 
@@ -125,19 +124,33 @@ export class ParquetFile {
     return field.column && { field, column: field.column, order: orders?.[field.column.index], quirks }
   }
 
-  /** Runs of equal values take no room, so a few bytes could otherwise claim hours of work. */
-  checkExpansion(columns: readonly StoredColumn[]): void {
-    let bytes = 0
-    for (const rowGroup of this.metadata.rowGroups.keys()) {
-      const rows = this.rowCount(rowGroup)
-      if (rows === 0) continue
-      if (columns.length === 0) bytes += rows * EMPTY_ROW_BYTES
-      for (const column of columns)
-        bytes += Math.max(rows, this.chunkOf(rowGroup, column).metaData?.numValues ?? 0) * weightOf(column)
+  /**
+   * Throws if the footer shows that up to `mostRows` rows of some row groups decode to too many bytes, in all or in a
+   * row. Runs of equal values take no room, so a few bytes could otherwise claim hours of work.
+   */
+  checkExpansion(
+    columns: readonly StoredColumn[],
+    rowGroups: Iterable<number> = this.metadata.rowGroups.keys(),
+    mostRows: number = Number.POSITIVE_INFINITY,
+  ): void {
+    const { name: file, source, limits } = this
+    let [rows, bytes] = [0, 0]
+    for (const rowGroup of rowGroups) {
+      const count = this.rowCount(rowGroup)
+      if (count === 0) continue
+      const slotsOf = (column: StoredColumn): number =>
+        Math.max(count, this.chunkOf(rowGroup, column).metaData?.numValues ?? 0)
+      const own = columns.reduce((sum, column) => sum + slotsOf(column) * slotBytesOf(column), 0)
+      checkBatchBytes('a row', own / count, limits, { file, rowGroup })
+      rows += count
+      // A row costs work even where no column of it is read.
+      bytes += Math.max(own, count)
     }
-    const most = mostBytesOf(this.source.size, this.limits)
-    if (bytes <= most) return
-    throw expansionExceeded(`the values come to ${bytes} bytes`, bytes / most, this.limits, { file: this.name })
+    if (mostRows < rows) bytes = Math.ceil((bytes * mostRows) / rows)
+    const expansion = Math.ceil(bytes / Math.max(source.size, LEAST_FILE_BYTES))
+    if (expansion <= limits.expansion) return
+    const finding = `the values to read come to ${bytes} bytes, an expansion of ${expansion}`
+    throw limitExceeded(finding, limits, 'expansion', { file })
   }
 
   /** Finds the keys of any of the columns that are encrypted, and decrypts their metadata. */

@@ -27,8 +27,10 @@ export interface OpenFile {
   indexes(): Promise<IndexReader>
   /** Stops the planner's requests, for all files, once the run has no use for them. */
   readonly ahead: AbortController
-  /** How many of its row groups the footer's statistics leave. Only for a file that has a filter. */
-  candidateGroups(): number
+  /** The row groups that the byte range and the footer's statistics leave. */
+  candidateGroups(): readonly number[]
+  /** Throws if what the scan will decode of it is past the limits. Comes before its first task. */
+  checkExpansion(): void
 }
 
 /** What a file says of one of its row groups, in the terms of the table. */

@@ -31,7 +31,7 @@ export interface FeedOptions {
   /** Present for an encrypted chunk. */
   readonly loadFraming?: () => Promise<PageFraming>
   /** Throws for a page of too many bytes. */
-  readonly checkPageBytes?: (bytes: number) => void
+  readonly checkPageBytes?: (stored: number, decompressed: number) => void
 }
 
 /** Walks a chunk's page headers through a bounded window. The only part of reading a column that waits. */
@@ -139,8 +139,7 @@ export class PageFeeder implements PageSupply {
       slots === undefined ? header.type === 'DICTIONARY_PAGE' : !rows || rows.end > row || this.#isChained(header)
     if (this.#slotsPassed + (slots ?? 0) > this.#chunk.slots)
       throw new CorruptFileError(`the chunk's pages hold more than its ${this.#chunk.slots} values`)
-    if (isWanted)
-      this.#options.checkPageBytes?.(Math.max(header.compressedSize, codec.whole ? header.uncompressedSize : 0))
+    if (isWanted) this.#options.checkPageBytes?.(header.compressedSize, codec.whole ? header.uncompressedSize : 0)
     if (isWanted && this.#window.end < bodyEnd) {
       this.#needed = bodyEnd
       return 'pending'

@@ -2,6 +2,7 @@
 // it passed, and the other columns are decoded last, for the rows that are left.
 
 import { CorruptFileError } from '../../base/errors.js'
+import type { DecodeContext } from '../../decode/context.js'
 import type { Decoding } from '../../decode/page-supply.js'
 import { type RowSelection, selectedCount } from '../../decode/selection.js'
 import type { Tally } from '../../decode/tally.js'
@@ -51,7 +52,10 @@ function holdsEveryValue({ field, chunks }: StoredLane, { names }: ColumnRef): b
 export class RowReader {
   /** Those that the filter names must be here before any `read`. */
   readonly keyTables = new Map<number, KeyTable>()
+  /** How many rows the last `read` spanned. */
+  spanAtHand = 0
   readonly #task: Task
+  readonly #context: DecodeContext
   readonly #lanes: readonly Lane[]
   /** Present if the task has a filter. */
   readonly #matcher: Matcher | undefined
@@ -61,7 +65,8 @@ export class RowReader {
   #toSkip: number
   #toTake: number
 
-  constructor(task: Task, lanes: readonly Lane[], matcher: Matcher | undefined) {
+  constructor(task: Task, lanes: readonly Lane[], matcher: Matcher | undefined, context: DecodeContext) {
+    this.#context = context
     this.#task = task
     this.#lanes = lanes
     this.#matcher = matcher
@@ -108,6 +113,8 @@ export class RowReader {
       for (const lane of this.#lanes) lane.narrow(kept)
     }
 
+    this.spanAtHand = span
+    this.#context.batchBytes = 0
     for (const lane of this.#lanes) lane.clear()
     if (!this.#task.lateMaterialization) yield* load(this.#lanes, start, selection)
     for (const stage of this.#stages.sort((a, b) => priceOf(a) - priceOf(b))) {

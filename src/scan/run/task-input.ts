@@ -1,5 +1,5 @@
 import { DecryptionError } from '../../base/errors.js'
-import { limitExceeded } from '../../base/limits.js'
+import { checkBatchBytes, limitExceeded } from '../../base/limits.js'
 import { once } from '../../base/once.js'
 import { countRows } from '../../base/row-ranges.js'
 import type { ChunkEncryption } from '../../crypto/modules.js'
@@ -10,7 +10,6 @@ import { BufferedWindow, type ByteWindow, DirectWindow } from '../../io/byte-win
 import { mergeReads } from '../../io/merge-reads.js'
 import type { StoredColumn } from '../../schema/stored-field.js'
 import type { Access, Task, TaskChunk } from '../task.js'
-import { TaskAllowance } from './allowance.js'
 import { PageFeeder } from './page-feeder.js'
 import type { PageFraming } from './page-framing.js'
 
@@ -28,6 +27,9 @@ const SMALL_TASK_BYTES = 256 << 10
 /** With this share of a row group's rows, as after some deletes, hardly any page can be left out. */
 const MOST_ROWS = 0.9
 
+/** Only a page of little but one repeated byte shrinks more. It may take no more memory than a row. */
+const ORDINARY_COMPRESSION = 1000
+
 const loadDecryption = once(() => import('./encrypted-framing.js'))
 
 export function windowBytesOf({ chunks, file }: Task): number {
@@ -37,7 +39,6 @@ export function windowBytesOf({ chunks, file }: Task): number {
 
 /** How one task gets its bytes. */
 export class TaskInput {
-  readonly allowance: TaskAllowance
   readonly #task: Task
   readonly #meter: Access['meter']
   readonly #keyOf: Access['keyOf']
@@ -58,7 +59,6 @@ export class TaskInput {
     this.#task = task
     this.#meter = meter
     this.#keyOf = keyOf
-    this.allowance = new TaskAllowance(task, source.size)
     this.#direct = source.directReader?.(length)
     const read: ReadRange = (offset, length) => {
       meter(length, 0)
@@ -93,7 +93,6 @@ export class TaskInput {
 
   /** Runs a decoding to its end, and fetches the pages that it pauses for. */
   async drive<T>(decoding: Decoding<T>): Promise<T> {
-    this.allowance.startBatch()
     try {
       for (let step = decoding.next(); ; step = decoding.next()) {
         if (step.done) return step.value
@@ -105,10 +104,11 @@ export class TaskInput {
     }
   }
 
-  readonly #checkPageBytes = (bytes: number): void => {
+  readonly #checkPageBytes = (stored: number, decompressed: number): void => {
     const { limits } = this.#task
+    const bytes = Math.max(stored, decompressed)
     if (bytes > limits.pageBytes) throw limitExceeded(`the page takes ${bytes} bytes`, limits, 'pageBytes')
-    if (bytes > this.allowance.bytes) throw this.allowance.exceeded(bytes)
+    if (decompressed > ORDINARY_COMPRESSION * stored) checkBatchBytes('the page', bytes, limits)
   }
 
   async #framingOf(chunk: TaskChunk, encryption: ChunkEncryption): Promise<PageFraming> {

@@ -151,12 +151,10 @@ export class Dispatcher {
 
       const tasksLeft = 1 + (mayBeLast ? 0 : await jobs.count(RUNS_PER_WORKER * workers.length))
       const budget = Math.max(SCAN_BUDGET_BYTES / (RUNS_PER_WORKER * workers.length), MIN_RUN_BUDGET_BYTES)
-      const { divideAggregate, divideRows, startPortion, undivided } = await loadOnWorkers()
-      const portions =
-        undivided(task, access.source.size) ??
-        (task.aggregation
-          ? divideAggregate(task, workers.length, tasksLeft)
-          : divideRows(task, workers.length, tasksLeft, this.#expectedBytes(task) / budget))
+      const { divideAggregate, divideRows, startPortion } = await loadOnWorkers()
+      const portions = task.aggregation
+        ? divideAggregate(task, workers.length, tasksLeft)
+        : divideRows(task, workers.length, tasksLeft, this.#expectedBytes(task) / budget)
       for (const portion of portions) {
         // While the caller paused, workers may have ended for want of work, or died.
         const alive = workers.every(({ state }) => state === 'ready') ? workers : await this.#workersFor(work)

@@ -8,7 +8,7 @@ import { RemoteRun } from './remote-run.js'
 import { zip } from './zip.js'
 
 export { Pool } from './pool.js'
-export { divideAggregate, divideRows, undivided } from './portions.js'
+export { divideAggregate, divideRows } from './portions.js'
 
 const idlest = (workers: readonly PoolWorker[]): PoolWorker =>
   workers.reduce((best, worker) => (worker.backlog < best.backlog ? worker : best))

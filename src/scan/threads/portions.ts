@@ -1,6 +1,5 @@
 // Decides whether a task is split among workers, and how.
 
-import { TaskAllowance } from '../run/allowance.js'
 import type { Task } from '../task.js'
 import { type ColumnSplit, splitByColumns, splitByRows } from './split.js'
 import { taskWork } from './work.js'
@@ -13,10 +12,6 @@ export interface Portion extends ColumnSplit {
   /** Whether another portion has already reported the same rows. */
   readonly isEcho?: boolean
 }
-
-/** Undefined unless the task must run in one piece, for one count of all that it decodes. */
-export const undivided = (task: Task, fileBytes: number): Portion[] | undefined =>
-  new TaskAllowance(task, fileBytes).isTight ? [{ tasks: [task], origins: [] }] : undefined
 
 /** Parts by column are taken up together, so they wait for no memory. Stripes of rows make up for too few columns. */
 function splitInto(task: Task, useful: number, budgets: number): ColumnSplit[] {

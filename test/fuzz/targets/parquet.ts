@@ -14,6 +14,9 @@ import { drawQuery, drawValueOptions, leavesOf, type QueryMix } from '../queries
 import { drawVariantFile } from './variant.js'
 import { drawGeoFile, mutateGeoJson } from './wkb.js'
 
+/** As docs/reliability.md advises. By default a small file may take as long and as much as an honest one of its claims. */
+const FOR_UPLOADS = { expansion: 100_000, memoryBytes: 256e6 }
+
 interface FileTarget extends QueryMix {
   readonly share: number
   readonly damage: Damage
@@ -31,7 +34,11 @@ function fileTarget({ share, damage, specimen = drawSpecimen, checkedShare = 0.1
       const leaves = await leavesOf(await open(assemble(anatomy)))
       return (random): Trial => {
         const file = damage(random, anatomy)
-        const options: OpenOptions = { values: drawValueOptions(random), verifyChecksums: random.chance(0.8) }
+        const options: OpenOptions = {
+          values: drawValueOptions(random),
+          verifyChecksums: random.chance(0.8),
+          limits: FOR_UPLOADS,
+        }
         const query = drawQuery(random, leaves, mix)
         return async () => {
           const dataset = await open(file, options)
