@@ -15,7 +15,7 @@ const LIBRARIES = {
   'parquet-java': 'src/compat/parquet-java/index.ts',
 }
 
-/** Of the embedded codecs. The Zstandard package has no such file. */
+/** Of the packages that build the embedded codecs. The codecs' own, which those packages omit, are in `licences/`. */
 const LICENCES = ['brotli-dec-wasm/LICENSE-MIT.txt', 'brotli-wasm/LICENSE']
 
 const browserVariants = {
@@ -57,6 +57,7 @@ await bundle({ ...LIBRARIES, bullmq: 'src/bullmq/index.ts', ...programs }, 'dist
 await bundle(LIBRARIES, 'dist/browser', 'browser')
 await buildViewer(FOR_BROWSERS)
 chmodSync('dist/cli.js', 0o755)
+cpSync('licences', 'dist/licences', { recursive: true })
 for (const licence of LICENCES) cpSync(`node_modules/${licence}`, `dist/licences/${licence}`)
 
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: 'inherit' })

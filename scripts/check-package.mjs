@@ -1,7 +1,7 @@
 // Installs the package outside the checkout, from a tarball and from a git URL, and uses it as a user would.
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -37,6 +37,14 @@ const REQUIRED_ENTRIES = `console.log(
   typeof require('marquet/compat/parquet-java').ParquetReader,
 )`
 
+/** The embedded codecs' licences, and whose notice each must carry. */
+const LICENCES = {
+  'zstd/LICENSE': /Meta Platforms/,
+  'rust-brotli/LICENSE.BSD-3-Clause': /Dropbox/,
+  'rust-brotli/LICENSE.MIT': /Brotli Authors/,
+  'rust-brotli-decompressor/LICENSE': /Dropbox/,
+}
+
 const run = (cwd, command, ...args) =>
   execFileSync(command, args, { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim()
 
@@ -48,6 +56,8 @@ function checkInstall(project, specifier) {
   copyFileSync('samples/trips.parquet', join(project, 'trips.parquet'))
   run(project, 'npm', 'install', specifier)
 
+  for (const [name, holder] of Object.entries(LICENCES))
+    assert.match(readFileSync(join(project, 'node_modules/marquet/dist/licences', name), 'utf8'), holder)
   const row = run(project, join(project, 'node_modules/.bin/marquet'), 'cat', 'trips.parquet', '--limit', '1')
   assert.match(row, /^\{"trip_id":1,"pickup_at":"2024-01-31T08:00:00.000000",/)
   const compile = [resolve('node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2022']
