@@ -11,13 +11,13 @@ import { FileSchema } from '../schema/file-schema.js'
 import { CODECS, type Codec } from './compress/compressor.js'
 import type { DIALECT, Dialect } from './dialect.js'
 
-const ENCODINGS = ['auto', 'dictionary', 'plain', 'rle', 'delta', 'byte-stream-split'] as const
+const ENCODINGS = ['auto', 'smallest', 'dictionary', 'plain', 'rle', 'delta', 'byte-stream-split'] as const
 
 export type Encoding = (typeof ENCODINGS)[number]
 
 /** How one column is written. */
 export interface ColumnOptions {
-  /** By default, whichever is smallest on the first page of each row group. */
+  /** By default that of the file. */
   readonly encoding?: Encoding
   /** `true` for one false positive in 100, or another rate. */
   readonly bloomFilter?: boolean | number
@@ -33,6 +33,11 @@ export interface WriteOptions {
   readonly codec?: Codec
   /** For zstd, gzip and Brotli. */
   readonly compressionLevel?: number
+  /**
+   * `auto`, the default, keeps to dictionaries and PLAIN, which every reader takes. `smallest` also tries deltas and byte
+   * streams on the first page of each row group, which Spark and fastparquet may refuse or misread.
+   */
+  readonly encoding?: 'auto' | 'smallest'
   /** By path. One that names a struct, list or map speaks for all its leaves. */
   readonly columns?: Readonly<Record<string, ColumnOptions>>
   /** The footer's key-value metadata. */
@@ -82,6 +87,7 @@ export const checkWriteOptions: OptionCheck = optionsOf<Omit<WriteOptions, symbo
   },
   codec: oneOf(...CODECS),
   compressionLevel: integerFrom(0),
+  encoding: oneOf('auto', 'smallest'),
   columns: recordOf(checkColumn),
   metadata: recordOf(aText),
   rowGroupRows: integerFrom(1),

@@ -163,12 +163,12 @@ export const KINDS: Record<string, Kind> = {
 
 /** DuckDB reads byte streams only of floats, so `forAll` leaves out the others. */
 export function encodingsOf({ type, logicalType }: Kind, forAll: boolean): ColumnOptions['encoding'][] {
-  if (type === 'BOOLEAN') return ['auto', 'plain', 'rle']
+  if (type === 'BOOLEAN') return ['auto', 'smallest', 'rle']
   const hasDeltas = type.startsWith('INT') || (type === 'BYTE_ARRAY' && logicalType?.type !== 'DECIMAL')
   const hasStreams = forAll ? type === 'FLOAT' || type === 'DOUBLE' : type !== 'BYTE_ARRAY'
   return [
     'auto',
-    'auto',
+    'smallest',
     'plain',
     'dictionary',
     ...(hasDeltas ? ['delta' as const] : []),

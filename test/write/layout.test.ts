@@ -76,6 +76,7 @@ describe('statistics', () => {
 })
 
 describe('encodings', () => {
+  const SMALLEST = { encoding: 'smallest' } as const
   const random = new Random(1)
   const someOf = (distinct: number) => () => Math.sin(random.between(1, distinct))
   it.each<[string, string, (i: number) => unknown, WriteOptions, string[]]>([
@@ -89,16 +90,20 @@ describe('encodings', () => {
       { pageBytes: 8000, codec: 'none' },
       ['RLE_DICTIONARY', 'PLAIN'],
     ],
-    ['ascending integers', 'int64', i => 1e12 + (i >> 1), {}, ['DELTA_BINARY_PACKED']],
+    ['ascending integers', 'int64', i => 1e12 + (i >> 1), SMALLEST, ['DELTA_BINARY_PACKED']],
     [
       'the same after a page of nulls',
       'int64',
       i => (i < 2000 ? null : i),
-      { pageRows: 2000 },
+      { ...SMALLEST, pageRows: 2000 },
       ['DELTA_BINARY_PACKED'],
     ],
-    ['sorted strings', 'string', i => `key ${1e9 + i}`, { codec: 'none' }, ['DELTA_BYTE_ARRAY']],
-    ['smooth floats', 'float64', i => 1000 + Math.sin(i) / 1e6, {}, ['BYTE_STREAM_SPLIT']],
+    ['sorted strings', 'string', i => `key ${1e9 + i}`, { ...SMALLEST, codec: 'none' }, ['DELTA_BYTE_ARRAY']],
+    ['smooth floats', 'float64', i => 1000 + Math.sin(i) / 1e6, SMALLEST, ['BYTE_STREAM_SPLIT']],
+    ['one column', 'int64', i => 1e12 + i, { columns: { v: SMALLEST } }, ['DELTA_BINARY_PACKED']],
+    ['every reader by default: integers', 'int64', i => 1e12 + i, {}, ['PLAIN']],
+    ['every reader by default: strings', 'string', i => `key ${1e9 + i}`, { codec: 'none' }, ['PLAIN']],
+    ['every reader by default: floats', 'float64', i => 1000 + Math.sin(i) / 1e6, {}, ['PLAIN']],
     [
       'only nulls, though a dictionary is asked for',
       'string',

@@ -8,7 +8,7 @@ import { signedBigEndian } from '../../src/expr/stored-keys.js'
 import { Random, times } from '../kernels/random.js'
 import { tempFolder } from '../support/temp-folder.js'
 import { hex, KINDS, plainFloat } from './kinds.js'
-import { randomFile, type Shape } from './random-file.js'
+import { plainOfDuckDb, randomFile, type Shape } from './random-file.js'
 
 const SEEDS = times(21, seed => seed)
 const folder = tempFolder()
@@ -25,19 +25,6 @@ describe('DuckDB', async () => {
   })
   const columnsOf = async (sql: string) => (await connection.runAndReadAll(sql)).getColumns()
 
-  function plainOf(value, { kind, children }: Shape): unknown {
-    if (value === null) return null
-    if (kind === 'struct') return children.map(child => plainOf(value.entries[child.name], child))
-    if (kind === 'list') return value.items.map(item => plainOf(item, children[0]))
-    if (kind === 'map')
-      return value.entries.map(entry => [plainOf(entry.key, children[0]), plainOf(entry.value, children[1])])
-    if (kind.startsWith('float')) return plainFloat(value)
-    if (kind === 'uuid') return String(value).replaceAll('-', '')
-    if (typeof value === 'string' || value.bytes) return hex(value.bytes ?? value)
-    const count = value.value ?? value.days ?? value.nanos ?? value.micros ?? value
-    return String(/millis/i.test(kind) && value.micros !== undefined ? count / 1000n : count)
-  }
-
   it.each(SEEDS)('reads every value, and loses none to its filters (seed %i)', async seed => {
     const { bytes, shapes, plain } = await randomFile(seed)
     const file = `'${join(folder.path, `${seed}.parquet`)}'`
@@ -46,7 +33,7 @@ describe('DuckDB', async () => {
     const [, ...columns] = await columnsOf('FROM copied')
     for (const [c, shape] of shapes.entries())
       expect(
-        columns[c].map(value => plainOf(value, shape)),
+        columns[c].map(value => plainOfDuckDb(value, shape)),
         shape.name,
       ).toEqual(plain[c])
 

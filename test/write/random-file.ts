@@ -4,7 +4,7 @@ import { FileSchema, SchemaElement } from '../../src/index.js'
 import type { GroupBuilder } from '../../src/schema/schema-builder.js'
 import { type ColumnOptions, type WriteOptions, writeBytes } from '../../src/write/index.js'
 import { Random, times } from '../kernels/random.js'
-import { type Drawn, encodingsOf, KINDS } from './kinds.js'
+import { type Drawn, encodingsOf, hex, KINDS, plainFloat } from './kinds.js'
 
 export interface Shape {
   readonly name: string
@@ -85,7 +85,7 @@ function shapeOf(random: Random, name: string, kind: string, depth: number, isRe
   }
 }
 
-function addShape(group: GroupBuilder, { name, kind, children, isRequired }: Shape): void {
+export function addShape(group: GroupBuilder, { name, kind, children, isRequired }: Shape): void {
   const repetitionType = isRequired ? 'REQUIRED' : 'OPTIONAL'
   if (children.length === 0) group.add(new SchemaElement({ ...KINDS[kind], name, repetitionType }))
   else {
@@ -94,6 +94,20 @@ function addShape(group: GroupBuilder, { name, kind, children, isRequired }: Sha
     })
   }
 }
+
+/** A value that DuckDB has read, in the plain form. */
+export function plainOfDuckDb(value, { kind, children }: Shape): unknown {
+    if (value === null) return null
+    if (kind === 'struct') return children.map(child => plainOfDuckDb(value.entries[child.name], child))
+    if (kind === 'list') return value.items.map(item => plainOfDuckDb(item, children[0]))
+    if (kind === 'map')
+      return value.entries.map(entry => [plainOfDuckDb(entry.key, children[0]), plainOfDuckDb(entry.value, children[1])])
+    if (kind.startsWith('float')) return plainFloat(value)
+    if (kind === 'uuid') return String(value).replaceAll('-', '')
+    if (typeof value === 'string' || value.bytes) return hex(value.bytes ?? value)
+    const count = value.value ?? value.days ?? value.nanos ?? value.micros ?? value
+    return String(/millis/i.test(kind) && value.micros !== undefined ? count / 1000n : count)
+  }
 
 /** `forAll` keeps to what other implementations can read. */
 export async function randomFile(seed: number, forAll = true, mostRows = 1500): Promise<RandomFile> {

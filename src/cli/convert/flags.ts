@@ -14,7 +14,15 @@ export type OutputFormat = (typeof OUTPUT_FORMATS)[number]
 
 export const CSV_FLAGS = ['delimiter', 'quotes', 'backslashEscapes', 'headerLine', 'skipLast', 'keepBlankRows'] as const
 export const TEXT_FLAGS = [...CSV_FLAGS, 'encoding', 'types', 'null', 'decimalMark', 'dateOrder'] as const
-export const PARQUET_FLAGS = ['codec', 'level', 'rowGroupRows', 'rowGroupBytes', 'bloomFilter', 'metadata'] as const
+export const PARQUET_FLAGS = [
+  'codec',
+  'level',
+  'parquetEncoding',
+  'rowGroupRows',
+  'rowGroupBytes',
+  'bloomFilter',
+  'metadata',
+] as const
 
 export interface ConvertFlags
   extends Flags,
@@ -28,6 +36,7 @@ export interface ConvertFlags
   readonly null?: readonly string[]
   readonly codec?: Codec
   readonly level?: number
+  readonly parquetEncoding?: WriteOptions['encoding']
   readonly bloomFilter?: string
   readonly metadata?: boolean
   readonly arrowDictionaries?: boolean
@@ -75,6 +84,9 @@ export function withConvertFlags(command: Command): Command {
     .optionsGroup('Parquet output:')
     .addOption(choice('--codec <codec>', 'snappy unless given', CODECS))
     .option('--level <level>', 'how hard zstd, gzip or brotli tries', countFrom(0))
+    .addOption(
+      choice('--parquet-encoding <choice>', 'auto unless given; not every reader takes smallest', ['auto', 'smallest']),
+    )
     .option('--row-group-rows <rows>', 'the most rows in a row group; 1048576 unless given', countFrom(1))
     .option('--row-group-bytes <size>', 'about the most memory that a row group takes; 128MB unless given', byteCount)
     .option('--bloom-filter <paths>', 'write Bloom filters for these columns', join)

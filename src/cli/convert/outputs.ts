@@ -45,7 +45,11 @@ export async function writeParquet(
   const columns = bloomFilters(schema, flags)
   const options = { codec, compressionLevel, rowGroupRows, rowGroupBytes, int96Unit, overwrite, columns, metadata }
   try {
-    const { rows } = await write(target === '-' ? process.stdout : target, source, { ...options, schema })
+    const { rows } = await write(target === '-' ? process.stdout : target, source, {
+      ...options,
+      encoding: flags.parquetEncoding,
+      schema,
+    })
     return rows
   } catch (error) {
     throw inFlags(error, target)

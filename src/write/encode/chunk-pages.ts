@@ -57,7 +57,8 @@ export class ChunkPages {
     this.#context = context
     this.#offers = offers[encoding] as readonly ValueEncoding[]
     this.#isForced = encoding === 'dictionary'
-    this.#firstState = this.#isForced || (encoding === 'auto' && offers.dictionary) ? 'undecided' : 'direct'
+    const mayChoose = encoding === 'auto' || encoding === 'smallest'
+    this.#firstState = this.#isForced || (mayChoose && offers.dictionary) ? 'undecided' : 'direct'
     this.#state = this.#firstState
     this.#dictionary = new Dictionary(context, column.width)
   }

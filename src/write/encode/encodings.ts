@@ -94,26 +94,25 @@ const BYTE_STREAMS: ValueEncoding = {
 
 type Offers = Partial<Record<Encoding, readonly ValueEncoding[]>>
 
-const ANY: Offers = { plain: [PLAIN], dictionary: [PLAIN] }
-// Few readers take byte streams of anything but floats, so those are never chosen unasked.
-const INTEGERS: Offers = { ...ANY, auto: [PLAIN, DELTAS], delta: [DELTAS], 'byte-stream-split': [BYTE_STREAMS] }
-const FLOATS: Offers = { ...ANY, auto: [PLAIN, BYTE_STREAMS], 'byte-stream-split': [BYTE_STREAMS] }
+// Unasked, only PLAIN: Spark refuses byte streams, and fastparquet refuses deltas of text and misreads those of integers.
+const ANY: Offers = { auto: [PLAIN], smallest: [PLAIN], dictionary: [PLAIN], plain: [PLAIN] }
+// Few readers take byte streams of anything but floats, so even `smallest` does not try those.
+const INTEGERS: Offers = { ...ANY, smallest: [PLAIN, DELTAS], delta: [DELTAS], 'byte-stream-split': [BYTE_STREAMS] }
+const FLOATS: Offers = { ...ANY, smallest: [PLAIN, BYTE_STREAMS], 'byte-stream-split': [BYTE_STREAMS] }
 
 const OFFERS: Record<PhysicalType, Offers> = {
-  BOOLEAN: { auto: [PLAIN_BOOLEANS], plain: [PLAIN_BOOLEANS], rle: [RLE] },
+  BOOLEAN: { auto: [PLAIN_BOOLEANS], smallest: [PLAIN_BOOLEANS], plain: [PLAIN_BOOLEANS], rle: [RLE] },
   INT32: INTEGERS,
   INT64: INTEGERS,
   INT96: {},
   FLOAT: FLOATS,
   DOUBLE: FLOATS,
-  BYTE_ARRAY: { ...ANY, auto: [PLAIN, DELTA_LENGTHS, DELTA_PREFIXES], delta: [DELTA_LENGTHS, DELTA_PREFIXES] },
-  FIXED_LEN_BYTE_ARRAY: { ...ANY, auto: [PLAIN], 'byte-stream-split': [BYTE_STREAMS] },
+  BYTE_ARRAY: { ...ANY, smallest: [PLAIN, DELTA_LENGTHS, DELTA_PREFIXES], delta: [DELTA_LENGTHS, DELTA_PREFIXES] },
+  FIXED_LEN_BYTE_ARRAY: { ...ANY, 'byte-stream-split': [BYTE_STREAMS] },
 }
 
 /** For each option, the encodings to choose from where no dictionary is used, the fastest to read first. */
 export function offersFor({ physicalType, logicalType }: StoredColumn): Offers {
   // DuckDB reads no deltas of decimals that are byte arrays.
-  return physicalType === 'BYTE_ARRAY' && logicalType?.type === 'DECIMAL'
-    ? { ...ANY, auto: [PLAIN] }
-    : OFFERS[physicalType]
+  return physicalType === 'BYTE_ARRAY' && logicalType?.type === 'DECIMAL' ? ANY : OFFERS[physicalType]
 }

@@ -7,9 +7,13 @@ import { offersFor } from '../encode/encodings.js'
 import type { Leaf } from '../leaf.js'
 import type { ColumnOptions, WriteOptions } from '../options.js'
 
-function optionsFor(chain: readonly StoredField[], given: ReadonlyMap<Field, ColumnOptions>): ColumnOptions {
+function optionsFor(
+  chain: readonly StoredField[],
+  given: ReadonlyMap<Field, ColumnOptions>,
+  defaults: ColumnOptions,
+): ColumnOptions {
   const said = chain.flatMap(field => Object.entries(given.get(field) ?? {})).filter(([, value]) => value !== undefined)
-  const options: ColumnOptions = Object.fromEntries(said)
+  const options: ColumnOptions = { ...defaults, ...Object.fromEntries(said) }
   const leaf = chain[chain.length - 1]
   const refusal = (reason: string): InvalidArgumentError =>
     new InvalidArgumentError(reason, { column: formatPath(namesOf(chain)) })
@@ -27,7 +31,7 @@ function optionsFor(chain: readonly StoredField[], given: ReadonlyMap<Field, Col
 }
 
 /** In the order of a row group's chunks. */
-export function leavesOf(fields: readonly StoredField[], { columns = {} }: WriteOptions): Leaf[] {
+export function leavesOf(fields: readonly StoredField[], { columns = {}, encoding }: WriteOptions): Leaf[] {
   const given = new Map(
     Object.entries(columns).map(([path, options]) => [lookUp(fields, path, false).at(-1) as Field, options]),
   )
@@ -40,7 +44,7 @@ export function leavesOf(fields: readonly StoredField[], { columns = {} }: Write
       ]
       const { type, column, definedLevel: maxDefinition, depth: maxRepetition } = field
       if (!column) return under(field.children, chain, positions)
-      const options = optionsFor(chain, given)
+      const options = optionsFor(chain, given, { encoding })
       return { chain, positions, type: type as ScalarType, column, maxDefinition, maxRepetition, options }
     })
   }
