@@ -1,6 +1,8 @@
 // The second of the two evaluators: which entries of vectors pass a condition.
 
 import { lazy } from '../base/lazy.js'
+import { fieldAt } from '../schema/lookup.js'
+import type { StoredField } from '../schema/stored-field.js'
 import { type BytesVector, bitmapBytes, type FixedVector, noNulls, type Vector } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
@@ -52,13 +54,19 @@ const filled = (length: number, isSet: boolean): Bitmap => new Uint8Array(bitmap
 const geometries = lazy(() => import('./box-matcher.js'))
 
 /** Loads what it takes to test any of the filter's conditions. */
-export async function matcherFor(filter: Filter, workspace: Workspace): Promise<Matcher> {
+export async function matcherFor(
+  filter: Filter,
+  workspace: Workspace,
+  fields: readonly StoredField[] = [],
+): Promise<Matcher> {
   if (testsIn(filter).some(({ test }) => test === 'box')) await geometries.load()
-  return new Matcher(new KeySpace(workspace))
+  return new Matcher(new KeySpace(workspace), fields)
 }
 
 export class Matcher {
   readonly #space: KeySpace
+  /** As the file that is being read stores them. */
+  readonly #fields: readonly StoredField[]
   readonly #bits: Region
   readonly #rows: Region
   readonly #keyMatchers = new Map<Test, KeyMatcher>()
@@ -66,7 +74,8 @@ export class Matcher {
   /** Each test's result on the dictionary that it last met. */
   readonly #onDictionary = new Map<Test, { dictionary: BytesVector; bits: Address }>()
 
-  constructor(space: KeySpace) {
+  constructor(space: KeySpace, fields: readonly StoredField[] = []) {
+    this.#fields = fields
     this.#space = space
     this.#bits = space.workspace.region()
     this.#rows = space.workspace.region()
@@ -107,7 +116,8 @@ export class Matcher {
   }
 
   #testGeometries(test: BoxTest, vector: Vector): Bitmap {
-    const match = this.#boxMatchers.get(test) ?? geometries.loaded.boxMatcher(test)
+    const isOriented = fieldAt(this.#fields, test.column.names)?.isOriented ?? false
+    const match = this.#boxMatchers.get(test) ?? geometries.loaded.boxMatcher(test, isOriented)
     this.#boxMatchers.set(test, match)
     return match(vector)
   }

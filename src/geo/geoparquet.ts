@@ -14,6 +14,7 @@ interface GeoColumn {
   readonly encoding?: unknown
   readonly crs?: unknown
   readonly edges?: unknown
+  readonly orientation?: unknown
   readonly bbox?: unknown
   readonly covering?: { readonly bbox?: Readonly<Record<string, unknown>> }
 }
@@ -81,9 +82,20 @@ export function withGeoMetadata(
     }),
   )
   const fields = storedFields(schema).map(field => {
+    const column = columns.get(field.name)
+    const type = field.column?.logicalType?.type
+    if (type === 'GEOGRAPHY' && column?.orientation === 'counterclockwise') return { ...field, isOriented: true }
     // Writers take these bounds from the vertices, between which curved edges bulge.
-    const column = field.column?.logicalType?.type === 'GEOMETRY' && columns.get(field.name)
-    return column ? { ...field, geoBounds: boundsOf(column, createdBy) } : field
+    return column && type === 'GEOMETRY' ? { ...field, geoBounds: boundsOf(column, createdBy) } : field
   })
   return { schema, fields }
+}
+
+/** The `geo` metadata for oriented columns from these files, without what may be untrue of other rows. */
+export function orientedMetadata(sources: readonly (readonly [column: string, file: FileMetadata])[]): string {
+  const columns = sources.map(([name, { keyValueMetadata }]) => {
+    const text = keyValueMetadata?.findLast(({ key }) => key === 'geo')?.value
+    return [name, { ...geoColumnsOf(text).get(name), geometry_types: [], bbox: undefined, covering: undefined }]
+  })
+  return JSON.stringify({ version: '1.1.0', primary_column: sources[0][0], columns: Object.fromEntries(columns) })
 }

@@ -33,17 +33,30 @@ function sumOverEdges(ring: Vertices, term: (...edge: Parameters<Visit>) => numb
   return sum
 }
 
-/** On a sphere, a ring encloses the smaller of its two sides. */
-function encloses(ring: Vertices, x: number, y: number, isOnSphere: boolean): boolean {
-  const passesAbove = isOnSphere ? arcPassesAbove : segmentPassesAbove
+/** On a sphere of radius 1; about 4 m² of the Earth. The sign of a smaller area may be rounding, as that of a flat ring is. */
+const LEAST_AREA = 1e-13
+
+/** What a ring encloses: its inside on a plane, and on a sphere the smaller of its sides, or the one that its direction gives. */
+export type Surface = 'plane' | 'sphere' | 'oriented sphere'
+
+/** The sum is the area of the side without the north pole, and is positive if that side is on the right. */
+function enclosesNorthPole(ring: Vertices, isHole: boolean, surface: Surface): boolean {
+  if (surface === 'plane') return false
+  const area = sumOverEdges(ring, areaBelow)
+  if (surface === 'sphere') return Math.abs(area) > 2 * Math.PI
+  // The polygon lies to the left of each of its rings, and so a hole to the right.
+  return (isHole ? -area : area) > LEAST_AREA
+}
+
+function encloses(ring: Vertices, isHole: boolean, x: number, y: number, surface: Surface): boolean {
+  const passesAbove = surface === 'plane' ? segmentPassesAbove : arcPassesAbove
   const crossings = sumOverEdges(ring, (x1, y1, x2, y2) => (passesAbove(x1, y1, x2, y2, x, y) ? 1 : 0))
-  const enclosesNorthPole = isOnSphere && Math.abs(sumOverEdges(ring, areaBelow)) > 2 * Math.PI
-  return (crossings % 2 === 1) !== enclosesNorthPole
+  return (crossings % 2 === 1) !== enclosesNorthPole(ring, isHole, surface)
 }
 
 /** The box must be finite, and must not wrap. */
-export function boxTester(box: Box, isOnSphere: boolean): (geometry: Geometry) => boolean {
-  const meets = isOnSphere ? arcMeets : segmentMeets
+export function boxTester(box: Box, surface: Surface): (geometry: Geometry) => boolean {
+  const meets = surface === 'plane' ? segmentMeets : arcMeets
   const meetsBox: Visit = (x1, y1, x2, y2) => meets(x1, y1, x2, y2, box)
   // A box that meets no ring lies wholly inside or outside each, so any of its points will do.
   const [x, y] = [0, 1].map(axis => Math.min(Math.max(0, box[axis]), box[axis + 2]))
@@ -52,6 +65,6 @@ export function boxTester(box: Box, isOnSphere: boolean): (geometry: Geometry) =
     if (type > TYPE.Polygon) return members.some(test)
     if (type !== TYPE.Polygon) return someEdge(paths[0], false, meetsBox)
     if (paths.some(ring => someEdge(ring, true, meetsBox))) return true
-    return paths.findLastIndex(ring => encloses(ring, x, y, isOnSphere)) === 0
+    return paths.findLastIndex((ring, i) => encloses(ring, i > 0, x, y, surface)) === 0
   }
 }

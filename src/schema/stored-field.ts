@@ -51,6 +51,8 @@ export interface StoredField extends Field {
     readonly covering?: readonly (readonly string[])[]
     readonly file?: readonly [number, number, number, number]
   }
+  /** From GeoParquet's metadata: each polygon of this geography lies to the left of its rings. */
+  readonly isOriented?: boolean
   /** What the column holds, where that has to be promoted to `type`. */
   readonly storedType?: DataType
   /** The value of a field that the file does not store. */
@@ -136,6 +138,13 @@ function isElementItself(repeated: SchemaNode, list: SchemaNode): boolean {
     children.length !== 1 || children[0].repetition === 'REPEATED' || name === 'array' || name === `${list.name}_tuple`
   )
 }
+
+/** Old writers annotated only a map's entries. A group around a repeated one has MAP_KEY_VALUE in place of MAP instead. */
+const isMapEntry = (node: SchemaNode | undefined): boolean =>
+  node?.logicalType?.type === 'MAP' &&
+  node.element.convertedType === 'MAP_KEY_VALUE' &&
+  [1, 2].includes(node.children.length) &&
+  node.children[0].repetition !== 'REPEATED'
 
 /** Rows are objects, which hold one value for a name, so a name that recurs gets a suffix. */
 function withDistinctNames(fields: StoredField[]): StoredField[] {
@@ -223,8 +232,8 @@ export function storedFields({ root, leaves }: SchemaTree): StoredField[] {
 
   /** The list or map that the node is annotated as, unless its shape is not that of one. */
   function containerOf(node: SchemaNode, lists: readonly number[]): StoredField | undefined {
-    const annotation = node.logicalType?.type
     const [repeated] = node.children
+    const annotation = node.logicalType?.type ?? (isMapEntry(repeated) ? 'MAP' : undefined)
     if (annotation !== 'LIST' && annotation !== 'MAP') return undefined
     if (node.children.length !== 1 || repeated.repetition !== 'REPEATED') return undefined
 

@@ -3,6 +3,7 @@ import { invalidArgument } from '../base/arguments.js'
 import { pace } from '../base/pace.js'
 import type { Scan } from '../scan/scan.js'
 import { FileSchema } from '../schema/file-schema.js'
+import type { SchemaNode } from '../schema/schema-tree.js'
 import { Batch } from '../vector/batch.js'
 import type { WriteSummary } from './file-encoder.js'
 import { BUILT_ROWS } from './intake.js'
@@ -23,6 +24,8 @@ function isScan<Row>(source: RowSource<Row>): source is Scan<Row, unknown> {
   const { batches } = source as Partial<Scan>
   return typeof batches === 'function' && (source as Scan).schema instanceof FileSchema
 }
+
+const isGeography = ({ logicalType }: SchemaNode): boolean => logicalType?.type === 'GEOGRAPHY'
 
 const holdsRows = (item: unknown): boolean => item instanceof Batch || Array.isArray(item)
 
@@ -73,7 +76,11 @@ async function copy<Row>(
   checkWriteOptions('options', options)
   const items = itemsOf(source)
   const schema = options.schema ?? (isScan(source) ? source.schema : undefined)
-  const writer = await Writer.open<Row>(open, { ...options, schema })
+  const mayBeOriented = isScan(source) && !options.metadata?.geo && source.schema.root.children.some(isGeography)
+  const metadata = mayBeOriented
+    ? { ...(await (await import('./orientation.js')).orientationOf(source)), ...options.metadata }
+    : options.metadata
+  const writer = await Writer.open<Row>(open, { ...options, schema, metadata })
   try {
     // A source that has stalled must not hold up an abort.
     await orAborted(

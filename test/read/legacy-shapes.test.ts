@@ -1,6 +1,8 @@
 // The backward-compatibility rules of LogicalTypes.md. Values are written as they are stored, and must read as they are meant.
 
 import { describe, expect, it } from 'vitest'
+import { open } from '../../src/index.js'
+import { writeBytes } from '../../src/write/index.js'
 import { fileOf } from '../support/one-column.js'
 import { readValues } from '../support/reading.js'
 import * as w from '../support/writer/index.js'
@@ -68,9 +70,29 @@ describe('a map', () => {
     ['may name its repeated group anything', MAP, repeated('map', group(key, value))],
     ['may have MAP_KEY_VALUE on its repeated group', MAP, repeated('map', MAP_KEY_VALUE(key, value))],
     ['may have MAP_KEY_VALUE in place of MAP', MAP_KEY_VALUE, repeated('map', group(key, value))],
+    ['may have nothing but MAP_KEY_VALUE on its repeated group', group, repeated('map', MAP_KEY_VALUE(key, value))],
     ['may declare its keys optional', MAP, repeated('key_value', group(optional('key', STRING), value))],
   ])('%s', async (_, annotate, inner) => {
     expect(await readValues(containerFile(annotate, inner, entries))).toEqual([{ a: 1, b: null }, null, {}])
+  })
+
+  it('is known by the mark on its entries inside a list too, and is copied as a standard one', async () => {
+    const map = optional('element', group(repeated('map', MAP_KEY_VALUE(key, value))))
+    const bytes = fileOf(optional('items', LIST(repeated('list', group(map)))), [
+      { list: [{ element: { map: entries } }] },
+    ])
+    const copy = await writeBytes((await open(bytes)).scan())
+    for (const file of [bytes, copy]) expect(await readValues(file)).toEqual([[{ a: 1, b: null }]])
+    expect(String((await open(copy)).schema)).toContain('element (MAP)')
+  })
+
+  it('is not a struct that holds more than marked entries, or a list of maps', async () => {
+    const beside = group(repeated('map', MAP_KEY_VALUE(key, value)), required('n', INT32))
+    expect(await readValues(fileOf(required('s', beside), [{ map: entries, n: 1 }]))).toEqual([{ map: entries, n: 1 }])
+    const maps = group(repeated('maps', MAP_KEY_VALUE(repeated('map', group(key, value)))))
+    expect(await readValues(fileOf(required('s', maps), [{ maps: [{ map: entries }] }]))).toEqual([
+      { maps: [{ a: 1, b: null }] },
+    ])
   })
 
   it('has its key first and its value second, whatever their names', async () => {

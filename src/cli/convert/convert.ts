@@ -6,6 +6,7 @@ import { Dataset } from '../../dataset/dataset.js'
 import type { TextFormat } from '../../import/index.js'
 import type { ScanStats } from '../../index.js'
 import { loadCompressor } from '../../write/compress/compressors.js'
+import { orientationOf } from '../../write/orientation.js'
 import { checkEscaping, refuseFlags, scanOf } from '../flags.js'
 import { printStats } from '../output.js'
 import { Reporter, rowCount } from '../reporter.js'
@@ -72,7 +73,10 @@ async function convertScan(source: Scannable, { target, format, flags, reporter 
     onStats: stats => (figures = stats),
   })
   if (format === 'parquet') {
-    const metadata = source instanceof Dataset ? await carriedMetadata(source, scan, flags) : undefined
+    const metadata =
+      source instanceof Dataset
+        ? { ...(await orientationOf(scan)), ...(await carriedMetadata(source, scan, flags)) }
+        : undefined
     await writeParquet(target, { ...contentsOf(scan, flags), metadata }, flags)
   } else await writeEncoded(target, scan, format, flags)
   reporter.erase()

@@ -39,7 +39,8 @@ export async function contextOf(task: Task, access: Access, workspace: Workspace
 
 async function readerOf(task: Task, access: Access, input: TaskInput, workspace: Workspace): Promise<RowReader> {
   const context = await contextOf(task, access, workspace)
-  const matcher = task.filter.length > 0 ? await (await loadMatcher()).matcherFor(task.filter, workspace) : undefined
+  const matcher =
+    task.filter.length > 0 ? await (await loadMatcher()).matcherFor(task.filter, workspace, task.reads) : undefined
   const lanes: Lane[] = task.reads.map(field => new StoredLane(field, task, context, input))
   for (const column of task.generated) lanes.push(new (await loadGenerated()).GeneratedLane(column))
   return new RowReader(task, lanes, matcher, context)
