@@ -7,6 +7,7 @@ import { SECONDS_PER_DAY } from '../time/calendar.js'
 import { formatTimestamp } from '../time/iso.js'
 import type { Zone } from '../time/zone.js'
 import { wordAt } from '../vector/numbers.js'
+import { notTimeOfDay } from '../vector/times.js'
 import {
   bitmapBytes,
   checkVectorBytes,
@@ -71,10 +72,11 @@ export function checkTimes(unit: TimeUnit): Rewrite {
     const halves = halvesOf(values)
     for (let i = 0; i < length; i++) {
       const units = unit === 'MILLIS' ? halves[i] : wordAt(halves, i)
-      if (units === day) throw new UnsupportedError("Arrow's times end before 24:00:00")
-      if (units < 0 || units > day) {
-        throw new CorruptFileError(`${values[i]} ${unit.toLowerCase()} after midnight is not a time of day`)
-      }
+      if (units === day)
+        throw new UnsupportedError(
+          "Arrow's times end before 24:00:00; values: { time: 'bigint' } or --time-as-integer gives integers",
+        )
+      if (units < 0 || units > day) throw notTimeOfDay(values[i], unit)
     }
     return values
   }

@@ -129,6 +129,7 @@ export function scalarMapping(field: Field, type: ScalarType, path: readonly str
     case 'date':
       return fixed(arrow.dateDay())
     case 'time':
+      if (settings.values.time === 'bigint') return fixed(type.unit === 'MILLIS' ? arrow.int32() : arrow.int64())
       return fixed(arrow.time(UNITS[type.unit]), checkTimes(type.unit))
     case 'timestamp':
       return fixed(arrow.timestamp(UNITS[type.unit], type.utc ? 'UTC' : null))

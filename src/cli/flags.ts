@@ -20,6 +20,7 @@ export interface Flags {
   readonly fileNameColumn?: string
   readonly rowNumberColumn?: string
   readonly binaryAsString?: boolean
+  readonly timeAsInteger?: boolean
   readonly geojson?: boolean
   readonly replaceInvalidText?: boolean
   readonly int96Zone?: string
@@ -82,6 +83,7 @@ export function readOptionsOf(
     values: {
       timestamp: 'string',
       binary: flags.binaryAsString ? 'string' : 'bytes',
+      time: flags.timeAsInteger ? 'bigint' : undefined,
       geometry: flags.geojson ? 'geojson' : 'wkb',
       invalidText: flags.replaceInvalidText ? 'replace' : 'error',
       int96Zone: flags.int96Zone,

@@ -21,17 +21,23 @@ export function dateReader({ date = 'string' }: ValueOptions): EntryReader<Fixed
   }
 }
 
-export function timeReader(unit: TimeUnit, options: ValueOptions): EntryReader<FixedVector> {
+/** Some writers store durations as TIME. */
+export function notTimeOfDay(units: number | bigint, unit: TimeUnit): CorruptFileError {
+  const advice = "values: { time: 'bigint' } or --time-as-integer gives the stored numbers"
+  return new CorruptFileError(`${units} ${unit.toLowerCase()} after midnight is not a time of day; ${advice}`)
+}
+
+export function timeReader(unit: TimeUnit, { date, time }: ValueOptions): EntryReader<FixedVector> {
   const perSecond = UNITS_PER_SECOND[unit]
+  const isNumber = date === 'number' && time === undefined
   return ({ values }) => {
+    if (time === 'bigint') return index => BigInt(values[index])
     const halves = halvesOf(values)
     return index => {
       const units = unit === 'MILLIS' ? halves[index] : wordAt(halves, index)
+      if (isNumber && Number.isSafeInteger(units)) return units
       // SQL allows 24:00:00.
-      if (units < 0 || units > SECONDS_PER_DAY * perSecond) {
-        throw new CorruptFileError(`${values[index]} ${unit.toLowerCase()} after midnight is not a time of day`)
-      }
-      if (options.date === 'number') return units
+      if (units < 0 || units > SECONDS_PER_DAY * perSecond) throw notTimeOfDay(values[index], unit)
       return formatTime(Math.floor(units / perSecond), (units % perSecond) * (1e9 / perSecond), FRACTION_DIGITS[unit])
     }
   }

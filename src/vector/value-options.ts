@@ -13,6 +13,8 @@ export interface ValueOptions {
   readonly timestamp?: 'timestamp' | 'date' | 'string' | 'bigint'
   /** `'number'` is days since 1970 for a DATE, and the column's unit since midnight for a TIME. A TIME has no `Date`. */
   readonly date?: 'string' | 'date' | 'number'
+  /** `'bigint'` counts the column's unit since midnight, also outside a day. By default a TIME follows `date`. */
+  readonly time?: 'string' | 'bigint'
   /** `'parse'` gives what `JSON.parse` would. */
   readonly json?: 'string' | 'parse'
   /** `'string'` reads binary that has no annotation as UTF-8. */
@@ -41,6 +43,7 @@ export const checkValueOptions: OptionCheck = optionsOf<ValueOptions>({
   decimal: oneOf('string', 'number', 'bigint'),
   timestamp: oneOf('timestamp', 'date', 'string', 'bigint'),
   date: oneOf('string', 'date', 'number'),
+  time: oneOf('string', 'bigint'),
   json: oneOf('string', 'parse'),
   binary: oneOf('bytes', 'string'),
   geometry: oneOf('wkb', 'geojson'),

@@ -79,14 +79,14 @@ export class Intake {
     if (length === 0) return
     this.encodeBuilt()
     const fields = views.map(({ field }) => field)
-    const int96Zone = views[0]?.options.int96Zone
+    const { int96Zone, time } = views[0]?.options ?? {}
     const conformed = this.#numbered(() =>
       new Conformer(this.#context, int96Zone).columns({ fields, vectors, length }, this.#fields),
     )
     if (conformed) this.#encode(conformed, length)
     else {
       // These forms lose nothing, whatever the scan's own options are.
-      const view = new RowView(fields, { map: 'entries', int96Zone, variants: encodedVariants() })
+      const view = new RowView(fields, { map: 'entries', int96Zone, time, variants: encodedVariants() })
       for (const row of new Batch(view, { length, vectors }, origin).toRows()) this.addRow(row)
     }
   }

@@ -2,6 +2,7 @@
 
 import { FileSchema, type Scan, SchemaElement, type SchemaNode } from '../../index.js'
 import { storedFields } from '../../schema/stored-field.js'
+import { elementsOfNode } from '../../schema/to-elements.js'
 import { encodedVariants } from '../../variant/encoded.js'
 import { Batch, RowView } from '../../vector/batch.js'
 import type { PlainObject } from '../../vector/objects.js'
@@ -14,23 +15,19 @@ export interface ParquetContents {
   readonly metadata?: WriteOptions['metadata']
 }
 
-function plainBinaries({ element, logicalType, children }: SchemaNode): SchemaElement[] {
-  if (logicalType?.type === 'VARIANT') return []
-  return element.type === 'BYTE_ARRAY' && !logicalType ? [element] : children.flatMap(plainBinaries)
+/** A node's elements, with the types that the flags give its leaves. A variant's leaves stay as they are. */
+function retyped({ element, logicalType, children }: SchemaNode, flags: ConvertFlags): SchemaElement[] {
+  if (flags.binaryAsString && element.type === 'BYTE_ARRAY' && !logicalType)
+    return [new SchemaElement({ ...element, logicalType: { type: 'STRING' } })]
+  if (flags.timeAsInteger && logicalType?.type === 'TIME')
+    return [new SchemaElement({ ...element, logicalType: undefined, convertedType: undefined })]
+  return [
+    element,
+    ...children.flatMap(child => (logicalType?.type === 'VARIANT' ? elementsOfNode(child) : retyped(child, flags))),
+  ]
 }
 
-function withBinaryAsString(schema: FileSchema): FileSchema {
-  const elements = new Set(plainBinaries(schema.root))
-  return FileSchema.fromFooter(
-    schema
-      .toSchemaElements()
-      .map(element =>
-        elements.has(element) ? new SchemaElement({ ...element, logicalType: { type: 'STRING' } }) : element,
-      ),
-  )
-}
-
-/** Vectors are copied as they are stored, so a flag that changes text has to go through values. */
+/** Vectors are copied as they are stored, so a flag that changes a type has to go through values. */
 async function* decodedRows(scan: Scan, schema: FileSchema): AsyncGenerator<PlainObject[]> {
   const { invalidText, int96Zone } = scan.output.table.values
   const view = new RowView(storedFields(schema), {
@@ -43,7 +40,8 @@ async function* decodedRows(scan: Scan, schema: FileSchema): AsyncGenerator<Plai
     yield new Batch(view, { length, vectors: contents.vectors }, contents.origin).toRows()
 }
 
-export function contentsOf(scan: Scan, { binaryAsString, replaceInvalidText }: ConvertFlags): ParquetContents {
-  const schema = binaryAsString ? withBinaryAsString(scan.schema) : scan.schema
-  return { schema, source: binaryAsString || replaceInvalidText ? decodedRows(scan, schema) : scan }
+export function contentsOf(scan: Scan, flags: ConvertFlags): ParquetContents {
+  const isRetyped = flags.binaryAsString || flags.timeAsInteger
+  const schema = isRetyped ? FileSchema.fromFooter(retyped(scan.schema.root, flags)) : scan.schema
+  return { schema, source: isRetyped || flags.replaceInvalidText ? decodedRows(scan, schema) : scan }
 }

@@ -47,7 +47,7 @@ export async function carriedMetadata(
   const { keyValueMetadata = [], schema: elements } = await input.metadata()
   const { schema } = scan
   const written = schema.toSchemaElements()
-  const isRetyped = flags.binaryAsString || elements.some(({ type }) => type === 'INT96')
+  const isRetyped = flags.binaryAsString || flags.timeAsInteger || elements.some(({ type }) => type === 'INT96')
   const hasSameColumns = !isRetyped && describeColumns(written) === describeColumns(elements)
   const hasAllRows = [flags.where, flags.offset, flags.limit, flags.tail].every(flag => flag === undefined)
 

@@ -23,6 +23,7 @@ const STORED_INPUT_FLAGS = [
   'fileNameColumn',
   'rowNumberColumn',
   'binaryAsString',
+  'timeAsInteger',
   'replaceInvalidText',
   'int96Zone',
   'int96Unit',
