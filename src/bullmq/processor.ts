@@ -42,7 +42,7 @@ export interface ProcessorOptions {
   readonly access?: TaskAccess
   /** Those that a submitter may name in `map`. */
   readonly functions?: Readonly<Record<string, TaskFunction>>
-  /** The most threads that one task decodes on: by default, one for each core. */
+  /** The most threads that one task decodes on: by default, one for each core, up to 8. */
   readonly threads?: number
 }
 

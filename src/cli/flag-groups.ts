@@ -14,7 +14,7 @@ export const headerOption = (): Option =>
   new Option('-H, --header <header>', "send a header with each HTTP request, as 'Name: value'").argParser(collect)
 
 export const threadsOption = (): Option =>
-  new Option('--threads <count>', 'the most threads to decode on; one for each core unless given').argParser(
+  new Option('--threads <count>', 'the most threads to decode on; one for each core, up to 8, unless given').argParser(
     countFrom(1),
   )
 

@@ -4,10 +4,9 @@
 /*! Includes Rust's brotli-decompressor (Dropbox, BSD licence), built by brotli-dec-wasm (MIT or Apache licence 2.0). */
 
 import { joinPieces } from '../base/bytes.js'
-import { LimitExceededError, messageOf } from '../base/errors.js'
 import { once } from '../base/once.js'
 import type { Address } from '../wasm/kernels.js'
-import { compileEmbedded } from '../wasm/module.js'
+import { compileEmbedded, instantiate } from '../wasm/module.js'
 import { EMBEDDED } from './brotli.generated.js'
 import type { LibraryCodec } from './codecs.js'
 import { tooMuchOutput } from './too-much-output.js'
@@ -101,10 +100,7 @@ function decompress(library: Library, input: Uint8Array, size: number): Uint8Arr
 }
 
 export const loadUnbrotli: () => Promise<LibraryCodec> = once(async () => {
-  const { exports } = await WebAssembly.instantiate(await compileEmbedded(EMBEDDED), IMPORTS).catch(cause => {
-    throw new LimitExceededError(`no WebAssembly memory is left for Brotli: ${messageOf(cause)}`, { cause })
-  })
-  const library = exports as unknown as Library
+  const library = await instantiate<Library>(await compileEmbedded(EMBEDDED), 'Brotli', IMPORTS)
   library.__wbindgen_start()
   return (input, size) => decompress(library, input, size)
 })

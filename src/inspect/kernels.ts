@@ -1,10 +1,9 @@
 // The module built from `kernels/inspect`, where each function is described.
 
-import { LimitExceededError, messageOf } from '../base/errors.js'
 import { once } from '../base/once.js'
 import type { KernelModule } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
-import { compileEmbedded } from '../wasm/module.js'
+import { compileEmbedded, instantiate } from '../wasm/module.js'
 
 export interface InspectKernels extends KernelModule {
   weighRows(validity: Address, count: number, weights: Address): void
@@ -54,8 +53,5 @@ export interface InspectKernels extends KernelModule {
 const compiled = once(async () => compileEmbedded((await import('./binary.generated.js')).EMBEDDED))
 
 export async function instantiateKernels(): Promise<InspectKernels> {
-  const { exports } = await WebAssembly.instantiate(await compiled()).catch(cause => {
-    throw new LimitExceededError(`no WebAssembly memory is left for inspecting: ${messageOf(cause)}`, { cause })
-  })
-  return exports as unknown as InspectKernels
+  return instantiate(await compiled(), 'inspecting')
 }

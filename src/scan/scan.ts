@@ -31,7 +31,7 @@ import type { ListedFile, Table } from './table.js'
 
 /** How a scan runs. None of these changes its rows. */
 export interface ScanOptions {
-  /** The most worker threads to decode on: by default, one for each core. With 1, and in a small scan, there are none. */
+  /** The most worker threads to decode on: by default, one for each core, up to 8. With 1, and in a small scan, there are none. */
   readonly threads?: number
   /** The most rows in a batch. Batches of wide or filtered rows, and the last of a row group, have fewer. */
   readonly batchSize?: number

@@ -1,19 +1,11 @@
-import { LimitExceededError, messageOf } from '../base/errors.js'
 import { Arena } from './arena.js'
 import type { Kernels } from './kernels.js'
+import { instantiate } from './module.js'
 import { coreKernels, extraKernels } from './reading-modules.js'
 
 const MAX_IDLE_WORKSPACES = 3
 /** WebAssembly memory never shrinks, so a workspace that has grown past this is left to the garbage collector. */
 const MAX_IDLE_BYTES = 128 << 20
-
-async function instantiate(module: WebAssembly.Module, imports?: WebAssembly.Imports): Promise<Kernels> {
-  try {
-    return (await WebAssembly.instantiate(module, imports)).exports as unknown as Kernels
-  } catch (cause) {
-    throw new LimitExceededError(`no WebAssembly memory is left for another scan: ${messageOf(cause)}`, { cause })
-  }
-}
 
 /**
  * An instance of the reading kernels. A task has one to itself while it runs, so scans never share addresses, and the
@@ -25,10 +17,11 @@ export class Workspace extends Arena<Kernels> {
 
   /** With `needsExtras` false, `kernels` may lack those of `kernels/extra.ts`. */
   static async acquire(needsExtras = true): Promise<Workspace> {
-    const workspace = Workspace.#idle.pop() ?? new Workspace({ ...(await instantiate(await coreKernels())) })
+    const workspace =
+      Workspace.#idle.pop() ?? new Workspace({ ...(await instantiate<Kernels>(await coreKernels(), 'a scan')) })
     if (needsExtras && !workspace.#hasExtras) {
       const { kernels } = workspace
-      Object.assign(kernels, await instantiate(await extraKernels(), { env: { memory: kernels.memory } }))
+      Object.assign(kernels, await instantiate(await extraKernels(), 'a scan', { env: { memory: kernels.memory } }))
       workspace.#hasExtras = true
     }
     return workspace

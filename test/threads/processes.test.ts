@@ -6,6 +6,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { build } from 'esbuild'
 import { expect, it } from 'vitest'
+import { rangeServer } from '../support/range-server.js'
 import { tempFolder } from '../support/temp-folder.js'
 import { countingFile, PAGE_ROWS } from './files.js'
 
@@ -26,10 +27,10 @@ const program = (file: string, body: string, from = PACKAGE.href): string => `
     worker.on('message', message => message.type === 'result' && working.add(worker))
   })
   process.on('exit', () => console.log(JSON.stringify({ rows, started, working: working.size })))
-  const data = await open(${JSON.stringify(file)})
+  let data = await open(${JSON.stringify(file)})
   ${body}`
 
-const readAll = (threads: number): string =>
+const readAll = (threads: number | undefined): string =>
   `for await (const batch of data.scan({ threads: ${threads} }).batches()) rows += batch.length`
 
 async function node(parameters: string[], isForced: boolean): Promise<unknown> {
@@ -58,6 +59,29 @@ it('starts workers for a large scan unasked', async () => {
   expect(await evaluate(program(large, readAll(2)))).toMatchObject({ rows: 400 * PAGE_ROWS, started: 2 })
 })
 
+/** A preload that shows Node a host of 64 cores, and a container with this `cpu.max`. */
+const onLargeHost = (quota: string): string =>
+  `--import=data:text/javascript,${encodeURIComponent(`
+    import fs from 'node:fs'
+    import { syncBuiltinESMExports } from 'node:module'
+    import os from 'node:os'
+    const { readFileSync } = fs
+    const files = { '/proc/self/cgroup': '0::/', '/sys/fs/cgroup//cpu.max': '${quota}' }
+    fs.readFileSync = (path, ...rest) => files[path] ?? readFileSync(path, ...rest)
+    os.availableParallelism = () => 64
+    syncBuiltinESMExports()`)}`
+
+it.each([
+  ['no quota', 'max 100000', undefined, 8],
+  ['a quota of 3 cores', '300000 100000', undefined, 3],
+  ['a quota of half a core', '50000 100000', undefined, 0],
+  ['a number of threads that is given', '300000 100000', 10, 10],
+])('on 64 cores, with %s, starts as many workers as that allows', async (_, quota, threads, started) => {
+  const body = `data = await open(Array(8).fill(${JSON.stringify(large)}))\n${readAll(threads)}`
+  const outcome = await node([onLargeHost(quota), '--input-type=module', '-e', program(large, body)], false)
+  expect(outcome).toMatchObject({ rows: 3200 * PAGE_ROWS, started })
+})
+
 it('shares workers between scans, under --input-type=module', async () => {
   const outcome = await evaluate(program(small, `${readAll(2)}\n${readAll(2)}`), true)
   expect(outcome).toEqual({ rows: 4 * PAGE_ROWS, started: 2, working: 2 })
@@ -83,6 +107,20 @@ it.runIf(process.platform === 'linux').each([
   const env = { ...process.env, MARQUET_FORCE_THREADS: '1' }
   const { stdout } = await promisify(execFile)('sh', [...capped, program(large, body)], { env })
   expect(JSON.parse(stdout)).toEqual({ rows: 400 * PAGE_ROWS, started: 2, working: 0 })
+})
+
+it.runIf(process.platform === 'linux').each([
+  ['a file', 8_000_000, 400, async () => large],
+  ['a file', 4_000_000, 400, async () => large],
+  ['a URL', 8_000_000, 8, async () => (await rangeServer(countingFile(4, 2))).url()],
+])('says what helps to read %s under ulimit -v %i, and that helps', async (_, kilobytes, pages, source) => {
+  const command = [fileURLToPath(new URL('cli.js', PACKAGE)), 'agg', await source(), '--select', 'sum(v)']
+  const capped = ['-c', `ulimit -v ${kilobytes} && exec "$@"`, 'sh', process.execPath, ...command]
+  const { code, stderr } = await promisify(execFile)('sh', capped).catch(error => error)
+  expect(code).toBe(1)
+  const [, NODE_OPTIONS] = /^marquet: .*ulimit -v.* NODE_OPTIONS=(--disable-wasm-trap-handler)\n$/.exec(stderr) ?? []
+  const { stdout } = await promisify(execFile)('sh', capped, { env: { ...process.env, NODE_OPTIONS } })
+  expect(Object.values(JSON.parse(stdout))).toEqual([(pages * PAGE_ROWS * (PAGE_ROWS - 1)) / 2])
 })
 
 it('runs inline when the code for workers cannot be loaded', async () => {

@@ -77,7 +77,7 @@ async function* resume<T>(
 
 /** One for each run of a scan. */
 export class Dispatcher {
-  /** Undefined for one on each core. */
+  /** Undefined for the pool's default. */
   #threads: number | undefined
   readonly #signal: AbortSignal | undefined
   #plannedWork = 0
@@ -185,7 +185,7 @@ export class Dispatcher {
     const isWorthIt =
       isForced() || this.#plannedWork >= (onWorkers?.Pool.isWarm ? WORK_WORTH.warmWorkers : WORK_WORTH.aNewWorker)
     const pool = this.#threads !== 1 && isWorthIt ? await this.#pool() : undefined
-    const threads = this.#threads ?? pool?.cores ?? 1
+    const threads = this.#threads ?? pool?.defaultThreads ?? 1
     if (!pool || threads === 1) return []
     const wanted = Math.min(threads, 2 + Math.floor(this.#plannedWork / WORK_WORTH.aNewWorker))
     pool.grow(wanted)

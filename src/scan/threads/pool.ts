@@ -4,8 +4,12 @@ import { compiledKernels, type KernelModules } from '../../wasm/reading-modules.
 import { Workspace } from '../../wasm/workspace.js'
 import { PoolWorker, type StartThread } from './pool-worker.js'
 
+/** Each worker holds tens of megabytes, and one thread has to take all their results. */
+const MAX_DEFAULT_THREADS = 8
+
 /** What differs between places that have threads. */
 export interface Runtime {
+  /** How many the process may keep busy. */
   readonly cores: number
   readonly startThread: StartThread
 }
@@ -17,7 +21,8 @@ export class Pool {
   static #shared: Promise<Pool | undefined> | undefined
   static #loaded: Pool | undefined
 
-  readonly cores: number
+  /** The most workers for a scan that does not say. */
+  readonly defaultThreads: number
   readonly #startThread: StartThread
   readonly #kernels: KernelModules
   #workers: PoolWorker[] = []
@@ -25,7 +30,7 @@ export class Pool {
   #isFull = false
 
   private constructor({ cores, startThread }: Runtime, kernels: KernelModules) {
-    this.cores = cores
+    this.defaultThreads = Math.min(cores, MAX_DEFAULT_THREADS)
     this.#startThread = startThread
     this.#kernels = kernels
   }

@@ -1,9 +1,13 @@
 import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
 import type { Runtime } from './pool.js'
+import { addressLimit, cpuQuota } from './process-limits.js'
+
+/** WebAssembly memories reserve gigabytes each, and V8 aborts the process if a new worker then finds no addresses left. */
+const ADDRESSES_PER_THREAD = 16 * 2 ** 30
 
 export const runtime: Runtime = {
-  cores: availableParallelism(),
+  cores: Math.min(availableParallelism(), cpuQuota(), Math.floor(addressLimit() / ADDRESSES_PER_THREAD) || 1),
   startThread(kernels, onMessage, onDeath) {
     // The name is one that nothing beside a user's bundle has. The process's flags, such as --input-type, are not for it.
     const worker = new Worker(new URL('./marquet-worker.js', import.meta.url), { workerData: kernels, execArgv: [] })

@@ -1,6 +1,5 @@
-import { LimitExceededError, messageOf } from '../../base/errors.js'
 import { once } from '../../base/once.js'
-import { compileEmbedded } from '../../wasm/module.js'
+import { compileEmbedded, instantiate } from '../../wasm/module.js'
 
 /** The JavaScript side of one instance of a module. */
 export interface Host {
@@ -21,10 +20,7 @@ export function sharedInstance<T extends Host>(embedded: string, createHost: () 
 
   async function create(): Promise<T> {
     const host = createHost()
-    const { exports } = await WebAssembly.instantiate(await compiled(), host.imports).catch(cause => {
-      throw new LimitExceededError(`no WebAssembly memory is left for a compressor: ${messageOf(cause)}`, { cause })
-    })
-    host.attach(exports)
+    host.attach(await instantiate(await compiled(), 'a compressor', host.imports))
     shared = new WeakRef(host)
     return host
   }

@@ -1,8 +1,7 @@
-import { LimitExceededError, messageOf } from '../../base/errors.js'
 import { once } from '../../base/once.js'
 import { Arena, type KernelModule } from '../../wasm/arena.js'
 import type { Address, Kernels } from '../../wasm/kernels.js'
-import { compileEmbedded } from '../../wasm/module.js'
+import { compileEmbedded, instantiate } from '../../wasm/module.js'
 import { EMBEDDED } from './binary.generated.js'
 
 type Shared = Pick<Kernels, 'crc32' | 'gather' | 'gatherByteArrays' | 'measureGathered' | 'shiftIndices'>
@@ -62,9 +61,5 @@ export async function acquireEncodeArena(): Promise<EncodeArena> {
   const kept = spare
   spare = undefined
   if (kept) return kept
-  try {
-    return new Arena((await WebAssembly.instantiate(module)).exports as unknown as EncodeKernels)
-  } catch (cause) {
-    throw new LimitExceededError(`no WebAssembly memory is left for another writer: ${messageOf(cause)}`, { cause })
-  }
+  return new Arena(await instantiate<EncodeKernels>(module, 'a writer'))
 }
