@@ -3,8 +3,10 @@ import { createRequire } from 'node:module'
 import { Command, CommanderError, Option } from 'commander'
 import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
 import { asTextLimit } from '../text/text-buffer.js'
+import { noMemoryFor } from '../wasm/module.js'
 import { agg, cat, explain, schema, snapshots } from './commands.js'
 import { withConvertFlags } from './convert/flags.js'
+import { prepareToExit } from './exit.js'
 import {
   formatOption,
   headerOption,
@@ -19,7 +21,7 @@ import {
   withValueFlags,
 } from './flag-groups.js'
 import { FORMATS, ROW_FORMATS } from './formats.js'
-import { reportError, standardOutput, usageError } from './output.js'
+import { outputStatus, reportError, standardOutput, usageError } from './output.js'
 import { addReportCommands } from './report/commands.js'
 import { addTaskCommands } from './tasks/commands.js'
 import { asViewer } from './view/command.js'
@@ -119,9 +121,19 @@ function exitCodeFor(error: unknown): number {
   return error instanceof InvalidArgumentError && error.place.file === undefined ? WRONG_USAGE : FAILURE
 }
 
+// The HTTP parser of Node's `fetch` is WebAssembly too, and fails outside any request if it gets no memory.
+process.on('unhandledRejection', error => {
+  if (!/Cannot allocate Wasm memory/.test(messageOf(error))) throw error
+  reportError(noMemoryFor('HTTP', error).message)
+  prepareToExit()
+  process.exit(FAILURE)
+})
 // Should the process ever run out of work before the command ends, that must not pass for success.
 process.exitCode = FAILURE
-program.parseAsync().then(
-  () => (process.exitCode = 0),
-  error => (process.exitCode = exitCodeFor(asTextLimit(error))),
-)
+program
+  .parseAsync()
+  .then(
+    () => (process.exitCode = outputStatus() ?? 0),
+    error => (process.exitCode = outputStatus() ?? exitCodeFor(asTextLimit(error))),
+  )
+  .then(prepareToExit)

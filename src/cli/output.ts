@@ -29,20 +29,27 @@ export function reportError(message: string): void {
   process.stderr.write(`marquet: ${escapeControls(withoutKeys(reason))}${escapeControlsInLines(excerpt)}\n`)
 }
 
-function exitUnwritten(error: NodeJS.ErrnoException): never {
-  // A reader that closes the pipe, as `head` does, has all that it wants.
-  if (error.code === 'EPIPE') process.exit(0)
-  reportError(`cannot write the output: ${messageOf(error)}`)
-  process.exit(1)
+let failure: NodeJS.ErrnoException | undefined
+
+/** Once output has failed, the exit status that follows from that. A reader that closes the pipe, as `head` does, has all it wants. */
+export const outputStatus = (): number | undefined => failure && (failure.code === 'EPIPE' ? 0 : 1)
+
+/** The command stops at its next `print`, or has already ended. */
+function noteFailure(error: NodeJS.ErrnoException): void {
+  if (failure) return
+  failure = error
+  if (error.code !== 'EPIPE') reportError(`cannot write the output: ${messageOf(error)}`)
+  process.exitCode = outputStatus()
 }
 
 /** All output goes through this stream, so that the command cannot succeed with part of it unwritten. */
-export const standardOutput: Writable = withWholeWrites(process.stdout).on('error', exitUnwritten)
+export const standardOutput: Writable = withWholeWrites(process.stdout).on('error', noteFailure)
 // A message that cannot be shown has nowhere else to go.
 process.stderr.on('error', () => {})
 
 /** Waits while the reader is behind, so that output never piles up in memory. */
 export async function print(text: string | Uint8Array, { isEscaped = false } = {}): Promise<void> {
+  if (failure) throw failure
   const shown = process.stdout.isTTY && !isEscaped ? escapeControlsInLines(Buffer.from(text).toString()) : text
   if (!standardOutput.write(shown)) await once(standardOutput, 'drain')
 }
@@ -50,6 +57,6 @@ export async function print(text: string | Uint8Array, { isEscaped = false } = {
 /** The line of `--stats` is output that was asked for, though it goes to standard error. */
 export function printStats(stats: ScanStats | undefined): void {
   withWholeWrites(process.stderr)
-    .on('error', (error: NodeJS.ErrnoException) => error.code === 'EPIPE' || exitUnwritten(error))
+    .on('error', (error: NodeJS.ErrnoException) => error.code === 'EPIPE' || noteFailure(error))
     .write(`${JSON.stringify(stats)}\n`)
 }

@@ -40,7 +40,10 @@ export async function view(operands: readonly string[], flags: ViewFlags): Promi
     ? await (await import('./offer-table.js')).offerTable(operands, flags)
     : await offerFiles(operands, flags)
   const { server, url } = await serve(await readFile(PAGE, 'utf8'), offer, flags.port ?? 0)
-  await print(`${url}\n`)
+  await print(`${url}\n`).catch(error => {
+    server.close()
+    throw error
+  })
   if (process.stderr.isTTY) process.stderr.write('Press Ctrl-C to stop.\n')
   if (flags.open) openBrowser(url)
   await once(server, 'close')
