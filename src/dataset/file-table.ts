@@ -10,6 +10,7 @@ import { ParquetFile } from '../scan/plan/parquet-file.js'
 import { type DataFile, FILES_AT_ONCE, type Table } from '../scan/table.js'
 import type { Field } from '../schema/field.js'
 import { fieldNamed } from '../schema/lookup.js'
+import { promotedTo } from '../schema/promotion.js'
 import { constantField, type StoredField } from '../schema/stored-field.js'
 import { schemaOfFields } from '../schema/to-schema.js'
 import { generatedField } from './generated.js'
@@ -40,7 +41,8 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
   const stored = reference.fields()
   const hasKeys = ({ folders }: FoundFile): boolean => folders.some(folder => folder.includes('='))
   const declared = partitions === true ? found.some(hasKeys) && {} : partitions
-  const constants = declared ? (await loadPathColumns()).partitionColumns(found, declared, stored) : []
+  const partitionKeys = declared ? (await loadPathColumns()).partitionColumns(found, declared, stored) : []
+  const constants = [...partitionKeys]
   // A key that stands in for a stored column takes that column's place.
   const named = new Map([...stored, ...constants.map(({ field }) => field)].map(field => [field.name, field]))
   const addField = (option: string, field: StoredField): void => {
@@ -71,9 +73,10 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
       throw new SchemaIncompatibleError(reason, { file: file.name, column: stray.name })
     }
     reference.check(file, touched.filter(isStored))
-    if (keys.size === 0) return file.fields
+    const fields = mergeSchema ? promotedTo(stored, file.fields) : file.fields
+    if (keys.size === 0) return fields
     const given = Array.from(keys, ([name, key]) => constantField(named.get(name) as Field, key))
-    return [...file.fields.filter(({ name }) => !keys.has(name)), ...given]
+    return [...fields.filter(({ name }) => !keys.has(name)), ...given]
   }
 
   const files = found.map(({ source, size }, position): PartitionedFile => {
@@ -97,6 +100,7 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
     limits,
     checksLazily: options.schemaCheck === 'lazy',
     schemaOf: fields => schemaOfFields(fields, first.schema, first.fields),
+    partitionValues: name => partitionKeys.find(({ field }) => field.name === name)?.keys.map(key => key ?? null),
     isPartitionedBy: ({ names }) => files[0].constants.has(names[0]),
     async *list(planning, isBackwards) {
       const { filter, impossible, pushdown } = planning.query

@@ -20,7 +20,7 @@ export type DeclaredPartitions = Readonly<Record<string, GeneratedType>>
 export interface OpenOptions extends RemoteOptions {
   /** Which JavaScript type each kind of column becomes. */
   readonly values?: ValueOptions
-  /** Takes the union of all files' columns and struct fields, with null for what a file lacks. It reads every footer. */
+  /** Takes the union of all files' columns, with null for what a file lacks, and widens types. It reads every footer. */
   readonly mergeSchema?: boolean
   /** `false` ignores `key=value` folders. An object gives the types of some keys, which are otherwise inferred. */
   readonly partitions?: boolean | DeclaredPartitions

@@ -11,6 +11,8 @@ import { type ConstantColumn, type GeneratedType, generatedField } from './gener
 import type { DeclaredPartitions } from './options.js'
 
 const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__'
+/** What DuckDB calls the folder of nulls. In a text key, it may as well be that word. */
+const NULL_WORD = 'NULL'
 
 /** A `%` that starts no escape stands for itself. Hive escapes single characters, and others the bytes of UTF-8. */
 function unescapeName(text: string): string {
@@ -33,7 +35,8 @@ function sharedDepth(files: readonly FoundFile[]): number {
   }, first.rootDepth)
 }
 
-function inferType(texts: readonly string[]): GeneratedType {
+function inferType(all: Texts): GeneratedType {
+  const texts = all.filter((text): text is string => typeof text === 'string' && text !== NULL_WORD)
   const isInt64 = (text: string): boolean =>
     /^(0|-?[1-9]\d*)$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text)
   if (texts.length === 0) return 'string'
@@ -72,13 +75,20 @@ function keyOfValue(text: string, { type }: StoredField): string | undefined {
   return overflows ? undefined : String(from)
 }
 
+/** As `keyOfValue`, for a folder that may stand for null, or be absent. */
+function keyOfFolder(text: Texts[number], field: StoredField): Texts[number] {
+  if (typeof text !== 'string') return text
+  return text === NULL_WORD && field.type.kind !== 'string' ? null : keyOfValue(text, field)
+}
+
 /** Types whose values a folder's name gives whole. One for a timestamp or a float may have been rounded. */
 const SPELLED_KINDS = ['string', 'integer', 'date', 'boolean']
 
 /** Where files store the key's column too, the folders stand in for it, and so prune, only if nothing can be lost. */
 function standIn(stored: StoredField, texts: Texts): ConstantColumn | [] {
-  if (!SPELLED_KINDS.includes(stored.type.kind)) return []
-  const keys = texts.map(text => (typeof text === 'string' ? keyOfValue(text, stored) : text))
+  if (!SPELLED_KINDS.includes(stored.type.kind) || (stored.type.kind === 'string' && texts.includes(NULL_WORD)))
+    return []
+  const keys = texts.map(text => keyOfFolder(text, stored))
   return keys.includes(undefined) || (keys.includes(null) && !stored.nullable) ? [] : { field: stored, keys }
 }
 
@@ -91,10 +101,10 @@ export function partitionColumns(
     const isDeclared = Object.hasOwn(declared, name)
     const stored = fieldNamed(storedFields, name)
     if (stored && !isDeclared) return standIn(stored, texts)
-    const type = isDeclared ? declared[name] : inferType(texts.filter(text => typeof text === 'string'))
+    const type = isDeclared ? declared[name] : inferType(texts)
     const field = generatedField(name, type, true)
     const keys = texts.map((text, i) => {
-      const key = typeof text === 'string' ? keyOfValue(text, field) : text
+      const key = keyOfFolder(text, field)
       if (key !== undefined || text === undefined) return key
       const reason = `the partition value ${JSON.stringify(text)} does not fit the declared type`
       throw new InvalidArgumentError(reason, { file: files[i].name, column: name })

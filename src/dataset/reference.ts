@@ -1,14 +1,15 @@
-// The schema that a dataset's files are held to.
+// The schema that a dataset's files are held to: that of the first, or all of theirs merged.
 
 import { CorruptFileError, SchemaIncompatibleError } from '../base/errors.js'
 import type { ParquetFile } from '../scan/plan/parquet-file.js'
 import { crsName } from '../schema/crs.js'
-import type { Field } from '../schema/field.js'
+import { type DataType, describeType, type Field, isSameType } from '../schema/field.js'
 import { fieldNamed } from '../schema/lookup.js'
 import type { LogicalType } from '../schema/parquet-types.js'
 import { formatPath } from '../schema/path.js'
 import { printLogicalType } from '../schema/print.js'
-import type { StoredField } from '../schema/stored-field.js'
+import { mergedType } from '../schema/promotion.js'
+import type { StoredColumn, StoredField } from '../schema/stored-field.js'
 
 /** One coordinate system has many spellings. */
 function withPlainCrs(logical: LogicalType): LogicalType {
@@ -17,42 +18,131 @@ function withPlainCrs(logical: LogicalType): LogicalType {
   return { ...logical, crs: crsName(logical.crs), algorithm: logical.algorithm ?? 'SPHERICAL' }
 }
 
-/** How a field is stored, leaving aside its children. Two fields agree if this text does. */
-function describeStorage({ nullable, type, column }: StoredField): string {
-  const repetition = nullable ? 'optional' : 'required'
-  if (!column) return `${repetition} ${type.kind === 'null' ? 'empty group' : type.kind}`
-  const { physicalType, width, logicalType } = column
-  const isImplied = logicalType?.type === 'INTEGER' && logicalType.isSigned && logicalType.bitWidth === 8 * width
-  const length = physicalType === 'FIXED_LEN_BYTE_ARRAY' ? `(${width})` : ''
-  return `${repetition} ${physicalType}${length}${logicalType && !isImplied ? ` (${printLogicalType(withPlainCrs(logicalType))})` : ''}`
+function describeAnnotation({ type, column }: StoredField): string {
+  if (type.kind === 'integer' && type.duration) return describeType(type)
+  const logicalType = column?.logicalType
+  const isImplied =
+    logicalType?.type === 'INTEGER' && logicalType.isSigned && logicalType.bitWidth === 8 * (column?.width ?? 0)
+  return logicalType && !isImplied ? printLogicalType(withPlainCrs(logicalType)) : ''
 }
 
-/** A field as the first file that has it stores it. */
-class Entry {
+function describeValues(field: StoredField): string {
+  const { type, column } = field
+  if (!column) return type.kind === 'null' ? 'empty group' : type.kind
+  const length = column.physicalType === 'FIXED_LEN_BYTE_ARRAY' ? `(${column.width})` : ''
+  const annotation = describeAnnotation(field)
+  return `${column.physicalType}${length}${annotation && ` (${annotation})`}`
+}
+
+/** How a field is stored, leaving aside its children. Two fields agree if this text does. */
+const describeStorage = (field: StoredField): string =>
+  `${field.nullable ? 'optional' : 'required'} ${describeValues(field)}`
+
+const isTyped = ({ type }: StoredField): boolean => type.kind !== 'null'
+
+/** What binary holds, such as geometries in some coordinate system, is said by its annotation alone. */
+function canMerge(fields: readonly StoredField[]): boolean {
+  const type = mergedType(fields.map(field => field.type))
+  return type?.kind === 'binary'
+    ? new Set(fields.filter(isTyped).map(describeAnnotation)).size === 1
+    : type !== undefined
+}
+
+type Storage = Pick<StoredColumn, 'physicalType' | 'width' | 'logicalType'>
+
+const INT32 = { physicalType: 'INT32', width: 4 } as const
+const INT64 = { physicalType: 'INT64', width: 8 } as const
+
+function decimalStorage(precision: number): Omit<Storage, 'logicalType'> {
+  if (precision <= 18) return precision <= 9 ? INT32 : INT64
+  return { physicalType: 'FIXED_LEN_BYTE_ARRAY', width: Math.ceil((precision * Math.log2(10) + 1) / 8) }
+}
+
+/** How a merged type shows in a schema, and so how a copy stores it. */
+function storageOf(type: DataType, merged: readonly StoredField[]): Storage {
+  const { physicalType, width, logicalType } = merged.find(field => isSameType(field.type, type))?.column ?? {}
+  switch (type.kind) {
+    case 'integer': {
+      const annotation = { type: 'INTEGER', bitWidth: type.bits, isSigned: type.signed } as const
+      return {
+        ...(type.bits === 64 ? INT64 : INT32),
+        logicalType: type.signed && type.bits >= 32 ? undefined : annotation,
+      }
+    }
+    case 'float':
+      return { physicalType: type.bits === 64 ? 'DOUBLE' : 'FLOAT', width: type.bits / 8, logicalType: undefined }
+    case 'decimal':
+      return {
+        ...decimalStorage(type.precision),
+        logicalType: { type: 'DECIMAL', precision: type.precision, scale: type.scale },
+      }
+    case 'string':
+    case 'binary':
+      return {
+        physicalType: 'BYTE_ARRAY',
+        width: 0,
+        logicalType: type.kind === 'string' ? { type: 'STRING' } : logicalType,
+      }
+    default:
+      return { physicalType, width, logicalType } as Storage
+  }
+}
+
+/** One way in which a field is stored, and the first file that stores it so. */
+interface Form {
   readonly field: StoredField
   readonly file: string
-  readonly children: Map<string, Entry>
+}
+
+/** A field, across the files that have it. */
+class Entry {
+  /** By `describeStorage`. They can all be merged. */
+  readonly forms = new Map<string, Form>()
+  #children: Map<string, Entry> | undefined
   /** Whether a file that has its parent lacks it. */
   isSometimesAbsent = false
-  #storage: string | undefined
 
   constructor(field: StoredField, file: string) {
-    this.field = field
-    this.file = file
-    this.children = entriesOf(field.children, file)
+    this.#addForm(field, file)
   }
 
-  get storage(): string {
-    this.#storage ??= describeStorage(this.field)
-    return this.#storage
+  get children(): ReadonlyMap<string, Entry> {
+    return this.#children ?? new Map()
   }
 
-  /** The field itself, unless another file has added to it or lacks part of it. */
+  get #fields(): StoredField[] {
+    return Array.from(this.forms.values(), form => form.field)
+  }
+
+  /** A conflict is left for the scan that touches it. */
+  merge(field: StoredField, file: string): void {
+    if (!this.forms.has(describeStorage(field)) && !canMerge([...this.#fields, field])) return
+    // Each file may shred a variant in its own way.
+    if (this.#children && isTyped(field) && field.type.kind !== 'variant')
+      mergeInto(this.#children, field.children, file)
+    this.#addForm(field, file)
+  }
+
+  /** The first file's field itself, unless another file has widened it, added to it or lacks part of it. */
   merged(): StoredField {
-    const { field, isSometimesAbsent } = this
+    const fields = this.#fields
+    const typed = fields.filter(isTyped)
+    const [first = fields[0]] = typed
+    const nullable =
+      this.isSometimesAbsent || fields.some(field => field.nullable || (typed.length > 0 && !isTyped(field)))
     const children = Array.from(this.children.values(), child => child.merged())
-    const isUnchanged = !isSometimesAbsent && children.every((child, i) => child === field.children[i])
-    return isUnchanged ? field : { ...field, nullable: field.nullable || isSometimesAbsent, children }
+    if (typed.some(field => describeValues(field) !== describeValues(first))) {
+      const type = mergedType(typed.map(field => field.type)) as DataType
+      return { ...first, nullable, type, column: { ...(first.column as StoredColumn), ...storageOf(type, typed) } }
+    }
+    const isUnchanged = nullable === first.nullable && children.every((child, i) => child === first.children[i])
+    return isUnchanged ? first : { ...first, nullable, children }
+  }
+
+  #addForm(field: StoredField, file: string): void {
+    const storage = describeStorage(field)
+    if (!this.forms.has(storage)) this.forms.set(storage, { field, file })
+    if (field.children.length > 0) this.#children ??= entriesOf(field.children, file)
   }
 }
 
@@ -64,11 +154,21 @@ function mergeInto(entries: Map<string, Entry>, fields: readonly StoredField[], 
   for (const [name, entry] of entries) if (!fieldNamed(fields, name)) entry.isSometimesAbsent = true
   for (const field of fields) {
     const entry = entries.get(field.name)
-    if (!entry) entries.set(field.name, Object.assign(new Entry(field, file), { isSometimesAbsent: true }))
-    // A conflict is left for the scan that touches it.
-    else if (entry.field.type.kind === field.type.kind && field.type.kind !== 'variant')
-      mergeInto(entry.children, field.children, file)
+    if (entry) entry.merge(field, file)
+    else entries.set(field.name, Object.assign(new Entry(field, file), { isSometimesAbsent: true }))
   }
+}
+
+const MERGING = 'mergeSchema or --merge-schema'
+
+/** Why a file's field, or its lack of one, does not fit the entry. */
+function describeMisfit(field: StoredField | undefined, { forms }: Entry): string {
+  const all = [...forms.values()]
+  const rival = field && all.find(form => !canMerge([form.field, field]))
+  const { field: other, file } = rival ?? all[0]
+  const elsewhere = `${describeStorage(other)} in ${file}`
+  if (!field) return `the file lacks it, but it is ${elsewhere}; ${MERGING} reads it as null`
+  return `it is ${describeStorage(field)}, but ${elsewhere}; ${rival ? 'no type holds the values of both' : `${MERGING} reads both as one type`}`
 }
 
 export class Reference {
@@ -93,7 +193,7 @@ export class Reference {
     const visit = (
       wanted: readonly Field[],
       stored: readonly StoredField[],
-      entries: Map<string, Entry>,
+      entries: ReadonlyMap<string, Entry>,
       parents: string[],
     ): void => {
       for (const { name, children } of wanted) {
@@ -105,21 +205,9 @@ export class Reference {
           column: formatPath([...parents, name]),
         })
         if (field?.defect) throw new CorruptFileError(field.defect, place())
-        if (!field) {
-          const advice = 'mergeSchema or --merge-schema reads it as null'
-          throw new SchemaIncompatibleError(
-            `the file lacks it, but it is ${entry.storage} in ${entry.file}; ${advice}`,
-            place(),
-          )
-        }
-        if (field !== entry.field && describeStorage(field) !== entry.storage) {
-          throw new SchemaIncompatibleError(
-            `it is ${describeStorage(field)}, but ${entry.storage} in ${entry.file}`,
-            place(),
-          )
-        }
-        // Each file may shred a variant in its own way.
-        if (children.length > 0 && field.type.kind !== 'variant')
+        if (!field || !entry.forms.has(describeStorage(field)))
+          throw new SchemaIncompatibleError(describeMisfit(field, entry), place())
+        if (children.length > 0 && isTyped(field) && field.type.kind !== 'variant')
           visit(children, field.children, entry.children, [...parents, name])
       }
     }

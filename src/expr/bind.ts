@@ -3,14 +3,14 @@
 import { invalidArgument } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import type { Limits } from '../base/limits.js'
-import { describeType, type Field, spatialOf } from '../schema/field.js'
+import { type DataType, describeType, type Field, spatialOf } from '../schema/field.js'
 import { lookUpPerRow, namesOf } from '../schema/lookup.js'
 import { checkPath, formatPath, type Path } from '../schema/path.js'
 import { boxesOf } from './bind-box.js'
 import { type ColumnRef, type Condition, combine, type KeyTest } from './filter.js'
-import { AFTER_ALL, BEFORE_ALL, complement, isBefore, keySetOf } from './key-set.js'
-import { type KeyKind, keyKindOf } from './keys.js'
-import { keyOfText, type Placement, placeLiteral, placePrefix } from './literal.js'
+import { AFTER_ALL, BEFORE_ALL, complement, isBefore, keySetOf, overlap } from './key-set.js'
+import { bytesOfKey, type KeyKind, keyKindOf } from './keys.js'
+import { isSpelled, keyOfText, type Placement, placeLiteral, placePrefix } from './literal.js'
 import { type ColumnPredicate, type Depth, deeper, not, type Operand, type Predicate } from './predicate.js'
 import { printOperand, printPredicate } from './print.js'
 
@@ -155,16 +155,61 @@ const COLUMN_OPS = new Set(
   'eq notEq lt ltEq gt gtEq isDistinctFrom between isIn isNull startsWith like intersects'.split(' '),
 )
 
-interface Binding {
+export interface Binding {
   readonly find: FindColumn
   readonly limits: BindingLimits
+  /** For a column that folders' names give, its key in each file. */
+  partitionValues?(name: string): readonly (string | null)[] | undefined
+}
+
+/** Holds any number that a folder is named for. */
+const ANY_NUMBER: DataType = { kind: 'decimal', precision: 76, scale: 38 }
+
+/** Undefined for text, bytes and null. */
+function typeOfLiteral(value: Operand): DataType | undefined {
+  if (typeof value === 'boolean') return { kind: 'boolean' }
+  if (typeof value === 'number' || typeof value === 'bigint' || isSpelled(value, 'number')) return ANY_NUMBER
+  return typeof value === 'object' && value !== null && !(value instanceof Uint8Array) ? { kind: 'int96' } : undefined
+}
+
+function literalsOf(predicate: ColumnPredicate): readonly Operand[] {
+  if (predicate.op === 'between') return [predicate.low, predicate.high]
+  if (predicate.op === 'isIn') return Array.isArray(predicate.values) ? predicate.values : []
+  return 'value' in predicate ? [predicate.value] : []
+}
+
+/**
+ * A folder's name has no type, so a text partition key compares as the literal's, if all its values read as that.
+ * The test becomes a list of the texts that pass.
+ */
+function bindColumn(predicate: ColumnPredicate, negated: boolean, binding: Binding): Bound {
+  const column = binding.find(predicate.column, 'filtered')
+  const texts = column.type.kind === 'string' && column.names.length === 1 && binding.partitionValues?.(column.names[0])
+  const literal = texts ? literalsOf(predicate).find(typeOfLiteral) : undefined
+  if (!texts || literal === undefined) return bindTest(predicate, column, negated, binding.limits)
+
+  const type = typeOfLiteral(literal) as DataType
+  const values = Array.from(new Set(texts.filter(text => text !== null)), key => {
+    const text = new TextDecoder().decode(bytesOfKey(key))
+    const { from = 0, to = 0 } = placeLiteral(text, type) ?? {}
+    if (typeof from !== 'number' && isBefore(from, to)) return { text, key: from }
+    const reason = `${describeColumn(column)} cannot be compared with ${printOperand(literal)}`
+    throw new InvalidArgumentError(`${reason}, since one of its folders has the value ${printOperand(text)}`)
+  })
+  function onTexts(bound: Bound): Bound {
+    if (typeof bound === 'boolean') return bound
+    if ('operands' in bound) return combine(bound.test, bound.operands.map(onTexts))
+    if (bound.test !== 'keys') return { ...bound, column }
+    const passing = values.filter(({ key }) => overlap(bound.keys, key, key) === 'all').map(({ text }) => text)
+    return listTest(column, passing, false)
+  }
+  return onTexts(bindTest(predicate, { ...column, type }, negated, binding.limits))
 }
 
 function bind(predicate: Predicate, binding: Binding, negated: boolean, depth: Depth): Bound {
   if (predicate?.op === 'not') return bind(predicate.operand, binding, !negated, deeper(depth))
   if (predicate?.op === 'constant' && [true, false, null].includes(predicate.value)) return predicate.value === !negated
-  if (COLUMN_OPS.has(predicate?.op) && 'column' in predicate)
-    return bindTest(predicate, binding.find(predicate.column, 'filtered'), negated, binding.limits)
+  if (COLUMN_OPS.has(predicate?.op) && 'column' in predicate) return bindColumn(predicate, negated, binding)
   if ((predicate?.op !== 'and' && predicate?.op !== 'or') || !Array.isArray(predicate.operands)) {
     throw invalidArgument('a filter', 'SQL text, or a predicate made by eq, and, or the like', predicate)
   }
@@ -186,13 +231,14 @@ export interface BoundConjunct {
   readonly columns: readonly ColumnRef[]
 }
 
-export function bindFilter(predicates: readonly Predicate[], find: FindColumn, limits: BindingLimits): BoundConjunct[] {
+export function bindFilter(predicates: readonly Predicate[], binding: Binding): BoundConjunct[] {
+  const { find, limits } = binding
   return predicates
     .flatMap(predicate => split(predicate, limits))
     .map(part => {
       const columns: ColumnRef[] = []
       const findAndNote: FindColumn = (...wanted) => columns[columns.push(find(...wanted)) - 1]
-      const condition = bind(part, { find: findAndNote, limits }, false, limits)
+      const condition = bind(part, { ...binding, find: findAndNote }, false, limits)
       return { text: printPredicate(part), condition, columns }
     })
 }

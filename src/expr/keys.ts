@@ -2,6 +2,7 @@
 // `kernels/keys.ts` makes the same keys a vector at a time.
 
 import { type DataType, decimalWords, isNested } from '../schema/field.js'
+import { rescaler } from '../schema/promotion.js'
 import { NANOS_PER_SECOND } from '../time/units.js'
 import { arrayTypeOf, strideOf } from '../vector/layout.js'
 import { type BytesVector, bitmapBytes, type FixedVector, type Nulls, noNulls } from '../vector/vector.js'
@@ -83,6 +84,24 @@ export function keyOfFloat(value: number): bigint {
 export function floatOfKey(key: bigint): number {
   floatBits[0] = flipIfNegative(key)
   return float[0]
+}
+
+/** The key of a value as another type, or undefined if that has no such value. A coarser unit or scale rounds down. */
+export function convertKey(key: Key, from: DataType, to: DataType): Key | undefined {
+  if (from.kind === 'float' && to.kind === 'float') return key
+  if (strideOf(to) === undefined || to.kind === 'uuid' || from.kind === 'uuid') return key
+  const double = from.kind === 'float' ? floatOfKey(key as bigint) : undefined
+  if (double !== undefined && !Number.isInteger(double)) return undefined
+  const integer = double !== undefined ? BigInt(double) : countOfKey(key, from)
+  if (to.kind === 'float') return BigInt(Number(integer)) === integer ? keyOfFloat(Number(integer)) : undefined
+  const converted = keyOfInteger(rescaler(from, to)?.(integer) ?? integer, to)
+  return typeof converted === 'number' ? undefined : converted
+}
+
+/** The inverse of `keyOfInteger`. */
+function countOfKey(key: Key, type: DataType): bigint {
+  const integer = integerOfKey(key, type)
+  return type.kind === 'int96' ? (integer >> 64n) * NANOS_PER_SECOND + BigInt.asUintN(64, integer) : integer
 }
 
 export function nullsAmong(keys: readonly unknown[]): Nulls {

@@ -16,7 +16,7 @@ export interface Placement {
   readonly to: Cut
 }
 
-function isSpelled(value: Operand, as: SpelledLiteral['spelled']): value is SpelledLiteral {
+export function isSpelled(value: Operand, as: SpelledLiteral['spelled']): value is SpelledLiteral {
   return typeof value === 'object' && value !== null && 'spelled' in value && value.spelled === as
 }
 

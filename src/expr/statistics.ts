@@ -4,13 +4,11 @@ import type { ColumnOrder, Statistics } from '../format/metadata.js'
 import type { ColumnIndex } from '../format/page-index.js'
 import { isJulian, type Quirks } from '../format/quirks.js'
 import { type DataType, UNITS_PER_SECOND } from '../schema/field.js'
-import { rescaler } from '../schema/promotion.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
 import { gregorianFromHybrid, SECONDS_PER_DAY } from '../time/calendar.js'
 import { REBASE_BEFORE_SECONDS } from '../time/spark-rebase.js'
-import { strideOf } from '../vector/layout.js'
 import type { Facts } from './facts.js'
-import { integerOfKey, type Key, keyOfInteger, NAN_KEY } from './keys.js'
+import { convertKey, type Key, keyOfInteger, NAN_KEY } from './keys.js'
 import { keyOfStored } from './stored-keys.js'
 
 /** A leaf outside any list, and what its file says of its bounds. */
@@ -89,12 +87,8 @@ function promotedBounds(statistics: Statistics, provenance: Provenance): Bounds 
   const { type, storedType } = provenance.field
   if (!storedType) return boundsOf(statistics, provenance)
   const bounds = boundsOf(statistics, { ...provenance, field: { ...provenance.field, type: storedType } })
-  if (storedType.kind === 'int96') return {}
-  if (type.kind === 'float' || strideOf(type) === undefined || type.kind === 'uuid') return bounds
-  const [min, max] = [bounds.min, bounds.max].map(key =>
-    key === undefined ? 0 : keyOfInteger(rescaler(storedType, type)(integerOfKey(key, storedType)), type),
-  )
-  return typeof min === 'number' || typeof max === 'number' ? {} : { ...bounds, min, max }
+  const [min, max] = [bounds.min, bounds.max].map(key => (key === undefined ? key : convertKey(key, storedType, type)))
+  return min === undefined || max === undefined ? {} : { ...bounds, min, max }
 }
 
 export function factsOfStatistics(statistics: Statistics, rows: number, provenance: Provenance): Facts {
@@ -107,7 +101,7 @@ export function factsOfStatistics(statistics: Statistics, rows: number, provenan
     rows,
     nullCount: field.definedLevel === 0 ? 0 : isPlausible ? nullCount : undefined,
     ...bounds,
-    mayHoldNaN: field.type.kind === 'float' && nanCount !== 0,
+    mayHoldNaN: (field.storedType ?? field.type).kind === 'float' && nanCount !== 0,
   }
 }
 

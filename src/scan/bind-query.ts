@@ -10,7 +10,7 @@ export { bindAggregation, columnFinder }
 export function bindQuery(table: Table, steps: Steps, request?: AggregateRequest): Query {
   const find = columnFinder(table.fields, table.caseSensitive)
   const plain = plainQuery(table, steps)
-  const conjuncts = bindFilter(steps.predicates, find, table.limits)
+  const conjuncts = bindFilter(steps.predicates, { ...table, find })
   const filter = conjuncts.flatMap(({ text, condition }) => (typeof condition === 'boolean' ? [] : { text, condition }))
   const impossible = conjuncts.filter(({ condition }) => condition === false)
   const aggregation = request && bindAggregation(request.aggregate, request.groupBy ?? [], find)

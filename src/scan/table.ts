@@ -66,6 +66,8 @@ export interface Table {
   readonly checksLazily: boolean
   /** The schema of some of the fields, which may be pruned. */
   schemaOf(fields: readonly Field[]): FileSchema
+  /** For a column that folders' names give, its key in each file. */
+  partitionValues?(name: string): readonly (string | null)[] | undefined
   /** Whether files are partitioned by the column. */
   isPartitionedBy(column: ColumnRef): boolean
   /** The files in which a row may pass the query's filter. */

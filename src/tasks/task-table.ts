@@ -8,6 +8,7 @@ import type { ScanStats } from '../scan/stats.js'
 import type { DataFile, Table } from '../scan/table.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
+import { promotedTo } from '../schema/promotion.js'
 import type { SchemaElement } from '../schema/schema-element.js'
 import { constantField, type StoredField, storedFields } from '../schema/stored-field.js'
 import { schemaOfFields } from '../schema/to-schema.js'
@@ -23,7 +24,11 @@ function byName({ constants = [] }: StoredTask, table: Table): Pick<DataFile, 'f
     if (!field) throw new InvalidArgumentError(`task.constants names ${name}, which task.schema lacks`)
     return constantField(field, value)
   })
-  return { fieldsOf: ({ fields }) => [...fields.filter(({ name }) => !fieldNamed(given, name)), ...given] }
+  function fieldsOf({ fields }: ParquetFile): StoredField[] {
+    const stored = fields.filter(({ name }) => !fieldNamed(given, name))
+    return [...promotedTo(table.fields as readonly StoredField[], stored), ...given]
+  }
+  return { fieldsOf }
 }
 
 async function dataFileOf(
@@ -64,6 +69,7 @@ export function tableOf(task: StoredTask, access: TaskAccess): Table {
     limits: limitsOf(limits),
     checksLazily: true,
     schemaOf: some => schemaOfFields(some, schema, fields),
+    partitionValues: name => task.constants?.find(([key]) => key === name)?.slice(1) as (string | null)[] | undefined,
     isPartitionedBy: () => false,
     async *list({ query, keeper }) {
       const { file } = task

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import * as marquet from '../../src/index.js'
 import {
   avg,
   count,
@@ -13,7 +14,8 @@ import {
 import { startDuckDb } from '../support/duckdb.js'
 import { expectFailure, readRows } from '../support/reading.js'
 import { filtered, measure } from '../support/scanning.js'
-import { INT32, required, writeParquet } from '../support/writer/index.js'
+import { throughTasks } from '../support/through-tasks.js'
+import { INT32, optional, required, STRING, writeParquet } from '../support/writer/index.js'
 import { idFile, treeMaker } from './trees.js'
 
 const tree = treeMaker()
@@ -34,6 +36,10 @@ it.each<[string[], unknown[]]>([
   [['1', '9223372036854775808'], ['1', '9223372036854775808']],
   [['1', '1.5', 'true', ''], ['1', '1.5', 'true', '']],
   [[NULL], [null]],
+  [['2', 'NULL'], [2n, null]],
+  [['2024-01-31', 'NULL'], ['2024-01-31', null]],
+  [['Nile', 'NULL'], ['Nile', 'NULL']],
+  [['NULL'], ['NULL']],
   [['a%2Fb%3Dc', '%C3%A9', 'a+b c', '100%', 'x=y', '%2541'], ['a/b=c', 'é', 'a+b c', '100%', 'x=y', '%41']],
 ])('infers %j', async (texts, values) => {
   expect(await valuesOf(texts)).toEqual(values)
@@ -166,4 +172,50 @@ it('reads what DuckDB partitions', async () => {
   await sql(`create table t as from (values (1, 'a/b c', 5::bigint), (2, 'é=%', -1), (3, 'x', 5)) v(id, "my key", n)`)
   await sql(`copy t to '${root}' (format parquet, partition_by ("my key", n))`)
   expect(new Set(await readRows(root))).toEqual(new Set(await sql('from t')))
+})
+
+describe('a text key', () => {
+  const openKeys = (texts: readonly string[]) =>
+    open(tree(Object.fromEntries(texts.map((text, id) => [`k=${text}/part`, id]))))
+  const MONTHS = ['01', '02', '09', '10', NULL]
+  const MOMENTS = ['2024-01-31', '2024-01-31 09%3A00%3A00', '2024-01-31T10%3A00%3A00.000000001']
+
+  // biome-ignore format: a case on each line
+  it.each<[readonly string[], string | marquet.Predicate, number[]]>([
+    [MONTHS, 'k = 1', [0]],
+    [MONTHS, marquet.eq('k', 9n), [2]],
+    [MONTHS, 'k between 2 and 9.5', [1, 2]],
+    [MONTHS, "k in (1, '10')", [0, 3]],
+    [MONTHS, 'not k > 2', [0, 1]],
+    [MONTHS, 'k is distinct from 2', [0, 2, 3, 4]],
+    [MONTHS, 'k = 3', []],
+    [MONTHS, "k = '1'", []],
+    [['-0.5', '1.50', '1e3'], 'k >= 1.5', [1, 2]],
+    [['False', 'true'], 'k', [1]],
+    [MOMENTS, "k > TIMESTAMP '2024-01-31 10:00:00'", [2]],
+    [MOMENTS, "k = DATE '2024-01-31'", [0]],
+    [MOMENTS, marquet.gtEq('k', new Date('2024-01-31T09:00Z')), [1, 2]],
+  ])('of %j compares as its literal does: %o', async (texts, filter, ids) => {
+    const dataset = await openKeys(texts)
+    expect(await filtered(dataset, filter)).toMatchObject({ result: ids, filesRead: ids.length })
+    expect((await filtered(dataset, filter, false)).result).toEqual(ids)
+    const rows = await throughTasks(marquet).rows(dataset.scan().where(filter))
+    expect(rows.map(({ id }) => id)).toEqual(ids)
+  })
+
+  it('stays text', async () => {
+    expect(await (await openKeys(MONTHS)).scan().where('k = 1').toArray()).toEqual([{ id: 0, k: '01' }])
+  })
+
+  it('does not compare with a number if one value is none', async () => {
+    const scan = (await openKeys(['01', 'été'])).scan().where('k = 1')
+    await expectFailure(scan.toArray(), InvalidArgumentError, /cannot be compared with 1.*'été'/)
+  })
+
+  it('is left to the files that store it, where a folder says NULL', async () => {
+    const stored = (k: string | null) => writeParquet([optional('k', STRING)], [{ k }])
+    expect(
+      await readRows(tree({ 'k=NULL/a': stored(null), 'k=NULL/b': stored('NULL'), 'k=x/c': stored('x') })),
+    ).toEqual([{ k: null }, { k: 'NULL' }, { k: 'x' }])
+  })
 })

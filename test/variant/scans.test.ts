@@ -1,13 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { openTable } from '../../src/iceberg/index.js'
-import {
-  CorruptFileError,
-  count,
-  InvalidArgumentError,
-  min,
-  open,
-  SchemaIncompatibleError,
-} from '../../src/index.js'
+import { CorruptFileError, count, InvalidArgumentError, min, open, SchemaIncompatibleError } from '../../src/index.js'
 import { apacheTable } from '../arrow/reading.js'
 import { lines, outputOf } from '../cli/marquet.js'
 import { field, TableBuilder } from '../support/iceberg/index.js'

@@ -1,5 +1,5 @@
 import type { Test } from '../../expr/filter.js'
-import { parseKey } from '../../expr/keys.js'
+import { convertKey, parseKey } from '../../expr/keys.js'
 import { isAfterRebase } from '../../expr/statistics.js'
 import { storedForms } from '../../expr/stored-keys.js'
 import { blockOf } from '../../format/bloom-filter.js'
@@ -35,15 +35,17 @@ export async function isRuledOutByBloom(test: Test, group: RowGroupView): Promis
   const provenance = group.provenanceOf(test.column)
   if (test.test !== 'keys' || !test.points || test.points.length > MAX_PROBES || !provenance) return false
   const { column, quirks, field } = provenance
-  // Keys survive a promotion, except where it changes their unit or their width.
-  if (field.storedType && ticksPerDay(field.storedType)) return false
-  const type = field.type.kind === 'decimal' ? field.type : (field.storedType ?? field.type)
+  const type = field.storedType ?? field.type
+  // A coarser unit makes one key of many stored values.
+  if (type.kind === 'null' || (ticksPerDay(type) ?? 0n) > (ticksPerDay(field.type) ?? 0n)) return false
   const { metaData } = group.chunkOf(column)
   if (metaData.bloomFilterOffset === undefined || isCheaperByPages(group, column)) return false
 
   const stored: Uint8Array[] = []
   for (const point of test.points) {
-    const key = parseKey(point, test.keys.kind)
+    const wanted = parseKey(point, test.keys.kind)
+    const key = field.storedType ? convertKey(wanted, field.type, type) : wanted
+    if (key === undefined) continue
     const forms = isJulian(type, quirks) && !isAfterRebase(key, type) ? undefined : storedForms(key, type, column)
     if (!forms) return false
     stored.push(...forms)

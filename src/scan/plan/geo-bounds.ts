@@ -18,7 +18,7 @@ function coveringBound(group: RowGroupView, names: readonly string[], isUpper: b
   const key = factsOfGroup(group, { names, type: field.type }, true)[isUpper ? 'max' : 'min']
   if (key === undefined) return undefined
   const bound = floatOfKey(key as bigint)
-  const margin = field.type.bits === 32 ? Math.abs(bound) * FLOAT_ERROR + LEAST_FLOAT : 0
+  const margin = field.type.bits === 32 || field.storedType ? Math.abs(bound) * FLOAT_ERROR + LEAST_FLOAT : 0
   return isUpper ? bound + margin : bound - margin
 }
 

@@ -1,7 +1,7 @@
 // Late materialisation: each condition of the filter decodes its own columns, for the rows that the conditions before
 // it passed, and the other columns are decoded last, for the rows that are left.
 
-import { CorruptFileError } from '../../base/errors.js'
+import { CorruptFileError, SchemaIncompatibleError } from '../../base/errors.js'
 import type { DecodeContext } from '../../decode/context.js'
 import type { Decoding } from '../../decode/page-supply.js'
 import { type RowSelection, selectedCount } from '../../decode/selection.js'
@@ -175,7 +175,7 @@ export class RowReader {
       )
     } catch (error) {
       // An entry that no row uses may be unfit. If the damage matters, reading the rows will meet it again.
-      if (error instanceof CorruptFileError) return true
+      if (error instanceof CorruptFileError || error instanceof SchemaIncompatibleError) return true
       throw error
     }
   }
