@@ -43,7 +43,6 @@ describe('the same table', () => {
   })
 
   test.each<[string, string | Uint8Array, RegExp]>([
-    ['in Windows-1252', western(PLAIN), /^1.csv: .*Windows-1252; --encoding/],
     ['below a title', `Sales, by item\n\n${PLAIN}`, /line 3: this is taken for the header.*--header-line/],
     ['below a padded title', `Sales,,\n,,\n${PLAIN}`, /line 3: this is taken for the header/],
     ['below comments', `# one, two, three\n# four\n${SEMICOLONS}`, /line 3: this is taken for the header/],
@@ -54,11 +53,64 @@ describe('the same table', () => {
   })
 })
 
+describe('a TSV file without tabs', () => {
+  test.each([PLAIN, SEMICOLONS])('is split by the delimiter that its header has, with a note', async content => {
+    const notes = [expect.stringMatching(/line 1: the header has no tab.*--delimiter tab/)]
+    expect(await imported('tsv', content)).toMatchObject({ rows: ROWS, notes })
+  })
+
+  test('is one column if only its rows have commas, or on request', async () => {
+    const rows = [{ name: 'Doe, J' }, { name: '1, 2' }, { name: '3, 4' }]
+    expect(await imported('tsv', 'name\nDoe, J\n"1, 2"\n3, 4\n')).toMatchObject({ rows, notes: [] })
+    expect((await imported('tsv', 'a,b\nc,d\n', { delimiter: '\t' })).rows).toEqual([{ 'a,b': 'c,d' }])
+    expect((await imported('tsv', 'a,b\n', { headerLine: 'none' })).rows).toEqual([{ column_1: 'a,b' }])
+  })
+})
+
+describe('a single column', () => {
+  test('has a row for a line of spaces only if it is text', async () => {
+    expect((await csv('n\n1\n  \n""\n2\n')).rows).toEqual([{ n: 1 }, { n: null }, { n: 2 }])
+    expect((await csv('s\na\n  \nb\n')).rows).toEqual([{ s: 'a' }, { s: '  ' }, { s: 'b' }])
+  })
+
+  test('below what may be a title asks for the header', async () => {
+    const content = 'Report\n\namount\n1.5\n2\n'
+    await expect(csv(content)).rejects.toThrow(/line 3: .*--header-line 3 or --header-line 1/)
+    expect((await csv(content, { headerLine: 3 })).rows).toEqual([{ amount: 1.5 }, { amount: 2 }])
+  })
+})
+
 describe('encodings', () => {
   const filler = `a,b\n${'x,y\n'.repeat(50_000)}`
 
   test('the first accent may come late, or last', async () => {
-    expect((await csv(western(`${filler}x,café`))).rows.at(-1)).toEqual({ a: 'x', b: 'café' })
+    const text = `${filler}x,café`
+    for (const result of [await csv(text), await csv(western(text), { encoding: 'windows-1252' })])
+      expect(result.rows.at(-1)).toEqual({ a: 'x', b: 'café' })
+    await expect(csv(western(text))).rejects.toThrow(/1.csv, line 50002: the text is not UTF-8; give --encoding/)
+  })
+
+  test.each([
+    ['windows-1252', '£ó “€”'],
+    ['windows-1250', 'Łó “€”'],
+    ['windows-1251', 'Ју “Ђ”'],
+  ])('bytes that are text in several code pages are read as %s only when it is named', async (encoding, a) => {
+    const bytes = Buffer.from('a\n\xa3\xf3 \x93\x80\x94\n', 'latin1')
+    await expect(csv(bytes)).rejects.toThrow(/line 2: the text is not UTF-8; give --encoding windows-1252/)
+    expect(await csv(bytes, { encoding })).toMatchObject({ rows: [{ a }], notes: [] })
+  })
+
+  test('a byte-order mark overrules --encoding, and text that only looks like UTF-8 does not', async () => {
+    const options = { encoding: 'windows-1252' }
+    for (const bytes of [Buffer.from('\ufeffxyé\nü\n'), utf16('\ufeffxyé\nü\n')])
+      expect((await csv(bytes, options)).rows).toEqual([{ xyé: 'ü' }])
+    expect((await csv('éééé\nx\n', options)).rows).toEqual([{ 'Ã©Ã©Ã©Ã©': 'x' }])
+  })
+
+  test('UTF-16 that nothing at its start shows is not taken for UTF-8', async () => {
+    const bytes = utf16('Город\nМосква\n')
+    await expect(csv(bytes)).rejects.toThrow(/line 1: .*--encoding.*utf-16le/)
+    expect((await csv(bytes, { encoding: 'utf-16le' })).rows).toEqual([{ Город: 'Москва' }])
   })
 
   test('a character may span two chunks', async () => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { day, imported, type Options } from './importing.js'
+import { day, imported, micros, type Options } from './importing.js'
 
 const json = (content: Parameters<typeof imported>[1], options?: Options) => imported('json', content, options)
 
@@ -102,9 +102,41 @@ test.each([
   ['{}\r{"a":1,"a":2}', /line 2, column a: an object has this key twice/],
   ['[1,2]', /expected an object for each row/],
   ['[]', /it is empty/],
-  ['{"d":"03/04/2024"}', /line 1, column d: .*--date-order/],
 ])('%j is refused', async (content, message) => {
   await expect(json(content)).rejects.toThrow(message)
+})
+
+test.each([
+  '1.2.2024',
+  '03/04/2024',
+  '31/01/2024',
+  '2024/01/31',
+  '2024-1-31',
+  '31 Jan 2024',
+  'Wed, 31 Jan 2024 13:45:00 GMT',
+  '2024-01-31 1:45 PM',
+  '1:02:03',
+  '01:02:03 pm',
+])('the string %j is not in ISO form, and stays a string', async v => {
+  expect(await json(JSON.stringify({ v }))).toEqual({ types: { v: 'string' }, rows: [{ v }], notes: [] })
+})
+
+test.each([
+  ['2024-01-31', 'date', day('2024-01-31')],
+  ['0001-01-01', 'date', day('0001-01-01')],
+  ['2024-01-31T13:45', 'timestamp MICROS', micros('2024-01-31T13:45Z')],
+  ['2024-01-31 13:45:00.5 UTC', 'timestamp MICROS UTC', micros('2024-01-31T13:45:00.5Z')],
+  ['2024-01-31T13:45:00+0130', 'timestamp MICROS UTC', micros('2024-01-31T12:15Z')],
+  ['13:45:00', 'time', '13:45:00.000000'],
+])('the string %j is a %s', async (v, type, value) => {
+  expect(await json(JSON.stringify({ v }))).toEqual({ types: { v: type }, rows: [{ v: value }], notes: [] })
+})
+
+test('--types makes a date of a string in another form', async () => {
+  const content = '{"ver":"1.2.2024","due":"03/04/2024"}'
+  await expect(json(content, { types: 'due:date' })).rejects.toThrow(/line 1, column due: .*--date-order/)
+  const { rows } = await json(content, { types: 'due:date', dateOrder: 'mdy' })
+  expect(rows).toEqual([{ ver: '1.2.2024', due: day('2024-03-04') }])
 })
 
 test('endless nesting is refused', async () => {

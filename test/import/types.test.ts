@@ -19,7 +19,7 @@ test.each<[string[], string, unknown[]]>([
   [['9007199254740993', '0.5'], 'decimal(38,1)', ['9007199254740993.0', '0.5']],
   [['0.12345678901234567890', '2'], 'decimal(38,20)', ['0.12345678901234567890', `2.${'0'.repeat(20)}`]],
   [['1,234', '5,678.9', '12,34,567'], 'float64', [1234, 5678.9, 1234567]],
-  [['1,234', '5,6'], 'float64', [1.234, 5.6]],
+  [['1,234', '5,6', '7 000,5'], 'float64', [1.234, 5.6, 7000.5]],
   [['1.234', '5.678'], 'float64', [1.234, 5.678]],
   [['1\u202f234,5', "1'000"], 'float64', [1234.5, 1000]],
   [['TRUE', 'false'], 'boolean', [true, false]],
@@ -65,7 +65,8 @@ test.each([
 test.each<[string[], RegExp]>([
   [['1', '2', 'n/a'], /^1.csv, line 4, column v: "n\/a" is not a number, so the column is text; --null n\/a/],
   [['2024-01-31', '2024-02-30'], /line 3.*is not a date/],
-  [['1.5', '1,5'], /line 3.*another decimal mark than "1.5" on line 2/],
+  [['1.5', '1.000,5'], /line 3.*another decimal mark than "1.5" on line 2/],
+  [['1.5', '1,5'], /line 3.*"1,5" is not read as a fraction, since column v has "1.5" on line 2/],
   [['13/01/2024', '01/13/2024'], /line 3.*another order.*--date-order/],
   [['1/31/24'], /no century.*--date-order/],
   [['2024-01-31 10:00Z', '2024-01-31 10:00'], /line 3.*no zone.*--types v:timestamptz/],
@@ -100,6 +101,29 @@ describe('what could be read in two ways', () => {
     await expect(column(['1,234'], { types: 'v:double' })).rejects.toThrow(/--decimal-mark/)
   })
 
+  test.each(['\t', '|', ';'])('includes points before three digits, between %j', async delimiter => {
+    const cells = ['1.200', '12.500', '950']
+    await expect(column(cells, {}, delimiter)).rejects.toThrow(/line 2, column v: "1.200" .*--decimal-mark/)
+    expect((await column(cells, { decimalMark: ',' }, delimiter)).values).toEqual([1200, 12500, 950])
+    expect((await column(cells, { decimalMark: '.' }, delimiter)).values).toEqual([1.2, 12.5, 950])
+    expect(await column([...cells, '0.125'], {}, delimiter)).toMatchObject({
+      values: [1.2, 12.5, 950, 0.125],
+      notes: [],
+    })
+  })
+
+  test('includes a comma between digits, where commas also separate the fields', async () => {
+    const cells = ['1,2', '3,4', '5']
+    await expect(column(cells)).rejects.toThrow(
+      /line 2, column v: "1,2" may be a fraction or a list; give --decimal-mark ',', or --types v:string/,
+    )
+    await expect(imported('csv', 'a,b\n"1,2","3,4"\n')).rejects.toThrow(/column a: .*--decimal-mark/)
+    expect((await column(cells, { decimalMark: ',' })).values).toEqual([1.2, 3.4, 5])
+    expect((await column(cells, { types: 'v:double' })).values).toEqual([1.2, 3.4, 5])
+    expect((await column(cells, { decimalMark: '.' })).values).toEqual(cells)
+    expect((await column(cells, {}, ';')).values).toEqual([1.2, 3.4, 5])
+  })
+
   test('is settled by the flag', async () => {
     expect((await column(['03/04/2024'], { dateOrder: 'mdy' })).values).toEqual([day('2024-03-04')])
     expect((await column(['03/04/69'], { dateOrder: 'dmy' })).values).toEqual([day('1969-04-03')])
@@ -108,9 +132,21 @@ describe('what could be read in two ways', () => {
     expect((await column(['1,234', '1.234'], { decimalMark: ',' })).values).toEqual([1.234, 1234])
   })
 
-  test('or by the other columns', async () => {
-    const { rows } = await imported('csv', 'a;b;c;d\n1.234;0,5;03/04/2024;31/01/2024\n')
+  test.each([
+    ['a,b\n"1,2",0.5\n', '1,2', /column a: "1,2" is not read as a fraction, since column b has "0.5" on line 2/],
+    ['a,b\n"1,2","1.000,5"\n', 1.2, /column a: "1,2" is read with a decimal comma, since column b has "1.000,5"/],
+    ['a\tb\n1.200\t0.5\n', 1.2, /column a: "1.200" is read with a decimal point, since column b has "0.5"/],
+  ])('or by another column, with a note: %j', async (content, a, note) => {
+    expect(await imported('csv', content)).toMatchObject({ rows: [{ a }], notes: [expect.stringMatching(note)] })
+  })
+
+  test('each column that another settles gets its note', async () => {
+    const { rows, notes } = await imported('csv', 'a;b;c;d\n1.234;0,5;03/04/2024;31/01/2024\n')
     expect(rows).toEqual([{ a: 1234, b: 0.5, c: day('2024-04-03'), d: day('2024-01-31') }])
+    expect(notes).toEqual([
+      '1.csv, line 2, column a: "1.234" is read with a decimal comma, since column b has "0,5" on line 2',
+      '1.csv, line 2, column c: "03/04/2024" is read with its day first, since column d has "31/01/2024" on line 2',
+    ])
   })
 
   test('but another file never turns a fraction into thousands', async () => {

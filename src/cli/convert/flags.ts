@@ -74,7 +74,7 @@ export function withConvertFlags(command: Command): Command {
     .option('--null <text>', 'read this text as null, such as NA; may be repeated', collect)
     .addOption(choice('--decimal-mark <mark>', 'what comes before a fraction', ['.', ',']))
     .addOption(choice('--date-order <order>', 'how to read 03/04/2024 and 03/04/24', ['dmy', 'mdy', 'ymd']))
-    .option('--encoding <name>', 'such as windows-1251; UTF-8, UTF-16 or Windows-1252 unless given', encoding)
+    .option('--encoding <name>', 'such as windows-1252 or shift_jis; UTF-8 or UTF-16 unless given', encoding)
     .option('--delimiter <character>', 'a comma, semicolon, tab or | unless given', delimiter)
     .option('--no-quotes', 'read " as a character like any other')
     .option('--backslash-escapes', 'between quotes, read \\" as a quote and \\\\ as a backslash, as Spark writes them')

@@ -81,6 +81,13 @@ function isInDoubt(records: readonly CsvRecord[], position: number): boolean {
   return !isComment(title) && header.line === title.line + 1
 }
 
+/** In a single column every line is as wide as the header, so only a gap, and then a word above values, hints at a title. */
+function mayHaveTitle(records: readonly CsvRecord[]): boolean {
+  const [title, header, ...rows] = records
+  if (rows.length === 0 || records.some(({ cells }) => cells.length > 1) || isComment(title)) return false
+  return header.line > title.line + 1 && !looksLikeData(header) && rows.every(looksLikeData)
+}
+
 interface Candidate extends Layout {
   /** How many records are as wide as the header, or 0 for a single column. */
   readonly score: number
@@ -90,6 +97,8 @@ interface Candidate extends Layout {
 function candidateOf(stretch: Stretch, dialect: Dialect, { headerLine }: ImportOptions): Candidate | undefined {
   const records = sampleOf(stretch, dialect, typeof headerLine === 'number' ? headerLine : 1)
   if (records.length === 0) return undefined
+  if (headerLine === undefined && mayHaveTitle(records))
+    return { dialect, first: records[1], titles: [records[0]], score: 0, isInDoubt: true }
   const position = headerLine === undefined ? headerPosition(records) : 0
   const first = records[position]
   const [, ...others] = first.cells
@@ -118,14 +127,21 @@ function declaredDelimiter(stretch: Stretch): string | undefined {
 
 export function layoutOf(stretch: Stretch, format: TextFormat, options: ImportOptions): Layout {
   const declared = declaredDelimiter(stretch)
-  const given = options.delimiter ?? declared ?? (format === 'tsv' ? '\t' : undefined)
+  const given = options.delimiter ?? declared
   const { quotes: hasQuotes = true, backslashEscapes: hasBackslashes = false } = options
   const dialectOf = (delimiter: string): Dialect => ({ delimiter, hasQuotes, hasBackslashes, isPadded: false })
-  const usual = dialectOf(given ?? ',')
+  const usual = dialectOf(given ?? (format === 'tsv' ? '\t' : ','))
   let best = candidateOf(stretch, usual, options)
-  for (const delimiter of given ? [] : DELIMITERS.toReversed()) {
+  // A TSV file keeps its tabs, unless its header has none and does have another delimiter.
+  const isSettled = given || (format === 'tsv' && (best?.score || options.headerLine === 'none'))
+  for (const delimiter of isSettled ? [] : DELIMITERS.toReversed()) {
     const candidate = candidateOf(stretch, dialectOf(delimiter), options)
-    if (candidate && candidate.score >= Math.max(1, best?.score ?? 0)) best = candidate
+    if (!candidate || (format === 'tsv' && candidate.titles.length > 0)) continue
+    if (candidate.score >= Math.max(1, best?.score ?? 0)) best = candidate
+  }
+  if (best && !given && format === 'tsv' && best.dialect.delimiter !== '\t') {
+    const reason = `the header has no tab, so the delimiter is "${best.dialect.delimiter}"; --delimiter tab reads one column`
+    options.onNote?.(reason, { file: stretch.file, line: best.first.line })
   }
   if (best?.isInDoubt) throw doubtfulHeader(stretch.file, best)
   if (best) return best

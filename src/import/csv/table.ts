@@ -9,7 +9,7 @@ import { decider } from '../values/decide.js'
 import { type ReadValue, readerOf } from '../values/readers.js'
 import { Survey } from '../values/survey.js'
 import { type CsvFile, openCsv } from './file.js'
-import type { Cell, CsvRecord } from './records.js'
+import { type Cell, type CsvRecord, isBlank } from './records.js'
 
 function nullTest({ nulls = [] }: ImportOptions): (cell: Cell | undefined) => cell is null | undefined {
   return (cell): cell is null | undefined =>
@@ -39,7 +39,7 @@ async function surveyFiles(inputs: readonly TextInput[], options: ImportOptions)
       if (!surveys.has(name)) surveys.set(name, new Survey([name], options))
       return surveys.get(name) as Survey
     })
-    const cursor = { file: input.name, line: 0, mayGroupWithPoints: file.delimiter === ';' }
+    const cursor = { file: input.name, line: 0, delimiter: file.delimiter }
     for await (const rows of file.rows) {
       for (const { line, cells } of rows) {
         cursor.line = line
@@ -63,6 +63,8 @@ export async function csvTable(inputs: readonly TextInput[], options: ImportOpti
   const readers = decisions.map(readerOf)
   const build = objectBuilder(names)
   const isNull = nullTest(options)
+  // In a single column, a line of spaces is a value if the column is text, and otherwise a blank line.
+  const skipsSpaces = names.length === 1 && decisions[0].type.kind !== 'string' && !options.keepBlankRows
 
   function valuesOf(rows: readonly CsvRecord[], position: number, read: ReadValue, file: string, column: string) {
     return rows.map(({ line, cells }): unknown => {
@@ -79,7 +81,8 @@ export async function csvTable(inputs: readonly TextInput[], options: ImportOpti
     for (const input of inputs) {
       const file = await openCsv(input, quietly(options))
       const positions = new Map(file.names.map((name, position) => [name, position]))
-      for await (const some of file.rows) {
+      for await (const records of file.rows) {
+        const some = skipsSpaces ? records.filter(({ cells: [cell] }) => !cell || !isBlank(cell)) : records
         const columns = names.map((name, i) => valuesOf(some, positions.get(name) ?? -1, readers[i], input.name, name))
         yield build(columns, some.length)
       }

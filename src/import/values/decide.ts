@@ -24,6 +24,20 @@ interface Obstacle {
   readonly advice?: string
 }
 
+/** A value that can be read in only one way. */
+interface Proof<Way> {
+  readonly way: Way
+  readonly survey: Survey
+  readonly value: Sighting
+}
+
+const READINGS = {
+  '.': 'a decimal point',
+  ',': 'a decimal comma',
+  dmy: 'its day first',
+  mdy: 'its month first',
+  ymd: 'its year first',
+} as const
 const MARK_ADVICE = "give --decimal-mark '.' or --decimal-mark ','"
 const ORDER_ADVICE = 'give --date-order dmy or --date-order mdy'
 const NULL_LIKE = /^(n\/?a|null|none|nil|nan|nat|\\N|[-–—?.]+|#[\w/]+[!?]?)$/i
@@ -44,9 +58,33 @@ function familyOf({ families, given }: Survey): Family | undefined {
   return ['integer', 'float', 'decimal'].includes(given.kind) ? 'number' : undefined
 }
 
-const waysOf = <Way extends string>(columns: readonly Readings<Way>[]): Way[] => [
-  ...new Set(columns.flatMap(({ proofs }) => [...proofs.keys()])),
-]
+/** The first proof that any of the columns has of each way. */
+function proofsOf<Way extends string>(
+  surveys: readonly Survey[],
+  readingsOf: (survey: Survey) => Readings<Way>,
+): Proof<Way>[] {
+  const all = surveys.flatMap(survey => [...readingsOf(survey).proofs].map(([way, value]) => ({ way, survey, value })))
+  return [...new Set(all.map(({ way }) => way))].flatMap(way => all.find(proof => proof.way === way) ?? [])
+}
+
+const citing = ({ survey, value }: Proof<string>): string =>
+  `column ${labelOf(survey.path)} has ${showText(value.text)} on line ${value.line}`
+
+/** Reads a value in doubt in the one way that other columns prove, and says so. */
+function settle<Way extends keyof typeof READINGS>(
+  survey: Survey,
+  doubt: Obstacle,
+  shown: readonly Proof<Way>[],
+  { onNote }: ImportOptions,
+): Way {
+  if (shown.length !== 1) throw ambiguity(survey, doubt)
+  const [proof] = shown
+  onNote?.(
+    `${showText(doubt.value.text)} is read with ${READINGS[proof.way]}, since ${citing(proof)}`,
+    placeOf(survey, doubt.value),
+  )
+  return proof.way
+}
 
 function contradiction({ proofs }: Readings<string>, what: string, advice: string): Obstacle | undefined {
   const [first, value] = proofs.values()
@@ -54,32 +92,49 @@ function contradiction({ proofs }: Readings<string>, what: string, advice: strin
 }
 
 /** `shown` are the marks that any column proves. */
-function markOf(survey: Survey, shown: readonly DecimalMark[]): DecimalMark {
-  const { marks, presumedFraction } = survey
+function markOf(survey: Survey, shown: readonly Proof<DecimalMark>[], options: ImportOptions): DecimalMark {
+  const { marks, presumedFraction, possibleList } = survey
   const [own] = marks.proofs.keys()
-  const mark = own ?? (shown.length === 1 ? shown[0] : undefined)
-  const value = mark === undefined ? marks.ambiguous : mark === ',' ? presumedFraction : undefined
-  if (value) throw ambiguity(survey, { value, problem: 'may be a fraction or thousands', advice: MARK_ADVICE })
-  return mark ?? '.'
+  const doubt = (value: Sighting): Obstacle => ({
+    value,
+    problem: 'may be a fraction or thousands',
+    advice: MARK_ADVICE,
+  })
+  const mark = own ?? (shown.length === 1 ? shown[0].way : undefined)
+  if (mark === ',' && presumedFraction) throw ambiguity(survey, doubt(presumedFraction))
+  if (own) return own
+  if (possibleList) {
+    const advice = "give --decimal-mark ','"
+    return settle(survey, { value: possibleList, problem: 'may be a fraction or a list', advice }, shown, options)
+  }
+  return marks.ambiguous ? settle(survey, doubt(marks.ambiguous), shown, options) : (mark ?? '.')
 }
 
-function orderOf(survey: Survey, shown: readonly DateOrder[]): DateOrder {
+function orderOf(survey: Survey, shown: readonly Proof<DateOrder>[], options: ImportOptions): DateOrder {
   const [own] = survey.orders.proofs.keys()
-  const order = own ?? (shown.length === 1 ? shown[0] : undefined)
-  const value = order ? undefined : survey.orders.ambiguous
-  if (value) throw ambiguity(survey, { value, problem: 'may have its day or its month first', advice: ORDER_ADVICE })
-  return order ?? 'dmy'
+  const value = own ? undefined : survey.orders.ambiguous
+  if (!value) return own ?? 'dmy'
+  return settle(survey, { value, problem: 'may have its day or its month first', advice: ORDER_ADVICE }, shown, options)
 }
 
-function numbers(survey: Survey, options: ImportOptions, shown: readonly DecimalMark[]): Decision | Obstacle {
+/** Where the decimal mark is a point, "1,2" is no number. */
+function listAmongPoints(survey: Survey, shown: readonly Proof<DecimalMark>[]): Obstacle | undefined {
+  const { possibleList: value, marks } = survey
+  const own = proofsOf([survey], () => marks)
+  const [proof, other] = own.length > 0 ? own : shown
+  if (!value || other || proof?.way !== '.') return undefined
+  return { value, problem: `is not read as a fraction, since ${citing(proof)}` }
+}
+
+function numbers(survey: Survey, options: ImportOptions, shown: readonly Proof<DecimalMark>[]): Decision | Obstacle {
   const { given, marks, ranges, literal, accountants } = survey
-  if (given) return { type: given, decimalMark: options.decimalMark ?? markOf(survey, shown) }
+  if (given) return { type: given, decimalMark: options.decimalMark ?? markOf(survey, shown, options) }
   // Without a comma anywhere, 192.168.100.200 is no number.
-  const hasOnlyPoints = marks.proofs.has(',') && !shown.includes(',') && !options.decimalMark
+  const hasOnlyPoints = marks.proofs.has(',') && !shown.some(({ way }) => way === ',') && !options.decimalMark
   if (!survey.hasPlainNumber || hasOnlyPoints) return { type: STRING }
-  const obstacle = contradiction(marks, 'decimal mark', 'spell them alike')
+  const obstacle = contradiction(marks, 'decimal mark', 'spell them alike') ?? listAmongPoints(survey, shown)
   if (obstacle) return obstacle
-  const decimalMark = options.decimalMark ?? (literal ? '.' : markOf(survey, shown))
+  const decimalMark = options.decimalMark ?? (literal ? '.' : markOf(survey, shown, options))
   const { type, longest } = ranges[decimalMark]
   if (!type) return { value: longest as Sighting, problem: 'and the other numbers fit neither a double nor 38 digits' }
   if (accountants) {
@@ -89,7 +144,7 @@ function numbers(survey: Survey, options: ImportOptions, shown: readonly Decimal
   return { type, decimalMark, isInferred: true }
 }
 
-function dates(survey: Survey, options: ImportOptions, shown: readonly DateOrder[]): Decision | Obstacle {
+function dates(survey: Survey, options: ImportOptions, shown: readonly Proof<DateOrder>[]): Decision | Obstacle {
   const { given, shortYear, zoned, zoneless, nanos } = survey
   if (shortYear && !options.dateOrder) {
     const advice = '--date-order dmy, mdy or ymd reads it as a date from 1969 to 2068'
@@ -108,7 +163,7 @@ function dates(survey: Survey, options: ImportOptions, shown: readonly DateOrder
       return { value: nanos, problem: 'needs nanoseconds, which reach only from 1677 to 2262' }
   }
   const inferred: ColumnType = survey.hasClock ? { kind: 'timestamp', unit: 'MICROS', utc: !!zoned } : { kind: 'date' }
-  return { type: given ?? inferred, dateOrder: options.dateOrder ?? orderOf(survey, shown) }
+  return { type: given ?? inferred, dateOrder: options.dateOrder ?? orderOf(survey, shown, options) }
 }
 
 /** Worth a word where most values have one type, or where JSON's own types become text. */
@@ -125,11 +180,11 @@ function mixture({ families, count, literal }: Survey): Decision | Obstacle {
 /** What one column proves of decimal marks or date order also speaks for those that prove nothing. */
 export function decider(surveys: readonly Survey[], options: ImportOptions): (survey: Survey) => Decision {
   const numeric = surveys.filter(survey => familyOf(survey) === 'number')
-  const marks = waysOf(numeric.map(survey => survey.marks)).filter(
-    mark => mark === '.' || numeric.some(survey => survey.hasCommaHabit),
+  const marks = proofsOf(numeric, survey => survey.marks).filter(
+    ({ way }) => way === '.' || numeric.some(survey => survey.hasCommaHabit),
   )
   const dated = surveys.filter(survey => familyOf(survey) === 'date' && !survey.shortYear)
-  const orders = waysOf(dated.map(survey => survey.orders))
+  const orders = proofsOf(dated, survey => survey.orders)
 
   function attempt(survey: Survey): Decision | Obstacle {
     const family = familyOf(survey)

@@ -46,6 +46,14 @@ const CLOCK =
 const ISO_DATE = /^\d{4}-\d\d-\d\d(?:$|[T ]\d)/
 const ISO_CLOCK = /^(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,9})?Z?$/
 
+const ISO_TIME = String.raw`\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?`
+const ISO_FORM = new RegExp(
+  String.raw`^(?:${ISO_TIME}|\d{4}-\d\d-\d\d(?:[T ]${ISO_TIME}(?:Z| UTC|[-+]\d\d(?::?\d\d)?)?)?)$`,
+)
+
+/** ISO 8601's extended form, also with a space for its `T`, and ` UTC` for its `Z` as BigQuery writes it. */
+export const hasIsoForm = (text: string): boolean => ISO_FORM.test(text)
+
 const pairAt = (text: string, at: number): number => 10 * (text.charCodeAt(at) & 15) + (text.charCodeAt(at + 1) & 15)
 
 const nanosOf = (fraction: string | undefined): number => (fraction ? Number(fraction.padEnd(9, '0')) : 0)

@@ -2,8 +2,8 @@
 export interface Cursor {
   readonly file: string
   readonly line: number
-  /** Semicolons are the delimiter of the countries that write a thousand as 1.000. */
-  readonly mayGroupWithPoints?: boolean
+  /** A delimited file's delimiter, which hints at how it writes numbers. */
+  readonly delimiter?: string
 }
 
 /** A value that a message may have to point at. */

@@ -2,7 +2,7 @@
 
 import type { ImportOptions } from '../options.js'
 import { type ColumnType, keyOf } from './column-type.js'
-import { type Clock, clockOf, momentOf } from './moments.js'
+import { type Clock, clockOf, hasIsoForm, momentOf } from './moments.js'
 import { NumberRange } from './number-range.js'
 import { type DecimalMark, isCode, numeralOf, unusualNumeralOf, withoutCurrency } from './numerals.js'
 import { type Cursor, type Sighting, sighting } from './sighting.js'
@@ -29,6 +29,7 @@ interface Tally {
 }
 
 const NOT_FINITE = ['NaN', 'Infinity', '-Infinity']
+const TWO_INTEGERS = /^-?\d+,\d+$/
 /** Past this, a column that is mostly text is looked at no further. */
 const ENOUGH_TEXT = 100
 /** Dates recur, so those of unusual spellings are remembered. A longer text would keep its whole window in memory. */
@@ -51,8 +52,10 @@ export class Survey {
 
   readonly marks = new Readings<DecimalMark>()
   readonly ranges = { '.': new NumberRange(), ',': new NumberRange() }
-  /** The first such as 1.234 in a file where that is taken for a fraction, unless something speaks against it. */
+  /** The first such as 1.234 in JSON or between commas, where it is a fraction unless something speaks against that. */
   presumedFraction: Sighting | undefined
+  /** The first such as "1,2" between commas, where it may as well be a list. */
+  possibleList: Sighting | undefined
   hasPlainNumber = false
   /** The first such as `(5)` or `5-`, which may as well be a footnote or the start of a range. */
   accountants: Sighting | undefined
@@ -94,13 +97,15 @@ export class Survey {
     this.#tally(this.#cellFamily(this.given ? withoutCurrency(text) : text, cursor), text, cursor, form)
   }
 
-  /** A JSON string. It stands for a number only where JSON has no other way, or where the type is given. */
+  /** A JSON string. Unless the type is given, it is a number only where JSON has no other way, and a date only in ISO form. */
   addString(text: string, cursor: Cursor): void {
     if (this.#isText) this.count++
     else if (this.given || NOT_FINITE.includes(text)) this.addCell(text, cursor)
     else {
-      const form = momentForm(text) || this.#asKnownDay(text)
-      if (!this.#countKnown(form, cursor)) this.#tally(this.#timeFamily(text, cursor) ?? 'text', text, cursor, form)
+      const form = momentForm(text)
+      if (this.#countKnown(form, cursor)) return
+      const family = hasIsoForm(text) ? this.#timeFamily(text, cursor) : undefined
+      this.#tally(family ?? 'text', text, cursor, form)
     }
   }
 
@@ -161,12 +166,16 @@ export class Survey {
     if (point === undefined && comma === undefined) return false
     if (point !== undefined) this.ranges['.'].add(point, cursor)
     if (comma !== undefined) this.ranges[','].add(comma, cursor)
-    if (point === undefined) {
+    const { delimiter } = cursor
+    if (point === undefined && delimiter === ',' && !this.given && TWO_INTEGERS.test(text))
+      this.possibleList ??= sighting(text, cursor)
+    else if (point === undefined) {
       this.marks.prove(',', text, cursor)
-      this.hasCommaHabit ||= cursor.mayGroupWithPoints || text.includes(',')
+      // Semicolons are the delimiter of the countries that write a thousand as 1.000.
+      this.hasCommaHabit ||= delimiter === ';' || text.includes(',')
     } else if (comma === undefined) this.marks.prove('.', text, cursor)
     else if (point !== comma) {
-      if (cursor.mayGroupWithPoints || text.includes(',')) this.marks.ambiguous ??= sighting(text, cursor)
+      if ((delimiter ?? ',') !== ',' || text.includes(',')) this.marks.ambiguous ??= sighting(text, cursor)
       else this.presumedFraction ??= sighting(text, cursor)
     }
     return true
