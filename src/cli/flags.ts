@@ -54,6 +54,10 @@ export interface Flags {
   readonly groupBy?: string
 }
 
+/** An error that names a file is about the data in it. */
+export const isWrongUsage = (error: unknown): boolean =>
+  error instanceof InvalidArgumentError && error.place.file === undefined
+
 /** A flag that would have no effect is wrong usage. `reason` follows its name. */
 export function refuseFlags<All extends Flags>(
   flags: All,

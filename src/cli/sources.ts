@@ -1,7 +1,7 @@
 // From the command's operands to something that can be scanned: files, or one version of a table.
 
 import { CorruptFileError, SourceError } from '../base/errors.js'
-import { type OpenOptions, open, type Scan, type ScanOptions } from '../index.js'
+import { type OpenOptions, open, type Scan, type ScanOptions, type Source } from '../index.js'
 import { type Flags, headersOf, readOptionsOf, refuseFlags } from './flags.js'
 import { keysOf } from './keys.js'
 import { parsePartitions } from './lists.js'
@@ -21,13 +21,16 @@ export interface Scannable {
   scan(options?: ScanOptions): Scan
 }
 
-async function openFiles(operands: readonly string[], flags: Flags): Promise<Scannable> {
+/** Opens Parquet files as one dataset. */
+export type Opener = (sources: readonly Source[], options: OpenOptions) => Promise<Scannable>
+
+async function openFiles(operands: readonly string[], flags: Flags, opener: Opener): Promise<Scannable> {
   refuseCatalogFlags(flags)
   refuseFlags(flags, VERSION_FLAGS, "applies only to an Iceberg table's folder or metadata file")
   const keys = keysOf(flags)
   const sources = await sourcesOf(operands)
   const { mergeSchema, partitions, schemaCheck, fileNameColumn, rowNumberColumn } = flags
-  return open(sources, {
+  return opener(sources, {
     ...readOptionsOf(flags),
     headers: headersOf(flags),
     keys,
@@ -47,9 +50,9 @@ async function openVersion(operands: readonly string[], flags: Flags): Promise<S
 }
 
 /** Most URLs are files, which should not wait for a look for metadata. */
-async function openFromWeb(url: string, flags: Flags): Promise<Scannable> {
+async function openFromWeb(url: string, flags: Flags, opener: Opener): Promise<Scannable> {
   try {
-    return await openFiles([url], flags)
+    return await openFiles([url], flags, opener)
   } catch (error) {
     if (!(error instanceof SourceError || error instanceof CorruptFileError)) throw error
     // Where a folder has no hint, the attempt to open it as a table says what to do.
@@ -58,12 +61,16 @@ async function openFromWeb(url: string, flags: Flags): Promise<Scannable> {
   }
 }
 
-export async function openSources(operands: readonly string[], flags: Flags): Promise<Scannable> {
+export async function openSources(
+  operands: readonly string[],
+  flags: Flags,
+  opener: Opener = open,
+): Promise<Scannable> {
   if (flags.catalog !== undefined || operands.some(isPlainlyTable)) return openVersion(operands, flags)
   const [only] = operands
-  if (operands.length > 1 || !mayBeRemoteTable(only)) return openFiles(operands, flags)
+  if (operands.length > 1 || !mayBeRemoteTable(only)) return openFiles(operands, flags, opener)
   if (VERSION_FLAGS.some(name => flags[name] !== undefined)) return openVersion(operands, flags)
-  if (isWebUrl(only)) return openFromWeb(only, flags)
+  if (isWebUrl(only)) return openFromWeb(only, flags, opener)
   // In a bucket the look comes first, since a list of all of a table's files would be long.
-  return (await isRemoteTable(only, flags)) ? openVersion(operands, flags) : openFiles(operands, flags)
+  return (await isRemoteTable(only, flags)) ? openVersion(operands, flags) : openFiles(operands, flags, opener)
 }

@@ -138,6 +138,49 @@ it('exits 1 on a fault, and says where', async () => {
   expect((stdout + stderr).match(/lying.parquet/g)).toHaveLength(1)
 })
 
+describe('verify reports in JSON what it cannot open', () => {
+  const cut = folder.write('cut.parquet', bytes.subarray(0, -9))
+  const missing = `${folder.path}/missing.parquet`
+
+  async function verified(...args: string[]) {
+    const outcome = await run(['verify', ...args, '--format', 'json'])
+    expectError(outcome, 1, /faults?; the first: /)
+    return JSON.parse(outcome.stdout)
+  }
+
+  it.each([
+    [cut, 'CORRUPT_FILE'],
+    [missing, 'SOURCE'],
+    [folder.write('nothing.parquet', ''), 'CORRUPT_FILE'],
+    [folder.write('v1.metadata.json', '{'), 'CORRUPT_FILE'],
+  ])('alone %#', async (file, code) => {
+    expect(await verified(file)).toMatchObject({ faultCount: 1, faults: [{ code, place: { file } }], advice: [] })
+  })
+
+  it('when no file is readable', async () => {
+    expect((await verified(cut, missing)).faults).toMatchObject([
+      { place: { file: cut } },
+      { place: { file: missing } },
+    ])
+  })
+
+  it.each([[[cut, missing, path]], [[path, cut, missing, '--merge-schema', '--columns', 'id']]])(
+    'and checks the other files %#',
+    async args => {
+      expect(await verified(...args)).toMatchObject({
+        checked: { files: 3, rows: 40 },
+        faults: [{ place: { file: cut } }, { place: { file: missing } }],
+      })
+    },
+  )
+
+  it('but not wrong usage', async () => {
+    const outcome = await run(['verify', cut, path, '--columns', 'dya', '--format', 'json'])
+    expectError(outcome, 2, /dya/)
+    expect(outcome.stdout).toBe('')
+  })
+})
+
 it('refuses a column or row group that is not there', async () => {
   expectError(await run(['inspect', 'columns', path, '-c', 'dya']), 2, /dya/)
   expectError(await run(['inspect', 'pages', path, '--row-group', '2']), 2, /no row group 2/)

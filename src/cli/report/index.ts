@@ -6,9 +6,9 @@ import { type ReportFlags, runReport } from './report.js'
 import { dictionary, pages, rowGroups } from './row-groups.js'
 import { verify } from './verify.js'
 
-const REPORTS = { info, columns, rowgroups: rowGroups, pages, dictionary, footer, profile, verify }
+const REPORTS = { info, columns, rowgroups: rowGroups, pages, dictionary, footer, profile }
 
-export type ReportName = keyof typeof REPORTS
+export type ReportName = keyof typeof REPORTS | 'verify'
 
 export const report = (name: ReportName, operands: readonly string[], flags: ReportFlags): Promise<void> =>
-  runReport(REPORTS[name], operands, flags)
+  name === 'verify' ? verify(operands, flags) : runReport(REPORTS[name], operands, flags)

@@ -13,16 +13,15 @@ export interface ReportFlags extends Flags {
   readonly entries?: number
 }
 
-export class Report {
-  readonly scan: Scan
+/** Prints a report as JSON, or laid out for people. */
+export class ReportPrinter {
   readonly flags: ReportFlags
   readonly tables: Tables = new Tables()
   readonly isJson: boolean
   readonly reporter: Reporter
   #parts = 0
 
-  constructor(scan: Scan, flags: ReportFlags, reporter: Reporter) {
-    this.scan = scan
+  constructor(flags: ReportFlags, reporter: Reporter) {
     this.flags = flags
     this.isJson = flags.format === 'json'
     this.reporter = reporter
@@ -49,6 +48,15 @@ export class Report {
   #print(text: string): Promise<void> {
     this.reporter.erase()
     return print(text, { isEscaped: true })
+  }
+}
+
+export class Report extends ReportPrinter {
+  readonly scan: Scan
+
+  constructor(scan: Scan, flags: ReportFlags, reporter: Reporter) {
+    super(flags, reporter)
+    this.scan = scan
   }
 }
 

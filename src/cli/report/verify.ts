@@ -1,8 +1,16 @@
-import { CorruptFileError } from '../../base/errors.js'
+import { CorruptFileError, MarquetError } from '../../base/errors.js'
+import { Dataset } from '../../dataset/dataset.js'
+import { openFileTable } from '../../dataset/file-table.js'
+import { type OpenOptions, open, type Source } from '../../index.js'
 import { type Verification, verify as verifyScan } from '../../inspect/index.js'
+import { Findings } from '../../inspect/verify/findings.js'
+import { type FoundFile, fileFinder } from '../../io/open-source.js'
+import { isWrongUsage, scanOf } from '../flags.js'
+import { Reporter } from '../reporter.js'
+import { type Opener, openSources, type Scannable } from '../sources.js'
 import { counted, formatCount } from './cells.js'
 import { facts, heading, paragraph } from './layout.js'
-import type { Report } from './report.js'
+import { type ReportFlags, ReportPrinter } from './report.js'
 
 const SHOWN_FAULTS = 50
 
@@ -39,8 +47,61 @@ function layOut({ checked, faultCount, faults, advice }: Verification): string {
   return parts.join('\n')
 }
 
-export async function verify(report: Report): Promise<void> {
-  const verification = await verifyScan(report.scan)
+/** Any other error is wrong usage, or a bug. */
+function asFault(error: unknown): MarquetError {
+  if (error instanceof MarquetError && !isWrongUsage(error)) return error
+  throw error
+}
+
+/** Opens the files that have a readable footer, and tells of the others. If none has, the last one's error is thrown. */
+async function openReadable(
+  sources: readonly Source[],
+  options: OpenOptions,
+  onFault: (fault: MarquetError) => void,
+): Promise<Scannable> {
+  const faults: MarquetError[] = []
+  const keep = (error: unknown): undefined => void faults.push(asFault(error))
+  const find = fileFinder(options)
+  const readable: FoundFile[] = []
+  for (const source of sources) {
+    for (const file of (await find(source).catch(keep)) ?? [])
+      if (await openFileTable([file], { keys: options.keys, limits: options.limits, partitions: false }).catch(keep))
+        readable.push(file)
+  }
+  const last = readable.length === 0 ? faults.pop() : undefined
+  faults.forEach(onFault)
+  if (last) throw last
+  return new Dataset(
+    await openFileTable(readable, options),
+    readable.map(({ name }) => name),
+  )
+}
+
+/** A file or table that cannot be opened is a fault like any other, and the other files are still checked. */
+async function verifySources(
+  operands: readonly string[],
+  flags: ReportFlags,
+  reporter: Reporter,
+): Promise<Verification> {
+  const findings = new Findings()
+  function onFault({ reason, place, code }: MarquetError): undefined {
+    findings.checked.files++
+    findings.fault(reason, place, code)
+  }
+  const opener: Opener = (sources, options) =>
+    open(sources, options).catch(() => openReadable(sources, options, onFault))
+  const verification = await openSources(operands, flags, opener)
+    .then(source => verifyScan(scanOf(source, flags, { onProgress: reporter.scanProgress })))
+    .catch(error => onFault(asFault(error)))
+  if (verification) findings.merge(verification)
+  const { checked, faultCount, faults } = findings
+  return { checked, faultCount, faults, advice: verification?.advice ?? [] }
+}
+
+export async function verify(operands: readonly string[], flags: ReportFlags): Promise<void> {
+  const reporter = new Reporter(false, false)
+  const verification = await verifySources(operands, flags, reporter).finally(() => reporter.erase())
+  const report = new ReportPrinter(flags, reporter)
   await report.whole(verification, () => layOut(verification))
   const [first] = verification.faults
   if (!first) return

@@ -53,7 +53,11 @@ export class Findings {
     if (this.faultCount++ < MAX_LISTED_FAULTS) this.faults.push({ code, message: withPlace(reason, place), place })
   }
 
-  merge({ checked, faults, faultCount }: Findings): void {
+  merge({
+    checked,
+    faults,
+    faultCount,
+  }: Pick<Readonly<Findings>, 'checked' | 'faultCount'> & { readonly faults: readonly Fault[] }): void {
     for (const name of Object.keys(checked) as (keyof Checked)[]) this.checked[name] += checked[name]
     this.faults.push(...faults.slice(0, MAX_LISTED_FAULTS - this.faults.length))
     this.faultCount += faultCount

@@ -139,12 +139,15 @@ export async function verify<Row, Whole>(scan: Scan<Row, Whole>): Promise<Verifi
   const execution = executionOf(scan)
   const [findings, adviser] = [new Findings(), new Adviser()]
   const run = { findings, adviser, idleSpaces: [] }
-  for await (const { dataFile } of execution.query.table.list(execution, false)) {
-    findings.checked.files++
-    await findings.attempt({}, async () => checkFile(await openInspected(dataFile, execution), run))
-    const { deletes } = dataFile
-    if (deletes) await findings.attempt({}, () => readDeletes(deletes, execution.signal))
-  }
+  // A table's manifests may be damaged too.
+  await findings.attempt({}, async () => {
+    for await (const { dataFile } of execution.query.table.list(execution, false)) {
+      findings.checked.files++
+      await findings.attempt({}, async () => checkFile(await openInspected(dataFile, execution), run))
+      const { deletes } = dataFile
+      if (deletes) await findings.attempt({}, () => readDeletes(deletes, execution.signal))
+    }
+  })
   const { checked, faultCount, faults } = findings
   return { checked, faultCount, faults, advice: adviser.advice }
 }
