@@ -67,6 +67,7 @@ function catText(operands: readonly string[], flags: Flags): Promise<void> {
 }
 
 export function agg(operands: readonly string[], flags: Flags): Promise<void> {
+  checkEscaping(formatOf(flags), flags)
   const { aggregate: aggregates = {}, groupBy = [] } = aggregateOf(flags)
   return withScan(operands, flags, undefined, async scan => {
     const rows = await scan.aggregate(aggregates, { groupBy })
@@ -94,6 +95,7 @@ export async function schema(
 }
 
 export async function snapshots(operand: string, flags: Flags): Promise<void> {
+  checkEscaping(formatOf(flags), flags)
   const columns = snapshotColumns(await openTableSource([operand], flags), formatOf(flags) !== 'table')
   const format = formatFor(Object.keys(columns), flags)
   await print(format.rows(Object.values(columns), columns.snapshot_id.length) + format.end())

@@ -112,8 +112,11 @@ export function withReadingFlags(command: Command): Command {
 
 export const statsOption = (): Option => new Option('--stats', 'print what was read, as JSON on standard error')
 
-export const escapeOption = (): Option =>
-  new Option('--escape-formulas', "in CSV and TSV, put ' before text that a spreadsheet would run as a formula")
+export function withEscapeFlags(command: Command): Command {
+  return command
+    .option('--escape-formulas', "in CSV and TSV, put ' before all text that starts with =, +, - or @")
+    .option('--no-escape-formulas', "in CSV and TSV, put no ' even before text such as =A1 or +SUM(A1)")
+}
 
 export const withValueFlags = (command: Command): Command => withReadingFlags(command).addOption(statsOption())
 
@@ -125,8 +128,7 @@ export function withEncodingFlags(command: Command): Command {
     '--int96-unit <unit>',
     'the unit that INT96 timestamps get in Arrow or Parquet; nanos unless given',
   )
-  return command
-    .addOption(escapeOption())
+  return withEscapeFlags(command)
     .option('--no-arrow-dictionaries', 'in an Arrow stream, write all text as plain Utf8')
     .addOption(unit.choices(['millis', 'micros', 'nanos']))
 }

@@ -1,6 +1,9 @@
 import { type Batch, stringify } from '../index.js'
 import { type CsvDialect, csvField } from '../text/cells.js'
+import { FormulaEscaper } from '../text/formulas.js'
 import { csvRows, type Framing, jsonRows, textOf } from '../text/lines.js'
+import { counted } from './report/cells.js'
+import { Reporter } from './reporter.js'
 
 export const FORMATS = ['table', 'jsonl', 'json', 'csv', 'tsv'] as const
 /** Rows that were vectors can also be Arrow. */
@@ -17,31 +20,55 @@ export interface Format {
 
 export const isDelimited = (format: string): format is 'csv' | 'tsv' => format === 'csv' || format === 'tsv'
 
-const dialectOf = (format: LineFormat, escapesFormulas?: boolean): CsvDialect | undefined =>
-  isDelimited(format) ? { delimiter: format === 'csv' ? ',' : '\t', escapesFormulas } : undefined
+interface EscapingFlags {
+  /** Unless it is given either way, only what looks like a formula is escaped. */
+  readonly escapeFormulas?: boolean
+  readonly quiet?: boolean
+}
+
+function dialectOf(format: LineFormat, { escapeFormulas }: EscapingFlags): CsvDialect | undefined {
+  if (!isDelimited(format)) return undefined
+  const formulas = escapeFormulas === false ? undefined : new FormulaEscaper(escapeFormulas === true)
+  return { delimiter: format === 'csv' ? ',' : '\t', formulas }
+}
+
+/** Tells of the cells that were changed without being asked for. */
+function noteEscapes(dialect: CsvDialect | undefined, { escapeFormulas, quiet = false }: EscapingFlags): void {
+  const count = dialect?.formulas?.count
+  if (!count || escapeFormulas) return
+  const reason = `put ' before ${counted(count, 'cell')} that a spreadsheet would run as a formula`
+  new Reporter(quiet, false).note(`${reason}; --no-escape-formulas keeps the text exact`, {})
+}
+
+/** A negative number is no formula, and a decimal's value is a string. */
+const isText = (value: unknown): boolean =>
+  typeof value === 'string' ? !/^-\d+(\.\d+)?$/.test(value) : value instanceof Uint8Array
 
 const csvLine = (values: readonly unknown[], dialect: CsvDialect): string =>
-  values.map(value => csvField(value, dialect)).join(dialect.delimiter)
+  values
+    .map(value => csvField(value, isText(value) ? dialect : { delimiter: dialect.delimiter }))
+    .join(dialect.delimiter)
 
 function framingOf(format: LineFormat, names: readonly string[], dialect: CsvDialect | undefined): Framing {
   if (format === 'json') return { start: '[\n', between: ',\n', after: '', end: '\n]\n', empty: '[]\n' }
-  const header = dialect ? `${csvLine(names, dialect)}\n` : ''
+  const header = dialect ? `${names.map(name => csvField(name, dialect)).join(dialect.delimiter)}\n` : ''
   return { start: header, between: '', after: '\n', end: '', empty: header }
 }
 
-export function batchesAsLines(
+export async function* batchesAsLines(
   format: LineFormat,
   names: readonly string[],
   batches: AsyncIterable<Batch>,
-  escapesFormulas?: boolean,
-): AsyncIterable<Uint8Array> {
-  const dialect = dialectOf(format, escapesFormulas)
-  return textOf(batches, dialect ? csvRows(dialect) : jsonRows, framingOf(format, names, dialect))
+  flags: EscapingFlags,
+): AsyncGenerator<Uint8Array, void, void> {
+  const dialect = dialectOf(format, flags)
+  yield* textOf(batches, dialect ? csvRows(dialect) : jsonRows, framingOf(format, names, dialect))
+  noteEscapes(dialect, flags)
 }
 
 /** For rows that were never vectors. */
-export function valuesAsLines(format: LineFormat, names: readonly string[]): Format {
-  const dialect = dialectOf(format)
+export function valuesAsLines(format: LineFormat, names: readonly string[], flags: EscapingFlags): Format {
+  const dialect = dialectOf(format, flags)
   const { start, between, after, end, empty } = framingOf(format, names, dialect)
   const keys = names.map(name => JSON.stringify(name))
   const lineOf = (values: readonly unknown[]): string =>
@@ -55,6 +82,9 @@ export function valuesAsLines(format: LineFormat, names: readonly string[]): For
       }
       return text
     },
-    end: () => (isEmpty ? empty : end),
+    end() {
+      noteEscapes(dialect, flags)
+      return isEmpty ? empty : end
+    },
   }
 }

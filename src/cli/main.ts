@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module'
 import { Command, CommanderError, Option } from 'commander'
-import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
+import { MarquetError, messageOf } from '../base/errors.js'
 import { asTextLimit } from '../text/text-buffer.js'
 import { noMemoryFor } from '../wasm/module.js'
 import { agg, cat, explain, schema, snapshots } from './commands.js'
@@ -16,10 +16,12 @@ import {
   withAggregateFlags,
   withCatalogFlags,
   withEncodingFlags,
+  withEscapeFlags,
   withOutputFlags,
   withRowFlags,
   withValueFlags,
 } from './flag-groups.js'
+import { isWrongUsage } from './flags.js'
 import { FORMATS, ROW_FORMATS } from './formats.js'
 import { outputStatus, reportError, standardOutput, usageError } from './output.js'
 import { addReportCommands } from './report/commands.js'
@@ -74,7 +76,9 @@ const converter = scanCommand(
 withEncodingFlags(withValueFlags(withConvertFlags(withRowFlags(converter))))
   .usage('[options] <input...> <output>')
   .action(async (files, flags) => (await import('./convert/convert.js')).convert(files, flags))
-withOutputFlags(withAggregateFlags(scanCommand(program.command('agg'), 'compute aggregates'), true)).action(agg)
+withEscapeFlags(
+  withOutputFlags(withAggregateFlags(scanCommand(program.command('agg'), 'compute aggregates'), true)),
+).action(agg)
 withAggregateFlags(
   withRowFlags(scanCommand(program.command('explain'), 'show what a query reads and what it skips')),
   false,
@@ -95,14 +99,14 @@ sourceCommand(program.command('schema'), 'print the schema')
 addReportCommands(program)
 addTaskCommands(program)
 asViewer(sourceCommand(program.command('view'), 'explore rows, columns and pages in a browser'))
-withCatalogFlags(program.command('snapshots'))
+const lister = withCatalogFlags(program.command('snapshots'))
   .description("list an Iceberg table's snapshots")
   .argument('<table>', "the table's folder, metadata file or URL")
   .optionsGroup('Sources:')
   .addOption(headerOption())
   .optionsGroup('Output:')
   .addOption(formatOption(FORMATS))
-  .action(snapshots)
+withEscapeFlags(lister).action(snapshots)
 
 let takesLimits = false
 program.hook('preAction', (_, command) => {
@@ -117,8 +121,7 @@ function explained(error: MarquetError): string {
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USAGE
   reportError(error instanceof MarquetError ? explained(error) : `unexpected error: ${messageOf(error)}`)
-  // One that names a file is about the data in it.
-  return error instanceof InvalidArgumentError && error.place.file === undefined ? WRONG_USAGE : FAILURE
+  return isWrongUsage(error) ? WRONG_USAGE : FAILURE
 }
 
 // The HTTP parser of Node's `fetch` is WebAssembly too, and fails outside any request if it gets no memory.

@@ -19,7 +19,7 @@ export const batchSizeFor = (flags: Flags): number => (formatOf(flags) === 'tabl
 export function formatFor(names: readonly string[], flags: Flags): Format {
   const { isTTY, columns } = process.stdout
   const format = formatOf(flags)
-  return format === 'table' ? table(names, (isTTY && columns) || undefined) : valuesAsLines(format, names)
+  return format === 'table' ? table(names, (isTTY && columns) || undefined) : valuesAsLines(format, names, flags)
 }
 
 export const columnNames = (schema: FileSchema): string[] => storedFields(schema).map(field => field.name)
@@ -27,7 +27,7 @@ export const columnNames = (schema: FileSchema): string[] => storedFields(schema
 export async function printBatches(schema: FileSchema, batches: AsyncIterable<Batch>, flags: Flags): Promise<void> {
   const [name, names] = [formatOf(flags), columnNames(schema)]
   if (name !== 'table') {
-    for await (const lines of batchesAsLines(name, names, batches, flags.escapeFormulas)) await print(lines)
+    for await (const lines of batchesAsLines(name, names, batches, flags)) await print(lines)
     return
   }
   const format = formatFor(names, flags)

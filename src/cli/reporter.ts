@@ -10,12 +10,14 @@ const REDRAW_MS = 100
 const QUIET_START_MS = 500
 const ERASE_LINE = '\r\x1b[K'
 
+/** When the line of progress was drawn, if it is showing. All reporters share the one line. */
+let drawnAt: number | undefined
+
 export const rowCount = (rows: number): string => `${formatCount(rows)} ${rows === 1 ? 'row' : 'rows'}`
 
 export class Reporter {
   readonly #isQuiet: boolean
   readonly #showsProgress: boolean
-  #drawnAt: number | undefined
 
   /** Progress would mingle with rows that go to the same terminal. */
   constructor(isQuiet: boolean, printsRows: boolean) {
@@ -31,14 +33,14 @@ export class Reporter {
   }
 
   progress(describe: () => string): void {
-    if (!this.#showsProgress || (this.#drawnAt !== undefined && performance.now() - this.#drawnAt < REDRAW_MS)) return
-    this.#drawnAt = performance.now()
+    if (!this.#showsProgress || (drawnAt !== undefined && performance.now() - drawnAt < REDRAW_MS)) return
+    drawnAt = performance.now()
     process.stderr.write(ERASE_LINE + describe())
   }
 
   erase(): void {
-    if (this.#drawnAt !== undefined) process.stderr.write(ERASE_LINE)
-    this.#drawnAt = undefined
+    if (drawnAt !== undefined) process.stderr.write(ERASE_LINE)
+    drawnAt = undefined
   }
 
   /** For work that is mostly over before anyone could read of it. */

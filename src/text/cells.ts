@@ -3,6 +3,7 @@
 import type { FieldView } from '../vector/column.js'
 import { stringify } from '../vector/stringify.js'
 import { entriesOf, isValid, type ListVector, type Vector } from '../vector/vector.js'
+import { type FormulaEscaper, mayBeFormula } from './formulas.js'
 import { scalarText, type TryWrite } from './scalars.js'
 import { Snippet, TextBuffer } from './text-buffer.js'
 import { jsonVariants } from './variants.js'
@@ -29,30 +30,29 @@ export function plainText(value: unknown): string {
 
 export interface CsvDialect {
   readonly delimiter: ',' | '\t'
-  readonly escapesFormulas?: boolean
+  readonly formulas?: FormulaEscaper
 }
 
 const NEEDS_QUOTES = { ',': /[",\r\n]/, '\t': /["\t\r\n]/ }
-/** Some spreadsheets trim a cell first, and some take the full-width signs too. */
-const FORMULA = /^([\t\r\n]|\s*[-=+@－＝＋＠])/
 
 /** Null is an empty field, and the empty string a quoted one. */
-export function csvField(value: unknown, { delimiter, escapesFormulas }: CsvDialect): string {
+export function csvField(value: unknown, { delimiter, formulas }: CsvDialect): string {
   if (value === null) return ''
   const plain = plainText(value)
-  const text = escapesFormulas && FORMULA.test(plain) ? `'${plain}` : plain
+  const text = formulas ? formulas.escape(plain) : plain
   return text === '' || NEEDS_QUOTES[delimiter].test(text) ? `"${text.replaceAll('"', '""')}"` : text
 }
 
-function plainStrings(vector: Vector, special: number): TryWrite | undefined {
+function plainStrings(vector: Vector, special: number, leavesFormulas: boolean): TryWrite | undefined {
   if (vector.kind !== 'bytes' && vector.kind !== 'dictionary') return undefined
   const { offsets, values, indices } = entriesOf(vector)
   return (index, out) => {
     const entry = indices ? indices[index] : index
     const start = offsets[entry]
     const end = offsets[entry + 1]
+    if (end === start || (leavesFormulas && mayBeFormula(values, start, end))) return false
     out.reserve(end - start)
-    return end > start && out.plain(values, start, end, special)
+    return out.plain(values, start, end, special)
   }
 }
 
@@ -61,9 +61,9 @@ interface QuickWay {
   writerFor(vector: Vector): TryWrite | undefined
 }
 
-function quickScalars({ field: { type } }: FieldView, special: number): QuickWay {
+function quickScalars({ field: { type } }: FieldView, special: number, leavesFormulas = false): QuickWay {
   if (type.kind === 'string' || type.kind === 'json')
-    return { isQuoted: true, writerFor: vector => plainStrings(vector, special) }
+    return { isQuoted: true, writerFor: vector => plainStrings(vector, special, leavesFormulas) }
   const scalar = scalarText(type)
   return {
     isQuoted: scalar?.isQuoted ?? false,
@@ -185,15 +185,21 @@ function csvVariants(view: FieldView, { delimiter }: CsvDialect): CellWriters {
 }
 
 /** The caller makes room for a short value. */
-export function csvCells(view: FieldView, { delimiter, escapesFormulas }: CsvDialect): CellWriters {
+export function csvCells(view: FieldView, { delimiter, formulas }: CsvDialect): CellWriters {
   if (view.field.type.kind === 'variant') return csvVariants(view, { delimiter })
   // A negative number is no formula, and must stay a number.
   const isText = ['string', 'json', 'binary'].includes(view.field.type.kind)
-  const dialect = { delimiter, escapesFormulas: escapesFormulas && isText }
-  const { writerFor } = quickScalars(view, delimiter.charCodeAt(0))
+  const dialect = { delimiter, formulas: isText ? formulas : undefined }
+  const { writerFor } = quickScalars(view, delimiter.charCodeAt(0), formulas !== undefined)
+  const format = (value: unknown): string => csvField(value, dialect)
   return vector => {
-    const tryWrite = dialect.escapesFormulas ? undefined : writerFor(vector)
-    const writeSlowly = throughValues(view, vector, value => csvField(value, dialect), tryWrite !== undefined)
+    const tryWrite = dialect.formulas?.isStrict ? undefined : writerFor(vector)
+    const constant = dialect.formulas && vector.kind === 'constant' ? view.convert(vector, 0, 1)[0] : undefined
+    // A constant is formatted once, but each of its cells has to be counted.
+    const writeSlowly: WriteCell =
+      typeof constant === 'string' && formulas?.isFormula(constant)
+        ? (_, out) => out.text(format(constant))
+        : throughValues(view, vector, format, tryWrite !== undefined)
     return (index, out) => {
       if (isValid(vector.validity, index) && !tryWrite?.(index, out)) writeSlowly(index, out)
     }

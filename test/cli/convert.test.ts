@@ -38,12 +38,12 @@ const small = folder.write('small.parquet', w.writeParquet(SCHEMA, ROWS))
 
 describe('from Parquet', () => {
   test.each([
-    ['csv', lines('id,name', '1,"a,b"', '-2,=1+1', '3,')],
-    ['TSV', lines('id\tname', '1\ta,b', '-2\t=1+1', '3\t')],
+    ['csv', lines('id,name', '1,"a,b"', "-2,'=1+1", '3,')],
+    ['TSV', lines('id\tname', '1\ta,b', "-2\t'=1+1", '3\t')],
     ['ndjson', lines(...ROWS.map(row => JSON.stringify(row)))],
     ['json', `[\n${ROWS.map(row => JSON.stringify(row)).join(',\n')}\n]\n`],
   ])('to .%s', async (extension, text) => {
-    expect(readFileSync(await converted(small, extension), 'utf8')).toBe(text)
+    expect(readFileSync(await converted(small, extension, ['--quiet']), 'utf8')).toBe(text)
   })
 
   test('every type keeps its values', async () => {

@@ -63,7 +63,7 @@ async function* encode(
 ): AsyncGenerator<Uint8Array> {
   if (format !== 'arrow' && format !== 'arrows') {
     const names = storedFields(scan.schema).map(field => field.name)
-    return yield* batchesAsLines(format, names, scan.batches(), flags.escapeFormulas)
+    return yield* batchesAsLines(format, names, scan.batches(), flags)
   }
   const { toArrowStream } = await import('../../arrow/index.js')
   // The file format cannot replace a dictionary from one batch to the next.

@@ -88,7 +88,6 @@ async function printResults(first: Item, items: AsyncIterable<Item>, flags: RunF
     const { schema } = first.run
     await printBatches(schema, batchesOf(items, String(schema)), flags)
   } else {
-    refuseFlags(flags, ['escapeFormulas'], 'applies only to tasks that give rows')
     const { aggregation, merger } = await mergeAll(partialsOf(items)).catch(blameInput)
     await printRows(aggregation.names, merger.rows(), flags)
   }

@@ -2,13 +2,13 @@
 
 import { type Command, Option } from 'commander'
 import {
-  escapeOption,
   formatOption,
   headerOption,
   scanCommand,
   statsOption,
   threadsOption,
   withAggregateFlags,
+  withEscapeFlags,
   withKeyFlags,
   withReadingFlags,
   withRowFlags,
@@ -24,14 +24,14 @@ export function addTaskCommands(program: Command): void {
     .option('--target-bytes <bytes>', 'about how much a task reads; 134217728 unless given', countFrom(1))
     .action(async (operands, flags) => (await load()).plan(operands, flags))
 
-  withKeyFlags(program.command('run'))
+  const run = withKeyFlags(program.command('run'))
     .description('run the tasks on standard input, and print their rows or their aggregate')
     .optionsGroup('Sources:')
     .addOption(headerOption())
     .addOption(threadsOption())
     .optionsGroup('Output:')
     .addOption(formatOption(FORMATS))
-    .addOption(escapeOption())
+  withEscapeFlags(run)
     .addOption(statsOption())
     .addOption(
       new Option(
