@@ -65,6 +65,21 @@ describe('through the command', () => {
     await viewer.sees(/File 2 of 2[\s\S]*read, at most/)
   })
 
+  it('shows and filters a merged column as its one type', async () => {
+    temp.write('drift/month=01/part.parquet', fileOf(7))
+    temp.write(
+      'drift/month=02/part.parquet',
+      w.writeParquet([w.optional('id', w.decimal(4, 2, 'INT32'))], [{ id: '1.25' }]),
+    )
+    const viewer = await view(join(temp.path, 'drift'), '--merge-schema')
+    await viewer.seesRows([
+      ['1', '7.00', '01'],
+      ['2', '1.25', '02'],
+    ])
+    await viewer.filter('id < 6.5 and month = 2')
+    await viewer.seesRows([['1', '1.25', '02']])
+  })
+
   it("shows a table's files, and what a filter and its deletes skip", async () => {
     const viewer = await view(tableFolder)
     await viewer.seesRows(CURRENT)
