@@ -236,6 +236,13 @@ it.each(['position', 'equality'])("finds that a table's %s deletes are lost", as
   expect(await faults()).toMatchObject([{ code: 'SOURCE', message: expect.stringContaining(name) }])
 })
 
+it("finds that a table's manifests are lost", async () => {
+  const server = await rangeServer(filesUnder('table', idTable([1, 2])))
+  server.script = ({ url }) => (url.pathname.endsWith('.avro') ? { status: 404 } : undefined)
+  const { faults } = await verify((await openTable(server.url('table'))).scan())
+  expect(faults).toMatchObject([{ code: 'SOURCE', message: expect.stringContaining('.avro') }])
+})
+
 it('goes on past a file that cannot be opened', async () => {
   const { faults, checked } = await verified([fileWith(), fileWith().subarray(0, 99), fileWith()])
   expect(faults.map(({ message }) => message)).toEqual([expect.stringMatching(/truncated/)])
