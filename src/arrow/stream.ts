@@ -1,4 +1,5 @@
 import { type Schema, tableToIPC } from '@uwdata/flechette'
+import { refuseSurplus } from '../base/arguments.js'
 import { viewOf } from '../base/bytes.js'
 import type { Scan } from '../scan/scan.js'
 import type { ArrowArray } from './arrays.js'
@@ -22,6 +23,7 @@ export function toArrowStream<Row, Whole>(
   scan: Scan<Row, Whole>,
   options: ArrowOptions = {},
 ): ReadableStream<Uint8Array> {
+  refuseSurplus('toArrowStream', arguments, 2)
   checkArguments(scan, options)
   const chosen = { ...options }
   return scan.encoded(async function* (batches) {

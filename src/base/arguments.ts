@@ -69,3 +69,45 @@ export function optionsOf<Options>(checks: Record<keyof Options, OptionCheck>): 
     }
   }
 }
+
+/**
+ * Throws if a public function was given more arguments than it takes, which it would otherwise ignore without a word.
+ * An array's `map` and its kin add an index and the array. Those pass, unless the index would be taken for an argument.
+ */
+export function refuseSurplus(name: string, given: ArrayLike<unknown>, most: number): void {
+  const isCallback =
+    typeof given[1] === 'number' && given.length === 3 && Object.is((given[2] as unknown[])?.[given[1]], given[0])
+  if (isCallback && most > 1) throw new InvalidArgumentError(`${name} was given an index too; pass x => ${name}(x)`)
+  for (let i = isCallback ? 3 : most; i < given.length; i++) {
+    if (given[i] !== undefined)
+      throw new InvalidArgumentError(
+        `too many arguments: ${name} takes at most ${most}, and would ignore ${showArgument(given[i])}`,
+      )
+  }
+}
+
+/**
+ * Has each method of a public class, static or not, refuse surplus arguments. A method takes as many as its `length`,
+ * which stops at a default or a rest parameter, so one that has either needs an entry in `counts`.
+ */
+export function checkMethods(
+  kind: { readonly prototype: object },
+  counts: Readonly<Record<string, number>> = {},
+): void {
+  for (const owner of [kind, kind.prototype] as Record<string, unknown>[]) {
+    for (const [name, { value: method }] of Object.entries(Object.getOwnPropertyDescriptors(owner))) {
+      // JSON.stringify passes a key to toJSON.
+      if (typeof method !== 'function' || name === 'constructor' || name === 'toJSON') continue
+      const most = Object.hasOwn(counts, name) ? counts[name] : method.length
+      owner[name] = function (this: unknown, ...given: unknown[]) {
+        try {
+          refuseSurplus(name, given, most)
+        } catch (error) {
+          if (method.constructor.name === 'AsyncFunction') return Promise.reject(error)
+          throw error
+        }
+        return method.apply(this, given)
+      }
+    }
+  }
+}

@@ -1,7 +1,7 @@
 // The submitter's side.
 
 import type { Queue } from 'bullmq'
-import { aFunction, integerFrom, invalidArgument, optionsOf } from '../base/arguments.js'
+import { aFunction, checkMethods, integerFrom, invalidArgument, optionsOf, refuseSurplus } from '../base/arguments.js'
 import { UnsupportedError } from '../base/errors.js'
 import type { Aggregate } from '../scan/aggregate/functions.js'
 import type { KnownPaths } from '../scan/column-types.js'
@@ -43,6 +43,10 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
   readonly #scan: Scan<Row, Whole>
   readonly #queue: Queue
   readonly #options: DistributeOptions
+
+  static {
+    checkMethods(DistributedScan, { aggregate: 2 })
+  }
 
   /** @internal */
   constructor(scan: Scan<Row, Whole>, queue: Queue, options: DistributeOptions) {
@@ -120,6 +124,7 @@ export function distribute<Row, Whole>(
   queue: Queue,
   options: DistributeOptions = {},
 ): DistributedScan<Row, Whole> {
+  refuseSurplus('distribute', arguments, 3)
   if (!(scan instanceof Scan)) throw invalidArgument('the scan', 'what scan() gives', scan)
   if (typeof queue?.addBulk !== 'function') throw invalidArgument('the queue', "BullMQ's Queue", queue)
   checkOptions('options', options)

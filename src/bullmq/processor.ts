@@ -7,6 +7,7 @@ import {
   invalidArgument,
   type OptionCheck,
   optionsOf,
+  refuseSurplus,
   showArgument,
 } from '../base/arguments.js'
 import { MarquetError, messageOf, UnsupportedError } from '../base/errors.js'
@@ -99,6 +100,7 @@ async function resultOf(
 export function createProcessor(
   options: ProcessorOptions = {},
 ): (job: Job, token?: string, signal?: AbortSignal) => Promise<void> {
+  refuseSurplus('createProcessor', arguments, 1)
   checkOptions('options', options)
   const { access, threads } = options
   return async (job, _token, signal) => {

@@ -1,4 +1,4 @@
-import { checkInteger } from '../base/arguments.js'
+import { checkInteger, checkMethods, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { mapAhead } from '../base/map-ahead.js'
 import type { FileMetadata } from '../format/metadata.js'
@@ -17,6 +17,10 @@ export class Dataset<Row = Record<string, unknown>> {
   /** The files' names, in the order in which they are read. */
   readonly files: readonly string[]
   readonly #table: FileTable
+
+  static {
+    checkMethods(Dataset, { metadata: 1, scan: 1 })
+  }
 
   /** @internal */
   constructor(table: FileTable, files: readonly string[]) {
@@ -47,6 +51,7 @@ export async function open<Row = Record<string, unknown>>(
   source: Source | readonly Source[],
   options: OpenOptions = {},
 ): Promise<Dataset<Row>> {
+  refuseSurplus('open', arguments, 2)
   checkOpenOptions('options', options)
   const sources: readonly Source[] = Array.isArray(source) ? source : [source]
   if (sources.length === 0) throw new InvalidArgumentError('the list of sources is empty')

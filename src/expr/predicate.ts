@@ -1,6 +1,6 @@
 // Predicates as users write them. They are plain data, and meet a schema only when a scan is planned.
 
-import { invalidArgument } from '../base/arguments.js'
+import { invalidArgument, refuseSurplus } from '../base/arguments.js'
 import { type Limits, limitExceeded } from '../base/limits.js'
 import type { Box } from '../geo/box.js'
 import { checkPath, type Path } from '../schema/path.js'
@@ -65,9 +65,11 @@ function snapshot(value: Literal): Literal {
   return value instanceof Uint8Array ? new Uint8Array(value) : value
 }
 
-const comparison =
-  (op: Comparison) =>
-  (column: Path, value: Literal): Predicate => ({ op, column: checkPath(column), value: snapshot(value) })
+const comparison = (op: Comparison) =>
+  function (column: Path, value: Literal): Predicate {
+    refuseSurplus(op, arguments, 2)
+    return { op, column: checkPath(column), value: snapshot(value) }
+  }
 
 type Compare = <const Column extends Path>(column: Column, value: Literal) => Predicate<Column>
 
@@ -88,11 +90,13 @@ export const isDistinctFrom: Compare = comparison('isDistinctFrom')
 
 /** `column BETWEEN low AND high`, both ends included. */
 export function between<const Column extends Path>(column: Column, low: Literal, high: Literal): Predicate<Column> {
+  refuseSurplus('between', arguments, 3)
   return { op: 'between', column: checkPath(column), low: snapshot(low), high: snapshot(high) }
 }
 
 /** `column IN (…)` */
 export function isIn<const Column extends Path>(column: Column, values: Iterable<Literal>): Predicate<Column> {
+  refuseSurplus('isIn', arguments, 2)
   if (typeof values !== 'object' || values === null || !(Symbol.iterator in values)) {
     throw invalidArgument('the values of an IN list', 'an array or a set', values)
   }
@@ -101,26 +105,31 @@ export function isIn<const Column extends Path>(column: Column, values: Iterable
 
 /** `column NOT IN (…)`. As in SQL, it drops nulls, and is never true if the list holds one. */
 export function notIn<const Column extends Path>(column: Column, values: Iterable<Literal>): Predicate<Column> {
+  refuseSurplus('notIn', arguments, 2)
   return not(isIn(column, values))
 }
 
 /** `column IS NULL`, on a struct, list or map too. */
 export function isNull<const Column extends Path>(column: Column): Predicate<Column> {
+  refuseSurplus('isNull', arguments, 1)
   return { op: 'isNull', column: checkPath(column) }
 }
 
 /** `column IS NOT NULL` */
 export function isNotNull<const Column extends Path>(column: Column): Predicate<Column> {
+  refuseSurplus('isNotNull', arguments, 1)
   return not(isNull(column))
 }
 
 /** Text or binary that begins with `prefix`, in which no character is special. */
 export function startsWith<const Column extends Path>(column: Column, prefix: string): Predicate<Column> {
+  refuseSurplus('startsWith', arguments, 2)
   return { op: 'startsWith', column: checkPath(column), text: prefix }
 }
 
 /** `column LIKE pattern`: `%` is any run of characters, `_` is one code point, and nothing escapes them. */
 export function like<const Column extends Path>(column: Column, pattern: string): Predicate<Column> {
+  refuseSurplus('like', arguments, 2)
   return { op: 'like', column: checkPath(column), text: pattern }
 }
 
@@ -134,6 +143,7 @@ export function intersects<const Column extends Path>(
     | readonly [xmin: number, ymin: number, xmax: number, ymax: number]
     | { readonly xmin: number; readonly ymin: number; readonly xmax: number; readonly ymax: number },
 ): Predicate<Column> {
+  refuseSurplus('intersects', arguments, 2)
   const bounds = box instanceof Object && 'xmin' in box ? [box.xmin, box.ymin, box.xmax, box.ymax] : box
   return { op: 'intersects', column: checkPath(column), box: checkBox(bounds) }
 }
@@ -170,5 +180,6 @@ export function or<Operands extends readonly Predicate[]>(
 
 /** True where the operand is false. Where that is unknown, so is this. */
 export function not<P extends Predicate>(operand: P): Predicate<ColumnsOf<P>> {
+  refuseSurplus('not', arguments, 1)
   return { op: 'not', operand }
 }

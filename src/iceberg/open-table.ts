@@ -1,4 +1,4 @@
-import { invalidArgument } from '../base/arguments.js'
+import { invalidArgument, refuseSurplus } from '../base/arguments.js'
 import { SourceError } from '../base/errors.js'
 import { limitsOf } from '../base/limits.js'
 import { findMetadata, holdsMetadata } from './locate.js'
@@ -31,6 +31,7 @@ export async function openTable<Row = Record<string, unknown>>(
   location: string | URL,
   options: OpenTableOptions = {},
 ): Promise<IcebergTable<Row>> {
+  refuseSurplus('openTable', arguments, 2)
   if ((typeof location !== 'string' || location === '') && !(location instanceof URL)) {
     throw invalidArgument('the location', "a path or URL of a table's folder or metadata file", location)
   }

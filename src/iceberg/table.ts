@@ -1,4 +1,4 @@
-import { type OptionCheck, optionsOf } from '../base/arguments.js'
+import { checkMethods, type OptionCheck, optionsOf } from '../base/arguments.js'
 import { UnsupportedError } from '../base/errors.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
 import type { HistoryEntry, PartitionSpec, Snapshot, SnapshotRef, StoredSnapshot, TableMetadata } from './metadata.js'
@@ -57,6 +57,10 @@ export class IcebergTable<Row = Record<string, unknown>> {
   readonly #metadata: TableMetadata
   readonly #storage: Storage
   readonly #options: ReadOptions
+
+  static {
+    checkMethods(IcebergTable, { scan: 1 })
+  }
 
   /** @internal `name` is what messages call it. */
   constructor(

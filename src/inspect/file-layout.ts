@@ -1,4 +1,4 @@
-import { checkInteger, showArgument } from '../base/arguments.js'
+import { checkInteger, checkMethods, refuseSurplus, showArgument } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { keyOfStored } from '../expr/stored-keys.js'
 import { TRAILER_BYTES } from '../format/footer.js'
@@ -43,6 +43,10 @@ export class FileLayout {
   readonly #file: InspectedFile
   #columns: readonly ColumnSummary[] | undefined
   #rowGroups: readonly RowGroupSummary[] | undefined
+
+  static {
+    checkMethods(FileLayout)
+  }
 
   /** @internal */
   constructor(file: InspectedFile) {
@@ -132,5 +136,6 @@ export class FileLayout {
 
 /** The layout of each file that a scan would open. It reads their footers. */
 export async function* inspect<Row, Whole>(scan: Scan<Row, Whole>): AsyncIterableIterator<FileLayout> {
+  refuseSurplus('inspect', arguments, 1)
   for await (const file of inspectedFiles(executionOf(scan))) yield new FileLayout(file)
 }

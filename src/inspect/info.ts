@@ -1,3 +1,4 @@
+import { refuseSurplus } from '../base/arguments.js'
 import type { Scan } from '../scan/scan.js'
 import { ColumnTotals } from './column-totals.js'
 import { FileLayout } from './file-layout.js'
@@ -7,6 +8,7 @@ import { distinct, sumOf } from './summarise.js'
 
 /** Sums up the files that a scan would open, and each of their columns. It reads their footers. */
 export async function info<Row, Whole>(scan: Scan<Row, Whole>): Promise<DatasetSummary> {
+  refuseSurplus('info', arguments, 1)
   const sums = { fileCount: 0, rows: 0, hasDeletes: false, rowGroupCount: 0, bytes: 0, footerBytes: 0 }
   const totals = new ColumnTotals()
   const [writers, locked] = [new Set<string>(), new Set<string>()]

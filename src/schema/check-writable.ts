@@ -8,11 +8,15 @@ import type { SchemaElement } from './schema-element.js'
 import type { SchemaNode } from './schema-tree.js'
 import { elementDefect } from './stored-field.js'
 
+const PARAMETERS = /^(type|bitWidth|isSigned|precision|scale|unit|isAdjustedToUTC|specificationVersion|crs|algorithm)$/
+
 function annotationFault(annotation: LogicalType, element: SchemaElement): string | undefined {
   if (!annotationFits(annotation, element)) {
     const length = element.type === 'FIXED_LEN_BYTE_ARRAY' ? `(${element.typeLength})` : ''
     return `${JSON.stringify(annotation)} cannot annotate ${element.type ?? 'a group'}${length}`
   }
+  const unknown = Object.keys(annotation).find(key => !PARAMETERS.test(key))
+  if (unknown) return `a logical type has no "${unknown}"`
   if (annotation.type !== 'DECIMAL') return undefined
   const { precision, scale } = annotation
   if (!Number.isInteger(precision) || precision < 1 || precision > decimalCapacity(element)) {

@@ -1,4 +1,4 @@
-import { checkChoice, checkInteger, invalidArgument } from '../base/arguments.js'
+import { checkChoice, checkInteger, checkMethods, invalidArgument } from '../base/arguments.js'
 import { CorruptFileError, InvalidArgumentError } from '../base/errors.js'
 import { CONVERTED_TYPES, PHYSICAL_TYPES, REPETITIONS } from './parquet-types.js'
 import { printSchema } from './print.js'
@@ -15,6 +15,10 @@ export class FileSchema {
   readonly root: SchemaNode
   /** The primitive nodes, in the order of a row group's column chunks. */
   readonly leaves: readonly SchemaNode[]
+
+  static {
+    checkMethods(FileSchema)
+  }
 
   private constructor({ root, leaves }: SchemaTree) {
     this.name = root.name

@@ -1,4 +1,4 @@
-import { invalidArgument } from '../base/arguments.js'
+import { checkMethods, invalidArgument } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { checkWritable } from './check-writable.js'
 import type { FileSchema } from './file-schema.js'
@@ -11,6 +11,10 @@ type AddFields = (fields: GroupBuilder) => unknown
 export class GroupBuilder {
   /** Each field's elements, depth first. */
   readonly #fields: SchemaElement[][] = []
+
+  static {
+    checkMethods(GroupBuilder)
+  }
 
   /** Adds a leaf column. */
   primitive(
@@ -80,6 +84,10 @@ export class GroupBuilder {
 export class SchemaBuilder extends GroupBuilder {
   readonly #name: string
   readonly #assemble: (elements: readonly SchemaElement[]) => FileSchema
+
+  static {
+    checkMethods(SchemaBuilder)
+  }
 
   /** @internal */
   constructor(name: string, assemble: (elements: readonly SchemaElement[]) => FileSchema) {

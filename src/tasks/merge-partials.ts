@@ -1,4 +1,4 @@
-import { invalidArgument } from '../base/arguments.js'
+import { invalidArgument, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { DEFAULT_LIMITS } from '../base/limits.js'
 import type { Aggregation } from '../scan/aggregate/functions.js'
@@ -74,6 +74,7 @@ export async function mergeAll(partials: Iterable<unknown> | AsyncIterable<unkno
 export async function mergePartials<Result = unknown>(
   partials: Iterable<PartialAggregate<Result>> | AsyncIterable<PartialAggregate<Result>>,
 ): Promise<Result> {
+  refuseSurplus('mergePartials', arguments, 1)
   const { first, merger } = await mergeAll(partials)
   const rows = merger.rows()
   return (first.aggregate.groupBy ? rows : rows[0]) as Result

@@ -1,3 +1,4 @@
+import { checkMethods, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
 import type { Predicate } from '../expr/predicate.js'
 import type { PartialAggregate, ScanTask, StoredPartial, StoredTask } from '../scan/portable/format.js'
@@ -35,6 +36,10 @@ function scanOf(task: StoredTask, access: TaskAccess, options: ScanOptions): Sca
 export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
   readonly #task: StoredTask
   readonly #scan: Scan<Row>
+
+  static {
+    checkMethods(TaskRun)
+  }
 
   /** @internal */
   constructor(task: StoredTask, access: TaskAccess, options: ScanOptions) {
@@ -101,6 +106,7 @@ export function runTask<Row = Record<string, unknown>, Result = unknown>(
   access: TaskAccess = NO_ACCESS,
   options: ScanOptions = {},
 ): TaskRun<Row, Result> {
+  refuseSurplus('runTask', arguments, 3)
   checkAccess('access', access)
   return new TaskRun(checkTask(task), access, options)
 }

@@ -1,3 +1,4 @@
+import { checkMethods, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { type FractionDigits, formatTimestamp } from './iso.js'
 
@@ -18,8 +19,13 @@ export class Timestamp {
   readonly isUtc: boolean
   readonly #digits: FractionDigits
 
+  static {
+    checkMethods(Timestamp)
+  }
+
   /** @param fractionDigits How many digits of the second `toString()` shows. */
   constructor(epochSeconds: number, nanos = 0, isUtc = true, fractionDigits: FractionDigits = 9) {
+    refuseSurplus('Timestamp', arguments, 4)
     const nanosLimit = Math.abs(epochSeconds) <= Number.MAX_SAFE_INTEGER ? 1e9 : 2e9
     if (!Number.isInteger(epochSeconds) || !Number.isInteger(nanos) || nanos < 0 || nanos >= nanosLimit) {
       throw new InvalidArgumentError(

@@ -1,4 +1,4 @@
-import { showArgument } from '../base/arguments.js'
+import { checkMethods, showArgument } from '../base/arguments.js'
 import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js'
 import type { Field } from '../schema/field.js'
 import { Column, FieldView } from './column.js'
@@ -40,6 +40,10 @@ export class Batch<Row = Record<string, unknown>> {
   readonly #data: VectorBatch
   readonly #origin: ErrorPlace
   readonly #columns: Column[] = []
+
+  static {
+    checkMethods(Batch)
+  }
 
   /** @internal */
   constructor(view: RowView, data: VectorBatch, origin: ErrorPlace) {

@@ -1,4 +1,4 @@
-import { invalidArgument } from '../base/arguments.js'
+import { checkMethods, invalidArgument } from '../base/arguments.js'
 import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js'
 import { type Field, isNested, vectorChildren } from '../schema/field.js'
 import { converterFor } from './convert.js'
@@ -49,6 +49,10 @@ export class Column<Value = unknown> {
   readonly #vector: Vector
   readonly #origin: ErrorPlace
   #flat: Vector | undefined
+
+  static {
+    checkMethods(Column)
+  }
 
   /** @internal */
   constructor(view: FieldView, vector: Vector, origin: ErrorPlace) {

@@ -1,4 +1,4 @@
-import { invalidArgument } from '../base/arguments.js'
+import { invalidArgument, refuseSurplus } from '../base/arguments.js'
 import { toBase64 } from '../base/bytes.js'
 
 function stringifyNumber(value: number): string {
@@ -24,6 +24,7 @@ function stringifyObject(value: object): string {
  * strings, bytes in base64, and a `Map` as `[key, value]` pairs.
  */
 export function stringify(value: unknown): string {
+  refuseSurplus('stringify', arguments, 1)
   switch (typeof value) {
     case 'string':
       return JSON.stringify(value)

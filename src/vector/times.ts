@@ -23,7 +23,7 @@ export function dateReader({ date = 'string' }: ValueOptions): EntryReader<Fixed
 
 /** Some writers store durations as TIME. */
 export function notTimeOfDay(units: number | bigint, unit: TimeUnit): CorruptFileError {
-  const advice = "values: { time: 'bigint' } or --time-as-integer gives the stored numbers"
+  const advice = "values: { time: 'bigint' } or --time-as-integer makes a scan give the stored numbers"
   return new CorruptFileError(`${units} ${unit.toLowerCase()} after midnight is not a time of day; ${advice}`)
 }
 

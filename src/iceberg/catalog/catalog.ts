@@ -1,3 +1,4 @@
+import { checkMethods, refuseSurplus } from '../../base/arguments.js'
 import { SourceError, UnsupportedError } from '../../base/errors.js'
 import { limitsOf } from '../../base/limits.js'
 import { formatPath, type Path } from '../../schema/path.js'
@@ -35,6 +36,10 @@ export class Catalog {
   readonly #configuration: Configuration
   readonly #routes: Routes
   readonly #options: CatalogOptions
+
+  static {
+    checkMethods(Catalog, { listNamespaces: 2, listTables: 2, loadTable: 2 })
+  }
 
   /** @internal */
   constructor(base: URL, connection: Connection, configuration: Configuration, options: CatalogOptions) {
@@ -131,6 +136,7 @@ export class Catalog {
 
 /** Connects to an Iceberg REST catalog, and reads its configuration. `url` is what comes before `/v1/`. */
 export async function openCatalog(url: string | URL, options: CatalogOptions = {}): Promise<Catalog> {
+  refuseSurplus('openCatalog', arguments, 2)
   checkWebUrl("the catalog's URL", url)
   checkCatalogOptions('options', options)
   const { warehouse, prefix, signal } = options

@@ -1,4 +1,4 @@
-import { checkInteger, invalidArgument, showArgument } from '../../base/arguments.js'
+import { checkInteger, checkMethods, invalidArgument, refuseSurplus, showArgument } from '../../base/arguments.js'
 import { InvalidArgumentError } from '../../base/errors.js'
 import { noSuchColumn } from '../../schema/lookup.js'
 import { prune } from '../../schema/prune.js'
@@ -38,7 +38,12 @@ export class Schema {
   readonly highestFieldId: number
   readonly #index: FieldIndex
 
+  static {
+    checkMethods(Schema)
+  }
+
   constructor(root: StructType, schemaId: number, identifierFieldIds: readonly number[] = []) {
+    refuseSurplus('Schema', arguments, 3)
     this.root = readStruct(new JsonNode(root, 'the schema'))
     this.schemaId = checkInteger('the schema id', schemaId, 0)
     this.#index = new FieldIndex(this.root)

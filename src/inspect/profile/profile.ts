@@ -1,3 +1,4 @@
+import { refuseSurplus } from '../../base/arguments.js'
 import { KeySpace } from '../../expr/key-space.js'
 import { type Key, keyKindOf, NAN_KEY } from '../../expr/keys.js'
 import type { Scan } from '../../scan/scan.js'
@@ -110,6 +111,7 @@ function profilerOf(field: Field, parents: readonly string[], space: EntrySpace,
 
 /** Runs a scan, and describes the values of each of its leaf columns. */
 export async function profile<Row, Whole>(scan: Scan<Row, Whole>): Promise<ColumnProfile[]> {
+  refuseSurplus('profile', arguments, 1)
   const { output, table } = executionOf(scan).query
   const capacity = Math.min(Math.max(Math.floor(ALL_CAPACITY / countLeaves(output)), LEAST_CAPACITY), MOST_CAPACITY)
   const space = await EntrySpace.create()

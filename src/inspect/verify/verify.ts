@@ -1,3 +1,4 @@
+import { refuseSurplus } from '../../base/arguments.js'
 import { mapAhead } from '../../base/map-ahead.js'
 import { pace } from '../../base/pace.js'
 import { readExactly } from '../../io/byte-source.js'
@@ -136,6 +137,7 @@ async function readDeletes(
 
 /** Decodes every page of a scan's files and columns, and compares checksums, statistics, indexes and Bloom filters with that. */
 export async function verify<Row, Whole>(scan: Scan<Row, Whole>): Promise<Verification> {
+  refuseSurplus('verify', arguments, 1)
   const execution = executionOf(scan)
   const [findings, adviser] = [new Findings(), new Adviser()]
   const run = { findings, adviser, idleSpaces: [] }

@@ -1,6 +1,6 @@
 // How aggregates meet a schema.
 
-import { invalidArgument, isObject, showArgument } from '../../base/arguments.js'
+import { invalidArgument, isObject, optionsOf, showArgument } from '../../base/arguments.js'
 import { InvalidArgumentError } from '../../base/errors.js'
 import { describeColumn, type FindColumn } from '../../expr/bind.js'
 import type { ColumnRef } from '../../expr/filter.js'
@@ -13,10 +13,13 @@ const hasOrder = ({ type }: ColumnRef): boolean => keyKindOf(type) !== undefined
 
 const isNumeric = ({ type }: ColumnRef): boolean => ['integer', 'float', 'decimal', 'null'].includes(type.kind)
 
+const checkKeys = optionsOf<Aggregate>({ fn() {}, column() {} })
+
 function bindMeasure(name: string, aggregate: Aggregate, find: FindColumn): Measure {
   if (!AGGREGATE_FUNCTIONS.includes(aggregate?.fn)) {
     throw invalidArgument(`the aggregate ${showArgument(name)}`, 'made by count, min, max, sum or avg', aggregate)
   }
+  checkKeys(`the aggregate ${showArgument(name)}`, aggregate)
   const { fn } = aggregate
   if (fn === 'count' && aggregate.column === undefined) return { fn }
   const column = find(aggregate.column as Path, 'aggregated')

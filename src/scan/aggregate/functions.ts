@@ -1,5 +1,6 @@
 // Aggregates as users write them.
 
+import { refuseSurplus } from '../../base/arguments.js'
 import type { ColumnRef } from '../../expr/filter.js'
 import { checkPath, type Path } from '../../schema/path.js'
 import type { AggregateFunction, Measure } from './partial.js'
@@ -14,14 +15,17 @@ export interface Aggregate<Fn extends AggregateFunction = AggregateFunction, Col
 
 /** The number of rows, or of those in which a column is not null. */
 export function count<const Column extends Path = Path>(column?: Column): Aggregate<'count', Column> {
+  refuseSurplus('count', arguments, 1)
   return column === undefined ? { fn: 'count' } : { fn: 'count', column: checkPath(column) as Column }
 }
 
 type OfColumn<Fn extends AggregateFunction> = <const Column extends Path>(column: Column) => Aggregate<Fn, Column>
 
-const ofColumn =
-  <Fn extends AggregateFunction>(fn: Fn): OfColumn<Fn> =>
-  column => ({ fn, column: checkPath(column) as typeof column })
+const ofColumn = <Fn extends AggregateFunction>(fn: Fn): OfColumn<Fn> =>
+  function (column) {
+    refuseSurplus(fn, arguments, 1)
+    return { fn, column: checkPath(column) as typeof column }
+  }
 
 /** The least value, in the order that filters use, or null if there is none. */
 export const min: OfColumn<'min'> = ofColumn('min')

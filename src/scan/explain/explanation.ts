@@ -1,3 +1,4 @@
+import { checkMethods } from '../../base/arguments.js'
 import type { FileSchema } from '../../schema/file-schema.js'
 import { MECHANISMS, type Mechanism } from '../plan/planning.js'
 
@@ -66,6 +67,10 @@ export class Explanation {
   readonly read: Tally
   /** For an Iceberg table, its lists of data files. The files of one that is skipped count as skipped by partition values. */
   readonly manifests?: { readonly read: number; readonly skipped: number }
+
+  static {
+    checkMethods(Explanation)
+  }
 
   /** @internal */
   constructor(parts: Omit<Explanation, 'toString' | 'toJSON'>) {
