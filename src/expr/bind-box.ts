@@ -22,7 +22,7 @@ export function checkBox(box: unknown): Box {
 
 /** Longitude 180 is also -180, and a pole has every longitude. */
 function reachOnSphere([xmin, ymin, xmax, ymax]: Box, edges: Edges): Box[] {
-  // Rows are tested with great circles. An ellipsoid's edges, which the statistics bound, share only their longitudes.
+  // Formulae for an ellipsoid differ in how far an edge bulges, so a writer's bounds and our edges share only longitudes.
   const [south, north] = edges === 'SPHERICAL' ? [ymin - MARGIN, ymax + MARGIN] : [-FAR, FAR]
   const copies = [-360, 0, 360].map((turn): Box => [xmin + turn - MARGIN, south, xmax + turn + MARGIN, north])
   // A vertex past a pole counts as at it.

@@ -12,7 +12,7 @@ const [UNTESTED, MISSES, MEETS] = [0, 1, 2]
 
 /** The function gives a bit for each entry, whether or not the test is negated. */
 export function boxMatcher({ column, boxes, limits }: BoxTest, isOriented: boolean): (vector: Vector) => Uint8Array {
-  const surface = spatialOf(column.type)?.edges === 'PLANAR' ? 'plane' : isOriented ? 'oriented sphere' : 'sphere'
+  const surface = { edges: spatialOf(column.type)?.edges ?? 'PLANAR', isOriented }
   const testers = boxes.map(box => boxTester(box, surface))
   // Batches share a dictionary, whose entries are tested when a row first uses them.
   let known: { offsets: Int32Array; verdicts: Uint8Array } | undefined

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { InvalidArgumentError, intersects, not, open } from '../../src/index.js'
+import { InvalidArgumentError, intersects, not, open, UnsupportedError } from '../../src/index.js'
 import { expectFailure, range } from '../support/reading.js'
 import { filtered } from '../support/scanning.js'
 import { tempFolder } from '../support/temp-folder.js'
@@ -115,6 +115,34 @@ describe('on a sphere', () => {
       })
       expect((await filtered(file, intersects('g', [x, y, x, y]))).result).toEqual(expected)
     }
+  })
+})
+
+describe('on an ellipsoid', () => {
+  const KARNEY = 4
+  /** About 10 cm each way. */
+  const around = (x: number, y: number): Box => [x - 1e-6, y - 1e-6, x + 1e-6, y + 1e-6]
+
+  // GeographicLib gives these points, 37% of the way along.
+  it.each([
+    ['-60 45, 60 45', -21.159693537, 61.840700081],
+    ['-74 41, 140 36', -118.687315735, 67.758874861],
+    ['170 -40, -70 -33', -146.01197163, -55.672090399],
+    ['10 60, 11 59', 10.376922492, 59.630912679],
+    ['0 -30, 120 50', 34.039631271, 6.138606401],
+  ])('follows the geodesic %s, which a great circle misses', async (edge, x, y) => {
+    expect(await meets(geography(KARNEY), lineOf(edge), around(x, y))).toBe(true)
+    expect(await meets(geography(), lineOf(edge), around(x, y))).toBe(false)
+  })
+
+  it('has the inside of a polygon reach its geodesics', async () => {
+    const shape = polygonOf('-60 45, 0 0, 60 45, -60 45')
+    expect(await meets(geography(KARNEY), shape, around(0, 63.45))).toBe(true)
+    expect(await meets(geography(KARNEY), shape, around(0, 63.5))).toBe(false)
+  })
+
+  it('refuses an edge between nearly opposite points', async () => {
+    await expectFailure(meets(geography(KARNEY), lineOf('0 0, 179.7 0.1'), around(0, 50)), UnsupportedError, /opposite/)
   })
 })
 
