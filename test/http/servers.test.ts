@@ -80,6 +80,28 @@ describe('a server that ignores Range', () => {
   })
 })
 
+describe("Azure's anonymous blobs", () => {
+  /** Version 2009-09-19 of the service takes only ranges with both ends, does not announce them, and quotes no ETag. */
+  const azure: Script = ({ headers }) => ({
+    ignoresRange: !/^bytes=\d+-\d+$/.test(headers.range ?? ''),
+    headers: { 'accept-ranges': null, etag: '0x8D193DF6FABC526', 'x-ms-version': '2009-09-19' },
+  })
+
+  it('are read past the limit for downloads', async () => {
+    expect(await readAll((await rangeServer(FILE, azure)).url(), { http: { maxDownloadBytes: 0 } })).toEqual(ROWS)
+  })
+
+  it('are read in ranges by default', async () => {
+    // The first reply never ends, so it cannot be what the rows come from.
+    const server = await rangeServer(sortedFile(5000, 1, { rowGroupRows: 100 }), async hit => ({
+      ...(await azure(hit)),
+      stallAfter: hit.index === 0 ? 1000 : undefined,
+    }))
+    expect(await (await open(server.url())).scan().where('id = 7').toArray()).toEqual([ROWS[7]])
+    expect(server.sent()).toBeLessThan(300_000)
+  })
+})
+
 describe('redirects', () => {
   it('are followed once', async () => {
     const store = await rangeServer(FILE)
@@ -95,6 +117,38 @@ describe('redirects', () => {
     const dataset = await open(front.url(), { http: { attempts: 1 } })
     valid = '?2'
     expect(await dataset.scan().toArray()).toEqual(ROWS)
+  })
+
+  /** Opens a file behind signed links. `read` makes a small scan, and gives how many links have been issued. */
+  async function behindLinks(isValid: (link: number, uses: number) => boolean) {
+    const store = await rangeServer(FILE, ({ url }) => {
+      const uses = store.hits.filter(hit => hit.url.search === url.search).length
+      return isValid(Number(url.search.slice(1)), uses) ? {} : { status: 403 }
+    })
+    const front = await rangeServer({}, ({ index }) => ({
+      status: 302,
+      headers: { location: `${store.url()}?${index + 1}` },
+    }))
+    const dataset = await open(front.url())
+    async function read(): Promise<number> {
+      expect(await dataset.scan().select('c0').limit(1).toArray()).toEqual([{ c0: ROWS[0].c0 }])
+      return front.hits.length
+    }
+    return { read, store }
+  }
+
+  it('are skipped again after each link that expires', async () => {
+    let expired = 0
+    const { read } = await behindLinks(link => link > expired)
+    for (; expired < 6; expired++)
+      expect([await read(), await read(), await read()]).toEqual(Array(3).fill(expired + 1))
+  })
+
+  it('are no longer skipped where each link works only once', async () => {
+    const { read, store } = await behindLinks((_, uses) => uses === 1)
+    for (let i = 0; i < 7; i++) await read()
+    const issued = await read()
+    expect(store.hits).toHaveLength(issued + 3)
   })
 
   it('fail in a loop', async () => {
@@ -136,6 +190,18 @@ describe('setbacks', () => {
     )
     await open(server.url())
     expect(pauses).toEqual([7000, 60_000, expect.closeTo(400, -3)])
+  })
+
+  it.each<[Record<string, string>, number]>([
+    [{ ratelimit: '"resolvers";r=0;t=217', 'ratelimit-policy': '"fixed window";"resolvers";q=3000;w=300' }, 218_000],
+    [{ ratelimit: '"day";r=9;t=250, "a,b;t=99";t=20;r=0, "second";r=0;t=1' }, 21_000],
+    [{ ratelimit: '"day";r=0;t=86400' }, 301_000],
+    [{ ratelimit: '"api";r=0;t=217', 'retry-after': '7' }, 7000],
+    [{ ratelimit: '"api";r=10;t=217' }, expect.closeTo(100, -2.1)],
+  ])('waits for a quota to start again: %j', async (headers, pause) => {
+    const pauses = notePauses()
+    await open((await rangeServer(FILE, ({ index }) => (index === 0 ? { status: 429, headers } : {}))).url())
+    expect(pauses).toEqual([pause])
   })
 
   it.each([401, 403, 404])('does not try again after HTTP %i', async status => {

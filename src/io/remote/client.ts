@@ -9,6 +9,8 @@ import { describeFailure, secretsOf } from './secrets.js'
 
 const FIRST_BACKOFF_MS = 100
 const MAX_WAIT_MS = 60_000
+/** The length of Hugging Face's windows. */
+const MAX_QUOTA_WAIT_S = 300
 
 /** Something to fetch. */
 export interface Target {
@@ -16,8 +18,6 @@ export interface Target {
   readonly name: string
   /** Called for each attempt, so that a signature is fresh. */
   address(): Promise<Address>
-  /** Hears where a request that succeeded was redirected to, and which headers went that far. */
-  redirected?(destination: Address): void
   /** Whether a redirect is for `explain`, and not to be followed. */
   declines?(redirect: Reply): boolean
   /** Says why the server refused, where it knows better than the status does. Throws a `Setback` to try again. */
@@ -28,7 +28,9 @@ export interface Target {
 
 /** A target that may give an address which it has learnt from a redirect. */
 export interface ShortcutTarget extends Target {
-  /** Hears that a request has failed. True if it took the shortcut, which no later one will. */
+  /** Hears that a request for `url` has succeeded: where it ended, and which headers went that far. */
+  arrived(url: string, destination: Address): void
+  /** Hears that a request has failed. True if it took a shortcut, which is then forgotten. */
   dropShortcut(url: string): boolean
 }
 
@@ -56,7 +58,15 @@ const isPassing = (status: number): boolean => status === 408 || status === 429 
 function retryAfterMs(headers: Headers): number | undefined {
   const text = headers.get('retry-after') ?? ''
   const ms = /^\d+$/.test(text) ? 1000 * Number(text) : Date.parse(text) - Date.now()
-  return Number.isNaN(ms) ? undefined : ms
+  return Number.isNaN(ms) ? undefined : Math.min(ms, MAX_WAIT_MS)
+}
+
+/** How long until the quotas that are used up start again, by the IETF draft's `RateLimit: "name";r=0;t=55, …`. */
+function quotaResetMs(headers: Headers): number | undefined {
+  const quotas = (headers.get('ratelimit') ?? '').replace(/"(\\.|[^"\\])*"/g, '').split(',')
+  const resets = quotas.flatMap(quota => (/; *r=0\b/.test(quota) && /; *t=(\d+)/.exec(quota)?.[1]) || [])
+  // The server may have rounded its seconds down.
+  return resets.length > 0 ? 1000 * (Math.min(Math.max(...resets.map(Number)), MAX_QUOTA_WAIT_S) + 1) : undefined
 }
 
 export class HttpClient {
@@ -135,7 +145,7 @@ export class HttpClient {
           throw new SourceError(`${describeFailure(error, secrets)}${tries}`, { file: target.name })
         } else {
           const backoffMs = FIRST_BACKOFF_MS * 2 ** (failures - 1) * (0.5 + Math.random())
-          await sleep(Math.min(Math.max(backoffMs, askedMs), MAX_WAIT_MS), signal)
+          await sleep(Math.max(Math.min(backoffMs, MAX_WAIT_MS), askedMs), signal)
         }
       } finally {
         watchdog.stop()
@@ -150,19 +160,24 @@ export class HttpClient {
     return new Reply(await watchdog.watch(this.#fetch(url, { ...init, ...post })), watchdog)
   }
 
-  async #attempt<T>(target: Target, address: Address, exchange: Exchange<T>, watchdog: Watchdog): Promise<T> {
+  async #attempt<T>(
+    target: Target | ShortcutTarget,
+    address: Address,
+    exchange: Exchange<T>,
+    watchdog: Watchdog,
+  ): Promise<T> {
     if (exchange.range) address.headers.set('range', `bytes=${exchange.range()}`)
     const { reply, ...last } = await follow(address, (to, mode) => this.#send(to, mode, watchdog), target.declines)
     const { status } = reply
     if (status === 200 || status === 206 || exchange.expected?.includes(status)) {
-      if (last.url !== address.url) target.redirected?.(last)
+      if ('arrived' in target) target.arrived(address.url, last)
       return exchange.receive(reply)
     }
     if (isPassing(status)) {
       const detail = await target.detail?.(reply)
       throw new Setback(
         `the server answered HTTP ${status}${detail ? ` (${detail})` : ''}`,
-        retryAfterMs(reply.headers),
+        retryAfterMs(reply.headers) ?? quotaResetMs(reply.headers),
       )
     }
     const reason = (await target.explain?.(reply)) ?? REFUSALS[status] ?? 'the server refused the request'

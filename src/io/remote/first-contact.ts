@@ -71,9 +71,10 @@ async function fromSuffix(reply: Reply, client: HttpClient): Promise<Partial<Con
   const version = versionOf(reply)
   if (reply.status === 200) {
     const { length = 0 } = reply
-    // Some servers take only ranges that give their start. That is worth a try where a download would be long.
+    // Some servers take only ranges that give their start, and Azure's anonymous blobs do so without `Accept-Ranges`.
+    // That is worth a try where a download would be long.
     const isLong = length > Math.max(TAIL_BYTES, Math.min(32 * TAIL_BYTES, client.maxDownloadBytes))
-    if (isLong && reply.headers.get('accept-ranges') === 'bytes') return { size: length, version }
+    if (isLong && reply.headers.get('accept-ranges') !== 'none') return { size: length, version }
     const tail = await download(reply, client)
     return { size: tail.length, version, tail }
   }

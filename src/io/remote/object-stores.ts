@@ -2,7 +2,7 @@
 
 const HEADER = /^x-(amz|goog|guploader|ms|oss|bz)-/
 const HOST =
-  /\.(amazonaws\.com(\.cn)?|googleapis\.com|core\.windows\.net|r2\.dev|(r2\.cloudflarestorage|digitaloceanspaces|backblazeb2|aliyuncs)\.com)$/
+  /\.(amazonaws\.(com|com\.cn|eu)|googleapis\.com|core\.windows\.net|r2\.dev|(r2\.cloudflarestorage|digitaloceanspaces|backblazeb2|aliyuncs)\.com)$/
 const SIGNED_QUERY = /[?&](x-amz-signature|x-goog-signature|awsaccesskeyid|googleaccessid)=/i
 
 export const hasStoreHeaders = (headers: Headers): boolean => [...headers.keys()].some(name => HEADER.test(name))

@@ -3,6 +3,9 @@ import type { ShortcutTarget } from './client.js'
 import type { RemoteOptions } from './options.js'
 import type { Address } from './redirects.js'
 
+/** A server whose links work only once is not worth a failed request for each read. */
+const MAX_USELESS_SHORTCUTS = 3
+
 export function decodeSafely(text: string): string {
   try {
     return decodeURIComponent(text)
@@ -23,20 +26,24 @@ export function urlTarget(given: URL, options: RemoteOptions): ShortcutTarget {
 
   /** Where the URL redirects to, which saves each later request a round trip. */
   let shortcut: Address | undefined
-  let takesShortcuts = true
+  /** How many shortcuts have failed since a request last succeeded by one. */
+  let failures = 0
   return {
     name: url.href.replace(/[?#].*/s, ''),
     address: async () => ({ url: shortcut?.url ?? url.href, headers: new Headers(shortcut?.headers ?? headers) }),
-    redirected(destination) {
-      if (!takesShortcuts) return
+    arrived(asked, destination) {
+      if (asked !== url.href) failures = 0
+      if (destination.url === asked || failures >= MAX_USELESS_SHORTCUTS) return
       shortcut = { url: destination.url, headers: new Headers(destination.headers) }
       shortcut.headers.delete('range')
     },
     dropShortcut(asked) {
-      if (asked === url.href) return false
-      shortcut = undefined
-      takesShortcuts = false
-      return true
+      // A late failure of an expired link says nothing of the one that has replaced it.
+      if (asked === shortcut?.url) {
+        shortcut = undefined
+        failures++
+      }
+      return asked !== url.href
     },
   }
 }
