@@ -90,12 +90,58 @@ it("sends the environment's keys to the catalog's endpoint once that is confirme
 it.each([
   ['https://s3.eu-west-1.amazonaws.com', true],
   ['https://s3-fips.dualstack.us-gov-west-1.amazonaws.com', true],
+  ['https://s3.eusc-de-east-1.amazonaws.eu', true],
+  ['https://s3.us-iso-east-1.c2s.ic.gov', true],
+  ['https://s3.eu-west-1.amazonaws.eu', false],
   ['http://s3.eu-west-1.amazonaws.com', false],
   ['https://s3.eu-west-1.amazonaws.com.invalid', false],
   ['https://s3.elb.amazonaws.com', false],
 ])('takes %s for AWS: %s', (endpoint, isAws) => {
   const choose = s3Chooser('t', [{ prefix: '', config: { 's3.endpoint': endpoint } }], {}, async () => [])
   expect(choose(location).anonymous).toBe(isAws ? undefined : true)
+})
+
+/** Where a scan looks for the bucket, given the catalog's `config`. The bucket is in eu-west-1, and no request leaves this function. */
+async function rootsFor(config: object): Promise<string[]> {
+  const { url } = await restServer({
+    tables: [[['db', 't'], () => ({ metadata: table.metadata(), config: keysWith('vended', config) })]],
+  })
+  const files = filesUnder('t', table)
+  const roots = new Set<string>()
+  async function standIn(address: string, init: RequestInit): Promise<Response> {
+    if (address.startsWith(url)) return fetch(address, init)
+    const start = address.indexOf('/t/')
+    roots.add(address.slice(0, start))
+    return /eu-west-1/.test(new Headers(init.headers).get('authorization') ?? '')
+      ? new Response(Buffer.from(files[decodeURIComponent(address.slice(start + 1))]))
+      : new Response(null, { status: 301, headers: { 'x-amz-bucket-region': 'eu-west-1' } })
+  }
+  expect(await idsOf((await (await openCatalog(url, { fetch: standIn })).loadTable('db.t')).scan())).toEqual([1, 2])
+  return [...roots]
+}
+
+it.each([
+  [{ 's3.endpoint': 'https://store.test' }, 'https://bucket-0.store.test'],
+  [{ 's3.endpoint': 'https://store.test', 's3.path-style-access': 'True' }, 'https://store.test/bucket-0'],
+  [{ 's3.endpoint': 'http://127.0.0.1:9000', 's3.path-style-access': 'false' }, 'http://127.0.0.1:9000/bucket-0'],
+  [{ 's3.endpoint': 'http://localhost:9000' }, 'http://localhost:9000/bucket-0'],
+  [{ 's3.dualstack-enabled': 'true' }, 'https://bucket-0.s3.dualstack.eu-west-1.amazonaws.com'],
+])('addresses a bucket with %j', async (config, root) => {
+  expect(await rootsFor({ 'client.region': 'eu-west-1', ...config })).toEqual([root])
+})
+
+it("keeps the bucket in the path of a catalog's endpoint that the environment names too", async () => {
+  setVariables({ AWS_ENDPOINT_URL: 'https://store.test' })
+  expect(await rootsFor({ 's3.endpoint': 'https://store.test' })).toEqual(['https://store.test/bucket-0'])
+})
+
+it("leaves the catalog's region only where it enables cross-region access", async () => {
+  const config = { 'client.region': 'us-west-2' }
+  await expectFailure(rootsFor(config), SourceError, /in region eu-west-1, not us-west-2/)
+  expect(await rootsFor({ ...config, 's3.cross-region-access-enabled': 'true' })).toEqual([
+    'https://bucket-0.s3.us-west-2.amazonaws.com',
+    'https://bucket-0.s3.eu-west-1.amazonaws.com',
+  ])
 })
 
 it('loads the table again for credentials that are past their time', async () => {

@@ -33,6 +33,21 @@ it.each<[string, OpenOptions['s3'], string]>([
   ['s3://b/k', { pathStyle: true }, 'https://s3.us-east-1.amazonaws.com/b/k'],
   ['s3://b/k', { endpoint: 'https://store.test/v1/' }, 'https://store.test/v1/b/k'],
   ['s3://b/k', { endpoint: 'https://store.test', pathStyle: false }, 'https://b.store.test/k'],
+  // From here on, as the endpoint rules of the AWS SDK give them.
+  ['s3://bkt/k', { endpoint: 'http://127.0.0.1', pathStyle: false }, 'http://127.0.0.1/bkt/k'],
+  ['s3://bkt/k', { endpoint: 'http://[::1]:9000', pathStyle: false }, 'http://[::1]:9000/bkt/k'],
+  ['s3://bkt.two/k', { endpoint: 'https://store.test', pathStyle: false }, 'https://store.test/bkt.two/k'],
+  ['s3://bkt.two/k', { endpoint: 'http://store.test', pathStyle: false }, 'http://bkt.two.store.test/k'],
+  ['s3://bkt/k', { region: 'eusc-de-east-1' }, 'https://bkt.s3.eusc-de-east-1.amazonaws.eu/k'],
+  ['s3://bkt/k', { region: 'us-iso-east-1' }, 'https://bkt.s3.us-iso-east-1.c2s.ic.gov/k'],
+  ['s3://bkt/k', { region: 'us-isob-east-1' }, 'https://bkt.s3.us-isob-east-1.sc2s.sgov.gov/k'],
+  ['s3://bkt/k', { region: 'eu-isoe-west-1' }, 'https://bkt.s3.eu-isoe-west-1.cloud.adc-e.uk/k'],
+  ['s3://bkt/k', { region: 'us-isof-south-1' }, 'https://bkt.s3.us-isof-south-1.csp.hci.ic.gov/k'],
+  ['s3://bkt/k', { region: 'fips-us-gov-west-1' }, 'https://bkt.s3-fips.us-gov-west-1.amazonaws.com/k'],
+  ['s3://bkt/k', { region: 'us-east-2-fips' }, 'https://bkt.s3-fips.us-east-2.amazonaws.com/k'],
+  ['s3://bkt/k', { region: 'aws-global', fips: true }, 'https://bkt.s3-fips.us-east-1.amazonaws.com/k'],
+  ['s3://bkt/k', { region: 'cn-north-1', dualStack: true }, 'https://bkt.s3.dualstack.cn-north-1.amazonaws.com.cn/k'],
+  ['s3://bkt.two/k', { fips: true, dualStack: true }, 'https://s3-fips.dualstack.us-east-1.amazonaws.com/bkt.two/k'],
 ])('addresses %s with %j', async (source, s3, url) => {
   expect(await urlsFor(source, s3)).toEqual([url])
 })
@@ -45,10 +60,21 @@ it('prefers options to variables, and specific variables to general ones', async
   expect(await urlsFor('s3://b/k', { endpoint: 'https://own.test' })).toEqual(['https://own.test/b/k'])
 })
 
-it('follows a bucket to its region only where none is set', async () => {
+it('takes FIPS and dual stack from the variables, unless an option or an endpoint is given', async () => {
+  setVariables({ AWS_USE_FIPS_ENDPOINT: 'true', AWS_USE_DUALSTACK_ENDPOINT: 'TRUE' })
+  expect(await urlsFor('s3://b/k', {})).toEqual(['https://b.s3-fips.dualstack.us-east-1.amazonaws.com/k'])
+  expect(await urlsFor('s3://b/k', { fips: false })).toEqual(['https://b.s3.dualstack.us-east-1.amazonaws.com/k'])
+  expect(await urlsFor('s3://b/k', { endpoint: 'https://own.test' })).toEqual(['https://own.test/b/k'])
+  setVariables({ AWS_USE_FIPS_ENDPOINT: 'yes' })
+  await expectFailure(urlsFor('s3://b/k', {}), InvalidArgumentError, /AWS_USE_FIPS_ENDPOINT must be true or false/)
+})
+
+it('follows a bucket to its region only where none is set, or with crossRegion', async () => {
   const movedTo = (region: string) => (url: string) =>
     url.includes(region) ? aFile() : new Response(null, { status: 301, headers: { 'x-amz-bucket-region': region } })
   expect((await urlsFor('s3://b/k', {}, movedTo('eu-west-1')))[1]).toBe('https://b.s3.eu-west-1.amazonaws.com/k')
+  const crossing = await urlsFor('s3://b/k', { region: 'us-west-2-fips', crossRegion: true }, movedTo('us-east-2'))
+  expect(crossing[1]).toBe('https://b.s3-fips.us-east-2.amazonaws.com/k')
   const chosen = urlsFor('s3://b/k', { region: 'us-west-2' }, movedTo('eu-west-1'))
   await expectFailure(chosen, SourceError, /in region eu-west-1, not us-west-2/)
   await expectFailure(urlsFor('s3://b/k', {}, movedTo('no.region/')), SourceError, /not in region us-east-1/)
@@ -64,7 +90,7 @@ it.each<[string | URL, unknown, RegExp]>([
   ['s3://b/k', { region: 'hush/' }, /region such as/],
   ['s3://b/k', { endpoint: 'localhost:9000' }, /http: or https: URL/],
   ['s3://b/k', { endpoint: 'https://id:hush@store.test' }, /without a login/],
-  ['s3://b/k', { endpoint: 'http://127.0.0.1', pathStyle: false }, /IP address/],
+  ['s3://b/k', { region: 'cn-north-1', fips: true }, /no FIPS endpoint in cn-north-1/],
   ['s3://b/k', { credentials: 'hush' }, /accessKeyId and a secretAccessKey/],
   ['s3://b/k', { credentials: { accessKeyId: 'a', secretAccessKey: 'b', sessionToken: 'hush\n!' } }, /sessionToken/],
   ['s3://b/k', { credentials: () => ({ AccessKeyId: 'hush' }) }, /the result of s3.credentials/],

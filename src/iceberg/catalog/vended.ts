@@ -1,6 +1,7 @@
 // How a catalog says that a table's objects in S3 are reached.
 
 import { SourceError, UnsupportedError } from '../../base/errors.js'
+import { isAwsEndpoint } from '../../io/s3/aws-endpoints.js'
 import { credentialsFromEnvironment, endpointFromEnvironment } from '../../io/s3/environment.js'
 import {
   checkCredentials,
@@ -55,19 +56,38 @@ function addressingIn({ config }: Access, own: S3Options): S3Options {
   const region = own.region ?? (config['client.region'] || config['s3.region'] || undefined)
   if (endpoint) checkEndpoint("the catalog's s3.endpoint", endpoint)
   if (region) checkRegion("the catalog's client.region", region)
+  const flag = (name: string): boolean | undefined => (config[name] ? config[name].toLowerCase() === 'true' : undefined)
   // The catalog's style is that of its own endpoint.
-  const style = own.endpoint ? undefined : config['s3.path-style-access']?.toLowerCase()
-  return { endpoint, region, pathStyle: own.pathStyle ?? (style ? style === 'true' : undefined) }
+  const style = own.endpoint ? undefined : (flag('s3.path-style-access') ?? defaultPathStyle(endpoint))
+  return {
+    endpoint,
+    region,
+    pathStyle: own.pathStyle ?? style,
+    crossRegion: own.crossRegion ?? (flag('s3.cross-region-access-enabled') || undefined),
+    dualStack: own.dualStack ?? flag('s3.dualstack-enabled'),
+  }
 }
 
-const AWS_ORIGIN = /^https:\/\/s3(-fips)?(\.dualstack)?([.-][a-z]{2}(-[a-z]+)+-\d)?\.amazonaws\.com(\.cn)?$/
+function isNamedInEnvironment(origin: string): boolean {
+  const named = endpointFromEnvironment()
+  return named !== undefined && new URL(named).origin === origin
+}
+
+/**
+ * Catalogs are set up for Iceberg's Java client, which puts the bucket in the host name. That is of no use with
+ * `localhost`, and an endpoint that the environment names too is addressed as for any `s3://` source.
+ */
+function defaultPathStyle(endpoint: string | undefined): boolean | undefined {
+  if (!endpoint) return undefined
+  const { hostname, origin } = new URL(endpoint)
+  return hostname === 'localhost' || isNamedInEnvironment(origin)
+}
 
 /** Keys that the catalog did not vend are meant for the endpoint that the caller has named, or else for AWS. */
 function guardingOwnKeys(options: S3Options, own: S3Options, table: string): S3Options {
   if (own.anonymous || own.endpoint || !options.endpoint) return options
   const { origin } = new URL(options.endpoint)
-  const named = endpointFromEnvironment()
-  if (named ? new URL(named).origin === origin : AWS_ORIGIN.test(origin)) return options
+  if (endpointFromEnvironment() ? isNamedInEnvironment(origin) : isAwsEndpoint(origin)) return options
   // That also keeps a profile's or a role's keys from being looked up.
   if (!own.credentials && !credentialsFromEnvironment()) return { ...options, anonymous: true }
   const advice = 'to trust it with them, name it in s3.endpoint or AWS_ENDPOINT_URL'

@@ -1,8 +1,9 @@
 import { AwsV4Signer } from 'aws4fetch'
-import { InvalidArgumentError, UnsupportedError } from '../../base/errors.js'
+import { UnsupportedError } from '../../base/errors.js'
 import type { Target } from '../remote/client.js'
 import { Setback } from '../remote/reply.js'
-import { endpointFromEnvironment, regionFromEnvironment } from './environment.js'
+import { awsEndpoint, type EndpointVariant, parseRegion } from './aws-endpoints.js'
+import { endpointFromEnvironment, regionFromEnvironment, switchFromEnvironment } from './environment.js'
 import type { Keyring } from './keyring.js'
 import type { S3Credentials, S3Options } from './options.js'
 import { movesRegion, type Refusal, readRefusal } from './refusal.js'
@@ -16,25 +17,37 @@ export interface S3Target extends Target {
 const encode = (text: string): string =>
   encodeURIComponent(text).replace(/[!'()*]/g, sign => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`)
 
+/** A host name loses its capitals, a certificate does not cover a name with dots, and an IP address has no subdomains. */
+function fitsHostName(bucket: string, { protocol, hostname }: URL): boolean {
+  return (protocol === 'https:' ? /^[a-z\d-]+$/ : /^[a-z\d.-]+$/).test(bucket) && !/^(\[.*\]|[\d.]+)$/.test(hostname)
+}
+
 /** Addresses and signs the requests to one bucket. */
 export class Bucket {
   readonly name: string
   readonly #keyring: Keyring
   readonly #endpoint: string | undefined
   readonly #isPathStyle: boolean
-  readonly #isRegionChosen: boolean
+  readonly #variant: EndpointVariant
+  readonly #followsRegion: boolean
   readonly #signingKeys = new Map<string, ArrayBuffer>()
   #region: string
 
   constructor(name: string, options: S3Options, keyring: Keyring) {
-    const region = options.region ?? regionFromEnvironment()
+    const named = options.region ?? regionFromEnvironment()
     this.name = name
     this.#keyring = keyring
     this.#endpoint = options.endpoint ?? endpointFromEnvironment()
-    // AWS's certificates do not cover a name with dots, and a host name loses its capitals.
-    this.#isPathStyle = options.pathStyle ?? (this.#endpoint !== undefined || /[^a-z\d-]/.test(name))
-    this.#isRegionChosen = region !== undefined
-    this.#region = region ?? 'us-east-1'
+    this.#isPathStyle = options.pathStyle ?? this.#endpoint !== undefined
+    this.#followsRegion = options.crossRegion ?? named === undefined
+    // Another service's regions are its own to name.
+    const { region, fips } =
+      this.#endpoint && named ? { region: named, fips: false } : parseRegion(named ?? 'us-east-1')
+    this.#region = region
+    this.#variant = {
+      fips: fips || (options.fips ?? switchFromEnvironment('AWS_USE_FIPS_ENDPOINT')),
+      dualStack: options.dualStack ?? switchFromEnvironment('AWS_USE_DUALSTACK_ENDPOINT'),
+    }
   }
 
   nameOf(key: string): string {
@@ -56,13 +69,12 @@ export class Bucket {
   }
 
   #root(): string {
-    const domain = this.#region.startsWith('cn-') ? 'amazonaws.com.cn' : 'amazonaws.com'
-    const { protocol, host, pathname } = new URL(this.#endpoint ?? `https://s3.${this.#region}.${domain}`)
+    const endpoint = new URL(this.#endpoint ?? awsEndpoint(this.#region, this.#variant))
+    const { protocol, host, pathname } = endpoint
     const path = pathname.replace(/\/$/, '')
-    if (this.#isPathStyle) return `${protocol}//${host}${path}/${this.name}/`
-    const root = `${protocol}//${this.name}.${host}${path}/`
-    if (URL.canParse(root)) return root
-    throw new InvalidArgumentError('s3.pathStyle cannot be false where the endpoint is an IP address')
+    return this.#isPathStyle || !fitsHostName(this.name, endpoint)
+      ? `${protocol}//${host}${path}/${this.name}/`
+      : `${protocol}//${this.name}.${host}${path}/`
   }
 
   async #sign(url: string, keys: S3Credentials): Promise<Headers> {
@@ -90,7 +102,7 @@ export class Bucket {
         const used = keys
         const refusal = await readRefusal(reply, { isListing, isSigned: used !== undefined, region })
         if (refusal.kind === 'expired' && used && (await this.#keyring.replace(used))) throw new Setback(refusal.reason)
-        if (refusal.region && !this.#isRegionChosen) {
+        if (refusal.region && this.#followsRegion) {
           this.#region = refusal.region
           throw new Setback(refusal.reason)
         }

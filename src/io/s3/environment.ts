@@ -1,4 +1,5 @@
 import type { OptionCheck } from '../../base/arguments.js'
+import { InvalidArgumentError } from '../../base/errors.js'
 import { checkCredentials, checkEndpoint, checkRegion, type S3Credentials } from './options.js'
 
 /** An empty variable counts as unset. A browser has none. */
@@ -16,6 +17,13 @@ export const regionFromEnvironment = (): string | undefined =>
 
 export const endpointFromEnvironment = (): string | undefined =>
   firstOf(['AWS_ENDPOINT_URL_S3', 'AWS_ENDPOINT_URL'], checkEndpoint)
+
+/** A value that is misspelt must not pass for false, where it asks for FIPS. */
+export function switchFromEnvironment(name: string): boolean {
+  const value = variable(name)?.toLowerCase() ?? 'false'
+  if (value !== 'true' && value !== 'false') throw new InvalidArgumentError(`${name} must be true or false`)
+  return value === 'true'
+}
 
 export function credentialsFromEnvironment(): S3Credentials | undefined {
   const accessKeyId = variable('AWS_ACCESS_KEY_ID') ?? ''

@@ -23,8 +23,14 @@ export interface S3Options {
   readonly region?: string
   /** The URL of a service other than AWS, without the bucket. */
   readonly endpoint?: string
-  /** Puts the bucket in the path rather than the host name. True by default with an endpoint. */
+  /** Puts the bucket in the path, even where it could be part of the host name. True by default with an endpoint. */
   readonly pathStyle?: boolean
+  /** Follows a bucket to its own region. True by default only where no region is set. */
+  readonly crossRegion?: boolean
+  /** Uses AWS's FIPS endpoints, as `AWS_USE_FIPS_ENDPOINT=true` does. */
+  readonly fips?: boolean
+  /** Uses AWS's endpoints for both IPv4 and IPv6, as `AWS_USE_DUALSTACK_ENDPOINT=true` does. */
+  readonly dualStack?: boolean
 }
 
 const isWord = (value: unknown): boolean => typeof value === 'string' && /^[!-~]+$/.test(value)
@@ -66,6 +72,9 @@ const checkEach: OptionCheck = optionsOf<S3Options>({
   region: checkRegion,
   endpoint: checkEndpoint,
   pathStyle: aBoolean,
+  crossRegion: aBoolean,
+  fips: aBoolean,
+  dualStack: aBoolean,
 })
 
 export const checkS3Options: OptionCheck = (name, value) => {
