@@ -24,6 +24,7 @@ import {
 import { isWrongUsage } from './flags.js'
 import { FORMATS, ROW_FORMATS } from './formats.js'
 import { outputStatus, reportError, standardOutput, usageError } from './output.js'
+import { useProxies } from './proxy.js'
 import { addReportCommands } from './report/commands.js'
 import { addTaskCommands } from './tasks/commands.js'
 import { asViewer } from './view/command.js'
@@ -131,6 +132,7 @@ process.on('unhandledRejection', error => {
   prepareToExit()
   process.exit(FAILURE)
 })
+const closeProxies = useProxies()
 // Should the process ever run out of work before the command ends, that must not pass for success.
 process.exitCode = FAILURE
 program
@@ -139,4 +141,5 @@ program
     () => (process.exitCode = outputStatus() ?? 0),
     error => (process.exitCode = outputStatus() ?? exitCodeFor(asTextLimit(error))),
   )
+  .then(closeProxies)
   .then(prepareToExit)

@@ -1,5 +1,10 @@
 import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
-  test: { include: ['test/services/catalog/*.test.ts'], testTimeout: 180_000, hookTimeout: 180_000 },
+  test: {
+    include: ['test/services/catalog/*.test.ts'],
+    setupFiles: 'test/support/no-proxies.ts',
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+  },
 })
