@@ -3,10 +3,14 @@
 import type { Schema } from '@uwdata/flechette'
 import { invalidArgument } from '../base/arguments.js'
 import { locate, UnsupportedError } from '../base/errors.js'
+import type { FileMetadata } from '../format/metadata.js'
+import { int96UnitsOf } from '../scan/int96-units.js'
 import type { Scan } from '../scan/scan.js'
 import type { ListedFile } from '../scan/table.js'
 import type { Field } from '../schema/field.js'
 import { fieldAt } from '../schema/lookup.js'
+import { formatPath } from '../schema/path.js'
+import type { StoredField } from '../schema/stored-field.js'
 import type { Batch } from '../vector/batch.js'
 import { nullVector } from '../vector/vector.js'
 import type { ArrowArray, Dictionaries } from './arrays.js'
@@ -20,7 +24,7 @@ export interface Conversion {
   readonly schema: Schema
   arraysOf(batch: Batch<unknown>, dictionaries: Dictionaries): ArrowArray[]
   /** An array of no rows for each column. */
-  empty(): ArrowArray[]
+  empty(dictionaries?: Dictionaries): ArrowArray[]
 }
 
 export function checkArguments(scan: unknown, options: ArrowOptions): void {
@@ -29,31 +33,75 @@ export function checkArguments(scan: unknown, options: ArrowOptions): void {
   checkArrowOptions('options', options)
 }
 
-/** A column that the first file does not store is constant or null there, which suits a dictionary. */
-async function storedDictionaries(
-  listing: AsyncIterable<ListedFile>,
-  output: readonly Field[],
-): Promise<Settings['hasDictionary']> {
-  for await (const { dataFile } of listing) {
-    const file = await dataFile.open(undefined)
-    const fields = dataFile.fieldsOf(file, output)
-    return path => {
-      const column = fieldAt(fields, path)?.column
-      if (!column) return true
-      const encodings = file.metadata.rowGroups[0]?.columns[column.index]?.metaData?.encodings ?? []
-      return encodings.includes('RLE_DICTIONARY') || encodings.includes('PLAIN_DICTIONARY')
-    }
-  }
-  return () => false
+interface FirstFile {
+  readonly metadata: FileMetadata
+  /** How it stores the scan's columns. */
+  readonly fields: readonly StoredField[]
 }
 
-export async function conversionOf<Row, Whole>(scan: Scan<Row, Whole>, options: ArrowOptions): Promise<Conversion> {
-  const { dictionaries = 'auto', int96Unit = 'nanos' } = options
+async function firstFileOf(
+  listing: AsyncIterable<ListedFile>,
+  output: readonly Field[],
+): Promise<FirstFile | undefined> {
+  for await (const { dataFile } of listing) {
+    const file = await dataFile.open(undefined)
+    return { metadata: file.metadata, fields: dataFile.fieldsOf(file, output) }
+  }
+  return undefined
+}
+
+/** A column that the file does not store is constant or null there, which suits a dictionary. */
+function storesDictionary({ metadata, fields }: FirstFile, path: readonly string[]): boolean {
+  const column = fieldAt(fields, path)?.column
+  if (!column) return true
+  const encodings = metadata.rowGroups[0]?.columns[column.index]?.metaData?.encodings ?? []
+  return encodings.includes('RLE_DICTIONARY') || encodings.includes('PLAIN_DICTIONARY')
+}
+
+/** Whether the footer's counts belie the size of a list. They can tell only of a leaf below no list of varying size. */
+function beliesFixedSize({ metadata, fields }: FirstFile, path: readonly string[]): boolean {
+  const chain = path.map((_, i) => fieldAt(fields, path.slice(0, i + 1)))
+  while (chain.at(-1)?.children.length) chain.push(chain.at(-1)?.children[0])
+  const column = chain.at(-1)?.column
+  const lists = chain.filter(field => field?.type.kind === 'list' || field?.type.kind === 'map')
+  const perRow = lists.reduce((product, list) => product * (list?.arrow?.listSize ?? Number.NaN), 1)
+  if (!column || !(perRow > 0)) return false
+  return metadata.rowGroups.some(({ numRows, columns }) => {
+    const { numValues = numRows * perRow, statistics } = columns[column.index]?.metaData ?? {}
+    // A null list takes one slot in place of all its elements'.
+    const missing = numRows * perRow - numValues
+    const fitsNulls = missing <= (statistics?.nullCount ?? numRows) * (perRow - 1)
+    return missing !== 0 && (missing < 0 || !fitsNulls || (lists.length === 1 && missing % (perRow - 1) !== 0))
+  })
+}
+
+const isCategorical = (field: Field): boolean => (field as StoredField).arrow?.dictionary !== undefined
+const claimsFixedSize = (field: Field): boolean =>
+  (field as StoredField).arrow?.listSize !== undefined || field.children.some(claimsFixedSize)
+
+export interface ConversionOptions extends Omit<ArrowOptions, 'dictionaries'> {
+  readonly dictionaries?: ArrowOptions['dictionaries'] | 'categoricals'
+}
+
+export async function conversionOf<Row, Whole>(
+  scan: Scan<Row, Whole>,
+  options: ConversionOptions,
+  cancelled?: AbortSignal,
+): Promise<Conversion> {
+  const { dictionaries = 'auto', int96Unit } = options
   const { table, fields } = scan.output
+  const first =
+    dictionaries === 'auto' || fields.some(claimsFixedSize) ? await firstFileOf(scan.files(), fields) : undefined
+  const units = int96Unit ? undefined : await int96UnitsOf(scan, ['NANOS', 'MICROS'], cancelled)
   const settings: Settings = {
     values: table.values,
-    int96Unit: INT96_UNITS[int96Unit],
-    hasDictionary: dictionaries === 'auto' ? await storedDictionaries(scan.files(), fields) : () => dictionaries,
+    hasAllRows: scan.hasAllRows,
+    int96UnitOf: path => units?.get(formatPath(path)) ?? INT96_UNITS[int96Unit ?? 'nanos'],
+    hasFixedSize: path => !first || !beliesFixedSize(first, path),
+    hasDictionary(path, field) {
+      if (typeof dictionaries === 'boolean') return dictionaries
+      return isCategorical(field) || (dictionaries === 'auto' && first !== undefined && storesDictionary(first, path))
+    },
   }
   const columns = fields.map(field => columnOf(field, [], settings))
   return {
@@ -66,6 +114,6 @@ export async function conversionOf<Row, Whole>(scan: Scan<Row, Whole>, options: 
         throw locate(error, origin)
       }
     },
-    empty: () => columns.map(column => column.toArray(nullVector(0), new Map())),
+    empty: (shared = new Map()) => columns.map(column => column.toArray(nullVector(0), shared)),
   }
 }

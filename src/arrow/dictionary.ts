@@ -18,7 +18,7 @@ function hashOf(bytes: Uint8Array, start: number, end: number): number {
 
 /**
  * The distinct texts that rows have used, from any number of Parquet dictionaries and plain pages. Arrow allows
- * duplicates, but pandas refuses them. An entry that no row uses is neither checked nor given away.
+ * duplicates, but pandas refuses them. Unless declared, an entry that no row uses is neither checked nor given away.
  */
 export class TextDictionary {
   readonly #invalid: InvalidText
@@ -38,6 +38,16 @@ export class TextDictionary {
   get entries(): BytesVector {
     const offsets = this.#offsets.subarray(0, this.#length + 1)
     return { kind: 'bytes', ...noNulls(this.#length), offsets, values: this.#values.subarray(0, offsets[this.#length]) }
+  }
+
+  /** Adds all of a categorical's categories in their order, whether or not a row uses them. */
+  declare(categories: BytesVector): void {
+    if (this.#translations.has(categories)) return
+    const { values, offsets, length } = categories
+    this.#translations.set(
+      categories,
+      Int32Array.from({ length }, (_, i) => this.add(values, offsets[i], offsets[i + 1]) + 1),
+    )
   }
 
   /** Each entry's index, and 0 under a null. */

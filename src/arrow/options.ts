@@ -3,11 +3,14 @@ import { type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
 /** How a scan's columns become Arrow's. */
 export interface ArrowOptions {
   /**
-   * Which text columns are `Dictionary<Int32, Utf8>`: all, none, or by default those that the dataset's first row group
-   * stores with a dictionary. It never depends on the rows that a scan keeps.
+   * Which text columns are `Dictionary<Int32, Utf8>`: all, none, or by default categoricals and those that the
+   * dataset's first row group stores with a dictionary. It never depends on the rows that a scan keeps.
    */
   readonly dictionaries?: boolean | 'auto'
-  /** The unit of INT96 timestamps. The default, `'nanos'`, holds the years 1677 to 2262; the others round down. */
+  /**
+   * The unit of INT96 timestamps, which are rounded down to it. By default they are read first, and a column gets `'nanos'`
+   * unless a value lies outside the years 1677 to 2262 and `'micros'` holds them all exactly.
+   */
   readonly int96Unit?: 'millis' | 'micros' | 'nanos'
 }
 

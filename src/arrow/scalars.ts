@@ -6,6 +6,7 @@ import type { Field, ScalarType } from '../schema/field.js'
 import type { TimeUnit } from '../schema/parquet-types.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { Zone } from '../time/zone.js'
+import { enumCategoriesOf, keepsUnusedCategories } from '../vector/categories.js'
 import { flatten } from '../vector/flatten.js'
 import type { InvalidText } from '../vector/text.js'
 import type { ValueOptions } from '../vector/value-options.js'
@@ -16,7 +17,7 @@ import {
   type FixedVector,
   type Vector,
 } from '../vector/vector.js'
-import { type Mapping, nullsOf } from './arrays.js'
+import { type Mapping, nullsOf, unlikeFirstFile } from './arrays.js'
 import { TextDictionary } from './dictionary.js'
 import {
   checkTimes,
@@ -32,11 +33,16 @@ import { validText } from './utf8.js'
 
 export interface Settings {
   readonly values: ValueOptions
-  readonly int96Unit: TimeUnit
-  hasDictionary(path: readonly string[]): boolean
+  /** Whether the scan leaves out no rows. */
+  readonly hasAllRows: boolean
+  int96UnitOf(path: readonly string[]): TimeUnit
+  /** Of a list that claims one. */
+  hasFixedSize(path: readonly string[]): boolean
+  hasDictionary(path: readonly string[], field: Field): boolean
 }
 
 const UNITS = {
+  SECONDS: arrow.TimeUnit.SECOND,
   MILLIS: arrow.TimeUnit.MILLISECOND,
   MICROS: arrow.TimeUnit.MICROSECOND,
   NANOS: arrow.TimeUnit.NANOSECOND,
@@ -65,14 +71,21 @@ function plainText(field: Field, invalid: InvalidText): Mapping {
   return { type: arrow.utf8(), toArray: vector => validText(bytesOf(vector, field), invalid) }
 }
 
-function dictionaryText(field: Field, invalid: InvalidText): Mapping {
-  const type = arrow.dictionary(arrow.utf8(), arrow.int32())
+function dictionaryText(field: Field, invalid: InvalidText, hasAllRows: boolean): Mapping {
+  const details = (field as StoredField).arrow
+  const type = arrow.dictionary(arrow.utf8(), arrow.int32(), details?.dictionary?.ordered)
+  const listed = enumCategoriesOf(details)
+  const followsSource = keepsUnusedCategories(details, hasAllRows)
   return {
     type,
     toArray(vector, dictionaries) {
       const dictionary = dictionaries.get(type) ?? new TextDictionary(invalid)
       dictionaries.set(type, dictionary)
+      if (listed) dictionary.declare(listed)
+      else if (followsSource && vector.kind === 'dictionary') dictionary.declare(vector.dictionary)
       const values = dictionary.indicesOf(entriesOf(vector, field))
+      if (listed && dictionary.entries.length > listed.length)
+        throw unlikeFirstFile("a value is not among the enum's categories")
       // A required field has index 0 where its struct is null, and that must be an entry.
       if (!field.nullable && vector.length > 0 && dictionary.entries.length === 0)
         dictionary.add(new Uint8Array(0), 0, 0)
@@ -102,7 +115,10 @@ export function scalarMapping(field: Field, type: ScalarType, path: readonly str
   const { invalidText, int96Zone } = settings.values
   const invalidOr = (fault: InvalidText): InvalidText => (invalidText === 'replace' ? 'replace' : fault)
   const text = (fault: InvalidText): Mapping =>
-    (settings.hasDictionary(path) ? dictionaryText : plainText)(field, invalidOr(fault))
+    settings.hasDictionary(path, field)
+      ? dictionaryText(field, invalidOr(fault), settings.hasAllRows)
+      : plainText(field, invalidOr(fault))
+  const instantZone = (field as StoredField).arrow?.zone ?? 'UTC'
   const fixed = (arrowType: arrow.DataType, rewrite: Rewrite = ({ values }) => values): Mapping => ({
     type: arrowType,
     toArray: vector => ({ ...nullsOf(vector), values: rewrite(flatten(vector, field) as FixedVector) }),
@@ -113,6 +129,7 @@ export function scalarMapping(field: Field, type: ScalarType, path: readonly str
     case 'boolean':
       return fixed(arrow.bool(), packBooleans)
     case 'integer':
+      if (type.duration) return fixed(arrow.duration(UNITS[type.duration]))
       return fixed(arrow.int(type.bits as arrow.IntBitWidth, type.signed))
     case 'float':
       return fixed(FLOATS[type.bits](), type.bits === 16 ? narrowFloats : undefined)
@@ -132,10 +149,11 @@ export function scalarMapping(field: Field, type: ScalarType, path: readonly str
       if (settings.values.time === 'bigint') return fixed(type.unit === 'MILLIS' ? arrow.int32() : arrow.int64())
       return fixed(arrow.time(UNITS[type.unit]), checkTimes(type.unit))
     case 'timestamp':
-      return fixed(arrow.timestamp(UNITS[type.unit], type.utc ? 'UTC' : null))
+      return fixed(arrow.timestamp(UNITS[type.unit], type.utc ? instantZone : null))
     case 'int96': {
       const zone = int96Zone === undefined ? undefined : Zone.named(int96Zone)
-      return fixed(arrow.timestamp(UNITS[settings.int96Unit], 'UTC'), countInstants(settings.int96Unit, zone))
+      const unit = settings.int96UnitOf(path)
+      return fixed(arrow.timestamp(UNITS[unit], instantZone), countInstants(unit, zone))
     }
     case 'interval':
       return fixed(arrow.interval(arrow.IntervalUnit.MONTH_DAY_NANO), widenIntervals)

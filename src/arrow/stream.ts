@@ -8,11 +8,11 @@ import { flechetteTable } from './flechette-table.js'
 import type { ArrowOptions } from './options.js'
 
 /** A message starts with a marker and the length of its metadata. With a length of 0, that ends a stream. */
-const PREFIX_BYTES = 8
-const endOfStream = (): Uint8Array => Uint8Array.of(0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0)
+export const PREFIX_BYTES = 8
+export const endOfStream = (): Uint8Array => Uint8Array.of(0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0)
 
 /** flechette writes only whole streams, so each batch is written as one, and loses its end and its repeated schema. */
-function messagesOf(schema: Schema, arrays: readonly ArrowArray[], withSchema: boolean): Uint8Array {
+export function messagesOf(schema: Schema, arrays: readonly ArrowArray[], withSchema: boolean): Uint8Array {
   const stream = tableToIPC(flechetteTable(schema, [arrays]), { format: 'stream' }) as Uint8Array
   const schemaBytes = PREFIX_BYTES + viewOf(stream).getInt32(4, true)
   return stream.subarray(withSchema ? 0 : schemaBytes, -PREFIX_BYTES)
@@ -26,8 +26,8 @@ export function toArrowStream<Row, Whole>(
   refuseSurplus('toArrowStream', arguments, 2)
   checkArguments(scan, options)
   const chosen = { ...options }
-  return scan.encoded(async function* (batches) {
-    const { schema, arraysOf, empty } = await conversionOf(scan, chosen)
+  return scan.encoded(async function* (batches, cancelled) {
+    const { schema, arraysOf, empty } = await conversionOf(scan, chosen, cancelled)
     let isFirst = true
     for await (const batch of batches) {
       // Each batch replaces the dictionaries. Deltas would grow without bound, and fewer readers take them.

@@ -126,7 +126,7 @@ export const withOutputFlags = (command: Command, formats: readonly string[] = F
 export function withEncodingFlags(command: Command): Command {
   const unit = new Option(
     '--int96-unit <unit>',
-    'the unit that INT96 timestamps get in Arrow or Parquet; nanos unless given',
+    'the unit that INT96 timestamps get in Arrow or Parquet; one that holds every value unless given',
   )
   return withEscapeFlags(command)
     .option('--no-arrow-dictionaries', 'in an Arrow stream, write all text as plain Utf8')

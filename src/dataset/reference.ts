@@ -2,6 +2,7 @@
 
 import { CorruptFileError, SchemaIncompatibleError } from '../base/errors.js'
 import type { ParquetFile } from '../scan/plan/parquet-file.js'
+import { commonDetails } from '../schema/arrow-details.js'
 import { crsName } from '../schema/crs.js'
 import { type DataType, describeType, type Field, isSameType } from '../schema/field.js'
 import { fieldNamed } from '../schema/lookup.js'
@@ -99,6 +100,8 @@ class Entry {
   /** By `describeStorage`. They can all be merged. */
   readonly forms = new Map<string, Form>()
   #children: Map<string, Entry> | undefined
+  /** What the files agree on, of that which is passed on to a copy. */
+  #carried: Pick<StoredField, 'arrow' | 'origin'> | undefined
   /** Whether a file that has its parent lacks it. */
   isSometimesAbsent = false
 
@@ -127,7 +130,9 @@ class Entry {
   merged(): StoredField {
     const fields = this.#fields
     const typed = fields.filter(isTyped)
-    const [first = fields[0]] = typed
+    const [stored = fields[0]] = typed
+    const { arrow, origin } = this.#carried ?? stored
+    const first = arrow === stored.arrow && origin === stored.origin ? stored : { ...stored, arrow, origin }
     const nullable =
       this.isSometimesAbsent || fields.some(field => field.nullable || (typed.length > 0 && !isTyped(field)))
     const children = Array.from(this.children.values(), child => child.merged())
@@ -143,6 +148,10 @@ class Entry {
     const storage = describeStorage(field)
     if (!this.forms.has(storage)) this.forms.set(storage, { field, file })
     if (field.children.length > 0) this.#children ??= entriesOf(field.children, file)
+    if (!isTyped(field)) return
+    const { arrow, origin } = this.#carried ?? field
+    const isAlike = origin?.unknownAnnotation === field.origin?.unknownAnnotation
+    this.#carried = { arrow: commonDetails(arrow, field.arrow), origin: isAlike ? origin : undefined }
   }
 }
 

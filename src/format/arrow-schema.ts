@@ -92,7 +92,15 @@ function typeDetails({ element, logicalType: logical }: SchemaNode, field: Table
   const type = typeOf(field)
   const parameters = field.table(3)
   const isList = logical?.type === 'LIST'
+  const layout = type?.startsWith('Large') ? 'large' : 'view'
   switch (type) {
+    case 'Int':
+      if (parameters?.integer(0, 32) !== 128) return {}
+      return element.typeLength === 16 ? { int128: parameters.integer(1, 8) ? 'signed' : 'unsigned' } : undefined
+    case 'Decimal': {
+      const decimalBits = parameters?.integer(2, 32) ?? 0
+      return [32, 64, 256].includes(decimalBits) ? { decimalBits } : {}
+    }
     case 'Duration': {
       const duration = ARROW_UNITS[parameters?.integer(0, 16, 1) ?? 1]
       const isPlain = !logical || (logical.type === 'INTEGER' && logical.isSigned)
@@ -108,13 +116,13 @@ function typeDetails({ element, logicalType: logical }: SchemaNode, field: Table
       return isList && listSize >= 0 ? { listSize } : undefined
     }
     case 'LargeList':
-      return isList ? { layout: type } : undefined
+      return isList ? { layout } : undefined
     case 'LargeUtf8':
     case 'Utf8View':
-      return logical?.type === 'STRING' || logical?.type === 'JSON' ? { layout: type } : undefined
+      return logical?.type === 'STRING' || logical?.type === 'JSON' ? { layout } : undefined
     case 'LargeBinary':
     case 'BinaryView':
-      return element.type === 'BYTE_ARRAY' && !logical ? { layout: type } : undefined
+      return element.type === 'BYTE_ARRAY' ? { layout } : undefined
     default:
       return {}
   }

@@ -58,8 +58,13 @@ export class CompactReader {
       return last.value as T
     }
     const value = read()
-    if (this.#precedent) this.#precedent.last = { bytes: this.#bytes.subarray(start, this.position), value }
+    if (this.#precedent) this.#precedent.last = { bytes: this.since(start), value }
     return value
+  }
+
+  /** A view of what has been read since `start`. */
+  since(start: number): Uint8Array {
+    return this.#bytes.subarray(start, this.position)
   }
 
   byte(): number {

@@ -1,5 +1,5 @@
+import { toBase64 } from '../base/bytes.js'
 import { CorruptFileError, UnsupportedError } from '../base/errors.js'
-import { markUnknownAnnotation } from '../schema/annotation.js'
 import {
   CONVERTED_TYPES,
   type ConvertedType,
@@ -19,6 +19,7 @@ import {
   i32,
   mapped,
   marker,
+  orBytes,
   struct,
   type ThriftType,
   text,
@@ -47,28 +48,25 @@ function tagged<Type extends LogicalType['type']>(
 
 const UNKNOWN = 'unknown'
 
-const logicalType = union<LogicalType | typeof UNKNOWN>(
-  {
-    1: marker({ type: 'STRING' }),
-    2: marker({ type: 'MAP' }),
-    3: marker({ type: 'LIST' }),
-    4: marker({ type: 'ENUM' }),
-    5: tagged('DECIMAL', { scale: [1, i32, 'required'], precision: [2, i32, 'required'] }),
-    6: marker({ type: 'DATE' }),
-    7: temporal('TIME'),
-    8: temporal('TIMESTAMP'),
-    10: tagged('INTEGER', { bitWidth: [1, i8, 'required'], isSigned: [2, bool, 'required'] }),
-    11: marker({ type: 'NULL' }),
-    12: marker({ type: 'JSON' }),
-    13: marker({ type: 'BSON' }),
-    14: marker({ type: 'UUID' }),
-    15: marker({ type: 'FLOAT16' }),
-    16: tagged('VARIANT', { specificationVersion: [1, i8] }),
-    17: tagged('GEOMETRY', { crs: [1, text] }),
-    18: tagged('GEOGRAPHY', { crs: [1, text], algorithm: [2, enumeration(EDGE_ALGORITHMS)] }),
-  },
-  UNKNOWN,
-)
+const logicalType = union<LogicalType>({
+  1: marker({ type: 'STRING' }),
+  2: marker({ type: 'MAP' }),
+  3: marker({ type: 'LIST' }),
+  4: marker({ type: 'ENUM' }),
+  5: tagged('DECIMAL', { scale: [1, i32, 'required'], precision: [2, i32, 'required'] }),
+  6: marker({ type: 'DATE' }),
+  7: temporal('TIME'),
+  8: temporal('TIMESTAMP'),
+  10: tagged('INTEGER', { bitWidth: [1, i8, 'required'], isSigned: [2, bool, 'required'] }),
+  11: marker({ type: 'NULL' }),
+  12: marker({ type: 'JSON' }),
+  13: marker({ type: 'BSON' }),
+  14: marker({ type: 'UUID' }),
+  15: marker({ type: 'FLOAT16' }),
+  16: tagged('VARIANT', { specificationVersion: [1, i8] }),
+  17: tagged('GEOMETRY', { crs: [1, text] }),
+  18: tagged('GEOGRAPHY', { crs: [1, text], algorithm: [2, enumeration(EDGE_ALGORITHMS)] }),
+})
 
 // Without either of these two, no level or value of the column could be found.
 export const physicalType: ThriftType<PhysicalType> = enumeration(PHYSICAL_TYPES, code => {
@@ -78,8 +76,9 @@ const repetition = enumeration(REPETITIONS, code => {
   throw new CorruptFileError(`${code} is not a repetition`)
 })
 
-interface StoredElement extends Omit<SchemaElementInit, 'logicalType' | 'convertedType' | 'arrow'> {
-  readonly logicalType?: LogicalType | typeof UNKNOWN
+interface StoredElement
+  extends Omit<SchemaElementInit, 'logicalType' | 'convertedType' | 'arrow' | 'unknownAnnotation'> {
+  readonly logicalType?: LogicalType | Uint8Array
   readonly convertedType?: ConvertedType | typeof UNKNOWN
 }
 
@@ -94,15 +93,15 @@ export const schemaElement: ThriftType<SchemaElement> = mapped(
     scale: [7, i32],
     precision: [8, i32],
     fieldId: [9, i32],
-    logicalType: [10, logicalType],
+    logicalType: [10, orBytes(logicalType)],
   }),
   ({ logicalType, convertedType, ...fields }) => {
-    const element = new SchemaElement({
+    const isUnknown = logicalType instanceof Uint8Array
+    return new SchemaElement({
       ...fields,
-      logicalType: logicalType === UNKNOWN ? undefined : logicalType,
+      logicalType: isUnknown ? undefined : logicalType,
       convertedType: convertedType === UNKNOWN ? undefined : convertedType,
+      unknownAnnotation: isUnknown ? toBase64(logicalType) : convertedType === UNKNOWN ? '' : undefined,
     })
-    if (logicalType === UNKNOWN || convertedType === UNKNOWN) markUnknownAnnotation(element)
-    return element
   },
 )

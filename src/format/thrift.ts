@@ -116,6 +116,17 @@ export function recurring<T>(inner: ThriftType<T>): ThriftType<T> {
   return { wires: inner.wires, read: (reader, wire) => reader.recall(() => inner.read(reader, wire)) }
 }
 
+/** A value that is unknown to us comes as its bytes. */
+export function orBytes<T>(inner: ThriftType<T>): ThriftType<T | Uint8Array> {
+  return {
+    wires: inner.wires,
+    read(reader, wire) {
+      const start = reader.position
+      return inner.read(reader, wire) ?? reader.since(start)
+    },
+  }
+}
+
 /** A union member that carries nothing. */
 export function marker<const T>(value: T): ThriftType<T> {
   return mapped(struct<object>('marker', {}), () => value)

@@ -112,6 +112,21 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return { table: this.#table, fields: selectedFields(this.#table, this.#steps.columns) }
   }
 
+  /** @internal Whether no step leaves rows out. */
+  get hasAllRows(): boolean {
+    const { predicates, slices, byteRange } = this.#steps
+    return predicates.length + slices.length === 0 && !byteRange
+  }
+
+  /** @internal Some columns of the same rows, for a writer that must see them first. It reports no progress or figures. */
+  preview(columns: readonly Path[], cancelled?: AbortSignal): AsyncIterable<Batch<unknown>> {
+    const { threads, signal } = this.#options
+    return new Scan(this.#table, { threads, signal }, { ...this.#steps, columns }).#batches(
+      DEFAULT_BATCH_SIZE,
+      cancelled,
+    )
+  }
+
   /** @internal */
   get signal(): AbortSignal | undefined {
     return this.#options.signal
@@ -197,9 +212,9 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
 
   /** @internal A run that starts when the stream is first read, and is aborted when that is cancelled. */
   encoded(
-    encode: (batches: AsyncIterable<Batch<Row>>) => AsyncGenerator<Uint8Array, void, void>,
+    encode: (batches: AsyncIterable<Batch<Row>>, cancelled: AbortSignal) => AsyncGenerator<Uint8Array, void, void>,
   ): ReadableStream<Uint8Array> {
-    return byteStream(cancelled => encode(this.#batches(this.#steps.batchSize, cancelled)))
+    return byteStream(cancelled => encode(this.#batches(this.#steps.batchSize, cancelled), cancelled))
   }
 
   /** Computes figures over the rows that pass the filter. */

@@ -104,15 +104,8 @@ export function annotationOf(element: SchemaElement): LogicalType | undefined {
   return declaredAnnotations(element).find(annotation => annotationFits(annotation, element))
 }
 
-const withUnknownAnnotation = new WeakSet<SchemaElement>()
-
-/** Records that the footer gave the element an annotation from a later version of the format. */
-export function markUnknownAnnotation(element: SchemaElement): void {
-  withUnknownAnnotation.add(element)
-}
-
 export function hasKnownOrder(element: SchemaElement): boolean {
-  if (withUnknownAnnotation.has(element)) return false
+  if (element.unknownAnnotation !== undefined) return false
   const [declared] = declaredAnnotations(element)
   return (
     !declared || (annotationFits(declared, element) && declared.type !== 'GEOMETRY' && declared.type !== 'GEOGRAPHY')

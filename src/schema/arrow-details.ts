@@ -41,10 +41,36 @@ export interface ArrowDetails {
   readonly zone?: string
   /** The length of every list. */
   readonly listSize?: number
-  /** In place of the layout with 32-bit offsets. */
-  readonly layout?: 'LargeUtf8' | 'Utf8View' | 'LargeBinary' | 'BinaryView' | 'LargeList'
+  /** Of text, binary or a list, in place of the layout with 32-bit offsets. */
+  readonly layout?: 'large' | 'view'
+  /** Of a decimal that is not 128 bits wide. */
+  readonly decimalBits?: number
+  /** Polars stores these integers as 16 plain bytes. */
+  readonly int128?: 'signed' | 'unsigned'
   /** Of a categorical: the type of its indices, and whether the order of its categories has meaning. */
   readonly dictionary?: { readonly bits: number; readonly signed: boolean; readonly ordered: boolean }
   /** The field's own, which names an extension type, or lists the categories of a Polars enum. */
   readonly metadata?: readonly (readonly [key: string, value: string])[]
+}
+
+export const isExtensionKey = (key: string): boolean => key.startsWith('ARROW:extension:')
+
+/** The details without the field's extension type, which is a claim about how the field is stored. */
+export const withoutExtension = (details: ArrowDetails | undefined): ArrowDetails => ({
+  ...details,
+  metadata: details?.metadata?.filter(([key]) => !isExtensionKey(key)),
+})
+
+/** What holds of both files' fields. It is `a` itself where they agree. */
+export function commonDetails(a: ArrowDetails | undefined, b: ArrowDetails = {}): ArrowDetails | undefined {
+  if (!a || a === b) return a
+  const agree = (key: string): boolean =>
+    JSON.stringify(a[key as keyof ArrowDetails]) === JSON.stringify(b[key as keyof ArrowDetails])
+  if (Object.keys(a).every(agree)) return a
+  // The width of the indices is the writer's to settle. An enum's order is in its metadata.
+  const dictionary = a.dictionary && {
+    ...a.dictionary,
+    ordered: a.dictionary.ordered && b.dictionary?.ordered === true && agree('metadata'),
+  }
+  return { ...Object.fromEntries(Object.entries(a).filter(([key]) => agree(key))), dictionary }
 }

@@ -37,6 +37,8 @@ export class SchemaElement {
   readonly fieldId: number | undefined
   /** The annotation as it is stored. A `SchemaNode`'s also takes in `convertedType`. */
   readonly logicalType: LogicalType | undefined
+  /** @internal A logical type from a later version of the format, as Thrift in base64. Empty for an unknown legacy one. */
+  declare readonly unknownAnnotation?: string
   /** @internal What the file's `ARROW:schema` adds. */
   declare readonly arrow?: ArrowDetails
 
@@ -52,6 +54,7 @@ export class SchemaElement {
     this.precision = fields.precision ?? undefined
     this.fieldId = fields.fieldId ?? undefined
     this.logicalType = fields.logicalType ?? undefined
+    if (typeof fields.unknownAnnotation === 'string') this.unknownAnnotation = fields.unknownAnnotation
     if (fields.arrow) this.arrow = fields.arrow
     Object.freeze(this)
   }

@@ -46,6 +46,8 @@ export interface StoredField extends Field {
   readonly annotation?: LogicalType
   /** From `ARROW:schema`. A duration's unit is in `type`. */
   readonly arrow?: Omit<ArrowDetails, 'duration'>
+  /** Of a field with a logical or extension type that we do not know: the former, and the `shapeOf` that they describe. */
+  readonly origin?: { readonly unknownAnnotation?: string; readonly shape: string }
   /** From GeoParquet's metadata, each as xmin, ymin, xmax, ymax: the columns that bound each row, and the file's bounds. */
   readonly geoBounds?: {
     readonly covering?: readonly (readonly string[])[]
@@ -264,8 +266,13 @@ export function storedFields({ root, leaves }: SchemaTree): StoredField[] {
   return withDistinctNames(root.children.map(child => fieldOf(child, [])))
 }
 
+/** A field's type and those of its children, as text. */
+export const shapeOf = ({ type, children }: Field): string =>
+  `${JSON.stringify(type)}(${children.map(child => JSON.stringify(child.name) + shapeOf(child))})`
+
 function place(node: SchemaNode, lists: readonly number[], type: DataType, children: StoredField[]): StoredField {
-  return {
+  const { arrow, unknownAnnotation } = node.element
+  const field = {
     name: node.name,
     type,
     nullable: node.repetition === 'OPTIONAL',
@@ -275,8 +282,11 @@ function place(node: SchemaNode, lists: readonly number[], type: DataType, child
     entryLevel: lists.at(-1) ?? 0,
     definedLevel: node.maxDefinitionLevel,
     defect: elementDefect(node),
-    arrow: node.element.arrow,
+    arrow,
   }
+  return unknownAnnotation || arrow?.metadata
+    ? { ...field, origin: { unknownAnnotation, shape: shapeOf(field) } }
+    : field
 }
 
 /** A group without leaves stores nothing, not even whether it is there. */

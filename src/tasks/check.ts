@@ -79,6 +79,7 @@ const aSchemaElement = withOnly(
   'precision',
   'fieldId',
   'logicalType',
+  'unknownAnnotation',
   'arrow',
 )
 

@@ -1,7 +1,8 @@
-// A whole file as bytes, from rows and batches. It never waits.
+// A whole file as bytes, from rows and batches. It waits only to start and to end.
 
 import type { Pieces } from '../base/bytes.js'
 import type { FileSchema } from '../schema/file-schema.js'
+import { fieldNamed } from '../schema/lookup.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { Batch } from '../vector/batch.js'
 import { loadCompressor } from './compress/compressors.js'
@@ -10,7 +11,7 @@ import { EncodeContext } from './encode/context.js'
 import { acquireEncodeArena, releaseEncodeArena } from './encode/kernels.js'
 import { Intake } from './intake.js'
 import { FileLayout } from './layout/file-layout.js'
-import type { WriteOptions } from './options.js'
+import { COPY, type WriteOptions } from './options.js'
 import { Sample } from './schema/infer.js'
 import { outputSchemaOf, outputSchemaOfFields } from './schema/output-schema.js'
 
@@ -26,6 +27,10 @@ export interface WriteSummary {
   /** The file's size. */
   readonly bytes: number
 }
+
+/** Whether Arrow's readers need more than Parquet's schema. Polars takes halves for bytes without it. */
+const needsArrowSchema = ({ arrow, type, children }: StoredField): boolean =>
+  arrow !== undefined || (type.kind === 'float' && type.bits === 16) || children.some(needsArrowSchema)
 
 export class FileEncoder {
   readonly metadata: Map<string, string>
@@ -46,8 +51,9 @@ export class FileEncoder {
   static async create(options: WriteOptions): Promise<FileEncoder> {
     const { codec = 'snappy', compressionLevel, pageRows = DEFAULT_PAGE_ROWS, pageBytes = DEFAULT_PAGE_BYTES } = options
     const [arena, compress] = await Promise.all([acquireEncodeArena(), loadCompressor(codec, compressionLevel)])
+    const limits = { pageRows, pageBytes, pageVersion: options[DIALECT]?.pageVersion }
     return new FileEncoder(
-      new EncodeContext(arena, compress, { pageRows, pageBytes, pageVersion: options[DIALECT]?.pageVersion }),
+      new EncodeContext(arena, compress, limits, options[COPY]?.scan?.hasAllRows ?? false),
       new FileLayout(codec),
       options,
     )
@@ -83,11 +89,18 @@ export class FileEncoder {
     intake.groups.endGroup()
   }
 
-  end(): WriteSummary {
-    const { schema, rowCount } = this.#started()
+  async end(): Promise<WriteSummary> {
+    const { schema, fields, rowCount, groups } = this.#started()
     this.endRowGroup()
+    const { metadata } = this
+    const { observations } = groups
+    this.#options[COPY]?.amend?.(metadata, name => observations.categories.get(fieldNamed(fields, name) as StoredField))
+    if (fields.some(needsArrowSchema)) {
+      const { encodeArrowSchema } = await import('./arrow-schema.js')
+      metadata.set('ARROW:schema', encodeArrowSchema(fields, observations, metadata))
+    }
     const elements = schema.toSchemaElements()
-    this.#layout.end(this.#options[DIALECT]?.annotate(elements) ?? elements, this.metadata)
+    this.#layout.end(this.#options[DIALECT]?.annotate(elements) ?? elements, metadata)
     releaseEncodeArena(this.#context.arena)
     return { rows: rowCount, rowGroups: this.#layout.rowGroupCount, bytes: this.#layout.length }
   }

@@ -27,9 +27,9 @@ const RUN_ROWS = 256
 
 export class Intake {
   readonly schema: FileSchema
+  readonly fields: readonly StoredField[]
   readonly groups: RowGroups
   readonly #context: EncodeContext
-  readonly #fields: readonly StoredField[]
   readonly #gauge: Gauge = { bytes: 0 }
   readonly #builtBytes: number
   #builder: Builder
@@ -40,9 +40,9 @@ export class Intake {
     const { rowGroupRows = DEFAULT_ROW_GROUP_ROWS, rowGroupBytes = DEFAULT_ROW_GROUP_BYTES } = options
     this.schema = schema
     this.#context = context
-    this.#fields = storedFields(schema)
-    this.groups = new RowGroups(context, leavesOf(this.#fields, options), layout, rowGroupRows, rowGroupBytes)
-    this.#builder = rowBuilder(this.#fields, this.#gauge)
+    this.fields = storedFields(schema)
+    this.groups = new RowGroups(context, leavesOf(this.fields, options), layout, rowGroupRows, rowGroupBytes)
+    this.#builder = rowBuilder(this.fields, this.#gauge)
     this.#builtBytes = Math.min(BUILT_BYTES, rowGroupBytes)
   }
 
@@ -81,7 +81,7 @@ export class Intake {
     const fields = views.map(({ field }) => field)
     const { int96Zone, time } = views[0]?.options ?? {}
     const conformed = this.#numbered(() =>
-      new Conformer(this.#context, int96Zone).columns({ fields, vectors, length }, this.#fields),
+      new Conformer(this.#context, int96Zone).columns({ fields, vectors, length }, this.fields),
     )
     if (conformed) this.#encode(conformed, length)
     else {
@@ -118,7 +118,7 @@ export class Intake {
       }
       return true
     } catch {
-      this.#builder = rowBuilder(this.#fields, this.#gauge)
+      this.#builder = rowBuilder(this.fields, this.#gauge)
       this.#built = 0
       this.#gauge.bytes = 0
       return false

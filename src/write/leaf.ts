@@ -12,5 +12,7 @@ export interface Leaf {
   readonly column: StoredColumn
   readonly maxDefinition: number
   readonly maxRepetition: number
+  /** Whether Arrow knows it as a dictionary, and its encoding allows for one. */
+  readonly isCategorical: boolean
   readonly options: ColumnOptions
 }

@@ -7,13 +7,26 @@ import {
   oneOf,
   optionsOf,
 } from '../base/arguments.js'
+import type { Scan } from '../scan/scan.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { CODECS, type Codec } from './compress/compressor.js'
 import type { DIALECT, Dialect } from './dialect.js'
+import type { WrittenCategories } from './encode/categories.js'
 
 const ENCODINGS = ['auto', 'smallest', 'dictionary', 'plain', 'rle', 'delta', 'byte-stream-split'] as const
 
 export type Encoding = (typeof ENCODINGS)[number]
+
+/** A key of the options that no user can give. */
+export const COPY: unique symbol = Symbol('copy')
+
+/** What is known of a file that is a copy of others. */
+export interface Copy {
+  /** Where the rows come from. */
+  readonly scan?: Scan<unknown, unknown>
+  /** Corrects key-value metadata that describes the rows, once they are written. Columns are top-level ones. */
+  amend?(metadata: Map<string, string>, categoriesOf: (column: string) => WrittenCategories | undefined): void
+}
 
 /** How one column is written. */
 export interface ColumnOptions {
@@ -50,7 +63,10 @@ export interface WriteOptions {
   readonly pageRows?: number
   /** A page ends when its values take about this much before encoding: 1 MB by default. */
   readonly pageBytes?: number
-  /** The unit of the UTC timestamps that INT96 columns become. `nanos`, the default, reaches from 1677 to 2262. */
+  /**
+   * The unit of the UTC timestamps that INT96 columns become. By default a scan's are read first, and each gets `micros`
+   * unless a value needs `nanos`. A column that fits neither stays INT96, as do those of other sources.
+   */
   readonly int96Unit?: 'millis' | 'micros' | 'nanos'
   /** `false` makes a file that is already at the path an error. */
   readonly overwrite?: boolean
@@ -58,6 +74,8 @@ export interface WriteOptions {
   readonly signal?: AbortSignal
   /** @internal */
   readonly [DIALECT]?: Dialect
+  /** @internal */
+  readonly [COPY]?: Copy
 }
 
 const recordOf =

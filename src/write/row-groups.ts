@@ -1,6 +1,8 @@
 // Divides vectors into row groups.
 
+import type { StoredField } from '../schema/stored-field.js'
 import type { VectorBatch } from '../vector/vector.js'
+import type { WrittenCategories } from './encode/categories.js'
 import { ColumnEncoder } from './encode/column-encoder.js'
 import type { EncodeContext } from './encode/context.js'
 import { Shredder } from './encode/shred.js'
@@ -10,19 +12,37 @@ import type { Leaf } from './leaf.js'
 /** A row group's memory is looked at about this many times as it fills. */
 const CHECKS_PER_GROUP = 8
 
+/** What the rows showed of the details that the schema has from Arrow. */
+export interface Observations {
+  readonly categories: ReadonlyMap<StoredField, WrittenCategories | undefined>
+  readonly irregularLists: ReadonlySet<StoredField>
+}
+
 export class RowGroups {
   maxRows: number
   readonly #maxBytes: number
   readonly #layout: FileLayout
+  readonly #leaves: readonly Leaf[]
   readonly #columns: readonly ColumnEncoder[]
   #rows = 0
 
   constructor(context: EncodeContext, leaves: readonly Leaf[], layout: FileLayout, maxRows: number, maxBytes: number) {
     const shredder = new Shredder(context)
     this.#columns = leaves.map(leaf => new ColumnEncoder(context, shredder, leaf))
+    this.#leaves = leaves
     this.#layout = layout
     this.maxRows = maxRows
     this.#maxBytes = maxBytes
+  }
+
+  get observations(): Observations {
+    const columns = this.#columns
+    return {
+      categories: new Map(
+        this.#leaves.map(({ chain }, i) => [chain[chain.length - 1], columns[i].categories?.written]),
+      ),
+      irregularLists: new Set(columns.flatMap(column => [...column.irregularLists])),
+    }
   }
 
   /** An error's row is one of the batch. */

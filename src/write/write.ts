@@ -1,13 +1,19 @@
 import { orAborted } from '../base/abort.js'
 import { invalidArgument } from '../base/arguments.js'
 import { pace } from '../base/pace.js'
+import { int96UnitsOf } from '../scan/int96-units.js'
 import type { Scan } from '../scan/scan.js'
 import { FileSchema } from '../schema/file-schema.js'
+import { namesOf } from '../schema/lookup.js'
+import { formatPath } from '../schema/path.js'
+import { SchemaElement } from '../schema/schema-element.js'
 import type { SchemaNode } from '../schema/schema-tree.js'
+import { storedFields } from '../schema/stored-field.js'
 import { Batch } from '../vector/batch.js'
 import type { WriteSummary } from './file-encoder.js'
 import { BUILT_ROWS } from './intake.js'
-import { checkWriteOptions, type WriteOptions } from './options.js'
+import { COPY, checkWriteOptions, type WriteOptions } from './options.js'
+import { leavesOf } from './schema/leaves.js'
 import { MemorySink } from './sinks/memory-sink.js'
 import { openSink, type Target } from './sinks/open-sink.js'
 import type { Sink } from './sinks/sink.js'
@@ -68,6 +74,25 @@ async function copyAwaited<Row>(items: AsyncIterable<Rows<Row>>, writer: Writer<
   }
 }
 
+/** The schema with a timestamp for each INT96 that one can hold. Spark refuses nanoseconds, so they come second. */
+async function withInt96Units(
+  schema: FileSchema,
+  scan: Scan<unknown, unknown>,
+  signal?: AbortSignal,
+): Promise<FileSchema> {
+  if (!schema.leaves.some(({ element }) => element.type === 'INT96')) return schema
+  const units = await int96UnitsOf(scan, ['MICROS', 'NANOS'], signal)
+  const elements = schema.toSchemaElements()
+  for (const { chain, column } of leavesOf(storedFields(schema), {})) {
+    const unit = column.physicalType === 'INT96' && units.get(formatPath(namesOf(chain)))
+    if (!unit) continue
+    const { element } = schema.leaves[column.index]
+    const logicalType = { type: 'TIMESTAMP', unit, isAdjustedToUTC: true } as const
+    elements[elements.indexOf(element)] = new SchemaElement({ ...element, type: 'INT64', logicalType })
+  }
+  return FileSchema.fromFooter(elements)
+}
+
 async function copy<Row>(
   open: () => Promise<Sink>,
   source: RowSource<Row>,
@@ -80,7 +105,13 @@ async function copy<Row>(
   const metadata = mayBeOriented
     ? { ...(await (await import('./orientation.js')).orientationOf(source)), ...options.metadata }
     : options.metadata
-  const writer = await Writer.open<Row>(open, { ...options, schema, metadata })
+  const scan = options[COPY]?.scan ?? (isScan(source) ? source : undefined)
+  const choosesUnits = scan && schema && !options.int96Unit
+  const writer = await Writer.open<Row>(
+    open,
+    { ...options, schema, metadata, [COPY]: { ...options[COPY], scan } },
+    choosesUnits ? () => withInt96Units(schema, scan, options.signal) : undefined,
+  )
   try {
     // A source that has stalled must not hold up an abort.
     await orAborted(

@@ -1,6 +1,7 @@
 import { onAbort } from '../base/abort.js'
 import { checkInteger } from '../base/arguments.js'
 import { InvalidArgumentError, locate } from '../base/errors.js'
+import type { FileSchema } from '../schema/file-schema.js'
 import type { Batch } from '../vector/batch.js'
 import { FileEncoder, type WriteSummary } from './file-encoder.js'
 import { aText, checkWriteOptions, type WriteOptions } from './options.js'
@@ -32,14 +33,18 @@ export class Writer<Row = Record<string, unknown>> {
   }
 
   /** @internal The target is opened before any wait, during which a stream's error would go unheard and end the process. */
-  static async open<Row>(openSink: () => Promise<Sink>, options: WriteOptions): Promise<Writer<Row>> {
+  static async open<Row>(
+    openSink: () => Promise<Sink>,
+    options: WriteOptions,
+    findSchema?: () => Promise<FileSchema>,
+  ): Promise<Writer<Row>> {
     checkWriteOptions('options', options)
     const { signal } = options
     signal?.throwIfAborted()
     const settings = { ...options }
     const sink = await openSink()
     try {
-      const encoder = await FileEncoder.create(settings)
+      const encoder = await FileEncoder.create(findSchema ? { ...settings, schema: await findSchema() } : settings)
       signal?.throwIfAborted()
       return new Writer(encoder, sink, signal)
     } catch (error) {
@@ -98,8 +103,12 @@ export class Writer<Row = Record<string, unknown>> {
 
   #live(): FileEncoder {
     if (this.#encoder) return this.#encoder
-    this.failed.throwIfAborted()
-    throw new InvalidArgumentError('the writer is closed', { file: this.#sink.name })
+    throw this.#whyEnded()
+  }
+
+  #whyEnded(): unknown {
+    const { aborted, reason } = this.failed
+    return aborted ? reason : new InvalidArgumentError('the writer is closed', { file: this.#sink.name })
   }
 
   #encode(work: (encoder: FileEncoder) => void): Promise<void> {
@@ -126,17 +135,16 @@ export class Writer<Row = Record<string, unknown>> {
   }
 
   async #close(): Promise<WriteSummary> {
-    let summary: WriteSummary | undefined
-    const written = this.#encode(encoder => {
-      summary = encoder.end()
-    })
+    const encoder = this.#encoder
+    if (!encoder) return this.#refuse()
     this.#encoder = undefined
-    await written
+    const summary = await encoder.end().catch(error => this.#fail(locate(error, { file: this.#sink.name })))
+    this.#store(() => this.#sink.write(encoder.take()))
     this.#store(() => this.#sink.close())
     await this.#stored
     this.#unlisten()
     this.#isWhole = true
-    return summary as WriteSummary
+    return summary
   }
 
   /** Rejects only when the target has been cleaned up. */
@@ -145,8 +153,8 @@ export class Writer<Row = Record<string, unknown>> {
     throw this.failed.reason
   }
 
-  async #refuse(): Promise<void> {
+  async #refuse(): Promise<never> {
     await this.#discarded
-    this.#live()
+    throw this.#whyEnded()
   }
 }

@@ -176,6 +176,12 @@ describe('INT96', () => {
     }
   })
 
+  test('takes microseconds where only they hold every value', async () => {
+    const table = await apacheTable(int96(-1000n, 253_402_300_799_999_999_000n))
+    expect(typesOf(table)).toEqual({ t: 'Timestamp<MICROSECOND, UTC>' })
+    expect(storedValues(table)).toEqual([-1n, 253_402_300_799_999_999n])
+  })
+
   test('reaches the year 9999 in a coarser unit, rounding down', async () => {
     const file = int96(253_402_300_799_999_999_999n, -1n)
     expect(storedValues(await apacheTable(file, { int96Unit: 'micros' }))).toEqual([253_402_300_799_999_999n, -1n])

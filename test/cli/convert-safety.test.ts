@@ -70,7 +70,7 @@ test.for([
 ] as const)('a .%s that is stopped by %s leaves no file', async ([extension, signal]) => {
   const server = await rangeServer({ 'slow.parquet': BYTES }, silence)
   const place = mkdtempSync(at('signal-'))
-  const inputs = [input, server.url('slow.parquet'), '--schema-check', 'lazy']
+  const inputs = [input, server.url('slow.parquet'), '--no-merge-schema', '--schema-check', 'lazy']
   const child = start(['convert', ...inputs, join(place, `out.${extension}`)])
   await vi.waitFor(() => expect(readdirSync(place)).toHaveLength(1), 20_000)
   child.kill(signal)

@@ -91,12 +91,66 @@ describe('from Parquet', () => {
     expect(await rowsOf(target)).toEqual([{ b: 'a', t: '\ufffd' }])
   })
 
-  test.each(['parquet', 'arrow'])('an INT96 past 2262 names the flag, for %s', async extension => {
-    const far = folder.write('far.parquet', w.writeParquet([w.required('t', w.INT96)], [{ t: 10n ** 19n }]))
-    const outcome = await run(['convert', far, fresh(extension)])
-    expectError(outcome, 1, /column t.*2286-11-20T17:46:40.*; --int96-unit micros/)
-    const target = await converted(far, extension, ['--int96-unit', 'micros'])
-    if (extension === 'parquet') expect(await rowsOf(target)).toEqual([{ t: 10n ** 16n }])
+  test.each(['parquet', 'arrow'])(
+    'an INT96 past 2262 is kept, unless the flag asks for nanoseconds, for %s',
+    async extension => {
+      const far = folder.write('far.parquet', w.writeParquet([w.required('t', w.INT96)], [{ t: 10n ** 19n }]))
+      const outcome = await run(['convert', far, fresh(extension), '--int96-unit', 'nanos'])
+      expectError(outcome, 1, /column t.*2286-11-20T17:46:40.*; --int96-unit micros/)
+      const target = await converted(far, extension, ['--replace-invalid-text'])
+      if (extension === 'parquet') expect(await rowsOf(target)).toEqual([{ t: 10n ** 16n }])
+    },
+  )
+})
+
+describe('files with different columns', () => {
+  const place = (...names: string[]) => w.optional('place', w.group(...names.map(name => w.optional(name, w.INT32))))
+  const id = w.required('id', w.INT32)
+  folder.write('drift/a.parquet', w.writeParquet([id, place('x')], [{ id: 1, place: { x: 1 } }]))
+  folder.write(
+    'drift/b.parquet',
+    w.writeParquet(
+      [id, place('x', 'y'), w.required('email', w.STRING)],
+      [{ id: 2, place: { x: 2, y: 3 }, email: 'a@b' }],
+    ),
+  )
+  const drift = join(folder.path, 'drift')
+
+  test('are merged', async () => {
+    expect(await rowsOf(await converted(drift, 'parquet'))).toEqual([
+      { id: 1, place: { x: 1, y: null }, email: null },
+      { id: 2, place: { x: 2, y: 3 }, email: 'a@b' },
+    ])
+    expect(readFileSync(await converted(drift, 'csv', ['--columns', 'email,id']), 'utf8')).toBe(
+      lines('email,id', ',1', 'a@b,2'),
+    )
+  })
+
+  test('get the types that hold them all', async () => {
+    const typed = (n: w.Field['type'], x: w.Field['type'], row: w.Row) =>
+      w.writeParquet([w.required('n', n), w.optional('x', w.listOf(w.optional('element', x)))], [row])
+    folder.write('widths/a.parquet', typed(w.INT32, w.INT32, { n: -1, x: [2, null] }))
+    folder.write('widths/b.parquet', typed(w.INT64, w.DOUBLE, { n: 2n ** 60n, x: [0.5] }))
+    expect(await rowsOf(await converted(join(folder.path, 'widths'), 'parquet'))).toEqual([
+      { n: -1n, x: [2, null] },
+      { n: 2n ** 60n, x: [0.5] },
+    ])
+  })
+
+  test("are held to the first one's with --no-merge-schema", async () => {
+    expect(await rowsOf(await converted(drift, 'parquet', ['--no-merge-schema']))).toEqual([
+      { id: 1, place: { x: 1 } },
+      { id: 2, place: { x: 2 } },
+    ])
+  })
+
+  test('are merged when they are CSV too', async () => {
+    const inputs = [folder.write('one.csv', Buffer.from('a\nx\n')), folder.write('two.csv', Buffer.from('a,b\ny,z\n'))]
+    expect(await rowsOf(await converted(inputs, 'parquet'))).toEqual([
+      { a: 'x', b: null },
+      { a: 'y', b: 'z' },
+    ])
+    expectError(await run(['convert', ...inputs, fresh('parquet'), '--no-merge-schema']), 1, /two\.csv/)
   })
 })
 
@@ -105,11 +159,8 @@ describe('metadata', () => {
   const source = folder.write('keys.parquet', w.writeParquet(SCHEMA, ROWS, { keyValues }))
 
   test.each([
-    [[], ['owner', 'ARROW:schema', 'pandas']],
-    [
-      ['--where', 'id > 1'],
-      ['owner', 'ARROW:schema'],
-    ],
+    [[], ['owner', 'pandas']],
+    [['--where', 'id > 1'], ['owner']],
     [['--columns', 'id'], ['owner']],
     [['--no-metadata'], []],
     [[small], []],

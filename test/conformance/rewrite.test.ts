@@ -44,11 +44,9 @@ function respelt(actual: unknown, expected: unknown, isCoarser: boolean): unknow
 
 test.concurrent.for(readable)('$name', { timeout: 120_000 }, async ({ name, args: [, file, ...flags], rows = '' }) => {
   const target = join(folder.path, `${name}.parquet`)
-  const command = ['convert', join(SUITE, file), target]
-  const first = await run(command)
-  const isCoarser = first.stderr.includes('--int96-unit micros')
-  if (isCoarser) await outputOf([...command, '--int96-unit', 'micros'])
-  else expect(first).toEqual({ code: 0, stdout: '', stderr: '' })
+  expect(await run(['convert', join(SUITE, file), target])).toEqual({ code: 0, stdout: '', stderr: '' })
+  // INT96 is shown with nine digits, and its copy in microseconds with six.
+  const isCoarser = (await outputOf(['schema', join(SUITE, file)])).includes(' int96 ')
 
   const stored = readFileSync(join(SUITE, rows))
   const expected = parseRows(String(rows.endsWith('.gz') ? gunzipSync(stored) : stored))

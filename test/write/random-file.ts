@@ -97,17 +97,17 @@ export function addShape(group: GroupBuilder, { name, kind, children, isRequired
 
 /** A value that DuckDB has read, in the plain form. */
 export function plainOfDuckDb(value, { kind, children }: Shape): unknown {
-    if (value === null) return null
-    if (kind === 'struct') return children.map(child => plainOfDuckDb(value.entries[child.name], child))
-    if (kind === 'list') return value.items.map(item => plainOfDuckDb(item, children[0]))
-    if (kind === 'map')
-      return value.entries.map(entry => [plainOfDuckDb(entry.key, children[0]), plainOfDuckDb(entry.value, children[1])])
-    if (kind.startsWith('float')) return plainFloat(value)
-    if (kind === 'uuid') return String(value).replaceAll('-', '')
-    if (typeof value === 'string' || value.bytes) return hex(value.bytes ?? value)
-    const count = value.value ?? value.days ?? value.nanos ?? value.micros ?? value
-    return String(/millis/i.test(kind) && value.micros !== undefined ? count / 1000n : count)
-  }
+  if (value === null) return null
+  if (kind === 'struct') return children.map(child => plainOfDuckDb(value.entries[child.name], child))
+  if (kind === 'list') return value.items.map(item => plainOfDuckDb(item, children[0]))
+  if (kind === 'map')
+    return value.entries.map(entry => [plainOfDuckDb(entry.key, children[0]), plainOfDuckDb(entry.value, children[1])])
+  if (kind.startsWith('float')) return plainFloat(value)
+  if (kind === 'uuid') return String(value).replaceAll('-', '')
+  if (typeof value === 'string' || value.bytes) return hex(value.bytes ?? value)
+  const count = value.value ?? value.days ?? value.nanos ?? value.micros ?? value
+  return String(/millis/i.test(kind) && value.micros !== undefined ? count / 1000n : count)
+}
 
 /** `forAll` keeps to what other implementations can read. */
 export async function randomFile(seed: number, forAll = true, mostRows = 1500): Promise<RandomFile> {

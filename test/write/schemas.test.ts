@@ -120,9 +120,54 @@ describe("another file's schema", () => {
       ])
     })
 
-    it.each([-(2n ** 63n) - 1n, 2n ** 63n, 10n ** 20n])('refuses %s', nanos =>
+    const END_OF_9999 = 253_402_300_799_999_999_000n
+    const typesIn = async (bytes: Uint8Array) =>
+      (await open(bytes)).schema.leaves.map(({ element, logicalType }) => logicalType?.unit ?? element.type)
+
+    it('gives microseconds where they hold every value', async () => {
+      const bytes = await copied(instants(1000n, END_OF_9999))
+      expect(await textsIn(bytes)).toEqual(['1970-01-01T00:00:00.000001Z', '9999-12-31T23:59:59.999999Z'])
+    })
+
+    it('chooses for each column, by all of its values', async () => {
+      const rows = times(300, i => ({ fine: i < 299 ? 0n : 1n, far: END_OF_9999, both: i < 299 ? END_OF_9999 : -1n }))
+      const schema = Object.keys(rows[0]).map(name => w.required(name, w.INT96))
+      const dataset = await open(w.writeParquet(schema, rows, { rowGroupRows: 100 }))
+      const figures: unknown[] = []
+      const scan = dataset.scan({ batchSize: 50, onStats: ({ rows }) => figures.push(rows) })
+      const bytes = await writeBytes(scan, { rowGroupRows: 50 })
+      expect(figures).toEqual([300])
+      expect(await typesIn(bytes)).toEqual(['NANOS', 'MICROS', 'INT96'])
+      expect((await rowsIn(bytes, { timestamp: 'string' })).slice(298)).toEqual([
+        {
+          fine: '1970-01-01T00:00:00.000000000Z',
+          far: '9999-12-31T23:59:59.999999Z',
+          both: '9999-12-31T23:59:59.999999000Z',
+        },
+        {
+          fine: '1970-01-01T00:00:00.000000001Z',
+          far: '9999-12-31T23:59:59.999999Z',
+          both: '1969-12-31T23:59:59.999999999Z',
+        },
+      ])
+      expect(await typesIn(await writeBytes(dataset.scan().limit(299)))).toEqual(['MICROS', 'MICROS', 'MICROS'])
+    })
+
+    it('keeps INT96 for batches and rows, which cannot be read twice', async () => {
+      const dataset = await open(instants(END_OF_9999, -1n))
+      const copies = [
+        await writeBytes(dataset.scan().batches()),
+        await writeBytes(dataset.scan().rows(), { schema: dataset.schema }),
+      ]
+      for (const bytes of copies) {
+        expect(await typesIn(bytes)).toEqual(['INT96'])
+        expect(await textsIn(bytes)).toEqual(['9999-12-31T23:59:59.999999000Z', '1969-12-31T23:59:59.999999999Z'])
+      }
+    })
+
+    it.each([-(2n ** 63n) - 1n, 2n ** 63n, 10n ** 20n])('refuses %s if told to use nanoseconds', nanos =>
       expectFailure(
-        copied(instants(0n, nanos)),
+        copied(instants(0n, nanos), { int96Unit: 'nanos' }),
         InvalidArgumentError,
         /^row 1, column v.element: .*--int96-unit micros/,
       ),
@@ -137,8 +182,10 @@ describe("another file's schema", () => {
 
     it("goes by the scan's zone", async () => {
       expect(await textsIn(await copied(instants(0n), {}, { int96Zone: 'Asia/Tokyo' }))).toEqual([
-        '1969-12-31T15:00:00.000000000Z',
+        '1969-12-31T15:00:00.000000Z',
       ])
+      const inTokyo = await open(instants(0n), { values: { int96Zone: 'Asia/Tokyo' } })
+      expect(await textsIn(await writeBytes(inTokyo.scan().batches()))).toEqual(['1969-12-31T15:00:00.000000000Z'])
     })
   })
 })

@@ -1,24 +1,33 @@
 // What a scan gives the writer.
 
 import { FileSchema, type Scan, SchemaElement, type SchemaNode } from '../../index.js'
+import { withoutExtension } from '../../schema/arrow-details.js'
 import { storedFields } from '../../schema/stored-field.js'
 import { elementsOfNode } from '../../schema/to-elements.js'
 import { encodedVariants } from '../../variant/encoded.js'
 import { Batch, RowView } from '../../vector/batch.js'
 import type { PlainObject } from '../../vector/objects.js'
-import type { WriteOptions } from '../../write/options.js'
+import type { Copy, WriteOptions } from '../../write/options.js'
 import type { ConvertFlags } from './flags.js'
 
 export interface ParquetContents {
   readonly source: Scan | AsyncIterable<PlainObject[]>
   readonly schema: FileSchema
   readonly metadata?: WriteOptions['metadata']
+  readonly copy?: Copy
 }
 
 /** A node's elements, with the types that the flags give its leaves. A variant's leaves stay as they are. */
 function retyped({ element, logicalType, children }: SchemaNode, flags: ConvertFlags): SchemaElement[] {
   if (flags.binaryAsString && element.type === 'BYTE_ARRAY' && !logicalType)
-    return [new SchemaElement({ ...element, logicalType: { type: 'STRING' } })]
+    return [
+      new SchemaElement({
+        ...element,
+        logicalType: { type: 'STRING' },
+        unknownAnnotation: undefined,
+        arrow: element.arrow && withoutExtension(element.arrow),
+      }),
+    ]
   if (flags.timeAsInteger && logicalType?.type === 'TIME')
     return [new SchemaElement({ ...element, logicalType: undefined, convertedType: undefined })]
   return [

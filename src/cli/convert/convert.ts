@@ -4,7 +4,7 @@ import { constants } from 'node:os'
 import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
 import { Dataset } from '../../dataset/dataset.js'
 import type { TextFormat } from '../../import/index.js'
-import type { ScanStats } from '../../index.js'
+import { open, type ScanStats } from '../../index.js'
 import { loadCompressor } from '../../write/compress/compressors.js'
 import { orientationOf } from '../../write/orientation.js'
 import { checkEscaping, refuseFlags, scanOf } from '../flags.js'
@@ -18,6 +18,7 @@ import { type ConvertFlags, type OutputFormat, PARQUET_FLAGS, TEXT_FLAGS } from 
 import { Guard } from './guard.js'
 import { carriedMetadata } from './metadata.js'
 import { writeEncoded, writeParquet } from './outputs.js'
+import { amendPandasCategoricals, withPandasCategoricals } from './pandas.js'
 import { asScannable, openText } from './text-input.js'
 
 const QUERY_FLAGS = ['columns', 'where', 'offset', 'limit', 'tail'] as const
@@ -56,7 +57,9 @@ function exitOnSignals(reporter: Reporter): void {
 async function openStored({ inputs, flags, guard }: Job): Promise<Scannable> {
   refuseFlags(flags, TEXT_FLAGS, 'applies only to CSV and JSON input; if this is such, give --from')
   try {
-    const source = await openSources(inputs, flags)
+    const source = await openSources(inputs, flags, (sources, options) =>
+      open(sources, { ...options, mergeSchema: flags.mergeSchema ?? true }),
+    )
     if (flags.allowLocalFiles || isPlainlyTable(inputs[0])) await guard.checkTable(source, inputs[0])
     return source
   } catch (error) {
@@ -73,11 +76,13 @@ async function convertScan(source: Scannable, { target, format, flags, reporter 
     onStats: stats => (figures = stats),
   })
   if (format === 'parquet') {
-    const metadata =
+    const contents = contentsOf(scan, flags)
+    const metadata: Record<string, string> | undefined =
       source instanceof Dataset
-        ? { ...(await orientationOf(scan)), ...(await carriedMetadata(source, scan, flags)) }
+        ? { ...(await orientationOf(scan)), ...(await carriedMetadata(source, scan, contents.schema, flags)) }
         : undefined
-    await writeParquet(target, { ...contentsOf(scan, flags), metadata }, flags)
+    const schema = withPandasCategoricals(contents.schema, metadata?.pandas)
+    await writeParquet(target, { ...contents, schema, metadata, copy: { scan, amend: amendPandasCategoricals } }, flags)
   } else await writeEncoded(target, scan, format, flags)
   reporter.erase()
   if (flags.stats) printStats(figures)

@@ -69,6 +69,8 @@ const choice = (flags: string, description: string, choices: readonly string[]):
 
 export function withConvertFlags(command: Command): Command {
   return command
+    .optionsGroup('Sources:')
+    .option('--no-merge-schema', "hold all files to the first one's columns, in place of merging their schemas")
     .optionsGroup('Text input:')
     .option('--types <types>', "types to use, such as 'zip:string,price:decimal(9,2)'; * is every other column", join)
     .option('--null <text>', 'read this text as null, such as NA; may be repeated', collect)

@@ -4,17 +4,18 @@ import type { Dataset, FileSchema, Scan, SchemaElement } from '../../index.js'
 import { storedFields } from '../../schema/stored-field.js'
 import { elementsOfField } from '../../schema/to-elements.js'
 import type { ConvertFlags } from './flags.js'
+import { narrowPandasMetadata } from './pandas.js'
 
 /** These say that days are Julian, which the values written no longer are. A reader would shift them again. */
 const CALENDAR = /^org\.apache\.spark\.(version|legacyDateTime|legacyINT96|timeZone)$/
 /** Other systems' accounts of the columns and their types. */
-const SCHEMA = /^(ARROW:schema|pandas|r|huggingface|org\.apache\.spark\.sql\.parquet\.row\.metadata|iceberg\.schema)$/
+const SCHEMA = /^(pandas|r|huggingface|org\.apache\.spark\.sql\.parquet\.row\.metadata|iceberg\.schema)$/
 /** Object models, which also count on the names and levels of their lists. */
 const MODEL = /^(writer\.model\.name|avro\.schema|pig\.schema|thrift\.\w+|parquet\.(avro|proto)\..+)$/
 /** These may hold a range of row numbers, or attributes of single rows. */
 const ROWS = /^(pandas|r)$/
-/** What only the first writer could say of its own work. */
-const WRITER = /^(content_defined_chunking|writer\.(time\.zone|date\.proleptic|zone\.conversion\.legacy))$/
+/** What only the first writer could say of its own work. Ours writes its own `ARROW:schema`. */
+const WRITER = /^(ARROW:schema|content_defined_chunking|writer\.(time\.zone|date\.proleptic|zone\.conversion\.legacy))$/
 
 function hasStandardLayout(schema: FileSchema): boolean {
   const [, ...stored] = schema.toSchemaElements()
@@ -22,9 +23,11 @@ function hasStandardLayout(schema: FileSchema): boolean {
   return stored.length === standard.length && stored.every(({ name }, i) => name === standard[i].name)
 }
 
-/** A geometry's annotation may come from the metadata itself, which it then leaves true. */
+/** Arrow's details and a geometry's annotation may come from the metadata itself, which they then leave true. */
 const describeColumns = ([, ...columns]: readonly SchemaElement[]): string =>
-  JSON.stringify(columns, (key, value) => (key === 'logicalType' && value?.type.startsWith('GEO') ? undefined : value))
+  JSON.stringify(columns, (key, value) =>
+    key === 'arrow' || (key === 'logicalType' && value?.type.startsWith('GEO')) ? undefined : value,
+  )
 
 /** GeoParquet's bounds need only cover the rows, but its columns must be there. */
 function hasGeoColumns(text: string, schema: FileSchema): boolean {
@@ -41,15 +44,15 @@ function hasGeoColumns(text: string, schema: FileSchema): boolean {
 export async function carriedMetadata(
   input: Dataset,
   scan: Scan,
+  schema: FileSchema,
   flags: ConvertFlags,
 ): Promise<Record<string, string>> {
   if (input.files.length > 1 || flags.metadata === false) return {}
   const { keyValueMetadata = [], schema: elements } = await input.metadata()
-  const { schema } = scan
   const written = schema.toSchemaElements()
-  const isRetyped = flags.binaryAsString || flags.timeAsInteger || elements.some(({ type }) => type === 'INT96')
+  const isRetyped = elements.some(({ type }) => type === 'INT96')
   const hasSameColumns = !isRetyped && describeColumns(written) === describeColumns(elements)
-  const hasAllRows = [flags.where, flags.offset, flags.limit, flags.tail].every(flag => flag === undefined)
+  const { hasAllRows } = scan
 
   function staysTrue(key: string, value: string): boolean {
     // Bytes that were not text have been replaced on their way in.
@@ -59,6 +62,10 @@ export async function carriedMetadata(
     return hasSameColumns || (key === 'geo' ? hasGeoColumns(value, schema) : !SCHEMA.test(key))
   }
   return Object.fromEntries(
-    keyValueMetadata.map(({ key, value = '' }) => [key, value]).filter(([key, value]) => staysTrue(key, value)),
+    keyValueMetadata.flatMap(({ key, value = '' }) => {
+      const narrowed =
+        key === 'pandas' && narrowPandasMetadata(value, storedFields(input.schema), storedFields(schema), hasAllRows)
+      return narrowed ? [[key, narrowed]] : staysTrue(key, value) ? [[key, value]] : []
+    }),
   )
 }

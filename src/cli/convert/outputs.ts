@@ -6,12 +6,11 @@ import { lookUp, namesOf } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
 import { storedFields } from '../../schema/stored-field.js'
 import { write } from '../../write/index.js'
-import type { WriteOptions } from '../../write/options.js'
+import { COPY, type WriteOptions } from '../../write/options.js'
 import { openSink } from '../../write/sinks/open-sink.js'
 import { batchesAsLines } from '../formats.js'
 import { parseColumns } from '../lists.js'
 import { print } from '../output.js'
-import { asArrowFile } from './arrow-file.js'
 import type { ParquetContents } from './contents.js'
 import type { ConvertFlags, OutputFormat } from './flags.js'
 
@@ -38,7 +37,7 @@ function inFlags(error: unknown, target: string): unknown {
 /** Gives the number of rows. */
 export async function writeParquet(
   target: string,
-  { source, schema, metadata }: ParquetContents,
+  { source, schema, metadata, copy }: ParquetContents,
   flags: ConvertFlags,
 ): Promise<number> {
   const { codec, level: compressionLevel, rowGroupRows, rowGroupBytes, int96Unit, force: overwrite = false } = flags
@@ -49,6 +48,7 @@ export async function writeParquet(
       ...options,
       encoding: flags.parquetEncoding,
       schema,
+      [COPY]: copy,
     })
     return rows
   } catch (error) {
@@ -65,11 +65,9 @@ async function* encode(
     const names = storedFields(scan.schema).map(field => field.name)
     return yield* batchesAsLines(format, names, scan.batches(), flags)
   }
-  const { toArrowStream } = await import('../../arrow/index.js')
-  // The file format cannot replace a dictionary from one batch to the next.
-  const dictionaries = format === 'arrows' && flags.arrowDictionaries ? 'auto' : false
-  const stream = toArrowStream(scan, { dictionaries, int96Unit: flags.int96Unit })
-  yield* format === 'arrow' ? asArrowFile(stream) : stream
+  const options = { dictionaries: flags.arrowDictionaries ? 'auto' : false, int96Unit: flags.int96Unit } as const
+  if (format === 'arrow') yield* (await import('../../arrow/file.js')).arrowFileOf(scan, options)
+  else yield* (await import('../../arrow/index.js')).toArrowStream(scan, options)
 }
 
 async function store(target: string, chunks: AsyncIterable<Uint8Array>, overwrite: boolean): Promise<void> {

@@ -60,6 +60,7 @@ export async function openText(
   let read = 0
   return importText(inputs, {
     ...flags,
+    mergeSchema: flags.mergeSchema ?? true,
     types,
     nulls: flags.null,
     onNote: (reason, place) => reporter.note(reason, place),

@@ -16,6 +16,8 @@ const SURE_REPEATS = 16
 /** A first page with so few repeats promises more entries than a dictionary may have. */
 const HOPELESSLY_DISTINCT = 0.98
 const MAX_DICTIONARY_PAGES = 2
+/** Every row group repeats a categorical's dictionary. Past this size, each gets one of its own values instead. */
+const MAX_SHARED_BYTES = 32 << 20
 
 type State = 'undecided' | 'dictionary' | 'direct'
 
@@ -39,6 +41,9 @@ interface Trial {
 /**
  * A dictionary pays off over many pages, so one page cannot judge it. Until it has paid, pages are held with their ids,
  * and if it never does they are encoded again without it.
+ *
+ * A categorical always has a dictionary, which goes on from one chunk to the next: fastparquet reads all of a file's
+ * indices by its last dictionary.
  */
 export class ChunkPages {
   readonly #context: EncodeContext
@@ -47,16 +52,20 @@ export class ChunkPages {
   readonly #isForced: boolean
   readonly #dictionary: Dictionary
   #state: State
+  #isShared: boolean
+  #hasPlainChunk = false
   #pages: Page[] = []
   #held: HeldPage[] = []
   #trial: Trial | undefined
   #bytes = { stored: 0, heldIds: 0, heldStored: 0, heldPlain: 0 }
 
-  constructor(context: EncodeContext, { column, options: { encoding = 'auto' } }: Leaf) {
+  constructor(context: EncodeContext, { column, isCategorical, options: { encoding = 'auto' } }: Leaf) {
     const offers = offersFor(column)
     this.#context = context
-    this.#offers = offers[encoding] as readonly ValueEncoding[]
-    this.#isForced = encoding === 'dictionary'
+    // pyarrow cannot read deltas into a categorical.
+    this.#offers = offers[isCategorical ? 'dictionary' : encoding] as readonly ValueEncoding[]
+    this.#isForced = isCategorical || encoding === 'dictionary'
+    this.#isShared = isCategorical
     const mayChoose = encoding === 'auto' || encoding === 'smallest'
     this.#firstState = this.#isForced || (mayChoose && offers.dictionary) ? 'undecided' : 'direct'
     this.#state = this.#firstState
@@ -65,7 +74,20 @@ export class ChunkPages {
 
   get heldBytes(): number {
     const { stored, heldIds, heldStored } = this.#bytes
-    return stored + heldIds + heldStored + this.#dictionary.heldBytes
+    return stored + heldIds + heldStored + (this.#isShared ? 0 : this.#dictionary.heldBytes)
+  }
+
+  /** The size of a categorical's dictionary, for as long as all pages refer to it. */
+  get sharedEntries(): number | undefined {
+    return this.#isShared && !this.#hasPlainChunk ? this.#dictionary.entries.count : undefined
+  }
+
+  /** Adds values to a categorical's dictionary, though no row may use them. Gives their ids. */
+  declare(values: Values): Uint32Array {
+    if (!this.#isShared || this.#dictionary.entries.plainLength > MAX_SHARED_BYTES) return new Uint32Array(0)
+    const ids = this.#context.ids.reserve(4 * values.count)
+    this.#dictionary.intern(values, ids)
+    return this.#context.arena.copyOut(Uint32Array, ids, values.count)
   }
 
   /** Leaves `values` with other contents. */
@@ -86,7 +108,10 @@ export class ChunkPages {
       this.#hold({ head, ids: this.#context.arena.copyOut(Uint32Array, ids, values.count), page }, values)
       if (!isBlank) this.#judge(head, values)
     }
-    if (entries.plainLength > MAX_DICTIONARY_PAGES * this.#context.limits.pageBytes) this.#giveUp(values)
+    const mostBytes = this.#isShared ? MAX_SHARED_BYTES : MAX_DICTIONARY_PAGES * this.#context.limits.pageBytes
+    if (entries.plainLength <= mostBytes) return
+    this.#isShared = false
+    this.#giveUp(values)
   }
 
   /** Ends the chunk, and starts the next. `spare` is overwritten. */
@@ -101,7 +126,8 @@ export class ChunkPages {
     this.#pages = []
     this.#trial = undefined
     this.#bytes.stored = 0
-    this.#dictionary.clear()
+    this.#hasPlainChunk ||= !chunk.dictionary
+    if (!this.#isShared) this.#dictionary.clear()
     return chunk
   }
 

@@ -5,12 +5,14 @@ import type { GeospatialStatistics, Statistics } from '../../format/metadata.js'
 import { spatialOf } from '../../schema/field.js'
 import { namesOf } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
-import type { Vector } from '../../vector/vector.js'
+import type { StoredField } from '../../schema/stored-field.js'
+import type { ListVector, Vector } from '../../vector/vector.js'
 import type { Region } from '../../wasm/arena.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { OrderedColumnIndex } from '../layout/indexes.js'
 import type { Leaf } from '../leaf.js'
 import { BloomBuilder } from './bloom.js'
+import { Categories } from './categories.js'
 import { ChunkPages } from './chunk-pages.js'
 import type { EncodeContext } from './context.js'
 import { encodePrefixedHybrid } from './encodings.js'
@@ -43,7 +45,16 @@ interface Levels {
   readonly region: Region
 }
 
+/** pyarrow cannot read a fixed-size list that is null from Parquet, so a null counts as another size. */
+function hasOnlySize({ offsets, length, nullCount }: ListVector, size: number): boolean {
+  for (let i = 0; i < length; i++) if (offsets[i + 1] - offsets[i] !== size) return false
+  return nullCount === 0
+}
+
 export class ColumnEncoder {
+  readonly categories: Categories | undefined
+  /** The lists above the leaf that have a fixed size in Arrow, and a row of another. */
+  readonly irregularLists: Set<StoredField> = new Set()
   readonly #context: EncodeContext
   readonly #shredder: Shredder
   readonly #leaf: Leaf
@@ -71,6 +82,8 @@ export class ColumnEncoder {
     this.#values = new Values(arena, leaf.column.width)
     this.#appender = new PhysicalAppender(context, leaf, this.#values)
     this.#pages = new ChunkPages(context, leaf)
+    const details = leaf.isCategorical && leaf.chain.at(-1)?.arrow
+    this.categories = details ? new Categories(context, this.#pages, leaf.column.width === 0 ? details : {}) : undefined
     this.#bloom = bloomFilter ? new BloomBuilder(context, bloomFilter) : undefined
   }
 
@@ -79,8 +92,15 @@ export class ColumnEncoder {
     return open + this.#pages.heldBytes + (this.#bloom?.heldBytes ?? 0)
   }
 
+  /** Starts on a batch. */
   rowsOf(columns: readonly Vector[]): LeafRows {
-    return new LeafRows(this.#leaf, columns)
+    const rows = new LeafRows(this.#leaf, columns)
+    this.categories?.observe(rows.leaf)
+    for (const [level, field] of this.#leaf.chain.entries()) {
+      const [vector, size] = [rows.vectors[level], field.arrow?.listSize]
+      if (size !== undefined && vector.kind === 'list' && !hasOnlySize(vector, size)) this.irregularLists.add(field)
+    }
+    return rows
   }
 
   /** Takes some rows of a batch. An error's row is one of that batch. */

@@ -14,6 +14,8 @@ export class EncodeContext {
   readonly kernels: EncodeKernels
   readonly compress: Compressor
   readonly limits: PageLimits
+  /** Whether the file is known to get every row of its source. */
+  readonly hasAllRows: boolean
   /** None holds anything from one call to the next. */
   readonly scratch: readonly [Region, Region, Region]
   /** The page that is being put together. */
@@ -21,7 +23,8 @@ export class EncodeContext {
   /** Its values' positions in the dictionary. */
   readonly ids: Region
 
-  constructor(arena: EncodeArena, compress: Compressor, limits: PageLimits) {
+  constructor(arena: EncodeArena, compress: Compressor, limits: PageLimits, hasAllRows: boolean) {
+    this.hasAllRows = hasAllRows
     this.arena = arena
     this.kernels = arena.kernels
     this.compress = compress

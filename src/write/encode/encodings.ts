@@ -104,7 +104,7 @@ const OFFERS: Record<PhysicalType, Offers> = {
   BOOLEAN: { auto: [PLAIN_BOOLEANS], smallest: [PLAIN_BOOLEANS], plain: [PLAIN_BOOLEANS], rle: [RLE] },
   INT32: INTEGERS,
   INT64: INTEGERS,
-  INT96: {},
+  INT96: ANY,
   FLOAT: FLOATS,
   DOUBLE: FLOATS,
   BYTE_ARRAY: { ...ANY, smallest: [PLAIN, DELTA_LENGTHS, DELTA_PREFIXES], delta: [DELTA_LENGTHS, DELTA_PREFIXES] },

@@ -10,7 +10,7 @@ export interface Order {
 
 /** Undefined for a type that has none. */
 export function orderOf({ type, column }: Leaf): Order | undefined {
-  if (type.kind === 'null' || type.kind === 'interval' || !column.hasKnownOrder) return undefined
+  if (['null', 'interval', 'int96'].includes(type.kind) || !column.hasKnownOrder) return undefined
   if (type.kind === 'float') return { kind: 'float', signed: true }
   if (column.physicalType.endsWith('BYTE_ARRAY')) return { kind: 'bytes', signed: type.kind === 'decimal' }
   return { kind: 'integer', signed: type.kind !== 'integer' || type.signed }

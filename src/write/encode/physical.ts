@@ -3,16 +3,29 @@
 import { bytesOf } from '../../base/bytes.js'
 import { InvalidArgumentError } from '../../base/errors.js'
 import { describeType } from '../../schema/field.js'
+import { SECONDS_PER_DAY } from '../../time/calendar.js'
+import { UNIX_EPOCH_JULIAN_DAY } from '../../time/units.js'
 import type { BytesVector, DictionaryVector, FixedVector } from '../../vector/vector.js'
 import type { Region } from '../../wasm/arena.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Leaf } from '../leaf.js'
+import { storeWord } from '../values/store.js'
 import type { EncodeContext } from './context.js'
 import type { LeafRows } from './leaf-rows.js'
 import type { Shredded } from './shred.js'
 import type { Values } from './values.js'
 
 const isWhole = ({ span, count }: Shredded): boolean => count === span.end - span.start
+
+/** From a vector's nanosecond and second to the nanosecond of a Julian day. */
+function toInt96(view: DataView, source: Address, target: Address, count: number): void {
+  for (let i = 0; i < count; i++, source += 16, target += 12) {
+    const seconds = Number(view.getBigInt64(source + 8, true))
+    const days = Math.floor(seconds / SECONDS_PER_DAY)
+    storeWord(view, target, (seconds - days * SECONDS_PER_DAY) * 1e9 + view.getInt32(source, true))
+    view.setInt32(target + 8, days + UNIX_EPOCH_JULIAN_DAY, true)
+  }
+}
 
 export class PhysicalAppender {
   readonly #context: EncodeContext
@@ -100,7 +113,8 @@ export class PhysicalAppender {
     if (type.kind === 'decimal' && column.physicalType === 'INT32') return kernels.narrowInt64(source, target, count)
     if (type.kind === 'decimal' && column.physicalType !== 'INT64')
       return kernels.toBigEndian(source, size, target, column.width, count)
-    if (type.kind === 'float' && type.bits === 16) kernels.narrowFloat32(source, target, count)
+    if (type.kind === 'int96') toInt96(arena.view, source, target, count)
+    else if (type.kind === 'float' && type.bits === 16) kernels.narrowFloat32(source, target, count)
     else if (type.kind === 'integer' && type.bits < 32) kernels.widenIntegers(source, size, type.signed, target, count)
     else arena.copy(target, source, count * size)
     return -1

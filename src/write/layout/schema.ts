@@ -1,3 +1,4 @@
+import { fromBase64 } from '../../base/bytes.js'
 import {
   CONVERTED_TYPES,
   EDGE_ALGORITHMS,
@@ -7,7 +8,7 @@ import {
   TIME_UNITS,
 } from '../../schema/parquet-types.js'
 import type { SchemaElement } from '../../schema/schema-element.js'
-import { bool, enumeration, i8, i32, struct, text, type Value } from './thrift.js'
+import { bool, encodedStruct, enumeration, i8, i32, struct, text, type Value } from './thrift.js'
 
 /** Each one's field in the union. INTERVAL has only a legacy annotation. */
 // biome-ignore format: a table
@@ -39,8 +40,16 @@ function parametersOf(logical: LogicalType): Value {
   }
 }
 
+function logicalTypeOf({ logicalType: logical, unknownAnnotation = '' }: SchemaElement): Value | undefined {
+  const unknown = fromBase64(unknownAnnotation)
+  // One byte is a union without a member, which Thrift's readers refuse.
+  if (unknown.length > 1) return encodedStruct(unknown)
+  return logical && logical.type !== 'INTERVAL'
+    ? struct({ [MEMBER_IDS[logical.type]]: parametersOf(logical) })
+    : undefined
+}
+
 export function schemaElement(element: SchemaElement): Value {
-  const { logicalType: logical } = element
   return struct({
     1: enumeration(PHYSICAL_TYPES)(element.type),
     2: i32(element.typeLength),
@@ -51,9 +60,6 @@ export function schemaElement(element: SchemaElement): Value {
     7: i32(element.scale),
     8: i32(element.precision),
     9: i32(element.fieldId),
-    10:
-      logical && logical.type !== 'INTERVAL'
-        ? struct({ [MEMBER_IDS[logical.type]]: parametersOf(logical) })
-        : undefined,
+    10: logicalTypeOf(element),
   })
 }

@@ -106,6 +106,9 @@ export function struct(fields: Readonly<Record<number, Value | undefined>> = {})
   return { wire: WIRE.struct, write }
 }
 
+/** A struct that has been encoded already. */
+export const encodedStruct: Maker<Uint8Array> = maker(WIRE.struct, (bytes, output) => output.append(bytes))
+
 export function encode(value: Value): Uint8Array {
   const output = new Output()
   value.write(output)

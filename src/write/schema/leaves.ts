@@ -45,7 +45,19 @@ export function leavesOf(fields: readonly StoredField[], { columns = {}, encodin
       const { type, column, definedLevel: maxDefinition, depth: maxRepetition } = field
       if (!column) return under(field.children, chain, positions)
       const options = optionsFor(chain, given, { encoding })
-      return { chain, positions, type: type as ScalarType, column, maxDefinition, maxRepetition, options }
+      const mayIndex =
+        type.kind !== 'boolean' && ['auto', 'smallest', 'dictionary'].includes(options.encoding ?? 'auto')
+      const isCategorical = mayIndex && field.arrow?.dictionary !== undefined
+      return {
+        chain,
+        positions,
+        type: type as ScalarType,
+        column,
+        maxDefinition,
+        maxRepetition,
+        isCategorical,
+        options,
+      }
     })
   }
   return under(fields, [], [])

@@ -1,4 +1,4 @@
-// The schema that is written, from one that may have come from any file: standard shapes, both kinds of annotation, no INT96.
+// The schema that is written, from one that may have come from any file: standard shapes and both kinds of annotation.
 
 import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
 import { annotationOf, decimalCapacity, legacyAnnotationOf } from '../../schema/annotation.js'
@@ -7,6 +7,7 @@ import { FileSchema } from '../../schema/file-schema.js'
 import type { TimeUnit } from '../../schema/parquet-types.js'
 import { SchemaElement, type SchemaElementInit } from '../../schema/schema-element.js'
 import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
+import { carriedBy } from '../../schema/to-elements.js'
 import { type Shredding, shreddingOf, type Typed } from '../../variant/shredding.js'
 import { DIALECT } from '../dialect.js'
 import type { WriteOptions } from '../options.js'
@@ -24,12 +25,9 @@ function decimalType(stored: SchemaElementInit, declared: { precision: number; s
   return { type: 'FIXED_LEN_BYTE_ARRAY', typeLength: Math.ceil((precision * Math.log2(10) + 1) / 8), logicalType }
 }
 
-function leafType(
-  { physicalType, width, logicalType }: StoredColumn,
-  { int96Unit = 'nanos' }: Options,
-): SchemaElementInit {
-  if (physicalType === 'INT96') {
-    const unit = int96Unit.toUpperCase() as TimeUnit
+function leafType({ physicalType, width, logicalType }: StoredColumn, { int96Unit }: Options): SchemaElementInit {
+  if (physicalType === 'INT96' && (int96Unit || logicalType)) {
+    const unit = int96Unit?.toUpperCase() as TimeUnit
     return { type: 'INT64', logicalType: logicalType ?? { type: 'TIMESTAMP', unit, isAdjustedToUTC: true } }
   }
   const stored = { type: physicalType, typeLength: physicalType === 'FIXED_LEN_BYTE_ARRAY' ? width : undefined }
@@ -85,6 +83,7 @@ function elementsOf(field: StoredField, options: Options): SchemaElementInit[] {
     name,
     repetitionType: nullable || type.kind === 'null' ? 'OPTIONAL' : 'REQUIRED',
     fieldId: id,
+    ...carriedBy(field),
   } as const
   if (children.length === 0) return [{ ...head, ...(column ? leafType(column, options) : NULL_TYPE) }]
   if (type.kind === 'variant') return variantElements(field, head)

@@ -52,6 +52,7 @@ export class Conformer {
     if (source.type.kind === 'int96' && target.type.kind === 'timestamp' && target.type.utc)
       return this.#instants(vector as FixedVector, target.type.unit, formatPath(path))
     if (!isSameType(source.type, target.type)) return undefined
+    if (source.type.kind === 'int96') return { ...(vector as FixedVector), values: this.#inUtc(vector as FixedVector) }
     if (source.type.kind === 'variant') return variantsAs(target, vector as StructVector, path)
     if (!('children' in vector)) return isAllNull || hasLayoutOf(target, vector) ? vector : undefined
 
@@ -68,11 +69,16 @@ export class Conformer {
     }
   }
 
+  /** An INT96 vector's pairs of nanosecond and second. */
+  #inUtc({ values }: FixedVector): BigInt64Array {
+    const zone = this.#zone
+    const stored = values as BigInt64Array
+    return zone ? stored.map((word, i) => (i % 2 === 1 ? BigInt(zone.instantOf(Number(word))) : word)) : stored
+  }
+
   #instants(vector: FixedVector, unit: TimeUnit, column: string): Vector {
     const { kernels, arena, scratch } = this.#context
-    const zone = this.#zone
-    const stored = vector.values as BigInt64Array
-    const pairs = zone ? stored.map((word, i) => (i % 2 === 1 ? BigInt(zone.instantOf(Number(word))) : word)) : stored
+    const pairs = this.#inUtc(vector)
     const address = scratch[0].loadArray(pairs)
     const row = kernels.scaleInstants(address, UNITS_PER_SECOND[unit], address, vector.length)
     if (row < 0) return { ...vector, values: arena.copyOut(BigInt64Array, address, vector.length) }

@@ -10,7 +10,7 @@ import { describeValue, isBytes, misfit } from './misfit.js'
 import { decimalStore, floatStore, integerStore } from './numbers.js'
 import type { Store } from './store.js'
 import { encodeText } from './text.js'
-import { dateStore, storeInterval, timeStore, timestampStore } from './times.js'
+import { dateStore, int96Store, storeInterval, timeStore, timestampStore } from './times.js'
 import { WkbEncoder } from './wkb-encoder.js'
 
 class FixedBuilder extends Builder {
@@ -170,6 +170,8 @@ function storeFor(type: ScalarType, width: number): Store {
       return timeStore(type.unit)
     case 'timestamp':
       return timestampStore(type.unit, type.utc)
+    case 'int96':
+      return int96Store()
     case 'interval':
       return storeInterval
     case 'uuid':

@@ -3,6 +3,7 @@ import { FRACTION_DIGITS, UNITS_PER_SECOND } from '../../schema/field.js'
 import type { TimeUnit } from '../../schema/parquet-types.js'
 import { SECONDS_PER_DAY } from '../../time/calendar.js'
 import { isTimestamp, type Timestamp } from '../../time/timestamp.js'
+import { NANOS_PER_SECOND } from '../../time/units.js'
 import { isDate, isRecord, misfit } from './misfit.js'
 import { type Store, scaled, storeWord } from './store.js'
 
@@ -41,7 +42,8 @@ export function timeStore(unit: TimeUnit): Store {
 
 const ZONE = /[T ][\d:.]+ ?(?:Z|[+-][\d:]+)$/i
 
-export function timestampStore(unit: TimeUnit, isUtc: boolean): Store {
+/** Gives a value as a count of the unit, of any size. */
+function timestampReader(unit: TimeUnit, isUtc: boolean): (value: unknown) => number | bigint {
   const perSecond = UNITS_PER_SECOND[unit]
   const perMilli = perSecond / 1000
   const nanosPerUnit = 1e9 / perSecond
@@ -86,13 +88,33 @@ export function timestampStore(unit: TimeUnit, isUtc: boolean): Store {
     return unitsOfParts(seconds, (millis - seconds * 1000) * 1e6)
   }
 
-  return (view, at, value) => {
+  return value => {
     const quick = value instanceof Date ? value.getTime() * perMilli : Number.NaN
     const units = Number.isSafeInteger(quick) ? quick : unitsOf(value)
     if (units === undefined) throw misfit(value, `in whole ${UNIT_NAMES[unit]}`)
+    return units
+  }
+}
+
+export function timestampStore(unit: TimeUnit, isUtc: boolean): Store {
+  const unitsOf = timestampReader(unit, isUtc)
+  return (view, at, value) => {
+    const units = unitsOf(value)
     if (typeof units === 'number') storeWord(view, at, units)
     else if (BigInt.asIntN(64, units) === units) view.setBigInt64(at, units, true)
     else throw misfit(value, `within 64 bits of ${UNIT_NAMES[unit]}`)
+  }
+}
+
+export function int96Store(): Store {
+  const nanosOf = timestampReader('NANOS', true)
+  return (view, at, value) => {
+    const nanos = BigInt(nanosOf(value))
+    // That is how far Spark counts.
+    if (BigInt.asIntN(64, nanos / 1000n) !== nanos / 1000n) throw misfit(value, 'within 64 bits of microseconds')
+    const fraction = ((nanos % NANOS_PER_SECOND) + NANOS_PER_SECOND) % NANOS_PER_SECOND
+    view.setBigInt64(at, fraction, true)
+    view.setBigInt64(at + 8, (nanos - fraction) / NANOS_PER_SECOND, true)
   }
 }
 

@@ -1,0 +1,63 @@
+// A categorical column's dictionary, which readers take for its list of categories.
+
+import { bytesOf } from '../../base/bytes.js'
+import type { ArrowDetails } from '../../schema/arrow-details.js'
+import { enumCategoriesOf, keepsUnusedCategories } from '../../vector/categories.js'
+import type { BytesVector, Vector } from '../../vector/vector.js'
+import type { ChunkPages } from './chunk-pages.js'
+import type { EncodeContext } from './context.js'
+import { Values } from './values.js'
+
+/** What became of a categorical column. */
+export interface WrittenCategories {
+  /** Undefined unless every page refers to one list, of which each row group's dictionary is the start. */
+  readonly count: number | undefined
+  /** Whether that list has the order that the source declared, and no value that it did not. */
+  readonly isAsDeclared: boolean
+}
+
+/** Puts the categories that the source declares into the dictionary first, so that they keep their order. */
+export class Categories {
+  readonly #context: EncodeContext
+  readonly #pages: ChunkPages
+  readonly #spare: Values
+  readonly #followsSource: boolean
+  #latest: BytesVector | undefined
+  #declared = 0
+  #isInOrder = true
+
+  constructor(context: EncodeContext, pages: ChunkPages, details: ArrowDetails) {
+    this.#context = context
+    this.#pages = pages
+    this.#spare = new Values(context.arena, 0)
+    const listed = enumCategoriesOf(details)
+    this.#followsSource = !listed && keepsUnusedCategories(details, context.hasAllRows)
+    if (listed) this.#declare(listed)
+  }
+
+  get written(): WrittenCategories {
+    const count = this.#pages.sharedEntries
+    return { count, isAsDeclared: this.#isInOrder && count === this.#declared }
+  }
+
+  observe(vector: Vector): void {
+    if (this.#followsSource && vector.kind === 'dictionary' && vector.dictionary !== this.#latest)
+      this.#declare(vector.dictionary)
+  }
+
+  #declare(categories: BytesVector): void {
+    const { offsets, values, length } = categories
+    const { arena } = this.#context
+    const spare = this.#spare
+    this.#latest = categories
+    spare.clear()
+    const [bytesAt, offsetsAt] = [spare.reserveBytes(offsets[length]), spare.reserveOffsets(length)]
+    arena.bytes.set(values.subarray(0, offsets[length]), bytesAt)
+    arena.bytes.set(bytesOf(offsets.subarray(0, length + 1)), offsetsAt)
+    spare.grow(length, offsets[length])
+    const before = this.#pages.sharedEntries ?? 0
+    const ids = this.#pages.declare(spare)
+    this.#declared += (this.#pages.sharedEntries ?? 0) - before
+    this.#isInOrder &&= ids.every((id, i) => i === 0 || id > ids[i - 1])
+  }
+}
