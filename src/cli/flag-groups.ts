@@ -105,6 +105,7 @@ export function withAggregateFlags(command: Command, isRequired: boolean): Comma
 export function withReadingFlags(command: Command): Command {
   return command
     .option('--binary-as-string', 'read unannotated binary as UTF-8 text instead of showing base64')
+    .option('--time-as-integer', 'read a TIME as its stored count since midnight, which may lie outside a day')
     .option('--geojson', 'read geometries as GeoJSON instead of WKB')
     .option('--replace-invalid-text', 'read bytes that are not UTF-8 as U+FFFD instead of failing')
     .option('--int96-zone <zone>', 'the time zone of a writer that stored INT96 timestamps as local time')

@@ -90,12 +90,3 @@ export function withGeoMetadata(
   })
   return { schema, fields }
 }
-
-/** The `geo` metadata for oriented columns from these files, without what may be untrue of other rows. */
-export function orientedMetadata(sources: readonly (readonly [column: string, file: FileMetadata])[]): string {
-  const columns = sources.map(([name, { keyValueMetadata }]) => {
-    const text = keyValueMetadata?.findLast(({ key }) => key === 'geo')?.value
-    return [name, { ...geoColumnsOf(text).get(name), geometry_types: [], bbox: undefined, covering: undefined }]
-  })
-  return JSON.stringify({ version: '1.1.0', primary_column: sources[0][0], columns: Object.fromEntries(columns) })
-}

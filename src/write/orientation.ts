@@ -2,12 +2,17 @@
 
 import { SchemaIncompatibleError } from '../base/errors.js'
 import { mapAhead } from '../base/map-ahead.js'
-import { orientedMetadata } from '../geo/geoparquet.js'
 import type { ParquetFile } from '../scan/plan/parquet-file.js'
 import type { Scan } from '../scan/scan.js'
-import { FILES_AT_ONCE } from '../scan/table.js'
 import { spatialOf } from '../schema/field.js'
-import { fieldNamed } from '../schema/lookup.js'
+
+const FILES_AT_ONCE = 8
+
+/** What a file's `geo` metadata says of a column, without what may be untrue of other rows. */
+function describeColumn({ metadata }: ParquetFile, name: string): object {
+  const { columns } = JSON.parse(metadata.keyValueMetadata?.findLast(({ key }) => key === 'geo')?.value as string)
+  return { ...columns[name], geometry_types: [], bbox: undefined, covering: undefined }
+}
 
 /** The `geo` metadata that a copy of the scan needs, if any. Where there are geographies, it reads every footer. */
 export async function orientationOf(scan: Scan<unknown, unknown>): Promise<{ geo?: string }> {
@@ -17,7 +22,7 @@ export async function orientationOf(scan: Scan<unknown, unknown>): Promise<{ geo
   const unoriented = new Map<string, string>()
   for await (const file of mapAhead(scan.files(), FILES_AT_ONCE, ({ dataFile }) => dataFile.open(scan.signal))) {
     for (const { name } of curved) {
-      const field = fieldNamed(file.fields, name)
+      const field = file.fields.find(some => some.name === name)
       if (field?.isOriented) oriented.set(name, file)
       else if (field) unoriented.set(name, file.name)
       if (!oriented.has(name) || !unoriented.has(name)) continue
@@ -25,7 +30,9 @@ export async function orientationOf(scan: Scan<unknown, unknown>): Promise<{ geo
       throw new SchemaIncompatibleError(reason, { file: unoriented.get(name), column: name })
     }
   }
-  return oriented.size > 0
-    ? { geo: orientedMetadata(Array.from(oriented, ([name, file]) => [name, file.metadata])) }
-    : {}
+  if (oriented.size === 0) return {}
+  const columns = Array.from(oriented, ([name, file]) => [name, describeColumn(file, name)])
+  return {
+    geo: JSON.stringify({ version: '1.1.0', primary_column: columns[0][0], columns: Object.fromEntries(columns) }),
+  }
 }

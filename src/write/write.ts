@@ -13,6 +13,7 @@ import { Batch } from '../vector/batch.js'
 import type { WriteSummary } from './file-encoder.js'
 import { BUILT_ROWS } from './intake.js'
 import { COPY, checkWriteOptions, type WriteOptions } from './options.js'
+import { orientationOf } from './orientation.js'
 import { leavesOf } from './schema/leaves.js'
 import { MemorySink } from './sinks/memory-sink.js'
 import { openSink, type Target } from './sinks/open-sink.js'
@@ -30,8 +31,6 @@ function isScan<Row>(source: RowSource<Row>): source is Scan<Row, unknown> {
   const { batches } = source as Partial<Scan>
   return typeof batches === 'function' && (source as Scan).schema instanceof FileSchema
 }
-
-const isGeography = ({ logicalType }: SchemaNode): boolean => logicalType?.type === 'GEOGRAPHY'
 
 const holdsRows = (item: unknown): boolean => item instanceof Batch || Array.isArray(item)
 
@@ -101,11 +100,8 @@ async function copy<Row>(
   checkWriteOptions('options', options)
   const items = itemsOf(source)
   const schema = options.schema ?? (isScan(source) ? source.schema : undefined)
-  const mayBeOriented = isScan(source) && !options.metadata?.geo && source.schema.root.children.some(isGeography)
-  const metadata = mayBeOriented
-    ? { ...(await (await import('./orientation.js')).orientationOf(source)), ...options.metadata }
-    : options.metadata
   const scan = options[COPY]?.scan ?? (isScan(source) ? source : undefined)
+  const metadata = { ...(scan && !options.metadata?.geo && (await orientationOf(scan))), ...options.metadata }
   const choosesUnits = scan && schema && !options.int96Unit
   const writer = await Writer.open<Row>(
     open,
