@@ -2,6 +2,7 @@ import {
   aFunction,
   anAbortSignal,
   checkInteger,
+  checkMethods,
   integerFrom,
   invalidArgument,
   type OptionCheck,
@@ -84,6 +85,10 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   readonly #table: Table
   readonly #options: ScanOptions
   readonly #steps: Steps
+
+  static {
+    checkMethods(Scan, { select: Number.POSITIVE_INFINITY, aggregate: 2, explain: 1, plan: 1, planning: 3 })
+  }
 
   private constructor(table: Table, options: ScanOptions, steps: Steps) {
     this.#table = table
@@ -175,8 +180,11 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return this.#slice('limit', rows)
   }
 
-  /** Leaves out the first `rows` rows. */
+  /** Leaves out the first `rows` rows. It comes before `limit`. */
   offset(rows: number): Scan<Row, Whole> {
+    // In SQL this order gives a later page. Here it would cut from the limited rows.
+    if (this.#steps.slices.some(({ kind }) => kind === 'limit'))
+      throw new InvalidArgumentError('offset cannot follow limit: swap them')
     return this.#slice('offset', rows)
   }
 

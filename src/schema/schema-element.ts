@@ -1,4 +1,4 @@
-import { checkChoice, checkInteger } from '../base/arguments.js'
+import { checkChoice, checkInteger, checkMethods, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import type { ArrowDetails } from './arrow-details.js'
 import {
@@ -42,8 +42,13 @@ export class SchemaElement {
   /** @internal What the file's `ARROW:schema` adds. */
   declare readonly arrow?: ArrowDetails
 
+  static {
+    checkMethods(SchemaElement)
+  }
+
   /** Takes the fields as they are. `FileSchema.fromSchemaElements` checks them. */
   constructor(fields: SchemaElementInit = {}) {
+    refuseSurplus('SchemaElement', arguments, 1)
     this.name = fields.name ?? null
     this.type = fields.type ?? undefined
     this.typeLength = fields.typeLength ?? undefined
@@ -56,6 +61,10 @@ export class SchemaElement {
     this.logicalType = fields.logicalType ?? undefined
     if (typeof fields.unknownAnnotation === 'string') this.unknownAnnotation = fields.unknownAnnotation
     if (fields.arrow) this.arrow = fields.arrow
+    for (const key in fields) {
+      if (!(key in this) && fields[key as ElementField] != null)
+        throw new InvalidArgumentError(`a schema element has no "${key}"`)
+    }
     Object.freeze(this)
   }
 

@@ -15,9 +15,9 @@ function describeColumn({ metadata }: ParquetFile, name: string): object {
 }
 
 /** The `geo` metadata that a copy of the scan needs, if any. Where there are geographies, it reads every footer. */
-export async function orientationOf(scan: Scan<unknown, unknown>): Promise<{ geo?: string }> {
+export async function orientationOf(scan: Scan<unknown, unknown>): Promise<string | undefined> {
   const curved = scan.output.fields.filter(({ type }) => (spatialOf(type)?.edges ?? 'PLANAR') !== 'PLANAR')
-  if (curved.length === 0) return {}
+  if (curved.length === 0) return undefined
   const oriented = new Map<string, ParquetFile>()
   const unoriented = new Map<string, string>()
   for await (const file of mapAhead(scan.files(), FILES_AT_ONCE, ({ dataFile }) => dataFile.open(scan.signal))) {
@@ -30,9 +30,7 @@ export async function orientationOf(scan: Scan<unknown, unknown>): Promise<{ geo
       throw new SchemaIncompatibleError(reason, { file: unoriented.get(name), column: name })
     }
   }
-  if (oriented.size === 0) return {}
+  if (oriented.size === 0) return undefined
   const columns = Array.from(oriented, ([name, file]) => [name, describeColumn(file, name)])
-  return {
-    geo: JSON.stringify({ version: '1.1.0', primary_column: columns[0][0], columns: Object.fromEntries(columns) }),
-  }
+  return JSON.stringify({ version: '1.1.0', primary_column: columns[0][0], columns: Object.fromEntries(columns) })
 }

@@ -1,5 +1,5 @@
 import { orAborted } from '../base/abort.js'
-import { invalidArgument } from '../base/arguments.js'
+import { invalidArgument, refuseSurplus } from '../base/arguments.js'
 import { pace } from '../base/pace.js'
 import { int96UnitsOf } from '../scan/int96-units.js'
 import type { Scan } from '../scan/scan.js'
@@ -7,7 +7,6 @@ import { FileSchema } from '../schema/file-schema.js'
 import { namesOf } from '../schema/lookup.js'
 import { formatPath } from '../schema/path.js'
 import { SchemaElement } from '../schema/schema-element.js'
-import type { SchemaNode } from '../schema/schema-tree.js'
 import { storedFields } from '../schema/stored-field.js'
 import { Batch } from '../vector/batch.js'
 import type { WriteSummary } from './file-encoder.js'
@@ -101,14 +100,15 @@ async function copy<Row>(
   const items = itemsOf(source)
   const schema = options.schema ?? (isScan(source) ? source.schema : undefined)
   const scan = options[COPY]?.scan ?? (isScan(source) ? source : undefined)
-  const metadata = { ...(scan && !options.metadata?.geo && (await orientationOf(scan))), ...options.metadata }
   const choosesUnits = scan && schema && !options.int96Unit
   const writer = await Writer.open<Row>(
     open,
-    { ...options, schema, metadata, [COPY]: { ...options[COPY], scan } },
+    { ...options, schema, [COPY]: { ...options[COPY], scan } },
     choosesUnits ? () => withInt96Units(schema, scan, options.signal) : undefined,
   )
   try {
+    const geo = scan && !options.metadata?.geo && (await orientationOf(scan))
+    if (geo) writer.setMetadata('geo', geo)
     // A source that has stalled must not hold up an abort.
     await orAborted(
       Symbol.asyncIterator in items ? copyAwaited(items, writer) : copyAtHand(items, writer),
@@ -122,15 +122,21 @@ async function copy<Row>(
 }
 
 /** Starts a file at a path or on a stream. */
-export function createWriter<Row = Record<string, unknown>>(
+export async function createWriter<Row = Record<string, unknown>>(
   target: Target,
   options: WriteOptions = {},
 ): Promise<Writer<Row>> {
+  refuseSurplus('createWriter', arguments, 2)
   return Writer.open(() => openSink(target, { overwrite: options.overwrite ?? true }), options)
 }
 
 /** Writes a whole file to a path or a stream. */
-export function write<Row>(target: Target, source: RowSource<Row>, options: WriteOptions = {}): Promise<WriteSummary> {
+export async function write<Row>(
+  target: Target,
+  source: RowSource<Row>,
+  options: WriteOptions = {},
+): Promise<WriteSummary> {
+  refuseSurplus('write', arguments, 3)
   return copy(() => openSink(target, { overwrite: options.overwrite ?? true }), source, options)
 }
 
@@ -139,6 +145,7 @@ export async function writeBytes<Row>(
   source: RowSource<Row>,
   options: WriteOptions = {},
 ): Promise<Uint8Array<ArrayBuffer>> {
+  refuseSurplus('writeBytes', arguments, 2)
   const sink = new MemorySink()
   await copy(async () => sink, source, options)
   return sink.bytes()

@@ -1,5 +1,5 @@
 import { onAbort } from '../base/abort.js'
-import { checkInteger } from '../base/arguments.js'
+import { checkInteger, checkMethods } from '../base/arguments.js'
 import { InvalidArgumentError, locate } from '../base/errors.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { Batch } from '../vector/batch.js'
@@ -25,6 +25,10 @@ export class Writer<Row = Record<string, unknown>> {
   #closed: Promise<WriteSummary> | undefined
   #isWhole = false
   #discarded: Promise<void> | undefined
+
+  static {
+    checkMethods(Writer, { abort: 1 })
+  }
 
   private constructor(encoder: FileEncoder, sink: Sink, signal: AbortSignal | undefined) {
     this.#encoder = encoder

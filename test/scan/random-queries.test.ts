@@ -58,7 +58,7 @@ async function checkScans(tables: number, mostRows?: number): Promise<Record<str
       const slices = times(
         random.pick([0, 0, 0, 1, 2, 3]),
         () => [random.pick(['limit', 'offset', 'tail'] as const), random.size(rows.length + 1)] as const,
-      )
+      ).filter(([kind], i, all) => kind !== 'offset' || !all.slice(0, i).some(([earlier]) => earlier === 'limit'))
       function build(scan: Scan): Scan {
         for (const filter of filters) scan = scan.where(eitherForm(random, filter))
         for (const [kind, count] of slices) scan = scan[kind](count)

@@ -87,7 +87,7 @@ function shapeOf(random: Random, name: string, kind: string, depth: number, isRe
 
 export function addShape(group: GroupBuilder, { name, kind, children, isRequired }: Shape): void {
   const repetitionType = isRequired ? 'REQUIRED' : 'OPTIONAL'
-  if (children.length === 0) group.add(new SchemaElement({ ...KINDS[kind], name, repetitionType }))
+  if (children.length === 0) group.add(new SchemaElement({ ...KINDS[kind], draw: undefined, name, repetitionType }))
   else {
     group[kind](name, repetitionType, (inner: GroupBuilder) => {
       for (const child of children) addShape(inner, child)

@@ -2,7 +2,8 @@ import { FileSchema, type OpenOptions, open, SchemaElement } from '../../src/ind
 import type { SchemaElementInit } from '../../src/schema/schema-element.js'
 import { type WriteOptions, writeBytes } from '../../src/write/index.js'
 
-export const schemaOf = (v: SchemaElementInit) =>
+/** It also takes one of `KINDS`, which has a way to draw values beside its fields. */
+export const schemaOf = ({ draw: _, ...v }: SchemaElementInit & { draw?: unknown }) =>
   FileSchema.builder('one')
     .add(new SchemaElement({ name: 'v', repetitionType: 'OPTIONAL', ...v }))
     .build()

@@ -6,7 +6,6 @@ import { Dataset } from '../../dataset/dataset.js'
 import type { TextFormat } from '../../import/index.js'
 import { open, type ScanStats } from '../../index.js'
 import { loadCompressor } from '../../write/compress/compressors.js'
-import { orientationOf } from '../../write/orientation.js'
 import { checkEscaping, refuseFlags, scanOf } from '../flags.js'
 import { printStats } from '../output.js'
 import { Reporter, rowCount } from '../reporter.js'
@@ -77,10 +76,7 @@ async function convertScan(source: Scannable, { target, format, flags, reporter 
   })
   if (format === 'parquet') {
     const contents = contentsOf(scan, flags)
-    const metadata: Record<string, string> | undefined =
-      source instanceof Dataset
-        ? { ...(await orientationOf(scan)), ...(await carriedMetadata(source, scan, contents.schema, flags)) }
-        : undefined
+    const metadata = source instanceof Dataset ? await carriedMetadata(source, scan, contents.schema, flags) : undefined
     const schema = withPandasCategoricals(contents.schema, metadata?.pandas)
     await writeParquet(target, { ...contents, schema, metadata, copy: { scan, amend: amendPandasCategoricals } }, flags)
   } else await writeEncoded(target, scan, format, flags)
