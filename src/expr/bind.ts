@@ -10,7 +10,7 @@ import { boxesOf } from './bind-box.js'
 import { type ColumnRef, type Condition, combine, type KeyTest } from './filter.js'
 import { AFTER_ALL, BEFORE_ALL, complement, isBefore, keySetOf, overlap } from './key-set.js'
 import { bytesOfKey, type KeyKind, keyKindOf } from './keys.js'
-import { isSpelled, keyOfText, type Placement, placeLiteral, placePrefix } from './literal.js'
+import { keyOfText, type Placement, placeLiteral, placePrefix, typeOfLiteral } from './literal.js'
 import { type ColumnPredicate, type Depth, deeper, not, type Operand, type Predicate } from './predicate.js'
 import { printOperand, printPredicate } from './print.js'
 
@@ -160,16 +160,6 @@ export interface Binding {
   readonly limits: BindingLimits
   /** For a column that folders' names give, its key in each file. */
   partitionValues?(name: string): readonly (string | null)[] | undefined
-}
-
-/** Holds any number that a folder is named for. */
-const ANY_NUMBER: DataType = { kind: 'decimal', precision: 76, scale: 38 }
-
-/** Undefined for text, bytes and null. */
-function typeOfLiteral(value: Operand): DataType | undefined {
-  if (typeof value === 'boolean') return { kind: 'boolean' }
-  if (typeof value === 'number' || typeof value === 'bigint' || isSpelled(value, 'number')) return ANY_NUMBER
-  return typeof value === 'object' && value !== null && !(value instanceof Uint8Array) ? { kind: 'int96' } : undefined
 }
 
 function literalsOf(predicate: ColumnPredicate): readonly Operand[] {

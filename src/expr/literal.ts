@@ -16,13 +16,23 @@ export interface Placement {
   readonly to: Cut
 }
 
-export function isSpelled(value: Operand, as: SpelledLiteral['spelled']): value is SpelledLiteral {
+function isSpelled(value: Operand, as: SpelledLiteral['spelled']): value is SpelledLiteral {
   return typeof value === 'object' && value !== null && 'spelled' in value && value.spelled === as
 }
 
 function numeralText(value: Operand): string | undefined {
   if (typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint') return String(value)
   return isSpelled(value, 'number') ? value.text : undefined
+}
+
+/** Holds any number that a folder is named for. */
+const ANY_NUMBER: DataType = { kind: 'decimal', precision: 76, scale: 38 }
+
+/** The type that a literal has by itself. Undefined for text, bytes and null. */
+export function typeOfLiteral(value: Operand): DataType | undefined {
+  if (typeof value === 'string' || value === null || value instanceof Uint8Array) return undefined
+  if (typeof value === 'boolean') return { kind: 'boolean' }
+  return numeralText(value) === undefined ? { kind: 'int96' } : ANY_NUMBER
 }
 
 function exactNumber(value: Operand, type: DataType): Exact | undefined {
