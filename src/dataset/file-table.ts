@@ -29,7 +29,7 @@ const loadPruning = once(() => import('./prune-partitions.js'))
 export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<FileTable> {
   const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
   const limits = limitsOf(options.limits)
-  const opening = { limits, keys: options.keys && copyKeys(options.keys), precedent: {}, readsGeoMetadata: true }
+  const opening = { limits, keys: options.keys && copyKeys(options.keys), precedent: {}, readsKeyValues: true }
   const open = async ({ source }: FoundFile, signal: AbortSignal | undefined): Promise<ParquetFile> =>
     ParquetFile.open(await source(signal), signal, opening)
   const first = await open(found[0], signal)

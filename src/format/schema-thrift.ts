@@ -19,11 +19,11 @@ import {
   i32,
   mapped,
   marker,
-  orBytes,
   struct,
   type ThriftType,
   text,
   union,
+  withBytes,
 } from './thrift.js'
 
 type ParametersOf<Type extends LogicalType['type']> = Omit<Extract<LogicalType, { type: Type }>, 'type'>
@@ -78,7 +78,7 @@ const repetition = enumeration(REPETITIONS, code => {
 
 interface StoredElement
   extends Omit<SchemaElementInit, 'logicalType' | 'convertedType' | 'arrow' | 'unknownAnnotation'> {
-  readonly logicalType?: LogicalType | Uint8Array
+  readonly logicalType?: { value?: LogicalType; bytes: Uint8Array }
   readonly convertedType?: ConvertedType | typeof UNKNOWN
 }
 
@@ -93,15 +93,18 @@ export const schemaElement: ThriftType<SchemaElement> = mapped(
     scale: [7, i32],
     precision: [8, i32],
     fieldId: [9, i32],
-    logicalType: [10, orBytes(logicalType)],
+    logicalType: [10, withBytes(logicalType)],
   }),
   ({ logicalType, convertedType, ...fields }) => {
-    const isUnknown = logicalType instanceof Uint8Array
+    // Later versions of the format also have timestamps of 12 bytes.
+    const isWide =
+      logicalType?.value?.type === 'TIMESTAMP' && fields.type === 'FIXED_LEN_BYTE_ARRAY' && fields.typeLength === 12
+    const isUnknown = logicalType && (!logicalType.value || isWide)
     return new SchemaElement({
       ...fields,
-      logicalType: isUnknown ? undefined : logicalType,
+      logicalType: logicalType?.value,
       convertedType: convertedType === UNKNOWN ? undefined : convertedType,
-      unknownAnnotation: isUnknown ? toBase64(logicalType) : convertedType === UNKNOWN ? '' : undefined,
+      unknownAnnotation: isUnknown ? toBase64(logicalType.bytes) : convertedType === UNKNOWN ? '' : undefined,
     })
   },
 )

@@ -116,13 +116,13 @@ export function recurring<T>(inner: ThriftType<T>): ThriftType<T> {
   return { wires: inner.wires, read: (reader, wire) => reader.recall(() => inner.read(reader, wire)) }
 }
 
-/** A value that is unknown to us comes as its bytes. */
-export function orBytes<T>(inner: ThriftType<T>): ThriftType<T | Uint8Array> {
+/** A value, and the bytes that it was read from, which are there even if it is unknown to us. */
+export function withBytes<T>(inner: ThriftType<T>): ThriftType<{ value?: T; bytes: Uint8Array }> {
   return {
     wires: inner.wires,
     read(reader, wire) {
       const start = reader.position
-      return inner.read(reader, wire) ?? reader.since(start)
+      return { value: inner.read(reader, wire), bytes: reader.since(start) }
     },
   }
 }

@@ -40,7 +40,7 @@ async function dataFileOf(
   const { file: stamp, iceberg, rowGroups } = task
   const { checkVersion, checkFooter } = await import('../scan/portable/stamp.js')
   const openLocation = openerFor(task, access)
-  const opening = { limits: table.limits, ...(!iceberg && { keys: access.keys, readsGeoMetadata: true }) }
+  const opening = { limits: table.limits, ...(!iceberg && { keys: access.keys, readsKeyValues: true }) }
   async function open(signal: AbortSignal | undefined): Promise<ParquetFile> {
     const source = await openLocation(stamp.location, signal)
     checkVersion(source, stamp)

@@ -4,12 +4,12 @@ import { buffer } from 'node:stream/consumers'
 import * as arrow from 'apache-arrow'
 import { describe, expect, it } from 'vitest'
 import { arrowFileOf } from '../../src/arrow/file.js'
-import { open, type Scan, SchemaIncompatibleError } from '../../src/index.js'
+import { InvalidArgumentError, open, type Scan, SchemaIncompatibleError } from '../../src/index.js'
 import { type WriteOptions, writeBytes } from '../../src/write/index.js'
 import { ipcOf, typesOf } from '../arrow/reading.js'
 import { times } from '../kernels/random.js'
 import { arrowSchemaText, parseArrowSchema } from '../support/arrow-schema.js'
-import { expectFailure } from '../support/reading.js'
+import { collect, expectFailure } from '../support/reading.js'
 import * as w from '../support/writer/index.js'
 import * as thrift from '../support/writer/thrift.js'
 import { firstChunkOf, footerOf, rowsIn } from './written.js'
@@ -133,6 +133,18 @@ describe('a copy', () => {
     expect(typesIn(await schemaOfCopy([{ v: 2n }], { schema: dataset.schema }))).toEqual(expected)
   })
 
+  it('refuses batches of durations in another unit', async () => {
+    const scans = [new arrow.DurationSecond(), new arrow.DurationNanosecond()].map(type =>
+      scanOf(oneColumn(w.INT64, field('v', type), [1n])),
+    )
+    const batches = await Promise.all(scans.map(async scan => collect((await scan).batches())))
+    await expectFailure(
+      writeBytes(batches.flat()),
+      InvalidArgumentError,
+      /column v.*duration\(nanos\).*duration\(seconds\)/,
+    )
+  })
+
   it("repeats the footer's metadata in the schema, and replaces a schema that was passed in", async () => {
     const scan = await scanOf(oneColumn(w.STRING, field('v', categorical()), ['a']))
     const schema = await schemaOfCopy(scan, { metadata: { owner: 'me', 'ARROW:schema': 'stale' } })
@@ -176,6 +188,12 @@ describe('a categorical', () => {
       for (const bytes of [await ipcOf(scan), await buffer(arrowFileOf(scan, {}))])
         expect([...arrow.tableFromIPC(bytes).getChild('v').data[0].dictionary]).toEqual(expected)
     }
+  })
+
+  it('stays ordered after a row group of nulls', async () => {
+    const source = oneColumn(w.STRING, field('v', categorical(true)), [null, 'S'], { rowGroupRows: 1 })
+    const { fields } = await schemaOfCopy(await scanOf(source), { rowGroupRows: 1 })
+    expect(fields[0].type.isOrdered).toBe(true)
   })
 
   it('is no longer ordered where files disagree on the order', async () => {
@@ -222,6 +240,19 @@ describe('a logical type that we do not know', () => {
     )
     expect([holds(copy, [0x0c, 0xc6, 0x01, 0x18, 2, 0x68, 0x69, 0, 0]), await rowsIn(copy)]).toEqual([true, rows])
     expect((await firstChunkOf(copy)).metaData.statistics.minValue).toBeUndefined()
+  })
+
+  it('is copied on a timestamp of 12 bytes', async () => {
+    const { logicalType } = w.TIMESTAMP_MICROS.element
+    const wide = w.annotated(w.BINARY, { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 12, logicalType })
+    const rows = [{ v: new Uint8Array(12).fill(1) }]
+    const copy = await writeBytes(await scanOf(w.writeParquet([w.optional('v', wide)], rows)))
+    expect((await footerOf(copy)).schema[1].logicalType).toEqual({
+      type: 'TIMESTAMP',
+      unit: 'MICROS',
+      isAdjustedToUTC: true,
+    })
+    expect(await rowsIn(copy)).toEqual(rows)
   })
 
   it('is copied on a group, unless the group is pruned', async () => {

@@ -17,7 +17,7 @@ export interface Opening {
   /** Files that are opened with one share their schema, where it is the same. */
   readonly precedent?: Precedent
   /** Whether the schema takes in what key-value metadata says of geometries and of Arrow's types. */
-  readonly readsGeoMetadata?: boolean
+  readonly readsKeyValues?: boolean
 }
 
 export interface OpenFooter {

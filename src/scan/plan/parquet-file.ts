@@ -91,8 +91,8 @@ export class ParquetFile {
       const footer = await openFooter(name, source, signal, opening)
       const { metadata } = footer
       let built = treesOf(metadata.schema, opening.limits)
-      if (opening.readsGeoMetadata) built = await withArrowSchema(built, metadata)
-      if (opening.readsGeoMetadata && hasGeoMetadata(metadata))
+      if (opening.readsKeyValues) built = await withArrowSchema(built, metadata)
+      if (opening.readsKeyValues && hasGeoMetadata(metadata))
         built = (await import('../../geo/geoparquet.js')).withGeoMetadata(built.schema, metadata)
       return new ParquetFile(name, source, footer, built, opening.limits)
     } catch (error) {

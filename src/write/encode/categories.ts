@@ -12,7 +12,7 @@ import { Values } from './values.js'
 export interface WrittenCategories {
   /** Undefined unless every page refers to one list, of which each row group's dictionary is the start. */
   readonly count: number | undefined
-  /** Whether that list has the order that the source declared, and no value that it did not. */
+  /** Whether the dictionary has the order that the source declared, and no value that it did not. */
   readonly isAsDeclared: boolean
 }
 
@@ -36,8 +36,11 @@ export class Categories {
   }
 
   get written(): WrittenCategories {
-    const count = this.#pages.sharedEntries
-    return { count, isAsDeclared: this.#isInOrder && count === this.#declared }
+    const { sharedEntries, hasPlainChunk } = this.#pages
+    return {
+      count: hasPlainChunk ? undefined : sharedEntries,
+      isAsDeclared: this.#isInOrder && sharedEntries === this.#declared,
+    }
   }
 
   observe(vector: Vector): void {

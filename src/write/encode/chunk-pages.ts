@@ -53,7 +53,8 @@ export class ChunkPages {
   readonly #dictionary: Dictionary
   #state: State
   #isShared: boolean
-  #hasPlainChunk = false
+  /** Whether a chunk has ended without a dictionary, as one of only nulls does. */
+  hasPlainChunk = false
   #pages: Page[] = []
   #held: HeldPage[] = []
   #trial: Trial | undefined
@@ -77,9 +78,9 @@ export class ChunkPages {
     return stored + heldIds + heldStored + (this.#isShared ? 0 : this.#dictionary.heldBytes)
   }
 
-  /** The size of a categorical's dictionary, for as long as all pages refer to it. */
+  /** The size of a categorical's dictionary, for as long as all chunks share it. */
   get sharedEntries(): number | undefined {
-    return this.#isShared && !this.#hasPlainChunk ? this.#dictionary.entries.count : undefined
+    return this.#isShared ? this.#dictionary.entries.count : undefined
   }
 
   /** Adds values to a categorical's dictionary, though no row may use them. Gives their ids. */
@@ -126,7 +127,7 @@ export class ChunkPages {
     this.#pages = []
     this.#trial = undefined
     this.#bytes.stored = 0
-    this.#hasPlainChunk ||= !chunk.dictionary
+    this.hasPlainChunk ||= !chunk.dictionary
     if (!this.#isShared) this.#dictionary.clear()
     return chunk
   }

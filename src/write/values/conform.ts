@@ -2,7 +2,7 @@
 
 import { InvalidArgumentError } from '../../base/errors.js'
 import { countAtOrBelow } from '../../base/search.js'
-import { type Field, isSameType, UNITS_PER_SECOND } from '../../schema/field.js'
+import { type DataType, describeType, type Field, isSameType, UNITS_PER_SECOND } from '../../schema/field.js'
 import { fieldNamed } from '../../schema/lookup.js'
 import type { TimeUnit } from '../../schema/parquet-types.js'
 import { formatPath } from '../../schema/path.js'
@@ -51,7 +51,7 @@ export class Conformer {
     const vector = given.kind === 'constant' ? flatten(given, source) : given
     if (source.type.kind === 'int96' && target.type.kind === 'timestamp' && target.type.utc)
       return this.#instants(vector as FixedVector, target.type.unit, formatPath(path))
-    if (!isSameType(source.type, target.type)) return undefined
+    if (!isSameType(source.type, target.type)) return refuseOtherUnit(source.type, target.type, path)
     if (source.type.kind === 'int96') return { ...(vector as FixedVector), values: this.#inUtc(vector as FixedVector) }
     if (source.type.kind === 'variant') return variantsAs(target, vector as StructVector, path)
     if (!('children' in vector)) return isAllNull || hasLayoutOf(target, vector) ? vector : undefined
@@ -92,6 +92,13 @@ export class Conformer {
         : `would be rounded in ${units}; give a finer int96Unit or --int96-unit`
     throw new InvalidArgumentError(`${formatTimestamp(seconds, nanos, 9, true)} ${fault}`, { row, column })
   }
+}
+
+/** Value by value, a duration is a bare integer, which would pass for a count of any unit. */
+function refuseOtherUnit(source: DataType, target: DataType, path: readonly string[]): undefined {
+  if (!('duration' in source && source.duration && 'duration' in target && target.duration)) return undefined
+  const reason = `the batch has ${describeType(source)}, and the file ${describeType(target)}; mergeSchema reads both in one unit`
+  throw new InvalidArgumentError(reason, { column: formatPath(path) })
 }
 
 function variantsAs(target: StoredField, vector: StructVector, path: readonly string[]): Vector {
