@@ -90,9 +90,9 @@ function mappingOf(field: Field, path: readonly string[], settings: Settings): M
   }
 }
 
-export function metadataOf(
+function metadataOf(
   { id }: Field,
-  { extension, extensionMetadata = '' }: Pick<Mapping, 'extension' | 'extensionMetadata'>,
+  { extension, extensionMetadata = '' }: Mapping,
   carried: NonNullable<ArrowDetails['metadata']>,
 ): Map<string, string> {
   const metadata = new Map(carried)

@@ -1,11 +1,9 @@
 // Writes `ARROW:schema`. Readers believe it, Polars in place of Parquet's own schema, so it says only what the rows bore out.
 
-import * as arrow from '@uwdata/flechette'
-import { metadataOf } from '../arrow/columns.js'
-import { type Settings, scalarMapping } from '../arrow/scalars.js'
+import type * as Arrow from '@uwdata/flechette'
 import { toBase64 } from '../base/bytes.js'
-import { type ArrowDetails, withoutExtension } from '../schema/arrow-details.js'
-import type { ScalarType } from '../schema/field.js'
+import { ARROW_UNITS, type ArrowDetails, withoutExtension } from '../schema/arrow-details.js'
+import type { DurationUnit } from '../schema/field.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { isEnumKey } from '../vector/categories.js'
 import type { WrittenCategories } from './encode/categories.js'
@@ -14,18 +12,18 @@ import type { Observations } from './row-groups.js'
 /** The marker and the length of 0 with which an IPC stream ends. */
 const END_OF_STREAM_BYTES = 8
 const DECIMAL_DIGITS: Record<number, number> = { 32: 9, 64: 18, 128: 38, 256: 76 }
-const AS_STORED: Settings = {
-  values: {},
-  hasAllRows: false,
-  int96UnitOf: () => 'NANOS',
-  hasFixedSize: () => false,
-  hasDictionary: () => false,
-}
 
-function leafType(field: StoredField, { layout, decimalBits = 128, int128 }: ArrowDetails): arrow.DataType {
+const unitOf = (unit: DurationUnit): Arrow.TimeUnit_ => ARROW_UNITS.indexOf(unit) as Arrow.TimeUnit_
+
+/** The type of the column as it is stored. `marquet/arrow` has those of its vectors, which differ. */
+function leafType(
+  arrow: typeof Arrow,
+  field: StoredField,
+  { layout, decimalBits = 128, int128, zone = 'UTC' }: ArrowDetails,
+): Arrow.DataType {
   const { type, column } = field
   const width = column?.width ?? 0
-  const bytes = (): arrow.DataType => {
+  const bytes = (): Arrow.DataType => {
     if (width > 0) return arrow.fixedSizeBinary(width)
     return layout === 'large' ? arrow.largeBinary() : layout === 'view' ? arrow.binaryView() : arrow.binary()
   }
@@ -35,41 +33,64 @@ function leafType(field: StoredField, { layout, decimalBits = 128, int128 }: Arr
       return layout === 'large' ? arrow.largeUtf8() : layout === 'view' ? arrow.utf8View() : arrow.utf8()
     case 'binary':
       if (!int128 || width !== 16) return bytes()
-      return { ...arrow.int(64, int128 === 'signed'), bitWidth: 128 as arrow.IntBitWidth }
-    // Arrow's readers give Parquet's intervals as their bytes.
+      return { ...arrow.int(64, int128 === 'signed'), bitWidth: 128 as Arrow.IntBitWidth }
     case 'interval':
+    case 'uuid':
       return bytes()
     case 'decimal': {
       const bits = [decimalBits, 128, 256].find(some => type.precision <= DECIMAL_DIGITS[some])
       return bits ? arrow.decimal(type.precision, type.scale, bits as 128) : bytes()
     }
+    case 'boolean':
+      return arrow.bool()
+    case 'integer':
+      return type.duration
+        ? arrow.duration(unitOf(type.duration))
+        : arrow.int(type.bits as Arrow.IntBitWidth, type.signed)
+    case 'float':
+      return arrow[`float${type.bits}`]()
+    case 'date':
+      return arrow.dateDay()
+    case 'time':
+      return arrow.time(unitOf(type.unit))
+    case 'timestamp':
+      return arrow.timestamp(unitOf(type.unit), type.utc ? zone : null)
+    case 'int96':
+      return arrow.timestamp(unitOf('NANOS'), zone)
     default:
-      return scalarMapping(field, type as ScalarType, [], AS_STORED).type
+      return arrow.nullType()
   }
 }
 
 function categoricalType(
-  values: arrow.DataType,
+  arrow: typeof Arrow,
+  values: Arrow.DataType,
   { bits, signed, ordered }: NonNullable<ArrowDetails['dictionary']>,
   { count, isAsDeclared }: WrittenCategories,
   id: number,
-): arrow.DataType {
+): Arrow.DataType {
   const fits = count !== undefined && count <= 2 ** (bits - Number(signed)) - 1
-  const indices = arrow.int((fits ? bits : Math.max(bits, 32)) as arrow.IntBitWidth, signed)
+  const indices = arrow.int((fits ? bits : Math.max(bits, 32)) as Arrow.IntBitWidth, signed)
   return arrow.dictionary(values, indices, ordered && isAsDeclared, id)
 }
 
+/** Whether Arrow's readers need more than Parquet's schema. Polars takes halves for bytes without it. */
+export const needsArrowSchema = ({ arrow, type, children }: StoredField): boolean =>
+  arrow !== undefined || (type.kind === 'float' && type.bits === 16) || children.some(needsArrowSchema)
+
 /** In base64, as pyarrow has it. pyarrow takes a table's metadata from here, so this repeats the footer's. */
-export function encodeArrowSchema(
+export async function encodeArrowSchema(
   fields: readonly StoredField[],
   { categories, irregularLists }: Observations,
   keyValues: ReadonlyMap<string, string>,
-): string {
+): Promise<string> {
+  // Most files need no ARROW:schema, and a page that writes them should not load this.
+  const arrow = await import('@uwdata/flechette')
   let dictionaries = 0
 
   const isAsClaimed = (field: StoredField): boolean => !irregularLists.has(field) && field.children.every(isAsClaimed)
 
-  function typeOf(field: StoredField): arrow.DataType {
+  function typeOf(field: StoredField): Arrow.DataType {
     const { type, arrow: details = {} } = field
     const children = field.children.map(fieldOf)
     if (type.kind === 'map') return arrow.map(children[0], children[1])
@@ -79,22 +100,23 @@ export function encodeArrowSchema(
       return layout === 'large' ? arrow.largeList(children[0]) : arrow.list(children[0])
     }
     if (children.length > 0) return arrow.struct(children)
-    const values = leafType(field, details)
+    const values = leafType(arrow, field, details)
     const written = categories.get(field)
     // Neither pyarrow nor Polars has categoricals of other types.
     const isText = type.kind === 'string' || (type.kind === 'binary' && field.column?.width === 0)
     return details.dictionary && written && isText
-      ? categoricalType(values, details.dictionary, written, dictionaries++)
+      ? categoricalType(arrow, values, details.dictionary, written, dictionaries++)
       : values
   }
 
-  function fieldOf(field: StoredField): arrow.Field {
+  function fieldOf(field: StoredField): Arrow.Field {
     const { name, type, nullable, arrow: details } = field
     const { metadata = [] } = isAsClaimed(field) ? (details ?? {}) : withoutExtension(details)
     const isEnum = categories.get(field)?.isAsDeclared
-    const carried = metadata.filter(([key]) => isEnum || !isEnumKey(key))
-    const extension = type.kind === 'uuid' || type.kind === 'json' ? `arrow.${type.kind}` : undefined
-    return arrow.field(name, typeOf(field), nullable, metadataOf(field, { extension }, carried))
+    const pairs = new Map(metadata.filter(([key]) => isEnum || !isEnumKey(key)))
+    if (type.kind === 'uuid' || type.kind === 'json')
+      pairs.set('ARROW:extension:name', `arrow.${type.kind}`).set('ARROW:extension:metadata', '')
+    return arrow.field(name, typeOf(field), nullable, pairs)
   }
 
   const metadata = new Map([...keyValues].filter(([key]) => key !== 'ARROW:schema'))

@@ -5,6 +5,7 @@ import type { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { Batch } from '../vector/batch.js'
+import { encodeArrowSchema, needsArrowSchema } from './arrow-schema.js'
 import { loadCompressor } from './compress/compressors.js'
 import { DIALECT } from './dialect.js'
 import { EncodeContext } from './encode/context.js'
@@ -27,10 +28,6 @@ export interface WriteSummary {
   /** The file's size. */
   readonly bytes: number
 }
-
-/** Whether Arrow's readers need more than Parquet's schema. Polars takes halves for bytes without it. */
-const needsArrowSchema = ({ arrow, type, children }: StoredField): boolean =>
-  arrow !== undefined || (type.kind === 'float' && type.bits === 16) || children.some(needsArrowSchema)
 
 export class FileEncoder {
   readonly metadata: Map<string, string>
@@ -95,10 +92,8 @@ export class FileEncoder {
     const { metadata } = this
     const { observations } = groups
     this.#options[COPY]?.amend?.(metadata, name => observations.categories.get(fieldNamed(fields, name) as StoredField))
-    if (fields.some(needsArrowSchema)) {
-      const { encodeArrowSchema } = await import('./arrow-schema.js')
-      metadata.set('ARROW:schema', encodeArrowSchema(fields, observations, metadata))
-    }
+    if (fields.some(needsArrowSchema))
+      metadata.set('ARROW:schema', await encodeArrowSchema(fields, observations, metadata))
     const elements = schema.toSchemaElements()
     this.#layout.end(this.#options[DIALECT]?.annotate(elements) ?? elements, metadata)
     releaseEncodeArena(this.#context.arena)
