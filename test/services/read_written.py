@@ -18,7 +18,7 @@ def plain(scalar):
         return plain(scalar.value)
     if pa.types.is_struct(kind):
         return [plain(scalar[i]) for i in range(kind.num_fields)]
-    if pa.types.is_list(kind) or pa.types.is_map(kind):
+    if pa.types.is_nested(kind):
         return [plain(item) for item in scalar.values]
     if pa.types.is_temporal(kind):
         return str(scalar.value)
@@ -58,4 +58,5 @@ def report(path):
     }
 
 
-json.dump(report(sys.argv[1]), sys.stdout)
+if __name__ == "__main__":
+    json.dump(report(sys.argv[1]), sys.stdout)
