@@ -26,7 +26,7 @@ function countUse(index: u32, counts: usize, lane: usize): void {
 }
 
 /** Counts how often each index occurs. It has two counters, which take turns so that a run need not wait for itself. */
-export function tallyIndices(indices: usize, count: u32, counts: usize): void {
+export function countIndices(indices: usize, count: u32, counts: usize): void {
   const end = indices + (count << 2)
   for (; end - indices >= 16; indices += 16) {
     countUse(load<u32>(indices), counts, 0)

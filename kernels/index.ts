@@ -4,23 +4,28 @@
 // Every range is followed by 64 bytes of slack that the caller also owns. A kernel may load from it and store to it, so
 // that loops need no scalar tail, but nothing loaded from there reaches a result.
 
+export { countGroups, countNulls, extremeByteRows, extremeWords, sumFloats, sumIntegers } from './accumulate'
 export { unpackBooleans, unpackLegacyLevels } from './bit-unpack'
-export { countBits } from './bitmap'
+export { countBits, gatherBits, listBits } from './bitmap'
+export { bloomBlockHas, xxHash64 } from './bloom'
 export { copyPlainByteArrays, joinPrefixes, measurePlainByteArrays, sumLengths, sumPrefixed } from './byte-arrays'
 export { joinByteStreams } from './byte-stream-split'
 export { crc32 } from './crc32'
 export { deltaEnd, deltaOpen, deltaRead } from './delta'
-export { readEntries } from './dictionary'
+export { countIndices, readEntries } from './dictionary'
 export { gather, gatherByteArrays, indicesBelow, measureGathered, shiftIndices } from './gather'
 export { hybridOpen, hybridPassRun, hybridRead, hybridSkip } from './hybrid'
+export { intern, pairIds } from './intern'
+export { evenOffsets, floatKeys, integerKeys, wideKeys } from './keys'
 export { countLevel, findImpossibleSlot, findRowStart, keepRows, sameShape } from './levels'
 export { lz4Decompress } from './lz4'
+export { matchBytes, matchLike, matchWords } from './match'
 export { buildOffsets, buildValidity } from './nesting'
 export { int96ToInstants, narrowIntegers, widenBigEndian, widenFloat16, widenInt32 } from './reinterpret'
 export { snappyDecompress, snappyOpen, snappyStep } from './snappy'
 export { spread, spreadOffsets } from './spread'
 
-/** The first address past the kernels' own tables, which follow those of the extra kernels. */
+/** The first address past the kernels' own tables, which follow those of the Zstandard kernels. */
 export function heapStart(): usize {
   return __heap_base
 }

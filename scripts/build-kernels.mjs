@@ -42,11 +42,11 @@ function embed(binary, stem) {
 
 /** The two modules that read share one memory, in which the tables of the one follow those of the other. */
 async function buildReaders() {
-  const extra = await compile('kernels/extra.ts', '--importMemory', '--noExportMemory', '--zeroFilledMemory')
-  const { instance } = await WebAssembly.instantiate(extra, {
+  const zstd = await compile('kernels/zstd/index.ts', '--importMemory', '--noExportMemory', '--zeroFilledMemory')
+  const { instance } = await WebAssembly.instantiate(zstd, {
     env: { memory: new WebAssembly.Memory({ initial: 64 }) },
   })
-  embed(extra, 'src/wasm/extra-binary')
+  embed(zstd, 'src/wasm/zstd-binary')
   embed(await compile('kernels/index.ts', '--memoryBase', String(instance.exports.tablesEnd.value)), 'src/wasm/binary')
 }
 

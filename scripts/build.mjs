@@ -26,24 +26,25 @@ const browserVariants = {
 }
 const FOR_BROWSERS = { platform: 'browser', target: 'es2022', plugins: [browserVariants] }
 
-/** A worker is given the compiled kernels, and so needs no copy of them. */
+/** A worker is given the compiled modules, and so needs no copy of them. */
 const withoutKernels = {
   name: 'without-kernels',
-  setup: ({ onLoad }) => onLoad({ filter: /binary\.generated/ }, () => ({ contents: "export const EMBEDDED = ''" })),
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /(binary|brotli)\.generated/ }, () => ({ contents: "export const EMBEDDED = ''" })),
 }
 
 async function embedWorker() {
   const { outputFiles } = await build({
     ...FOR_BROWSERS,
     plugins: [browserVariants, withoutKernels],
-    entryPoints: ['src/scan/threads/browser-worker.ts'],
+    entryPoints: ['src/worker.browser.ts'],
     bundle: true,
     minify: true,
     format: 'iife',
     write: false,
   })
   const source = `export const WORKER_SOURCE: string = ${JSON.stringify(outputFiles[0].text)}\n`
-  writeFileSync('src/scan/threads/worker-source.generated.ts', source)
+  writeFileSync('src/threads/worker-source.generated.ts', source)
 }
 
 rmSync('dist', { recursive: true, force: true })
@@ -52,7 +53,7 @@ const { version } = JSON.parse(readFileSync('package.json', 'utf8'))
 writeFileSync('src/write/version.generated.ts', `export const VERSION: string = '${version}'\n`)
 await embedWorker()
 
-const programs = { cli: 'src/cli/main.ts', 'marquet-worker': 'src/scan/threads/node-worker.ts' }
+const programs = { cli: 'src/cli/main.ts', 'marquet-worker': 'src/worker.ts' }
 await bundle({ ...LIBRARIES, bullmq: 'src/bullmq/index.ts', ...programs }, 'dist', 'node')
 await bundle(LIBRARIES, 'dist/browser', 'browser')
 await buildViewer(FOR_BROWSERS)

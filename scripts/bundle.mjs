@@ -7,10 +7,8 @@ import { build } from 'rolldown'
 /** A module goes to the first part whose roots import it statically. What is in no part is split as usual. */
 const PARTS = {
   open: ['src/index.ts'],
-  engine: ['src/scan/execute.ts'],
-  indexes: ['src/scan/plan/index-reader.ts'],
-  filters: ['src/scan/bind-query.ts', 'src/scan/plan/narrow.ts', 'src/dataset/prune-partitions.ts'],
-  http: ['src/io/remote/remote.ts', 'src/scan/run/prefetch.ts'],
+  engine: ['src/scan/run.ts'],
+  http: ['src/io/remote/remote.ts', 'src/scan/execute/prefetch.ts'],
 }
 /** What the writer has in common with a part is a file apart, so that a page which only writes loads no reader. */
 const WRITER = ['src/write/index.ts']

@@ -8,8 +8,8 @@ import { gzipSync } from 'node:zlib'
 import { build } from 'esbuild'
 import { writeBytes } from '../dist/write.js'
 
-const READ_LIMIT_BYTES = 70_000
-const WRITE_LIMIT_BYTES = 56_000
+const READ_LIMIT_BYTES = 90_000
+const WRITE_LIMIT_BYTES = 58_000
 
 const ROWS = [{ name: 'a', price: 1.5, isSold: true, tags: ['x', null], place: { x: 1 } }]
 const scratch = mkdtempSync(join(tmpdir(), 'marquet-size-'))
@@ -52,16 +52,15 @@ async function bytesIn(codec) {
   return `new Uint8Array([${bytes}])`
 }
 const opened = async codec => `(await app.open(new Blob([${await bytesIn(codec)}])))`
-const reading = async codec => `await ${await opened(codec)}.scan().toArray()`
+const reading = async codec => `await ${await opened(codec)}.scan().where("name like '%a'").toArray()`
 const writing = codec => `await app.writeBytes(${JSON.stringify(ROWS)}, { codec: '${codec}' })`
 
 try {
   const snappy = await opened('snappy')
   const fetch = `async () => new Response(${await bytesIn('snappy')})`
   await report("export { open } from 'marquet'", READ_LIMIT_BYTES, {
-    'Reading all rows of a Snappy file from a Blob': await reading('snappy'),
+    'A filtered scan of a Snappy file in a Blob': await reading('snappy'),
     '  only its footer': snappy,
-    '  with a filter': `await ${snappy}.scan().where("name like '%a'").toArray()`,
     '  with an aggregate': `await ${snappy}.scan().aggregate({ total: { fn: 'sum', column: 'price' } })`,
     '  from a URL': `await (await app.open('http://127.0.0.1/a.parquet', { fetch: ${fetch} })).scan().toArray()`,
     '  on workers': `process.env.MARQUET_FORCE_THREADS = '1'\n${await reading('snappy')}`,

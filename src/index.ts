@@ -12,8 +12,8 @@ export {
 } from './base/errors.js'
 export type { Limits } from './base/limits.js'
 export type { KeyOptions } from './crypto/key-options.js'
+export type { OpenOptions } from './dataset/dataset.js'
 export { type Dataset, open } from './dataset/dataset.js'
-export type { OpenOptions } from './dataset/options.js'
 export {
   and,
   between,
@@ -41,10 +41,10 @@ export type { ByteSource } from './io/byte-source.js'
 export type { Source } from './io/open-source.js'
 export { type Aggregate, avg, count, max, min, sum } from './scan/aggregate/functions.js'
 export type { Explanation } from './scan/explain/explanation.js'
-export type { PartialAggregate, ScanTask } from './scan/portable/format.js'
 export type { PushdownOptions } from './scan/pushdown.js'
 export type { PlanOptions, Scan, ScanOptions } from './scan/scan.js'
 export type { ScanStats } from './scan/stats.js'
+export type { PartialAggregate, ScanTask } from './scan/stored/format.js'
 export { FileSchema } from './schema/file-schema.js'
 export type { ConvertedType, LogicalType, PhysicalType, Repetition } from './schema/parquet-types.js'
 export type { Path } from './schema/path.js'

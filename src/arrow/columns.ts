@@ -8,8 +8,7 @@ import { formatPath } from '../schema/path.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { carriedBy } from '../schema/to-elements.js'
 import { isEnumKey } from '../vector/categories.js'
-import { flatten } from '../vector/flatten.js'
-import { take } from '../vector/take.js'
+import { flatten, take } from '../vector/take.js'
 import {
   checkVectorBytes,
   isValid,

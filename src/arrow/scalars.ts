@@ -7,7 +7,7 @@ import type { TimeUnit } from '../schema/parquet-types.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { Zone } from '../time/zone.js'
 import { enumCategoriesOf, keepsUnusedCategories } from '../vector/categories.js'
-import { flatten } from '../vector/flatten.js'
+import { flatten } from '../vector/take.js'
 import type { InvalidText } from '../vector/text.js'
 import type { ValueOptions } from '../vector/value-options.js'
 import {

@@ -47,3 +47,50 @@ export async function sleep(ms: number, signal: AbortSignal | undefined): Promis
     clearTimeout(timer)
   }
 }
+
+interface Link {
+  readonly weak: WeakRef<AbortController>
+  /** Set while the caller waits for the run, which nothing but the caller's signal may be able to wake. */
+  strong?: AbortController
+  unlisten?: () => void
+}
+
+const dropped = new FinalizationRegistry<WeakRef<Link>>(link => link.deref()?.unlisten?.())
+
+/** On its own, so that the listener holds nothing but the link. */
+function linkTo(outer: AbortSignal, weak: Link['weak']): Link {
+  const link: Link = { weak, strong: weak.deref() }
+  link.unlisten = onAbort(outer, () => link.weak.deref()?.abort(outer.reason))
+  return link
+}
+
+/**
+ * One run's signal, which aborts with the caller's and when the run ends. A service may give one signal to all its
+ * scans, so that one gets a single listener, which does not keep a paused and dropped run from being collected.
+ */
+export class Lifetime {
+  readonly #controller = new AbortController()
+  readonly signal: AbortSignal = this.#controller.signal
+  readonly #link: Link | undefined
+
+  constructor(outer: AbortSignal | undefined) {
+    if (!outer) return
+    this.#link = linkTo(outer, new WeakRef(this.#controller))
+    dropped.register(this.#controller, new WeakRef(this.#link), this)
+  }
+
+  /** Comes before the run hands something to its caller, who may never come back. */
+  pause(): void {
+    if (this.#link) this.#link.strong = undefined
+  }
+
+  resume(): void {
+    if (this.#link) this.#link.strong = this.#controller
+  }
+
+  end(): void {
+    dropped.unregister(this)
+    this.#link?.unlisten?.()
+    this.#controller.abort()
+  }
+}

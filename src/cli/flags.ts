@@ -2,7 +2,7 @@
 
 import { InvalidArgumentError } from '../base/errors.js'
 import type { OpenOptions, Scan, ScanOptions } from '../index.js'
-import type { AggregateRequest } from '../scan/query.js'
+import type { AggregateRequest } from '../scan/aggregate/functions.js'
 import { type FormatName, isDelimited } from './formats.js'
 import { parseAggregates, parseColumns, parseHeaders, parseLimits } from './lists.js'
 import type { Scannable } from './sources.js'

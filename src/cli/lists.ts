@@ -3,7 +3,7 @@
 import { InvalidArgumentError } from '../base/errors.js'
 import { Tokens } from '../expr/tokens.js'
 import type { Aggregate } from '../index.js'
-import { AGGREGATE_FUNCTIONS } from '../scan/aggregate/partial.js'
+import { AGGREGATE_FUNCTIONS } from '../scan/aggregate/functions.js'
 
 /** Splits at commas outside double quotes. A name may hold spaces, but those around it are dropped. */
 export function parseColumns(text: string, flag: string): string[] {

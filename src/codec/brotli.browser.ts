@@ -4,12 +4,12 @@
 /*! Includes Rust's brotli-decompressor (Dropbox, BSD licence), built by brotli-dec-wasm (MIT or Apache licence 2.0). */
 
 import { joinPieces } from '../base/bytes.js'
-import { once } from '../base/once.js'
+import { once } from '../base/lazy.js'
 import type { Address } from '../wasm/kernels.js'
-import { compileEmbedded, instantiate } from '../wasm/module.js'
+import { instantiate, sharedModule } from '../wasm/module.js'
 import { EMBEDDED } from './brotli.generated.js'
-import type { LibraryCodec } from './codecs.js'
-import { tooMuchOutput } from './too-much-output.js'
+import type { LibraryCodec } from './library-codec.js'
+import { tooMuchOutput } from './library-codec.js'
 
 interface Library {
   readonly memory: WebAssembly.Memory
@@ -99,8 +99,10 @@ function decompress(library: Library, input: Uint8Array, size: number): Uint8Arr
   }
 }
 
+const brotliModule = sharedModule('brotli', () => EMBEDDED)
+
 export const loadUnbrotli: () => Promise<LibraryCodec> = once(async () => {
-  const library = await instantiate<Library>(await compileEmbedded(EMBEDDED), 'Brotli', IMPORTS)
+  const library = await instantiate<Library>(await brotliModule(), 'Brotli', IMPORTS)
   library.__wbindgen_start()
   return (input, size) => decompress(library, input, size)
 })

@@ -1,5 +1,5 @@
 import { brotliDecompressSync } from 'node:zlib'
-import type { LibraryCodec } from './codecs.js'
+import type { LibraryCodec } from './library-codec.js'
 import { sizing } from './zlib-sizing.js'
 
 const unbrotli: LibraryCodec = (input, size) => brotliDecompressSync(input, sizing(input, size))

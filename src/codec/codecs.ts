@@ -3,6 +3,7 @@ import type { Codec } from '../format/metadata.js'
 import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import type { Workspace } from '../wasm/workspace.js'
+import type { LibraryCodec } from './library-codec.js'
 import { decompressLegacyLz4 } from './lz4-framing.js'
 import { copySteps, type Stepper, snappySteps, zstdSteps } from './steps.js'
 
@@ -17,9 +18,6 @@ export interface Decompressor {
 type Attempt = (...parameters: Parameters<NonNullable<Decompressor['whole']>>) => number
 
 type KernelCodec = (workspace: Workspace, source: Address, length: number, target: Address, capacity: number) => number
-
-/** A codec outside WebAssembly. It throws for damaged input, and for output above `size`. */
-export type LibraryCodec = (input: Uint8Array, size: number) => Uint8Array
 
 /** No Snappy or LZ4 token expands more than this. */
 const MAX_TOKEN_EXPANSION = 256

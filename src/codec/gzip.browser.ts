@@ -1,5 +1,5 @@
 import { Decompress } from 'fflate'
-import type { LibraryCodec } from './codecs.js'
 import { inflateInSteps } from './inflate-steps.js'
+import type { LibraryCodec } from './library-codec.js'
 
 export const gunzip: LibraryCodec = (input, size) => inflateInSteps(Decompress, input, size)

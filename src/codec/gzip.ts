@@ -1,5 +1,5 @@
 import { unzipSync } from 'node:zlib'
-import type { LibraryCodec } from './codecs.js'
+import type { LibraryCodec } from './library-codec.js'
 import { sizing } from './zlib-sizing.js'
 
 /** Also takes zlib's own framing, which some writers use for GZIP, and several members in a row. */

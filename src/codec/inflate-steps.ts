@@ -1,6 +1,6 @@
 import type { FlateStreamHandler } from 'fflate'
 import { joinPieces } from '../base/bytes.js'
-import { tooMuchOutput } from './too-much-output.js'
+import { tooMuchOutput } from './library-codec.js'
 
 /** Deflate expands a thousand times at most, so output that is far too long is noticed after a few megabytes. */
 const STEP_BYTES = 16 << 10

@@ -1,12 +1,185 @@
-import { checkInteger, checkMethods, refuseSurplus } from '../base/arguments.js'
-import { InvalidArgumentError } from '../base/errors.js'
-import { mapAhead } from '../base/map-ahead.js'
+// `open`, and the table that it makes of Parquet files: the first gives the schema, and their paths may add columns.
+
+import {
+  aBoolean,
+  anAbortSignal,
+  checkChoice,
+  checkInteger,
+  checkMethods,
+  invalidArgument,
+  isObject,
+  type OptionCheck,
+  oneOf,
+  optionsOf,
+  refuseSurplus,
+} from '../base/arguments.js'
+import { InvalidArgumentError, SchemaIncompatibleError } from '../base/errors.js'
+import { once } from '../base/lazy.js'
+import { checkLimits, type Limits, limitsOf } from '../base/limits.js'
+import { mapAhead } from '../base/look-ahead.js'
+import { checkKeyOptions, copyKeys, type KeyOptions } from '../crypto/key-options.js'
+import { ParquetFile } from '../file/parquet-file.js'
 import type { FileMetadata } from '../format/metadata.js'
 import { type FoundFile, fileFinder, type Source } from '../io/open-source.js'
+import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
+import { type DataFile, FILES_AT_ONCE, type PartitionedFile, type Table } from '../scan/table.js'
+import type { Field } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
-import { type FileTable, openFileTable } from './file-table.js'
-import { checkOpenOptions, type OpenOptions } from './options.js'
+import { fieldNamed } from '../schema/lookup.js'
+import { promotedTo } from '../schema/promotion.js'
+import { constantField, type StoredField } from '../schema/stored-field.js'
+import { schemaOfFields } from '../schema/to-schema.js'
+import { checkValueOptions, type ValueOptions } from '../vector/value-options.js'
+import { type DeclaredPartitions, fileNames, GENERATED_TYPES, generatedField, partitionColumns } from './partitions.js'
+import { Reference } from './reference.js'
+
+export interface FileTable extends Table {
+  readonly files: readonly DataFile[]
+}
+
+/** It is part of the engine, which a look at a schema need not load. */
+const loadPruning = once(() => import('../scan/plan/prune.js'))
+
+export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<FileTable> {
+  const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
+  const limits = limitsOf(options.limits)
+  const opening = { limits, keys: options.keys && copyKeys(options.keys), precedent: {}, readsKeyValues: true }
+  const open = async ({ source }: FoundFile, signal: AbortSignal | undefined): Promise<ParquetFile> =>
+    ParquetFile.open(await source(signal), signal, opening)
+  const first = await open(found[0], signal)
+  const reference = new Reference(first, mergeSchema)
+  if (mergeSchema) {
+    for await (const file of mapAhead(found.slice(1), FILES_AT_ONCE, file => open(file, signal))) reference.merge(file)
+  }
+
+  const stored = reference.fields()
+  const hasKeys = ({ folders }: FoundFile): boolean => folders.some(folder => folder.includes('='))
+  const declared = partitions === true ? found.some(hasKeys) && {} : partitions
+  const partitionKeys = declared ? partitionColumns(found, declared, stored) : []
+  const constants = [...partitionKeys]
+  // A key that stands in for a stored column takes that column's place.
+  const named = new Map([...stored, ...constants.map(({ field }) => field)].map(field => [field.name, field]))
+  const addField = (option: string, field: StoredField): void => {
+    if (named.has(field.name))
+      throw new InvalidArgumentError(`${option} cannot be ${field.name}: there is such a column`)
+    named.set(field.name, field)
+  }
+  if (fileNameColumn !== undefined) {
+    const column = fileNames(fileNameColumn, found)
+    addField('fileNameColumn', column.field)
+    constants.push(column)
+  }
+  if (rowNumberColumn !== undefined) addField('rowNumberColumn', generatedField(rowNumberColumn, 'int64', false))
+
+  const generated = constants.map(({ field }) => field)
+  const isStored = ({ name }: Field): boolean => name !== rowNumberColumn && !fieldNamed(generated, name)
+
+  function fieldsOf(
+    keys: PartitionedFile['constants'],
+    file: ParquetFile,
+    touched: readonly Field[],
+  ): readonly StoredField[] {
+    const stray = touched.find(
+      ({ name }) => fieldNamed(generated, name) && !keys.has(name) && fieldNamed(file.fields, name),
+    )
+    if (stray) {
+      const reason = 'the file stores it, but other files take it from their folders; partitions: false ignores those'
+      throw new SchemaIncompatibleError(reason, { file: file.name, column: stray.name })
+    }
+    reference.check(file, touched.filter(isStored))
+    const fields = mergeSchema ? promotedTo(stored, file.fields) : file.fields
+    if (keys.size === 0) return fields
+    const given = Array.from(keys, ([name, key]) => constantField(named.get(name) as Field, key))
+    return [...fields.filter(({ name }) => !keys.has(name)), ...given]
+  }
+
+  const files = found.map(({ source, size }, position): PartitionedFile => {
+    const own = new Map(
+      constants.flatMap(({ field, keys }) => (keys[position] === undefined ? [] : [[field.name, keys[position]]])),
+    )
+    return {
+      constants: own,
+      size: async signal => size ?? (position === 0 ? first.source : await source(signal)).size,
+      open: async signal => (position === 0 ? first : open(found[position], signal)),
+      fieldsOf: (file, touched) => fieldsOf(own, file, touched),
+    }
+  })
+  return {
+    fields: [...named.values()],
+    files,
+    rowNumberColumn,
+    values: { ...options.values },
+    caseSensitive: options.caseSensitive ?? false,
+    verifyChecksums: options.verifyChecksums ?? true,
+    limits,
+    checksLazily: options.schemaCheck === 'lazy',
+    schemaOf: fields => schemaOfFields(fields, first.schema, first.fields),
+    partitionValues: name => partitionKeys.find(({ field }) => field.name === name)?.keys.map(key => key ?? null),
+    isPartitionedBy: ({ names }) => files[0].constants.has(names[0]),
+    async *list(planning, isBackwards) {
+      const { filter, impossible, pushdown } = planning.query
+      const prunes = pushdown.partitions && (impossible.length > 0 || (filter.length > 0 && constants.length > 0))
+      const listed = prunes
+        ? await (await loadPruning()).prunePartitions(files, planning)
+        : files.map(dataFile => ({ dataFile, filter }))
+      yield* isBackwards ? listed.reverse() : listed
+    },
+  }
+}
+
+/** How `open` finds and reads files. */
+export interface OpenOptions extends RemoteOptions {
+  /** Which JavaScript type each kind of column becomes. */
+  readonly values?: ValueOptions
+  /** Takes the union of all files' columns, with null for what a file lacks, and widens types. It reads every footer. */
+  readonly mergeSchema?: boolean
+  /** `false` ignores `key=value` folders. An object gives the types of some keys, which are otherwise inferred. */
+  readonly partitions?: boolean | DeclaredPartitions
+  /** `'lazy'` checks each file only before its first row. By default all are checked before any row is returned. */
+  readonly schemaCheck?: 'eager' | 'lazy'
+  /** Forbids a name to match a column without case. */
+  readonly caseSensitive?: boolean
+  /** Adds a column of this name, with the path of each row's file. */
+  readonly fileNameColumn?: string
+  /** Adds a column of this name, with each row's position in its file, from 0. */
+  readonly rowNumberColumn?: string
+  /** Whether to check each page that has a checksum against it. True by default. */
+  readonly verifyChecksums?: boolean
+  /** For encrypted files. */
+  readonly keys?: KeyOptions
+  /** How much a file or a filter may claim before it is refused. */
+  readonly limits?: Partial<Limits>
+  /** Stops the opening. A scan takes its own. */
+  readonly signal?: AbortSignal
+}
+
+const aName: OptionCheck = (name, value) => {
+  if (typeof value !== 'string' || value === '') throw invalidArgument(name, 'a name for the column', value)
+}
+
+const checkPartitions: OptionCheck = (name, value) => {
+  if (typeof value === 'boolean') return
+  if (!isObject(value)) {
+    throw invalidArgument(name, "false, or an object such as { year: 'int32' }", value)
+  }
+  for (const [key, type] of Object.entries(value)) checkChoice(`${name}.${key}`, type, GENERATED_TYPES)
+}
+
+export const checkOpenOptions: OptionCheck = optionsOf<OpenOptions>({
+  values: checkValueOptions,
+  mergeSchema: aBoolean,
+  partitions: checkPartitions,
+  schemaCheck: oneOf('eager', 'lazy'),
+  caseSensitive: aBoolean,
+  fileNameColumn: aName,
+  rowNumberColumn: aName,
+  verifyChecksums: aBoolean,
+  keys: checkKeyOptions,
+  limits: checkLimits,
+  signal: anAbortSignal,
+  ...REMOTE_CHECKS,
+})
 
 const SOURCES_AT_ONCE = 16
 

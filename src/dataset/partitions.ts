@@ -1,14 +1,41 @@
-// Columns from files' paths: Hive's `key=value` folders, and the names themselves.
+// Columns that no file stores: those of Hive's `key=value` folders, and the files' names.
 
 import { InvalidArgumentError } from '../base/errors.js'
 import { parseDays } from '../expr/exact-text.js'
 import { isBefore } from '../expr/key-set.js'
 import { placeLiteral } from '../expr/literal.js'
 import type { FoundFile } from '../io/open-source.js'
+import { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
-import type { StoredField } from '../schema/stored-field.js'
-import { type ConstantColumn, type GeneratedType, generatedField } from './generated.js'
-import type { DeclaredPartitions } from './options.js'
+import { SchemaElement, type SchemaElementInit } from '../schema/schema-element.js'
+import { type StoredField, storedFields } from '../schema/stored-field.js'
+
+const STORAGE = {
+  string: { type: 'BYTE_ARRAY', logicalType: { type: 'STRING' } },
+  boolean: { type: 'BOOLEAN' },
+  int32: { type: 'INT32' },
+  int64: { type: 'INT64' },
+  double: { type: 'DOUBLE' },
+  date: { type: 'INT32', logicalType: { type: 'DATE' } },
+  timestamp: { type: 'INT64', logicalType: { type: 'TIMESTAMP', unit: 'MICROS', isAdjustedToUTC: true } },
+} as const satisfies Record<string, SchemaElementInit>
+
+export const GENERATED_TYPES = Object.keys(STORAGE)
+
+export type GeneratedType = 'string' | 'boolean' | 'int32' | 'int64' | 'double' | 'date' | 'timestamp'
+
+export type DeclaredPartitions = Readonly<Record<string, GeneratedType>>
+
+export function generatedField(name: string, type: GeneratedType, nullable: boolean): StoredField {
+  const element = new SchemaElement({ name, repetitionType: nullable ? 'OPTIONAL' : 'REQUIRED', ...STORAGE[type] })
+  return storedFields(FileSchema.fromSchemaElements([SchemaElement.root('', 1), element]))[0]
+}
+
+/** A column with one value in each file: its key as text, null, or undefined for a file of which it says nothing. */
+export interface ConstantColumn {
+  readonly field: StoredField
+  readonly keys: readonly (string | null | undefined)[]
+}
 
 const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__'
 /** What DuckDB calls the folder of nulls. In a text key, it may as well be that word. */

@@ -1,7 +1,7 @@
 // The schema that a dataset's files are held to: that of the first, or all of theirs merged.
 
 import { CorruptFileError, SchemaIncompatibleError } from '../base/errors.js'
-import type { ParquetFile } from '../scan/plan/parquet-file.js'
+import type { ParquetFile } from '../file/parquet-file.js'
 import { commonDetails } from '../schema/arrow-details.js'
 import { crsName } from '../schema/crs.js'
 import { type DataType, describeType, type Field, isSameType } from '../schema/field.js'

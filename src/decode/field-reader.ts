@@ -2,44 +2,19 @@
 
 import { CorruptFileError, locate } from '../base/errors.js'
 import { lazy } from '../base/lazy.js'
+import { constantVector } from '../expr/constants.js'
 import { someType } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { columnsOf, hasColumns, type StoredColumn, type StoredField } from '../schema/stored-field.js'
 import { byteSize, noNulls, nullVector, type StructVector, type Vector } from '../vector/vector.js'
 import type { DecodeContext } from './context.js'
-import { LeafReader } from './leaf-reader.js'
+import { type FieldReader, LeafReader, type ReaderOptions } from './leaf-reader.js'
 import type { Levels } from './levels.js'
-import type { Decoding, PageSupply } from './page-supply.js'
-import type { RowSelection } from './selection.js'
-import type { Tally } from './tally.js'
-
-export interface FieldReader {
-  /** The field's entries in the selected rows. Moves past the whole span. */
-  read(selection: RowSelection): Decoding<Vector>
-  /** Moves past rows. It costs nothing until the next `read`. */
-  skip(rows: number): void
-  /** After the row group's last row, throws if a chunk that was read to there goes on. */
-  checkEnd(): Decoding<void>
-  /** Before any `read`, the entries of the first leaf's dictionary, if it has one. */
-  readDictionary(): Decoding<Vector | undefined>
-  tally?(): Tally | undefined
-  /** The levels that the last `read` decoded, from a leaf at or under the field. */
-  readonly levels: Levels
-}
-
-export interface ReaderOptions {
-  /** Whether its vectors may stay in the workspace. */
-  readonly isResident?: boolean
-  /** For a top-level leaf: values from a dictionary of up to this many entries are tallied, and given as nulls. */
-  readonly mostTallied?: number
-}
+import type { Decoding, PageSupply, RowSelection } from './page-supply.js'
 
 export type SupplyFor = (column: StoredColumn) => PageSupply
 
-const constants = lazy(() => import('../expr/constants.js'))
-
 const hasConstant = ({ constant = null }: StoredField): boolean => constant !== null
-const holdsConstant = (field: StoredField): boolean => hasConstant(field) || field.children.some(holdsConstant)
 
 class GroupReader implements FieldReader {
   readonly levels: Levels
@@ -64,7 +39,7 @@ class GroupReader implements FieldReader {
     const nulls = this.levels.nullsOf(field)
     const unstored = (child: StoredField): Vector =>
       hasConstant(child)
-        ? constants.loaded.constantVector(child.constant ?? null, child, isRepeated ? noNulls(length) : nulls)
+        ? constantVector(child.constant ?? null, child, isRepeated ? noNulls(length) : nulls)
         : nullVector(length)
     const children = field.children.map((child, i) => vectors[i] ?? unstored(child))
     if (!isRepeated) return { kind: 'struct', ...nulls, children }
@@ -139,7 +114,6 @@ class VariantReader extends GroupReader {
 /** Must come before `readerFor`. */
 export async function loadReaders(fields: readonly StoredField[]): Promise<void> {
   if (someType(fields, ({ kind }) => kind === 'variant')) await variants.load()
-  if (fields.some(holdsConstant)) await constants.load()
 }
 
 /** Undefined for a field of which the file stores nothing. */

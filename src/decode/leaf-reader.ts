@@ -5,14 +5,33 @@ import { byteSize, noNulls, nullVector, type Vector } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { DecodeContext } from './context.js'
 import type { ByteArrayDictionary } from './dictionary.js'
-import type { FieldReader, ReaderOptions } from './field-reader.js'
+import { type DictionaryCounts, EntryCounter } from './dictionary-counts.js'
 import { leafVector } from './leaf-vector.js'
 import { Levels } from './levels.js'
 import { PageCursor } from './page-cursor.js'
-import type { Decoding, PageSupply } from './page-supply.js'
-import type { DecodedRun, RowSelection } from './selection.js'
-import { type Tally, TallyKeeper } from './tally.js'
+import type { DecodedRun, Decoding, PageSupply, RowSelection } from './page-supply.js'
 import { BytesBuffer, FixedBuffer, type ValueBuffer } from './value-buffers.js'
+
+export interface FieldReader {
+  /** The field's entries in the selected rows. Moves past the whole span. */
+  read(selection: RowSelection): Decoding<Vector>
+  /** Moves past rows. It costs nothing until the next `read`. */
+  skip(rows: number): void
+  /** After the row group's last row, throws if a chunk that was read to there goes on. */
+  checkEnd(): Decoding<void>
+  /** Before any `read`, the entries of the first leaf's dictionary, if it has one. */
+  readDictionary(): Decoding<Vector | undefined>
+  dictionaryCounts?(): DictionaryCounts | undefined
+  /** The levels that the last `read` decoded, from a leaf at or under the field. */
+  readonly levels: Levels
+}
+
+export interface ReaderOptions {
+  /** Whether its vectors may stay in the workspace. */
+  readonly isResident?: boolean
+  /** For a top-level leaf: values from a dictionary of up to this many entries are counted, and given as nulls. */
+  readonly mostCounted?: number
+}
 
 /** Up to this many unwanted rows in a row cost less to decode and drop than to skip. */
 const MAX_DECODED_GAP = 2048
@@ -40,8 +59,8 @@ export class LeafReader implements FieldReader {
   readonly #values: ValueBuffer
   readonly #cursor: PageCursor
   readonly #home: Region | undefined
-  readonly #mostTallied: number
-  #tally: TallyKeeper | undefined
+  readonly #mostCounted: number
+  #counter: EntryCounter | undefined
   /** The row at which the next `read` starts. */
   #nextRow = 0
   /** The rows that have started before the cursor, which lags behind skips. */
@@ -52,15 +71,15 @@ export class LeafReader implements FieldReader {
     field: StoredField,
     column: StoredColumn,
     supply: PageSupply,
-    { isResident, mostTallied = 0 }: ReaderOptions,
+    { isResident, mostCounted = 0 }: ReaderOptions,
   ) {
     this.levels = new Levels(context, field.definedLevel, column.elementLevels)
     this.#context = context
     this.#field = field
     this.#column = column
-    this.#mostTallied = mostTallied
+    this.#mostCounted = mostCounted
     this.#home = isResident ? context.workspace.region() : undefined
-    this.#values = column.width > 0 ? new FixedBuffer(context, column.width, mostTallied) : new BytesBuffer(context)
+    this.#values = column.width > 0 ? new FixedBuffer(context, column.width, mostCounted) : new BytesBuffer(context)
     this.#cursor = new PageCursor(context, column, field.definedLevel, supply, this.#values)
   }
 
@@ -81,9 +100,9 @@ export class LeafReader implements FieldReader {
         this.levels.check()
       }
       const { dictionary, count } = this.#values
-      if (dictionary && dictionary.count <= this.#mostTallied) {
-        this.#tally ??= new TallyKeeper(this.#context, dictionary.count)
-        this.#tally.add(this.#context.indices.address, count)
+      if (dictionary && dictionary.count <= this.#mostCounted) {
+        this.#counter ??= new EntryCounter(this.#context, dictionary.count)
+        this.#counter.add(this.#context.indices.address, count)
         return nullVector(this.levels.slots)
       }
       const vector = leafVector(this.#field, this.#values, this.levels.nullsOf(this.#field), this.#context, this.#home)
@@ -107,9 +126,9 @@ export class LeafReader implements FieldReader {
   }
 
   /** After the last `read`, the values that were given as nulls. */
-  tally(): Tally | undefined {
-    if (!this.#tally) return undefined
-    const { indices, counts } = this.#tally.used()
+  dictionaryCounts(): DictionaryCounts | undefined {
+    if (!this.#counter) return undefined
+    const { indices, counts } = this.#counter.used()
     try {
       this.#values.clear()
       this.#values.dictionary = this.#cursor.dictionary() as ByteArrayDictionary
@@ -166,10 +185,10 @@ export class LeafReader implements FieldReader {
         if (pageEnd !== undefined && cursor.slotsLeft > 0) this.#cursorRow = pageEnd
         if (!(yield* this.#turnPage(row))) throw this.#tooFewRows(row)
       }
-      const stretch = cursor.measure(row - this.#cursorRow)
-      if (stretch.slots === 0) return
-      cursor.skip(stretch.slots)
-      this.#cursorRow += stretch.rows
+      const measured = cursor.measure(row - this.#cursorRow)
+      if (measured.slots === 0) return
+      cursor.skip(measured.slots)
+      this.#cursorRow += measured.rows
     }
   }
 
@@ -185,12 +204,12 @@ export class LeafReader implements FieldReader {
           throw this.#tooFewRows(this.#cursorRow)
         }
       }
-      const stretch = cursor.measure(end - this.#cursorRow)
-      if (stretch.slots === 0) return
-      if (this.levels.isImplied && cursor.readIfDefined(stretch.slots)) this.levels.slots += stretch.slots
-      else cursor.read(stretch.slots, ...this.levels.append(stretch.slots))
+      const measured = cursor.measure(end - this.#cursorRow)
+      if (measured.slots === 0) return
+      if (this.levels.isImplied && cursor.readIfDefined(measured.slots)) this.levels.slots += measured.slots
+      else cursor.read(measured.slots, ...this.levels.append(measured.slots))
       this.levels.checkRowSizes()
-      this.#cursorRow += stretch.rows
+      this.#cursorRow += measured.rows
     }
   }
 

@@ -8,7 +8,7 @@ import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
 import { LEVEL_BYTES } from './level-decoder.js'
-import type { DecodedRun } from './selection.js'
+import type { DecodedRun } from './page-supply.js'
 
 export class Levels {
   slots = 0

@@ -18,7 +18,7 @@ import type { ValueBuffer } from './value-buffers.js'
 const LOOKAHEAD_SLOTS = 4096
 
 /** The next slots of the current page, and how many rows start in them. */
-export interface Stretch {
+export interface SlotRun {
   readonly slots: number
   readonly rows: number
 }
@@ -120,7 +120,7 @@ export class PageCursor implements ChunkState {
   }
 
   /** The next slots of this page, up to where a row starts after `rows` others have. */
-  measure(rows: number): Stretch {
+  measure(rows: number): SlotRun {
     if (!this.#repetition) {
       const slots = Math.min(rows, this.slotsLeft)
       return { slots, rows: slots }

@@ -1,4 +1,4 @@
-// The seam between decoders, which never wait, and whatever fetches their pages.
+// What decoders are given: pages, by a supply that does the waiting for them, and the rows to read.
 
 import type { StoredBytes } from '../base/bytes.js'
 import type { Decompressor } from '../codec/codecs.js'
@@ -28,3 +28,21 @@ export interface PageSupply {
 
 /** Synchronous work that pauses, by yielding a supply, when that has no page ready. */
 export type Decoding<T> = Generator<PageSupply, T, void>
+
+/** Which of the next `span` rows to read. */
+export interface RowSelection {
+  readonly span: number
+  /** Ascending offsets into the span. Absent where every row is wanted. */
+  readonly rows?: Int32Array
+}
+
+export function selectedCount({ span, rows }: RowSelection): number {
+  return rows ? rows.length : span
+}
+
+/** Some of a selection's `rows` that were decoded in one go, with those between them. */
+export interface DecodedRun {
+  readonly first: number
+  readonly count: number
+  readonly shift: number
+}

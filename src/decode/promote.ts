@@ -3,7 +3,7 @@
 import { SchemaIncompatibleError } from '../base/errors.js'
 import { type DataType, describeType } from '../schema/field.js'
 import { rescaler } from '../schema/promotion.js'
-import { NANOS_PER_SECOND } from '../time/units.js'
+import { NANOS_PER_SECOND } from '../time/calendar.js'
 import { arrayTypeOf, strideOf } from '../vector/layout.js'
 import { wordAt } from '../vector/numbers.js'
 import { type FixedVector, halvesOf, type NumericArray, type Vector } from '../vector/vector.js'

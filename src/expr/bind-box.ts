@@ -4,7 +4,7 @@ import { invalidArgument } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { type Box, unwrapped } from '../geo/box.js'
 import type { Edges } from '../schema/field.js'
-import type { BoxTest } from './filter.js'
+import type { BoxTest } from './expression.js'
 
 /** Tasks are JSON, which has no infinity. */
 const FAR = Number.MAX_VALUE

@@ -7,10 +7,10 @@ import { type DataType, describeType, type Field, spatialOf } from '../schema/fi
 import { lookUpPerRow, namesOf } from '../schema/lookup.js'
 import { checkPath, formatPath, type Path } from '../schema/path.js'
 import { boxesOf } from './bind-box.js'
-import { type ColumnRef, type Condition, combine, type KeyTest } from './filter.js'
-import { AFTER_ALL, BEFORE_ALL, complement, isBefore, keySetOf, overlap } from './key-set.js'
+import { type ColumnRef, type Condition, columnRef, combine, type KeyTest } from './expression.js'
+import { AFTER_ALL, BEFORE_ALL, complement, isBefore, keySetOf, overlap, type Placement } from './key-set.js'
 import { bytesOfKey, type KeyKind, keyKindOf } from './keys.js'
-import { keyOfText, type Placement, placeLiteral, placePrefix, typeOfLiteral } from './literal.js'
+import { keyOfText, placeLiteral, placePrefix, typeOfLiteral } from './literal.js'
 import { type ColumnPredicate, type Depth, deeper, not, type Operand, type Predicate } from './predicate.js'
 import { printOperand, printPredicate } from './print.js'
 
@@ -19,7 +19,7 @@ export type FindColumn = (path: Path, purpose: string) => ColumnRef
 export function columnFinder(fields: readonly Field[], caseSensitive: boolean): FindColumn {
   return (path, purpose) => {
     const chain = lookUpPerRow(fields, checkPath(path), caseSensitive, purpose)
-    return { names: namesOf(chain), type: chain[chain.length - 1].type }
+    return columnRef(namesOf(chain), chain[chain.length - 1].type)
   }
 }
 
@@ -27,7 +27,7 @@ export const describeColumn = ({ names, type }: ColumnRef): string => `${formatP
 
 type Bound = Condition | boolean
 
-const nullTest = (column: ColumnRef, negated: boolean): Bound => ({ test: 'null', column, negated })
+const nullTest = (column: ColumnRef, negated: boolean): Bound => ({ op: 'null', column, negated })
 
 function misfit(value: Operand, column: ColumnRef): InvalidArgumentError {
   const { kind } = column.type
@@ -66,7 +66,7 @@ function keyTest(
 ): Bound {
   const set = keySetOf(intervals, keyKindOf(column.type) as KeyKind)
   const keys = negated ? complement(set) : set
-  if (keys.bounds.length > 0) return { ...origin, test: 'keys', column, keys }
+  if (keys.bounds.length > 0) return { ...origin, op: 'keys', column, keys }
   return keys.startsInside && nullTest(column, true)
 }
 
@@ -100,7 +100,7 @@ function patternTest(column: ColumnRef, op: 'like' | 'startsWith', text: string 
   const interval = wildcard > 0 ? placePrefix(pattern.slice(0, wildcard)) : { from: BEFORE_ALL, to: AFTER_ALL }
   const prefixTest = keyTest(column, [interval], negated, { isPrefix: true })
   if (/^%*$/.test(pattern.slice(wildcard))) return prefixTest
-  const likeTest: Bound = { test: 'like', column, negated, pattern }
+  const likeTest: Bound = { op: 'like', column, negated, pattern }
   // The prefix adds nothing to the pattern, except that statistics can judge it.
   return wildcard === 0 ? likeTest : combine(negated ? 'or' : 'and', [prefixTest, likeTest])
 }
@@ -111,7 +111,7 @@ function boxTest(column: ColumnRef, box: unknown, negated: boolean, { schemaDept
   const spatial = spatialOf(column.type)
   if (!spatial)
     throw new InvalidArgumentError(`intersects takes a geometry or geography, not ${describeColumn(column)}`)
-  return { test: 'box', column, negated, ...boxesOf(box, spatial.edges), limits: { schemaDepth, rowValues } }
+  return { op: 'box', column, negated, ...boxesOf(box, spatial.edges), limits: { schemaDepth, rowValues } }
 }
 
 function bindTest(predicate: ColumnPredicate, column: ColumnRef, negated: boolean, limits: BindingLimits): Bound {
@@ -188,8 +188,8 @@ function bindColumn(predicate: ColumnPredicate, negated: boolean, binding: Bindi
   })
   function onTexts(bound: Bound): Bound {
     if (typeof bound === 'boolean') return bound
-    if ('operands' in bound) return combine(bound.test, bound.operands.map(onTexts))
-    if (bound.test !== 'keys') return { ...bound, column }
+    if ('operands' in bound) return combine(bound.op, bound.operands.map(onTexts))
+    if (bound.op !== 'keys') return { ...bound, column }
     const passing = values.filter(({ key }) => overlap(bound.keys, key, key) === 'all').map(({ text }) => text)
     return listTest(column, passing, false)
   }

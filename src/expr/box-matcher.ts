@@ -6,7 +6,7 @@ import { WkbReader } from '../geo/wkb.js'
 import { spatialOf } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { bitmapBytes, entriesOf, isValid, type Vector } from '../vector/vector.js'
-import type { BoxTest } from './filter.js'
+import type { BoxTest } from './expression.js'
 
 const [UNTESTED, MISSES, MEETS] = [0, 1, 2]
 

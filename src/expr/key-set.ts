@@ -1,6 +1,14 @@
 import { countAtOrBelow } from '../base/search.js'
 import { type Key, type KeyKind, parseKey } from './keys.js'
-import type { Cut, Placement } from './literal.js'
+
+/** A key, or an infinity for a place before or after them all. */
+export type Cut = Key | number
+
+/** The keys equal to a literal are those from `from` up to, but not including, `to`: one, or none. */
+export interface Placement {
+  readonly from: Cut
+  readonly to: Cut
+}
 
 /** Any union of intervals of keys: what every comparison, `BETWEEN`, `IN` and prefix comes down to. Plain data. */
 export interface KeySet {

@@ -1,11 +1,21 @@
 // Keys stand in for values wherever those are compared, ordered or grouped, so that one evaluator serves every type.
 // `kernels/keys.ts` makes the same keys a vector at a time.
 
+import { bytesOf } from '../base/bytes.js'
 import { type DataType, decimalWords, isNested } from '../schema/field.js'
 import { rescaler } from '../schema/promotion.js'
-import { NANOS_PER_SECOND } from '../time/units.js'
+import { NANOS_PER_SECOND } from '../time/calendar.js'
 import { arrayTypeOf, strideOf } from '../vector/layout.js'
-import { type BytesVector, bitmapBytes, type FixedVector, type Nulls, noNulls } from '../vector/vector.js'
+import {
+  type BytesVector,
+  bitmapBytes,
+  type FixedVector,
+  halvesOf,
+  isValid,
+  type Nulls,
+  type NumericArray,
+  noNulls,
+} from '../vector/vector.js'
 
 /** A signed 64-bit word, or bytes as a string of one character each. Either way, `<` gives the type's order. */
 export type Key = bigint | string
@@ -72,6 +82,7 @@ export function integerOfKey(key: Key, type: DataType): bigint {
 
 const float = new Float64Array(1)
 const floatBits = new BigInt64Array(float.buffer)
+const floatHalves = new Int32Array(float.buffer)
 const flipIfNegative = (bits: bigint): bigint => (bits < 0n ? bits ^ (SIGN - 1n) : bits)
 
 export const NAN_KEY = 0x7ff8000000000000n
@@ -121,18 +132,67 @@ export function packByteKeys(keys: readonly (Key | null)[]): BytesVector {
   return { kind: 'bytes', ...nullsAmong(keys), offsets, values: bytesOfKey(keys.join('')) }
 }
 
-/** The values that keys stand for. */
-export function vectorOfKeys(keys: readonly (Key | null)[], type: DataType): FixedVector | BytesVector {
-  const stride = strideOf(type)
-  if (stride === undefined) return packByteKeys(keys)
-  const values = new (arrayTypeOf(type))(keys.length * stride)
-  for (const [i, key] of keys.entries()) {
-    if (key === null) continue
-    if (type.kind === 'uuid') (values as Uint8Array).set(bytesOfKey(key as string), i * stride)
-    else if (type.kind === 'float') values[i] = floatOfKey(key as bigint)
-    else if (values.BYTES_PER_ELEMENT < 8) values[i] = Number(key)
-    else
-      for (let word = 0; word < stride; word++) values[i * stride + word] = integerOfKey(key, type) >> BigInt(64 * word)
-  }
-  return { kind: 'fixed', ...nullsAmong(keys), values }
+/** A vector of keys: words in a `BigInt64Array`, or byte arrays. */
+export type KeyVector = FixedVector | BytesVector
+
+/** The type whose values are their own keys, for each kind. */
+export const KEY_TYPES: Record<KeyKind, DataType> = {
+  word: { kind: 'integer', bits: 64, signed: true },
+  bytes: { kind: 'binary' },
 }
+
+export function packKeys(keys: readonly (Key | null)[], kind: KeyKind | undefined): KeyVector {
+  if (kind !== 'word') return packByteKeys(keys)
+  return { kind: 'fixed', ...nullsAmong(keys), values: BigInt64Array.from(keys, key => (key ?? 0n) as bigint) }
+}
+
+export function keyAt(keys: KeyVector, index: number): Key | null {
+  if (!isValid(keys.validity, index)) return null
+  if (keys.kind === 'fixed') return keys.values[index] as bigint
+  return keyOfBytes(keys.values.subarray(keys.offsets[index], keys.offsets[index + 1]))
+}
+
+/** A UUID's key is its bytes. That of a wide integer is big-endian, with its sign bit flipped. */
+function unpackWideKeys({ length, validity, offsets, values }: BytesVector, isInteger: boolean, out: Uint8Array): void {
+  const width = out.length / length
+  for (let i = 0; i < length; i++) {
+    if (!isValid(validity, i)) continue
+    const target = out.subarray(i * width, (i + 1) * width)
+    target.set(values.subarray(offsets[i], offsets[i] + width))
+    if (isInteger) target.reverse()[width - 1] ^= 0x80
+  }
+}
+
+function unpackWordKeys({ length, validity, values }: FixedVector, type: DataType, out: NumericArray): void {
+  const halves = halvesOf(values)
+  const isNarrow = out.BYTES_PER_ELEMENT < 8
+  const target = type.kind === 'float' || isNarrow ? floatHalves : halvesOf(out)
+  const highFlip = isUnsigned64(type) ? 1 << 31 : 0
+  for (let i = 0; i < length; i++) {
+    if (!isValid(validity, i)) continue
+    const [low, high] = [halves[2 * i], halves[2 * i + 1]]
+    if (type.kind === 'float') {
+      target[0] = high < 0 ? ~low : low
+      target[1] = high < 0 ? high ^ 0x7fffffff : high
+      out[i] = float[0]
+    } else if (isNarrow) out[i] = low
+    else {
+      target[2 * i] = low
+      target[2 * i + 1] = high ^ highFlip
+    }
+  }
+}
+
+/** The values that keys stand for. */
+export function valuesOfKeys(keys: KeyVector, type: DataType): FixedVector | BytesVector {
+  const { length, nullCount, validity } = keys
+  const stride = strideOf(type)
+  if (stride === undefined) return keys
+  const values = new (arrayTypeOf(type))(length * stride)
+  if (keys.kind === 'bytes') unpackWideKeys(keys, type.kind !== 'uuid', bytesOf(values))
+  else unpackWordKeys(keys, type, values)
+  return { kind: 'fixed', length, nullCount, validity, values }
+}
+
+export const vectorOfKeys = (keys: readonly (Key | null)[], type: DataType): FixedVector | BytesVector =>
+  valuesOfKeys(packKeys(keys, keyKindOf(type)), type)

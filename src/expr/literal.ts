@@ -4,17 +4,9 @@ import { type DataType, FRACTION_DIGITS } from '../schema/field.js'
 import { SECONDS_PER_DAY } from '../time/calendar.js'
 import { isTimestamp } from '../time/timestamp.js'
 import { type Exact, NUMERAL, parseDays, parseNumeral, parseTime, parseTimestamp } from './exact-text.js'
-import { floorDivide, type Key, keyOfBytes, keyOfFloat, keyOfInteger } from './keys.js'
+import type { Placement } from './key-set.js'
+import { floorDivide, keyOfBytes, keyOfFloat, keyOfInteger } from './keys.js'
 import type { Operand, SpelledLiteral } from './predicate.js'
-
-/** A key, or an infinity for a place before or after them all. */
-export type Cut = Key | number
-
-/** The keys equal to a literal are those from `from` up to, but not including, `to`: one, or none. */
-export interface Placement {
-  readonly from: Cut
-  readonly to: Cut
-}
 
 function isSpelled(value: Operand, as: SpelledLiteral['spelled']): value is SpelledLiteral {
   return typeof value === 'object' && value !== null && 'spelled' in value && value.spelled === as

@@ -1,15 +1,60 @@
-// Turns Parquet's statistics into facts, believing only what the format and the writer's record allow.
+// What statistics say of a column in a partition, a row group or a page, and whether none, some or all of those rows
+// then pass a test. It believes only what the format and the writer's record allow, and in doubt says "some".
 
 import type { ColumnOrder, Statistics } from '../format/metadata.js'
 import type { ColumnIndex } from '../format/page-index.js'
 import { isJulian, type Quirks } from '../format/quirks.js'
+import { type Box, boxesMeet, unwrapped } from '../geo/box.js'
 import { type DataType, UNITS_PER_SECOND } from '../schema/field.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
 import { gregorianFromHybrid, SECONDS_PER_DAY } from '../time/calendar.js'
 import { REBASE_BEFORE_SECONDS } from '../time/spark-rebase.js'
-import type { Facts } from './facts.js'
+import type { BoxTest, Test } from './expression.js'
+import { overlap, type Verdict } from './key-set.js'
 import { convertKey, type Key, keyOfInteger, NAN_KEY } from './keys.js'
 import { keyOfStored } from './stored-keys.js'
+
+/** What is known of one column in some rows. */
+export interface ColumnStats {
+  readonly rows: number
+  readonly nullCount?: number
+  /** Bounds of the values that are not null, NaN aside. */
+  readonly min?: Key
+  readonly max?: Key
+  /** Whether `min` is the least value, rather than just a bound. */
+  readonly minIsExact?: boolean
+  readonly maxIsExact?: boolean
+  readonly mayHoldNaN?: boolean
+  /** Bounds of geometries. An empty one has no part in them, so they never show that all lie in a box. */
+  readonly box?: Box
+}
+
+export function constantStats(key: Key | null, rows: number): ColumnStats {
+  return key === null
+    ? { rows, nullCount: rows }
+    : { rows, nullCount: 0, min: key, max: key, minIsExact: true, maxIsExact: true }
+}
+
+/** The verdict on two sets of rows together. */
+export const together = (a: Verdict, b: Verdict): Verdict => (a === b ? a : 'some')
+
+const mayIntersect = ({ reach, edge }: BoxTest, bounds: Box): boolean =>
+  unwrapped(bounds, edge).some(part => reach.some(box => boxesMeet(box, part)))
+
+export function judge(test: Test, { rows, nullCount, min, max, mayHoldNaN, box }: ColumnStats): Verdict {
+  const ofNulls = test.op === 'null' && !test.negated ? 'all' : 'none'
+  if (nullCount === rows) return ofNulls
+
+  let ofValues: Verdict = 'some'
+  if (test.op === 'null') ofValues = test.negated ? 'all' : 'none'
+  else if (test.op === 'box') {
+    if (box && !mayIntersect(test, box)) ofValues = test.negated ? 'all' : 'none'
+  } else if (test.op === 'keys') {
+    ofValues = overlap(test.keys, min, max)
+    if (mayHoldNaN) ofValues = together(ofValues, overlap(test.keys, NAN_KEY, NAN_KEY))
+  }
+  return nullCount === 0 ? ofValues : together(ofValues, ofNulls)
+}
 
 /** A leaf outside any list, and what its file says of its bounds. */
 export interface Provenance {
@@ -19,7 +64,7 @@ export interface Provenance {
   readonly quirks: Quirks
 }
 
-type Bounds = Pick<Facts, 'min' | 'max' | 'minIsExact' | 'maxIsExact'>
+type Bounds = Pick<ColumnStats, 'min' | 'max' | 'minIsExact' | 'maxIsExact'>
 
 const isBytes = ({ physicalType }: StoredColumn): boolean => physicalType.endsWith('BYTE_ARRAY')
 
@@ -91,7 +136,7 @@ function promotedBounds(statistics: Statistics, provenance: Provenance): Bounds 
   return min === undefined || max === undefined ? {} : { ...bounds, min, max }
 }
 
-export function factsOfStatistics(statistics: Statistics, rows: number, provenance: Provenance): Facts {
+export function statsOfChunk(statistics: Statistics, rows: number, provenance: Provenance): ColumnStats {
   const { field } = provenance
   if (field.type.kind === 'null') return { rows, nullCount: rows }
   const { nullCount = -1, nanCount } = statistics
@@ -109,17 +154,17 @@ function hasValueBounds({ max, maxValue }: Statistics): boolean {
   return Boolean((maxValue ?? max)?.length)
 }
 
-export function factsOfPage(index: ColumnIndex, page: number, rows: number, provenance: Provenance): Facts {
+export function statsOfPage(index: ColumnIndex, page: number, rows: number, provenance: Provenance): ColumnStats {
   const nullCount = index.nullCounts?.[page]
   if (index.nullPages[page]) {
     // A writer may mark a page as null only because it has no bounds for it, as with one that holds a NaN.
     const isBacked = nullCount === undefined ? provenance.field.type.kind !== 'float' : nullCount === rows
-    return factsOfStatistics(isBacked ? { nullCount: rows } : {}, rows, provenance)
+    return statsOfChunk(isBacked ? { nullCount: rows } : {}, rows, provenance)
   }
   const statistics = {
     minValue: index.minValues[page],
     maxValue: index.maxValues[page],
     nanCount: index.nanCounts?.[page],
   }
-  return factsOfStatistics({ ...statistics, nullCount: nullCount === rows ? undefined : nullCount }, rows, provenance)
+  return statsOfChunk({ ...statistics, nullCount: nullCount === rows ? undefined : nullCount }, rows, provenance)
 }

@@ -3,7 +3,7 @@
 import { bytesOf, viewOf } from '../base/bytes.js'
 import type { DataType } from '../schema/field.js'
 import type { StoredColumn } from '../schema/stored-field.js'
-import { NANOS_PER_DAY, UNIX_EPOCH_JULIAN_DAY } from '../time/units.js'
+import { NANOS_PER_DAY, UNIX_EPOCH_JULIAN_DAY } from '../time/calendar.js'
 import { bytesOfKey, floatOfKey, integerOfKey, type Key, keyOfBytes, keyOfFloat, keyOfInteger } from './keys.js'
 
 function float16Of(bits: number): number {

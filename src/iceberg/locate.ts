@@ -2,7 +2,7 @@
 
 import { CorruptFileError, SourceError } from '../base/errors.js'
 import { DEFAULT_LIMITS, type Limits } from '../base/limits.js'
-import { mapAhead } from '../base/map-ahead.js'
+import { mapAhead } from '../base/look-ahead.js'
 import { METADATA_ENDING, VERSION_HINT } from '../io/folder-rules.js'
 import type { Place } from './places/place.js'
 import { parseMetadataJson } from './read-metadata.js'

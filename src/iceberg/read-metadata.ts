@@ -1,6 +1,6 @@
 import { CorruptFileError, InvalidArgumentError, messageOf, UnsupportedError } from '../base/errors.js'
 import { type Limits, limitExceeded } from '../base/limits.js'
-import { isTooMuchOutput } from '../codec/too-much-output.js'
+import { isTooMuchOutput } from '../codec/library-codec.js'
 import { Allowance } from './allowance.js'
 import { MAX_TEXT_BYTES, readDocument } from './json/document.js'
 import type { JsonNode } from './json/node.js'

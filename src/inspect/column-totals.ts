@@ -6,7 +6,7 @@ import type { ValueOptions } from '../vector/value-options.js'
 import { Chunk } from './chunk.js'
 import type { InspectedFile, Leaf } from './files.js'
 import type { ColumnSummary } from './summaries.js'
-import { dictionaryBytesOf, distinct, encodingsOf, factsOf, metadataOf, statisticsOf, sumOf } from './summarise.js'
+import { dictionaryBytesOf, distinct, encodingsOf, metadataOf, statisticsOf, statsOf, sumOf } from './summarise.js'
 
 type Sums = Omit<ColumnSummary, 'min' | 'max'>
 
@@ -20,7 +20,7 @@ interface Total {
 
 function addChunk(total: Total, chunk: Chunk): void {
   const metadata = metadataOf(chunk)
-  const { min, max, rows, nullCount = null } = factsOf(chunk)
+  const { min, max, rows, nullCount = null } = statsOf(chunk)
   const { sums, bounds } = total
   total.sums = {
     ...sums,
@@ -60,7 +60,7 @@ export class ColumnTotals {
         nulls: 0,
       }
       const id = JSON.stringify([names, leaf.field.type])
-      const total = this.#totals.get(id) ?? { sums: { ...names, ...none }, leaf, values: execution.query.table.values }
+      const total = this.#totals.get(id) ?? { sums: { ...names, ...none }, leaf, values: execution.table.values }
       this.#totals.set(id, total)
       for (const rowGroup of used) addChunk(total, new Chunk(file, rowGroup, leaf))
     }

@@ -1,14 +1,14 @@
 // Decodes one field of one row group on this thread, outside any scan.
 
 import { locate } from '../base/errors.js'
-import type { FieldReader } from '../decode/field-reader.js'
 import { readerFor } from '../decode/field-reader.js'
+import type { FieldReader } from '../decode/leaf-reader.js'
 import type { Decoding } from '../decode/page-supply.js'
 import type { PageDirectory } from '../format/page-index.js'
 import type { ByteSource } from '../io/byte-source.js'
-import { contextOf, meanRowBytes, spanFor } from '../scan/run/run-task.js'
-import { TaskInput } from '../scan/run/task-input.js'
-import type { Task } from '../scan/task.js'
+import { TaskInput } from '../scan/execute/task-input.js'
+import { rowsOf } from '../scan/query.js'
+import { batchRowsOf, meanRowBytes, type Task, usesZstd } from '../scan/task.js'
 import { columnsOf, type StoredField } from '../schema/stored-field.js'
 import { Workspace } from '../wasm/workspace.js'
 import type { InspectedFile } from './files.js'
@@ -47,12 +47,12 @@ export async function withDecoder<T>(
     rowCount,
     rows: [0, rowCount],
     filter: [],
-    output: [field],
+    ...rowsOf([field]),
     reads: [field],
     generated: [],
     chunks: Object.fromEntries(chunks),
     lateMaterialization: false,
-    verifyChecksums: execution.query.table.verifyChecksums,
+    verifyChecksums: execution.table.verifyChecksums,
     batchSize: execution.query.batchSize,
     limits,
   }
@@ -62,16 +62,16 @@ export async function withDecoder<T>(
     signal: execution.signal,
     meter: execution.keeper.meterFor(parquet.metadata.rowGroups[rowGroup]),
   }
-  const workspace = await Workspace.acquire()
+  const workspace = await Workspace.acquire(usesZstd(task))
   try {
     const input = new TaskInput(task, access)
-    const context = await contextOf(task, access, workspace)
-    const reader = readerFor(field, context, column => input.feederFor(column)) as FieldReader
+    const context = await input.contextIn(workspace)
+    const reader = readerFor(field, context, column => input.pagesOf(column)) as FieldReader
     function drive<Result>(decoding: Decoding<Result>): Promise<Result> {
       context.batchBytes = 0
       return input.drive(decoding)
     }
-    return await use({ reader, workspace, span: spanFor(meanRowBytes(task), task.batchSize), drive })
+    return await use({ reader, workspace, span: batchRowsOf(meanRowBytes(task), task.batchSize), drive })
   } catch (error) {
     throw locate(error, { file: name, rowGroup })
   } finally {

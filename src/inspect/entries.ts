@@ -3,7 +3,7 @@
 import type { KeySpace } from '../expr/key-space.js'
 import { type Key, keyKindOf, keyOfBytes, NAN_KEY } from '../expr/keys.js'
 import type { Field } from '../schema/field.js'
-import { flatten } from '../vector/flatten.js'
+import { flatten } from '../vector/take.js'
 import type { BytesVector, FixedVector, Vector } from '../vector/vector.js'
 import { Arena, type Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'

@@ -93,7 +93,7 @@ export class FileLayout {
   async dictionary(rowGroup: number, column: string): Promise<unknown[] | null> {
     const { leaf, rowCount } = this.#chunk(rowGroup, column)
     if (rowCount === 0) return null
-    const convert = converterFor(leaf.field, this.#file.execution.query.table.values, leaf.column.path.slice(0, -1))
+    const convert = converterFor(leaf.field, this.#file.execution.table.values, leaf.column.path.slice(0, -1))
     return withDecoder(this.#file, { rowGroup, field: leaf.field }, async ({ reader, drive }) => {
       const entries = await drive(reader.readDictionary())
       return entries ? convert(entries, 0, entries.length) : null
@@ -105,7 +105,7 @@ export class FileLayout {
     rowGroups: (Omit<RowGroup, 'columns'> & { columns: ShownChunk[] })[]
   } {
     const { parquet, leaves, execution } = this.#file
-    const { values } = execution.query.table
+    const { values } = execution.table
     const shown = (rowGroup: number): ShownChunk[] =>
       leaves.map(({ name, field, column }) => {
         const chunk = parquet.chunkOf(rowGroup, column)

@@ -2,12 +2,11 @@
 
 import { invalidArgument } from '../base/arguments.js'
 import { MissingKeyError } from '../base/errors.js'
-import { mapAhead } from '../base/map-ahead.js'
+import { mapAhead } from '../base/look-ahead.js'
 import type { Provenance } from '../expr/statistics.js'
-import { bindQuery } from '../scan/bind-query.js'
-import { advance, type Execution } from '../scan/execute.js'
-import type { ParquetFile } from '../scan/plan/parquet-file.js'
-import { projectFields } from '../scan/plan/reads.js'
+import type { ParquetFile } from '../file/parquet-file.js'
+import { projectFields } from '../scan/plan/build-task.js'
+import { type Execution, executionOf as startRun } from '../scan/run.js'
 import type { Scan } from '../scan/scan.js'
 import { type DataFile, FILES_AT_ONCE } from '../scan/table.js'
 import { formatPath } from '../schema/path.js'
@@ -28,7 +27,7 @@ export interface InspectedFile {
 }
 
 export function executionOf<Row, Whole>(scan: Scan<Row, Whole>): Execution {
-  if (typeof (scan as Partial<Scan> | null)?.planning === 'function') return scan.planning(bindQuery)
+  if ((scan as Partial<Scan> | null)?.description?.table) return startRun(scan.description)
   throw invalidArgument('the scan', 'the result of dataset.scan()', scan)
 }
 
@@ -36,13 +35,14 @@ const leafFields = (fields: readonly StoredField[]): StoredField[] =>
   fields.flatMap(field => (field.column ? field : leafFields(field.children)))
 
 export async function openInspected(dataFile: DataFile, execution: Execution): Promise<InspectedFile> {
-  const { output, table } = execution.query
+  const { table } = execution
+  const { fields } = execution.query
   const parquet = await dataFile.open(execution.signal)
   // With nothing selected, a file is shown as it is, even if it does not fit the others.
   const selected =
-    output === table.fields
+    fields === table.fields
       ? parquet.fields
-      : projectFields(dataFile.fieldsOf(parquet, output), output, parquet.secrecyOf)
+      : projectFields(dataFile.fieldsOf(parquet, fields), fields, parquet.secrecyOf)
   const indexes = new Set(columnsOf(selected).map(({ index }) => index))
   const leaves: Leaf[] = []
   const locked: string[] = []
@@ -63,10 +63,10 @@ export async function openInspected(dataFile: DataFile, execution: Execution): P
 
 /** Each file that a scan would open. */
 export async function* inspectedFiles(execution: Execution): AsyncGenerator<InspectedFile, void, void> {
-  const listed = execution.query.table.list(execution, false)
+  const listed = execution.table.list(execution, false)
   for await (const file of mapAhead(listed, FILES_AT_ONCE, ({ dataFile }) => openInspected(dataFile, execution))) {
     execution.keeper.countFile(file.parquet, file.parquet.footerBytesRead)
-    advance(execution, 0)
+    execution.keeper.advance(0)
     yield file
   }
 }

@@ -1,6 +1,6 @@
 // The module built from `kernels/inspect`, where each function is described.
 
-import { once } from '../base/once.js'
+import { once } from '../base/lazy.js'
 import type { KernelModule } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import { compileEmbedded, instantiate } from '../wasm/module.js'

@@ -1,7 +1,7 @@
 // Lists a chunk's pages from their headers, and reads no more of their bodies than it must.
 
 import { CorruptFileError, locate } from '../base/errors.js'
-import { mapAhead } from '../base/map-ahead.js'
+import { mapAhead } from '../base/look-ahead.js'
 import { pace } from '../base/pace.js'
 import { moduleBytesAt } from '../crypto/modules.js'
 import { dataPageOf, type PageHeader, parsePageHeader } from '../format/page-header.js'

@@ -4,7 +4,8 @@ import { countAtOrBelow } from '../base/search.js'
 import { explain } from '../scan/explain/explain.js'
 import type { Explanation } from '../scan/explain/explanation.js'
 import type { Step } from '../scan/explain/ledger.js'
-import type { Mechanism, Planning } from '../scan/plan/planning.js'
+import type { Planning } from '../scan/plan/row-group.js'
+import type { Mechanism } from '../scan/pushdown.js'
 import type { DataFile, ListedFile } from '../scan/table.js'
 
 export type Fate = Mechanism | 'read'
@@ -27,8 +28,7 @@ export async function fileFates(planning: Planning, keyOf: FileKey): Promise<Fil
     manifestMet() {},
     narrowed() {},
   }
-  for await (const file of planning.query.table.list({ ...planning, observer }, false))
-    listed.set(keyOf(file.dataFile), file)
+  for await (const file of planning.table.list({ ...planning, observer }, false)) listed.set(keyOf(file.dataFile), file)
   // A file that was never met is in a manifest that its partition values ruled out.
   return { listed, fateOf: key => (listed.has(key) ? 'read' : (skipped.get(key) ?? 'partitions')) }
 }
@@ -54,12 +54,12 @@ interface IndexedStep extends Omit<Step, 'columns'> {
 export async function skipMap(planning: Planning, file: ListedFile): Promise<SkipMap> {
   const groups = new Map<number, { steps: IndexedStep[]; isPartial: boolean }>()
   const table = {
-    ...planning.query.table,
+    ...planning.table,
     async *list(): AsyncGenerator<ListedFile, void, void> {
       yield file
     },
   }
-  const explanation = await explain({ ...planning, query: { ...planning.query, table } }, (group, steps) => {
+  const explanation = await explain({ ...planning, table }, (group, steps) => {
     const left = steps.findLast(({ rows }) => rows)?.rows ?? []
     groups.set(group.index, {
       steps: steps.map(step => ({ ...step, columns: step.columns && new Set(step.columns.map(({ index }) => index)) })),

@@ -1,8 +1,8 @@
 // From a footer's and a page's own terms to the summaries that users get.
 
 import { CorruptFileError } from '../base/errors.js'
-import type { Facts } from '../expr/facts.js'
-import { factsOfPage, factsOfStatistics } from '../expr/statistics.js'
+import type { ColumnStats } from '../expr/statistics.js'
+import { statsOfChunk, statsOfPage } from '../expr/statistics.js'
 import { chunkStart, dataPageCount } from '../format/chunk-location.js'
 import type { ColumnMetadata, Encoding } from '../format/metadata.js'
 import { dataPageOf } from '../format/page-header.js'
@@ -13,7 +13,7 @@ import { walkPages } from './page-walk.js'
 import type { ChunkSummary, PageSummary, StatisticsSummary } from './summaries.js'
 import { valueOfKey } from './values.js'
 
-type Bounds = Pick<Facts, 'min' | 'max'>
+type Bounds = Pick<ColumnStats, 'min' | 'max'>
 
 /** Null if any is. */
 export const sumOf = (counts: readonly (number | null)[]): number | null =>
@@ -36,9 +36,9 @@ export function metadataOf(chunk: Chunk): ColumnMetadata {
   throw chunk.locate(new CorruptFileError('the footer has no metadata for the chunk'))
 }
 
-export function factsOf(chunk: Chunk): Facts {
+export function statsOf(chunk: Chunk): ColumnStats {
   const { statistics = {}, numValues } = metadataOf(chunk)
-  return factsOfStatistics(statistics, numValues, chunk.leaf)
+  return statsOfChunk(statistics, numValues, chunk.leaf)
 }
 
 /** The footer's own list has PLAIN for a dictionary's page too, and so cannot show whether the data fell back to it. */
@@ -56,7 +56,7 @@ export function dictionaryBytesOf(metadata: ColumnMetadata): number | null {
 
 export function summariseChunk(chunk: Chunk): ChunkSummary {
   const metadata = metadataOf(chunk)
-  const facts = factsOf(chunk)
+  const facts = statsOf(chunk)
   return {
     column: chunk.leaf.name,
     offset: chunkStart(metadata),
@@ -69,7 +69,7 @@ export function summariseChunk(chunk: Chunk): ChunkSummary {
     dataPages: dataPageCount(metadata) ?? null,
     hasPageIndex: Boolean(chunk.stored.offsetIndexOffset),
     hasBloomFilter: Boolean(metadata.bloomFilterOffset),
-    ...statisticsOf(facts, facts.nullCount, chunk.leaf, chunk.file.execution.query.table.values),
+    ...statisticsOf(facts, facts.nullCount, chunk.leaf, chunk.file.execution.table.values),
   }
 }
 
@@ -89,8 +89,8 @@ export async function summarisePages(chunk: Chunk): Promise<PageSummary[]> {
     const rows = data ? (isFlat ? values : (indexedRows ?? numRows ?? null)) : null
     const facts =
       columnIndex && i !== undefined
-        ? factsOfPage(columnIndex, i, values, leaf)
-        : factsOfStatistics(statistics, values, leaf)
+        ? statsOfPage(columnIndex, i, values, leaf)
+        : statsOfChunk(statistics, values, leaf)
     summaries.push({
       page: ordinal ?? null,
       type: header.type,
@@ -102,7 +102,7 @@ export async function summarisePages(chunk: Chunk): Promise<PageSummary[]> {
       firstRow: data ? nextRow : null,
       rows,
       hasChecksum: header.crc !== undefined,
-      ...statisticsOf(facts, data && (facts.nullCount ?? numNulls), leaf, file.execution.query.table.values),
+      ...statisticsOf(facts, data && (facts.nullCount ?? numNulls), leaf, file.execution.table.values),
     })
     if (data) nextRow = sumOf([nextRow, rows])
   }

@@ -1,7 +1,7 @@
 // What a folder or a glob stands for, on a disk and in a bucket alike.
 
 import { SourceError } from '../base/errors.js'
-import { mapAhead } from '../base/map-ahead.js'
+import { mapAhead } from '../base/look-ahead.js'
 import { readExactly } from './byte-source.js'
 import type { FoundFile } from './open-source.js'
 

@@ -1,5 +1,5 @@
 import { aBoolean, integerFrom, type OptionCheck, optionsOf } from '../base/arguments.js'
-import type { Test } from '../expr/filter.js'
+import type { Test } from '../expr/expression.js'
 import type { DataType } from '../schema/field.js'
 
 /** Which shortcuts a scan may take. All are on unless set to false, and none changes the answer for a sound file. */
@@ -31,6 +31,19 @@ export interface PushdownOptions {
 }
 
 export type Pushdown = Required<PushdownOptions>
+
+/** A way in which a scan reads less. */
+export type Mechanism =
+  | 'projection'
+  | 'partitions'
+  | 'byteRange'
+  | 'statistics'
+  | 'bloomFilters'
+  | 'pageIndex'
+  | 'deletes'
+  | 'dictionaries'
+  | 'slices'
+  | 'aggregates'
 
 const SWITCHES = [
   'partitions',
@@ -68,9 +81,9 @@ export function trustsType({ kind }: DataType, pushdown: Pushdown): boolean {
 
 /** Whether what a file says of a column may decide the test. */
 export function trustsTest(test: Test, pushdown: Pushdown): boolean {
-  return trustsType(test.column.type, pushdown) && (pushdown.startsWith || !(test.test === 'keys' && test.isPrefix))
+  return trustsType(test.column.type, pushdown) && (pushdown.startsWith || !(test.op === 'keys' && test.isPrefix))
 }
 
 export function isLongList(test: Test, { inThreshold }: Pushdown): boolean {
-  return test.test === 'keys' && (test.listLength ?? 0) > Math.max(inThreshold, 1)
+  return test.op === 'keys' && (test.listLength ?? 0) > Math.max(inThreshold, 1)
 }

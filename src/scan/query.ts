@@ -1,16 +1,15 @@
-// From the steps of a scan to what a planner needs.
+// Binds the steps of a scan to its table: names become columns, and literals keys. It happens once for each run.
 
-import type { BoundConjunct } from '../expr/bind.js'
-import { type ColumnRef, columnsIn, type Filter } from '../expr/filter.js'
+import type { Limits } from '../base/limits.js'
+import { type BoundConjunct, bindFilter, columnFinder } from '../expr/bind.js'
+import { type ColumnRef, columnsIn, columnsReadBy, type Filter, type Value } from '../expr/expression.js'
 import type { Predicate } from '../expr/predicate.js'
 import { type Field, isNested } from '../schema/field.js'
 import { fieldNamed, lookUp, namesOf } from '../schema/lookup.js'
 import type { Path } from '../schema/path.js'
 import { type FieldPick, prune } from '../schema/prune.js'
-import type { Aggregate, Aggregation } from './aggregate/functions.js'
-import type { Measure } from './aggregate/partial.js'
+import { type AggregatePlan, type AggregateRequest, bindAggregation } from './aggregate/functions.js'
 import type { Pushdown } from './pushdown.js'
-import type { Table } from './table.js'
 
 export interface Slice {
   readonly kind: 'limit' | 'offset' | 'tail'
@@ -27,29 +26,54 @@ export interface Steps {
   readonly batchSize: number
 }
 
-export interface AggregateRequest {
-  /** By the names of their results. */
-  readonly aggregate: Readonly<Record<string, Aggregate>>
-  /** The columns whose values make a group. */
-  readonly groupBy?: readonly Path[]
+/** As much of a table as binding needs. A query does not know where data lies. */
+export interface TableSchema {
+  readonly fields: readonly Field[]
+  /** Columns that no user can name, but that deletes may test. */
+  readonly hiddenFields?: readonly Field[]
+  readonly caseSensitive: boolean
+  readonly limits: Limits
+  /** For a column that folders' names give, its key in each file. */
+  partitionValues?(name: string): readonly (string | null)[] | undefined
 }
 
-export interface Query extends Omit<Steps, 'columns'> {
-  readonly table: Table
+/** Says which sink to open. Plain data. */
+export type SinkPlan = SinkTraits & ({ readonly kind: 'rows' } | AggregatePlan)
+
+/** What the executor may know of any sink. */
+export interface SinkTraits {
+  /**
+   * A blocking sink hands nothing on until it has had all its rows. It takes vectors that lie in the task's workspace,
+   * and its tasks may be split and merged in any order.
+   */
+  readonly isBlocking: boolean
+  /** How many of the first outputs say where a row belongs. Each part of a task that is split by columns computes them. */
+  readonly keyCount: number
+}
+
+/** What is computed for each row that passes, and where that goes. */
+export interface Projection {
+  /** For rows, the columns. For an aggregate, its keys and then its arguments. */
+  readonly outputs: readonly Value[]
+  readonly sink: SinkPlan
+}
+
+export interface Query extends Omit<Steps, 'columns' | 'predicates'>, Projection {
+  readonly schema: TableSchema
   readonly filter: Filter
   /** Conditions that no value of the table's types meets. With any, no row passes. */
   readonly impossible: readonly BoundConjunct[]
+  /** The table's fields, pruned to what the outputs read. */
+  readonly fields: readonly Field[]
   /** What each file must store as the table does. A test that came down to a constant did so by its column's type. */
   readonly checked: readonly Field[]
-  /** The columns to return, or to aggregate. */
-  readonly output: readonly Field[]
-  readonly aggregation?: Aggregation
 }
 
-/** Of a nested field that is tested or counted, only the nulls matter. */
-const pickOf = ({ names, type }: ColumnRef): FieldPick => ({ names, whole: !isNested(type) })
-
-export function selectedFields({ fields, caseSensitive }: Table, columns: Steps['columns']): readonly Field[] {
+/** The table's fields, pruned to some paths. */
+export function selectedFields(
+  { fields, caseSensitive }: TableSchema,
+  columns: readonly Path[] | undefined,
+): readonly Field[] {
   if (!columns) return fields
   return prune(
     fields,
@@ -57,36 +81,64 @@ export function selectedFields({ fields, caseSensitive }: Table, columns: Steps[
   )
 }
 
-export function aggregatedFields(
-  table: Table,
-  groupBy: readonly ColumnRef[],
-  measures: readonly (Measure | null)[],
-): Field[] {
-  return prune(table.fields, [...groupBy, ...measures.flatMap(measure => measure?.column ?? [])].map(pickOf))
+function picksOf({ type, children }: Pick<ColumnRef, 'type' | 'children'>, names: readonly string[]): FieldPick[] {
+  if (!children) return [{ names, whole: !isNested(type) }]
+  if (type.kind === 'variant' || children.length === 0) return [{ names, whole: children.length > 0 }]
+  return children.flatMap(child => picksOf(child, [...names, child.name]))
 }
 
-function picksOf({ name, type, children }: Field, parents: readonly string[] = []): FieldPick[] {
-  const names = [...parents, name]
-  if (type.kind === 'variant') return [{ names, whole: children.length > 0 }]
-  return children.length > 0 ? children.flatMap(child => picksOf(child, names)) : [{ names, whole: false }]
-}
-
-export function withColumns(table: Table, output: readonly Field[], columns: readonly ColumnRef[]): readonly Field[] {
-  const { fields, hiddenFields = [] } = table
+/** Some pruned fields of the table, and those that `columns` need. */
+function withColumns(schema: TableSchema, some: readonly Field[], columns: readonly ColumnRef[]): readonly Field[] {
+  const { fields, hiddenFields = [] } = schema
   const isHidden = ({ names }: ColumnRef): boolean => !fieldNamed(fields, names[0])
-  if (columns.length === 0 || (output === fields && !columns.some(isHidden))) return output
-  return prune([...fields, ...hiddenFields], [...output.flatMap(field => picksOf(field)), ...columns.map(pickOf)])
+  if (columns.length === 0 || (some === fields && !columns.some(isHidden))) return some
+  const picks = [
+    ...some.flatMap(field => picksOf(field, [field.name])),
+    ...columns.flatMap(column => picksOf(column, column.names)),
+  ]
+  return prune([...fields, ...hiddenFields], picks)
 }
 
-/** The output's fields, and those of the filter. */
-export function touchedFields(table: Table, output: readonly Field[], filter: Filter): readonly Field[] {
-  return withColumns(table, output, columnsIn(filter))
+/** The table's fields, pruned to what some outputs and a filter read. */
+export function fieldsReadBy(query: Query, outputs: readonly Value[], filter: Filter): readonly Field[] {
+  const { schema } = query
+  const fields = outputs === query.outputs ? query.fields : withColumns(schema, [], outputs.flatMap(columnsReadBy))
+  return withColumns(schema, fields, columnsIn(filter))
 }
 
-export type BindQuery = (table: Table, steps: Steps, request?: AggregateRequest) => Query
+/** The fields that a file must store as the table does, with those that the filter of its deletes tests. */
+export const fieldsChecked = ({ schema, checked }: Query, deletes: Filter = []): readonly Field[] =>
+  withColumns(schema, checked, columnsIn(deletes))
 
-/** For steps without a predicate, and with nothing to aggregate. `bindQuery` takes any. */
-export function plainQuery(table: Table, { columns, ...steps }: Steps): Query {
-  const output = selectedFields(table, columns)
-  return { ...steps, table, filter: [], impossible: [], output, checked: output }
+/** Gives rows of these fields. */
+export function rowsOf(fields: readonly Field[]): Projection {
+  return {
+    outputs: fields.map(({ name, type, children }) => ({ op: 'column', names: [name], type, children })),
+    sink: { kind: 'rows', isBlocking: false, keyCount: 0 },
+  }
+}
+
+export function bindQuery(
+  schema: TableSchema,
+  { columns, predicates, ...steps }: Steps,
+  request?: AggregateRequest,
+): Query {
+  const find = columnFinder(schema.fields, schema.caseSensitive)
+  const selected = selectedFields(schema, columns)
+  const conjuncts = bindFilter(predicates, { ...schema, find })
+  const projection = request ? bindAggregation(request, find) : rowsOf(selected)
+  const fields = request ? withColumns(schema, [], projection.outputs.flatMap(columnsReadBy)) : selected
+  return {
+    ...steps,
+    ...projection,
+    schema,
+    filter: conjuncts.flatMap(({ text, condition }) => (typeof condition === 'boolean' ? [] : { text, condition })),
+    impossible: conjuncts.filter(({ condition }) => condition === false),
+    fields,
+    checked: withColumns(
+      schema,
+      fields,
+      conjuncts.flatMap(conjunct => conjunct.columns),
+    ),
+  }
 }

@@ -1,8 +1,110 @@
-// The types of what a scan gives, from the type of its rows.
+// The types of what a scan gives, from the type of its rows. A path is found in that type as `lookUp` finds it in a
+// schema, so that a misspelt column does not compile.
 
 import type { Path } from '../schema/path.js'
+import type { Timestamp } from '../time/timestamp.js'
 import type { Aggregate } from './aggregate/functions.js'
-import type { IfKnown, IsOpen, IsUntyped, Resolved } from './column-types.js'
+
+type Quoted<Text, Name extends string> = Text extends `${infer Part}"${infer After}`
+  ? After extends `"${infer Rest}`
+    ? Quoted<Rest, `${Name}${Part}"`>
+    : After extends `.${infer Rest}`
+      ? readonly [`${Name}${Part}`, ...Names<Rest>]
+      : After extends ''
+        ? readonly [`${Name}${Part}`]
+        : never
+  : never
+
+/** The names in a path. */
+type Names<P> = P extends readonly string[]
+  ? P
+  : P extends `"${infer Rest}`
+    ? Quoted<Rest, ''>
+    : P extends `${infer Head}.${infer Rest}`
+      ? readonly [Head, ...Names<Rest>]
+      : readonly [P]
+
+/** True for `string` and for a pattern such as `day_${number}`, whose records have no required key. */
+type IsOpenText<Text> = Text extends string ? (Record<never, 0> extends Record<Text, 0> ? true : never) : never
+
+/** `true` if one of the paths is known only at run time, and otherwise `never`. */
+export type IsOpen<P> = P extends readonly string[]
+  ? number extends P['length']
+    ? true
+    : IsOpenText<P[number]>
+  : IsOpenText<P>
+
+export type IsUntyped<Row> = unknown extends Row ? true : string extends keyof Row ? true : false
+
+type Scalar = string | number | bigint | boolean | null | undefined | Uint8Array | Date | Timestamp
+
+/** A key such as `2024` may be declared as a number. */
+type KeyNamed<Value, Name> = Extract<Name | (Name extends `${infer N extends number}` ? N : never), keyof Value>
+
+type Step<Name, Value, Rest, Reach> = Name extends PropertyKey ? readonly [Name, ...Follow<Value, Rest, Reach>] : never
+
+/** The children of a list or map, with or without the middle level that a printed schema shows. */
+type Inside<Children, Wrapper, Steps, Reach> = Reach extends 'structs'
+  ? never
+  : Follow<Children, Steps extends readonly [Wrapper, infer Next, ...infer Rest] ? [Next, ...Rest] : Steps, Reach>
+
+type Follow<Value, Steps, Reach> = Steps extends readonly [infer Head, ...infer Rest]
+  ? unknown extends Value
+    ? Steps
+    : Value extends Scalar
+      ? never
+      : Value extends ReadonlyMap<infer Key, infer Item> | readonly (readonly [infer Key, infer Item])[]
+        ? Inside<{ key: Key; value: Item }, 'key_value', Steps, Reach>
+        : Value extends readonly (infer Element)[]
+          ? Inside<{ element: Element }, 'list', Steps, Reach>
+          : string extends keyof Value
+            ? Inside<{ key: string; value: Value[keyof Value] }, 'key_value', Steps, Reach> | Loose<Value, Steps>
+            : Step<KeyNamed<Value, Head>, Value[KeyNamed<Value, Head>], Rest, Reach>
+  : readonly []
+
+/** A record of unknowns may as well be a struct that was left untyped. */
+type Loose<Value, Steps> = unknown extends Value[keyof Value] ? Steps : never
+
+/** Filters and aggregates reach only through structs. */
+export type Reach = 'structs' | 'all'
+
+/** The keys that lead to each path's field, or `never`. Text such as `sepal.length` may be one name, where it is no path. */
+export type Resolved<Row, P, R extends Reach = 'all'> = P extends unknown
+  ? [Follow<Row, Names<P>, R>] extends [never]
+    ? P extends keyof Row
+      ? readonly [P]
+      : never
+    : Follow<Row, Names<P>, R>
+  : never
+
+/** Those of the paths that are certainly not in `Row`. An open one is passed first, so that generic code compiles. */
+export type Misspelt<Row, P, R extends Reach> = P extends unknown
+  ? [IsOpen<P>] extends [never]
+    ? IsUntyped<Row> extends true
+      ? never
+      : [Resolved<Row, P, R>] extends [never]
+        ? P
+        : never
+    : never
+  : never
+
+/** The paths, or else a type that the misspelt ones do not fit and from which the compiler suggests a name. */
+export type KnownPaths<Row, Paths extends readonly unknown[], R extends Reach> = [
+  Misspelt<Row, Paths[number], R>,
+] extends [never]
+  ? Paths
+  : readonly NoInfer<Exclude<Paths[number], Misspelt<Row, Paths[number], R>> | (keyof Row & string)>[]
+
+/** Nothing is of this type, which is there to be read in the compiler's message. */
+interface NoSuchColumn<P> {
+  /** The path that the rows lack. */
+  readonly noSuchColumn: P
+}
+
+/** To intersect with the type of a predicate or aggregate that names the paths. */
+export type IfKnown<Row, P> = [Misspelt<Row, P, 'structs'>] extends [never]
+  ? unknown
+  : NoSuchColumn<Misspelt<Row, P, 'structs'>>
 
 /** The rest of each path that starts with `Key`. */
 type Below<Paths, Key> = Paths extends readonly [Key, ...infer Rest] ? Rest : never

@@ -10,24 +10,23 @@ import {
 } from '../base/arguments.js'
 import { byteStream } from '../base/byte-stream.js'
 import { InvalidArgumentError } from '../base/errors.js'
-import { once } from '../base/once.js'
+import { once } from '../base/lazy.js'
 import { parsePredicate } from '../expr/parse.js'
 import type { ColumnsOf, Predicate } from '../expr/predicate.js'
 import type { Field } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { checkPath, type Path } from '../schema/path.js'
 import type { Batch } from '../vector/batch.js'
-import type { Aggregate, Aggregation } from './aggregate/functions.js'
-import type { Merger } from './aggregate/merger.js'
-import type { IfKnown, KnownPaths } from './column-types.js'
-import type { Execution } from './execute.js'
+import { RowIterator, rowChunks } from '../vector/row-iterator.js'
+import type { Aggregate, AggregateRequest } from './aggregate/functions.js'
 import type { Explanation } from './explain/explanation.js'
-import type { ScanTask } from './portable/format.js'
 import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
-import { type AggregateRequest, type BindQuery, plainQuery, type Slice, type Steps, selectedFields } from './query.js'
-import { RowIterator, rowChunks } from './row-iterator.js'
-import type { Figures, GroupKeys, KnownAggregates, Selected } from './row-types.js'
+import type { Slice, Steps } from './query.js'
+import { selectedFields } from './query.js'
+import type { Figures, GroupKeys, IfKnown, KnownAggregates, KnownPaths, Selected } from './row-types.js'
+import type { Aggregated, Execution, ScanDescription } from './run.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
+import type { ScanTask } from './stored/format.js'
 import type { ListedFile, Table } from './table.js'
 
 /** How a scan runs. None of these changes its rows. */
@@ -70,8 +69,7 @@ const checkExplainOptions = optionsOf<AggregateRequest>(REQUEST_CHECKS)
 const checkPlanOptions = optionsOf<AggregateRequest & PlanOptions>({ ...REQUEST_CHECKS, targetBytes: integerFrom(1) })
 
 /** Loaded on first use, so that a look at a schema or a footer starts sooner. */
-const loadEngine = once(() => import('./execute.js'))
-const loadBinding = once(() => import('./bind-query.js'))
+const loadEngine = once(() => import('./run.js'))
 
 const DEFAULT_BATCH_SIZE = 65_536
 /** A larger batch outlives two collections while its objects are made, and then only a full one frees it. */
@@ -87,7 +85,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   readonly #steps: Steps
 
   static {
-    checkMethods(Scan, { select: Number.POSITIVE_INFINITY, aggregate: 2, explain: 1, plan: 1, planning: 3 })
+    checkMethods(Scan, { select: Number.POSITIVE_INFINITY, aggregate: 2, explain: 1, plan: 1 })
   }
 
   private constructor(table: Table, options: ScanOptions, steps: Steps) {
@@ -137,16 +135,14 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return this.#options.signal
   }
 
-  /** @internal What a fresh run would start from. The caller brings `bindQuery`, which few pages should have to load. */
-  planning(bind: BindQuery, keeper: StatsKeeper = new StatsKeeper(), request?: AggregateRequest): Execution {
-    const { threads, signal, onProgress } = this.#options
-    signal?.throwIfAborted()
-    return { query: bind(this.#table, this.#steps, request), keeper, threads, signal, onProgress }
+  /** @internal */
+  get description(): ScanDescription {
+    return { table: this.#table, steps: this.#steps, options: this.#options }
   }
 
   /** @internal The files that a run would open. */
   async *files(): AsyncIterable<ListedFile> {
-    yield* this.#table.list(await this.#begin(new StatsKeeper()), false)
+    yield* this.#table.list(await this.#begin(), false)
   }
 
   /** Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field. */
@@ -241,14 +237,12 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return options.groupBy ? rows : rows[0]
   }
 
-  /** @internal Gives a merger that has had all the rows. */
-  async aggregated(request: AggregateRequest): Promise<Merger> {
+  /** @internal */
+  async aggregated(request: AggregateRequest): Promise<Aggregated> {
     this.#refuseAfterSlice('aggregate')
-    const keeper = new StatsKeeper()
+    const keeper = new StatsKeeper(this.#options.onProgress)
     try {
-      const execution = await this.#begin(keeper, request)
-      const { aggregate } = await import('./execute-aggregate.js')
-      return await aggregate(execution, execution.query.aggregation as Aggregation)
+      return await (await loadEngine()).aggregateOf(await this.#begin(request, keeper))
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
     }
@@ -259,7 +253,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     checkExplainOptions('options', options)
     const request = this.#requestOf(options)
     const { explain } = await import('./explain/explain.js')
-    return explain(await this.#begin(new StatsKeeper(), request))
+    return explain(await this.#begin(request))
   }
 
   /** The scan as tasks for `runTask`, in the order of their rows. They come as the files' footers are read. */
@@ -282,22 +276,27 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   ): AsyncIterableIterator<ScanTask<never, (GroupKeys<Whole, Columns[number]> & Figures<Whole, Aggregates>)[]>>
   async *plan(options: PlanOptions & Partial<AggregateRequest> = {}): AsyncIterableIterator<ScanTask<unknown>> {
     checkPlanOptions('options', options)
-    const keeper = new StatsKeeper()
+    const keeper = new StatsKeeper(this.#options.onProgress)
     try {
-      const execution = await this.#begin(keeper, this.#requestOf(options))
-      const { planTasks } = await import('./portable/plan.js')
+      const execution = await this.#begin(this.#requestOf(options), keeper)
+      const { planStoredTasks } = await import('./stored/plan.js')
       const { targetBytes, groupBy } = options
-      yield* planTasks(execution, { steps: this.#steps, options: this.#options, targetBytes, isGrouped: !!groupBy })
+      yield* planStoredTasks(execution, {
+        steps: this.#steps,
+        options: this.#options,
+        targetBytes,
+        isGrouped: !!groupBy,
+      })
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
     }
   }
 
   async *#batches(batchSize: number, cancelled?: AbortSignal): AsyncGenerator<Batch<Row>, void, void> {
-    const keeper = new StatsKeeper()
+    const keeper = new StatsKeeper(this.#options.onProgress)
     try {
       const { batchesOf } = await loadEngine()
-      yield* batchesOf<Row>(await this.#with({ batchSize }).#begin(keeper), cancelled)
+      yield* await batchesOf<Row>(await this.#with({ batchSize }).#begin(undefined, keeper), cancelled)
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
     }
@@ -307,9 +306,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return rowChunks(this.#batches(this.#options.batchSize ?? BATCH_SIZE_FOR_ROWS), this.#options.signal)
   }
 
-  async #begin(keeper: StatsKeeper, request?: AggregateRequest): Promise<Execution> {
-    const isPlain = !request && this.#steps.predicates.length === 0
-    return this.planning(isPlain ? plainQuery : (await loadBinding()).bindQuery, keeper, request)
+  async #begin(request?: AggregateRequest, keeper?: StatsKeeper): Promise<Execution> {
+    return (await loadEngine()).executionOf(this.description, request, keeper)
   }
 
   #with<Next>(steps: Partial<Steps>): Scan<Next, Whole> {

@@ -1,5 +1,3 @@
-import type { Access } from './task.js'
-
 /** What a run has done. */
 export interface ScanStats {
   /** Rows returned, or aggregated. */
@@ -24,13 +22,24 @@ export function addStats(total: ScanStats, added: ScanStats): void {
 export class StatsKeeper {
   readonly stats: ScanStats = noStats()
   readonly #seen = new WeakSet<object>()
+  readonly #onProgress: ((stats: ScanStats) => void) | undefined
+
+  constructor(onProgress?: (stats: ScanStats) => void) {
+    this.#onProgress = onProgress
+  }
+
+  /** Counts rows, of which there may be none, and reports the progress. */
+  advance(rows: number): void {
+    this.stats.rows += rows
+    this.#onProgress?.({ ...this.stats })
+  }
 
   countFile(file: object, bytes: number): void {
     this.stats.bytesRead += bytes
     if (this.#isNew(file)) this.stats.filesRead++
   }
 
-  meterFor(rowGroup: object): Access['meter'] {
+  meterFor(rowGroup: object): (bytes: number, pages: number) => void {
     return (bytes, pages) => {
       this.stats.bytesRead += bytes
       this.stats.pagesRead += pages

@@ -1,22 +1,25 @@
-import type { Limits } from '../base/limits.js'
+// What a scan reads from: a schema, and files.
+
 import type { RowRanges } from '../base/row-ranges.js'
-import type { Facts } from '../expr/facts.js'
-import type { ColumnRef, Filter } from '../expr/filter.js'
-import type { Field } from '../schema/field.js'
+import type { ColumnRef, Filter } from '../expr/expression.js'
+import type { ColumnStats } from '../expr/statistics.js'
+import type { ParquetFile } from '../file/parquet-file.js'
+import { type Field, someType, spatialOf } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { StoredField } from '../schema/stored-field.js'
-import type { ValueOptions } from '../vector/value-options.js'
-import type { ParquetFile } from './plan/parquet-file.js'
-import type { Planning } from './plan/planning.js'
-import type { IcebergPart } from './portable/format.js'
+import type { Reading, ValueOptions } from '../vector/value-options.js'
+import type { Mechanism } from './pushdown.js'
+import type { Query, TableSchema } from './query.js'
+import type { StatsKeeper } from './stats.js'
+import type { IcebergPart } from './stored/format.js'
 
-/** Also the most descriptors that opening or planning holds. */
+/** Also the most descriptors that opening or request holds. */
 export const FILES_AT_ONCE = 16
 
 /** What a table's metadata says of all the rows of a file. */
 export interface FileSummary {
   readonly rows: number
-  factsOf(column: ColumnRef): Facts
+  statsOf(column: ColumnRef): ColumnStats
 }
 
 /** The rows of a file that are no longer in the table. */
@@ -45,31 +48,80 @@ export interface DataFile {
   icebergPart?(fields: readonly Field[]): IcebergPart
 }
 
+export interface PartitionedFile extends DataFile {
+  /** For each column that has one value in the whole file, that value's key as text, or null. */
+  readonly constants: ReadonlyMap<string, string | null>
+}
+
 export interface ListedFile {
   readonly dataFile: DataFile
   /** What the table's own knowledge of the file leaves of the filter. */
   readonly filter: Filter
 }
 
-/** What a scan reads from. */
-export interface Table {
-  readonly fields: readonly Field[]
-  /** Columns that no user can name, but that deletes may test. */
-  readonly hiddenFields?: readonly Field[]
+/** Hears what a table skips, for `explain`. */
+export interface ListObserver {
+  fileSkipped(file: Pick<DataFile, 'path' | 'size'>, by: Mechanism): void
+  /** A list of files was read, or skipped with all of its `files`, if it is known how many those are. */
+  manifestMet(isRead: boolean, files?: number): void
+}
+
+/** One run's request for a table's files. */
+export interface ListRequest {
+  readonly query: Query
+  readonly keeper: StatsKeeper
+  /** Also stops the requests that have been made ahead. */
+  readonly signal?: AbortSignal
+  readonly observer?: ListObserver
+}
+
+export interface Table extends TableSchema {
   /** The column that gives each row's position in its file. */
   readonly rowNumberColumn?: string
   readonly values: ValueOptions
-  readonly caseSensitive: boolean
   readonly verifyChecksums: boolean
-  readonly limits: Limits
   /** Whether a file is checked only before its first row, rather than before any. */
   readonly checksLazily: boolean
   /** The schema of some of the fields, which may be pruned. */
   schemaOf(fields: readonly Field[]): FileSchema
-  /** For a column that folders' names give, its key in each file. */
-  partitionValues?(name: string): readonly (string | null)[] | undefined
   /** Whether files are partitioned by the column. */
   isPartitionedBy(column: ColumnRef): boolean
   /** The files in which a row may pass the query's filter. */
-  list(planning: Planning, isBackwards: boolean): AsyncIterable<ListedFile>
+  list(request: ListRequest, isBackwards: boolean): AsyncIterable<ListedFile>
+}
+
+/** A table whose only file is the one that `fileOf` gives, if it gives one. */
+export function tableOfOneFile(
+  given: Pick<Table, 'fields' | 'limits' | 'schemaOf'> & Partial<Table>,
+  fileOf: (request: ListRequest) => DataFile | undefined | Promise<DataFile | undefined>,
+): Table {
+  return {
+    values: {},
+    caseSensitive: true,
+    verifyChecksums: true,
+    checksLazily: true,
+    isPartitionedBy: () => false,
+    ...given,
+    async *list(request) {
+      const { impossible, filter } = request.query
+      const dataFile = impossible.length === 0 && (await fileOf(request))
+      if (dataFile) yield { dataFile, filter }
+    },
+  }
+}
+
+/** How some of a table's fields become values. The converters of rare types are loaded only for fields that have them. */
+export async function readingOf(
+  { values, limits }: Pick<Table, 'values' | 'limits'>,
+  fields: readonly Field[],
+): Promise<Reading> {
+  const reading = { ...values, limits }
+  const variants = someType(fields, ({ kind }) => kind === 'variant') ? await import('../variant/values.js') : undefined
+  const wantsGeoJson = values.geometry === 'geojson' && someType(fields, type => spatialOf(type) !== undefined)
+  const geometries = wantsGeoJson ? await import('../geo/geojson.js') : undefined
+  return {
+    ...reading,
+    variants: variants?.variantConverter(reading),
+    geometries: geometries?.geoJsonConverter(reading),
+  }
 }

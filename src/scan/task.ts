@@ -1,20 +1,19 @@
+// The engine's one unit of work, and estimates of its size.
+
 import type { PageLimits } from '../base/limits.js'
-import type { RowRanges } from '../base/row-ranges.js'
+import { countRows, type RowRanges } from '../base/row-ranges.js'
 import type { KeyName } from '../crypto/keyring.js'
-import type { ChunkEncryption } from '../crypto/modules.js'
-import type { ColumnRef, Filter } from '../expr/filter.js'
-import type { ChunkLocation } from '../format/chunk-location.js'
-import type { PageDirectory } from '../format/page-index.js'
+import type { Filter } from '../expr/expression.js'
+import type { Chunk } from '../file/page-reader.js'
+import type { Codec } from '../format/metadata.js'
 import type { Quirks } from '../format/quirks.js'
 import type { ByteSource } from '../io/byte-source.js'
 import type { Field } from '../schema/field.js'
 import type { Constant, StoredField } from '../schema/stored-field.js'
 import type { VectorBatch } from '../vector/vector.js'
-import type { Measure, PartialResult } from './aggregate/partial.js'
+import type { Projection } from './query.js'
 
-export interface TaskChunk extends ChunkLocation {
-  readonly directory?: PageDirectory
-  readonly encryption?: ChunkEncryption
+export interface TaskChunk extends Chunk {
   /** Whether to test its dictionary, which holds all its values, before any row. */
   readonly probesDictionary?: boolean
 }
@@ -25,14 +24,8 @@ export type GeneratedColumn = { readonly field: Field } & (
   | { readonly firstRow: number }
 )
 
-export interface TaskAggregation {
-  readonly groupBy: readonly ColumnRef[]
-  /** Null for one that the footer has answered. */
-  readonly measures: readonly (Measure | null)[]
-}
-
-/** Some rows of one row group, and all that it takes to decode them. Plain JSON, so that it can run anywhere. */
-export interface Task {
+/** Some rows of one row group, and all that it takes to decode them. Plain data, so that it can run on any thread. */
+export interface Task extends Projection {
   readonly file: {
     readonly name: string
     /** Where the footer starts. */
@@ -49,24 +42,24 @@ export interface Task {
   /** Of the rows that pass the filter, how many to leave out, and then how many to keep at most. */
   readonly skip?: number
   readonly take?: number
-  /** The columns to return, or to aggregate. A field that is neither read nor generated is null. */
-  readonly output: readonly Field[]
   /** Each is decoded as a whole, or not at all. Several may hold parts of one column. */
   readonly reads: readonly StoredField[]
+  /** A column that is neither read nor generated is null. */
   readonly generated: readonly GeneratedColumn[]
   /** By leaf index. */
   readonly chunks: Readonly<Record<number, TaskChunk>>
-  readonly aggregation?: TaskAggregation
+  /** Present for a lookup in a remote file: how many more requests it should get by with. */
+  readonly requestsLeft?: number
   readonly lateMaterialization: boolean
   readonly verifyChecksums: boolean
   readonly batchSize: number
   readonly limits: PageLimits
 }
 
-/** What a task gives for each stretch of rows, even if none passed. An aggregate's vectors are empty. */
+/** What a task's sink has handed on, which may be nothing. A task gives one for each batch that it reads. */
 export interface TaskResult extends VectorBatch {
-  /** On an aggregate's last result. */
-  readonly partial?: PartialResult
+  /** How many rows have passed the filter since the last result. */
+  readonly passed: number
 }
 
 /** What travels beside a task, because it is not data. */
@@ -79,4 +72,46 @@ export interface Access {
   readonly keyOf?: (name: KeyName) => Promise<Uint8Array>
   /** Told of bytes as they are asked for, and of data pages as they are decoded. */
   readonly meter: (bytes: number, pages: number) => void
+}
+
+export type PlannedTask = readonly [task: Task, access: Access]
+
+/** A task that has started, and whose results the caller has not finished reading. */
+export interface RunningTask {
+  readonly task: Task
+  readonly results: AsyncIterable<TaskResult>
+  cancel(): void
+}
+
+/** A batch of wide rows has fewer of them than `batchSize`, so as to stay near this. */
+const BATCH_BYTES = 32 << 20
+/** A footer may overstate its chunks, which must not make a scan crawl. */
+const MOST_ESTIMATED_BYTES = 1024 * BATCH_BYTES
+
+/** An estimate of the bytes in a row of all the task's columns. */
+export function meanRowBytes({ chunks, rowCount }: Task): number {
+  const bytes = Object.values(chunks).reduce((sum, chunk) => sum + chunk.decodedBytes, 0)
+  return Math.min(bytes, MOST_ESTIMATED_BYTES) / rowCount
+}
+
+/** How many rows of this size make a batch. */
+export const batchRowsOf = (rowBytes: number, mostRows: number): number =>
+  Math.min(mostRows, Math.ceil(BATCH_BYTES / Math.max(rowBytes, 1)))
+
+export const usesZstd = ({ chunks }: Task): boolean => Object.values(chunks).some(({ codec }) => codec === 'ZSTD')
+
+const NANOS_PER_DECODED_BYTE = 0.2
+const NANOS_PER_STORED_BYTE: Partial<Record<Codec, number>> = { ZSTD: 1.5, GZIP: 6, BROTLI: 6 }
+/** What compression saved has to be copied back a match at a time. */
+const NANOS_PER_SAVED_BYTE: Partial<Record<Codec, number>> = { ZSTD: 1.6, GZIP: 2, BROTLI: 2 }
+
+/** A rough estimate, in milliseconds of one core. It only decides where tasks run and how they are split. */
+export function chunkWork({ decodedBytes, uncompressedBytes, start, end, codec }: TaskChunk): number {
+  const stored = (end - start) * (NANOS_PER_STORED_BYTE[codec] ?? 0.3)
+  const saved = Math.max(0, uncompressedBytes - (end - start)) * (NANOS_PER_SAVED_BYTE[codec] ?? 0.8)
+  return (decodedBytes * NANOS_PER_DECODED_BYTE + stored + saved) / 1e6
+}
+
+export function taskWork({ chunks, rows, rowCount }: Task): number {
+  return (Object.values(chunks).reduce((sum, chunk) => sum + chunkWork(chunk), 0) * countRows(rows)) / rowCount
 }

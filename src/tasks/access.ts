@@ -5,7 +5,7 @@ import { checkKeyOptions, type KeyOptions } from '../crypto/key-options.js'
 import type { Places } from '../iceberg/places/places.js'
 import type { ByteSource } from '../io/byte-source.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
-import type { StoredTask } from '../scan/portable/format.js'
+import type { StoredTask } from '../scan/stored/format.js'
 
 /** The secrets and callbacks that a task leaves out. Tasks that are given the same object share connections and credentials. */
 export interface TaskAccess extends RemoteOptions {

@@ -11,7 +11,9 @@ import {
 } from '../base/arguments.js'
 import { InvalidArgumentError, UnsupportedError } from '../base/errors.js'
 import { checkLimits } from '../base/limits.js'
-import { AGGREGATE_FUNCTIONS, type MeasureState, type PartialResult } from '../scan/aggregate/partial.js'
+import { AGGREGATE_FUNCTIONS } from '../scan/aggregate/functions.js'
+import type { StoredGroups, StoredMeasure } from '../scan/aggregate/state.js'
+import { checkPushdown } from '../scan/pushdown.js'
 import {
   type FileStamp,
   FORMAT_VERSION,
@@ -20,8 +22,7 @@ import {
   type StoredOptions,
   type StoredPartial,
   type StoredTask,
-} from '../scan/portable/format.js'
-import { checkPushdown } from '../scan/pushdown.js'
+} from '../scan/stored/format.js'
 import { checkValueOptions } from '../vector/value-options.js'
 
 const ofType =
@@ -126,10 +127,10 @@ const someKeys = ofType(
   value => Array.isArray(value) && value.every(key => key === null || typeof key === 'string'),
 )
 
-const someGroups = objectOf<PartialResult>(['groupCount', 'keys', 'states'], {
+const someGroups = objectOf<StoredGroups>(['groupCount', 'keys', 'states'], {
   groupCount: aCount,
   keys: listOf(someKeys),
-  states: listOf(nullOr(objectOf<MeasureState>(['counts'], { counts: someCounts, totals: someKeys }))),
+  states: listOf(nullOr(objectOf<StoredMeasure>(['counts'], { counts: someCounts, totals: someKeys }))),
 })
 
 const aTask = objectOf<StoredTask>(['id', 'rowGroups', 'schema', 'options'], {
@@ -192,7 +193,7 @@ function checkVersion(name: string, expected: string, value: unknown): void {
   throw new UnsupportedError(`${name} is in version ${value.version} of the format, but ${known}`)
 }
 
-function checkFigures(name: string, { groupCount, keys, states }: PartialResult, aggregate?: StoredAggregate): void {
+function checkFigures(name: string, { groupCount, keys, states }: StoredGroups, aggregate?: StoredAggregate): void {
   const lists = [...keys, ...states.flatMap(state => (state ? [state.counts, state.totals ?? state.counts] : []))]
   const isWhole = keys.length === (aggregate?.groupBy?.length ?? 0) && states.length === aggregate?.measures.length
   if (!isWhole || lists.some(({ length }) => length !== groupCount))

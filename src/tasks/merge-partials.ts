@@ -1,70 +1,107 @@
 import { invalidArgument, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { DEFAULT_LIMITS } from '../base/limits.js'
-import type { Aggregation } from '../scan/aggregate/functions.js'
-import type { Merger } from '../scan/aggregate/merger.js'
-import type { PartialAggregate, StoredAggregate, StoredPartial } from '../scan/portable/format.js'
-import type { AggregateRequest } from '../scan/query.js'
-import { readingOf } from '../scan/reading.js'
+import { columnFinder } from '../expr/bind.js'
+import { type AggregateRequest, type Aggregation, bindAggregation } from '../scan/aggregate/functions.js'
+import type { Sink } from '../scan/sink.js'
+import type { PartialAggregate, StoredAggregate, StoredPartial } from '../scan/stored/format.js'
+import { readingOf } from '../scan/table.js'
 import { storedFields } from '../schema/stored-field.js'
+import type { PlainObject } from '../vector/objects.js'
+import type { VectorBatch } from '../vector/vector.js'
 import { checkPartial } from './check.js'
-import { RollCall } from './roll-call.js'
 import { schemaOf } from './task-table.js'
+
+const ofDifferentPlans = (one: string, other: string): InvalidArgumentError =>
+  new InvalidArgumentError(`tasks ${one} and ${other} are of different plans`)
+
+/** Makes sure that each task of one plan counts once, since any other sum would look as good as the right one. */
+class TaskChecklist {
+  readonly #byPosition = new Map<number, Pick<StoredPartial, 'id' | 'follows'>>()
+  #lastId: string | undefined
+
+  /** False if the task has been counted already. */
+  admit({ id, follows, isLast }: StoredPartial): boolean {
+    const position = Number.parseInt(id, 10)
+    const known = this.#byPosition.get(position)?.id
+    if (known === id) return false
+    const rival = known ?? (isLast ? this.#lastId : undefined)
+    if (rival !== undefined) throw ofDifferentPlans(rival, id)
+    this.#byPosition.set(position, { id, follows })
+    if (isLast) this.#lastId = id
+    return true
+  }
+
+  checkComplete(): void {
+    const advice = "an aggregate needs those of all its plan's tasks"
+    const lastId = this.#lastId
+    if (lastId === undefined) throw new InvalidArgumentError(`the last task's partial is missing; ${advice}`)
+    const count = Number.parseInt(lastId, 10) + 1
+    for (const [position, { id, follows }] of this.#byPosition) {
+      if (position >= count) throw ofDifferentPlans(lastId, id)
+      const previous = this.#byPosition.get(position - 1)
+      if (previous && previous.id !== follows) throw ofDifferentPlans(previous.id, id)
+    }
+    const missing = count - this.#byPosition.size
+    if (missing === 0) return
+    let first = 0
+    while (this.#byPosition.has(first)) first++
+    const which = `the first is that of the task whose id starts with "${first}-"`
+    throw new InvalidArgumentError(`partials are missing for ${missing} of ${count} tasks (${which}); ${advice}`)
+  }
+}
 
 export function requestOf({ measures, groupBy }: StoredAggregate): AggregateRequest {
   return { aggregate: Object.fromEntries(measures.map(({ name, ...measure }) => [name, measure])), groupBy }
 }
 
-/** The aggregate that some partials are of, and what they have added up to. */
-interface Whole {
-  readonly first: StoredPartial
-  readonly aggregation: Aggregation
-  readonly merger: Merger
-}
+const aggregationOf = (partial: StoredPartial): Aggregation =>
+  bindAggregation(requestOf(partial.aggregate), columnFinder(storedFields(schemaOf(partial)), true))
 
-async function wholeFor(partial: StoredPartial): Promise<Whole> {
-  const { aggregate, groupBy = [] } = requestOf(partial.aggregate)
-  const fields = storedFields(schemaOf(partial))
-  const { bindAggregation, columnFinder } = await import('../scan/bind-query.js')
-  const aggregation = bindAggregation(aggregate, groupBy, columnFinder(fields, true))
-  const reading = await readingOf({ values: partial.values ?? {}, limits: DEFAULT_LIMITS }, fields)
-  const { Merger } = await import('../scan/aggregate/merger.js')
-  return { first: partial, aggregation, merger: new Merger(aggregation, reading) }
-}
-
-async function checkFit(partial: StoredPartial, { first, aggregation }: Whole): Promise<void> {
+function checkFit(partial: StoredPartial, first: StoredPartial): void {
   const [own, expected] = [partial, first].map(({ schema, aggregate }) => JSON.stringify([schema, aggregate]))
   // Schemas may differ in columns that only some files' deletes go by.
-  if (own === expected || JSON.stringify((await wholeFor(partial)).aggregation) === JSON.stringify(aggregation)) return
+  if (own === expected || JSON.stringify(aggregationOf(partial)) === JSON.stringify(aggregationOf(first))) return
   throw new InvalidArgumentError(`tasks ${first.id} and ${partial.id} are of different aggregates`)
 }
 
-function add({ groups, id }: StoredPartial, merger: Merger): void {
-  try {
-    merger.add(groups)
-  } catch (cause) {
-    if (!(cause instanceof SyntaxError)) throw cause
-    throw new InvalidArgumentError(`the partial of task ${id} has a damaged figure`, { cause })
-  }
+/** What the partials of a plan add up to. */
+interface Merged {
+  readonly isGrouped: boolean
+  readonly names: readonly string[]
+  readonly rows: PlainObject[]
 }
 
 /** For the command, which needs the columns' names even where there are no rows. */
-export async function mergeAll(partials: Iterable<unknown> | AsyncIterable<unknown>): Promise<Whole> {
+export async function mergeAll(partials: Iterable<unknown> | AsyncIterable<unknown>): Promise<Merged> {
   if (typeof partials !== 'object' || !partials || !(Symbol.iterator in partials || Symbol.asyncIterator in partials))
     throw invalidArgument('the partials', 'an array or another iterable', partials)
-  const rollCall = new RollCall()
-  let whole: Whole | undefined
+  const { AggregateSink, fromStored, resultsOf } = await import('../scan/aggregate/sink.js')
+  const checklist = new TaskChecklist()
+  let whole: { first: StoredPartial; aggregation: Aggregation; sink: Sink } | undefined
   for await (const given of partials) {
     const partial = checkPartial(given)
-    if (whole) await checkFit(partial, whole)
-    if (!rollCall.admit(partial)) continue
-    whole ??= await wholeFor(partial)
-    add(partial, whole.merger)
+    if (whole) checkFit(partial, whole.first)
+    if (!checklist.admit(partial)) continue
+    if (!whole) {
+      const aggregation = aggregationOf(partial)
+      whole = { first: partial, aggregation, sink: new AggregateSink(aggregation, DEFAULT_LIMITS) }
+    }
+    try {
+      await whole.sink.merge(fromStored(partial.groups, whole.aggregation))
+    } catch (cause) {
+      if (!(cause instanceof SyntaxError)) throw cause
+      throw new InvalidArgumentError(`the partial of task ${partial.id} has a damaged figure`, { cause })
+    }
   }
   if (!whole)
     throw new InvalidArgumentError('there are no partials to merge; the plan of an aggregate has at least one task')
-  rollCall.checkComplete()
-  return whole
+  checklist.checkComplete()
+
+  const { first, aggregation, sink } = whole
+  const reading = await readingOf({ values: first.values ?? {}, limits: DEFAULT_LIMITS }, storedFields(schemaOf(first)))
+  const rows = resultsOf((await sink.finish()) as VectorBatch, aggregation, reading)
+  return { isGrouped: first.aggregate.groupBy !== undefined, names: aggregation.sink.names, rows }
 }
 
 /**
@@ -75,7 +112,6 @@ export async function mergePartials<Result = unknown>(
   partials: Iterable<PartialAggregate<Result>> | AsyncIterable<PartialAggregate<Result>>,
 ): Promise<Result> {
   refuseSurplus('mergePartials', arguments, 1)
-  const { first, merger } = await mergeAll(partials)
-  const rows = merger.rows()
-  return (first.aggregate.groupBy ? rows : rows[0]) as Result
+  const { isGrouped, rows } = await mergeAll(partials)
+  return (isGrouped ? rows : rows[0]) as Result
 }

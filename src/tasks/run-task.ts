@@ -1,9 +1,9 @@
 import { checkMethods, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
 import type { Predicate } from '../expr/predicate.js'
-import type { PartialAggregate, ScanTask, StoredPartial, StoredTask } from '../scan/portable/format.js'
-import { fromJsonSafe } from '../scan/portable/json-safe.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
+import type { PartialAggregate, ScanTask, StoredPartial, StoredTask } from '../scan/stored/format.js'
+import { fromJsonSafe } from '../scan/stored/format.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { Batch } from '../vector/batch.js'
 import { checkAccess, type TaskAccess } from './access.js'
@@ -76,7 +76,7 @@ export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
   async partial(): Promise<PartialAggregate<Result>> {
     const { version, id, schema, aggregate, answered, follows, isLast, options } = this.#task
     if (!aggregate) throw new InvalidArgumentError(`task ${id} gives rows: it was planned without an aggregate`)
-    const groups = answered ?? (await this.#scan.aggregated(requestOf(aggregate))).partial()
+    const groups = answered ?? (await this.#scan.aggregated(requestOf(aggregate))).toStored()
     const { values } = options
     const partial: StoredPartial = {
       version,

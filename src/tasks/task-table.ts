@@ -2,10 +2,10 @@
 
 import { InvalidArgumentError } from '../base/errors.js'
 import { limitsOf } from '../base/limits.js'
-import { ParquetFile } from '../scan/plan/parquet-file.js'
-import type { FileStamp, StoredTask } from '../scan/portable/format.js'
+import { ParquetFile } from '../file/parquet-file.js'
 import type { ScanStats } from '../scan/stats.js'
-import type { DataFile, Table } from '../scan/table.js'
+import type { FileStamp, StoredTask } from '../scan/stored/format.js'
+import { type DataFile, type Table, tableOfOneFile } from '../scan/table.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
 import { promotedTo } from '../schema/promotion.js'
@@ -38,7 +38,7 @@ async function dataFileOf(
   stats: ScanStats,
 ): Promise<DataFile> {
   const { file: stamp, iceberg, rowGroups } = task
-  const { checkVersion, checkFooter } = await import('../scan/portable/stamp.js')
+  const { checkVersion, checkFooter } = await import('../scan/stored/stamp.js')
   const openLocation = openerFor(task, access)
   const opening = { limits: table.limits, ...(!iceberg && { keys: access.keys, readsKeyValues: true }) }
   async function open(signal: AbortSignal | undefined): Promise<ParquetFile> {
@@ -60,22 +60,19 @@ export function tableOf(task: StoredTask, access: TaskAccess): Table {
   const { values = {}, limits, verifyChecksums = true } = task.options
   const schema = schemaOf(task)
   const fields: readonly StoredField[] = storedFields(schema)
-  const table: Table = {
-    fields,
-    rowNumberColumn: task.rowNumberColumn,
-    values,
-    caseSensitive: false,
-    verifyChecksums,
-    limits: limitsOf(limits),
-    checksLazily: true,
-    schemaOf: some => schemaOfFields(some, schema, fields),
-    partitionValues: name => task.constants?.find(([key]) => key === name)?.slice(1) as (string | null)[] | undefined,
-    isPartitionedBy: () => false,
-    async *list({ query, keeper }) {
-      const { file } = task
-      if (file)
-        yield { dataFile: await dataFileOf({ ...task, file }, table, access, keeper.stats), filter: query.filter }
+  const { file, constants, rowNumberColumn } = task
+  const table: Table = tableOfOneFile(
+    {
+      fields,
+      rowNumberColumn,
+      values,
+      caseSensitive: false,
+      verifyChecksums,
+      limits: limitsOf(limits),
+      schemaOf: some => schemaOfFields(some, schema, fields),
+      partitionValues: name => constants?.find(([key]) => key === name)?.slice(1) as (string | null)[] | undefined,
     },
-  }
+    ({ keeper }) => file && dataFileOf({ ...task, file }, table, access, keeper.stats),
+  )
   return table
 }

@@ -46,3 +46,8 @@ export function gregorianFromHybrid(days: number): number {
   const year = Math.floor((4 * sinceYear0 + 3) / DAYS_PER_4_YEARS)
   return marchFirst(year) + sinceYear0 - Math.floor((year * DAYS_PER_4_YEARS) / 4)
 }
+
+export const NANOS_PER_SECOND = 1_000_000_000n
+export const NANOS_PER_DAY = 86_400_000_000_000n
+/** INT96 counts its days from the Julian period's start. */
+export const UNIX_EPOCH_JULIAN_DAY = 2_440_588

@@ -16,7 +16,7 @@ function childParts(parts: readonly Part[], name: string, position: number): Par
 }
 
 /** Builds a field's vector from parts that each hold some of its leaves, and perhaps others. What none holds is null. */
-export function assemble(field: Field, parts: readonly Part[], length: number): Vector {
+export function assemble(field: Pick<Field, 'type' | 'children'>, parts: readonly Part[], length: number): Vector {
   const vector = parts[0]?.vector ?? nullVector(length)
   if (!('children' in vector) || field.type.kind === 'variant') return vector
   const childLength = vector.kind === 'list' ? vector.offsets[length] : length

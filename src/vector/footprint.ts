@@ -2,10 +2,10 @@
 
 import { DEFAULT_LIMITS, memoryExceeded, mostBatchBytes } from '../base/limits.js'
 import { type DataType, type Field, spatialOf, vectorChildren } from '../schema/field.js'
-import { longestEntryOf, pickedBytes } from './dictionary-bytes.js'
 import { positionsIn, take } from './take.js'
 import type { Reading } from './value-options.js'
 import type { Vector, VectorBatch } from './vector.js'
+import { longestEntryOf, pickedBytes } from './vector.js'
 
 /** A larger batch is cut in pieces. */
 const MOST_PIECE_BYTES = 256 << 20

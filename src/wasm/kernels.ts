@@ -7,7 +7,7 @@ type Success = 0 | 1
 /** Bytes that a hybrid or delta decoder needs for its state. */
 export const DECODER_STATE_BYTES = 128
 
-/** The exports of `kernels/index.ts` and `kernels/extra.ts`. Each is documented where it is defined. */
+/** The exports of `kernels/index.ts` and `kernels/zstd/index.ts`. Each is documented where it is defined. */
 // biome-ignore format: one signature a line is easier to check against the kernels
 export interface Kernels {
   readonly memory: WebAssembly.Memory
@@ -44,7 +44,7 @@ export interface Kernels {
   shiftIndices(indices: Address, count: number, shift: number): void
   gather(source: Address, width: number, indices: Address, target: Address, count: number): void
   readEntries(state: Address, entries: Address, entryCount: number, width: number, target: Address, count: number): 1 | 0 | -1
-  tallyIndices(indices: Address, count: number, counts: Address): void
+  countIndices(indices: Address, count: number, counts: Address): void
   measureGathered(sourceOffsets: Address, indices: Address, offsets: Address, count: number): number
   gatherByteArrays(source: Address, sourceOffsets: Address, indices: Address, target: Address, count: number): void
   spread(values: Address, width: number, count: number, validity: Address, length: number): void

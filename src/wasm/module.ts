@@ -1,4 +1,5 @@
 import { LimitExceededError, messageOf, UnsupportedError } from '../base/errors.js'
+import { once } from '../base/lazy.js'
 import { HAS_FILES } from '../base/platform.js'
 import { moduleBytes } from './bytes.js'
 
@@ -42,4 +43,27 @@ export async function instantiate<Exports>(
   } catch (cause) {
     throw noMemoryFor(purpose, cause)
   }
+}
+
+export type SharedModules = readonly (readonly [name: string, module: WebAssembly.Module])[]
+
+const shared = new Map<string, WebAssembly.Module>()
+
+/** A module that workers get from the calling thread. They then need no copy of its bytes, and share its optimised code. */
+export function sharedModule(
+  name: string,
+  embedded: () => string | Promise<string>,
+): () => Promise<WebAssembly.Module> {
+  return once(async () => {
+    const module = shared.get(name) ?? (await compileEmbedded(await embedded()))
+    shared.set(name, module)
+    return module
+  })
+}
+
+/** The shared modules that this thread has so far. */
+export const compiledModules = (): SharedModules => [...shared]
+
+export function adoptModules(modules: SharedModules): void {
+  for (const [name, module] of modules) shared.set(name, module)
 }

@@ -1,7 +1,10 @@
 import { Arena } from './arena.js'
+import { EMBEDDED } from './binary.generated.js'
 import type { Kernels } from './kernels.js'
-import { instantiate } from './module.js'
-import { coreKernels, extraKernels } from './reading-modules.js'
+import { instantiate, sharedModule } from './module.js'
+
+const coreKernels = sharedModule('core', () => EMBEDDED)
+const zstdKernels = sharedModule('zstd', async () => (await import('./zstd-binary.generated.js')).EMBEDDED)
 
 const MAX_IDLE_WORKSPACES = 3
 /** WebAssembly memory never shrinks, so a workspace that has grown past this is left to the garbage collector. */
@@ -13,23 +16,23 @@ const MAX_IDLE_BYTES = 128 << 20
  */
 export class Workspace extends Arena<Kernels> {
   static readonly #idle: Workspace[] = []
-  #hasExtras = false
+  #hasZstd = false
 
-  /** With `needsExtras` false, `kernels` may lack those of `kernels/extra.ts`. */
-  static async acquire(needsExtras = true): Promise<Workspace> {
+  /** Unless `withZstd`, `kernels` may lack those of Zstandard. */
+  static async acquire(withZstd = false): Promise<Workspace> {
     const workspace =
       Workspace.#idle.pop() ?? new Workspace({ ...(await instantiate<Kernels>(await coreKernels(), 'a scan')) })
-    if (needsExtras && !workspace.#hasExtras) {
+    if (withZstd && !workspace.#hasZstd) {
       const { kernels } = workspace
-      Object.assign(kernels, await instantiate(await extraKernels(), 'a scan', { env: { memory: kernels.memory } }))
-      workspace.#hasExtras = true
+      Object.assign(kernels, await instantiate(await zstdKernels(), 'a scan', { env: { memory: kernels.memory } }))
+      workspace.#hasZstd = true
     }
     return workspace
   }
 
   /** Lends a workspace for work that does not wait. */
-  static async use<T>(work: (workspace: Workspace) => T): Promise<T> {
-    const workspace = await Workspace.acquire()
+  static async use<T>(work: (workspace: Workspace) => T, withZstd = false): Promise<T> {
+    const workspace = await Workspace.acquire(withZstd)
     try {
       return work(workspace)
     } finally {

@@ -1,8 +1,8 @@
 // Keeps the meaning of oriented polygons in a copy. Only GeoParquet's metadata can say that a ring's direction counts.
 
 import { SchemaIncompatibleError } from '../base/errors.js'
-import { mapAhead } from '../base/map-ahead.js'
-import type { ParquetFile } from '../scan/plan/parquet-file.js'
+import { mapAhead } from '../base/look-ahead.js'
+import type { ParquetFile } from '../file/parquet-file.js'
 import type { Scan } from '../scan/scan.js'
 import { spatialOf } from '../schema/field.js'
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { expect, it } from 'vitest'
-import { constantFacts } from '../../src/expr/facts.js'
 import { keySetOf } from '../../src/expr/key-set.js'
 import { keyKindOf, parseKey } from '../../src/expr/keys.js'
+import { constantStats } from '../../src/expr/statistics.js'
 import { hashOf, transformOf } from '../../src/iceberg/plan/transforms.js'
 import { constantOfJson } from '../../src/iceberg/plan/values.js'
 import { parquetSchemaOf } from '../../src/iceberg/schema/parquet-schema.js'
@@ -33,15 +33,15 @@ it.each(transforms)('finds the $type $value in $transform $result', ({ type, val
   const after = (some: bigint | string) => (typeof some === 'string' ? `${some}\0` : some + 1n)
   const test =
     key === null
-      ? { test: 'null', column, negated: false }
+      ? { op: 'null', column, negated: false }
       : {
-          test: 'keys',
+          op: 'keys',
           column,
           keys: keySetOf([{ from: key, to: after(key) }], keyKindOf(source)),
           points: [String(key)],
         }
   const partition = keyed(transform.type === source ? type : 'int', result).key
-  const verdictIn = (some: typeof key) => transform.judge(test, constantFacts(some, 1))
+  const verdictIn = (some: typeof key) => transform.judge(test, constantStats(some, 1))
   expect(verdictIn(partition)).not.toBe('none')
   const someValue = keyKindOf(transform.type) === 'word' ? 0n : 'a'
   if (typeof partition !== 'bigint') return expect(verdictIn(key === null ? someValue : null)).toBe('none')

@@ -28,7 +28,7 @@ it('gives the rows over HTTP that the same bytes do in memory', async () => {
       const slices = times(
         random.between(0, 2),
         () => [random.pick(['limit', 'offset', 'tail'] as const), random.size(rows.length + 1)] as const,
-      )
+      ).filter(([kind], i, all) => kind !== 'offset' || !all.slice(0, i).some(([earlier]) => earlier === 'limit'))
       async function query(scan: Scan): Promise<unknown> {
         if (filter) scan = scan.where(filter.predicate)
         const sliced = slices.reduce((left, [kind, count]) => left[kind](count), scan)

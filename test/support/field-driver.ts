@@ -3,10 +3,10 @@
 import { DecodeContext } from '../../src/decode/context.js'
 import { readerFor } from '../../src/decode/field-reader.js'
 import type { Decoding } from '../../src/decode/page-supply.js'
+import { PageReader } from '../../src/file/page-reader.js'
+import { ParquetFile } from '../../src/file/parquet-file.js'
 import { memorySource } from '../../src/io/byte-source.js'
 import { BufferedWindow } from '../../src/io/byte-window.js'
-import { ParquetFile } from '../../src/scan/plan/parquet-file.js'
-import { PageFeeder } from '../../src/scan/run/page-feeder.js'
 import { converterFor } from '../../src/vector/convert.js'
 import { Workspace } from '../../src/wasm/workspace.js'
 import { ROW_VALUES } from './arbitrary-rows.js'
@@ -34,7 +34,7 @@ export async function driveField(
   const file = await ParquetFile.open(memorySource(bytes), undefined)
   const { quirks, dataEnd, fields } = file
   const read = async (offset: number, length: number) => bytes.subarray(offset, offset + length)
-  const workspace = await Workspace.acquire()
+  const workspace = await Workspace.acquire(true)
   try {
     let pagesDecoded = 0
     const context = new DecodeContext(workspace, {
@@ -44,7 +44,7 @@ export async function driveField(
       onPageRead: () => pagesDecoded++,
     })
     const feed = () => ({ window: new BufferedWindow(read), dataEnd, quirks, windowBytes, isDense: false })
-    const reader = readerFor(fields[0], context, column => new PageFeeder(column, file.locate(0, column), feed()))
+    const reader = readerFor(fields[0], context, column => new PageReader(column, file.locate(0, column), feed()))
     if (!reader) throw new Error('the field has no columns')
 
     const convert = converterFor(fields[0], ROW_VALUES)

@@ -1,17 +1,16 @@
 import { setImmediate as settled } from 'node:timers/promises'
 import { describe, expect, it } from 'vitest'
-import { Peekable } from '../../src/base/peekable.js'
-import { runAhead } from '../../src/base/run-ahead.js'
+import { Peekable, runAhead } from '../../src/base/look-ahead.js'
 import { collect, range } from '../support/reading.js'
 
 const failure = new Error('no more')
 
-function sourceOf(shares: readonly number[], end?: () => Promise<void>) {
+function sourceOf(weights: readonly number[], end?: () => Promise<void>) {
   const made: number[] = []
   async function* items() {
-    for (const [id, share] of shares.entries()) {
+    for (const [id, weight] of weights.entries()) {
       made.push(id)
-      yield { id, share }
+      yield { id, weight }
     }
     await end?.()
   }
@@ -24,7 +23,7 @@ describe('runAhead', () => {
     expect(items.map(item => item.id)).toEqual(range(count))
   })
 
-  it.each([1, 2, 6, 10])('keeps %i equal shares under way', async parts => {
+  it.each([1, 2, 6, 10])('keeps %i equal weights under way', async parts => {
     const { made, items } = sourceOf(range(30).fill(1 / parts))
     const ahead = runAhead(items)
     for (let finished = 0; finished < 3; finished++) {

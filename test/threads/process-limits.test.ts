@@ -1,7 +1,7 @@
 // The files are as the kernel's documents for cgroup v2 and for CFS bandwidth control describe them.
 
 import { expect, it } from 'vitest'
-import { cpuQuota } from '../../src/scan/threads/process-limits.js'
+import { cpuQuota } from '../../src/threads/process-limits.js'
 import { tempFolder } from '../support/temp-folder.js'
 
 const folder = tempFolder()

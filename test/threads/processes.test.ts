@@ -24,7 +24,7 @@ const program = (file: string, body: string, from = PACKAGE.href): string => `
   let [rows, started, working] = [0, 0, new Set()]
   process.on('worker', worker => {
     started++
-    worker.on('message', message => message.type === 'result' && working.add(worker))
+    worker.on('message', message => message.type === 'output' && working.add(worker))
   })
   process.on('exit', () => console.log(JSON.stringify({ rows, started, working: working.size })))
   let data = await open(${JSON.stringify(file)})

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { columnsReadBy } from '../../src/expr/expression.js'
 import type { Scan, Source } from '../../src/index.js'
 import { arbitraryFile } from '../support/arbitrary-file.js'
 import { ROW_VALUES } from '../support/arbitrary-rows.js'
@@ -86,7 +87,7 @@ describe.each(SOURCES)('%s', (_, source) => {
 
 it('shares one wide row group by columns', async () => {
   expectRows(await (await open(wide)).scan({ threads: 2 }).toArray(), await sql('from t'))
-  const names = tasksSent().map(task => task.output.map(field => field.name))
+  const names = tasksSent().map(task => task.outputs.flatMap(columnsReadBy).map(({ names }) => names[0]))
   expect(names).toHaveLength(2)
   expect(names.flat().sort()).toEqual(['id', 'kind', 'list', 'nest', 'note', 'part', 'x'])
 })

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest'
 import { countRows } from '../../src/base/row-ranges.js'
+import { columnsReadBy, isNullConstant } from '../../src/expr/expression.js'
 import type { Scan } from '../../src/index.js'
+import { splitByColumns, splitByRows, zip } from '../../src/scan/execute/split.js'
 import type { Task, TaskResult } from '../../src/scan/task.js'
-import { splitByColumns, splitByRows } from '../../src/scan/threads/split.js'
-import { zip } from '../../src/scan/threads/zip.js'
 import { type FixedVector, noNulls } from '../../src/vector/vector.js'
 import { forSeedsAsync } from '../scan/seeds.js'
 import { collect, range } from '../support/reading.js'
@@ -25,11 +25,13 @@ async function taskOf(run: (scan: Scan) => Promise<unknown>, pageSlots = 20): Pr
 
 const namesOf = (fields: readonly { name: string }[]): string[] => fields.map(field => field.name)
 
+const outputsOf = ({ outputs }: Task): string[] => outputs.flatMap(columnsReadBy).map(({ names }) => names[0])
+
 describe('splitByColumns', () => {
   it.each([2, 3, 4, 9])('gives each column to one of at most %i parts, and says where', async most => {
     const { tasks, origins } = splitByColumns(await taskOf(scan => scan.select(...NAMES).toArray()), most)
     expect(tasks).toHaveLength(Math.min(most, 4))
-    expect(origins.map(([part, position]) => tasks[part].output[position].name)).toEqual(NAMES)
+    expect(origins.map(([part, position]) => outputsOf(tasks[part])[position])).toEqual(NAMES)
     expect(tasks.flatMap(task => namesOf(task.reads)).sort()).toEqual(NAMES)
   })
 
@@ -44,7 +46,7 @@ describe('splitByColumns', () => {
       2,
     )
     expect(tasks.map(task => namesOf(task.reads).includes('a'))).toEqual([true, true])
-    expect(tasks.flatMap(task => namesOf(task.output)).sort()).toEqual(NAMES)
+    expect(tasks.flatMap(task => outputsOf(task)).sort()).toEqual(NAMES)
   })
 
   it('leaves a task whole where one column is most of it', async () => {
@@ -57,7 +59,7 @@ describe('splitByColumns', () => {
     const task = await taskOf(scan => scan.aggregate({ n: count(), b: sum('b'), c: sum('c') }, { groupBy: ['a'] }))
     const { tasks } = splitByColumns(task, 2)
     expect(tasks).toHaveLength(2)
-    expect(range(3).map(i => tasks.filter(part => part.aggregation?.measures[i]).length)).toEqual([1, 1, 1])
+    expect(range(3).map(i => tasks.filter(part => !isNullConstant(part.outputs[1 + i])).length)).toEqual([1, 1, 1])
   })
 })
 
@@ -92,6 +94,7 @@ describe('zip', () => {
       const valuesFrom = (first: number) => Int32Array.from(range(length), i => first + row + i)
       yield {
         length,
+        passed: length,
         vectors: length ? firsts.map(first => ({ kind: 'fixed', ...noNulls(length), values: valuesFrom(first) })) : [],
       }
       row += length

@@ -1,4 +1,4 @@
-import { projectFields } from '../../src/scan/plan/reads.js'
+import { projectFields } from '../../src/scan/plan/build-task.js'
 import { quoteName } from '../../src/schema/path.js'
 import { columnsOf } from '../../src/schema/stored-field.js'
 import { scanOf, type Version } from './source.js'

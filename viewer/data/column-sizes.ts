@@ -1,4 +1,4 @@
-import { mapAhead } from '../../src/base/map-ahead.js'
+import { mapAhead } from '../../src/base/look-ahead.js'
 import { FILES_AT_ONCE, type ListedFile } from '../../src/scan/table.js'
 import { formatPath } from '../../src/schema/path.js'
 import type { StoredField } from '../../src/schema/stored-field.js'

@@ -1,10 +1,9 @@
 // One file by itself, as the map and its details show it.
 
-import { openFileTable } from '../../src/dataset/file-table.js'
+import { openFileTable } from '../../src/dataset/dataset.js'
+import { IndexReader } from '../../src/file/index-reader.js'
 import { parsePageDirectory } from '../../src/format/page-index.js'
 import { type FileLayout, inspect } from '../../src/inspect/index.js'
-import { bindQuery } from '../../src/scan/bind-query.js'
-import { IndexReader } from '../../src/scan/plan/index-reader.js'
 import { formatPath } from '../../src/schema/path.js'
 import { columnsOf } from '../../src/schema/stored-field.js'
 import { type Source, type SourceFile, scanOf } from './source.js'
@@ -23,7 +22,7 @@ export async function viewFile({ options }: Source, file: SourceFile, signal: Ab
   const scan = scanOf({ table }, {}, { signal })
   const layout: FileLayout = (await inspect(scan).next()).value
   const parquet = await table.files[0].open(signal)
-  const indexes = new IndexReader(parquet, scan.planning(bindQuery), signal)
+  const indexes = new IndexReader(parquet, { bytesRead: 0 }, signal)
   const columns = columnsOf(parquet.fields).filter(({ path }) => !layout.lockedColumns.includes(formatPath(path)))
 
   async function pageRows(rowGroup: number, position: number): Promise<readonly number[] | undefined> {

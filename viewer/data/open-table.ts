@@ -1,6 +1,6 @@
+import { once } from '../../src/base/lazy.js'
 import { limitsOf } from '../../src/base/limits.js'
-import { mapAhead } from '../../src/base/map-ahead.js'
-import { once } from '../../src/base/once.js'
+import { mapAhead } from '../../src/base/look-ahead.js'
 import { pace } from '../../src/base/pace.js'
 import type { TableContents } from '../../src/cli/view/protocol.js'
 import { bareManifests, entriesIn, manifestsIn } from '../../src/iceberg/inventory.js'

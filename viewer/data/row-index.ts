@@ -1,37 +1,36 @@
 // Plans a scan once, and counts its rows by row group, so that any of them can then be read without those before it.
 
-import { mapAhead } from '../../src/base/map-ahead.js'
+import { mapAhead } from '../../src/base/look-ahead.js'
 import { countRows, sliceRows } from '../../src/base/row-ranges.js'
 import { countAtOrBelow } from '../../src/base/search.js'
-import type { Execution } from '../../src/scan/execute.js'
-import { buildJob, type Goal } from '../../src/scan/plan/build-task.js'
-import { candidatesOf } from '../../src/scan/plan/candidates.js'
-import type { Candidate } from '../../src/scan/plan/planning.js'
-import { readingOf } from '../../src/scan/reading.js'
+import { Executor } from '../../src/scan/execute/executor.js'
+import { buildTask } from '../../src/scan/plan/build-task.js'
+import { selectRowGroups } from '../../src/scan/plan/planner.js'
+import type { RowGroupSelection } from '../../src/scan/plan/row-group.js'
+import { rowsOf } from '../../src/scan/query.js'
+import { countMatches, type Execution } from '../../src/scan/run.js'
+import { readingOf } from '../../src/scan/table.js'
 import type { TaskResult } from '../../src/scan/task.js'
-import { Dispatcher } from '../../src/scan/threads/dispatcher.js'
 import type { Field } from '../../src/schema/field.js'
 import { Batch, RowView } from '../../src/vector/batch.js'
 
 const TESTED_AT_ONCE = 4
 
 interface Counted {
-  readonly candidate: Candidate
+  readonly selection: RowGroupSelection
   readonly matches: number
 }
 
 /** Only a row group that the filter has to test is decoded. */
 function countedGroups(execution: Execution): AsyncIterator<Counted> {
   // One for all of them, which takes to workers once it has seen enough work.
-  const dispatcher = new Dispatcher(undefined, execution.signal)
-  async function count(candidate: Candidate): Promise<Counted> {
-    if (candidate.filter.length === 0) return { candidate, matches: countRows(candidate.rows) }
-    let matches = 0
-    for await (const [{ length }] of dispatcher.run([await buildJob(candidate, { output: [] })])) matches += length
-    return { candidate, matches }
+  const executor = new Executor(undefined, execution.signal)
+  async function count(selection: RowGroupSelection): Promise<Counted> {
+    const matches = selection.filter.length === 0 ? countRows(selection.rows) : await countMatches(executor, selection)
+    return { selection, matches }
   }
-  const candidates = candidatesOf(execution, { isBackwards: false, enoughRows: Number.POSITIVE_INFINITY })
-  return mapAhead(candidates, ({ filter }) => (filter.length > 0 ? TESTED_AT_ONCE : 1), count)
+  const selections = selectRowGroups(execution)
+  return mapAhead(selections, ({ filter }) => (filter.length > 0 ? TESTED_AT_ONCE : 1), count)
 }
 
 export class RowIndex {
@@ -40,7 +39,7 @@ export class RowIndex {
   isComplete = false
   readonly #execution: Execution
   readonly #coming: AsyncIterator<Counted>
-  readonly #candidates: Candidate[] = []
+  readonly #selections: RowGroupSelection[] = []
   readonly #starts: number[] = []
 
   constructor(execution: Execution) {
@@ -49,7 +48,7 @@ export class RowIndex {
   }
 
   get fields(): readonly Field[] {
-    return this.#execution.query.output
+    return this.#execution.query.fields
   }
 
   get bytesRead(): number {
@@ -63,26 +62,26 @@ export class RowIndex {
       this.isComplete = true
       return
     }
-    const { candidate, matches } = value
+    const { selection, matches } = value
     if (matches === 0) return
-    this.#candidates.push(candidate)
+    this.#selections.push(selection)
     this.#starts.push(this.rowCount)
     this.rowCount += matches
   }
 
   /** For each field, its values in the rows from `start` to `end`. */
   async read(start: number, end: number, fields: readonly Field[], signal: AbortSignal): Promise<unknown[][]> {
-    const view = new RowView(fields, await readingOf(this.#execution.query.table, fields))
+    const view = new RowView(fields, await readingOf(this.#execution.table, fields))
     const columns = fields.map((): unknown[] => [])
     for (let at = countAtOrBelow(this.#starts, start) - 1, row = start; row < end; at++) {
-      const candidate = this.#candidates[at]
+      const selection = this.#selections[at]
       const skip = row - this.#starts[at]
       const take = Math.min(end, this.#starts[at + 1] ?? this.rowCount) - row
       const results =
-        candidate.filter.length === 0
-          ? run({ ...candidate, rows: sliceRows(candidate.rows, skip, take) }, { output: fields }, signal)
-          : run({ ...candidate, skip }, { output: fields, take }, signal)
-      const origin = { file: candidate.group.file.parquet.name, rowGroup: candidate.group.index }
+        selection.filter.length === 0
+          ? run({ ...selection, rows: sliceRows(selection.rows, skip, take) }, fields, take, signal)
+          : run({ ...selection, skip }, fields, take, signal)
+      const origin = { file: selection.group.file.parquet.name, rowGroup: selection.group.index }
       row += take
       for await (const result of results) {
         for (const [i, column] of new Batch(view, result, origin).columns.entries())
@@ -93,9 +92,17 @@ export class RowIndex {
   }
 }
 
-async function* run(candidate: Candidate, goal: Goal, signal: AbortSignal): AsyncGenerator<TaskResult, void, void> {
-  const job = await buildJob(candidate, goal)
+async function* run(
+  selection: RowGroupSelection,
+  fields: readonly Field[],
+  most: number,
+  signal: AbortSignal,
+): AsyncGenerator<TaskResult, void, void> {
+  const [task, access] = await buildTask(selection, rowsOf(fields), most)
   // It is no lookup, for which bytes would be traded for requests.
-  const read = { ...job, access: { ...job.access, signal }, requestsLeft: undefined }
-  for await (const [result] of new Dispatcher(undefined, signal).run([read])) if (result.length > 0) yield result
+  const read = [
+    { ...task, requestsLeft: undefined },
+    { ...access, signal },
+  ] as const
+  for await (const [result] of new Executor(undefined, signal).run([read])) if (result.length > 0) yield result
 }

@@ -30,7 +30,7 @@ export function describeChunk(scene: Scene, { row: column, column: rowGroup }: P
   return `${place}: ${size(chunk.storedBytes)}${outcome ? `, ${outcome}` : ''}`
 }
 
-function factsOf(chunk: ChunkSummary, firstRow: number, rows: number): HTMLElement {
+function statsOf(chunk: ChunkSummary, firstRow: number, rows: number): HTMLElement {
   const { storedBytes, uncompressedBytes, dictionaryBytes, nulls, min, max } = chunk
   const indexes = [chunk.hasPageIndex && 'page index', chunk.hasBloomFilter && 'Bloom filter'].filter(Boolean)
   return facts([
@@ -77,7 +77,7 @@ export class ChunkPanel {
     const { firstRow, rows, chunks } = scene.file.layout.rowGroups[position.column]
     const chunk: ChunkSummary | undefined = chunks[position.row]
     this.#title.textContent = describeChunk(scene, position)
-    fill(this.#facts, chunk && factsOf(chunk, firstRow, rows))
+    fill(this.#facts, chunk && statsOf(chunk, firstRow, rows))
     fill(this.#overlay, chunk ? loadingNotice('Reading page headers…') : emptyNotice('The row group has no rows.'))
     this.#grid.show(listModel([], []))
     this.#work.start(

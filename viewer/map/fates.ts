@@ -1,6 +1,5 @@
 import type { Fate, SkipMap } from '../../src/inspect/skip-map.js'
-import { LABELS } from '../../src/scan/explain/explanation.js'
-import { MECHANISMS } from '../../src/scan/plan/planning.js'
+import { LABELS, MECHANISMS } from '../../src/scan/explain/explanation.js'
 import type { FileView } from '../data/file-view.js'
 import type { Cell } from '../grid/model.js'
 

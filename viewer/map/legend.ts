@@ -1,5 +1,5 @@
 import type { Fate } from '../../src/inspect/skip-map.js'
-import type { Tally } from '../../src/scan/explain/explanation.js'
+import type { Amount } from '../../src/scan/explain/explanation.js'
 import { el, styled } from '../ui/dom.js'
 import { counted, share, size } from '../ui/format.js'
 import { describeFate, FATES, fateClass, type Scene } from './fates.js'
@@ -9,7 +9,7 @@ function entryOf(fate: Fate, figures: string): HTMLElement {
   return el('li', `fated ${fateClass(fate)}`, el('b', {}, label), ' ', el('span', 'muted', figures))
 }
 
-function figuresOf({ bytes, rowGroups, pages }: Tally, total: number): string {
+function figuresOf({ bytes, rowGroups, pages }: Amount, total: number): string {
   const parts = [
     `${size(bytes ?? 0)} (${share(bytes ?? 0, total)})`,
     rowGroups && counted(rowGroups, 'row group'),
@@ -26,15 +26,15 @@ export function legendOf({ plan }: Scene): HTMLElement[] {
   }
   if (typeof plan === 'string') return [el('ul', {}, entryOf(plan, 'The file is not opened.'))]
   const { read, skipped } = plan.explanation
-  const tallies = FATES.map(fate => ({ fate, tally: fate === 'read' ? read : skipped[fate] })).filter(
-    ({ fate, tally }) => fate === 'read' || tally.bytes,
+  const tallies = FATES.map(fate => ({ fate, amount: fate === 'read' ? read : skipped[fate] })).filter(
+    ({ fate, amount }) => fate === 'read' || amount.bytes,
   )
-  const total = tallies.reduce((sum, { tally }) => sum + (tally.bytes ?? 0), 0)
+  const total = tallies.reduce((sum, { amount }) => sum + (amount.bytes ?? 0), 0)
   const parts = tallies
-    .filter(({ tally }) => tally.bytes)
-    .map(({ fate, tally }) => styled(el('i', fateClass(fate)), { flexGrow: String(tally.bytes) }))
+    .filter(({ amount }) => amount.bytes)
+    .map(({ fate, amount }) => styled(el('i', fateClass(fate)), { flexGrow: String(amount.bytes) }))
   return [
     el('div', { class: 'shares', 'aria-hidden': true }, ...parts),
-    el('ul', {}, ...tallies.map(({ fate, tally }) => entryOf(fate, figuresOf(tally, total)))),
+    el('ul', {}, ...tallies.map(({ fate, amount }) => entryOf(fate, figuresOf(amount, total)))),
   ]
 }

@@ -2,7 +2,7 @@
 
 import { messageOf } from '../../src/base/errors.js'
 import { parseColumns } from '../../src/cli/lists.js'
-import { bindQuery } from '../../src/scan/bind-query.js'
+import { executionOf } from '../../src/scan/run.js'
 import type { Field } from '../../src/schema/field.js'
 import { quoteName } from '../../src/schema/path.js'
 import { type Query, scanOf, type Version } from '../data/source.js'
@@ -59,10 +59,10 @@ export class QueryBar {
     try {
       const text = this.#columns.value.trim()
       const columns = text === '' || text === '*' ? undefined : parseColumns(text, 'the list of columns')
-      scanOf(version, { columns }).planning(bindQuery)
+      executionOf(scanOf(version, { columns }).description)
       suspect = this.filter
       const query = { columns, filter: this.filter.value.trim() === '' ? undefined : this.filter.value }
-      scanOf(version, query).planning(bindQuery)
+      executionOf(scanOf(version, query).description)
       fill(this.#fault)
       return query
     } catch (error) {

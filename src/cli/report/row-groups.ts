@@ -1,7 +1,7 @@
 // The reports that go through each row group: its chunks, their pages and their dictionaries.
 
 import { InvalidArgumentError } from '../../base/errors.js'
-import { mapAhead } from '../../base/map-ahead.js'
+import { mapAhead } from '../../base/look-ahead.js'
 import {
   type ChunkSummary,
   type FileLayout,

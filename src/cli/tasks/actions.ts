@@ -88,8 +88,8 @@ async function printResults(first: Item, items: AsyncIterable<Item>, flags: RunF
     const { schema } = first.run
     await printBatches(schema, batchesOf(items, String(schema)), flags)
   } else {
-    const { aggregation, merger } = await mergeAll(partialsOf(items)).catch(blameInput)
-    await printRows(aggregation.names, merger.rows(), flags)
+    const { names, rows } = await mergeAll(partialsOf(items)).catch(blameInput)
+    await printRows(names, rows, flags)
   }
 }
 

@@ -3,7 +3,7 @@
 import { realpathSync } from 'node:fs'
 import { isAbsolute, join, parse, relative, sep } from 'node:path'
 import { SourceError } from '../../base/errors.js'
-import { checkOpenOptions } from '../../dataset/options.js'
+import { checkOpenOptions } from '../../dataset/dataset.js'
 import type { ByteSource } from '../../io/byte-source.js'
 import { pathOf } from '../../io/local-files.js'
 import { type FoundFile, fileFinder, type Source, urlOf } from '../../io/open-source.js'

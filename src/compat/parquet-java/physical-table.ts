@@ -2,8 +2,8 @@
 // need neither know the shapes of lists and maps, nor undo any conversion.
 
 import { CorruptFileError } from '../../base/errors.js'
-import type { ParquetFile } from '../../scan/plan/parquet-file.js'
-import type { DataFile, Table } from '../../scan/table.js'
+import type { ParquetFile } from '../../file/parquet-file.js'
+import { type DataFile, type Table, tableOfOneFile } from '../../scan/table.js'
 import type { DataType } from '../../schema/field.js'
 import type { FileSchema } from '../../schema/file-schema.js'
 import { fieldAt } from '../../schema/lookup.js'
@@ -71,19 +71,11 @@ export class PhysicalTable {
     const fields = [...this.output, ...this.#tested.values()]
     for (const field of fields) refuseDefects(field)
     const dataFile: DataFile = { size: () => file.source.size, open: async () => file, fieldsOf: () => fields }
-    return {
-      fields,
-      values: { binary: 'string', invalidText: 'replace' },
-      caseSensitive: true,
-      verifyChecksums,
-      limits: file.limits,
-      checksLazily: true,
-      schemaOf: () => file.schema,
-      isPartitionedBy: () => false,
-      async *list({ query }) {
-        if (query.impossible.length === 0) yield { dataFile, filter: query.filter }
-      },
-    }
+    const values = { binary: 'string', invalidText: 'replace' } as const
+    return tableOfOneFile(
+      { fields, values, verifyChecksums, limits: file.limits, schemaOf: () => file.schema },
+      () => dataFile,
+    )
   }
 
   /** The leaf as a column of its own, which is null wherever a group above it is. */

@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from '../../base/errors.js'
-import { RowIterator } from '../../scan/row-iterator.js'
+import { RowIterator } from '../../vector/row-iterator.js'
 import { type GroupReadSupport, ParquetReaderBuilder } from './builder.js'
 import type { Group } from './group.js'
 import type { Path } from './path.js'

@@ -2,10 +2,10 @@
 
 import { locate } from '../../base/errors.js'
 import type { Limits } from '../../base/limits.js'
-import { mapAhead } from '../../base/map-ahead.js'
+import { mapAhead } from '../../base/look-ahead.js'
+import { ParquetFile } from '../../file/parquet-file.js'
 import { type FoundFile, fileFinder } from '../../io/open-source.js'
 import type { S3Options } from '../../io/s3/options.js'
-import { ParquetFile } from '../../scan/plan/parquet-file.js'
 import type { PushdownOptions } from '../../scan/pushdown.js'
 import { Scan } from '../../scan/scan.js'
 import { bindCondition } from './bind-filter.js'

@@ -1,7 +1,7 @@
 // Packages that only some files and clients need.
 
 import { UnsupportedError } from '../../base/errors.js'
-import { once } from '../../base/once.js'
+import { once } from '../../base/lazy.js'
 
 export interface Bson {
   serialize(document: object): Uint8Array

@@ -2,9 +2,9 @@
 
 import { invalidArgument } from '../../base/arguments.js'
 import { locate } from '../../base/errors.js'
-import type { ParquetFile } from '../../scan/plan/parquet-file.js'
+import type { ParquetFile } from '../../file/parquet-file.js'
 import { Scan } from '../../scan/scan.js'
-import type { DataFile, Table } from '../../scan/table.js'
+import { type DataFile, type Table, tableOfOneFile } from '../../scan/table.js'
 import { type FieldNode, fieldNamed, noSuchColumn } from '../../schema/lookup.js'
 import { checkPath, type Path } from '../../schema/path.js'
 import { columnsOf, type StoredField, storedFields } from '../../schema/stored-field.js'
@@ -34,19 +34,7 @@ export class PlainTable {
     const dataFile: DataFile = { size: () => file.source.size, open: async () => file, fieldsOf: () => fields }
     this.#fields = fields
     this.#reading = reading
-    this.#table = {
-      fields,
-      values: {},
-      caseSensitive: true,
-      verifyChecksums: true,
-      limits: file.limits,
-      checksLazily: true,
-      schemaOf: () => schema,
-      isPartitionedBy: () => false,
-      async *list({ query }) {
-        yield { dataFile, filter: query.filter }
-      },
-    }
+    this.#table = tableOfOneFile({ fields, limits: file.limits, schemaOf: () => schema }, () => dataFile)
   }
 
   /** The given columns in the file's order, or all of them if none is given. */

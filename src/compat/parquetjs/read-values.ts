@@ -3,7 +3,7 @@
 import { CorruptFileError, locate, messageOf } from '../../base/errors.js'
 import { formatPath } from '../../schema/path.js'
 import type { StoredField } from '../../schema/stored-field.js'
-import { NANOS_PER_DAY, UNIX_EPOCH_JULIAN_DAY } from '../../time/units.js'
+import { NANOS_PER_DAY, UNIX_EPOCH_JULIAN_DAY } from '../../time/calendar.js'
 import { converterFor, structConverter } from '../../vector/convert.js'
 import { exactNumber } from '../../vector/numbers.js'
 import { type PlainObject, setOwn } from '../../vector/objects.js'

@@ -1,5 +1,6 @@
 // A footer as Thrift's generated classes hold it: snake case, numbers for enums, and null for what is absent.
 
+import type { ParquetFile } from '../../file/parquet-file.js'
 import {
   CODECS,
   type ColumnChunk,
@@ -10,7 +11,6 @@ import {
   type RowGroup,
   type Statistics,
 } from '../../format/metadata.js'
-import type { ParquetFile } from '../../scan/plan/parquet-file.js'
 import {
   CONVERTED_TYPES,
   type LogicalType,

@@ -5,10 +5,9 @@ import type { DecodeContext } from '../context.js'
 import type { Dictionary } from '../dictionary.js'
 import type { PageBytes } from '../page-stream.js'
 import { BytesBuffer, type ValueBuffer } from '../value-buffers.js'
-import { byteStreamSplit } from './byte-stream-split.js'
 import { deltaBinaryPacked, deltaByteArrays, deltaLengthByteArrays, type PreviousValue } from './delta.js'
 import { dictionaryIndices, rleBooleans, rleIntegers } from './hybrid.js'
-import { plainBooleans, plainByteArrays, plainFixed } from './plain.js'
+import { byteStreamSplit, plainBooleans, plainByteArrays, plainFixed } from './plain.js'
 import type { EncodedValues, ValueDecoder } from './value-decoder.js'
 
 /** What a chunk's pages have in common. */

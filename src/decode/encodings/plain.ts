@@ -1,3 +1,4 @@
+import { CorruptFileError } from '../../base/errors.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { DecodeContext } from '../context.js'
 import type { PageBytes } from '../page-stream.js'
@@ -67,4 +68,13 @@ export function plainByteArrays(bytes: PageBytes, context: DecodeContext, out: B
     },
     skip: count => inSteps(count, step => pass(scratch[0].reserve(4 * step + 4), step, false)),
   }
+}
+
+export function byteStreamSplit({ context, start, length }: EncodedValues, out: FixedBuffer): ValueDecoder {
+  const { width } = out
+  if (length % width !== 0) throw new CorruptFileError(`${length} bytes do not split into ${width} byte streams`)
+  const streamLength = length / width
+  return randomAccess('BYTE_STREAM_SPLIT', streamLength, (index, count) =>
+    context.kernels.joinByteStreams(start + index, streamLength, width, out.append(count), count),
+  )
 }

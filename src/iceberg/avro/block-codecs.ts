@@ -2,7 +2,7 @@
 
 import { viewOf } from '../../base/bytes.js'
 import { messageOf, UnsupportedError } from '../../base/errors.js'
-import { isTooMuchOutput } from '../../codec/too-much-output.js'
+import { isTooMuchOutput } from '../../codec/library-codec.js'
 import { MAX_ZSTD_BLOCK_BYTES, zstdBound } from '../../codec/zstd-bound.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { damaged } from './cursor.js'
@@ -18,7 +18,7 @@ const CRC_BYTES = 4
 let shared: WeakRef<Workspace> | undefined
 
 async function sharedWorkspace(): Promise<Workspace> {
-  const workspace = shared?.deref() ?? (await Workspace.acquire())
+  const workspace = shared?.deref() ?? (await Workspace.acquire(true))
   shared = new WeakRef(workspace)
   return workspace
 }

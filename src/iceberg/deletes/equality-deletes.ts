@@ -1,6 +1,6 @@
 import { CorruptFileError } from '../../base/errors.js'
 import { countAtOrBelow } from '../../base/search.js'
-import type { ColumnRef, Conjunct } from '../../expr/filter.js'
+import type { ColumnRef, Conjunct } from '../../expr/expression.js'
 import { KeyTable } from '../../expr/key-table.js'
 import { formatPath } from '../../schema/path.js'
 import { descend } from '../../vector/assemble.js'
@@ -34,7 +34,7 @@ export class EqualityDeletes {
     const columns = this.#keys()
     return {
       text: `not deleted by (${columns.map(({ names }) => formatPath(names)).join(', ')})`,
-      condition: { test: 'notDeleted', columns, keyTable: this.id, rank },
+      condition: { op: 'notDeleted', columns, keyTable: this.id, rank },
     }
   }
 

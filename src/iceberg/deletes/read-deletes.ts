@@ -1,10 +1,10 @@
 // A delete file is read as a table of one file, by the same engine as any other.
 
 import { CorruptFileError, locate } from '../../base/errors.js'
-import { mapAhead } from '../../base/map-ahead.js'
+import { mapAhead } from '../../base/look-ahead.js'
 import { Scan } from '../../scan/scan.js'
 import type { ScanStats } from '../../scan/stats.js'
-import type { DataFile, Table } from '../../scan/table.js'
+import { type DataFile, tableOfOneFile } from '../../scan/table.js'
 import type { Field } from '../../schema/field.js'
 import type { Batch } from '../../vector/batch.js'
 import { Allowance } from '../allowance.js'
@@ -43,19 +43,8 @@ function batchesIn(entry: ManifestEntry, columns: DeleteColumns, reading: Delete
     fieldsOf: (file, touched) =>
       mapColumns(file, touched, { partitionValue: () => undefined, fillsStruct: () => false, nameMapping, lastResort }),
   }
-  const table: Table = {
-    fields,
-    values: {},
-    caseSensitive: true,
-    verifyChecksums: view.verifyChecksums,
-    limits: view.limits,
-    checksLazily: true,
-    schemaOf: tableSchemaOf,
-    isPartitionedBy: () => false,
-    async *list() {
-      yield { dataFile, filter: [] }
-    },
-  }
+  const { verifyChecksums, limits } = view
+  const table = tableOfOneFile({ fields, verifyChecksums, limits, schemaOf: tableSchemaOf }, () => dataFile)
   function onStats({ bytesRead }: ScanStats): void {
     stats.bytesRead += bytesRead
   }

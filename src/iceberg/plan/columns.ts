@@ -1,7 +1,7 @@
 // A table's columns as the scan engine knows them.
 
 import { UnsupportedError } from '../../base/errors.js'
-import type { ColumnRef } from '../../expr/filter.js'
+import { type ColumnRef, columnRef } from '../../expr/expression.js'
 import type { Field } from '../../schema/field.js'
 import { FileSchema } from '../../schema/file-schema.js'
 import { fieldAt } from '../../schema/lookup.js'
@@ -94,7 +94,7 @@ export class Columns extends KeyColumns {
       if (this.leaves.has(id)) continue
       const name = `${names[0]} (for dropped field ${id})`
       this.dropped.push({ ...optional(prune(fields, [{ names, whole: true }])[0]), name })
-      this.leaves.set(id, { names: [name, ...names.slice(1)], type })
+      this.leaves.set(id, columnRef([name, ...names.slice(1)], type))
     }
   }
 }

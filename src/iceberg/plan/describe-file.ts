@@ -1,8 +1,8 @@
 // Says, for a task, what the table knows of one of its data files.
 
 import { UnsupportedError } from '../../base/errors.js'
-import type { DeleteFile, IcebergPart } from '../../scan/portable/format.js'
-import { toJsonSafe } from '../../scan/portable/json-safe.js'
+import type { DeleteFile, IcebergPart } from '../../scan/stored/format.js'
+import { toJsonSafe } from '../../scan/stored/format.js'
 import type { Field } from '../../schema/field.js'
 import { type FileDeletes, isVector } from '../deletes/delete-index.js'
 import type { ManifestEntry } from '../manifests/manifest.js'

@@ -1,6 +1,6 @@
 // Finds the columns that equality deletes go by.
 
-import type { ColumnRef } from '../../expr/filter.js'
+import { type ColumnRef, columnRef } from '../../expr/expression.js'
 import type { Field } from '../../schema/field.js'
 import { prune } from '../../schema/prune.js'
 import type { StoredField } from '../../schema/stored-field.js'
@@ -11,7 +11,7 @@ export function leavesOf(fields: readonly Field[], parents: readonly string[] = 
   return fields.flatMap(({ id, name, type, children }): [number, ColumnRef][] => {
     const names = [...parents, name]
     if (type.kind === 'struct') return leavesOf(children, names)
-    return children.length === 0 && id !== undefined ? [[id, { names, type }]] : []
+    return children.length === 0 && id !== undefined ? [[id, columnRef(names, type)]] : []
   })
 }
 

@@ -3,10 +3,9 @@
 import { onAbort } from '../../base/abort.js'
 import { CorruptFileError, locate } from '../../base/errors.js'
 import { pace } from '../../base/pace.js'
+import { Evaluator } from '../../expr/evaluator.js'
 import { KeySpace } from '../../expr/key-space.js'
-import { Matcher } from '../../expr/matcher.js'
-import type { Planning } from '../../scan/plan/planning.js'
-import type { DataFile, ListedFile } from '../../scan/table.js'
+import type { DataFile, ListedFile, ListRequest } from '../../scan/table.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { DeleteIndex, onlyFileOf } from '../deletes/delete-index.js'
 import { FILE_PATH_ID } from '../deletes/position-deletes.js'
@@ -24,16 +23,16 @@ const ENTRIES_BETWEEN_PAUSES = 1024
 
 class Lister {
   readonly #view: SnapshotView
-  readonly #planning: Planning
+  readonly #request: ListRequest
   readonly #pruner: Pruner
   readonly #reader: ManifestReader
   readonly #deletes: DeleteIndex
 
-  constructor(view: SnapshotView, planning: Planning, workspace: Workspace, signal: AbortSignal) {
-    const { query, keeper } = planning
+  constructor(view: SnapshotView, request: ListRequest, workspace: Workspace, signal: AbortSignal) {
+    const { query, keeper } = request
     this.#view = view
-    this.#planning = planning
-    this.#pruner = new Pruner(query, view.columns, new Matcher(new KeySpace(workspace)))
+    this.#request = request
+    this.#pruner = new Pruner(query, view.columns, new Evaluator(new KeySpace(workspace)))
     this.#reader = new ManifestReader(view, keeper.stats, signal)
     this.#deletes = new DeleteIndex(view, keeper.stats)
   }
@@ -55,7 +54,7 @@ class Lister {
   }
 
   #isWanted(manifest: ManifestFile): boolean {
-    const { query, observer } = this.#planning
+    const { query, observer } = this.#request
     const spec = this.#view.specs.get(manifest.specId ?? -1)
     const isWanted = query.impossible.length === 0 && this.#pruner.mayMatch(manifest, spec)
     observer?.manifestMet(isWanted, manifest.liveFiles)
@@ -70,7 +69,7 @@ class Lister {
     let count = 0
     try {
       for (const entry of isBackwards ? [...entries].reverse() : entries) {
-        if (count++ % ENTRIES_BETWEEN_PAUSES === 0) await pace(this.#planning.signal)
+        if (count++ % ENTRIES_BETWEEN_PAUSES === 0) await pace(this.#request.signal)
         const file = take(entry)
         if (file) yield file
       }
@@ -90,7 +89,7 @@ class Lister {
     const left = this.#pruner.byPartition(entry, spec)
     const filter = left && this.#pruner.byMetrics(entry, left)
     if (filter) return { dataFile: this.#dataFile(entry, spec), filter }
-    this.#planning.observer?.fileSkipped(sized(entry), left ? 'statistics' : 'partitions')
+    this.#request.observer?.fileSkipped(sized(entry), left ? 'statistics' : 'partitions')
     return undefined
   }
 
@@ -99,7 +98,7 @@ class Lister {
     const { nameMapping, initialDefault } = view.columns
     refuseUnreadable(entry, view)
     const deletes = this.#deletes.of(entry, spec)
-    const trustedRows = this.#planning.query.pushdown.statistics ? entry.recordCount : undefined
+    const trustedRows = this.#request.query.pushdown.statistics ? entry.recordCount : undefined
     return {
       path: entry.path,
       deletes,
@@ -123,15 +122,15 @@ const sized = ({ path, size }: ManifestEntry): Pick<DataFile, 'path' | 'size'> =
 
 export async function* listFiles(
   view: SnapshotView,
-  planning: Planning,
+  request: ListRequest,
   isBackwards: boolean,
 ): AsyncGenerator<ListedFile, void, void> {
-  view.columns.refuseUnknownTypes(planning.query.checked)
+  view.columns.refuseUnknownTypes(request.query.checked)
   const workspace = await Workspace.acquire()
   const over = new AbortController()
-  const unlisten = onAbort(planning.signal, () => over.abort(planning.signal?.reason))
+  const unlisten = onAbort(request.signal, () => over.abort(request.signal?.reason))
   try {
-    yield* new Lister(view, planning, workspace, over.signal).files(isBackwards)
+    yield* new Lister(view, request, workspace, over.signal).files(isBackwards)
   } finally {
     unlisten()
     over.abort()

@@ -2,7 +2,7 @@
 
 import { CorruptFileError, locate, UnsupportedError } from '../../base/errors.js'
 import type { Limits } from '../../base/limits.js'
-import { mapAhead } from '../../base/map-ahead.js'
+import { mapAhead } from '../../base/look-ahead.js'
 import type { ScanStats } from '../../scan/stats.js'
 import { bareManifests } from '../inventory.js'
 import { type ManifestEntry, parseManifest } from '../manifests/manifest.js'

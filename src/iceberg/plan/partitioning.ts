@@ -1,10 +1,10 @@
 // What one partition spec says of the columns.
 
 import { keyOfConstant } from '../../expr/constants.js'
-import { constantFacts, type Facts } from '../../expr/facts.js'
-import type { Test } from '../../expr/filter.js'
+import type { Test } from '../../expr/expression.js'
 import type { Verdict } from '../../expr/key-set.js'
 import { keyOfBytes } from '../../expr/keys.js'
+import { type ColumnStats, constantStats } from '../../expr/statistics.js'
 import { signedBigEndian } from '../../expr/stored-keys.js'
 import type { DataType } from '../../schema/field.js'
 import type { PartitionValue } from '../manifests/manifest.js'
@@ -22,10 +22,10 @@ interface Derived {
   readonly isIdentity: boolean
 }
 
-export const factsOfConstant = (constant: string | null, type: DataType, rows: number): Facts =>
-  constantFacts(constant === null ? null : keyOfConstant(constant, { type }), rows)
+export const statsOfConstant = (constant: string | null, type: DataType, rows: number): ColumnStats =>
+  constantStats(constant === null ? null : keyOfConstant(constant, { type }), rows)
 
-function factsOfSummary({ containsNull, containsNan, lower, upper }: FieldSummary, type: DataType): Facts {
+function statsOfSummary({ containsNull, containsNan, lower, upper }: FieldSummary, type: DataType): ColumnStats {
   const mayHoldNaN = type.kind === 'float' && containsNan !== false
   const nullCount = !containsNull ? 0 : lower || upper || mayHoldNaN ? undefined : 1
   const [min, max] = [keyOfBound(lower, type), keyOfBound(upper, type)]
@@ -75,13 +75,13 @@ export class Partitioning {
 
   judgePartition(test: Test, columnId: number | undefined, partition: Partition): Verdict {
     return this.#judge(test, columnId, (position, type) =>
-      factsOfConstant(constantOfPartition(partition[position], type), type, 1),
+      statsOfConstant(constantOfPartition(partition[position], type), type, 1),
     )
   }
 
   judgeSummaries(test: Test, columnId: number | undefined, summaries: readonly FieldSummary[] = []): Verdict {
     if (summaries.length !== this.fieldIds.length) return 'some'
-    return this.#judge(test, columnId, (position, type) => factsOfSummary(summaries[position], type))
+    return this.#judge(test, columnId, (position, type) => statsOfSummary(summaries[position], type))
   }
 
   /** The same text for equal partitions, even if their types have been promoted in between. */
@@ -97,7 +97,11 @@ export class Partitioning {
     return this.#bySource.get(columnId) ?? []
   }
 
-  #judge(test: Test, columnId: number | undefined, factsAt: (position: number, type: DataType) => Facts): Verdict {
+  #judge(
+    test: Test,
+    columnId: number | undefined,
+    factsAt: (position: number, type: DataType) => ColumnStats,
+  ): Verdict {
     for (const { position, transform } of this.#derivedFrom(columnId)) {
       const verdict = transform.judge(test, factsAt(position, transform.type))
       if (verdict !== 'some') return verdict

@@ -1,10 +1,10 @@
 // Decides what manifests and their entries leave of one query's filter.
 
-import type { Facts } from '../../expr/facts.js'
-import { type ColumnRef, columnsIn, type Filter, residual, type Test } from '../../expr/filter.js'
+import type { Evaluator } from '../../expr/evaluator.js'
+import { type ColumnRef, columnsIn, columnsReadBy, type Filter, residual, type Test } from '../../expr/expression.js'
 import type { Verdict } from '../../expr/key-set.js'
-import type { Matcher } from '../../expr/matcher.js'
-import { judgeWithin } from '../../scan/plan/judge.js'
+import type { ColumnStats } from '../../expr/statistics.js'
+import { judgeWithin } from '../../scan/plan/prune.js'
 import { trustsTest, trustsType } from '../../scan/pushdown.js'
 import type { Query } from '../../scan/query.js'
 import type { FileSummary } from '../../scan/table.js'
@@ -12,15 +12,15 @@ import { isNested, spatialOf } from '../../schema/field.js'
 import type { ColumnMetrics, ManifestEntry } from '../manifests/manifest.js'
 import type { ManifestFile } from '../manifests/manifest-list.js'
 import type { Columns } from './columns.js'
-import { factsOfConstant, type Partitioning } from './partitioning.js'
+import { type Partitioning, statsOfConstant } from './partitioning.js'
 import { boxOfBounds, keyOfBound } from './values.js'
 
 /** The specification promises only bounds, so none is taken for a value. */
-function factsOfMetrics(
+function statsOfMetrics(
   { values, nulls, nans, lower, upper }: ColumnMetrics,
   rows: number,
   { names, type }: ColumnRef,
-): Facts {
+): ColumnStats {
   // Some writers count only the rows in which the structs around a field are not null.
   const coversRows = values === undefined ? names.length === 1 : values === rows
   const isPlausible = nulls !== undefined && nulls >= 0 && (nulls < rows || (nulls === rows && !upper))
@@ -44,16 +44,15 @@ export class Pruner {
   /** The columns whose metrics it looks at. Those of each entry must start with them. */
   readonly metricIds: readonly number[]
   readonly #query: Query
-  readonly #matcher: Matcher
+  readonly #evaluator: Evaluator
   readonly #mayReadAsNull: boolean
   readonly #ids: ReadonlyMap<ColumnRef, number | undefined>
 
-  constructor(query: Query, columns: Columns, matcher: Matcher) {
-    const { filter, aggregation, pushdown } = query
-    const measured = aggregation?.measures.flatMap(({ column }) => column ?? []) ?? []
-    const named = [...columnsIn(filter), ...(aggregation?.groupBy ?? []), ...measured]
+  constructor(query: Query, columns: Columns, evaluator: Evaluator) {
+    const { filter, outputs, sink, pushdown } = query
+    const named = [...columnsIn(filter), ...(sink.kind === 'aggregate' ? outputs.flatMap(columnsReadBy) : [])]
     this.#query = query
-    this.#matcher = matcher
+    this.#evaluator = evaluator
     this.#mayReadAsNull = columns.hasNameMapping
     this.#ids = new Map(named.map(column => [column, isNested(column.type) ? undefined : columns.idOf(column)]))
     const ids = [...new Set(this.#ids.values())].filter(id => id !== undefined)
@@ -72,8 +71,8 @@ export class Pruner {
     if (!pushdown.partitions) return filter
     return residual(filter, test => {
       const id = this.#ids.get(test.column)
-      const value = test.test === 'like' ? spec.constantOf(id, partition) : undefined
-      return value === undefined ? spec.judgePartition(test, id, partition) : this.#matcher.judgeConstant(test, value)
+      const value = test.op === 'like' ? spec.constantOf(id, partition) : undefined
+      return value === undefined ? spec.judgePartition(test, id, partition) : this.#evaluator.judgeConstant(test, value)
     })
   }
 
@@ -82,8 +81,8 @@ export class Pruner {
     const { pushdown } = this.#query
     const judge = (test: Test): Verdict => {
       const speaks = entry.content === 'data' || entry.equalityIds?.includes(this.#ids.get(test.column) ?? -1)
-      const facts = speaks && trustsTest(test, pushdown) && this.#metricFacts(entry, test.column)
-      return facts ? judgeWithin(pushdown, test, facts) : 'some'
+      const stats = speaks && trustsTest(test, pushdown) && this.#metricFacts(entry, test.column)
+      return stats ? judgeWithin(pushdown, test, stats) : 'some'
     }
     return residual(filter, judge)
   }
@@ -95,18 +94,18 @@ export class Pruner {
     if (!rows || !pushdown.statistics) return undefined
     return {
       rows,
-      factsOf: column => {
+      statsOf: column => {
         const value = pushdown.partitions ? spec.constantOf(this.#ids.get(column), entry.partition) : undefined
-        if (value !== undefined) return factsOfConstant(value, column.type, rows)
+        if (value !== undefined) return statsOfConstant(value, column.type, rows)
         return (trustsType(column.type, pushdown) && this.#metricFacts(entry, column)) || { rows }
       },
     }
   }
 
-  #metricFacts({ metrics, recordCount }: ManifestEntry, column: ColumnRef): Facts | undefined {
+  #metricFacts({ metrics, recordCount }: ManifestEntry, column: ColumnRef): ColumnStats | undefined {
     const position = this.metricIds.indexOf(this.#ids.get(column) ?? -1)
     const stated = position < 0 || column.type.kind === 'null' ? undefined : metrics[position]
-    const facts = stated && recordCount ? factsOfMetrics(stated, recordCount, column) : undefined
-    return facts && this.#mayReadAsNull ? { ...facts, nullCount: undefined } : facts
+    const stats = stated && recordCount ? statsOfMetrics(stated, recordCount, column) : undefined
+    return stats && this.#mayReadAsNull ? { ...stats, nullCount: undefined } : stats
   }
 }

@@ -1,7 +1,7 @@
 import { CorruptFileError, UnsupportedError } from '../../base/errors.js'
 import type { Limits } from '../../base/limits.js'
+import { ParquetFile } from '../../file/parquet-file.js'
 import type { Precedent } from '../../format/compact-reader.js'
-import { ParquetFile } from '../../scan/plan/parquet-file.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
 import type { StoredSnapshot } from '../metadata.js'
 import type { Storage } from '../storage.js'

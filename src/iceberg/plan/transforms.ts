@@ -4,10 +4,10 @@
 
 import { bytesOf } from '../../base/bytes.js'
 import { countAtOrBelow } from '../../base/search.js'
-import { type Facts, judge } from '../../expr/facts.js'
-import type { Test } from '../../expr/filter.js'
+import type { Test } from '../../expr/expression.js'
 import type { Verdict } from '../../expr/key-set.js'
 import { bytesOfKey, floorDivide, integerOfKey, type Key, keyOfInteger, parseKey } from '../../expr/keys.js'
+import { type ColumnStats, judge } from '../../expr/statistics.js'
 import { bigEndian } from '../../expr/stored-keys.js'
 import type { DataType } from '../../schema/field.js'
 import { ticksPerDay } from '../../schema/promotion.js'
@@ -17,12 +17,12 @@ import { murmur3 } from './murmur3.js'
 export interface Transform {
   /** That of the partition values. */
   readonly type: DataType
-  judge(test: Test, partitions: Facts): Verdict
+  judge(test: Test, partitions: ColumnStats): Verdict
 }
 
 const INT: DataType = { kind: 'integer', bits: 32, signed: true }
 
-type Range = Pick<Facts, 'min' | 'max'>
+type Range = Pick<ColumnStats, 'min' | 'max'>
 
 function ordered(type: DataType, rangeOf: (min: Key, max: Key) => Range): Transform {
   return {
@@ -105,7 +105,7 @@ function bucketed(count: number, source: DataType): Transform | undefined {
   return {
     type: INT,
     judge(test, { rows, nullCount, min, max }) {
-      if (test.test !== 'keys' || !test.points || min === undefined || max === undefined)
+      if (test.op !== 'keys' || !test.points || min === undefined || max === undefined)
         return judge(test, { rows, nullCount })
       const bucketsOf = (point: string): number[] =>
         writersHashesOf(parseKey(point, test.keys.kind), source).map(hash => (hash & 0x7fffffff) % count)

@@ -2,9 +2,8 @@
 
 import { InvalidArgumentError } from '../../base/errors.js'
 import { describeType } from '../../schema/field.js'
-import { SECONDS_PER_DAY } from '../../time/calendar.js'
+import { NANOS_PER_SECOND, SECONDS_PER_DAY } from '../../time/calendar.js'
 import { formatTime } from '../../time/iso.js'
-import { NANOS_PER_SECOND } from '../../time/units.js'
 import { formatDecimal } from '../../vector/numbers.js'
 import type { ColumnType } from './column-type.js'
 import type { Decision } from './decide.js'

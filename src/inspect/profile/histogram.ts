@@ -1,6 +1,6 @@
 import { floatOfKey, integerOfKey, type Key, keyOfFloat, keyOfInteger } from '../../expr/keys.js'
 import type { DataType } from '../../schema/field.js'
-import { NANOS_PER_SECOND } from '../../time/units.js'
+import { NANOS_PER_SECOND } from '../../time/calendar.js'
 import { Extremes } from '../extremes.js'
 import type { Counted } from './sample.js'
 

@@ -4,7 +4,7 @@ import { type Key, keyKindOf, NAN_KEY } from '../../expr/keys.js'
 import type { Scan } from '../../scan/scan.js'
 import { describeType, type Field, spatialOf } from '../../schema/field.js'
 import { formatPath } from '../../schema/path.js'
-import { flatten } from '../../vector/flatten.js'
+import { flatten } from '../../vector/take.js'
 import type { ValueOptions } from '../../vector/value-options.js'
 import type { StructVector, Vector } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
@@ -112,7 +112,8 @@ function profilerOf(field: Field, parents: readonly string[], space: EntrySpace,
 /** Runs a scan, and describes the values of each of its leaf columns. */
 export async function profile<Row, Whole>(scan: Scan<Row, Whole>): Promise<ColumnProfile[]> {
   refuseSurplus('profile', arguments, 1)
-  const { output, table } = executionOf(scan).query
+  const { query, table } = executionOf(scan)
+  const output = query.fields
   const capacity = Math.min(Math.max(Math.floor(ALL_CAPACITY / countLeaves(output)), LEAST_CAPACITY), MOST_CAPACITY)
   const space = await EntrySpace.create()
   const profilers = output.map(field => profilerOf(field, [], space, capacity))

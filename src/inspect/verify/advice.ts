@@ -1,7 +1,7 @@
 // What is sound in a file's layout, but makes it slow or large.
 
 import { keyKindOf } from '../../expr/keys.js'
-import { factsOfStatistics } from '../../expr/statistics.js'
+import { statsOfChunk } from '../../expr/statistics.js'
 import type { Chunk } from '../chunk.js'
 
 const MB = 1e6
@@ -48,7 +48,7 @@ export class Adviser {
 
   noteChunk({ stored, leaf }: Chunk, largestPageBytes: number): void {
     const { codec, statistics = {}, numValues = 0 } = stored.metaData ?? {}
-    const { min, nullCount } = factsOfStatistics(statistics, numValues, leaf)
+    const { min, nullCount } = statsOfChunk(statistics, numValues, leaf)
     const { elementLevels, hasKnownOrder } = leaf.column
     const canBeBounded = elementLevels.length === 0 && hasKnownOrder && keyKindOf(leaf.field.type) !== undefined
     this.#note('column chunks', {

@@ -2,12 +2,12 @@
 
 import type { ErrorPlace } from '../../base/errors.js'
 import { pace } from '../../base/pace.js'
+import { bloomBlocksOf } from '../../file/index-reader.js'
 import { isWhollyInDictionary } from '../../format/chunk-location.js'
 import type { ColumnMetadata, Statistics } from '../../format/metadata.js'
 import { dataPageOf } from '../../format/page-header.js'
 import type { ColumnIndex, PageDirectory } from '../../format/page-index.js'
 import { isJulian } from '../../format/quirks.js'
-import { bloomBlocksOf } from '../../scan/plan/bloom-blocks.js'
 import type { BoundaryOrder, Chunk } from '../chunk.js'
 import { type FieldDecoder, withDecoder } from '../decoding.js'
 import type { EntrySpace } from '../entries.js'
@@ -92,7 +92,7 @@ export class ChunkCheck {
   /** Those that have values. */
   async #dataPages(directory: PageDirectory | null | undefined): Promise<WalkedPage[]> {
     const { checked } = this.#findings
-    const { verifyChecksums } = this.#chunk.file.execution.query.table
+    const { verifyChecksums } = this.#chunk.file.execution.table
     const pages: WalkedPage[] = []
     for await (const page of walkPages(this.#chunk, directory)) {
       this.largestPageBytes = Math.max(this.largestPageBytes, page.header.uncompressedSize)

@@ -1,8 +1,8 @@
 // Compares what statistics claim with what was decoded.
 
-import type { Facts } from '../../expr/facts.js'
 import type { Key } from '../../expr/keys.js'
-import { factsOfStatistics } from '../../expr/statistics.js'
+import type { ColumnStats } from '../../expr/statistics.js'
+import { statsOfChunk } from '../../expr/statistics.js'
 import type { Statistics } from '../../format/metadata.js'
 import { stringify } from '../../vector/stringify.js'
 import type { BoundaryOrder } from '../chunk.js'
@@ -33,17 +33,17 @@ export function showKey(key: Key, { field }: Leaf): string {
   return text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text
 }
 
-export type Claims = Pick<Facts, 'min' | 'max' | 'minIsExact' | 'maxIsExact'> &
+export type Claims = Pick<ColumnStats, 'min' | 'max' | 'minIsExact' | 'maxIsExact'> &
   Pick<Statistics, 'nullCount' | 'nanCount'>
 
 /** The bounds that other readers believe, among which are some that a scan knows to distrust. */
 export function claimedBounds(statistics: Statistics, leaf: Leaf): Claims {
   const believed = { ...leaf, quirks: { ...leaf.quirks, misorderedDecimalBounds: false } }
-  const facts = factsOfStatistics(statistics, 0, believed)
+  const facts = statsOfChunk(statistics, 0, believed)
   if (facts.min !== undefined || facts.max !== undefined) return facts
   // A scan ignores a minimum that is above its maximum.
   const { min, max, minValue, maxValue } = statistics
-  const crossed = factsOfStatistics({ min: max, max: min, minValue: maxValue, maxValue: minValue }, 0, believed)
+  const crossed = statsOfChunk({ min: max, max: min, minValue: maxValue, maxValue: minValue }, 0, believed)
   return crossed.min === undefined || crossed.min === crossed.max ? {} : { min: crossed.max, max: crossed.min }
 }
 

@@ -3,7 +3,7 @@
 import { KeySpace } from '../../expr/key-space.js'
 import { spatialOf } from '../../schema/field.js'
 import { converterFor } from '../../vector/convert.js'
-import { flatten } from '../../vector/flatten.js'
+import { flatten } from '../../vector/take.js'
 import type { Converter, Vector } from '../../vector/vector.js'
 import type { Workspace } from '../../wasm/workspace.js'
 import type { Chunk } from '../chunk.js'

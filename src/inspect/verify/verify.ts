@@ -1,11 +1,10 @@
 import { refuseSurplus } from '../../base/arguments.js'
-import { mapAhead } from '../../base/map-ahead.js'
+import { mapAhead } from '../../base/look-ahead.js'
 import { pace } from '../../base/pace.js'
 import { readExactly } from '../../io/byte-source.js'
-import { advance } from '../../scan/execute.js'
-import { readingOf } from '../../scan/reading.js'
 import type { Scan } from '../../scan/scan.js'
 import type { Deletes } from '../../scan/table.js'
+import { readingOf } from '../../scan/table.js'
 import { columnsOf, type StoredField } from '../../schema/stored-field.js'
 import { converterFor } from '../../vector/convert.js'
 import { Chunk } from '../chunk.js'
@@ -59,7 +58,7 @@ function checkAssembly(file: InspectedFile, rowGroup: number, field: StoredField
     const convert =
       holdsVariant(field) &&
       converterFor(field, {
-        ...(await readingOf(file.execution.query.table, [field])),
+        ...(await readingOf(file.execution.table, [field])),
         map: 'entries',
         json: undefined,
         binary: undefined,
@@ -98,7 +97,7 @@ async function checkRowGroup(file: InspectedFile, rowGroup: number, run: Run): P
       decoded.add(chunk.leaf.column.index)
       adviser.noteChunk(chunk, check.largestPageBytes)
     }
-    advance(execution, 0)
+    execution.keeper.advance(0)
   }
   for (const field of parquet.fields) {
     const columns = columnsOf([field])
@@ -112,7 +111,7 @@ async function checkRowGroup(file: InspectedFile, rowGroup: number, run: Run): P
   adviser.noteRowGroup(rows, bytes, rowGroup === rowGroups.length - 1)
   findings.checked.rowGroups++
   findings.checked.rows += rows
-  advance(execution, rows)
+  execution.keeper.advance(rows)
 }
 
 async function checkFile(file: InspectedFile, run: Run): Promise<void> {
@@ -132,7 +131,7 @@ async function readDeletes(
   signal = new AbortController().signal,
 ): Promise<void> {
   await positions(signal)
-  for (const { condition } of filter) if (condition.test === 'notDeleted') await keyTable(condition.keyTable, signal)
+  for (const { condition } of filter) if (condition.op === 'notDeleted') await keyTable(condition.keyTable, signal)
 }
 
 /** Decodes every page of a scan's files and columns, and compares checksums, statistics, indexes and Bloom filters with that. */
@@ -143,7 +142,7 @@ export async function verify<Row, Whole>(scan: Scan<Row, Whole>): Promise<Verifi
   const run = { findings, adviser, idleSpaces: [] }
   // A table's manifests may be damaged too.
   await findings.attempt({}, async () => {
-    for await (const { dataFile } of execution.query.table.list(execution, false)) {
+    for await (const { dataFile } of execution.table.list(execution, false)) {
       findings.checked.files++
       await findings.attempt({}, async () => checkFile(await openInspected(dataFile, execution), run))
       const { deletes } = dataFile

@@ -1,13 +1,24 @@
 // Numbers the groups that rows fall in.
 
-import type { ColumnRef } from '../../expr/filter.js'
+import { bytesOf } from '../../base/bytes.js'
+import type { Value } from '../../expr/expression.js'
 import type { KeySpace, Keys } from '../../expr/key-space.js'
-import { keyKindOf, keyOfBytes } from '../../expr/keys.js'
+import { KEY_TYPES, type KeyKind, type KeyVector, keyKindOf } from '../../expr/keys.js'
 import type { DataType } from '../../schema/field.js'
-import { type BytesVector, checkVectorBytes, type FixedVector, isValid, type Vector } from '../../vector/vector.js'
+import { take } from '../../vector/take.js'
+import {
+  type BytesVector,
+  bitmapBytes,
+  checkVectorBytes,
+  type FixedVector,
+  halvesOf,
+  isValid,
+  type Vector,
+} from '../../vector/vector.js'
 import type { Region } from '../../wasm/arena.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Workspace } from '../../wasm/workspace.js'
+import type { Groups } from './accumulators.js'
 
 /** Gives each distinct key an id, from 1 up. Null has the id 0. */
 class Interner {
@@ -34,15 +45,22 @@ class Interner {
     return this.#add(address, offsets, validity, count, ids)
   }
 
-  /** A view of a key, until the next `intern`. */
-  bytesOf(id: number): Uint8Array {
-    const { address } = this.#known
-    return this.#workspace.bytes.subarray(address + this.#offsetOf(id - 1), address + this.#offsetOf(id))
-  }
-
-  /** The 32-bit word at `index` in a key. */
-  wordOf(id: number, index: number): number {
-    return this.#workspace.view.getInt32(this.#known.address + this.#offsetOf(id - 1) + 4 * index, true)
+  /** The keys by their ids, copied out, with null first. */
+  keys(kind: KeyKind): KeyVector {
+    const workspace = this.#workspace
+    const length = this.count + 1
+    const validity = new Uint8Array(bitmapBytes(length)).fill(0xff)
+    validity[0] = 0xfe
+    const nulls = { length, nullCount: 1, validity }
+    const known = workspace.slice(this.#known.address, this.#offsetOf(this.count))
+    if (kind === 'word') {
+      const values = new BigInt64Array(length)
+      bytesOf(values).set(known, 8)
+      return { kind: 'fixed', ...nulls, values }
+    }
+    const offsets = new Int32Array(length + 1)
+    offsets.set(new Int32Array(workspace.bytes.buffer, this.#offsets.address, length), 1)
+    return { kind: 'bytes', ...nulls, offsets, values: known.slice() }
   }
 
   #offsetOf(position: number): number {
@@ -77,6 +95,7 @@ class Interner {
 class ColumnIds {
   readonly #space: KeySpace
   readonly #type: DataType
+  readonly #kind: KeyKind
   readonly #interner: Interner
   readonly #ids: Region
   readonly #entryIds: Region
@@ -85,6 +104,7 @@ class ColumnIds {
   constructor(space: KeySpace, type: DataType) {
     this.#space = space
     this.#type = type
+    this.#kind = keyKindOf(type) as KeyKind
     this.#interner = new Interner(space.workspace)
     this.#ids = space.workspace.region()
     this.#entryIds = space.workspace.region()
@@ -94,7 +114,9 @@ class ColumnIds {
     return this.#interner.count
   }
 
-  idsOf(vector: Vector): Address {
+  /** With `areKeys`, the vector holds keys, as `keys` gives them, in place of values. */
+  idsOf(vector: Vector, areKeys: boolean): Address {
+    if (areKeys) return this.#intern(vector as KeyVector, this.#ids, KEY_TYPES[this.#kind])
     const { workspace } = this.#space
     const { length } = vector
     const idsView = (): Int32Array => {
@@ -117,16 +139,13 @@ class ColumnIds {
     return ids.byteOffset
   }
 
-  /** The key that has an id, as text. */
-  keyOf(id: number): string | null {
-    if (id === 0) return null
-    if (keyKindOf(this.#type) === 'bytes') return keyOfBytes(this.#interner.bytesOf(id))
-    const [low, high] = [this.#interner.wordOf(id, 0), this.#interner.wordOf(id, 1)]
-    return String(high === low >> 31 ? low : (BigInt(high) << 32n) + BigInt(low >>> 0))
+  /** The keys that have these ids. */
+  keys(ids: Int32Array): KeyVector {
+    return take(this.#interner.keys(this.#kind), ids) as KeyVector
   }
 
-  #intern(vector: FixedVector | BytesVector, ids: Region): Address {
-    return this.#interner.intern(this.#space.keys(vector, this.#type, true), this.#space.validity(vector), ids)
+  #intern(vector: FixedVector | BytesVector, ids: Region, type: DataType = this.#type): Address {
+    return this.#interner.intern(this.#space.keys(vector, type, true), this.#space.validity(vector), ids)
   }
 }
 
@@ -138,7 +157,7 @@ export class Grouper {
   readonly #paired: Region
   readonly #groups: Region
 
-  constructor(space: KeySpace, columns: readonly ColumnRef[]) {
+  constructor(space: KeySpace, columns: readonly Value[]) {
     this.#space = space
     this.#columns = columns.map(({ type }) => new ColumnIds(space, type))
     this.#pairs = columns.slice(1).map(() => new Interner(space.workspace))
@@ -151,26 +170,27 @@ export class Grouper {
     return 1 + ((this.#pairs.at(-1) ?? this.#columns[0])?.count ?? 0)
   }
 
-  /** Each row's group, or the address 0 where there is only one group. */
-  groupsOf(vectors: readonly Vector[], count: number): Address {
-    let groups = this.#columns[0]?.idsOf(vectors[0]) ?? 0
+  /** With `areKeys`, the vectors hold keys, as `keysOf` gives them, in place of values. */
+  groupsOf(vectors: readonly Vector[], count: number, areKeys: boolean): Groups {
+    let groups = this.#columns[0]?.idsOf(vectors[0], areKeys) ?? 0
     for (const [i, pairs] of this.#pairs.entries()) {
       const address = this.#paired.reserve(8 * count)
-      this.#space.workspace.kernels.pairIds(groups, this.#columns[i + 1].idsOf(vectors[i + 1]), address, count)
+      this.#space.workspace.kernels.pairIds(groups, this.#columns[i + 1].idsOf(vectors[i + 1], areKeys), address, count)
       const keys = { count, address, byteLength: 8 * count, offsets: this.#space.evenOffsets(8, count) }
       groups = pairs.intern(keys, 0, this.#groups)
     }
-    return groups
+    return { address: groups, limit: this.limit }
   }
 
   /** For each column, the keys of the groups. */
-  keysOf(groups: readonly number[]): (string | null)[][] {
-    const keys: (string | null)[][] = []
-    for (let i = this.#columns.length - 1; i >= 0; i--) {
-      const pairs = this.#pairs[i - 1] as Interner | undefined
-      keys[i] = groups.map(group => this.#columns[i].keyOf(pairs ? pairs.wordOf(group, 1) : group))
-      if (pairs) groups = groups.map(group => pairs.wordOf(group, 0))
+  keysOf(groups: Int32Array): KeyVector[] {
+    const keys: KeyVector[] = []
+    for (let i = this.#columns.length - 1; i > 0; i--) {
+      const pairs = halvesOf(this.#pairs[i - 1].keys('word').values)
+      keys[i] = this.#columns[i].keys(groups.map(group => pairs[2 * group + 1]))
+      groups = groups.map(group => pairs[2 * group])
     }
+    if (this.#columns.length > 0) keys[0] = this.#columns[0].keys(groups)
     return keys
   }
 }

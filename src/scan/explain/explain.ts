@@ -1,102 +1,111 @@
 // Plans a query as a run would, and keeps the books instead of decoding.
 
+import { Lifetime } from '../../base/abort.js'
 import { countRows } from '../../base/row-ranges.js'
-import type { Condition, Exclusion } from '../../expr/filter.js'
+import { type Condition, type Exclusion, isNullConstant, type Value } from '../../expr/expression.js'
 import { columnsOf } from '../../schema/stored-field.js'
-import { answerFromSummary, divideAggregation } from '../plan/aggregates.js'
-import { buildJob, type Goal, storedPartOf } from '../plan/build-task.js'
-import type { Candidate, Planning } from '../plan/planning.js'
-import { sliceCandidates } from '../plan/slices.js'
+import { survivesDictionaries } from '../execute/run-task.js'
+import { openSink } from '../open-sink.js'
+import { buildTask, storedPartOf } from '../plan/build-task.js'
+import { outputsLeft } from '../plan/planner.js'
+import type { Planning, RowGroupSelection } from '../plan/row-group.js'
 import { trustsTest } from '../pushdown.js'
-import { type Query, touchedFields } from '../query.js'
-import { survivesDictionaries } from '../run/run-task.js'
+import { fieldsReadBy } from '../query.js'
+import { sliceRowGroups } from '../slices.js'
+import { StatsKeeper } from '../stats.js'
 import type { ListedFile } from '../table.js'
 import { Explanation } from './explanation.js'
 import { Ledger, type StepListener } from './ledger.js'
 
 /** Whether a mechanism that is switched on can rule out rows by the condition. */
-function canPushDown(condition: Condition | Exclusion, query: Query): boolean {
-  if (condition.test === 'notDeleted') return false
+function canPushDown(condition: Condition | Exclusion, planning: Planning): boolean {
+  if (condition.op === 'notDeleted') return false
   if ('operands' in condition) {
-    return condition.operands[condition.test === 'and' ? 'some' : 'every'](operand => canPushDown(operand, query))
+    return condition.operands[condition.op === 'and' ? 'some' : 'every'](operand => canPushDown(operand, planning))
   }
-  const { pushdown, table } = query
+  const { pushdown } = planning.query
+  const { table } = planning
   if (table.isPartitionedBy(condition.column)) return pushdown.partitions
-  const byBounds =
-    condition.test !== 'like' && (pushdown.statistics || (pushdown.pageIndex && condition.test !== 'box'))
-  const byDictionary = condition.test !== 'null' && pushdown.dictionaries
-  const byBloomFilter = condition.test === 'keys' && condition.points !== undefined && pushdown.bloomFilters
+  const byBounds = condition.op !== 'like' && (pushdown.statistics || (pushdown.pageIndex && condition.op !== 'box'))
+  const byDictionary = condition.op !== 'null' && pushdown.dictionaries
+  const byBloomFilter = condition.op === 'keys' && condition.points !== undefined && pushdown.bloomFilters
   return trustsTest(condition, pushdown) && (byBounds || byDictionary || byBloomFilter)
 }
 
-/** Slices of rows that must be tested cannot be placed without decoding, so then every candidate counts as read. */
-async function placeSlices(planning: Planning): Promise<{ ledger: Ledger; candidates: Candidate[] }> {
+/** Slices of rows that must be tested cannot be placed without decoding, so then every row group that is left counts as read. */
+async function placeSlices(planning: Planning): Promise<{ ledger: Ledger; selections: RowGroupSelection[] }> {
   const ledger = new Ledger(planning)
   const listed: ListedFile[] = []
-  for await (const file of planning.query.table.list({ ...planning, observer: ledger }, false)) listed.push(file)
+  for await (const file of planning.table.list({ ...planning, observer: ledger }, false)) listed.push(file)
   ledger.listed = listed
-  function settles(file: ListedFile): boolean {
-    const isAnswered = answerFromSummary(file, planning.query) !== undefined
-    if (isAnswered) ledger.fileSkipped(file.dataFile, 'aggregates')
-    return isAnswered
-  }
-  const candidates: Candidate[] = []
+  const selections: RowGroupSelection[] = []
   let needsCounting = false
-  const sliced = await sliceCandidates({ ...planning, observer: ledger, listed, settles }, async ({ rows }) => {
+  const sliced = await sliceRowGroups({ ...planning, observer: ledger, listed }, async ({ rows }) => {
     needsCounting = true
     return countRows(rows)
   })
-  for await (const candidate of sliced.candidates) candidates.push(candidate)
-  if (!needsCounting) return { ledger, candidates }
+  for await (const selection of sliced.selections) selections.push(selection)
+  if (!needsCounting) return { ledger, selections }
   return placeSlices({ ...planning, query: { ...planning.query, slices: [] } })
 }
 
-export async function explain(planning: Planning, onSteps?: StepListener): Promise<Explanation> {
-  const { query } = planning
-  const { table, output, aggregation } = query
-  const { ledger, candidates } = await placeSlices(planning)
+export async function explain({ query, table, signal }: Planning, onSteps?: StepListener): Promise<Explanation> {
+  const lifetime = new Lifetime(signal)
+  try {
+    const sink = await openSink(query, table.limits)
+    return await explainPlan({ query, table, sink, keeper: new StatsKeeper(), signal: lifetime.signal }, onSteps)
+  } finally {
+    lifetime.end()
+  }
+}
+
+async function explainPlan(planning: Planning, onSteps: StepListener | undefined): Promise<Explanation> {
+  const { query, table } = planning
+  const { sink } = query
+  const { ledger, selections } = await placeSlices(planning)
   const tested = new Set<string>()
+  /** Positions among the outputs. */
   const [answered, computed] = [new Set<number>(), new Set<number>()]
 
-  for (const candidate of candidates) {
-    const { group, filter } = candidate
-    const narrowColumns = (goal: Pick<Goal, 'output'>, by: 'statistics' | 'aggregates'): void =>
-      ledger.narrowedColumns(group, columnsOf(storedPartOf(group, touchedFields(table, goal.output, filter))), by)
-    narrowColumns(query, 'statistics')
-    const division = aggregation ? divideAggregation(candidate, aggregation) : { goal: { output } as Goal }
-    for (const [i, state] of division.answered?.states.entries() ?? []) if (state) answered.add(i)
-    if (!division.goal) {
+  for (const selection of selections) {
+    const { group, filter } = selection
+    const narrowColumns = (outputs: readonly Value[], by: 'statistics' | 'aggregates'): void =>
+      ledger.narrowedColumns(group, columnsOf(storedPartOf(group, fieldsReadBy(query, outputs, filter))), by)
+    narrowColumns(query.outputs, 'statistics')
+    const outputs = outputsLeft(selection)
+    for (const i of query.outputs.keys()) if (!outputs || isNullConstant(outputs[i])) answered.add(i)
+    if (!outputs) {
       ledger.narrowed(group, [], 'aggregates')
       continue
     }
-    narrowColumns(division.goal, 'aggregates')
-    const { task, access } = await buildJob(candidate, division.goal)
-    if (!(await survivesDictionaries(task, access))) {
+    narrowColumns(outputs, 'aggregates')
+    if (!(await survivesDictionaries(...(await buildTask(selection, { outputs, sink }))))) {
       ledger.narrowed(group, [], 'dictionaries')
       continue
     }
     ledger.willRead(group)
     for (const { text } of filter) tested.add(text)
-    for (const [i, measure] of task.aggregation?.measures.entries() ?? []) if (measure) computed.add(i)
+    for (const [i, output] of outputs.entries()) if (!isNullConstant(output)) computed.add(i)
   }
 
   const textsOf = (conjuncts: readonly { text: string }[]): string[] => conjuncts.map(({ text }) => text)
-  const measureNames = aggregation?.names.slice(aggregation.groupBy.length) ?? []
+  const aggregatesAmong = (has: (position: number) => boolean): string[] =>
+    sink.kind === 'aggregate' ? sink.names.filter((_, i) => i >= sink.keyCount && has(i)) : []
   const books = await ledger.close(onSteps)
   const isAnsweredWhole = books.skipped.aggregates.files !== 0
   const ownTexts = textsOf(query.filter)
   return new Explanation({
-    schema: table.schemaOf(output),
+    schema: table.schemaOf(query.fields),
     filters: {
       pushedDown: textsOf([
         ...query.impossible,
-        ...query.filter.filter(({ condition }) => canPushDown(condition, query)),
+        ...query.filter.filter(({ condition }) => canPushDown(condition, planning)),
       ]),
       leftOver: [...ownTexts.filter(text => tested.has(text)), ...[...tested].filter(text => !ownTexts.includes(text))],
     },
     aggregates: {
-      pushedDown: measureNames.filter((_, i) => isAnsweredWhole || answered.has(i)),
-      leftOver: measureNames.filter((_, i) => computed.has(i)),
+      pushedDown: aggregatesAmong(i => isAnsweredWhole || answered.has(i)),
+      leftOver: aggregatesAmong(i => computed.has(i)),
     },
     ...books,
   })

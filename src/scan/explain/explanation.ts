@@ -1,9 +1,9 @@
 import { checkMethods } from '../../base/arguments.js'
 import type { FileSchema } from '../../schema/file-schema.js'
-import { MECHANISMS, type Mechanism } from '../plan/planning.js'
+import type { Mechanism } from '../pushdown.js'
 
 /** An amount of data. A count is null where the files, or those that were not opened, do not give it. */
-export interface Tally {
+export interface Amount {
   /** Whole data files. */
   files: number | null
   /** Whole row groups. */
@@ -35,13 +35,16 @@ export const LABELS: Record<Mechanism, string> = {
   aggregates: 'footer aggregates',
 }
 
+/** In the order in which they apply. */
+export const MECHANISMS = Object.keys(LABELS) as readonly Mechanism[]
+
 function printPlaced(title: string, { pushedDown, leftOver }: Placed): string[] {
   if (pushedDown.length + leftOver.length === 0) return []
   const list = (items: readonly string[]): string => items.join('\n               ') || 'none'
   return [`${title}\n  pushed down  ${list(pushedDown)}\n  left over    ${list(leftOver)}`]
 }
 
-function printTallies(rows: readonly [string, Tally][]): string {
+function printAmounts(rows: readonly [string, Amount][]): string {
   const cells = rows.map(([label, { files, rowGroups, pages, bytes }]) => [
     label,
     ...[files, rowGroups, pages, bytes].map(count => count?.toLocaleString('en-US') ?? '?'),
@@ -62,9 +65,9 @@ export class Explanation {
   /** Those that `explain` was given. */
   readonly aggregates: Placed
   /** What each mechanism saves. */
-  readonly skipped: Readonly<Record<Mechanism, Tally>>
+  readonly skipped: Readonly<Record<Mechanism, Amount>>
   /** The most that a run reads. Late materialisation, and slices of rows that must be tested, can only lower it. */
-  readonly read: Tally
+  readonly read: Amount
   /** For an Iceberg table, its lists of data files. The files of one that is skipped count as skipped by partition values. */
   readonly manifests?: { readonly read: number; readonly skipped: number }
 
@@ -90,13 +93,13 @@ export class Explanation {
   /** What `marquet explain` prints. */
   toString(): string {
     const used = MECHANISMS.filter(name => Object.values(this.skipped[name]).some(Boolean))
-    const tallies = used.map((name): [string, Tally] => [`skipped by ${LABELS[name]}`, this.skipped[name]])
+    const amounts = used.map((name): [string, Amount] => [`skipped by ${LABELS[name]}`, this.skipped[name]])
     return [
       this.schema.toString(),
       ...printPlaced('Filters', this.filters),
       ...printPlaced('Aggregates', this.aggregates),
       ...(this.manifests ? [`Manifests: ${this.manifests.read} read, ${this.manifests.skipped} skipped`] : []),
-      printTallies([...tallies, ['read, at most', this.read]]),
+      printAmounts([...amounts, ['read, at most', this.read]]),
     ].join('\n\n')
   }
 }

@@ -1,43 +1,44 @@
 // Books each file, row group, page and byte either to the mechanism that skips it, or as read.
 
-import { mapAhead } from '../../base/map-ahead.js'
+import { mapAhead } from '../../base/look-ahead.js'
 import { countRows, type RowRanges } from '../../base/row-ranges.js'
 import { dataPageCount } from '../../format/chunk-location.js'
 import { bytesHolding, pagesHolding } from '../../format/page-index.js'
 import { columnsOf, type StoredColumn } from '../../schema/stored-field.js'
 import { storedPartOf } from '../plan/build-task.js'
-import { MECHANISMS, type Mechanism, type Planning, type PlanObserver } from '../plan/planning.js'
+import type { Planning, PlanObserver } from '../plan/row-group.js'
 import { type RowGroupView, rowGroupsOf } from '../plan/row-group.js'
-import { type Query, touchedFields } from '../query.js'
+import type { Mechanism } from '../pushdown.js'
+import { fieldsReadBy, type Query } from '../query.js'
 import { type DataFile, FILES_AT_ONCE, type ListedFile } from '../table.js'
-import type { Explanation, Tally } from './explanation.js'
+import { type Amount, type Explanation, MECHANISMS } from './explanation.js'
 
 /** What is still to be read of a row group. */
-interface Share {
+interface Remainder {
   readonly rows: RowRanges
   readonly columns: readonly StoredColumn[]
 }
 
 /** A mechanism leaves only these rows, or only these columns. */
-export type Step = Partial<Share> & { readonly by: Mechanism }
+export type Step = Partial<Remainder> & { readonly by: Mechanism }
 
 /** Hears all the steps that a row group has taken, in their order. */
 export type StepListener = (group: RowGroupView, steps: readonly Step[]) => void
 
 /** Unknown counts are NaN until the end, so that they spread through sums. */
-type Sums = Record<keyof Tally, number>
+type Sums = Record<keyof Amount, number>
 
 const noSums = (): Sums => ({ files: 0, rowGroups: 0, pages: 0, bytes: 0 })
 
 const known = (count: number): number | null => (Number.isNaN(count) ? null : count)
 
-function tallyOf({ files, rowGroups, pages, bytes }: Sums): Tally {
+function amountOf({ files, rowGroups, pages, bytes }: Sums): Amount {
   return { files: known(files), rowGroups: known(rowGroups), pages: known(pages), bytes: known(bytes) }
 }
 
 type SizedFile = Pick<DataFile, 'size'>
 
-async function sizeOf(group: RowGroupView, { rows, columns }: Share): Promise<{ pages: number; bytes: number }> {
+async function sizeOf(group: RowGroupView, { rows, columns }: Remainder): Promise<{ pages: number; bytes: number }> {
   const size = { pages: 0, bytes: 0 }
   const { parquet, planning } = group.file
   const isPartial = countRows(rows) < group.rowCount && planning.query.pushdown.pageIndex
@@ -97,8 +98,8 @@ export class Ledger implements PlanObserver {
   async close(onSteps?: StepListener): Promise<Pick<Explanation, 'skipped' | 'read' | 'manifests'>> {
     const files = new Set([...this.#unopened.keys(), ...this.listed.map(({ dataFile }) => dataFile)])
     for await (const _ of mapAhead(files, FILES_AT_ONCE, file => this.#bookFile(file, onSteps)));
-    const skipped = Object.fromEntries(MECHANISMS.map(name => [name, tallyOf(this.#skipped[name])]))
-    return { skipped: skipped as Record<Mechanism, Tally>, read: tallyOf(this.#read), manifests: this.#manifests }
+    const skipped = Object.fromEntries(MECHANISMS.map(name => [name, amountOf(this.#skipped[name])]))
+    return { skipped: skipped as Record<Mechanism, Amount>, read: amountOf(this.#read), manifests: this.#manifests }
   }
 
   #stepsOf(group: RowGroupView): Step[] {
@@ -133,24 +134,24 @@ export class Ledger implements PlanObserver {
   }
 
   #projectionOf(group: RowGroupView): Step {
-    const { table, output, filter } = this.#query
-    const touched = touchedFields(table, output, [...filter, ...(group.file.dataFile.deletes?.filter ?? [])])
+    const { outputs, filter } = this.#query
+    const touched = fieldsReadBy(this.#query, outputs, [...filter, ...(group.file.dataFile.deletes?.filter ?? [])])
     return { by: 'projection', columns: columnsOf(storedPartOf(group, touched)) }
   }
 
   /** Returns the mechanism that left nothing of the row group, if one did. */
   async #bookGroup(group: RowGroupView, steps: readonly Step[]): Promise<Mechanism | undefined> {
-    let share: Share = { rows: [0, group.rowCount], columns: columnsOf(group.file.parquet.fields) }
-    let size = await sizeOf(group, share)
+    let remainder: Remainder = { rows: [0, group.rowCount], columns: columnsOf(group.file.parquet.fields) }
+    let size = await sizeOf(group, remainder)
     const book = (sums: Sums, left: typeof size): void => {
       sums.pages += size.pages - left.pages
       sums.bytes += size.bytes - left.bytes
       size = left
     }
-    for (const { by, rows = share.rows, columns = share.columns } of steps) {
-      if (countRows(rows) === countRows(share.rows) && columns.length === share.columns.length) continue
-      share = { rows, columns }
-      book(this.#skipped[by], await sizeOf(group, share))
+    for (const { by, rows = remainder.rows, columns = remainder.columns } of steps) {
+      if (countRows(rows) === countRows(remainder.rows) && columns.length === remainder.columns.length) continue
+      remainder = { rows, columns }
+      book(this.#skipped[by], await sizeOf(group, remainder))
       if (rows.length > 0) continue
       this.#skipped[by].rowGroups++
       return by

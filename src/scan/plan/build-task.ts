@@ -1,31 +1,80 @@
+// Makes a task of some rows of a row group: which leaves it reads, which are decoded together, and where their pages lie.
+
 import { orAborted, withSignals } from '../../base/abort.js'
 import { countRows } from '../../base/row-ranges.js'
-import { columnsIn, type Filter, testsIn } from '../../expr/filter.js'
+import { type ColumnRef, columnsIn, type Filter, testsIn } from '../../expr/expression.js'
 import { isWhollyInDictionary } from '../../format/chunk-location.js'
 import type { Field } from '../../schema/field.js'
-import { fieldNamed } from '../../schema/lookup.js'
-import { columnsOf, hasColumns, type StoredField } from '../../schema/stored-field.js'
+import { fieldAt, fieldNamed } from '../../schema/lookup.js'
+import { columnsOf, hasColumns, type StoredColumn, type StoredField } from '../../schema/stored-field.js'
 import { trustsTest } from '../pushdown.js'
-import { touchedFields } from '../query.js'
-import type { Access, GeneratedColumn, Task, TaskChunk } from '../task.js'
-import type { Candidate } from './planning.js'
-import { projectFields, separateReads } from './reads.js'
-import type { RowGroupView } from './row-group.js'
+import { fieldsReadBy, type Projection } from '../query.js'
+import type { Access, GeneratedColumn, PlannedTask, Task, TaskChunk } from '../task.js'
+import type { RowGroupSelection, RowGroupView } from './row-group.js'
 
-const LOOKUP_REQUESTS = 4
+/** Part of a variant is none, and tells only its nulls. */
+const STRUCT = { kind: 'struct' } as const
 
-/** A task, and what it needs to run. */
-export interface Job {
-  readonly task: Task
-  readonly access: Access
-  /** Present for a lookup in a remote file: how many more requests it should get by with. */
-  readonly requestsLeft?: number
-  /** Stops the requests that the planner has made for the jobs after this one. */
-  readonly abandonPlan: () => void
+/** Higher for a leaf whose key the caller is less likely to have. */
+type SecrecyOf = (column: StoredColumn) => number
+
+/** The way down to the first of the least secret leaves. */
+function oneLeafOf(field: StoredField, secrecyOf: SecrecyOf): StoredField {
+  if (field.column) return field
+  const type = field.type.kind === 'variant' ? STRUCT : field.type
+  const leaf = columnsOf([field]).reduce((best, other) => (secrecyOf(other) < secrecyOf(best) ? other : best))
+  const child = field.children.find(child => columnsOf([child]).includes(leaf)) as StoredField
+  return { ...field, type, children: [oneLeafOf(child, secrecyOf)] }
 }
 
-/** What a task is to give. */
-export type Goal = Pick<Task, 'output' | 'aggregation' | 'take'>
+/** A group of which no leaf is wanted still needs one, whose levels tell its nulls and lengths. */
+function projectField(stored: StoredField, wanted: Field, secrecyOf: SecrecyOf): StoredField {
+  if (stored === wanted || stored.column || stored.constant !== undefined) return stored
+  if (stored.type.kind === 'variant') return wanted.children.length > 0 ? stored : oneLeafOf(stored, secrecyOf)
+  const children = projectFields(stored.children, wanted.children, secrecyOf)
+  return {
+    ...stored,
+    children: children.some(hasColumns) ? children : [...children, ...oneLeafOf(stored, secrecyOf).children],
+  }
+}
+
+/** What a file has of some fields, by name. */
+export function projectFields(
+  stored: readonly StoredField[],
+  wanted: readonly Field[],
+  secrecyOf: SecrecyOf,
+): StoredField[] {
+  return wanted.flatMap(field => {
+    const found = fieldNamed(stored, field.name)
+    return found && (hasColumns(found) || found.constant !== undefined) ? projectField(found, field, secrecyOf) : []
+  })
+}
+
+/** Splits off the way down to a leaf, list or map: that at `names`, or else the first under it. */
+function split(field: StoredField, [name, ...rest]: readonly string[]): [taken: StoredField, left?: StoredField] {
+  // A constant takes its nulls from the leaves beside it.
+  if (field.type.kind !== 'struct' || !field.children.every(hasColumns)) return [field]
+  const child = name === undefined ? field.children[0] : (fieldNamed(field.children, name) as StoredField)
+  const [taken, left] = split(child, rest)
+  const others = field.children.flatMap(sibling => (sibling === child ? (left ?? []) : sibling))
+  return [{ ...field, children: [taken] }, others.length > 0 ? { ...field, children: others } : undefined]
+}
+
+/** Gives each tested column a read of its own, first, so that testing it decodes none of its siblings. */
+function separateReads(fields: readonly StoredField[], tested: readonly ColumnRef[]): StoredField[] {
+  const others = new Map(fields.map(field => [field.name, field]))
+  const separate: StoredField[] = []
+  // The deepest first, since a struct's nulls can then come from a leaf that is tested anyway.
+  for (const { names } of tested.toSorted((a, b) => b.names.length - a.names.length)) {
+    const holder = others.get(names[0])
+    if (!holder || !fieldAt([holder], names) || separate.some(read => fieldAt([read], names))) continue
+    const [taken, left] = split(holder, names.slice(1))
+    separate.push(taken)
+    if (left) others.set(holder.name, left)
+    else others.delete(holder.name)
+  }
+  return [...separate, ...others.values()]
+}
 
 /** The file's part of some fields. */
 export function storedPartOf(group: RowGroupView, fields: readonly Field[]): StoredField[] {
@@ -46,30 +95,37 @@ function markProbes(chunks: Record<number, TaskChunk>, group: RowGroupView, filt
   const distrusted = new Set<number>()
   for (const test of testsIn(filter)) {
     const column = group.fieldOf(test.column)?.column
-    if (!column || test.test === 'null') continue
+    if (!column || test.op === 'null') continue
     if (!trustsTest(test, pushdown)) distrusted.add(column.index)
     const probesDictionary = !distrusted.has(column.index) && isWhollyInDictionary(group.chunkOf(column).metaData)
     chunks[column.index] = { ...chunks[column.index], probesDictionary }
   }
 }
 
+const LOOKUP_REQUESTS = 4
+
 /** A lookup asks for single keys, or has been narrowed to some pages. */
-async function requestsLeftFor({ group, rows }: Candidate): Promise<number | undefined> {
-  const { parquet, filter, indexes } = group.file
+function requestsLeftFor({ group, rows }: RowGroupSelection): number | undefined {
+  const { parquet, filter, indexes, groupsLeft } = group.file
   if (!parquet.isRemote || filter.length === 0) return undefined
-  const asksForKeys = filter.some(({ condition }) => condition.test === 'keys' && condition.points)
-  if (countRows(rows) === group.rowCount && !(asksForKeys && group.file.candidateGroups().length === 1))
-    return undefined
+  const asksForKeys = filter.some(({ condition }) => condition.op === 'keys' && condition.points)
+  if (countRows(rows) === group.rowCount && !(asksForKeys && groupsLeft().length === 1)) return undefined
   const footerRequests = parquet.dataEnd < (parquet.source.fetchedFrom ?? 0) ? 2 : 1
-  return Math.max(1, LOOKUP_REQUESTS - footerRequests - (await indexes()).requests)
+  return Math.max(1, LOOKUP_REQUESTS - footerRequests - indexes.requests)
 }
 
-export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
-  const { group, rows, filter, skip } = candidate
-  const { dataFile, parquet, planning, ahead } = group.file
-  const { table, pushdown, batchSize } = planning.query
-  group.file.checkExpansion()
-  const touched = touchedFields(table, goal.output, filter)
+/** The task stops once `most` rows have passed its filter. */
+export async function buildTask(
+  selection: RowGroupSelection,
+  { outputs, sink }: Projection,
+  most: number = Number.POSITIVE_INFINITY,
+): Promise<PlannedTask> {
+  const { group, rows, filter, skip } = selection
+  const { dataFile, parquet, planning, checkExpansion } = group.file
+  const { query, table, signal, keeper } = planning
+  const { pushdown, batchSize } = query
+  checkExpansion()
+  const touched = fieldsReadBy(query, outputs, filter)
   const reads = separateReads(storedPartOf(group, touched), columnsIn(filter))
   const columns = columnsOf(reads)
   const chunks: Record<number, TaskChunk> = {}
@@ -97,19 +153,19 @@ export async function buildJob(candidate: Candidate, goal: Goal): Promise<Job> {
     rows,
     filter,
     skip,
-    ...goal,
+    take: filter.length > 0 && Number.isFinite(most) ? most : undefined,
+    outputs,
+    sink,
     reads,
     generated: generatedPartOf(group, touched),
     chunks,
+    requestsLeft: requestsLeftFor(selection),
     lateMaterialization: pushdown.lateMaterialization,
     verifyChecksums: table.verifyChecksums,
     batchSize,
     limits: { pageBytes, rowValues, memoryBytes },
   }
-  const { signal, keeper } = planning
   const { deletes } = dataFile
-  const keyTable: Access['keyTable'] =
-    deletes && (id => withSignals([signal, ahead.signal], either => deletes.keyTable(id, either)))
-  const access = { source, signal, meter: keeper.meterFor(group), keyTable, keyOf }
-  return { task, access, requestsLeft: await requestsLeftFor(candidate), abandonPlan: () => ahead.abort() }
+  const keyTable: Access['keyTable'] = deletes && (id => withSignals([signal], own => deletes.keyTable(id, own)))
+  return [task, { source, signal, meter: keeper.meterFor(group), keyTable, keyOf }]
 }

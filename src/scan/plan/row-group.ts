@@ -1,39 +1,70 @@
+// What the planner works on: a query's open files, and what their footers say of each row group, in the table's terms.
+
 import { locate } from '../../base/errors.js'
 import type { RowRanges } from '../../base/row-ranges.js'
 import type { UnlockedChunk } from '../../crypto/file-decryptor.js'
-import { type ColumnRef, type Filter, testsIn } from '../../expr/filter.js'
-import type { Provenance } from '../../expr/statistics.js'
+import { keyOfConstant } from '../../expr/constants.js'
+import { type ColumnRef, columnRef, type Filter, testsIn } from '../../expr/expression.js'
+import { floatOfKey } from '../../expr/keys.js'
+import { type ColumnStats, constantStats, type Provenance, statsOfChunk } from '../../expr/statistics.js'
+import type { IndexReader } from '../../file/index-reader.js'
+import type { ParquetFile } from '../../file/parquet-file.js'
 import { type ChunkLocation, chunkStart } from '../../format/chunk-location.js'
 import type { ColumnChunk, ColumnMetadata } from '../../format/metadata.js'
 import { type PageDirectory, parsePageDirectory } from '../../format/page-index.js'
+import { type Box, statedBox } from '../../geo/box.js'
+import { spatialOf } from '../../schema/field.js'
 import { fieldAt } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
-import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
-import type { DataFile } from '../table.js'
-import type { IndexReader } from './index-reader.js'
-import type { ParquetFile } from './parquet-file.js'
-import type { Planning } from './planning.js'
+import { hasColumns, type StoredColumn, type StoredField } from '../../schema/stored-field.js'
+import type { Mechanism } from '../pushdown.js'
+import type { Sink } from '../sink.js'
+import type { DataFile, ListedFile, ListObserver, ListRequest, Table } from '../table.js'
+
+/** Hears what the planner skips, for `explain`. */
+export interface PlanObserver extends ListObserver {
+  /** From now on only `rows` of the row group are wanted, which may be none. */
+  narrowed(group: RowGroupView, rows: RowRanges, by: Mechanism): void
+}
+
+/** What the parts of the planner share, for one run of a query. */
+export interface Planning extends ListRequest {
+  readonly table: Table
+  readonly observer?: PlanObserver
+  /** The table's files, where they have been listed already. */
+  readonly listed?: readonly ListedFile[]
+  /** The query's own. Rows that statistics can stand in for go straight to it, and get no task. */
+  readonly sink?: Sink
+}
+
+/** The rows of a row group that may pass, and what is left to test them by. */
+export interface RowGroupSelection {
+  readonly group: RowGroupView
+  readonly rows: RowRanges
+  readonly filter: Filter
+  /** Of those that pass, how many to leave out. */
+  readonly skip?: number
+}
 
 export interface OpenFile {
   readonly dataFile: DataFile
   readonly parquet: ParquetFile
   /** Under the table's names. */
   readonly fields: readonly StoredField[]
-  /** The positions of the rows that have been deleted by those. */
+  /** The leaves that the query touches. */
+  readonly columns: readonly StoredColumn[]
+  /** The positions of the rows that the table has deleted. */
   readonly deleted: RowRanges
   /** What its partition values leave of the filter. */
   readonly filter: Filter
   readonly planning: Planning
-  indexes(): Promise<IndexReader>
-  /** Stops the planner's requests, for all files, once the run has no use for them. */
-  readonly ahead: AbortController
+  readonly indexes: IndexReader
   /** The row groups that the byte range and the footer's statistics leave. */
-  candidateGroups(): readonly number[]
+  groupsLeft(): readonly number[]
   /** Throws if what the scan will decode of it is past the limits. Comes before its first task. */
   checkExpansion(): void
 }
 
-/** What a file says of one of its row groups, in the terms of the table. */
 export class RowGroupView {
   readonly file: OpenFile
   readonly index: number
@@ -63,7 +94,7 @@ export class RowGroupView {
   }
 
   isRowNumber(name: string): boolean {
-    return name === this.file.planning.query.table.rowNumberColumn
+    return name === this.file.planning.table.rowNumberColumn
   }
 
   /** Undefined for a column that is neither stored nor a constant. */
@@ -102,8 +133,7 @@ export class RowGroupView {
   }
 
   async readPageIndex(column: StoredColumn, kind: 'column index' | 'offset index'): Promise<Uint8Array | undefined> {
-    const { parquet, filter } = this.file
-    const indexes = await this.file.indexes()
+    const { parquet, filter, indexes } = this.file
     if (parquet.isRemote && !this.#expectsIndexes) {
       const tested = testsIn(filter).flatMap(test => this.fieldOf(test.column)?.column ?? [])
       const chunks = tested.map(column => parquet.chunkOf(this.index, column))
@@ -142,4 +172,62 @@ export function rowGroupsOf(file: OpenFile): RowGroupView[] {
     firstRow += group.rowCount
     return group.rowCount > 0 && (!wanted || wanted.has(index)) ? group : []
   })
+}
+
+function statedStats(group: RowGroupView, field: StoredField): ColumnStats {
+  const rows = group.rowCount
+  const provenance = group.file.parquet.provenanceOf(field)
+  if (provenance && group.file.parquet.isLocked(group.index, provenance.column)) return { rows }
+  if (provenance) return statsOfChunk(group.chunkOf(provenance.column).metaData.statistics ?? {}, rows, provenance)
+  if (field.definedLevel === 0) return { rows, nullCount: 0 }
+  if (field.type.kind !== 'struct' && field.type.kind !== 'variant') return { rows }
+  // A struct is null in no row in which one of its fields is not, and in every row in which a required one is.
+  for (const child of field.children.filter(child => child.type.kind !== 'null' && hasColumns(child))) {
+    const { nullCount } = statedStats(group, child)
+    if (nullCount === 0 || (nullCount !== undefined && !child.nullable)) return { rows, nullCount }
+  }
+  return { rows }
+}
+
+/** With `believesStatistics` false, only what the schema and the file's constants show. */
+export function statsOfGroup(group: RowGroupView, reference: ColumnRef, believesStatistics: boolean): ColumnStats {
+  const { rowCount: rows, firstRow } = group
+  if (group.isRowNumber(reference.names[0]))
+    return { ...constantStats(BigInt(firstRow), rows), max: BigInt(firstRow + rows - 1) }
+  const field = group.fieldOf(reference)
+  if (!field || field.type.kind === 'null' || field.constant === null) return constantStats(null, rows)
+  if (field.constant !== undefined) {
+    const stats =
+      typeof field.constant === 'string' ? constantStats(keyOfConstant(field.constant, field), rows) : { rows }
+    // It is null wherever a struct around it is.
+    return { ...stats, nullCount: field.definedLevel === 0 ? 0 : undefined }
+  }
+  return believesStatistics ? statedStats(group, field) : { rows }
+}
+
+/** A writer may have rounded a bound to the nearest FLOAT, rather than outwards. */
+const FLOAT_ERROR = 2 ** -23
+const LEAST_FLOAT = 2 ** -149
+
+function coveringBound(group: RowGroupView, names: readonly string[], isUpper: boolean): number | undefined {
+  const field = fieldAt(group.file.fields, names)
+  if (field?.type.kind !== 'float' || field.type.bits < 32 || field.depth > 0) return undefined
+  const key = statsOfGroup(group, columnRef(names, field.type), true)[isUpper ? 'max' : 'min']
+  if (key === undefined) return undefined
+  const bound = floatOfKey(key as bigint)
+  const margin = field.type.bits === 32 || field.storedType ? Math.abs(bound) * FLOAT_ERROR + LEAST_FLOAT : 0
+  return isUpper ? bound + margin : bound - margin
+}
+
+/** The chunk's own box, or else that of GeoParquet's `covering` columns, or else GeoParquet's for the file. */
+export function boxOf(group: RowGroupView, reference: ColumnRef): Box | undefined {
+  const { column, geoBounds } = group.fieldOf(reference) ?? {}
+  // A table may call a column a geography, whose file has bounded straight edges.
+  const wanted = spatialOf(reference.type)?.edges === 'PLANAR' ? 'GEOMETRY' : 'GEOGRAPHY'
+  if (column?.logicalType?.type !== wanted) return undefined
+  const { xmin, ymin, xmax, ymax } = group.chunkOf(column).metaData.geospatialStatistics?.bbox ?? {}
+  const own = statedBox([xmin, ymin, xmax, ymax])
+  if (own || !geoBounds) return own
+  const covering = statedBox(geoBounds.covering?.map((names, i) => coveringBound(group, names, i >= 2)) ?? [])
+  return covering && covering[0] <= covering[2] ? covering : geoBounds.file
 }

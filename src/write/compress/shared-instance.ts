@@ -1,4 +1,4 @@
-import { once } from '../../base/once.js'
+import { once } from '../../base/lazy.js'
 import { compileEmbedded, instantiate } from '../../wasm/module.js'
 
 /** The JavaScript side of one instance of a module. */

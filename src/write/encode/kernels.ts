@@ -1,4 +1,4 @@
-import { once } from '../../base/once.js'
+import { once } from '../../base/lazy.js'
 import { Arena, type KernelModule } from '../../wasm/arena.js'
 import type { Address, Kernels } from '../../wasm/kernels.js'
 import { compileEmbedded, instantiate } from '../../wasm/module.js'

@@ -1,6 +1,6 @@
 import { countAtOrBelow } from '../../base/search.js'
-import { longestEntryOf, pickedBytes } from '../../vector/dictionary-bytes.js'
 import type { ListVector, StructVector, Vector } from '../../vector/vector.js'
+import { longestEntryOf, pickedBytes } from '../../vector/vector.js'
 import type { Leaf } from '../leaf.js'
 
 /** Entries from `start` up to `end`. */

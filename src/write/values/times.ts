@@ -1,9 +1,8 @@
 import { parseDays, parseTime, parseTimestamp } from '../../expr/exact-text.js'
 import { FRACTION_DIGITS, UNITS_PER_SECOND } from '../../schema/field.js'
 import type { TimeUnit } from '../../schema/parquet-types.js'
-import { SECONDS_PER_DAY } from '../../time/calendar.js'
+import { NANOS_PER_SECOND, SECONDS_PER_DAY } from '../../time/calendar.js'
 import { isTimestamp, type Timestamp } from '../../time/timestamp.js'
-import { NANOS_PER_SECOND } from '../../time/units.js'
 import { isDate, isRecord, misfit } from './misfit.js'
 import { type Store, scaled, storeWord } from './store.js'
 

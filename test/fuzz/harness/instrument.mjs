@@ -63,7 +63,7 @@ async function instrumentedPath(stem) {
 }
 
 /** The paths of the two instrumented modules, for the kernels as they were last built. */
-export const instrumentedKernels = () => Promise.all(['binary', 'extra-binary'].map(instrumentedPath))
+export const instrumentedKernels = () => Promise.all(['binary', 'zstd-binary'].map(instrumentedPath))
 
 export async function kernelNames() {
   const modules = (await instrumentedKernels()).map(path => new WebAssembly.Module(readFileSync(path)))

@@ -81,7 +81,7 @@ async function readPages(file: Uint8Array, metadata: Node | undefined): Promise<
       if (!whole || isStoredPlain(header)) return stored
       const address = whole(workspace, workspace.region().loadArray(stored), stored.length, workspace.region(), size)
       return workspace.copyOut(Uint8Array, address, size)
-    })
+    }, true)
     pages.push({ header, levels, content, body })
   }
   return pages

@@ -3,13 +3,13 @@
 import { DEFAULT_LIMITS } from '../../../src/base/limits.js'
 import { UNCOMPRESSED } from '../../../src/codec/codecs.js'
 import { DecodeContext } from '../../../src/decode/context.js'
-import { type FieldReader, readerFor } from '../../../src/decode/field-reader.js'
-import type { PageSupply, Page as SuppliedPage } from '../../../src/decode/page-supply.js'
-import type { RowSelection } from '../../../src/decode/selection.js'
+import { readerFor } from '../../../src/decode/field-reader.js'
+import type { FieldReader } from '../../../src/decode/leaf-reader.js'
+import type { PageSupply, RowSelection, Page as SuppliedPage } from '../../../src/decode/page-supply.js'
+import { ParquetFile } from '../../../src/file/parquet-file.js'
 import { parsePageHeader } from '../../../src/format/page-header.js'
 import { CorruptFileError } from '../../../src/index.js'
 import { memorySource } from '../../../src/io/byte-source.js'
-import { ParquetFile } from '../../../src/scan/plan/parquet-file.js'
 import { columnsOf } from '../../../src/schema/stored-field.js'
 import { converterFor } from '../../../src/vector/convert.js'
 import { Workspace } from '../../../src/wasm/workspace.js'
@@ -86,7 +86,7 @@ export const decoder: Target = {
           })
           reader.checkEnd().next()
           return results
-        })
+        }, true)
     }
   },
 }

@@ -39,7 +39,7 @@ function kernelTarget(share: number, draw: (random: Random) => Specimen): Target
             } finally {
               if (checksRecovery) checkFit(() => run(workspace, encoded), expected)
             }
-          })
+          }, true)
       }
     },
   }

@@ -1,0 +1,178 @@
+// Evaluates expressions a vector at a time: the values of an output, or which rows pass a condition.
+
+import { lazy } from '../base/lazy.js'
+import { fieldAt } from '../schema/lookup.js'
+import type { StoredField } from '../schema/stored-field.js'
+import { type BytesVector, bitmapBytes, type FixedVector, noNulls, type Vector } from '../vector/vector.js'
+import type { Region } from '../wasm/arena.js'
+import type { Address } from '../wasm/kernels.js'
+import type { Workspace } from '../wasm/workspace.js'
+import { constantVector } from './constants.js'
+import {
+  type BoxTest,
+  type ColumnRef,
+  type Condition,
+  type Filter,
+  type Test,
+  testsIn,
+  type Value,
+} from './expression.js'
+import { boundKeys, type KeySet, type Verdict } from './key-set.js'
+import { KeySpace, type Keys } from './key-space.js'
+import { bytesOfKey, packByteKeys } from './keys.js'
+
+/** A bit for each entry. Those past the last mean nothing. */
+type Bitmap = Uint8Array
+
+type ValueTest = Exclude<Test, { op: 'null' | 'box' }>
+
+/** Writes a bit for each key. */
+type KeyMatcher = (keys: Keys, target: Address) => void
+
+export type VectorOf = (column: ColumnRef) => Vector
+
+/** Packing a long list takes longer than a small task does, so tasks share the result. */
+const packedBounds = new WeakMap<KeySet['bounds'], BigInt64Array | BytesVector>()
+
+function packBounds(set: KeySet): BigInt64Array | BytesVector {
+  const keys = boundKeys(set)
+  const packed =
+    packedBounds.get(set.bounds) ?? (set.kind === 'word' ? BigInt64Array.from(keys as bigint[]) : packByteKeys(keys))
+  packedBounds.set(set.bounds, packed)
+  return packed
+}
+
+function invert(bits: Bitmap): Bitmap {
+  for (let i = 0; i < bits.length; i++) bits[i] = ~bits[i]
+  return bits
+}
+
+function intersect(bits: Bitmap, other: Bitmap | undefined): Bitmap {
+  if (other) for (let i = 0; i < bits.length; i++) bits[i] &= other[i]
+  return bits
+}
+
+function unite(bits: Bitmap, other: Bitmap): Bitmap {
+  for (let i = 0; i < bits.length; i++) bits[i] |= other[i]
+  return bits
+}
+
+const filled = (length: number, isSet: boolean): Bitmap => new Uint8Array(bitmapBytes(length)).fill(isSet ? 0xff : 0)
+
+const geometries = lazy(() => import('./box-matcher.js'))
+
+/** Loads what it takes to test any of the filter's conditions. `fields` are those of the file that is being read. */
+export async function evaluatorFor(
+  filter: Filter,
+  workspace: Workspace,
+  fields: readonly StoredField[],
+): Promise<Evaluator> {
+  if (testsIn(filter).some(({ op }) => op === 'box')) await geometries.load()
+  return new Evaluator(new KeySpace(workspace), fields)
+}
+
+export class Evaluator {
+  readonly #space: KeySpace
+  /** As the file that is being read stores them. */
+  readonly #fields: readonly StoredField[]
+  readonly #bits: Region
+  readonly #rows: Region
+  readonly #keyMatchers = new Map<Test, KeyMatcher>()
+  readonly #boxMatchers = new Map<BoxTest, (vector: Vector) => Bitmap>()
+  /** Each test's result on the dictionary that it last met. */
+  readonly #onDictionary = new Map<Test, { dictionary: BytesVector; bits: Address }>()
+
+  constructor(space: KeySpace, fields: readonly StoredField[] = []) {
+    this.#fields = fields
+    this.#space = space
+    this.#bits = space.workspace.region()
+    this.#rows = space.workspace.region()
+  }
+
+  evaluate(value: Value, vectorOf: VectorOf, length: number): Vector {
+    return value.op === 'column' ? vectorOf(value) : constantVector(value.key, value, noNulls(length))
+  }
+
+  /** The positions, among `length` entries, of those that pass; undefined if all do. */
+  select(condition: Condition, vectorOf: VectorOf, length: number): Int32Array | undefined {
+    const { workspace } = this.#space
+    const bits = this.#bits.loadArray(this.#test(condition, vectorOf))
+    const rows = this.#rows.reserve(4 * length)
+    const count = workspace.kernels.listBits(bits, length, rows)
+    return count === length ? undefined : workspace.copyOut(Int32Array, rows, count)
+  }
+
+  /** Unlike statistics, this settles any test. */
+  judgeConstant(test: Test, key: string | null): Verdict {
+    return this.select(test, column => constantVector(key, column, noNulls(1)), 1) ? 'none' : 'all'
+  }
+
+  #test(condition: Condition, vectorOf: VectorOf): Bitmap {
+    if ('operands' in condition) {
+      const [first, ...rest] = condition.operands
+      const join = condition.op === 'and' ? intersect : unite
+      return rest.reduce((bits, operand) => join(bits, this.#test(operand, vectorOf)), this.#test(first, vectorOf))
+    }
+    const vector = vectorOf(condition.column)
+    if (vector.nullCount === vector.length || condition.op === 'null') {
+      const valid = intersect(filled(vector.length, true), vector.validity)
+      return condition.op === 'null' && !condition.negated ? invert(valid) : valid
+    }
+    const bits = condition.op === 'box' ? this.#testGeometries(condition, vector) : this.#testValues(condition, vector)
+    const isInverted = condition.op === 'keys' ? condition.keys.startsInside : condition.negated
+    return intersect(isInverted ? invert(bits) : bits, vector.validity)
+  }
+
+  #testGeometries(test: BoxTest, vector: Vector): Bitmap {
+    const isOriented = fieldAt(this.#fields, test.column.names)?.isOriented ?? false
+    const match = this.#boxMatchers.get(test) ?? geometries.loaded.boxMatcher(test, isOriented)
+    this.#boxMatchers.set(test, match)
+    return match(vector)
+  }
+
+  #testValues(test: ValueTest, vector: Vector): Bitmap {
+    const { workspace } = this.#space
+    if (vector.kind === 'constant')
+      return filled(vector.length, (this.#testValues(test, vector.value as Vector)[0] & 1) === 1)
+    const bits = this.#bits.reserve(bitmapBytes(vector.length))
+    if (vector.kind === 'dictionary') {
+      const entries = this.#testDictionary(test, vector.dictionary)
+      workspace.kernels.gatherBits(entries, this.#space.indices(vector), bits, vector.length)
+    } else this.#match(test, vector as FixedVector | BytesVector, bits)
+    return workspace.copyOut(Uint8Array, bits, bitmapBytes(vector.length))
+  }
+
+  #testDictionary(test: ValueTest, dictionary: BytesVector): Address {
+    const known = this.#onDictionary.get(test)
+    if (known?.dictionary === dictionary) return known.bits
+    const bits = this.#space.workspace.region().reserve(bitmapBytes(dictionary.length))
+    this.#match(test, dictionary, bits)
+    this.#onDictionary.set(test, { dictionary, bits })
+    return bits
+  }
+
+  #match(test: ValueTest, vector: FixedVector | BytesVector, target: Address): void {
+    const matcher = this.#keyMatchers.get(test) ?? this.#compile(test)
+    this.#keyMatchers.set(test, matcher)
+    matcher(this.#space.keys(vector, test.column.type), target)
+  }
+
+  #compile(test: ValueTest): KeyMatcher {
+    const { workspace } = this.#space
+    const { kernels } = workspace
+    const load = (array: ArrayBufferView): Address => workspace.region().loadArray(array)
+    if (test.op === 'like') {
+      const pattern = load(bytesOfKey(test.pattern))
+      return ({ address, offsets, count }, target) =>
+        kernels.matchLike(address, offsets, count, pattern, test.pattern.length, target)
+    }
+    const packed = packBounds(test.keys)
+    if (packed instanceof BigInt64Array) {
+      const bounds = load(packed)
+      return ({ address, count }, target) => kernels.matchWords(address, count, bounds, packed.length, target)
+    }
+    const [bounds, boundOffsets] = [load(packed.values), load(packed.offsets)]
+    return ({ address, offsets, count }, target) =>
+      kernels.matchBytes(address, offsets, count, bounds, boundOffsets, packed.length, target)
+  }
+}

@@ -1,0 +1,139 @@
+// The tree that a query is bound to. Its filter, outputs, keys and the arguments of its aggregates are all expressions,
+// and all plain data. NOT has been pushed into the tests, after which "unknown" and "false" need no telling apart.
+
+import type { Limits } from '../base/limits.js'
+import type { Box } from '../geo/box.js'
+import type { DataType, Field } from '../schema/field.js'
+import type { KeySet, Verdict } from './key-set.js'
+
+/** A field that has one value in each row, by its exact names. */
+export interface ColumnRef {
+  readonly op: 'column'
+  readonly names: readonly string[]
+  readonly type: DataType
+  /** For a top-level column, the parts of it that are wanted. Without this, only the nulls of a nested field are. */
+  readonly children?: readonly Field[]
+}
+
+export interface ConstantValue {
+  readonly op: 'constant'
+  readonly type: DataType
+  /** Its key as text, or null. */
+  readonly key: string | null
+}
+
+/** An expression that gives a value for each row. */
+export type Value = ColumnRef | ConstantValue
+
+export const columnRef = (names: readonly string[], type: DataType): ColumnRef => ({ op: 'column', names, type })
+
+/** Takes the place of a value that a task need not compute. */
+export const nullLike = ({ type }: Value): Value => ({ op: 'constant', type, key: null })
+
+export const isNullConstant = (value: Value): boolean => value.op === 'constant' && value.key === null
+
+/** Whether a column lies in a set of intervals. Statistics can judge this test, and a kernel runs it on whole vectors. */
+export interface KeyTest {
+  readonly op: 'keys'
+  readonly column: ColumnRef
+  readonly keys: KeySet
+  /** What it was written as, where that matters to pushdown. `listLength` counts an `=` or `IN`, negated or not. */
+  readonly isPrefix?: boolean
+  readonly listLength?: number
+  /** The only keys that pass, as text, where they can be listed for a Bloom filter. */
+  readonly points?: readonly string[]
+}
+
+export interface BoxTest {
+  readonly op: 'box'
+  readonly column: ColumnRef
+  readonly negated: boolean
+  /** A geometry must intersect one of them. None wraps. */
+  readonly boxes: readonly Box[]
+  /** Geometries whose bounds meet none of these intersect none of those. */
+  readonly reach: readonly Box[]
+  /** The x at which a box wraps. */
+  readonly edge: number
+  readonly limits: Pick<Limits, 'schemaDepth' | 'rowValues'>
+}
+
+/** Only the first kind ever passes a null. */
+export type Test =
+  | { readonly op: 'null'; readonly column: ColumnRef; readonly negated: boolean }
+  | { readonly op: 'like'; readonly column: ColumnRef; readonly negated: boolean; readonly pattern: string }
+  | KeyTest
+  | BoxTest
+
+/** Passes the rows whose key, in these columns, does not have at least this rank in a table of deleted keys. */
+export interface Exclusion {
+  readonly op: 'notDeleted'
+  readonly columns: readonly ColumnRef[]
+  readonly keyTable: number
+  readonly rank: number
+}
+
+export type Condition = Test | { readonly op: 'and' | 'or'; readonly operands: readonly Condition[] }
+
+export type Expression = Value | Condition | Exclusion
+
+/** One of the conditions that a row must all meet. */
+export interface Conjunct {
+  readonly text: string
+  readonly condition: Condition | Exclusion
+}
+
+export type Filter = readonly Conjunct[]
+
+export function combine(op: 'and' | 'or', operands: readonly (Condition | boolean)[]): Condition | boolean {
+  const decisive = op === 'or'
+  if (operands.includes(decisive)) return decisive
+  const open = operands.filter(operand => typeof operand !== 'boolean')
+  return open.length > 1 ? { op, operands: open } : (open[0] ?? !decisive)
+}
+
+function testsOf(condition: Condition | Exclusion): Test[] {
+  if (condition.op === 'notDeleted') return []
+  return 'operands' in condition ? condition.operands.flatMap(testsOf) : [condition]
+}
+
+export const testsIn = (filter: Filter): Test[] => filter.flatMap(({ condition }) => testsOf(condition))
+
+/** The columns that an expression reads. */
+export function columnsReadBy(expression: Expression): readonly ColumnRef[] {
+  switch (expression.op) {
+    case 'column':
+      return [expression]
+    case 'constant':
+      return []
+    case 'notDeleted':
+      return expression.columns
+    case 'and':
+    case 'or':
+      return expression.operands.flatMap(columnsReadBy)
+    default:
+      return [expression.column]
+  }
+}
+
+export const columnsIn = (filter: Filter): ColumnRef[] => filter.flatMap(({ condition }) => columnsReadBy(condition))
+
+function settle(condition: Condition, judge: (test: Test) => Verdict): Condition | boolean {
+  if ('operands' in condition)
+    return combine(
+      condition.op,
+      condition.operands.map(operand => settle(operand, judge)),
+    )
+  const verdict = judge(condition)
+  return verdict === 'some' ? condition : verdict === 'all'
+}
+
+/** What is left to test once `judge` has decided what it can: nothing if all rows pass, and undefined if none does. */
+export function residual(filter: Filter, judge: (test: Test) => Verdict): Filter | undefined {
+  const left: Conjunct[] = []
+  for (const { text, condition } of filter) {
+    const open = condition.op === 'notDeleted' ? condition : settle(condition, judge)
+    if (open === false) return undefined
+    if (open !== true) left.push({ text, condition: open })
+  }
+  return left
+}

@@ -1,0 +1,140 @@
+// Reads a file's page indexes and Bloom filters.
+
+import { withSignals } from '../base/abort.js'
+import { viewOf } from '../base/bytes.js'
+import { locate } from '../base/errors.js'
+import { appendRun } from '../base/row-ranges.js'
+import type { ModuleCipher } from '../crypto/modules.js'
+import { BLOOM_BLOCK_BYTES, parseBloomHeader } from '../format/bloom-filter.js'
+import type { ReadRange } from '../format/footer.js'
+import type { ColumnChunk, ColumnMetadata } from '../format/metadata.js'
+import { readExactly } from '../io/byte-source.js'
+import { mergeReads } from '../io/merge-reads.js'
+import { bridge, RangeCache } from '../io/range-cache.js'
+import type { ParquetFile } from './parquet-file.js'
+
+/** Indexes and Bloom blocks are small, and lie close together. */
+const GAP_BYTES = 4096
+/** All column indexes come before all offset indexes, so a row group's two kinds lie some way apart. */
+const REMOTE_GAP_BYTES = 1 << 20
+
+/** One for each file and run. It merges reads that lie close together. */
+export class IndexReader {
+  /** How many reads have had to go to a remote source. */
+  requests = 0
+  readonly #parquet: ParquetFile
+  readonly #cache: RangeCache
+  readonly #read: ReadRange
+
+  constructor(parquet: ParquetFile, stats: { bytesRead: number }, signal: AbortSignal | undefined) {
+    const { source } = parquet
+    this.#parquet = parquet
+    this.#cache = new RangeCache((offset, length) => {
+      stats.bytesRead += length
+      if (offset < (source.fetchedFrom ?? 0)) this.requests++
+      if (!parquet.isRemote) return readExactly(source, offset, length, signal)
+      // Each request listens to a signal of its own, since Node warns of more than ten listeners on one.
+      return withSignals([signal], own => readExactly(source, offset, length, own))
+    })
+    this.#read = mergeReads(this.#cache.read, GAP_BYTES)
+  }
+
+  /** Undefined for a range that the footer lacks, or that lies outside the file's data or is larger than a footer may be. */
+  async read(offset: number | undefined, length: number | undefined): Promise<Uint8Array | undefined> {
+    const [start, end] = this.#rangeOf(offset, length) ?? []
+    if (start === undefined || end === undefined) return undefined
+    return this.#read(start, end - start).catch(error => Promise.reject(locate(error, { file: this.#parquet.name })))
+  }
+
+  /** From a remote source, asks for a row group's page indexes at once, since some are wanted only after others. */
+  expectPageIndexes(chunks: readonly ColumnChunk[], tested: readonly ColumnChunk[]): void {
+    const all = [
+      ...tested.map(chunk => this.#rangeOf(chunk.columnIndexOffset, chunk.columnIndexLength)),
+      ...chunks.map(chunk => this.#rangeOf(chunk.offsetIndexOffset, chunk.offsetIndexLength)),
+    ]
+    const ranges: number[] = []
+    for (const [start, end] of all.filter(range => range !== undefined).sort((a, b) => a[0] - b[0]))
+      appendRun(ranges, start, end)
+    this.#cache.prefetch(bridge(ranges, REMOTE_GAP_BYTES))
+  }
+
+  #rangeOf(offset = 0, length = 0): [start: number, end: number] | undefined {
+    const { dataEnd, limits } = this.#parquet
+    return offset > 0 && length > 0 && length <= limits.footerBytes && offset + length <= dataEnd
+      ? [offset, offset + length]
+      : undefined
+  }
+}
+
+const HEADER_BYTES = 64
+/** A filter up to this size is read whole. Of a larger one, only the blocks that the keys fall in are. */
+const SMALL_FILTER_BYTES = 4096
+export const SMALL_REMOTE_FILTER_BYTES: number = 256 << 10
+const MODULE_LENGTH_BYTES = 4
+
+/** Undefined for a range that cannot be read. */
+type ReadIndex = (offset: number, length: number | undefined) => Promise<Uint8Array | undefined>
+
+export interface BloomBlocks {
+  readonly count: number
+  /** The bytes of the blocks from `start` to `end`. */
+  read(start: number, end: number): Uint8Array | Promise<Uint8Array | undefined>
+}
+
+async function plainBlocks(
+  parquet: ParquetFile,
+  readIndex: ReadIndex,
+  offset: number,
+  length: number | undefined,
+): Promise<BloomBlocks | undefined> {
+  const room = parquet.dataEnd - offset
+  const mostReadWhole = parquet.isRemote ? SMALL_REMOTE_FILTER_BYTES : SMALL_FILTER_BYTES
+  const head = await readIndex(offset, Math.min(length && length <= mostReadWhole ? length : HEADER_BYTES, room))
+  const header = head && parseBloomHeader(head)
+  if (!head || !header || header.headerBytes + header.blocks * BLOOM_BLOCK_BYTES > Math.min(length ?? room, room))
+    return undefined
+  return {
+    count: header.blocks,
+    read(...blocks) {
+      const [start, end] = blocks.map(block => header.headerBytes + block * BLOOM_BLOCK_BYTES)
+      return end <= head.length ? head.subarray(start, end) : readIndex(offset + start, end - start)
+    },
+  }
+}
+
+/** Its bits are authenticated as a whole, and so read as one. */
+async function encryptedBlocks(
+  readIndex: ReadIndex,
+  offset: number,
+  length: number | undefined,
+  cipher: ModuleCipher,
+): Promise<BloomBlocks | undefined> {
+  const whole = await readIndex(offset, length)
+  const read = async (start: number, size: number): Promise<Uint8Array | undefined> =>
+    whole ? whole.subarray(start, start + size) : readIndex(offset + start, size)
+  async function moduleAt(start: number): Promise<Uint8Array | undefined> {
+    const prefix = await read(start, MODULE_LENGTH_BYTES)
+    if (prefix?.length !== MODULE_LENGTH_BYTES) return undefined
+    return read(start, MODULE_LENGTH_BYTES + viewOf(prefix).getUint32(0, true))
+  }
+  const head = await moduleAt(0)
+  const header = head && parseBloomHeader(await cipher.decrypt('Bloom filter header', head))
+  const body = head && header && (await moduleAt(head.length))
+  const bits = body && (await cipher.decrypt('Bloom filter', body))
+  if (!header || bits?.length !== header.blocks * BLOOM_BLOCK_BYTES) return undefined
+  return {
+    count: header.blocks,
+    read: (start, end) => bits.subarray(start * BLOOM_BLOCK_BYTES, end * BLOOM_BLOCK_BYTES),
+  }
+}
+
+/** Undefined for a filter that is absent, damaged or of an unknown kind. */
+export async function bloomBlocksOf(
+  parquet: ParquetFile,
+  { bloomFilterOffset: offset, bloomFilterLength: length }: ColumnMetadata,
+  readIndex: ReadIndex,
+  cipher: ModuleCipher | undefined,
+): Promise<BloomBlocks | undefined> {
+  if (offset === undefined) return undefined
+  return cipher ? encryptedBlocks(readIndex, offset, length, cipher) : plainBlocks(parquet, readIndex, offset, length)
+}

@@ -1,0 +1,292 @@
+// Reads a task's rows a batch at a time, with late materialisation: each condition of the filter decodes its own columns,
+// for the rows that the conditions before it passed, and the outputs' columns are decoded last, for the rows that are left.
+
+import { CorruptFileError, SchemaIncompatibleError } from '../../base/errors.js'
+import { once } from '../../base/lazy.js'
+import type { RowRanges } from '../../base/row-ranges.js'
+import type { DecodeContext } from '../../decode/context.js'
+import type { DictionaryCounts } from '../../decode/dictionary-counts.js'
+import { type Decoding, type RowSelection, selectedCount } from '../../decode/page-supply.js'
+import { type Evaluator, evaluatorFor } from '../../expr/evaluator.js'
+import {
+  type ColumnRef,
+  type Condition,
+  columnsReadBy,
+  type Exclusion,
+  type Expression,
+  residual,
+  type Test,
+  testsIn,
+} from '../../expr/expression.js'
+import type { KeyTable } from '../../expr/key-table.js'
+import { fieldAt } from '../../schema/lookup.js'
+import { columnsOf, type StoredField } from '../../schema/stored-field.js'
+import { assemble, descend } from '../../vector/assemble.js'
+import { narrowPositions, positionsIn } from '../../vector/take.js'
+import { nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
+import type { Workspace } from '../../wasm/workspace.js'
+import { type Access, batchRowsOf, meanRowBytes, type Task } from '../task.js'
+import { type ColumnSource, GeneratedSource, StoredSource, TaskInput } from './task-input.js'
+
+/** A task that stops after a few matches tests at least this many rows at first, and twice as many each time after. */
+const FIRST_SPAN = 1024
+const NO_ROWS: VectorBatch = { length: 0, vectors: [] }
+
+const loadKeyTable = once(() => import('../../expr/key-table.js'))
+
+/** Runs of rows that are closer than this, as deletes leave them, are read together. */
+const MAX_GAP = 2048
+
+/** Walks ranges of rows a batch at a time. */
+class RangeCursor {
+  readonly #ranges: RowRanges
+  #run = 0
+  /** The next row that is wanted, if there is one. */
+  start: number | undefined
+
+  constructor(ranges: RowRanges) {
+    this.#ranges = ranges
+    this.start = ranges[0]
+  }
+
+  /** The wanted rows among at most `most` from `start` on, which moves past them. */
+  take(most: number): RowSelection {
+    const ranges = this.#ranges
+    const start = this.start as number
+    const limit = start + most
+    const first = this.#run
+    let last = first
+    while (ranges[last + 2] < limit && ranges[last + 2] - ranges[last + 1] <= MAX_GAP) last += 2
+    const end = Math.min(ranges[last + 1], limit)
+    this.#run = end < ranges[last + 1] ? last : last + 2
+    this.start = end < ranges[last + 1] ? end : ranges[last + 2]
+    if (last === first) return { span: end - start }
+
+    const rows = new Int32Array(end - start)
+    let count = 0
+    for (let run = first; run <= last; run += 2) {
+      const to = Math.min(ranges[run + 1], end) - start
+      for (let row = Math.max(ranges[run] - start, 0); row < to; row++) rows[count++] = row
+    }
+    return { span: end - start, rows: rows.subarray(0, count) }
+  }
+}
+
+interface Stage {
+  readonly condition: Condition | Exclusion
+  readonly sources: readonly ColumnSource[]
+  readonly cost: number
+  tested: number
+  dropped: number
+}
+
+/** The work that a stage spends on each row that it drops. One that has not run is taken to drop half. */
+const priceOf = ({ cost, tested, dropped }: Stage): number => (cost * (tested + 2)) / (dropped + 1)
+
+/** Not a closure: each new generator function gets a hidden class, which keeps all that it refers to from dying young. */
+function* load(sources: readonly ColumnSource[], start: number, selection: RowSelection): Decoding<void> {
+  for (const source of sources) source.prepare(start + (selection.rows?.[0] ?? 0))
+  for (const source of sources) yield* source.load(start, selection)
+}
+
+/** A source's dictionary is that of its first leaf. */
+function holdsEveryValue({ field, chunks }: StoredSource, { names }: ColumnRef): boolean {
+  const fields = [field as StoredField]
+  return Boolean(chunks[0].probesDictionary) && fieldAt(fields, names)?.column?.index === columnsOf(fields)[0].index
+}
+
+export class RowReader {
+  /** How many rows the last batch was chosen from. */
+  span = 0
+  readonly #task: Task
+  readonly #input: TaskInput
+  readonly #context: DecodeContext
+  readonly #evaluator: Evaluator
+  readonly #sources: readonly ColumnSource[]
+  readonly #sourcesByName = new Map<string, ColumnSource[]>()
+  readonly #outputSources: readonly ColumnSource[]
+  readonly #keyTables = new Map<number, KeyTable>()
+  readonly #cursor: RangeCursor
+  readonly #meanRowBytes: number
+  #stages: Stage[] = []
+  #toSkip: number
+  #toTake: number
+  #rowBytes = 0
+  #mostSpan: number
+
+  private constructor(
+    task: Task,
+    input: TaskInput,
+    context: DecodeContext,
+    evaluator: Evaluator,
+    takesCounts: boolean,
+  ) {
+    this.#task = task
+    this.#input = input
+    this.#context = context
+    this.#evaluator = evaluator
+    this.#sources = [
+      ...task.reads.map(field => new StoredSource(field, task, context, input, takesCounts)),
+      ...task.generated.map(column => new GeneratedSource(column)),
+    ]
+    for (const source of this.#sources) {
+      const { name } = source.field
+      this.#sourcesByName.set(name, [...this.#named(name), source])
+    }
+    this.#outputSources = this.#sourcesOf(task.outputs)
+    this.#cursor = new RangeCursor(task.rows)
+    this.#meanRowBytes = meanRowBytes(task)
+    this.#toSkip = task.skip ?? 0
+    this.#toTake = task.take ?? Number.POSITIVE_INFINITY
+    this.#mostSpan = Math.max(FIRST_SPAN, this.#toSkip + this.#toTake)
+  }
+
+  /**
+   * Undefined if the task's dictionaries show that no row can pass. It decodes no data page. With `takesCounts`, values
+   * from a small dictionary may be given as nulls, and by `dictionaryCounts` at the end.
+   */
+  static async open(
+    task: Task,
+    access: Access,
+    workspace: Workspace,
+    takesCounts = false,
+  ): Promise<RowReader | undefined> {
+    const input = new TaskInput(task, access)
+    const evaluator = await evaluatorFor(task.filter, workspace, task.reads)
+    const reader = new RowReader(task, input, await input.contextIn(workspace), evaluator, takesCounts)
+    return (await input.drive(reader.#planStages())) ? reader : undefined
+  }
+
+  /** Must come before `next`. */
+  async loadKeyTables({ keyTable }: Access): Promise<void> {
+    for (const { condition } of this.#task.filter) {
+      if (condition.op !== 'notDeleted' || !keyTable) continue
+      const [{ KeyTable }, bytes] = await Promise.all([loadKeyTable(), keyTable(condition.keyTable)])
+      this.#keyTables.set(condition.keyTable, KeyTable.over(bytes))
+    }
+  }
+
+  /** The outputs of the next rows that pass, which may be none. Undefined at the end. */
+  async next(): Promise<VectorBatch | undefined> {
+    const { start } = this.#cursor
+    if (start === undefined || this.#toTake === 0) return undefined
+    const fitting = batchRowsOf(Math.max(this.#meanRowBytes, this.#rowBytes), this.#task.batchSize)
+    const selection = this.#cursor.take(Math.min(this.#mostSpan, fitting))
+    this.#mostSpan *= 2
+    this.span = selection.span
+    this.#context.batchBytes = 0
+    const batch = await this.#input.drive(this.#read(start, selection))
+    this.#rowBytes = this.#context.batchBytes / selection.span
+    return batch
+  }
+
+  /** After the last batch, the values of a column that were given as nulls. */
+  dictionaryCounts({ names }: ColumnRef): DictionaryCounts | undefined {
+    return this.#named(names[0])[0]?.dictionaryCounts()
+  }
+
+  /** Tests the dictionaries that hold every value, and makes a stage of each condition that is left. False if no row can pass. */
+  *#planStages(): Decoding<boolean> {
+    const failed = new Set<Test>()
+    const probes = testsIn(this.#task.filter).flatMap(test => {
+      const source = this.#sourceOf(test.column)
+      const isProbed = test.op !== 'null' && source instanceof StoredSource && holdsEveryValue(source, test.column)
+      return isProbed ? { test, source } : []
+    })
+    for (const { source } of probes) source.prepare(0)
+    let { filter } = this.#task
+    for (const { test, source } of probes) {
+      if (!(yield* this.#mayPass(test, source))) failed.add(test)
+      const left = residual(filter, test => (failed.has(test) ? 'none' : 'some'))
+      if (!left) return false
+      filter = left
+    }
+    this.#stages = filter.map(({ condition }) => {
+      const sources = this.#sourcesOf([condition])
+      return { condition, sources, cost: sources.reduce((sum, { cost }) => sum + cost, 1), tested: 0, dropped: 0 }
+    })
+    return true
+  }
+
+  *#mayPass(test: Test, source: StoredSource): Decoding<boolean> {
+    try {
+      const entries = yield* source.readDictionary()
+      return (
+        !entries || (entries.length > 0 && this.#evaluator.select(test, () => entries, entries.length)?.length !== 0)
+      )
+    } catch (error) {
+      // An entry that no row uses may be unfit. If the damage matters, reading the rows will meet it again.
+      if (error instanceof CorruptFileError || error instanceof SchemaIncompatibleError) return true
+      throw error
+    }
+  }
+
+  *#read(start: number, selection: RowSelection): Decoding<VectorBatch> {
+    const { span } = selection
+    const narrow = (kept: Int32Array): void => {
+      selection = { span, rows: narrowPositions(selection.rows, kept) }
+      for (const source of this.#sources) source.narrow(kept)
+    }
+
+    for (const source of this.#sources) source.clear()
+    if (!this.#task.lateMaterialization) yield* load(this.#sources, start, selection)
+    for (const stage of this.#stages.sort((a, b) => priceOf(a) - priceOf(b))) {
+      const count = selectedCount(selection)
+      yield* load(stage.sources, start, selection)
+      const kept = this.#select(stage.condition, count)
+      stage.tested += count
+      stage.dropped += count - (kept?.length ?? count)
+      if (kept?.length === 0) return NO_ROWS
+      if (kept) narrow(kept)
+    }
+
+    const passed = selectedCount(selection)
+    const skipped = Math.min(this.#toSkip, passed)
+    const length = Math.min(this.#toTake, passed - skipped)
+    this.#toSkip -= skipped
+    this.#toTake -= length
+    if (length === 0) return NO_ROWS
+    if (length < passed) narrow(positionsIn(skipped, skipped + length))
+
+    yield* load(this.#outputSources, start, selection)
+    const vectorOf = (column: ColumnRef): Vector => this.#vectorOf(column, length)
+    return { length, vectors: this.#task.outputs.map(output => this.#evaluator.evaluate(output, vectorOf, length)) }
+  }
+
+  #select(condition: Condition | Exclusion, count: number): Int32Array | undefined {
+    const vectorOf = (column: ColumnRef): Vector => this.#vectorOf(column, count)
+    if (condition.op !== 'notDeleted') return this.#evaluator.select(condition, vectorOf, count)
+    const table = this.#keyTables.get(condition.keyTable) as KeyTable
+    return table.survivors(condition.columns.map(vectorOf), count, condition.rank)
+  }
+
+  #named(name: string): readonly ColumnSource[] {
+    return this.#sourcesByName.get(name) ?? []
+  }
+
+  /** Undefined for a column that the file lacks. */
+  #sourceOf({ names }: ColumnRef): ColumnSource | undefined {
+    return this.#named(names[0]).find(source => fieldAt([source.field], names))
+  }
+
+  #sourcesOf(expressions: readonly Expression[]): ColumnSource[] {
+    const columns = expressions.flatMap(columnsReadBy)
+    return [
+      ...new Set(
+        columns.flatMap(column => (column.children ? this.#named(column.names[0]) : (this.#sourceOf(column) ?? []))),
+      ),
+    ]
+  }
+
+  #vectorOf(column: ColumnRef, length: number): Vector {
+    const { names, type, children } = column
+    if (children)
+      return assemble(
+        { type, children },
+        this.#named(names[0]).map(source => source.part()),
+        length,
+      )
+    const source = this.#sourceOf(column)
+    return source ? descend(source.part(), names.slice(1)) : nullVector(length)
+  }
+}

@@ -1,0 +1,66 @@
+// Runs one task, on the calling thread or on a worker: its rows go from a reader to a sink of its own.
+
+import { locate } from '../../base/errors.js'
+import { MemoryLimitError } from '../../base/limits.js'
+import { Workspace } from '../../wasm/workspace.js'
+import { openSink } from '../open-sink.js'
+import { type Access, type Task, type TaskResult, usesZstd } from '../task.js'
+import { RowReader } from './row-reader.js'
+
+/** How many times fewer rows are decoded at once, after a batch that did not fit in memory. */
+const SHRINK = 16
+
+const placeOf = ({ file, rowGroup }: Task): { file: string; rowGroup: number } => ({ file: file.name, rowGroup })
+
+/**
+ * Only pages tell how long their values are, so a batch can turn out too large for memory. The task then starts again
+ * with fewer rows at a time, and passes over those that it has handed on. It is refused only for a single row.
+ */
+export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskResult, void, void> {
+  const { skip = 0, take } = task
+  for (let { batchSize } = task, reported = 0; ; ) {
+    const workspace = await Workspace.acquire(usesZstd(task))
+    let reader: RowReader | undefined
+    try {
+      // A blocking sink has lost its state with its workspace, and needs every row again.
+      let read = task.sink.isBlocking ? 0 : reported
+      const rest = { ...task, batchSize, skip: skip + read, take: take && take - read }
+      const sink = await openSink(task, task.limits, workspace)
+      reader = await RowReader.open(rest, access, workspace, sink.updateCounted !== undefined)
+      if (!reader) return
+      await reader.loadKeyTables(access)
+
+      for (let batch = await reader.next(); batch; batch = await reader.next()) {
+        read += batch.length
+        const passed = Math.max(read - reported, 0)
+        const ready = batch.length > 0 ? sink.update(batch) : undefined
+        reported += passed
+        yield { length: 0, vectors: [], ...ready, passed }
+      }
+      for (const [position, output] of task.outputs.entries()) {
+        const counts = sink.updateCounted && output.op === 'column' && reader.dictionaryCounts(output)
+        if (counts) sink.updateCounted?.(position, counts)
+      }
+      const last = await sink.finish()
+      if (last) yield { ...last, passed: 0 }
+      return
+    } catch (error) {
+      if (!(error instanceof MemoryLimitError && reader && reader.span > 1)) throw locate(error, placeOf(task))
+      batchSize = Math.ceil(reader.span / SHRINK)
+    } finally {
+      workspace.release()
+    }
+  }
+}
+
+/** Whether a task's dictionaries leave any row a chance. It decodes no data page. */
+export async function survivesDictionaries(task: Task, access: Access): Promise<boolean> {
+  const workspace = await Workspace.acquire(usesZstd(task))
+  try {
+    return (await RowReader.open(task, access, workspace)) !== undefined
+  } catch (error) {
+    throw locate(error, placeOf(task))
+  } finally {
+    workspace.release()
+  }
+}

@@ -1,0 +1,141 @@
+// Splits a large task, so that several workers share one row group, and joins what the parts give.
+
+import { countRows, sliceRows } from '../../base/row-ranges.js'
+import { columnsIn, columnsReadBy, nullLike, type Value } from '../../expr/expression.js'
+import type { Field } from '../../schema/field.js'
+import { columnsOf, type StoredField } from '../../schema/stored-field.js'
+import { sliceOf } from '../../vector/footprint.js'
+import { batchRowsOf, chunkWork, meanRowBytes, type Task, type TaskResult, taskWork } from '../task.js'
+
+/** Tasks that each compute some of a task's outputs, for the same rows. */
+export interface ColumnSplit {
+  readonly tasks: readonly Task[]
+  /** For each output of the whole, which task gives it, and at which position. */
+  readonly origins: readonly (readonly [task: number, position: number])[]
+}
+
+/** In estimated milliseconds. */
+const MIN_PART_WORK = 0.5
+/** Each stripe decodes the dictionaries again, and without a page index also walks the page headers before it. */
+const MAX_STRIPES = 32
+
+const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0)
+
+const workOf = (reads: readonly StoredField[], chunks: Task['chunks']): number =>
+  sum(columnsOf(reads).map(({ index }) => chunkWork(chunks[index])))
+
+/** The top-level columns that some outputs read. */
+const namesIn = (outputs: readonly Value[]): string[] => outputs.flatMap(columnsReadBy).map(({ names }) => names[0])
+
+/** A blocking sink knows its outputs by their positions, so a part keeps the keys, and has nulls for what the others compute. */
+function partOf(task: Task, own: readonly number[]): Task {
+  const { isBlocking, keyCount } = task.sink
+  const outputs = isBlocking
+    ? task.outputs.map((output, i) => (i < keyCount || own.includes(i) ? output : nullLike(output)))
+    : own.map(i => task.outputs[i])
+  const names = new Set(namesIn([...outputs, ...columnsIn(task.filter)]))
+  const reads = task.reads.filter(({ name }: Field) => names.has(name))
+  const chunks = Object.fromEntries(columnsOf(reads).map(({ index }) => [index, task.chunks[index]]))
+  // With the same spans, the parts' batches line up.
+  return { ...task, outputs, reads, chunks, batchSize: batchRowsOf(meanRowBytes(task), task.batchSize) }
+}
+
+/** Into at most `most` parts of about equal work: fewer where one column, or what they would share, is most of it. */
+export function splitByColumns(task: Task, most: number): ColumnSplit {
+  const { outputs, filter, sink, reads, chunks } = task
+  if (most <= 1) return { tasks: [task], origins: [] }
+  const shared = new Set(namesIn([...outputs.slice(0, sink.keyCount), ...columnsIn(filter)]))
+  const works = new Map<string | undefined, number>()
+  for (const read of reads) works.set(read.name, (works.get(read.name) ?? 0) + workOf([read], chunks))
+
+  // Outputs that read the same column stay together.
+  const columns = new Map<string | undefined, { work: number; positions: number[] }>()
+  for (let position = sink.keyCount; position < outputs.length; position++) {
+    const [name] = namesIn([outputs[position]])
+    const column = columns.get(name) ?? { work: shared.has(name) ? 0 : (works.get(name) ?? 0), positions: [] }
+    columns.set(name, column).get(name)?.positions.push(position)
+  }
+  const heaviestFirst = [...columns.values()].sort((a, b) => b.work - a.work)
+  const heaviest = Math.max(heaviestFirst[0]?.work ?? 0, sum([...shared].map(name => works.get(name) ?? 0)))
+  // A further part pays once it has a third of the heaviest one's work.
+  const count = Math.min(most, Math.floor(sum(heaviestFirst.map(({ work }) => work)) / heaviest + 2 / 3))
+  if (!(count > 1)) return { tasks: [task], origins: [] }
+
+  const parts = Array.from({ length: count }, () => ({ work: 0, own: [] as number[] }))
+  const origins: [number, number][] = []
+  for (const { work, positions } of heaviestFirst) {
+    const lightest = parts.reduce((best, part) => (part.work < best.work ? part : best))
+    lightest.work += work
+    for (const position of positions) origins[position] = [parts.indexOf(lightest), lightest.own.push(position) - 1]
+  }
+  return { tasks: parts.map(({ own }) => partOf(task, own)), origins }
+}
+
+/** The page at each end of a stripe is decompressed twice, which may add up to half to the task's work. */
+function stripesAllowed({ reads, chunks }: Task): number {
+  const workOfPages = columnsOf(reads).map(({ index, elementLevels }) => {
+    const { directory, dataPages = 1 } = chunks[index]
+    // Without an index, only a flat column's pages can be passed unread.
+    return chunkWork(chunks[index]) / (directory?.starts.length ?? (elementLevels.length === 0 ? dataPages : 1))
+  })
+  return Math.min(MAX_STRIPES, Math.floor(workOf(reads, chunks) / (2 * sum(workOfPages))) || 1)
+}
+
+/** Into at most `most` tasks, each for the rows after those of the one before. */
+export function splitByRows(task: Task, most: number): Task[] {
+  // Which rows are skipped or taken depends on how many passed before them.
+  if (most <= 1 || task.skip || task.take !== undefined) return [task]
+  const total = countRows(task.rows)
+  const length = Math.ceil(total / Math.min(most, stripesAllowed(task)))
+  return Array.from({ length: Math.ceil(total / length) }, (_, i) => ({
+    ...task,
+    rows: sliceRows(task.rows, i * length, length),
+  }))
+}
+
+/** Parts by column are taken up together, so they wait for no memory. Stripes of rows make up for too few columns. */
+function splitInto(task: Task, useful: number, budgets: number): ColumnSplit[] {
+  const ways = Math.min(useful, Math.floor(taskWork(task) / MIN_PART_WORK))
+  const whole = splitByColumns(task, ways)
+  const width = whole.tasks.length
+  if (2 * width > ways) return [whole]
+  return splitByRows(task, Math.ceil(Math.max(ways, budgets) / width)).map(stripe => splitByColumns(stripe, width))
+}
+
+/**
+ * A task is split if too few are left to go round, or if its rows would fill more than one of the `budgets` by which a
+ * worker may get ahead. The last tasks for a blocking sink are cut fine where that repeats no work, so that workers finish
+ * together even if one of them is slower.
+ */
+export function splitTask(task: Task, workers: number, tasksLeft: number, budgets: number): ColumnSplit[] {
+  const toGoRound = Math.ceil(workers / tasksLeft)
+  if (!task.sink.isBlocking) return splitInto(task, budgets > 1 ? workers : toGoRound, budgets)
+  const repeatsWork = task.filter.length > 0 || task.sink.keyCount > 0
+  return splitInto(task, repeatsWork ? toGoRound : tasksLeft > 2 * workers ? 1 : 2 * workers, 0)
+}
+
+/** Joins the rows of a task's parts. Their batches line up, except where a part met rows wider than expected. */
+export async function* zip(
+  parts: readonly AsyncIterator<TaskResult, void>[],
+  origins: ColumnSplit['origins'],
+): AsyncGenerator<TaskResult, void, void> {
+  const held = parts.map(() => ({ batch: { length: 0, vectors: [], passed: 0 } as TaskResult, used: 0 }))
+  for (let isDone = false; ; ) {
+    for (const [i, part] of parts.entries()) {
+      while (held[i].used === held[i].batch.length) {
+        const next = await part.next()
+        // The other parts are still read to their end, where they may find damage.
+        isDone ||= next.done === true
+        if (next.done) break
+        held[i] = { batch: next.value, used: 0 }
+        if (i === 0 && next.value.length === 0) yield next.value
+      }
+    }
+    if (isDone) return
+
+    const length = Math.min(...held.map(({ batch, used }) => batch.length - used))
+    const cuts = held.map(({ batch, used }) => (length === batch.length ? batch : sliceOf(batch, used, used + length)))
+    for (const part of held) part.used += length
+    yield { length, vectors: origins.map(([part, position]) => cuts[part].vectors[position]), passed: length }
+  }
+}

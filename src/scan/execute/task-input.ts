@@ -1,0 +1,295 @@
+// A task's input: its bytes, and the columns that are made of them.
+
+import { DecryptionError } from '../../base/errors.js'
+import { once } from '../../base/lazy.js'
+import { checkBatchBytes, limitExceeded } from '../../base/limits.js'
+import { countRows } from '../../base/row-ranges.js'
+import type { ChunkEncryption } from '../../crypto/modules.js'
+import { DecodeContext, type DecodeOptions } from '../../decode/context.js'
+import { type DictionaryCounts, MOST_COUNTED_ROWS } from '../../decode/dictionary-counts.js'
+import { loadReaders, readerFor } from '../../decode/field-reader.js'
+import type { FieldReader, ReaderOptions } from '../../decode/leaf-reader.js'
+import { type Decoding, type RowSelection, selectedCount } from '../../decode/page-supply.js'
+import { constantVector } from '../../expr/constants.js'
+import { columnsIn } from '../../expr/expression.js'
+import { type PageFraming, PageReader } from '../../file/page-reader.js'
+import type { ReadRange } from '../../format/footer.js'
+import { type DirectReader, readExactly } from '../../io/byte-source.js'
+import { BufferedWindow, type ByteWindow, DirectWindow } from '../../io/byte-window.js'
+import { mergeReads } from '../../io/merge-reads.js'
+import type { Field } from '../../schema/field.js'
+import { fieldAt } from '../../schema/lookup.js'
+import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
+import type { Part } from '../../vector/assemble.js'
+import { narrowPositions, take } from '../../vector/take.js'
+import { halvesOf, noNulls, type Vector } from '../../vector/vector.js'
+import type { Workspace } from '../../wasm/workspace.js'
+import type { Access, GeneratedColumn, Task, TaskChunk } from '../task.js'
+
+/** Shared among a task's columns. */
+const WINDOW_BUDGET = 16 << 20
+const MIN_WINDOW_BYTES = 16 << 10
+const MAX_WINDOW_BYTES = 2 << 20
+/** Also the most that a scan asks for in one request, since several connections carry more than one. */
+export const MAX_REMOTE_WINDOW_BYTES = 8 << 20
+/** Fetching this much more takes less time than a request of its own. */
+export const REMOTE_GAP_BYTES = 64 << 10
+/** Up to this size, a copy costs less than a call for each page. */
+const SMALL_TASK_BYTES = 256 << 10
+
+/** With this share of a row group's rows, as after some deletes, hardly any page can be left out. */
+const MOST_ROWS = 0.9
+
+/** Only a page of little but one repeated byte shrinks more. It may take no more memory than a row. */
+const ORDINARY_COMPRESSION = 1000
+
+const loadDecryption = once(() => import('../../file/encrypted-pages.js'))
+
+export function windowBytesOf({ chunks, file }: Task): number {
+  const share = Math.floor(((file.isRemote ? 2 : 1) * WINDOW_BUDGET) / Object.keys(chunks).length)
+  return Math.min(Math.max(share, MIN_WINDOW_BYTES), file.isRemote ? MAX_REMOTE_WINDOW_BYTES : MAX_WINDOW_BYTES)
+}
+
+/** How one task gets its bytes. */
+export class TaskInput {
+  readonly #task: Task
+  readonly #options: DecodeOptions
+  readonly #meter: Access['meter']
+  readonly #keyOf: Access['keyOf']
+  readonly #direct: DirectReader | undefined
+  readonly #read: ReadRange
+  readonly #windowBytes: number
+  readonly #hasMostRows: boolean
+  /** Present if the task is small and will want every byte from there to its end. */
+  readonly #whole: { readonly start: number; readonly length: number; bytes?: Uint8Array } | undefined
+
+  constructor(task: Task, { source, meter, signal, keyOf }: Access) {
+    const chunks = Object.values(task.chunks)
+    const length = chunks.reduce((sum, { start, end }) => sum + end - start, 0)
+    // A chunk's end may be a little past the next one's start, where its writer is not trusted to have it right.
+    const isUnbroken = chunks.every(
+      (chunk, i) => i === 0 || (chunk.start >= chunks[i - 1].start && chunk.start <= chunks[i - 1].end),
+    )
+    this.#task = task
+    const { file, verifyChecksums, limits } = task
+    this.#options = { quirks: file.quirks, verifyChecksums, limits, onPageRead: () => meter(0, 1) }
+    this.#meter = meter
+    this.#keyOf = keyOf
+    this.#direct = source.directReader?.(length)
+    const read: ReadRange = (offset, length) => {
+      meter(length, 0)
+      return readExactly(source, offset, length, signal)
+    }
+    this.#read = task.file.isRemote ? mergeReads(read, REMOTE_GAP_BYTES, MAX_REMOTE_WINDOW_BYTES) : mergeReads(read)
+    this.#windowBytes = windowBytesOf(task)
+    this.#hasMostRows = countRows(task.rows) >= MOST_ROWS * task.rowCount
+    const isWhole = this.#hasMostRows && task.filter.length === 0 && isUnbroken && length <= SMALL_TASK_BYTES
+    this.#whole =
+      isWhole && length > 0
+        ? { start: chunks[0].start, length: chunks[chunks.length - 1].end - chunks[0].start }
+        : undefined
+  }
+
+  /** Loads what the task's decoders need, and gives what they share. */
+  async contextIn(workspace: Workspace): Promise<DecodeContext> {
+    await loadReaders(this.#task.reads)
+    return new DecodeContext(workspace, this.#options)
+  }
+
+  pagesOf(column: StoredColumn): PageReader {
+    const { file, chunks, filter, rows } = this.#task
+    const chunk = chunks[column.index]
+    const { encryption } = chunk
+    return new PageReader(column, chunk, {
+      window: this.#newWindow(),
+      dataEnd: file.dataEnd,
+      quirks: file.quirks,
+      windowBytes: this.#windowBytes,
+      // Pages that a filter leaves unread cost less to fetch than a round trip for each of the others.
+      isDense: (filter.length === 0 || file.isRemote) && (this.#hasMostRows || chunk.directory !== undefined),
+      rows,
+      loadFraming: encryption && (() => this.#framingOf(chunk, encryption)),
+      checkPageBytes: this.#checkPageBytes,
+    })
+  }
+
+  /** Runs a decoding to its end, and fetches the pages that it pauses for. */
+  async drive<T>(decoding: Decoding<T>): Promise<T> {
+    try {
+      for (let step = decoding.next(); ; step = decoding.next()) {
+        if (step.done) return step.value
+        await step.value.fetch()
+      }
+    } finally {
+      // If the file has changed, that is the cause of any damage that was met.
+      this.#direct?.pause()
+    }
+  }
+
+  readonly #checkPageBytes = (stored: number, decompressed: number): void => {
+    const { limits } = this.#task
+    const bytes = Math.max(stored, decompressed)
+    if (bytes > limits.pageBytes) throw limitExceeded(`the page takes ${bytes} bytes`, limits, 'pageBytes')
+    if (decompressed > ORDINARY_COMPRESSION * stored) checkBatchBytes('the page', bytes, limits)
+  }
+
+  async #framingOf(chunk: TaskChunk, encryption: ChunkEncryption): Promise<PageFraming> {
+    if (!this.#keyOf) throw new DecryptionError('it is encrypted, and no keys were given')
+    const [{ EncryptedFraming }, key] = await Promise.all([loadDecryption(), this.#keyOf(encryption.key)])
+    return new EncryptedFraming(chunk, encryption, key, this.#options)
+  }
+
+  readonly #readInto: DirectReader['readInto'] = (target, offset) => {
+    this.#meter(target.length, 0)
+    this.#direct?.readInto(target, offset)
+  }
+
+  #newWindow(): ByteWindow {
+    const whole = this.#whole
+    if (!this.#direct) return new BufferedWindow(this.#read)
+    if (whole && !whole.bytes) {
+      whole.bytes = new Uint8Array(whole.length)
+      try {
+        this.#readInto(whole.bytes, whole.start)
+      } finally {
+        this.#direct.pause()
+      }
+    }
+    return new DirectWindow(this.#readInto, whole?.start, whole?.bytes)
+  }
+}
+
+/** Gives one of a task's reads or generated columns for the batch at hand, and only if it is asked. */
+export abstract class ColumnSource {
+  readonly field: Field
+  /** An estimate of the work that a row takes. */
+  readonly cost: number = 0
+  #vector: Vector | undefined
+  /** The entries of the vector that are still wanted. They are picked out only if the vector is used again. */
+  #kept: Int32Array | undefined
+
+  constructor(field: Field) {
+    this.field = field
+  }
+
+  protected abstract produce(start: number, selection: RowSelection): Decoding<Vector> | Vector
+
+  /** Begins to fetch what it takes to load from `row` on. */
+  prepare(_row: number): void {}
+
+  /** After the last row, any values that were counted instead of given. */
+  dictionaryCounts(): DictionaryCounts | undefined {
+    return undefined
+  }
+
+  *load(start: number, selection: RowSelection): Decoding<void> {
+    if (this.#vector) return
+    const produced = this.produce(start, selection)
+    this.#vector = 'kind' in produced ? produced : yield* produced
+  }
+
+  narrow(kept: Int32Array): void {
+    if (this.#vector) this.#kept = narrowPositions(this.#kept, kept)
+  }
+
+  /** What was loaded, for the rows that are left. */
+  part(): Part {
+    if (this.#kept) this.#vector = take(this.#vector as Vector, this.#kept)
+    this.#kept = undefined
+    return { field: this.field, vector: this.#vector as Vector }
+  }
+
+  clear(): void {
+    this.#vector = undefined
+    this.#kept = undefined
+  }
+}
+
+/** An entry takes about as long to weigh as this many rows take to add. */
+const ROWS_PER_COUNTED_ENTRY = 128
+
+function readerOptions(field: StoredField, task: Task, takesCounts: boolean): ReaderOptions {
+  const { sink, filter } = task
+  const isTested = columnsIn(filter).some(({ names }) => fieldAt([field], names))
+  // Each value that is decoded must count, and none may be needed in its row.
+  const mayCount = takesCounts && !isTested && (filter.length === 0 || task.lateMaterialization)
+  return {
+    isResident: isTested || sink.isBlocking,
+    mostCounted: mayCount && task.rowCount <= MOST_COUNTED_ROWS ? countRows(task.rows) / ROWS_PER_COUNTED_ENTRY : 0,
+  }
+}
+
+export class StoredSource extends ColumnSource {
+  override readonly cost: number
+  readonly chunks: TaskChunk[] = []
+  readonly #reader: FieldReader
+  readonly #rowCount: number
+  #unstarted: PageReader[] = []
+  #nextRow = 0
+
+  constructor(field: StoredField, task: Task, context: DecodeContext, input: TaskInput, takesCounts: boolean) {
+    super(field)
+    this.#reader = readerFor(
+      field,
+      context,
+      column => {
+        const chunk = task.chunks[column.index]
+        const pages = input.pagesOf(column)
+        this.chunks.push(chunk)
+        this.#unstarted.push(pages)
+        return pages
+      },
+      readerOptions(field, task, takesCounts),
+    ) as FieldReader
+    this.#rowCount = task.rowCount
+    this.cost = this.chunks.reduce((sum, chunk) => sum + chunk.decodedBytes, 0) / task.rowCount
+  }
+
+  override prepare(row: number): void {
+    for (const pages of this.#unstarted) pages.start(row)
+    this.#unstarted = []
+  }
+
+  readDictionary(): Decoding<Vector | undefined> {
+    return this.#reader.readDictionary()
+  }
+
+  override dictionaryCounts(): DictionaryCounts | undefined {
+    return this.#reader.dictionaryCounts?.()
+  }
+
+  protected *produce(start: number, selection: RowSelection): Decoding<Vector> {
+    this.#reader.skip(start - this.#nextRow)
+    this.#nextRow = start + selection.span
+    const vector = yield* this.#reader.read(selection)
+    if (this.#nextRow === this.#rowCount) yield* this.#reader.checkEnd()
+    return vector
+  }
+}
+
+function rowNumbers(first: number, selection: RowSelection): Vector {
+  const values = new BigInt64Array(selectedCount(selection))
+  const halves = halvesOf(values)
+  for (let i = 0; i < values.length; i++) {
+    const row = first + (selection.rows?.[i] ?? i)
+    halves[2 * i] = row
+    halves[2 * i + 1] = row / 2 ** 32
+  }
+  return { kind: 'fixed', ...noNulls(values.length), values }
+}
+
+/** A column that no file stores: a row number or a constant. */
+export class GeneratedSource extends ColumnSource {
+  readonly #column: GeneratedColumn
+
+  constructor(column: GeneratedColumn) {
+    super(column.field)
+    this.#column = column
+  }
+
+  protected produce(start: number, selection: RowSelection): Vector {
+    const column = this.#column
+    if ('firstRow' in column) return rowNumbers(column.firstRow + start, selection)
+    return constantVector(column.constant, column.field, noNulls(selectedCount(selection)))
+  }
+}

@@ -1,0 +1,211 @@
+// What a filter leaves, by the cheapest mechanism first: partition values, statistics, Bloom filters, the page index.
+
+import { appendRun, countRows, intersection, type RowRanges, union } from '../../base/row-ranges.js'
+import { Evaluator } from '../../expr/evaluator.js'
+import {
+  type Condition,
+  type Exclusion,
+  type Filter,
+  type KeyTest,
+  residual,
+  type Test,
+  testsIn,
+} from '../../expr/expression.js'
+import { boundKeys, hullOf, type Verdict } from '../../expr/key-set.js'
+import { KeySpace } from '../../expr/key-space.js'
+import { convertKey, parseKey } from '../../expr/keys.js'
+import { type ColumnStats, isAfterRebase, judge, statsOfPage } from '../../expr/statistics.js'
+import { storedForms } from '../../expr/stored-keys.js'
+import { bloomBlocksOf, SMALL_REMOTE_FILTER_BYTES } from '../../file/index-reader.js'
+import { blockOf } from '../../format/bloom-filter.js'
+import { type ColumnIndex, type PageDirectory, parseColumnIndex } from '../../format/page-index.js'
+import { isJulian } from '../../format/quirks.js'
+import { ticksPerDay } from '../../schema/promotion.js'
+import type { StoredColumn } from '../../schema/stored-field.js'
+import { Workspace } from '../../wasm/workspace.js'
+import type { Mechanism } from '../pushdown.js'
+import { isLongList, type Pushdown, trustsTest } from '../pushdown.js'
+import type { ListedFile, ListRequest, PartitionedFile } from '../table.js'
+import type { RowGroupSelection } from './row-group.js'
+import { boxOf, type RowGroupView, statsOfGroup } from './row-group.js'
+
+/** The files that their partition values leave. */
+export function prunePartitions(
+  files: readonly PartitionedFile[],
+  { query, observer }: ListRequest,
+): Promise<ListedFile[]> {
+  const { filter, impossible } = query
+  const isRuledOut = ({ constants }: PartitionedFile): boolean =>
+    impossible.some(({ columns }) => columns.every(({ names }) => constants.has(names[0])))
+  return Workspace.use(workspace => {
+    const evaluator = new Evaluator(new KeySpace(workspace))
+    const judge = (test: Test, { constants }: PartitionedFile): Verdict => {
+      const key = constants.get(test.column.names[0])
+      return key === undefined ? 'some' : evaluator.judgeConstant(test, key)
+    }
+    return files.flatMap(dataFile => {
+      const left = !isRuledOut(dataFile) && residual(filter, test => judge(test, dataFile))
+      if (!left) observer?.fileSkipped(dataFile, dataFile.constants.size > 0 ? 'partitions' : 'statistics')
+      return left ? { dataFile, filter: left } : []
+    })
+  })
+}
+
+/** As `judge`, except that an `IN` list above the threshold is known only by its range. */
+export function judgeWithin(pushdown: Pushdown, test: Test, stats: ColumnStats): Verdict {
+  if (test.op !== 'keys' || !isLongList(test, pushdown)) return judge(test, stats)
+  return !test.keys.startsInside && judge({ ...test, keys: hullOf(test.keys) }, stats) === 'none' ? 'none' : 'some'
+}
+
+/** What the footer's statistics leave of the file's filter. Undefined if they rule the row group out. */
+export function byStatistics(group: RowGroupView): Filter | undefined {
+  const { filter, planning } = group.file
+  const { pushdown } = planning.query
+  if (!pushdown.statistics || filter.length === 0) return filter
+  return residual(filter, test => {
+    const isJudged =
+      trustsTest(test, pushdown) && (pushdown.partitions || group.fieldOf(test.column)?.constant === undefined)
+    if (!isJudged) return 'some'
+    const stats = statsOfGroup(group, test.column, true)
+    return judgeWithin(pushdown, test, test.op === 'box' ? { ...stats, box: boxOf(group, test.column) } : stats)
+  })
+}
+
+/** Among more keys than this, a filter nearly always has a false positive. */
+const MAX_PROBES = 1000
+
+/**
+ * Where statistics have singled out a remote row group, the file is sorted, and its pages will show a key in fewer
+ * requests: by their index, or at least compared with a filter that takes two.
+ */
+function isCheaperByPages(group: RowGroupView, column: StoredColumn): boolean {
+  const { parquet, planning, groupsLeft } = group.file
+  const { columnIndexOffset, metaData } = group.chunkOf(column)
+  const hasIndex = planning.query.pushdown.pageIndex && Boolean(columnIndexOffset)
+  const isSmall = metaData.bloomFilterLength && metaData.bloomFilterLength <= SMALL_REMOTE_FILTER_BYTES
+  return (
+    parquet.isRemote && (hasIndex || !isSmall) && parquet.metadata.rowGroups.length > 1 && groupsLeft().length === 1
+  )
+}
+
+/** Whether the row group's Bloom filter proves that no row passes a test. */
+async function isRuledOutByBloom(test: Test, group: RowGroupView): Promise<boolean> {
+  const provenance = group.provenanceOf(test.column)
+  if (test.op !== 'keys' || !test.points || test.points.length > MAX_PROBES || !provenance) return false
+  const { column, quirks, field } = provenance
+  const type = field.storedType ?? field.type
+  // A coarser unit makes one key of many stored values.
+  if (type.kind === 'null' || (ticksPerDay(type) ?? 0n) > (ticksPerDay(field.type) ?? 0n)) return false
+  const { metaData } = group.chunkOf(column)
+  if (metaData.bloomFilterOffset === undefined || isCheaperByPages(group, column)) return false
+
+  const stored: Uint8Array[] = []
+  for (const point of test.points) {
+    const wanted = parseKey(point, test.keys.kind)
+    const key = field.storedType ? convertKey(wanted, field.type, type) : wanted
+    if (key === undefined) continue
+    const forms = isJulian(type, quirks) && !isAfterRebase(key, type) ? undefined : storedForms(key, type, column)
+    if (!forms) return false
+    stored.push(...forms)
+  }
+
+  const { parquet, indexes } = group.file
+  const filter = await group.at(column, () =>
+    bloomBlocksOf(parquet, metaData, (offset, length) => indexes.read(offset, length), group.unlocked(column)?.cipher),
+  )
+  if (!filter) return false
+
+  const hashes = await Workspace.use(workspace => {
+    const region = workspace.region()
+    return stored.map(bytes => workspace.kernels.xxHash64(region.loadArray(bytes), bytes.length))
+  })
+  const blocks = await Promise.all(
+    hashes.map(hash => blockOf(hash, filter.count)).map(block => filter.read(block, block + 1)),
+  )
+  return Workspace.use(workspace => {
+    const region = workspace.region()
+    const lacks = (block: Uint8Array | undefined, hash: bigint): boolean =>
+      block !== undefined && !workspace.kernels.bloomBlockHas(region.loadArray(block), Number(BigInt.asIntN(32, hash)))
+    return hashes.every((hash, i) => lacks(blocks[i], hash))
+  })
+}
+
+/** The rows that might pass, and those among them that must. */
+interface PassingRows {
+  readonly might: RowRanges
+  readonly must: RowRanges
+}
+
+type PageIndex = { directory: PageDirectory; index: ColumnIndex } | undefined
+
+async function loadPageIndex(group: RowGroupView, column: StoredColumn): Promise<PageIndex> {
+  if (!group.chunkOf(column).columnIndexOffset) return undefined
+  const [directory, bytes] = await Promise.all([group.directoryOf(column), group.readPageIndex(column, 'column index')])
+  const index = directory && bytes && parseColumnIndex(bytes, directory.starts.length)
+  return directory && index && { directory, index }
+}
+
+function passingRowNumbers({ keys }: KeyTest, { firstRow, rowCount }: RowGroupView): PassingRows {
+  const cuts = [0, ...boundKeys(keys).map(key => Math.min(Math.max(Number(key) - firstRow, 0), rowCount)), rowCount]
+  const rows: number[] = []
+  for (let i = keys.startsInside ? 0 : 1; i + 1 < cuts.length; i += 2) appendRun(rows, cuts[i], cuts[i + 1])
+  return { might: rows, must: rows }
+}
+
+/** Columns break their pages at different rows, so the verdicts on their pages meet as ranges of rows. */
+async function byPageIndex(selection: RowGroupSelection, pushdown: Pushdown): Promise<RowGroupSelection> {
+  const { group, filter } = selection
+  const indexes = new Map<number, Promise<PageIndex>>()
+
+  async function passingTest(test: Test): Promise<PassingRows | undefined> {
+    if (group.isRowNumber(test.column.names[0]) && test.op === 'keys') return passingRowNumbers(test, group)
+    const provenance = group.provenanceOf(test.column)
+    if (!provenance || !trustsTest(test, pushdown)) return undefined
+    const { column } = provenance
+    if (!indexes.has(column.index)) indexes.set(column.index, loadPageIndex(group, column))
+    const pages = await indexes.get(column.index)
+    if (!pages) return undefined
+    const [might, must]: number[][] = [[], []]
+    const { starts, firstRows } = pages.directory
+    for (let page = 0; page < starts.length; page++) {
+      const [start, end] = [firstRows[page], firstRows[page + 1]]
+      const verdict = judgeWithin(pushdown, test, statsOfPage(pages.index, page, end - start, provenance))
+      if (verdict !== 'none') appendRun(might, start, end)
+      if (verdict === 'all') appendRun(must, start, end)
+    }
+    return { might, must }
+  }
+
+  const tests = testsIn(filter)
+  const byTest = new Map((await Promise.all(tests.map(passingTest))).map((rows, i) => [tests[i], rows]))
+  function passing(condition: Condition | Exclusion): PassingRows {
+    if (!('operands' in condition)) return byTest.get(condition as Test) ?? { might: selection.rows, must: [] }
+    const join = condition.op === 'and' ? intersection : union
+    return condition.operands
+      .map(passing)
+      .reduce((a, b) => ({ might: join(a.might, b.might), must: join(a.must, b.must) }))
+  }
+
+  const ofConjuncts = filter.map(({ condition }) => passing(condition))
+  const rows = ofConjuncts.reduce((left, { might }) => intersection(left, might), selection.rows)
+  const isSettled = ({ must }: PassingRows): boolean => countRows(intersection(rows, must)) === countRows(rows)
+  return { group, rows, filter: filter.filter((_, i) => !isSettled(ofConjuncts[i])) }
+}
+
+async function byBloomFilters(group: RowGroupView, filter: Filter, pushdown: Pushdown): Promise<Filter | undefined> {
+  const tests = testsIn(filter).filter(test => trustsTest(test, pushdown) && !isLongList(test, pushdown))
+  const verdicts = await Promise.all(tests.map(test => isRuledOutByBloom(test, group)))
+  const ruledOut = new Set(tests.filter((_, i) => verdicts[i]))
+  return residual(filter, test => (ruledOut.has(test) ? 'none' : 'some'))
+}
+
+/** The rows that may pass, or the mechanism that rules out the whole row group. */
+export async function pruneRowGroup(group: RowGroupView): Promise<RowGroupSelection | Mechanism> {
+  const { pushdown } = group.file.planning.query
+  let filter = byStatistics(group)
+  if (!filter) return 'statistics'
+  if (pushdown.bloomFilters && filter.length > 0) filter = await byBloomFilters(group, filter, pushdown)
+  if (!filter) return 'bloomFilters'
+  const whole = { group, rows: [0, group.rowCount], filter }
+  return pushdown.pageIndex && filter.length > 0 ? byPageIndex(whole, pushdown) : whole
+}

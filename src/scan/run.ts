@@ -1,0 +1,125 @@
+// Runs a query, from left to right: the planner gives tasks, the executor runs them, and a sink merges what they hand on.
+
+import { Lifetime, onAbort } from '../base/abort.js'
+import type { ErrorPlace } from '../base/errors.js'
+import { Batch, RowView } from '../vector/batch.js'
+import { piecesOf } from '../vector/footprint.js'
+import type { PlainObject } from '../vector/objects.js'
+import type { VectorBatch } from '../vector/vector.js'
+import type { AggregateRequest, Aggregation } from './aggregate/functions.js'
+import type { StoredGroups } from './aggregate/state.js'
+import { Executor } from './execute/executor.js'
+import { loadAggregates, openSink } from './open-sink.js'
+import { buildTask } from './plan/build-task.js'
+import { planTasks } from './plan/planner.js'
+import type { Planning, RowGroupSelection } from './plan/row-group.js'
+import { bindQuery, rowsOf, type Steps } from './query.js'
+import { sliceRowGroups } from './slices.js'
+import { type ScanStats, StatsKeeper } from './stats.js'
+import { readingOf, type Table } from './table.js'
+
+/** All that a scan says, from which a run starts. */
+export interface ScanDescription {
+  readonly table: Table
+  readonly steps: Steps
+  readonly options: {
+    readonly threads?: number
+    readonly signal?: AbortSignal
+    readonly onProgress?: (stats: ScanStats) => void
+  }
+}
+
+/** One run of a query. */
+export interface Execution extends Planning {
+  readonly threads?: number
+}
+
+export function executionOf(
+  { table, steps, options }: ScanDescription,
+  request?: AggregateRequest,
+  keeper: StatsKeeper = new StatsKeeper(options.onProgress),
+): Execution {
+  const { threads, signal } = options
+  signal?.throwIfAborted()
+  return { query: bindQuery(table, steps, request), table, keeper, threads, signal }
+}
+
+/** A second query, whose answer an offset or a tail needs first: how many of some rows pass, up to `most`. */
+export async function countMatches(
+  executor: Executor,
+  selection: RowGroupSelection,
+  most: number = Number.POSITIVE_INFINITY,
+): Promise<number> {
+  let matches = 0
+  for await (const [{ passed }] of executor.run([await buildTask(selection, rowsOf([]), most)])) {
+    matches += passed
+    selection.group.file.planning.keeper.advance(0)
+  }
+  return matches
+}
+
+/**
+ * Gives what `present` makes of each thing that the query's sink hands on. `cancelled` is this run's alone:
+ * `AbortSignal.any` would leave a trace of each run on the scan's own signal, which may be shared.
+ */
+async function* runQuery<Result>(
+  execution: Execution,
+  present: (batch: VectorBatch, origin: ErrorPlace) => readonly Result[],
+  cancelled?: AbortSignal,
+): AsyncGenerator<Result, void, void> {
+  const { query, table, keeper, threads } = execution
+  const lifetime = new Lifetime(execution.signal)
+  const { signal } = lifetime
+  onAbort(cancelled, () => lifetime.end())
+  try {
+    const executor = new Executor(threads, signal)
+    const sink = await openSink(query, table.limits)
+    const planning = { ...execution, signal, sink }
+    const { selections, limit } = await sliceRowGroups(planning, (some, most) => countMatches(executor, some, most))
+    sink.wanted = limit
+
+    for await (const [result, { file, rowGroup }] of executor.run(planTasks(planning, selections))) {
+      keeper.advance(Math.min(result.passed, sink.wanted))
+      const ready = result.length > 0 ? await sink.merge(result) : undefined
+      for (const presented of ready ? present(ready, { file: file.name, rowGroup }) : []) {
+        lifetime.pause()
+        yield presented
+        lifetime.resume()
+      }
+      if (sink.wanted === 0) break
+    }
+    const last = await sink.finish()
+    if (last) yield* present(last, {})
+  } finally {
+    lifetime.end()
+  }
+}
+
+export async function batchesOf<Row>(
+  execution: Execution,
+  cancelled?: AbortSignal,
+): Promise<AsyncIterable<Batch<Row>>> {
+  const { table } = execution
+  const { fields } = execution.query
+  const view = new RowView(fields, await readingOf(table, fields))
+  const present = (rows: VectorBatch, origin: ErrorPlace): Batch<Row>[] =>
+    piecesOf(rows, fields, view.options).map(piece => new Batch(view, piece, origin))
+  return runQuery(execution, present, cancelled)
+}
+
+/** An aggregate that has had all its rows. */
+export interface Aggregated {
+  rows(): PlainObject[]
+  toStored(): StoredGroups
+}
+
+export async function aggregateOf(execution: Execution): Promise<Aggregated> {
+  const { query, table } = execution
+  const [{ resultsOf, toStored }, reading] = await Promise.all([loadAggregates(), readingOf(table, query.fields)])
+  let state: VectorBatch
+  for await (state of runQuery(execution, last => [last]));
+  return {
+    rows: () => resultsOf(state, query as Aggregation, reading),
+    toStored: () => toStored(state, query as Aggregation),
+  }
+}

@@ -1,0 +1,154 @@
+// The workers that the whole process shares. They start when something wants them, and end when they have been idle
+// for a while. What they can do is listed in `src/worker.ts`.
+
+import { messageOf, WorkerError } from '../base/errors.js'
+import { compiledModules } from '../wasm/module.js'
+import { runtime } from './runtime.js'
+import { type Order, READY, type Report, type Thread } from './serve.js'
+
+/** A worker holds tens of megabytes, and takes tens of milliseconds to start again. */
+const IDLE_MS = 30_000
+
+/** Hears of one call. */
+export interface Listener {
+  hear(report: Report): void
+  fail(error: unknown): void
+}
+
+/** The calling thread's side of one worker. */
+export class PoolWorker {
+  state: 'starting' | 'ready' | 'failed' | 'ended' = 'starting'
+  readonly #thread: Thread
+  /** Held weakly, so that a dropped iterator is collected, and its calls are then cancelled. */
+  readonly #calls = new Map<number, { listener: WeakRef<Listener>; work: number }>()
+  readonly #dropped = new FinalizationRegistry<number>(id => this.cancel(id))
+  /** What is being waited for, which keeps both it and the process alive. */
+  readonly #awaited = new Set<object>()
+  /** The names of the WebAssembly modules that it has been sent. */
+  readonly #modules = new Set<string>()
+  readonly #started: Promise<void>
+  #nextId = 0
+  #idleTimer: ReturnType<typeof setTimeout> | undefined
+
+  constructor() {
+    let onStart: () => void
+    this.#started = new Promise(resolve => (onStart = resolve))
+    this.#thread = runtime.startThread(
+      message => {
+        if (message === READY) this.#greet()
+        else this.#hear(message)
+        onStart()
+      },
+      cause => {
+        this.#end(cause)
+        onStart()
+      },
+    )
+    this.#thread.keepProcessAlive(false)
+  }
+
+  /** The estimated work of its unfinished calls. */
+  get backlog(): number {
+    let backlog = 0
+    for (const { work } of this.#calls.values()) backlog += work
+    return backlog
+  }
+
+  settle(): Promise<void> {
+    return this.waitFor({}, this.#started)
+  }
+
+  /** Starts a call, and returns its id. */
+  start(listener: Listener, work: number, call: { name: string; input: unknown; credit: number }): number {
+    if (this.state !== 'ready') throw new WorkerError('a worker thread ended before it was given its task')
+    clearTimeout(this.#idleTimer)
+    const id = this.#nextId++
+    this.#calls.set(id, { listener: new WeakRef(listener), work })
+    this.#dropped.register(listener, id)
+    const modules = compiledModules().filter(([name]) => !this.#modules.has(name))
+    for (const [name] of modules) this.#modules.add(name)
+    this.post({ type: 'call', id, ...call, modules })
+    return id
+  }
+
+  post(order: Order, transfer?: ArrayBuffer[]): void {
+    if (this.#calls.has(order.id)) this.#thread.post(order, transfer)
+  }
+
+  cancel(id: number): void {
+    this.post({ type: 'cancel', id })
+    this.#forget(id)
+  }
+
+  async waitFor(waiter: object, event: Promise<void>): Promise<void> {
+    if (this.#awaited.add(waiter).size === 1) this.#thread.keepProcessAlive(true)
+    await event
+    this.#awaited.delete(waiter)
+    if (this.#awaited.size === 0) this.#thread.keepProcessAlive(false)
+  }
+
+  #greet(): void {
+    this.state = 'ready'
+    this.#idle()
+  }
+
+  #hear(report: Report): void {
+    this.#calls.get(report.id)?.listener.deref()?.hear(report)
+    if (report.type === 'done' || report.type === 'failed') this.#forget(report.id)
+  }
+
+  #forget(id: number): void {
+    if (this.#calls.delete(id) && this.#calls.size === 0) this.#idle()
+  }
+
+  #idle(): void {
+    this.#idleTimer = setTimeout(() => this.#end(undefined), IDLE_MS)
+    this.#idleTimer.unref?.()
+  }
+
+  #end(cause: unknown): void {
+    if (this.state === 'starting') this.state = 'failed'
+    else if (this.state === 'ready') this.state = 'ended'
+    for (const { listener } of this.#calls.values()) {
+      listener.deref()?.fail(new WorkerError(`a worker thread died: ${messageOf(cause)}`, { cause }))
+    }
+    this.#calls.clear()
+    this.#thread.terminate()
+  }
+}
+
+/** Each worker holds tens of megabytes, and one thread has to take all their results. */
+const MAX_DEFAULT_THREADS = 8
+
+export class Pool {
+  /** The most workers for a caller that does not say. */
+  readonly defaultThreads: number = Math.min(runtime.cores, MAX_DEFAULT_THREADS)
+  #workers: PoolWorker[] = []
+  /** Set once a worker has failed to start, after which no other is tried. */
+  #isFull = false
+
+  /** Up to `count` workers that can take a task now. */
+  ready(count: number): PoolWorker[] {
+    return this.#workers.filter(worker => worker.state === 'ready').slice(0, count)
+  }
+
+  /** Starts workers until there are `count`, without waiting for them. */
+  grow(count: number): void {
+    this.#isFull ||= this.#workers.some(worker => worker.state === 'failed')
+    this.#workers = this.#workers.filter(({ state }) => state === 'starting' || state === 'ready')
+    try {
+      while (!this.#isFull && this.#workers.length < count) {
+        this.#workers.push(new PoolWorker())
+      }
+    } catch {
+      this.#isFull = true
+    }
+  }
+
+  /** Waits until each of the first `count` workers is ready, or has failed to start. */
+  async settle(count: number): Promise<void> {
+    await Promise.all(this.#workers.slice(0, count).map(worker => worker.settle()))
+  }
+}
+
+export const pool: Pool = new Pool()

@@ -1,0 +1,13 @@
+// The entry point of a worker thread in Node, and the functions that it offers.
+
+import { type MessagePort, parentPort } from 'node:worker_threads'
+import { blockingFileSource } from './io/file-source.js'
+import { taskRunner } from './scan/execute/worker-task.js'
+import { READY, serve } from './threads/serve.js'
+
+const port = parentPort as MessagePort
+port.on(
+  'message',
+  serve({ task: taskRunner(blockingFileSource) }, (report, transfer) => port.postMessage(report, transfer)),
+)
+port.postMessage(READY)
