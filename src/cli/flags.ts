@@ -5,7 +5,6 @@ import type { OpenOptions, Scan, ScanOptions } from '../index.js'
 import type { AggregateRequest } from '../scan/aggregate/functions.js'
 import { type FormatName, isDelimited } from './formats.js'
 import { parseAggregates, parseColumns, parseHeaders, parseLimits } from './lists.js'
-import type { Scannable } from './sources.js'
 
 export interface Flags {
   readonly format?: FormatName
@@ -93,6 +92,11 @@ export function readOptionsOf(
       int96Zone: flags.int96Zone,
     },
   }
+}
+
+/** A dataset, or one version of a table. */
+export interface Scannable {
+  scan(options?: ScanOptions): Scan
 }
 
 /** The offset applies first, then the limit, then the tail. */

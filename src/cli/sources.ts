@@ -1,8 +1,8 @@
 // From the command's operands to something that can be scanned: files, or one version of a table.
 
 import { CorruptFileError, SourceError } from '../base/errors.js'
-import { type OpenOptions, open, type Scan, type ScanOptions, type Source } from '../index.js'
-import { type Flags, headersOf, readOptionsOf, refuseFlags } from './flags.js'
+import { type OpenOptions, open, type Source } from '../index.js'
+import { type Flags, headersOf, readOptionsOf, refuseFlags, type Scannable } from './flags.js'
 import { keysOf } from './keys.js'
 import { parsePartitions } from './lists.js'
 import { sourcesOf } from './piped-source.js'
@@ -16,10 +16,6 @@ import {
 } from './table-source.js'
 
 const VERSION_FLAGS = ['snapshot', 'ref', 'asOf'] as const
-
-export interface Scannable {
-  scan(options?: ScanOptions): Scan
-}
 
 /** Opens Parquet files as one dataset. */
 export type Opener = (sources: readonly Source[], options: OpenOptions) => Promise<Scannable>

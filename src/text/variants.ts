@@ -9,8 +9,7 @@ import { Walk } from '../variant/walk.js'
 import type { FieldView } from '../vector/column.js'
 import { stringify } from '../vector/stringify.js'
 import type { Reading } from '../vector/value-options.js'
-import { entriesOf, type StructVector } from '../vector/vector.js'
-import type { CellWriters } from './cells.js'
+import { entriesOf, type StructVector, type Vector } from '../vector/vector.js'
 import type { TextBuffer } from './text-buffer.js'
 
 const [QUOTE, COMMA, COLON, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = new TextEncoder().encode(
@@ -70,7 +69,10 @@ class JsonWriter {
   }
 }
 
-export function jsonVariants({ options, path }: FieldView): CellWriters {
+export function jsonVariants({
+  options,
+  path,
+}: FieldView): (vector: Vector) => (index: number, out: TextBuffer) => void {
   const writer = new JsonWriter(options)
   const cache = new MetadataCache(writer.scalars.invalid)
   return vector => {

@@ -6,7 +6,7 @@ import { ARROW_UNITS, type ArrowDetails, withoutExtension } from '../schema/arro
 import type { DurationUnit } from '../schema/field.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { isEnumKey } from '../vector/categories.js'
-import type { WrittenCategories } from './encode/categories.js'
+import type { WrittenCategories } from './options.js'
 import type { Observations } from './row-groups.js'
 
 /** The marker and the length of 0 with which an IPC stream ends. */

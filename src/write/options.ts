@@ -11,7 +11,6 @@ import type { Scan } from '../scan/scan.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { CODECS, type Codec } from './compress/compressor.js'
 import type { DIALECT, Dialect } from './dialect.js'
-import type { WrittenCategories } from './encode/categories.js'
 
 const ENCODINGS = ['auto', 'smallest', 'dictionary', 'plain', 'rle', 'delta', 'byte-stream-split'] as const
 
@@ -19,6 +18,14 @@ export type Encoding = (typeof ENCODINGS)[number]
 
 /** A key of the options that no user can give. */
 export const COPY: unique symbol = Symbol('copy')
+
+/** What became of a categorical column. */
+export interface WrittenCategories {
+  /** Undefined unless every page refers to one list, of which each row group's dictionary is the start. */
+  readonly count: number | undefined
+  /** Whether the dictionary has the order that the source declared, and no value that it did not. */
+  readonly isAsDeclared: boolean
+}
 
 /** What is known of a file that is a copy of others. */
 export interface Copy {

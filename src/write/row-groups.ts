@@ -2,12 +2,12 @@
 
 import type { StoredField } from '../schema/stored-field.js'
 import type { VectorBatch } from '../vector/vector.js'
-import type { WrittenCategories } from './encode/categories.js'
 import { ColumnEncoder } from './encode/column-encoder.js'
 import type { EncodeContext } from './encode/context.js'
 import { Shredder } from './encode/shred.js'
 import type { FileLayout } from './layout/file-layout.js'
 import type { Leaf } from './leaf.js'
+import type { WrittenCategories } from './options.js'
 
 /** A row group's memory is looked at about this many times as it fills. */
 const CHECKS_PER_GROUP = 8

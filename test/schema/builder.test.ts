@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { FileSchema, InvalidArgumentError, type LogicalType, SchemaElement } from '../../src/index.js'
-import type { GroupBuilder } from '../../src/schema/schema-builder.js'
+import type { GroupBuilder } from '../../src/schema/file-schema.js'
 
 const { group, primitive, fixedLengthPrimitive } = SchemaElement
 const STRING = { type: 'STRING' } as const

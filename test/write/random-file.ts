@@ -1,7 +1,7 @@
 // Seeded schemas, rows and options for the writer.
 
 import { FileSchema, SchemaElement } from '../../src/index.js'
-import type { GroupBuilder } from '../../src/schema/schema-builder.js'
+import type { GroupBuilder } from '../../src/schema/file-schema.js'
 import { type ColumnOptions, type WriteOptions, writeBytes } from '../../src/write/index.js'
 import { Random, times } from '../kernels/random.js'
 import { type Drawn, encodingsOf, hex, KINDS, plainFloat } from './kinds.js'

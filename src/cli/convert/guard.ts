@@ -7,8 +7,8 @@ import { METADATA_ENDING } from '../../io/folder-rules.js'
 import { listFiles } from '../../io/list-files.js'
 import { pathOf } from '../../io/local-files.js'
 import { urlOf } from '../../io/open-source.js'
+import type { Scannable } from '../flags.js'
 import { isStandardInput } from '../piped-source.js'
-import type { Scannable } from '../sources.js'
 import { isPlainlyTable } from '../table-source.js'
 
 const STDIN = 0

@@ -5,11 +5,10 @@ import { importText, parseTypes, type TextFormat, type TextInput, type TextTable
 import { open } from '../../index.js'
 import { fileFinder } from '../../io/open-source.js'
 import { write } from '../../write/index.js'
-import { headersOf, readOptionsOf, refuseFlags } from '../flags.js'
+import { headersOf, readOptionsOf, refuseFlags, type Scannable } from '../flags.js'
 import { isDelimited } from '../formats.js'
 import { sourcesOf, spool } from '../piped-source.js'
 import type { Reporter } from '../reporter.js'
-import type { Scannable } from '../sources.js'
 import { refuseCatalogFlags } from '../table-source.js'
 import { type ConvertFlags, CSV_FLAGS } from './flags.js'
 

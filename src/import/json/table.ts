@@ -1,8 +1,8 @@
 // JSON inputs as one table, with a column for every key that any record has.
 
 import { InvalidArgumentError, locate, SourceError } from '../../base/errors.js'
+import type { GroupBuilder } from '../../schema/file-schema.js'
 import { FileSchema } from '../../schema/file-schema.js'
-import type { GroupBuilder } from '../../schema/schema-builder.js'
 import type { PlainObject } from '../../vector/objects.js'
 import { type ImportOptions, quietly, type TextInput, type TextTable } from '../options.js'
 import { type ColumnType, checkTypedPaths, elementOf, labelOf } from '../values/column-type.js'

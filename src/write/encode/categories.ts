@@ -4,17 +4,10 @@ import { bytesOf } from '../../base/bytes.js'
 import type { ArrowDetails } from '../../schema/arrow-details.js'
 import { enumCategoriesOf, keepsUnusedCategories } from '../../vector/categories.js'
 import type { BytesVector, Vector } from '../../vector/vector.js'
+import type { WrittenCategories } from '../options.js'
 import type { ChunkPages } from './chunk-pages.js'
 import type { EncodeContext } from './context.js'
 import { Values } from './values.js'
-
-/** What became of a categorical column. */
-export interface WrittenCategories {
-  /** Undefined unless every page refers to one list, of which each row group's dictionary is the start. */
-  readonly count: number | undefined
-  /** Whether the dictionary has the order that the source declared, and no value that it did not. */
-  readonly isAsDeclared: boolean
-}
 
 /** Puts the categories that the source declares into the dictionary first, so that they keep their order. */
 export class Categories {
