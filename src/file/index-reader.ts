@@ -9,8 +9,7 @@ import { BLOOM_BLOCK_BYTES, parseBloomHeader } from '../format/bloom-filter.js'
 import type { ReadRange } from '../format/footer.js'
 import type { ColumnChunk, ColumnMetadata } from '../format/metadata.js'
 import { readExactly } from '../io/byte-source.js'
-import { mergeReads } from '../io/merge-reads.js'
-import { bridge, RangeCache } from '../io/range-cache.js'
+import { bridge, mergeReads, RangeCache } from '../io/range-reads.js'
 import type { ParquetFile } from './parquet-file.js'
 
 /** Indexes and Bloom blocks are small, and lie close together. */

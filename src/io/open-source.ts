@@ -72,7 +72,7 @@ export function fileFinder(options: RemoteOptions & Finding): (source: Source) =
     const url = urlOf(source)
     if (url && ['http:', 'https:', 'blob:'].includes(url.protocol)) return [(await loadRemote()).fileAt(url)]
     if (HAS_FILES && (!url || url.protocol === 'file:'))
-      return (await import('./local-files.js')).findLocalFiles(url ?? source, options)
+      return (await import('./local-store.js')).findLocalFiles(url ?? source, options)
     throw new UnsupportedError(`${url?.protocol} URLs are not supported; pass the bytes or a ByteSource`)
   }
 }

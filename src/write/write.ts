@@ -14,9 +14,9 @@ import { BUILT_ROWS } from './intake.js'
 import { COPY, checkWriteOptions, type WriteOptions } from './options.js'
 import { orientationOf } from './orientation.js'
 import { leavesOf } from './schema/leaves.js'
-import { MemorySink } from './sinks/memory-sink.js'
 import { openSink, type Target } from './sinks/open-sink.js'
 import type { Sink } from './sinks/sink.js'
+import { MemorySink } from './sinks/sink.js'
 import { type Rows, Writer } from './writer.js'
 
 /** A scan, or rows, arrays of rows and batches in any mix. */

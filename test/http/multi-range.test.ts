@@ -2,10 +2,10 @@
 
 import { describe, expect, it, vi } from 'vitest'
 import { type Dataset, type OpenOptions, open, type ScanStats, SourceError } from '../../src/index.js'
-import { partsOf } from '../../src/io/remote/byteranges.js'
 import { HttpClient } from '../../src/io/remote/client.js'
 import { HttpSource } from '../../src/io/remote/http-source.js'
-import { isStoreUrl } from '../../src/io/remote/object-stores.js'
+import { partsOf } from '../../src/io/remote/multi-range.js'
+import { isStoreUrl } from '../../src/io/remote/probe.js'
 import { urlTarget } from '../../src/io/remote/url-target.js'
 import { isolateFromAws } from '../s3/environment.js'
 import { startMockS3 } from '../s3/mock-s3.js'

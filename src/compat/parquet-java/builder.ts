@@ -1,7 +1,7 @@
 import { checkChoice, checkInteger, invalidArgument } from '../../base/arguments.js'
 import { InvalidArgumentError, UnsupportedError } from '../../base/errors.js'
 import { checkLimits, DEFAULT_LIMITS, type Limits, limitsOf } from '../../base/limits.js'
-import { parseLocation } from '../../io/s3/location.js'
+import { parseLocation } from '../../io/s3/config.js'
 import { Configuration } from './configuration.js'
 import { type Condition, Filter } from './filter-api.js'
 import { Path, sourceOf } from './path.js'

@@ -1,7 +1,7 @@
 // From Hadoop's `fs.s3a.*` keys to Marquet's S3 options.
 
 import { InvalidArgumentError, UnsupportedError } from '../../base/errors.js'
-import { credentialsFromEnvironment } from '../../io/s3/environment.js'
+import { credentialsFromEnvironment } from '../../io/s3/config.js'
 import {
   checkCredentials,
   checkEndpoint,

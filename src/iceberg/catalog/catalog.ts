@@ -7,7 +7,7 @@ import { Places } from '../places/places.js'
 import { readMetadata } from '../read-metadata.js'
 import { storageOf } from '../storage.js'
 import { IcebergTable } from '../table.js'
-import { Connection, urlBelow } from './connection.js'
+import { Connection, namespaceParts, type Properties, Routes, tableParts, urlBelow } from './connection.js'
 import {
   type CatalogOptions,
   checkCatalogOptions,
@@ -17,7 +17,6 @@ import {
   type LoadTableOptions,
   type RequestOptions,
 } from './options.js'
-import { namespaceParts, type Properties, Routes, tableParts } from './routes.js'
 import { type Access, hasOwnKeys, readAccess, s3Chooser } from './vended.js'
 
 const CREDENTIALS_ENDPOINT = 'GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials'

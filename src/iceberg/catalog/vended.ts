@@ -1,8 +1,7 @@
 // How a catalog says that a table's objects in S3 are reached.
 
 import { SourceError, UnsupportedError } from '../../base/errors.js'
-import { isAwsEndpoint } from '../../io/s3/aws-endpoints.js'
-import { credentialsFromEnvironment, endpointFromEnvironment } from '../../io/s3/environment.js'
+import { credentialsFromEnvironment, endpointFromEnvironment, isAwsEndpoint } from '../../io/s3/config.js'
 import {
   checkCredentials,
   checkEndpoint,
@@ -12,7 +11,7 @@ import {
 } from '../../io/s3/options.js'
 import type { JsonNode } from '../json/node.js'
 import { canonical, type S3Chooser } from '../places/places.js'
-import type { Properties } from './routes.js'
+import type { Properties } from './connection.js'
 
 /** The settings for the objects under a prefix. */
 export interface Access {

@@ -3,7 +3,7 @@ import { basename, join, resolve } from 'node:path'
 import { MarquetError, SourceError } from '../../base/errors.js'
 import type { Limits } from '../../base/limits.js'
 import { fileSource, fileSystemError } from '../../io/file-source.js'
-import { pathOf } from '../../io/local-files.js'
+import { pathOf } from '../../io/local-store.js'
 import { mostWholeBytes, type Place, tooLarge } from './place.js'
 
 const isMissing = (error: unknown): boolean =>

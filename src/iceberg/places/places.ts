@@ -4,8 +4,8 @@ import { urlOf } from '../../io/open-source.js'
 import { HttpClient } from '../../io/remote/client.js'
 import type { RemoteOptions } from '../../io/remote/options.js'
 import { Bucket } from '../../io/s3/bucket.js'
-import { Keyring } from '../../io/s3/keyring.js'
-import { parseLocation, type S3Location } from '../../io/s3/location.js'
+import { parseLocation, type S3Location } from '../../io/s3/config.js'
+import { CredentialCache } from '../../io/s3/credentials.js'
 import type { S3Options } from '../../io/s3/options.js'
 import type { ReadOptions } from '../options.js'
 import { httpPlace } from './http.js'
@@ -43,7 +43,7 @@ export class Places {
   readonly #limits: Limits
   readonly #client: HttpClient
   readonly #chooseS3: S3Chooser
-  readonly #accounts = new Map<S3Options, { keyring: Keyring; buckets: Map<string, Bucket> }>()
+  readonly #accounts = new Map<S3Options, { credentials: CredentialCache; buckets: Map<string, Bucket> }>()
   /** Otherwise a server could have a table read any Parquet file on this machine. */
   #mayBeLocal: boolean
   #origin: string | undefined
@@ -108,9 +108,9 @@ export class Places {
 
   #bucketFor({ bucket: name, path }: S3Location): Bucket {
     const options = this.#chooseS3(`s3://${name}/${path}`)
-    const account = this.#accounts.get(options) ?? { keyring: new Keyring(options), buckets: new Map() }
+    const account = this.#accounts.get(options) ?? { credentials: new CredentialCache(options), buckets: new Map() }
     this.#accounts.set(options, account)
-    const bucket = account.buckets.get(name) ?? new Bucket(name, options, account.keyring)
+    const bucket = account.buckets.get(name) ?? new Bucket(name, options, account.credentials)
     account.buckets.set(name, bucket)
     return bucket
   }

@@ -3,8 +3,8 @@ import type { HttpClient } from '../../io/remote/client.js'
 import { HttpSource } from '../../io/remote/http-source.js'
 import type { Reply } from '../../io/remote/reply.js'
 import type { Bucket, S3Target } from '../../io/s3/bucket.js'
+import type { S3Location } from '../../io/s3/config.js'
 import { listObjects } from '../../io/s3/list-objects.js'
-import type { S3Location } from '../../io/s3/location.js'
 import { type Place, wholeBody } from './place.js'
 
 /** Each key may have credentials of its own. */

@@ -1,11 +1,10 @@
 // Makes requests that are safe to repeat: a bounded number at once, and again after a setback.
 
 import { onAbort, sleep } from '../../base/abort.js'
-import { MarquetError, SourceError } from '../../base/errors.js'
+import { MarquetError, messageOf, SourceError } from '../../base/errors.js'
 import type { RemoteOptions } from './options.js'
 import { type Address, follow, noteOnDroppedHeaders } from './redirects.js'
-import { Reply, Setback, Stall, Watchdog } from './reply.js'
-import { describeFailure, secretsOf } from './secrets.js'
+import { Reply, RetryableError, StallError, Watchdog } from './reply.js'
 
 const FIRST_BACKOFF_MS = 100
 const MAX_WAIT_MS = 60_000
@@ -20,7 +19,7 @@ export interface Target {
   address(): Promise<Address>
   /** Whether a redirect is for `explain`, and not to be followed. */
   declines?(redirect: Reply): boolean
-  /** Says why the server refused, where it knows better than the status does. Throws a `Setback` to try again. */
+  /** Says why the server refused, where it knows better than the status does. Throws a `RetryableError` to try again. */
   explain?(reply: Reply): Promise<string | undefined>
   /** What the server said of a failure that may pass. */
   detail?(reply: Reply): Promise<string | undefined>
@@ -39,7 +38,7 @@ export interface Exchange<T> {
   range?(): string
   /** Statuses besides 200 and 206 that `receive` takes. */
   readonly expected?: readonly number[]
-  /** Throws a `Setback` to try again. */
+  /** Throws a `RetryableError` to try again. */
   receive(reply: Reply): Promise<T>
   /** A count that grows as the exchange gets on. An attempt that raises it is not held against it. */
   progress?(): number
@@ -130,9 +129,9 @@ export class HttpClient {
       } catch (error) {
         watchdog.stop()
         signal?.throwIfAborted()
-        if (error instanceof Stall) patienceMs = Math.max(patienceMs, Math.min(2 * patienceMs, MAX_WAIT_MS))
+        if (error instanceof StallError) patienceMs = Math.max(patienceMs, Math.min(2 * patienceMs, MAX_WAIT_MS))
         const hasAdvanced = exchange.progress?.() !== before
-        const askedMs = (error instanceof Setback && error.waitMs) || 0
+        const askedMs = (error instanceof RetryableError && error.waitMs) || 0
         // A redirect often leads to a signed URL, which expires, or to one of several mirrors.
         const wasShortcut =
           !hasAdvanced && !askedMs && address && 'dropShortcut' in target && target.dropShortcut(address.url)
@@ -140,7 +139,7 @@ export class HttpClient {
         if (error instanceof MarquetError) throw error.at({ file: target.name })
         if (hasAdvanced) failures = 0
         else if (++failures >= (exchange.attempts ?? this.#attempts)) {
-          const secrets = address && !(error instanceof Setback) ? secretsOf(address.url, address.headers) : []
+          const secrets = address && !(error instanceof RetryableError) ? secretsOf(address.url, address.headers) : []
           const tries = failures > 1 ? `, after ${failures} attempts` : ''
           throw new SourceError(`${describeFailure(error, secrets)}${tries}`, { file: target.name })
         } else {
@@ -175,7 +174,7 @@ export class HttpClient {
     }
     if (isPassing(status)) {
       const detail = await target.detail?.(reply)
-      throw new Setback(
+      throw new RetryableError(
         `the server answered HTTP ${status}${detail ? ` (${detail})` : ''}`,
         retryAfterMs(reply.headers) ?? quotaResetMs(reply.headers),
       )
@@ -183,4 +182,24 @@ export class HttpClient {
     const reason = (await target.explain?.(reply)) ?? REFUSALS[status] ?? 'the server refused the request'
     throw new SourceError(`${reason} (HTTP ${status}${noteOnDroppedHeaders(address, last)})`)
   }
+}
+
+/** A shorter value is more likely an ordinary word of the message than a secret. */
+const MIN_SECRET_LENGTH = 6
+
+/** What a request carried that no message may show. */
+export function secretsOf(url: string, headers: Headers): string[] {
+  const { search, searchParams } = new URL(url)
+  const values = [search.slice(1), ...searchParams.values(), ...search.split(/[&=]/), ...headers.values()]
+  return values
+    .flatMap(value => [value, value.slice(value.indexOf(' ') + 1)])
+    .filter(text => text.length >= MIN_SECRET_LENGTH)
+}
+
+/** A runtime's or a user's `fetch` may put the URL or the headers in its message. */
+export function describeFailure(error: unknown, secrets: readonly string[]): string {
+  const { cause } = (error ?? {}) as Error
+  const detail = cause instanceof Error ? cause.message || (cause as { code?: string }).code : undefined
+  const text = `${messageOf(error)}${detail ? ` (${detail})` : ''}`.replace(/\/\/[^\s/]*@/g, '//').replace(/\?\S+/g, '')
+  return secrets.reduce((left, secret) => left.replaceAll(secret, '…'), text)
 }

@@ -2,17 +2,9 @@ import { joinPieces } from '../../base/bytes.js'
 import { SourceError } from '../../base/errors.js'
 import type { ByteSource, FileAddress } from '../byte-source.js'
 import type { HttpClient, Target } from './client.js'
-import {
-  type Contact,
-  checkVersion,
-  contentRangeOf,
-  download,
-  hasChanged,
-  makeContact,
-  type Version,
-} from './first-contact.js'
 import { readRanges } from './multi-range.js'
-import { type Reply, Setback } from './reply.js'
+import { type Contact, checkVersion, contentRangeOf, download, hasChanged, makeContact, type Version } from './probe.js'
+import { type Reply, RetryableError } from './reply.js'
 
 /** A longer read goes in parts, since several connections carry more than one. */
 const PART_BYTES = 32 << 20
@@ -96,7 +88,7 @@ export class HttpSource implements ByteSource {
       } catch (error) {
         if (filled < target.length) throw error
       }
-      if (filled < target.length) throw new Setback(`the body ended ${target.length - filled} bytes early`)
+      if (filled < target.length) throw new RetryableError(`the body ended ${target.length - filled} bytes early`)
     }
     const range = (): string => `${offset + filled}-${offset + target.length - 1}`
     return this.#client.get(this.#target, { range, expected: [416], receive, progress: () => filled }, signal)

@@ -1,8 +1,8 @@
 import type { FoundFile } from '../open-source.js'
 import { HttpClient, type Target } from './client.js'
-import { TAIL_BYTES } from './first-contact.js'
 import { HttpSource } from './http-source.js'
 import type { RemoteOptions } from './options.js'
+import { TAIL_BYTES } from './probe.js'
 import { urlTarget } from './url-target.js'
 
 /** What one dataset's remote files share. */

@@ -1,7 +1,7 @@
 import { onAbort, orAborted } from '../../base/abort.js'
 
 /** A failure that another attempt may get past. */
-export class Setback extends Error {
+export class RetryableError extends Error {
   /** How long the server asked us to wait. */
   readonly waitMs: number | undefined
 
@@ -11,7 +11,7 @@ export class Setback extends Error {
   }
 }
 
-export class Stall extends Setback {}
+export class StallError extends RetryableError {}
 
 /** One attempt's signal, which also aborts when nothing has come for too long. */
 export class Watchdog {
@@ -30,7 +30,7 @@ export class Watchdog {
   }
 
   async watch<T>(work: Promise<T>): Promise<T> {
-    const stall = (): void => this.#controller.abort(new Stall(`nothing came for ${this.#patienceMs / 1000} s`))
+    const stall = (): void => this.#controller.abort(new StallError(`nothing came for ${this.#patienceMs / 1000} s`))
     this.#timer = setTimeout(stall, this.#patienceMs)
     try {
       return await orAborted(work, this.signal)
@@ -115,7 +115,7 @@ export class Reply {
       bytes.set(chunk, length)
       length += chunk.length
     }
-    if (length < (stated ?? 0)) throw new Setback(`the body ended after ${length} of its ${stated} bytes`)
+    if (length < (stated ?? 0)) throw new RetryableError(`the body ended after ${length} of its ${stated} bytes`)
     return bytes.subarray(0, length)
   }
 }

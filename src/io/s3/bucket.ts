@@ -1,12 +1,18 @@
 import { AwsV4Signer } from 'aws4fetch'
 import { UnsupportedError } from '../../base/errors.js'
 import type { Target } from '../remote/client.js'
-import { Setback } from '../remote/reply.js'
-import { awsEndpoint, type EndpointVariant, parseRegion } from './aws-endpoints.js'
-import { endpointFromEnvironment, regionFromEnvironment, switchFromEnvironment } from './environment.js'
-import type { Keyring } from './keyring.js'
+import { RetryableError } from '../remote/reply.js'
+import {
+  awsEndpoint,
+  type EndpointVariant,
+  endpointFromEnvironment,
+  parseRegion,
+  regionFromEnvironment,
+  switchFromEnvironment,
+} from './config.js'
+import type { CredentialCache } from './credentials.js'
 import type { S3Credentials, S3Options } from './options.js'
-import { movesRegion, type Refusal, readRefusal } from './refusal.js'
+import { movesRegion, type Refusal, readRefusal } from './replies.js'
 
 export interface S3Target extends Target {
   /** Why the latest attempt was refused, if it was. */
@@ -25,7 +31,7 @@ function fitsHostName(bucket: string, { protocol, hostname }: URL): boolean {
 /** Addresses and signs the requests to one bucket. */
 export class Bucket {
   readonly name: string
-  readonly #keyring: Keyring
+  readonly #credentials: CredentialCache
   readonly #endpoint: string | undefined
   readonly #isPathStyle: boolean
   readonly #variant: EndpointVariant
@@ -33,10 +39,10 @@ export class Bucket {
   readonly #signingKeys = new Map<string, ArrayBuffer>()
   #region: string
 
-  constructor(name: string, options: S3Options, keyring: Keyring) {
+  constructor(name: string, options: S3Options, credentials: CredentialCache) {
     const named = options.region ?? regionFromEnvironment()
     this.name = name
-    this.#keyring = keyring
+    this.#credentials = credentials
     this.#endpoint = options.endpoint ?? endpointFromEnvironment()
     this.#isPathStyle = options.pathStyle ?? this.#endpoint !== undefined
     this.#followsRegion = options.crossRegion ?? named === undefined
@@ -91,7 +97,7 @@ export class Bucket {
       name,
       address: async () => {
         target.refusal = undefined
-        keys = await this.#keyring.current()
+        keys = await this.#credentials.current()
         region = this.#region
         const url = this.#root() + rest
         return { url, headers: keys ? await this.#sign(url, keys) : new Headers() }
@@ -101,10 +107,11 @@ export class Bucket {
       explain: async reply => {
         const used = keys
         const refusal = await readRefusal(reply, { isListing, isSigned: used !== undefined, region })
-        if (refusal.kind === 'expired' && used && (await this.#keyring.replace(used))) throw new Setback(refusal.reason)
+        if (refusal.kind === 'expired' && used && (await this.#credentials.replace(used)))
+          throw new RetryableError(refusal.reason)
         if (refusal.region && this.#followsRegion) {
           this.#region = refusal.region
-          throw new Setback(refusal.reason)
+          throw new RetryableError(refusal.reason)
         }
         target.refusal = refusal
         return refusal.reason

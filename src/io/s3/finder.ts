@@ -4,10 +4,10 @@ import { parseGlob } from '../glob.js'
 import type { Finding, FoundFile } from '../open-source.js'
 import type { Remote } from '../remote/remote.js'
 import { Bucket, type S3Target } from './bucket.js'
+import { parseLocation } from './config.js'
+import { CredentialCache } from './credentials.js'
 import { expand, type List } from './expand.js'
-import { Keyring } from './keyring.js'
 import { type Entry, listObjects } from './list-objects.js'
-import { parseLocation } from './location.js'
 
 /** How much of the tails of a long list of keys is kept until those are read. */
 const MAX_HELD_BYTES = 64 << 20
@@ -15,7 +15,7 @@ const MAX_HELD_BYTES = 64 << 20
 /** Finds the objects that one dataset's `s3://` sources name. */
 export class S3Finder {
   readonly #remote: Remote
-  readonly #keyring: Keyring
+  readonly #credentials: CredentialCache
   readonly #buckets = new Map<string, Bucket>()
   /** The listings that look for tables above folders, which sources share. */
   readonly #marks = new Map<string, Promise<Entry[]>>()
@@ -23,12 +23,12 @@ export class S3Finder {
 
   constructor(remote: Remote) {
     this.#remote = remote
-    this.#keyring = new Keyring(remote.options.s3 ?? {})
+    this.#credentials = new CredentialCache(remote.options.s3 ?? {})
   }
 
   async find(source: string | URL, finding: Finding): Promise<FoundFile[]> {
     const { bucket: name, path } = parseLocation(source)
-    const bucket = this.#buckets.get(name) ?? new Bucket(name, this.#remote.options.s3 ?? {}, this.#keyring)
+    const bucket = this.#buckets.get(name) ?? new Bucket(name, this.#remote.options.s3 ?? {}, this.#credentials)
     this.#buckets.set(name, bucket)
     if (path === '' || path.endsWith('/')) {
       const files = await this.#list(bucket, path, finding)

@@ -2,9 +2,9 @@
 
 import { SourceError } from '../../base/errors.js'
 import type { HttpClient } from '../remote/client.js'
-import { type Reply, Setback } from '../remote/reply.js'
+import { type Reply, RetryableError } from '../remote/reply.js'
 import type { S3Target } from './bucket.js'
-import { elementsOf, readXml, textOf } from './xml.js'
+import { elementsOf, readXml, textOf } from './replies.js'
 
 /** A page has 1,000 keys of at most 1,024 bytes, each of which may be escaped. */
 const MAX_PAGE_BYTES = 16 << 20
@@ -33,7 +33,7 @@ function decodeKey(text: string): string {
 async function readPage(reply: Reply): Promise<Page> {
   const xml = await readXml(reply, MAX_PAGE_BYTES)
   if (!xml.includes('<ListBucketResult')) throw malformed()
-  if (!xml.includes('</ListBucketResult>')) throw new Setback('the listing was cut short')
+  if (!xml.includes('</ListBucketResult>')) throw new RetryableError('the listing was cut short')
   // Not every service heeds the request to encode keys.
   const isEncoded = textOf(xml, 'EncodingType') === 'url'
   function entryOf(key: string | undefined, size: number): Entry {

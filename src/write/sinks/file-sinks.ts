@@ -1,12 +1,107 @@
-import { constants, type Stats } from 'node:fs'
-import { access, type FileHandle, link, open, rename } from 'node:fs/promises'
-import { dirname } from 'node:path'
+import { randomBytes } from 'node:crypto'
+import { constants, type Stats, unlinkSync } from 'node:fs'
+import { access, type FileHandle, link, lstat, open, readlink, realpath, rename, unlink } from 'node:fs/promises'
+import { basename, dirname, isAbsolute, join, sep } from 'node:path'
 import { type Pieces, slicePieces } from '../../base/bytes.js'
-import { type Destination, findDestination, statIfThere } from './destination.js'
-import { codeOf, fileError, refusal } from './file-errors.js'
-import { Fuse } from './fuse.js'
-import type { Sink } from './sink.js'
-import { removeTemporary, temporaryBeside } from './temporary-files.js'
+import { messageOf, TargetError } from '../../base/errors.js'
+import { FailureLatch, type Sink } from './sink.js'
+
+const REASONS: Readonly<Record<string, string>> = {
+  ENOENT: 'its folder does not exist',
+  ENOTDIR: 'a part of its path is not a folder',
+  EISDIR: 'it is a folder, not a file',
+  EEXIST: 'it already exists',
+  EACCES: 'permission to write it, or in its folder, is denied',
+  EROFS: 'its file system is read-only',
+  ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EFBIG: 'it is larger than a file may be here',
+  ENAMETOOLONG: 'its name is too long',
+  ELOOP: 'its symbolic links form a loop',
+  EPIPE: 'its reader has gone',
+}
+
+const codeOf = (error: unknown): string => String((error as { code?: unknown } | null)?.code)
+
+function fileError(cause: unknown, file: string): TargetError {
+  return new TargetError(REASONS[codeOf(cause)] ?? `it could not be written: ${messageOf(cause)}`, { file, cause })
+}
+
+/** For a fault found before the system had to refuse, so that callers can test `cause.code` either way. */
+function refusal(code: 'EEXIST' | 'EISDIR' | 'ELOOP'): Error {
+  return Object.assign(new Error(`${code}: ${REASONS[code]}`), { code })
+}
+
+// What a path stands for, once its symbolic links are followed.
+
+const MAX_LINKS = 40
+/** Where `/dev/stdout` and its like lead. */
+const DESCRIPTORS = /^\/(dev|proc\/\d+(\/task\/\d+)?)\/fd$/
+
+interface Destination {
+  /** Absolute, so that a later change of the working folder does not move it. */
+  readonly path: string
+  readonly existing?: Stats
+  /** A file that the process was given open, and that its owner would lose sight of if it were replaced. */
+  readonly isDescriptor?: boolean
+}
+
+async function statIfThere(path: string): Promise<Stats | undefined> {
+  try {
+    return await lstat(path)
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined
+    throw error
+  }
+}
+
+/** Follows the last link by hand, since it may name a file that is not there yet. */
+async function findDestination(given: string): Promise<Destination> {
+  let next = given
+  for (let links = 0; links <= MAX_LINKS; links++) {
+    if (next.endsWith('/') || next.endsWith(sep)) throw refusal('EISDIR')
+    const folder = await realpath(dirname(next))
+    const path = join(folder, basename(next))
+    if (DESCRIPTORS.test(folder)) return { path, isDescriptor: true }
+    const existing = await statIfThere(path)
+    if (existing?.isDirectory()) throw refusal('EISDIR')
+    if (!existing?.isSymbolicLink()) return { path, existing }
+    const link = await readlink(path)
+    // `join` would cancel a `..` against a link before it.
+    next = isAbsolute(link) ? link : folder + sep + link
+  }
+  throw refusal('ELOOP')
+}
+
+/** Enough to tell whose it is, and short enough for any file system. */
+const KEPT_CHARACTERS = 24
+
+const unfinished = new Set<string>()
+
+function removeAll(): void {
+  for (const path of unfinished) {
+    try {
+      unlinkSync(path)
+    } catch {
+      // It is gone already, or there is nobody left to tell.
+    }
+  }
+}
+
+/** Names a file beside `target`, which is removed if the process exits first. Readers of a folder pass over a leading dot. */
+function temporaryBeside(target: string): string {
+  const hint = Array.from(basename(target)).slice(0, KEPT_CHARACTERS).join('')
+  const path = join(dirname(target), `.${hint}.${randomBytes(6).toString('hex')}.tmp`)
+  if (unfinished.size === 0) process.on('exit', removeAll)
+  unfinished.add(path)
+  return path
+}
+
+/** Never fails. */
+async function removeTemporary(path: string): Promise<void> {
+  await unlink(path).catch(() => {})
+  if (unfinished.delete(path) && unfinished.size === 0) process.off('exit', removeAll)
+}
 
 /** Node counts the bytes of one call in 31 bits. */
 const MAX_WRITE_BYTES = 1 << 30
@@ -23,30 +118,30 @@ const ignore = (): void => {}
 class DirectSink implements Sink {
   readonly name: string
   protected readonly handle: FileHandle
-  protected readonly fuse: Fuse
+  protected readonly latch: FailureLatch
 
   constructor(name: string, handle: FileHandle) {
     this.name = name
     this.handle = handle
-    this.fuse = new Fuse(name, cause => fileError(cause, name))
+    this.latch = new FailureLatch(name, cause => fileError(cause, name))
     openHandles.add(handle)
   }
 
   async write(pieces: Pieces): Promise<void> {
     let rest: Pieces = pieces.filter(piece => piece.length > 0)
     while (rest.length > 0) {
-      const { bytesWritten } = await this.fuse.guard(() => this.handle.writev(slicePieces(rest, 0, MAX_WRITE_BYTES)))
-      if (bytesWritten === 0) throw this.fuse.blow(new Error('it takes no more bytes'))
+      const { bytesWritten } = await this.latch.guard(() => this.handle.writev(slicePieces(rest, 0, MAX_WRITE_BYTES)))
+      if (bytesWritten === 0) throw this.latch.fail(new Error('it takes no more bytes'))
       rest = slicePieces(rest, bytesWritten)
     }
   }
 
   close(): Promise<void> {
-    return this.fuse.guard(() => this.release())
+    return this.latch.guard(() => this.release())
   }
 
   async abort(reason: unknown): Promise<void> {
-    this.fuse.abort(reason)
+    this.latch.abort(reason)
     // Closing waits for a write under way, which waits for as long as a FIFO is not read.
     this.release().catch(ignore)
   }
@@ -84,14 +179,14 @@ class AtomicSink extends DirectSink {
 
   override async close(): Promise<void> {
     try {
-      await this.fuse.guard(() => sync(this.handle))
+      await this.latch.guard(() => sync(this.handle))
       await super.close()
-      this.fuse.check()
+      this.latch.check()
       // From here an abort is too late, and must not make a file that was stored look as if it had not been.
       this.#moving = moveIntoPlace(this.#move)
       await this.#moving
     } catch (cause) {
-      const failure = this.fuse.blow(cause)
+      const failure = this.latch.fail(cause)
       await this.abort(failure)
       throw failure
     }
@@ -101,7 +196,7 @@ class AtomicSink extends DirectSink {
 
   override async abort(reason: unknown): Promise<void> {
     if (this.#moving) await this.#moving.catch(ignore)
-    this.fuse.abort(reason)
+    this.latch.abort(reason)
     await this.release().catch(ignore)
     await removeTemporary(this.#move.temporary)
   }

@@ -18,7 +18,7 @@ const hasMethods = (target: unknown, ...names: string[]): boolean =>
 const isWebStream = (target: unknown): target is WritableStream => hasMethods(target, 'getWriter')
 const isNodeStream = (target: unknown): target is NodeWritable => hasMethods(target, 'write', 'end', 'on')
 
-function localPlace(target: string | URL): string | URL {
+function localTarget(target: string | URL): string | URL {
   // One letter is a drive. The rest of a URL stays out of messages, as it may hold a secret.
   const scheme = typeof target === 'string' ? /^([a-z][a-z\d+.-]+:)\/\//i.exec(target)?.[1] : target.protocol
   if (scheme === undefined) return target
@@ -37,7 +37,7 @@ export async function openSink(target: Target, { overwrite = true }: SinkOptions
   if (isWebStream(target)) return new WebStreamSink(target)
   if (isNodeStream(target)) return openNodeStream(target)
   if (target instanceof URL || (typeof target === 'string' && target !== '')) {
-    return openPath(localPlace(target), overwrite)
+    return openPath(localTarget(target), overwrite)
   }
   throw invalidArgument('the target', 'a path, a file: URL, a Node Writable or a WritableStream', target)
 }

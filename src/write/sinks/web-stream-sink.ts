@@ -1,13 +1,12 @@
 import type { Pieces } from '../../base/bytes.js'
 import { InvalidArgumentError } from '../../base/errors.js'
-import { Fuse } from './fuse.js'
 import type { Sink } from './sink.js'
-import { chunksOf, closedEarly, streamError } from './streams.js'
+import { chunksOf, closedEarly, FailureLatch, streamError } from './sink.js'
 
 export class WebStreamSink implements Sink {
   readonly name = undefined
   readonly #writer: WritableStreamDefaultWriter<Uint8Array<ArrayBuffer>>
-  readonly #fuse = new Fuse(undefined, streamError)
+  readonly #latch = new FailureLatch(undefined, streamError)
   #callsUnderWay = 0
   #isClosing = false
 
@@ -15,15 +14,15 @@ export class WebStreamSink implements Sink {
     if (stream.locked) throw new InvalidArgumentError('the target stream is locked: something else is writing to it')
     this.#writer = stream.getWriter()
     this.#writer.closed.then(
-      () => this.#isClosing || this.#fuse.blow(closedEarly()),
-      cause => this.#fuse.blow(cause),
+      () => this.#isClosing || this.#latch.fail(closedEarly()),
+      cause => this.#latch.fail(cause),
     )
   }
 
   async write(pieces: Pieces): Promise<void> {
     for (const chunk of chunksOf(pieces)) {
-      await this.#fuse.guard(() => {
-        this.#track(this.#writer.write(chunk)).catch(cause => this.#fuse.blow(cause))
+      await this.#latch.guard(() => {
+        this.#track(this.#writer.write(chunk)).catch(cause => this.#latch.fail(cause))
         return this.#writer.ready
       })
     }
@@ -31,12 +30,12 @@ export class WebStreamSink implements Sink {
 
   async close(): Promise<void> {
     this.#isClosing = true
-    await this.#fuse.guard(() => this.#track(this.#writer.close()))
+    await this.#latch.guard(() => this.#track(this.#writer.close()))
     this.#writer.releaseLock()
   }
 
   async abort(reason: unknown): Promise<void> {
-    this.#fuse.abort(reason)
+    this.#latch.abort(reason)
     const release = (): void => this.#writer.releaseLock()
     const aborted = this.#writer.abort(reason).then(release, release)
     // A stream finishes the call that it is busy with first, and one that nobody reads never does.

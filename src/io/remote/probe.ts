@@ -3,8 +3,7 @@
 import { LimitExceededError, SourceError } from '../../base/errors.js'
 import { HAS_FILES } from '../../base/platform.js'
 import type { HttpClient, Target } from './client.js'
-import { hasStoreHeaders } from './object-stores.js'
-import { type Reply, Setback } from './reply.js'
+import { type Reply, RetryableError } from './reply.js'
 
 /** Holds most footers, and often the page indexes before them. */
 export const TAIL_BYTES = 128 << 10
@@ -83,7 +82,7 @@ async function fromSuffix(reply: Reply, client: HttpClient): Promise<Partial<Con
   if (range && range.end !== range.size) return { size: range.size || undefined, version }
   const tail = await reply.bytes(TAIL_BYTES)
   if (tail && range && tail.length !== range.end - range.start)
-    throw new Setback('the body is not the range that it claims to be')
+    throw new RetryableError('the body is not the range that it claims to be')
   if (range || tail?.length === TAIL_BYTES) return { size: range?.size, version, tail }
   // Without Content-Range, a short reply is either the whole file or a part that the server has capped.
   return tail && isWholeFile(tail) ? { size: tail.length, version, tail } : { version }
@@ -141,3 +140,15 @@ export async function makeContact(target: Target, client: HttpClient, signal?: A
   const tail = known.tail && known.tail.length <= size ? known.tail : new Uint8Array(0)
   return { size, version, tail, mayTakeRanges: known.mayTakeRanges ?? false }
 }
+
+// Object stores take one range at a time, and answer a request for several with an error or the whole file.
+
+const HEADER = /^x-(amz|goog|guploader|ms|oss|bz)-/
+const HOST =
+  /\.(amazonaws\.(com|com\.cn|eu)|googleapis\.com|core\.windows\.net|r2\.dev|(r2\.cloudflarestorage|digitaloceanspaces|backblazeb2|aliyuncs)\.com)$/
+const SIGNED_QUERY = /[?&](x-amz-signature|x-goog-signature|awsaccesskeyid|googleaccessid)=/i
+
+export const hasStoreHeaders = (headers: Headers): boolean => [...headers.keys()].some(name => HEADER.test(name))
+
+/** A browser hides those headers, which leaves the address to go by. */
+export const isStoreUrl = ({ hostname, search }: URL): boolean => HOST.test(hostname) || SIGNED_QUERY.test(search)
