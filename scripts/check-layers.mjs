@@ -22,6 +22,7 @@ const LAYERS = [
   'threads',
   'scan',
   'worker',
+  'table',
   'dataset',
   'iceberg',
   'tasks',

@@ -1,10 +1,10 @@
 import { CorruptFileError, InvalidArgumentError, messageOf, UnsupportedError } from '../base/errors.js'
 import { type Limits, limitExceeded } from '../base/limits.js'
+import { gunzip } from '../codec/gzip.js'
 import { isTooMuchOutput } from '../codec/library-codec.js'
-import { Allowance } from './allowance.js'
+import { MemoryBudget } from '../table/memory-budget.js'
 import { MAX_TEXT_BYTES, readDocument } from './json/document.js'
 import type { JsonNode } from './json/node.js'
-import { checkSchemaSize } from './json/schema-size.js'
 import type {
   HistoryEntry,
   PartitionField,
@@ -14,6 +14,34 @@ import type {
   TableMetadata,
 } from './metadata.js'
 import { Schema } from './schema/schema.js'
+
+/** The memory that each name in a field's path takes, besides its text. */
+const POINTER_BYTES = 8
+
+type Json = Readonly<Record<string, unknown>>
+
+/** The names and types one level down. What is malformed is left for the schema's reader to refuse. */
+function childrenIn(type: Json): [name: unknown, type: unknown][] {
+  if (type.type === 'list') return [['element', type.element]]
+  if (type.type === 'map') return ['key', 'value'].map(name => [name, type[name]])
+  return Array.isArray(type.fields) ? type.fields.map(field => [field?.name, field?.type]) : []
+}
+
+/** Holds a schema's JSON to the limits, before anything is made of it. Each field's full name repeats all above it. */
+function checkSchemaSize(schema: unknown, limits: Limits, names: MemoryBudget): void {
+  let width = 0
+  function walk(type: unknown, depth: number, lengthAbove: number): void {
+    for (const [name, child] of childrenIn(Object(type))) {
+      if (depth > limits.schemaDepth) throw limitExceeded(`a schema nests ${depth} levels deep`, limits, 'schemaDepth')
+      if (++width > limits.schemaWidth)
+        throw limitExceeded(`a schema has at least ${width} fields`, limits, 'schemaWidth')
+      const length = lengthAbove + (typeof name === 'string' ? name.length : 0) + POINTER_BYTES
+      names.spend(length)
+      walk(child, depth + 1, length)
+    }
+  }
+  walk(schema, 1, 0)
+}
 
 const LATEST_VERSION = 3
 const FIRST_PARTITION_FIELD_ID = 1000
@@ -43,7 +71,7 @@ function readSpecs(root: JsonNode): readonly PartitionSpec[] {
 }
 
 function readSchemas(root: JsonNode, limits: Limits): Pick<TableMetadata, 'schemas' | 'currentSchema'> {
-  const names = new Allowance("its fields' full names", limits)
+  const names = new MemoryBudget("its fields' full names", limits)
   function readSchema({ value }: JsonNode): Schema {
     checkSchemaSize(value, limits, names)
     return Schema.fromJSON(value)
@@ -127,9 +155,8 @@ export function readMetadata(root: JsonNode, limits: Limits): TableMetadata {
 }
 
 /** Goes by the bytes and not the name, since a web server may have undone the compression. */
-async function decompressed(bytes: Uint8Array, file: string, limits: Limits): Promise<Uint8Array> {
+function decompressed(bytes: Uint8Array, file: string, limits: Limits): Uint8Array {
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes
-  const { gunzip } = await import('../codec/gzip.js')
   const manifestBytes = Math.min(limits.manifestBytes, MAX_TEXT_BYTES)
   try {
     return gunzip(bytes, manifestBytes)
@@ -148,7 +175,7 @@ export async function parseMetadataJson<T>(
   read: (root: JsonNode) => T,
 ): Promise<T> {
   const origin = { file, kind: 'valid Iceberg table metadata', Fault: CorruptFileError, limits }
-  return readDocument(await decompressed(bytes, file, limits), origin, read)
+  return readDocument(decompressed(bytes, file, limits), origin, read)
 }
 
 export const parseMetadataFile = (bytes: Uint8Array, file: string, limits: Limits): Promise<TableMetadata> =>

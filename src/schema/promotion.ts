@@ -75,6 +75,17 @@ export function mergedType(all: readonly DataType[]): DataType | undefined {
   return types.find(({ kind }) => kind === 'int96') ?? types.reduce(finest)
 }
 
+/**
+ * A file's leaf, read as the type of a table's. The caller decides which promotions it allows. The decoders and the
+ * statistics convert from `storedType`.
+ */
+export function promotedLeaf(field: StoredField, target: StoredField): StoredField {
+  // A decimal's vector is the same however many bytes store it.
+  const isSameWidth = field.type.kind === 'decimal' || field.column?.width === target.column?.width
+  if (isSameType(field.type, target.type) && isSameWidth) return field
+  return { ...field, type: target.type, storedType: field.type }
+}
+
 /** A file's fields, with each leaf read as the type that the field of its name has among `wanted`. */
 export function promotedTo(wanted: readonly StoredField[], stored: readonly StoredField[]): readonly StoredField[] {
   function promoted(field: StoredField): StoredField {
@@ -84,10 +95,9 @@ export function promotedTo(wanted: readonly StoredField[], stored: readonly Stor
       const children = promotedTo(target.children, field.children)
       return children === field.children ? field : { ...field, children }
     }
-    const isAlike = isSameType(field.type, target.type) && field.column.width === target.column?.width
     // A conflict is for the table to report, and only where a scan touches it.
     const isWider = isSameType(mergedType([field.type, target.type]) ?? { kind: 'null' }, target.type)
-    return isAlike || !isWider ? field : { ...field, type: target.type, storedType: field.type }
+    return isWider ? promotedLeaf(field, target) : field
   }
   const fields = stored.map(promoted)
   return fields.every((field, i) => field === stored[i]) ? stored : fields

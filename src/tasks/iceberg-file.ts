@@ -2,14 +2,15 @@
 
 import { DeleteIndex } from '../iceberg/deletes/delete-index.js'
 import type { ManifestEntry } from '../iceberg/manifests/manifest.js'
-import { type Fallbacks, mapColumns } from '../iceberg/plan/column-mapping.js'
 import { KeyColumns } from '../iceberg/plan/key-columns.js'
+import { type Fallbacks, mappingRules } from '../iceberg/plan/mapping-rules.js'
 import { initialValue } from '../iceberg/plan/values.js'
 import type { ScanStats } from '../scan/stats.js'
 import type { DeleteFile, IcebergPart } from '../scan/stored/format.js'
 import { fromJsonSafe } from '../scan/stored/format.js'
 import type { DataFile, Table } from '../scan/table.js'
 import type { StoredField } from '../schema/stored-field.js'
+import { mapColumns } from '../table/column-mapping.js'
 import type { OpenLocation } from './access.js'
 
 /** The planner has chosen the deletes that apply, so they count as later than the data, and in its partition. */
@@ -42,6 +43,6 @@ export function icebergFile(
   }
   return {
     deletes: index.of({ ...ENTRY, content: 'data', path, size: 0, sequenceNumber: 0 }, ONE_PARTITION),
-    fieldsOf: (file, touched) => mapColumns(file, touched, fallbacks),
+    fieldsOf: (file, touched) => mapColumns(file, touched, mappingRules(fallbacks)),
   }
 }

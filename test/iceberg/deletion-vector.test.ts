@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest'
 import { CorruptFileError } from '../../src/base/errors.js'
 import { DEFAULT_LIMITS } from '../../src/base/limits.js'
 import type { RowRanges } from '../../src/base/row-ranges.js'
-import { parseDeletionVector } from '../../src/iceberg/deletes/deletion-vector.js'
+import { parseDeletionVector } from '../../src/table/deleted-positions.js'
 import { arbitraryDamage } from '../support/iceberg/damage.js'
 import { type RunPolicy, roaring64, vectorBlob } from '../support/iceberg/index.js'
 import { type Bytes, concat, littleEndian } from '../support/writer/index.js'
@@ -49,11 +49,11 @@ describe('a deletion vector', () => {
 
   it('reads any positions', async () => {
     const start = fc.oneof(fc.nat(200_000), fc.integer({ min: 0, max: 2 ** 45 }))
-    const stretch = fc.tuple(fc.integer({ min: 1, max: 5 }), start, fc.nat(6000)).map(shape => every(...shape))
+    const run = fc.tuple(fc.integer({ min: 1, max: 5 }), start, fc.nat(6000)).map(shape => every(...shape))
     const policies = fc.constantFrom<RunPolicy>('smaller', 'always', 'never')
     await fc.assert(
-      fc.asyncProperty(fc.array(stretch, { maxLength: 5 }), policies, async (stretches, policy) => {
-        const positions = stretches.flat()
+      fc.asyncProperty(fc.array(run, { maxLength: 5 }), policies, async (runs, policy) => {
+        const positions = runs.flat()
         expect((await parse(roaring64(positions, policy))).join()).toBe(rangesOf(positions).join())
       }),
       { seed: 1, numRuns: 40 },

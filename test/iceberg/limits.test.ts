@@ -9,7 +9,6 @@ import { openAvro } from '../../src/iceberg/avro/container.js'
 import { integer, nullable } from '../../src/iceberg/avro/decoders.js'
 import { inflate } from '../../src/iceberg/avro/inflate.browser.js'
 import { optional, record } from '../../src/iceberg/avro/record.js'
-import { parseRoaring64 } from '../../src/iceberg/deletes/roaring.js'
 import { openTable, Schema } from '../../src/iceberg/index.js'
 import { parseJson } from '../../src/iceberg/json/parse.js'
 import { parseManifestList } from '../../src/iceberg/manifests/manifest-list.js'
@@ -22,6 +21,7 @@ import {
   type Limits,
   SchemaElement,
 } from '../../src/index.js'
+import { parseRoaring64 } from '../../src/table/roaring.js'
 import { writeBytes } from '../../src/write/index.js'
 import {
   AVRO_CODECS,

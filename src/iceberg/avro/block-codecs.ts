@@ -6,6 +6,7 @@ import { isTooMuchOutput } from '../../codec/library-codec.js'
 import { MAX_ZSTD_BLOCK_BYTES, zstdBound } from '../../codec/zstd-bound.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { damaged } from './cursor.js'
+import { inflate } from './inflate.js'
 
 /** Undefined where it has given up on output above `most` bytes. It may also finish that, if it is cheap. */
 export type BlockCodec = (block: Uint8Array, most: number) => Uint8Array | undefined
@@ -63,21 +64,18 @@ function unzstd(workspace: Workspace, block: Uint8Array, most: number): Uint8Arr
   throw damaged('a block is not valid zstd')
 }
 
-async function loadDeflate(): Promise<BlockCodec> {
-  const { inflate } = await import('./inflate.js')
-  return (block, most) => {
-    try {
-      return inflate(block, most)
-    } catch (cause) {
-      if (isTooMuchOutput(cause)) return undefined
-      throw damaged(`a block is not valid deflate: ${messageOf(cause)}`)
-    }
+const inflateBlock: BlockCodec = (block, most) => {
+  try {
+    return inflate(block, most)
+  } catch (cause) {
+    if (isTooMuchOutput(cause)) return undefined
+    throw damaged(`a block is not valid deflate: ${messageOf(cause)}`)
   }
 }
 
 export async function loadBlockCodec(name: string): Promise<BlockCodec> {
   if (name === 'null') return block => block
-  if (name === 'deflate') return loadDeflate()
+  if (name === 'deflate') return inflateBlock
   if (name !== 'snappy' && name !== 'zstandard') throw new UnsupportedError(`the Avro codec ${name} is not supported`)
   const workspace = await sharedWorkspace()
   const decompress = name === 'snappy' ? unsnappy : unzstd

@@ -2,8 +2,8 @@
 
 import { CorruptFileError, UnsupportedError } from '../../base/errors.js'
 import { type Limits, limitExceeded } from '../../base/limits.js'
-import { Allowance } from '../allowance.js'
-import { checkJsonSize } from '../json/size.js'
+import { MemoryBudget } from '../../table/memory-budget.js'
+import { checkJsonSize } from '../json/parse.js'
 import { type BlockCodec, loadBlockCodec } from './block-codecs.js'
 import { Cursor, damaged, textOf } from './cursor.js'
 import { type Decoder, nonNull, RECORD_BYTES, type Reader } from './decoders.js'
@@ -29,10 +29,10 @@ function checkMagic(bytes: Uint8Array): void {
   if (magic !== MAGIC) throw new CorruptFileError('this is not an Avro file: it does not start with "Obj"')
 }
 
-function readMetadata(cursor: Cursor, allowance: Allowance): Map<string, Uint8Array> {
+function readMetadata(cursor: Cursor, budget: MemoryBudget): Map<string, Uint8Array> {
   const metadata = new Map<string, Uint8Array>()
   for (let count = cursor.itemCount(); count > 0; count = cursor.itemCount()) {
-    allowance.spend(count * RECORD_BYTES)
+    budget.spend(count * RECORD_BYTES)
     for (; count > 0; count--) metadata.set(cursor.text(), cursor.view(cursor.integer()))
   }
   return metadata
@@ -62,15 +62,15 @@ function* readBlocks<T>(
   limits: Limits,
 ): Generator<T> {
   const decompress = boundedCodec(codec, limits)
-  const allowance = new Allowance('its records', limits)
+  const budget = new MemoryBudget('its records', limits)
   while (file.remaining > 0) {
     const count = file.integer()
     const stored = file.view(file.integer())
     if (file.view(SYNC_BYTES).some((byte, i) => byte !== sync[i])) throw damaged('a block lacks its sync marker')
-    const block = new Cursor(decompress(stored), 0, allowance)
+    const block = new Cursor(decompress(stored), 0, budget)
     if (count < 0 || count > block.remaining)
       throw damaged(`a block of ${block.remaining} bytes claims ${count} records`)
-    allowance.spend(count * RECORD_BYTES)
+    budget.spend(count * RECORD_BYTES)
     for (let i = 0; i < count; i++) yield read(block)
     if (block.remaining > 0) throw damaged(`a block has more than its ${count} records`)
   }
@@ -79,7 +79,7 @@ function* readBlocks<T>(
 export async function openAvro(bytes: Uint8Array, limits: Limits): Promise<AvroFile> {
   checkMagic(bytes)
   const header = new Cursor(bytes, MAGIC.length)
-  const metadata = readMetadata(header, new Allowance('its properties', limits))
+  const metadata = readMetadata(header, new MemoryBudget('its properties', limits))
   const sync = header.view(SYNC_BYTES)
 
   function property(key: string): string | undefined {

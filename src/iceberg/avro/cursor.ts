@@ -1,6 +1,6 @@
 import { viewOf } from '../../base/bytes.js'
 import { CorruptFileError } from '../../base/errors.js'
-import type { Allowance } from '../allowance.js'
+import type { MemoryBudget } from '../../table/memory-budget.js'
 
 const MAX_VARINT_BYTES = 10
 /** Up to here, a loop copies faster than `slice` does. */
@@ -26,14 +26,14 @@ export function textOf(bytes: Uint8Array): string {
 export class Cursor {
   position: number
   /** For what is made of a file's records. */
-  readonly allowance: Allowance | undefined
+  readonly budget: MemoryBudget | undefined
   readonly #bytes: Uint8Array
 
-  constructor(bytes: Uint8Array, position = 0, allowance?: Allowance) {
+  constructor(bytes: Uint8Array, position = 0, budget?: MemoryBudget) {
     // A Node `Buffer` has a `slice` that does not copy, and a second class would slow every access.
     this.#bytes = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length)
     this.position = position
-    this.allowance = allowance
+    this.budget = budget
   }
 
   get remaining(): number {

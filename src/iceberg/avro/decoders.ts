@@ -85,7 +85,7 @@ export function weighing<T>(bytes: number, decoder: Decoder<T>): Decoder<T> {
   return (type, name) => {
     const read = decoder(type, name)
     return cursor => {
-      cursor.allowance?.spend(bytes)
+      cursor.budget?.spend(bytes)
       return read(cursor)
     }
   }

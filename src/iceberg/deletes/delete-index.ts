@@ -5,16 +5,52 @@ import { CorruptFileError } from '../../base/errors.js'
 import { type RowRanges, unionOfAll } from '../../base/row-ranges.js'
 import type { ScanStats } from '../../scan/stats.js'
 import type { Deletes } from '../../scan/table.js'
+import { rangesOf } from '../../table/deleted-positions.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
 import type { KeyColumns } from '../plan/key-columns.js'
 import type { Partitioning } from '../plan/partitioning.js'
 import type { TableFiles } from '../plan/snapshot.js'
 import { EqualityDeletes } from './equality-deletes.js'
-import { type PositionsByPath, rangesOf, readPositions, readVector } from './position-deletes.js'
+import { type PositionsByPath, readPositions, readVector } from './position-deletes.js'
 import type { DeleteReading } from './read-deletes.js'
-import { Recent } from './recent.js'
 
-/** Of the deletes that several data files share, this much is kept for the files to come. */
+/** Keeps the latest value, and up to `mostBytes` of those used before it. Concurrent callers share one load. */
+class LruCache {
+  readonly #mostBytes: number
+  readonly #kept = new Map<object, { value: Promise<unknown>; bytes: number }>()
+  #bytes = 0
+
+  constructor(mostBytes: number) {
+    this.#mostBytes = mostBytes
+  }
+
+  get<T>(key: object, load: () => Promise<T>, sizeOf: (value: T) => number): Promise<T> {
+    let item = this.#kept.get(key)
+    if (!item) {
+      const fresh = { value: load(), bytes: 0 }
+      fresh.value.then(
+        value => this.#makeRoom(fresh, sizeOf(value)),
+        () => {},
+      )
+      item = fresh
+    }
+    this.#kept.delete(key)
+    this.#kept.set(key, item)
+    return item.value as Promise<T>
+  }
+
+  #makeRoom(loaded: { bytes: number }, bytes: number): void {
+    for (const [key, item] of this.#kept) {
+      if (this.#bytes <= this.#mostBytes) break
+      if (item.bytes > 0) this.#kept.delete(key)
+      this.#bytes -= item.bytes
+    }
+    loaded.bytes = bytes
+    this.#bytes += bytes
+  }
+}
+
+/** The size of the cache for deletes that several data files share. */
 const KEPT_BYTES = 256 << 20
 
 type View = TableFiles & { readonly columns: KeyColumns }
@@ -39,7 +75,7 @@ export const isVector = ({ format }: ManifestEntry): boolean => format === 'PUFF
 
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true })
 
-/** Equal bounds leave room for no other path. They are the last of the entry's metrics. */
+/** The one data file that a position delete names, if known. Equal bounds on the path, the last metric, also show it. */
 export function onlyFileOf({ content, referencedFile, metrics }: ManifestEntry): string | undefined {
   if (content !== 'positions') return undefined
   const { lower, upper } = metrics.at(-1) ?? {}
@@ -62,14 +98,14 @@ export class DeleteIndex {
   readonly #ofOneFile = new Map<string, ManifestEntry[]>()
   /** Equality deletes under an unpartitioned spec apply everywhere. */
   readonly #global = new Scope()
-  readonly #recent = new Recent(KEPT_BYTES)
+  readonly #cache = new LruCache(KEPT_BYTES)
 
   constructor(view: View, stats: ScanStats) {
     this.#view = view
     this.#stats = stats
   }
 
-  /** All must be added before any is asked for. */
+  /** Every delete file must be added before `of` is first called. */
   add(entry: ManifestEntry, spec: Spec): void {
     const kept = { ...entry, metrics: [], partition: [] }
     const path = onlyFileOf(entry)
@@ -84,7 +120,7 @@ export class DeleteIndex {
     else this.#addPositions(kept, scope)
   }
 
-  /** Undefined if there are none. */
+  /** The deletes that apply to a data file, or undefined if none does. */
   of(data: ManifestEntry, spec: Spec): FileDeletes | undefined {
     if (this.#scopes.size + this.#ofOneFile.size === 0) return undefined
     const scope = this.#scopes.get(spec.keyOf(data.partition))
@@ -103,7 +139,7 @@ export class DeleteIndex {
       positions: signal => this.#positions(data, own, shared, this.#reading(signal)),
       keyTable: (id, signal) => {
         const group = groups.find(some => some.id === id) as EqualityDeletes
-        return this.#recent.get(
+        return this.#cache.get(
           group,
           () => group.read(this.#reading(signal)),
           ({ length }) => length,
@@ -142,7 +178,7 @@ export class DeleteIndex {
     if (vectors.length > 0) return readVector(vectors[0], reading)
     const found = await Promise.all([
       readPositions(own, reading),
-      shared.length > 0 ? this.#recent.get(shared, () => readPositions(shared, reading), bytesIn) : undefined,
+      shared.length > 0 ? this.#cache.get(shared, () => readPositions(shared, reading), bytesIn) : undefined,
     ])
     const lists = found.flatMap(byPath => [...(byPath?.get(data.path) ?? [])])
     return unionOfAll(

@@ -15,7 +15,7 @@ let lastId = 0
  * the latest sequence number that deleted it, so a row is looked up once however many delete files there are.
  */
 export class EqualityDeletes {
-  /** Workers keep tables by it, so it is never used again. */
+  /** Identifies the key table. Workers cache tables by id, so no id is reused. */
   readonly id = ++lastId
   readonly entries: ManifestEntry[] = []
   readonly #keyIds: readonly number[]
@@ -27,7 +27,7 @@ export class EqualityDeletes {
     this.#columns = columns
   }
 
-  /** Undefined if none of them is later than the data. No entry may be added afterwards. */
+  /** The condition that a data file's rows must meet, or undefined if no delete is later. Add no entry after this. */
   conditionFor({ sequenceNumber }: ManifestEntry): Conjunct | undefined {
     const rank = this.#rankOf(sequenceNumber) + 1
     if (rank > this.entries.length) return undefined

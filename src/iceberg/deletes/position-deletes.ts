@@ -2,14 +2,14 @@
 
 import { CorruptFileError, locate } from '../../base/errors.js'
 import { limitExceeded } from '../../base/limits.js'
-import { appendRun, type RowRanges } from '../../base/row-ranges.js'
+import type { RowRanges } from '../../base/row-ranges.js'
 import { readExactly } from '../../io/byte-source.js'
 import type { Field } from '../../schema/field.js'
+import { parseDeletionVector } from '../../table/deleted-positions.js'
 import { wordAt } from '../../vector/numbers.js'
 import { type FixedVector, halvesOf } from '../../vector/vector.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
 import { refuseUnreadable } from '../plan/snapshot.js'
-import { parseDeletionVector } from './deletion-vector.js'
 import { type DeleteColumns, type DeleteReading, readDeletes } from './read-deletes.js'
 
 export const FILE_PATH_ID = 2147483546
@@ -51,15 +51,6 @@ export async function readPositions(
     }
   })
   return byPath
-}
-
-/** Positions should come sorted, but may not, and may repeat. */
-export function rangesOf(positions: readonly number[]): RowRanges {
-  const isSorted = positions.every((position, i) => i === 0 || positions[i - 1] <= position)
-  const sorted = isSorted ? positions : Float64Array.from(positions).sort()
-  const ranges: number[] = []
-  for (let i = 0; i < sorted.length; i++) if (sorted[i] >= 0) appendRun(ranges, sorted[i], sorted[i] + 1)
-  return ranges
 }
 
 /** The manifest says where in its Puffin file a vector lies, so that file's footer is not needed. */

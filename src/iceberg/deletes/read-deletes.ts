@@ -6,15 +6,16 @@ import { Scan } from '../../scan/scan.js'
 import type { ScanStats } from '../../scan/stats.js'
 import { type DataFile, tableOfOneFile } from '../../scan/table.js'
 import type { Field } from '../../schema/field.js'
+import { mapColumns } from '../../table/column-mapping.js'
+import { MemoryBudget } from '../../table/memory-budget.js'
 import type { Batch } from '../../vector/batch.js'
-import { Allowance } from '../allowance.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
-import { type Fallbacks, mapColumns } from '../plan/column-mapping.js'
 import { tableSchemaOf } from '../plan/columns.js'
+import { type Fallbacks, mappingRules } from '../plan/mapping-rules.js'
 import { openParquet, refuseUnreadable, type TableFiles } from '../plan/snapshot.js'
 
 const FILES_AT_ONCE = 8
-/** The least that a position or a key takes to keep. */
+/** The least memory that one deleted position or key takes. */
 const ROW_BYTES = 8
 
 /** What the delete files of one run are read with. */
@@ -41,7 +42,11 @@ function batchesIn(entry: ManifestEntry, columns: DeleteColumns, reading: Delete
     size: () => entry.size,
     open: either => openParquet(entry.path, view, either),
     fieldsOf: (file, touched) =>
-      mapColumns(file, touched, { partitionValue: () => undefined, fillsStruct: () => false, nameMapping, lastResort }),
+      mapColumns(
+        file,
+        touched,
+        mappingRules({ partitionValue: () => undefined, fillsStruct: () => false, nameMapping, lastResort }),
+      ),
   }
   const { verifyChecksums, limits } = view
   const table = tableOfOneFile({ fields, verifyChecksums, limits, schemaOf: tableSchemaOf }, () => dataFile)
@@ -59,10 +64,10 @@ export async function readDeletes(
   take: (batch: Batch, entry: ManifestEntry) => void,
 ): Promise<void> {
   async function read(entry: ManifestEntry): Promise<void> {
-    const allowance = new Allowance("the delete file's rows", reading.view.limits)
+    const budget = new MemoryBudget("the delete file's rows", reading.view.limits)
     try {
       for await (const batch of batchesIn(entry, columns, reading)) {
-        allowance.spend(batch.length * ROW_BYTES)
+        budget.spend(batch.length * ROW_BYTES)
         take(batch, entry)
       }
     } catch (error) {

@@ -1,8 +1,7 @@
 import { InvalidArgumentError, LimitExceededError, locate, type MarquetError } from '../../base/errors.js'
 import type { Limits } from '../../base/limits.js'
 import { JsonNode } from './node.js'
-import { parseJson } from './parse.js'
-import { checkJsonSize } from './size.js'
+import { checkJsonSize, parseJson } from './parse.js'
 
 /** About the longest string that a runtime can hold. */
 export const MAX_TEXT_BYTES = 500 << 20

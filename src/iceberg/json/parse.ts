@@ -1,5 +1,8 @@
 // JSON whose 64-bit integers keep their digits. The runtime's parser does the work, which no parser in JavaScript matches.
 
+import type { Limits } from '../../base/limits.js'
+import { MemoryBudget } from '../../table/memory-budget.js'
+
 const LONG_DIGITS = /\d{16}/
 /** No type has 400 digits, and millions of them would take minutes to convert. */
 const QUOTE_OR_LONG_INTEGER = /"|(?<![\d.eE+-])-?[1-9]\d{15,399}(?![\d.eE])/g
@@ -55,5 +58,17 @@ export function parseJson(text: string): unknown {
   } catch (error) {
     if (error instanceof SyntaxError) return undefined
     throw error
+  }
+}
+
+/** An object takes about twice this once it is parsed, and a number in an array far less. */
+const VALUE_BYTES = 32
+
+/** Refuses text with too many values to parse. It counts those inside strings too, since some hold JSON themselves. */
+export function checkJsonSize(text: string, limits: Limits): void {
+  const budget = new MemoryBudget('its JSON values', limits)
+  if (budget.covers(text.length * VALUE_BYTES)) return
+  for (const mark of ',[{') {
+    for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) budget.spend(VALUE_BYTES)
   }
 }

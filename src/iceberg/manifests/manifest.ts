@@ -6,9 +6,8 @@ import { optional, record, required } from '../avro/record.js'
 import { dataFile, type ManifestEntry } from './data-file.js'
 import type { ManifestFile } from './manifest-list.js'
 
-export type { ManifestEntry } from './data-file.js'
+export type { ManifestEntry, PartitionValue } from './data-file.js'
 export type { ColumnMetrics } from './metrics.js'
-export type { PartitionValue } from './partition-tuple.js'
 
 export interface ManifestRequest {
   partitionFieldIds(specId: number): readonly number[]

@@ -6,14 +6,15 @@ import { pace } from '../../base/pace.js'
 import { Evaluator } from '../../expr/evaluator.js'
 import { KeySpace } from '../../expr/key-space.js'
 import type { DataFile, ListedFile, ListRequest } from '../../scan/table.js'
+import { mapColumns } from '../../table/column-mapping.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { DeleteIndex, onlyFileOf } from '../deletes/delete-index.js'
 import { FILE_PATH_ID } from '../deletes/position-deletes.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
 import type { ManifestFile } from '../manifests/manifest-list.js'
-import { mapColumns } from './column-mapping.js'
 import { describeFile } from './describe-file.js'
 import { ManifestReader, type OpenManifest } from './manifest-reader.js'
+import { mappingRules } from './mapping-rules.js'
 import type { Partitioning } from './partitioning.js'
 import { Pruner } from './pruner.js'
 import { openParquet, refuseUnreadable, type SnapshotView, withRowCount } from './snapshot.js'
@@ -106,12 +107,16 @@ class Lister {
       size: () => entry.size,
       open: async signal => withRowCount(await openParquet(entry.path, view, signal), trustedRows),
       fieldsOf: (file, touched) =>
-        mapColumns(file, touched, {
-          partitionValue: ({ id }) => spec.constantOf(id, entry.partition),
-          fillsStruct: ({ id }) => spec.fillsStruct(id, entry.partition),
-          nameMapping,
-          lastResort: field => initialValue(field, initialDefault),
-        }),
+        mapColumns(
+          file,
+          touched,
+          mappingRules({
+            partitionValue: ({ id }) => spec.constantOf(id, entry.partition),
+            fillsStruct: ({ id }) => spec.fillsStruct(id, entry.partition),
+            nameMapping,
+            lastResort: field => initialValue(field, initialDefault),
+          }),
+        ),
       icebergPart: fields => describeFile({ view, entry, spec, deletes }, fields),
     }
   }

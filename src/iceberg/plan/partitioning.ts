@@ -100,10 +100,10 @@ export class Partitioning {
   #judge(
     test: Test,
     columnId: number | undefined,
-    factsAt: (position: number, type: DataType) => ColumnStats,
+    statsAt: (position: number, type: DataType) => ColumnStats,
   ): Verdict {
     for (const { position, transform } of this.#derivedFrom(columnId)) {
-      const verdict = transform.judge(test, factsAt(position, transform.type))
+      const verdict = transform.judge(test, statsAt(position, transform.type))
       if (verdict !== 'some') return verdict
     }
     return 'some'

@@ -81,7 +81,7 @@ export class Pruner {
     const { pushdown } = this.#query
     const judge = (test: Test): Verdict => {
       const speaks = entry.content === 'data' || entry.equalityIds?.includes(this.#ids.get(test.column) ?? -1)
-      const stats = speaks && trustsTest(test, pushdown) && this.#metricFacts(entry, test.column)
+      const stats = speaks && trustsTest(test, pushdown) && this.#statsFromMetrics(entry, test.column)
       return stats ? judgeWithin(pushdown, test, stats) : 'some'
     }
     return residual(filter, judge)
@@ -97,12 +97,12 @@ export class Pruner {
       statsOf: column => {
         const value = pushdown.partitions ? spec.constantOf(this.#ids.get(column), entry.partition) : undefined
         if (value !== undefined) return statsOfConstant(value, column.type, rows)
-        return (trustsType(column.type, pushdown) && this.#metricFacts(entry, column)) || { rows }
+        return (trustsType(column.type, pushdown) && this.#statsFromMetrics(entry, column)) || { rows }
       },
     }
   }
 
-  #metricFacts({ metrics, recordCount }: ManifestEntry, column: ColumnRef): ColumnStats | undefined {
+  #statsFromMetrics({ metrics, recordCount }: ManifestEntry, column: ColumnRef): ColumnStats | undefined {
     const position = this.metricIds.indexOf(this.#ids.get(column) ?? -1)
     const stated = position < 0 || column.type.kind === 'null' ? undefined : metrics[position]
     const stats = stated && recordCount ? statsOfMetrics(stated, recordCount, column) : undefined

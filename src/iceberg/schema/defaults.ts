@@ -1,8 +1,7 @@
 // `JSON.stringify` has no way to write an integer past 2^53, so a default that is one travels as its digits in quotes.
 
 import { InvalidArgumentError } from '../../base/errors.js'
-import { parsePrimitive } from './primitive.js'
-import { childrenOf, type StructField, type Type, withChildren } from './types.js'
+import { childrenOf, parsePrimitive, type StructField, type Type, withChildren } from './types.js'
 
 export const DEFAULT_KEYS = ['initial-default', 'write-default'] as const
 

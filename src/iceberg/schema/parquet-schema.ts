@@ -3,9 +3,8 @@
 import { FileSchema } from '../../schema/file-schema.js'
 import { EDGE_ALGORITHMS, type TimeUnit } from '../../schema/parquet-types.js'
 import { SchemaElement, type SchemaElementInit } from '../../schema/schema-element.js'
-import { parsePrimitive } from './primitive.js'
 import type { Schema } from './schema.js'
-import { childrenOf, type StructField } from './types.js'
+import { childrenOf, parsePrimitive, type StructField } from './types.js'
 
 const timestamp = (unit: TimeUnit, isAdjustedToUTC: boolean): SchemaElementInit => ({
   type: 'INT64',

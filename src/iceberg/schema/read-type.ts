@@ -3,8 +3,8 @@
 import { LimitExceededError } from '../../base/errors.js'
 import type { JsonNode } from '../json/node.js'
 import { DEFAULT_KEYS, readDefault } from './defaults.js'
-import { expectedForm } from './primitive.js'
 import type { StructField, StructType, Type } from './types.js'
+import { expectedForm } from './types.js'
 
 /** Everything that walks a schema recurses, and a list or map takes two levels of Parquet's. */
 export const MAX_DEPTH = 400

@@ -261,13 +261,13 @@ describe('with @dsnp/parquetjs', () => {
       const copier = await parquet.ParquetWriter.openStream(reader.getSchema(), sink)
       for await (const row of reader) await copier.appendRow(row)
       await copier.close()
-      const facts = [
+      const observed = [
         reader.getRowCount() + 1,
         reader.getMetadata(),
         reader.metadata.row_groups.map(group => `${group.num_rows}`),
       ]
       await reader.close()
-      return [refusal, seen, facts, await readRows(dsnp, bytes()), await readRows(dsnp, readFileSync(path))]
+      return [refusal, seen, observed, await readRows(dsnp, bytes()), await readRows(dsnp, readFileSync(path))]
     }),
   )
 

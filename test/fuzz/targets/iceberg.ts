@@ -2,9 +2,9 @@
 
 import { gzipSync } from 'node:zlib'
 import { DEFAULT_LIMITS as limits } from '../../../src/base/limits.js'
-import { parseDeletionVector } from '../../../src/iceberg/deletes/deletion-vector.js'
 import { parseManifest } from '../../../src/iceberg/manifests/manifest.js'
 import { parseManifestList } from '../../../src/iceberg/manifests/manifest-list.js'
+import { parseDeletionVector } from '../../../src/table/deleted-positions.js'
 import { type Random, times } from '../../kernels/random.js'
 import { roaring64, type TableBuilder, vectorBlob } from '../../support/iceberg/index.js'
 import { concat } from '../../support/writer/index.js'

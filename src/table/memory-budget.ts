@@ -1,18 +1,18 @@
 import { type Limits, limitExceeded } from '../base/limits.js'
 
-/** However low the limit is set, a file within it is never refused for making this much. */
+/** The smallest budget, so that a low `manifestBytes` does not refuse ordinary files that are within it. */
 const LEAST_BYTES = 16 << 20
 
 /**
- * The memory for what is made of one file. A byte or two there can become an object here, so holding the file itself
- * to `manifestBytes` is not enough.
+ * Limits the memory taken by what is parsed from one of a table's metadata or delete files. A byte or two in the file can
+ * become an object, so limiting the file's own size to `manifestBytes` is not enough.
  */
-export class Allowance {
+export class MemoryBudget {
   readonly #what: string
   readonly #limits: Limits
   #left: number
 
-  /** `what` is a plural, such as "its records". */
+  /** `what` names the parsed things in the error, as a plural: "its records". */
   constructor(what: string, limits: Limits) {
     this.#what = what
     this.#limits = limits

@@ -1,10 +1,10 @@
 // Roaring bitmaps in their portable format, read straight to runs of rows.
 
-import { viewOf } from '../../base/bytes.js'
-import { CorruptFileError } from '../../base/errors.js'
-import type { Limits } from '../../base/limits.js'
-import { appendRun, type RowRanges } from '../../base/row-ranges.js'
-import { Allowance } from '../allowance.js'
+import { viewOf } from '../base/bytes.js'
+import { CorruptFileError } from '../base/errors.js'
+import type { Limits } from '../base/limits.js'
+import { appendRun, type RowRanges } from '../base/row-ranges.js'
+import { MemoryBudget } from './memory-budget.js'
 
 const COOKIE_WITHOUT_RUNS = 12_346
 const COOKIE_WITH_RUNS = 12_347
@@ -25,11 +25,11 @@ class RoaringReader {
   readonly #view: DataView
   #position = 0
   readonly #ranges: number[] = []
-  readonly #allowance: Allowance
+  readonly #budget: MemoryBudget
   #isReachable = true
 
   constructor(bytes: Uint8Array, limits: Limits) {
-    this.#allowance = new Allowance("the deletion vector's runs", limits)
+    this.#budget = new MemoryBudget("the deletion vector's runs", limits)
     this.#view = viewOf(bytes)
   }
 
@@ -67,7 +67,7 @@ class RoaringReader {
       const edges = this.#ranges.length
       const found = isRuns ? this.#runs(start) : size > MAX_ARRAY_VALUES ? this.#bits(start) : this.#array(start, size)
       if (found !== size) throw damagedVector(`a container has ${found} positions, not ${size}`)
-      this.#allowance.spend((this.#ranges.length - edges) * Float64Array.BYTES_PER_ELEMENT)
+      this.#budget.spend((this.#ranges.length - edges) * Float64Array.BYTES_PER_ELEMENT)
     }
   }
 

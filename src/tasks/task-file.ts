@@ -1,0 +1,49 @@
+// Opens a task's file, checks that it is the one that was planned, and finds the table's columns in it.
+
+import { InvalidArgumentError } from '../base/errors.js'
+import { ParquetFile } from '../file/parquet-file.js'
+import type { ScanStats } from '../scan/stats.js'
+import type { FileStamp, StoredTask } from '../scan/stored/format.js'
+import { checkFooter, checkVersion } from '../scan/stored/stamp.js'
+import type { DataFile, Table } from '../scan/table.js'
+import { fieldNamed } from '../schema/lookup.js'
+import { promotedTo } from '../schema/promotion.js'
+import { constantField, type StoredField } from '../schema/stored-field.js'
+import { openerFor, type TaskAccess } from './access.js'
+import { icebergFile } from './iceberg-file.js'
+
+/** The planner has checked the file's columns against the table's, and the file has not changed since. */
+function byName({ constants = [] }: StoredTask, table: Table): Pick<DataFile, 'fieldsOf'> {
+  const given = constants.map(([name, value]) => {
+    const field = fieldNamed(table.fields, name)
+    if (!field) throw new InvalidArgumentError(`task.constants names ${name}, which task.schema lacks`)
+    return constantField(field, value)
+  })
+  function fieldsOf({ fields }: ParquetFile): StoredField[] {
+    const stored = fields.filter(({ name }) => !fieldNamed(given, name))
+    return [...promotedTo(table.fields as readonly StoredField[], stored), ...given]
+  }
+  return { fieldsOf }
+}
+
+export function dataFileOf(
+  task: StoredTask & { file: FileStamp },
+  table: Table,
+  access: TaskAccess,
+  stats: ScanStats,
+): DataFile {
+  const { file: stamp, iceberg, rowGroups } = task
+  const openLocation = openerFor(task, access)
+  const opening = { limits: table.limits, ...(!iceberg && { keys: access.keys, readsKeyValues: true }) }
+  async function open(signal: AbortSignal | undefined): Promise<ParquetFile> {
+    const source = await openLocation(stamp.location, signal)
+    checkVersion(source, stamp)
+    const file = await ParquetFile.open(source, signal, opening)
+    await checkFooter(file, stamp)
+    const stray = rowGroups.find(index => index >= file.metadata.rowGroups.length)
+    if (stray === undefined) return file
+    throw new InvalidArgumentError(`the task names row group ${stray}, which is not there`, { file: file.name })
+  }
+  const columns = iceberg ? icebergFile(iceberg, table, openLocation, stats) : byName(task, table)
+  return { ...columns, rowGroups: new Set(rowGroups), size: () => stamp.size, open }
+}
