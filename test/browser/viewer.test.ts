@@ -195,7 +195,7 @@ describe('the map', () => {
       ['130', 'skipped by page index'],
     ])
 
-    // Across the first lane: statistics, the page index, what is read, the page index, statistics.
+    // Across the first track: statistics, the page index, what is read, the page index, statistics.
     const stripes = await viewer.page.locator('canvas').evaluate((canvas: HTMLCanvasElement) => {
       const { data } = (canvas.getContext('2d') as CanvasRenderingContext2D).getImageData(0, 84, canvas.width, 1)
       const pixels = Array.from(new Uint32Array(data.buffer)).slice(190)

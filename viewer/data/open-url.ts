@@ -6,7 +6,7 @@ import { openFiles } from './open-files.js'
 import { openTable } from './open-table.js'
 import type { Source } from './source.js'
 
-/** A browser gives no reason when CORS forbids a request, so a refusal looks like a setback. More tries would only delay the news. */
+/** A browser gives no reason when CORS forbids a request, so a refusal looks like a passing failure. More tries would only delay the news. */
 const HTTP = { attempts: 3 }
 
 /** A file, or a table if the URL is that of a folder or a metadata file. */

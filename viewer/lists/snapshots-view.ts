@@ -2,24 +2,24 @@ import type { Snapshot, TableMetadata } from '../../src/iceberg/metadata.js'
 import { Grid } from '../grid/grid.js'
 import { type ListColumn, listModel } from '../grid/model.js'
 import { fateCell } from '../map/fates.js'
-import { el, facts, fill } from '../ui/dom.js'
+import { el, fill, properties } from '../ui/dom.js'
 import { count, counted, moment } from '../ui/format.js'
 import { emptyNotice } from '../ui/notice.js'
 import { preview } from '../ui/value-text.js'
 import type { State, View } from '../ui/view.js'
 
-function tally(name: string, key: string): ListColumn<Snapshot> {
+function countColumn(name: string, key: string): ListColumn<Snapshot> {
   const cellOf = ({ summary }: Snapshot): string =>
     /^\d+$/.test(summary[key] ?? '') ? count(BigInt(summary[key])) : ''
   return { name, isNumeric: true, cellOf }
 }
 
 /** A writer need not record any of them. */
-const TALLIES = [
-  tally('Added rows', 'added-records'),
-  tally('Deleted rows', 'deleted-records'),
-  tally('Total rows', 'total-records'),
-  tally('Data files', 'total-data-files'),
+const COUNT_COLUMNS = [
+  countColumn('Added rows', 'added-records'),
+  countColumn('Deleted rows', 'deleted-records'),
+  countColumn('Total rows', 'total-records'),
+  countColumn('Data files', 'total-data-files'),
 ]
 
 export class SnapshotsView implements View {
@@ -43,7 +43,7 @@ export class SnapshotsView implements View {
         { name: 'Committed', cellOf: ({ timestampMs }) => moment(timestampMs) },
         { name: 'Operation', cellOf: ({ summary }) => preview(summary.operation ?? '') },
         { name: 'Refs', cellOf: ({ id }) => preview(refsOf(id).sort().join(', ')) },
-        ...TALLIES.filter(({ cellOf }) => snapshots.some(snapshot => cellOf(snapshot) !== '')),
+        ...COUNT_COLUMNS.filter(({ cellOf }) => snapshots.some(snapshot => cellOf(snapshot) !== '')),
         { name: 'Snapshot', cellOf: ({ id }) => String(id) },
       ]),
     )
@@ -72,6 +72,6 @@ export class SnapshotsView implements View {
     const pairs = Object.entries(own).map(
       ([key, value]) => [preview(key), value !== undefined && preview(value)] as const,
     )
-    fill(this.#details, el('h2', {}, `Snapshot ${id}`), facts(pairs))
+    fill(this.#details, el('h2', {}, `Snapshot ${id}`), properties(pairs))
   }
 }

@@ -4,7 +4,7 @@ import { sleep } from '../../src/base/abort.js'
 import type { ChunkSummary, PageSummary } from '../../src/inspect/index.js'
 import { Grid } from '../grid/grid.js'
 import { type Cell, type ListColumn, listModel } from '../grid/model.js'
-import { el, facts, fill } from '../ui/dom.js'
+import { el, fill, properties } from '../ui/dom.js'
 import { count, counted, size } from '../ui/format.js'
 import { Latest } from '../ui/latest.js'
 import type { Position } from '../ui/moves.js'
@@ -30,10 +30,10 @@ export function describeChunk(scene: Scene, { row: column, column: rowGroup }: P
   return `${place}: ${size(chunk.storedBytes)}${outcome ? `, ${outcome}` : ''}`
 }
 
-function statsOf(chunk: ChunkSummary, firstRow: number, rows: number): HTMLElement {
+function propertiesOf(chunk: ChunkSummary, firstRow: number, rows: number): HTMLElement {
   const { storedBytes, uncompressedBytes, dictionaryBytes, nulls, min, max } = chunk
   const indexes = [chunk.hasPageIndex && 'page index', chunk.hasBloomFilter && 'Bloom filter'].filter(Boolean)
-  return facts([
+  return properties([
     ['Rows', `${count(firstRow + 1)} to ${count(firstRow + rows)}`],
     ['Bounds', min === null && max === null ? 'none' : `${preview(min ?? '?')} to ${preview(max ?? '?')}`],
     ['Nulls', nulls !== null && count(nulls)],
@@ -63,13 +63,17 @@ const PAGE_NAME: ListColumn<PageSummary> = {
 export class ChunkPanel {
   readonly element: HTMLElement
   readonly #title = el('h2', { 'aria-live': 'polite' })
-  readonly #facts = el('div')
+  readonly #properties = el('div')
   readonly #grid = new Grid('Pages')
   readonly #overlay = el('div', 'overlay')
   readonly #work = new Latest()
 
   constructor() {
-    const parts = [el('header', {}, this.#title), this.#facts, el('div', 'layered', this.#grid.element, this.#overlay)]
+    const parts = [
+      el('header', {}, this.#title),
+      this.#properties,
+      el('div', 'layered', this.#grid.element, this.#overlay),
+    ]
     this.element = el('section', { class: 'chunk stack', 'aria-label': 'Chunk' }, ...parts)
   }
 
@@ -77,7 +81,7 @@ export class ChunkPanel {
     const { firstRow, rows, chunks } = scene.file.layout.rowGroups[position.column]
     const chunk: ChunkSummary | undefined = chunks[position.row]
     this.#title.textContent = describeChunk(scene, position)
-    fill(this.#facts, chunk && statsOf(chunk, firstRow, rows))
+    fill(this.#properties, chunk && propertiesOf(chunk, firstRow, rows))
     fill(this.#overlay, chunk ? loadingNotice('Reading page headers…') : emptyNotice('The row group has no rows.'))
     this.#grid.show(listModel([], []))
     this.#work.start(

@@ -26,15 +26,15 @@ export function legendOf({ plan }: Scene): HTMLElement[] {
   }
   if (typeof plan === 'string') return [el('ul', {}, entryOf(plan, 'The file is not opened.'))]
   const { read, skipped } = plan.explanation
-  const tallies = FATES.map(fate => ({ fate, amount: fate === 'read' ? read : skipped[fate] })).filter(
+  const amounts = FATES.map(fate => ({ fate, amount: fate === 'read' ? read : skipped[fate] })).filter(
     ({ fate, amount }) => fate === 'read' || amount.bytes,
   )
-  const total = tallies.reduce((sum, { amount }) => sum + (amount.bytes ?? 0), 0)
-  const parts = tallies
+  const total = amounts.reduce((sum, { amount }) => sum + (amount.bytes ?? 0), 0)
+  const parts = amounts
     .filter(({ amount }) => amount.bytes)
     .map(({ fate, amount }) => styled(el('i', fateClass(fate)), { flexGrow: String(amount.bytes) }))
   return [
     el('div', { class: 'shares', 'aria-hidden': true }, ...parts),
-    el('ul', {}, ...tallies.map(({ fate, amount }) => entryOf(fate, figuresOf(amount, total)))),
+    el('ul', {}, ...amounts.map(({ fate, amount }) => entryOf(fate, figuresOf(amount, total)))),
   ]
 }

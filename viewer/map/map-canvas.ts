@@ -6,7 +6,7 @@ import { moveFor, type Position } from '../ui/moves.js'
 import { MAX_EXTENT, Scroller } from '../ui/scroller.js'
 import { onThemeChange } from '../ui/theme.js'
 import { FATES, fateClass, type Scene } from './fates.js'
-import { AXIS_PIXELS, LABEL_PIXELS, LANE_PIXELS, type Palette, paint } from './paint.js'
+import { AXIS_PIXELS, LABEL_PIXELS, type Palette, paint, TRACK_PIXELS } from './paint.js'
 
 const RIGHT_MARGIN_PIXELS = 12
 const MOST_GROUP_PIXELS = 16_000
@@ -42,7 +42,7 @@ export class MapCanvas {
     'aria-roledescription': 'map',
     'aria-label': 'Columns by row groups. Arrow keys move, and plus and minus zoom.',
   })
-  /** Its row is a column's lane, and its column a row group. */
+  /** Its row is a column's track, and its column a row group. */
   position: Position = { row: 0, column: 0 }
   readonly #canvas = el('canvas')
   readonly #scroller = new Scroller(this.element, () => this.#draw())
@@ -87,16 +87,16 @@ export class MapCanvas {
     this.position = position
     this.#resize()
     const width = this.#groupPixels
-    const box = new DOMRect(position.column * width, position.row * LANE_PIXELS, width, LANE_PIXELS)
+    const box = new DOMRect(position.column * width, position.row * TRACK_PIXELS, width, TRACK_PIXELS)
     this.#scroller.reveal(box, { x: LABEL_PIXELS, y: AXIS_PIXELS })
     this.#listeners.onPick(position)
   }
 
-  /** What is `anchor` pixels into the lanes stays in its place: by default, the active chunk. */
+  /** What is `anchor` pixels into the tracks stays in its place: by default, the active chunk. */
   zoomBy(factor: number, anchor?: number): void {
     const before = this.#groupPixels
     const { left, top } = this.#scroller
-    const fixed = anchor ?? clamp((this.position.column + 0.5) * before - left, 0, this.#lanePixels)
+    const fixed = anchor ?? clamp((this.position.column + 0.5) * before - left, 0, this.#trackPixels)
     const mostPixels = Math.min(MOST_GROUP_PIXELS, MAX_EXTENT / this.#counts.column)
     this.#zoom = clamp(this.#zoom * factor, 1, (this.#zoom * mostPixels) / before)
     this.#resize()
@@ -108,17 +108,17 @@ export class MapCanvas {
     return { row: columns.length, column: rowGroups.length }
   }
 
-  get #lanePixels(): number {
+  get #trackPixels(): number {
     return Math.max(this.element.clientWidth - LABEL_PIXELS - RIGHT_MARGIN_PIXELS, LABEL_PIXELS)
   }
 
   get #groupPixels(): number {
-    return (this.#zoom * this.#lanePixels) / Math.max(this.#counts.column, 1)
+    return (this.#zoom * this.#trackPixels) / Math.max(this.#counts.column, 1)
   }
 
   #resize(): void {
-    const width = Math.floor(LABEL_PIXELS + this.#zoom * this.#lanePixels + RIGHT_MARGIN_PIXELS)
-    this.#scroller.resize(width, AXIS_PIXELS + this.#counts.row * LANE_PIXELS + 2)
+    const width = Math.floor(LABEL_PIXELS + this.#zoom * this.#trackPixels + RIGHT_MARGIN_PIXELS)
+    this.#scroller.resize(width, AXIS_PIXELS + this.#counts.row * TRACK_PIXELS + 2)
   }
 
   #draw(): void {
@@ -162,7 +162,7 @@ export class MapCanvas {
 
   /** A label stands for its column in the active row group. */
   #positionAt({ offsetX, offsetY }: MouseEvent): Position | undefined {
-    const row = Math.floor((offsetY - AXIS_PIXELS + this.#scroller.top) / LANE_PIXELS)
+    const row = Math.floor((offsetY - AXIS_PIXELS + this.#scroller.top) / TRACK_PIXELS)
     const x = offsetX - LABEL_PIXELS
     const column = x < 0 ? this.position.column : Math.floor((x + this.#scroller.left) / this.#groupPixels)
     return offsetY >= AXIS_PIXELS && row < this.#counts.row && column < this.#counts.column
@@ -171,7 +171,7 @@ export class MapCanvas {
   }
 
   #onKey(event: KeyboardEvent): void {
-    const pageRows = Math.max(Math.floor((this.element.clientHeight - AXIS_PIXELS) / LANE_PIXELS), 1)
+    const pageRows = Math.max(Math.floor((this.element.clientHeight - AXIS_PIXELS) / TRACK_PIXELS), 1)
     const target = moveFor(event, this.position, this.#counts, pageRows)
     const factor = event.ctrlKey || event.metaKey ? undefined : ZOOM_KEYS[event.key]
     if (target) this.moveTo(target)

@@ -32,12 +32,12 @@ async function plannerOf({ version, query }: State, signal: AbortSignal): Promis
   }
 }
 
-/** The first chunk that is read, in the active lane if that has one. */
+/** The first chunk that is read, in the active track if that has one. */
 function firstRead(scene: Scene, { row }: Position): Position | undefined {
   const { columns, rowGroups } = scene.file.layout
-  for (const lane of [row, ...columns.keys()]) {
-    const rowGroup = rowGroups.findIndex((_, rowGroup) => fateIn(scene, rowGroup, lane) === 'read')
-    if (rowGroup >= 0) return { row: lane, column: rowGroup }
+  for (const track of [row, ...columns.keys()]) {
+    const rowGroup = rowGroups.findIndex((_, rowGroup) => fateIn(scene, rowGroup, track) === 'read')
+    if (rowGroup >= 0) return { row: track, column: rowGroup }
   }
   return undefined
 }

@@ -1,4 +1,4 @@
-// Draws the part of the map that is in view: a lane for each column, cut into row groups and those into pages.
+// Draws the part of the map that is in view: a track for each column, cut into row groups and those into pages.
 
 import type { Fate } from '../../src/inspect/skip-map.js'
 import { count } from '../ui/format.js'
@@ -8,7 +8,7 @@ import { fateIn, isPartlyRead, type Scene } from './fates.js'
 
 export const LABEL_PIXELS = 190
 export const AXIS_PIXELS = 24
-export const LANE_PIXELS = 24
+export const TRACK_PIXELS = 24
 /** Narrower chunks are drawn whole. */
 const PAGES_FROM_PIXELS = 36
 const PAGE_GAPS_FROM_PIXELS = 4
@@ -24,7 +24,7 @@ export interface Frame {
   readonly palette: Palette
   readonly box: DOMRect
   readonly groupPixels: number
-  /** Its row is a lane, and its column a row group. */
+  /** Its row is a track, and its column a row group. */
   readonly active: Position
   readonly largestChunk: number
   /** Undefined where a chunk has no index, and until that has been read. */
@@ -34,11 +34,11 @@ export interface Frame {
 type Pen = CanvasRenderingContext2D
 
 const xOf = ({ box, groupPixels }: Frame, rowGroup: number): number => LABEL_PIXELS + rowGroup * groupPixels - box.left
-const yOf = ({ box }: Frame, column: number): number => AXIS_PIXELS + column * LANE_PIXELS - box.top
+const yOf = ({ box }: Frame, column: number): number => AXIS_PIXELS + column * TRACK_PIXELS - box.top
 
-function fillLane(pen: Pen, y: number, from: number, to: number, gap: number): void {
+function fillTrack(pen: Pen, y: number, from: number, to: number, gap: number): void {
   const left = Math.round(from)
-  pen.fillRect(left, y + 2, Math.max(Math.round(to) - left - gap, 1), LANE_PIXELS - 3)
+  pen.fillRect(left, y + 2, Math.max(Math.round(to) - left - gap, 1), TRACK_PIXELS - 3)
 }
 
 /** What is read is drawn last, so that one page among thousands still shows. */
@@ -52,7 +52,7 @@ function paintPages(pen: Pen, frame: Frame, rowGroup: number, column: number, ro
       const fate = fateIn(scene, rowGroup, column, rows[page], rows[page + 1]) ?? 'read'
       if ((fate === 'read') !== isRead) continue
       pen.fillStyle = palette[fate]
-      fillLane(pen, y, x + rows[page] * scale, x + rows[page + 1] * scale, gap)
+      fillTrack(pen, y, x + rows[page] * scale, x + rows[page + 1] * scale, gap)
     }
   }
 }
@@ -76,7 +76,7 @@ function paintMark(pen: Pen, frame: Frame, first: number, end: number, column: n
   pen.fillStyle = palette[fate ?? 'read']
   const gap = groupPixels >= PAGES_FROM_PIXELS ? 3 : Number(groupPixels >= 6)
   if (rows) paintPages(pen, frame, shown, column, rows)
-  else fillLane(pen, yOf(frame, column), xOf(frame, first), xOf(frame, end), gap)
+  else fillTrack(pen, yOf(frame, column), xOf(frame, first), xOf(frame, end), gap)
 }
 
 /** A path's end says more than its start. */
@@ -87,15 +87,15 @@ function fitted(pen: Pen, text: string, width: number): string {
   return shown
 }
 
-function paintLabels(pen: Pen, frame: Frame, lanes: readonly number[]): void {
+function paintLabels(pen: Pen, frame: Frame, tracks: readonly number[]): void {
   const { scene, palette, box, active } = frame
   pen.fillStyle = palette.surface
   pen.fillRect(0, 0, LABEL_PIXELS - 2, box.height)
   pen.textAlign = 'right'
-  for (const column of lanes) {
+  for (const column of tracks) {
     pen.fillStyle = column === active.row ? palette.text : palette.muted
     const name = fitted(pen, preview(scene.file.layout.columns[column].column), LABEL_PIXELS - 20)
-    pen.fillText(name, LABEL_PIXELS - 10, yOf(frame, column) + LANE_PIXELS / 2 + 1)
+    pen.fillText(name, LABEL_PIXELS - 10, yOf(frame, column) + TRACK_PIXELS / 2 + 1)
   }
 }
 
@@ -123,17 +123,17 @@ export function paint(pen: Pen, frame: Frame): void {
   const perMark = Math.ceil(LEAST_MARK_PIXELS / groupPixels)
   const first = Math.floor(box.left / groupPixels / perMark) * perMark
   const end = Math.min(Math.ceil((box.right - LABEL_PIXELS) / groupPixels), rowGroups.length)
-  const firstLane = Math.floor(box.top / LANE_PIXELS)
-  const endLane = Math.min(Math.ceil((box.bottom - AXIS_PIXELS) / LANE_PIXELS), columns.length)
-  const lanes = Array.from({ length: Math.max(endLane - firstLane, 0) }, (_, i) => firstLane + i)
+  const firstTrack = Math.floor(box.top / TRACK_PIXELS)
+  const endTrack = Math.min(Math.ceil((box.bottom - AXIS_PIXELS) / TRACK_PIXELS), columns.length)
+  const tracks = Array.from({ length: Math.max(endTrack - firstTrack, 0) }, (_, i) => firstTrack + i)
 
-  for (const column of lanes) {
+  for (const column of tracks) {
     for (let rowGroup = first; rowGroup < end; rowGroup += perMark)
       paintMark(pen, frame, rowGroup, Math.min(rowGroup + perMark, rowGroups.length), column)
   }
   Object.assign(pen, { globalAlpha: 1, strokeStyle: palette.text, lineWidth: 2, textBaseline: 'middle' })
   const outline = Math.max(Math.round(groupPixels) - 1, 4)
-  pen.strokeRect(Math.round(xOf(frame, active.column)) - 1, yOf(frame, active.row) + 1, outline, LANE_PIXELS - 1)
-  paintLabels(pen, frame, lanes)
+  pen.strokeRect(Math.round(xOf(frame, active.column)) - 1, yOf(frame, active.row) + 1, outline, TRACK_PIXELS - 1)
+  paintLabels(pen, frame, tracks)
   paintAxis(pen, frame, first, end)
 }
