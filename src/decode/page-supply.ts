@@ -26,7 +26,10 @@ export interface PageSupply {
   fetch(): Promise<void>
 }
 
-/** Synchronous work that pauses, by yielding a supply, when that has no page ready. */
+/**
+ * Synchronous work that pauses, by yielding a supply, when that has no page ready. The caller awaits the fetch, so a
+ * decoder's state needs no saving by hand, and there is no promise on the hot path.
+ */
 export type Decoding<T> = Generator<PageSupply, T, void>
 
 /** Which of the next `span` rows to read. */

@@ -39,7 +39,7 @@ export interface ScanOptions {
   readonly pushdown?: boolean | PushdownOptions
   /** Stops decoding as well as I/O. The run rejects with the signal's reason. */
   readonly signal?: AbortSignal
-  /** Called with the figures so far after each stretch of rows, whether or not any passed the filter. */
+  /** Called with the figures so far after each batch of rows, whether or not any passed the filter. */
   readonly onProgress?: (stats: ScanStats) => void
   /** Called once as each run ends, however it ends. */
   readonly onStats?: (stats: ScanStats) => void

@@ -44,7 +44,7 @@ async function* cut(
   let [skip, take] = [-1, window.end - window.start]
   if (take === 0) return
   for await (const { matches: known, ...selection } of selections) {
-    // Only now is it known how many rows were passed in whole files.
+    // `window` moves as whole files are passed over, so it is read only once the first row group has come.
     if (skip < 0) skip = window.start
     const { group, filter } = selection
     if (filter.length === 0) {
@@ -86,7 +86,7 @@ async function withTail(planning: Planning, firstTail: number, countMatches: Cou
 }
 
 /** Passes the first files unopened, while their rows are known to lie before the window, which moves to make up for them. */
-function filePasser(window: Window, { query }: Planning): FileOrder['passes'] {
+function passingWholeFiles(window: Window, { query }: Planning): FileOrder['passes'] {
   let isPassing = !query.byteRange
   return ({ dataFile: { summary }, filter }) => {
     const rows = (filter.length === 0 && summary?.rows) || ALL
@@ -102,7 +102,7 @@ export async function sliceRowGroups(planning: Planning, countMatches: CountMatc
   if (firstTail >= 0) return withTail(planning, firstTail, countMatches)
   const window = windowOf(slices, ALL)
   const order = {
-    passes: window.start > 0 ? filePasser(window, planning) : undefined,
+    passes: window.start > 0 ? passingWholeFiles(window, planning) : undefined,
     get enoughRows() {
       return window.end
     },

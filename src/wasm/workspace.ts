@@ -12,7 +12,8 @@ const MAX_IDLE_BYTES = 128 << 20
 
 /**
  * An instance of the reading kernels. A task has one to itself while it runs, so scans never share addresses, and the
- * garbage collector takes back all that a dropped iterator held.
+ * garbage collector takes back all that a dropped iterator held. Its memory is scratch: rows that pass are copied out
+ * once, and columns that are only tested or aggregated not at all.
  */
 export class Workspace extends Arena<Kernels> {
   static readonly #idle: Workspace[] = []

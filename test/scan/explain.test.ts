@@ -29,7 +29,7 @@ const total = (numbers: readonly (number | null)[]): number =>
   numbers.reduce<number>((a, b) => a + (b ?? Number.NaN), 0)
 
 /** Row groups and pages, of whatever has any. */
-function tallies({ skipped, read }: Explanation): Record<string, unknown> {
+function amounts({ skipped, read }: Explanation): Record<string, unknown> {
   const used = Object.entries({ ...skipped, read }).filter(([, { bytes }]) => bytes > 0)
   return Object.fromEntries(used.map(([name, { rowGroups, pages }]) => [name, [rowGroups, pages]]))
 }
@@ -46,7 +46,7 @@ it.each<[string, (scan: Scan) => Scan, Record<string, [rowGroups: number, pages:
   ['a byte range', scan => scan.byteRange(0, total(chunkBytes.slice(0, 3))), { byteRange: [3, 45], read: [1, 15] }],
 ])('books what is skipped by %s, as a run bears out', async (_, build, expected) => {
   const plan = await build(dataset.scan()).explain()
-  expect(tallies(plan)).toEqual(expected)
+  expect(amounts(plan)).toEqual(expected)
   const books = [...Object.values(plan.skipped), plan.read]
   expect(total(books.map(({ bytes }) => bytes))).toBe(total(chunkBytes))
   expect(total(books.map(({ files }) => files))).toBe(1)
@@ -54,8 +54,8 @@ it.each<[string, (scan: Scan) => Scan, Record<string, [rowGroups: number, pages:
   expect(await measure(dataset, scan => build(scan).toArray())).toMatchObject({ rowGroupsRead, pagesRead })
 })
 
-it('counts every candidate as read where a slice cannot be placed without decoding', async () => {
-  expect(tallies(await dataset.scan().where("name like '5%'").tail(1).explain())).toEqual({ read: [4, 60] })
+it('counts every row group that is left as read where a slice cannot be placed without decoding', async () => {
+  expect(amounts(await dataset.scan().where("name like '5%'").tail(1).explain())).toEqual({ read: [4, 60] })
 })
 
 it('says where each condition is worked out', async () => {
@@ -71,7 +71,7 @@ it('says where each condition is worked out', async () => {
 it('says where each aggregate is worked out', async () => {
   const plan = await dataset.scan().explain({ aggregate: { n: count(), top: max('id'), total: sum('even') } })
   expect(plan.aggregates).toEqual({ pushedDown: ['n', 'top'], leftOver: ['total'] })
-  expect(tallies(plan)).toEqual({ projection: [0, 20], aggregates: [0, 20], read: [4, 20] })
+  expect(amounts(plan)).toEqual({ projection: [0, 20], aggregates: [0, 20], read: [4, 20] })
 })
 
 it('decodes no data page', async () => {

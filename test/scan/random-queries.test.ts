@@ -44,9 +44,9 @@ const SLICES = {
 
 /** Returns for how many queries each mechanism skipped something, and how many kept only some of the rows. */
 async function checkScans(tables: number, mostRows?: number): Promise<Record<string, number>> {
-  const tally: Record<string, number> = {}
+  const counts: Record<string, number> = {}
   const note = (name: string, happened: boolean): void => {
-    tally[name] = (tally[name] ?? 0) + Number(happened)
+    counts[name] = (counts[name] ?? 0) + Number(happened)
   }
   await forSeedsAsync(tables, async random => {
     const { root, rows, files, options } = drawTable(random, mostRows)
@@ -88,14 +88,14 @@ async function checkScans(tables: number, mostRows?: number): Promise<Record<str
       note('queries', true)
     }
   })
-  return tally
+  return counts
 }
 
 it('gives the rows that a plain evaluator does, with pushdown, without, and through tasks', async () => {
-  const tally = await checkScans(60)
+  const counts = await checkScans(60)
   const leastShares = { selective: 0.3, statistics: 0.2, pageIndex: 0.1, bloomFilters: 0.01, dictionaries: 0.02 }
   for (const [name, share] of Object.entries(leastShares)) {
-    expect(tally[name] / tally.queries, name).toBeGreaterThan(share)
+    expect(counts[name] / counts.queries, name).toBeGreaterThan(share)
   }
 })
 

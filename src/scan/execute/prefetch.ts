@@ -1,4 +1,6 @@
 // Asks a remote source for a task's bytes before the task runs, in few requests, since each costs a round trip.
+// This happens on the calling thread, so that round trips overlap across columns, row groups and files. Workers ask that
+// thread for the bytes, and credentials and connections never leave it.
 
 import { withSignals } from '../../base/abort.js'
 import { countRows, intersection, sliceRows, unionOfAll } from '../../base/row-ranges.js'

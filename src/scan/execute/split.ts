@@ -1,4 +1,8 @@
 // Splits a large task, so that several workers share one row group, and joins what the parts give.
+//
+// Workers on successive row groups would each have to hold a whole one until its turn. Parts by column are taken up
+// together, so a small budget keeps all workers busy. Stripes of rows are the fall-back for few columns, where pages are
+// small enough not to be decompressed many times.
 
 import { countRows, sliceRows } from '../../base/row-ranges.js'
 import { columnsIn, columnsReadBy, nullLike, type Value } from '../../expr/expression.js'
@@ -93,7 +97,6 @@ export function splitByRows(task: Task, most: number): Task[] {
   }))
 }
 
-/** Parts by column are taken up together, so they wait for no memory. Stripes of rows make up for too few columns. */
 function splitInto(task: Task, useful: number, budgets: number): ColumnSplit[] {
   const ways = Math.min(useful, Math.floor(taskWork(task) / MIN_PART_WORK))
   const whole = splitByColumns(task, ways)

@@ -145,6 +145,7 @@ async function* without<Item>(
   for await (const item of items) if (!isLeftOut(item)) yield item
 }
 
+/** Deleted positions become gaps in the rows, so that slices, counts and page skipping need not know of deletes. */
 function withoutDeleted(selection: RowGroupSelection): RowGroupSelection {
   const { group, rows, filter } = selection
   const { dataFile, deleted } = group.file

@@ -1,5 +1,7 @@
 // Tasks and partial aggregates as users store and send them. docs/tasks.md is the reference, and every later release
 // must read what this one writes. A task says what to read, not how: the worker plans that from the footer.
+// That costs it one more request, but leaves the engine's own `Task` free to change, and spreads the reading of indexes
+// and delete files over the workers.
 
 import { fromBase64, toBase64 } from '../../base/bytes.js'
 import type { Limits } from '../../base/limits.js'
