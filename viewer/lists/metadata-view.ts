@@ -1,7 +1,7 @@
 import type { TableMetadata } from '../../src/iceberg/metadata.js'
 import type { FileLayout } from '../../src/inspect/index.js'
 import type { SourceFile } from '../data/source.js'
-import { el, fill, properties } from '../ui/dom.js'
+import { el, fill, propertyList } from '../ui/dom.js'
 import { FilePicker } from '../ui/file-picker.js'
 import { count, size } from '../ui/format.js'
 import { Latest } from '../ui/latest.js'
@@ -23,7 +23,7 @@ function pairsSection(title: string, pairs: readonly (readonly [string, string])
     pairs.length > MOST_PAIRS ? `${title}: the first ${count(MOST_PAIRS)} of ${count(pairs.length)}` : title
   return [
     el('h2', {}, heading),
-    properties(pairs.slice(0, MOST_PAIRS).map(([key, value]) => [preview(key), foldedText(value)])),
+    propertyList(pairs.slice(0, MOST_PAIRS).map(([key, value]) => [preview(key), foldedText(value)])),
   ]
 }
 
@@ -34,7 +34,7 @@ function tableSections({ formatVersion, uuid, location, specs, properties }: Tab
   })
   return [
     el('h2', {}, 'Table'),
-    properties([['Format version', String(formatVersion)], ['UUID', uuid], ['Location', location], ...partitioning]),
+    propertyList([['Format version', String(formatVersion)], ['UUID', uuid], ['Location', location], ...partitioning]),
     ...pairsSection('Table properties', Object.entries(properties)),
   ]
 }
@@ -44,7 +44,7 @@ function fileSections(layout: FileLayout): HTMLElement[] {
   const uncompressed = columns.reduce((sum, column) => sum + (column.uncompressedBytes ?? Number.NaN), 0)
   return [
     el('h2', {}, 'File'),
-    properties([
+    propertyList([
       ['Rows', count(rows)],
       ['Row groups', count(rowGroupCount)],
       ['Leaf columns', count(schema.leaves.length)],

@@ -2,7 +2,7 @@ import type { Snapshot, TableMetadata } from '../../src/iceberg/metadata.js'
 import { Grid } from '../grid/grid.js'
 import { type ListColumn, listModel } from '../grid/model.js'
 import { fateCell } from '../map/fates.js'
-import { el, fill, properties } from '../ui/dom.js'
+import { el, fill, propertyList } from '../ui/dom.js'
 import { count, counted, moment } from '../ui/format.js'
 import { emptyNotice } from '../ui/notice.js'
 import { preview } from '../ui/value-text.js'
@@ -72,6 +72,6 @@ export class SnapshotsView implements View {
     const pairs = Object.entries(own).map(
       ([key, value]) => [preview(key), value !== undefined && preview(value)] as const,
     )
-    fill(this.#details, el('h2', {}, `Snapshot ${id}`), properties(pairs))
+    fill(this.#details, el('h2', {}, `Snapshot ${id}`), propertyList(pairs))
   }
 }

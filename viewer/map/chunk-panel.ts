@@ -4,7 +4,7 @@ import { sleep } from '../../src/base/abort.js'
 import type { ChunkSummary, PageSummary } from '../../src/inspect/index.js'
 import { Grid } from '../grid/grid.js'
 import { type Cell, type ListColumn, listModel } from '../grid/model.js'
-import { el, fill, properties } from '../ui/dom.js'
+import { el, fill, propertyList } from '../ui/dom.js'
 import { count, counted, size } from '../ui/format.js'
 import { Latest } from '../ui/latest.js'
 import type { Position } from '../ui/moves.js'
@@ -33,7 +33,7 @@ export function describeChunk(scene: Scene, { row: column, column: rowGroup }: P
 function propertiesOf(chunk: ChunkSummary, firstRow: number, rows: number): HTMLElement {
   const { storedBytes, uncompressedBytes, dictionaryBytes, nulls, min, max } = chunk
   const indexes = [chunk.hasPageIndex && 'page index', chunk.hasBloomFilter && 'Bloom filter'].filter(Boolean)
-  return properties([
+  return propertyList([
     ['Rows', `${count(firstRow + 1)} to ${count(firstRow + rows)}`],
     ['Bounds', min === null && max === null ? 'none' : `${preview(min ?? '?')} to ${preview(max ?? '?')}`],
     ['Nulls', nulls !== null && count(nulls)],

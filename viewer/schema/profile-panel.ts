@@ -3,7 +3,7 @@
 import type { ScanStats } from '../../src/scan/stats.js'
 import { formatPath } from '../../src/schema/path.js'
 import { type Profiled, profileLeaf, SAMPLE_ROWS, type Samples } from '../data/profiles.js'
-import { button, el, fill, properties } from '../ui/dom.js'
+import { button, el, fill, propertyList } from '../ui/dom.js'
 import { count, counted, share, size } from '../ui/format.js'
 import { Latest } from '../ui/latest.js'
 import { errorNotice, loadingNotice } from '../ui/notice.js'
@@ -13,7 +13,7 @@ import { chart } from './charts.js'
 
 function figuresOf({ profile }: Profiled): HTMLElement {
   const { values, nulls, distinct, isExact, min, max } = profile
-  return properties([
+  return propertyList([
     ['Values', count(values)],
     ['Nulls', nulls === 0 ? '0' : `${count(nulls)} (${share(nulls, values + nulls)})`],
     ['Distinct', distinct !== null && `${isExact ? '' : 'about '}${count(distinct)}`],
