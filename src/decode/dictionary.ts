@@ -1,5 +1,5 @@
 import { CorruptFileError, UnsupportedError } from '../base/errors.js'
-import type { DictionaryPage } from '../format/page-header.js'
+import type { DictionaryPage } from '../format/parquet-thrift.js'
 import type { StoredColumn } from '../schema/stored-field.js'
 import { type BytesVector, noNulls } from '../vector/vector.js'
 import type { Address } from '../wasm/kernels.js'

@@ -1,5 +1,6 @@
 import { CorruptFileError } from '../base/errors.js'
-import { type DataPageV1, type DataPageV2, dataPageOf } from '../format/page-header.js'
+import { dataPageOf } from '../format/page-header.js'
+import type { DataPageV1, DataPageV2 } from '../format/parquet-thrift.js'
 import type { StoredColumn } from '../schema/stored-field.js'
 import type { Region } from '../wasm/arena.js'
 import { type Address, DECODER_STATE_BYTES } from '../wasm/kernels.js'

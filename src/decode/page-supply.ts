@@ -2,7 +2,7 @@
 
 import type { StoredBytes } from '../base/bytes.js'
 import type { Decompressor } from '../codec/codecs.js'
-import type { PageHeader } from '../format/page-header.js'
+import type { PageHeader } from '../format/parquet-thrift.js'
 
 export interface Page {
   readonly header: PageHeader

@@ -2,7 +2,7 @@
 // then pass a test. It believes only what the format and the writer's record allow, and in doubt says "some".
 
 import type { ColumnOrder, Statistics } from '../format/metadata.js'
-import type { ColumnIndex } from '../format/page-index.js'
+import type { ColumnIndex } from '../format/parquet-thrift.js'
 import { isJulian, type Quirks } from '../format/quirks.js'
 import { type Box, boxesMeet, unwrapped } from '../geo/box.js'
 import { type DataType, UNITS_PER_SECOND } from '../schema/field.js'

@@ -1,29 +1,12 @@
-import { viewOf } from '../base/bytes.js'
-import { CorruptFileError } from '../base/errors.js'
-import { DEFAULT_LIMITS, type Limits, limitExceeded } from '../base/limits.js'
+// Reads Thrift's compact protocol. Unknown and mistyped fields are skipped, as generated Thrift code skips them.
 
-/** The type codes of Thrift's compact protocol. A boolean field carries its value in its type. */
-export const Wire = {
-  STOP: 0,
-  TRUE: 1,
-  FALSE: 2,
-  I8: 3,
-  I16: 4,
-  I32: 5,
-  I64: 6,
-  DOUBLE: 7,
-  BINARY: 8,
-  LIST: 9,
-  SET: 10,
-  MAP: 11,
-  STRUCT: 12,
-  UUID: 13,
-} as const
+import { viewOf } from '../base/bytes.js'
+import { CorruptFileError, LimitExceededError } from '../base/errors.js'
+import { DEFAULT_LIMITS, type Limits, limitExceeded } from '../base/limits.js'
+import { type Description, type Field, LONG_LIST, type ScalarKind, type ThriftType, Wire } from './thrift.js'
 
 const MAX_SKIP_DEPTH = 64
 const MAX_VARINT_BYTES = 10
-/** A list of this many items or more gives its size after its header. */
-const LONG_LIST = 15
 /** An empty struct takes one byte, and a hundred once it is parsed. Real ones take more than this on average. */
 const LEAST_OBJECT_BYTES = 16
 
@@ -36,7 +19,7 @@ export interface Precedent {
 }
 
 /** The primitives of Thrift's compact protocol. */
-export class CompactReader {
+class CompactReader {
   position = 0
   readonly #bytes: Uint8Array
   readonly #precedent: Precedent | undefined
@@ -187,5 +170,153 @@ export class CompactReader {
 
   #need(length: number): void {
     if (length > this.#bytes.length - this.position) throw new TruncatedThriftError('it ends in the middle of a value')
+  }
+}
+
+const utf8 = new TextDecoder('utf-8', { ignoreBOM: true })
+const SHORT_TEXT = 32
+
+function decodeText(bytes: Uint8Array): string {
+  if (bytes.length > SHORT_TEXT) return utf8.decode(bytes)
+  // A wide footer repeats short ASCII names many thousand times, and a decoder call costs more than this loop.
+  let text = ''
+  for (let i = 0; i < bytes.length; i++) {
+    if (bytes[i] >= 0x80) return utf8.decode(bytes)
+    text += String.fromCharCode(bytes[i])
+  }
+  return text
+}
+
+/** Gives undefined for a value that is well formed but unknown to us. */
+type Read = (reader: CompactReader, wire: number) => unknown
+
+const SCALARS: Record<ScalarKind, Read> = {
+  bool: (_, wire) => wire === Wire.TRUE,
+  boolItem: reader => reader.byte() === Wire.TRUE,
+  i8: reader => (reader.byte() << 24) >> 24,
+  i16: reader => reader.integer(),
+  i32: reader => reader.integer() | 0,
+  i64: reader => reader.integer(),
+  double: reader => reader.double(),
+  binary: reader => reader.binary(),
+  text: reader => decodeText(reader.binary()),
+}
+
+/** A bit for each wire type that a value can be read from. */
+const wiresOf = ({ wire }: Description): number =>
+  (1 << wire) | (wire === Wire.TRUE ? 1 << Wire.FALSE : wire === Wire.LIST ? 1 << Wire.SET : 0)
+
+/** Thrift readers never compare a list's item type with the declared one, so writers get away with any integer. */
+const INTEGER_WIRES = (1 << Wire.I16) | (1 << Wire.I32) | (1 << Wire.I64)
+
+function compileList(item: Description): Read {
+  const read = compile(item)
+  const wires = wiresOf(item) & INTEGER_WIRES ? INTEGER_WIRES : wiresOf(item)
+  return reader => {
+    const { itemWire, length } = reader.listHeader()
+    if (length > 0 && !(wires & (1 << itemWire))) return void reader.skipItems(itemWire, length)
+    if (itemWire === Wire.STRUCT || itemWire === Wire.BINARY) reader.expectObjects(length)
+    const items: unknown[] = []
+    for (let i = 0; i < length; i++) {
+      const value = read(reader, itemWire)
+      if (value !== undefined) items.push(value)
+    }
+    return items
+  }
+}
+
+function compileStruct(structName: string, fields: readonly Field[]): (reader: CompactReader) => object {
+  const byId: { name: string; wires: number; read: Read }[] = []
+  for (const { id, name, type } of fields) byId[id] = { name, wires: wiresOf(type), read: compile(type) }
+  const required = fields.filter(field => field.isRequired).map(field => field.name)
+  return reader => {
+    const result: Record<string, unknown> = {}
+    let id = 0
+    for (let header = reader.byte(); (header & 15) !== Wire.STOP; header = reader.byte()) {
+      id = reader.fieldId(header, id)
+      const field = byId[id]
+      const wire = header & 15
+      if (field && field.wires & (1 << wire)) {
+        const value = field.read(reader, wire)
+        if (value !== undefined) result[field.name] = value
+      } else reader.skip(wire)
+    }
+    for (const name of required)
+      if (result[name] === undefined) throw new CorruptFileError(`a ${structName} lacks its ${name}`)
+    return result
+  }
+}
+
+/** Turns a description into closures, so that no kind is tested while a footer is read. */
+function compile(type: Description): Read {
+  const inner = ('inner' in type && compile(type.inner)) as Read
+  switch (type.kind) {
+    case 'skipped':
+      return (reader, wire) => reader.skip(wire)
+    case 'enum': {
+      const { names, unknown } = type
+      return reader => {
+        const code = reader.integer() | 0
+        return names[code] ?? unknown?.(code)
+      }
+    }
+    case 'list':
+      return compileList(type.item)
+    case 'struct':
+      return compileStruct(type.name, type.fields)
+    case 'union': {
+      const members = compileStruct('union', type.fields)
+      return reader => Object.values(members(reader))[0] ?? type.unknown
+    }
+    case 'member':
+      return (reader, wire) => {
+        const fields = inner(reader, wire) as object | undefined
+        return type.hasFields ? fields && { ...(type.tag as object), ...fields } : type.tag
+      }
+    case 'mapped': {
+      const { convert } = type
+      return (reader, wire) => {
+        const value = inner(reader, wire)
+        return value === undefined ? undefined : convert(value)
+      }
+    }
+    case 'recurring':
+      return (reader, wire) => reader.recall(() => inner(reader, wire))
+    case 'withBytes':
+      return (reader, wire) => {
+        const start = reader.position
+        return { value: inner(reader, wire), bytes: reader.since(start) }
+      }
+    default:
+      return SCALARS[type.kind]
+  }
+}
+
+const compiled = new WeakMap<Description, Read>()
+
+/** Reads one struct from the start of `bytes`, and tells how long it was. */
+export function readStruct<T>(
+  type: ThriftType<T>,
+  bytes: Uint8Array,
+  limits?: Limits,
+  precedent?: Precedent,
+): { value: T; length: number } {
+  let read = compiled.get(type)
+  if (!read) {
+    read = compile(type)
+    compiled.set(type, read)
+  }
+  const reader = new CompactReader(bytes, limits, precedent)
+  const value = read(reader, Wire.STRUCT) as T
+  return { value, length: reader.position }
+}
+
+/** For structs that only save work, such as indexes: a damaged one is undefined. */
+export function parseIfSound<T>(type: ThriftType<T>, bytes: Uint8Array): { value: T; length: number } | undefined {
+  try {
+    return readStruct(type, bytes)
+  } catch (error) {
+    if (error instanceof CorruptFileError || error instanceof LimitExceededError) return undefined
+    throw error
   }
 }

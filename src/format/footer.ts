@@ -1,8 +1,11 @@
-import { joinPieces, viewOf } from '../base/bytes.js'
+import { joinPieces, toBase64, viewOf } from '../base/bytes.js'
 import { CorruptFileError } from '../base/errors.js'
 import { type Limits, limitExceeded } from '../base/limits.js'
-import type { Precedent } from './compact-reader.js'
-import { readStruct, type ThriftType } from './thrift.js'
+import { SchemaElement } from '../schema/schema-element.js'
+import { type Precedent, readStruct } from './compact-reader.js'
+import type { FileMetadata } from './metadata.js'
+import { fileMetadataWith, type StoredElement, schemaElement } from './parquet-thrift.js'
+import { mapped, type ThriftType } from './thrift.js'
 
 const MAGIC_BYTES = 4
 /** The footer's length and the closing magic. */
@@ -45,6 +48,22 @@ export async function readFooter(size: number, read: ReadRange, limits: Limits):
   const bytes = start < tailStart ? joinPieces([await read(start, tailStart - start), inTail]) : new Uint8Array(inTail)
   return { bytes, start, isEncrypted }
 }
+
+/** An annotation that we do not know is kept as its bytes, so that a copy of the file can carry it. */
+function toSchemaElement({ logicalType, convertedType, ...fields }: StoredElement): SchemaElement {
+  // Later versions of the format also have timestamps of 12 bytes.
+  const isWide =
+    logicalType?.value?.type === 'TIMESTAMP' && fields.type === 'FIXED_LEN_BYTE_ARRAY' && fields.typeLength === 12
+  const unknown = !logicalType?.value || isWide ? logicalType?.bytes : undefined
+  return new SchemaElement({
+    ...fields,
+    logicalType: logicalType?.value,
+    convertedType: convertedType === 'unknown' ? undefined : convertedType,
+    unknownAnnotation: unknown ? toBase64(unknown) : convertedType === 'unknown' ? '' : undefined,
+  })
+}
+
+export const fileMetadata: ThriftType<FileMetadata> = fileMetadataWith(mapped(schemaElement, toSchemaElement))
 
 /** Footers that are parsed with one `precedent` share their list of schema elements, where it is the same. */
 export function parseInFooter<T>(

@@ -1,10 +1,10 @@
 // The offset index and the column index. Both only save work, so one that makes no sense is ignored.
 
-import { CorruptFileError, LimitExceededError } from '../base/errors.js'
 import { appendRun, type RowRanges, runsOf } from '../base/row-ranges.js'
 import { countAtOrBelow } from '../base/search.js'
 import type { ChunkLocation } from './chunk-location.js'
-import { binary, boolItem, i32, i64, list, readStruct, struct, type ThriftType } from './thrift.js'
+import { parseIfSound } from './compact-reader.js'
+import { type ColumnIndex, columnIndex, offsetIndex } from './parquet-thrift.js'
 
 /** Where a chunk's data pages lie. Plain data. */
 export interface PageDirectory {
@@ -12,45 +12,6 @@ export interface PageDirectory {
   readonly ends: readonly number[]
   /** Each page's first row, and then the row group's row count. */
   readonly firstRows: readonly number[]
-}
-
-export interface ColumnIndex {
-  readonly nullPages: readonly boolean[]
-  readonly minValues: readonly Uint8Array[]
-  readonly maxValues: readonly Uint8Array[]
-  readonly nullCounts?: readonly number[]
-  readonly nanCounts?: readonly number[]
-}
-
-interface PageLocation {
-  readonly offset: number
-  readonly size: number
-  readonly firstRow: number
-}
-
-const pageLocation = struct<PageLocation>('page location', {
-  offset: [1, i64, 'required'],
-  size: [2, i32, 'required'],
-  firstRow: [3, i64, 'required'],
-})
-
-const offsetIndex = struct<{ pages: PageLocation[] }>('offset index', { pages: [1, list(pageLocation), 'required'] })
-
-const columnIndex = struct<ColumnIndex>('column index', {
-  nullPages: [1, list(boolItem), 'required'],
-  minValues: [2, list(binary), 'required'],
-  maxValues: [3, list(binary), 'required'],
-  nullCounts: [5, list(i64)],
-  nanCounts: [8, list(i64)],
-})
-
-export function parseIfSound<T>(type: ThriftType<T>, bytes: Uint8Array): { value: T; length: number } | undefined {
-  try {
-    return readStruct(type, bytes)
-  } catch (error) {
-    if (error instanceof CorruptFileError || error instanceof LimitExceededError) return undefined
-    throw error
-  }
 }
 
 export function parsePageDirectory(
@@ -69,7 +30,7 @@ export function parsePageDirectory(
 
 export function parseColumnIndex(bytes: Uint8Array, pageCount: number): ColumnIndex | undefined {
   const index = parseIfSound(columnIndex, bytes)?.value
-  if (!index || Object.values(index).some(column => column.length !== pageCount)) return undefined
+  if (!index || Object.values(index).some(field => Array.isArray(field) && field.length !== pageCount)) return undefined
   // Some writers mark a page as null when they merely have no bounds for it.
   return index.nullPages.some((isNull, i) => isNull && index.nullCounts?.[i] === 0) ? undefined : index
 }

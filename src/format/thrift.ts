@@ -1,80 +1,74 @@
-// Declares Thrift types as data. Unknown and mistyped fields are skipped, as generated Thrift code skips them.
+// Describes Thrift types as data. `compact-reader.ts` and `compact-writer.ts` both work from these descriptions, and
+// neither imports the other, so a page downloads only the one that it uses.
 
-import { CorruptFileError } from '../base/errors.js'
-import type { Limits } from '../base/limits.js'
-import { CompactReader, type Precedent, Wire } from './compact-reader.js'
+/** The type codes of Thrift's compact protocol. A boolean field carries its value in its type. */
+export const Wire = {
+  STOP: 0,
+  TRUE: 1,
+  FALSE: 2,
+  I8: 3,
+  I16: 4,
+  I32: 5,
+  I64: 6,
+  DOUBLE: 7,
+  BINARY: 8,
+  LIST: 9,
+  SET: 10,
+  MAP: 11,
+  STRUCT: 12,
+  UUID: 13,
+} as const
 
-export interface ThriftType<T> {
-  /** A bit for each wire type that it can be read from. */
-  readonly wires: number
-  /** Undefined for a value that is well formed but unknown to us. */
-  read(reader: CompactReader, wire: number): T | undefined
+/** A list of this many items or more gives its size after its header. */
+export const LONG_LIST = 15
+
+/** `bool` is a struct's field and `boolItem` a list's item, which the protocol stores differently. */
+export type ScalarKind = 'bool' | 'boolItem' | 'i8' | 'i16' | 'i32' | 'i64' | 'double' | 'binary' | 'text'
+
+export interface Field {
+  readonly id: number
+  readonly name: string
+  readonly type: Description
+  readonly isRequired: boolean
 }
 
-function type<T>(wires: readonly number[], read: ThriftType<T>['read']): ThriftType<T> {
-  return { wires: wires.reduce((bits, wire) => bits | (1 << wire), 0), read }
-}
+export type Description = { readonly wire: number } & (
+  | { readonly kind: ScalarKind }
+  | { readonly kind: 'skipped' }
+  | { readonly kind: 'enum'; readonly names: readonly unknown[]; readonly unknown?: (code: number) => unknown }
+  | { readonly kind: 'list'; readonly item: Description }
+  | { readonly kind: 'struct'; readonly name: string; readonly fields: readonly Field[] }
+  | { readonly kind: 'union'; readonly fields: readonly Field[]; readonly unknown: unknown }
+  | { readonly kind: 'member'; readonly tag: unknown; readonly inner: Description; readonly hasFields: boolean }
+  | { readonly kind: 'mapped'; readonly inner: Description; convert(value: unknown): unknown }
+  | { readonly kind: 'recurring' | 'withBytes'; readonly inner: Description }
+)
 
-const accepts = ({ wires }: ThriftType<unknown>, wire: number): boolean => (wires & (1 << wire)) !== 0
+/** A description whose values are `T`. `value` is there only for the compiler. */
+export type ThriftType<T> = Description & { readonly value?: T }
 
-const utf8 = new TextDecoder('utf-8', { ignoreBOM: true })
-const SHORT_TEXT = 32
+export const bool: ThriftType<boolean> = { kind: 'bool', wire: Wire.TRUE }
+export const boolItem: ThriftType<boolean> = { kind: 'boolItem', wire: Wire.TRUE }
+export const i8: ThriftType<number> = { kind: 'i8', wire: Wire.I8 }
+export const i16: ThriftType<number> = { kind: 'i16', wire: Wire.I16 }
+export const i32: ThriftType<number> = { kind: 'i32', wire: Wire.I32 }
+export const i64: ThriftType<number> = { kind: 'i64', wire: Wire.I64 }
+export const double: ThriftType<number> = { kind: 'double', wire: Wire.DOUBLE }
+export const binary: ThriftType<Uint8Array> = { kind: 'binary', wire: Wire.BINARY }
+export const text: ThriftType<string> = { kind: 'text', wire: Wire.BINARY }
+/** Stands for a field's type where a reader has no use for the field. */
+export const skipped: ThriftType<never> = { kind: 'skipped', wire: Wire.STOP }
 
-function decodeText(bytes: Uint8Array): string {
-  if (bytes.length > SHORT_TEXT) return utf8.decode(bytes)
-  // A wide footer repeats short ASCII names many thousand times, and a decoder call costs more than this loop.
-  let text = ''
-  for (let i = 0; i < bytes.length; i++) {
-    if (bytes[i] >= 0x80) return utf8.decode(bytes)
-    text += String.fromCharCode(bytes[i])
-  }
-  return text
-}
-
-export const bool: ThriftType<boolean> = type([Wire.TRUE, Wire.FALSE], (_, wire) => wire === Wire.TRUE)
-export const boolItem: ThriftType<boolean> = type([Wire.TRUE, Wire.FALSE], reader => reader.byte() === Wire.TRUE)
-export const i8: ThriftType<number> = type([Wire.I8], reader => (reader.byte() << 24) >> 24)
-export const i16: ThriftType<number> = type([Wire.I16], reader => reader.integer())
-export const i32: ThriftType<number> = type([Wire.I32], reader => reader.integer() | 0)
-export const i64: ThriftType<number> = type([Wire.I64], reader => reader.integer())
-export const double: ThriftType<number> = type([Wire.DOUBLE], reader => reader.double())
-export const binary: ThriftType<Uint8Array> = type([Wire.BINARY], reader => reader.binary())
-export const text: ThriftType<string> = type([Wire.BINARY], reader => decodeText(reader.binary()))
-
-export function mapped<T, U>(inner: ThriftType<T>, convert: (value: T) => U | undefined): ThriftType<U> {
-  return {
-    wires: inner.wires,
-    read(reader, wire) {
-      const value = inner.read(reader, wire)
-      return value === undefined ? undefined : convert(value)
-    },
-  }
-}
-
+/** A name's code is its position. A code past the names is read as absent, or as what `unknown` makes of it. */
 export function enumeration<T, U = never>(
   names: readonly T[],
   unknown?: (code: number) => U,
 ): ThriftType<T | NoInfer<U>> {
-  return mapped(i32, code => names[code] ?? unknown?.(code))
+  return { kind: 'enum', wire: Wire.I32, names, unknown }
 }
 
-/** Thrift readers never compare a list's item type with the declared one, so writers get away with any integer. */
-const INTEGER_WIRES = type([Wire.I16, Wire.I32, Wire.I64], () => undefined)
-
 export function list<T>(item: ThriftType<T>): ThriftType<T[]> {
-  return type([Wire.LIST, Wire.SET], reader => {
-    const { itemWire, length } = reader.listHeader()
-    const fits =
-      accepts(item, itemWire) || (accepts(INTEGER_WIRES, itemWire) && (item.wires & INTEGER_WIRES.wires) !== 0)
-    if (length > 0 && !fits) return void reader.skipItems(itemWire, length)
-    if (itemWire === Wire.STRUCT || itemWire === Wire.BINARY) reader.expectObjects(length)
-    const items: T[] = []
-    for (let i = 0; i < length; i++) {
-      const value = item.read(reader, itemWire)
-      if (value !== undefined) items.push(value)
-    }
-    return items
-  })
+  return { kind: 'list', wire: Wire.LIST, item }
 }
 
 /** For each property, its field id and type, and whether a struct without it is damaged. */
@@ -84,69 +78,46 @@ export type Fields<T> = {
     : readonly [id: number, type: ThriftType<T[Name]>, presence: 'required']
 }
 
-export function struct<T>(structName: string, fields: Fields<T>): ThriftType<T> {
-  const byId: { name: string; type: ThriftType<unknown> }[] = []
-  const required: string[] = []
-  for (const [name, [id, type, presence]] of Object.entries(
-    fields as Record<string, readonly [number, ThriftType<unknown>, string?]>,
-  )) {
-    byId[id] = { name, type }
-    if (presence) required.push(name)
-  }
-  return type([Wire.STRUCT], reader => {
-    const result: Record<string, unknown> = {}
-    let id = 0
-    for (let header = reader.byte(); (header & 15) !== Wire.STOP; header = reader.byte()) {
-      id = reader.fieldId(header, id)
-      const field = byId[id]
-      const wire = header & 15
-      if (field && accepts(field.type, wire)) {
-        const value = field.type.read(reader, wire)
-        if (value !== undefined) result[field.name] = value
-      } else reader.skip(wire)
-    }
-    for (const name of required)
-      if (result[name] === undefined) throw new CorruptFileError(`a ${structName} lacks its ${name}`)
-    return result as T
-  })
+/** Fields are written in the order given. `name` is for error messages. */
+export function struct<T>(name: string, byName: Fields<T>): ThriftType<T> {
+  const fields = Object.entries(byName as Record<string, readonly [number, Description, string?]>).map(
+    ([name, [id, type, presence]]) => ({ id, name, type, isRequired: presence !== undefined }),
+  )
+  return { kind: 'struct', wire: Wire.STRUCT, name, fields }
 }
 
-/** For the one part of a struct that tends to be the same as in the one before. It is then the very same object. */
-export function recurring<T>(inner: ThriftType<T>): ThriftType<T> {
-  return { wires: inner.wires, read: (reader, wire) => reader.recall(() => inner.read(reader, wire)) }
-}
-
-/** A value, and the bytes that it was read from, which are there even if it is unknown to us. */
-export function withBytes<T>(inner: ThriftType<T>): ThriftType<{ value?: T; bytes: Uint8Array }> {
-  return {
-    wires: inner.wires,
-    read(reader, wire) {
-      const start = reader.position
-      return { value: inner.read(reader, wire), bytes: reader.since(start) }
-    },
-  }
-}
-
-/** A union member that carries nothing. */
-export function marker<const T>(value: T): ThriftType<T> {
-  return mapped(struct<object>('marker', {}), () => value)
-}
-
-/** A union, by field id. An unknown member is no error. */
+/** A union of `marker` and `tagged` members, by field id. A member that is not among them is read as `unknown`. */
 export function union<T>(members: Record<number, ThriftType<T>>, unknown?: T): ThriftType<T> {
-  const fields = Object.fromEntries(Object.entries(members).map(([id, type]) => [id, [Number(id), type] as const]))
-  const asStruct = struct<Record<string, T | undefined>>('union', fields as Fields<Record<string, T | undefined>>)
-  return mapped(asStruct, present => Object.values(present)[0] ?? unknown)
+  const fields = Object.entries(members).map(([name, type]) => ({ id: Number(name), name, type, isRequired: false }))
+  return { kind: 'union', wire: Wire.STRUCT, fields, unknown }
 }
 
-/** Reads one struct from the start of `bytes`, and tells how long it was. */
-export function readStruct<T>(
-  structType: ThriftType<T>,
-  bytes: Uint8Array,
-  limits?: Limits,
-  precedent?: Precedent,
-): { value: T; length: number } {
-  const reader = new CompactReader(bytes, limits, precedent)
-  const value = structType.read(reader, Wire.STRUCT) as T
-  return { value, length: reader.position }
+/** A union member with no fields. Its value is `tag`: a name, or an object with the name as its `type`. */
+export function marker<const T>(tag: T): ThriftType<T> {
+  return { kind: 'member', wire: Wire.STRUCT, tag, inner: struct('marker', {}), hasFields: false }
+}
+
+/** A union member whose value is the fields of `inner`, and its name as `type`. */
+export function tagged<const Name, T>(type: Name, inner: ThriftType<T>): ThriftType<{ type: Name } & T> {
+  return { kind: 'member', wire: Wire.STRUCT, tag: { type }, inner, hasFields: true }
+}
+
+/** Checks or converts each value that is read. Undefined makes it absent. The writer takes values of `inner`. */
+export function mapped<T, U>(inner: ThriftType<T>, convert: (value: T) => U | undefined): ThriftType<U> {
+  return { kind: 'mapped', wire: inner.wire, inner, convert }
+}
+
+/** A field that tends to repeat from one struct to the next. Where its bytes do, it is read as the very same object. */
+export function recurring<T>(inner: ThriftType<T>): ThriftType<T> {
+  return { kind: 'recurring', wire: inner.wire, inner }
+}
+
+/** The reader gives the bytes even of a value that is unknown to us. The writer copies them if they are given. */
+export interface WithBytes<T> {
+  readonly value?: T
+  readonly bytes?: Uint8Array
+}
+
+export function withBytes<T>(inner: ThriftType<T>): ThriftType<WithBytes<T>> {
+  return { kind: 'withBytes', wire: inner.wire, inner }
 }

@@ -4,28 +4,15 @@ import { locate } from '../base/errors.js'
 import type { ModuleCipher } from '../crypto/modules.js'
 import type { ChunkLocation } from '../format/chunk-location.js'
 import type { ColumnChunk } from '../format/metadata.js'
-import {
-  type ColumnIndex,
-  type PageDirectory,
-  parseColumnIndex,
-  parseIfSound,
-  parsePageDirectory,
-} from '../format/page-index.js'
-import { i32, struct } from '../format/thrift.js'
+import { type PageDirectory, parseColumnIndex, parsePageDirectory } from '../format/page-index.js'
+import type { ColumnIndex } from '../format/parquet-thrift.js'
 import { type ByteSource, readExactly } from '../io/byte-source.js'
 import type { InspectedFile, Leaf } from './files.js'
-
-export type BoundaryOrder = 'ascending' | 'descending'
-
-const BOUNDARY_ORDERS: Partial<Record<number, BoundaryOrder>> = { 1: 'ascending', 2: 'descending' }
-/** The part of a column index that a scan has no use for. */
-const indexOrder = struct<{ order?: number }>('column index', { order: [4, i32] })
 
 /** Each is undefined if the chunk has none, and null if it is damaged. */
 export interface PageIndexes {
   readonly directory: PageDirectory | null | undefined
   readonly columnIndex: ColumnIndex | null | undefined
-  readonly boundaryOrder: BoundaryOrder | undefined
 }
 
 export class Chunk {
@@ -89,8 +76,7 @@ export class Chunk {
     const directory = offsets && (parsePageDirectory(offsets, this.location, this.rowCount) ?? null)
     // A column index means nothing without the other.
     const columnIndex = directory ? bounds && (parseColumnIndex(bounds, directory.starts.length) ?? null) : undefined
-    const order = bounds && parseIfSound(indexOrder, bounds)?.value.order
-    return { directory, columnIndex, boundaryOrder: BOUNDARY_ORDERS[order ?? 0] }
+    return { directory, columnIndex }
   }
 
   async #readIndex(

@@ -5,7 +5,7 @@ import type { VectorBatch } from '../vector/vector.js'
 import { ColumnEncoder } from './encode/column-encoder.js'
 import type { EncodeContext } from './encode/context.js'
 import { Shredder } from './encode/shred.js'
-import type { FileLayout } from './layout/file-layout.js'
+import type { FileLayout } from './file-layout.js'
 import type { Leaf } from './leaf.js'
 import type { WrittenCategories } from './options.js'
 

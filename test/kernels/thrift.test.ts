@@ -1,7 +1,7 @@
 // The bytes follow Apache Thrift's thrift-compact-protocol.md.
 
 import { describe, expect, test } from 'vitest'
-import { TruncatedThriftError } from '../../src/format/compact-reader.js'
+import { readStruct, TruncatedThriftError } from '../../src/format/compact-reader.js'
 import * as thrift from '../../src/format/thrift.js'
 import { CorruptFileError } from '../../src/index.js'
 import { varint, zigzag } from '../support/writer/index.js'
@@ -19,7 +19,7 @@ const listHeader = (length: number, wire: number): number[] =>
 function readField<T>(type: thrift.ThriftType<T>, wire: number, value: readonly number[]): unknown {
   const bytes = Uint8Array.from([0x10 | wire, ...value, STOP])
   const holder = thrift.struct<{ only?: unknown }>('holder', { only: [1, type as thrift.ThriftType<object>] })
-  const result = thrift.readStruct(holder, bytes)
+  const result = readStruct(holder, bytes)
   expect(result.length).toBe(bytes.length)
   return result.value.only
 }
@@ -29,7 +29,7 @@ const point = thrift.struct<{ x: number; label?: string }>('point', {
   label: [3, thrift.text],
 })
 const readPoint = (bytes: ArrayLike<number>): { value: unknown; length: number } =>
-  thrift.readStruct(point, Uint8Array.from(bytes))
+  readStruct(point, Uint8Array.from(bytes))
 
 const drawWire = (random: Random): number => random.between(TRUE, UUID)
 

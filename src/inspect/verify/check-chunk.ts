@@ -6,9 +6,10 @@ import { bloomBlocksOf } from '../../file/index-reader.js'
 import { isWhollyInDictionary } from '../../format/chunk-location.js'
 import type { ColumnMetadata, Statistics } from '../../format/metadata.js'
 import { dataPageOf } from '../../format/page-header.js'
-import type { ColumnIndex, PageDirectory } from '../../format/page-index.js'
+import type { PageDirectory } from '../../format/page-index.js'
+import type { ColumnIndex } from '../../format/parquet-thrift.js'
 import { isJulian } from '../../format/quirks.js'
-import type { BoundaryOrder, Chunk } from '../chunk.js'
+import type { Chunk } from '../chunk.js'
 import { type FieldDecoder, withDecoder } from '../decoding.js'
 import type { EntrySpace } from '../entries.js'
 import { type WalkedPage, walkPages } from '../page-walk.js'
@@ -59,7 +60,7 @@ export class ChunkCheck {
     const directory = this.#checkDirectory(indexes?.directory, pages)
     if (indexes?.columnIndex === null) this.#fault('the column index is damaged, or contradicts itself')
     const columnIndex = (directory && indexes?.columnIndex) ?? undefined
-    if (columnIndex && indexes?.boundaryOrder) this.#checkBoundaryOrder(columnIndex, indexes.boundaryOrder)
+    if (columnIndex) this.#checkBoundaryOrder(columnIndex)
     const bits = await this.#findings.attempt(this.place, () => this.#bloomBits())
 
     await withDecoder(file, { rowGroup, field: leaf.field, directory, source: this.#chunk.source }, async decoder => {
@@ -165,7 +166,9 @@ export class ChunkCheck {
     return nullPages[i] ? {} : claimedBounds({ minValue: minValues[i], maxValue: maxValues[i] }, this.#chunk.leaf)
   }
 
-  #checkBoundaryOrder(index: ColumnIndex, order: BoundaryOrder): void {
+  #checkBoundaryOrder(index: ColumnIndex): void {
+    if (!index.boundaryOrder || index.boundaryOrder === 'UNORDERED') return
+    const order = index.boundaryOrder === 'ASCENDING' ? 'ascending' : 'descending'
     const pages = index.nullPages.flatMap((isNull, i) => (isNull ? [] : this.#boundsOfPage(index, i)))
     if (!keepsOrder(pages, order)) this.#fault(`the column index says that its bounds are ${order}, but they are not`)
   }

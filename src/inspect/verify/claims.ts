@@ -5,7 +5,6 @@ import type { ColumnStats } from '../../expr/statistics.js'
 import { statsOfChunk } from '../../expr/statistics.js'
 import type { Statistics } from '../../format/metadata.js'
 import { stringify } from '../../vector/stringify.js'
-import type { BoundaryOrder } from '../chunk.js'
 import { Extremes } from '../extremes.js'
 import type { Leaf } from '../files.js'
 import { valueOfKey } from '../values.js'
@@ -48,7 +47,7 @@ export function claimedBounds(statistics: Statistics, leaf: Leaf): Claims {
 }
 
 /** Whether the pages' bounds rise or fall as their index says. Readers search such an index by halves. */
-export function keepsOrder(pages: readonly Claims[], order: BoundaryOrder): boolean {
+export function keepsOrder(pages: readonly Claims[], order: 'ascending' | 'descending'): boolean {
   const isInOrder = (a?: Key, b?: Key): boolean =>
     a === undefined || b === undefined || (order === 'ascending' ? a <= b : a >= b)
   return pages.slice(1).every(({ min, max }, i) => isInOrder(pages[i].min, min) && isInOrder(pages[i].max, max))

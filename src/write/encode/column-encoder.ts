@@ -2,6 +2,7 @@
 
 import { locate } from '../../base/errors.js'
 import type { GeospatialStatistics, Statistics } from '../../format/metadata.js'
+import type { ColumnIndex } from '../../format/parquet-thrift.js'
 import { spatialOf } from '../../schema/field.js'
 import { namesOf } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
@@ -9,7 +10,6 @@ import type { StoredField } from '../../schema/stored-field.js'
 import type { ListVector, Vector } from '../../vector/vector.js'
 import type { Region } from '../../wasm/arena.js'
 import type { Address } from '../../wasm/kernels.js'
-import type { OrderedColumnIndex } from '../layout/indexes.js'
 import type { Leaf } from '../leaf.js'
 import { BloomBuilder } from './bloom.js'
 import { Categories } from './categories.js'
@@ -34,7 +34,7 @@ export interface EncodedChunk {
   readonly slots: number
   readonly statistics: Statistics | undefined
   readonly geospatialStatistics: GeospatialStatistics | undefined
-  readonly columnIndex: OrderedColumnIndex | undefined
+  readonly columnIndex: ColumnIndex | undefined
   readonly bloomFilter: Uint8Array | undefined
 }
 

@@ -1,12 +1,15 @@
 // Puts a page together: levels, values, compression, checksum and header.
 
 import { joinPieces, viewOf } from '../../base/bytes.js'
+import { encodeStruct } from '../../format/compact-writer.js'
 import type { Encoding } from '../../format/metadata.js'
+import { type DataPageV2, type PageHeader, pageHeaderWith, statistics } from '../../format/parquet-thrift.js'
 import type { Address } from '../../wasm/kernels.js'
-import { encodePageHeader, type Version2Facts } from '../layout/page-header.js'
 import type { EncodeContext } from './context.js'
 import { bitWidthOf, PLAIN, roomFor, type ValueEncoding } from './encodings.js'
 import type { Values } from './values.js'
+
+const pageHeader = pageHeaderWith(statistics)
 
 /** All that a data page holds besides its values. */
 export interface PageHead {
@@ -14,7 +17,7 @@ export interface PageHead {
   /** Encoded. */
   readonly levels: Uint8Array
   /** Present for a version 2 page, whose levels are not compressed. */
-  readonly version2?: Version2Facts
+  readonly version2?: Omit<DataPageV2, 'numValues' | 'encoding'>
 }
 
 export interface Page {
@@ -27,13 +30,14 @@ export interface Page {
 }
 
 /** The head of a version 2 page, which gives the levels' lengths in its header instead of before each. */
-export function asVersion2({ slots, levels }: PageHead, rows: number, nulls: number): PageHead {
+export function asVersion2({ slots, levels }: PageHead, numRows: number, numNulls: number): PageHead {
   const sections: Uint8Array[] = []
   for (let at = 4; at <= levels.length; at += 4 + sections[0].length) {
     sections.unshift(levels.subarray(at, at + viewOf(levels).getUint32(at - 4, true)))
   }
-  const [definitionBytes = 0, repetitionBytes = 0] = sections.map(({ length }) => length)
-  return { slots, levels: joinPieces(sections.reverse()), version2: { rows, nulls, repetitionBytes, definitionBytes } }
+  const [definitionLevelsByteLength = 0, repetitionLevelsByteLength = 0] = sections.map(({ length }) => length)
+  const version2 = { numRows, numNulls, definitionLevelsByteLength, repetitionLevelsByteLength, isCompressed: true }
+  return { slots, levels: joinPieces(sections.reverse()), version2 }
 }
 
 export const storedLength = ({ header, body }: Page): number => header.length + body.length
@@ -53,9 +57,22 @@ function assemble(
     ? joinPieces([levels, compress(arena.slice(start + levels.length, length - levels.length))])
     : compress(arena.slice(start, length))
   const crc = kernels.crc32(context.body.loadArray(body), body.length)
-  const header = encodePageHeader({ ...kind, count: slots, length, storedLength: body.length, crc, version2 })
+  const { encoding, isDictionary } = kind
+  const isVersion1 = !isDictionary && !version2
+  const fields: PageHeader = {
+    type: isDictionary ? 'DICTIONARY_PAGE' : version2 ? 'DATA_PAGE_V2' : 'DATA_PAGE',
+    uncompressedSize: length,
+    compressedSize: body.length,
+    crc,
+    v1: isVersion1
+      ? { numValues: slots, encoding, definitionLevelEncoding: 'RLE', repetitionLevelEncoding: 'RLE' }
+      : undefined,
+    dictionary: isDictionary ? { numValues: slots, encoding } : undefined,
+    v2: version2 && { numValues: slots, encoding, ...version2 },
+  }
+  const header = encodeStruct(pageHeader, fields)
   return {
-    encoding: kind.encoding,
+    encoding,
     isVersion2: version2 !== undefined,
     header,
     body,

@@ -1,7 +1,7 @@
 // What is recorded of each page's values, and of a chunk's.
 
 import type { Statistics } from '../../format/metadata.js'
-import type { OrderedColumnIndex } from '../layout/indexes.js'
+import type { ColumnIndex } from '../../format/parquet-thrift.js'
 import type { Leaf } from '../leaf.js'
 import { type Bound, boundOf } from './bounds.js'
 import type { EncodeContext } from './context.js'
@@ -81,7 +81,7 @@ export function chunkStatistics(pages: readonly PageStatistics[], leaf: Leaf): S
 
 const NO_BYTES = new Uint8Array(0)
 
-export function columnIndexOf(pages: readonly PageStatistics[], leaf: Leaf): OrderedColumnIndex | undefined {
+export function columnIndexOf(pages: readonly PageStatistics[], leaf: Leaf): ColumnIndex | undefined {
   const [order, bounds] = [orderOf(leaf), allBounds(pages)]
   if (!order || !bounds || leaf.options.statistics === false) return undefined
   const steps = bounds

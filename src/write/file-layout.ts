@@ -1,14 +1,14 @@
 // Gives chunks, filters and indexes their places in the file, and describes them in the footer.
 
-import { type Pieces, viewOf } from '../../base/bytes.js'
-import type * as Stored from '../../format/metadata.js'
-import type { SchemaElement } from '../../schema/schema-element.js'
-import type { Codec } from '../compress/compressor.js'
-import type { EncodedChunk } from '../encode/column-encoder.js'
-import type { Page } from '../encode/page.js'
-import { VERSION } from '../version.generated.js'
-import { encodeFooter } from './footer.js'
-import { encodeBloomHeader, encodeColumnIndex, encodeOffsetIndex, type PageLocation } from './indexes.js'
+import { fromBase64, type Pieces, viewOf } from '../base/bytes.js'
+import { encodeStruct } from '../format/compact-writer.js'
+import type * as Stored from '../format/metadata.js'
+import * as thrift from '../format/parquet-thrift.js'
+import type { SchemaElement } from '../schema/schema-element.js'
+import type { Codec } from './compress/compressor.js'
+import type { EncodedChunk } from './encode/column-encoder.js'
+import type { Page } from './encode/page.js'
+import { VERSION } from './version.generated.js'
 
 const STORED_CODECS: Record<Codec, Stored.Codec> = {
   snappy: 'SNAPPY',
@@ -20,6 +20,16 @@ const STORED_CODECS: Record<Codec, Stored.Codec> = {
 }
 
 const MAX_ORDINAL = 2 ** 15 - 1
+
+const footerStruct = thrift.fileMetadataWith(thrift.schemaElement)
+
+function toStoredElement(element: SchemaElement): thrift.StoredElement {
+  const { name, logicalType: value, unknownAnnotation = '' } = element
+  const bytes = fromBase64(unknownAnnotation)
+  // One byte is a union without a member, which Thrift's readers refuse. INTERVAL has only a legacy annotation.
+  const logicalType = bytes.length > 1 ? { bytes } : value && value.type !== 'INTERVAL' ? { value } : undefined
+  return { ...element, name: name ?? '', logicalType }
+}
 
 const magic = (): Uint8Array => new TextEncoder().encode('PAR1')
 
@@ -84,6 +94,8 @@ export class FileLayout {
     const rowGroups = this.#groups.map(({ chunks, ...group }, g) => ({
       ...group,
       columns: chunks.map(({ metaData, columnIndex, offsetIndex }, c) => ({
+        // parquet.thrift requires this field, though it is no longer used.
+        fileOffset: 0,
         metaData,
         columnIndexOffset: columnIndexes[g][c],
         columnIndexLength: columnIndex?.length,
@@ -91,13 +103,14 @@ export class FileLayout {
         offsetIndexLength: offsetIndex.length,
       })),
     }))
-    const footer = encodeFooter({
+    const footer = encodeStruct(footerStruct, {
       version: 1,
-      schema,
+      schema: schema.map(toStoredElement),
       numRows: rowGroups.reduce((sum, { numRows }) => sum + numRows, 0),
       rowGroups,
       keyValueMetadata: metadata.size > 0 ? Array.from(metadata, ([key, value]) => ({ key, value })) : undefined,
       createdBy: `marquet version ${VERSION}`,
+      columnOrders: schema.filter(element => element.isPrimitive()).map(() => 'TYPE_ORDER' as const),
     })
     const footerLength = new Uint8Array(4)
     viewOf(footerLength).setUint32(0, footer.length, true)
@@ -127,7 +140,7 @@ export class FileLayout {
     const start = this.#length
     const dictionaryPageOffset = dictionary && this.#putPage(dictionary)
     let rows = 0
-    const locations = pages.map((page, i): PageLocation => {
+    const locations = pages.map((page, i): thrift.PageLocation => {
       const [offset, firstRow] = [this.#putPage(page), rows]
       rows += rowCounts[i]
       return { offset, size: this.#length - offset, firstRow }
@@ -152,14 +165,20 @@ export class FileLayout {
     }
     return {
       metaData,
-      columnIndex: columnIndex && encodeColumnIndex(columnIndex),
-      offsetIndex: encodeOffsetIndex(locations),
+      columnIndex: columnIndex && encodeStruct(thrift.columnIndex, columnIndex),
+      offsetIndex: encodeStruct(thrift.offsetIndex, { pages: locations }),
     }
   }
 
   #withBloomFilter(chunk: PlacedChunk, bitset: Uint8Array | undefined): PlacedChunk {
     if (!bitset) return chunk
-    const bloomFilterOffset = this.#put(encodeBloomHeader(bitset.length))
+    const header = {
+      bitsetBytes: bitset.length,
+      algorithm: 'BLOCK',
+      hash: 'XXHASH',
+      compression: 'UNCOMPRESSED',
+    } as const
+    const bloomFilterOffset = this.#put(encodeStruct(thrift.bloomFilterHeader, header))
     this.#put(bitset)
     const bloomFilterLength = this.#length - bloomFilterOffset
     return { ...chunk, metaData: { ...chunk.metaData, bloomFilterOffset, bloomFilterLength } }
