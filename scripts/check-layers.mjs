@@ -31,10 +31,14 @@ const LAYERS = [
   'inspect',
   'write',
   'import',
+  'low-level',
   'compat',
   'bullmq',
   'cli',
 ]
+
+/** All that `src/compat` may import from outside itself: two public entry points, and one internal module. */
+const OPEN_TO_COMPAT = ['src/index.ts', 'src/write/index.ts', 'src/low-level/index.ts'].map(file => join(file))
 
 const layerOf = path =>
   relative('src', path)
@@ -58,6 +62,11 @@ for (const file of filesIn('src')) {
   for (const target of importsOf(file).map(layerOf)) {
     if (!LAYERS.slice(0, rank + 1).includes(target))
       faults.push(`${file} imports from ${target}, which is not before it`)
+  }
+  if (layerOf(file) !== 'compat') continue
+  for (const target of importsOf(file)) {
+    if (layerOf(target) !== 'compat' && !OPEN_TO_COMPAT.includes(target))
+      faults.push(`${file} imports ${target}, but may import only ${OPEN_TO_COMPAT.join(', ')}`)
   }
 }
 

@@ -1,6 +1,5 @@
-import { InvalidArgumentError } from '../../base/errors.js'
-import { CONVERTED_TYPES, type ConvertedType, type LogicalType, type TimeUnit } from '../../schema/parquet-types.js'
-import { printLogicalType } from '../../schema/print.js'
+import { type ConvertedType, InvalidArgumentError, type LogicalType } from '../../index.js'
+import { schemaText, THRIFT_ENUMS, type TimeUnit } from '../../low-level/index.js'
 
 type Annotation = LogicalType | { readonly type: 'MAP_KEY_VALUE' }
 
@@ -55,12 +54,12 @@ export class LogicalTypeAnnotation {
   /** The legacy annotation, or null if there is none. */
   toOriginalType(): ConvertedType | null {
     const name = legacyName(this.#annotation)
-    return CONVERTED_TYPES.find(converted => converted === name) ?? null
+    return THRIFT_ENUMS.ConvertedType.find(converted => converted === name) ?? null
   }
 
   /** As a printed schema shows it. */
   toString(): string {
-    return this.#annotation.type === 'MAP_KEY_VALUE' ? this.type : printLogicalType(this.#annotation)
+    return this.#annotation.type === 'MAP_KEY_VALUE' ? this.type : schemaText(this.#annotation)
   }
 
   #parameter<Value>(name: string): Value {

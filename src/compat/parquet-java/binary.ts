@@ -1,7 +1,5 @@
-import { checkInteger, invalidArgument } from '../../base/arguments.js'
-import { bytesOf, viewOf } from '../../base/bytes.js'
-import { InvalidArgumentError } from '../../base/errors.js'
-import { decodeOne } from '../../vector/text.js'
+import { InvalidArgumentError } from '../../index.js'
+import { checkInteger, decodeOne, invalidArgument, viewOf } from '../../low-level/index.js'
 import { checkInt, checkLong } from './java-numbers.js'
 
 type ByteArray = Uint8Array | Int8Array
@@ -13,7 +11,7 @@ function partOf(array: ByteArray, offset = 0, length?: number): Uint8Array {
   checkInteger('the offset', offset, 0)
   const end = length === undefined ? Math.max(offset, array.length) : offset + checkInteger('the length', length, 0)
   if (end > array.length) throw new InvalidArgumentError(`bytes ${offset} to ${end} lie past the ${array.length} given`)
-  return bytesOf(array).subarray(offset, end)
+  return new Uint8Array(array.buffer, array.byteOffset, array.length).subarray(offset, end)
 }
 
 /** A BINARY, FIXED_LEN_BYTE_ARRAY or INT96 value. */
@@ -133,7 +131,7 @@ export class NanoTime {
     const view = viewOf(new Uint8Array(INT96_BYTES))
     view.setBigInt64(0, this.#timeOfDayNanos, true)
     view.setInt32(8, this.#julianDay, true)
-    return new Binary(bytesOf(view))
+    return new Binary(new Uint8Array(view.buffer))
   }
 
   /** Java's form for debugging. */

@@ -1,5 +1,5 @@
-import { invalidArgument } from '../../base/arguments.js'
-import { InvalidArgumentError } from '../../base/errors.js'
+import { InvalidArgumentError } from '../../index.js'
+import { invalidArgument } from '../../low-level/index.js'
 
 /** Hadoop's keys and values. It loads no XML files, and no message shows a value, which may be a secret. */
 export class Configuration {

@@ -1,7 +1,7 @@
 // Filters as parquet-java spells them. They meet a schema in `bind-filter.ts`, once for each file.
 
-import { invalidArgument } from '../../base/arguments.js'
-import { InvalidArgumentError } from '../../base/errors.js'
+import { InvalidArgumentError } from '../../index.js'
+import { invalidArgument } from '../../low-level/index.js'
 import { Binary } from './binary.js'
 import { checkInt, checkLong } from './java-numbers.js'
 

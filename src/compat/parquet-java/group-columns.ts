@@ -1,8 +1,6 @@
 // What the groups of one batch share: its columns, each beside its type, and prepared when first used.
 
-import { InvalidArgumentError } from '../../base/errors.js'
-import type { Column } from '../../vector/column.js'
-import { isValid, type NumericArray } from '../../vector/vector.js'
+import { type Column, InvalidArgumentError } from '../../index.js'
 import { INT96_BYTES } from './binary.js'
 import type { GroupType, PrimitiveTypeName, Type } from './types.js'
 
@@ -15,7 +13,7 @@ export class FieldColumn {
   /** Where each group's values lie, if the field is repeated. */
   readonly #offsets: Int32Array | undefined
   readonly #entries: Column
-  #values: NumericArray | undefined
+  #values: Column['values'] | undefined
   #texts: string[] | undefined
   #groups: GroupColumns | undefined
 
@@ -32,7 +30,8 @@ export class FieldColumn {
 
   countIn(group: number): number {
     const offsets = this.#offsets
-    return offsets ? offsets[group + 1] - offsets[group] : Number(isValid(this.#validity, group))
+    if (offsets) return offsets[group + 1] - offsets[group]
+    return this.#validity ? (this.#validity[group >> 3] >> (group & 7)) & 1 : 1
   }
 
   /** Where a group's value lies among the entries. */
@@ -43,7 +42,7 @@ export class FieldColumn {
     throw this.fault(`there is no value ${index}: ${reason}; check getFieldRepetitionCount first`)
   }
 
-  get values(): NumericArray {
+  get values(): Column['values'] {
     this.#values ??= this.#entries.values
     return this.#values
   }

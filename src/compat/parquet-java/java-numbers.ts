@@ -1,6 +1,6 @@
 // Java's numeric types, as arguments and as text.
 
-import { invalidArgument } from '../../base/arguments.js'
+import { invalidArgument } from '../../low-level/index.js'
 
 export function checkInt(name: string, value: unknown): number {
   if (typeof value === 'number' && (value | 0) === value) return value

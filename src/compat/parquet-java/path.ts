@@ -1,4 +1,4 @@
-import { invalidArgument } from '../../base/arguments.js'
+import { invalidArgument } from '../../low-level/index.js'
 
 function textOf(path: string | Path): string {
   if (path instanceof Path || (typeof path === 'string' && path !== '')) return String(path)

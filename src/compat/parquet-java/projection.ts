@@ -1,9 +1,7 @@
 // Reads the `message { … }` text of `parquet.read.schema` against a file's schema.
 
-import { InvalidArgumentError } from '../../base/errors.js'
-import { formatPath } from '../../schema/path.js'
-import { SchemaElement } from '../../schema/schema-element.js'
-import type { SchemaNode } from '../../schema/schema-tree.js'
+import { InvalidArgumentError, SchemaElement, type SchemaNode } from '../../index.js'
+import { formatPath } from '../../low-level/index.js'
 import { javaNameOf, PrimitiveTypeName, Repetition } from './types.js'
 
 export const READ_SCHEMA_KEY = 'parquet.read.schema'

@@ -1,9 +1,155 @@
-import { InvalidArgumentError } from '../../base/errors.js'
-import { RowIterator } from '../../vector/row-iterator.js'
-import { type GroupReadSupport, ParquetReaderBuilder } from './builder.js'
+import { InvalidArgumentError, type Limits, UnsupportedError } from '../../index.js'
+import {
+  checkChoice,
+  checkInteger,
+  DEFAULT_LIMITS,
+  invalidArgument,
+  OPTION_CHECKS,
+  parseLocation,
+  RowIterator,
+} from '../../low-level/index.js'
+import { Configuration } from './configuration.js'
+import { type Condition, Filter } from './filter-api.js'
 import type { Group } from './group.js'
-import type { Path } from './path.js'
+import { Path, sourceOf } from './path.js'
+import { READ_SCHEMA_KEY } from './projection.js'
 import { type ReadRequest, recordsOf } from './records.js'
+import { s3OptionsOf } from './s3a.js'
+
+/** Holds the key under which a `Configuration` takes a projection. */
+export const ReadSupport = Object.freeze({ PARQUET_READ_SCHEMA: READ_SCHEMA_KEY })
+
+/** Asks for records as `Group`s, which is the only form there is. */
+export class GroupReadSupport {}
+
+const KEYS = {
+  statistics: 'parquet.filter.stats.enabled',
+  dictionaries: 'parquet.filter.dictionary.enabled',
+  bloomFilters: 'parquet.filter.bloom.enabled',
+  pageIndex: 'parquet.filter.columnindex.enabled',
+  records: 'parquet.filter.record-level.enabled',
+  checksums: 'parquet.page.verify-checksum.enabled',
+}
+
+/** Offsets are capped at 2^53, since Java code passes `Long.MAX_VALUE` for the rest of a file. */
+function offsetOf(name: string, offset: bigint | number, least: number): number {
+  const isNumeric = typeof offset === 'bigint' || typeof offset === 'number'
+  return checkInteger(name, isNumeric ? Math.min(Number(offset), Number.MAX_SAFE_INTEGER) : offset, least)
+}
+
+function limitsIn(conf: Configuration): Partial<Limits> {
+  const limits: Record<string, number> = {}
+  for (const name of Object.keys(DEFAULT_LIMITS)) {
+    const text = conf.get(`marquet.limits.${name}`)
+    if (text !== null) limits[name] = Number(text)
+  }
+  OPTION_CHECKS.limits('marquet.limits', limits)
+  return limits
+}
+
+/** Its switches win over the configuration's keys, in whichever order they are given. */
+export class ParquetReaderBuilder {
+  readonly #path: Path
+  readonly #start: (request: ReadRequest) => ParquetReader
+  readonly #overrides: [key: string, value: string][] = []
+  #conf = new Configuration()
+  #condition: Condition | undefined
+  #range: ReadRequest['range']
+
+  /** @internal */
+  constructor(support: GroupReadSupport, path: Path, start: (request: ReadRequest) => ParquetReader) {
+    if (!(support instanceof GroupReadSupport)) throw invalidArgument('the read support', 'a GroupReadSupport', support)
+    if (!(path instanceof Path)) throw new InvalidArgumentError('the path must be a Path, such as new Path(text) gives')
+    this.#path = path
+    this.#start = start
+  }
+
+  /** Unlike Java's, it resets no switch. */
+  withConf(conf: Configuration): this {
+    if (!(conf instanceof Configuration)) throw invalidArgument('the configuration', 'a Configuration', conf)
+    this.#conf = conf
+    return this
+  }
+
+  /** Keeps only the records that pass. */
+  withFilter(filter: Filter): this {
+    this.#condition = Filter.conditionOf(filter)
+    return this
+  }
+
+  /** Keeps, in each file, the row groups whose midpoint is at or after `start` and before `end`. */
+  withFileRange(start: bigint | number, end: bigint | number): this {
+    const first = offsetOf('the start of a file range', start, 0)
+    this.#range = [first, offsetOf('the end of the file range', end, first)]
+    return this
+  }
+
+  /** Sets a key for this reader alone. */
+  set(key: string, value: string): this {
+    this.#overrides.push([key, value])
+    return this
+  }
+
+  /** Skips row groups by their statistics. On by default. */
+  useStatsFilter(isOn = true): this {
+    return this.#switch('statistics', isOn)
+  }
+
+  /** Skips row groups by their dictionaries. On by default. */
+  useDictionaryFilter(isOn = true): this {
+    return this.#switch('dictionaries', isOn)
+  }
+
+  /** Skips row groups by their Bloom filters. On by default. */
+  useBloomFilter(isOn = true): this {
+    return this.#switch('bloomFilters', isOn)
+  }
+
+  /** Skips pages by the page index. On by default. */
+  useColumnIndexFilter(isOn = true): this {
+    return this.#switch('pageIndex', isOn)
+  }
+
+  /** A filter always applies to each record, so `build` refuses one where this is off. */
+  useRecordFilter(isOn = true): this {
+    return this.#switch('records', isOn)
+  }
+
+  /** On by default, unlike Java's. */
+  usePageChecksumVerification(isOn = true): this {
+    return this.#switch('checksums', isOn)
+  }
+
+  /** Touches no file: the first `read` does. Later changes to the configuration do not reach the reader. */
+  build(): ParquetReader {
+    const conf = new Configuration(this.#conf)
+    for (const [key, value] of this.#overrides) conf.set(key, value)
+    const isOn = (name: keyof typeof KEYS): boolean => conf.getBoolean(KEYS[name], true)
+    if (this.#condition && !isOn('records')) {
+      throw new UnsupportedError(`a filter always applies to each record: leave useRecordFilter and ${KEYS.records} on`)
+    }
+    const source = sourceOf(this.#path)
+    return this.#start({
+      source,
+      s3: source.startsWith('s3://') ? s3OptionsOf(conf, parseLocation(source).bucket) : undefined,
+      readSchema: conf.get(READ_SCHEMA_KEY),
+      condition: this.#condition,
+      range: this.#range,
+      pushdown: {
+        statistics: isOn('statistics'),
+        dictionaries: isOn('dictionaries'),
+        bloomFilters: isOn('bloomFilters'),
+        pageIndex: isOn('pageIndex'),
+      },
+      verifyChecksums: isOn('checksums'),
+      limits: limitsIn(conf),
+    })
+  }
+
+  #switch(name: keyof typeof KEYS, isOn: boolean): this {
+    return this.set(KEYS[name], String(checkChoice('a switch', isOn, [true, false])))
+  }
+}
 
 /** Reads the records of a file or a folder, in order. */
 export class ParquetReader {

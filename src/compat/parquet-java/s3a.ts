@@ -1,19 +1,15 @@
 // From Hadoop's `fs.s3a.*` keys to Marquet's S3 options.
 
-import { InvalidArgumentError, UnsupportedError } from '../../base/errors.js'
-import { credentialsFromEnvironment } from '../../io/s3/config.js'
-import {
-  checkCredentials,
-  checkEndpoint,
-  checkRegion,
-  type S3Credentials,
-  type S3Options,
-} from '../../io/s3/options.js'
+import { InvalidArgumentError, type OpenOptions, UnsupportedError } from '../../index.js'
+import { credentialsFromEnvironment, OPTION_CHECKS } from '../../low-level/index.js'
 import type { Configuration } from './configuration.js'
+
+type S3Options = NonNullable<OpenOptions['s3']>
+type S3Credentials = S3Options['credentials']
 
 const PROVIDERS = 'aws.credentials.provider'
 
-/** The providers whose work the AWS SDK's chain does. */
+/** Hadoop's providers that the AWS SDK's default chain replaces. */
 const OF_THE_CHAIN =
   /^(Default|Profile|IAMInstance|InstanceProfile|(EC2)?Container|WebIdentityToken)\w*CredentialsProvider/
 
@@ -42,11 +38,11 @@ class Settings {
   }
 }
 
-function keysIn(settings: Settings, sessionToken: string | undefined): S3Credentials | undefined {
+function keysIn(settings: Settings, sessionToken: string | undefined): S3Credentials {
   const [accessKeyId = '', secretAccessKey = ''] = [settings.text('access.key'), settings.text('secret.key')]
   if (!accessKeyId && !secretAccessKey) return undefined
   const credentials = { accessKeyId, secretAccessKey, sessionToken }
-  checkCredentials(`${settings.keyOf('access.key')} and ${settings.keyOf('secret.key')}`, credentials)
+  OPTION_CHECKS.credentials(`${settings.keyOf('access.key')} and ${settings.keyOf('secret.key')}`, credentials)
   return credentials
 }
 
@@ -79,14 +75,14 @@ function endpointIn(settings: Settings): string | undefined {
   if (given === undefined || /^(https?:\/\/)?s3\.amazonaws\.com\/?$/.test(given)) return undefined
   const scheme = settings.flag('connection.ssl.enabled') === false ? 'http' : 'https'
   const endpoint = given.includes('://') ? given : `${scheme}://${given}`
-  checkEndpoint(settings.keyOf('endpoint'), endpoint)
+  OPTION_CHECKS.endpoint(settings.keyOf('endpoint'), endpoint)
   return endpoint
 }
 
 export function s3OptionsOf(conf: Configuration, bucket: string): S3Options {
   const settings = new Settings(conf, bucket)
   const region = settings.text('endpoint.region')
-  if (region !== undefined) checkRegion(settings.keyOf('endpoint.region'), region)
+  if (region !== undefined) OPTION_CHECKS.region(settings.keyOf('endpoint.region'), region)
   const endpoint = endpointIn(settings)
   // An IP address has no room for a bucket's name.
   const isAddress = endpoint !== undefined && /^[\d.]+$|^\[/.test(new URL(endpoint).hostname)

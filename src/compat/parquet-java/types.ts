@@ -1,11 +1,7 @@
 // parquet-java's accessors, over the nodes of a schema.
 
-import { showArgument } from '../../base/arguments.js'
-import { InvalidArgumentError } from '../../base/errors.js'
-import { CONVERTED_TYPES, type ConvertedType, PHYSICAL_TYPES, REPETITIONS } from '../../schema/parquet-types.js'
-import { formatPath } from '../../schema/path.js'
-import { printNode, printSchema } from '../../schema/print.js'
-import type { SchemaNode } from '../../schema/schema-tree.js'
+import { type ConvertedType, InvalidArgumentError, type PhysicalType, type SchemaNode } from '../../index.js'
+import { formatPath, schemaText, showArgument, THRIFT_ENUMS } from '../../low-level/index.js'
 import { LogicalTypeAnnotation } from './annotation.js'
 
 type Enum<Name extends string> = { readonly [Constant in Name]: Constant }
@@ -14,21 +10,20 @@ const enumOf = <Name extends string>(names: readonly Name[]): Enum<Name> =>
   Object.freeze(Object.fromEntries(names.map(name => [name, name]))) as Enum<Name>
 
 /** A physical type, by Java's name for it. */
-export type PrimitiveTypeName = Exclude<(typeof PHYSICAL_TYPES)[number], 'BYTE_ARRAY'> | 'BINARY'
+export type PrimitiveTypeName = Exclude<PhysicalType, 'BYTE_ARRAY'> | 'BINARY'
 
-export const javaNameOf = (type: (typeof PHYSICAL_TYPES)[number]): PrimitiveTypeName =>
-  type === 'BYTE_ARRAY' ? 'BINARY' : type
+export const javaNameOf = (type: PhysicalType): PrimitiveTypeName => (type === 'BYTE_ARRAY' ? 'BINARY' : type)
 
 /** The constants of Java's enum, as strings. */
-export const PrimitiveTypeName: Enum<PrimitiveTypeName> = enumOf(PHYSICAL_TYPES.map(javaNameOf))
+export const PrimitiveTypeName: Enum<PrimitiveTypeName> = enumOf(THRIFT_ENUMS.Type.map(javaNameOf))
 /** How many values a field has: one, at most one, or any number. */
-export type Repetition = (typeof REPETITIONS)[number]
+export type Repetition = (typeof THRIFT_ENUMS.FieldRepetitionType)[number]
 /** The constants of Java's enum, as strings. */
-export const Repetition: Enum<Repetition> = enumOf(REPETITIONS)
+export const Repetition: Enum<Repetition> = enumOf(THRIFT_ENUMS.FieldRepetitionType)
 /** A legacy annotation. */
 export type OriginalType = ConvertedType
 /** The constants of Java's enum, as strings. */
-export const OriginalType: Enum<OriginalType> = enumOf(CONVERTED_TYPES)
+export const OriginalType: Enum<OriginalType> = enumOf(THRIFT_ENUMS.ConvertedType)
 
 /** A field of a schema, or the whole message. */
 export abstract class Type {
@@ -93,7 +88,7 @@ export abstract class Type {
   /** In Parquet's `message {…}` syntax. */
   toString(): string {
     const { node } = this
-    return node.path.length === 0 ? `${printSchema(node)}\n` : printNode(node, '').replace(/;?\n$/, '')
+    return node.path.length === 0 ? `${schemaText(node)}\n` : schemaText(node)
   }
 
   /** @internal For messages. */
@@ -106,7 +101,7 @@ export abstract class Type {
 export class PrimitiveType extends Type {
   /** How its values are stored. */
   getPrimitiveTypeName(): PrimitiveTypeName {
-    return javaNameOf(this.node.element.type as (typeof PHYSICAL_TYPES)[number])
+    return javaNameOf(this.node.element.type as PhysicalType)
   }
 
   /** Of a FIXED_LEN_BYTE_ARRAY, or 0 if the file gives none. */

@@ -1,6 +1,7 @@
 // The types in which parquetjs describes a schema.
 
-import type { ConvertedType, PhysicalType, Repetition, TimeUnit } from '../../schema/parquet-types.js'
+import type { ConvertedType, PhysicalType, Repetition } from '../../index.js'
+import type { TimeUnit } from '../../low-level/index.js'
 
 /** How values are stored. */
 export type PrimitiveType = PhysicalType

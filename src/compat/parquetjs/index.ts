@@ -4,7 +4,6 @@ import { ParquetSchema } from './schema.js'
 import { ParquetTransformer } from './transformer.js'
 import { ParquetWriter } from './writer.js'
 
-export type { ParquetCursor } from './cursor.js'
 export type {
   FieldDefinition,
   OriginalType,
@@ -17,7 +16,7 @@ export type {
   RepetitionType,
   SchemaDefinition,
 } from './definition.js'
-export type { BufferReaderOptions } from './reader.js'
+export type { BufferReaderOptions, ParquetCursor } from './reader.js'
 export type { ClientParameters } from './s3-source.js'
 export type { FileMetaData as FileMetaDataExt } from './thrift-types.js'
 export type { WriterOptions } from './write-options.js'

@@ -1,5 +1,5 @@
-import { viewOf } from '../../base/bytes.js'
-import { asBuffer } from './buffer.js'
+import { viewOf } from '../../low-level/index.js'
+import { asBuffer } from './runtime.js'
 
 /** A count or offset of the footer. It answers the reading calls of `node-int64`, which parquetjs gives for these. */
 export class Int64 {

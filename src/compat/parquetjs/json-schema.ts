@@ -1,7 +1,7 @@
 // From a JSON Schema to a schema definition.
 
-import { UnsupportedError } from '../../base/errors.js'
-import { formatPath } from '../../schema/path.js'
+import { UnsupportedError } from '../../index.js'
+import { formatPath } from '../../low-level/index.js'
 import type { FieldDefinition, ParquetType, SchemaDefinition } from './definition.js'
 import { createListField, createStructField, createStructListField } from './field-builder.js'
 

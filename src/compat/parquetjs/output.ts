@@ -1,11 +1,9 @@
 // The part of a ParquetWriter that needs Marquet's writer, and so is loaded only when one is opened.
 
-import { locate } from '../../base/errors.js'
-import { DIALECT } from '../../write/dialect.js'
-import { createWriter, type Writer } from '../../write/index.js'
-import type { Target } from '../../write/sinks/open-sink.js'
+import { DIALECT, locate } from '../../low-level/index.js'
+import { createWriter, type Target, type Writer } from '../../write/index.js'
 import type { ParquetRecord } from './definition.js'
-import { loadBson } from './peers.js'
+import { loadBson } from './runtime.js'
 import type { ParquetSchema } from './schema.js'
 import { mayOverwrite, type WriterOptions, writeOptionsOf } from './write-options.js'
 import { groupAcceptor } from './write-rows.js'

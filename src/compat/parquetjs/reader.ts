@@ -1,21 +1,68 @@
-import { checkChoice, invalidArgument } from '../../base/arguments.js'
-import { InvalidArgumentError } from '../../base/errors.js'
-import { checkLimits, type Limits, limitsOf } from '../../base/limits.js'
-import { ParquetFile } from '../../file/parquet-file.js'
-import { fileFinder, type Source } from '../../io/open-source.js'
-import { REMOTE_CHECKS, type RemoteOptions } from '../../io/remote/options.js'
-import type { Path } from '../../schema/path.js'
-import { RowIterator } from '../../vector/row-iterator.js'
-import { ParquetCursor } from './cursor.js'
+import { InvalidArgumentError, type Limits, type OpenOptions, type Path, type Scan, type Source } from '../../index.js'
+import {
+  checkChoice,
+  invalidArgument,
+  OPTION_CHECKS,
+  openFiles,
+  type ParquetFile,
+  PlainTable,
+  RowIterator,
+} from '../../low-level/index.js'
 import type { ParquetRecord } from './definition.js'
 import { Int64 } from './int64.js'
-import { PlainTable } from './plain-table.js'
-import { SHAPES, type Shapes } from './read-values.js'
+import { type Reading, rowShapeOf, SHAPES, type Shapes } from './read-values.js'
+import { loadBson } from './runtime.js'
 import { type ClientParameters, s3Source } from './s3-source.js'
 import { ParquetSchema } from './schema.js'
-import { definitionOf } from './stored-types.js'
+import { definitionOf, plainSchema } from './stored-types.js'
 import { thriftMetadata } from './thrift-metadata.js'
 import type { FileMetaData } from './thrift-types.js'
+
+type Chunks = AsyncGenerator<ParquetRecord[], void, void>
+
+/** A position among a file's rows. Cursors are independent of each other. */
+export class ParquetCursor<Row = ParquetRecord> {
+  readonly #start: () => Chunks
+  #chunks: Chunks
+  #rows: ParquetRecord[] = []
+  #index = 0
+  /** The read in progress, which overlapping calls wait for. A failed one is kept, so that later calls fail too. */
+  #refilling: Promise<unknown> | undefined
+
+  /** @internal */
+  constructor(start: () => Chunks) {
+    this.#start = start
+    this.#chunks = start()
+  }
+
+  /** The next row, or null after the last. */
+  next(): Promise<Row | null> {
+    if (this.#refilling) return this.#refilling.then(() => this.next())
+    if (this.#index < this.#rows.length) return Promise.resolve(this.#rows[this.#index++] as Row)
+    const first = this.#refill(this.#chunks)
+    this.#refilling = first
+    return first
+  }
+
+  /** Goes back to before the first row. */
+  rewind(): void {
+    // The old scan is abandoned, so an error in stopping it is of no use to anyone.
+    this.#chunks.return().catch(() => {})
+    this.#chunks = this.#start()
+    this.#rows = []
+    this.#refilling = undefined
+  }
+
+  async #refill(chunks: Chunks): Promise<Row | null> {
+    const { value: rows = [] } = (await chunks.next()) as IteratorResult<ParquetRecord[], undefined>
+    if (chunks === this.#chunks) {
+      this.#rows = rows
+      this.#index = 1
+      this.#refilling = undefined
+    }
+    return (rows[0] as Row | undefined) ?? null
+  }
+}
 
 /** What every `open…` of a reader takes. */
 export interface BufferReaderOptions {
@@ -50,6 +97,7 @@ const PARQUETJS = /^(parquet\.js|@dsnp\/parquetjs)$/
 export class ParquetReader {
   readonly #file: ParquetFile
   readonly #table: PlainTable
+  readonly #reading: Reading
   readonly #rawStatistics: boolean
   #schema: ParquetSchema | undefined
   #metadata: FileMetaData | undefined
@@ -59,11 +107,12 @@ export class ParquetReader {
     const holdsIntegers = !options.treatInt96AsTimestamp && PARQUETJS.test(file.metadata.createdBy ?? '')
     this.#file = file
     this.#rawStatistics = Boolean(options.rawStatistics)
-    this.#table = new PlainTable(file, {
+    this.#reading = {
       shapes: checkChoice('options.shapes', options.shapes ?? '@dsnp/parquetjs', SHAPES),
       invalidText: checkChoice('options.invalidText', options.invalidText ?? 'error', ['error', 'replace'] as const),
       int96: holdsIntegers ? 'integer' : 'timestamp',
-    })
+    }
+    this.#table = new PlainTable(file, plainSchema(file.schema))
   }
 
   /** Reads the footer of a local file. No descriptor is held. */
@@ -79,7 +128,7 @@ export class ParquetReader {
 
   /** Reads by range requests. */
   static async openUrl(
-    location: string | URL | { url: string | URL; headers?: RemoteOptions['headers'] },
+    location: string | URL | { url: string | URL; headers?: OpenOptions['headers'] },
     options?: BufferReaderOptions,
   ): Promise<ParquetReader> {
     const isBare = typeof location === 'string' || location instanceof URL
@@ -89,8 +138,8 @@ export class ParquetReader {
     if (!url || !URL.canParse(url, base) || !/^(https?|blob):$/.test(new URL(url, base).protocol)) {
       throw new InvalidArgumentError('openUrl takes an http: or https: URL, or an object with one as its url')
     }
-    if (headers !== undefined) REMOTE_CHECKS.headers('headers', headers)
-    return ParquetReader.#open(new URL(url, base), options, { headers })
+    if (headers !== undefined) OPTION_CHECKS.headers('headers', headers)
+    return ParquetReader.#open(new URL(url, base), options, headers)
   }
 
   /** Takes a client of version 2 or 3 of the AWS SDK. */
@@ -105,16 +154,16 @@ export class ParquetReader {
   static async #open(
     source: Source,
     options?: BufferReaderOptions,
-    remote: RemoteOptions = {},
+    headers?: OpenOptions['headers'],
   ): Promise<ParquetReader> {
     const limits = options?.limits ?? {}
-    checkLimits('options.limits', limits)
-    const files = await fileFinder(remote)(source)
-    if (files.length > 1) {
-      throw new InvalidArgumentError(`${source} names ${files.length} files, but a ParquetReader reads one`)
+    OPTION_CHECKS.limits('options.limits', limits)
+    const { count, files } = await openFiles(source, { limits, headers })
+    if (count > 1) {
+      throw new InvalidArgumentError(`${source} names ${count} files, but a ParquetReader reads one`)
     }
-    const file = await ParquetFile.open(await files[0].source(), undefined, { limits: limitsOf(limits) })
-    return new ParquetReader(file, options ?? {})
+    const { value: file } = await files.next()
+    return new ParquetReader(file as ParquetFile, options ?? {})
   }
 
   /** The same as `getSchema()`. */
@@ -161,12 +210,23 @@ export class ParquetReader {
     this.#isClosed = true
   }
 
-  #runsOf(columns: readonly Path[]): () => AsyncGenerator<ParquetRecord[], void, void> {
-    const checkOpen = (): void => {
-      if (this.#isClosed) throw new InvalidArgumentError('the reader is closed', { file: this.#file.name })
-    }
-    checkOpen()
+  /** Each call of the result starts the scan anew. */
+  #runsOf(columns: readonly Path[]): () => Chunks {
+    this.#checkOpen()
     const scan = this.#table.scan(columns)
-    return () => this.#table.chunksOf(scan, checkOpen)
+    return () => this.#chunksOf(scan)
+  }
+
+  async *#chunksOf(scan: Scan): Chunks {
+    this.#checkOpen()
+    const bson = this.#table.reads(scan, 'BSON') ? await loadBson() : undefined
+    for await (const chunk of this.#table.chunksOf(scan, rowShapeOf({ ...this.#reading, bson }))) {
+      yield chunk
+      this.#checkOpen()
+    }
+  }
+
+  #checkOpen(): void {
+    if (this.#isClosed) throw new InvalidArgumentError('the reader is closed', { file: this.#file.name })
   }
 }

@@ -1,10 +1,8 @@
 // An object in S3, read through the caller's own client of the AWS SDK.
 
-import { invalidArgument } from '../../base/arguments.js'
-import { joinPieces } from '../../base/bytes.js'
-import { messageOf, SourceError } from '../../base/errors.js'
-import type { ByteSource } from '../../io/byte-source.js'
-import { importPeer } from './peers.js'
+import { type ByteSource, SourceError } from '../../index.js'
+import { invalidArgument, joinPieces, messageOf } from '../../low-level/index.js'
+import { importPeer } from './runtime.js'
 
 /** Any other parameter of GetObject, such as `VersionId`, is passed on. */
 export interface ClientParameters {

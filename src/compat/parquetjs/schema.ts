@@ -1,7 +1,5 @@
-import { checkChoice, checkInteger, invalidArgument, isObject } from '../../base/arguments.js'
-import { InvalidArgumentError, locate } from '../../base/errors.js'
-import { PHYSICAL_TYPES } from '../../schema/parquet-types.js'
-import { formatPath } from '../../schema/path.js'
+import { InvalidArgumentError } from '../../index.js'
+import { checkChoice, checkInteger, formatPath, invalidArgument, locate, THRIFT_ENUMS } from '../../low-level/index.js'
 import type { FieldDefinition, OriginalType, ParquetField, PrimitiveType, SchemaDefinition } from './definition.js'
 import { definitionOfJsonSchema } from './json-schema.js'
 
@@ -27,7 +25,7 @@ const STORED_AS: Record<Exclude<OriginalType, 'LIST' | 'MAP'>, PrimitiveType> = 
   INTERVAL: 'FIXED_LEN_BYTE_ARRAY',
 }
 
-const LEAF_TYPES = [...PHYSICAL_TYPES, ...Object.keys(STORED_AS)]
+const LEAF_TYPES = [...THRIFT_ENUMS.Type, ...Object.keys(STORED_AS)]
 const ENCODINGS = ['PLAIN', 'RLE', 'PLAIN_DICTIONARY', 'RLE_DICTIONARY'] as const
 const COMPRESSIONS = ['UNCOMPRESSED', 'GZIP', 'SNAPPY', 'BROTLI'] as const
 const INTERVAL_BYTES = 12
@@ -83,7 +81,7 @@ function fieldOf(name: string, definition: FieldDefinition, parent: Position): P
 }
 
 function fieldsOf(definitions: SchemaDefinition, parent: Position): Record<string, ParquetField> {
-  if (!isObject(definitions)) {
+  if (typeof definitions !== 'object' || definitions === null || Array.isArray(definitions)) {
     throw invalidArgument('the fields', 'an object with a definition for each name', definitions)
   }
   return Object.fromEntries(Object.entries(definitions).map(([name, field]) => [name, fieldOf(name, field, parent)]))

@@ -1,8 +1,6 @@
 // What parquetjs makes of a file's schema. It knows nothing of lists and maps, nor of the newer annotations.
 
-import { FileSchema } from '../../schema/file-schema.js'
-import { SchemaElement } from '../../schema/schema-element.js'
-import type { SchemaNode } from '../../schema/schema-tree.js'
+import { FileSchema, SchemaElement, type SchemaNode } from '../../index.js'
 import type { FieldDefinition, ParquetType, SchemaDefinition } from './definition.js'
 
 /** A logical type counts where it has a converted type beside it, or where the number would be wrong without it. */

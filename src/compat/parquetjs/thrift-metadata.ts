@@ -1,29 +1,57 @@
 // A footer as Thrift's generated classes hold it: snake case, numbers for enums, and null for what is absent.
 
-import type { ParquetFile } from '../../file/parquet-file.js'
-import {
-  CODECS,
-  type ColumnChunk,
-  type ColumnMetadata,
-  ENCODINGS,
-  type KeyValue,
-  PAGE_TYPES,
-  type RowGroup,
-  type Statistics,
-} from '../../format/metadata.js'
-import {
-  CONVERTED_TYPES,
-  type LogicalType,
-  PHYSICAL_TYPES,
-  REPETITIONS,
-  TIME_UNITS,
-} from '../../schema/parquet-types.js'
-import type { SchemaElement } from '../../schema/schema-element.js'
+import type { FileMetadata, LogicalType, SchemaElement } from '../../index.js'
+import { type ParquetFile, THRIFT_ENUMS, viewOf } from '../../low-level/index.js'
 import type { ParquetType } from './definition.js'
 import { Int64 } from './int64.js'
-import { boundOf } from './statistics.js'
+import { asBuffer } from './runtime.js'
 import { storedTypeOf } from './stored-types.js'
 import type * as thrift from './thrift-types.js'
+
+const MILLIS_PER_DAY = 86_400_000
+
+type Decoder = readonly [width: number, decode: (view: DataView) => unknown]
+
+const INT32: Decoder = [4, view => view.getInt32(0, true)]
+const UINT32: Decoder = [4, view => view.getUint32(0, true)]
+const INT64: Decoder = [8, view => view.getBigInt64(0, true)]
+
+function dateOfMicros(micros: bigint): Date {
+  return new Date(Number(micros / 1000n) - (micros % 1000n < 0n ? 1 : 0))
+}
+
+const DECODERS: { readonly [Type in ParquetType]?: Decoder } = {
+  BOOLEAN: [1, view => view.getUint8(0) !== 0],
+  INT32,
+  INT_8: INT32,
+  INT_16: INT32,
+  INT_32: INT32,
+  TIME_MILLIS: INT32,
+  UINT_8: UINT32,
+  UINT_16: UINT32,
+  UINT_32: UINT32,
+  INT64,
+  INT_64: INT64,
+  TIME_MICROS: INT64,
+  UINT_64: [8, view => view.getBigUint64(0, true)],
+  FLOAT: [4, view => view.getFloat32(0, true)],
+  DOUBLE: [8, view => view.getFloat64(0, true)],
+  DATE: [4, view => new Date(view.getInt32(0, true) * MILLIS_PER_DAY)],
+  TIMESTAMP_MILLIS: [8, view => new Date(Number(view.getBigInt64(0, true)))],
+  TIMESTAMP_MICROS: [8, view => dateOfMicros(view.getBigInt64(0, true))],
+}
+
+/** A chunk's bound as a value of its column. Bytes of the wrong length, and the bounds of JSON and BSON, stay bytes. */
+function boundOf(bytes: Uint8Array, type: ParquetType | undefined): unknown {
+  if (type === 'UTF8' || type === 'ENUM') return new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes)
+  const [width, decode] = (type && DECODERS[type]) ?? []
+  return decode && bytes.length === width ? decode(viewOf(bytes)) : asBuffer(Uint8Array.from(bytes))
+}
+
+type RowGroup = FileMetadata['rowGroups'][number]
+type ColumnChunk = RowGroup['columns'][number]
+type ColumnMetadata = NonNullable<ColumnChunk['metaData']>
+type Statistics = NonNullable<ColumnMetadata['statistics']>
 
 const LOGICAL_TYPES = [
   'STRING',
@@ -59,18 +87,18 @@ function unionOf(members: readonly string[], chosen: string, value: object = {})
 }
 
 function logicalTypeOf({ type, ...details }: LogicalType): thrift.Union {
-  const value = 'unit' in details ? { ...details, unit: unionOf(TIME_UNITS, details.unit) } : details
+  const value = 'unit' in details ? { ...details, unit: unionOf(THRIFT_ENUMS.TimeUnit, details.unit) } : details
   return unionOf(LOGICAL_TYPES, type === 'NULL' ? 'UNKNOWN' : type, value)
 }
 
 function elementOf(element: SchemaElement): thrift.SchemaElement {
   return {
-    type: optionalCodeOf(PHYSICAL_TYPES, element.type),
+    type: optionalCodeOf(THRIFT_ENUMS.Type, element.type),
     type_length: element.typeLength ?? null,
-    repetition_type: optionalCodeOf(REPETITIONS, element.repetitionType),
+    repetition_type: optionalCodeOf(THRIFT_ENUMS.FieldRepetitionType, element.repetitionType),
     name: element.name ?? '',
     num_children: element.numChildren ?? null,
-    converted_type: optionalCodeOf(CONVERTED_TYPES, element.convertedType),
+    converted_type: optionalCodeOf(THRIFT_ENUMS.ConvertedType, element.convertedType),
     scale: element.scale ?? null,
     precision: element.precision ?? null,
     field_id: element.fieldId ?? null,
@@ -78,7 +106,7 @@ function elementOf(element: SchemaElement): thrift.SchemaElement {
   }
 }
 
-const keyValuesOf = (pairs: readonly KeyValue[] | undefined): thrift.KeyValue[] | null =>
+const keyValuesOf = (pairs: FileMetadata['keyValueMetadata']): thrift.KeyValue[] | null =>
   pairs?.map(({ key, value = null }) => ({ key, value })) ?? null
 
 function statisticsOf(statistics: Statistics, type: ParquetType | undefined): thrift.Statistics {
@@ -101,15 +129,15 @@ type LeafTypes = ReadonlyMap<string, ParquetType>
 function columnOf(column: ColumnMetadata, types: LeafTypes): thrift.ColumnMetaData {
   const { pathInSchema = [], encodings = [], statistics, encodingStats } = column
   const pageCounts = encodingStats?.map(({ pageType, encoding, count }) => ({
-    page_type: codeOf(PAGE_TYPES, pageType),
-    encoding: codeOf(ENCODINGS, encoding),
+    page_type: codeOf(THRIFT_ENUMS.PageType, pageType),
+    encoding: codeOf(THRIFT_ENUMS.Encoding, encoding),
     count,
   }))
   return {
-    type: optionalCodeOf(PHYSICAL_TYPES, column.type),
-    encodings: encodings.map(encoding => codeOf(ENCODINGS, encoding)),
+    type: optionalCodeOf(THRIFT_ENUMS.Type, column.type),
+    encodings: encodings.map(encoding => codeOf(THRIFT_ENUMS.Encoding, encoding)),
     path_in_schema: [...pathInSchema],
-    codec: codeOf(CODECS, column.codec),
+    codec: codeOf(THRIFT_ENUMS.CompressionCodec, column.codec),
     num_values: new Int64(column.numValues),
     total_uncompressed_size: new Int64(column.totalUncompressedSize ?? 0),
     total_compressed_size: new Int64(column.totalCompressedSize),

@@ -1,4 +1,4 @@
-import { UnsupportedError } from '../../base/errors.js'
+import { UnsupportedError } from '../../index.js'
 
 export class ParquetTransformer {
   constructor() {

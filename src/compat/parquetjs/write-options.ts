@@ -1,13 +1,18 @@
 // From parquetjs's options, and those in its schema, to the options of Marquet's writer.
 
-import { invalidArgument } from '../../base/arguments.js'
-import { InvalidArgumentError, UnsupportedError } from '../../base/errors.js'
-import { formatPath } from '../../schema/path.js'
-import type { Codec } from '../../write/compress/compressor.js'
-import type { ColumnOptions, WriteOptions } from '../../write/options.js'
+import { InvalidArgumentError, UnsupportedError } from '../../index.js'
+import { checkInteger, formatPath, invalidArgument } from '../../low-level/index.js'
+import type { ColumnOptions, WriteOptions } from '../../write/index.js'
 import type { ParquetCompression, ParquetField } from './definition.js'
-import { checkRows } from './row-counts.js'
 import type { ParquetSchema } from './schema.js'
+
+const MAX_ROWS = 2 ** 31 - 1
+
+/** parquetjs only compares a size with a count, so programs give it fractions, `Infinity` and text from the environment. */
+export function checkRows(name: string, size: unknown): number {
+  const rows = typeof size === 'number' || typeof size === 'string' ? Math.ceil(Number(size)) : 0
+  return checkInteger(name, rows > 0 ? Math.min(rows, MAX_ROWS) : size, 1)
+}
 
 export interface BloomFilterOptions {
   /** A name, or a path's names joined with commas. */
@@ -49,6 +54,8 @@ const DEFAULT_PAGE_ROWS = 8192
 /** Pages end by rows alone, so that by default a chunk has one, which is all that the oldest package can read. */
 const PAGE_BYTES = 128 << 20
 const DEFAULT_FALSE_POSITIVE_RATE = 0.001
+
+type Codec = NonNullable<WriteOptions['codec']>
 
 const CODECS: Record<ParquetCompression, Codec> = {
   UNCOMPRESSED: 'none',

@@ -1,11 +1,8 @@
 // The rows that parquetjs takes, as those that Marquet's writer does for a schema of groups and repeated fields.
 
-import { invalidArgument } from '../../base/arguments.js'
-import { InvalidArgumentError, locate } from '../../base/errors.js'
-import { formatPath } from '../../schema/path.js'
-import type { SchemaNode } from '../../schema/schema-tree.js'
-import type { PlainObject } from '../../vector/objects.js'
-import type { Bson } from './peers.js'
+import { InvalidArgumentError, type SchemaNode } from '../../index.js'
+import { formatPath, invalidArgument, locate } from '../../low-level/index.js'
+import type { Bson } from './runtime.js'
 import { type Accept, leafAcceptor } from './write-values.js'
 
 const isAbsent = (value: unknown): boolean => value === undefined || value === null
@@ -47,12 +44,12 @@ export function groupAcceptor(group: SchemaNode, bson: Bson | undefined): Accept
     if (typeof value !== 'object' || value === null || Symbol.iterator in value) {
       throw invalidArgument(what, `an object with the fields ${names.slice(0, 10).join(', ')}`, value)
     }
-    const accepted: PlainObject = { ...template }
+    const accepted: Record<string, unknown> = { ...template }
     let i = 0
     try {
       for (; i < names.length; i++) {
         const name = names[i]
-        const given = mustBeOwn[i] && !Object.hasOwn(value, name) ? undefined : (value as PlainObject)[name]
+        const given = mustBeOwn[i] && !Object.hasOwn(value, name) ? undefined : (value as Record<string, unknown>)[name]
         accepted[name] = acceptors[i](given)
       }
     } catch (error) {

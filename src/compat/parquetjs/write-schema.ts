@@ -1,11 +1,14 @@
 // From a ParquetSchema to the schema that is written.
 
-import { InvalidArgumentError, UnsupportedError } from '../../base/errors.js'
-import { annotationOf } from '../../schema/annotation.js'
-import { FileSchema } from '../../schema/file-schema.js'
-import { type LogicalType, type PhysicalType, TIME_UNITS } from '../../schema/parquet-types.js'
-import { formatPath } from '../../schema/path.js'
-import { SchemaElement } from '../../schema/schema-element.js'
+import {
+  FileSchema,
+  InvalidArgumentError,
+  type LogicalType,
+  type PhysicalType,
+  SchemaElement,
+  UnsupportedError,
+} from '../../index.js'
+import { annotationOf, formatPath, THRIFT_ENUMS } from '../../low-level/index.js'
 import type { ParquetField } from './definition.js'
 import type { ParquetSchema } from './schema.js'
 
@@ -20,7 +23,7 @@ function physicalTypeOf({ primitiveType, originalType, precision = 0 }: ParquetF
 
 function timeOf({ logicalType }: ParquetField): LogicalType | undefined {
   const time = logicalType?.TIME
-  const unit = TIME_UNITS.find(name => time?.unit?.[name])
+  const unit = THRIFT_ENUMS.TimeUnit.find(name => time?.unit?.[name])
   return unit && { type: 'TIME', unit, isAdjustedToUTC: Boolean(time?.isAdjustedToUTC) }
 }
 

@@ -1,44 +1,34 @@
 // The values that parquetjs takes, as those that Marquet's writer does. Each is checked here, since a bad row must fail
 // its own `appendRow` and leave the writer in use; and copied, since the caller may change it once that has returned.
 
-import { InvalidArgumentError, messageOf } from '../../base/errors.js'
-import { NUMERAL, parseNumeral } from '../../expr/exact-text.js'
-import { signedBigEndian } from '../../expr/stored-keys.js'
-import { decimalWords, UNITS_PER_SECOND } from '../../schema/field.js'
-import type { TimeUnit } from '../../schema/parquet-types.js'
-import type { SchemaNode } from '../../schema/schema-tree.js'
-import { SECONDS_PER_DAY } from '../../time/calendar.js'
-import { formatDecimal } from '../../vector/numbers.js'
-import { isRecord, misfit } from '../../write/values/misfit.js'
-import { decimalStore, floatStore, integerStore } from '../../write/values/numbers.js'
-import { type Store, scaled } from '../../write/values/store.js'
-import { dateStore, storeInterval, timeStore, timestampStore } from '../../write/values/times.js'
-import type { Bson } from './peers.js'
+import { InvalidArgumentError, type SchemaNode } from '../../index.js'
+import {
+  checkedFor,
+  decimalOfBytes,
+  doubleOfText,
+  integerOfText,
+  messageOf,
+  misfit,
+  type TimeUnit,
+} from '../../low-level/index.js'
+import type { Bson } from './runtime.js'
 
 /** Takes neither null nor undefined. */
 export type Accept = (value: unknown) => unknown
 
-/** Tries the translated value on the writer's own store, into memory that nothing reads. */
-function checkedBy(store: Store, translate: Accept, words = 2): Accept {
-  const scratch = new DataView(new ArrayBuffer(8 * words))
-  return given => {
-    const value = translate(given)
-    store(scratch, 0, value)
-    return value
-  }
-}
+const MILLIS_PER_DAY = 86_400_000
+const UNITS_PER_SECOND: Record<TimeUnit, number> = { MILLIS: 1e3, MICROS: 1e6, NANOS: 1e9 }
 
 /** parquetjs takes any number as text too. */
 function integer(value: unknown): unknown {
-  const exact = typeof value === 'string' && parseNumeral(value)
-  return (exact ? scaled(exact, 0) : undefined) ?? value
+  return (typeof value === 'string' ? integerOfText(value) : undefined) ?? value
 }
 
 const long = (value: unknown): unknown => millisOf(value) ?? integer(value)
 
 function double(value: unknown): unknown {
   if (value === 'Infinity' || value === '-Infinity') return Number(value)
-  return typeof value === 'string' && NUMERAL.test(value) && Number.isFinite(Number(value)) ? Number(value) : value
+  return (typeof value === 'string' ? doubleOfText(value) : undefined) ?? value
 }
 
 function float(given: unknown): unknown {
@@ -57,7 +47,7 @@ const isBytes = (value: unknown): value is Uint8Array =>
   ArrayBuffer.isView(value) && (value as Uint8Array).BYTES_PER_ELEMENT === 1
 
 function decimal(value: unknown, scale: number): unknown {
-  if (isBytes(value) && value.length > 0) return formatDecimal(signedBigEndian(new Uint8Array(value)), scale)
+  if (isBytes(value) && value.length > 0) return decimalOfBytes(value, scale)
   return typeof value === 'bigint' ? String(value) : value
 }
 
@@ -70,7 +60,7 @@ function millisOf(value: unknown): number | undefined {
 
 function date(value: unknown): unknown {
   const millis = millisOf(value)
-  if (millis !== undefined) return Math.floor(millis / (1000 * SECONDS_PER_DAY))
+  if (millis !== undefined) return Math.floor(millis / MILLIS_PER_DAY)
   const days = integer(value)
   return typeof days === 'bigint' ? Number(days) : days
 }
@@ -89,8 +79,6 @@ function time(given: unknown, unit: TimeUnit): unknown {
   const [from, to] = [UNITS_PER_SECOND[givenUnit], UNITS_PER_SECOND[unit]]
   return from > to ? Number(value) / (from / to) : Number(value) * (to / from)
 }
-
-const interval: Accept = value => (isRecord(value) ? { ...value } : value)
 
 const encoder = new TextEncoder()
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
@@ -129,14 +117,14 @@ function serialized(format: string, serialize: (value: object) => unknown): Acce
 
 function unannotated({ type, typeLength }: SchemaNode['element']): Accept {
   if (type === 'BOOLEAN') return boolean
-  if (type === 'INT32') return checkedBy(integerStore(32, true), integer)
-  if (type === 'INT64') return checkedBy(integerStore(64, true), long)
-  if (type === 'FLOAT') return checkedBy(floatStore(32), float)
-  if (type === 'DOUBLE') return checkedBy(floatStore(64), double)
+  if (type === 'INT32') return integer
+  if (type === 'INT64') return long
+  if (type === 'FLOAT') return float
+  if (type === 'DOUBLE') return double
   return value => binary(value, typeLength)
 }
 
-export function leafAcceptor({ logicalType: logical, element }: SchemaNode, bson: Bson | undefined): Accept {
+function translatorOf({ logicalType: logical, element }: SchemaNode, bson: Bson | undefined): Accept {
   switch (logical?.type) {
     case 'STRING':
       return text
@@ -145,20 +133,21 @@ export function leafAcceptor({ logicalType: logical, element }: SchemaNode, bson
     case 'BSON':
       return serialized('BSON', document => new Uint8Array((bson as Bson).serialize(document)))
     case 'INTEGER':
-      return checkedBy(integerStore(logical.bitWidth, logical.isSigned), logical.bitWidth === 64 ? long : integer)
-    case 'DECIMAL': {
-      const { precision, scale } = logical
-      return checkedBy(decimalStore(precision, scale), value => decimal(value, scale), decimalWords(precision))
-    }
+      return logical.bitWidth === 64 ? long : integer
+    case 'DECIMAL':
+      return value => decimal(value, logical.scale)
     case 'DATE':
-      return checkedBy(dateStore(), date)
+      return date
     case 'TIME':
-      return checkedBy(timeStore(logical.unit), value => time(value, logical.unit))
+      return value => time(value, logical.unit)
     case 'TIMESTAMP':
-      return checkedBy(timestampStore(logical.unit, true), value => timestamp(value, logical.unit))
+      return value => timestamp(value, logical.unit)
     case 'INTERVAL':
-      return checkedBy(storeInterval, interval)
+      return value => value
     default:
       return unannotated(element)
   }
 }
+
+export const leafAcceptor = (leaf: SchemaNode, bson: Bson | undefined): Accept =>
+  checkedFor(leaf, translatorOf(leaf, bson))
