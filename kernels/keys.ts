@@ -58,6 +58,17 @@ export function lengthOf(offsets: usize, index: u32): u32 {
   return load<u32>(offsets + (index << 2), 4) - load<u32>(offsets + (index << 2))
 }
 
+/** A list of values is the bytes of all, and either a width or, where that is 0, offsets. */
+// @inline
+export function valueAt(bytes: usize, offsets: usize, width: u32, index: u32): usize {
+  return bytes + (width > 0 ? index * width : startOf(offsets, index))
+}
+
+// @inline
+export function widthAt(offsets: usize, width: u32, index: u32): u32 {
+  return width > 0 ? width : lengthOf(offsets, index)
+}
+
 /** Negative, zero or positive as `a` orders before, with or after `b`. */
 // @inline
 export function compareBytes(a: usize, lengthA: u32, b: usize, lengthB: u32): i32 {

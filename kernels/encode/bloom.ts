@@ -1,5 +1,5 @@
 import { bloomBit, xxHash64 } from '../bloom'
-import { valueAt, widthAt } from './values'
+import { valueAt, widthAt } from '../keys'
 
 export function hashValues(values: usize, offsets: usize, width: u32, count: u32, target: usize): void {
   for (let i: u32 = 0; i < count; i++) {

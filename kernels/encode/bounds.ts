@@ -1,7 +1,6 @@
 // The least and the greatest of at least one value.
 
-import { compareBytes } from '../keys'
-import { valueAt, widthAt } from './values'
+import { compareBytes, valueAt, widthAt } from '../keys'
 
 function boundsOf<T>(values: usize, count: u32, target: usize): void {
   let least = load<T>(values)

@@ -1,10 +1,14 @@
+// The dictionary of an Arrow column. It has its own hash table, apart from `kernels/hash-table.ts`, because Arrow's arrays are
+// views of its entries: WebAssembly memory detaches its views when it grows, so there each entry would be held twice. It
+// also checks and repairs each new text between the probe and the insert.
+
 import { LimitExceededError } from '../base/errors.js'
 import type { InvalidText } from '../vector/text.js'
 import { type BytesVector, type DictionaryVector, isValid, noNulls } from '../vector/vector.js'
 import { isUtf8, repair } from './utf8.js'
 
 const MAX_BYTES = 2 ** 31 - 1
-/** So that no file can be made whose values all collide. */
+/** The hash has a random seed, so that no file can be made whose values all collide. */
 const SEED = (Math.random() * 2 ** 32) | 0
 
 function hashOf(bytes: Uint8Array, start: number, end: number): number {

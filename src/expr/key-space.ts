@@ -11,7 +11,7 @@ export interface Keys {
   readonly count: number
   readonly address: Address
   readonly byteLength: number
-  /** 0 for word keys, unless they were asked for as bytes. */
+  /** 0 for word keys. */
   readonly offsets: Address
 }
 
@@ -45,7 +45,7 @@ export class KeySpace {
     return vector instanceof Resident ? vector.address : this.#indices.loadArray(vector.indices)
   }
 
-  keys(vector: FixedVector | BytesVector, type: DataType, asBytes = false): Keys {
+  keys(vector: FixedVector | BytesVector, type: DataType): Keys {
     const { kernels } = this.workspace
     const { length: count, values } = vector
     const source = this.values(vector)
@@ -62,10 +62,10 @@ export class KeySpace {
     if (words) kernels.wideKeys(source, words, address, count)
     else if (type.kind === 'float') kernels.floatKeys(source, width, address, count)
     else if (!isOwnKey) kernels.integerKeys(source, width, signed, address, count)
-    return { count, address, byteLength, offsets: isWord && !asBytes ? 0 : this.evenOffsets(byteLength / count, count) }
+    return { count, address, byteLength, offsets: isWord ? 0 : this.#evenOffsets(byteLength / count, count) }
   }
 
-  evenOffsets(width: number, count: number): Address {
+  #evenOffsets(width: number, count: number): Address {
     const offsets = this.#offsets.reserve(4 * count + 4)
     this.workspace.kernels.evenOffsets(width, offsets, count)
     return offsets

@@ -1,5 +1,7 @@
-// A hash table of rows' keys, for equality deletes. It lies in one buffer, so that it passes between threads whole, and
-// outside any workspace, so that a task pays nothing for its size.
+// A hash table of rows' keys, for equality deletes. It lies in one buffer, so that it passes between threads whole.
+//
+// It is apart from `kernels/hash-table.ts`, which would have to be copied into each task's WebAssembly memory. For a million
+// keys, that copy costs more than looking up the rows of a small file.
 
 import { bytesOf } from '../base/bytes.js'
 import { LimitExceededError } from '../base/errors.js'

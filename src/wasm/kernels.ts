@@ -77,7 +77,7 @@ export interface Kernels {
   xxHash64(source: Address, length: number): bigint
   bloomBlockHas(block: Address, hashLow: number): Success
 
-  intern(keys: Address, offsets: Address, validity: Address, count: number, slots: Address, slotCount: number, known: Address, knownOffsets: Address, knownCount: number, ids: Address): number
+  internKeys(keys: Address, offsets: Address, validity: Address, count: number, slots: Address, bits: number, entries: Address, entryOffsets: Address, known: number, ids: Address): number
   pairIds(first: Address, second: Address, target: Address, count: number): void
   countGroups(groups: Address, count: number, states: Address): void
   countNulls(validity: Address, groups: Address, count: number, states: Address): void

@@ -24,13 +24,16 @@ import type { Groups } from './accumulators.js'
 class Interner {
   count = 0
   readonly #workspace: Workspace
+  readonly #kind: KeyKind
   readonly #slots: Region
   readonly #known: Region
+  /** Of byte keys. Word keys need none. */
   readonly #offsets: Region
   #slotCount = 0
 
-  constructor(workspace: Workspace) {
+  constructor(workspace: Workspace, kind: KeyKind) {
     this.#workspace = workspace
+    this.#kind = kind
     this.#slots = workspace.region()
     this.#known = workspace.region()
     this.#offsets = workspace.region()
@@ -40,20 +43,20 @@ class Interner {
   intern({ address, offsets, count, byteLength }: Keys, validity: Address, ids: Region): Address {
     const knownBytes = this.#offsetOf(this.count)
     this.#known.reserve(checkVectorBytes(knownBytes + byteLength), knownBytes)
-    this.#offsets.reserve(4 * (this.count + count + 1), 4 * (this.count + 1))
+    if (offsets) this.#offsets.reserve(4 * (this.count + count + 1), 4 * (this.count + 1))
     if (2 * (this.count + count) > this.#slotCount) this.#rebuild(2 * (this.count + count), ids)
     return this.#add(address, offsets, validity, count, ids)
   }
 
   /** The keys by their ids, copied out, with null first. */
-  keys(kind: KeyKind): KeyVector {
+  keys(): KeyVector {
     const workspace = this.#workspace
     const length = this.count + 1
     const validity = new Uint8Array(bitmapBytes(length)).fill(0xff)
     validity[0] = 0xfe
     const nulls = { length, nullCount: 1, validity }
     const known = workspace.slice(this.#known.address, this.#offsetOf(this.count))
-    if (kind === 'word') {
+    if (this.#kind === 'word') {
       const values = new BigInt64Array(length)
       bytesOf(values).set(known, 8)
       return { kind: 'fixed', ...nulls, values }
@@ -64,6 +67,7 @@ class Interner {
   }
 
   #offsetOf(position: number): number {
+    if (this.#kind === 'word') return 8 * position
     return this.#workspace.view.getInt32(this.#offsets.address + 4 * position, true)
   }
 
@@ -73,12 +77,13 @@ class Interner {
     this.#workspace.bytes.fill(0, slots, slots + 4 * this.#slotCount)
     const { count } = this
     this.count = 0
-    this.#add(this.#known.address, this.#offsets.address, 0, count, scratch)
+    this.#add(this.#known.address, this.#kind === 'word' ? 0 : this.#offsets.address, 0, count, scratch)
   }
 
   #add(keys: Address, offsets: Address, validity: Address, count: number, ids: Region): Address {
-    const table = [this.#slots.address, this.#slotCount, this.#known.address, this.#offsets.address] as const
-    this.count = this.#workspace.kernels.intern(
+    const bits = 31 - Math.clz32(this.#slotCount)
+    const table = [this.#slots.address, bits, this.#known.address, this.#offsets.address] as const
+    this.count = this.#workspace.kernels.internKeys(
       keys,
       offsets,
       validity,
@@ -105,7 +110,7 @@ class ColumnIds {
     this.#space = space
     this.#type = type
     this.#kind = keyKindOf(type) as KeyKind
-    this.#interner = new Interner(space.workspace)
+    this.#interner = new Interner(space.workspace, this.#kind)
     this.#ids = space.workspace.region()
     this.#entryIds = space.workspace.region()
   }
@@ -141,11 +146,11 @@ class ColumnIds {
 
   /** The keys that have these ids. */
   keys(ids: Int32Array): KeyVector {
-    return take(this.#interner.keys(this.#kind), ids) as KeyVector
+    return take(this.#interner.keys(), ids) as KeyVector
   }
 
   #intern(vector: FixedVector | BytesVector, ids: Region, type: DataType = this.#type): Address {
-    return this.#interner.intern(this.#space.keys(vector, type, true), this.#space.validity(vector), ids)
+    return this.#interner.intern(this.#space.keys(vector, type), this.#space.validity(vector), ids)
   }
 }
 
@@ -160,7 +165,7 @@ export class Grouper {
   constructor(space: KeySpace, columns: readonly Value[]) {
     this.#space = space
     this.#columns = columns.map(({ type }) => new ColumnIds(space, type))
-    this.#pairs = columns.slice(1).map(() => new Interner(space.workspace))
+    this.#pairs = columns.slice(1).map(() => new Interner(space.workspace, 'word'))
     this.#paired = space.workspace.region()
     this.#groups = space.workspace.region()
   }
@@ -176,7 +181,7 @@ export class Grouper {
     for (const [i, pairs] of this.#pairs.entries()) {
       const address = this.#paired.reserve(8 * count)
       this.#space.workspace.kernels.pairIds(groups, this.#columns[i + 1].idsOf(vectors[i + 1], areKeys), address, count)
-      const keys = { count, address, byteLength: 8 * count, offsets: this.#space.evenOffsets(8, count) }
+      const keys = { count, address, byteLength: 8 * count, offsets: 0 }
       groups = pairs.intern(keys, 0, this.#groups)
     }
     return { address: groups, limit: this.limit }
@@ -186,7 +191,7 @@ export class Grouper {
   keysOf(groups: Int32Array): KeyVector[] {
     const keys: KeyVector[] = []
     for (let i = this.#columns.length - 1; i > 0; i--) {
-      const pairs = halvesOf(this.#pairs[i - 1].keys('word').values)
+      const pairs = halvesOf(this.#pairs[i - 1].keys().values)
       keys[i] = this.#columns[i].keys(groups.map(group => pairs[2 * group + 1]))
       groups = groups.map(group => pairs[2 * group])
     }
