@@ -14,6 +14,7 @@ const LAYERS = [
   'vector',
   'variant',
   'geo',
+  'on-demand',
   'text',
   'expr',
   'decode',

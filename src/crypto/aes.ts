@@ -1,4 +1,4 @@
-// Node's own calls do not wait for a thread, as its Web Crypto's would for each page and each header.
+// AES by `node:crypto`, which is synchronous. Node's Web Crypto would wait for a thread for each page and header.
 
 import { createCipheriv, createDecipheriv } from 'node:crypto'
 

@@ -1,4 +1,4 @@
-// The footer of an encrypted file, and the metadata of its chunks. It is loaded only for such a file.
+// The footer of an encrypted file, and the metadata of its chunks.
 
 import { joinPieces, toBase64 } from '../base/bytes.js'
 import { DecryptionError, UnsupportedError } from '../base/errors.js'
@@ -14,7 +14,7 @@ const NO_BYTES = new Uint8Array(0)
 
 /** A chunk whose key is at hand. */
 export interface UnlockedChunk {
-  /** With its whole metadata. */
+  /** The chunk, with its decrypted metadata. */
   readonly chunk: ColumnChunk
   readonly encryption: ChunkEncryption
   readonly cipher: ModuleCipher
@@ -68,7 +68,7 @@ export class FileDecryptor {
       )
   }
 
-  /** For a chunk that is not encrypted. Anyone could have put it in an encrypted one's place, unless a signature says not. */
+  /** Checks that a plaintext chunk may be read. Without a verified signature, it could have replaced an encrypted one. */
   checkPlaintext(path: readonly string[]): void {
     if (!this.#isUnverified || !this.keyring.insistsOnKey(path)) return
     throw new DecryptionError(

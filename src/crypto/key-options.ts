@@ -61,7 +61,7 @@ export const checkKeyOptions: OptionCheck = (name, keys) => {
   checkMembers(name, keys)
 }
 
-/** The caller may then wipe its own. */
+/** Copies the keys, so that the caller may wipe its own. */
 export function copyKeys({ footer, columns = {}, ...rest }: KeyOptions): KeyOptions {
   const copies = Object.entries(columns).map(([path, key]) => [path, new Uint8Array(key)])
   return { ...rest, footer: footer && new Uint8Array(footer), columns: Object.fromEntries(copies) }

@@ -50,7 +50,7 @@ export class Keyring {
     const id = JSON.stringify(name)
     const key = this.#retrieved.get(id) ?? this.#retrieve(name)
     this.#retrieved.set(id, key)
-    // A key service that has failed or refused may do better for the next scan.
+    // A failure is not cached, since the key service may answer for the next scan.
     const forget = (): boolean => this.#retrieved.delete(id)
     key.then(found => found ?? forget(), forget)
     return key
@@ -76,7 +76,7 @@ export class Keyring {
     try {
       key = (await this.#options.retrieve?.(request)) ?? undefined
     } catch (cause) {
-      // Its message is not ours to repeat, since it may hold a key.
+      // The callback's error message is left out, since it may hold a key.
       throw new DecryptionError("keys.retrieve failed; this error's cause says why", { cause })
     }
     if (key !== undefined) checkKey('what keys.retrieve gives', key)

@@ -10,7 +10,7 @@ const NONCE_BYTES = 12
 const TAG_BYTES = 16
 export const SIGNATURE_BYTES: number = NONCE_BYTES + TAG_BYTES
 
-/** In the order of their codes. */
+/** The kinds of module, in the order of their codes. */
 const MODULES = [
   'footer',
   'column metadata',
@@ -35,7 +35,7 @@ export interface ChunkEncryption {
   readonly hasCtrPages: boolean
 }
 
-/** With its length. Undefined if the bytes end before that does. */
+/** The size of a module, its length prefix included. Undefined if the bytes end within the prefix. */
 export function moduleBytesAt(bytes: Uint8Array, start = 0): number | undefined {
   return start + LENGTH_BYTES > bytes.length ? undefined : LENGTH_BYTES + viewOf(bytes).getUint32(start, true)
 }
@@ -95,7 +95,7 @@ export class ModuleCipher {
     if (footer.length < SIGNATURE_BYTES) return false
     const nonce = footer.subarray(-SIGNATURE_BYTES, -TAG_BYTES)
     const tag = await tagOfGcm(this.#key, nonce, footer.subarray(0, -SIGNATURE_BYTES), this.#aad('footer'))
-    // Every byte is looked at, so that the time says nothing.
+    // Every byte is compared, so that the time taken does not reveal where they differ.
     return footer.subarray(-TAG_BYTES).reduce((differences, byte, i) => differences | (byte ^ tag[i]), 0) === 0
   }
 

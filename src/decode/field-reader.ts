@@ -1,8 +1,8 @@
 // A tree of readers mirrors the schema. Leaves decode; the fields above them take their shape from the leaves' levels.
 
 import { CorruptFileError, locate } from '../base/errors.js'
-import { lazy } from '../base/lazy.js'
 import { constantVector } from '../expr/constants.js'
+import { variants } from '../on-demand.js'
 import { someType } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { columnsOf, hasColumns, type StoredColumn, type StoredField } from '../schema/stored-field.js'
@@ -75,8 +75,6 @@ class GroupReader implements FieldReader {
     })
   }
 }
-
-const variants = lazy(() => import('../variant/unshred.js'))
 
 class VariantReader extends GroupReader {
   readonly #column: string

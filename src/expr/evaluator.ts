@@ -1,6 +1,6 @@
 // Evaluates expressions a vector at a time: the values of an output, or which rows pass a condition.
 
-import { lazy } from '../base/lazy.js'
+import { geometries } from '../on-demand.js'
 import { fieldAt } from '../schema/lookup.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { type BytesVector, bitmapBytes, type FixedVector, noNulls, type Vector } from '../vector/vector.js'
@@ -58,8 +58,6 @@ function unite(bits: Bitmap, other: Bitmap): Bitmap {
 }
 
 const filled = (length: number, isSet: boolean): Bitmap => new Uint8Array(bitmapBytes(length)).fill(isSet ? 0xff : 0)
-
-const geometries = lazy(() => import('./box-matcher.js'))
 
 /** Loads what it takes to test any of the filter's conditions. `fields` are those of the file that is being read. */
 export async function evaluatorFor(

@@ -38,7 +38,9 @@ interface OpenFooter {
   readonly decryptor?: FileDecryptor
 }
 
-const loadDecryption = once(() => import('../crypto/file-decryptor.js'))
+export const loadDecryption: () => Promise<typeof import('./decryption.js')> = /* @__PURE__ */ once(
+  () => import('./decryption.js'),
+)
 
 async function openFooter(
   name: string,

@@ -44,7 +44,7 @@ function solve(y1: number, y2: number, span: number): [arc: number, azimuth: num
 
 export type Visit = (x1: number, y1: number, x2: number, y2: number) => boolean
 
-/** Makes a test of great circles one of geodesics: it is true if it is of any piece. */
+/** Turns a test of great-circle arcs into one of geodesics, which is true if any piece of the geodesic passes. */
 export function alongGeodesics(visit: Visit): Visit {
   return (x1, y1, x2, y2) => {
     const span = wrapped(x2 - x1)

@@ -9,7 +9,7 @@ import { SchemaElement } from '../schema/schema-element.js'
 import { type StoredField, storedFields } from '../schema/stored-field.js'
 import { statedBox } from './box.js'
 
-/** As the file has it, so nothing here is sure. */
+/** A column's entry in the `geo` metadata, not yet validated. */
 interface GeoColumn {
   readonly encoding?: unknown
   readonly crs?: unknown
@@ -56,7 +56,7 @@ function boundsOf({ bbox, covering }: GeoColumn, createdBy: string | undefined):
   }
 }
 
-/** The schema as it would be if it said all that itself. An annotation that it has is left in force. */
+/** The schema with annotations for the geometries that the metadata describes. Existing annotations win. */
 export function withGeoMetadata(
   stored: FileSchema,
   { keyValueMetadata = [], createdBy }: FileMetadata,

@@ -4,7 +4,7 @@ import type { Box } from './box.js'
 
 const float = new DataView(new ArrayBuffer(8))
 
-/** A double as a count of the smallest one. */
+/** A double as an exact integer multiple of the smallest positive double. */
 function exactly(number: number): bigint {
   float.setFloat64(0, Math.abs(number))
   const bits = float.getBigUint64(0)
@@ -13,7 +13,7 @@ function exactly(number: number): bigint {
   return number < 0 ? -magnitude : magnitude
 }
 
-/** Above the relative error of the five operations below, and above what underflow can lose. */
+/** Bounds on the rounding error of the five operations below: relative, and absolute for underflow. */
 const ROUNDING = 1e-15
 const UNDERFLOW = 1e-300
 

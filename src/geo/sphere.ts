@@ -3,7 +3,7 @@
 import type { Box } from './box.js'
 
 const RADIANS = Math.PI / 180
-/** An arc's longitudes rise past 180 rather than wrap, so each other longitude has three names. */
+/** An arc's longitudes rise past 180 rather than wrap, so a longitude is also compared 360 degrees to either side. */
 const TURNS = [0, 360, -360]
 
 /** From west to east. Along it, the tangent of the latitude is a sine wave of the longitude. */

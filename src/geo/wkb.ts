@@ -9,7 +9,7 @@ export const TYPE = {
   Point: 1, LineString: 2, Polygon: 3, MultiPoint: 4, MultiLineString: 5, MultiPolygon: 6, GeometryCollection: 7,
 } as const
 
-/** A polyhedral surface, a TIN and a triangle are laid out as these are. */
+/** The basic types whose layouts a polyhedral surface, a TIN and a triangle share. */
 const LAID_OUT_AS = new Map([
   [15, TYPE.MultiPolygon],
   [16, TYPE.MultiPolygon],
@@ -44,11 +44,11 @@ export class Vertices {
 export interface Geometry {
   /** One of `TYPE`. */
   readonly type: number
-  /** ISO's, which also tells the axes. */
+  /** ISO's type code, which also says whether there are z and m. */
   readonly code: number
   readonly hasZ: boolean
   readonly hasM: boolean
-  /** The one of a point or a line, or a polygon's rings. */
+  /** One path for a point or a line, and one for each ring of a polygon. */
   readonly paths: readonly Vertices[]
   readonly members: readonly Geometry[]
 }

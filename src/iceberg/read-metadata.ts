@@ -3,8 +3,8 @@ import { type Limits, limitExceeded } from '../base/limits.js'
 import { gunzip } from '../codec/gzip.js'
 import { isTooMuchOutput } from '../codec/library-codec.js'
 import { MemoryBudget } from '../table/memory-budget.js'
-import { MAX_TEXT_BYTES, readDocument } from './json/document.js'
 import type { JsonNode } from './json/node.js'
+import { MAX_TEXT_BYTES, readDocument } from './json/parse.js'
 import type {
   HistoryEntry,
   PartitionField,
@@ -27,7 +27,7 @@ function childrenIn(type: Json): [name: unknown, type: unknown][] {
   return Array.isArray(type.fields) ? type.fields.map(field => [field?.name, field?.type]) : []
 }
 
-/** Holds a schema's JSON to the limits, before anything is made of it. Each field's full name repeats all above it. */
+/** Checks a schema's JSON against the limits before it is read. `names` is charged for each field's full name. */
 function checkSchemaSize(schema: unknown, limits: Limits, names: MemoryBudget): void {
   let width = 0
   function walk(type: unknown, depth: number, lengthAbove: number): void {
@@ -154,7 +154,7 @@ export function readMetadata(root: JsonNode, limits: Limits): TableMetadata {
   })
 }
 
-/** Goes by the bytes and not the name, since a web server may have undone the compression. */
+/** Gzip is recognised by its magic bytes and not by the file's name, since a web server may have decompressed it. */
 function decompressed(bytes: Uint8Array, file: string, limits: Limits): Uint8Array {
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes
   const manifestBytes = Math.min(limits.manifestBytes, MAX_TEXT_BYTES)

@@ -4,6 +4,7 @@ import type { RowRanges } from '../base/row-ranges.js'
 import type { ColumnRef, Filter } from '../expr/expression.js'
 import type { ColumnStats } from '../expr/statistics.js'
 import type { ParquetFile } from '../file/parquet-file.js'
+import { geometries, variants } from '../on-demand.js'
 import { type Field, someType, spatialOf } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { StoredField } from '../schema/stored-field.js'
@@ -116,12 +117,13 @@ export async function readingOf(
   fields: readonly Field[],
 ): Promise<Reading> {
   const reading = { ...values, limits }
-  const variants = someType(fields, ({ kind }) => kind === 'variant') ? await import('../variant/values.js') : undefined
+  const hasVariants = someType(fields, ({ kind }) => kind === 'variant')
   const wantsGeoJson = values.geometry === 'geojson' && someType(fields, type => spatialOf(type) !== undefined)
-  const geometries = wantsGeoJson ? await import('../geo/geojson.js') : undefined
+  if (hasVariants) await variants.load()
+  if (wantsGeoJson) await geometries.load()
   return {
     ...reading,
-    variants: variants?.variantConverter(reading),
-    geometries: geometries?.geoJsonConverter(reading),
+    variants: hasVariants ? variants.loaded.variantConverter(reading) : undefined,
+    geometries: wantsGeoJson ? geometries.loaded.geoJsonConverter(reading) : undefined,
   }
 }

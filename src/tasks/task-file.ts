@@ -1,4 +1,5 @@
 // Opens a task's file, checks that it is the one that was planned, and finds the table's columns in it.
+// It imports only types from the rest of this folder: a bundler would otherwise load that for every page.
 
 import { InvalidArgumentError } from '../base/errors.js'
 import { ParquetFile } from '../file/parquet-file.js'
@@ -9,7 +10,7 @@ import type { DataFile, Table } from '../scan/table.js'
 import { fieldNamed } from '../schema/lookup.js'
 import { promotedTo } from '../schema/promotion.js'
 import { constantField, type StoredField } from '../schema/stored-field.js'
-import { openerFor, type TaskAccess } from './access.js'
+import type { OpenLocation, TaskAccess } from './access.js'
 import { icebergFile } from './iceberg-file.js'
 
 /** The planner has checked the file's columns against the table's, and the file has not changed since. */
@@ -29,12 +30,12 @@ function byName({ constants = [] }: StoredTask, table: Table): Pick<DataFile, 'f
 export function dataFileOf(
   task: StoredTask & { file: FileStamp },
   table: Table,
-  access: TaskAccess,
+  { keys }: TaskAccess,
+  openLocation: OpenLocation,
   stats: ScanStats,
 ): DataFile {
   const { file: stamp, iceberg, rowGroups } = task
-  const openLocation = openerFor(task, access)
-  const opening = { limits: table.limits, ...(!iceberg && { keys: access.keys, readsKeyValues: true }) }
+  const opening = { limits: table.limits, ...(!iceberg && { keys, readsKeyValues: true }) }
   async function open(signal: AbortSignal | undefined): Promise<ParquetFile> {
     const source = await openLocation(stamp.location, signal)
     checkVersion(source, stamp)

@@ -7,7 +7,7 @@ import { FileSchema } from '../schema/file-schema.js'
 import type { SchemaElement } from '../schema/schema-element.js'
 import { type StoredField, storedFields } from '../schema/stored-field.js'
 import { schemaOfFields } from '../schema/to-schema.js'
-import type { TaskAccess } from './access.js'
+import { openerFor, type TaskAccess } from './access.js'
 
 export const schemaOf = ({ schema }: Pick<StoredTask, 'schema'>): FileSchema =>
   FileSchema.fromSchemaElements(schema as readonly SchemaElement[])
@@ -30,7 +30,14 @@ export function tableOf(task: StoredTask, access: TaskAccess): Table {
     },
     // Loaded here, since it needs the kernels and each table format's deletes, and the package's index imports this file.
     async ({ keeper }) =>
-      file && (await import('./task-file.js')).dataFileOf({ ...task, file }, table, access, keeper.stats),
+      file &&
+      (await import('./task-file.js')).dataFileOf(
+        { ...task, file },
+        table,
+        access,
+        openerFor(task, access),
+        keeper.stats,
+      ),
   )
   return table
 }

@@ -1,4 +1,4 @@
-// The layout of a variant's value, from VariantEncoding.md. Whoever reads one has first had `endOf` check its extent.
+// The layout of a variant's value, from VariantEncoding.md. Callers check a value's extent with `endOf` before they read it.
 
 import { CorruptFileError, UnsupportedError } from '../base/errors.js'
 import type { ScalarType } from '../schema/field.js'
@@ -6,7 +6,7 @@ import type { ScalarType } from '../schema/field.js'
 /** The low two bits of a value's first byte. */
 export const BASIC = { primitive: 0, shortString: 1, object: 2, array: 3 } as const
 
-/** The other six, for a primitive. */
+/** The high six bits of a primitive's first byte. */
 // biome-ignore format: a table
 export const PRIMITIVE = {
   null: 0, true: 1, false: 2, int8: 3, int16: 4, int32: 5, int64: 6, double: 7, decimal4: 8, decimal8: 9, decimal16: 10,

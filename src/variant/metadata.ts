@@ -2,8 +2,16 @@
 
 import { showArgument } from '../base/arguments.js'
 import { UnsupportedError } from '../base/errors.js'
+import { mapEntries } from '../vector/scalars.js'
 import type { InvalidText } from '../vector/text.js'
-import type { BytesVector, DictionaryVector, Vector } from '../vector/vector.js'
+import {
+  type BytesVector,
+  type Converter,
+  type DictionaryVector,
+  entriesOf,
+  type StructVector,
+  type Vector,
+} from '../vector/vector.js'
 import { type Container, invalidVariant, unsignedAt } from './encoding.js'
 import { textAt } from './text.js'
 
@@ -12,11 +20,11 @@ const MAX_SHOWN = 60
 
 export const showName = (name: string): string => showArgument(name.slice(0, MAX_SHOWN))
 
-/** Several ids may share one. */
+/** A field name. Several ids may refer to the same one. */
 interface Name {
   readonly text: string
   readonly id: number
-  /** The last check of an object that met it. */
+  /** The number of the last object check that met this name, by which duplicates are found. */
   lastCheck: number
 }
 
@@ -27,7 +35,7 @@ export class Metadata {
   readonly #count: number
   /** Where the first name starts. */
   readonly #text: number
-  /** Each is decoded when it is first used. */
+  /** The names by id, each decoded on first use. */
   readonly #byId: (Name | undefined)[]
   readonly #byText = new Map<string, Name>()
   /** All the names before this one have been decoded. */
@@ -142,5 +150,20 @@ export class MetadataCache {
     this.#keptBytes += end - start
     this.#byHash.set(hash, metadata)
     return metadata
+  }
+}
+
+type Convert = (metadata: Metadata, bytes: Uint8Array, start: number, end: number) => unknown
+
+/** Calls `convert` for each variant of a vector that is not null. */
+export function converterOf(cache: MetadataCache, convert: Convert): Converter {
+  return (vector, start, end) => {
+    const [metadata, value] = (vector as StructVector).children
+    const metadataAt = cache.readerOf(metadata)
+    const { offsets, values, indices } = entriesOf(value)
+    return mapEntries(vector, start, end, index => {
+      const entry = indices ? indices[index] : index
+      return convert(metadataAt(index), values, offsets[entry], offsets[entry + 1])
+    })
   }
 }

@@ -9,7 +9,7 @@ import { compareNames } from './text.js'
 
 export interface ShreddedField {
   readonly name: string
-  /** Among its siblings in the file. */
+  /** The field's position among its siblings in the file. */
   readonly position: number
   readonly shredding: Shredding
 }

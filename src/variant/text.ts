@@ -2,7 +2,7 @@ import { decodeOne, type InvalidText } from '../vector/text.js'
 
 /** Up to this length, a loop is quicker than a call to the decoder. */
 const SHORT_TEXT = 32
-/** For each length, an array of arguments. */
+/** Reused arguments for `String.fromCharCode`, one array for each length. */
 const CODES = Array.from({ length: SHORT_TEXT + 1 }, (_, length) => new Array<number>(length).fill(0))
 
 export function textAt(bytes: Uint8Array, start: number, end: number, invalid: InvalidText): string {

@@ -125,7 +125,7 @@ function copies(vector: Vector): Write {
   const { offsets, values, indices } = entriesOf(vector)
   return (index, _, out) => {
     const entry = indices ? indices[index] : index
-    // One that is cut short would run on into its neighbour.
+    // The value's extent is checked, since a truncated one would run into the next.
     out.copy(values, offsets[entry], endOf(values, offsets[entry], offsets[entry + 1]))
   }
 }
@@ -158,7 +158,7 @@ export function unshredder(
   checkRoom?: (bytes: number) => number,
 ): (stored: StructVector) => StructVector {
   const shredding = shreddingOf(field)
-  // Names are only compared here. Whoever shows one judges its bytes.
+  // Names are only compared here, so invalid UTF-8 is left for the code that converts them to report.
   const cache = new MetadataCache('replace')
   return stored => {
     const { length, nullCount, validity } = stored

@@ -3,10 +3,10 @@ import type { Reading } from '../vector/value-options.js'
 import { BASIC, Container } from './encoding.js'
 import type { Metadata } from './metadata.js'
 
-/** Holds a walk of one variant after another to the limits. */
+/** Checks each variant against the limits while its objects and arrays are visited. */
 export class Walk {
   readonly #limits: NonNullable<Reading['limits']>
-  /** A name is stored once and may be used without end, so a variant's text can be the square of its bytes. */
+  /** The total length of the field names met. Names are stored once and reused, so text can be quadratic in the bytes. */
   #nameLength = 0
   #members = 0
 

@@ -1,7 +1,8 @@
 // Encodes variants' values, one after another.
 
-import { checkVectorBytes } from '../vector/vector.js'
+import { type Converter, checkVectorBytes } from '../vector/vector.js'
 import { BASIC, MAX_SHORT_STRING, PRIMITIVE } from './encoding.js'
+import { converterOf, type Metadata, MetadataCache } from './metadata.js'
 
 /** How many bytes it takes to hold numbers up to this one. */
 export const sizeFor = (most: number): number => (most < 1 << 8 ? 1 : most < 1 << 16 ? 2 : most < 1 << 24 ? 3 : 4)
@@ -104,4 +105,22 @@ export class VariantWriter {
     for (let i = 0; i < size; i++) this.bytes[at + i] = number >> (8 * i)
     return at + size
   }
+}
+
+/** A variant as it is stored, on its way to a writer. As JavaScript values, its dates and decimals would become strings. */
+export class EncodedVariant {
+  readonly metadata: Metadata
+  readonly value: Uint8Array
+
+  constructor(metadata: Metadata, value: Uint8Array) {
+    this.metadata = metadata
+    this.value = value
+  }
+}
+
+export function encodedVariants(): Converter {
+  return converterOf(
+    new MetadataCache('replace'),
+    (metadata, bytes, start, end) => new EncodedVariant(metadata, bytes.subarray(start, end)),
+  )
 }

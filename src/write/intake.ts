@@ -3,7 +3,7 @@
 import { locate } from '../base/errors.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { type StoredField, storedFields } from '../schema/stored-field.js'
-import { encodedVariants } from '../variant/encoded.js'
+import { encodedVariants } from '../variant/writer.js'
 import { Batch, RowView } from '../vector/batch.js'
 import type { StructVector, Vector } from '../vector/vector.js'
 import type { EncodeContext } from './encode/context.js'

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { toGeoJson } from '../../src/geo/geojson.js'
+import { toGeoJson } from '../../src/geo/vectors.js'
 import {
   CorruptFileError,
   count,

@@ -2,7 +2,7 @@
 
 import { WkbReader } from '../../src/geo/wkb.js'
 import { Metadata } from '../../src/variant/metadata.js'
-import { ValueReader } from '../../src/variant/values.js'
+import { ValueReader } from '../../src/variant/read.js'
 import type { Reading } from '../../src/vector/value-options.js'
 
 export function parseVariant(metadata: Uint8Array, value: Uint8Array, reading: Reading = {}): unknown {

@@ -4,7 +4,7 @@ import { FileSchema, type Scan, SchemaElement, type SchemaNode } from '../../ind
 import { withoutExtension } from '../../schema/arrow-details.js'
 import { storedFields } from '../../schema/stored-field.js'
 import { elementsOfNode } from '../../schema/to-elements.js'
-import { encodedVariants } from '../../variant/encoded.js'
+import { encodedVariants } from '../../variant/writer.js'
 import { Batch, RowView } from '../../vector/batch.js'
 import type { PlainObject } from '../../vector/objects.js'
 import type { Copy, WriteOptions } from '../../write/options.js'

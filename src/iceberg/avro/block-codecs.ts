@@ -8,7 +8,7 @@ import { Workspace } from '../../wasm/workspace.js'
 import { damaged } from './cursor.js'
 import { inflate } from './inflate.js'
 
-/** Undefined where it has given up on output above `most` bytes. It may also finish that, if it is cheap. */
+/** Decompresses a block. It may give undefined instead if the output would exceed `most` bytes. */
 export type BlockCodec = (block: Uint8Array, most: number) => Uint8Array | undefined
 
 /** Snappy's best token copies 64 bytes for 3. */

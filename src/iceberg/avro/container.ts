@@ -13,7 +13,7 @@ const MAGIC = 'Obj\x01'
 /** Iceberg's AES GCM stream. */
 const ENCRYPTED_MAGIC = 'AGS1'
 const SYNC_BYTES = 16
-/** The kernels count in 31 bits, whatever the limit. */
+/** The largest block, whatever the limits say, since the kernels count bytes in 31 bits. */
 const MAX_BLOCK_BYTES = 1 << 30
 
 export interface AvroFile {

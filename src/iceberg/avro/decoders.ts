@@ -1,11 +1,11 @@
-// What a caller expects of a value. Each is checked against the file's schema once, and then reads any number of values.
+// Decoders of Avro values. Each is checked against the file's schema once, and then reads any number of values.
 
 import { CorruptFileError } from '../../base/errors.js'
 import type { Cursor } from './cursor.js'
 import type { AvroType } from './schema.js'
 import { isInteger } from './skip.js'
 
-/** About what the objects for one record take in memory, and what a number in a growing array does. */
+/** Estimates of the memory taken by one record's objects, and by one number in a growing array. */
 export const RECORD_BYTES = 256
 export const SLOT_BYTES = 16
 
@@ -60,7 +60,7 @@ export function nullable<T>(decoder: Decoder<T>): Decoder<T | undefined> {
     const readerOf = (branch: AvroType): Reader<T | undefined> =>
       branch.kind === 'null' ? () => undefined : decoder(branch, name)
     if (type.kind !== 'union') return readerOf(type)
-    // Iceberg's only union is with null. A reader for each of many records, at each level, would multiply.
+    // Iceberg's only union is with null. Readers for unions of records would multiply at each level.
     if (type.branches.filter(({ kind }) => kind === 'record' || kind === 'array').length > 1) wrongType(type, name)
     const readers = type.branches.map(readerOf)
     return cursor => cursor.branch(readers)(cursor)
@@ -80,7 +80,7 @@ export function nonNull<T>(decoder: Decoder<T>): Decoder<T> {
   }
 }
 
-/** For values that are kept: each counts as `bytes` of memory, however few it takes in the file. */
+/** Charges `bytes` to the memory budget for each value decoded, however small it is in the file. */
 export function weighing<T>(bytes: number, decoder: Decoder<T>): Decoder<T> {
   return (type, name) => {
     const read = decoder(type, name)

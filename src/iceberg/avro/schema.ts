@@ -4,9 +4,9 @@ import { CorruptFileError, messageOf, UnsupportedError } from '../../base/errors
 
 const PRIMITIVES = ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes', 'string'] as const
 
-/** Of schemas and of values. Iceberg's own nest six deep. */
+/** The deepest nesting of schemas and of values. Iceberg's own nest six deep. */
 const MAX_DEPTH = 200
-/** Each type inside a namespace repeats it in its own name. */
+/** Names are limited in length, since each type inside a namespace repeats the namespace in its own name. */
 const MAX_NAME_LENGTH = 1024
 
 export interface AvroField {

@@ -6,9 +6,8 @@ import type { HttpClient, Target } from '../../io/remote/client.js'
 import { describeFailure, secretsOf } from '../../io/remote/client.js'
 import type { Reply } from '../../io/remote/reply.js'
 import { urlTarget } from '../../io/remote/url-target.js'
-import { readDocument } from '../json/document.js'
 import type { JsonNode } from '../json/node.js'
-import { parseJson } from '../json/parse.js'
+import { parseJson, readDocument } from '../json/parse.js'
 import { wholeBody } from '../places/place.js'
 
 const MAX_ERROR_BYTES = 1 << 20

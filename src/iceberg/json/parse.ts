@@ -1,10 +1,12 @@
 // JSON whose 64-bit integers keep their digits. The runtime's parser does the work, which no parser in JavaScript matches.
 
+import { InvalidArgumentError, LimitExceededError, locate, type MarquetError } from '../../base/errors.js'
 import type { Limits } from '../../base/limits.js'
 import { MemoryBudget } from '../../table/memory-budget.js'
+import { JsonNode } from './node.js'
 
 const LONG_DIGITS = /\d{16}/
-/** No type has 400 digits, and millions of them would take minutes to convert. */
+/** Integers match up to 400 digits: no type has more, and millions of digits would take minutes to convert. */
 const QUOTE_OR_LONG_INTEGER = /"|(?<![\d.eE+-])-?[1-9]\d{15,399}(?![\d.eE])/g
 const BACKSLASH = 92
 
@@ -61,7 +63,7 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** An object takes about twice this once it is parsed, and a number in an array far less. */
+/** The memory charged for each JSON value. An object takes about twice this, and a number in an array far less. */
 const VALUE_BYTES = 32
 
 /** Refuses text with too many values to parse. It counts those inside strings too, since some hold JSON themselves. */
@@ -70,5 +72,35 @@ export function checkJsonSize(text: string, limits: Limits): void {
   if (budget.covers(text.length * VALUE_BYTES)) return
   for (const mark of ',[{') {
     for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) budget.spend(VALUE_BYTES)
+  }
+}
+
+/** About the longest string that a runtime can hold. */
+export const MAX_TEXT_BYTES = 500 << 20
+
+interface Origin {
+  readonly file: string
+  /** What the document should be, to complete "it is not …". */
+  readonly kind: string
+  readonly Fault: new (reason: string, place: { file: string }) => MarquetError
+  readonly limits: Limits
+}
+
+/** Reads JSON from a file or a server. Any fault in it is thrown as a `Fault` that names that source. */
+export function readDocument<T>(
+  bytes: Uint8Array,
+  { file, kind, Fault, limits }: Origin,
+  read: (root: JsonNode) => T,
+): T {
+  try {
+    if (bytes.length > MAX_TEXT_BYTES) throw new LimitExceededError('it is too long for a JavaScript string')
+    const text = new TextDecoder().decode(bytes)
+    checkJsonSize(text, limits)
+    const value = parseJson(text)
+    if (value === undefined) throw new InvalidArgumentError(`it is ${bytes.length > 0 ? 'not JSON' : 'empty'}`)
+    return read(new JsonNode(value, 'the JSON'))
+  } catch (error) {
+    if (error instanceof InvalidArgumentError) throw new Fault(`it is not ${kind}: ${error.reason}`, { file })
+    throw locate(error, { file })
   }
 }

@@ -51,7 +51,7 @@ export class Columns extends KeyColumns {
     return this.mappingText !== undefined
   }
 
-  /** Leaves out those whose metrics, made under an earlier name mapping, may not bound what they read as today. */
+  /** The ids whose metrics can be trusted. Metrics made under an earlier name mapping may describe another column. */
   withSoundMetrics(ids: readonly number[]): readonly number[] {
     if (!this.hasNameMapping || ids.length === 0) return ids
     try {
@@ -74,7 +74,7 @@ export class Columns extends KeyColumns {
   /** As the table's JSON has it. */
   readonly initialDefault = (field: Field): unknown => this.#declared(field)?.initialDefault
 
-  /** A type from a later version of the format stands among the fields as always null. */
+  /** Throws for a type from a later version of the format, which the fields hold as an always-null column. */
   refuseUnknownTypes(fields: readonly Field[]): void {
     for (const field of fields) {
       const declared = field.type.kind === 'null' ? this.#declared(field) : undefined

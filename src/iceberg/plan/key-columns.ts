@@ -17,7 +17,7 @@ export function leavesOf(fields: readonly Field[], parents: readonly string[] = 
 
 export class KeyColumns {
   readonly fields: readonly StoredField[]
-  /** For each leaf that only other schemas have, a column that holds just that. */
+  /** A hidden column for each leaf that the scan's schema lacks, since older equality deletes may go by it. */
   readonly dropped: StoredField[] = []
   /** The name mapping, as the table's property has it. */
   readonly mappingText: string | undefined

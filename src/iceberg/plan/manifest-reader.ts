@@ -12,7 +12,7 @@ import type { Storage } from '../storage.js'
 import type { Partitioning } from './partitioning.js'
 import type { SnapshotView } from './snapshot.js'
 
-/** Each is held as its compressed bytes, commonly 8 MB at most, until its turn. */
+/** How many manifests are fetched ahead. Each waits as its compressed bytes, commonly 8 MB at most. */
 const MANIFESTS_AT_ONCE = 8
 
 export interface OpenManifest {

@@ -38,7 +38,7 @@ function isReadableAs({ type: from, column }: StoredField, { type: to, column: w
     case 'binary':
       return BYTE_KINDS.includes(from.kind) && (!wanted?.width || wanted.width === column?.width)
     case 'variant':
-      // Writers from before the annotation left it out.
+      // Early writers stored variants as structs without the annotation.
       return from.kind === 'variant' || from.kind === 'struct'
     default:
       return from.kind === to.kind

@@ -1,4 +1,4 @@
-// Decides what manifests and their entries leave of one query's filter.
+// Prunes manifests and their entries by a query's filter, and gives the part of the filter that is left to test.
 
 import type { Evaluator } from '../../expr/evaluator.js'
 import { type ColumnRef, columnsIn, columnsReadBy, type Filter, residual, type Test } from '../../expr/expression.js'
@@ -15,7 +15,7 @@ import type { Columns } from './columns.js'
 import { type Partitioning, statsOfConstant } from './partitioning.js'
 import { boxOfBounds, keyOfBound } from './values.js'
 
-/** The specification promises only bounds, so none is taken for a value. */
+/** A file's bounds are never taken as exact values, since the specification does not promise that they are. */
 function statsOfMetrics(
   { values, nulls, nans, lower, upper }: ColumnMetrics,
   rows: number,

@@ -40,7 +40,7 @@ export async function openParquet(
   return ParquetFile.open(await view.storage.open(path, signal), signal, view)
 }
 
-/** Counts and offsets rest on the manifest's figure, so a file that belies it would make answers disagree. */
+/** Throws if the file's row count is not the manifest's, on which counts and offsets rely. */
 export function withRowCount(file: ParquetFile, listedRows: number | undefined): ParquetFile {
   const rows = file.metadata.rowGroups.reduce((sum, { numRows }) => sum + numRows, 0)
   if (!listedRows || rows === listedRows) return file

@@ -14,13 +14,13 @@ import { ticksPerDay } from '../../schema/promotion.js'
 import type { Constant, StoredField } from '../../schema/stored-field.js'
 import type { PartitionValue } from '../manifests/manifest.js'
 
-/** A view of each bound's own would cost more than reading it. */
+/** Bounds are copied here to be read, since making a `DataView` for each would cost more. */
 const scratch = new Uint8Array(8)
 const view = viewOf(scratch)
 
 const COUNTED_KINDS = ['integer', 'date', 'time', 'timestamp']
 
-/** Four bytes where the type has eight date from before its promotion. For a timestamp, they count days. */
+/** A 4-byte bound of an 8-byte type was written before the column was promoted. For a timestamp, it counts days. */
 const fromInt = (value: number, type: DataType): bigint =>
   BigInt(value) * (type.kind === 'timestamp' ? (ticksPerDay(type) as bigint) : 1n)
 

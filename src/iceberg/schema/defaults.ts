@@ -12,7 +12,7 @@ const MAX_MISFIT_DEPTH = 32
 
 const isNested = (value: unknown): value is object => typeof value === 'object' && value !== null
 
-/** What does not fit its type is left for whoever uses the default to refuse, but must be as safe to print. */
+/** A default that does not fit its type is refused only where it is used, but must still be safe to print. */
 function mapMisfit(value: unknown, change: ScalarChange, depth = 0): unknown {
   if (!isNested(value)) return change(value, '')
   if (depth > MAX_MISFIT_DEPTH) throw new InvalidArgumentError('a default nests far deeper than its type')

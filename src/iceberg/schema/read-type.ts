@@ -6,7 +6,7 @@ import { DEFAULT_KEYS, readDefault } from './defaults.js'
 import type { StructField, StructType, Type } from './types.js'
 import { expectedForm } from './types.js'
 
-/** Everything that walks a schema recurses, and a list or map takes two levels of Parquet's. */
+/** The deepest nesting of a schema. Walks of a schema recurse, and a list or map takes two levels in Parquet. */
 export const MAX_DEPTH = 400
 
 function readField(node: JsonNode, depth: number): StructField {

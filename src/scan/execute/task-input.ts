@@ -1,7 +1,6 @@
 // A task's input: its bytes, and the columns that are made of them.
 
 import { DecryptionError } from '../../base/errors.js'
-import { once } from '../../base/lazy.js'
 import { checkBatchBytes, limitExceeded } from '../../base/limits.js'
 import { countRows } from '../../base/row-ranges.js'
 import type { ChunkEncryption } from '../../crypto/modules.js'
@@ -13,6 +12,7 @@ import { type Decoding, type RowSelection, selectedCount } from '../../decode/pa
 import { constantVector } from '../../expr/constants.js'
 import { columnsIn } from '../../expr/expression.js'
 import { type PageFraming, PageReader } from '../../file/page-reader.js'
+import { loadDecryption } from '../../file/parquet-file.js'
 import type { ReadRange } from '../../format/footer.js'
 import { type DirectReader, readExactly } from '../../io/byte-source.js'
 import { BufferedWindow, type ByteWindow, DirectWindow } from '../../io/byte-window.js'
@@ -42,8 +42,6 @@ const MOST_ROWS = 0.9
 
 /** Only a page of little but one repeated byte shrinks more. It may take no more memory than a row. */
 const ORDINARY_COMPRESSION = 1000
-
-const loadDecryption = once(() => import('../../file/encrypted-pages.js'))
 
 export function windowBytesOf({ chunks, file }: Task): number {
   const share = Math.floor(((file.isRemote ? 2 : 1) * WINDOW_BUDGET) / Object.keys(chunks).length)

@@ -1,8 +1,8 @@
 // Geometries: their bytes alone, and files that hold them.
 
 import type { Box } from '../../../src/geo/box.js'
-import { toGeoJson } from '../../../src/geo/geojson.js'
 import { boxTester } from '../../../src/geo/intersects.js'
+import { toGeoJson } from '../../../src/geo/vectors.js'
 import * as g from '../../geo/shapes.js'
 import { type Random, times } from '../../kernels/random.js'
 import { parseWkb } from '../../support/parsing.js'

@@ -1,3 +1,5 @@
+// What is loaded for an encrypted file: the decryption of its footer and of its pages.
+
 import { joinPieces, type StoredBytes } from '../base/bytes.js'
 import { CorruptFileError, DecryptionError } from '../base/errors.js'
 import { type ChunkEncryption, damagedLength, ModuleCipher, moduleBytesAt } from '../crypto/modules.js'
@@ -7,6 +9,8 @@ import type { PageHeader } from '../format/parquet-thrift.js'
 import type { Quirks } from '../format/quirks.js'
 import { Workspace } from '../wasm/workspace.js'
 import type { Chunk, FramedHeader, PageFraming } from './page-reader.js'
+
+export { openEncrypted } from '../crypto/file-decryptor.js'
 
 type OpenPage = { header: PageHeader; body: StoredBytes }
 

@@ -1,13 +1,14 @@
-// Variants as JavaScript values.
+// What a scan loads for a variant column: variants as JavaScript values, and the reassembly of shredded ones.
 
 import { type PlainObject, setOwn } from '../vector/objects.js'
 import type { Reading } from '../vector/value-options.js'
 import type { Converter } from '../vector/vector.js'
-import { converterOf } from './converter.js'
 import { BASIC, endOf } from './encoding.js'
-import { type Metadata, MetadataCache } from './metadata.js'
+import { converterOf, type Metadata, MetadataCache } from './metadata.js'
 import { Scalars } from './scalars.js'
 import { Walk } from './walk.js'
+
+export { unshredder } from './unshred.js'
 
 export class ValueReader {
   readonly scalars: Scalars
