@@ -1,6 +1,12 @@
 // parquet-java's accessors, over the nodes of a schema.
 
-import { type ConvertedType, InvalidArgumentError, type PhysicalType, type SchemaNode } from '../../index.js'
+import {
+  type ConvertedType,
+  InvalidArgumentError,
+  type PhysicalType,
+  type SchemaNode,
+  type Repetition as StoredRepetition,
+} from '../../index.js'
 import { formatPath, schemaText, showArgument, THRIFT_ENUMS } from '../../low-level/index.js'
 import { LogicalTypeAnnotation } from './annotation.js'
 
@@ -17,7 +23,7 @@ export const javaNameOf = (type: PhysicalType): PrimitiveTypeName => (type === '
 /** The constants of Java's enum, as strings. */
 export const PrimitiveTypeName: Enum<PrimitiveTypeName> = enumOf(THRIFT_ENUMS.Type.map(javaNameOf))
 /** How many values a field has: one, at most one, or any number. */
-export type Repetition = (typeof THRIFT_ENUMS.FieldRepetitionType)[number]
+export type Repetition = StoredRepetition
 /** The constants of Java's enum, as strings. */
 export const Repetition: Enum<Repetition> = enumOf(THRIFT_ENUMS.FieldRepetitionType)
 /** A legacy annotation. */
