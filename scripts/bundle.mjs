@@ -8,7 +8,7 @@ import { build } from 'rolldown'
 const PARTS = {
   open: ['src/index.ts'],
   engine: ['src/scan/run.ts'],
-  http: ['src/io/remote/remote.ts', 'src/scan/execute/prefetch.ts'],
+  http: ['src/io/remote/http-store.ts', 'src/scan/execute/prefetch.ts'],
 }
 /** What the writer has in common with a part is a file apart, so that a page which only writes loads no reader. */
 const WRITER = ['src/write/index.ts']

@@ -4,18 +4,19 @@ import { CorruptFileError, SourceError } from '../base/errors.js'
 import { DEFAULT_LIMITS, type Limits } from '../base/limits.js'
 import { mapAhead } from '../base/look-ahead.js'
 import { METADATA_ENDING, VERSION_HINT } from '../io/folder-rules.js'
-import type { Place } from './places/place.js'
+import type { StorePath } from '../io/store.js'
 import { parseMetadataJson } from './read-metadata.js'
+import { metadataLimit } from './storage.js'
 
 type Signal = AbortSignal | undefined
 
 export interface MetadataFile {
-  readonly place: Place
+  readonly location: StorePath
   readonly bytes: Uint8Array
 }
 
-/** What a metadata file says of where it belongs. Version 1 may lack the UUID. */
-interface Lineage {
+/** Which table a metadata file belongs to, and where in its history. Format version 1 may lack the UUID. */
+interface Summary {
   readonly name: string
   readonly uuid?: string
   readonly updatedMs?: number
@@ -27,7 +28,7 @@ const ENDINGS = ['.metadata.json', '.gz.metadata.json', '.metadata.json.gz']
 const VERSIONED_NAME = /^(?:v(\d+)[.-]|(\d+)-)/
 /** A name that is only a UUID, whose first part may happen to be all digits. */
 const RANDOM_NAME = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\./i
-/** A name that every table without a catalog uses in its turn. */
+/** A name such as `v3.metadata.json`. A table that is dropped and created again uses the same ones. */
 const COUNTED_NAME = /^v\d+\./
 const FILES_AT_ONCE = 8
 const ADVICE = 'name the metadata file itself, or go through its catalog'
@@ -35,29 +36,45 @@ const ADVICE = 'name the metadata file itself, or go through its catalog'
 /** Some web servers answer with their front page for whatever they lack. */
 const isWebPage = (bytes: Uint8Array): boolean => /^\s*</.test(new TextDecoder().decode(bytes.subarray(0, 64)))
 
-async function readIfPresent(place: Place, signal: Signal): Promise<Uint8Array | undefined> {
-  const bytes = await place.readIfPresent(signal)
-  return bytes && place.kind === 'http' && isWebPage(bytes) ? undefined : bytes
+async function readIfPresent(
+  { store, path, name }: StorePath,
+  limits: Limits,
+  signal: Signal,
+): Promise<Uint8Array | undefined> {
+  const bytes = await store.readIfPresent(path, metadataLimit(limits), signal)
+  return bytes && /^https?:\/\//.test(name) && isWebPage(bytes) ? undefined : bytes
 }
 
-async function firstOf(folder: Place, stem: string, signal: Signal): Promise<MetadataFile | undefined> {
+/** Undefined where the store cannot list, or if `isOptional`, may not. */
+async function namesIn({ store, path }: StorePath, signal: Signal, isOptional = false): Promise<string[] | undefined> {
+  return (await store.list(path, { signal, isOptional }))?.map(entry => entry.path)
+}
+
+async function firstOf(
+  folder: StorePath,
+  stem: string,
+  limits: Limits,
+  signal: Signal,
+): Promise<MetadataFile | undefined> {
   for (const ending of ENDINGS) {
-    const place = folder.child(stem + ending)
-    const bytes = await readIfPresent(place, signal)
-    if (bytes) return { place, bytes }
+    const location = folder.child(stem + ending)
+    const bytes = await readIfPresent(location, limits, signal)
+    if (bytes) return { location, bytes }
   }
   return undefined
 }
 
-/** Undefined also for an empty hint, as a writer leaves it for a moment. */
-async function readHint(folder: Place, signal: Signal): Promise<string | undefined> {
-  const place = folder.child(VERSION_HINT)
-  const bytes = await readIfPresent(place, signal)
+/** Undefined if the hint is missing or empty. A writer leaves it empty for a moment. */
+async function readHint(folder: StorePath, limits: Limits, signal: Signal): Promise<string | undefined> {
+  const location = folder.child(VERSION_HINT)
+  const bytes = await readIfPresent(location, limits, signal)
   // Windows PowerShell writes UTF-16.
   const encoding = bytes?.[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8'
   const hint = new TextDecoder(encoding).decode(bytes).trim()
   if (hint.length <= 255 && !/[/\\\p{Cc}\uFFFD]/u.test(hint)) return hint.replace(METADATA_ENDING, '') || undefined
-  throw new CorruptFileError('it holds neither a version number nor the name of a metadata file', { file: place.name })
+  throw new CorruptFileError('it holds neither a version number nor the name of a metadata file', {
+    file: location.name,
+  })
 }
 
 const isSame = (a: Uint8Array, b: Uint8Array): boolean => a.length === b.length && a.every((byte, i) => byte === b[i])
@@ -81,44 +98,44 @@ function runsOf(names: readonly string[]): string[][] {
   return runs
 }
 
-const areOfTwoTables = (a: Lineage, b: Lineage): boolean => Boolean(a.uuid && b.uuid && a.uuid !== b.uuid)
+const areOfTwoTables = (a: Summary, b: Summary): boolean => Boolean(a.uuid && b.uuid && a.uuid !== b.uuid)
 
 /** True also if either does not say when it was written. */
-const mayBeNewer = ({ updatedMs: a }: Lineage, { updatedMs: b }: Lineage): boolean =>
+const mayBeNewer = ({ updatedMs: a }: Summary, { updatedMs: b }: Summary): boolean =>
   a === undefined || b === undefined || a > b
 
 /** A table's `metadata/`, which may also hold what is left of dropped tables and failed commits. */
 class MetadataFolder {
-  readonly #place: Place
+  readonly #folder: StorePath
   readonly #limits: Limits
   readonly #signal: Signal
-  readonly #lineages = new Map<string, Lineage>()
+  readonly #summaries = new Map<string, Summary>()
 
-  constructor(place: Place, limits: Limits, signal: Signal) {
-    this.#place = place
+  constructor(location: StorePath, limits: Limits, signal: Signal) {
+    this.#folder = location
     this.#limits = limits
     this.#signal = signal
   }
 
   async names(isOptional: boolean): Promise<string[] | undefined> {
-    const names = await this.#place.list(this.#signal, isOptional)
+    const names = await namesIn(this.#folder, this.#signal, isOptional)
     return names?.filter(name => METADATA_ENDING.test(name) && !name.startsWith('.')).sort()
   }
 
   async fromHint(hint: string): Promise<MetadataFile> {
     const [, version] = /^v?(\d+)$/.exec(hint) ?? []
     const numbered = version === undefined ? undefined : await this.#fromVersion(BigInt(version))
-    const file = numbered ?? (await firstOf(this.#place, hint, this.#signal))
+    const file = numbered ?? (await firstOf(this.#folder, hint, this.#limits, this.#signal))
     if (!file) {
       const name = `${version === undefined ? hint : `v${version}`}${ENDINGS[0]}`
       throw new SourceError(`it points to ${name}, which is missing or may not be read; ${ADVICE}`, {
-        file: this.#place.child(VERSION_HINT).name,
+        file: this.#folder.child(VERSION_HINT).name,
       })
     }
     // A commit that is under way writes a random name, and then renames it to the next number.
     const names = (await this.names(true))?.filter(name => !(numbered && RANDOM_NAME.test(name))) ?? []
-    // The hint settles all but what was written after it, by a writer that keeps none.
-    await this.#refuseRivals(file, names, mayBeNewer)
+    // The hint decides, unless a writer that keeps no hint has committed since.
+    await this.#refuseConflicts(file, names, mayBeNewer)
     return file
   }
 
@@ -128,46 +145,49 @@ class MetadataFolder {
     const latest = names.filter(name => versionOf(name) === highest)
     if (latest.length > 1) {
       const claim = highest === undefined ? 'have no version in their names' : `each claim to be version ${highest}`
-      throw this.#doubt(latest, claim)
+      throw this.#ambiguous(latest, claim)
     }
-    const place = this.#place.child(latest[0])
-    const file = { place, bytes: await place.readAll(this.#signal) }
-    await this.#refuseRivals(file, names, () => true)
+    const location = this.#folder.child(latest[0])
+    const file = {
+      location,
+      bytes: await location.store.readAll(location.path, metadataLimit(this.#limits), this.#signal),
+    }
+    await this.#refuseConflicts(file, names, () => true)
     return file
   }
 
   /** A commit writes its metadata first and the hint afterwards, if it gets that far. So later versions may follow. */
   async #fromVersion(hinted: bigint): Promise<MetadataFile | undefined> {
-    const first = await firstOf(this.#place, `v${hinted}`, this.#signal)
+    const first = await firstOf(this.#folder, `v${hinted}`, this.#limits, this.#signal)
     if (!first) return undefined
     let file = first
     for (let version = hinted + 1n; ; version++) {
-      const next = await firstOf(this.#place, `v${version}`, this.#signal)
+      const next = await firstOf(this.#folder, `v${version}`, this.#limits, this.#signal)
       // A server that gives one answer to everything must not keep this going.
       if (!next || isSame(next.bytes, file.bytes)) break
       file = next
     }
     if (file === first) return file
-    const ends = [await this.#lineageOf(first), await this.#lineageOf(file)] as const
+    const ends = [await this.#summaryOf(first), await this.#summaryOf(file)] as const
     if (areOfTwoTables(...ends)) throw this.#ofSeveralTables(ends)
     return file
   }
 
   /** Throws if a file that `counts` is of another table than the chosen one, or is newer but has no number. */
-  async #refuseRivals(
+  async #refuseConflicts(
     file: MetadataFile,
     names: readonly string[],
-    counts: (other: Lineage, chosen: Lineage) => boolean,
+    counts: (other: Summary, chosen: Summary) => boolean,
   ): Promise<void> {
-    const others = names.filter(name => name !== file.place.baseName)
+    const others = names.filter(name => name !== file.location.baseName)
     if (others.length === 0) return
-    const chosen = await this.#lineageOf(file)
+    const chosen = await this.#summaryOf(file)
     const logged = new Set(chosen.log.filter(name => !COUNTED_NAME.test(name)))
     const unknown = others.filter(name => !logged.has(name))
     const unnumbered = unknown.filter(name => versionOf(name) === undefined)
-    const seen: Lineage[] = []
+    const seen: Summary[] = []
     const runs = [...runsOf(unknown), ...unnumbered.map(name => [name])]
-    for await (const some of mapAhead(runs, FILES_AT_ONCE, run => this.#survey(run)))
+    for await (const some of mapAhead(runs, FILES_AT_ONCE, run => this.#sample(run)))
       seen.push(...some.filter(other => counts(other, chosen)))
 
     const foreign = seen.filter(other => areOfTwoTables(other, chosen))
@@ -176,35 +196,35 @@ class MetadataFolder {
     const newer = seen.filter(other => versionOf(other.name) === undefined && mayBeNewer(other, chosen))
     if (newer.length > 0) {
       const candidates = [chosen, ...newer].map(({ name }) => name)
-      throw this.#doubt(candidates, 'may each be current, since a name without a version may be the newest')
+      throw this.#ambiguous(candidates, 'may each be current, since a name without a version may be the newest')
     }
   }
 
   /** Reads the ends of a run, and between them only as much as it takes to find each table's last file. */
-  async #survey(run: readonly string[]): Promise<Lineage[]> {
-    const first = await this.#lineageNamed(run[0])
-    const last = await this.#lineageNamed(run[run.length - 1])
+  async #sample(run: readonly string[]): Promise<Summary[]> {
+    const first = await this.#summaryNamed(run[0])
+    const last = await this.#summaryNamed(run[run.length - 1])
     if (run.length === 1) return [first]
     if (run.length === 2 || first.uuid === last.uuid) return [first, last]
     const middle = run.length >> 1
-    return [...(await this.#survey(run.slice(0, middle))), ...(await this.#survey(run.slice(middle)))]
+    return [...(await this.#sample(run.slice(0, middle))), ...(await this.#sample(run.slice(middle)))]
   }
 
   /** A file that is gone by now has been expired, and so is old. */
-  async #lineageNamed(name: string): Promise<Lineage> {
-    const known = this.#lineages.get(name)
+  async #summaryNamed(name: string): Promise<Summary> {
+    const known = this.#summaries.get(name)
     if (known) return known
-    const place = this.#place.child(name)
-    const bytes = await place.readIfPresent(this.#signal)
-    return bytes ? this.#lineageOf({ place, bytes }) : { name, updatedMs: 0, log: [] }
+    const location = this.#folder.child(name)
+    const bytes = await location.store.readIfPresent(location.path, metadataLimit(this.#limits), this.#signal)
+    return bytes ? this.#summaryOf({ location, bytes }) : { name, updatedMs: 0, log: [] }
   }
 
   /** A file that a writer left unfinished says nothing. If it is the chosen one, opening the table reports that. */
-  async #lineageOf({ place, bytes }: MetadataFile): Promise<Lineage> {
-    const name = place.baseName
-    const lineage: Lineage =
-      this.#lineages.get(name) ??
-      (await parseMetadataJson(bytes, place.name, this.#limits, root => ({
+  async #summaryOf({ location, bytes }: MetadataFile): Promise<Summary> {
+    const name = location.baseName
+    const summary: Summary =
+      this.#summaries.get(name) ??
+      (await parseMetadataJson(bytes, location.name, this.#limits, root => ({
         name,
         uuid: root.find('table-uuid')?.text().toLowerCase(),
         updatedMs: root.find('last-updated-ms')?.integer(),
@@ -212,28 +232,28 @@ class MetadataFolder {
           entry.get('metadata-file').text().replace(/.*\//s, ''),
         ),
       })).catch(error => (error instanceof CorruptFileError ? { name, log: [] } : Promise.reject(error))))
-    this.#lineages.set(name, lineage)
-    return lineage
+    this.#summaries.set(name, summary)
+    return summary
   }
 
-  #ofSeveralTables(candidates: readonly Lineage[]): SourceError {
+  #ofSeveralTables(candidates: readonly Summary[]): SourceError {
     const names = candidates.map(({ name }) => name)
-    return this.#doubt(names, 'have different table-uuids, as when a table is dropped and created again')
+    return this.#ambiguous(names, 'have different table-uuids, as when a table is dropped and created again')
   }
 
-  #doubt(candidates: readonly string[], claim: string): SourceError {
-    return new SourceError(`${candidates.join(' and ')} ${claim}; ${ADVICE}`, { file: this.#place.name })
+  #ambiguous(candidates: readonly string[], claim: string): SourceError {
+    return new SourceError(`${candidates.join(' and ')} ${claim}; ${ADVICE}`, { file: this.#folder.name })
   }
 }
 
 export async function findMetadata(
-  table: Place,
+  table: StorePath,
   signal: Signal,
   limits: Limits = DEFAULT_LIMITS,
 ): Promise<MetadataFile> {
-  const place = table.child('metadata')
-  const folder = new MetadataFolder(place, limits, signal)
-  const hint = await readHint(place, signal)
+  const location = table.child('metadata')
+  const folder = new MetadataFolder(location, limits, signal)
+  const hint = await readHint(location, limits, signal)
   if (hint !== undefined) return folder.fromHint(hint)
   const names = await folder.names(false)
   const file = table.name
@@ -246,8 +266,8 @@ export async function findMetadata(
 }
 
 /** Whether a folder looks like a table's. It reads no metadata. */
-export async function holdsMetadata(table: Place, signal: Signal): Promise<boolean> {
+export async function holdsMetadata(table: StorePath, signal: Signal, limits: Limits): Promise<boolean> {
   const folder = table.child('metadata')
-  if (await readIfPresent(folder.child(VERSION_HINT), signal)) return true
-  return (await folder.list(signal))?.some(name => METADATA_ENDING.test(name)) ?? false
+  if (await readIfPresent(folder.child(VERSION_HINT), limits, signal)) return true
+  return (await namesIn(folder, signal))?.some(name => METADATA_ENDING.test(name)) ?? false
 }

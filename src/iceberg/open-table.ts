@@ -1,19 +1,18 @@
 import { invalidArgument, refuseSurplus } from '../base/arguments.js'
 import { SourceError } from '../base/errors.js'
 import { limitsOf } from '../base/limits.js'
+import type { StorePath } from '../io/store.js'
 import { findMetadata, holdsMetadata } from './locate.js'
 import type { TableMetadata } from './metadata.js'
 import { checkOpenTableOptions, type OpenTableOptions } from './options.js'
-import type { Place } from './places/place.js'
-import { canonical, Places } from './places/places.js'
 import { parseMetadataFile } from './read-metadata.js'
-import { type Move, pathBelow, storageOf } from './storage.js'
+import { canonical, FileIO, type Move, pathBelow, storageOf } from './storage.js'
 import { IcebergTable } from './table.js'
 
 const METADATA_FILE = /\.json(\.gz)?$/
 
 /** A table's folder is the one above `metadata/`. A file that is kept elsewhere says nothing of where the rest is. */
-function moveOf(file: Place, { location, properties }: TableMetadata): Move | undefined {
+function moveOf(file: StorePath, { location, properties }: TableMetadata): Move | undefined {
   const folder = file.parent()
   if (folder.baseName !== 'metadata') return undefined
   const elsewhere = properties['write.metadata.path']
@@ -39,23 +38,24 @@ export async function openTable<Row = Record<string, unknown>>(
   const { signal } = options
   signal?.throwIfAborted()
   const limits = limitsOf(options.limits)
-  const places = new Places(options)
-  const given = places.given(location)
+  const io = await FileIO.create(options)
+  const given = io.given(location)
   const isFile = METADATA_FILE.test(given.baseName) && !given.name.endsWith('/')
-  const { place, bytes } = isFile
-    ? { place: given, bytes: await given.readAll(signal) }
+  const { location: file, bytes } = isFile
+    ? { location: given, bytes: await given.store.readAll(given.path, io.limit, signal) }
     : await findMetadata(given, signal, limits)
-  const metadata = await parseMetadataFile(bytes, place.name, limits)
+  const metadata = await parseMetadataFile(bytes, file.name, limits)
   signal?.throwIfAborted()
-  const move = isFile ? moveOf(place, metadata) : { from: metadata.location, to: given }
-  return new IcebergTable(given.name, metadata, storageOf(places, move), options)
+  const move = isFile ? moveOf(file, metadata) : { from: metadata.location, to: given }
+  return new IcebergTable(given.name, metadata, storageOf(io, move), options)
 }
 
 /** For the command, which takes tables and files alike. What cannot be looked into is no table. */
 export async function isTableFolder(location: string, options: OpenTableOptions): Promise<boolean> {
   checkOpenTableOptions('options', options)
   try {
-    return await holdsMetadata(new Places(options).given(location), options.signal)
+    const io = await FileIO.create(options)
+    return await holdsMetadata(io.given(location), options.signal, limitsOf(options.limits))
   } catch (error) {
     if (error instanceof SourceError) return false
     throw error

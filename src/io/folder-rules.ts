@@ -1,9 +1,10 @@
-// What a folder or a glob stands for, on a disk and in a bucket alike.
+// Which files a folder or a glob stands for. The rules are written over `Store.list`, so they hold in every store.
 
 import { SourceError } from '../base/errors.js'
 import { mapAhead } from '../base/look-ahead.js'
 import { readExactly } from './byte-source.js'
-import type { FoundFile } from './open-source.js'
+import type { Glob } from './glob.js'
+import type { Entry, FindOptions, FoundFile, ListOptions, Store } from './store.js'
 
 /** Writers keep their markers and unfinished work under such names. A partition's key may start with `_`, though. */
 export function isHidden(name: string, isFolder: boolean): boolean {
@@ -21,7 +22,7 @@ const OTHER_EXTENSIONS = [
 const OTHER_NAMES =
   'manifest|readme|licen[cs]e|notice|changelog|copying|authors|makefile|dockerfile|success|md5sums|sha\\d+sums'
 
-/** Names that say a file is something else. Hive, Trino and Impala give data any name, so no other is taken to. */
+/** Names of files that are probably not data. Any other name counts as data, since Hive, Trino and Impala use no extension. */
 const NAMES_OTHER_KIND = new RegExp(
   `(\\.(${OTHER_EXTENSIONS.join('|')})|${OTHER_NAMES}|_\\$folder\\$)(\\.(gz|bz2|xz|zst))?$`,
   'i',
@@ -50,8 +51,8 @@ export async function withoutStrays(files: FoundFile[], signal: AbortSignal | un
   return kept.length > 0 ? kept : files
 }
 
-/** These keep deleted and replaced rows in their Parquet files, so reading those as they are gives wrong rows. */
-export const TABLE_MARKERS: ReadonlyMap<string, string> = new Map([
+/** The entries that mark a table's folder. A table's Parquet files keep deleted rows, so reading them alone is wrong. */
+const TABLE_MARKERS: ReadonlyMap<string, string> = new Map([
   ['_delta_log', 'Delta Lake'],
   ['.hoodie', 'Hudi'],
 ])
@@ -82,5 +83,178 @@ export function icebergTable(folder: string, inner?: string): SourceError {
 
 export const emptyFolder = (file: string): SourceError => new SourceError('the folder holds no data files', { file })
 
-export const noMatch = (file: string): SourceError =>
+const noMatch = (file: string): SourceError =>
   new SourceError('no file matches the pattern, and none has it for a name', { file })
+
+/** A store whose paths may be folders and globs. Its two extra methods serve the search for a table above a folder. */
+export interface ListableStore extends Store {
+  /** Whether there is a file or a folder at a path, without listing its parent, which may be huge. False if denied. */
+  exists(path: string, signal: AbortSignal | undefined): Promise<boolean>
+  /** Every folder that this one lies in. */
+  ancestorsOf(folder: string): Promise<string[]> | string[]
+}
+
+/** The names that make a folder a table's. Sources in one store share the answer, which costs requests. */
+const tableMarks = new WeakMap<Store, Map<string, Promise<string[]>>>()
+
+async function findTableMarks(store: ListableStore, folder: string, signal?: AbortSignal): Promise<string[]> {
+  const markers = [...TABLE_MARKERS.keys()]
+  const [metadata, ...found] = await Promise.all([
+    // Credentials may reach no further up than the folder that was asked for.
+    store.list(store.join(folder, 'metadata/'), { isOptional: true, signal }),
+    ...markers.map(marker => store.exists(store.join(folder, marker), signal)),
+  ])
+  const isIceberg = metadata?.some(({ path }) => isIcebergMetadata(path))
+  return [...markers.filter((_, i) => found[i]), ...(isIceberg ? ['metadata'] : [])]
+}
+
+/** Throws if a table's folder lies above this one. */
+async function refuseInsideTable(store: ListableStore, folder: string, signal?: AbortSignal): Promise<void> {
+  const known = tableMarks.get(store) ?? new Map<string, Promise<string[]>>()
+  tableMarks.set(store, known)
+  const ancestors = await store.ancestorsOf(folder)
+  for (const path of ancestors) if (!known.has(path)) known.set(path, findTableMarks(store, path, signal))
+  const marks = await Promise.all(ancestors.map(path => known.get(path)))
+  for (const [i, path] of ancestors.entries()) {
+    const [mark] = marks[i] ?? []
+    if (mark === undefined) continue
+    refuseTable(mark, store.nameOf(path), store.nameOf(folder))
+    throw icebergTable(store.nameOf(path), store.nameOf(folder))
+  }
+}
+
+/** The data files below a root: all of them, or those that a glob names. Its methods take paths relative to the root. */
+class Selection {
+  readonly #store: ListableStore
+  readonly #root: string
+  readonly #glob: Glob | undefined
+
+  constructor(store: ListableStore, root: string, glob?: Glob) {
+    this.#store = store
+    this.#root = root
+    this.#glob = glob
+  }
+
+  /** Whether a file, or the whole of a folder, is selected. Throws if the path shows a selected folder to be a table's. */
+  includes(path: string): boolean {
+    const glob = this.#glob
+    const names = path.split('/')
+    let isInside = !glob
+    let parent = ''
+    for (let level = 0; level < names.length; level++) {
+      const name = names[level]
+      const isFolder = level < names.length - 1
+      if (isInside && TABLE_MARKERS.has(name)) refuseTable(name, this.#nameOf(parent))
+      if (isInside && name === 'metadata' && level === names.length - 2 && isIcebergMetadata(names[level + 1]))
+        throw icebergTable(this.#nameOf(parent))
+      if (isHidden(name, isFolder)) return false
+      if (glob && !isInside && name !== '' && (!isFolder || glob.takesFolders)) isInside = glob.matches(parent + name)
+      parent += `${name}/`
+    }
+    return isInside
+  }
+
+  /** For `ListOptions`. A name such as `_k=1` is wanted until it is known not to be a folder's. */
+  readonly wants = (path: string): boolean => {
+    if (this.includes(path)) return true
+    if (!path.endsWith('/')) return path.includes('=') && this.includes(`${path}/`)
+    const names = path.split('/').slice(0, -1)
+    return !names.some(name => isHidden(name, true)) && (this.#glob?.mayHoldMatch(names) ?? false)
+  }
+
+  /** The selected files of a listing, in code-unit order. A store may sort by UTF-8 bytes, or not at all. */
+  filesIn(entries: readonly Entry[]): FoundFile[] {
+    const store = this.#store
+    const above = store.foldersOf(store.join(this.#root, 'file'))
+    return withoutFolders(entries.filter(({ path }) => this.includes(path)))
+      .sort((a, b) => (a.path < b.path ? -1 : 1))
+      .map(({ path, size }) => {
+        const file = store.fileAt(store.join(this.#root, path), above.concat(path.split('/').slice(0, -1)))
+        return { name: file.name, folders: file.folders, rootDepth: above.length, size, source: file.source }
+      })
+  }
+
+  #nameOf(path: string): string {
+    return this.#store.nameOf(this.#store.join(this.#root, path))
+  }
+}
+
+/** In a bucket, consoles and Hadoop stand in for a folder with an empty object: `a/`, `a_$folder$`, or `a` beside `a/b`. */
+function withoutFolders(entries: readonly Entry[]): Entry[] {
+  const folders = new Set<string>()
+  for (const { path } of entries.some(({ size }) => size === 0) ? entries : []) {
+    for (let end = path.indexOf('/'); end >= 0; end = path.indexOf('/', end + 1)) folders.add(path.slice(0, end))
+  }
+  return entries.filter(
+    ({ path, size }) => /[^/]$/.test(path) && (size !== 0 || !(path.endsWith('_$folder$') || folders.has(path))),
+  )
+}
+
+async function filesOfFolder(
+  store: ListableStore,
+  path: string,
+  entries: readonly Entry[],
+  signal?: AbortSignal,
+): Promise<FoundFile[]> {
+  const links = entries.flatMap(entry => (entry.isLink ? entry.path : []))
+  for (const inner of ['', ...links]) await refuseInsideTable(store, store.join(path, inner), signal)
+  const files = new Selection(store, path).filesIn(entries)
+  if (files.length === 0) throw emptyFolder(store.nameOf(path))
+  return files
+}
+
+/** Undefined if there is a file whose name is the pattern itself. A folder of that name is read as a folder. */
+async function filesOfGlob(
+  store: ListableStore,
+  path: string,
+  glob: Glob,
+  signal?: AbortSignal,
+): Promise<FoundFile[] | undefined> {
+  const { root, prefix, isShallow } = glob
+  const selection = new Selection(store, root, glob)
+  const literal = path.slice(root.length)
+  const asFolder = literal.replace(/\/?$/, '/')
+  const options: ListOptions = { name: store.nameOf(path), prefix, wants: selection.wants, signal }
+  const list = async (isRecursive: boolean): Promise<Entry[]> =>
+    (await store.list(root, { ...options, isRecursive })) ?? []
+
+  // A glob such as `*.parquet` lists the folders beside its files only if one of them matches.
+  let entries = await list(!isShallow)
+  const isMatchingFolder = ({ path }: Entry): boolean =>
+    path === asFolder || (path.endsWith('/') && glob.matches(path.slice(0, -1)))
+  if (isShallow && entries.some(isMatchingFolder)) entries = await list(true)
+
+  const inside = entries.flatMap(entry =>
+    entry.path.startsWith(asFolder) ? { ...entry, path: entry.path.slice(asFolder.length) } : [],
+  )
+  if (inside.length > 0) return filesOfFolder(store, path, inside, signal)
+  if (entries.some(entry => entry.path === literal)) return undefined
+  const files = selection.filesIn(entries)
+  if (files.length === 0) throw noMatch(store.nameOf(path))
+  return files
+}
+
+/**
+ * The data files of a folder or a glob, at least one. Undefined if nothing shows the path to be either. `isFolder` is for
+ * a store that knows so without listing.
+ */
+export async function expand(
+  store: ListableStore,
+  path: string,
+  { signal, takesAnyFormat }: FindOptions,
+  isFolder = false,
+): Promise<FoundFile[] | undefined> {
+  const glob = isFolder ? undefined : (await import('./glob.js')).parseGlob(path.replaceAll(store.separator, '/'))
+  let files: FoundFile[] | undefined
+  if (glob) files = await filesOfGlob(store, path, glob, signal)
+  else {
+    // A table above is refused before the walk, which may be long.
+    if (isFolder) await refuseInsideTable(store, path, signal)
+    // The path may be meant as a file's, and then the refusal to read it says more than the refusal to list it.
+    const isOptional = !isFolder && /[^/]$/.test(path)
+    const { wants } = new Selection(store, path)
+    const entries = (await store.list(path, { isRecursive: true, isOptional, wants, signal })) ?? []
+    if (isFolder || entries.length > 0) files = await filesOfFolder(store, path, entries, signal)
+  }
+  return files && !takesAnyFormat ? withoutStrays(files, signal) : files
+}

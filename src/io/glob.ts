@@ -3,7 +3,7 @@ import picomatch from 'picomatch'
 export interface Glob {
   /** The folder before the pattern: empty, or with a slash at its end. */
   readonly root: string
-  /** What every key that matches starts with. */
+  /** What every matching path below the root starts with. */
   readonly prefix: string
   /** Whether it matches only names directly in the root. */
   readonly isShallow: boolean
@@ -34,7 +34,7 @@ export function parseGlob(path: string): Glob | undefined {
   const openFrom = levels.indexOf(undefined)
   return {
     root,
-    prefix: root + pattern.split(/[*?[{(\\|!+@"]/, 1)[0],
+    prefix: pattern.split(/[*?[{(\\|!+@"]/, 1)[0],
     isShallow: !/\/|\*\*/.test(pattern),
     takesFolders: parts.at(-1) !== '**',
     matches: matcherOf(pattern),

@@ -1,5 +1,5 @@
 import { UnsupportedError } from '../base/errors.js'
 
-export async function findLocalFiles(): Promise<never> {
+export function resolve(): never {
   throw new UnsupportedError('a browser has no paths; pass a File, a Blob or a URL')
 }

@@ -1,26 +1,22 @@
+// Turns a source into its store, and into the files that it names.
+
 import { invalidArgument } from '../base/arguments.js'
 import { bytesOf } from '../base/bytes.js'
 import { InvalidArgumentError, UnsupportedError } from '../base/errors.js'
 import { HAS_FILES } from '../base/platform.js'
 import { type ByteSource, blobSource, isByteSource, memorySource } from './byte-source.js'
 import type { RemoteOptions } from './remote/options.js'
-import type { Remote } from './remote/remote.js'
-import type { S3Finder } from './s3/finder.js'
+import type { FindOptions, FoundFile, StoreContext, StoreModule, StoreOptions, StorePath } from './store.js'
+
+/** Each store, with the schemes that it serves. Its code loads when a source first needs it. */
+const STORES: readonly (readonly [schemes: readonly string[], load: () => Promise<StoreModule>])[] = [
+  [['file:'], () => import('./local-store.js')],
+  [['http:', 'https:', 'blob:'], () => import('./remote/http-store.js')],
+  [['s3:'], () => import('./s3/s3-store.js')],
+]
 
 /** A path to a file or folder, a glob, a URL, a file's bytes, a `Blob` or `File`, or a source of your own. */
 export type Source = string | URL | Uint8Array | ArrayBuffer | Blob | ByteSource
-
-/** A file that a source names. */
-export interface FoundFile {
-  readonly name: string
-  /** The names of the folders above it, from the outside in. */
-  readonly folders: readonly string[]
-  /** How many of those the source named itself, rather than found. */
-  readonly rootDepth: number
-  /** Present where a listing gave it. */
-  readonly size?: number
-  source(signal?: AbortSignal): Promise<ByteSource>
-}
 
 /** Undefined for a path. */
 export function urlOf(source: string | URL): URL | undefined {
@@ -34,6 +30,66 @@ export function urlOf(source: string | URL): URL | undefined {
   }
 }
 
+/** A location, and the scheme that chooses its store. */
+export interface Location {
+  readonly scheme: string
+  readonly location: string | URL
+}
+
+/** Only the web's and `file:` URLs are parsed. A key in a bucket is plain text, whose `%`, `#` and `?` mean nothing. */
+export function locationOf(source: string | URL): Location {
+  const [, scheme] = /^(?!https?:|file:)([a-z][a-z\d+.-]+:)\/\//i.exec(String(source)) ?? []
+  if (scheme) return { scheme: scheme.toLowerCase(), location: source }
+  const url = urlOf(source)
+  return { scheme: url?.protocol ?? 'file:', location: url ?? source }
+}
+
+/** Hadoop writes `s3a://` and `file:/path`, which people copy from its logs and tables. */
+export function fromHadoop(source: string | URL): string | URL {
+  const text = String(source)
+    .replace(/^s3[an]:\/\//i, 's3://')
+    .replace(/^file:\/(?!\/)/i, 'file:///')
+  return typeof source === 'string' ? text : new URL(text)
+}
+
+/** Resolves the locations of one dataset or table, which share connections and credentials. */
+export class Stores implements StoreContext {
+  readonly options: StoreOptions
+  readonly #shared = new Map<unknown, unknown>()
+  readonly #modules = new Map<string, StoreModule>()
+
+  constructor(options: StoreOptions) {
+    this.options = options
+  }
+
+  shared<T>(Shared: new (context: StoreContext) => T): T {
+    if (!this.#shared.has(Shared)) this.#shared.set(Shared, new Shared(this))
+    return this.#shared.get(Shared) as T
+  }
+
+  async resolve(source: string | URL): Promise<StorePath> {
+    const found = locationOf(source)
+    if (!this.#modules.has(found.scheme)) await this.load(found.scheme)
+    const path = this.resolveLoaded(found)
+    if (path) return path
+    throw new UnsupportedError(`${found.scheme} URLs are not supported; pass the bytes or a ByteSource`)
+  }
+
+  /** Loads the store of one scheme, or every store. */
+  async load(only?: string): Promise<void> {
+    const loading = STORES.filter(([schemes]) => !only || schemes.includes(only)).map(async ([schemes, load]) => {
+      const module = await load()
+      for (const scheme of schemes) this.#modules.set(scheme, module)
+    })
+    await Promise.all(loading)
+  }
+
+  /** For callers that cannot wait. Undefined if no store that has been loaded serves the scheme. */
+  resolveLoaded({ scheme, location }: Location): StorePath | undefined {
+    return this.#modules.get(scheme)?.resolve(location, this)
+  }
+}
+
 function byteSourceOf(source: Source): ByteSource {
   if (ArrayBuffer.isView(source)) return memorySource(bytesOf(source))
   if (source instanceof ArrayBuffer) return memorySource(new Uint8Array(source))
@@ -42,37 +98,15 @@ function byteSourceOf(source: Source): ByteSource {
   throw invalidArgument('the source', 'a path, bytes, a Blob, or a ByteSource with a size and a read method', source)
 }
 
-/** How the files of one source are found. */
-export interface Finding {
-  readonly signal?: AbortSignal
-  /** Whether a folder or a glob also stands for its files that are not Parquet. */
-  readonly takesAnyFormat?: boolean
-}
-
 /** Returns the function that finds the files of a source, of which there is at least one. */
-export function fileFinder(options: RemoteOptions & Finding): (source: Source) => Promise<FoundFile[]> {
-  let remote: Promise<Remote> | undefined
-  function loadRemote(): Promise<Remote> {
-    remote ??= import('./remote/remote.js').then(({ Remote }) => new Remote(options))
-    return remote
-  }
-  let s3: Promise<S3Finder> | undefined
-  function loadS3(): Promise<S3Finder> {
-    s3 ??= Promise.all([import('./s3/finder.js'), loadRemote()]).then(([{ S3Finder }, shared]) => new S3Finder(shared))
-    return s3
-  }
-
+export function fileFinder(options: RemoteOptions & FindOptions): (source: Source) => Promise<FoundFile[]> {
+  const stores = new Stores(options)
   return async source => {
-    if ((typeof source !== 'string' || source === '') && !(source instanceof URL)) {
-      const bytes = byteSourceOf(source)
-      return [{ name: bytes.name ?? '<source>', folders: [], rootDepth: 0, source: async () => bytes }]
+    if ((typeof source === 'string' && source !== '') || source instanceof URL) {
+      const { store, path } = await stores.resolve(source)
+      return store.find(path, options)
     }
-    // Before any parsing, which would take a key's `%`, `#` and `?` for a URL's.
-    if (/^s3:\/\//i.test(String(source))) return (await loadS3()).find(source, options)
-    const url = urlOf(source)
-    if (url && ['http:', 'https:', 'blob:'].includes(url.protocol)) return [(await loadRemote()).fileAt(url)]
-    if (HAS_FILES && (!url || url.protocol === 'file:'))
-      return (await import('./local-store.js')).findLocalFiles(url ?? source, options)
-    throw new UnsupportedError(`${url?.protocol} URLs are not supported; pass the bytes or a ByteSource`)
+    const bytes = byteSourceOf(source)
+    return [{ name: bytes.name ?? '<source>', folders: [], rootDepth: 0, source: async () => bytes }]
   }
 }

@@ -2,8 +2,8 @@
 
 import { aFunction, invalidArgument, type OptionCheck, optionsOf } from '../base/arguments.js'
 import { checkKeyOptions, type KeyOptions } from '../crypto/key-options.js'
-import type { Places } from '../iceberg/places/places.js'
 import type { ByteSource } from '../io/byte-source.js'
+import { fromHadoop, Stores } from '../io/open-source.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import type { StoredTask } from '../scan/stored/format.js'
 
@@ -23,14 +23,13 @@ export const checkAccess: OptionCheck = optionsOf<TaskAccess>({
 
 export type OpenLocation = (location: string, signal: AbortSignal | undefined) => Promise<ByteSource>
 
-type Connections = Record<'withHeaders' | 'withoutHeaders', Places>
+type Connections = Record<'withHeaders' | 'withoutHeaders', Stores>
 
-const connections = new WeakMap<TaskAccess, Promise<Connections>>()
+const connections = new WeakMap<TaskAccess, Connections>()
 
-async function connect(access: TaskAccess): Promise<Connections> {
-  const { Places } = await import('../iceberg/places/places.js')
-  const withHeaders = new Places(access)
-  return { withHeaders, withoutHeaders: access.headers ? new Places({ ...access, headers: undefined }) : withHeaders }
+function connect(access: TaskAccess): Connections {
+  const withHeaders = new Stores(access)
+  return { withHeaders, withoutHeaders: access.headers ? new Stores({ ...access, headers: undefined }) : withHeaders }
 }
 
 /** A manifest may name any host, so the headers for a table go only to its own. */
@@ -42,8 +41,10 @@ export function openerFor(task: StoredTask, access: TaskAccess): OpenLocation {
     const found = access.locate ? await access.locate(location) : location
     if (typeof found !== 'string' && !(found instanceof URL))
       throw invalidArgument('what access.locate gives', 'a path or a URL', found)
-    if (!connections.has(access)) connections.set(access, connect(access))
-    const { withHeaders, withoutHeaders } = await (connections.get(access) as Promise<Connections>)
-    return (takesHeaders(location, task) ? withHeaders : withoutHeaders).given(found).open(signal)
+    const shared = connections.get(access) ?? connect(access)
+    connections.set(access, shared)
+    const stores = takesHeaders(location, task) ? shared.withHeaders : shared.withoutHeaders
+    const { store, path } = await stores.resolve(fromHadoop(found))
+    return store.open(path, signal)
   }
 }

@@ -1,7 +1,6 @@
 import { expect, it } from 'vitest'
 import type { OpenTableOptions } from '../../src/iceberg/index.js'
-import { Places } from '../../src/iceberg/places/places.js'
-import { type Storage, storageOf } from '../../src/iceberg/storage.js'
+import { FileIO, type Storage, storageOf } from '../../src/iceberg/storage.js'
 import { CorruptFileError, SourceError, UnsupportedError } from '../../src/index.js'
 import { isolateFromAws } from '../s3/environment.js'
 import { startMockS3 } from '../s3/mock-s3.js'
@@ -15,13 +14,13 @@ const { s3, bucket, requests } = await startMockS3()
 const AWKWARD = 'data/k=a%2Fb #?*+é/[0].parquet'
 const CONTENT = Buffer.from('content')
 
-function moved(from: string, to: string, options: OpenTableOptions = {}): Storage {
-  const places = new Places(options)
-  return storageOf(places, { from, to: places.given(to) })
+async function moved(from: string, to: string, options: OpenTableOptions = {}): Promise<Storage> {
+  const io = await FileIO.create(options)
+  return storageOf(io, { from, to: io.given(to) })
 }
 
-const textAt = async (storage: Storage, path: string): Promise<string> =>
-  Buffer.from(await storage.readAll(path, undefined)).toString()
+const textAt = async (storage: Storage | Promise<Storage>, path: string): Promise<string> =>
+  Buffer.from(await (await storage).readAll(path, undefined)).toString()
 
 it.each([
   ['s3://b/t', 's3a://b/t/x', '/new/x'],
@@ -34,14 +33,14 @@ it.each([
   ['gs://b/t', 'gs://b/t/x', '/new/x'],
   ['s3://b/t', 's3a://b/t2/x', 's3://b/t2/x'],
   ['/old', 'file:/other/a%20b', '/other/a%20b'],
-])('moves a table from %s so that %s is %s', (from, path, name) => {
-  expect(moved(from, '/new').nameOf(path)).toBe(name)
+])('moves a table from %s so that %s is %s', async (from, path, name) => {
+  expect((await moved(from, '/new')).nameOf(path)).toBe(name)
 })
 
 it('takes a path for plain text on a disk and in S3', async () => {
   temp.write(`t/${AWKWARD}`, CONTENT)
   for (const root of [temp.path, await bucket({ [`t/${AWKWARD}`]: CONTENT })]) {
-    const storage = moved('/old', `${root}/t`, { s3 })
+    const storage = await moved('/old', `${root}/t`, { s3 })
     expect((await storage.open(`/old/${AWKWARD}`, undefined)).size).toBe(CONTENT.length)
     requests.length = 0
     expect(await textAt(storage, `/old/${AWKWARD}`)).toBe('content')
@@ -51,7 +50,7 @@ it('takes a path for plain text on a disk and in S3', async () => {
 
 it("escapes a path for HTTP, and keeps the table's query out of messages", async () => {
   const server = await rangeServer({ 't/data/k=a%252Fb%20%23%3F*%2B%C3%A9/%5B0%5D.parquet': CONTENT })
-  const storage = moved('/old', server.url('t?sig=top-secret'))
+  const storage = await moved('/old', server.url('t?sig=top-secret'))
   expect(await textAt(storage, `/old/${AWKWARD}`)).toBe('content')
   expect(server.hits.map(({ url }) => url.search)).toEqual(['?sig=top-secret'])
   await expectFailure(textAt(storage, '/old/absent'), SourceError, /\/t\/absent: there is no such file \(HTTP 404\)$/)
@@ -59,7 +58,7 @@ it("escapes a path for HTTP, and keeps the table's query out of messages", async
 
 it("sends headers to the table's origin only", async () => {
   const [own, other] = [await rangeServer({ x: CONTENT }), await rangeServer({ x: CONTENT })]
-  const storage = moved('/old', own.url('t?sig=1'), { headers: { 'x-key': 'secret' } })
+  const storage = await moved('/old', own.url('t?sig=1'), { headers: { 'x-key': 'secret' } })
   for (const server of [own, other]) await textAt(storage, server.url('x'))
   expect([own, other].map(({ hits }) => hits[0].headers['x-key'])).toEqual(['secret', undefined])
   expect(other.hits[0].url.search).toBe('')

@@ -3,10 +3,8 @@
 import { SourceError } from '../../src/base/errors.js'
 import { DEFAULT_LIMITS } from '../../src/base/limits.js'
 import { findMetadata } from '../../src/iceberg/locate.js'
-import type { Place } from '../../src/iceberg/places/place.js'
-import { withoutSecrets } from '../../src/iceberg/places/places.js'
 import { parseMetadataFile } from '../../src/iceberg/read-metadata.js'
-import { pathBelow } from '../../src/iceberg/storage.js'
+import { pathBelow, withoutSecrets } from '../../src/iceberg/storage.js'
 import { type ByteSource, blobSource } from '../../src/io/byte-source.js'
 import {
   emptyFolder,
@@ -16,6 +14,7 @@ import {
   refuseTable,
   withoutStrays,
 } from '../../src/io/folder-rules.js'
+import { type Entry, Store, StorePath } from '../../src/io/store.js'
 import { openFiles } from './open-files.js'
 import { openTable } from './open-table.js'
 import type { Source } from './source.js'
@@ -25,45 +24,59 @@ export type Picked = ReadonlyMap<string, File>
 
 const sourceOf = (file: File, name: string): ByteSource => ({ ...blobSource(file), name })
 
-function placeIn(picked: Picked, name: string): Place {
-  function file(): File {
-    const found = picked.get(name)
-    if (found) return found
-    throw new SourceError('the folder has no such file', { file: name })
+class PickedStore extends Store {
+  readonly #picked: Picked
+
+  constructor(picked: Picked) {
+    super()
+    this.#picked = picked
   }
-  const readAll = async (): Promise<Uint8Array> => new Uint8Array(await file().arrayBuffer())
-  return {
-    kind: 'local',
-    name,
-    location: name,
-    baseName: name.replace(/.*\//s, ''),
-    child: path => placeIn(picked, `${name}/${path}`),
-    parent: () => placeIn(picked, name.replace(/\/[^/]*$/, '')),
-    open: async () => sourceOf(file(), name),
-    readAll,
-    readIfPresent: async () => (picked.has(name) ? readAll() : undefined),
-    list: async () =>
-      [...picked.keys()].flatMap(path => (path.startsWith(`${name}/`) ? path.slice(name.length + 1) : [])),
+
+  nameOf(path: string): string {
+    return path
+  }
+
+  async open(path: string): Promise<ByteSource> {
+    return sourceOf(this.#file(path), path)
+  }
+
+  async readAll(path: string): Promise<Uint8Array> {
+    return new Uint8Array(await this.#file(path).arrayBuffer())
+  }
+
+  async readIfPresent(path: string): Promise<Uint8Array | undefined> {
+    return this.#picked.has(path) ? this.readAll(path) : undefined
+  }
+
+  async list(folder: string): Promise<Entry[]> {
+    const root = this.join(folder, '')
+    return [...this.#picked.keys()].flatMap(path => (path.startsWith(root) ? { path: path.slice(root.length) } : []))
+  }
+
+  #file(path: string): File {
+    const found = this.#picked.get(path)
+    if (found) return found
+    throw new SourceError('the folder has no such file', { file: path })
   }
 }
 
-async function openPickedTable(folder: Place, signal: AbortSignal): Promise<Source> {
-  const { place, bytes } = await findMetadata(folder, signal)
-  const metadata = await parseMetadataFile(bytes, place.name, DEFAULT_LIMITS)
-  function placeOf(path: string): Place {
+async function openPickedTable(store: PickedStore, folder: string, signal: AbortSignal): Promise<Source> {
+  const { location, bytes } = await findMetadata(new StorePath(store, folder), signal)
+  const metadata = await parseMetadataFile(bytes, location.name, DEFAULT_LIMITS)
+  function resolve(path: string): string {
     const rest = pathBelow(metadata.location, path)
-    if (rest !== undefined) return folder.child(rest)
+    if (rest !== undefined) return store.join(folder, rest)
     throw new SourceError("it lies outside the table's folder; marquet view can reach it", {
       file: withoutSecrets(path),
     })
   }
   return openTable(
-    { title: folder.name, metadata, options: {} },
+    { title: folder, metadata, options: {} },
     {
       nameOf: withoutSecrets,
       locationOf: withoutSecrets,
-      open: async (path, signal) => placeOf(path).open(signal),
-      readAll: async (path, signal) => placeOf(path).readAll(signal),
+      open: async path => store.open(resolve(path)),
+      readAll: async path => store.readAll(resolve(path)),
     },
   )
 }
@@ -72,7 +85,7 @@ export async function openPicked(picked: Picked, signal: AbortSignal): Promise<S
   const paths = [...picked.keys()].sort().map(path => path.split('/'))
   const tops = [...new Set(paths.map(([top]) => top))]
   const table = paths.find(names => names.at(-2) === 'metadata' && isIcebergMetadata(names[names.length - 1]))
-  if (table?.length === 3 && tops.length === 1) return openPickedTable(placeIn(picked, tops[0]), signal)
+  if (table?.length === 3 && tops.length === 1) return openPickedTable(new PickedStore(picked), tops[0], signal)
   if (table) throw icebergTable(table.slice(0, -2).join('/') || 'metadata')
   for (const names of paths) for (const name of names.slice(1)) refuseTable(name, names[0])
 

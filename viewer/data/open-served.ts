@@ -2,8 +2,8 @@
 
 import { SourceError } from '../../src/base/errors.js'
 import { decodeContents, REMOTE_HEADER, type TableContents } from '../../src/cli/view/protocol.js'
-import { withoutSecrets } from '../../src/iceberg/places/places.js'
 import { Schema } from '../../src/iceberg/schema/schema.js'
+import { withoutSecrets } from '../../src/iceberg/storage.js'
 import type { ByteSource } from '../../src/io/byte-source.js'
 import { openFiles } from './open-files.js'
 import { openTable } from './open-table.js'

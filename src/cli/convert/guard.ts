@@ -4,9 +4,8 @@ import { type BigIntStats, fstatSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, sep } from 'node:path'
 import { InvalidArgumentError, TargetError } from '../../base/errors.js'
 import { METADATA_ENDING } from '../../io/folder-rules.js'
-import { listFiles } from '../../io/list-files.js'
 import { pathOf } from '../../io/local-store.js'
-import { urlOf } from '../../io/open-source.js'
+import { fileFinder, urlOf } from '../../io/open-source.js'
 import type { Scannable } from '../flags.js'
 import { isStandardInput } from '../piped-source.js'
 import { isPlainlyTable } from '../table-source.js'
@@ -77,8 +76,8 @@ export class Guard {
     const folder = isInTable ? dirname(dirname(path)) : path
     if (this.#path && holds(folder, this.#path)) return true
     if (isPlainlyTable(operand)) return false
-    const { paths } = await listFiles(path).catch(() => ({ paths: [] }))
-    return paths.some(file => this.#is(file))
+    const files = await fileFinder({ takesAnyFormat: true })(operand).catch(() => [])
+    return files.some(({ name }) => this.#is(name))
   }
 
   #is(file: string | number | undefined): boolean {

@@ -3,7 +3,7 @@
 import type { OpenOptions } from '../../dataset/dataset.js'
 import type { TableMetadata } from '../../iceberg/metadata.js'
 import type { VersionOptions } from '../../iceberg/time-travel.js'
-import type { FoundFile } from '../../io/open-source.js'
+import type { FoundFile } from '../../io/store.js'
 
 /** Set on the reply for a file that the server has to fetch itself. */
 export const REMOTE_HEADER = 'x-marquet-remote'

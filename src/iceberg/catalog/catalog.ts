@@ -3,9 +3,8 @@ import { SourceError, UnsupportedError } from '../../base/errors.js'
 import { limitsOf } from '../../base/limits.js'
 import { formatPath, type Path } from '../../schema/path.js'
 import type { JsonNode } from '../json/node.js'
-import { Places } from '../places/places.js'
 import { readMetadata } from '../read-metadata.js'
-import { storageOf } from '../storage.js'
+import { FileIO, storageOf } from '../storage.js'
 import { IcebergTable } from '../table.js'
 import { Connection, namespaceParts, type Properties, Routes, tableParts, urlBelow } from './connection.js'
 import {
@@ -92,12 +91,12 @@ export class Catalog {
     return new IcebergTable(
       file,
       metadata,
-      storageOf(new Places({ fetch, http, limits }, { chooseS3, allowLocalFiles })),
+      storageOf(await FileIO.create({ fetch, http, limits, chooseS3, allowLocalFiles })),
       options,
     )
   }
 
-  /** A table with a token of its own may refuse the catalog's at the credentials endpoint, but can always be loaded again. */
+  /** Gets fresh credentials. A table that has its own token is loaded again, since its credentials endpoint may refuse ours. */
   #renewAccess(table: URL, config: Properties): Promise<Access[]> {
     const { properties, endpoints } = this.#configuration
     const hasEndpoint = endpoints.includes(CREDENTIALS_ENDPOINT) && !config.token

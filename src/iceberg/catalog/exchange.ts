@@ -2,29 +2,26 @@
 
 import { SourceError } from '../../base/errors.js'
 import { DEFAULT_LIMITS, type Limits } from '../../base/limits.js'
-import type { HttpClient, Target } from '../../io/remote/client.js'
-import { describeFailure, secretsOf } from '../../io/remote/client.js'
+import { describeFailure, type HttpClient, secretsOf, type Target } from '../../io/remote/client.js'
+import { urlTarget } from '../../io/remote/http-store.js'
+import type { HttpRequest } from '../../io/remote/redirects.js'
 import type { Reply } from '../../io/remote/reply.js'
-import { urlTarget } from '../../io/remote/url-target.js'
 import type { JsonNode } from '../json/node.js'
 import { parseJson, readDocument } from '../json/parse.js'
-import { wholeBody } from '../places/place.js'
+import { metadataLimit } from '../storage.js'
 
 const MAX_ERROR_BYTES = 1 << 20
 const MAX_MESSAGE_LENGTH = 500
 
-export interface JsonRequest<T> {
+export interface JsonRequest<T> extends Omit<HttpRequest, 'url'> {
   readonly url: URL
-  readonly headers: Headers
-  /** Makes it a POST. */
-  readonly form?: URLSearchParams
   /** What the server's message must not repeat, besides the headers' values. */
   readonly secrets: readonly string[]
   /** What the reply should be, to complete "it is not …". */
   readonly kind: string
   readonly limits?: Limits
   read(root: JsonNode): T
-  /** Hears the status of a refusal. What it returns is the reason where the server gives none. */
+  /** Called with the status of a refusal. Returns the reason to give if the server gives none. */
   refused?(status: number): string | undefined
 }
 
@@ -43,15 +40,16 @@ export async function requestJson<T>(
   request: JsonRequest<T>,
   signal: AbortSignal | undefined,
 ): Promise<T> {
-  const { name, address } = urlTarget(request.url, { headers: request.headers })
+  const { method, body, bodyName, isIdempotent } = request
+  const { name, request: withLogin } = urlTarget(request.url, { headers: request.headers })
   async function detail(reply: Reply): Promise<string | undefined> {
     const message = await messageIn(reply)
-    const secrets = [...request.secrets, ...secretsOf(name, (await address()).headers)]
+    const secrets = [...request.secrets, ...secretsOf(name, (await withLogin()).headers)]
     return message && describeFailure(message, secrets).slice(0, MAX_MESSAGE_LENGTH)
   }
   const target: Target = {
     name,
-    address: async () => ({ ...(await address()), form: request.form }),
+    request: async () => ({ ...(await withLogin()), method, body, bodyName, isIdempotent }),
     detail,
     async explain(reply) {
       const fallback = request.refused?.(reply.status)
@@ -59,6 +57,6 @@ export async function requestJson<T>(
     },
   }
   const { limits = DEFAULT_LIMITS } = request
-  const bytes = await client.get(target, { receive: reply => wholeBody(reply, limits) }, signal)
+  const bytes = await client.send(target, { receive: reply => reply.wholeBody(metadataLimit(limits)) }, signal)
   return readDocument(bytes, { file: name, kind: request.kind, Fault: SourceError, limits }, request.read)
 }

@@ -8,7 +8,7 @@ import { type CatalogOptions, checkToken, isToken, type OAuthOptions } from './o
 
 const EXPIRY_MARGIN_MS = 60_000
 
-/** Gives the token to use. Told of one that was refused, it gives another if it can. */
+/** Gives the token to use. If it is passed one that the catalog has refused, it gives another where it can. */
 export type TokenSource = (refused?: string) => Promise<string | undefined>
 
 interface Grant {
@@ -33,7 +33,11 @@ function clientCredentials(oauth: OAuthOptions, ownEndpoint: URL, options: Catal
   const request = {
     url,
     headers: new Headers(url.origin === ownEndpoint.origin ? options.headers : undefined),
-    form,
+    method: 'POST' as const,
+    body: form,
+    bodyName: 'the client secret',
+    // A second grant only issues another token.
+    isIdempotent: true,
     secrets: [clientSecret, String(new URLSearchParams({ '': clientSecret })).slice(1)],
     kind: 'an OAuth token',
     read: readGrant,

@@ -10,7 +10,7 @@ import {
   type S3Options,
 } from '../../io/s3/options.js'
 import type { JsonNode } from '../json/node.js'
-import { canonical, type S3Chooser } from '../places/places.js'
+import { canonical } from '../storage.js'
 import type { Properties } from './connection.js'
 
 /** The settings for the objects under a prefix. */
@@ -101,7 +101,7 @@ export function s3Chooser(
   vended: readonly Access[],
   own: S3Options,
   renew: () => Promise<Access[]>,
-): S3Chooser {
+): (address: string) => S3Options {
   let renewing: Promise<Access[]> | undefined
 
   /** It is called again only when the keys that it gave have expired, or soon will. */

@@ -1,47 +1,48 @@
-// Makes requests that are safe to repeat: a bounded number at once, and again after a setback.
+// The HTTP client: it bounds the requests under way, retries those that are safe to repeat, and keeps secrets out of errors.
 
 import { onAbort, sleep } from '../../base/abort.js'
 import { MarquetError, messageOf, SourceError } from '../../base/errors.js'
 import type { RemoteOptions } from './options.js'
-import { type Address, follow, noteOnDroppedHeaders } from './redirects.js'
+import { follow, type HttpRequest, isRead, noteOnDroppedHeaders } from './redirects.js'
 import { Reply, RetryableError, StallError, Watchdog } from './reply.js'
 
 const FIRST_BACKOFF_MS = 100
 const MAX_WAIT_MS = 60_000
-/** The length of Hugging Face's windows. */
+/** The longest wait for a quota to start again. It is the length of Hugging Face's rate-limit windows. */
 const MAX_QUOTA_WAIT_S = 300
 
-/** Something to fetch. */
+/** Where a request goes, and how that server's failures are read. */
 export interface Target {
   /** What messages call it. It holds no secret. */
   readonly name: string
-  /** Called for each attempt, so that a signature is fresh. */
-  address(): Promise<Address>
-  /** Whether a redirect is for `explain`, and not to be followed. */
-  declines?(redirect: Reply): boolean
-  /** Says why the server refused, where it knows better than the status does. Throws a `RetryableError` to try again. */
+  /** Builds the request. It is called for each attempt, so that a signature is fresh. */
+  request(): Promise<HttpRequest>
+  /** Whether a redirect goes to `explain`, instead of being followed. */
+  handlesRedirect?(redirect: Reply): boolean
+  /** Says why the server refused, if the reply says more than its status. Throws a `RetryableError` to try again. */
   explain?(reply: Reply): Promise<string | undefined>
-  /** What the server said of a failure that may pass. */
+  /** The server's own message about a transient failure. */
   detail?(reply: Reply): Promise<string | undefined>
+  /** Called when a request for `url` has succeeded, with the last request of its redirects. */
+  rememberRedirect?(url: string, destination: HttpRequest): void
+  /** Called when a request for `url` has failed. Returns whether `url` came from a remembered redirect. */
+  forgetRedirect?(url: string): boolean
 }
 
-/** A target that may give an address which it has learnt from a redirect. */
-export interface ShortcutTarget extends Target {
-  /** Hears that a request for `url` has succeeded: where it ended, and which headers went that far. */
-  arrived(url: string, destination: Address): void
-  /** Hears that a request has failed. True if it took a shortcut, which is then forgotten. */
-  dropShortcut(url: string): boolean
-}
+/** A request that is not safe to repeat has failed, and the server may or may not have carried it out. */
+export class UnknownOutcomeError extends SourceError {}
 
+/** What is asked of a target, and how the reply is read. */
 export interface Exchange<T> {
   /** The `Range` to ask for next, without its unit. */
   range?(): string
-  /** Statuses besides 200 and 206 that `receive` takes. */
+  /** The statuses that `receive` takes besides those of success: 200 and 206 for a read, and any 2xx otherwise. */
   readonly expected?: readonly number[]
   /** Throws a `RetryableError` to try again. */
   receive(reply: Reply): Promise<T>
-  /** A count that grows as the exchange gets on. An attempt that raises it is not held against it. */
+  /** A measure of progress, such as the bytes received. An attempt that raises it does not count as a failure. */
   progress?(): number
+  /** Takes the place of `http.attempts`. */
   readonly attempts?: number
 }
 
@@ -52,7 +53,25 @@ const REFUSALS: Record<number, string> = {
   410: 'there is no such file any more',
 }
 
-const isPassing = (status: number): boolean => status === 408 || status === 429 || (status >= 500 && status !== 501)
+const isTransient = (status: number): boolean => status === 408 || status === 429 || (status >= 500 && status !== 501)
+
+/** RFC 9110, section 9.2.2. A conditional write is left out: its repeat would be refused because the first succeeded. */
+function isIdempotent(request: HttpRequest): boolean {
+  const isConditional = ['if-match', 'if-none-match', 'if-unmodified-since'].some(name => request.headers.has(name))
+  return request.isIdempotent ?? (isRead(request) || (request.method !== 'POST' && !isConditional))
+}
+
+/** One try of a request. */
+interface Attempt {
+  readonly watchdog: Watchdog
+  request?: HttpRequest
+  /** Set once the server has answered. */
+  status?: number
+}
+
+/** A 4xx or a redirect says that the server has done nothing, except for 302 and 303, which may point to a result. */
+const wasRejected = ({ status = 0 }: Attempt): boolean =>
+  (status >= 400 && status < 500) || [301, 307, 308].includes(status)
 
 function retryAfterMs(headers: Headers): number | undefined {
   const text = headers.get('retry-after') ?? ''
@@ -85,12 +104,12 @@ export class HttpClient {
     this.maxDownloadBytes = http.maxDownloadBytes ?? 256 << 20
   }
 
-  async get<T>(target: Target, exchange: Exchange<T>, signal: AbortSignal | undefined): Promise<T> {
+  async send<T>(target: Target, exchange: Exchange<T>, signal: AbortSignal | undefined): Promise<T> {
     // The slot is kept while backing off, so that a server which asks for a pause gets one.
     if (this.#freeSlots > 0) this.#freeSlots--
-    else await this.#turn(signal)
+    else await this.#waitForSlot(signal)
     try {
-      return await this.#persist(target, exchange, signal)
+      return await this.#retry(target, exchange, signal)
     } finally {
       const [next] = this.#waiting
       if (next) next()
@@ -98,7 +117,7 @@ export class HttpClient {
     }
   }
 
-  #turn(signal: AbortSignal | undefined): Promise<void> {
+  #waitForSlot(signal: AbortSignal | undefined): Promise<void> {
     return new Promise((resolve, reject) => {
       const resume = (): void => {
         this.#waiting.delete(resume)
@@ -113,33 +132,31 @@ export class HttpClient {
     })
   }
 
-  async #persist<T>(
-    target: Target | ShortcutTarget,
-    exchange: Exchange<T>,
-    signal: AbortSignal | undefined,
-  ): Promise<T> {
-    for (let failures = 0, patienceMs = this.#stallMs; ; ) {
+  async #retry<T>(target: Target, exchange: Exchange<T>, signal: AbortSignal | undefined): Promise<T> {
+    for (let failures = 0, timeoutMs = this.#stallMs; ; ) {
       signal?.throwIfAborted()
       const before = exchange.progress?.()
-      const watchdog = new Watchdog(patienceMs, signal)
-      let address: Address | undefined
+      const watchdog = new Watchdog(timeoutMs, signal)
+      const attempt: Attempt = { watchdog }
       try {
-        address = await watchdog.watch(target.address())
-        return await this.#attempt(target, address, exchange, watchdog)
+        return await this.#attempt(target, exchange, attempt)
       } catch (error) {
         watchdog.stop()
         signal?.throwIfAborted()
-        if (error instanceof StallError) patienceMs = Math.max(patienceMs, Math.min(2 * patienceMs, MAX_WAIT_MS))
+        const { request } = attempt
+        if (error instanceof StallError) timeoutMs = Math.max(timeoutMs, Math.min(2 * timeoutMs, MAX_WAIT_MS))
         const hasAdvanced = exchange.progress?.() !== before
         const askedMs = (error instanceof RetryableError && error.waitMs) || 0
-        // A redirect often leads to a signed URL, which expires, or to one of several mirrors.
-        const wasShortcut =
-          !hasAdvanced && !askedMs && address && 'dropShortcut' in target && target.dropShortcut(address.url)
-        if (wasShortcut) continue
+        // A remembered redirect may be a signed URL that has expired, or a mirror that is down. The first URL is tried at once.
+        if (!hasAdvanced && !askedMs && request && isRead(request) && target.forgetRedirect?.(request.url)) continue
+        const secrets = request && !(error instanceof RetryableError) ? secretsOf(request.url, request.headers) : []
+        if (request && !isIdempotent(request) && !wasRejected(attempt)) {
+          const reason = error instanceof MarquetError ? error.reason : describeFailure(error, secrets)
+          throw new UnknownOutcomeError(`${reason}; the request may have been carried out`, { file: target.name })
+        }
         if (error instanceof MarquetError) throw error.at({ file: target.name })
         if (hasAdvanced) failures = 0
         else if (++failures >= (exchange.attempts ?? this.#attempts)) {
-          const secrets = address && !(error instanceof RetryableError) ? secretsOf(address.url, address.headers) : []
           const tries = failures > 1 ? `, after ${failures} attempts` : ''
           throw new SourceError(`${describeFailure(error, secrets)}${tries}`, { file: target.name })
         } else {
@@ -152,27 +169,31 @@ export class HttpClient {
     }
   }
 
-  async #send({ url, headers, form }: Address, redirect: 'manual' | 'follow', watchdog: Watchdog): Promise<Reply> {
-    // A browser's cache makes the requests for one URL wait for each other, and may hold an older version.
+  async #fetchOnce(request: HttpRequest, redirect: 'manual' | 'follow', watchdog: Watchdog): Promise<Reply> {
+    const { url, headers, method, body } = request
+    // The cache is bypassed: a browser's makes the requests for one URL wait for each other, and may hold an older version.
     const init = { headers: Object.fromEntries(headers), signal: watchdog.signal, cache: 'no-store', redirect } as const
-    const post = form && { method: 'POST', body: form }
-    return new Reply(await watchdog.watch(this.#fetch(url, { ...init, ...post })), watchdog)
+    return new Reply(await watchdog.watch(this.#fetch(url, method ? { ...init, method, body } : init)), watchdog)
   }
 
-  async #attempt<T>(
-    target: Target | ShortcutTarget,
-    address: Address,
-    exchange: Exchange<T>,
-    watchdog: Watchdog,
-  ): Promise<T> {
-    if (exchange.range) address.headers.set('range', `bytes=${exchange.range()}`)
-    const { reply, ...last } = await follow(address, (to, mode) => this.#send(to, mode, watchdog), target.declines)
+  async #attempt<T>(target: Target, exchange: Exchange<T>, attempt: Attempt): Promise<T> {
+    const { watchdog } = attempt
+    const request = await watchdog.watch(target.request())
+    attempt.request = request
+    if (exchange.range) request.headers.set('range', `bytes=${exchange.range()}`)
+    const { reply, ...last } = await follow(
+      request,
+      (next, mode) => this.#fetchOnce(next, mode, watchdog),
+      target.handlesRedirect,
+    )
     const { status } = reply
-    if (status === 200 || status === 206 || exchange.expected?.includes(status)) {
-      if ('arrived' in target) target.arrived(address.url, last)
+    attempt.status = status
+    const isSuccess = isRead(request) ? status === 200 || status === 206 : status >= 200 && status < 300
+    if (isSuccess || exchange.expected?.includes(status)) {
+      target.rememberRedirect?.(request.url, last)
       return exchange.receive(reply)
     }
-    if (isPassing(status)) {
+    if (isTransient(status)) {
       const detail = await target.detail?.(reply)
       throw new RetryableError(
         `the server answered HTTP ${status}${detail ? ` (${detail})` : ''}`,
@@ -180,11 +201,11 @@ export class HttpClient {
       )
     }
     const reason = (await target.explain?.(reply)) ?? REFUSALS[status] ?? 'the server refused the request'
-    throw new SourceError(`${reason} (HTTP ${status}${noteOnDroppedHeaders(address, last)})`)
+    throw new SourceError(`${reason} (HTTP ${status}${noteOnDroppedHeaders(request, last)})`)
   }
 }
 
-/** A shorter value is more likely an ordinary word of the message than a secret. */
+/** Shorter values are not hidden, since they are more likely ordinary words of the message than secrets. */
 const MIN_SECRET_LENGTH = 6
 
 /** What a request carried that no message may show. */
@@ -196,7 +217,7 @@ export function secretsOf(url: string, headers: Headers): string[] {
     .filter(text => text.length >= MIN_SECRET_LENGTH)
 }
 
-/** A runtime's or a user's `fetch` may put the URL or the headers in its message. */
+/** An error's message without logins, queries and `secrets`, which a runtime's or a user's `fetch` may have put in it. */
 export function describeFailure(error: unknown, secrets: readonly string[]): string {
   const { cause } = (error ?? {}) as Error
   const detail = cause instanceof Error ? cause.message || (cause as { code?: string }).code : undefined

@@ -3,7 +3,7 @@ import { SourceError } from '../../base/errors.js'
 import type { ByteSource, FileAddress } from '../byte-source.js'
 import type { HttpClient, Target } from './client.js'
 import { readRanges } from './multi-range.js'
-import { type Contact, checkVersion, contentRangeOf, download, hasChanged, makeContact, type Version } from './probe.js'
+import { checkVersion, contentRangeOf, download, hasChanged, type ProbeResult, probe, type Version } from './probe.js'
 import { type Reply, RetryableError } from './reply.js'
 
 /** A longer read goes in parts, since several connections carry more than one. */
@@ -22,7 +22,7 @@ export class HttpSource implements ByteSource {
   #tail: Uint8Array
   #download: Promise<void> | undefined
 
-  private constructor(target: Target, client: HttpClient, { size, version, tail, mayTakeRanges }: Contact) {
+  private constructor(target: Target, client: HttpClient, { size, version, tail, mayTakeRanges }: ProbeResult) {
     this.name = target.name
     this.size = size
     this.#target = target
@@ -33,7 +33,7 @@ export class HttpSource implements ByteSource {
   }
 
   static async open(target: Target, client: HttpClient, signal?: AbortSignal): Promise<HttpSource> {
-    return new HttpSource(target, client, await makeContact(target, client, signal))
+    return new HttpSource(target, client, await probe(target, client, signal))
   }
 
   get address(): FileAddress | undefined {
@@ -91,7 +91,7 @@ export class HttpSource implements ByteSource {
       if (filled < target.length) throw new RetryableError(`the body ended ${target.length - filled} bytes early`)
     }
     const range = (): string => `${offset + filled}-${offset + target.length - 1}`
-    return this.#client.get(this.#target, { range, expected: [416], receive, progress: () => filled }, signal)
+    return this.#client.send(this.#target, { range, expected: [416], receive, progress: () => filled }, signal)
   }
 
   /** Returns where the reply's range ends, if it says. */

@@ -57,7 +57,7 @@ const RANGES_PER_REQUEST = 200
 /** How much of the gaps a server may send along, if it joins ranges, before single ones are cheaper. */
 const SPARE_BYTES = 1 << 20
 
-export interface RemoteFile {
+interface RemoteFile {
   readonly target: Target
   readonly client: HttpClient
   readonly size: number
@@ -103,7 +103,7 @@ function request(file: RemoteFile, ranges: readonly ByteRange[], signal: AbortSi
   const range = (): string => ranges.map(([start, end]) => `${start}-${end - 1}`).join(',')
   // The second attempt is for a busy server, which should get the pause that it asks for before it gets more requests.
   const exchange = { range, expected: [400, 416, 431, 500, 501], receive, attempts: 2 }
-  return file.client.get(file.target, exchange, signal).catch(error => {
+  return file.client.send(file.target, exchange, signal).catch(error => {
     if (error instanceof SourceError && !signal.aborted) return []
     throw error
   })
@@ -131,7 +131,7 @@ export async function readRanges(
   ranges: readonly ByteRange[],
   signal: AbortSignal,
 ): Promise<Received> {
-  const url = new URL((await file.target.address()).url)
+  const url = new URL((await file.target.request()).url)
   if (isStoreUrl(url)) return []
   const server = serverAt(file.client, url.origin)
   const requests = Array.from({ length: Math.ceil(ranges.length / RANGES_PER_REQUEST) }, (_, i) =>

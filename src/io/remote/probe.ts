@@ -13,7 +13,7 @@ export interface Version {
   readonly modified: string | null
 }
 
-export interface Contact {
+export interface ProbeResult {
   readonly size: number
   readonly version: Version
   /** The file's last bytes: none, some or all. */
@@ -66,7 +66,7 @@ export async function download(reply: Reply, { maxDownloadBytes }: HttpClient): 
   )
 }
 
-async function fromSuffix(reply: Reply, client: HttpClient): Promise<Partial<Contact>> {
+async function fromSuffix(reply: Reply, client: HttpClient): Promise<Partial<ProbeResult>> {
   const version = versionOf(reply)
   if (reply.status === 200) {
     const { length = 0 } = reply
@@ -92,7 +92,7 @@ function isWholeFile(bytes: Uint8Array): boolean {
   return [bytes.subarray(0, 4), bytes.subarray(-4)].every(magic => String.fromCharCode(...magic) === 'PAR1')
 }
 
-type Probed = Pick<Contact, 'size' | 'version'>
+type SizeAndVersion = Pick<ProbeResult, 'size' | 'version'>
 
 /** Asks for the whole file, and hangs up after the headers. */
 async function probeSize(
@@ -100,8 +100,8 @@ async function probeSize(
   client: HttpClient,
   pinned: Version | undefined,
   signal?: AbortSignal,
-): Promise<Probed> {
-  async function receive(reply: Reply): Promise<Probed | undefined> {
+): Promise<SizeAndVersion> {
+  async function receive(reply: Reply): Promise<SizeAndVersion | undefined> {
     const size = reply.status === 416 ? 0 : contentRangeOf(reply)?.size || reply.length
     if (size === undefined) return undefined
     if (pinned) checkVersion(pinned, reply)
@@ -109,8 +109,8 @@ async function probeSize(
   }
   // A range may be capped, and so tell too small a size. But only a range keeps a server from compressing its reply.
   const probed =
-    (await client.get(target, { receive }, signal)) ??
-    (await client.get(target, { range: () => '0-', expected: [416], receive }, signal))
+    (await client.send(target, { receive }, signal)) ??
+    (await client.send(target, { range: () => '0-', expected: [416], receive }, signal))
   if (probed) return probed
   const reason = "the server gives the file's size in neither Content-Range nor Content-Length"
   throw new SourceError(reason, { file: target.name })
@@ -119,8 +119,8 @@ async function probeSize(
 /** A page's request for a suffix needs a CORS preflight, which a server may refuse, while one for other ranges does not. */
 const isInPage = (): boolean => !HAS_FILES && typeof location !== 'undefined'
 
-export async function makeContact(target: Target, client: HttpClient, signal?: AbortSignal): Promise<Contact> {
-  const receive = async (reply: Reply): Promise<Partial<Contact>> => ({
+export async function probe(target: Target, client: HttpClient, signal?: AbortSignal): Promise<ProbeResult> {
+  const receive = async (reply: Reply): Promise<Partial<ProbeResult>> => ({
     ...(await fromSuffix(reply, client)),
     // Several ranges need the same CORS preflight as the suffix, which has just passed it.
     mayTakeRanges: reply.status === 206 && /^https?:/.test(target.name) && !hasStoreHeaders(reply.headers),
@@ -131,12 +131,12 @@ export async function makeContact(target: Target, client: HttpClient, signal?: A
     receive,
     attempts: isInPage() ? 1 : undefined,
   }
-  const known = await client.get(target, exchange, signal).catch((error): Partial<Contact> => {
+  const known = await client.send(target, exchange, signal).catch((error): Partial<ProbeResult> => {
     if (isInPage() && !signal?.aborted && error instanceof SourceError) return {}
     throw error
   })
   const { size, version } =
-    known.size === undefined ? await probeSize(target, client, known.version, signal) : (known as Contact)
+    known.size === undefined ? await probeSize(target, client, known.version, signal) : (known as ProbeResult)
   const tail = known.tail && known.tail.length <= size ? known.tail : new Uint8Array(0)
   return { size, version, tail, mayTakeRanges: known.mayTakeRanges ?? false }
 }
@@ -148,7 +148,7 @@ const HOST =
   /\.(amazonaws\.(com|com\.cn|eu)|googleapis\.com|core\.windows\.net|r2\.dev|(r2\.cloudflarestorage|digitaloceanspaces|backblazeb2|aliyuncs)\.com)$/
 const SIGNED_QUERY = /[?&](x-amz-signature|x-goog-signature|awsaccesskeyid|googleaccessid)=/i
 
-export const hasStoreHeaders = (headers: Headers): boolean => [...headers.keys()].some(name => HEADER.test(name))
+const hasStoreHeaders = (headers: Headers): boolean => [...headers.keys()].some(name => HEADER.test(name))
 
 /** A browser hides those headers, which leaves the address to go by. */
 export const isStoreUrl = ({ hostname, search }: URL): boolean => HOST.test(hostname) || SIGNED_QUERY.test(search)

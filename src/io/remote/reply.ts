@@ -1,4 +1,5 @@
 import { onAbort, orAborted } from '../../base/abort.js'
+import type { SizeLimit } from '../store.js'
 
 /** A failure that another attempt may get past. */
 export class RetryableError extends Error {
@@ -11,17 +12,18 @@ export class RetryableError extends Error {
   }
 }
 
+/** Nothing has come for too long. */
 export class StallError extends RetryableError {}
 
 /** One attempt's signal, which also aborts when nothing has come for too long. */
 export class Watchdog {
   readonly #controller = new AbortController()
-  readonly #patienceMs: number
+  readonly #timeoutMs: number
   readonly #unlisten: () => void
   #timer: ReturnType<typeof setTimeout> | undefined
 
-  constructor(patienceMs: number, outer: AbortSignal | undefined) {
-    this.#patienceMs = patienceMs
+  constructor(timeoutMs: number, outer: AbortSignal | undefined) {
+    this.#timeoutMs = timeoutMs
     this.#unlisten = onAbort(outer, () => this.#controller.abort(outer?.reason))
   }
 
@@ -30,8 +32,8 @@ export class Watchdog {
   }
 
   async watch<T>(work: Promise<T>): Promise<T> {
-    const stall = (): void => this.#controller.abort(new StallError(`nothing came for ${this.#patienceMs / 1000} s`))
-    this.#timer = setTimeout(stall, this.#patienceMs)
+    const stall = (): void => this.#controller.abort(new StallError(`nothing came for ${this.#timeoutMs / 1000} s`))
+    this.#timer = setTimeout(stall, this.#timeoutMs)
     try {
       return await orAborted(work, this.signal)
     } finally {
@@ -64,7 +66,7 @@ export class Reply {
   readonly headers: Headers
   /** Where redirects led, if `fetch` has followed any by itself. */
   readonly redirectedTo: string | undefined
-  /** A browser shows no more of a redirect than that it is one. */
+  /** Whether this is a redirect whose status and location a browser hides. */
   readonly isHiddenRedirect: boolean
   readonly #reader: BodyReader | null
   readonly #watchdog: Watchdog
@@ -76,7 +78,7 @@ export class Reply {
     this.isHiddenRedirect = response.type === 'opaqueredirect'
     this.#reader = response.body && readerOf(response.body)
     this.#watchdog = watchdog
-    // A custom `fetch` may not have passed the signal on.
+    // The body is cancelled here too, since a custom `fetch` may not have passed the signal on.
     onAbort(watchdog.signal, () => void this.#reader?.cancel()?.catch(() => {}))
   }
 
@@ -117,5 +119,9 @@ export class Reply {
     }
     if (length < (stated ?? 0)) throw new RetryableError(`the body ended after ${length} of its ${stated} bytes`)
     return bytes.subarray(0, length)
+  }
+
+  async wholeBody(limit: SizeLimit): Promise<Uint8Array> {
+    return (await this.bytes(limit.bytes)) ?? Promise.reject(limit.exceeded())
   }
 }

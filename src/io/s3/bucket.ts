@@ -19,11 +19,11 @@ export interface S3Target extends Target {
   refusal?: Refusal
 }
 
-/** As a signature spells it. A bare `+` would be signed as a space. */
+/** Percent-encodes text as Signature Version 4 does. A bare `+` would be signed as a space. */
 const encode = (text: string): string =>
   encodeURIComponent(text).replace(/[!'()*]/g, sign => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`)
 
-/** A host name loses its capitals, a certificate does not cover a name with dots, and an IP address has no subdomains. */
+/** Whether a bucket can be a subdomain: host names lose capitals, certificates cover no extra dots, and IP addresses have none. */
 function fitsHostName(bucket: string, { protocol, hostname }: URL): boolean {
   return (protocol === 'https:' ? /^[a-z\d-]+$/ : /^[a-z\d.-]+$/).test(bucket) && !/^(\[.*\]|[\d.]+)$/.test(hostname)
 }
@@ -46,7 +46,7 @@ export class Bucket {
     this.#endpoint = options.endpoint ?? endpointFromEnvironment()
     this.#isPathStyle = options.pathStyle ?? this.#endpoint !== undefined
     this.#followsRegion = options.crossRegion ?? named === undefined
-    // Another service's regions are its own to name.
+    // With a custom endpoint the region is taken as it is, since AWS's aliases do not apply.
     const { region, fips } =
       this.#endpoint && named ? { region: named, fips: false } : parseRegion(named ?? 'us-east-1')
     this.#region = region
@@ -62,7 +62,7 @@ export class Bucket {
 
   object(key: string): S3Target {
     const parts = key.split('/')
-    // `fetch` would resolve these, and so ask for another key.
+    // `fetch` would resolve `.` and `..`, and so ask for another key.
     if (parts.includes('.') || parts.includes('..'))
       throw new UnsupportedError('a key with . or .. for a part cannot be requested', { file: this.nameOf(key) })
     return this.#target(this.nameOf(key), parts.map(encode).join('/'), false)
@@ -95,15 +95,15 @@ export class Bucket {
     let region = this.#region
     const target: S3Target = {
       name,
-      address: async () => {
+      request: async () => {
         target.refusal = undefined
         keys = await this.#credentials.current()
         region = this.#region
         const url = this.#root() + rest
         return { url, headers: keys ? await this.#sign(url, keys) : new Headers() }
       },
-      // Signed anew, the request goes to that region's own host, and not to one that the reply names.
-      declines: redirect => movesRegion(redirect, region),
+      // A redirect to another region is not followed. The request is signed again, for that region's own host.
+      handlesRedirect: redirect => movesRegion(redirect, region),
       explain: async reply => {
         const used = keys
         const refusal = await readRefusal(reply, { isListing, isSigned: used !== undefined, region })

@@ -23,7 +23,7 @@ function textOf(url: URL): string {
 export function parseLocation(source: string | URL): S3Location {
   const [bucket, ...parts] = (typeof source === 'string' ? source : textOf(source)).slice('s3://'.length).split('/')
   // The source is not shown, since what stands in the bucket's place may be a login.
-  if (!/^[a-z\d][\w.-]*$/i.test(bucket)) {
+  if (!/^s3:\/\//i.test(String(source)) || !/^[a-z\d][\w.-]*$/i.test(bucket)) {
     throw new InvalidArgumentError(
       'an S3 source must be s3://bucket/key, with only letters, digits, dots, hyphens and underscores in the bucket',
     )

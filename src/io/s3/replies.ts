@@ -1,6 +1,9 @@
-// Says why S3 refused a request. Its own message is never passed on: it may quote the key id, token or signature.
+// Reads S3's replies: listings, and refusals. A refusal's own message is never passed on: it may quote the key id, token or
+// signature.
 
-import type { Reply } from '../remote/reply.js'
+import { SourceError } from '../../base/errors.js'
+import { type Reply, RetryableError } from '../remote/reply.js'
+import type { Entry } from '../store.js'
 import { isRegion } from './options.js'
 
 // Just enough XML for S3's replies, whose elements have no attributes and never nest in one of their own name.
@@ -14,7 +17,7 @@ function unescapeXml(text: string): string {
 }
 
 /** The markup inside each element of that name. */
-export function elementsOf(xml: string, name: string): string[] {
+function elementsOf(xml: string, name: string): string[] {
   return xml
     .split(`<${name}>`)
     .slice(1)
@@ -22,14 +25,13 @@ export function elementsOf(xml: string, name: string): string[] {
 }
 
 /** The text of the first element of that name. */
-export function textOf(xml: string, name: string): string | undefined {
+function textOf(xml: string, name: string): string | undefined {
   const text = elementsOf(xml, name).at(0)
   return text && unescapeXml(text)
 }
 
 /** Empty if the body is longer than `most` bytes. */
-export const readXml = async (reply: Reply, most: number): Promise<string> =>
-  new TextDecoder().decode(await reply.bytes(most))
+const readXml = async (reply: Reply, most: number): Promise<string> => new TextDecoder().decode(await reply.bytes(most))
 
 const MAX_ERROR_BYTES = 64 << 10
 
@@ -41,7 +43,7 @@ export interface Refusal {
   readonly region?: string
 }
 
-export interface Attempt {
+interface Attempt {
   readonly isListing: boolean
   readonly isSigned: boolean
   readonly region: string
@@ -98,4 +100,44 @@ export async function readRefusal(reply: Reply, attempt: Attempt): Promise<Refus
   if (status === 404) return { kind: 'missing', reason: 'there is no such key or folder' }
   const detail = /^[A-Za-z]{1,39}$/.test(code) ? ` with ${code}` : ''
   return { kind: 'other', reason: `the server refused the request${detail}` }
+}
+
+/** A page has 1,000 keys of at most 1,024 bytes, each of which may be escaped. */
+const MAX_PAGE_BYTES = 16 << 20
+
+/** One reply to ListObjectsV2. */
+interface Page {
+  /** Their paths are whole keys. */
+  readonly entries: readonly Entry[]
+  readonly next: string | undefined
+}
+
+const malformed = (): SourceError => new SourceError('the reply is not an S3 listing; check the endpoint')
+
+function decodeKey(text: string): string {
+  try {
+    return decodeURIComponent(text.replaceAll('+', ' '))
+  } catch {
+    throw malformed()
+  }
+}
+
+export async function readPage(reply: Reply): Promise<Page> {
+  const xml = await readXml(reply, MAX_PAGE_BYTES)
+  if (!xml.includes('<ListBucketResult')) throw malformed()
+  if (!xml.includes('</ListBucketResult>')) throw new RetryableError('the listing was cut short')
+  // Not every service heeds the request to encode keys.
+  const isEncoded = textOf(xml, 'EncodingType') === 'url'
+  function entryOf(key: string | undefined, size: number): Entry {
+    if (!key || !Number.isSafeInteger(size) || size < 0) throw malformed()
+    return { path: isEncoded ? decodeKey(key) : key, size }
+  }
+  const entries = [
+    ...elementsOf(xml, 'Contents').map(item => entryOf(textOf(item, 'Key'), Number(textOf(item, 'Size')))),
+    ...elementsOf(xml, 'CommonPrefixes').map(item => entryOf(textOf(item, 'Prefix'), 0)),
+  ]
+  if (textOf(xml, 'IsTruncated') !== 'true') return { entries, next: undefined }
+  const next = textOf(xml, 'NextContinuationToken')
+  if (!next) throw new SourceError('the listing is incomplete, and the server gives no way to continue it')
+  return { entries, next }
 }
