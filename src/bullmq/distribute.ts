@@ -32,7 +32,7 @@ const checkOptions = optionsOf<DistributeOptions>({
   onProgress: aFunction,
 })
 
-/** Rows wait in Redis, and then in the submitter's memory. */
+/** Tasks that return rows are kept small and few, since the rows wait in Redis and then in the submitter's memory. */
 const FOR_ROWS = { targetBytes: 8 << 20, maxPending: 16 }
 const FOR_SUMMARIES = { targetBytes: undefined, maxPending: 10_000 }
 

@@ -27,14 +27,14 @@ export class JobWatcher {
   readonly #events: QueueEvents
   /** Oldest first. */
   readonly #watched = new Map<string, () => void>()
-  /** Those that a sweep would not find yet. */
+  /** The jobs that are still being added, which a sweep would not find yet. */
   readonly #adding = new Set<string>()
   #timer: ReturnType<typeof setTimeout> | undefined
 
   constructor(queue: Queue) {
     const { connection, prefix, skipVersionCheck } = queue.opts
     this.#queue = queue
-    // From the first event that is kept, since a job may end before this has connected.
+    // Events are read from the oldest that is kept, since a job may end before this has connected.
     this.#events = new QueueEvents(queue.name, {
       connection: patient(connection),
       prefix,

@@ -13,7 +13,7 @@ import type { VectorBatch } from '../vector/vector.js'
 
 export const JOB_NAME = 'marquet'
 
-/** Redis takes 512 MB, and so does a string; base64 adds a third. */
+/** The largest packed value. Redis and strings both stop at 512 MB, and base64 adds a third. */
 export const MAX_RESULT_BYTES = 256 << 20
 
 /** What is wanted of a task. */

@@ -28,10 +28,10 @@ export interface SubmissionOptions {
   readonly onProgress?: (progress: DistributeProgress) => void
 }
 
-/** A submitter removes its jobs. This is for those of one that died. */
+/** How long Redis keeps the jobs of a submitter that died. A live one removes its own. */
 const KEPT = { age: 24 * 60 * 60 }
 const RETRIES = { attempts: 3, backoff: { type: 'exponential', delay: 1000 } }
-/** How long an ending waits for Redis, which may be what has failed. */
+/** How long the clean-up waits for Redis, which may be what has failed. */
 const CLEAN_UP_MS = 5000
 
 export class Submission {

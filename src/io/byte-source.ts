@@ -16,7 +16,7 @@ export interface ByteSource {
   readonly localFile?: FileIdentity
   /** @internal Absent where no other process could find the bytes. */
   readonly address?: FileAddress
-  /** @internal Undefined where the source had better be waited for, given that about `bytes` will be read. */
+  /** @internal A synchronous reader for about `bytes`. Undefined where blocking would be too slow. */
   directReader?(bytes: number): DirectReader | undefined
   /** @internal Tries to get ascending ranges in one request. What it does not give has to be `read`. */
   readonly readRanges?: (ranges: readonly ByteRange[], signal: AbortSignal) => Promise<(Uint8Array | undefined)[]>
@@ -38,7 +38,7 @@ export interface FileAddress {
   readonly location: string
   readonly mtimeMs?: number
   readonly etag?: string
-  /** Only where there is no tag. */
+  /** Present only where there is no ETag. */
   readonly lastModified?: string
 }
 
@@ -75,7 +75,7 @@ export function blobSource(blob: Blob): ByteSource {
   }
 }
 
-/** Holds any source to its contract. */
+/** Reads a range, and checks that the source gave exactly that, since it may be the user's own. */
 export async function readExactly(
   source: ByteSource,
   offset: number,

@@ -4,7 +4,7 @@ import type { DirectReader } from './byte-source.js'
 
 const NO_BYTES = new Uint8Array(0)
 
-/** A stretch of a file that only moves forward, and reads each byte at most once. */
+/** A window on a file that only moves forward, and reads each byte at most once. */
 export interface ByteWindow {
   /** The offset after the last byte that can be had without waiting. */
   readonly end: number
@@ -16,7 +16,7 @@ export interface ByteWindow {
   settle(): Promise<void>
 }
 
-/** For a source that has to be waited for. */
+/** The window on an asynchronous source. It buffers what has been requested. */
 export class BufferedWindow implements ByteWindow {
   readonly #read: ReadRange
   #pieces: Pieces = []
@@ -75,14 +75,14 @@ export class BufferedWindow implements ByteWindow {
   }
 }
 
-/** For a source that can be read at once. It holds only what was last peeked at, so a page goes straight to its codec. */
+/** The window on a synchronous source. It holds only what was last peeked at, so a page goes straight to its codec. */
 export class DirectWindow implements ByteWindow {
   readonly end = Number.POSITIVE_INFINITY
   readonly #readInto: DirectReader['readInto']
   #start: number
   #held: Uint8Array
 
-  /** It may be given the bytes from `start` on, if those have been read. */
+  /** `held` has the bytes from `start` on, if some have already been read. */
   constructor(readInto: DirectReader['readInto'], start = 0, held: Uint8Array = NO_BYTES) {
     this.#readInto = readInto
     this.#start = start

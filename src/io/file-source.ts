@@ -1,3 +1,5 @@
+// Reads ranges of a local file.
+
 import {
   close,
   closeSync,
@@ -21,29 +23,30 @@ import type { ByteSource, DirectReader, FileAddress, FileIdentity } from './byte
 
 const QUICK_MS = 0.5
 const QUICK_BYTES_PER_MS = 200_000
-const PATIENCE = 50
+/** After a slow call, calls go through the pool for this many times as long as it took. */
+const ASYNC_TIME_FACTOR = 50
 
-let patientUntil = 0
+let asyncUntil = 0
 
-const mayBlock = (): boolean => performance.now() >= patientUntil
+const mayBlock = (): boolean => performance.now() >= asyncUntil
 
 /** Makes a blocking call that moves about `bytes`, and notes whether it was slow. */
 function block<T>(bytes: number, call: () => T): T {
   const start = performance.now()
   const result = call()
   const spent = performance.now() - start
-  if (spent > QUICK_MS + bytes / QUICK_BYTES_PER_MS) patientUntil = start + PATIENCE * spent
+  if (spent > QUICK_MS + bytes / QUICK_BYTES_PER_MS) asyncUntil = start + ASYNC_TIME_FACTOR * spent
   return result
 }
 
-// Plain descriptors: a `FileHandle` costs more to make, and there is nothing here for it to guard.
+// Plain descriptors are used, since a `FileHandle` costs more to make.
 const statPath = promisify(stat)
 const openPath = promisify(open)
 const statOpen = promisify(fstat)
 const readOpen = promisify(read)
 const closeOpen = promisify(close)
 
-/** Were the file replaced by a named pipe, a plain opening would wait for a writer. */
+/** Files are opened without blocking, or one that was replaced by a named pipe would wait for a writer. */
 const FOR_READING = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0)
 
 const MAX_READ_BYTES = 1 << 30
@@ -151,7 +154,7 @@ class FileSource implements ByteSource {
   }
 
   read(offset: number, length: number): Promise<Uint8Array> | Uint8Array {
-    if (!mayBlock()) return this.#readPatiently(offset, length)
+    if (!mayBlock()) return this.#readAsync(offset, length)
     const reader = new FileReader(this.localFile)
     const bytes = Buffer.allocUnsafeSlow(length)
     try {
@@ -162,7 +165,7 @@ class FileSource implements ByteSource {
     return bytes
   }
 
-  async #readPatiently(offset: number, length: number): Promise<Uint8Array> {
+  async #readAsync(offset: number, length: number): Promise<Uint8Array> {
     this.#descriptor ??= openPath(this.localFile.path, FOR_READING)
     const opening = this.#descriptor
     this.#reads++
@@ -183,7 +186,7 @@ class FileSource implements ByteSource {
   }
 }
 
-/** For a thread that has nothing else to do while it waits. */
+/** A source that always reads directly, for a worker, which has nothing else to do while it waits. */
 export function blockingFileSource(file: FileIdentity): ByteSource {
   return Object.assign(new FileSource(file), { directReader: () => new FileReader(file) })
 }

@@ -123,43 +123,48 @@ async function refuseInsideTable(store: ListableStore, folder: string, signal?: 
   }
 }
 
+/** A selected folder stands for all its data files. An unselected one may still hold some that a glob matches. */
+type FolderState = 'selected' | 'unselected' | 'hidden'
+
+function splitPath(path: string): [folder: string, name: string] {
+  const start = path.lastIndexOf('/') + 1
+  return [path.slice(0, start), path.slice(start)]
+}
+
 /** The data files below a root: all of them, or those that a glob names. Its methods take paths relative to the root. */
 class Selection {
   readonly #store: ListableStore
   readonly #root: string
   readonly #glob: Glob | undefined
+  readonly #folders = new Map<string, FolderState>()
 
   constructor(store: ListableStore, root: string, glob?: Glob) {
     this.#store = store
     this.#root = root
     this.#glob = glob
+    this.#folders.set('', glob ? 'unselected' : 'selected')
   }
 
   /** Whether a file, or the whole of a folder, is selected. Throws if the path shows a selected folder to be a table's. */
   includes(path: string): boolean {
-    const glob = this.#glob
-    const names = path.split('/')
-    let isInside = !glob
-    let parent = ''
-    for (let level = 0; level < names.length; level++) {
-      const name = names[level]
-      const isFolder = level < names.length - 1
-      if (isInside && TABLE_MARKERS.has(name)) refuseTable(name, this.#nameOf(parent))
-      if (isInside && name === 'metadata' && level === names.length - 2 && isIcebergMetadata(names[level + 1]))
-        throw icebergTable(this.#nameOf(parent))
-      if (isHidden(name, isFolder)) return false
-      if (glob && !isInside && name !== '' && (!isFolder || glob.takesFolders)) isInside = glob.matches(parent + name)
-      parent += `${name}/`
+    const [folder, name] = splitPath(path)
+    const state = this.#stateOf(folder)
+    if (state === 'hidden' || name === '') return state === 'selected'
+    if (state === 'unselected') return !isHidden(name, false) && (this.#glob?.matches(path) ?? false)
+    if (TABLE_MARKERS.has(name)) refuseTable(name, this.#nameOf(folder))
+    if (isIcebergMetadata(name)) {
+      const [table, inner] = splitPath(folder.slice(0, -1))
+      if (inner === 'metadata' && this.#stateOf(table) === 'selected') throw icebergTable(this.#nameOf(table))
     }
-    return isInside
+    return !isHidden(name, false)
   }
 
   /** For `ListOptions`. A name such as `_k=1` is wanted until it is known not to be a folder's. */
   readonly wants = (path: string): boolean => {
-    if (this.includes(path)) return true
-    if (!path.endsWith('/')) return path.includes('=') && this.includes(`${path}/`)
-    const names = path.split('/').slice(0, -1)
-    return !names.some(name => isHidden(name, true)) && (this.#glob?.mayHoldMatch(names) ?? false)
+    if (!path.endsWith('/')) return this.includes(path) || (/(^|\/)_[^/]*$/.test(path) && this.includes(`${path}/`))
+    const state = this.#stateOf(path)
+    if (state !== 'unselected') return state === 'selected'
+    return this.#glob?.mayHoldMatch(path.split('/').slice(0, -1)) ?? false
   }
 
   /** The selected files of a listing, in code-unit order. A store may sort by UTF-8 bytes, or not at all. */
@@ -172,6 +177,20 @@ class Selection {
         const file = store.fileAt(store.join(this.#root, path), above.concat(path.split('/').slice(0, -1)))
         return { name: file.name, folders: file.folders, rootDepth: above.length, size, source: file.source }
       })
+  }
+
+  /** `folder` is empty for the root, and otherwise ends in a slash. */
+  #stateOf(folder: string): FolderState {
+    let state = this.#folders.get(folder)
+    if (state) return state
+    const path = folder.slice(0, -1)
+    const [parent, name] = splitPath(path)
+    state = this.#stateOf(parent)
+    if (state === 'selected' && TABLE_MARKERS.has(name)) refuseTable(name, this.#nameOf(parent))
+    if (isHidden(name, true)) state = 'hidden'
+    else if (state === 'unselected' && this.#glob?.takesFolders && this.#glob.matches(path)) state = 'selected'
+    this.#folders.set(folder, state)
+    return state
   }
 
   #nameOf(path: string): string {

@@ -1,9 +1,11 @@
+// Makes fewer and earlier reads of a file: by merging nearby ranges, and by fetching ranges ahead of their use.
+
 import { joinPieces } from '../base/bytes.js'
 import { type RowRanges, runsOf } from '../base/row-ranges.js'
 import type { ReadRange } from '../format/footer.js'
 import type { ByteRange } from './byte-source.js'
 
-/** Each part keeps the whole of a merged read alive. */
+/** Merged reads are kept small, since each part of one keeps the whole buffer alive. */
 const MAX_MERGED_BYTES = 4 << 20
 
 interface Request {

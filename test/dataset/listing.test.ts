@@ -58,6 +58,8 @@ it('follows links, but not round in a circle', async () => {
   symlinkSync(join(root, 'a'), join(linked, 'out'))
   symlinkSync(linked, join(linked, 'in/up'))
   expect(await readValues(linked)).toEqual([1, 5, 6])
+  symlinkSync(linked, join(linked, 'self'))
+  expect(await readValues(join(linked, '*'))).toEqual([1, 5, 6])
 })
 
 it('fails rather than give no rows, or wrong ones', async () => {

@@ -48,7 +48,7 @@ export class HttpSource implements ByteSource {
   }
 
   async read(offset: number, length: number, signal?: AbortSignal): Promise<Uint8Array> {
-    // Another request would only start a second download.
+    // A read waits for a whole download that is under way, since its own request would only start another.
     if (this.#download) await this.#download.catch(() => {})
     const missing = Math.min(length, Math.max(this.fetchedFrom - offset, 0))
     const held = this.#held(offset + missing, length - missing)
@@ -67,7 +67,7 @@ export class HttpSource implements ByteSource {
       : this.#tail.subarray(offset - this.fetchedFrom, offset - this.fetchedFrom + length)
   }
 
-  /** After a body that is cut short, it asks only for the rest. */
+  /** Fills `target` from `offset`. If a body is cut short, the next attempt asks only for the rest. */
   #fill(target: Uint8Array, offset: number, signal: AbortSignal | undefined): Promise<void> {
     let filled = 0
     const receive = async (reply: Reply): Promise<void> => {
@@ -82,7 +82,7 @@ export class HttpSource implements ByteSource {
           const wanted = chunk.subarray(0, Math.max(end - filled, 0))
           target.set(wanted, filled)
           filled += wanted.length
-          // Reading on to the body's end, where that is next, keeps the connection for another request.
+          // The loop stops early only at surplus bytes: a body that is read to its end leaves the connection reusable.
           if (wanted.length < chunk.length) break
         }
       } catch (error) {

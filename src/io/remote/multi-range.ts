@@ -9,7 +9,7 @@ import type { Reply } from './reply.js'
 
 // The parts of a reply to several ranges, which RFC 9110 lets a server join, reorder or leave out.
 
-/** More than any server puts between two parts. */
+/** A bound on the boundary and headers between two parts. */
 const MAX_PART_HEAD_BYTES = 1024
 
 interface Part {
@@ -52,7 +52,7 @@ export function partsOf(headers: Headers, body: Uint8Array, size: number): Part[
   return range && range.end - range.start === body.length ? [{ start: range.start, bytes: body }] : []
 }
 
-/** Apache's limit. Their header also stays within the 8 kB that servers allow a line. */
+/** Apache takes at most this many ranges. Their header then also fits the 8 kB that servers allow a line. */
 const RANGES_PER_REQUEST = 200
 /** How much of the gaps a server may send along, if it joins ranges, before single ones are cheaper. */
 const SPARE_BYTES = 1 << 20
@@ -67,13 +67,13 @@ interface RemoteFile {
 type Received = (Uint8Array | undefined)[]
 
 interface Server {
-  /** Undefined until it has been tried. */
-  answers?: boolean
+  /** Whether it sends all the ranges that it is asked for. Undefined until it has been tried. */
+  takesRanges?: boolean
   /** Other requests wait for the first, so that a server refuses only once. */
   trial?: Promise<unknown>
 }
 
-/** By origin. A client serves one dataset or table. */
+/** What is known of each origin's support for several ranges. It is kept by client, and so by dataset or table. */
 const servers = new WeakMap<HttpClient, Map<string, Server>>()
 
 function serverAt(client: HttpClient, origin: string): Server {
@@ -116,12 +116,12 @@ async function requestUnlessRefused(
   signal: AbortSignal,
 ): Promise<Received> {
   while (server.trial) await orAborted(server.trial, signal)
-  if (server.answers === false) return ranges.map(() => undefined)
+  if (server.takesRanges === false) return ranges.map(() => undefined)
   const receiving = request(file, ranges, signal).then(received => {
-    server.answers = (server.answers ?? true) && ranges.every((_, i) => received[i])
+    server.takesRanges = (server.takesRanges ?? true) && ranges.every((_, i) => received[i])
     return ranges.map((_, i) => received[i])
   })
-  if (!server.answers) server.trial = receiving.catch(() => {}).finally(() => (server.trial = undefined))
+  if (!server.takesRanges) server.trial = receiving.catch(() => {}).finally(() => (server.trial = undefined))
   return receiving
 }
 

@@ -5,7 +5,7 @@ import { HAS_FILES } from '../../base/platform.js'
 import type { HttpClient, Target } from './client.js'
 import { type Reply, RetryableError } from './reply.js'
 
-/** Holds most footers, and often the page indexes before them. */
+/** The first request asks for this much of the file's end. That holds most footers, and often the page indexes too. */
 export const TAIL_BYTES = 128 << 10
 
 export interface Version {
@@ -150,5 +150,5 @@ const SIGNED_QUERY = /[?&](x-amz-signature|x-goog-signature|awsaccesskeyid|googl
 
 const hasStoreHeaders = (headers: Headers): boolean => [...headers.keys()].some(name => HEADER.test(name))
 
-/** A browser hides those headers, which leaves the address to go by. */
+/** Tells an object store by its URL, since a browser hides those headers. */
 export const isStoreUrl = ({ hostname, search }: URL): boolean => HOST.test(hostname) || SIGNED_QUERY.test(search)

@@ -1,3 +1,5 @@
+// Where S3 requests go: `s3://` addresses, the `AWS_*` variables, and Amazon's host names.
+
 import type { OptionCheck } from '../../base/arguments.js'
 import { InvalidArgumentError } from '../../base/errors.js'
 import { checkCredentials, checkEndpoint, checkRegion, type S3Credentials } from './options.js'
@@ -49,7 +51,7 @@ export const regionFromEnvironment = (): string | undefined =>
 export const endpointFromEnvironment = (): string | undefined =>
   firstOf(['AWS_ENDPOINT_URL_S3', 'AWS_ENDPOINT_URL'], checkEndpoint)
 
-/** A value that is misspelt must not pass for false, where it asks for FIPS. */
+/** Reads a true or false variable. Any other value is an error, or a typing mistake would silently turn FIPS off. */
 export function switchFromEnvironment(name: string): boolean {
   const value = variable(name)?.toLowerCase() ?? 'false'
   if (value !== 'true' && value !== 'false') throw new InvalidArgumentError(`${name} must be true or false`)
@@ -64,8 +66,6 @@ export function credentialsFromEnvironment(): S3Credentials | undefined {
   checkCredentials('AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY', credentials)
   return credentials
 }
-
-// The host names of Amazon S3.
 
 /** The partitions outside `amazonaws.com`, by how the names of their regions start. */
 const DOMAINS = Object.entries({

@@ -7,11 +7,11 @@ import { checkCredentials, type S3Credentials, type S3Options } from './options.
 
 type Chain = (options: { forceRefresh: boolean }) => Promise<S3Credentials>
 
-/** A name that bundlers cannot follow, so that none of them asks for the package. */
+/** Imports an optional peer. Its name is a variable, so that bundlers do not demand the package. */
 const importPeer = (name: string): Promise<{ fromNodeProviderChain?(): Chain }> =>
   import(/* webpackIgnore: true */ /* @vite-ignore */ name)
 
-/** One for the process: it keeps what it finds, which saves each `open` a trip to AWS. */
+/** The process has one chain, which caches what it finds and so saves each `open` a trip to AWS. */
 let chain: Promise<Chain | undefined> | undefined
 
 /** Undefined if the package is absent, or finds that nothing is set up. */
@@ -24,7 +24,7 @@ async function credentialsFromChain(forceRefresh: boolean): Promise<S3Credential
   try {
     return await (await chain)?.({ forceRefresh })
   } catch (error) {
-    // Only its message tells this from a source that is set up but fails, which must not pass for anonymous access.
+    // Only "nothing is set up" means anonymous access, and the SDK tells it from other failures by its message alone.
     if (messageOf(error).startsWith('Could not load credentials from any providers')) return undefined
     throw error
   }
@@ -79,9 +79,9 @@ export class CredentialCache {
     return this.#lookup
   }
 
-  /** Hears that the server called these expired. Returns whether there are others to try. */
+  /** Renews keys that the server has called expired. Returns whether the new ones differ. */
   async replace(expired: S3Credentials): Promise<boolean> {
-    // A copy is held, so this holds even for a provider that changes its one object in place.
+    // `#keys` is our own copy, so this test works even if a provider changes its object in place.
     if (this.#keys === expired) this.#renewAt = 0
     const keys = await this.current()
     return keys?.accessKeyId !== expired.accessKeyId || keys.sessionToken !== expired.sessionToken

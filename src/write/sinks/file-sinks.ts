@@ -1,3 +1,5 @@
+// Writes to a local path: through a temporary file where the path can be replaced, and otherwise directly.
+
 import { randomBytes } from 'node:crypto'
 import { constants, type Stats, unlinkSync } from 'node:fs'
 import { access, type FileHandle, link, lstat, open, readlink, realpath, rename, unlink } from 'node:fs/promises'
@@ -27,17 +29,16 @@ function fileError(cause: unknown, file: string): TargetError {
   return new TargetError(REASONS[codeOf(cause)] ?? `it could not be written: ${messageOf(cause)}`, { file, cause })
 }
 
-/** For a fault found before the system had to refuse, so that callers can test `cause.code` either way. */
+/** An error like the system's, for a fault that we find first, so that callers can test `cause.code` either way. */
 function refusal(code: 'EEXIST' | 'EISDIR' | 'ELOOP'): Error {
   return Object.assign(new Error(`${code}: ${REASONS[code]}`), { code })
 }
-
-// What a path stands for, once its symbolic links are followed.
 
 const MAX_LINKS = 40
 /** Where `/dev/stdout` and its like lead. */
 const DESCRIPTORS = /^\/(dev|proc\/\d+(\/task\/\d+)?)\/fd$/
 
+/** What a path stands for, once its symbolic links are followed. */
 interface Destination {
   /** Absolute, so that a later change of the working folder does not move it. */
   readonly path: string
@@ -73,7 +74,7 @@ async function findDestination(given: string): Promise<Destination> {
   throw refusal('ELOOP')
 }
 
-/** Enough to tell whose it is, and short enough for any file system. */
+/** How much of the target's name a temporary file keeps: enough to recognise, and short enough for any file system. */
 const KEPT_CHARACTERS = 24
 
 const unfinished = new Set<string>()
@@ -109,7 +110,7 @@ const PERMISSIONS = 0o777
 /** What a file system says when it has no such thing as a sync. */
 const CANNOT_SYNC = ['EINVAL', 'ENOTSUP', 'ENOSYS']
 
-/** Node warns of a handle that is collected while open, and later versions throw. A writer may be dropped. */
+/** Keeps the handles of dropped writers alive, since Node warns or throws when one is collected while open. */
 const openHandles = new Set<FileHandle>()
 
 const ignore = (): void => {}
@@ -230,7 +231,7 @@ async function moveIntoPlace({ temporary, target, overwrite }: Move): Promise<vo
   }
 }
 
-/** As far as it is allowed: only root gives a file away, and some file systems have neither owners nor modes. */
+/** Copies the owner and mode where allowed: only root gives a file away, and some file systems have neither. */
 async function inherit(handle: FileHandle, { uid, gid, mode }: Stats): Promise<void> {
   await handle
     .chown(uid, gid)

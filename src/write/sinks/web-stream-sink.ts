@@ -1,7 +1,6 @@
 import type { Pieces } from '../../base/bytes.js'
 import { InvalidArgumentError } from '../../base/errors.js'
-import type { Sink } from './sink.js'
-import { chunksOf, closedEarly, FailureLatch, streamError } from './sink.js'
+import { chunksOf, closedEarly, FailureLatch, type Sink, streamError } from './sink.js'
 
 export class WebStreamSink implements Sink {
   readonly name = undefined
