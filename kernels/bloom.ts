@@ -1,4 +1,6 @@
-// The hash and the probe of Parquet's split-block Bloom filters.
+// Parquet's split-block Bloom filters: their hash, probing one, and filling one.
+
+import { valueAt, widthAt } from './keys'
 
 const PRIME_1: u64 = 0x9e3779b185ebca87
 const PRIME_2: u64 = 0xc2b2ae3d27d4eb4f
@@ -51,7 +53,7 @@ export function xxHash64(source: usize, length: u32): u64 {
 
 /** The bit that the low half of a hash stands for, in the word at `at` of a block. */
 // @inline
-export function bloomBit(hashLow: u32, at: u32): u32 {
+function bloomBit(hashLow: u32, at: u32): u32 {
   return 1 << ((hashLow * load<u32>(SALTS + at)) >> 27)
 }
 
@@ -61,4 +63,20 @@ export function bloomBlockHas(block: usize, hashLow: u32): bool {
     if ((load<u32>(block + at) & bloomBit(hashLow, at)) === 0) return false
   }
   return true
+}
+
+export function hashValues(values: usize, offsets: usize, width: u32, count: u32, target: usize): void {
+  for (let i: u32 = 0; i < count; i++) {
+    store<u64>(target + (i << 3), xxHash64(valueAt(values, offsets, width, i), widthAt(offsets, width, i)))
+  }
+}
+
+/** Makes a split-block filter of `blocks` times 32 bytes. */
+export function fillBloomFilter(hashes: usize, count: u32, target: usize, blocks: u32): void {
+  memory.fill(target, 0, blocks << 5)
+  for (let i: u32 = 0; i < count; i++) {
+    const hash = load<u64>(hashes + (i << 3))
+    const block = target + ((<u32>(((hash >> 32) * blocks) >> 32)) << 5)
+    for (let at: u32 = 0; at < 32; at += 4) store<u32>(block + at, load<u32>(block + at) | bloomBit(<u32>hash, at))
+  }
 }

@@ -1,6 +1,6 @@
 // Copies that may run up to 15 bytes past their end, into the slack.
 
-/** Above this, the engine's own copy repays the cost of calling it. */
+/** Copies longer than this go through `memory.copy`, which is then worth the cost of the call. */
 const LONG_COPY: usize = 256
 
 /** For each distance up to 16, the lanes that repeat the first `distance` bytes of a vector. */
@@ -57,4 +57,11 @@ export function copySequence(target: usize, literals: usize, count: usize, dista
     copyBytes(target, literals, count)
     copyMatch(match, distance, length)
   }
+}
+
+/** How far a decompression has come. The caller may move both ranges between steps, if it keeps their contents. */
+@unmanaged
+export class Progress {
+  source: usize
+  output: usize
 }

@@ -20,8 +20,8 @@ export function readEntries(state: usize, entries: usize, entryCount: u32, width
 }
 
 // @inline
-function countUse(index: u32, counts: usize, lane: usize): void {
-  const at = counts + (index << 3) + lane
+function countUse(index: u32, counts: usize, counter: usize): void {
+  const at = counts + (index << 3) + counter
   store<u32>(at, load<u32>(at) + 1)
 }
 

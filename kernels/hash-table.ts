@@ -1,5 +1,4 @@
-// The kernels' one hash table. It numbers distinct values for grouping and for the writer's dictionaries, and finds the
-// values that a profile counts.
+// The hash table that numbers distinct values, for grouping and for the writer's dictionaries.
 //
 // `entries` lists the distinct values in the order in which they came. `slots` is open-addressed, with linear probing: each
 // holds an entry's position plus 1, or 0. Values are equal if their bytes are, so -0 and each NaN are kept apart.
@@ -32,28 +31,6 @@ function hashBytes(value: usize, length: u32, head: v128): u32 {
   return <u32>(hash >> 32)
 }
 
-/** Gives the position of `word` plus 1, or 0 if it is new. In that case the empty slot is set to `next`. */
-// @inline
-export function findOrClaim<Word, Slot>(
-  word: Word,
-  probe: u32,
-  slots: usize,
-  mask: u32,
-  entries: usize,
-  next: u32,
-): u32 {
-  let found: u32
-  for (; ; probe = (probe + 1) & mask) {
-    found = <u32>load<Slot>(slots + probe * sizeof<Slot>())
-    if (found === 0) {
-      store<Slot>(slots + probe * sizeof<Slot>(), <Slot>next)
-      break
-    }
-    if (load<Word>(entries + (found - 1) * sizeof<Word>()) === word) break
-  }
-  return found
-}
-
 // @inline
 function internWords<Word>(
   values: usize,
@@ -71,10 +48,15 @@ function internWords<Word>(
     let id: u32 = 0
     if (isValid(validity, i)) {
       const word = load<Word>(values + i * sizeof<Word>())
-      id = findOrClaim<Word, u32>(word, <u32>(mix(<u64>word) >> (64 - bits)), slots, mask, entries, known + 1)
-      if (id === 0) {
-        store<Word>(entries + known * sizeof<Word>(), word)
-        id = ++known
+      for (let probe = <u32>(mix(<u64>word) >> (64 - bits)); ; probe = (probe + 1) & mask) {
+        id = load<u32>(slots + (probe << 2))
+        if (id === 0) {
+          store<Word>(entries + known * sizeof<Word>(), word)
+          id = ++known
+          store<u32>(slots + (probe << 2), id)
+          break
+        }
+        if (load<Word>(entries + (id - 1) * sizeof<Word>()) === word) break
       }
     }
     store<u32>(ids + (i << 2), id - 1 + firstId)

@@ -1,7 +1,7 @@
 // Most of a Snappy block is short pairs: a literal of up to 15 bytes, or none, and then a copy of up to 16. They come in
 // no order that could be predicted, so the loop here has no branch between their forms.
 
-import { Progress } from './progress'
+import { Progress } from './copy'
 
 /** For each tag of a short literal, its length with the tag, and then without. Zeros for any other. */
 const LITERALS = memory.data(512)

@@ -1,5 +1,4 @@
-import { copyBytes, copyMatch } from './copy'
-import { Progress } from './progress'
+import { copyBytes, copyMatch, Progress } from './copy'
 import { forgetSurvey, runPairs } from './snappy-pairs'
 
 const LITERAL: u32 = 0

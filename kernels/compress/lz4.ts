@@ -1,5 +1,4 @@
-import { copyLiterals } from './literals'
-import { beginSearch, findMatch, MIN_MATCH, matchEnd, matchStart, remember } from './matches'
+import { beginSearch, copyLiterals, findMatch, MIN_MATCH, matchEnd, matchStart, remember } from './matches'
 
 /** A length nibble with this value continues in the bytes that follow. */
 const MORE: usize = 15

@@ -61,7 +61,7 @@ export function matchStart(at: usize, distance: usize, first: usize): usize {
 // @inline
 export function matchEnd(at: usize, distance: usize, end: usize): usize {
   at += MIN_MATCH
-  // Most end within a word, which gives its answer sooner than a vector does.
+  // Most matches end within 8 bytes, and comparing one word is quicker than comparing a vector.
   const differingBits = load<u64>(at) ^ load<u64>(at - distance)
   if (differingBits !== 0) return min(at + <usize>(ctz(differingBits) >> 3), end)
   for (at += 8; at < end; at += 16) {
@@ -69,4 +69,15 @@ export function matchEnd(at: usize, distance: usize, end: usize): usize {
     if (differingBytes !== 0) return min(at + ctz(differingBytes), end)
   }
   return end
+}
+
+/** Literals longer than this go through `memory.copy`, which is then worth the cost of the call. */
+const LONG_COPY: usize = 256
+
+/** May run up to 16 bytes past the end, into the slack. Returns the end. */
+// @inline
+export function copyLiterals(target: usize, source: usize, count: usize): usize {
+  if (count > LONG_COPY) memory.copy(target, source, count)
+  else for (let done: usize = 0; done < count; done += 16) v128.store(target + done, v128.load(source + done))
+  return target + count
 }

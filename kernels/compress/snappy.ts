@@ -1,5 +1,4 @@
-import { copyLiterals } from './literals'
-import { beginSearch, findMatch, MIN_MATCH, matchEnd, matchStart, remember } from './matches'
+import { beginSearch, copyLiterals, findMatch, MIN_MATCH, matchEnd, matchStart, remember } from './matches'
 
 const NEAR_COPY: usize = 1
 const FAR_COPY: usize = 2
@@ -10,7 +9,7 @@ const MAX_TAG_COUNT: usize = 60
 // @inline
 function putLiterals(output: usize, literals: usize, count: usize): usize {
   if (count <= 16) {
-    // Where there are none, what follows overwrites this.
+    // The tag is stored even for no literals, to save a branch: the next token then overwrites it.
     store<u8>(output, (count - 1) << 2)
     v128.store(output, v128.load(literals), 1)
     return output + count + <usize>(count !== 0)

@@ -10,7 +10,7 @@ export function writeZigzag(target: usize, value: i64): usize {
   return writeVarint(target, <u64>((value << 1) ^ (value >> 63)))
 }
 
-/** With up to 7 bits left over from the value before, this many still fit one word. */
+/** The most bits to write in one store: a word also has to hold up to 7 bits left from the value before. */
 const MAX_BITS_AT_ONCE: u32 = 56
 
 /** Packs unsigned values that fit `width` bits, lowest bit first. The last byte is padded with zeros. */

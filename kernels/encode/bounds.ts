@@ -53,7 +53,7 @@ export function floatBounds(values: usize, width: u32, count: u32, target: usize
   return floatBoundsOf<i64>(values, count, 0x7ff0000000000000, target)
 }
 
-/** Of big-endian two's complement integers that have the same length, or else no more bytes than they need. */
+/** Compares big-endian two's complement integers. They must have the same length, or no redundant sign bytes. */
 // @inline
 function compareSigned(a: usize, lengthA: u32, b: usize, lengthB: u32): i32 {
   const sign = <i32>load<i8>(a) >> 7

@@ -1,12 +1,12 @@
 // The writer's kernels, under the rules of `../index.ts`. `src/write/encode/kernels.ts` declares them.
 
+export { fillBloomFilter, hashValues } from '../bloom'
+export { splitByteStreams } from '../byte-stream-split'
 export { crc32 } from '../crc32'
 export { gather, gatherByteArrays, measureGathered, shiftIndices } from '../gather'
 export { internValues } from '../hash-table'
-export { fillBloomFilter, hashValues } from './bloom'
 export { byteBounds, floatBounds, integerBounds } from './bounds'
 export { encodePlainByteArrays, listLengths, splitPrefixes } from './byte-arrays'
-export { splitByteStreams } from './byte-stream-split'
 export { encodeDeltas } from './delta'
 export { encodeHybrid, packBooleans } from './hybrid'
 export { narrowFloat32, narrowInt64, scaleInstants, toBigEndian, trimSigns, widenIntegers } from './physical'

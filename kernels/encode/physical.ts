@@ -1,4 +1,4 @@
-// From the layout of vectors to what Parquet stores. Those that can fail return the first value that does not fit, or -1.
+// Converts vectors' values to what Parquet stores. A kernel that can fail returns the first value that does not fit, or -1.
 
 /** From 1 or 2 bytes to 4. */
 export function widenIntegers(source: usize, width: u32, signed: bool, target: usize, count: u32): void {
@@ -21,7 +21,7 @@ export function narrowInt64(source: usize, target: usize, count: u32): i32 {
 /** 2^-112, which moves a float's exponent to that of a half, subnormal ones included. */
 const HALF_SCALE: u32 = 0x07800000
 
-/** For values that a half holds exactly. */
+/** Converts 32-bit floats to 16-bit ones, which must hold them exactly. */
 export function narrowFloat32(source: usize, target: usize, count: u32): void {
   for (let i: u32 = 0; i < count; i++) {
     const bits = load<u32>(source + (i << 2))

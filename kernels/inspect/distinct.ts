@@ -1,7 +1,6 @@
 // Tells values apart by their 64-bit hashes.
 
 import { xxHash64 } from '../bloom'
-import { findOrClaim } from '../hash-table'
 import { lengthOf, startOf } from '../keys'
 import { weightOf } from './weights'
 
@@ -33,11 +32,13 @@ export function addToSketch(hashes: usize, weights: usize, count: u32, ranks: us
 }
 
 /**
- * Counts entries by their hashes, in a hash table of `mask` + 1 slots of 16 bits. At each position, of which `size`
- * are taken, `known` has a hash and `counts` a double. Stops at the entry that would exceed `capacity`. Stores how
+ * Counts entries in an open-addressed table, whose `mask` + 1 slots hold positions plus 1. At each position, of which
+ * `size` are taken, `known` has a hash and `counts` a double. Stops at the entry that would exceed `capacity`. Stores how
  * many entries it counted and how many of those were new, and then lists the new ones.
+ *
+ * It does not use `../hash-table.ts`, which never stops at a capacity: sharing that probe made this loop a quarter slower.
  */
-export function addToTally(
+export function countByHash(
   hashes: usize,
   weights: usize,
   count: u32,
@@ -55,13 +56,18 @@ export function addToTally(
     const weight = weightOf(weights, i)
     if (weight === 0) continue
     const hash = load<u64>(hashes + (i << 3))
-    const isFull = size + added === capacity
-    let found = findOrClaim<u64, u16>(hash, <u32>hash & mask, slots, mask, known, isFull ? 0 : size + added + 1)
+    let slot = <u32>hash & mask
+    let found: u32 = load<u16>(slots + (slot << 1))
+    while (found > 0 && load<u64>(known + ((found - 1) << 3)) !== hash) {
+      slot = (slot + 1) & mask
+      found = load<u16>(slots + (slot << 1))
+    }
     if (found === 0) {
-      if (isFull) break
+      if (size + added === capacity) break
       store<u64>(known + ((size + added) << 3), hash)
       store<u32>(target + (added++ << 2), i, 8)
       found = size + added
+      store<u16>(slots + (slot << 1), found)
     }
     const at = counts + ((found - 1) << 3)
     store<f64>(at, load<f64>(at) + <f64>weight)

@@ -3,10 +3,10 @@
 // They work on entries: `count` keys, each with a weight that says how many values it stands for. Keys are signed words
 // where `offsets` is 0, and otherwise bytes.
 
+export { isAscii } from '../keys'
 export { listDenied } from './bloom'
-export { addToSketch, addToTally, hashKeys } from './distinct'
+export { addToSketch, countByHash, hashKeys } from './distinct'
 export { findDisorder, findExtremeBytes, findExtremeWords } from './order'
-export { isAscii } from './text'
 export { runningTotals, weighIndices, weighRows } from './weights'
 
 export function heapStart(): usize {

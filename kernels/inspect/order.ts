@@ -32,7 +32,7 @@ export function findExtremeWords(keys: usize, weights: usize, count: u32, nan: i
   let nans: u32 = 0
   for (let i: u32 = 0; i < count; i++) {
     const key = wordAt(keys, i)
-    // One branch that is seldom taken, also where the bounds themselves recur.
+    // The tests are joined into one branch, which is seldom taken even where the bounds themselves recur.
     if ((<u32>(key < lowest) | <u32>(key > highest) | <u32>(least < 0)) === 0) continue
     const weight = weightOf(weights, i)
     if (isNan(key, nan)) nans += weight

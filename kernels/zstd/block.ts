@@ -18,7 +18,7 @@ export function byteAt(offset: i32): i32 {
   return load<u8>(offset, BLOCK)
 }
 
-/** At least 57 bits, from a position upwards, which must not be more than the margin below 0. */
+/** Loads at least 57 bits, from a bit position upwards. The position may be negative, by no more than the margin. */
 // @inline
 export function bitsFrom(position: i32): u64 {
   return load<u64>((position >> 3) + MARGIN, PADDED) >> (position & 7)
@@ -29,7 +29,7 @@ export function fieldAt(position: i32, width: i32): i32 {
   return <i32>bitsFrom(position) & ((1 << width) - 1)
 }
 
-/** At least 57 bits, from below a position downwards, at the top of a word. */
+/** Loads at least 57 bits from below a bit position, and puts them at the top of a word. */
 // @inline
 export function bitsBelow(position: i32): u64 {
   return load<u64>(((position + 7) >> 3) + MARGIN - 8, PADDED) << (-position & 7)

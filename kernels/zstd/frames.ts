@@ -1,14 +1,14 @@
 // Zstandard, as RFC 8878 defines it, less dictionaries. The output serves as the window.
 
 import { xxHash64 } from '../bloom'
-import { Progress } from '../progress'
+import { Progress } from '../copy'
 import { BLOCK, MAX_BLOCK_BYTES } from './block'
 import { carryHuffmanTable, forgetHuffmanTable, readLiterals } from './literals'
 import { carrySequenceTables, forgetSequenceTables } from './sequence-tables'
 import { carryDistances, forgetDistances, runSequences } from './sequences'
 
 const MAGIC: u32 = 0xfd2fb528
-/** With any value in the low four bits. */
+/** A skippable frame starts with this, with any value in the low four bits. */
 const SKIPPABLE_MAGIC: u32 = 0x184d2a50
 
 const HAS_CHECKSUM: u32 = 0x04

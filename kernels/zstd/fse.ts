@@ -18,11 +18,11 @@ export class State {
 export const STATE_SHIFT = 4
 const MAX_LOG = 9
 const MAX_SYMBOLS = 53
-/** A symbol with this share takes one state, at the table's end. */
+/** A symbol with this probability takes one state, at the table's end. */
 const RARE: i8 = -1
 
 /** How many states each symbol has. */
-const SHARES = memory.data(MAX_SYMBOLS * 2, 2)
+const PROBABILITIES = memory.data(MAX_SYMBOLS * 2, 2)
 const SYMBOLS = memory.data(1 << MAX_LOG)
 
 // @inline
@@ -45,14 +45,14 @@ function build(table: usize, log: i32, symbolCount: i32, meanings: usize): void 
   const size = 1 << log
   let common = size
   for (let symbol = 0; symbol < symbolCount; symbol++) {
-    if (load<i16>(symbol << 1, SHARES) === RARE) store<u8>(--common, symbol, SYMBOLS)
+    if (load<i16>(symbol << 1, PROBABILITIES) === RARE) store<u8>(--common, symbol, SYMBOLS)
   }
 
   const step = (size >> 1) + (size >> 3) + 3
   for (let symbol = 0, index = 0; symbol < symbolCount; symbol++) {
-    const share = <i32>load<i16>(symbol << 1, SHARES)
-    store<i16>(symbol << 1, abs(share), SHARES)
-    for (let placed = 0; placed < share; placed++) {
+    const probability = <i32>load<i16>(symbol << 1, PROBABILITIES)
+    store<i16>(symbol << 1, abs(probability), PROBABILITIES)
+    for (let placed = 0; placed < probability; placed++) {
       store<u8>(index, symbol, SYMBOLS)
       do index = (index + step) & (size - 1)
       while (index >= common)
@@ -61,8 +61,8 @@ function build(table: usize, log: i32, symbolCount: i32, meanings: usize): void 
 
   for (let index = 0; index < size; index++) {
     const symbol = <i32>load<u8>(index, SYMBOLS)
-    const rank = <i32>load<i16>(symbol << 1, SHARES)
-    store<i16>(symbol << 1, rank + 1, SHARES)
+    const rank = <i32>load<i16>(symbol << 1, PROBABILITIES)
+    store<i16>(symbol << 1, rank + 1, PROBABILITIES)
     const bits = log - 31 + clz(rank)
     const state = stateAt(table, index)
     v128.store(changetype<usize>(state), v128.load(meanings + (symbol << STATE_SHIFT)))
@@ -73,9 +73,16 @@ function build(table: usize, log: i32, symbolCount: i32, meanings: usize): void 
   }
 }
 
-/** From one signed byte for each symbol's share. */
-export function buildFromShares(table: usize, log: i32, shares: usize, symbolCount: i32, meanings: usize): void {
-  for (let symbol = 0; symbol < symbolCount; symbol++) store<i16>(symbol << 1, load<i8>(shares + symbol), SHARES)
+/** From one signed byte for each symbol's probability. */
+export function buildFromProbabilities(
+  table: usize,
+  log: i32,
+  probabilities: usize,
+  symbolCount: i32,
+  meanings: usize,
+): void {
+  for (let symbol = 0; symbol < symbolCount; symbol++)
+    store<i16>(symbol << 1, load<i8>(probabilities + symbol), PROBABILITIES)
   build(table, log, symbolCount, meanings)
 }
 
@@ -107,14 +114,14 @@ export function buildDescribed(table: usize, start: i32, end: i32, maxLog: i32, 
       if (fieldAt(position + width - 1, 1)) value += (1 << (width - 1)) - spare
       position += width
     }
-    store<i16>(symbolCount++ << 1, value - 1, SHARES)
+    store<i16>(symbolCount++ << 1, value - 1, PROBABILITIES)
     left -= abs(value - 1)
 
     for (let hasMoreZeros = value === 1; hasMoreZeros; position += 2) {
       let zeros = fieldAt(position, 2)
       hasMoreZeros = zeros === 3
       if (symbolCount + zeros > maxSymbols) return -1
-      for (; zeros > 0; zeros--) store<i16>(symbolCount++ << 1, 0, SHARES)
+      for (; zeros > 0; zeros--) store<i16>(symbolCount++ << 1, 0, PROBABILITIES)
     }
   }
   if (position > end << 3) return -1

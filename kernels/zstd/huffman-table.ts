@@ -45,13 +45,13 @@ function readDirectWeights(start: i32, count: i32): i32 {
   return count
 }
 
-/** A symbol of weight `w` has 2^(w-1) shares of the code. The last symbol's weight is what makes them a power of two. */
+/** A symbol of weight `w` takes 2^(w-1) table entries. The last symbol's weight is what makes their total a power of two. */
 function buildTables(count: i32): bool {
-  let shares = 0
-  for (let i = 0; i < count; i++) shares += (1 << (<i32>load<u8>(i, WEIGHTS))) >> 1
-  const maxBits = 32 - clz(shares)
-  const missing = (1 << maxBits) - shares
-  if (shares === 0 || maxBits > MAX_CODE_BITS || popcnt(missing) !== 1) return false
+  let total = 0
+  for (let i = 0; i < count; i++) total += (1 << (<i32>load<u8>(i, WEIGHTS))) >> 1
+  const maxBits = 32 - clz(total)
+  const missing = (1 << maxBits) - total
+  if (total === 0 || maxBits > MAX_CODE_BITS || popcnt(missing) !== 1) return false
   store<u8>(count++, ctz(missing) + 1, WEIGHTS)
 
   let code = 0

@@ -3,7 +3,7 @@
 import { bitsBelow, fieldAt, streamTop } from './block'
 import { CODE_LENGTHS, CODE_SYMBOLS, MAX_CODE_BITS } from './huffman-table'
 
-/** As many as one load always holds. */
+/** One 64-bit load always holds this many codes. */
 const SYMBOLS_PER_LOAD = 5
 const JUMP_TABLE_BYTES = 6
 

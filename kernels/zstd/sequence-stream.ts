@@ -11,7 +11,7 @@ export class Sequence {
   offset: u32
 }
 
-/** What one load is sure to hold. */
+/** A 64-bit load at any bit position gives at least this many bits. */
 const LOADED_BITS = 57
 
 let streamStart = 0

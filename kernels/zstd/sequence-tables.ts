@@ -3,7 +3,7 @@
 import { byteAt, carry } from './block'
 import {
   buildDescribed,
-  buildFromShares,
+  buildFromProbabilities,
   buildRepeating,
   describedLog,
   describeSymbols,
@@ -25,7 +25,7 @@ export class Code {
   maxLog: i32
   meanings: usize
   symbolCount: i32
-  predefinedShares: usize
+  predefinedProbabilities: usize
   predefinedCount: i32
   predefinedLog: i32
 
@@ -33,7 +33,7 @@ export class Code {
   choose(mode: i32, start: i32, end: i32): i32 {
     if (mode === PREDEFINED) {
       this.log = this.predefinedLog
-      buildFromShares(this.table, this.log, this.predefinedShares, this.predefinedCount, this.meanings)
+      buildFromProbabilities(this.table, this.log, this.predefinedProbabilities, this.predefinedCount, this.meanings)
     } else if (mode === ONE_SYMBOL) {
       if (start >= end || byteAt(start) >= this.symbolCount) return -1
       this.log = 0
@@ -60,40 +60,40 @@ function defineCode(room: usize, maxLog: i32, first: u32, extraBits: usize, symb
   return code
 }
 
-function predefine(code: Code, log: i32, shares: usize, count: i32): void {
+function predefine(code: Code, log: i32, probabilities: usize, count: i32): void {
   code.predefinedLog = log
-  code.predefinedShares = shares
+  code.predefinedProbabilities = probabilities
   code.predefinedCount = count
 }
 
 const LITERAL_LENGTH_BITS = memory.data<u8>([
   0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
 ])
-const LITERAL_LENGTH_SHARES = memory.data<i8>([
+const LITERAL_LENGTH_PROBABILITIES = memory.data<i8>([
   4, 3, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 2, 1, 1, 1, 1, 1, -1, -1, -1, -1,
 ])
 export const LITERAL_LENGTHS = defineCode(memory.data(CODE_BYTES, 16), 9, 0, LITERAL_LENGTH_BITS, 36)
-predefine(LITERAL_LENGTHS, 6, LITERAL_LENGTH_SHARES, 36)
+predefine(LITERAL_LENGTHS, 6, LITERAL_LENGTH_PROBABILITIES, 36)
 
 const MATCH_LENGTH_BITS = memory.data<u8>([
   0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3,
   3, 4, 4, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
 ])
-const MATCH_LENGTH_SHARES = memory.data<i8>([
+const MATCH_LENGTH_PROBABILITIES = memory.data<i8>([
   1, 4, 3, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
   1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, -1, -1,
 ])
 export const MATCH_LENGTHS = defineCode(memory.data(CODE_BYTES, 16), 9, 3, MATCH_LENGTH_BITS, 53)
-predefine(MATCH_LENGTHS, 6, MATCH_LENGTH_SHARES, 53)
+predefine(MATCH_LENGTHS, 6, MATCH_LENGTH_PROBABILITIES, 53)
 
 const OFFSET_BITS = memory.data<u8>([
   0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31,
 ])
-const OFFSET_SHARES = memory.data<i8>([
+const OFFSET_PROBABILITIES = memory.data<i8>([
   1, 1, 1, 1, 1, 1, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1,
 ])
 export const OFFSETS = defineCode(memory.data(CODE_BYTES, 16), 8, 1, OFFSET_BITS, 32)
-predefine(OFFSETS, 5, OFFSET_SHARES, 29)
+predefine(OFFSETS, 5, OFFSET_PROBABILITIES, 29)
 
 export function forgetSequenceTables(): void {
   LITERAL_LENGTHS.log = OFFSETS.log = MATCH_LENGTHS.log = NO_TABLE

@@ -18,7 +18,7 @@ export type Dictionaries = Map<object, TextDictionary>
 
 export type ToArray = (vector: Vector, dictionaries: Dictionaries) => ArrowArray
 
-/** What a type becomes. */
+/** How one of our types is converted to Arrow's. */
 export interface Mapping {
   readonly type: ArrowType
   readonly toArray: ToArray
@@ -32,7 +32,7 @@ export interface ArrowColumn {
   readonly toArray: ToArray
 }
 
-/** For a later file of a dataset, whose values the Arrow type that came from the first cannot hold. */
+/** The error for values in a later file of a dataset that do not fit the Arrow type, which came from the first file. */
 export const unlikeFirstFile = (reason: string): SchemaIncompatibleError =>
   new SchemaIncompatibleError(`${reason}; if the files' ARROW:schema differ, give mergeSchema or --merge-schema`)
 

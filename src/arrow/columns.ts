@@ -38,7 +38,7 @@ function fixedElements(
   return take(elements, positions)
 }
 
-/** What the field's file had for it, less the extension type if the column is no longer stored as that expects. */
+/** The field's Arrow metadata from its file. The extension type is dropped if the column is no longer stored as it expects. */
 function carriedMetadata(field: StoredField, path: readonly string[], settings: Settings): ArrowDetails['metadata'] {
   const { arrow: details } = carriedBy(field)
   const isAsStored = (part: StoredField, at: readonly string[]): boolean =>

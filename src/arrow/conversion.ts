@@ -1,7 +1,7 @@
 // Fixes a scan's Arrow schema before its first row, and turns its batches into arrays.
 
 import type { Schema } from '@uwdata/flechette'
-import { invalidArgument } from '../base/arguments.js'
+import { invalidArgument, type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
 import { locate, UnsupportedError } from '../base/errors.js'
 import type { FileMetadata } from '../format/metadata.js'
 import { int96UnitsOf } from '../scan/int96-units.js'
@@ -15,8 +15,26 @@ import type { Batch } from '../vector/batch.js'
 import { nullVector } from '../vector/vector.js'
 import type { ArrowArray, Dictionaries } from './arrays.js'
 import { columnOf } from './columns.js'
-import { type ArrowOptions, checkArrowOptions } from './options.js'
 import type { Settings } from './scalars.js'
+
+/** How a scan's columns become Arrow's. */
+export interface ArrowOptions {
+  /**
+   * Which text columns are `Dictionary<Int32, Utf8>`: all, none, or by default categoricals and those that the
+   * dataset's first row group stores with a dictionary. It never depends on the rows that a scan keeps.
+   */
+  readonly dictionaries?: boolean | 'auto'
+  /**
+   * The unit of INT96 timestamps, which are rounded down to it. By default they are read first, and a column gets `'nanos'`
+   * unless a value lies outside the years 1677 to 2262 and `'micros'` holds them all exactly.
+   */
+  readonly int96Unit?: 'millis' | 'micros' | 'nanos'
+}
+
+const checkArrowOptions: OptionCheck = optionsOf<ArrowOptions>({
+  dictionaries: oneOf(true, false, 'auto'),
+  int96Unit: oneOf('millis', 'micros', 'nanos'),
+})
 
 const INT96_UNITS = { millis: 'MILLIS', micros: 'MICROS', nanos: 'NANOS' } as const
 

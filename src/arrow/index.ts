@@ -1,3 +1,3 @@
-export type { ArrowOptions } from './options.js'
-export { toArrowStream } from './stream.js'
+export type { ArrowOptions } from './conversion.js'
+export { toArrowStream } from './ipc.js'
 export { toArrowTable } from './table.js'

@@ -2,7 +2,8 @@
 
 import * as arrow from '@uwdata/flechette'
 import { UnsupportedError } from '../base/errors.js'
-import type { Field, ScalarType } from '../schema/field.js'
+import { DEFAULT_CRS, parseProjJson } from '../schema/crs.js'
+import type { Field, ScalarType, Spatial } from '../schema/field.js'
 import type { TimeUnit } from '../schema/parquet-types.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { Zone } from '../time/zone.js'
@@ -28,15 +29,27 @@ import {
   widenDecimals,
   widenIntervals,
 } from './fixed-values.js'
-import { geoArrowMetadata } from './geoarrow.js'
 import { validText } from './utf8.js'
+
+// The metadata of the extension `geoarrow.wkb`.
+function crsOf(crs: string): { crs?: unknown; crs_type?: string } {
+  const definition = parseProjJson(crs)
+  if (definition) return { crs: definition, crs_type: 'projjson' }
+  // Unlike Parquet, GeoArrow means an unknown system by none.
+  if (crs.startsWith('srid:')) return crs === 'srid:0' ? {} : { crs: crs.slice('srid:'.length), crs_type: 'srid' }
+  return /^(?!projjson:)\w+:\w+$/.test(crs) ? { crs, crs_type: 'authority_code' } : { crs }
+}
+
+function geoArrowMetadata({ crs, edges }: Spatial): string {
+  return JSON.stringify({ ...crsOf(crs || DEFAULT_CRS), edges: edges === 'PLANAR' ? undefined : edges.toLowerCase() })
+}
 
 export interface Settings {
   readonly values: ValueOptions
   /** Whether the scan leaves out no rows. */
   readonly hasAllRows: boolean
   int96UnitOf(path: readonly string[]): TimeUnit
-  /** Of a list that claims one. */
+  /** For a column whose Arrow type is a fixed-size list. */
   hasFixedSize(path: readonly string[]): boolean
   hasDictionary(path: readonly string[], field: Field): boolean
 }

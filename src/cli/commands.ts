@@ -1,20 +1,60 @@
 import { fstatSync } from 'node:fs'
-import type { ArrowOptions } from '../arrow/index.js'
 import { InvalidArgumentError } from '../base/errors.js'
-import type { Scan, ScanStats } from '../index.js'
+import type { IcebergTable, Snapshot } from '../iceberg/index.js'
+import type { FileSchema, Scan, ScanStats, SchemaNode } from '../index.js'
 import { lookUp, namesOf } from '../schema/lookup.js'
 import { storedFields } from '../schema/stored-field.js'
 import { aggregateOf, checkEscaping, type Flags, scanOf } from './flags.js'
-import type { FormatName } from './formats.js'
+import { type ArrowFlags, type FormatName, scanAsArrow } from './formats.js'
 import { print, printStats } from './output.js'
 import { batchSizeFor, formatFor, formatOf, printBatches, printRows } from './print-rows.js'
 import { Reporter } from './reporter.js'
 import { rowInterface } from './row-interface.js'
-import { schemaAsJson } from './schema-json.js'
-import { snapshotColumns } from './snapshots.js'
 import { openSources } from './sources.js'
 import { openTableSource } from './table-source.js'
 import { escapeControlsInLines } from './terminal-text.js'
+
+function nodeAsJson({ name, repetition, element, logicalType, children }: SchemaNode): object {
+  const { type, typeLength, fieldId } = element
+  const length = type === 'FIXED_LEN_BYTE_ARRAY' ? typeLength : undefined
+  return {
+    name,
+    repetition,
+    type,
+    typeLength: length,
+    logicalType,
+    fieldId,
+    children: type ? undefined : children.map(nodeAsJson),
+  }
+}
+
+/** The tree as it is stored. What a node lacks is left out. */
+const schemaAsJson = ({ name, root }: FileSchema): object => ({ name, children: root.children.map(nodeAsJson) })
+
+// A table's snapshots as columns to print.
+function countOf({ summary }: Snapshot, key: string): bigint | null {
+  return /^\d+$/.test(summary[key] ?? '') ? BigInt(summary[key]) : null
+}
+
+/** Oldest first. The whole summary is too wide for a table, which has only its main counts. */
+function snapshotColumns(table: IcebergTable, withSummary: boolean): Record<string, unknown[]> {
+  const snapshots = table.snapshots.toSorted((a, b) => a.timestampMs - b.timestampMs)
+  const refs = new Map<bigint, string[]>()
+  for (const [name, { snapshotId }] of Object.entries(table.refs))
+    refs.set(snapshotId, [...(refs.get(snapshotId) ?? []), name])
+  return {
+    snapshot_id: snapshots.map(({ id }) => id),
+    parent_id: snapshots.map(({ parentId }) => parentId ?? null),
+    sequence_number: snapshots.map(({ sequenceNumber }) => sequenceNumber),
+    committed_at: snapshots.map(({ timestampMs }) => new Date(timestampMs).toJSON()),
+    operation: snapshots.map(({ summary }) => summary.operation ?? null),
+    schema_id: snapshots.map(({ schemaId }) => schemaId ?? null),
+    refs: snapshots.map(({ id }) => refs.get(id)?.sort() ?? []),
+    added_records: snapshots.map(snapshot => countOf(snapshot, 'added-records')),
+    total_records: snapshots.map(snapshot => countOf(snapshot, 'total-records')),
+    ...(withSummary && { summary: snapshots.map(({ summary }) => summary) }),
+  }
+}
 
 /** Runs `job` on the scan that the flags describe, then prints the figures if they were asked for. */
 async function withScan(
@@ -39,18 +79,11 @@ async function withScan(
 /** The flags of a command that has formats of its own. */
 type FlagsWith<Format> = Omit<Flags, 'format'> & { readonly format?: Format }
 
-interface ArrowFlags {
-  readonly arrowDictionaries?: boolean
-  readonly int96Unit?: ArrowOptions['int96Unit']
-}
-
 async function catArrow(operands: readonly string[], flags: Flags & ArrowFlags): Promise<void> {
   if (process.stdout.isTTY)
     throw new InvalidArgumentError('Arrow is binary: send it to a file or a pipe, not a terminal')
-  const { toArrowStream } = await import('../arrow/index.js')
-  const options: ArrowOptions = { dictionaries: flags.arrowDictionaries ? 'auto' : false, int96Unit: flags.int96Unit }
   return withScan(operands, flags, undefined, async scan => {
-    for await (const message of toArrowStream(scan, options)) await print(message)
+    for await (const message of scanAsArrow('arrows', scan, flags)) await print(message)
   })
 }
 
@@ -77,7 +110,7 @@ export function agg(operands: readonly string[], flags: Flags): Promise<void> {
   })
 }
 
-/** What is written for people reaches a terminal through `head` or `grep` too. */
+/** A report is made safe for a terminal even in a pipe, since it may reach one through `head` or `grep`. */
 const printReport = (text: string): Promise<void> => print(`${escapeControlsInLines(text)}\n`)
 
 export async function explain(operands: readonly string[], flags: Flags): Promise<void> {

@@ -10,7 +10,7 @@ import { runInNewContext } from 'node:vm'
 /** Call it once the command's work is done. The process ends when its output has been written. */
 export function prepareToExit(): void {
   if (process.versions.bun || process.versions.deno) return
-  // No thread starts another compilation, so each worker's have ended before Node stops it.
+  // This stops new optimising compilations, so that none is running when Node stops a worker.
   setFlagsFromString('--no-opt')
   // A collection releases the tasks that wait already, and sets the next limit, here out of reach of the others.
   setFlagsFromString('--heap-growing-percent=10000')

@@ -1,8 +1,18 @@
-// The flags that several commands share.
+// The flags that several commands share, and parsers for their values.
 
-import { type Command, Option } from 'commander'
-import { collect, countFrom, join } from './flag-values.js'
+import { type Command, InvalidArgumentError as InvalidFlagError, Option } from 'commander'
 import { FORMATS } from './formats.js'
+
+export const countFrom =
+  (least: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text)) && Number(text) >= least) return Number(text)
+    throw new InvalidFlagError(`It must be a whole number, ${least} or more.`)
+  }
+
+export const collect = (value: string, before: readonly string[] = []): string[] => [...before, value]
+
+export const join = (list: string, before?: string): string => (before === undefined ? list : `${before},${list}`)
 
 const rowCount = countFrom(0)
 

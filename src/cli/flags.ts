@@ -75,7 +75,7 @@ export function checkEscaping(format: string, flags: Flags): void {
 
 export const headersOf = ({ header }: Flags): OpenOptions['headers'] => header && parseHeaders(header)
 
-/** Those that files and tables both take. */
+/** The reading options that files and tables both take. */
 export function readOptionsOf(
   flags: Flags,
 ): Pick<OpenOptions, 'values' | 'caseSensitive' | 'verifyChecksums' | 'limits'> {

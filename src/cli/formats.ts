@@ -1,6 +1,7 @@
+import type { ArrowOptions } from '../arrow/index.js'
+import type { Scan } from '../index.js'
 import { type Batch, stringify } from '../index.js'
-import { type CsvDialect, csvField } from '../text/cells.js'
-import { FormulaEscaper } from '../text/formulas.js'
+import { type CsvDialect, csvField, FormulaEscaper } from '../text/cells.js'
 import { csvRows, type Framing, jsonRows, textOf } from '../text/lines.js'
 import { counted } from './report/cells.js'
 import { Reporter } from './reporter.js'
@@ -21,7 +22,7 @@ export interface Format {
 export const isDelimited = (format: string): format is 'csv' | 'tsv' => format === 'csv' || format === 'tsv'
 
 interface EscapingFlags {
-  /** Unless it is given either way, only what looks like a formula is escaped. */
+  /** When this is undefined, only text that looks like a formula is escaped. */
   readonly escapeFormulas?: boolean
   readonly quiet?: boolean
 }
@@ -66,7 +67,7 @@ export async function* batchesAsLines(
   noteEscapes(dialect, flags)
 }
 
-/** For rows that were never vectors. */
+/** Formats rows of JavaScript values, such as an aggregate's. */
 export function valuesAsLines(format: LineFormat, names: readonly string[], flags: EscapingFlags): Format {
   const dialect = dialectOf(format, flags)
   const { start, between, after, end, empty } = framingOf(format, names, dialect)
@@ -87,4 +88,20 @@ export function valuesAsLines(format: LineFormat, names: readonly string[], flag
       return isEmpty ? empty : end
     },
   }
+}
+
+export interface ArrowFlags {
+  readonly arrowDictionaries?: boolean
+  readonly int96Unit?: ArrowOptions['int96Unit']
+}
+
+/** `arrow` is the IPC file format, and `arrows` the stream. Only they load flechette, which other output does not need. */
+export async function* scanAsArrow(
+  format: 'arrow' | 'arrows',
+  scan: Scan,
+  flags: ArrowFlags,
+): AsyncGenerator<Uint8Array> {
+  const { arrowFileOf, toArrowStream } = await import('../arrow/ipc.js')
+  const options: ArrowOptions = { dictionaries: flags.arrowDictionaries ? 'auto' : false, int96Unit: flags.int96Unit }
+  yield* format === 'arrow' ? arrowFileOf(scan, options) : toArrowStream(scan, options)
 }

@@ -25,9 +25,7 @@ import { isWrongUsage } from './flags.js'
 import { FORMATS, ROW_FORMATS } from './formats.js'
 import { outputStatus, reportError, standardOutput, usageError } from './output.js'
 import { useProxies } from './proxy.js'
-import { addReportCommands } from './report/commands.js'
-import { addTaskCommands } from './tasks/commands.js'
-import { asViewer } from './view/command.js'
+import { addReportCommands, addTaskCommands, asViewer } from './subcommands.js'
 
 const FAILURE = 1
 const WRONG_USAGE = 2

@@ -6,7 +6,7 @@ import { formatBytes, formatCount } from './report/cells.js'
 import { escapeControls } from './terminal-text.js'
 
 const REDRAW_MS = 100
-/** From the start of the process. */
+/** `lateProgress` shows nothing until the process has run this long. */
 const QUIET_START_MS = 500
 const ERASE_LINE = '\r\x1b[K'
 
@@ -43,7 +43,7 @@ export class Reporter {
     drawnAt = undefined
   }
 
-  /** For work that is mostly over before anyone could read of it. */
+  /** Shows progress only after a delay, for work that is usually over at once. */
   lateProgress(describe: () => string): void {
     if (performance.now() >= QUIET_START_MS) this.progress(describe)
   }

@@ -45,13 +45,13 @@ async function openVersion(operands: readonly string[], flags: Flags): Promise<S
   return { scan: options => table.scan({ ...options, snapshot, ref, asOf }) }
 }
 
-/** Most URLs are files, which should not wait for a look for metadata. */
+/** Tries a URL as a file first: most are, and they should not wait for a request for table metadata. */
 async function openFromWeb(url: string, flags: Flags, opener: Opener): Promise<Scannable> {
   try {
     return await openFiles([url], flags, opener)
   } catch (error) {
     if (!(error instanceof SourceError || error instanceof CorruptFileError)) throw error
-    // Where a folder has no hint, the attempt to open it as a table says what to do.
+    // A folder is opened as a table even without a version hint, since that error says what to do.
     if (new URL(url).pathname.endsWith('/') || (await isRemoteTable(url, flags))) return openVersion([url], flags)
     throw error
   }
@@ -67,6 +67,6 @@ export async function openSources(
   if (operands.length > 1 || !mayBeRemoteTable(only)) return openFiles(operands, flags, opener)
   if (VERSION_FLAGS.some(name => flags[name] !== undefined)) return openVersion(operands, flags)
   if (isWebUrl(only)) return openFromWeb(only, flags, opener)
-  // In a bucket the look comes first, since a list of all of a table's files would be long.
+  // A bucket is checked for table metadata first, since listing all of a table's files would take long.
   return (await isRemoteTable(only, flags)) ? openVersion(operands, flags) : openFiles(operands, flags, opener)
 }

@@ -26,7 +26,7 @@ function isLocalTable(operand: string): boolean {
   }
 }
 
-/** As far as can be told without a request. */
+/** Whether an operand is a table, as far as can be told without a request. */
 export const isPlainlyTable = (operand: string): boolean =>
   METADATA_ENDING.test(pathIn(operand)) || isLocalTable(operand)
 

@@ -26,7 +26,7 @@ const MAX_ZSTD_EXPANSION = 32_768
 
 function checked(name: Codec, attempt: Attempt, stepper?: Stepper): Decompressor {
   function whole(workspace: Workspace, source: Address, length: number, target: Region, size: number): Address {
-    // No codec takes empty input, and what has no bytes has none to get wrong.
+    // An empty page is not decompressed: no codec takes empty input, and there is nothing to check.
     if (size === 0) return target.reserve(0)
     const produced = length === 0 ? 0 : attempt(workspace, source, length, target, size)
     if (produced < 0) throw new CorruptFileError(`the page is not ${size} bytes of valid ${name}`)

@@ -10,11 +10,11 @@ import type { Vector } from '../vector/vector.js'
 import { RowKeys } from './row-keys.js'
 
 const MAX_WORDS = 2 ** 28
-/** The sieve has a word for each this many of the slots', which is at least 16 bits for a key. */
-const SIEVE_SHARE = 8
+/** Sizes the Bloom filter at 16 bits or more for each key. */
+const SLOT_WORDS_PER_FILTER_WORD = 8
 
 const ROWS_AT_ONCE = 128
-const touched = new Int32Array(ROWS_AT_ONCE)
+const prefetched = new Int32Array(ROWS_AT_ONCE)
 
 function checkWords(count: number): number {
   if (count <= MAX_WORDS) return count
@@ -30,23 +30,23 @@ export class KeyTable {
   #entries: Int32Array
   #used = 0
   #keyCount = 0
-  /** A bit for each hash that a key has. It fits in the cache, as the slots do not, and most rows get no further. */
-  readonly #sieve: Int32Array
+  /** A Bloom filter, of one bit for each key. It fits in the cache, as the slots do not, and most rows get no further. */
+  readonly #filter: Int32Array
 
-  private constructor(sieve: Int32Array, slots: Int32Array, entries: Int32Array) {
-    this.#sieve = sieve
+  private constructor(filter: Int32Array, slots: Int32Array, entries: Int32Array) {
+    this.#filter = filter
     this.#slots = slots
     this.#entries = entries
   }
 
-  /** It can be added to, and is looked up in through `toBytes` and `over`. */
+  /** A table to add keys to. Look-ups need its Bloom filter, which `toBytes` builds and `over` opens. */
   static empty(): KeyTable {
     return new KeyTable(new Int32Array(0), new Int32Array(32), new Int32Array(64))
   }
 
   static over({ buffer, byteOffset, length }: Uint8Array): KeyTable {
     const words = new Int32Array(buffer, byteOffset, length / 4)
-    const slotsStart = 1 + words[0] / SIEVE_SHARE
+    const slotsStart = 1 + words[0] / SLOT_WORDS_PER_FILTER_WORD
     const entriesStart = slotsStart + words[0]
     return new KeyTable(
       words.subarray(1, slotsStart),
@@ -57,14 +57,14 @@ export class KeyTable {
 
   toBytes(): Uint8Array {
     const slots = this.#slots
-    const words = new Int32Array(1 + slots.length / SIEVE_SHARE + slots.length + this.#used)
+    const words = new Int32Array(1 + slots.length / SLOT_WORDS_PER_FILTER_WORD + slots.length + this.#used)
     words[0] = slots.length
     const copy = KeyTable.over(bytesOf(words))
     copy.#slots.set(slots)
     copy.#entries.set(this.#entries.subarray(0, this.#used))
-    const sieve = copy.#sieve
+    const filter = copy.#filter
     for (let slot = 0; slot < slots.length; slot += 2) {
-      if (slots[slot + 1] !== 0) sieve[slots[slot] & (sieve.length - 1)] |= 1 << (slots[slot] >>> 27)
+      if (slots[slot + 1] !== 0) filter[slots[slot] & (filter.length - 1)] |= 1 << (slots[slot] >>> 27)
     }
     return bytesOf(words)
   }
@@ -75,7 +75,7 @@ export class KeyTable {
     while (4 * (this.#keyCount + length) > this.#slots.length) this.#doubleSlots()
     const rows = positionsIn(0, length)
     for (let row = 0; row < length; row++) {
-      if (row % ROWS_AT_ONCE === 0) this.#touch(keys.hashes, rows, row)
+      if (row % ROWS_AT_ONCE === 0) this.#prefetch(keys.hashes, rows, row)
       const slot = this.#slotOf(keys, row)
       if (this.#slots[slot + 1] === 0) this.#insert(keys, row, slot)
       const at = this.#slots[slot + 1] - 1
@@ -87,10 +87,10 @@ export class KeyTable {
   survivors(vectors: readonly Vector[], length: number, rank: number): Int32Array | undefined {
     const keys = new RowKeys(vectors, length)
     const isDeleted = new Uint8Array(length)
-    const suspects = this.#suspects(keys.hashes)
-    for (let i = 0; i < suspects.length; i++) {
-      if (i % ROWS_AT_ONCE === 0) this.#touch(keys.hashes, suspects, i)
-      const row = suspects[i]
+    const candidates = this.#candidates(keys.hashes)
+    for (let i = 0; i < candidates.length; i++) {
+      if (i % ROWS_AT_ONCE === 0) this.#prefetch(keys.hashes, candidates, i)
+      const row = candidates[i]
       const start = this.#slots[this.#slotOf(keys, row) + 1]
       isDeleted[row] = Number(start !== 0 && this.#entries[start - 1] >= rank)
     }
@@ -104,19 +104,19 @@ export class KeyTable {
   }
 
   /** Brings the next rows' slots into the cache. With no branch in between, the processor waits for many at once. */
-  #touch(hashes: Int32Array, rows: Int32Array, from: number): void {
+  #prefetch(hashes: Int32Array, rows: Int32Array, from: number): void {
     const slots = this.#slots
     const end = Math.min(from + ROWS_AT_ONCE, rows.length)
-    for (let i = from; i < end; i++) touched[i - from] = slots[(hashes[rows[i]] << 1) & (slots.length - 1)]
+    for (let i = from; i < end; i++) prefetched[i - from] = slots[(hashes[rows[i]] << 1) & (slots.length - 1)]
   }
 
-  #suspects(hashes: Int32Array): Int32Array {
-    const sieve = this.#sieve
+  #candidates(hashes: Int32Array): Int32Array {
+    const filter = this.#filter
     const rows = new Int32Array(hashes.length)
     let count = 0
     for (let row = 0; row < hashes.length; row++) {
       rows[count] = row
-      count += (sieve[hashes[row] & (sieve.length - 1)] >>> (hashes[row] >>> 27)) & 1
+      count += (filter[hashes[row] & (filter.length - 1)] >>> (hashes[row] >>> 27)) & 1
     }
     return rows.subarray(0, count)
   }

@@ -15,7 +15,7 @@ import { type ByteSource, readExactly } from '../io/byte-source.js'
 import { crsKeyOf } from '../schema/crs.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { formatPath } from '../schema/path.js'
-import { checkSchemaLimits } from '../schema/schema-limits.js'
+import { checkSchemaLimits } from '../schema/schema-tree.js'
 import { type StoredColumn, type StoredField, slotBytesOf, storedFields } from '../schema/stored-field.js'
 
 /** How the files of one table are opened. */

@@ -17,7 +17,7 @@ const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 interface Message {
   readonly view: DataView
   /** How many more bytes of text and vectors may be read. */
-  allowance: number
+  bytesLeft: number
 }
 
 /** A flatbuffer table, whose fields are asked for by number. Any offset that leads outside the message throws. */
@@ -46,8 +46,8 @@ class Table {
     if (!pointer) return { start: 0, length: 0 }
     const start = pointer + view.getUint32(pointer, true) + 4
     const length = view.getUint32(start - 4, true)
-    this.#message.allowance -= length * width
-    if (this.#message.allowance < 0) throw new RangeError('the message yields too much')
+    this.#message.bytesLeft -= length * width
+    if (this.#message.bytesLeft < 0) throw new RangeError('the message yields too much')
     return { start, length }
   }
 
@@ -81,7 +81,7 @@ function topLevelFields(encoded: string): Table[] {
   const view = viewOf(fromBase64(encoded))
   // Arrow before 0.15 wrote the length without a marker before it.
   const message = new Table(
-    { view, allowance: MOST_YIELD * view.byteLength },
+    { view, bytesLeft: MOST_YIELD * view.byteLength },
     view.getInt32(0) === CONTINUATION ? 8 : 4,
   )
   return (message.integer(1, 8) === SCHEMA_MESSAGE && message.table(2)?.tables(1)) || []

@@ -17,7 +17,7 @@ class Output {
     this.#bytes[this.#length++] = byte
   }
 
-  /** By division, since offsets pass 2^32. */
+  /** Divides instead of shifting, since offsets pass 2^32. */
   varint(value: number): void {
     for (; value >= 0x80; value = Math.floor(value / 0x80)) this.byte((value % 0x80) | 0x80)
     this.byte(value)

@@ -81,7 +81,7 @@ const logicalType = union<LogicalType>({
   18: parameterized('GEOGRAPHY', { crs: [1, text], algorithm: [2, enumeration(EDGE_ALGORITHMS)] }),
 })
 
-// Without either of these two, no level or value of the column could be found.
+// An unknown physical type or repetition is an error, since no level or value of the column could be decoded.
 const physicalType = enumeration(PHYSICAL_TYPES, code => {
   throw new UnsupportedError(`physical type ${code} is unknown`)
 })

@@ -4,7 +4,7 @@ import type { ImportOptions, TextInput } from './options.js'
 
 const MAX_RECORD_LENGTH = 128 << 20
 
-/** The stretch of an input that a parser works on. A record that runs past its end is parsed again after `extend`. */
+/** The part of an input that a parser works on. A record that runs past its end is parsed again after `extend`. */
 export class TextWindow {
   text = ''
   /** The text's code units, which are several times as quick to scan, and then a zero. */

@@ -4,7 +4,7 @@ import { locate } from '../base/errors.js'
 import { readerFor } from '../decode/field-reader.js'
 import type { FieldReader } from '../decode/leaf-reader.js'
 import type { Decoding } from '../decode/page-supply.js'
-import type { PageDirectory } from '../format/page-index.js'
+import type { PageDirectory } from '../format/indexes.js'
 import type { ByteSource } from '../io/byte-source.js'
 import { TaskInput } from '../scan/execute/task-input.js'
 import { rowsOf } from '../scan/query.js'
@@ -26,7 +26,7 @@ interface Decoded {
   readonly field: StoredField
   /** A leaf that is given one is checked against it as it is read. */
   readonly directory?: PageDirectory
-  /** In place of the file's. */
+  /** Where to read the pages, if not from the file's own source. */
   readonly source?: ByteSource
 }
 

@@ -9,7 +9,7 @@ import { Arena, type Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import { type InspectKernels, instantiateKernels } from './kernels.js'
 
-/** They last until their space loads others. */
+/** A vector's keys and their weights, in the kernels' memory. They are valid until their `EntrySpace` loads the next. */
 export interface Entries {
   readonly space: EntrySpace
   readonly count: number
@@ -28,7 +28,7 @@ export interface Entries {
 
 /** An instance of the kernels that inspect, with room for one vector's entries. */
 export class EntrySpace extends Arena<InspectKernels> {
-  /** For what a kernel finds, which is read at once. */
+  /** Scratch for a kernel's results, which must be read before the next call. */
   readonly results: Region = this.region()
   readonly hashes: Region = this.region()
   readonly bloomBits: Region = this.region()

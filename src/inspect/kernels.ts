@@ -4,6 +4,7 @@ import { once } from '../base/lazy.js'
 import type { KernelModule } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import { compileEmbedded, instantiate } from '../wasm/module.js'
+import { EMBEDDED } from './binary.generated.js'
 
 export interface InspectKernels extends KernelModule {
   weighRows(validity: Address, count: number, weights: Address): void
@@ -23,7 +24,7 @@ export interface InspectKernels extends KernelModule {
   ): void
   hashKeys(keys: Address, offsets: Address, count: number, hashes: Address): void
   addToSketch(hashes: Address, weights: Address, count: number, ranks: Address, bits: number): void
-  addToTally(
+  countByHash(
     hashes: Address,
     weights: Address,
     count: number,
@@ -50,7 +51,7 @@ export interface InspectKernels extends KernelModule {
   ): number
 }
 
-const compiled = once(async () => compileEmbedded((await import('./binary.generated.js')).EMBEDDED))
+const compiled = once(() => compileEmbedded(EMBEDDED))
 
 export async function instantiateKernels(): Promise<InspectKernels> {
   return instantiate(await compiled(), 'inspecting')

@@ -4,14 +4,14 @@ import { CorruptFileError, locate } from '../base/errors.js'
 import { mapAhead } from '../base/look-ahead.js'
 import { pace } from '../base/pace.js'
 import { moduleBytesAt } from '../crypto/modules.js'
+import type { PageDirectory } from '../format/indexes.js'
 import { dataPageOf, type PageStatistics, parsePageHeader, parsePageStatistics } from '../format/page-header.js'
-import type { PageDirectory } from '../format/page-index.js'
 import type { PageHeader } from '../format/parquet-thrift.js'
 import { readExactly } from '../io/byte-source.js'
 import type { Chunk } from './chunk.js'
 
 const HEADER_BYTES = 4096
-/** Where a read costs a round trip, one this large may hold many pages. */
+/** Remote headers are read in windows of this size, so that one round trip may bring many pages. */
 const REMOTE_WINDOW_BYTES = 256 << 10
 const REQUESTS_AT_ONCE = 16
 
@@ -37,7 +37,7 @@ class HeaderReader {
     this.#end = end
   }
 
-  /** Otherwise each large page would wait for the header before it. */
+  /** Fetches the headers of large pages in parallel. Otherwise each would wait for the one before it. */
   async prefetch({ starts }: PageDirectory): Promise<void> {
     if ((this.#end - this.#start) / starts.length < REMOTE_WINDOW_BYTES / REQUESTS_AT_ONCE) return
     const fetch = async (start: number): Promise<unknown> =>

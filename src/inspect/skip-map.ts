@@ -19,7 +19,7 @@ export interface FileFates {
   fateOf(key: string): Fate
 }
 
-/** It opens no file. */
+/** What pruning does with each file, found without opening any. */
 export async function fileFates(planning: Planning, keyOf: FileKey): Promise<FileFates> {
   const listed = new Map<string, ListedFile>()
   const skipped = new Map<string, Mechanism>()
@@ -36,7 +36,7 @@ export async function fileFates(planning: Planning, keyOf: FileKey): Promise<Fil
 /** The plan for one file. Columns go by their position among its leaves. */
 export interface SkipMap {
   readonly explanation: Explanation
-  /** That of the page which holds the row group's rows from `start` to `end`, or without those, of the whole chunk. */
+  /** The fate of the page that holds the row group's rows from `start` to `end`. Without those, of the whole chunk. */
   fateOf(rowGroup: number, column: number, start?: number, end?: number): Fate
   /** Whether some of a row group's rows are wanted, but not all. */
   isPartial(rowGroup: number): boolean

@@ -56,7 +56,7 @@ export function dictionaryBytesOf(metadata: ColumnMetadata): number | null {
 
 export function summariseChunk(chunk: Chunk): ChunkSummary {
   const metadata = metadataOf(chunk)
-  const facts = statsOf(chunk)
+  const stats = statsOf(chunk)
   return {
     column: chunk.leaf.name,
     offset: chunkStart(metadata),
@@ -69,7 +69,7 @@ export function summariseChunk(chunk: Chunk): ChunkSummary {
     dataPages: dataPageCount(metadata) ?? null,
     hasPageIndex: Boolean(chunk.stored.offsetIndexOffset),
     hasBloomFilter: Boolean(metadata.bloomFilterOffset),
-    ...statisticsOf(facts, facts.nullCount, chunk.leaf, chunk.file.execution.table.values),
+    ...statisticsOf(stats, stats.nullCount, chunk.leaf, chunk.file.execution.table.values),
   }
 }
 
@@ -87,7 +87,7 @@ export async function summarisePages(chunk: Chunk): Promise<PageSummary[]> {
     const i = listed.get(offset)
     const indexedRows = directory && i !== undefined ? directory.firstRows[i + 1] - directory.firstRows[i] : undefined
     const rows = data ? (isFlat ? values : (indexedRows ?? numRows ?? null)) : null
-    const facts =
+    const stats =
       columnIndex && i !== undefined
         ? statsOfPage(columnIndex, i, values, leaf)
         : statsOfChunk(statistics, values, leaf)
@@ -102,7 +102,7 @@ export async function summarisePages(chunk: Chunk): Promise<PageSummary[]> {
       firstRow: data ? nextRow : null,
       rows,
       hasChecksum: header.crc !== undefined,
-      ...statisticsOf(facts, data && (facts.nullCount ?? numNulls), leaf, file.execution.table.values),
+      ...statisticsOf(stats, data && (stats.nullCount ?? numNulls), leaf, file.execution.table.values),
     })
     if (data) nextRow = sumOf([nextRow, rows])
   }

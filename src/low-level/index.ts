@@ -21,7 +21,7 @@ export type { RowShape } from './row-shape.js'
 // Writing
 
 export { annotationOf } from '../schema/annotation.js'
-export { DIALECT } from '../write/dialect.js'
+export { DIALECT } from '../write/options.js'
 export { misfit } from '../write/values/misfit.js'
 export { checkedFor, decimalOfBytes, doubleOfText, integerOfText } from './value-checks.js'
 

@@ -61,7 +61,7 @@ export const withoutExtension = (details: ArrowDetails | undefined): ArrowDetail
   metadata: details?.metadata?.filter(([key]) => !isExtensionKey(key)),
 })
 
-/** What holds of both files' fields. It is `a` itself where they agree. */
+/** The details that two files' fields have in common. The result is `a` itself where they agree. */
 export function commonDetails(a: ArrowDetails | undefined, b: ArrowDetails = {}): ArrowDetails | undefined {
   if (!a || a === b) return a
   const agree = (key: string): boolean =>

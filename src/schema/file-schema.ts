@@ -1,6 +1,7 @@
 import { checkChoice, checkInteger, checkMethods, invalidArgument } from '../base/arguments.js'
 import { CorruptFileError, InvalidArgumentError } from '../base/errors.js'
 import { checkWritable } from './check-writable.js'
+import type { Field } from './field.js'
 import {
   CONVERTED_TYPES,
   type LogicalType,
@@ -12,7 +13,8 @@ import {
 import { printSchema } from './print.js'
 import { SchemaElement } from './schema-element.js'
 import { buildTree, type SchemaNode, type SchemaTree } from './schema-tree.js'
-import { elementsOfNode } from './to-elements.js'
+import type { StoredField } from './stored-field.js'
+import { elementsOfField, elementsOfNode } from './to-elements.js'
 
 /** A Parquet schema, as a tree. */
 export class FileSchema {
@@ -170,4 +172,19 @@ export class SchemaBuilder extends GroupBuilder {
     checkWritable(schema.root)
     return schema
   }
+}
+
+/**
+ * The schema of fields, which may be pruned. One that is among the `stored` fields of `origin` keeps the elements that it
+ * has there, legacy shapes included.
+ */
+export function schemaOfFields(fields: readonly Field[], origin: FileSchema, stored: readonly Field[]): FileSchema {
+  if (fields.length === stored.length && fields.every((field, i) => field === stored[i])) return origin
+  const { root } = origin
+  const nodes = new Map(stored.map((field, i) => [field, root.children[i]]))
+  const elements = fields.flatMap(field => {
+    const node = nodes.get(field)
+    return node?.name === field.name ? elementsOfNode(node) : elementsOfField(field as StoredField)
+  })
+  return FileSchema.fromFooter([new SchemaElement({ ...root.element, numChildren: fields.length }), ...elements])
 }

@@ -4,7 +4,7 @@ import { InvalidArgumentError } from '../base/errors.js'
 import type { Field } from './field.js'
 import { formatPath, type Path, parsePath } from './path.js'
 
-/** As much of a field as finding and pruning need. Parquet's fields and Iceberg's both have it. */
+/** The part of a field that look-up and pruning need. Parquet's fields and Iceberg's both have it. */
 export interface FieldNode {
   readonly name: string
   readonly type: { readonly kind: string }

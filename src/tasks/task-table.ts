@@ -3,10 +3,9 @@
 import { limitsOf } from '../base/limits.js'
 import type { StoredTask } from '../scan/stored/format.js'
 import { type Table, tableOfOneFile } from '../scan/table.js'
-import { FileSchema } from '../schema/file-schema.js'
+import { FileSchema, schemaOfFields } from '../schema/file-schema.js'
 import type { SchemaElement } from '../schema/schema-element.js'
 import { type StoredField, storedFields } from '../schema/stored-field.js'
-import { schemaOfFields } from '../schema/to-schema.js'
 import { openerFor, type TaskAccess } from './access.js'
 
 export const schemaOf = ({ schema }: Pick<StoredTask, 'schema'>): FileSchema =>

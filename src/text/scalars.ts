@@ -34,7 +34,7 @@ function writeScaled(unscaled: number, scale: number, unit: number, out: TextBuf
   return true
 }
 
-/** Below this, a quotient's floor is exact. */
+/** Counts below this can be divided as doubles, since the quotient's floor is exact. */
 const MAX_COUNT = 2 ** 52
 
 const booleans: ScalarText['writerFor'] = values => (index, out) => {

@@ -7,7 +7,7 @@ const MAX_BYTES = 2 ** 31 - 1
 /** The two digits of each number below 100, as one little-endian word. */
 const PAIRS = Uint16Array.from({ length: 100 }, (_, n) => ZERO + Math.floor(n / 10) + ((ZERO + (n % 10)) << 8))
 
-/** For a catch block around the making of text. Each engine has its own words for a string that is too long. */
+/** Turns an engine's error for a string that is too long, which each words differently, into a `LimitExceededError`. */
 export function asTextLimit(error: unknown): unknown {
   const isTooLong =
     error instanceof Error && /string length|string longer|allocation size overflow/i.test(error.message)
@@ -70,7 +70,7 @@ export class TextBuffer {
     return true
   }
 
-  /** For short text, which is copied sooner than the encoder is called. */
+  /** Appends short ASCII text, for which a loop is quicker than a call to the encoder. */
   ascii(text: string): void {
     for (let i = 0; i < text.length; i++) this.bytes[this.length + i] = text.charCodeAt(i)
     this.length += text.length

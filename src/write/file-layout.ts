@@ -117,7 +117,7 @@ export class FileLayout {
     for (const piece of [footer, footerLength, magic()]) this.#put(piece)
   }
 
-  /** Not sooner, so that a stream gets nothing from a write that fails in its first row group. */
+  /** The opening magic is written late, so that a stream gets nothing from a write that fails in its first row group. */
   #begin(): void {
     if (this.#length === 0) this.#put(magic())
   }

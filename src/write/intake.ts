@@ -22,7 +22,7 @@ const DEFAULT_ROW_GROUP_BYTES = 128 << 20
 /** Rows go to the encoders this many at a time, or this much. */
 export const BUILT_ROWS = 8192
 const BUILT_BYTES = 8 << 20
-/** So many rows are built column by column, and stay in the processor's cache meanwhile. */
+/** Rows are built column by column in runs of this many, which stay in the processor's cache. */
 const RUN_ROWS = 256
 
 export class Intake {
@@ -61,7 +61,7 @@ export class Intake {
     if (this.#room === 0) this.encodeBuilt()
   }
 
-  /** Those from `start` on. */
+  /** Adds the rows from `start` on. */
   addRows(rows: readonly unknown[], start: number): void {
     let next = start
     while (rows.length - next >= RUN_ROWS) {

@@ -6,8 +6,8 @@ import { ColumnEncoder } from './encode/column-encoder.js'
 import type { EncodeContext } from './encode/context.js'
 import { Shredder } from './encode/shred.js'
 import type { FileLayout } from './file-layout.js'
-import type { Leaf } from './leaf.js'
 import type { WrittenCategories } from './options.js'
+import type { Leaf } from './schema/leaves.js'
 
 /** A row group's memory is looked at about this many times as it fills. */
 const CHECKS_PER_GROUP = 8

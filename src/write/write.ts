@@ -1,8 +1,12 @@
 import { orAborted } from '../base/abort.js'
 import { invalidArgument, refuseSurplus } from '../base/arguments.js'
+import { SchemaIncompatibleError } from '../base/errors.js'
+import { mapAhead } from '../base/look-ahead.js'
 import { pace } from '../base/pace.js'
+import type { ParquetFile } from '../file/parquet-file.js'
 import { int96UnitsOf } from '../scan/int96-units.js'
 import type { Scan } from '../scan/scan.js'
+import { spatialOf } from '../schema/field.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { namesOf } from '../schema/lookup.js'
 import { formatPath } from '../schema/path.js'
@@ -12,12 +16,41 @@ import { Batch } from '../vector/batch.js'
 import type { WriteSummary } from './file-encoder.js'
 import { BUILT_ROWS } from './intake.js'
 import { COPY, checkWriteOptions, type WriteOptions } from './options.js'
-import { orientationOf } from './orientation.js'
 import { leavesOf } from './schema/leaves.js'
 import { openSink, type Target } from './sinks/open-sink.js'
-import type { Sink } from './sinks/sink.js'
-import { MemorySink } from './sinks/sink.js'
+import { MemorySink, type Sink } from './sinks/sink.js'
 import { type Rows, Writer } from './writer.js'
+
+// Keeps the meaning of oriented polygons in a copy. Only GeoParquet's metadata can say that a ring's direction counts.
+
+const FILES_AT_ONCE = 8
+
+/** What a file's `geo` metadata says of a column, without what may be untrue of other rows. */
+function describeColumn({ metadata }: ParquetFile, name: string): object {
+  const { columns } = JSON.parse(metadata.keyValueMetadata?.findLast(({ key }) => key === 'geo')?.value as string)
+  return { ...columns[name], geometry_types: [], bbox: undefined, covering: undefined }
+}
+
+/** The `geo` metadata that a copy of the scan needs, if any. Where there are geographies, it reads every footer. */
+async function orientationOf(scan: Scan<unknown, unknown>): Promise<string | undefined> {
+  const curved = scan.output.fields.filter(({ type }) => (spatialOf(type)?.edges ?? 'PLANAR') !== 'PLANAR')
+  if (curved.length === 0) return undefined
+  const oriented = new Map<string, ParquetFile>()
+  const unoriented = new Map<string, string>()
+  for await (const file of mapAhead(scan.files(), FILES_AT_ONCE, ({ dataFile }) => dataFile.open(scan.signal))) {
+    for (const { name } of curved) {
+      const field = file.fields.find(some => some.name === name)
+      if (field?.isOriented) oriented.set(name, file)
+      else if (field) unoriented.set(name, file.name)
+      if (!oriented.has(name) || !unoriented.has(name)) continue
+      const reason = `its polygons have no orientation, but those of ${oriented.get(name)?.name} have; copy the two kinds apart`
+      throw new SchemaIncompatibleError(reason, { file: unoriented.get(name), column: name })
+    }
+  }
+  if (oriented.size === 0) return undefined
+  const columns = Array.from(oriented, ([name, file]) => [name, describeColumn(file, name)])
+  return JSON.stringify({ version: '1.1.0', primary_column: columns[0][0], columns: Object.fromEntries(columns) })
+}
 
 /** A scan, or rows, arrays of rows and batches in any mix. */
 export type RowSource<Row> = Scan<Row, unknown> | Batch<Row> | Iterable<Rows<Row>> | AsyncIterable<Rows<Row>>
@@ -25,7 +58,7 @@ export type RowSource<Row> = Scan<Row, unknown> | Batch<Row> | Iterable<Rows<Row
 /** Between so many rows that are at hand, the event loop and the target get their turn. */
 const ROWS_BETWEEN_PAUSES = 1024
 
-/** By shape, so that a page which only writes does not load the scan engine. */
+/** Tells a scan by its shape, not its class, so that a page which only writes does not load the scan engine. */
 function isScan<Row>(source: RowSource<Row>): source is Scan<Row, unknown> {
   const { batches } = source as Partial<Scan>
   return typeof batches === 'function' && (source as Scan).schema instanceof FileSchema

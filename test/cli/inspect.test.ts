@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { cut } from '../../src/cli/report/cut.js'
+import { cut } from '../../src/cli/report/layout.js'
 import { displayWidth } from '../../src/cli/terminal-text.js'
 import { field, TableBuilder } from '../support/iceberg/index.js'
 import { rangeServer } from '../support/range-server.js'

@@ -31,8 +31,8 @@ test.each(WIDTHS)('gather picks %i-byte values', width => {
 test.each(WIDTHS)('gather compacts %i-byte values in place', width => {
   forGuardedSeeds(30, (memory, random) => {
     const entries = times(random.size(100), () => [...random.bytes(width)])
-    const share = random.pick([0.2, 0.9, 1])
-    const indices = [...entries.keys()].filter(() => random.chance(share))
+    const probability = random.pick([0.2, 0.9, 1])
+    const indices = [...entries.keys()].filter(() => random.chance(probability))
     const values = memory.mutable(entries.flat())
     kernels.gather(values, width, memory.input(Uint32Array.from(indices)), values, indices.length)
     expect(memory.read(Uint8Array, values, indices.length * width)).toEqual(indices.flatMap(index => entries[index]))

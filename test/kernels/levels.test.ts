@@ -30,8 +30,8 @@ test('countLevel counts one level, unless any exceeds the maximum', () => {
 
 test('findRowStart finds each row, also in levels that start inside one', () => {
   forGuardedSeeds(150, (memory, random) => {
-    const share = random.pick([0.05, 0.5, 1])
-    const levels = times(random.size(100), () => (random.chance(share) ? 0 : random.pick([1, 2, 256])))
+    const probability = random.pick([0.05, 0.5, 1])
+    const levels = times(random.size(100), () => (random.chance(probability) ? 0 : random.pick([1, 2, 256])))
     const starts = [...levels.keys()].filter(slot => levels[slot] === 0)
     const repetition = memory.input(Uint16Array.from(levels))
     expect(times(starts.length + 2, rows => kernels.findRowStart(repetition, levels.length, rows))).toEqual([
@@ -117,8 +117,8 @@ test('keepRows leaves the levels of the chosen records, and lists their values',
     const path = drawPath(random, 3, random.pick(['OPTIONAL', 'REPEATED']))
     const maximum = maxDefinition(path)
     const byRow = drawRecords(random, path).map(record => shred(path, [record]))
-    const share = random.pick([0.1, 0.5, 1])
-    const rows = [...byRow.keys()].filter(() => random.chance(share))
+    const probability = random.pick([0.1, 0.5, 1])
+    const rows = [...byRow.keys()].filter(() => random.chance(probability))
     const kept = rows.flatMap(row => byRow[row])
     const withValues = byRow.flat().filter(slot => slot.definition === maximum)
     const positions = kept.map(slot => withValues.indexOf(slot)).filter(position => position >= 0)

@@ -7,8 +7,8 @@ import { offsetsOf } from './offsets.js'
 import { type Random, times } from './random.js'
 
 export function drawBits(random: Random, length: number): boolean[] {
-  const share = random.pick([0, 0.05, 0.5, 0.5, 0.95, 1])
-  return times(length, () => random.chance(share))
+  const probability = random.pick([0, 0.05, 0.5, 0.5, 0.95, 1])
+  return times(length, () => random.chance(probability))
 }
 
 /** The bitmap has junk after its last bit. */

@@ -6,8 +6,8 @@ import { type Random, times } from './random.js'
 
 /** The bitmap has junk after its last bit. */
 function drawSlots<T>(random: Random, drawValue: () => T): { slots: (T | null)[]; dense: T[]; bitmap: number[] } {
-  const share = random.pick([0, 0.1, 0.5, 0.95, 0.95, 1])
-  const slots = times(random.size(150), () => (random.chance(share) ? drawValue() : null))
+  const probability = random.pick([0, 0.1, 0.5, 0.95, 0.95, 1])
+  const slots = times(random.size(150), () => (random.chance(probability) ? drawValue() : null))
   const bits = [...slots.map(slot => Number(slot !== null)), ...times(7, () => random.between(0, 1))]
   return { slots, dense: slots.filter(slot => slot !== null), bitmap: packBits(bits, 1) }
 }

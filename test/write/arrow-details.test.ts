@@ -3,7 +3,7 @@
 import { buffer } from 'node:stream/consumers'
 import * as arrow from 'apache-arrow'
 import { describe, expect, it } from 'vitest'
-import { arrowFileOf } from '../../src/arrow/file.js'
+import { arrowFileOf } from '../../src/arrow/ipc.js'
 import { InvalidArgumentError, open, type Scan, SchemaIncompatibleError } from '../../src/index.js'
 import { type WriteOptions, writeBytes } from '../../src/write/index.js'
 import { ipcOf, typesOf } from '../arrow/reading.js'

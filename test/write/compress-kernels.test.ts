@@ -64,7 +64,7 @@ describe.each([
     }
   })
 
-  it('finds repeats again after a long stretch with none', () => {
+  it('finds repeats again after a long run with none', () => {
     const page = concat([new Random(1).bytes(500_000), KINDS[4](new Random(5), 500_000)])
     expect(compress(page).length).toBeLessThan(650_000)
   })

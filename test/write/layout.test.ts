@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { parseColumnIndex } from '../../src/format/page-index.js'
+import { parseColumnIndex } from '../../src/format/indexes.js'
 import { CorruptFileError, InvalidArgumentError, open } from '../../src/index.js'
 import { type WriteOptions, writeBytes } from '../../src/write/index.js'
 import { Random, times } from '../kernels/random.js'

@@ -2,7 +2,7 @@
 
 import { openFileTable } from '../../src/dataset/dataset.js'
 import { IndexReader } from '../../src/file/index-reader.js'
-import { parsePageDirectory } from '../../src/format/page-index.js'
+import { parsePageDirectory } from '../../src/format/indexes.js'
 import { type FileLayout, inspect } from '../../src/inspect/index.js'
 import { formatPath } from '../../src/schema/path.js'
 import { columnsOf } from '../../src/schema/stored-field.js'

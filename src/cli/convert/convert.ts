@@ -10,15 +10,50 @@ import { checkEscaping, refuseFlags, type Scannable, scanOf } from '../flags.js'
 import { printStats } from '../output.js'
 import { Reporter, rowCount } from '../reporter.js'
 import { openSources } from '../sources.js'
-import { isPlainlyTable } from '../table-source.js'
+import { isPlainlyTable, pathIn } from '../table-source.js'
 import { contentsOf } from './contents.js'
-import { inputFormatOf, outputFormatOf } from './file-formats.js'
-import { type ConvertFlags, type OutputFormat, PARQUET_FLAGS, TEXT_FLAGS } from './flags.js'
+import {
+  type ConvertFlags,
+  type InputFormat,
+  OUTPUT_FORMATS,
+  type OutputFormat,
+  PARQUET_FLAGS,
+  TEXT_FLAGS,
+} from './flags.js'
 import { Guard } from './guard.js'
 import { carriedMetadata } from './metadata.js'
 import { writeEncoded, writeParquet } from './outputs.js'
 import { amendPandasCategoricals, withPandasCategoricals } from './pandas.js'
 import { asScannable, openText } from './text-input.js'
+
+const EXTENSIONS = new Map<string, OutputFormat>([
+  ...OUTPUT_FORMATS.map(format => [format, format] as const),
+  ['parq', 'parquet'],
+  ['pq', 'parquet'],
+  ['tab', 'tsv'],
+  ['ndjson', 'jsonl'],
+  ['feather', 'arrow'],
+])
+
+const formatOfName = (name: string): OutputFormat | undefined =>
+  EXTENSIONS.get(/\.(\w+)$/.exec(name)?.[1].toLowerCase() ?? '')
+
+/** Undefined where nothing says. The delimiter of a `.txt` is found as that of a `.csv` is. */
+function inputFormatOf(operand: string, { from, catalog }: ConvertFlags): InputFormat | undefined {
+  if (from) return from
+  if (catalog !== undefined || isPlainlyTable(operand)) return 'parquet'
+  const name = pathIn(operand).replace(/\.gz$/i, '')
+  const format = /\.txt$/i.test(name) ? 'csv' : formatOfName(name)
+  if (format !== 'arrow' && format !== 'arrows') return format
+  throw new InvalidArgumentError(`${name}: Arrow can be written, but not read`)
+}
+
+function outputFormatOf(target: string, { to }: ConvertFlags): OutputFormat {
+  const format = to ?? formatOfName(target)
+  if (format) return format
+  const subject = target === '-' ? 'standard output has no extension to' : `the extension of ${pathIn(target)} does not`
+  throw new InvalidArgumentError(`${subject} name a format; give --to with one of ${OUTPUT_FORMATS.join(', ')}`)
+}
 
 const QUERY_FLAGS = ['columns', 'where', 'offset', 'limit', 'tail'] as const
 

@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError as InvalidFlagError, Option } from '
 import type { ImportOptions } from '../../import/index.js'
 import { CODECS, type Codec } from '../../write/compress/compressor.js'
 import type { WriteOptions } from '../../write/options.js'
-import { collect, countFrom, join } from '../flag-values.js'
+import { collect, countFrom, join } from '../flag-groups.js'
 import type { Flags } from '../flags.js'
 
 const INPUT_FORMATS = ['parquet', 'csv', 'tsv', 'json', 'jsonl'] as const

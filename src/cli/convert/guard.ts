@@ -20,7 +20,7 @@ function localPath(operand: string): string | undefined {
   return url ? (url.protocol === 'file:' ? pathOf(url) : undefined) : operand
 }
 
-/** Where there is a fault, opening the file gives the better message. */
+/** Errors are ignored here, since opening the file later gives a better message. */
 function statOf(file: string | number | undefined): BigIntStats | undefined {
   try {
     if (file === undefined) return undefined
@@ -38,7 +38,7 @@ export class Guard {
   readonly #target: string
   /** Undefined for standard output. */
   readonly #path: string | undefined
-  /** Only a regular file has anything to lose. */
+  /** The target, if it is a regular file. Writing to anything else destroys no data. */
   readonly #existing: BigIntStats | undefined
 
   constructor(target: string) {

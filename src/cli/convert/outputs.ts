@@ -8,7 +8,7 @@ import { storedFields } from '../../schema/stored-field.js'
 import { write } from '../../write/index.js'
 import { COPY, type WriteOptions } from '../../write/options.js'
 import { openSink } from '../../write/sinks/open-sink.js'
-import { batchesAsLines } from '../formats.js'
+import { batchesAsLines, scanAsArrow } from '../formats.js'
 import { parseColumns } from '../lists.js'
 import { print } from '../output.js'
 import type { ParquetContents } from './contents.js'
@@ -65,9 +65,7 @@ async function* encode(
     const names = storedFields(scan.schema).map(field => field.name)
     return yield* batchesAsLines(format, names, scan.batches(), flags)
   }
-  const options = { dictionaries: flags.arrowDictionaries ? 'auto' : false, int96Unit: flags.int96Unit } as const
-  if (format === 'arrow') yield* (await import('../../arrow/file.js')).arrowFileOf(scan, options)
-  else yield* (await import('../../arrow/index.js')).toArrowStream(scan, options)
+  yield* scanAsArrow(format, scan, flags)
 }
 
 async function store(target: string, chunks: AsyncIterable<Uint8Array>, overwrite: boolean): Promise<void> {

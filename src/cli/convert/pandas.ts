@@ -39,7 +39,7 @@ function rewritten(text: string, changes: Partial<PandasMetadata>): string {
   return after === JSON.stringify(before) ? text : after
 }
 
-/** What holds of the columns that are written as they were stored. Undefined for text that is not pandas' metadata. */
+/** Narrows pandas' metadata to the columns that are written unchanged. Undefined for text that is not such metadata. */
 export function narrowPandasMetadata(
   text: string,
   stored: readonly StoredField[],

@@ -4,7 +4,7 @@ import { plainText } from '../../text/cells.js'
 
 const UNKNOWN = '–'
 const UNITS = ['B', 'kB', 'MB', 'GB', 'TB', 'PB']
-/** Without the full block, which would join one row's bars to the next's. */
+/** A sparkline's bars. The full block is left out, since it would touch the row above. */
 const HEIGHTS = '▁▂▃▄▅▆▇'
 
 export const formatCount = (count: number | null | undefined): string => count?.toLocaleString('en-US') ?? UNKNOWN
@@ -27,8 +27,8 @@ export const formatRatio = ({
   storedBytes: number | null
 }): string => (uncompressedBytes && storedBytes ? `${(uncompressedBytes / storedBytes).toFixed(1)}×` : UNKNOWN)
 
-/** A share that is neither none nor all never reads as either. */
-export function formatShare(part: number, whole: number): string {
+/** Only nothing is 0%, and only the whole is 100%: rounding never gives either. */
+export function formatPercent(part: number, whole: number): string {
   if (part === 0 || part === whole) return part === 0 ? '0%' : '100%'
   const percent = (100 * part) / whole
   return percent < 0.1 ? '<0.1%' : `${Math.min(percent, 99.9).toFixed(1)}%`
@@ -42,8 +42,8 @@ export function formatValue(value: unknown): string {
   return plainText(value).replace(EMPTY_FRACTION, '') || '""'
 }
 
-export function bar(share: number, width: number): string {
-  const halves = share > 0 ? Math.max(1, Math.round(Math.min(share, 1) * width * 2)) : 0
+export function bar(fraction: number, width: number): string {
+  const halves = fraction > 0 ? Math.max(1, Math.round(Math.min(fraction, 1) * width * 2)) : 0
   return '━'.repeat(halves >> 1) + '╸'.repeat(halves & 1)
 }
 

@@ -5,8 +5,8 @@ import {
   formatCodecs,
   formatCount,
   formatEncodings,
+  formatPercent,
   formatRatio,
-  formatShare,
   formatValue,
 } from './cells.js'
 import { paragraph, type ReportColumn } from './layout.js'
@@ -33,7 +33,7 @@ function layOut(columns: readonly ColumnSummary[], report: Report): string {
       { title: 'column', cell: ({ column }) => column, kind: 'path' },
       { title: 'type', cell: ({ type }) => type, expendable: 4 },
       { title: 'size', cell: ({ storedBytes }) => formatBytes(storedBytes), kind: 'figure' },
-      { title: 'share', cell: ({ storedBytes }) => formatShare(storedBytes, total), kind: 'figure' },
+      { title: 'share', cell: ({ storedBytes }) => formatPercent(storedBytes, total), kind: 'figure' },
       { title: '', cell: ({ storedBytes }) => bar(storedBytes / most, BAR_WIDTH), style: 'cyan', expendable: 1 },
       { title: 'ratio', cell: formatRatio, kind: 'figure' },
       { title: 'codec', cell: ({ codecs }) => formatCodecs(codecs), expendable: 2 },

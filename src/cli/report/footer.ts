@@ -1,6 +1,6 @@
 import { type FileLayout, inspect } from '../../inspect/index.js'
 import { formatBytes, formatCount } from './cells.js'
-import { facts } from './layout.js'
+import { propertyList } from './layout.js'
 import type { Report } from './report.js'
 
 type Footer = FileLayout['footer']
@@ -16,7 +16,7 @@ function layOut(file: FileLayout, footer: Footer, { tables }: Report): string {
     ({ columnIdx = -1, descending }) =>
       `${file.schema.leaves[columnIdx]?.path.join('.') ?? '?'}${descending ? ' descending' : ''}`,
   )
-  const summary = facts([
+  const summary = propertyList([
     ['File', file.name, 'path'],
     ['Footer', `${formatBytes(file.footerBytes)} at offset ${formatCount(file.bytes - file.footerBytes - 8)}`],
     ['Version', formatCount(footer.version)],

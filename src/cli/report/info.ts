@@ -2,7 +2,7 @@ import { count } from '../../index.js'
 import { type DatasetSummary, info as infoOf } from '../../inspect/index.js'
 import { counted, formatBytes, formatCodecs, formatCount, formatRatio } from './cells.js'
 import { lockedNote } from './columns.js'
-import { facts, heading } from './layout.js'
+import { heading, propertyList } from './layout.js'
 import type { Report } from './report.js'
 
 interface Info extends Omit<DatasetSummary, 'columns'> {
@@ -21,7 +21,7 @@ function layOut(info: Info): string {
   const whole = info.uncompressedBytes
     ? `, or ${formatBytes(info.uncompressedBytes)} uncompressed (${formatRatio(info)})`
     : ''
-  const summary = facts([
+  const summary = propertyList([
     isOne ? ['File', firstFile ?? '', 'path'] : ['Files', formatCount(fileCount)],
     ['Rows', formatCount(rows - deletedRows) + deleted],
     ['Columns', formatCount(columnCount) + leaves],
@@ -34,7 +34,7 @@ function layOut(info: Info): string {
   ])
   const title = heading(isOne ? 'Key-value metadata' : `Key-value metadata of ${firstFile}`)
   const metadata =
-    keyValues.length > 0 ? `\n${title}${facts(keyValues.map(({ key, value = '' }) => [key, value]))}` : ''
+    keyValues.length > 0 ? `\n${title}${propertyList(keyValues.map(({ key, value = '' }) => [key, value]))}` : ''
   return summary + lockedNote(info.lockedColumns) + metadata
 }
 

@@ -1,7 +1,44 @@
 // Lays reports out for people. Every text in them is escaped here, before any colour is added.
 
 import { displayWidth, escapeControls, truncate } from '../terminal-text.js'
-import { type CutKind, cut } from './cut.js'
+
+// Shortens a cell so that what is left says the most, and nothing false.
+
+export type CutKind = 'text' | 'path' | 'list'
+
+export const LIST_SEPARATOR = ' · '
+
+/** The groups that the format puts inside each list and map. */
+const WRAPPERS = /\.(?:list\.(?:element|item)|key_value|element)(?:\.|$)/g
+/** The end of a cell that is never cut, since the rest would mislead without it: an exponent, or a percentage. */
+const VITAL_END = /(?<=^-?\d(?:\.\d+)?)e[+-]\d+$| \(<?[\d.]+%\)$/
+
+function cutText(text: string, width: number): string {
+  const end = VITAL_END.exec(text)?.[0] ?? ''
+  if (end.length >= width) return truncate(text, width)
+  return truncate(text.slice(0, text.length - end.length), width - end.length) + end
+}
+
+/** A path is cut in the middle, since both its start and its end tell it from others. */
+function cutPath(path: string, width: number): string {
+  const short = path.replace(WRAPPERS, '…')
+  if (displayWidth(short) <= width) return short
+  const start = truncate(short, Math.ceil(width / 2)).replace(/…+$/, '…')
+  const end = [...short].slice(-2 * width)
+  while (displayWidth(start + end.join('')) > width || end[0] === '…') end.shift()
+  return start + end.join('')
+}
+
+function cutList(list: string, width: number): string {
+  const items = list.split(LIST_SEPARATOR)
+  while (items.length > 1 && displayWidth(items.join(LIST_SEPARATOR)) > width) items.pop()
+  return cutText(items.join(LIST_SEPARATOR), width)
+}
+
+const CUTS = { text: cutText, path: cutPath, list: cutList }
+
+export const cut = (text: string, width: number, kind: CutKind = 'text'): string =>
+  displayWidth(text) <= width ? text : CUTS[kind](text, width)
 
 const GAP = '  '
 /** Text is not cut shorter than this. */
@@ -30,7 +67,7 @@ export interface ReportColumn<Row> {
   readonly expendable?: number
   /** Whether it is left out with the next, as a minimum is with its maximum. */
   readonly withNext?: boolean
-  /** For text that a cut would make mean something else. */
+  /** The column is never narrower than this. It is for text whose meaning a cut would change. */
   readonly leastWidth?: number
   readonly style?: Style
 }
@@ -127,7 +164,7 @@ export function paragraph(text: string, style?: Style, hanging = ''): string {
 export const heading = (text: string): string => paragraph(text, 'cyan')
 
 /** Labels and what they stand for, a line each. */
-export function facts(pairs: readonly (readonly [label: string, text: string, kind?: CutKind])[]): string {
+export function propertyList(pairs: readonly (readonly [label: string, text: string, kind?: CutKind])[]): string {
   const available = terminalWidth() ?? Number.POSITIVE_INFINITY
   const labels = pairs.map(([label]) => truncate(escapeControls(label), Math.max(available / 2, LEAST_TEXT_WIDTH)))
   const width = labels.reduce((most, label) => Math.max(most, displayWidth(label)), 0)

@@ -1,8 +1,8 @@
 import { type ColumnProfile, profile as profileOf } from '../../inspect/index.js'
 import { truncate } from '../terminal-text.js'
-import { formatCount, formatShare, formatValue, sparkline } from './cells.js'
+import { formatCount, formatPercent, formatValue, sparkline } from './cells.js'
 import { BOUNDS } from './columns.js'
-import { LIST_SEPARATOR } from './cut.js'
+import { LIST_SEPARATOR } from './layout.js'
 import type { Report } from './report.js'
 
 const SHOWN_VALUES = 4
@@ -15,7 +15,7 @@ function shapeOf({ histogram, commonest, values, distinct, isExact }: ColumnProf
   if (isExact && distinct === values && values > 1) return 'all differ'
   const shown = commonest.slice(0, SHOWN_VALUES)
   return shown
-    .map(({ value, count }) => `${truncate(formatValue(value), VALUE_WIDTH)} (${formatShare(count, values)})`)
+    .map(({ value, count }) => `${truncate(formatValue(value), VALUE_WIDTH)} (${formatPercent(count, values)})`)
     .join(LIST_SEPARATOR)
 }
 

@@ -32,14 +32,14 @@ export class ReportPrinter {
     return this.#print(this.isJson ? `${escapeControls(stringify(value))}\n` : layOut() + this.tables.note)
   }
 
-  /** One of many, which are printed as they come: in JSON, as the items of an array. */
+  /** Prints one of many parts, as it comes. In JSON, the parts are the items of an array. */
   part(value: unknown, layOut: () => string): Promise<void> {
     const isFirst = this.#parts++ === 0
     if (this.isJson) return this.#print(`${isFirst ? '[' : ','}\n${escapeControls(stringify(value))}`)
     return this.#print((isFirst ? '' : '\n') + layOut())
   }
 
-  /** After the last part. `ifNone` tells people why there was none. */
+  /** Ends the output. If there were no parts, `ifNone` tells people why. */
   end(ifNone: string): Promise<void> {
     if (this.#parts === 0) return this.#print(this.isJson ? '[]\n' : `${ifNone}\n`)
     return this.#print(this.isJson ? '\n]\n' : this.tables.note)

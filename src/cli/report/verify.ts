@@ -9,7 +9,7 @@ import { isWrongUsage, type Scannable, scanOf } from '../flags.js'
 import { Reporter } from '../reporter.js'
 import { type Opener, openSources } from '../sources.js'
 import { counted, formatCount } from './cells.js'
-import { facts, heading, paragraph } from './layout.js'
+import { heading, paragraph, propertyList } from './layout.js'
 import { type ReportFlags, ReportPrinter } from './report.js'
 
 const SHOWN_FAULTS = 50
@@ -19,7 +19,7 @@ const bullet = (text: string): string => paragraph(`- ${text}`, undefined, '  ')
 function layOut({ checked, faultCount, faults, advice }: Verification): string {
   const compared = (count: number): string => (count === 0 ? 'none' : `${formatCount(count)} checked`)
   const parts = [
-    facts([
+    propertyList([
       [
         'Read',
         `${counted(checked.files, 'file')}, ${counted(checked.rowGroups, 'row group')}, ${counted(checked.rows, 'row')}`,

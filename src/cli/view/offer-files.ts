@@ -12,8 +12,8 @@ import { type Flags, headersOf, readOptionsOf, refuseFlags } from '../flags.js'
 import { parsePartitions } from '../lists.js'
 import { sourcesOf } from '../piped-source.js'
 import { pathIn, refuseCatalogFlags } from '../table-source.js'
-import { keptOpen, type Offer } from './offer.js'
 import type { PageOptions } from './protocol.js'
+import { keptOpen, type Offer } from './server.js'
 
 const isLocal = (source: Source): boolean =>
   typeof source !== 'string' || (!/^s3:/i.test(source) && (urlOf(source)?.protocol ?? 'file:') === 'file:')

@@ -8,7 +8,7 @@ import { versionOf } from '../../iceberg/time-travel.js'
 import { type ByteSource, memorySource, readExactly } from '../../io/byte-source.js'
 import { type Flags, readOptionsOf } from '../flags.js'
 import { openTableSource } from '../table-source.js'
-import { keptOpen, type Offer } from './offer.js'
+import { keptOpen, type Offer } from './server.js'
 
 /** Parquet, encrypted Parquet and Puffin. */
 const MAGICS = ['PAR1', 'PARE', 'PFA1']
@@ -17,7 +17,7 @@ const MAGIC_BYTES = 4
 /** Some tools keep their login among a table's properties. */
 const SECRET_PROPERTY = /secret|token|password|credential|access[-_.]?key/i
 
-/** Otherwise a table could name any file on this machine, or a link to one. */
+/** Serves only files with a known magic, since a table could name any file on this machine, or a link to one. */
 async function unlessForeign(source: ByteSource): Promise<ByteSource> {
   const ending = await readExactly(source, Math.max(source.size - MAGIC_BYTES, 0), Math.min(source.size, MAGIC_BYTES))
   if (MAGICS.includes(String.fromCharCode(...ending))) return source
@@ -58,7 +58,7 @@ export async function offerTable(operands: readonly string[], flags: Flags): Pro
 
   const { snapshot, ref, asOf } = flags
   const start = { snapshot, ref, asOf }
-  // One that the table lacks is better told here than in a browser.
+  // This throws for a version that the table lacks, which is better reported here than in a browser.
   versionOf(metadata, start, name)
   const properties = Object.entries(metadata.properties).filter(([key]) => !SECRET_PROPERTY.test(key))
   return {

@@ -5,9 +5,70 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { MarquetError, messageOf, SourceError } from '../../base/errors.js'
-import type { Offer } from './offer.js'
-import { encodeContents } from './protocol.js'
-import { sendFile } from './send-file.js'
+import { type ByteSource, readExactly } from '../../io/byte-source.js'
+import { type Contents, encodeContents, REMOTE_HEADER } from './protocol.js'
+
+/** Everything that the server lets the page fetch. */
+export interface Offer {
+  readonly contents: Contents
+  /** Undefined for anything that was not named. An id is only ever looked up, and never made into a path. */
+  fileFor(id: string): Promise<ByteSource> | undefined
+}
+
+/** A remote file that is open holds its last bytes. */
+const KEPT_OPEN = 256
+
+/** Returns a function that opens a file, unless it is among those that were lately opened without a fault. */
+export function keptOpen(): (id: string, open: () => Promise<ByteSource>) => Promise<ByteSource> {
+  const kept = new Map<string, Promise<ByteSource>>()
+  return (id, open) => {
+    const source = kept.get(id) ?? open()
+    kept.delete(id)
+    kept.set(id, source)
+    source.catch(() => kept.delete(id))
+    if (kept.size > KEPT_OPEN) kept.delete(kept.keys().next().value as string)
+    return source
+  }
+}
+
+const PIECE_BYTES = 8 << 20
+
+/** Undefined for the whole file, which HTTP lets a server send for any range that it does not know. */
+function rangeOf(header: string | undefined, size: number): [start: number, end: number] | undefined {
+  const [, from, to] = /^bytes=(\d*)-(\d*)$/.exec(header ?? '') ?? []
+  if (!from && !to) return undefined
+  if (!from) return [Math.max(size - Number(to), 0), size]
+  return [Number(from), to ? Math.min(Number(to) + 1, size) : size]
+}
+
+/** The first piece is read before the status is sent, so that a fault can still be told. Hanging up stops the reading. */
+async function sendFile(source: ByteSource, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const { size } = source
+  const range = rangeOf(request.headers.range, size)
+  const [start, end] = range ?? [0, size]
+  if (range && start >= end) return void response.writeHead(416, { 'content-range': `bytes */${size}` }).end()
+
+  const hungUp = new AbortController()
+  const { signal } = hungUp
+  response.on('close', () => hungUp.abort())
+  const stop = request.method === 'HEAD' ? start : end
+  const pieceAt = (offset: number): Promise<Uint8Array> =>
+    readExactly(source, offset, Math.min(stop - offset, PIECE_BYTES), signal)
+
+  let piece = await pieceAt(start)
+  response.writeHead(range ? 206 : 200, {
+    'accept-ranges': 'bytes',
+    'content-length': end - start,
+    'content-type': 'application/octet-stream',
+    ...(range && { 'content-range': `bytes ${start}-${end - 1}/${size}` }),
+    ...(source.fetchedFrom !== undefined && { [REMOTE_HEADER]: 'true' }),
+  })
+  for (let offset = start + piece.length; offset < stop; offset += piece.length) {
+    if (!response.write(piece)) await once(response, 'drain', { signal })
+    piece = await pieceAt(offset)
+  }
+  response.end(piece)
+}
 
 const LOOPBACK = '127.0.0.1'
 

@@ -6,6 +6,7 @@ import { KEY_FLAGS } from '../keys.js'
 import { print } from '../output.js'
 import { isPlainlyTable, isRemoteTable, isWebUrl, mayBeRemoteTable, pathIn } from '../table-source.js'
 import { offerFiles } from './offer-files.js'
+import { offerTable } from './offer-table.js'
 import { serve } from './server.js'
 
 export interface ViewFlags extends Flags {
@@ -18,10 +19,10 @@ const PAGE = new URL('viewer/index.html', import.meta.url)
 
 const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: 'open', win32: 'explorer.exe' }
 
-/** Where there is no browser, the printed address has to do. */
+/** A failure to open a browser is ignored, since the address has been printed. */
 function openBrowser(url: string): void {
   const opener = process.env.BROWSER || (OPENERS[process.platform] ?? 'xdg-open')
-  // In a group of its own, so that Ctrl-C does not end the browser too.
+  // The browser gets a process group of its own, so that Ctrl-C does not end it too.
   spawn(opener, [url], { stdio: 'ignore', detached: true })
     .on('error', () => {})
     .unref()
@@ -36,9 +37,7 @@ async function isTable(operands: readonly string[], flags: Flags): Promise<boole
 
 export async function view(operands: readonly string[], flags: ViewFlags): Promise<void> {
   refuseFlags(flags, KEY_FLAGS, 'does not apply to the viewer, which hands no key to a browser; convert the file first')
-  const offer = (await isTable(operands, flags))
-    ? await (await import('./offer-table.js')).offerTable(operands, flags)
-    : await offerFiles(operands, flags)
+  const offer = (await isTable(operands, flags)) ? await offerTable(operands, flags) : await offerFiles(operands, flags)
   const { server, url } = await serve(await readFile(PAGE, 'utf8'), offer, flags.port ?? 0)
   await print(`${url}\n`).catch(error => {
     server.close()

@@ -3,7 +3,7 @@
 import { CorruptFileError } from '../../base/errors.js'
 import type { ImportOptions, TextInput } from '../options.js'
 import { TextWindow } from '../text-window.js'
-import { showText } from '../values/sighting.js'
+import { showText } from '../values/located-value.js'
 import { type Layout, layoutOf, looksLikeData, SAMPLE_RECORDS } from './layout.js'
 import { type Cell, type CsvRecord, isBlank, nextRecord } from './records.js'
 
@@ -60,7 +60,7 @@ async function* rowsOf(
     if (line < firstLine || (isFenced && cells.length === 1 && cells[0] === '```')) return false
     if (!cells.every(isBlank)) return true
     if (cells.length !== width) return false
-    // In a single column, quotes or spaces are there to say that this is a value.
+    // In a file of one column, a blank line with quotes or spaces is a value.
     if (keepBlankRows || (width === 1 && cells[0] !== null)) return true
     blankLine ??= line
     return false

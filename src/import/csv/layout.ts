@@ -4,7 +4,7 @@ import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
 import type { ImportOptions, TextFormat } from '../options.js'
 import { momentOf } from '../values/moments.js'
 import { numeralOf } from '../values/numerals.js'
-import { type Cell, type CsvRecord, type Dialect, isBlank, nextRecord, type Stretch } from './records.js'
+import { type Cell, type CsvRecord, type Dialect, isBlank, nextRecord, type ParseState } from './records.js'
 
 export interface Layout {
   readonly dialect: Dialect
@@ -15,13 +15,13 @@ export interface Layout {
 }
 
 export const SAMPLE_RECORDS = 200
-/** Where two fit as well, the earlier is the less likely to be part of the values. */
+/** The delimiters to try. In a tie the earlier wins, since it is less likely to be part of the values. */
 const DELIMITERS = ['\t', ';', ',', '|']
 
 const filledCells = ({ cells }: CsvRecord): number => cells.filter(cell => !isBlank(cell)).length
 
-function sampleOf(stretch: Stretch, dialect: Dialect, fromLine: number): CsvRecord[] {
-  const rest = { ...stretch }
+function sampleOf(state: ParseState, dialect: Dialect, fromLine: number): CsvRecord[] {
+  const rest = { ...state }
   const records: CsvRecord[] = []
   try {
     for (let record = nextRecord(rest, dialect); record; record = nextRecord(rest, dialect)) {
@@ -94,8 +94,8 @@ interface Candidate extends Layout {
   readonly isInDoubt: boolean
 }
 
-function candidateOf(stretch: Stretch, dialect: Dialect, { headerLine }: ImportOptions): Candidate | undefined {
-  const records = sampleOf(stretch, dialect, typeof headerLine === 'number' ? headerLine : 1)
+function candidateOf(state: ParseState, dialect: Dialect, { headerLine }: ImportOptions): Candidate | undefined {
+  const records = sampleOf(state, dialect, typeof headerLine === 'number' ? headerLine : 1)
   if (records.length === 0) return undefined
   if (headerLine === undefined && mayHaveTitle(records))
     return { dialect, first: records[1], titles: [records[0]], score: 0, isInDoubt: true }
@@ -103,7 +103,7 @@ function candidateOf(stretch: Stretch, dialect: Dialect, { headerLine }: ImportO
   const first = records[position]
   const [, ...others] = first.cells
   if (!dialect.isPadded && others.length > 0 && others.every(cell => cell?.startsWith(' ')))
-    return candidateOf(stretch, { ...dialect, isPadded: true }, { headerLine })
+    return candidateOf(state, { ...dialect, isPadded: true }, { headerLine })
   const alike = records.slice(position).filter(({ cells }) => cells.length === first.cells.length)
   const score = others.length > 0 ? alike.length : 0
   return { dialect, first, titles: records.slice(0, position), score, isInDoubt: isInDoubt(records, position) }
@@ -117,36 +117,36 @@ function doubtfulHeader(file: string, { first, titles: [title] }: Layout): Inval
 }
 
 /** Moves past Excel's `sep=` line, if there is one, and gives its delimiter. */
-function declaredDelimiter(stretch: Stretch): string | undefined {
-  const match = stretch.line === 1 ? /^"?sep=(.)"?[,;\t]*(\r\n?|\n)/i.exec(stretch.text) : null
+function declaredDelimiter(state: ParseState): string | undefined {
+  const match = state.line === 1 ? /^"?sep=(.)"?[,;\t]*(\r\n?|\n)/i.exec(state.text) : null
   if (!match) return undefined
-  stretch.position = match[0].length
-  stretch.line++
+  state.position = match[0].length
+  state.line++
   return match[1]
 }
 
-export function layoutOf(stretch: Stretch, format: TextFormat, options: ImportOptions): Layout {
-  const declared = declaredDelimiter(stretch)
+export function layoutOf(state: ParseState, format: TextFormat, options: ImportOptions): Layout {
+  const declared = declaredDelimiter(state)
   const given = options.delimiter ?? declared
   const { quotes: hasQuotes = true, backslashEscapes: hasBackslashes = false } = options
   const dialectOf = (delimiter: string): Dialect => ({ delimiter, hasQuotes, hasBackslashes, isPadded: false })
   const usual = dialectOf(given ?? (format === 'tsv' ? '\t' : ','))
-  let best = candidateOf(stretch, usual, options)
+  let best = candidateOf(state, usual, options)
   // A TSV file keeps its tabs, unless its header has none and does have another delimiter.
   const isSettled = given || (format === 'tsv' && (best?.score || options.headerLine === 'none'))
   for (const delimiter of isSettled ? [] : DELIMITERS.toReversed()) {
-    const candidate = candidateOf(stretch, dialectOf(delimiter), options)
+    const candidate = candidateOf(state, dialectOf(delimiter), options)
     if (!candidate || (format === 'tsv' && candidate.titles.length > 0)) continue
     if (candidate.score >= Math.max(1, best?.score ?? 0)) best = candidate
   }
   if (best && !given && format === 'tsv' && best.dialect.delimiter !== '\t') {
     const reason = `the header has no tab, so the delimiter is "${best.dialect.delimiter}"; --delimiter tab reads one column`
-    options.onNote?.(reason, { file: stretch.file, line: best.first.line })
+    options.onNote?.(reason, { file: state.file, line: best.first.line })
   }
-  if (best?.isInDoubt) throw doubtfulHeader(stretch.file, best)
+  if (best?.isInDoubt) throw doubtfulHeader(state.file, best)
   if (best) return best
   // A fault in the first record is the better thing to report.
-  nextRecord({ ...stretch }, usual)
+  nextRecord({ ...state }, usual)
   const reason = typeof options.headerLine === 'number' ? 'it ends before the --header-line' : 'it is empty'
-  throw new InvalidArgumentError(reason, { file: stretch.file })
+  throw new InvalidArgumentError(reason, { file: state.file })
 }

@@ -20,7 +20,8 @@ export interface CsvRecord {
   readonly cells: readonly Cell[]
 }
 
-export type Stretch = Pick<TextWindow, 'file' | 'text' | 'codes' | 'position' | 'line' | 'isLast'>
+/** The text that is being parsed, and the parser's position in it. */
+export type ParseState = Pick<TextWindow, 'file' | 'text' | 'codes' | 'position' | 'line' | 'isLast'>
 
 const LF = 0x0a
 const CR = 0x0d
@@ -38,7 +39,7 @@ interface Quoted {
   readonly hasEscapes: boolean
 }
 
-function quotedAt({ text: { length }, codes }: Stretch, opening: number, { hasBackslashes }: Dialect): Quoted {
+function quotedAt({ text: { length }, codes }: ParseState, opening: number, { hasBackslashes }: Dialect): Quoted {
   let breaks = 0
   let hasEscapes = false
   let at = opening + 1
@@ -68,12 +69,12 @@ function strayQuote(field: string, dialect: Dialect, file: string, line: number)
 }
 
 /** Parses a record and moves past it. Undefined at the end, and where more text is needed to tell. */
-export function nextRecord(stretch: Stretch, dialect: Dialect): CsvRecord | undefined {
-  const { text, codes, isLast, line } = stretch
+export function nextRecord(state: ParseState, dialect: Dialect): CsvRecord | undefined {
+  const { text, codes, isLast, line } = state
   const { length } = text
   const delimiter = dialect.delimiter.charCodeAt(0)
   const cells: Cell[] = []
-  let at = stretch.position
+  let at = state.position
   let breaks = 0
   if (at >= length) return undefined
 
@@ -82,7 +83,7 @@ export function nextRecord(stretch: Stretch, dialect: Dialect): CsvRecord | unde
     const start = at
     let cell: Cell = null
     if (codes[at] === QUOTE && dialect.hasQuotes) {
-      const { closing, breaks: innerBreaks, hasEscapes } = quotedAt(stretch, at, dialect)
+      const { closing, breaks: innerBreaks, hasEscapes } = quotedAt(state, at, dialect)
       at = closing + 1
       while (at < length && delimiter !== SPACE && codes[at] === SPACE) at++
       if (at >= length && !isLast) return undefined
@@ -94,7 +95,7 @@ export function nextRecord(stretch: Stretch, dialect: Dialect): CsvRecord | unde
       } else {
         const field = text.slice(start, closing + 1)
         if (closing >= length || innerBreaks > 0 || suggestsBackslashes(field, dialect))
-          throw strayQuote(field, dialect, stretch.file, line + breaks)
+          throw strayQuote(field, dialect, state.file, line + breaks)
         // Text that only starts with a quotation is kept as it stands.
         at = start
       }
@@ -112,7 +113,7 @@ export function nextRecord(stretch: Stretch, dialect: Dialect): CsvRecord | unde
 
   // A CR at the very end may be half of a line break.
   if (at + 1 >= length && !isLast) return undefined
-  stretch.position = at + (codes[at] === CR && codes[at + 1] === LF ? 2 : 1)
-  stretch.line = line + breaks + 1
+  state.position = at + (codes[at] === CR && codes[at + 1] === LF ? 2 : 1)
+  state.line = line + breaks + 1
   return { line, cells }
 }

@@ -2,7 +2,7 @@
 
 import { CorruptFileError } from '../../base/errors.js'
 import type { TextWindow } from '../text-window.js'
-import { showText } from '../values/sighting.js'
+import { showText } from '../values/located-value.js'
 import { JsonNumber, JsonObject, type JsonValue } from './value.js'
 
 /** Thrown where the window ends within a value. */
@@ -65,7 +65,7 @@ export class JsonParser {
   readonly #text: string
   readonly #codes: Uint16Array
   readonly #window: TextWindow
-  /** By depth and position. */
+  /** The keys of the last object at each depth, by position. */
   readonly #lastKeys: Spelling[][] = []
 
   constructor(window: TextWindow) {
@@ -192,7 +192,7 @@ export class JsonParser {
     return true
   }
 
-  /** One without an exponent, which is followed by something that cannot be part of it. */
+  /** Reads a number that has no exponent, if the character after it shows that it has ended. */
   #plainNumber(): JsonNumber | undefined {
     const codes = this.#codes
     const start = this.at

@@ -3,7 +3,7 @@
 import type { JsonParser } from './parser.js'
 import { JsonNumber, JsonObject, type JsonValue } from './value.js'
 
-/** So many rows in a row have to be alike to repay compiling a pattern. */
+/** A pattern is compiled only after this many consecutive rows with the same keys, since compiling is slow. */
 const ROWS_ALIKE = 200
 const MAX_KEYS = 200
 /** A string without escapes, a number or a word, each in a group of its own. */

@@ -1,7 +1,7 @@
 import { CorruptFileError, LimitExceededError } from '../../base/errors.js'
 import type { ImportOptions } from '../options.js'
 import { keyOf, labelOf } from '../values/column-type.js'
-import { type Cursor, type Sighting, sighting } from '../values/sighting.js'
+import { type Cursor, type LocatedValue, locatedValue } from '../values/located-value.js'
 import { Survey } from '../values/survey.js'
 import { JsonNumber, JsonObject, type JsonValue } from './value.js'
 
@@ -18,7 +18,7 @@ export class Shape {
   fields: Map<string, Shape> | undefined
   element: Shape | undefined
   /** Set once its values can only be kept as JSON text. It has no reason if that was asked for. */
-  opaque: { readonly reason?: string; readonly place: Sighting } | undefined
+  opaque: { readonly reason?: string; readonly place: LocatedValue } | undefined
   readonly #options: ImportOptions
   readonly #isTyped: boolean
   #lastParent: JsonObject | undefined
@@ -82,7 +82,7 @@ export class Shape {
   }
 
   #giveUp(reason: string | undefined, cursor: Cursor): void {
-    this.opaque = { reason, place: sighting('', cursor) }
+    this.opaque = { reason, place: locatedValue('', cursor) }
     this.fields = undefined
     this.element = undefined
   }

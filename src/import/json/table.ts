@@ -1,17 +1,50 @@
 // JSON inputs as one table, with a column for every key that any record has.
 
 import { InvalidArgumentError, locate, SourceError } from '../../base/errors.js'
-import type { GroupBuilder } from '../../schema/file-schema.js'
-import { FileSchema } from '../../schema/file-schema.js'
+import { FileSchema, type GroupBuilder } from '../../schema/file-schema.js'
 import type { PlainObject } from '../../vector/objects.js'
 import { type ImportOptions, quietly, type TextInput, type TextTable } from '../options.js'
+import { TextWindow } from '../text-window.js'
 import { type ColumnType, checkTypedPaths, elementOf, labelOf } from '../values/column-type.js'
 import { type Decision, decider } from '../values/decide.js'
 import { misfit, readerOf } from '../values/readers.js'
 import type { Survey } from '../values/survey.js'
-import { recordsOf } from './records.js'
+import { CLOSE_LIST, COMMA, END, JsonParser, NEEDS_MORE, OPEN_LIST, OPEN_OBJECT } from './parser.js'
+import { RowPattern } from './row-pattern.js'
 import { Shape } from './shape.js'
 import { JsonNumber, JsonObject, type JsonValue, jsonText } from './value.js'
+
+/** The objects of an input, a few at a time. Whatever its extension says, they may follow each other or be in arrays. */
+export async function* recordsOf(input: TextInput, options: ImportOptions): AsyncGenerator<JsonObject[]> {
+  const window = new TextWindow(input, options)
+  const pattern = new RowPattern()
+  let isInArray = false
+
+  function parseInto(records: JsonObject[], parser: JsonParser): void {
+    for (let code = parser.peek(); code !== END; code = parser.peek()) {
+      if (code === OPEN_OBJECT) records.push(pattern.read(parser, window.text))
+      else if (code === COMMA) parser.at++
+      else if (code === (isInArray ? CLOSE_LIST : OPEN_LIST)) {
+        isInArray = !isInArray
+        parser.at++
+      } else throw parser.unexpected('an object for each row')
+      window.position = parser.at
+      window.line = parser.line
+    }
+    if (isInArray) throw parser.unexpected('the ] that closes the array')
+  }
+
+  while (!window.isLast) {
+    await window.extend()
+    const records: JsonObject[] = []
+    try {
+      parseInto(records, new JsonParser(window))
+    } catch (error) {
+      if (error !== NEEDS_MORE) throw error
+    }
+    if (records.length > 0) yield records
+  }
+}
 
 type Convert = (value: JsonValue) => unknown
 

@@ -54,7 +54,7 @@ export function parseTypes(text: string): Map<string, ColumnType> {
 /** The name by which `--types` knows a column. */
 export const keyOf = (path: readonly string[]): string => path.join('.')
 
-/** As messages name a column. */
+/** A column's name in messages. */
 export const labelOf = (path: readonly string[]): string => (path.length === 1 ? path[0] : formatPath(path))
 
 export function checkTypedPaths(

@@ -1,12 +1,12 @@
-// From what the columns have shown to their types. Text loses nothing, so it is the answer to values that disagree.
+// Chooses each column's type from its survey. A column whose values disagree becomes text, which loses nothing.
 // A value that could be read in two ways is an error.
 
 import { type ErrorPlace, InvalidArgumentError } from '../../base/errors.js'
 import type { ImportOptions } from '../options.js'
 import { type ColumnType, keyOf, labelOf, STRING } from './column-type.js'
+import { type LocatedValue, shellWord, showText } from './located-value.js'
 import type { DateOrder } from './moments.js'
 import type { DecimalMark } from './numerals.js'
-import { type Sighting, shellWord, showText } from './sighting.js'
 import type { Family, Readings, Survey } from './survey.js'
 
 export interface Decision {
@@ -19,7 +19,7 @@ export interface Decision {
 
 /** Why a column cannot have the type that most of its values suggest. */
 interface Obstacle {
-  readonly value: Sighting
+  readonly value: LocatedValue
   readonly problem: string
   readonly advice?: string
 }
@@ -28,7 +28,7 @@ interface Obstacle {
 interface Proof<Way> {
   readonly way: Way
   readonly survey: Survey
-  readonly value: Sighting
+  readonly value: LocatedValue
 }
 
 const READINGS = {
@@ -43,7 +43,7 @@ const ORDER_ADVICE = 'give --date-order dmy or --date-order mdy'
 const NULL_LIKE = /^(n\/?a|null|none|nil|nan|nat|\\N|[-–—?.]+|#[\w/]+[!?]?)$/i
 const NOUNS = { boolean: 'a boolean', number: 'a number', date: 'a date', time: 'a time' } as const
 
-const placeOf = ({ path }: Survey, { file, line }: Sighting): ErrorPlace => ({ file, line, column: labelOf(path) })
+const placeOf = ({ path }: Survey, { file, line }: LocatedValue): ErrorPlace => ({ file, line, column: labelOf(path) })
 
 const asText = ({ path }: Survey): string => `--types ${shellWord(`${keyOf(path)}:string`)}`
 
@@ -95,7 +95,7 @@ function contradiction({ proofs }: Readings<string>, what: string, advice: strin
 function markOf(survey: Survey, shown: readonly Proof<DecimalMark>[], options: ImportOptions): DecimalMark {
   const { marks, presumedFraction, possibleList } = survey
   const [own] = marks.proofs.keys()
-  const doubt = (value: Sighting): Obstacle => ({
+  const doubt = (value: LocatedValue): Obstacle => ({
     value,
     problem: 'may be a fraction or thousands',
     advice: MARK_ADVICE,
@@ -136,7 +136,8 @@ function numbers(survey: Survey, options: ImportOptions, shown: readonly Proof<D
   if (obstacle) return obstacle
   const decimalMark = options.decimalMark ?? (literal ? '.' : markOf(survey, shown, options))
   const { type, longest } = ranges[decimalMark]
-  if (!type) return { value: longest as Sighting, problem: 'and the other numbers fit neither a double nor 38 digits' }
+  if (!type)
+    return { value: longest as LocatedValue, problem: 'and the other numbers fit neither a double nor 38 digits' }
   if (accountants) {
     const reason = `${showText(accountants.text)} is read as a negative number; ${asText(survey)} keeps the text`
     options.onNote?.(reason, placeOf(survey, accountants))
@@ -177,7 +178,7 @@ function mixture({ families, count, literal }: Survey): Decision | Obstacle {
   return { value: odd.first, problem: `is not ${NOUNS[main]}`, advice }
 }
 
-/** What one column proves of decimal marks or date order also speaks for those that prove nothing. */
+/** A decimal mark or date order that one column proves also applies to the columns that are ambiguous. */
 export function decider(surveys: readonly Survey[], options: ImportOptions): (survey: Survey) => Decision {
   const numeric = surveys.filter(survey => familyOf(survey) === 'number')
   const marks = proofsOf(numeric, survey => survey.marks).filter(

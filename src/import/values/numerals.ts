@@ -12,7 +12,7 @@ export const SAFE_LENGTH = 15
 /** On long text, a pattern is quicker than a loop. */
 const LONG_PLAIN = /^(-?\d+)(?:\.\d+)?$/
 
-/** For digits with at most a minus and a point, as nearly all numbers are, where the whole part ends. Otherwise -1. */
+/** Where a plain number's whole part ends, or -1. A plain number, as nearly all are, is digits with at most a minus and a point. */
 export function pointOf(text: string): number {
   if (text.length > SAFE_LENGTH) return LONG_PLAIN.exec(text)?.[1].length ?? -1
   const start = text.charCodeAt(0) === MINUS ? 1 : 0
@@ -33,7 +33,7 @@ function grammar(mark: string, separator: string): RegExp {
 
 const GRAMMARS = { '.': grammar('.', ','), ',': grammar(',', '.') }
 const NOT_FINITE = /^([-+]?)(?:inf|infinity|(nan))$/i
-/** As accountants write them. */
+/** Negative numbers as accountants write them: `(12)` and `12-`. */
 const NEGATIVE = /^\((\d.*)\)$|^(\d.*)-$/
 
 export function numeralOf(text: string, mark: DecimalMark): string | undefined {
@@ -57,7 +57,7 @@ export function unusualNumeralOf(text: string, mark: DecimalMark): string | unde
   return magnitude && `-${magnitude}`
 }
 
-/** Only a type that is given makes a number of an amount, since its currency is lost. */
+/** Strips a currency sign. That loses the currency, so it is done only where the user has given the column's type. */
 export const withoutCurrency = (text: string): string => text.replace(/^([-+−(]?)\p{Sc}\s*|\s?\p{Sc}$/u, '$1')
 
 /** A postcode or a telephone number would lose its zeros or its plus. */

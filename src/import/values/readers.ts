@@ -7,6 +7,7 @@ import { formatTime } from '../../time/iso.js'
 import { formatDecimal } from '../../vector/numbers.js'
 import type { ColumnType } from './column-type.js'
 import type { Decision } from './decide.js'
+import { showText } from './located-value.js'
 import { clockOf, type DateOrder, momentOf } from './moments.js'
 import {
   numeralOf,
@@ -17,7 +18,6 @@ import {
   unusualNumeralOf,
   withoutCurrency,
 } from './numerals.js'
-import { showText } from './sighting.js'
 import { booleanOf, MAX_KNOWN_DAYS, MAX_KNOWN_LENGTH } from './survey.js'
 import { hasZone, usualDays, usualMicros, usualNumber } from './usual.js'
 
@@ -137,7 +137,7 @@ function remembering(read: ReadValue): ReadValue {
   }
 }
 
-/** It tries the usual spelling first. */
+/** A column's reader, which tries the type's usual spelling first. */
 export function readerOf(decision: Decision): ReadValue {
   const { type, decimalMark = '.' } = decision
   if (type.kind === 'string') return text => text

@@ -1,12 +1,69 @@
 // What a column's values have shown of its type.
 
 import type { ImportOptions } from '../options.js'
-import { type ColumnType, keyOf } from './column-type.js'
+import { type ColumnType, DOUBLE, INT64, keyOf, MAX_PRECISION } from './column-type.js'
+import { type Cursor, type LocatedValue, locatedValue } from './located-value.js'
 import { type Clock, clockOf, hasIsoForm, momentOf } from './moments.js'
-import { NumberRange } from './number-range.js'
-import { type DecimalMark, isCode, numeralOf, unusualNumeralOf, withoutCurrency } from './numerals.js'
-import { type Cursor, type Sighting, sighting } from './sighting.js'
+import {
+  type DecimalMark,
+  digitsOf,
+  isCode,
+  isFiniteNumeral,
+  numeralOf,
+  pointOf,
+  SAFE_LENGTH,
+  spellsDouble,
+  survivesAsDouble,
+  unusualNumeralOf,
+  withoutCurrency,
+} from './numerals.js'
 import { formOf, momentForm, NO_FORM } from './usual.js'
+
+const INT64_DIGITS = 19
+
+/** The digits and range that a type needs to hold a column's numbers exactly. */
+class NumberRange {
+  /** The first that rules out the usual types. */
+  longest: LocatedValue | undefined
+  #wholeDigits = 0
+  #scale = 0
+  #isIntegral = true
+  #fitsInt64 = true
+  #fitsDouble = true
+  #spellsDoubles = true
+
+  add(numeral: string, cursor: Cursor): void {
+    const point = pointOf(numeral)
+    if (point < 0) this.#addUnusual(numeral)
+    else {
+      const wholeDigits = numeral[0] === '-' ? point - 1 : point
+      this.#wholeDigits = Math.max(this.#wholeDigits, wholeDigits)
+      this.#scale = Math.max(this.#scale, numeral.length - point - 1)
+      if (point < numeral.length || numeral === '-0') this.#isIntegral = false
+      else if (wholeDigits >= INT64_DIGITS && this.#fitsInt64)
+        this.#fitsInt64 = wholeDigits === INT64_DIGITS && BigInt.asIntN(64, BigInt(numeral)) === BigInt(numeral)
+      if (numeral.length <= SAFE_LENGTH) return
+    }
+    this.#fitsDouble &&= survivesAsDouble(numeral)
+    if (!this.#fitsDouble) this.#spellsDoubles &&= spellsDouble(numeral)
+    if (!this.#fitsDouble || !this.#fitsInt64) this.longest ??= locatedValue(numeral, cursor)
+  }
+
+  /** Undefined if no type holds them all. */
+  get type(): ColumnType | undefined {
+    if (this.#isIntegral ? this.#fitsInt64 : this.#fitsDouble) return this.#isIntegral ? INT64 : DOUBLE
+    if (this.#wholeDigits + this.#scale > MAX_PRECISION)
+      return this.#spellsDoubles && !this.#isIntegral ? DOUBLE : undefined
+    return { kind: 'decimal', precision: MAX_PRECISION, scale: this.#scale }
+  }
+
+  #addUnusual(numeral: string): void {
+    this.#isIntegral = false
+    const { digits, exponent } = isFiniteNumeral(numeral) ? digitsOf(numeral) : { digits: '', exponent: Infinity }
+    this.#wholeDigits = Math.max(this.#wholeDigits, digits.length + exponent)
+    this.#scale = Math.max(this.#scale, -exponent)
+  }
+}
 
 /** A code is digits that must stay text. */
 export type Family = 'boolean' | 'number' | 'date' | 'time' | 'code' | 'text'
@@ -14,23 +71,23 @@ export type Family = 'boolean' | 'number' | 'date' | 'time' | 'code' | 'text'
 /** Which of two ways to read a column its values allow. */
 export class Readings<Way extends string> {
   /** For each way, the first value that can be read in no other. */
-  readonly proofs = new Map<Way, Sighting>()
+  readonly proofs = new Map<Way, LocatedValue>()
   /** The first value that means something else each way. */
-  ambiguous: Sighting | undefined
+  ambiguous: LocatedValue | undefined
 
   prove(way: Way, text: string, cursor: Cursor): void {
-    if (!this.proofs.has(way)) this.proofs.set(way, sighting(text, cursor))
+    if (!this.proofs.has(way)) this.proofs.set(way, locatedValue(text, cursor))
   }
 }
 
-interface Tally {
+interface FamilyCount {
   count: number
-  readonly first: Sighting
+  readonly first: LocatedValue
 }
 
 const NOT_FINITE = ['NaN', 'Infinity', '-Infinity']
 const TWO_INTEGERS = /^-?\d+,\d+$/
-/** Past this, a column that is mostly text is looked at no further. */
+/** A column that is mostly text is no longer surveyed once it has this many text values. */
 const ENOUGH_TEXT = 100
 /** Dates recur, so those of unusual spellings are remembered. A longer text would keep its whole window in memory. */
 export const MAX_KNOWN_DAYS = 4096
@@ -44,37 +101,37 @@ export const booleanOf = (text: string): boolean | undefined =>
 export class Survey {
   readonly path: readonly string[]
   readonly given: ColumnType | undefined
-  /** Of the values that have been looked at. */
+  /** How many values have been surveyed. */
   count = 0
-  readonly families = new Map<Family, Tally>()
+  readonly families = new Map<Family, FamilyCount>()
   /** The first number or boolean that JSON has as such. */
-  literal: Sighting | undefined
+  literal: LocatedValue | undefined
 
   readonly marks = new Readings<DecimalMark>()
   readonly ranges = { '.': new NumberRange(), ',': new NumberRange() }
   /** The first such as 1.234 in JSON or between commas, where it is a fraction unless something speaks against that. */
-  presumedFraction: Sighting | undefined
+  presumedFraction: LocatedValue | undefined
   /** The first such as "1,2" between commas, where it may as well be a list. */
-  possibleList: Sighting | undefined
+  possibleList: LocatedValue | undefined
   hasPlainNumber = false
   /** The first such as `(5)` or `5-`, which may as well be a footnote or the start of a range. */
-  accountants: Sighting | undefined
+  accountants: LocatedValue | undefined
   /** Whether a value, or the delimiter, shows the habits of a country with a decimal comma. */
   hasCommaHabit = false
 
   readonly orders = new Readings<'dmy' | 'mdy'>()
-  shortYear: Sighting | undefined
-  zoned: Sighting | undefined
-  zoneless: Sighting | undefined
+  shortYear: LocatedValue | undefined
+  zoned: LocatedValue | undefined
+  zoneless: LocatedValue | undefined
   hasClock = false
   /** The first that is finer than microseconds. */
-  nanos: Sighting | undefined
+  nanos: LocatedValue | undefined
   exceedsNanos = false
 
   readonly #options: ImportOptions
   #isText: boolean
   /** The forms and dates that have been looked at in this file. More of them need only be counted. */
-  readonly #forms = new Map<number | string, Tally>()
+  readonly #forms = new Map<number | string, FamilyCount>()
   #formsCursor: Cursor | undefined
 
   constructor(path: readonly string[], options: ImportOptions) {
@@ -94,7 +151,7 @@ export class Survey {
     if (this.#countKnown(form, cursor)) return
     const text = cell.trim()
     if (text === '') return
-    this.#tally(this.#cellFamily(this.given ? withoutCurrency(text) : text, cursor), text, cursor, form)
+    this.#countIn(this.#cellFamily(this.given ? withoutCurrency(text) : text, cursor), text, cursor, form)
   }
 
   /** A JSON string. Unless the type is given, it is a number only where JSON has no other way, and a date only in ISO form. */
@@ -105,7 +162,7 @@ export class Survey {
       const form = momentForm(text)
       if (this.#countKnown(form, cursor)) return
       const family = hasIsoForm(text) ? this.#timeFamily(text, cursor) : undefined
-      this.#tally(family ?? 'text', text, cursor, form)
+      this.#countIn(family ?? 'text', text, cursor, form)
     }
   }
 
@@ -113,8 +170,8 @@ export class Survey {
     // A literal shows less than a string with the same text.
     const form = -formOf(text) | 0
     if (this.#countKnown(form, cursor)) return
-    this.literal ??= sighting(text, cursor)
-    this.#tally(family, text, cursor, form)
+    this.literal ??= locatedValue(text, cursor)
+    this.#countIn(family, text, cursor, form)
     if (family === 'boolean') return
     this.hasPlainNumber = true
     this.ranges[this.#options.decimalMark ?? '.'].add(text, cursor)
@@ -129,19 +186,19 @@ export class Survey {
       this.#formsCursor = cursor
       this.#forms.clear()
     }
-    const tally = this.#forms.get(form)
-    if (!tally) return false
-    tally.count++
+    const counted = this.#forms.get(form)
+    if (!counted) return false
+    counted.count++
     this.count++
     return true
   }
 
-  #tally(family: Family, text: string, cursor: Cursor, form: number | string): void {
+  #countIn(family: Family, text: string, cursor: Cursor, form: number | string): void {
     this.count++
-    const tally = this.families.get(family) ?? { count: 0, first: sighting(text, cursor) }
-    if (tally.count++ === 0) this.families.set(family, tally)
-    if (family === 'text') this.#isText ||= tally.count > ENOUGH_TEXT && 2 * tally.count > this.count
-    else if (form !== NO_FORM && this.#forms.size < MAX_KNOWN_DAYS) this.#forms.set(form, tally)
+    const counted = this.families.get(family) ?? { count: 0, first: locatedValue(text, cursor) }
+    if (counted.count++ === 0) this.families.set(family, counted)
+    if (family === 'text') this.#isText ||= counted.count > ENOUGH_TEXT && 2 * counted.count > this.count
+    else if (form !== NO_FORM && this.#forms.size < MAX_KNOWN_DAYS) this.#forms.set(form, counted)
   }
 
   #cellFamily(text: string, cursor: Cursor): Family {
@@ -155,7 +212,7 @@ export class Survey {
     }
     const family = this.#timeFamily(text, cursor)
     if (family || !this.#addNumber(text, unusualNumeralOf, cursor)) return family ?? 'text'
-    if (/\d/.test(text)) this.accountants ??= sighting(text, cursor)
+    if (/\d/.test(text)) this.accountants ??= locatedValue(text, cursor)
     return isCode(text) ? 'code' : 'number'
   }
 
@@ -168,15 +225,15 @@ export class Survey {
     if (comma !== undefined) this.ranges[','].add(comma, cursor)
     const { delimiter } = cursor
     if (point === undefined && delimiter === ',' && !this.given && TWO_INTEGERS.test(text))
-      this.possibleList ??= sighting(text, cursor)
+      this.possibleList ??= locatedValue(text, cursor)
     else if (point === undefined) {
       this.marks.prove(',', text, cursor)
       // Semicolons are the delimiter of the countries that write a thousand as 1.000.
       this.hasCommaHabit ||= delimiter === ';' || text.includes(',')
     } else if (comma === undefined) this.marks.prove('.', text, cursor)
     else if (point !== comma) {
-      if ((delimiter ?? ',') !== ',' || text.includes(',')) this.marks.ambiguous ??= sighting(text, cursor)
-      else this.presumedFraction ??= sighting(text, cursor)
+      if ((delimiter ?? ',') !== ',' || text.includes(',')) this.marks.ambiguous ??= locatedValue(text, cursor)
+      else this.presumedFraction ??= locatedValue(text, cursor)
     }
     return true
   }
@@ -189,16 +246,16 @@ export class Survey {
     if (!moment) return clock?.offset === undefined && clock?.hasSeconds ? 'time' : undefined
     const { dmy, mdy, hasShortYear } = moment.day
     if (dmy === undefined || mdy === undefined) this.orders.prove(dmy === undefined ? 'mdy' : 'dmy', text, cursor)
-    else if (dmy !== mdy) this.orders.ambiguous ??= sighting(text, cursor)
-    if (hasShortYear) this.shortYear ??= sighting(text, cursor)
-    if (clock?.offset === undefined) this.zoneless ??= sighting(text, cursor)
-    else this.zoned ??= sighting(text, cursor)
+    else if (dmy !== mdy) this.orders.ambiguous ??= locatedValue(text, cursor)
+    if (hasShortYear) this.shortYear ??= locatedValue(text, cursor)
+    if (clock?.offset === undefined) this.zoneless ??= locatedValue(text, cursor)
+    else this.zoned ??= locatedValue(text, cursor)
     this.exceedsNanos ||= Math.abs(dmy ?? mdy ?? 0) >= NANOS_DAYS
     return 'date'
   }
 
   #addClock({ nanos }: Clock, text: string, cursor: Cursor): void {
     this.hasClock = true
-    if (nanos % 1000 !== 0) this.nanos ??= sighting(text, cursor)
+    if (nanos % 1000 !== 0) this.nanos ??= locatedValue(text, cursor)
   }
 }

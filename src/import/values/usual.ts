@@ -17,7 +17,7 @@ const POWERS_OF_TEN = Array.from({ length: SAFE_LENGTH + 1 }, (_, power) => Numb
 const DATE_LENGTH = '2024-01-31'.length
 const SECONDS_LENGTH = '2024-01-31T13:45:00'.length
 const MICRO_DIGITS = 6
-/** In these, a double holds a count of microseconds, and 64 bits one of nanoseconds. */
+/** The years of the fast path. Within them, a double holds a count of microseconds, and 64 bits one of nanoseconds. */
 const FIRST_YEAR = 1700
 const LAST_YEAR = 2200
 

@@ -1,24 +1,65 @@
 import { refuseSurplus } from '../../base/arguments.js'
 import { KeySpace } from '../../expr/key-space.js'
-import { type Key, keyKindOf, NAN_KEY } from '../../expr/keys.js'
+import { floatOfKey, integerOfKey, type Key, keyKindOf, keyOfFloat, keyOfInteger, NAN_KEY } from '../../expr/keys.js'
 import type { Scan } from '../../scan/scan.js'
-import { describeType, type Field, spatialOf } from '../../schema/field.js'
+import { type DataType, describeType, type Field, spatialOf } from '../../schema/field.js'
 import { formatPath } from '../../schema/path.js'
+import { NANOS_PER_SECOND } from '../../time/calendar.js'
 import { flatten } from '../../vector/take.js'
 import type { ValueOptions } from '../../vector/value-options.js'
 import type { StructVector, Vector } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { EntrySpace } from '../entries.js'
-import { Extremes } from '../extremes.js'
 import { executionOf } from '../files.js'
 import type { ColumnProfile } from '../summaries.js'
-import { valueOfKey } from '../values.js'
+import { Extremes, valueOfKey } from '../values.js'
 import { Distribution } from './distribution.js'
-import { hasHistogram, histogramOf } from './histogram.js'
+import type { Counted } from './sample.js'
+
+const BINS = 16
+
+const hasHistogram = ({ kind }: DataType): boolean =>
+  ['integer', 'float', 'decimal', 'date', 'time', 'timestamp', 'int96'].includes(kind)
+
+function floatEdges(min: Key, max: Key, bits: number): Key[] {
+  const [low, high] = [min, max].map(key => floatOfKey(key as bigint))
+  const round = bits === 64 ? (edge: number): number => Number(edge.toPrecision(12)) : Math.fround
+  // Weighted, since the distance between two doubles may overflow.
+  return Array.from({ length: BINS }, (_, i) => keyOfFloat(round(low * (1 - i / BINS) + high * (i / BINS))))
+}
+
+function integerEdges(min: Key, max: Key, type: DataType): Key[] {
+  const unitsOf = (key: Key): bigint => {
+    const stored = integerOfKey(key, type)
+    return type.kind === 'int96' ? (stored >> 64n) * NANOS_PER_SECOND + BigInt.asUintN(64, stored) : stored
+  }
+  const [low, high] = [min, max].map(unitsOf)
+  const step = (high - low) / BigInt(BINS) + 1n
+  return Array.from(
+    { length: Number((high - low) / step) + 1 },
+    (_, i) => keyOfInteger(low + BigInt(i) * step, type) as Key,
+  )
+}
+
+/** Bins of equal width, each under its least key. Infinities and NaN fall in none. */
+function histogramOf(counted: readonly Counted[], bounds: readonly Key[], type: DataType): Counted[] {
+  const isBinned = (key: Key): boolean => type.kind !== 'float' || Number.isFinite(floatOfKey(key as bigint))
+  const extremes = new Extremes()
+  for (const key of [...bounds, ...counted.map(({ key }) => key)])
+    if (isBinned(key)) extremes.merge({ min: key, max: key, nans: 0 })
+  const { min, max } = extremes
+  if (min === undefined || max === undefined) return []
+  const edges = type.kind === 'float' ? floatEdges(min, max, type.bits) : integerEdges(min, max, type)
+  const inner = new Set(edges.slice(1).filter(edge => edge > min && edge <= max))
+  const bins = [min, ...inner].map(key => ({ key, count: 0 }))
+  for (const { key, count } of counted)
+    if (isBinned(key)) (bins.findLast(bin => bin.key <= key) as Counted).count += count
+  return bins
+}
 
 const COMMONEST = 8
 /** A value that a sample holds less often may well be as rare as any other. */
-const LEAST_SIGHTINGS = 12
+const LEAST_OCCURRENCES = 12
 /** The values that are counted exactly, in all columns together and in each. */
 const ALL_CAPACITY = 1 << 19
 const [LEAST_CAPACITY, MOST_CAPACITY] = [256, 8192]
@@ -70,7 +111,7 @@ class LeafProfiler implements Profiler {
     const isOrdered = isComparable(this.#field)
     const bins = hasHistogram(type) && distinct > COMMONEST && histogramOf(counted, [min, max] as Key[], type)
     const common = (bins ? [] : counted)
-      .filter(({ count }) => isExact || count >= LEAST_SIGHTINGS)
+      .filter(({ count }) => isExact || count >= LEAST_OCCURRENCES)
       .sort((a, b) => b.count - a.count || (a.key < b.key ? -1 : 1))
       .slice(0, COMMONEST)
     const nan = nans > 0 ? NAN_KEY : undefined

@@ -1,4 +1,4 @@
-// What is sound in a file's layout, but makes it slow or large.
+// Advice on layouts that are valid, but make a file slow or large.
 
 import { keyKindOf } from '../../expr/keys.js'
 import { statsOfChunk } from '../../expr/statistics.js'

@@ -5,7 +5,7 @@ import type { Address } from '../../wasm/kernels.js'
 import type { Entries, EntrySpace } from '../entries.js'
 import type { Leaf } from '../files.js'
 
-/** So many values that have been found in an unusual form are not probed for again. */
+/** Values that the filter holds in an unusual form are remembered, up to this many, and not probed for again. */
 const MAX_REMEMBERED = 1 << 16
 const WORD_BYTES = 8
 

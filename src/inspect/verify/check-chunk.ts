@@ -4,9 +4,9 @@ import type { ErrorPlace } from '../../base/errors.js'
 import { pace } from '../../base/pace.js'
 import { bloomBlocksOf } from '../../file/index-reader.js'
 import { isWhollyInDictionary } from '../../format/chunk-location.js'
+import type { PageDirectory } from '../../format/indexes.js'
 import type { ColumnMetadata, Statistics } from '../../format/metadata.js'
 import { dataPageOf } from '../../format/page-header.js'
-import type { PageDirectory } from '../../format/page-index.js'
 import type { ColumnIndex } from '../../format/parquet-thrift.js'
 import { isJulian } from '../../format/quirks.js'
 import type { Chunk } from '../chunk.js'
@@ -20,8 +20,8 @@ import { ValueChecks } from './values.js'
 /** A larger remote chunk has its headers fetched apart from its pages. */
 const MOST_HELD_BYTES = 16 << 20
 
-/** Some rows, and the page that they are, where that is known. */
-interface Stretch {
+/** A number of consecutive rows, and the page that holds exactly those, if it is known. */
+interface PageRows {
   readonly rows: number
   readonly page?: WalkedPage
 }
@@ -68,7 +68,7 @@ export class ChunkCheck {
       const whole = new Observed()
       const dictionary = await decoder.drive(decoder.reader.readDictionary())
       if (dictionary && pages.every(usesDictionary)) values.noteWholeDictionary(dictionary)
-      for (const [i, { rows, page }] of this.#stretches(pages, directory).entries()) {
+      for (const [i, { rows, page }] of this.#rowsByPage(pages, directory).entries()) {
         const observed = await this.#observe(rows, decoder, values)
         whole.merge(observed)
         if (page) this.#checkClaims('the page header gives', { nullCount: page.numNulls }, observed, page)
@@ -90,7 +90,7 @@ export class ChunkCheck {
     this.#findings.fault(reason, page ? { ...this.place, page: page.ordinal } : this.place)
   }
 
-  /** Those that have values. */
+  /** The chunk's data pages that have values. */
   async #dataPages(directory: PageDirectory | null | undefined): Promise<WalkedPage[]> {
     const { checked } = this.#findings
     const { verifyChecksums } = this.#chunk.file.execution.table
@@ -137,12 +137,12 @@ export class ChunkCheck {
     return bits
   }
 
-  #stretches(pages: readonly WalkedPage[], directory: PageDirectory | undefined): Stretch[] {
+  #rowsByPage(pages: readonly WalkedPage[], directory: PageDirectory | undefined): PageRows[] {
     const { rowCount, leaf } = this.#chunk
     if (directory) return pages.map((page, i) => ({ page, rows: directory.firstRows[i + 1] - directory.firstRows[i] }))
-    const stretches = pages.map(page => ({ page, rows: valuesOf(page) }))
+    const byPage = pages.map(page => ({ page, rows: valuesOf(page) }))
     const isFlat = leaf.column.elementLevels.length === 0
-    return isFlat && stretches.reduce((sum, { rows }) => sum + rows, 0) === rowCount ? stretches : [{ rows: rowCount }]
+    return isFlat && byPage.reduce((sum, { rows }) => sum + rows, 0) === rowCount ? byPage : [{ rows: rowCount }]
   }
 
   async #observe(rows: number, { reader, drive, span }: FieldDecoder, values: ValueChecks): Promise<Observed> {

@@ -5,9 +5,8 @@ import type { ColumnStats } from '../../expr/statistics.js'
 import { statsOfChunk } from '../../expr/statistics.js'
 import type { Statistics } from '../../format/metadata.js'
 import { stringify } from '../../vector/stringify.js'
-import { Extremes } from '../extremes.js'
 import type { Leaf } from '../files.js'
-import { valueOfKey } from '../values.js'
+import { Extremes, valueOfKey } from '../values.js'
 
 const SHOWN_CHARACTERS = 60
 
@@ -38,8 +37,8 @@ export type Claims = Pick<ColumnStats, 'min' | 'max' | 'minIsExact' | 'maxIsExac
 /** The bounds that other readers believe, among which are some that a scan knows to distrust. */
 export function claimedBounds(statistics: Statistics, leaf: Leaf): Claims {
   const believed = { ...leaf, quirks: { ...leaf.quirks, misorderedDecimalBounds: false } }
-  const facts = statsOfChunk(statistics, 0, believed)
-  if (facts.min !== undefined || facts.max !== undefined) return facts
+  const stats = statsOfChunk(statistics, 0, believed)
+  if (stats.min !== undefined || stats.max !== undefined) return stats
   // A scan ignores a minimum that is above its maximum.
   const { min, max, minValue, maxValue } = statistics
   const crossed = statsOfChunk({ min: max, max: min, minValue: maxValue, maxValue: minValue }, 0, believed)

@@ -1,6 +1,6 @@
 import { type ErrorCode, type ErrorPlace, MarquetError, SourceError, withPlace } from '../../base/errors.js'
 
-/** Past these, faults are only counted. */
+/** Faults beyond this many are counted, but not listed. */
 const MAX_LISTED_FAULTS = 1000
 
 export interface Fault {
@@ -63,7 +63,7 @@ export class Findings {
     this.faultCount += faultCount
   }
 
-  /** One damaged part does not end the search for others. Undefined if `work` met one. */
+  /** Runs `work`. Damage that it meets is recorded as a fault and gives undefined, so that verifying goes on. */
   async attempt<T>(place: ErrorPlace, work: () => Promise<T> | T): Promise<T | undefined> {
     try {
       return await work()

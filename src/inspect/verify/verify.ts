@@ -16,7 +16,7 @@ import { ChunkCheck } from './check-chunk.js'
 import { type Checked, type Fault, Findings } from './findings.js'
 
 const MAGIC_BYTES = 4
-/** So that round trips overlap. */
+/** Remote chunks are checked this many at a time, so that round trips overlap. */
 const REMOTE_CHUNKS_AT_ONCE = 8
 
 /** What `verify` found. */
@@ -71,7 +71,7 @@ function checkAssembly(file: InspectedFile, rowGroup: number, field: StoredField
   })
 }
 
-/** Its findings are its own, so that they can be listed in order whichever chunk is done first. */
+/** Each chunk has its own findings, so that they can be listed in order whichever chunk is done first. */
 async function checkChunk(chunk: Chunk, { idleSpaces }: Run): Promise<[Chunk, Findings, ChunkCheck | undefined]> {
   const findings = new Findings()
   const check = new ChunkCheck(chunk, findings)

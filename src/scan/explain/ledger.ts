@@ -3,7 +3,7 @@
 import { mapAhead } from '../../base/look-ahead.js'
 import { countRows, type RowRanges } from '../../base/row-ranges.js'
 import { dataPageCount } from '../../format/chunk-location.js'
-import { bytesHolding, pagesHolding } from '../../format/page-index.js'
+import { bytesHolding, pagesHolding } from '../../format/indexes.js'
 import { columnsOf, type StoredColumn } from '../../schema/stored-field.js'
 import { storedPartOf } from '../plan/build-task.js'
 import type { Planning, PlanObserver } from '../plan/row-group.js'

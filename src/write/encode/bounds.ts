@@ -1,6 +1,6 @@
 // Turns a least or greatest value into the bound that is stored.
 
-import type { Leaf } from '../leaf.js'
+import type { Leaf } from '../schema/leaves.js'
 
 export interface Bound {
   readonly bytes: Uint8Array
@@ -10,7 +10,7 @@ export interface Bound {
 
 /** Longer text and binary is cut to this. */
 const CUT_BYTES = 64
-/** What cannot be cut is left out above this. */
+/** A bound that cannot be truncated is left out if it is longer than this. */
 const MAX_BOUND_BYTES = 4096
 
 const MAX_CODE_POINT = 0x10ffff

@@ -1,6 +1,6 @@
 // Chooses how one chunk's values are encoded.
 
-import type { Leaf } from '../leaf.js'
+import type { Leaf } from '../schema/leaves.js'
 import type { EncodeContext } from './context.js'
 import { Dictionary } from './dictionary.js'
 import { offersFor, type ValueEncoding } from './encodings.js'
@@ -11,7 +11,7 @@ import type { Values } from './values.js'
 const WORTHWHILE = 0.85
 /** A dictionary may be this much larger than the alternative, since it also speeds up filters. */
 const DICTIONARY_MARGIN = 1.1
-/** With this many values to an entry, a dictionary needs no trial. */
+/** A dictionary is kept without comparing sizes if it has this many values for each entry. */
 const SURE_REPEATS = 16
 /** A first page with so few repeats promises more entries than a dictionary may have. */
 const HOPELESSLY_DISTINCT = 0.98

@@ -16,7 +16,7 @@ export class EncodeContext {
   readonly limits: PageLimits
   /** Whether the file is known to get every row of its source. */
   readonly hasAllRows: boolean
-  /** None holds anything from one call to the next. */
+  /** Scratch regions, whose contents do not last from one call to the next. */
   readonly scratch: readonly [Region, Region, Region]
   /** The page that is being put together. */
   readonly body: Region

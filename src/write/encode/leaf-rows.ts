@@ -1,7 +1,7 @@
 import { countAtOrBelow } from '../../base/search.js'
 import type { ListVector, StructVector, Vector } from '../../vector/vector.js'
 import { longestEntryOf, pickedBytes } from '../../vector/vector.js'
-import type { Leaf } from '../leaf.js'
+import type { Leaf } from '../schema/leaves.js'
 
 /** Entries from `start` up to `end`. */
 export interface Span {
@@ -55,7 +55,7 @@ export class LeafRows {
     return end
   }
 
-  /** What the values in some rows take. It may overstate what is within `budget` anyway. */
+  /** The size of the values in some rows. A size that is within `budget` may be an overestimate. */
   bytesIn(rows: Span, budget: number): number {
     const { leaf } = this
     const entries = this.entriesOf(rows)

@@ -85,7 +85,7 @@ export function valuePage(context: EncodeContext, head: PageHead, values: Values
   return assemble(context, head, kind, roomFor(values), target => encoding.encode(values, target, context))
 }
 
-/** Of `count` positions in a dictionary that has `entryCount` entries so far. */
+/** A data page of `count` positions in a dictionary that has `entryCount` entries so far. */
 export function indexPage(
   context: EncodeContext,
   head: PageHead,

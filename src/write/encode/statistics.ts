@@ -1,12 +1,45 @@
 // What is recorded of each page's values, and of a chunk's.
 
+import { signedBigEndian } from '../../expr/stored-keys.js'
 import type { Statistics } from '../../format/metadata.js'
 import type { ColumnIndex } from '../../format/parquet-thrift.js'
-import type { Leaf } from '../leaf.js'
+import type { Leaf } from '../schema/leaves.js'
 import { type Bound, boundOf } from './bounds.js'
 import type { EncodeContext } from './context.js'
-import { compareBounds, type Order, orderOf } from './order.js'
 import type { Values } from './values.js'
+
+// The order of each type's values, as the specification's TYPE_ORDER has it.
+
+export interface Order {
+  readonly kind: 'integer' | 'float' | 'bytes'
+  readonly signed: boolean
+}
+
+/** Undefined for a type that has none. */
+export function orderOf({ type, column }: Leaf): Order | undefined {
+  if (['null', 'interval', 'int96'].includes(type.kind) || !column.hasKnownOrder) return undefined
+  if (type.kind === 'float') return { kind: 'float', signed: true }
+  if (column.physicalType.endsWith('BYTE_ARRAY')) return { kind: 'bytes', signed: type.kind === 'decimal' }
+  return { kind: 'integer', signed: type.kind !== 'integer' || type.signed }
+}
+
+function compareUnsigned(a: Uint8Array, b: Uint8Array): number {
+  for (let i = 0; i < a.length && i < b.length; i++) if (a[i] !== b[i]) return a[i] - b[i]
+  return a.length - b.length
+}
+
+function rankOf(bytes: Uint8Array, { kind, signed }: Order): bigint {
+  if (kind === 'bytes') return signedBigEndian(bytes)
+  const number = signedBigEndian(bytes.toReversed())
+  if (kind === 'integer') return signed ? number : BigInt.asUintN(8 * bytes.length, number)
+  return number < 0n ? -BigInt.asUintN(8 * bytes.length - 1, number) - 1n : number
+}
+
+/** Compares two bounds, neither of them NaN. */
+function compareBounds(a: Uint8Array, b: Uint8Array, order: Order): number {
+  if (order.kind === 'bytes' && !order.signed) return compareUnsigned(a, b)
+  return Math.sign(Number(rankOf(a, order) - rankOf(b, order)))
+}
 
 export interface PageStatistics {
   readonly valueCount: number
@@ -49,7 +82,7 @@ export function pageStatistics(values: Values, slots: number, leaf: Leaf, contex
 
 type Bounds = NonNullable<PageStatistics['bounds']>
 
-/** Those of each page with values, unless one of them has none. */
+/** The bounds of each page that has values. Undefined if any such page has no bounds. */
 function allBounds(pages: readonly PageStatistics[]): Bounds[] | undefined {
   const all = pages.filter(({ valueCount }) => valueCount > 0).map(({ bounds }) => bounds)
   return all.includes(undefined) ? undefined : (all as Bounds[])

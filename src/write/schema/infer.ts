@@ -43,7 +43,7 @@ function kindOf(value: unknown): Kind {
   throw new InvalidArgumentError(`no type can be inferred for ${describeValue(value)}`)
 }
 
-/** Its own, and its class's getters. */
+/** A record's own keys, and the names of its class's getters. */
 function keysOf(record: object): string[] {
   const members = classesOf(record).flatMap(prototype => Object.entries(Object.getOwnPropertyDescriptors(prototype)))
   const getters = members.flatMap(([key, { get }]) => (get ? key : []))

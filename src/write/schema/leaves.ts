@@ -4,8 +4,22 @@ import { lookUp, namesOf } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
 import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
 import { offersFor } from '../encode/encodings.js'
-import type { Leaf } from '../leaf.js'
 import type { ColumnOptions, WriteOptions } from '../options.js'
+
+/** A column that has chunks, and how the user wants it written. */
+export interface Leaf {
+  /** The fields from a top-level one down to the leaf. */
+  readonly chain: readonly StoredField[]
+  /** The position of each among its siblings. */
+  readonly positions: readonly number[]
+  readonly type: ScalarType
+  readonly column: StoredColumn
+  readonly maxDefinition: number
+  readonly maxRepetition: number
+  /** Whether Arrow knows it as a dictionary, and its encoding allows for one. */
+  readonly isCategorical: boolean
+  readonly options: ColumnOptions
+}
 
 function optionsFor(
   chain: readonly StoredField[],

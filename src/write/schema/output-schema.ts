@@ -9,8 +9,8 @@ import { SchemaElement, type SchemaElementInit } from '../../schema/schema-eleme
 import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
 import { carriedBy } from '../../schema/to-elements.js'
 import { type Shredding, shreddingOf, type Typed } from '../../variant/shredding.js'
-import { DIALECT } from '../dialect.js'
 import type { WriteOptions } from '../options.js'
+import { DIALECT } from '../options.js'
 
 type Options = Pick<WriteOptions, 'int96Unit' | typeof DIALECT>
 

@@ -49,7 +49,7 @@ export abstract class Builder {
     }
   }
 
-  /** Also under a null struct, where a required field has an entry too. */
+  /** Appends a null. A required field gets one too under a null struct, where it still needs an entry. */
   appendNull(): void {
     this.putNull()
     this.#nulls.push(this.length++)

@@ -22,7 +22,7 @@ export interface Columns {
   readonly length: number
 }
 
-/** It gives undefined for vectors that must go value by value. An error's row is an entry of the vector given. */
+/** Fits whole vectors to the schema, or gives undefined if they must go value by value. An error's row is an entry of the vector. */
 export class Conformer {
   readonly #context: EncodeContext
   readonly #zone: Zone | undefined

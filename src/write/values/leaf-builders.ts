@@ -9,7 +9,7 @@ import { Builder, grown, Offsets, type Place } from './builder.js'
 import { describeValue, isBytes, misfit } from './misfit.js'
 import { decimalStore, floatStore, integerStore } from './numbers.js'
 import type { Store } from './store.js'
-import { encodeText } from './text.js'
+import { encodeText } from './store.js'
 import { dateStore, int96Store, storeInterval, timeStore, timestampStore } from './times.js'
 import { WkbEncoder } from './wkb-encoder.js'
 

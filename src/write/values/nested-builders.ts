@@ -58,7 +58,7 @@ class StructBuilder extends Builder {
       if (key === names[next]) columns[next++][position] = value[key]
       else if (!this.#positions.has(key) && value[key] !== undefined) throw this.#unknown(key)
     }
-    // Such as a scan, which would otherwise become a row of nulls.
+    // An instance with none of the fields, such as a scan, would otherwise become a row of nulls.
     if (next === 0 && classesOf(value).length > 0 && !names.some(name => name in value))
       throw new InvalidArgumentError(`an instance of ${value.constructor.name} has none of the schema's fields`)
     for (; next < names.length; next++) columns[next][position] = propertyOf(value, names[next])

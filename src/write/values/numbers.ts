@@ -111,7 +111,7 @@ export function decimalStore(precision: number, scale: number): Store {
   const unit = scale <= SAFE_DIGITS ? Number(`1e${scale}`) : Number.NaN
 
   function exactly(value: unknown): bigint {
-    // To a reader's `decimal: 'bigint'` it is the unscaled value, and to a filter the number itself.
+    // A bigint is ambiguous: a reader's `decimal: 'bigint'` gives the unscaled value, but a filter takes the number itself.
     if (typeof value === 'bigint' && scale !== 0)
       throw misfit(value, `clear for a decimal of scale ${scale}; give text, such as '19.90'`)
     const isNumeral = typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint'

@@ -8,7 +8,7 @@ import type { Nulls, Vector } from '../../vector/vector.js'
 import { Builder, Offsets } from './builder.js'
 import { type Shared, scalarShredder, type TypedBuilder, Written } from './leaf-shredders.js'
 
-/** In place of where a value starts, for a field that an object lacks. */
+/** The start offset of a field that an object lacks. */
 const MISSING = -1
 
 /** A `value`, and perhaps a `typed_value` after it. */

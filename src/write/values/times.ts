@@ -109,7 +109,7 @@ export function int96Store(): Store {
   const nanosOf = timestampReader('NANOS', true)
   return (view, at, value) => {
     const nanos = BigInt(nanosOf(value))
-    // That is how far Spark counts.
+    // Spark reads INT96 as 64 bits of microseconds, so an instant must fit those.
     if (BigInt.asIntN(64, nanos / 1000n) !== nanos / 1000n) throw misfit(value, 'within 64 bits of microseconds')
     const fraction = ((nanos % NANOS_PER_SECOND) + NANOS_PER_SECOND) % NANOS_PER_SECOND
     view.setBigInt64(at, fraction, true)

@@ -27,7 +27,7 @@ export class VariantBuilder extends Builder {
     this.#values = new GroupShredder(this.#shared, field, shreddingOf(field))
   }
 
-  /** Where the column cannot be null, the variant can. */
+  /** In a required column, null is written as the variant's own null. */
   override append(value: unknown): void {
     super.append(value === null && this.#isRequired ? this.#encoder.encode(null) : value)
   }

@@ -10,7 +10,7 @@ import { Metadata } from '../../variant/metadata.js'
 import { compareNames } from '../../variant/text.js'
 import { EncodedVariant, sizeFor, VariantWriter } from '../../variant/writer.js'
 import { isBytes, isDate, isMap, isRecord, misfit } from './misfit.js'
-import { encodeText } from './text.js'
+import { encodeText } from './store.js'
 
 const DECIMAL_LIMIT = 10n ** BigInt(MAX_DECIMAL_DIGITS)
 const fits64Bits = (integer: bigint): boolean => BigInt.asIntN(64, integer) === integer
@@ -117,7 +117,7 @@ export class VariantEncoder {
     this.#putCount(PRIMITIVE.micros, BigInt(value.getTime()) * 1000n)
   }
 
-  /** One that shows nine digits keeps them, where they fit. */
+  /** A timestamp with nine fraction digits is written in nanoseconds, if it fits their range. */
   #putTimestamp(value: Timestamp): void {
     const { epochSeconds, isUtc } = value
     const nanos = BigInt(epochSeconds) * NANOS_PER_SECOND + BigInt(value.nanos)

@@ -1,6 +1,5 @@
-import { parseBloomHeader } from '../../../src/format/bloom-filter.js'
+import { parseBloomHeader, parseColumnIndex } from '../../../src/format/indexes.js'
 import { parsePageHeader } from '../../../src/format/page-header.js'
-import { parseColumnIndex } from '../../../src/format/page-index.js'
 import type { Target } from '../harness/trial.js'
 import { mutateBytes } from '../mutate/bytes.js'
 import { ByteWriter } from '../mutate/streams.js'

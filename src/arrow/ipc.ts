@@ -1,12 +1,45 @@
-// Arrow's file format is its stream between two signatures, with a footer that says where each batch is.
+// Arrow's two IPC formats. The file format is the stream between two signatures, with a footer that says where each batch is.
 
+import { type Schema, tableToIPC } from '@uwdata/flechette'
+import { refuseSurplus } from '../base/arguments.js'
 import { viewOf } from '../base/bytes.js'
 import type { Scan } from '../scan/scan.js'
 import type { ArrowArray, Dictionaries } from './arrays.js'
-import { conversionOf } from './conversion.js'
+import { type ArrowOptions, checkArguments, conversionOf } from './conversion.js'
 import { TextDictionary } from './dictionary.js'
-import type { ArrowOptions } from './options.js'
-import { endOfStream, messagesOf, PREFIX_BYTES } from './stream.js'
+import { flechetteTable } from './table.js'
+
+/** A message starts with a marker and the length of its metadata. With a length of 0, that ends a stream. */
+const PREFIX_BYTES = 8
+const endOfStream = (): Uint8Array => Uint8Array.of(0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0)
+
+/** flechette writes only whole streams, so each batch is written as one, and loses its end and its repeated schema. */
+function messagesOf(schema: Schema, arrays: readonly ArrowArray[], withSchema: boolean): Uint8Array {
+  const stream = tableToIPC(flechetteTable(schema, [arrays]), { format: 'stream' }) as Uint8Array
+  const schemaBytes = PREFIX_BYTES + viewOf(stream).getInt32(4, true)
+  return stream.subarray(withSchema ? 0 : schemaBytes, -PREFIX_BYTES)
+}
+
+/** A scan in Arrow's IPC streaming format, a batch at a time as it is read. Cancelling the stream ends the scan. */
+export function toArrowStream<Row, Whole>(
+  scan: Scan<Row, Whole>,
+  options: ArrowOptions = {},
+): ReadableStream<Uint8Array> {
+  refuseSurplus('toArrowStream', arguments, 2)
+  checkArguments(scan, options)
+  const chosen = { ...options }
+  return scan.encoded(async function* (batches, cancelled) {
+    const { schema, arraysOf, empty } = await conversionOf(scan, chosen, cancelled)
+    let isFirst = true
+    for await (const batch of batches) {
+      // Each batch replaces the dictionaries. Deltas would grow without bound, and fewer readers take them.
+      yield messagesOf(schema, arraysOf(batch, new Map()), isFirst)
+      isFirst = false
+    }
+    if (isFirst) yield messagesOf(schema, empty(), true)
+    yield endOfStream()
+  })
+}
 
 const SIGNATURE = new TextEncoder().encode('ARROW1')
 const BLOCK_BYTES = 24
@@ -58,7 +91,7 @@ function footerOf(schemaMessage: Uint8Array, dictionaries: readonly Block[], bat
   const bytes = new Uint8Array(length + 4 + SIGNATURE.length)
   const view = viewOf(bytes)
   view.setUint32(0, TABLE, true)
-  // Its own size and the table's, then where the table has its fields.
+  // A FlatBuffers vtable: its own size and the table's, then the offset of each field in the table.
   const fields = [VERSION_FIELD, SCHEMA_FIELD, DICTIONARIES_FIELD, BATCHES_FIELD].map(field => field - TABLE)
   for (const [i, entry] of [TABLE - VTABLE, TABLE_END - TABLE, ...fields].entries())
     view.setUint16(VTABLE + 2 * i, entry, true)
@@ -118,7 +151,7 @@ export async function* arrowFileOf(scan: Scan, { dictionaries, int96Unit }: Arro
   const [dictionaryBlocks, batchBlocks]: Block[][] = [[], []]
   for await (const batch of scan.batches()) {
     const messages = splitMessages(messagesOf(schema, arraysOf(batch, shared).map(withoutEntries), false))
-    // Not sooner, so that a scan which fails at once prints nothing.
+    // The head is held back until here, so that a scan which fails at once prints nothing.
     yield* head.splice(0)
     yield placed(messages[messages.length - 1], batchBlocks)
   }

@@ -1,4 +1,4 @@
-/** Where a reader is. It moves on, so what is to be remembered is copied into a `Sighting`. */
+/** Where a reader is. It moves on, so what is to be remembered is copied into a `LocatedValue`. */
 export interface Cursor {
   readonly file: string
   readonly line: number
@@ -7,7 +7,7 @@ export interface Cursor {
 }
 
 /** A value that a message may have to point at. */
-export interface Sighting {
+export interface LocatedValue {
   readonly file: string
   readonly line: number
   readonly text: string
@@ -15,7 +15,7 @@ export interface Sighting {
 
 const MAX_SHOWN = 60
 
-export const sighting = (text: string, { file, line }: Cursor): Sighting => ({ file, line, text })
+export const locatedValue = (text: string, { file, line }: Cursor): LocatedValue => ({ file, line, text })
 
 export const showText = (text: string): string =>
   JSON.stringify(text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}…` : text)

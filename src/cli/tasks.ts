@@ -1,14 +1,57 @@
-import { InvalidArgumentError, MarquetError } from '../../base/errors.js'
-import { type Batch, type PartialAggregate, runTask, type ScanTask, type TaskRun } from '../../index.js'
-import { addStats, noStats, type ScanStats } from '../../scan/stats.js'
-import { checkPartial } from '../../tasks/check.js'
-import { mergeAll } from '../../tasks/merge-partials.js'
-import { aggregateOf, checkEscaping, type Flags, headersOf, refuseFlags, scanOf } from '../flags.js'
-import { keysOf } from '../keys.js'
-import { print, printStats } from '../output.js'
-import { batchSizeFor, formatOf, printBatches, printRows } from '../print-rows.js'
-import { openSources } from '../sources.js'
-import { type JsonLine, jsonLinesOf, STANDARD_INPUT } from './json-lines.js'
+import { InvalidArgumentError, MarquetError } from '../base/errors.js'
+import { type Batch, type PartialAggregate, runTask, type ScanTask, type TaskRun } from '../index.js'
+import { addStats, noStats, type ScanStats } from '../scan/stats.js'
+import { checkPartial } from '../tasks/check.js'
+import { mergeAll } from '../tasks/merge-partials.js'
+import { aggregateOf, checkEscaping, type Flags, headersOf, refuseFlags, scanOf } from './flags.js'
+import { keysOf } from './keys.js'
+import { print, printStats } from './output.js'
+import { batchSizeFor, formatOf, printBatches, printRows } from './print-rows.js'
+import { openSources } from './sources.js'
+
+const STANDARD_INPUT = '<stdin>'
+
+export interface JsonLine {
+  /** From 1. */
+  readonly line: number
+  readonly json: unknown
+}
+
+/** Windows PowerShell redirects output as UTF-16, with a byte order mark. */
+const encodingOf = ([first]: Uint8Array): string =>
+  first === 0xff ? 'utf-16le' : first === 0xfe ? 'utf-16be' : 'utf-8'
+
+/** `readline` would read on however far behind its consumer is. */
+async function* linesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string, void, void> {
+  let decoder: TextDecoder | undefined
+  let unended = ''
+  for await (const chunk of chunks) {
+    decoder ??= new TextDecoder(encodingOf(chunk))
+    const lines = decoder.decode(chunk, { stream: true }).split('\n')
+    lines[0] = unended + lines[0]
+    unended = lines.pop() as string
+    yield* lines
+  }
+  yield unended + (decoder?.decode() ?? '')
+}
+
+export async function* jsonLinesOf(input: NodeJS.ReadStream): AsyncGenerator<JsonLine, void, void> {
+  if (input.isTTY) throw new InvalidArgumentError('standard input is a terminal: pipe in what marquet plan prints')
+  let line = 0
+  for await (const text of linesOf(input)) {
+    line++
+    const trimmed = text.trim()
+    if (trimmed === '') continue
+    let json: unknown
+    try {
+      json = JSON.parse(trimmed)
+    } catch {
+      const reason = 'it is not JSON; each line must be a whole task, as marquet plan prints it'
+      throw new InvalidArgumentError(reason, { file: STANDARD_INPUT, line })
+    }
+    yield { line, json }
+  }
+}
 
 const printJson = (value: unknown): Promise<void> => print(`${JSON.stringify(value)}\n`)
 
@@ -100,7 +143,7 @@ export async function run(flags: RunFlags): Promise<void> {
   try {
     const { value: first } = await items.next()
     if (first) await printResults(first, resumed(first, items), flags)
-    // A scheduler may well hand out an empty share of the tasks.
+    // A scheduler may well give a worker no tasks.
     else if (flags.format === 'json') await printRows([], [], flags)
   } finally {
     await items.return()

@@ -1,1 +1,0 @@
-export { loadZstd } from './zstd-wasm.js'
