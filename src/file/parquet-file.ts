@@ -193,13 +193,17 @@ export class ParquetFile {
     for (const rowGroup of rowGroups) {
       const count = this.rowCount(rowGroup)
       if (count === 0) continue
-      const slotsOf = (column: StoredColumn): number =>
-        Math.max(count, this.chunkOf(rowGroup, column).metaData?.numValues ?? 0)
-      const own = columns.reduce((sum, column) => sum + slotsOf(column) * slotBytesOf(column), 0)
-      checkBatchBytes('a row', own / count, limits, { file, rowGroup })
+      let [slotBytes, textBytes] = [0, 0]
+      for (const column of columns) {
+        const { numValues = 0, sizeStatistics } = this.chunkOf(rowGroup, column).metaData ?? {}
+        slotBytes += Math.max(count, numValues) * slotBytesOf(column)
+        textBytes += Math.max(sizeStatistics?.unencodedByteArrayDataBytes ?? 0, 0)
+      }
+      // Text may stay in a dictionary, and take no memory of its own.
+      checkBatchBytes('a row', slotBytes / count, limits, { file, rowGroup })
       rows += count
       // A row costs work even where no column of it is read.
-      bytes += Math.max(own, count)
+      bytes += Math.max(slotBytes + textBytes, count)
     }
     if (mostRows < rows) bytes = Math.ceil((bytes * mostRows) / rows)
     const expansion = Math.ceil(bytes / Math.max(source.size, LEAST_FILE_BYTES))

@@ -215,7 +215,7 @@ const utf8 = new TextDecoder()
 /** A variant is always JSON, which tells the string "1" from the number, and its own null from the column's. */
 function csvVariants(view: FieldView, { delimiter }: CsvDialect): CellWriters {
   const writerFor = jsonCells(view)
-  const json = new TextBuffer()
+  const json = new TextBuffer(view.options.limits)
   return vector => {
     const write = writerFor(vector)
     return (index, out) => {

@@ -46,12 +46,12 @@ export async function* textOf(
   rowWriters: RowWriters,
   framing: Framing,
 ): AsyncGenerator<Uint8Array, void, void> {
-  const out = new TextBuffer()
   const [between, after] = [new Snippet(framing.between), new Snippet(framing.after)]
   let before = new Snippet(framing.start)
   let writerFor: ReturnType<RowWriters> | undefined
+  let out: TextBuffer | undefined
 
-  function fill(writeRow: WriteCell, row: number, end: number): number {
+  function fill(out: TextBuffer, writeRow: WriteCell, row: number, end: number): number {
     for (; row < end && out.length < CHUNK_BYTES; row++) {
       out.snippet(before)
       before = between
@@ -64,16 +64,17 @@ export async function* textOf(
   for await (const batch of batches) {
     const { views, vectors, origin } = batch.contents
     writerFor ??= rowWriters(views)
+    out ??= new TextBuffer(views[0]?.options.limits)
     const writeRow = writerFor(vectors)
     for (let row = 0; row < batch.length; ) {
       try {
-        row = fill(writeRow, row, batch.length)
+        row = fill(out, writeRow, row, batch.length)
       } catch (error) {
         throw locate(asTextLimit(error), origin)
       }
       yield out.flush()
     }
   }
-  out.text(writerFor ? framing.end : framing.empty)
-  if (out.length > 0) yield out.flush()
+  const last = out ? framing.end : framing.empty
+  if (last) yield new TextEncoder().encode(last)
 }

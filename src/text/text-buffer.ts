@@ -1,4 +1,5 @@
 import { LimitExceededError, MarquetError } from '../base/errors.js'
+import { DEFAULT_LIMITS, type Limits, memoryExceeded } from '../base/limits.js'
 
 const utf8 = new TextEncoder()
 const QUOTE = 0x22
@@ -35,6 +36,11 @@ export class TextBuffer {
   length = 0
   #capacity = this.bytes.length | 0
   #view = new DataView(this.bytes.buffer)
+  readonly #limits: Pick<Limits, 'memoryBytes'>
+
+  constructor(limits: Pick<Limits, 'memoryBytes'> = DEFAULT_LIMITS) {
+    this.#limits = limits
+  }
 
   /** Makes room for `count` bytes, and a short value after them. */
   reserve(count: number): void {
@@ -115,7 +121,10 @@ export class TextBuffer {
 
   #grow(least: number): void {
     if (least > MAX_BYTES) throw new LimitExceededError('the text of one row takes more than 2 GB')
-    const bytes = new Uint8Array(Math.min(Math.max(least, 2 * this.bytes.length), MAX_BYTES))
+    // The other half is for the copy that `flush` gives.
+    const most = Math.min(Math.floor(this.#limits.memoryBytes / 2), MAX_BYTES)
+    if (least > most) throw memoryExceeded(`the text of one row takes ${least} bytes or more`, 2 * least, this.#limits)
+    const bytes = new Uint8Array(Math.min(Math.max(least, 2 * this.bytes.length), most))
     bytes.set(this.bytes.subarray(0, this.length))
     this.bytes = bytes
     this.#capacity = bytes.length | 0

@@ -54,9 +54,11 @@ describe('the same table', () => {
 })
 
 describe('a TSV file without tabs', () => {
-  test.each([PLAIN, SEMICOLONS])('is split by the delimiter that its header has, with a note', async content => {
-    const notes = [expect.stringMatching(/line 1: the header has no tab.*--delimiter tab/)]
-    expect(await imported('tsv', content)).toMatchObject({ rows: ROWS, notes })
+  test.each([PLAIN, SEMICOLONS])('is in doubt if its header has another delimiter', async content => {
+    const delimiter = content === PLAIN ? ',' : ';'
+    const advice = `line 1: the header has no tab, but has "${delimiter}"; give --delimiter "${delimiter}", or --delimiter tab`
+    await expect(imported('tsv', content)).rejects.toThrow(advice)
+    expect((await imported('tsv', content, { delimiter })).rows).toEqual(ROWS)
   })
 
   test('is one column if only its rows have commas, or on request', async () => {

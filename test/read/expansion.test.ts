@@ -43,6 +43,15 @@ describe('expansion', () => {
     await expectFailure(rowsOf(needed - 1), LimitExceededError, new RegExp(`of ${needed}, more than limits.expansion`))
   })
 
+  it('counts text by the size statistics', async () => {
+    const texts = fileOf(w.required('s', w.STRING), Array(1024).fill('x'.repeat(96)), {
+      ...IN_DICTIONARY,
+      editChunk: chunk => Object.assign(chunk, { size_statistics: { unencoded_byte_array_data_bytes: 1024 * 96 } }),
+    })
+    expect(await readRows(texts, { limits: { expansion: 100 } })).toHaveLength(1024)
+    await refuses(readRows(texts, { limits: { expansion: 99 } }), 'expansion')
+  })
+
   it('does not count what the footer answers', async () => {
     const scan = (await open(file, { limits: { expansion: 1 } })).scan()
     expect(await scan.aggregate({ n: count(), top: max('small') })).toEqual({ n: 2 * GROUP_ROWS, top: 1 })
@@ -115,6 +124,14 @@ it.each([
   const [batch] = await batchesOf(file, { memoryBytes: 4e6 })
   expect(() => batch.toRows()).toThrow(/as JavaScript values.*limits\.memoryBytes/)
   expect(() => batch.column('c').at(0)).toThrow(LimitExceededError)
+})
+
+it('bounds the text of one row, which escapes make longer', async () => {
+  const file = fileOf(w.required('s', w.STRING), ['\x01'.repeat(100_000)])
+  const textOf = async (memoryBytes: number) =>
+    new Response((await open(file, { limits: { memoryBytes } })).scan().jsonLines()).text()
+  expect(await textOf(4e6)).toBe(`{"s":"${'\\u0001'.repeat(100_000)}"}\n`)
+  await expectFailure(textOf(1e6), LimitExceededError, /the text of one row .* limits.memoryBytes allows/)
 })
 
 it('counts JSON as text unless it is parsed', async () => {

@@ -132,7 +132,7 @@ export function layoutOf(state: ParseState, format: TextFormat, options: ImportO
   const dialectOf = (delimiter: string): Dialect => ({ delimiter, hasQuotes, hasBackslashes, isPadded: false })
   const usual = dialectOf(given ?? (format === 'tsv' ? '\t' : ','))
   let best = candidateOf(state, usual, options)
-  // A TSV file keeps its tabs, unless its header has none and does have another delimiter.
+  // A TSV file whose header has no tab, but another delimiter, may be misnamed or have one column.
   const isSettled = given || (format === 'tsv' && (best?.score || options.headerLine === 'none'))
   for (const delimiter of isSettled ? [] : DELIMITERS.toReversed()) {
     const candidate = candidateOf(state, dialectOf(delimiter), options)
@@ -140,8 +140,9 @@ export function layoutOf(state: ParseState, format: TextFormat, options: ImportO
     if (candidate.score >= Math.max(1, best?.score ?? 0)) best = candidate
   }
   if (best && !given && format === 'tsv' && best.dialect.delimiter !== '\t') {
-    const reason = `the header has no tab, so the delimiter is "${best.dialect.delimiter}"; --delimiter tab reads one column`
-    options.onNote?.(reason, { file: state.file, line: best.first.line })
+    const { delimiter } = best.dialect
+    const reason = `the header has no tab, but has "${delimiter}"; give --delimiter "${delimiter}", or --delimiter tab for one column`
+    throw new InvalidArgumentError(reason, { file: state.file, line: best.first.line })
   }
   if (best?.isInDoubt) throw doubtfulHeader(state.file, best)
   if (best) return best

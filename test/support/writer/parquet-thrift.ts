@@ -168,6 +168,7 @@ export const columnMetaData = struct(
     encoding_stats: [13, list(struct({ page_type: [1, pageType], encoding: [2, encoding], count: [3, i32] }, {}))],
     bloom_filter_offset: [14, i64],
     bloom_filter_length: [15, i32],
+    size_statistics: [16, struct({}, { unencoded_byte_array_data_bytes: [1, i64] })],
     geospatial_statistics: [17, struct({}, { bbox: [1, boundingBox] })],
   },
 )
