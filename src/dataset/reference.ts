@@ -177,7 +177,12 @@ function describeMisfit(field: StoredField | undefined, { forms }: Entry): strin
   const { field: other, file } = rival ?? all[0]
   const elsewhere = `${describeStorage(other)} in ${file}`
   if (!field) return `the file lacks it, but it is ${elsewhere}; ${MERGING} reads it as null`
-  return `it is ${describeStorage(field)}, but ${elsewhere}; ${rival ? 'no type holds the values of both' : `${MERGING} reads both as one type`}`
+  const contrast = `it is ${describeStorage(field)}, but ${elsewhere}`
+  if (rival) return `${contrast}; no type holds the values of both`
+  // Only these types merge in pairs but not all together.
+  if (!canMerge([...all.map(form => form.field), field]))
+    return `${contrast}; the files have durations of several units and plain integers, whose unit is unknown`
+  return `${contrast}; ${MERGING} reads both as one type`
 }
 
 export class Reference {

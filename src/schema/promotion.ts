@@ -69,6 +69,9 @@ export function mergedType(all: readonly DataType[]): DataType | undefined {
   if (types.every(type => isNumber(type) || type.kind === 'decimal')) return widestDecimal(types)
   if (types.every(type => isNumber(type) || type.kind === 'float'))
     return { kind: 'float', bits: types.every(type => type.kind === 'float' && type.bits <= 32) ? 32 : 64 }
+  // A plain integer has no unit, so durations beside it keep their counts, which only one unit allows.
+  if (types.some(isNumber) && types.every(type => type.kind === 'integer'))
+    return new Set(types.flatMap(type => unitOf(type) ?? [])).size === 1 ? widestInteger(types) : undefined
   if (!types.every(type => timeKindOf(type) && timeKindOf(type) === timeKindOf(first))) return undefined
   // INT96 has nanoseconds, and far more years than 64 bits of them.
   const finest = (a: DataType, b: DataType): DataType => ((ticksPerDay(b) ?? 0n) > (ticksPerDay(a) ?? 0n) ? b : a)

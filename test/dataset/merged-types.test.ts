@@ -54,6 +54,7 @@ const MERGES: [name: string, schema: RegExp, parts: Part[], merged: unknown[]][]
   ['INT96 and a timestamp', /int96 x/, [[w.TIMESTAMP_MICROS, [-1n]], [w.INT96, [1n]], [w.TIMESTAMP_MICROS, [253402214400000000n]]], ['1969-12-31T23:59:59.999999000Z', '1970-01-01T00:00:00.000000001Z', '9999-12-31T00:00:00.000000000Z']],
   ['times', /TIME\(MICROS,true\)/, [[timeLike('TIME', 'MILLIS'), [1500]], [timeLike('TIME', 'MICROS'), [2_000_001n]]], ['00:00:01.500000', '00:00:02.000001']],
   ['durations', /int64 x/, [[w.INT64, [-2n], new arrow.DurationSecond()], [w.INT64, [5n], new arrow.DurationMicrosecond()]], [-2_000_000n, 5n]],
+  ['a duration and integers', /int64 x/, [[w.INT64, [-2n], new arrow.DurationSecond()], [w.INT64, [5n]], [w.INT32, [7]]], [-2n, 5n, 7n]],
   ['an enum and a string', /\(STRING\)/, [[ENUM, ['a']], [w.STRING, ['b']]], ['a', 'b']],
   ['binary of two lengths', /binary x;/, [[w.fixed(1), [Uint8Array.of(1)]], [w.fixed(2), [Uint8Array.of(2, 3)]]], [Uint8Array.of(1), Uint8Array.of(2, 3)]],
 ]
@@ -131,7 +132,9 @@ it.each<[string, Part[], RegExp]>([
   ['a decimal and a float', [[w.INT32, [1]], [w.decimal(4, 2, 'INT32'), ['1.10']], [w.DOUBLE, [1]]], /part-2.*DECIMAL.*part-1; no type/],
   ['local and UTC timestamps', [[w.TIMESTAMP_MICROS, [1n]], [timeLike('TIMESTAMP', 'MICROS', false), [1n]]], /no type holds/],
   ['a date and a timestamp', [[w.DATE, ['2024-01-31']], [w.TIMESTAMP_MICROS, [1n]]], /no type holds/],
-  ['a duration and a number', [[w.INT64, [1n]], [w.INT64, [1n], new arrow.DurationSecond()]], /duration\(seconds\).*no type holds/],
+  ['a duration and a float', [[w.DOUBLE, [1]], [w.INT64, [1n], new arrow.DurationSecond()]], /duration\(seconds\).*no type holds/],
+  ['an integer after durations of two units', [[w.INT64, [1n], new arrow.DurationSecond()], [w.INT64, [1n], new arrow.DurationNanosecond()], [w.INT64, [1n]]], /part-2.*several units and plain integers/],
+  ['an integer before durations of two units', [[w.INT64, [1n]], [w.INT64, [1n], new arrow.DurationSecond()], [w.INT64, [1n], new arrow.DurationNanosecond()]], /part-2.*several units and plain integers/],
   ['an integer that no double is', [[w.INT64, [2n ** 53n + 1n]], [w.DOUBLE, [1]]], /part-0, column x.*9007199254740993 cannot be held exactly/],
   ['a timestamp past the finer unit', [[w.TIMESTAMP_MICROS, [2n ** 60n]], [timeLike('TIMESTAMP', 'NANOS'), [1n]]], /part-0, column x.*outside the range/],
 ])('refuses %s', async (_, parts, message) => {
