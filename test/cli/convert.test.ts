@@ -170,6 +170,47 @@ describe('metadata', () => {
       : converted(source, 'parquet', args))
     expect((await footerOf(target)).keyValueMetadata?.map(({ key }) => key) ?? []).toEqual(keys)
   })
+
+  async function carriedFrom(all: Record<string, unknown>[], flags: string[] = []) {
+    const inputs = all.map(values => {
+      const keyValues = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, JSON.stringify(value)]))
+      return folder.write(`keys-${count++}.parquet`, w.writeParquet(SCHEMA, ROWS, { keyValues }))
+    })
+    const { keyValueMetadata = [] } = await footerOf(await converted(inputs, 'parquet', flags))
+    return Object.fromEntries(keyValueMetadata.map(({ key, value }) => [key, JSON.parse(value)]))
+  }
+
+  test('of several files is what they agree on, less what describes their rows', async () => {
+    expect(await carriedFrom([1, 2].map(part => ({ owner: 'me', part, r: 'rows' })))).toEqual({ owner: 'me' })
+  })
+
+  test("of several files keeps pandas' common dtypes, and a range that goes on through them", async () => {
+    const id = { name: 'id', pandas_type: 'int32', numpy_type: 'Int32' }
+    const name = { name: 'name', pandas_type: 'unicode', numpy_type: 'object' }
+    const range = (start: number, stop: number) => ({ kind: 'range', name: 'row', start, stop, step: 1 })
+    const frame = (index: unknown[], columns = [id, name]) => ({ pandas: { index_columns: index, columns } })
+    expect(await carriedFrom([frame(['name']), frame(['name'])])).toEqual(frame(['name']))
+    expect(await carriedFrom([frame([range(5, 8)]), frame([range(8, 11)])])).toEqual(frame([range(5, 11)]))
+    const other = frame([range(0, 3)], [id, { ...name, numpy_type: 'string' }])
+    expect(await carriedFrom([frame([range(0, 3)]), other])).toEqual(frame([], [id]))
+  })
+
+  test("of several files joins GeoParquet's bounds and types, and a filter drops the bounds", async () => {
+    const geo = (geometry_types: string[], bbox?: number[], edges = 'planar') => ({
+      geo: {
+        version: '1.1.0',
+        primary_column: 'name',
+        columns: { name: { encoding: 'WKB', edges, geometry_types, bbox } },
+      },
+    })
+    const points = geo(['Point'], [0, 1, 2, 3])
+    expect(await carriedFrom([points, geo(['Polygon'], [-1, 2, 1, 4])])).toEqual(
+      geo(['Point', 'Polygon'], [-1, 1, 2, 4]),
+    )
+    expect(await carriedFrom([points, geo([], [170, 0, -170, 1])])).toEqual(geo([]))
+    expect(await carriedFrom([points, geo(['Point'], [0, 1, 2, 3], 'spherical')])).toEqual({})
+    expect(await carriedFrom([points], ['--limit', '1'])).toEqual(geo(['Point']))
+  })
 })
 
 describe('to Arrow', () => {

@@ -1,10 +1,14 @@
-// Which of a file's key-value metadata is still true of what is written from it.
+// Which of the inputs' key-value metadata is still true of what is written from them.
 
+import { mapAhead } from '../../base/look-ahead.js'
+import type { ParquetFile } from '../../file/parquet-file.js'
 import type { Dataset, FileSchema, Scan, SchemaElement } from '../../index.js'
+import { FILES_AT_ONCE } from '../../scan/table.js'
 import { storedFields } from '../../schema/stored-field.js'
 import { elementsOfField } from '../../schema/to-elements.js'
 import type { ConvertFlags } from './flags.js'
-import { narrowPandasMetadata } from './pandas.js'
+import { commonGeoMetadata, narrowGeoMetadata } from './geoparquet.js'
+import { commonPandasMetadata, narrowPandasMetadata } from './pandas.js'
 
 /** These say that days are Julian, which the values written no longer are. A reader would shift them again. */
 const CALENDAR = /^org\.apache\.spark\.(version|legacyDateTime|legacyINT96|timeZone)$/
@@ -29,43 +33,64 @@ const describeColumns = ([, ...columns]: readonly SchemaElement[]): string =>
     key === 'arrow' || (key === 'logicalType' && value?.type.startsWith('GEO')) ? undefined : value,
   )
 
-/** GeoParquet's bounds need only cover the rows, but its columns must be there. */
-function hasGeoColumns(text: string, schema: FileSchema): boolean {
-  try {
-    const columns: Record<string, { covering?: { bbox: { xmin: string[] } } }> = JSON.parse(text).columns
-    const needed = Object.entries(columns).flatMap(([name, { covering }]) => [name, covering?.bbox.xmin[0] ?? name])
-    return needed.every(name => schema.root.children.some(column => column.name === name))
-  } catch {
-    return false
+/** What stays true of one input file's. A key of unknown meaning is its owner's to judge, and is kept. */
+function metadataOfFile(
+  file: ParquetFile,
+  schema: FileSchema,
+  hasAllRows: boolean,
+  isAlone: boolean,
+): Map<string, string> {
+  const { keyValueMetadata = [], schema: elements } = file.metadata
+  const isRetyped = elements.some(({ type }) => type === 'INT96')
+  const hasSameColumns = !isRetyped && describeColumns(schema.toSchemaElements()) === describeColumns(elements)
+
+  function staysTrue(key: string): boolean {
+    if (CALENDAR.test(key) || WRITER.test(key)) return false
+    if (ROWS.test(key) && !(hasAllRows && isAlone)) return false
+    if (MODEL.test(key)) return hasSameColumns && hasStandardLayout(schema)
+    return hasSameColumns || !SCHEMA.test(key)
   }
+  function carried(key: string, value: string): string | undefined {
+    const narrowed = key === 'pandas' && narrowPandasMetadata(value, file.fields, storedFields(schema), hasAllRows)
+    if (narrowed) return narrowed
+    // Bytes that were not text have been replaced on their way in.
+    if ((key + value).includes('\ufffd')) return undefined
+    if (key === 'geo') return narrowGeoMetadata(value, schema, hasAllRows)
+    return staysTrue(key) ? value : undefined
+  }
+  return new Map(
+    keyValueMetadata.flatMap(({ key, value = '' }) => {
+      const text = carried(key, value)
+      return text === undefined ? [] : [[key, text]]
+    }),
+  )
 }
 
-/** A key of unknown meaning is its owner's to judge, and is kept. */
+function commonValue(key: string, first: string, second: string | undefined): string | undefined {
+  if (second === undefined) return undefined
+  if (key === 'pandas') return commonPandasMetadata(first, second)
+  if (key === 'geo') return commonGeoMetadata(first, second)
+  return first === second ? first : undefined
+}
+
+/** What all the input's files agree on. */
 export async function carriedMetadata(
   input: Dataset,
-  scan: Scan,
+  { hasAllRows }: Scan,
   schema: FileSchema,
   flags: ConvertFlags,
 ): Promise<Record<string, string>> {
-  if (input.files.length > 1 || flags.metadata === false) return {}
-  const { keyValueMetadata = [], schema: elements } = await input.metadata()
-  const written = schema.toSchemaElements()
-  const isRetyped = elements.some(({ type }) => type === 'INT96')
-  const hasSameColumns = !isRetyped && describeColumns(written) === describeColumns(elements)
-  const { hasAllRows } = scan
-
-  function staysTrue(key: string, value: string): boolean {
-    // Bytes that were not text have been replaced on their way in.
-    if (CALENDAR.test(key) || WRITER.test(key) || (key + value).includes('\ufffd')) return false
-    if (ROWS.test(key) && !hasAllRows) return false
-    if (MODEL.test(key)) return hasSameColumns && hasStandardLayout(schema)
-    return hasSameColumns || (key === 'geo' ? hasGeoColumns(value, schema) : !SCHEMA.test(key))
+  if (flags.metadata === false) return {}
+  let common: Map<string, string> | undefined
+  for await (const file of mapAhead(input.scan().files(), FILES_AT_ONCE, ({ dataFile }) => dataFile.open(undefined))) {
+    const own = metadataOfFile(file, schema, hasAllRows, input.files.length === 1)
+    for (const [key, value] of common ?? []) {
+      const agreed = commonValue(key, value, own.get(key))
+      if (agreed === undefined) common?.delete(key)
+      else common?.set(key, agreed)
+    }
+    common ??= own
+    if (common.size === 0) break
   }
-  return Object.fromEntries(
-    keyValueMetadata.flatMap(({ key, value = '' }) => {
-      const narrowed =
-        key === 'pandas' && narrowPandasMetadata(value, storedFields(input.schema), storedFields(schema), hasAllRows)
-      return narrowed ? [[key, narrowed]] : staysTrue(key, value) ? [[key, value]] : []
-    }),
-  )
+  return Object.fromEntries(common ?? [])
 }

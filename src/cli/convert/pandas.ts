@@ -1,5 +1,6 @@
 // pandas' footer metadata, which gives each column's dtype and says which of them are the index.
 
+import { isDeepStrictEqual } from 'node:util'
 import { FileSchema, SchemaElement } from '../../index.js'
 import { fieldNamed } from '../../schema/lookup.js'
 import { type StoredField, shapeOf } from '../../schema/stored-field.js'
@@ -9,13 +10,22 @@ interface PandasColumn {
   readonly field_name?: string
   readonly name: string | null
   readonly pandas_type: string
+  readonly numpy_type?: string
   readonly metadata?: { readonly num_categories?: number; readonly ordered?: boolean } | null
+}
+
+interface RangeIndex {
+  readonly start: number
+  readonly stop: number
+  readonly step: number
 }
 
 interface PandasMetadata {
   /** The name of a stored column, or the bounds of a range of row numbers. */
-  readonly index_columns: readonly (string | object)[]
+  readonly index_columns: readonly (string | RangeIndex)[]
   readonly columns: readonly PandasColumn[]
+  readonly column_indexes?: readonly object[]
+  readonly attributes?: object
 }
 
 const nameOf = (column: PandasColumn): string => column.field_name ?? String(column.name)
@@ -56,6 +66,35 @@ export function narrowPandasMetadata(
   return rewritten(text, {
     index_columns: pandas.index_columns.filter(index => (typeof index === 'string' ? isIntact(index) : hasAllRows)),
     columns: pandas.columns.filter(column => isIntact(nameOf(column))),
+  })
+}
+
+/** The count of a categorical's categories, and so the width of its codes, is settled once the rows are written. */
+const dtypeOf = (column: PandasColumn): object =>
+  isCategorical(column) ? { ...column, numpy_type: undefined, metadata: column.metadata?.ordered } : column
+
+/** A range holds of two files only if the second goes on where the first stops. */
+function joinedIndex(a: string | RangeIndex, b: string | RangeIndex | undefined): (string | RangeIndex)[] {
+  if (typeof a === 'string' || typeof b !== 'object') return a === b ? [a] : []
+  const next = a && b && { ...a, start: a.start + a.step * Math.ceil((a.stop - a.start) / a.step), stop: b.stop }
+  return next && isDeepStrictEqual(next, b) ? [{ ...a, stop: b.stop }] : []
+}
+
+/** What holds of one file's rows followed by another's. */
+export function commonPandasMetadata(first: string, second: string): string | undefined {
+  const [a, b] = [parse(first), parse(second)]
+  if (!a || !b) return undefined
+  const dtypes = new Map(b.columns.map(column => [nameOf(column), dtypeOf(column)]))
+  const agreed = <Key extends keyof PandasMetadata>(key: Key) =>
+    isDeepStrictEqual(a[key], b[key]) ? a[key] : undefined
+  const columns = a.columns.filter(column => isDeepStrictEqual(dtypeOf(column), dtypes.get(nameOf(column))))
+  return rewritten(first, {
+    index_columns: a.index_columns
+      .flatMap((index, level) => joinedIndex(index, b.index_columns[level]))
+      .filter(index => typeof index !== 'string' || columns.some(column => nameOf(column) === index)),
+    columns,
+    column_indexes: agreed('column_indexes'),
+    attributes: agreed('attributes'),
   })
 }
 
