@@ -1,7 +1,6 @@
 // An Arrow array as plain buffers, between a vector and flechette's classes.
 
 import type { Field as ArrowField, DataType as ArrowType } from '@uwdata/flechette'
-import { SchemaIncompatibleError } from '../base/errors.js'
 import type { Nulls, NumericArray, Vector } from '../vector/vector.js'
 import type { TextDictionary } from './dictionary.js'
 
@@ -31,9 +30,5 @@ export interface ArrowColumn {
   readonly field: ArrowField
   readonly toArray: ToArray
 }
-
-/** The error for values in a later file of a dataset that do not fit the Arrow type, which came from the first file. */
-export const unlikeFirstFile = (reason: string): SchemaIncompatibleError =>
-  new SchemaIncompatibleError(`${reason}; if the files' ARROW:schema differ, give mergeSchema or --merge-schema`)
 
 export const nullsOf = ({ length, nullCount, validity }: Nulls): Nulls => ({ length, nullCount, validity })

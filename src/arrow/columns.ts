@@ -1,7 +1,7 @@
 // Fields as Arrow fields, through any nesting.
 
 import * as arrow from '@uwdata/flechette'
-import { locate, UnsupportedError } from '../base/errors.js'
+import { locate, SchemaIncompatibleError, UnsupportedError } from '../base/errors.js'
 import { type ArrowDetails, isExtensionKey, withoutExtension } from '../schema/arrow-details.js'
 import { type Field, vectorChildren } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
@@ -18,7 +18,7 @@ import {
   type StructVector,
   type Vector,
 } from '../vector/vector.js'
-import { type ArrowColumn, type Mapping, nullsOf, type ToArray, unlikeFirstFile } from './arrays.js'
+import { type ArrowColumn, type Mapping, nullsOf, type ToArray } from './arrays.js'
 import { type Settings, scalarMapping } from './scalars.js'
 
 /** The elements of lists that all have `size`. Arrow has that many under a null list too. */
@@ -28,7 +28,8 @@ function fixedElements(
 ): Vector {
   for (let i = 0; i < length; i++) {
     const own = offsets[i + 1] - offsets[i]
-    if (own !== size && isValid(validity, i)) throw unlikeFirstFile(`a list of fixed size ${size} has ${own} elements`)
+    if (own !== size && isValid(validity, i))
+      throw new SchemaIncompatibleError(`a list has ${own} elements, but ARROW:schema gives it a fixed size of ${size}`)
   }
   if (nullCount === 0) return elements
   if (elements.length === 0) return nullVector(checkVectorBytes(length * size))
@@ -115,7 +116,8 @@ export function columnOf(field: Field, parents: readonly string[], settings: Set
     ? () => false
     : settings.hasDictionary
   const mapping = located(() => mappingOf(field, path, { ...settings, hasDictionary }))
-  const kept = carried.filter(([key]) => mapping.type.typeId === arrow.Type.Dictionary || !isEnumKey(key))
+  const isEnum = mapping.type.typeId === arrow.Type.Dictionary && settings.hasOrder(path)
+  const kept = carried.filter(([key]) => isEnum || !isEnumKey(key))
   const nullable = field.nullable || field.type.kind === 'null'
   return {
     field: arrow.field(field.name, mapping.type, nullable, metadataOf(field, mapping, kept)),

@@ -3,15 +3,17 @@
 import type { Schema } from '@uwdata/flechette'
 import { invalidArgument, type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
 import { locate, UnsupportedError } from '../base/errors.js'
+import { mapAhead } from '../base/look-ahead.js'
 import type { FileMetadata } from '../format/metadata.js'
 import { int96UnitsOf } from '../scan/int96-units.js'
 import type { Scan } from '../scan/scan.js'
-import type { ListedFile } from '../scan/table.js'
+import { FILES_AT_ONCE, type ListedFile } from '../scan/table.js'
 import type { Field } from '../schema/field.js'
 import { fieldAt } from '../schema/lookup.js'
 import { formatPath } from '../schema/path.js'
 import type { StoredField } from '../schema/stored-field.js'
 import type { Batch } from '../vector/batch.js'
+import { isEnumKey } from '../vector/categories.js'
 import { nullVector } from '../vector/vector.js'
 import type { ArrowArray, Dictionaries } from './arrays.js'
 import { columnOf } from './columns.js'
@@ -51,25 +53,27 @@ export function checkArguments(scan: unknown, options: ArrowOptions): void {
   checkArrowOptions('options', options)
 }
 
-interface FirstFile {
+interface Footer {
   readonly metadata: FileMetadata
   /** How it stores the scan's columns. */
   readonly fields: readonly StoredField[]
 }
 
-async function firstFileOf(
+async function footerOf({ dataFile }: ListedFile, output: readonly Field[], signal?: AbortSignal): Promise<Footer> {
+  const file = await dataFile.open(signal)
+  return { metadata: file.metadata, fields: dataFile.fieldsOf(file, output) }
+}
+
+async function firstFooterOf(
   listing: AsyncIterable<ListedFile>,
   output: readonly Field[],
-): Promise<FirstFile | undefined> {
-  for await (const { dataFile } of listing) {
-    const file = await dataFile.open(undefined)
-    return { metadata: file.metadata, fields: dataFile.fieldsOf(file, output) }
-  }
+): Promise<Footer | undefined> {
+  for await (const file of listing) return footerOf(file, output)
   return undefined
 }
 
 /** A column that the file does not store is constant or null there, which suits a dictionary. */
-function storesDictionary({ metadata, fields }: FirstFile, path: readonly string[]): boolean {
+function storesDictionary({ metadata, fields }: Footer, path: readonly string[]): boolean {
   const column = fieldAt(fields, path)?.column
   if (!column) return true
   const encodings = metadata.rowGroups[0]?.columns[column.index]?.metaData?.encodings ?? []
@@ -77,7 +81,7 @@ function storesDictionary({ metadata, fields }: FirstFile, path: readonly string
 }
 
 /** Whether the footer's counts belie the size of a list. They can tell only of a leaf below no list of varying size. */
-function beliesFixedSize({ metadata, fields }: FirstFile, path: readonly string[]): boolean {
+function beliesFixedSize({ metadata, fields }: Footer, path: readonly string[]): boolean {
   const chain = path.map((_, i) => fieldAt(fields, path.slice(0, i + 1)))
   while (chain.at(-1)?.children.length) chain.push(chain.at(-1)?.children[0])
   const column = chain.at(-1)?.column
@@ -94,8 +98,35 @@ function beliesFixedSize({ metadata, fields }: FirstFile, path: readonly string[
 }
 
 const isCategorical = (field: Field): boolean => (field as StoredField).arrow?.dictionary !== undefined
-const claimsFixedSize = (field: Field): boolean =>
-  (field as StoredField).arrow?.listSize !== undefined || field.children.some(claimsFixedSize)
+
+/** What a field's Arrow type would demand of every file: the size of its lists, or the order of its categories. */
+function claimOf({ arrow: details = {} }: StoredField): number | string | boolean | undefined {
+  const { listSize, metadata, dictionary } = details
+  return listSize ?? metadata?.find(([key]) => isEnumKey(key))?.[1] ?? (dictionary?.ordered || undefined)
+}
+
+/** The formatted paths of the fields whose claims hold of all the files that the scan lists. */
+async function upheldClaims<Row, Whole>(scan: Scan<Row, Whole>, signal?: AbortSignal): Promise<Set<string>> {
+  const { fields } = scan.output
+  const claimsIn = (field: StoredField, path: string[]): { field: StoredField; path: string[] }[] => [
+    // An order cannot be told without the categories of rows that are left out.
+    ...(claimOf(field) !== undefined && (scan.hasAllRows || field.type.kind === 'list') ? [{ field, path }] : []),
+    ...field.children.flatMap(child => claimsIn(child, [...path, child.name])),
+  ]
+  let claims = fields.flatMap(field => claimsIn(field as StoredField, [field.name]))
+  if (claims.length === 0) return new Set()
+  for await (const footer of mapAhead(scan.files(), FILES_AT_ONCE, file => footerOf(file, fields, signal))) {
+    claims = claims.filter(({ field, path }) => {
+      const own = fieldAt(footer.fields, path)
+      return (
+        !own ||
+        own.type.kind === 'null' ||
+        (claimOf(own) === claimOf(field) && !(own.type.kind === 'list' && beliesFixedSize(footer, path)))
+      )
+    })
+  }
+  return new Set(claims.map(({ path }) => formatPath(path)))
+}
 
 export interface ConversionOptions extends Omit<ArrowOptions, 'dictionaries'> {
   readonly dictionaries?: ArrowOptions['dictionaries'] | 'categoricals'
@@ -108,14 +139,15 @@ export async function conversionOf<Row, Whole>(
 ): Promise<Conversion> {
   const { dictionaries = 'auto', int96Unit } = options
   const { table, fields } = scan.output
-  const first =
-    dictionaries === 'auto' || fields.some(claimsFixedSize) ? await firstFileOf(scan.files(), fields) : undefined
+  const first = dictionaries === 'auto' ? await firstFooterOf(scan.files(), fields) : undefined
+  const upheld = await upheldClaims(scan, cancelled)
   const units = int96Unit ? undefined : await int96UnitsOf(scan, ['NANOS', 'MICROS'], cancelled)
   const settings: Settings = {
     values: table.values,
     hasAllRows: scan.hasAllRows,
     int96UnitOf: path => units?.get(formatPath(path)) ?? INT96_UNITS[int96Unit ?? 'nanos'],
-    hasFixedSize: path => !first || !beliesFixedSize(first, path),
+    hasFixedSize: path => upheld.has(formatPath(path)),
+    hasOrder: path => upheld.has(formatPath(path)),
     hasDictionary(path, field) {
       if (typeof dictionaries === 'boolean') return dictionaries
       return isCategorical(field) || (dictionaries === 'auto' && first !== undefined && storesDictionary(first, path))

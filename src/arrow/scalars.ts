@@ -1,13 +1,13 @@
 // The Arrow type of each scalar type, and how its vectors get there.
 
 import * as arrow from '@uwdata/flechette'
-import { UnsupportedError } from '../base/errors.js'
+import { SchemaIncompatibleError, UnsupportedError } from '../base/errors.js'
 import { DEFAULT_CRS, parseProjJson } from '../schema/crs.js'
 import type { Field, ScalarType, Spatial } from '../schema/field.js'
 import type { TimeUnit } from '../schema/parquet-types.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { Zone } from '../time/zone.js'
-import { enumCategoriesOf, keepsUnusedCategories } from '../vector/categories.js'
+import { enumCategoriesOf } from '../vector/categories.js'
 import { flatten } from '../vector/take.js'
 import type { InvalidText } from '../vector/text.js'
 import type { ValueOptions } from '../vector/value-options.js'
@@ -18,7 +18,7 @@ import {
   type FixedVector,
   type Vector,
 } from '../vector/vector.js'
-import { type Mapping, nullsOf, unlikeFirstFile } from './arrays.js'
+import { type Mapping, nullsOf } from './arrays.js'
 import { TextDictionary } from './dictionary.js'
 import {
   checkTimes,
@@ -46,11 +46,13 @@ function geoArrowMetadata({ crs, edges }: Spatial): string {
 
 export interface Settings {
   readonly values: ValueOptions
-  /** Whether the scan leaves out no rows. */
+  /** Whether the scan leaves out no rows, whose values unused categories would give away. */
   readonly hasAllRows: boolean
   int96UnitOf(path: readonly string[]): TimeUnit
   /** For a column whose Arrow type is a fixed-size list. */
   hasFixedSize(path: readonly string[]): boolean
+  /** Of a categorical that claims one. An enum's list of categories is its order. */
+  hasOrder(path: readonly string[]): boolean
   hasDictionary(path: readonly string[], field: Field): boolean
 }
 
@@ -84,11 +86,12 @@ function plainText(field: Field, invalid: InvalidText): Mapping {
   return { type: arrow.utf8(), toArray: vector => validText(bytesOf(vector, field), invalid) }
 }
 
-function dictionaryText(field: Field, invalid: InvalidText, hasAllRows: boolean): Mapping {
+function dictionaryText(field: Field, invalid: InvalidText, path: readonly string[], settings: Settings): Mapping {
   const details = (field as StoredField).arrow
-  const type = arrow.dictionary(arrow.utf8(), arrow.int32(), details?.dictionary?.ordered)
-  const listed = enumCategoriesOf(details)
-  const followsSource = keepsUnusedCategories(details, hasAllRows)
+  const hasOrder = settings.hasOrder(path)
+  const type = arrow.dictionary(arrow.utf8(), arrow.int32(), hasOrder && details?.dictionary?.ordered)
+  const listed = hasOrder && enumCategoriesOf(details)
+  const followsSource = settings.hasAllRows && details?.dictionary !== undefined
   return {
     type,
     toArray(vector, dictionaries) {
@@ -98,7 +101,7 @@ function dictionaryText(field: Field, invalid: InvalidText, hasAllRows: boolean)
       else if (followsSource && vector.kind === 'dictionary') dictionary.declare(vector.dictionary)
       const values = dictionary.indicesOf(entriesOf(vector, field))
       if (listed && dictionary.entries.length > listed.length)
-        throw unlikeFirstFile("a value is not among the enum's categories")
+        throw new SchemaIncompatibleError('a value is not among the categories that ARROW:schema lists for the enum')
       // A required field has index 0 where its struct is null, and that must be an entry.
       if (!field.nullable && vector.length > 0 && dictionary.entries.length === 0)
         dictionary.add(new Uint8Array(0), 0, 0)
@@ -129,7 +132,7 @@ export function scalarMapping(field: Field, type: ScalarType, path: readonly str
   const invalidOr = (fault: InvalidText): InvalidText => (invalidText === 'replace' ? 'replace' : fault)
   const text = (fault: InvalidText): Mapping =>
     settings.hasDictionary(path, field)
-      ? dictionaryText(field, invalidOr(fault), settings.hasAllRows)
+      ? dictionaryText(field, invalidOr(fault), path, settings)
       : plainText(field, invalidOr(fault))
   const instantZone = (field as StoredField).arrow?.zone ?? 'UTC'
   const fixed = (arrowType: arrow.DataType, rewrite: Rewrite = ({ values }) => values): Mapping => ({

@@ -26,7 +26,3 @@ export function enumCategoriesOf(details: ArrowDetails | undefined): BytesVector
   }
   return { kind: 'bytes', ...noNulls(offsets.length - 1), offsets: Int32Array.from(offsets), values }
 }
-
-/** Unused categories would give away values of rows that were left out, unless an order makes them part of the type. */
-export const keepsUnusedCategories = (details: ArrowDetails | undefined, hasAllRows: boolean): boolean =>
-  details?.dictionary !== undefined && (hasAllRows || details.dictionary.ordered)

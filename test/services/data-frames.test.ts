@@ -14,6 +14,7 @@ it.each([
   ['pandas_copy', "pandas' dtypes and index survive a copy"],
   ['pandas_part', 'and a copy of some columns and rows'],
   ['pandas_folder', 'and a copy of a folder whose categories differ'],
+  ['pandas_many_categories', 'and a copy of many categories in small row groups, which stays small'],
   ['pandas_arrow', 'and Arrow output'],
   ['fastparquet_copy', 'fastparquet reads categoricals from many row groups'],
   ['polars_copy', "Polars' dtypes survive a copy and Arrow output"],

@@ -63,14 +63,15 @@ def pandas_part():
     frame().to_parquet("in.parquet")
     names = ["size", "maybe", "at", "wait", "month"]
     copy = convert("in.parquet", "out.parquet", "--columns", ",".join(names), "--where", "n >= 8998")
-    assert_frame_equal(pd.read_parquet(copy), frame()[names][8998:].reset_index(drop=True))
+    expected = frame()[names][8998:].reset_index(drop=True).assign(size=pd.Categorical(["S", None]))
+    assert_frame_equal(pd.read_parquet(copy), expected)
     copy = convert("in.parquet", "out.parquet", "--columns", "span.left,user", "--limit", "2")
     assert pq.read_table(copy).to_pylist() == [{"span": {"left": i}, "user": USERS[i]} for i in range(2)]
     assert list(pd.read_parquet(copy)["user"].cat.categories) == USERS[:2]
 
 
 def pandas_folder():
-    expected = frame().drop(columns="maybe")
+    expected = frame().set_index("text")
     os.mkdir("parts")
     for i in range(90):
         part = expected[100 * i : 100 * i + 100]
@@ -79,6 +80,16 @@ def pandas_folder():
     assert_frame_equal(pd.read_parquet(copy), expected, check_categorical=False)
     assert list(pd.read_parquet(copy)["size"].cat.categories) == ["S", "M", "L"]
     assert pl.read_parquet(copy)["user"].to_list() == USERS
+
+
+def pandas_many_categories():
+    expected = pd.DataFrame({"user": pd.Categorical([f"user-{i * 7919 % 50000}" for i in range(50000)])})
+    expected.to_parquet("in.parquet")
+    copy = convert("in.parquet", "out.parquet", "--row-group-rows", "500")
+    assert os.path.getsize(copy) < 2 * os.path.getsize("in.parquet")
+    assert_frame_equal(pd.read_parquet(copy), expected)
+    for read in pl.read_parquet(copy), fastparquet.ParquetFile(copy).to_pandas():
+        assert list(read["user"]) == list(expected["user"])
 
 
 def pandas_arrow():
@@ -125,7 +136,7 @@ def polars_copy():
     assert_polars_equal(pl.read_ipc(convert("in.parquet", "out.arrow")), expected)
     assert_polars_equal(pl.read_ipc_stream(convert("in.parquet", "out.arrows")), expected)
     part = convert("in.parquet", "out.parquet", "--columns", "pair,size", "--offset", "8999")
-    assert_polars_equal(pl.read_parquet(part), expected.select("pair", "size")[8999:])
+    assert_polars_equal(pl.read_parquet(part), expected.select("pair", pl.col("size").cast(pl.Categorical))[8999:])
 
     wide = pl.DataFrame({"n": pl.Series([-(2**100)], dtype=pl.Int128)})
     wide.write_parquet("in.parquet")

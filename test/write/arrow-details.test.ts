@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers'
 import * as arrow from 'apache-arrow'
 import { describe, expect, it } from 'vitest'
 import { arrowFileOf } from '../../src/arrow/ipc.js'
-import { InvalidArgumentError, open, type Scan, SchemaIncompatibleError } from '../../src/index.js'
+import { InvalidArgumentError, open, type Scan } from '../../src/index.js'
 import { type WriteOptions, writeBytes } from '../../src/write/index.js'
 import { ipcOf, typesOf } from '../arrow/reading.js'
 import { times } from '../kernels/random.js'
@@ -119,6 +119,14 @@ describe.each(Object.entries(OUTPUTS))('in %s', (output, schemaIn) => {
     expect(schema.fields[3].metadata.size).toBe(0)
   })
 
+  it('a size that a later file does not share is not passed on', async () => {
+    const triples = field('v', new arrow.FixedSizeList(3, field('element', new arrow.Int32())))
+    for (const later of [triples, field('v', pairs)]) {
+      const scan = await scanOf(oneColumn(LIST, field('v', pairs), [[1, 2]]), oneColumn(LIST, later, [[3, 4, 5]]))
+      expect(typesIn(await schemaIn(scan))).toEqual({ v: 'List<Int32>' })
+    }
+  })
+
   it('a size that the lists do not have is not passed on', async () => {
     const ragged = oneColumn(LIST, field('v', pairs), [[1, 2], [3]])
     expect(typesIn(await schemaIn(await scanOf(ragged)))).toEqual({ v: 'List<Int32>' })
@@ -178,15 +186,27 @@ describe('a categorical', () => {
     expect(typesIn(await schemaOfCopy(scan, options))).toEqual({ v: 'Dictionary<Int32, Utf8>' })
   })
 
-  it('keeps categories that a filter leaves unused only if they are ordered', async () => {
-    for (const [ordered, expected] of [
-      [true, ['S', 'M', 'L']],
-      [false, ['L']],
-    ] as const) {
-      const scan = (await scanOf(sizes(ordered, 'S', 'M', 'L'))).where("v = 'L'")
-      expect(await dictionariesIn(await writeBytes(scan))).toEqual([expected])
-      for (const bytes of [await ipcOf(scan), await buffer(arrowFileOf(scan, {}))])
-        expect([...arrow.tableFromIPC(bytes).getChild('v').data[0].dictionary]).toEqual(expected)
+  it('does not repeat a large dictionary in small row groups, unless it is ordered', async () => {
+    const names = times(9000, i => `user-${i}`)
+    const dictionariesOf = async (ordered: boolean, rows: number) =>
+      dictionariesIn(await writeBytes(await scanOf(sizes(ordered, ...names)), { rowGroupRows: rows }))
+    expect(await dictionariesOf(false, 3000)).toEqual([names, names.slice(3000, 6000), names.slice(6000)])
+    expect(await dictionariesOf(true, 3000)).toEqual([names, names, names])
+  })
+
+  it.each([
+    ['unordered', field('v', categorical())],
+    ['ordered', field('v', categorical(true))],
+    ['an enum', field('v', categorical(true), { _PL_ENUM_VALUES2: '1;S6;SECRET1;L' })],
+  ])('that is %s gives away no value of rows that are left out', async (_, described) => {
+    const whole = await scanOf(oneColumn(w.STRING, described, ['S', 'SECRET', 'L']))
+    for (const scan of [whole.where("v <> 'SECRET'"), whole.where("v = 'none'"), whole.limit(1), whole.offset(2)]) {
+      const outputs = [writeBytes(scan, { codec: 'none' }), ipcOf(scan), buffer(arrowFileOf(scan, {}))]
+      for (const bytes of await Promise.all(outputs)) expect(Buffer.from(bytes).includes('SECRET')).toBe(false)
+      for (const schemaIn of Object.values(OUTPUTS)) {
+        const [{ type, metadata }] = (await schemaIn(scan)).fields
+        expect([type.isOrdered, metadata.size]).toEqual([false, 0])
+      }
     }
   })
 
@@ -218,7 +238,12 @@ describe('a categorical', () => {
     expect(await dictionariesIn(await writeBytes(await scanOf(first)))).toEqual([['z', 'é']])
     expect((await schemaOfCopy(await scanOf(first))).fields[0].metadata.size).toBe(1)
     expect((await schemaOfCopy(await scanOf(first, other))).fields[0].metadata.size).toBe(0)
-    await expectFailure(ipcOf(await scanOf(first, other)), SchemaIncompatibleError, /column v.*mergeSchema/)
+    for (const schemaIn of Object.values(OUTPUTS)) {
+      expect((await schemaIn(await scanOf(first, first))).fields[0].metadata.size).toBe(1)
+      const [{ type, metadata }] = (await schemaIn(await scanOf(first, other))).fields
+      expect([type.isOrdered, metadata.size]).toEqual([false, 0])
+    }
+    expect(valuesOf(arrow.tableFromIPC(await ipcOf(await scanOf(first, other))))).toEqual(['é', 'q'])
   })
 })
 

@@ -2,14 +2,17 @@
 
 import { bytesOf } from '../../base/bytes.js'
 import type { ArrowDetails } from '../../schema/arrow-details.js'
-import { enumCategoriesOf, keepsUnusedCategories } from '../../vector/categories.js'
+import { enumCategoriesOf } from '../../vector/categories.js'
 import type { BytesVector, Vector } from '../../vector/vector.js'
 import type { WrittenCategories } from '../options.js'
 import type { ChunkPages } from './chunk-pages.js'
 import type { EncodeContext } from './context.js'
 import { Values } from './values.js'
 
-/** Puts the categories that the source declares into the dictionary first, so that they keep their order. */
+/**
+ * Puts the categories that the source declares into the dictionary first, so that they keep their order. Where rows may
+ * have been left out it declares none, since they would give those rows' values away.
+ */
 export class Categories {
   readonly #context: EncodeContext
   readonly #pages: ChunkPages
@@ -17,14 +20,17 @@ export class Categories {
   readonly #followsSource: boolean
   #latest: BytesVector | undefined
   #declared = 0
-  #isInOrder = true
+  #isInOrder: boolean
 
   constructor(context: EncodeContext, pages: ChunkPages, details: ArrowDetails) {
     this.#context = context
     this.#pages = pages
     this.#spare = new Values(context.arena, 0)
-    const listed = enumCategoriesOf(details)
-    this.#followsSource = !listed && keepsUnusedCategories(details, context.hasAllRows)
+    const { hasAllRows } = context
+    const listed = hasAllRows && enumCategoriesOf(details)
+    this.#isInOrder = hasAllRows
+    this.#followsSource = hasAllRows && !listed && details.dictionary !== undefined
+    pages.isOrdered = hasAllRows && Boolean(listed || details.dictionary?.ordered)
     if (listed) this.#declare(listed)
   }
 

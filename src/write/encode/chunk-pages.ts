@@ -18,6 +18,8 @@ const HOPELESSLY_DISTINCT = 0.98
 const MAX_DICTIONARY_PAGES = 2
 /** Every row group repeats a categorical's dictionary. Past this size, each gets one of its own values instead. */
 const MAX_SHARED_BYTES = 32 << 20
+/** The same for an unordered one that has more entries than a row group has values, where it would outweigh the data. */
+const MAX_SPARSE_SHARED_BYTES = 64 << 10
 
 type State = 'undecided' | 'dictionary' | 'direct'
 
@@ -55,6 +57,11 @@ export class ChunkPages {
   #isShared: boolean
   /** Whether a chunk has ended without a dictionary, as one of only nulls does. */
   hasPlainChunk = false
+  /** Whether the order of a categorical's dictionary has meaning. */
+  isOrdered = false
+  /** Whether the last chunk's dictionary is too large to repeat. */
+  #isOversized = false
+  #valueCount = 0
   #pages: Page[] = []
   #held: HeldPage[] = []
   #trial: Trial | undefined
@@ -93,6 +100,11 @@ export class ChunkPages {
 
   /** Leaves `values` with other contents. */
   add(head: PageHead, values: Values): void {
+    if (this.#isOversized) {
+      this.#isShared = this.#isOversized = false
+      this.#dictionary.clear()
+    }
+    this.#valueCount += values.count
     if (this.#state === 'direct') this.#keep(this.#direct(head, values))
     else this.#addIndexed(head, values)
   }
@@ -129,6 +141,9 @@ export class ChunkPages {
     this.#bytes.stored = 0
     this.hasPlainChunk ||= !chunk.dictionary
     if (!this.#isShared) this.#dictionary.clear()
+    this.#isOversized =
+      !this.isOrdered && entries.count > this.#valueCount && entries.plainLength > MAX_SPARSE_SHARED_BYTES
+    this.#valueCount = 0
     return chunk
   }
 
