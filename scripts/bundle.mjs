@@ -6,8 +6,7 @@ import { build } from 'rolldown'
 
 /** A module goes to the first part whose roots import it statically. What is in no part is split as usual. */
 const PARTS = {
-  open: ['src/index.ts'],
-  engine: ['src/scan/run.ts'],
+  reader: ['src/index.ts'],
   http: ['src/io/remote/http-store.ts', 'src/scan/execute/prefetch.ts'],
 }
 /** What the writer has in common with a part is a file apart, so that a page which only writes loads no reader. */

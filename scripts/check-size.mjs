@@ -60,7 +60,6 @@ try {
   const fetch = `async () => new Response(${await bytesIn('snappy')})`
   await report("export { open } from 'marquet'", READ_LIMIT_BYTES, {
     'A filtered scan of a Snappy file in a Blob': await reading('snappy'),
-    '  only its footer': snappy,
     '  with an aggregate': `await ${snappy}.scan().aggregate({ total: { fn: 'sum', column: 'price' } })`,
     '  from a URL': `await (await app.open('http://127.0.0.1/a.parquet', { fetch: ${fetch} })).scan().toArray()`,
     '  on workers': `process.env.MARQUET_FORCE_THREADS = '1'\n${await reading('snappy')}`,

@@ -4,6 +4,7 @@ import { type Limits, limitExceeded } from '../base/limits.js'
 import { SchemaElement } from '../schema/schema-element.js'
 import { type Precedent, readStruct } from './compact-reader.js'
 import type { FileMetadata } from './metadata.js'
+import { explainMissingFooter } from './not-parquet.js'
 import { fileMetadataWith, type StoredElement, schemaElement } from './parquet-thrift.js'
 import { mapped, type ThriftType } from './thrift.js'
 
@@ -31,7 +32,6 @@ export async function readFooter(size: number, read: ReadRange, limits: Limits):
   const isEncrypted = magic === 'PARE'
   if (!hasRoom || (magic !== 'PAR1' && !isEncrypted)) {
     const head = tailStart === 0 ? tail.subarray(0, SNIFF_BYTES) : await read(0, SNIFF_BYTES)
-    const { explainMissingFooter } = await import('./not-parquet.js')
     throw new CorruptFileError(explainMissingFooter(head, size))
   }
 

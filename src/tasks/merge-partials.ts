@@ -3,6 +3,7 @@ import { InvalidArgumentError } from '../base/errors.js'
 import { DEFAULT_LIMITS } from '../base/limits.js'
 import { columnFinder } from '../expr/bind.js'
 import { type AggregateRequest, type Aggregation, bindAggregation } from '../scan/aggregate/functions.js'
+import { loadAggregates } from '../scan/open-sink.js'
 import type { Sink } from '../scan/sink.js'
 import type { PartialAggregate, StoredAggregate, StoredPartial } from '../scan/stored/format.js'
 import { readingOf } from '../scan/table.js'
@@ -76,7 +77,7 @@ interface Merged {
 export async function mergeAll(partials: Iterable<unknown> | AsyncIterable<unknown>): Promise<Merged> {
   if (typeof partials !== 'object' || !partials || !(Symbol.iterator in partials || Symbol.asyncIterator in partials))
     throw invalidArgument('the partials', 'an array or another iterable', partials)
-  const { AggregateSink, fromStored, resultsOf } = await import('../scan/aggregate/sink.js')
+  const { AggregateSink, fromStored, resultsOf } = await loadAggregates()
   const checklist = new TaskChecklist()
   let whole: { first: StoredPartial; aggregation: Aggregation; sink: Sink } | undefined
   for await (const given of partials) {
