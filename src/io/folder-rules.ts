@@ -60,7 +60,8 @@ const TABLE_MARKERS: ReadonlyMap<string, string> = new Map([
 /** `inner` is the folder that was asked for, if that lies inside the table. */
 function tableError(table: string, inner: string | undefined, kind: string, advice = ''): SourceError {
   const what = inner === undefined ? `it is ${kind}` : `it lies inside ${table}, ${kind}`
-  const raw = 'to read its Parquet files as they are, deleted rows included, name them with a glob such as **/*.parquet'
+  const raw =
+    'to read its Parquet files as they are, deleted rows included, add a glob such as **/*.parquet to its path'
   return new SourceError(`${what} says which rows are live; ${advice}${raw}`, { file: inner ?? table })
 }
 
@@ -108,6 +109,12 @@ async function findTableMarks(store: ListableStore, folder: string, signal?: Abo
   return [...markers.filter((_, i) => found[i]), ...(isIceberg ? ['metadata'] : [])]
 }
 
+/** `mark` is the entry that makes the folder a table's. */
+function refuseMarked(mark: string, folder: string, inner?: string): never {
+  refuseTable(mark, folder, inner)
+  throw icebergTable(folder, inner)
+}
+
 /** Throws if a table's folder lies above this one. */
 async function refuseInsideTable(store: ListableStore, folder: string, signal?: AbortSignal): Promise<void> {
   const known = tableMarks.get(store) ?? new Map<string, Promise<string[]>>()
@@ -117,9 +124,7 @@ async function refuseInsideTable(store: ListableStore, folder: string, signal?: 
   const marks = await Promise.all(ancestors.map(path => known.get(path)))
   for (const [i, path] of ancestors.entries()) {
     const [mark] = marks[i] ?? []
-    if (mark === undefined) continue
-    refuseTable(mark, store.nameOf(path), store.nameOf(folder))
-    throw icebergTable(store.nameOf(path), store.nameOf(folder))
+    if (mark !== undefined) refuseMarked(mark, store.nameOf(path), store.nameOf(folder))
   }
 }
 
@@ -137,6 +142,8 @@ class Selection {
   readonly #root: string
   readonly #glob: Glob | undefined
   readonly #folders = new Map<string, FolderState>()
+  /** The tables below a glob's root, with their marks. Only a glob that starts inside one asks for its raw files. */
+  readonly #tables = new Map<string, string>()
 
   constructor(store: ListableStore, root: string, glob?: Glob) {
     this.#store = store
@@ -150,13 +157,12 @@ class Selection {
     const [folder, name] = splitPath(path)
     const state = this.#stateOf(folder)
     if (state === 'hidden' || name === '') return state === 'selected'
-    if (state === 'unselected') return !isHidden(name, false) && (this.#glob?.matches(path) ?? false)
-    if (TABLE_MARKERS.has(name)) refuseTable(name, this.#nameOf(folder))
+    if (TABLE_MARKERS.has(name)) this.#meetTable(folder, name)
     if (isIcebergMetadata(name)) {
       const [table, inner] = splitPath(folder.slice(0, -1))
-      if (inner === 'metadata' && this.#stateOf(table) === 'selected') throw icebergTable(this.#nameOf(table))
+      if (inner === 'metadata') this.#meetTable(table, inner)
     }
-    return !isHidden(name, false)
+    return !isHidden(name, false) && (state === 'selected' || (this.#glob?.matches(path) ?? false))
   }
 
   /** For `ListOptions`. A name such as `_k=1` is wanted until it is known not to be a folder's. */
@@ -164,14 +170,17 @@ class Selection {
     if (!path.endsWith('/')) return this.includes(path) || (/(^|\/)_[^/]*$/.test(path) && this.includes(`${path}/`))
     const state = this.#stateOf(path)
     if (state !== 'unselected') return state === 'selected'
-    return this.#glob?.mayHoldMatch(path.split('/').slice(0, -1)) ?? false
+    return path.endsWith('/metadata/') || (this.#glob?.mayHoldMatch(path.split('/').slice(0, -1)) ?? false)
   }
 
   /** The selected files of a listing, in code-unit order. A store may sort by UTF-8 bytes, or not at all. */
   filesIn(entries: readonly Entry[]): FoundFile[] {
     const store = this.#store
     const above = store.foldersOf(store.join(this.#root, 'file'))
-    return withoutFolders(entries.filter(({ path }) => this.includes(path)))
+    const selected = withoutFolders(entries.filter(({ path }) => this.includes(path)))
+    for (const [table, mark] of this.#tables)
+      if (selected.some(({ path }) => path.startsWith(table))) refuseMarked(mark, this.#nameOf(table))
+    return selected
       .sort((a, b) => (a.path < b.path ? -1 : 1))
       .map(({ path, size }) => {
         const file = store.fileAt(store.join(this.#root, path), above.concat(path.split('/').slice(0, -1)))
@@ -186,11 +195,16 @@ class Selection {
     const path = folder.slice(0, -1)
     const [parent, name] = splitPath(path)
     state = this.#stateOf(parent)
-    if (state === 'selected' && TABLE_MARKERS.has(name)) refuseTable(name, this.#nameOf(parent))
+    if (TABLE_MARKERS.has(name)) this.#meetTable(parent, name)
     if (isHidden(name, true)) state = 'hidden'
     else if (state === 'unselected' && this.#glob?.takesFolders && this.#glob.matches(path)) state = 'selected'
     this.#folders.set(folder, state)
     return state
+  }
+
+  #meetTable(folder: string, mark: string): void {
+    if (this.#stateOf(folder) === 'selected') refuseMarked(mark, this.#nameOf(folder))
+    if (folder !== '') this.#tables.set(folder, mark)
   }
 
   #nameOf(path: string): string {

@@ -66,7 +66,7 @@ describe.each(['vite', 'split', 'single'])('the %s bundle', bundle => {
     expect(page.workers()).toEqual([])
   })
 
-  it('loads what a filter takes after a scan without one', async () => {
+  it('filters after a scan without a filter', async () => {
     const page = await visit(`${site.origin}/${bundle}/index.html`)
     expect(await call(page, 'rowsOf', "'../snappy.parquet'")).toEqual(smallRows)
     expect(await call(page, 'rowsWhere', `'../snappy.parquet', "name like '%3' and id < 20"`)).toEqual(

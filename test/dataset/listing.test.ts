@@ -90,6 +90,12 @@ describe.each(['_delta_log/0.json', '.hoodie/hoodie.properties', 'metadata/v1.me
       }
     })
 
+    it('refuses a glob that reaches its files from above, and no other', async () => {
+      for (const pattern of ['**/*.parquet', 't*/data', '*/data/*/*/*'])
+        await expectFailure(open(join(lake, pattern)), SourceError, /t\/?: it is an? .* table/)
+      expect(await readValues(join(lake, '**/f'))).toEqual([2, 3])
+    })
+
     it('is found through links, into it or out of it', async () => {
       const links = tree({ f: 4 })
       symlinkSync(deep, join(links, 'in'))

@@ -105,11 +105,12 @@ export async function describeStore({ s3, bucket }: Store): Promise<void> {
       expect(await readRows(`${hive}/v=1/y=2025/c=d/f`, { s3 })).toEqual([{ id: 2 }])
     })
 
-    it('refuse Delta Lake and Hudi tables, unless a glob names the files', async () => {
+    it('refuse Delta Lake and Hudi tables, unless a glob inside one names its files', async () => {
       const lake = await bucket({ 'd/f': 1, 'd/_delta_log/0.json': '{}', 'h/f': 2, 'h/.hoodie/p': 'x' })
       await expectFailure(open(`${lake}/d`, { s3 }), SourceError, /\/d\/: it is a Delta Lake table/)
       await expectFailure(open(`${lake}/h*`, { s3 }), SourceError, /Hudi/)
-      expect(await readValues(`${lake}/*/*`, { s3 })).toEqual([1, 2])
+      await expectFailure(open(`${lake}/*/*`, { s3 }), SourceError, /\/d\/: it is a Delta Lake table/)
+      expect(await readValues([`${lake}/d/*`, `${lake}/h/*`], { s3 })).toEqual([1, 2])
     })
 
     it.each(['_delta_log/0.json', '.hoodie/p', 'metadata/0-a.metadata.json'])(
