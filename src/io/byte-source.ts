@@ -25,7 +25,7 @@ export interface ByteSource {
 /** @internal */
 export type ByteRange = readonly [start: number, end: number]
 
-/** Reads without waiting, and without a buffer in between. */
+/** Reads without waiting, straight into the kernels' memory: buffers that last a row group force full garbage collections. */
 export interface DirectReader {
   readInto(target: Uint8Array, offset: number): void
   /** Lets go of any handle until the next read. Throws if what was read since the last pause cannot be trusted. */

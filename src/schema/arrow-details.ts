@@ -1,4 +1,5 @@
 // What Arrow's type for a field says beyond Parquet's, and the codes by which Arrow's Schema.fbs says it.
+// It rides on schema elements, and so follows a column through pruning, merging and stored tasks.
 
 import type { DurationUnit } from './field.js'
 
