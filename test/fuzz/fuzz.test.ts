@@ -4,9 +4,9 @@ import { collect } from '../support/reading.js'
 import { CAPS, fuzz } from './harness/supervise.mjs'
 
 it('ends every damaged input in a result or a MarquetError', { timeout: 600_000 }, async () => {
-  const tallies = await collect(fuzz({ count: 10_000, seed: 0 }))
-  expect(tallies.flatMap(({ findings }) => findings)).toEqual([])
-  for (const { target, inputs, outcomes } of tallies.filter(({ inputs }) => inputs >= 100)) {
+  const results = await collect(fuzz({ count: 10_000, seed: 0 }))
+  expect(results.flatMap(({ findings }) => findings)).toEqual([])
+  for (const { target, inputs, outcomes } of results.filter(({ inputs }) => inputs >= 100)) {
     expect(outcomes.read / inputs, `the share of ${target} that gets to the end`).toBeGreaterThan(0.02)
   }
 })

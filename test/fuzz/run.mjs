@@ -41,10 +41,10 @@ console.log(`Seeds from ${seed}. An input may take ${caps.seconds} s of CPU time
 printRow('target', HEADINGS)
 const rows = []
 const called = new Set()
-for await (const tally of fuzz({ count: numberOf('count', 100_000), seed, targets: flags.target, caps, onFinding })) {
-  rows.push(figuresOf(tally))
-  printRow(tally.target, rows.at(-1))
-  for (const name of tally.called) called.add(name)
+for await (const totals of fuzz({ count: numberOf('count', 100_000), seed, targets: flags.target, caps, onFinding })) {
+  rows.push(figuresOf(totals))
+  printRow(totals.target, rows.at(-1))
+  for (const name of totals.called) called.add(name)
 }
 const totalOf = (heading, i) =>
   rows.reduce((sum, row) => (heading === 'peak MB' ? Math.max(sum, row[i]) : sum + row[i]), 0)

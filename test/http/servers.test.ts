@@ -157,7 +157,7 @@ describe('redirects', () => {
   })
 })
 
-describe('setbacks', () => {
+describe('transient failures', () => {
   afterEach(() => void vi.restoreAllMocks())
 
   /** The pauses between attempts, which are noted and not made. */

@@ -42,30 +42,30 @@ async function run(program, job, hear) {
 }
 
 async function runTarget(program, job, onFinding) {
-  const tally = { target: job.target, inputs: 0, outcomes: {}, findings: [], seconds: 0, megabytes: 0, called: [] }
+  const totals = { target: job.target, inputs: 0, outcomes: {}, findings: [], seconds: 0, megabytes: 0, called: [] }
   function note(finding) {
-    tally.findings.push({ target: job.target, seed: job.seed + tally.inputs++, finding })
-    onFinding?.(tally.findings.at(-1))
+    totals.findings.push({ target: job.target, seed: job.seed + totals.inputs++, finding })
+    onFinding?.(totals.findings.at(-1))
   }
   for (let isDone = false; !isDone; ) {
     let cause
-    const rest = { ...job, seed: job.seed + tally.inputs, count: job.count - tally.inputs }
+    const rest = { ...job, seed: job.seed + totals.inputs, count: job.count - totals.inputs }
     const ending = await run(program, rest, ({ kind, finding, fatal, ...summary }) => {
       if (cause) return
       if (kind) {
-        tally.outcomes[kind] = (tally.outcomes[kind] ?? 0) + 1
-        tally.inputs++
+        totals.outcomes[kind] = (totals.outcomes[kind] ?? 0) + 1
+        totals.inputs++
       } else if (finding) note(finding)
       else if (fatal) cause = fatal
-      else isDone = Boolean(Object.assign(tally, summary))
+      else isDone = Boolean(Object.assign(totals, summary))
     })
     if (!isDone) note(cause ?? ending)
-    isDone ||= tally.inputs >= job.count
+    isDone ||= totals.inputs >= job.count
   }
-  return tally
+  return totals
 }
 
-/** Shares `count` inputs among the targets, each of which takes the seeds from `seed` on. Yields a tally for each. */
+/** Shares `count` inputs among the targets, each of which takes the seeds from `seed` on. Yields the totals of each. */
 export async function* fuzz({
   count,
   seed,
