@@ -1,6 +1,7 @@
 // The flags that several commands share, and parsers for their values.
 
 import { type Command, InvalidArgumentError as InvalidFlagError, Option } from 'commander'
+import { AGGREGATE_FUNCTIONS } from '../scan/aggregate/functions.js'
 import { FORMATS } from './formats.js'
 
 export const countFrom =
@@ -106,7 +107,8 @@ export function withRowFlags(command: Command): Command {
 }
 
 export function withAggregateFlags(command: Command, isRequired: boolean): Command {
-  const select = new Option('--select <aggregates>', "what to compute: 'count(*), min(x), max(x), sum(x), avg(x)'")
+  const calls = AGGREGATE_FUNCTIONS.map(fn => `${fn}(${fn === 'count' ? '*' : 'x'})`)
+  const select = new Option('--select <aggregates>', `what to compute: '${calls.join(', ')}'`)
   return command
     .addOption(select.argParser(join).makeOptionMandatory(isRequired))
     .option('--group-by <paths>', 'give a row for each value of these columns', join)

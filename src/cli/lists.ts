@@ -3,7 +3,7 @@
 import { InvalidArgumentError } from '../base/errors.js'
 import { Tokens } from '../expr/tokens.js'
 import type { Aggregate } from '../index.js'
-import { AGGREGATE_FUNCTIONS } from '../scan/aggregate/functions.js'
+import { AGGREGATE_FUNCTIONS, ANY_AGGREGATE } from '../scan/aggregate/functions.js'
 
 /** Splits at commas outside double quotes. A name may hold spaces, but those around it are dropped. */
 export function parseColumns(text: string, flag: string): string[] {
@@ -26,7 +26,7 @@ export function parseAggregates(text: string): Record<string, Aggregate> {
   do {
     const { start } = tokens.current
     const fn = AGGREGATE_FUNCTIONS.find(name => tokens.accept(name.toUpperCase()))
-    if (!fn) throw tokens.unexpected('count, min, max, sum or avg')
+    if (!fn) throw tokens.unexpected(ANY_AGGREGATE)
     tokens.expect('(')
     const column = fn === 'count' && tokens.accept('*') ? undefined : tokens.path()
     tokens.expect(')')

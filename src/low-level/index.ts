@@ -12,8 +12,8 @@ export { OPTION_CHECKS, openFiles, schemaText, THRIFT_ENUMS } from './files.js'
 // Scans of one file
 
 export { deeper, junction } from '../expr/predicate.js'
+export { RowIterator } from '../vector/batch.js'
 export { exactNumber } from '../vector/numbers.js'
-export { RowIterator } from '../vector/row-iterator.js'
 export { PhysicalTable } from './physical-table.js'
 export { PlainTable } from './plain-table.js'
 export type { RowShape } from './row-shape.js'

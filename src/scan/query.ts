@@ -47,6 +47,8 @@ export interface SinkTraits {
    * and its tasks may be split and merged in any order.
    */
   readonly isBlocking: boolean
+  /** Whether a task may be split by columns. A blocking sink's parts then see nulls for each other's outputs. */
+  readonly splitsByColumns: boolean
   /** How many of the first outputs say where a row belongs. Each part of a task that is split by columns computes them. */
   readonly keyCount: number
 }
@@ -114,7 +116,7 @@ export const fieldsChecked = ({ schema, checked }: Query, deletes: Filter = []):
 export function rowsOf(fields: readonly Field[]): Projection {
   return {
     outputs: fields.map(({ name, type, children }) => ({ op: 'column', names: [name], type, children })),
-    sink: { kind: 'rows', isBlocking: false, keyCount: 0 },
+    sink: { kind: 'rows', isBlocking: false, splitsByColumns: true, keyCount: 0 },
   }
 }
 

@@ -79,7 +79,8 @@ async function* runQuery<Result>(
     sink.wanted = limit
 
     for await (const [result, { file, rowGroup }] of executor.run(planTasks(planning, selections))) {
-      keeper.advance(Math.min(result.passed, sink.wanted))
+      // A blocking sink's state brings no news of rows.
+      if (result.passed > 0 || result.length === 0) keeper.advance(Math.min(result.passed, sink.wanted))
       const ready = result.length > 0 ? await sink.merge(result) : undefined
       for (const presented of ready ? present(ready, { file: file.name, rowGroup }) : []) {
         lifetime.pause()

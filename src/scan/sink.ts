@@ -10,6 +10,8 @@ import type { VectorBatch } from '../vector/vector.js'
 export interface Sink {
   /** How many more rows it can use. It starts without a limit. */
   wanted: number
+  /** At least this much of its task's workspace is its state, which smaller batches would not shrink. */
+  readonly heldBytes?: number
   /** Takes the outputs of some rows, where their task runs. */
   update(batch: VectorBatch): VectorBatch | undefined
   /** Takes what another sink of the same plan has handed on. */
@@ -22,7 +24,7 @@ export interface Sink {
    * Present if statistics can stand in for rows. It takes what they answer, and gives the outputs that are still to be
    * read, or undefined if none is. With `isAllOrNothing`, it takes nothing unless they answer everything.
    */
-  answer?(
+  answerFromStats?(
     rows: number,
     statsOf: (column: ColumnRef) => ColumnStats,
     isAllOrNothing: boolean,

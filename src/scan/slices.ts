@@ -85,14 +85,14 @@ async function withTail(planning: Planning, firstTail: number, countMatches: Cou
   return { selections: cut(counted, window, planning, countMatches), limit: window.end - window.start }
 }
 
-/** Passes the first files unopened, while their rows are known to lie before the window, which moves to make up for them. */
-function passingWholeFiles(window: Window, { query }: Planning): FileOrder['passes'] {
-  let isPassing = !query.byteRange
+/** Skips the first files unopened, while their rows are known to lie before the window, which moves to make up for them. */
+function skippingWholeFiles(window: Window, { query }: Planning): FileOrder['skips'] {
+  let isSkipping = !query.byteRange
   return ({ dataFile: { summary }, filter }) => {
     const rows = (filter.length === 0 && summary?.rows) || ALL
-    isPassing &&= rows <= window.start
-    if (isPassing) Object.assign(window, { start: window.start - rows, end: window.end - rows })
-    return isPassing
+    isSkipping &&= rows <= window.start
+    if (isSkipping) Object.assign(window, { start: window.start - rows, end: window.end - rows })
+    return isSkipping
   }
 }
 
@@ -102,7 +102,7 @@ export async function sliceRowGroups(planning: Planning, countMatches: CountMatc
   if (firstTail >= 0) return withTail(planning, firstTail, countMatches)
   const window = windowOf(slices, ALL)
   const order = {
-    passes: window.start > 0 ? passingWholeFiles(window, planning) : undefined,
+    skips: window.start > 0 ? skippingWholeFiles(window, planning) : undefined,
     get enoughRows() {
       return window.end
     },

@@ -61,7 +61,7 @@ export class Heap {
   #reach(end: Address): void {
     const used = end - this.#start
     if (this.limits && used > this.limits.memoryBytes)
-      throw memoryExceeded('decoding holds pages and values at once', used, this.limits)
+      throw memoryExceeded('the scan holds pages, values and any groups at once', used, this.limits)
     const size = this.#memory.buffer.byteLength
     if (end <= size) return
     const tooMuch = 'the pages and batch being decoded need more memory than WebAssembly can have (4 GB at most)'

@@ -190,7 +190,8 @@ describe('mergePartials', () => {
     await expectFailure(mergePartials([ofSum, ofMax]), InvalidArgumentError, /of different aggregates/)
     const withState = state => [{ ...ofSum, groups: { ...ofSum.groups, states: [state] } }]
     await expectFailure(mergePartials(withState({ counts: [] })), InvalidArgumentError, /each figure for each group/)
-    await expectFailure(mergePartials(withState({ counts: [1], totals: ['x'] })), InvalidArgumentError, /damaged/)
+    for (const totals of [['x'], [''], [null], [`1${'0'.repeat(40)}`], undefined])
+      await expectFailure(mergePartials(withState({ counts: [1], totals })), InvalidArgumentError, /damaged/)
     await expectFailure(mergePartials(withState({ counts: [-1] })), InvalidArgumentError, /an array of counts/)
     await expectFailure(mergePartials([]), InvalidArgumentError, /no partials/)
     await expectFailure(mergePartials(ofSum), InvalidArgumentError, /an array or another iterable/)

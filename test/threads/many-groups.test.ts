@@ -14,6 +14,29 @@ await sql(`copy (
   from range(150000) t(i)
 ) to '${path}' (row_group_size 30000)`)
 
+it('refuses groups that outgrow the memory, without trying smaller batches', async () => {
+  let reports = 0
+  const scan = (await open(path, { limits: { memoryBytes: 3e6 } })).scan({
+    threads: 1,
+    batchSize: 2000,
+    onProgress: () => reports++,
+  })
+  await expect(scan.aggregate({ total: sum('half') }, { groupBy: ['small', 'wide'] })).rejects.toThrow(
+    /groups.*memoryBytes/,
+  )
+  expect(reports).toBeLessThan(15)
+})
+
+it('reports each batch of an aggregate once', async () => {
+  const reported: number[] = []
+  await (await open(path))
+    .scan({ threads: 1, onProgress: ({ rows }) => reported.push(rows) })
+    .aggregate({ total: sum('half') })
+  const ends = await sql(`select (sum(row_group_num_rows) over (order by row_group_id))::int as rows
+    from parquet_metadata('${path}') where column_id = 0 order by 1`)
+  expect(reported).toEqual(ends.map(({ rows }) => rows))
+})
+
 it.each([1, 2])('gives what DuckDB does, on %i threads', async threads => {
   const aggregates = {
     n: count('large'),

@@ -206,7 +206,8 @@ function floatSum(isMean: boolean): Total {
         // Once a sum is infinite, its error is NaN and means nothing.
         return (Number.isFinite(error) ? sum + error : sum) / (isMean ? count : 1)
       }),
-    print: ({ values }, group) => `${values[2 * group]} ${values[2 * group + 1]}`,
+    print: ({ values }, group) =>
+      [values[2 * group], values[2 * group + 1]].map(part => (Object.is(part, -0) ? '-0' : part)).join(' '),
     parse: texts =>
       fixed(
         texts.length,

@@ -31,6 +31,8 @@ const SIGNATURES: Record<AggregateFunction, Signature> = {
 }
 
 export const AGGREGATE_FUNCTIONS = Object.keys(SIGNATURES) as readonly AggregateFunction[]
+/** For messages. */
+export const ANY_AGGREGATE: string = AGGREGATE_FUNCTIONS.join(', ').replace(/,(?!.*,)/, ' or')
 
 /** A figure to compute over rows. Make one with `count`, `min`, `max`, `sum` or `avg`. Plain data. */
 export interface Aggregate<Fn extends AggregateFunction = AggregateFunction, Column extends Path = Path> {
@@ -74,6 +76,7 @@ export interface AggregateRequest {
 export interface AggregatePlan {
   readonly kind: 'aggregate'
   readonly isBlocking: true
+  readonly splitsByColumns: true
   readonly keyCount: number
   readonly functions: readonly AggregateFunction[]
   /** The columns of the result: one for each output. */
@@ -94,7 +97,7 @@ const checkKeys = optionsOf<Aggregate>({ fn() {}, column() {} })
 function bindArgument(name: string, aggregate: Aggregate, find: FindColumn): Value {
   const subject = `the aggregate ${showArgument(name)}`
   if (!AGGREGATE_FUNCTIONS.includes(aggregate?.fn))
-    throw invalidArgument(subject, 'made by count, min, max, sum or avg', aggregate)
+    throw invalidArgument(subject, `made by ${ANY_AGGREGATE}`, aggregate)
   checkKeys(subject, aggregate)
   const { fn } = aggregate
   if (fn === 'count' && aggregate.column === undefined) return TRUE
@@ -118,7 +121,7 @@ export function bindAggregation({ aggregate, groupBy = [] }: AggregateRequest, f
   if (repeated !== undefined) throw new InvalidArgumentError(`the result would have two columns named ${repeated}`)
   const functions = Object.values(aggregate).map(({ fn }) => fn)
   return {
-    sink: { kind: 'aggregate', isBlocking: true, keyCount: keys.length, functions, names },
+    sink: { kind: 'aggregate', isBlocking: true, splitsByColumns: true, keyCount: keys.length, functions, names },
     outputs: [...keys, ...operands],
   }
 }

@@ -23,6 +23,8 @@ const MAX_GROUPS = 2 ** 24 - 1
 const MOST_WAITING_GROUPS = 16_384
 /** A state takes the memory of this many groups, however few it has. */
 const GROUPS_PER_STATE = 16
+/** The least that a group takes in a workspace for each output, with its share of the hash table. */
+const BYTES_PER_GROUP_OUTPUT = 16
 
 /** A count for each group. */
 class Counter {
@@ -65,15 +67,15 @@ class Counter {
 }
 
 interface RunningMeasure extends Measure {
-  /** A function's count is the group's rows less this, since most batches have no null to count. */
-  readonly shortfall: Counter
+  /** A function's count is the group's rows less these, since most batches have no null to count. */
+  readonly nulls: Counter
   readonly accumulator?: Accumulator
 }
 
 class GroupTable {
   readonly #keyCount: number
   readonly #grouper: Grouper
-  /** A row of a merged state counts as one. */
+  /** Of each group. A merged state adds one row for each of its groups, and makes up the difference in `nulls`. */
   readonly #rows: Counter
   readonly #measures: readonly RunningMeasure[]
 
@@ -84,26 +86,30 @@ class GroupTable {
     this.#rows = new Counter(space)
     this.#measures = measuresOf(aggregation).map(measure => ({
       ...measure,
-      shortfall: new Counter(space),
+      nulls: new Counter(space),
       accumulator: measure.total?.accumulator(space),
     }))
+  }
+
+  get leastBytes(): number {
+    return this.#grouper.limit * (this.#keyCount + this.#measures.length) * BYTES_PER_GROUP_OUTPUT
   }
 
   update({ length, vectors }: VectorBatch): void {
     const groups = this.#grouper.groupsOf(vectors, length, false)
     this.#rows.addRows(length, groups)
-    for (const [i, { argument, shortfall, accumulator }] of this.#measures.entries()) {
+    for (const [i, { argument, nulls, accumulator }] of this.#measures.entries()) {
       const vector = vectors[this.#keyCount + i]
       if (isNullConstant(argument)) continue
-      if (vector.nullCount > 0) shortfall.addNulls(vector, groups)
+      if (vector.nullCount > 0) nulls.addNulls(vector, groups)
       if (vector.nullCount < length) accumulator?.update(flatten(vector, argument) as FlatVector, groups)
     }
   }
 
   updateCounted(output: number, { entries, counts }: DictionaryCounts): void {
     if (entries.nullCount > 0) return
-    const { shortfall, accumulator } = this.#measures[output]
-    shortfall.addRows(-counts.reduce((sum, count) => sum + count, 0), ONE_GROUP)
+    const { nulls, accumulator } = this.#measures[output]
+    nulls.addRows(-counts.reduce((sum, count) => sum + count, 0), ONE_GROUP)
     accumulator?.updateWeighted(entries as FlatVector, counts)
   }
 
@@ -111,9 +117,9 @@ class GroupTable {
     const groups = this.#grouper.groupsOf(vectors, length, true)
     if (groups.limit > MAX_GROUPS + 1) throw new LimitExceededError(`the rows fall in more than ${MAX_GROUPS} groups`)
     this.#rows.addRows(length, groups)
-    for (const { position, shortfall, accumulator } of this.#measures) {
+    for (const { position, nulls, accumulator } of this.#measures) {
       const [counts, totals] = [countsOf(vectors[position]), vectors[position + 1]]
-      shortfall.addEach(row => 1 - (counts?.[row] ?? 0), length, groups)
+      nulls.addEach(row => 1 - (counts?.[row] ?? 0), length, groups)
       if (totals.kind !== 'constant') accumulator?.merge(totals as FlatVector, groups)
     }
   }
@@ -124,9 +130,9 @@ class GroupTable {
     // A dictionary's entries are numbered whether or not any row has them.
     const used = new Int32Array(limit).map((_, group) => group).filter(group => rows[group] > 0)
     const { length } = used
-    const figures = this.#measures.flatMap(({ argument, shortfall, accumulator }) => {
+    const figures = this.#measures.flatMap(({ argument, nulls, accumulator }) => {
       if (isNullConstant(argument)) return [nullVector(length), nullVector(length)]
-      const missing = shortfall.counts(limit)
+      const missing = nulls.counts(limit)
       const counts = new Float64Array(length).map((_, i) => rows[used[i]] - missing[used[i]])
       return [vectorOfCounts(counts), accumulator ? take(accumulator.totals(limit), used) : nullVector(length)]
     })
@@ -185,6 +191,10 @@ export class AggregateSink implements Sink {
       this.updateCounted = (output, counts) => this.#table?.updateCounted(output, counts)
   }
 
+  get heldBytes(): number {
+    return this.#table?.leastBytes ?? 0
+  }
+
   update(batch: VectorBatch): undefined {
     this.#table?.update(batch)
   }
@@ -202,7 +212,7 @@ export class AggregateSink implements Sink {
     return state
   }
 
-  answer(
+  answerFromStats(
     rows: number,
     statsOf: (column: ColumnRef) => ColumnStats,
     isAllOrNothing: boolean,

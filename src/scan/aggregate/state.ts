@@ -96,20 +96,31 @@ export function toStored({ length, vectors }: VectorBatch, aggregation: Aggregat
   return { groupCount: length, keys, states }
 }
 
-/** Throws a `SyntaxError` for a number that is damaged. */
+/** Returns the vector. One that does not print as the texts that it was parsed from has made something up. */
+function checked<Parsed>(
+  vector: Parsed,
+  texts: readonly (string | null | undefined)[],
+  print: (vector: Parsed, group: number) => string,
+): Parsed {
+  const damaged = texts.findIndex((text, group) => text !== null && text !== print(vector, group))
+  if (damaged >= 0) throw new SyntaxError(`the figure of group ${damaged} is missing or malformed`)
+  return vector
+}
+
+/** Throws a `SyntaxError` for a key or a total that is damaged. */
 export function fromStored({ groupCount: length, keys, states }: StoredGroups, aggregation: Aggregation): VectorBatch {
   const keyVectors = keys.map((texts, i) => {
     const kind = keyKindOf(aggregation.outputs[i].type)
-    return packKeys(
-      texts.map(text => (text === null ? text : parseKey(text, kind))),
-      kind,
-    )
+    const parsed = texts.map(text => (text === null ? text : parseKey(text, kind)))
+    return checked(packKeys(parsed, kind), texts, (vector, group) => String(keyAt(vector, group)))
   })
   const figures = measuresOf(aggregation).flatMap(({ total }, i) => {
     const { counts, totals } = states[i] ?? {}
     if (!counts) return [nullVector(length), nullVector(length)]
-    const parsed = totals && total?.parse(totals.map((text, group) => (counts[group] > 0 ? text : null)))
-    return [vectorOfCounts(Float64Array.from(counts)), parsed ?? nullVector(length)]
+    if (!total) return [vectorOfCounts(Float64Array.from(counts)), nullVector(length)]
+    const texts = counts.map((count, group) => (count > 0 ? (totals?.[group] ?? undefined) : null))
+    const parsed = total.parse(texts.map(text => text ?? null))
+    return [vectorOfCounts(Float64Array.from(counts)), checked(parsed, texts, total.print)]
   })
   return { length, vectors: [...keyVectors, ...figures] }
 }

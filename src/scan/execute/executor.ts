@@ -9,7 +9,7 @@ import type { PoolWorker } from '../../threads/pool.js'
 import { byteSize } from '../../vector/vector.js'
 import type { RunningTask } from '../task.js'
 import { type Access, meanRowBytes, type PlannedTask, type Task, type TaskResult, taskWork } from '../task.js'
-import { runTask } from './run-task.js'
+import { runPipeline } from './pipeline.js'
 
 /** A scan starts a worker only if it has this much work for it, in estimated milliseconds. */
 const WORKER_START_MS = 12
@@ -41,7 +41,7 @@ const loadPrefetch = once(() => import('./prefetch.js'))
 
 /** A remote task begins at once, so that its round trips overlap those of the tasks before it. */
 function startHere(task: Task, access: Access): RunningTask {
-  const rest = runTask(task, access)
+  const rest = runPipeline(task, access)
   const first = task.file.isRemote ? rest.next() : undefined
   first?.catch(() => {})
   return { task, results: first ? resume(first, rest) : rest, cancel: () => void rest.return() }
@@ -147,17 +147,17 @@ export class Executor {
         // While the caller paused, workers may have ended for want of work, or died.
         const alive = workers.every(({ state }) => state === 'ready') ? workers : await this.#workersFor(task)
         if (ended.aborted) return
-        const takeBack = (part: Task): AsyncIterable<TaskResult> => this.#takeBack(part, access)
-        const started = startOnWorkers(task, split, alive, { access, budget, takeBack })
+        const runHere = (part: Task): AsyncIterable<TaskResult> => this.#runHere(part, access)
+        const started = startOnWorkers(task, split, alive, { access, budget, runHere })
         yield scheduled(started, weight * split.tasks.length)
       }
     }
   }
 
   /** Workers that could not take one task are not offered the next. */
-  #takeBack(task: Task, access: Access): AsyncIterable<TaskResult> {
+  #runHere(task: Task, access: Access): AsyncIterable<TaskResult> {
     this.#threads = 1
-    return runTask(task, access)
+    return runPipeline(task, access)
   }
 
   /** None while the scan is too small to repay them, or where they cannot start. */

@@ -62,7 +62,7 @@ const lacksMemory = (error: unknown): boolean =>
   error instanceof LimitExceededError && (error.cause as Error | undefined)?.name === 'RangeError'
 
 /** Each WebAssembly memory reserves gigabytes of addresses, so a process with a cap on those may have only a few. */
-async function* orTakenBack(results: Results, takeBack: () => Results): AsyncGenerator<TaskResult, void, void> {
+async function* orRunHere(results: Results, runHere: () => Results): AsyncGenerator<TaskResult, void, void> {
   let hasGiven = false
   try {
     for await (const result of results) {
@@ -71,7 +71,7 @@ async function* orTakenBack(results: Results, takeBack: () => Results): AsyncGen
     }
   } catch (error) {
     if (hasGiven || !lacksMemory(error)) throw error
-    yield* takeBack()
+    yield* runHere()
   }
 }
 
@@ -80,7 +80,7 @@ interface StartOptions {
   /** How many bytes each part may get ahead. */
   readonly budget: number
   /** Runs a task on this thread, if there are no workers after all, or one has no memory to start with. */
-  takeBack(task: Task): Results
+  runHere(task: Task): Results
 }
 
 const idlest = (workers: readonly PoolWorker[]): PoolWorker =>
@@ -91,22 +91,22 @@ export function startOnWorkers(
   whole: Task,
   { tasks, origins }: ColumnSplit,
   workers: readonly PoolWorker[],
-  { access, budget, takeBack }: StartOptions,
+  { access, budget, runHere }: StartOptions,
 ): RunningTask {
   const task = { ...whole, rows: tasks[0].rows }
-  if (workers.length === 0) return { task, results: takeBack(task), cancel() {} }
+  if (workers.length === 0) return { task, results: runHere(task), cancel() {} }
   const calls = tasks.map(part => startCall(idlest(workers), part, access, budget))
   const parts = calls.map(call => resultsOf(call, task))
   function cancel(): void {
     for (const call of calls) call.cancel()
   }
   if (task.sink.isBlocking) {
-    const each = parts.map((part, i) => orTakenBack(part, () => takeBack(tasks[i])))
+    const each = parts.map((part, i) => orRunHere(part, () => runHere(tasks[i])))
     return { task, results: inTurn(each), cancel }
   }
-  function takeAllBack(): Results {
+  function runAllHere(): Results {
     cancel()
-    return takeBack(task)
+    return runHere(task)
   }
-  return { task, results: orTakenBack(parts.length > 1 ? zip(parts, origins) : parts[0], takeAllBack), cancel }
+  return { task, results: orRunHere(parts.length > 1 ? zip(parts, origins) : parts[0], runAllHere), cancel }
 }

@@ -47,7 +47,7 @@ function partOf(task: Task, own: readonly number[]): Task {
 /** Into at most `most` parts of about equal work: fewer where one column, or what they would share, is most of it. */
 export function splitByColumns(task: Task, most: number): ColumnSplit {
   const { outputs, filter, sink, reads, chunks } = task
-  if (most <= 1) return { tasks: [task], origins: [] }
+  if (most <= 1 || !sink.splitsByColumns) return { tasks: [task], origins: [] }
   const shared = new Set(namesIn([...outputs.slice(0, sink.keyCount), ...columnsIn(filter)]))
   const works = new Map<string | undefined, number>()
   for (const read of reads) works.set(read.name, (works.get(read.name) ?? 0) + workOf([read], chunks))

@@ -5,7 +5,7 @@ import type { ByteSource, FileIdentity } from '../../io/byte-source.js'
 import type { Output, WorkerFunction } from '../../threads/serve.js'
 import { type BytesVector, byteSize, type DictionaryVector, type Vector } from '../../vector/vector.js'
 import type { Access, Task, TaskResult } from '../task.js'
-import { runTask } from './run-task.js'
+import { runPipeline } from './pipeline.js'
 
 export interface TaskOrder {
   readonly task: Task
@@ -149,7 +149,7 @@ async function* runOrder(
   let failure: { error: unknown } | undefined
   let deadline = performance.now() + PROGRESS_MS
   try {
-    for await (const next of runTask(task, access)) {
+    for await (const next of runPipeline(task, access)) {
       held = { ...next, length: next.length + (held?.length ?? 0), passed: next.passed + (held?.passed ?? 0) }
       if (next.vectors.length === 0 && performance.now() < deadline) continue
       yield packer.pack(held, takeUsage())

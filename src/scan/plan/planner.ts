@@ -24,7 +24,7 @@ export interface FileOrder {
   /** No file is wanted after this many rows. */
   readonly enoughRows?: number
   /** Sees each file in its turn, and is true for one that can stay unopened. */
-  readonly passes?: (file: ListedFile) => boolean
+  readonly skips?: (file: ListedFile) => boolean
 }
 
 /** Files that were opened to be checked are kept up to this much memory, and the rest opened again in their turn. */
@@ -75,8 +75,10 @@ async function openFile({ dataFile, filter }: ListedFile, planning: Planning): P
 /** Whether what the table knows of a file has stood in for all its rows. */
 function isAnswered({ dataFile, filter }: ListedFile, { query, sink, keeper, observer }: Planning): boolean {
   const { summary } = dataFile
-  if (!sink?.answer || !summary || filter.length > 0 || query.byteRange || !query.pushdown.aggregate) return false
-  if (sink.answer(summary.rows, summary.statsOf, true)) return false
+  if (!sink?.answerFromStats || !summary || filter.length > 0 || query.byteRange || !query.pushdown.aggregate)
+    return false
+  const unanswered = sink.answerFromStats(summary.rows, summary.statsOf, true)
+  if (unanswered) return false
   observer?.fileSkipped(dataFile, 'aggregates')
   keeper.advance(summary.rows)
   return true
@@ -107,7 +109,7 @@ export async function* openFiles<Begun>(
 ): AsyncGenerator<Begun, void, void> {
   type Entry = ListedFile & { kept?: OpenFile }
   const { table, listed, signal } = planning
-  const { isBackwards = false, passes } = order
+  const { isBackwards = false, skips } = order
 
   async function open(entry: Entry): Promise<OpenFile> {
     const { kept } = entry
@@ -133,7 +135,7 @@ export async function* openFiles<Begun>(
   }
 
   const all = listed ? (isBackwards ? listed.toReversed() : listed) : table.list(planning, isBackwards)
-  const files = without(all, file => passes?.(file) || isAnswered(file, planning))
+  const files = without(all, file => skips?.(file) || isAnswered(file, planning))
   const entries = table.checksLazily ? files : await checkAll(files)
   yield* mapAhead(entries, widthsFor(order), async entry => begin(await open(entry)))
 }
@@ -201,7 +203,7 @@ export async function* selectRowGroups(
 /** The outputs that the footer leaves to be read. Undefined if it has stood in for all the rows. */
 export function outputsLeft({ group, rows, filter }: RowGroupSelection): readonly Value[] | undefined {
   const { query, sink } = group.file.planning
-  if (!sink?.answer || filter.length > 0) return query.outputs
+  if (!sink?.answerFromStats || filter.length > 0) return query.outputs
   const { pushdown } = query
   const count = countRows(rows)
   function statsOf(column: ColumnRef): ColumnStats {
@@ -209,7 +211,7 @@ export function outputsLeft({ group, rows, filter }: RowGroupSelection): readonl
     if (!pushdown.aggregate || count < group.rowCount) return { rows: count }
     return statsOfGroup(group, column, pushdown.statistics && trustsType(column.type, pushdown))
   }
-  return sink.answer(count, statsOf, false)
+  return sink.answerFromStats(count, statsOf, false)
 }
 
 export async function* planTasks(

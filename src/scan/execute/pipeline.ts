@@ -1,31 +1,35 @@
-// Runs one task, on the calling thread or on a worker: its rows go from a reader to a sink of its own.
+// One task's pipeline, on the calling thread or on a worker: its rows go from a reader to a sink of its own.
 
 import { locate } from '../../base/errors.js'
 import { MemoryLimitError } from '../../base/limits.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { openSink } from '../open-sink.js'
+import type { Sink } from '../sink.js'
 import { type Access, type Task, type TaskResult, usesZstd } from '../task.js'
 import { RowReader } from './row-reader.js'
 
 /** How many times fewer rows are decoded at once, after a batch that did not fit in memory. */
 const SHRINK = 16
+/** A sink that is known to hold this share of the memory is the reason for the lack of it. */
+const SINK_SHARE = 1 / 16
 
 const placeOf = ({ file, rowGroup }: Task): { file: string; rowGroup: number } => ({ file: file.name, rowGroup })
 
 /**
  * Only pages tell how long their values are, so a batch can turn out too large for memory. The task then starts again
- * with fewer rows at a time, and passes over those that it has handed on. It is refused only for a single row.
+ * with fewer rows at a time, and passes over those that it has handed on. It is refused for a single row, or for its sink's state.
  */
-export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskResult, void, void> {
+export async function* runPipeline(task: Task, access: Access): AsyncGenerator<TaskResult, void, void> {
   const { skip = 0, take } = task
   for (let { batchSize } = task, reported = 0; ; ) {
     const workspace = await Workspace.acquire(usesZstd(task))
     let reader: RowReader | undefined
+    let sink: Sink | undefined
     try {
       // A blocking sink has lost its state with its workspace, and needs every row again.
       let read = task.sink.isBlocking ? 0 : reported
       const rest = { ...task, batchSize, skip: skip + read, take: take && take - read }
-      const sink = await openSink(task, task.limits, workspace)
+      sink = await openSink(task, task.limits, workspace)
       reader = await RowReader.open(rest, access, workspace, sink.updateCounted !== undefined)
       if (!reader) return
       await reader.loadKeyTables(access)
@@ -45,8 +49,10 @@ export async function* runTask(task: Task, access: Access): AsyncGenerator<TaskR
       if (last) yield { ...last, passed: 0 }
       return
     } catch (error) {
-      if (!(error instanceof MemoryLimitError && reader && reader.span > 1)) throw locate(error, placeOf(task))
-      batchSize = Math.ceil(reader.span / SHRINK)
+      const span = reader?.span ?? 1
+      const mayShrink = span > 1 && (sink?.heldBytes ?? 0) < SINK_SHARE * task.limits.memoryBytes
+      if (!(error instanceof MemoryLimitError && mayShrink)) throw locate(error, placeOf(task))
+      batchSize = Math.ceil(span / SHRINK)
     } finally {
       workspace.release()
     }
