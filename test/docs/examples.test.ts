@@ -18,6 +18,7 @@ import { programOf } from './program.js'
 const NOT_RUN = [
   { page: 'docs/runtimes.md', text: 'input.files[0]', reason: 'a relative URL needs a page' },
   { page: 'docs/s3.md', text: 'micromamba create', reason: 'it installs a server, as .ci/run does' },
+  { page: 'docs/write.md', text: 'micromamba create', reason: 'it installs Spark, and runs the service tests' },
 ]
 const NOT_CODE = ['', 'text', 'json', 'mermaid']
 
