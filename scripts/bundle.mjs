@@ -4,10 +4,13 @@ import { existsSync } from 'node:fs'
 import { dirname, isAbsolute, join, resolve } from 'node:path'
 import { build } from 'rolldown'
 
+const HTTP = ['src/io/remote/http-store.ts', 'src/scan/execute/prefetch.ts']
 /** A module goes to the first part whose roots import it statically. What is in no part is split as usual. */
 const PARTS = {
-  reader: ['src/index.ts'],
-  http: ['src/io/remote/http-store.ts', 'src/scan/execute/prefetch.ts'],
+  // A command that only reads a footer need not compile the engine.
+  node: { open: ['src/index.ts'], engine: ['src/scan/run.ts'], http: HTTP },
+  // A page goes on to scan, and should not wait for a second download.
+  browser: { reader: ['src/index.ts', 'src/scan/run.ts'], http: HTTP },
 }
 /** What the writer has in common with a part is a file apart, so that a page which only writes loads no reader. */
 const WRITER = ['src/write/index.ts']
@@ -15,7 +18,7 @@ const WRITER = ['src/write/index.ts']
 const TASKS = { name: 'tasks', test: id => id === resolve('src/tasks/run-task.ts') }
 const isApart = id => dirname(id) === resolve('src/tasks') || id === resolve('src/index.ts')
 
-function groupsOfParts() {
+function groupsOfParts(parts) {
   const reached = new Map()
   function reachOf(roots, context) {
     if (!reached.has(roots)) {
@@ -29,7 +32,7 @@ function groupsOfParts() {
     debugName: name,
     name: (id, context) => (!isApart(id) && rootLists.every(roots => reachOf(roots, context).has(id)) ? name : null),
   })
-  return Object.entries(PARTS).flatMap(([name, roots]) => [group(`${name}-common`, roots, WRITER), group(name, roots)])
+  return Object.entries(parts).flatMap(([name, roots]) => [group(`${name}-common`, roots, WRITER), group(name, roots)])
 }
 
 /** The `x.browser.ts` that stands in for an import of `x.js`, if there is one. */
@@ -53,10 +56,11 @@ export async function bundle(input, dir, platform) {
     plugins: isForBrowsers ? [browserVariants] : [],
     transform: { target: isForBrowsers ? 'es2022' : 'node20' },
     preserveEntrySignatures: 'strict',
+    checks: { ineffectiveDynamicImport: !isForBrowsers },
     output: {
       dir,
       comments: { jsdoc: false },
-      codeSplitting: { groups: [...groupsOfParts(), TASKS] },
+      codeSplitting: { groups: [...groupsOfParts(PARTS[platform]), TASKS] },
     },
   })
 }

@@ -14,6 +14,7 @@ import {
   refuseSurplus,
 } from '../base/arguments.js'
 import { InvalidArgumentError, SchemaIncompatibleError } from '../base/errors.js'
+import { once } from '../base/lazy.js'
 import { checkLimits, type Limits, limitsOf } from '../base/limits.js'
 import { mapAhead } from '../base/look-ahead.js'
 import { checkKeyOptions, copyKeys, type KeyOptions } from '../crypto/key-options.js'
@@ -22,7 +23,6 @@ import type { FileMetadata } from '../format/metadata.js'
 import { fileFinder, type Source } from '../io/open-source.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import type { FoundFile } from '../io/store.js'
-import { prunePartitions } from '../scan/plan/prune.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
 import { type DataFile, FILES_AT_ONCE, type PartitionedFile, type Table } from '../scan/table.js'
 import type { Field } from '../schema/field.js'
@@ -38,6 +38,9 @@ import { Reference } from './reference.js'
 export interface FileTable extends Table {
   readonly files: readonly DataFile[]
 }
+
+/** It is part of the engine, which a look at a schema need not load. */
+const loadPruning = once(() => import('../scan/plan/prune.js'))
 
 export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<FileTable> {
   const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
@@ -118,7 +121,9 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
     async *list(planning, isBackwards) {
       const { filter, impossible, pushdown } = planning.query
       const prunes = pushdown.partitions && (impossible.length > 0 || (filter.length > 0 && constants.length > 0))
-      const listed = prunes ? await prunePartitions(files, planning) : files.map(dataFile => ({ dataFile, filter }))
+      const listed = prunes
+        ? await (await loadPruning()).prunePartitions(files, planning)
+        : files.map(dataFile => ({ dataFile, filter }))
       yield* isBackwards ? listed.reverse() : listed
     },
   }

@@ -10,6 +10,7 @@ import {
 } from '../base/arguments.js'
 import { byteStream } from '../base/byte-stream.js'
 import { InvalidArgumentError } from '../base/errors.js'
+import { once } from '../base/lazy.js'
 import { parsePredicate } from '../expr/parse.js'
 import type { ColumnsOf, Predicate } from '../expr/predicate.js'
 import type { Field } from '../schema/field.js'
@@ -20,9 +21,10 @@ import { RowIterator, rowChunks } from '../vector/batch.js'
 import type { Aggregate, AggregateRequest } from './aggregate/functions.js'
 import type { Explanation } from './explain/explanation.js'
 import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
-import { type Slice, type Steps, selectedFields } from './query.js'
+import type { Slice, Steps } from './query.js'
+import { selectedFields } from './query.js'
 import type { Figures, GroupKeys, IfKnown, KnownAggregates, KnownPaths, Selected } from './row-types.js'
-import { type Aggregated, aggregateOf, batchesOf, executionOf, type ScanDescription } from './run.js'
+import type { Aggregated, Execution, ScanDescription } from './run.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
 import type { ScanTask } from './stored/format.js'
 import type { ListedFile, Table } from './table.js'
@@ -65,6 +67,9 @@ export const checkAggregateOptions = optionsOf<{ groupBy: unknown }>({ groupBy: 
 const REQUEST_CHECKS = { aggregate: () => {}, groupBy: aListOfColumns }
 const checkExplainOptions = optionsOf<AggregateRequest>(REQUEST_CHECKS)
 const checkPlanOptions = optionsOf<AggregateRequest & PlanOptions>({ ...REQUEST_CHECKS, targetBytes: integerFrom(1) })
+
+/** Loaded on first use, so that a look at a schema or a footer starts sooner. */
+const loadEngine = once(() => import('./run.js'))
 
 const DEFAULT_BATCH_SIZE = 65_536
 /** A larger batch outlives two collections while its objects are made, and then only a full one frees it. */
@@ -137,7 +142,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
 
   /** @internal The files that a run would open. */
   async *files(): AsyncIterable<ListedFile> {
-    yield* this.#table.list(executionOf(this.description), false)
+    yield* this.#table.list(await this.#begin(), false)
   }
 
   /** Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field. */
@@ -237,7 +242,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     this.#refuseAfterSlice('aggregate')
     const keeper = new StatsKeeper(this.#options.onProgress)
     try {
-      return await aggregateOf(executionOf(this.description, request, keeper))
+      return await (await loadEngine()).aggregateOf(await this.#begin(request, keeper))
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
     }
@@ -248,7 +253,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     checkExplainOptions('options', options)
     const request = this.#requestOf(options)
     const { explain } = await import('./explain/explain.js')
-    return explain(executionOf(this.description, request))
+    return explain(await this.#begin(request))
   }
 
   /** The scan as tasks for `runTask`, in the order of their rows. They come as the files' footers are read. */
@@ -273,7 +278,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     checkPlanOptions('options', options)
     const keeper = new StatsKeeper(this.#options.onProgress)
     try {
-      const execution = executionOf(this.description, this.#requestOf(options), keeper)
+      const execution = await this.#begin(this.#requestOf(options), keeper)
       const { planStoredTasks } = await import('./stored/plan.js')
       const { targetBytes, groupBy } = options
       yield* planStoredTasks(execution, {
@@ -290,7 +295,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   async *#batches(batchSize: number, cancelled?: AbortSignal): AsyncGenerator<Batch<Row>, void, void> {
     const keeper = new StatsKeeper(this.#options.onProgress)
     try {
-      yield* await batchesOf<Row>(executionOf(this.#with({ batchSize }).description, undefined, keeper), cancelled)
+      const { batchesOf } = await loadEngine()
+      yield* await batchesOf<Row>(await this.#with({ batchSize }).#begin(undefined, keeper), cancelled)
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
     }
@@ -298,6 +304,10 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
 
   #rowChunks(): AsyncGenerator<Row[], void, void> {
     return rowChunks(this.#batches(this.#options.batchSize ?? BATCH_SIZE_FOR_ROWS), this.#options.signal)
+  }
+
+  async #begin(request?: AggregateRequest, keeper?: StatsKeeper): Promise<Execution> {
+    return (await loadEngine()).executionOf(this.description, request, keeper)
   }
 
   #with<Next>(steps: Partial<Steps>): Scan<Next, Whole> {
