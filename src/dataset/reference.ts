@@ -104,9 +104,16 @@ class Entry {
   #carried: Pick<StoredField, 'arrow' | 'origin'> | undefined
   /** Whether a file that has its parent lacks it. */
   isSometimesAbsent = false
+  readonly #first: StoredField
 
   constructor(field: StoredField, file: string) {
+    this.#first = field
     this.#addForm(field, file)
+  }
+
+  /** Files with the same schema share their fields, which need no describing. */
+  hasForm(field: StoredField): boolean {
+    return field === this.#first || this.forms.has(describeStorage(field))
   }
 
   get children(): ReadonlyMap<string, Entry> {
@@ -119,7 +126,7 @@ class Entry {
 
   /** A conflict is left for the scan that touches it. */
   merge(field: StoredField, file: string): void {
-    if (!this.forms.has(describeStorage(field)) && !canMerge([...this.#fields, field])) return
+    if (!this.hasForm(field) && !canMerge([...this.#fields, field])) return
     // Each file may shred a variant in its own way.
     if (this.#children && isTyped(field) && field.type.kind !== 'variant')
       mergeInto(this.#children, field.children, file)
@@ -219,8 +226,7 @@ export class Reference {
           column: formatPath([...parents, name]),
         })
         if (field?.defect) throw new CorruptFileError(field.defect, place())
-        if (!field || !entry.forms.has(describeStorage(field)))
-          throw new SchemaIncompatibleError(describeMisfit(field, entry), place())
+        if (!field || !entry.hasForm(field)) throw new SchemaIncompatibleError(describeMisfit(field, entry), place())
         if (children.length > 0 && isTyped(field) && field.type.kind !== 'variant')
           visit(children, field.children, entry.children, [...parents, name])
       }

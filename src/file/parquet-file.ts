@@ -121,6 +121,8 @@ export class ParquetFile {
   readonly #decryptor: FileDecryptor | undefined
   /** By the chunk as it is stored. */
   readonly #unlocked = new Map<ColumnChunk, UnlockedChunk>()
+  /** By row group and leaf, the positions of the chunks that have been looked for. */
+  readonly #positions: number[][] = []
 
   private constructor(name: string, source: ByteSource, footer: OpenFooter, { schema, fields }: Trees, limits: Limits) {
     this.name = name
@@ -277,8 +279,14 @@ export class ParquetFile {
     return this.metadata.rowGroups[rowGroup].columns[this.#positionOf(rowGroup, column)]
   }
 
+  #positionOf(rowGroup: number, column: StoredColumn): number {
+    this.#positions[rowGroup] ??= []
+    this.#positions[rowGroup][column.index] ??= this.#findChunk(rowGroup, column)
+    return this.#positions[rowGroup][column.index]
+  }
+
   /** Chunks should be in the schema's order, but parquet-java goes by their paths, and so some writers' are not. */
-  #positionOf(rowGroup: number, { index, path }: StoredColumn): number {
+  #findChunk(rowGroup: number, { index, path }: StoredColumn): number {
     const { columns } = this.metadata.rowGroups[rowGroup]
     if (columns.length !== this.schema.leaves.length) {
       const reason = `the row group has ${columns.length} chunks for ${this.schema.leaves.length} columns`
