@@ -1,7 +1,7 @@
 import { invalidArgument, refuseSurplus } from '../base/arguments.js'
 import { SourceError } from '../base/errors.js'
 import { limitsOf } from '../base/limits.js'
-import type { StorePath } from '../io/store.js'
+import { type StorePath, withoutEndSlashes } from '../io/store.js'
 import { findMetadata, holdsMetadata } from './locate.js'
 import type { TableMetadata } from './metadata.js'
 import { checkOpenTableOptions, type OpenTableOptions } from './options.js'
@@ -17,8 +17,7 @@ function moveOf(file: StorePath, { location, properties }: TableMetadata): Move 
   if (folder.baseName !== 'metadata') return undefined
   const elsewhere = properties['write.metadata.path']
   const isKeptElsewhere =
-    elsewhere !== undefined &&
-    pathBelow(location, `${canonical(elsewhere)}/`)?.replace(/(?<!\/)\/+$/, '') !== 'metadata'
+    elsewhere !== undefined && withoutEndSlashes(pathBelow(location, `${canonical(elsewhere)}/`) ?? '') !== 'metadata'
   return isKeptElsewhere ? undefined : { from: location, to: folder.parent() }
 }
 
