@@ -1,36 +1,40 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 
 export const DATA = join(import.meta.dirname, 'data')
-const RECIPE = readFileSync(join(import.meta.dirname, 'datasets.sql'), 'utf8')
-/** Written last, so that a changed recipe or an interrupted run makes the data again. */
-const STAMP = join(DATA, 'recipe.sql')
 
-async function runRecipe() {
+/** Makes a set of files in the data folder with DuckDB, unless the same SQL has made it already. */
+export async function makeFiles(name, sql, finish) {
+  // Written last, so that an interrupted run makes the files again.
+  const stamp = join(DATA, `${name}.sql`)
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === sql) return
+  console.error(`Making the data of ${name}…`)
+  mkdirSync(DATA, { recursive: true })
+  const folder = process.cwd()
+  process.chdir(DATA)
   const { DuckDBInstance } = await import('@duckdb/node-api')
   const database = await DuckDBInstance.create()
   const connection = await database.connect()
-  await connection.run(RECIPE)
+  await connection.run(sql.replaceAll('FORMAT parquet, PARTITION_BY', 'FORMAT parquet, OVERWRITE, PARTITION_BY'))
   connection.closeSync()
   database.closeSync()
+  await finish?.()
+  process.chdir(folder)
+  writeFileSync(stamp, sql)
 }
 
 /** DuckDB writes huge pages. Arrow's writers, like Spark's, write small ones, with a page index and dictionary fallback. */
-async function rewriteWithSmallPages() {
+export async function rewriteWithSmallPages(source, target) {
   const { Compression, readParquet, WriterPropertiesBuilder, writeParquet } = await import('parquet-wasm/node')
   const properties = new WriterPropertiesBuilder().setCompression(Compression.SNAPPY).build()
-  writeFileSync('trips.pages.parquet', writeParquet(readParquet(readFileSync('trips.snappy.parquet')), properties))
+  writeFileSync(target, writeParquet(readParquet(readFileSync(source)), properties))
 }
 
+const recipe = name => readFileSync(join(import.meta.dirname, `${name}.sql`), 'utf8')
+
 export async function makeData() {
-  if (existsSync(STAMP) && readFileSync(STAMP, 'utf8') === RECIPE) return
-  console.error('Making the data…')
-  rmSync(DATA, { recursive: true, force: true })
-  mkdirSync(DATA)
-  const folder = process.cwd()
-  process.chdir(DATA)
-  await runRecipe()
-  await rewriteWithSmallPages()
-  process.chdir(folder)
-  writeFileSync(STAMP, RECIPE)
+  await makeFiles('datasets', recipe('datasets'), () =>
+    rewriteWithSmallPages('trips.snappy.parquet', 'trips.pages.parquet'),
+  )
+  await makeFiles('shapes', recipe('shapes'))
 }

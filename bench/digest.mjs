@@ -1,11 +1,15 @@
 // An answer that every contender can give, whatever its value types: for each column, the count and weight of its values.
-// A number weighs its value, a timestamp its milliseconds, text its length, and a nested value the sum of its parts.
+// A number weighs its value, a date or timestamp its milliseconds, text its length, and a nested value the sum of its parts.
 
 const TOLERANCE = 1e-9
 
-function weigh(value, isDecimal) {
+const DECIMAL = /^-?\d+\.\d+$/
+const DATE = /^\d{4}-\d\d-\d\d$/
+
+function weigh(value) {
   if (value === null || value === undefined) return 0
-  if (typeof value === 'string') return isDecimal ? Number(value) : value.length
+  if (typeof value === 'string')
+    return DECIMAL.test(value) ? Number(value) : DATE.test(value) ? Date.parse(value) : value.length
   if (typeof value !== 'object' || 'toJSON' in value) return Number(value)
   // Polars gives a map as a list of its entries.
   if ('key' in value && 'value' in value) return weigh(value.value)
@@ -23,7 +27,7 @@ export class Digest {
     let weight = 0
     for (const value of values) {
       if (value !== null && value !== undefined) column.count++
-      weight += weigh(value, name === 'total_amount')
+      weight += weigh(value)
     }
     column.weight += weight
   }
@@ -41,18 +45,19 @@ export class Digest {
   }
 }
 
-const fieldOf = name => `struct_extract(x, '${name}')`
-const textLengths = list => `coalesce(list_sum([length(x) FOR x IN ${list}]), 0)`
-
-/** The same weights in SQL, for the columns that are not plain numbers or text. */
-export const SQL_WEIGHTS = {
-  pickup_at: 'epoch_ms(pickup_at)',
-  dropoff_at: 'epoch_ms(dropoff_at)',
-  point: 'point.x + point.y',
-  names: `length(names.main) + ${textLengths('map_values(names.local)')}`,
-  categories: textLengths('categories'),
-  websites: textLengths('websites'),
-  sources: `list_sum([length(${fieldOf('dataset')}) + length(${fieldOf('record_id')}) + ${fieldOf('confidence')} FOR x IN sources])`,
+/** The same weight in DuckDB's SQL, of an expression of one of its types. */
+export function sqlWeight(value, type, depth = 0) {
+  const name = `${type}`
+  const weightOfEach = (list, type) =>
+    `coalesce(list_sum([${sqlWeight(`x${depth}`, type, depth + 1)} FOR x${depth} IN ${list}]), 0)`
+  if (name.endsWith('[]')) return weightOfEach(value, type.valueType)
+  if (name.startsWith('MAP')) return weightOfEach(`map_values(${value})`, type.valueType)
+  if (name.startsWith('STRUCT')) {
+    const weightOfField = (field, i) => sqlWeight(`struct_extract(${value}, '${field}')`, type.entryTypes[i], depth)
+    return type.entryNames.map((field, i) => `coalesce(${weightOfField(field, i)}, 0)`).join(' + ')
+  }
+  if (name === 'VARCHAR') return `length(${value})`
+  return /^(TIMESTAMP|DATE)/.test(name) ? `epoch_ms(${value})` : `${value}::DOUBLE`
 }
 
 /** Whether two answers agree, but for the rounding of sums taken in another order. */

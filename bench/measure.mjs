@@ -1,34 +1,33 @@
-// Serves one contender on one workload, in a process of its own so that its peak memory is its own.
+// Serves one contender, in a process of its own.
 import { Digest } from './digest.mjs'
 
-const { contender, workload } = JSON.parse(process.argv[2])
-const job = (await import(`./contenders/${contender}.mjs`))[workload.job]
+const jobs = await import(`./contenders/${process.argv[2]}.mjs`)
 
-/** A quick job is repeated within its turn. */
-const TURN_MS = 300
-
-async function time() {
+async function time(workload, turnMs) {
+  const end = performance.now() + turnMs
   let ms = Number.POSITIVE_INFINITY
   let result
-  for (const end = performance.now() + TURN_MS; performance.now() < end; ) {
+  do {
     const start = performance.now()
-    result = await job(workload)
+    result = await jobs[workload.job](workload)
     ms = Math.min(ms, performance.now() - start)
-  }
+  } while (performance.now() < end)
   return { ms, fileBytes: result?.fileBytes, peakMb: process.resourceUsage().maxRSS / 1024 }
 }
 
-async function answer() {
+async function answer(workload) {
   const digest = new Digest()
-  await job(workload, digest)
+  await jobs[workload.job](workload, digest)
   return digest.columns
 }
 
-async function once() {
-  await job(workload)
+async function once(workload) {
+  await jobs[workload.job](workload)
   return {}
 }
 
-process.on('message', async request => process.send(await { time, answer, once }[request]()))
+process.on('message', async ({ request, workload, turnMs }) =>
+  process.send(await { time, answer, once }[request](workload, turnMs)),
+)
 process.on('disconnect', () => process.exit())
 process.send('ready')

@@ -1,4 +1,4 @@
-// npm run bench -- [--only PATTERN] [--threads 1,2] [--runs N] [--peers duckdb,polars] [--no-check] [--chart FILE.svg]
+// npm run bench -- [--only PATTERN] [--threads 1,2] [--runs N] [--peers duckdb,polars] [--no-check] [--worst N] [--chart FILE.svg]
 import { writeFileSync } from 'node:fs'
 import { cpus } from 'node:os'
 import { join } from 'node:path'
@@ -8,6 +8,7 @@ import { compare } from './compare.mjs'
 import { DATA, makeData } from './data.mjs'
 import { makeTables } from './iceberg-tables.mjs'
 import { compareRemote } from './remote.mjs'
+import { sweep } from './sweep.mjs'
 import { REMOTE_WORKLOADS, WORKLOADS } from './workloads.mjs'
 
 const { values: options } = parseArgs({
@@ -17,12 +18,13 @@ const { values: options } = parseArgs({
     runs: { type: 'string', default: '5' },
     peers: { type: 'string' },
     'no-check': { type: 'boolean' },
+    worst: { type: 'string' },
     chart: { type: 'string' },
   },
 })
 
-function describe({ ms, peakMb, fileBytes }, { job }) {
-  const isChildProcess = job === 'print' || job === 'start'
+function describe({ ms, peakMb, fileBytes }, { name }) {
+  const isChildProcess = name.startsWith('Process')
   const file = fileBytes ? `, a file of ${(fileBytes / 2 ** 20).toFixed(1)} MB` : ''
   return `${ms.toFixed(ms < 10 ? 1 : 0)} ms${isChildProcess ? '' : `, ${peakMb.toFixed(0)} MB`}${file}`
 }
@@ -36,11 +38,12 @@ console.log('| --- | ---: | ---: | --- |')
 
 const isChosen = ({ name }) => new RegExp(options.only).test(name)
 const settings = { turns: Number(options.runs), checks: !options['no-check'] }
+const threadCounts = options.threads.split(',').map(Number)
 const bars = []
 if (WORKLOADS.some(workload => isChosen(workload) && workload.file.startsWith('iceberg/'))) await makeTables()
 for (const workload of WORKLOADS.filter(isChosen)) {
   const peers = workload.peers.filter(peer => options.peers?.split(',').includes(peer) ?? true)
-  for (const [i, threads] of options.threads.split(',').map(Number).entries()) {
+  for (const [i, threads] of threadCounts.entries()) {
     // The other peers have one thread, so more would show nothing new.
     const contenders = ['marquet', ...peers.filter((peer, rank) => i === 0 || rank === 0 || peer === 'polars')]
     const run = { ...workload, path: join(DATA, workload.file), threads }
@@ -52,5 +55,6 @@ for (const workload of WORKLOADS.filter(isChosen)) {
     if (theirs[0]) bars.push({ name: run.name, peer: theirs[0].contender, threads, ratio: ours.ms / theirs[0].ms })
   }
 }
-await compareRemote(REMOTE_WORKLOADS.filter(isChosen), options.threads.split(',').map(Number), settings)
+await compareRemote(REMOTE_WORKLOADS.filter(isChosen), threadCounts, settings)
+await sweep(isChosen, threadCounts, settings, options.worst && Number(options.worst))
 if (options.chart) writeFileSync(options.chart, chart(bars))

@@ -2,29 +2,54 @@
 
 const ENGINES = ['duckdb', 'polars']
 const READERS = [...ENGINES, 'parquet-wasm']
-const SUMMED = ['passenger_count', 'trip_distance', 'fare_amount']
+const sums = (...columns) => columns.map(column => ['sum', column])
+const COUNT = [['count']]
 const trips = { file: 'trips.snappy.parquet', limit: 1_000_000 }
 const places = { file: 'places.zstd.parquet', limit: 250_000 }
+const filteredSum = {
+  file: 'lines.snappy.parquet',
+  aggregates: sums('price'),
+  where:
+    "shipped_on >= '2020-01-01' and shipped_on < '2021-01-01' and discount between 0.05 and 0.07 and quantity < 24",
+}
+const like = { file: 'hits.zstd.parquet', aggregates: COUNT, where: "url like '%checkout%'" }
+const folderSum = { file: 'hits/*/*/*.parquet', aggregates: sums('bytes'), where: 'status = 404' }
+const groupsOfHits = { job: 'aggregate', file: 'hits.zstd.parquet', aggregates: COUNT, asObjects: true }
 
 // biome-ignore format: a line for each
 export const WORKLOADS = [
-  { name: 'Sum three columns of trips.snappy', job: 'sums', file: 'trips.snappy.parquet', columns: SUMMED, peers: ENGINES },
+  { name: 'Sum three columns of trips.snappy', job: 'aggregate', file: 'trips.snappy.parquet', aggregates: sums('passenger_count', 'trip_distance', 'fare_amount'), peers: ENGINES },
   { name: 'All of trips.snappy', job: 'vectors', file: 'trips.snappy.parquet', peers: [...READERS, 'hyparquet'] },
   { name: 'All of trips.zstd', job: 'vectors', file: 'trips.zstd.parquet', peers: READERS },
   { name: 'All of places.zstd', job: 'vectors', file: 'places.zstd.parquet', peers: READERS },
   { name: 'Filter trips.zstd', job: 'vectors', file: 'trips.zstd.parquet', where: "payment_type = 'dispute' and trip_distance > 10", peers: ENGINES },
   { name: 'All of trips.pages', job: 'vectors', file: 'trips.pages.parquet', peers: READERS },
   { name: 'Look up one row of trips.pages', job: 'vectors', file: 'trips.pages.parquet', where: 'trip_id = 4321987', peers: ENGINES },
-  { name: 'Group trips.snappy by a string', job: 'sums', file: 'trips.snappy.parquet', columns: ['fare_amount'], groupBy: 'payment_type', peers: ENGINES },
+  { name: 'Group trips.snappy by a string', job: 'aggregate', file: 'trips.snappy.parquet', aggregates: sums('fare_amount'), groupBy: ['payment_type'], peers: ENGINES },
   { name: '2,000 columns', job: 'vectors', file: 'wide.parquet', peers: READERS },
   { name: '2,000 small files', job: 'vectors', file: 'small-files/*/*.parquet', peers: ENGINES },
+  { name: 'All of shuffled.snappy', job: 'vectors', file: 'shuffled.snappy.parquet', peers: ['duckdb'] },
+  { name: 'All of shuffled.zstd', job: 'vectors', file: 'shuffled.zstd.parquet', peers: ['duckdb'] },
+  { name: 'lines: a sum under three ranges', job: 'aggregate', ...filteredSum, peers: ['duckdb'] },
+  { name: 'lines: three sums and a count by two flags', job: 'aggregate', file: 'lines.snappy.parquet', aggregates: [...sums('quantity', 'price', 'discount'), ...COUNT], groupBy: ['return_flag', 'status'], peers: ['duckdb'] },
+  { name: 'hits: count a LIKE', job: 'aggregate', ...like, peers: ['duckdb'] },
+  { name: 'hits: count by user_id, as objects', ...groupsOfHits, groupBy: ['user_id'], peers: ['duckdb'] },
+  { name: 'hits: count by url, as objects', ...groupsOfHits, groupBy: ['url'], peers: ['duckdb'] },
+  { name: 'hits: a filtered sum of 834 files', job: 'aggregate', ...folderSum, peers: ['duckdb'] },
+  { name: 'All of documents', job: 'vectors', file: 'documents.snappy.parquet', peers: ['duckdb'] },
   { name: '1,000,000 trips as objects', job: 'rows', ...trips, peers: ['hyparquet'] },
   { name: '250,000 places as objects', job: 'rows', ...places, peers: ['hyparquet'] },
   { name: '1,000,000 trips in an array', job: 'array', ...trips, peers: ['hyparquet'] },
   { name: '250,000 places in an array', job: 'array', ...places, peers: ['hyparquet'] },
-  { name: 'cat 1,000,000 trips as jsonl', job: 'print', ...trips, format: 'jsonl', peers: ['duckdb'] },
-  { name: 'cat 1,000,000 trips as csv', job: 'print', ...trips, format: 'csv', peers: ['duckdb'] },
-  { name: 'schema, as a whole process', job: 'start', file: 'trips.snappy.parquet', peers: ['node'] },
+  { name: 'Process: cat 1,000,000 trips as jsonl', job: 'print', ...trips, format: 'jsonl', peers: ['duckdb'] },
+  { name: 'Process: cat 1,000,000 trips as csv', job: 'print', ...trips, format: 'csv', peers: ['duckdb'] },
+  { name: 'Process: schema', job: 'start', file: 'trips.snappy.parquet', peers: ['node'] },
+  { name: 'Process: the sum of lines', job: 'aggregateProcess', ...filteredSum, peers: ['duckdb'] },
+  { name: 'Process: the LIKE of hits', job: 'aggregateProcess', ...like, peers: ['duckdb'] },
+  { name: 'Process: the sum of 834 files', job: 'aggregateProcess', ...folderSum, peers: ['duckdb'] },
+  { name: 'Process: copy lines to zstd', job: 'convertProcess', file: 'lines.snappy.parquet', codec: 'zstd', peers: ['duckdb'] },
+  { name: 'Process: lines to CSV', job: 'convertProcess', file: 'lines.snappy.parquet', peers: ['duckdb'] },
+  { name: 'Process: 1,000,000 lines from CSV', job: 'convertProcess', file: 'lines.csv', codec: 'snappy', peers: ['duckdb'] },
   { name: 'Write 1,000,000 trips from objects', job: 'writeRows', ...trips, peers: ['hyparquet-writer'] },
   { name: 'Copy trips.snappy', job: 'copy', file: 'trips.snappy.parquet', codec: 'snappy', peers: ['duckdb'] },
   { name: 'Copy trips.zstd', job: 'copy', file: 'trips.zstd.parquet', codec: 'zstd', peers: ['duckdb'] },

@@ -1,10 +1,11 @@
 // What the writers are given, and what is made of their files.
-import { statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { open } from '../dist/index.js'
 import { DATA } from './data.mjs'
 
-export const outputOf = contender => join(DATA, `written-by-${contender}.parquet`)
+/** A file without a codec is CSV. */
+export const outputOf = (contender, codec) => join(DATA, `written-by-${contender}.${codec ? 'parquet' : 'csv'}`)
 
 let loaded
 
@@ -20,6 +21,7 @@ export function objectsOf({ path, limit }) {
 /** The answer is what the file holds. */
 export async function assess(path, digest) {
   if (!digest) return { fileBytes: statSync(path).size }
+  if (path.endsWith('.csv')) return digest.add('lines', readFileSync(path, 'latin1').split('\n'))
   for await (const batch of (await open(path)).scan().batches()) {
     for (const column of batch.columns) digest.add(column.name, column.toArray())
   }

@@ -1,20 +1,24 @@
 import { join } from 'node:path'
 import { DuckDBInstance } from '@duckdb/node-api'
-import { pipeNode } from '../child.mjs'
-import { SQL_WEIGHTS } from '../digest.mjs'
+import { pipeNode, runNode } from '../child.mjs'
+import { sqlWeight } from '../digest.mjs'
+import { selectOf } from '../sql.mjs'
 import { assess, outputOf } from '../written.mjs'
 
 const connection = await (await DuckDBInstance.create()).connect()
 await connection.run('SET enable_external_file_cache = false')
 
-const from = path => `FROM read_parquet('${path.replaceAll("'", "''")}', hive_partitioning = false)`
+const quote = text => `'${text.replaceAll("'", "''")}'`
+
+const from = path =>
+  path.endsWith('.csv') ? `FROM ${quote(path)}` : `FROM read_parquet(${quote(path)}, hive_partitioning = false)`
 
 async function digestOf(query, digest) {
   const result = await connection.runAndReadAll(`SELECT * FROM (${query}) LIMIT 0`)
   const names = result.columnNames()
-  const weightOf = (name, i) =>
-    SQL_WEIGHTS[name] ?? (`${result.columnType(i)}` === 'VARCHAR' ? `length(${name})` : name)
-  const figures = names.map((name, i) => `count(${name})::DOUBLE, sum(${weightOf(name, i)})::DOUBLE`)
+  const figures = names.map(
+    (name, i) => `count("${name}")::DOUBLE, coalesce(fsum(${sqlWeight(`"${name}"`, result.columnType(i))}), 0)`,
+  )
   const [row] = (await connection.runAndReadAll(`SELECT ${figures} FROM (${query})`)).getRows()
   for (const [i, name] of names.entries()) digest.columns[name] = { count: row[2 * i], weight: row[2 * i + 1] }
 }
@@ -25,8 +29,13 @@ async function run(query, threads, digest) {
   await (digest ? digestOf(query, digest) : connection.run(`EXPLAIN ANALYZE ${query}`))
 }
 
-export const vectors = ({ path, where = 'true', threads }, digest) =>
-  run(`SELECT * ${from(path)} WHERE ${where}`, threads, digest)
+export const vectors = (workload, digest) => run(selectOf(workload, from(workload.path)), workload.threads, digest)
+
+export async function aggregate(workload, digest) {
+  if (digest || !workload.asObjects) return vectors(workload, digest)
+  await connection.run(`SET threads = ${workload.threads}`)
+  ;(await connection.runAndReadAll(selectOf(workload, from(workload.path)))).getRowObjects()
+}
 
 /** Without its Iceberg extension, it is given the files, and joins them. */
 export function table({ path, threads }, digest) {
@@ -40,24 +49,31 @@ export function table({ path, threads }, digest) {
   )
 }
 
-export function sums({ path, columns, groupBy = [], threads }, digest) {
-  const outputs = columns.map(name => `sum(${name}) AS ${name}`).concat(groupBy)
-  return run(`SELECT ${outputs} ${from(path)} GROUP BY ALL`, threads, digest)
-}
-
 export async function copy({ path, codec, threads }, digest) {
-  const target = outputOf('duckdb')
-  await connection.run(
-    `SET threads = ${threads}; COPY (${from(path)}) TO '${target.replaceAll("'", "''")}' (COMPRESSION ${codec})`,
-  )
+  const target = outputOf('duckdb', codec)
+  await connection.run(`SET threads = ${threads}; COPY (${from(path)}) TO ${quote(target)} (COMPRESSION ${codec})`)
   return assess(target, digest)
 }
 
 const RUN_SQL = `
   const { DuckDBInstance } = await import(${JSON.stringify(import.meta.resolve('@duckdb/node-api'))})
-  await (await (await DuckDBInstance.create()).connect()).run(process.argv[1])`
+  const result = await (await (await DuckDBInstance.create()).connect()).runAndReadAll(process.argv[1])
+  if (process.argv[2]) console.log(JSON.stringify(result.getRowObjectsJson()[0]))`
+
+const program = (threads, sql) => ['--input-type=module', '-e', RUN_SQL, `SET threads = ${threads}; ${sql}`]
 
 export function print({ path, format, limit, threads }, digest) {
   const copy = `COPY (${from(path)} LIMIT ${limit}) TO '/dev/stdout' (FORMAT ${format === 'csv' ? 'csv' : 'json'})`
-  return pipeNode(['--input-type=module', '-e', RUN_SQL, `SET threads = ${threads}; ${copy}`], digest)
+  return pipeNode(program(threads, copy), digest)
+}
+
+export async function aggregateProcess(workload, digest) {
+  const { stdout } = await runNode([...program(workload.threads, selectOf(workload, from(workload.path))), 'print'])
+  digest?.add('results', Object.values(JSON.parse(stdout)).map(Number))
+}
+
+export async function convertProcess({ path, codec, threads }, digest) {
+  const target = outputOf('duckdb', codec)
+  await runNode(program(threads, `COPY (${from(path)}) TO ${quote(target)}${codec ? ` (COMPRESSION ${codec})` : ''}`))
+  return assess(target, digest)
 }

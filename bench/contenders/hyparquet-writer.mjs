@@ -13,7 +13,7 @@ const elementOf = ({ name, type, repetitionType, numChildren, convertedType, sca
 
 export async function writeRows(workload, digest) {
   const { rows, schema } = await objectsOf(workload)
-  const path = outputOf('hyparquet-writer')
+  const path = outputOf('hyparquet-writer', 'snappy')
   const columns = schema.leaves.map(({ name }) => ({ name }))
   await parquetWriteRows({ writer: fileWriter(path), rows, columns, schema: schema.toSchemaElements().map(elementOf) })
   return assess(path, digest)

@@ -1,8 +1,9 @@
 import { join } from 'node:path'
 import { openTable } from '../../dist/iceberg.js'
-import { count, open, sum } from '../../dist/index.js'
+import { avg, count, max, min, open, sum } from '../../dist/index.js'
 import { write } from '../../dist/write.js'
 import { pipeNode, runNode } from '../child.mjs'
+import { callOf, resultName } from '../sql.mjs'
 import { assess, objectsOf, outputOf } from '../written.mjs'
 
 const CLI = join(import.meta.dirname, '../../dist/cli.js')
@@ -18,16 +19,26 @@ export const table = async (workload, digest) => drain(await tableScanOf(workloa
 export const tableCount = async workload =>
   (await tableScanOf(workload)).where(workload.where).aggregate({ n: count() })
 
-async function drain(scan, { where }, digest) {
-  for await (const batch of (where ? scan.where(where) : scan).batches()) {
-    if (digest) for (const column of batch.columns) digest.add(column.name, column.toArray())
+/** A column is not read until its arrays are in hand. */
+function arraysOf(column) {
+  const { children, offsets } = column
+  return children.length > 0 ? [offsets, ...children.flatMap(arraysOf)] : [offsets, column.values]
+}
+
+async function drain(scan, { where, columns, reuse }, digest) {
+  if (where) scan = scan.where(where)
+  if (columns) scan = scan.select(...columns)
+  for await (const batch of reuse ? scan.batches({ reuse }) : scan.batches()) {
+    for (const column of batch.columns) digest ? digest.add(column.name, column.toArray()) : arraysOf(column)
   }
 }
 
-export async function sums(workload, digest) {
-  const aggregates = Object.fromEntries(workload.columns.map(name => [name, sum(name)]))
-  const groupBy = workload.groupBy ? [workload.groupBy] : []
-  const groups = await (await scanOf(workload)).aggregate(aggregates, { groupBy })
+const FUNCTIONS = { avg, count, max, min, sum }
+
+export async function aggregate({ aggregates, groupBy = [], where, ...workload }, digest) {
+  const calls = aggregates.map(([name, ...column], i) => [resultName(i), FUNCTIONS[name](...column)])
+  const scan = await scanOf(workload)
+  const groups = await (where ? scan.where(where) : scan).aggregate(Object.fromEntries(calls), { groupBy })
   digest?.addRows(groups)
 }
 
@@ -50,16 +61,37 @@ export async function remote({ url, threads, where, columns, limit }, digest) {
 
 export async function writeRows(workload, digest) {
   const { rows, schema } = await objectsOf(workload)
-  await write(outputOf('marquet'), rows, { schema })
-  return assess(outputOf('marquet'), digest)
+  await write(outputOf('marquet', 'snappy'), rows, { schema })
+  return assess(outputOf('marquet', 'snappy'), digest)
 }
 
 export async function copy(workload, digest) {
-  await write(outputOf('marquet'), await scanOf(workload), { codec: workload.codec })
-  return assess(outputOf('marquet'), digest)
+  const { codec } = workload
+  await write(outputOf('marquet', codec), await scanOf(workload), { codec })
+  return assess(outputOf('marquet', codec), digest)
 }
 
 export const print = ({ path, format, limit, threads }, digest) =>
   pipeNode([CLI, 'cat', path, `--format=${format}`, `--limit=${limit}`, `--threads=${threads}`], digest)
+
+export async function aggregateProcess({ path, aggregates, where, threads }, digest) {
+  const query = [`--select=${aggregates.map(callOf)}`, `--where=${where}`]
+  const { stdout } = await runNode([CLI, 'agg', path, ...query, '--no-partitions', `--threads=${threads}`])
+  digest?.add('results', Object.values(JSON.parse(stdout)).map(Number))
+}
+
+export async function convertProcess({ path, codec, threads }, digest) {
+  const target = outputOf('marquet', codec)
+  await runNode([
+    CLI,
+    'convert',
+    path,
+    target,
+    '--force',
+    `--threads=${threads}`,
+    ...(codec ? [`--codec=${codec}`] : []),
+  ])
+  return assess(target, digest)
+}
 
 export const start = ({ path }) => runNode([CLI, 'schema', path])

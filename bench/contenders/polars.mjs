@@ -1,6 +1,7 @@
 // Its thread count comes from the environment.
 import { tableFromIPC } from '@uwdata/flechette'
 import pl from 'nodejs-polars'
+import { selectOf } from '../sql.mjs'
 
 function run(path, query, digest) {
   const trips = pl.scanParquet(path, { hivePartitioning: false })
@@ -8,9 +9,6 @@ function run(path, query, digest) {
   if (digest) digest.addTable(tableFromIPC(frame.writeIPC(), { useMap: true }))
 }
 
-export const vectors = ({ path, where = 'true' }, digest) => run(path, `SELECT * FROM trips WHERE ${where}`, digest)
+export const vectors = (workload, digest) => run(workload.path, selectOf(workload, 'FROM trips'), digest)
 
-export function sums({ path, columns, groupBy }, digest) {
-  const outputs = columns.map(name => `sum(${name}) AS ${name}`).concat(groupBy ?? [])
-  return run(path, `SELECT ${outputs} FROM trips ${groupBy ? `GROUP BY ${groupBy}` : ''}`, digest)
-}
+export const aggregate = vectors
