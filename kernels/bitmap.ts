@@ -25,22 +25,42 @@ export function countBits(bitmap: usize, length: u32): u32 {
   return <u32>(count + popcnt(load<u64>(bitmap) & (((<u64>1) << length) - 1)))
 }
 
+/** For each byte, the positions of its set bits. */
+const POSITIONS = memory.data(256 * 8, 8)
+for (let byte = 0; byte < 256; byte++) {
+  for (let bits = byte, at = byte << 3; bits !== 0; bits &= bits - 1) store<u8>(at++, ctz(bits), POSITIONS)
+}
+
 /** Lists the positions of the set bits among the first `length`, and returns how many there are. */
 export function listBits(bitmap: usize, length: u32, target: usize): u32 {
-  let count: u32 = 0
+  let next = target
   for (let base: u32 = 0; base < length; base += 64) {
     let bits = load<u64>(bitmap + (base >> 3))
     if (length - base < 64) bits &= ((<u64>1) << (length - base)) - 1
-    for (; bits !== 0; bits &= bits - 1) store<u32>(target + (count++ << 2), base + <u32>ctz(bits))
+    if (bits === 0) continue
+    // A byte at a time, since the end of a loop over bits could not be predicted.
+    let first = i32x4.splat(base)
+    for (let byte = 0; byte < 8; byte++, bits >>= 8) {
+      const positions = v128.load8x8_u((<usize>bits & 0xff) << 3, POSITIONS)
+      v128.store(next, i32x4.add(i32x4.extend_low_i16x8_u(positions), first))
+      v128.store(next, i32x4.add(i32x4.extend_high_i16x8_u(positions), first), 16)
+      next += popcnt(<u32>bits & 0xff) << 2
+      first = i32x4.add(first, i32x4.splat(8))
+    }
   }
-  return count
+  return <u32>(next - target) >> 2
 }
 
-/** Picks bits by index. */
-export function gatherBits(source: usize, indices: usize, target: usize, count: u32): void {
-  for (let base: u32 = 0; base < count; base += 32) {
-    let bits: u32 = 0
-    for (let i = min(count, base + 32); i > base; ) bits = (bits << 1) | bitAt(source, load<u32>(indices + (--i << 2)))
-    store<u32>(target + (base >> 3), bits)
+// @inline
+function flagPair(flags: usize, indices: usize): u32 {
+  return <u32>load<u8>(flags + load<u32>(indices)) | ((<u32>load<u8>(flags + load<u32>(indices, 4))) << 1)
+}
+
+/** Picks flags, which are bytes of 0 or 1, by index, and writes a bit for each. */
+export function gatherFlags(flags: usize, indices: usize, target: usize, count: u32): void {
+  for (; count >= 8; count -= 8, indices += 32) {
+    const low = flagPair(flags, indices) | (flagPair(flags, indices + 8) << 2)
+    store<u8>(target++, low | ((flagPair(flags, indices + 16) | (flagPair(flags, indices + 24) << 2)) << 4))
   }
+  for (let i: u32 = 0; i < count; i++) appendBit(target, i, load<u8>(flags + load<u32>(indices + (i << 2))))
 }

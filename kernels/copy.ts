@@ -9,7 +9,7 @@ for (let distance = 1; distance <= 16; distance++) {
   for (let lane = 0; lane < 16; lane++) store<u8>(REPEAT_LANES + distance * 16 + lane, lane % distance)
 }
 
-/** Copies between ranges that do not overlap, or whose source is at least 16 bytes before the target. */
+/** Copies between ranges that do not overlap, or that start at least 16 bytes apart. */
 // @inline
 function copyVectors(target: usize, source: usize, length: usize): void {
   v128.store(target, v128.load(source))
@@ -17,7 +17,7 @@ function copyVectors(target: usize, source: usize, length: usize): void {
   for (let done: usize = 16; done < length; done += 16) v128.store(target + done, v128.load(source + done))
 }
 
-/** Copies between ranges that do not overlap. */
+/** Copies between ranges that do not overlap, or whose source is at least 16 bytes after the target. */
 // @inline
 export function copyBytes(target: usize, source: usize, length: usize): void {
   if (length > LONG_COPY) memory.copy(target, source, length)

@@ -2,6 +2,7 @@
 // if the indices ascend.
 
 import { copyBytes } from './copy'
+import { lengthOf, startOf } from './keys'
 
 /** Whether every index is below `limit`. The other kernels here rely on that. */
 export function indicesBelow(indices: usize, count: u32, limit: u32): bool {
@@ -76,4 +77,20 @@ export function gatherByteArrays(source: usize, sourceOffsets: usize, indices: u
     copyBytes(target, source + start, length)
     target += length
   }
+}
+
+/** Keeps, in place, the byte arrays at ascending `positions`, and their offsets. Returns their total length. */
+export function keepByteArrays(bytes: usize, offsets: usize, positions: usize, count: u32): u32 {
+  let total: u32 = 0
+  for (let i: u32 = 0; i < count; i++) {
+    const position = load<u32>(positions + (i << 2))
+    const start = startOf(offsets, position)
+    const length = lengthOf(offsets, position)
+    // A copy in vectors overruns, so it must keep its distance from the bytes that have yet to move.
+    if (start - total >= 16) copyBytes(bytes + total, bytes + start, length)
+    else if (start !== total) memory.copy(bytes + total, bytes + start, length)
+    total += length
+    store<u32>(offsets + (i << 2), total, 4)
+  }
+  return total
 }

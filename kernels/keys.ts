@@ -4,8 +4,20 @@
 const SIGN: i64 = i64.MIN_VALUE
 const NAN_KEY: i64 = 0x7ff8000000000000
 
+/** Four integers of up to 4 bytes, as 32 bits each. */
+// @inline
+function loadFour<T>(source: usize): v128 {
+  if (sizeof<T>() === 4) return v128.load(source)
+  if (sizeof<T>() === 2) return isSigned<T>() ? v128.load16x4_s(source) : v128.load16x4_u(source)
+  return i32x4.extend_low_i16x8_s(isSigned<T>() ? v128.load8x8_s(source) : v128.load8x8_u(source))
+}
+
 function widen<T>(source: usize, target: usize, count: u32): void {
-  for (let i: u32 = 0; i < count; i++) store<i64>(target + (i << 3), <i64>load<T>(source + i * sizeof<T>()))
+  for (const end = target + (count << 3); target < end; source += 4 * sizeof<T>(), target += 32) {
+    const four = loadFour<T>(source)
+    v128.store(target, isSigned<T>() ? i64x2.extend_low_i32x4_s(four) : i64x2.extend_low_i32x4_u(four))
+    v128.store(target, isSigned<T>() ? i64x2.extend_high_i32x4_s(four) : i64x2.extend_high_i32x4_u(four), 16)
+  }
 }
 
 /** An integer's key is its value, less 2^63 if it is unsigned and 8 bytes wide. */
@@ -35,6 +47,13 @@ export function floatKeys(source: usize, width: u32, target: usize, count: u32):
 
 /** Little-endian signed integers of `words` words to big-endian bytes, with the sign bit flipped. */
 export function wideKeys(source: usize, words: u32, target: usize, count: u32): void {
+  if (words === 2) {
+    for (let at: u32 = 0; at < count << 4; at += 16) {
+      const value = v128.xor(v128.load(source + at), i64x2(0, SIGN))
+      v128.store(target + at, i8x16.shuffle(value, value, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0))
+    }
+    return
+  }
   for (let i: u32 = 0; i < count; i++) {
     source += words << 3
     for (let word: u32 = 1; word <= words; word++, target += 8) {

@@ -6,6 +6,14 @@ export function levelAt(levels: usize, slot: u32): u32 {
   return levels === 0 ? 0 : load<u16>(levels + (slot << 1))
 }
 
+/** A bit for each of 16 levels: whether it is at least `floor`. */
+// @inline
+export function atLeast(levels: usize, floor: v128): u32 {
+  const low = i16x8.ge_u(v128.load(levels), floor)
+  const high = i16x8.ge_u(v128.load(levels, 16), floor)
+  return i8x16.bitmask(i8x16.narrow_i16x8_s(low, high))
+}
+
 /** How many of the levels equal `level`, or -1 if one exceeds `maximum`. */
 export function countLevel(levels: usize, slots: u32, level: u32, maximum: u32): i32 {
   const wanted = i16x8.splat(<i16>level)
@@ -44,12 +52,22 @@ export function findRowStart(repetition: usize, slots: u32, rows: u32): u32 {
  * `elementLevels` holds, for each repetition level, the definition level at which that list has an element.
  */
 export function findImpossibleSlot(repetition: usize, definition: usize, slots: u32, elementLevels: usize): i32 {
-  let before: u32 = 0
-  for (let slot: u32 = 0; slot < slots; slot++) {
-    const needed = <u32>load<u16>(elementLevels + ((<u32>load<u16>(repetition + (slot << 1))) << 1))
-    const defined = <u32>load<u16>(definition + (slot << 1))
-    if (min(before, defined) < needed) return slot
+  const firstLevel = i16x8.splat(1)
+  const firstNeeded = v128.load16_splat(elementLevels, 2)
+  let before = i16x8.splat(0)
+  for (let first: u32 = 0; first < slots; first += 8) {
+    const repeated = v128.load(repetition + (first << 1))
+    const defined = v128.load(definition + (first << 1))
+    const previous = i8x16.shuffle(before, defined, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29)
+    const least = i16x8.min_u(previous, defined)
     before = defined
+    // Eight slots of the outermost list are cleared at once. Others are looked at one by one.
+    const lacking = v128.and(i16x8.eq(repeated, firstLevel), i16x8.lt_u(least, firstNeeded))
+    if (!v128.any_true(v128.or(lacking, i16x8.gt_u(repeated, firstLevel)))) continue
+    for (let slot = first; slot < min(first + 8, slots); slot++) {
+      const needed = levelAt(elementLevels, levelAt(repetition, slot))
+      if (min<u32>(slot === 0 ? 0 : levelAt(definition, slot - 1), levelAt(definition, slot)) < needed) return slot
+    }
   }
   return -1
 }
@@ -93,8 +111,41 @@ export function sameShape(
 }
 
 /**
- * Keeps, in place, the slots of `count` rows given by ascending index, and lists the positions of their values among
- * the dense values in `valueIndices`. Returns the slots kept.
+ * Outside lists, keeps in place the slots of `count` rows given by ascending index, and replaces `rows` with the
+ * positions of their values among the dense values. Returns how many those are. `ranks` is scratch, of 8 bytes for
+ * each 32 slots or part of them.
+ */
+export function keepFlatRows(
+  definition: usize,
+  slots: u32,
+  maxDefinition: u32,
+  rows: usize,
+  count: u32,
+  ranks: usize,
+): u32 {
+  const maximum = i16x8.splat(<i16>maxDefinition)
+  for (let slot: u32 = 0, before: u32 = 0; slot < slots; slot += 32) {
+    const defined = atLeast(definition + (slot << 1), maximum) | (atLeast(definition + (slot << 1) + 32, maximum) << 16)
+    store<u32>(ranks + (slot >> 2), defined)
+    store<u32>(ranks + (slot >> 2), before, 4)
+    before += popcnt(defined)
+  }
+  let values: u32 = 0
+  for (let i: u32 = 0; i < count; i++) {
+    const row = load<u32>(rows + (i << 2))
+    const rank = ranks + ((row >> 5) << 3)
+    // The row's own bit comes to the top, with those of the rows before it below.
+    const upTo = load<u32>(rank) << ~row
+    store<u32>(rows + (values << 2), load<u32>(rank, 4) + popcnt(upTo) - 1)
+    store<u16>(definition + (i << 1), load<u16>(definition + (row << 1)))
+    values += upTo >> 31
+  }
+  return values
+}
+
+/**
+ * Inside lists, keeps in place the slots of `count` rows given by ascending index, and lists the positions of their
+ * values among the dense values in `valueIndices`. Returns the slots kept.
  */
 export function keepRows(
   repetition: usize,
@@ -113,13 +164,13 @@ export function keepRows(
     let passed = load<u32>(rows + (i << 2)) - row
     row += passed + 1
     if (passed > 0) {
-      if (repetition !== 0) passed = findRowStart(repetition + (slot << 1), slots - slot, passed)
+      passed = findRowStart(repetition + (slot << 1), slots - slot, passed)
       value += countLevel(definition + (slot << 1), passed, maxDefinition, maxDefinition)
       slot += passed
     }
     do {
       const defined = levelAt(definition, slot)
-      if (repetition !== 0) store<u16>(repetition + (kept << 1), levelAt(repetition, slot))
+      store<u16>(repetition + (kept << 1), levelAt(repetition, slot))
       store<u16>(definition + (kept++ << 1), defined)
       store<u32>(valueIndices, value)
       const hasValue = <u32>(defined === maxDefinition)

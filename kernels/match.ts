@@ -1,11 +1,7 @@
 // Tests keys, and writes a bit for each. A set of keys is a list of ascending bounds at which membership flips; these
 // kernels set the bit where an odd number of bounds is at or below the key.
 
-import { appendBit } from './bitmap'
 import { compareBytes, lengthOf, startOf } from './keys'
-
-const PERCENT: u8 = 0x25
-const UNDERSCORE: u8 = 0x5f
 
 // @inline
 function outside(keys: usize, lowest: v128, highest: v128): u32 {
@@ -23,24 +19,64 @@ function matchInterval(keys: usize, count: u32, low: i64, high: i64, target: usi
   }
 }
 
+// @inline
+function isAtOrBelow(bound: usize, key: usize): u32 {
+  return <u32>(load<i64>(bound) <= load<i64>(key))
+}
+
+/** Ends a search that has come down to one bound. */
+// @inline
+function isInside(bounds: usize, bound: usize, key: usize): u32 {
+  return (<u32>((bound - bounds) >> 3) + isAtOrBelow(bound, key)) & 1
+}
+
 /** There must be at least one bound. */
 export function matchWords(keys: usize, count: u32, bounds: usize, boundCount: u32, target: usize): void {
   if (boundCount <= 2) {
     matchInterval(keys, count, load<i64>(bounds), boundCount === 2 ? load<i64>(bounds, 8) - 1 : i64.MAX_VALUE, target)
     return
   }
-  for (let i: u32 = 0; i < count; i++) {
-    const key = load<i64>(keys + (i << 3))
-    let first: u32 = 0
-    for (let length = boundCount; length > 1; ) {
-      const half = length >> 1
-      first += half & (0 - <u32>(load<i64>(bounds + ((first + half) << 3)) <= key))
-      length -= half
+  // Four searches take each step together, since each must wait for its own loads.
+  for (let i: u32 = 0; i < count; i += 4, keys += 32) {
+    let a = bounds
+    let b = bounds
+    let c = bounds
+    let d = bounds
+    for (let length = boundCount; length > 1; length -= length >> 1) {
+      const half = (length >> 1) << 3
+      a += half & (0 - isAtOrBelow(a + half, keys))
+      b += half & (0 - isAtOrBelow(b + half, keys + 8))
+      c += half & (0 - isAtOrBelow(c + half, keys + 16))
+      d += half & (0 - isAtOrBelow(d + half, keys + 24))
     }
-    appendBit(target, i, (first + <u32>(load<i64>(bounds + (first << 3)) <= key)) & 1)
+    const low = isInside(bounds, a, keys) | (isInside(bounds, b, keys + 8) << 1)
+    const bits = low | (isInside(bounds, c, keys + 16) << 2) | (isInside(bounds, d, keys + 24) << 3)
+    store<u8>(target + (i >> 3), i & 4 ? <u32>load<u8>(target + (i >> 3)) | (bits << 4) : bits)
   }
 }
 
+/** Up to eight bytes as a word of the same order. Strings whose words are equal may still differ. */
+// @inline
+function leadingWord(bytes: usize, length: u32): u64 {
+  const word = bswap<u64>(load<u64>(bytes))
+  return select<u64>(word, word & ~(u64.MAX_VALUE >> (length << 3)), length >= 8)
+}
+
+/**
+ * Prepares ascending bounds, of which there is at least one, for `matchBytes`. Returns the length of the prefix that
+ * they share, and writes a word for what follows it in each.
+ */
+export function abbreviateBounds(bounds: usize, offsets: usize, count: u32, words: usize): u32 {
+  const last = bounds + startOf(offsets, count - 1)
+  let shared: u32 = 0
+  while (shared < lengthOf(offsets, 0) && load<u8>(bounds + shared) === load<u8>(last + shared)) shared++
+  for (let i: u32 = 0; i < count; i++) {
+    store<u64>(words + (i << 3), leadingWord(bounds + startOf(offsets, i) + shared, lengthOf(offsets, i) - shared))
+  }
+  return shared
+}
+
+/** It searches the bounds' words, and compares bytes only with those bounds whose word is the key's. */
 export function matchBytes(
   keys: usize,
   offsets: usize,
@@ -48,67 +84,36 @@ export function matchBytes(
   bounds: usize,
   boundOffsets: usize,
   boundCount: u32,
+  words: usize,
+  shared: u32,
   target: usize,
 ): void {
+  let bits: u32 = 0
   for (let i: u32 = 0; i < count; i++) {
     const key = keys + startOf(offsets, i)
     const length = lengthOf(offsets, i)
-    let low: u32 = 0
-    for (let high = boundCount; low < high; ) {
-      const middle = (low + high) >> 1
-      if (compareBytes(bounds + startOf(boundOffsets, middle), lengthOf(boundOffsets, middle), key, length) <= 0)
-        low = middle + 1
-      else high = middle
+    const order = compareBytes(key, min(length, shared), bounds, shared)
+    let low = boundCount & (0 - <u32>(order > 0))
+    if (order === 0) {
+      const word = leadingWord(key + shared, length - shared)
+      for (let left = boundCount; left > 1; left -= left >> 1) {
+        low += (left >> 1) & (0 - <u32>(load<u64>(words + ((low + (left >> 1)) << 3)) < word))
+      }
+      low += <u32>(load<u64>(words + (low << 3)) < word)
+      const isTied = <u32>(load<u64>(words + (low << 3)) === word) & <u32>(low < boundCount)
+      if (isTied) low = searchBounds(key, length, bounds, boundOffsets, low, boundCount)
     }
-    appendBit(target, i, low & 1)
+    bits = (bits >> 1) | (low << 31)
+    store<u32>(target + ((i >> 5) << 2), bits >> ~i)
   }
 }
 
-// @inline
-function nextCodePoint(text: usize, end: usize): usize {
-  do text++
-  while (text < end && (load<u8>(text) & 0xc0) === 0x80)
-  return text
-}
-
-/** Only the latest `%` is ever retried, so the time is at most the product of the two lengths. */
-function isLike(text: usize, textEnd: usize, pattern: usize, patternEnd: usize): bool {
-  let retryPattern: usize = 0
-  let retryText: usize = 0
-  while (text < textEnd) {
-    const symbol = load<u8>(pattern)
-    if (pattern < patternEnd && symbol === PERCENT) {
-      retryPattern = ++pattern
-      retryText = text
-      if (pattern === patternEnd) return true
-    } else if (pattern < patternEnd && (symbol === UNDERSCORE || symbol === load<u8>(text))) {
-      text = symbol === UNDERSCORE ? nextCodePoint(text, textEnd) : text + 1
-      pattern++
-    } else if (retryPattern !== 0) {
-      pattern = retryPattern
-      text = retryText = nextCodePoint(retryText, textEnd)
-    } else return false
+/** How many bounds are at or below a key, given that those before `low` are. The answer is seldom much above that. */
+function searchBounds(key: usize, length: u32, bounds: usize, offsets: usize, low: u32, high: u32): u32 {
+  for (let reach: u32 = 0; low < high; reach = min(2 * reach + 1, high)) {
+    const middle = low + min(reach, (high - low) >> 1)
+    if (compareBytes(bounds + startOf(offsets, middle), lengthOf(offsets, middle), key, length) <= 0) low = middle + 1
+    else high = middle
   }
-  while (pattern < patternEnd && load<u8>(pattern) === PERCENT) pattern++
-  return pattern === patternEnd
-}
-
-/** SQL's LIKE over UTF-8, with no escape character. */
-export function matchLike(
-  texts: usize,
-  offsets: usize,
-  count: u32,
-  pattern: usize,
-  patternLength: u32,
-  target: usize,
-): void {
-  for (let i: u32 = 0; i < count; i++) {
-    const matches = isLike(
-      texts + startOf(offsets, i),
-      texts + startOf(offsets, i + 1),
-      pattern,
-      pattern + patternLength,
-    )
-    appendBit(target, i, <u32>matches)
-  }
+  return low
 }

@@ -1,12 +1,21 @@
 // From levels to the bitmaps and offsets of nested vectors. A field inside `depth` lists has an entry for each slot whose
 // repetition level is at most `depth` and whose definition level is at least `entryLevel`.
 
-/** A bit for each of 16 levels: whether it is at least `floor`. */
+import { atLeast } from './levels'
+
+/** A bit for each of up to 32 slots from `slot` on: whether it is defined to `floor`, and repeats below `deeper`. */
 // @inline
-function atLeast(levels: usize, floor: v128): u32 {
-  const low = i16x8.ge_u(v128.load(levels), floor)
-  const high = i16x8.ge_u(v128.load(levels, 16), floor)
-  return i8x16.bitmask(i8x16.narrow_i16x8_s(low, high))
+function entriesAt(repetition: usize, definition: usize, slot: u32, slots: u32, deeper: v128, floor: v128): u32 {
+  const at = slot << 1
+  const low = atLeast(definition + at, floor) & ~atLeast(repetition + at, deeper)
+  const high = atLeast(definition + at + 32, floor) & ~atLeast(repetition + at + 32, deeper)
+  return (low | (high << 16)) & (slots - slot < 32 ? (1 << (slots - slot)) - 1 : u32.MAX_VALUE)
+}
+
+/** How many bits of `bits` lie below the lowest of `mark`. */
+// @inline
+function countBelow(bits: u32, mark: u32): u32 {
+  return popcnt(bits & ~mark & (mark - 1))
 }
 
 /** Writes a bit for each entry, set where it is defined to `definedLevel`. Returns the number of entries. */
@@ -29,30 +38,21 @@ export function buildValidity(
     return slots
   }
   let length: u32 = 0
-  let pending: u32 = 0
-  for (let slot: u32 = 0; slot < slots; slot += 16) {
-    let entries = atLeast(definition + (slot << 1), entered) & ~atLeast(repetition + (slot << 1), deeper)
-    if (slots - slot < 16) entries &= (1 << (slots - slot)) - 1
-    let bits = atLeast(definition + (slot << 1), defined) & entries
-
+  let pending: u64 = 0
+  for (let slot: u32 = 0; slot < slots; slot += 32) {
+    const entries = entriesAt(repetition, definition, slot, slots, deeper, entered)
     const count = popcnt(entries)
-    if (bits === entries) bits = (1 << count) - 1
-    else if (count < 16) bits = squeeze(bits, entries)
+    let bits = ((<u64>1) << count) - 1
+    let nulls = entries & ~entriesAt(repetition, definition, slot, slots, deeper, defined)
+    for (; nulls !== 0; nulls &= nulls - 1) bits ^= (<u64>1) << countBelow(entries, nulls)
 
-    const used = length & 15
+    const used = length & 31
     pending |= bits << used
-    store<u32>(target + ((length >> 4) << 1), pending)
-    if (used + count >= 16) pending >>= 16
+    store<u64>(target + ((length >> 5) << 2), pending)
+    pending >>= (used + count) & 32
     length += count
   }
   return length
-}
-
-/** Moves the bits that `mask` marks together, at the bottom. */
-function squeeze(bits: u32, mask: u32): u32 {
-  let squeezed: u32 = 0
-  for (let position: u32 = 0; mask !== 0; mask &= mask - 1) squeezed |= ((bits >> ctz(mask)) & 1) << position++
-  return squeezed
 }
 
 /** Writes the offsets of a list, which has an element at `elementLevel`. Returns the number of lists. */
@@ -65,14 +65,17 @@ export function buildOffsets(
   elementLevel: u32,
   target: usize,
 ): u32 {
+  const deeper = i16x8.splat(<i16>(depth + 1))
+  const inElement = i16x8.splat(<i16>(depth + 2))
+  const entered = i16x8.splat(<i16>entryLevel)
+  const filled = i16x8.splat(<i16>elementLevel)
   let length: u32 = 0
   let elements: u32 = 0
-  for (let at: u32 = 0; at < slots << 1; at += 2) {
-    const repeated = <u32>load<u16>(repetition + at)
-    const defined = <u32>load<u16>(definition + at)
-    store<u32>(target + (length << 2), elements)
-    length += <u32>(repeated <= depth) & <u32>(defined >= entryLevel)
-    elements += <u32>(repeated <= depth + 1) & <u32>(defined >= elementLevel)
+  for (let slot: u32 = 0; slot < slots; slot += 32) {
+    const starts = entriesAt(repetition, definition, slot, slots, inElement, filled)
+    let lists = entriesAt(repetition, definition, slot, slots, deeper, entered)
+    for (; lists !== 0; lists &= lists - 1) store<u32>(target + (length++ << 2), elements + countBelow(starts, lists))
+    elements += popcnt(starts)
   }
   store<u32>(target + (length << 2), elements)
   return length

@@ -1,15 +1,27 @@
 // From the bytes that Parquet stores for a logical type to those of its vector.
 
-/** Narrows 32-bit integers to 1 or 2 bytes. False if one lies outside `lowest` to `highest`. */
+/** Narrows 32-bit integers to 1 or 2 bytes. False if one lies outside `lowest` to `highest`, which enclose 0. */
 export function narrowIntegers(source: usize, lowest: i32, highest: i32, target: usize, width: u32, count: u32): bool {
-  let outside = 0
-  for (let i: u32 = 0; i < count; i++) {
-    const value = load<i32>(source + (i << 2))
-    outside |= <i32>(value < lowest) | <i32>(value > highest)
-    // At width 1, the next value overwrites the high byte.
-    store<u16>(target + i * width, value)
+  let least = i32x4.splat(0)
+  let most = least
+  let i: u32 = 0
+  for (; count - i >= 8; i += 8) {
+    const low = v128.load(source + (i << 2))
+    const high = v128.load(source + (i << 2), 16)
+    least = i32x4.min_s(least, i32x4.min_s(low, high))
+    most = i32x4.max_s(most, i32x4.max_s(low, high))
+    const mask = i32x4.splat(width === 1 ? 0xff : 0xffff)
+    const shorts = i16x8.narrow_i32x4_u(v128.and(low, mask), v128.and(high, mask))
+    v128.store(target + i * width, width === 1 ? i8x16.narrow_i16x8_u(shorts, shorts) : shorts)
   }
-  return outside === 0
+  for (; i < count; i++) {
+    const value = v128.load32_splat(source + (i << 2))
+    least = i32x4.min_s(least, value)
+    most = i32x4.max_s(most, value)
+    // At width 1, the next value overwrites the high byte.
+    v128.store16_lane(target + i * width, value, 0)
+  }
+  return !v128.any_true(v128.or(i32x4.lt_s(least, i32x4.splat(lowest)), i32x4.gt_s(most, i32x4.splat(highest))))
 }
 
 export function widenInt32(source: usize, target: usize, count: u32): void {
@@ -47,11 +59,26 @@ function widenOne(source: usize, length: u32, target: usize, words: u32): bool {
   return word >> 63 === sign
 }
 
+/** For values that always fit, in one vector. It reverses their bytes, and repeats their sign above them. */
+function widenInLanes(source: usize, width: u32, target: usize, words: u32, count: u32): void {
+  const positions = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+  const lanes = i8x16.sub_sat_u(i8x16.splat(<i8>width - 1), positions)
+  const above = i8x16.ge_s(positions, i8x16.splat(<i8>width))
+  for (const end = source + count * width; source < end; source += width, target += words << 3) {
+    const bytes = i8x16.swizzle(v128.load(source), lanes)
+    v128.store(target, v128.bitselect(i8x16.lt_s(bytes, i8x16.splat(0)), bytes, above))
+  }
+}
+
 /**
  * Big-endian two's complement integers, `width` bytes each or as long as `offsets` say unless that is 0, to `words`
  * little-endian 64-bit words each. False if one does not fit.
  */
 export function widenBigEndian(source: usize, width: u32, offsets: usize, target: usize, words: u32, count: u32): bool {
+  if (offsets === 0 && words <= 2 && width <= words << 3) {
+    widenInLanes(source, width, target, words, count)
+    return true
+  }
   for (let i: u32 = 0; i < count; i++) {
     const start = offsets === 0 ? i * width : load<u32>(offsets + (i << 2))
     const length = offsets === 0 ? width : load<u32>(offsets + (i << 2), 4) - start

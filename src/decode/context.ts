@@ -13,6 +13,24 @@ export interface DecodeOptions {
   readonly onPageRead: () => void
 }
 
+/** Where a leaf has the values of one batch. */
+export interface ValueRegions {
+  readonly values: Region
+  readonly offsets: Region
+  readonly indices: Region
+  /** For values whose vector differs from what Parquet stores. */
+  readonly converted: Region
+}
+
+export function valueRegionsIn(workspace: Workspace): ValueRegions {
+  return {
+    values: workspace.region(),
+    offsets: workspace.region(),
+    indices: workspace.region(),
+    converted: workspace.region(),
+  }
+}
+
 /** What the readers of one task share. They run one at a time, so one set of scratch regions serves them all. */
 export class DecodeContext {
   readonly workspace: Workspace
@@ -21,10 +39,8 @@ export class DecodeContext {
   /** For compressed bytes on their way to a codec. */
   readonly staging: Region
 
-  // The values of the leaf being read, until they are copied out.
-  readonly values: Region
-  readonly offsets: Region
-  readonly indices: Region
+  /** For the leaves whose values are copied out as soon as they are read. */
+  readonly sharedRegions: ValueRegions
 
   /** Each holds something only until the function that filled it returns. */
   readonly scratch: readonly [Region, Region, Region]
@@ -37,9 +53,7 @@ export class DecodeContext {
     this.kernels = workspace.kernels
     this.options = options
     this.staging = workspace.region()
-    this.values = workspace.region()
-    this.offsets = workspace.region()
-    this.indices = workspace.region()
+    this.sharedRegions = valueRegionsIn(workspace)
     this.scratch = [workspace.region(), workspace.region(), workspace.region()]
     workspace.heap.limits = options.limits
   }

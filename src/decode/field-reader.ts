@@ -126,7 +126,10 @@ export function readerFor(
   if (!hasColumns(field)) return undefined
   const path = [...parents, field.name]
   const isVariant = field.type.kind === 'variant'
-  const inner = { isResident: options.isResident && !isVariant }
+  const inner = {
+    isResident: options.isResident && field.type.kind === 'struct',
+    readsOnlyNulls: options.readsOnlyNulls && !isVariant,
+  }
   const children = field.children.map(child => readerFor(child, context, supplyFor, inner, path))
   return isVariant ? new VariantReader(field, children, path, context) : new GroupReader(field, children)
 }

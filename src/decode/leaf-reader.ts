@@ -1,9 +1,10 @@
 import { CorruptFileError, locate } from '../base/errors.js'
 import { formatPath } from '../schema/path.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
+import { movedOut } from '../vector/resident.js'
+import type { Selection } from '../vector/selection.js'
 import { byteSize, noNulls, nullVector, type Vector } from '../vector/vector.js'
-import type { Region } from '../wasm/arena.js'
-import type { DecodeContext } from './context.js'
+import { type DecodeContext, valueRegionsIn } from './context.js'
 import type { ByteArrayDictionary } from './dictionary.js'
 import { type DictionaryCounts, EntryCounter } from './dictionary-counts.js'
 import { leafVector } from './leaf-vector.js'
@@ -19,7 +20,7 @@ export interface FieldReader {
   skip(rows: number): void
   /** After the row group's last row, throws if a chunk that was read to there goes on. */
   checkEnd(): Decoding<void>
-  /** Before any `read`, the entries of the first leaf's dictionary, if it has one. */
+  /** Before any `read`, the entries of the first leaf's dictionary, if it has one. They last until another reader moves. */
   readDictionary(): Decoding<Vector | undefined>
   dictionaryCounts?(): DictionaryCounts | undefined
   /** The levels that the last `read` decoded, from a leaf at or under the field. */
@@ -29,6 +30,8 @@ export interface FieldReader {
 export interface ReaderOptions {
   /** Whether its vectors may stay in the workspace. */
   readonly isResident?: boolean
+  /** Whether only nulls and the shapes of lists are wanted. Its leaves then decode no value, and give vectors without any. */
+  readonly readsOnlyNulls?: boolean
   /** For a top-level leaf: values from a dictionary of up to this many entries are counted, and given as nulls. */
   readonly mostCounted?: number
 }
@@ -58,7 +61,8 @@ export class LeafReader implements FieldReader {
   readonly #column: StoredColumn
   readonly #values: ValueBuffer
   readonly #cursor: PageCursor
-  readonly #home: Region | undefined
+  readonly #isResident: boolean
+  readonly #readsOnlyNulls: boolean
   readonly #mostCounted: number
   #counter: EntryCounter | undefined
   /** The row at which the next `read` starts. */
@@ -71,16 +75,19 @@ export class LeafReader implements FieldReader {
     field: StoredField,
     column: StoredColumn,
     supply: PageSupply,
-    { isResident, mostCounted = 0 }: ReaderOptions,
+    { isResident = false, readsOnlyNulls = false, mostCounted = 0 }: ReaderOptions,
   ) {
     this.levels = new Levels(context, field.definedLevel, column.elementLevels)
     this.#context = context
     this.#field = field
     this.#column = column
     this.#mostCounted = mostCounted
-    this.#home = isResident ? context.workspace.region() : undefined
-    this.#values = column.width > 0 ? new FixedBuffer(context, column.width, mostCounted) : new BytesBuffer(context)
-    this.#cursor = new PageCursor(context, column, field.definedLevel, supply, this.#values)
+    this.#isResident = isResident
+    this.#readsOnlyNulls = readsOnlyNulls
+    const regions = isResident ? valueRegionsIn(context.workspace) : context.sharedRegions
+    this.#values =
+      column.width > 0 ? new FixedBuffer(context, regions, column.width) : new BytesBuffer(context, regions)
+    this.#cursor = new PageCursor(context, column, field.definedLevel, supply, this.#values, readsOnlyNulls)
   }
 
   skip(rows: number): void {
@@ -92,6 +99,9 @@ export class LeafReader implements FieldReader {
     this.#nextRow += span
     this.levels.clear()
     this.#values.clear()
+    // Entries are looked up only for the rows that are kept.
+    if (this.#values instanceof FixedBuffer)
+      this.#values.mostIndexed = rows ? Number.POSITIVE_INFINITY : this.#mostCounted
     try {
       if (rows) yield* this.#readSome(start, rows)
       else if (span > 0) {
@@ -99,21 +109,21 @@ export class LeafReader implements FieldReader {
         yield* this.#advance(start + span)
         this.levels.check()
       }
-      const { dictionary, count } = this.#values
+      if (this.#readsOnlyNulls) return { kind: 'constant', ...this.levels.nullsOf(this.#field), value: undefined }
+      const { dictionary, count, regions } = this.#values
       if (dictionary && dictionary.count <= this.#mostCounted) {
         this.#counter ??= new EntryCounter(this.#context, dictionary.count)
-        this.#counter.add(this.#context.indices.address, count)
+        this.#counter.add(regions.indices.address, count)
         return nullVector(this.levels.slots)
       }
-      const vector = leafVector(this.#field, this.#values, this.levels.nullsOf(this.#field), this.#context, this.#home)
+      const vector = leafVector(this.#field, this.#values, this.levels.nullsOf(this.#field), this.#context)
       this.#context.batchBytes += byteSize(vector)
-      return vector
+      return this.#isResident ? vector : movedOut(vector)
     } catch (error) {
       throw this.#locate(error)
     }
   }
 
-  /** Before any `read`, the entries of the chunk's dictionary, if it has one. */
   *readDictionary(): Decoding<Vector | undefined> {
     try {
       const dictionary = yield* this.#cursor.fetchDictionary()
@@ -133,9 +143,12 @@ export class LeafReader implements FieldReader {
       this.#values.clear()
       this.#values.dictionary = this.#cursor.dictionary() as ByteArrayDictionary
       this.#values.count = indices.length
-      this.#context.indices.loadArray(indices)
+      this.#values.regions.indices.loadArray(indices)
       this.#values.expandIndices()
-      return { entries: leafVector(this.#field, this.#values, noNulls(indices.length), this.#context), counts }
+      return {
+        entries: movedOut(leafVector(this.#field, this.#values, noNulls(indices.length), this.#context)),
+        counts,
+      }
     } catch (error) {
       throw this.#locate(error)
     }
@@ -157,23 +170,24 @@ export class LeafReader implements FieldReader {
   }
 
   /** Decodes runs that cover the wanted rows, never reaching into a page that has none of them, then drops the rest. */
-  *#readSome(start: number, rows: Int32Array): Decoding<void> {
+  *#readSome(start: number, rows: Selection): Decoding<void> {
     const runs: DecodedRun[] = []
     let decoded = 0
     for (let i = 0; i < rows.length; ) {
-      const first = rows[i]
+      const first = rows.positions[i]
       yield* this.#seek(start + first)
-      const count = endOfRun(rows, i, (this.#cursor.page?.rows?.end ?? this.#nextRow) - start) - i
+      const { positions } = rows
+      const count = endOfRun(positions, i, (this.#cursor.page?.rows?.end ?? this.#nextRow) - start) - i
       runs.push({ first: i, count, shift: decoded - first })
       i += count
-      const end = rows[i - 1] + 1
+      const end = positions[i - 1] + 1
       yield* this.#advance(start + end)
       decoded += end - first
     }
     this.levels.check()
     if (decoded === rows.length) return
     const { positions, count } = this.levels.keepRows(rows, runs)
-    this.#values.keep(positions, count)
+    if (!this.#readsOnlyNulls) this.#values.keep(positions, count)
   }
 
   /** Puts the cursor on the first slot of `row`. */

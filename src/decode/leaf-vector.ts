@@ -1,4 +1,4 @@
-// From a leaf's dense physical values to the vector of its logical type, copied out of the workspace once.
+// From a leaf's dense physical values to the vector of its logical type.
 
 import { CorruptFileError } from '../base/errors.js'
 import { isJulian, type Quirks } from '../format/quirks.js'
@@ -8,7 +8,7 @@ import { GREGORIAN_REFORM_DAY, gregorianFromHybrid } from '../time/calendar.js'
 import { REBASE_BEFORE_SECONDS, sparkRebase } from '../time/spark-rebase.js'
 import { arrayTypeOf } from '../vector/layout.js'
 import { wordAt } from '../vector/numbers.js'
-import { ResidentIndices, ResidentValues } from '../vector/resident.js'
+import { movedOut, ResidentBytes, ResidentIndices, ResidentValues } from '../vector/resident.js'
 import { type FixedVector, halvesOf, type Nulls, nullVector, type Vector } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
@@ -44,15 +44,15 @@ interface Dense {
   readonly width: number
 }
 
-/** Rewrites values whose vector differs from what Parquet stores. Leaves the first scratch region alone. */
+/** Rewrites values whose vector differs from what Parquet stores. */
 function reinterpret(type: DataType, column: StoredColumn, buffer: ValueBuffer, context: DecodeContext): Dense {
-  const { kernels, scratch } = context
-  const { count } = buffer
+  const { kernels } = context
+  const { count, regions } = buffer
   buffer.expandIndices()
-  const source = context.values.reserve(0)
+  const source = regions.values.reserve(0)
   const into = (width: number, write: (target: Address) => void): Dense => {
-    write(scratch[1].reserve(context.checkRoom(count * width)))
-    return { region: scratch[1], width }
+    write(regions.converted.reserve(context.checkRoom(count * width)))
+    return { region: regions.converted, width }
   }
 
   if (type.kind === 'int96') return into(16, target => kernels.int96ToInstants(source, target, count))
@@ -70,14 +70,14 @@ function reinterpret(type: DataType, column: StoredColumn, buffer: ValueBuffer, 
     const words = decimalWords(type.precision)
     if (column.physicalType === 'INT32') return into(8, target => kernels.widenInt32(source, target, count))
     if (column.physicalType !== 'INT64') {
-      const offsets = column.width > 0 ? 0 : context.offsets.address
+      const offsets = column.width > 0 ? 0 : regions.offsets.address
       return into(8 * words, target => {
         if (kernels.widenBigEndian(source, column.width, offsets, target, words, count)) return
         throw new CorruptFileError(`a value has more digits than the decimal's precision of ${type.precision}`)
       })
     }
   }
-  return { region: context.values, width: column.width }
+  return { region: regions.values, width: column.width }
 }
 
 /** Gives each null a slot, by the bitmap in the first scratch region. */
@@ -87,57 +87,37 @@ function spread({ region, width }: Dense, count: number, { length }: Nulls, cont
   return values
 }
 
-function byteArrayVector(buffer: BytesBuffer, nulls: Nulls, context: DecodeContext, home: Region | undefined): Vector {
+function byteArrayVector(buffer: BytesBuffer, nulls: Nulls, context: DecodeContext): Vector {
   const { workspace, kernels } = context
-  const { count, dictionary } = buffer
+  const { count, dictionary, regions } = buffer
   const { length } = nulls
   if (dictionary) {
-    const indices = spread({ region: context.indices, width: 4 }, count, nulls, context)
-    if (home) return new ResidentIndices(nulls, workspace, home.swap(context.indices), dictionary.vector)
-    return {
-      kind: 'dictionary',
-      ...nulls,
-      indices: workspace.copyOut(Int32Array, indices, length),
-      dictionary: dictionary.vector,
-    }
+    const indices = spread({ region: regions.indices, width: 4 }, count, nulls, context)
+    return new ResidentIndices(nulls, workspace, indices, dictionary.vector)
   }
-  const offsets = context.offsets.reserve(4 * length + 4, 4 * count + 4)
+  const offsets = regions.offsets.reserve(4 * length + 4, 4 * count + 4)
   if (count < length) kernels.spreadOffsets(offsets, count, context.scratch[0].address, length)
-  return {
-    kind: 'bytes',
-    ...nulls,
-    offsets: workspace.copyOut(Int32Array, offsets, length + 1),
-    values: workspace.copyOut(Uint8Array, context.values.address, buffer.byteLength),
-  }
+  return new ResidentBytes(nulls, workspace, regions.values.address, buffer.byteLength, offsets)
 }
 
 /**
- * `nulls` must come straight from `Levels.nullsOf`, whose bitmap is still in the first scratch region. Given a `home`,
- * fixed-width values and indices stay there instead of being copied out.
+ * The vector stays in the buffer's regions, if it can. `nulls` must come straight from `Levels.nullsOf`, whose bitmap
+ * is still in the first scratch region.
  */
-export function leafVector(
-  field: StoredField,
-  buffer: ValueBuffer,
-  nulls: Nulls,
-  context: DecodeContext,
-  home?: Region,
-): Vector {
+export function leafVector(field: StoredField, buffer: ValueBuffer, nulls: Nulls, context: DecodeContext): Vector {
   const { type, storedType } = field
-  const { workspace } = context
   if (storedType) {
     const stored = leafVector({ ...field, type: storedType, storedType: undefined }, buffer, nulls, context)
-    return promote(stored, storedType, type)
+    return promote(movedOut(stored), storedType, type)
   }
   if (type.kind === 'null') return nullVector(nulls.length)
-  if (buffer instanceof BytesBuffer && type.kind !== 'decimal') return byteArrayVector(buffer, nulls, context, home)
+  if (buffer instanceof BytesBuffer && type.kind !== 'decimal') return byteArrayVector(buffer, nulls, context)
 
   const dense = reinterpret(type, field.column as StoredColumn, buffer, context)
   const address = spread(dense, buffer.count, nulls, context)
   const Type = arrayTypeOf(type)
   const count = (nulls.length * dense.width) / Type.BYTES_PER_ELEMENT
-  const vector: FixedVector = home
-    ? new ResidentValues(nulls, workspace, Type, home.swap(dense.region), count)
-    : { kind: 'fixed', ...nulls, values: workspace.copyOut(Type, address, count) }
+  const vector = new ResidentValues(nulls, context.workspace, Type, address, count)
   rebaseJulian(vector, type, context.options.quirks)
   return vector
 }

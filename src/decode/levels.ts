@@ -3,6 +3,7 @@
 import { CorruptFileError } from '../base/errors.js'
 import { limitExceeded } from '../base/limits.js'
 import type { StoredField } from '../schema/stored-field.js'
+import type { Selection } from '../vector/selection.js'
 import { bitmapBytes, type Nulls, noNulls } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
@@ -82,29 +83,25 @@ export class Levels {
   }
 
   /**
-   * Keeps some rows, and returns the positions of their values, in the first scratch region. Each run of `rows` was
+   * Keeps some rows, and returns the positions of their values, in a scratch region. Each run of `rows` was
    * decoded `shift` positions from where it says.
    */
-  keepRows(rows: Int32Array, runs: readonly DecodedRun[]): { positions: Address; count: number } {
+  keepRows(rows: Selection, runs: readonly DecodedRun[]): { positions: Address; count: number } {
     const { kernels, scratch } = this.#context
+    const { slots } = this
+    const { length } = rows
     const maximum = this.#maxDefinition
-    const listed = scratch[this.isImplied ? 0 : 1].loadArray(rows)
-    for (const { first, count, shift } of runs) kernels.shiftIndices(listed + 4 * first, count, shift)
-    if (this.isImplied) {
-      this.slots = rows.length
-      return { positions: listed, count: rows.length }
-    }
-    const positions = scratch[0].reserve(4 * this.slots)
     const { address: definition } = this.#definition
-    this.slots = kernels.keepRows(
-      this.#repetition.address,
-      definition,
-      this.slots,
-      maximum,
-      listed,
-      rows.length,
-      positions,
-    )
+    const listed = scratch[1].copyOf(rows.address, 4 * length)
+    for (const { first, count, shift } of runs) kernels.shiftIndices(listed + 4 * first, count, shift)
+    if (this.#elementLevels === 0) {
+      this.slots = length
+      if (this.isImplied) return { positions: listed, count: length }
+      const ranks = scratch[0].reserve(8 * Math.ceil(slots / 32))
+      return { positions: listed, count: kernels.keepFlatRows(definition, slots, maximum, listed, length, ranks) }
+    }
+    const positions = scratch[0].reserve(4 * slots)
+    this.slots = kernels.keepRows(this.#repetition.address, definition, slots, maximum, listed, length, positions)
     return { positions, count: kernels.countLevel(definition, this.slots, maximum, maximum) }
   }
 

@@ -38,6 +38,7 @@ export class PageCursor implements ChunkState {
   readonly #context: DecodeContext
   readonly #column: StoredColumn
   readonly #supply: PageSupply
+  readonly #skipsValues: boolean
   readonly #maxDefinition: number
   readonly #repetition: LevelDecoder | undefined
   readonly #definition: LevelDecoder | undefined
@@ -59,6 +60,7 @@ export class PageCursor implements ChunkState {
     maxDefinition: number,
     supply: PageSupply,
     out: ValueBuffer,
+    skipsValues: boolean,
   ) {
     const { workspace } = context
     const maxRepetition = column.elementLevels.length
@@ -69,6 +71,7 @@ export class PageCursor implements ChunkState {
     this.#context = context
     this.#column = column
     this.#supply = supply
+    this.#skipsValues = skipsValues
     this.#maxDefinition = maxDefinition
     this.#repetition = maxRepetition > 0 ? new LevelDecoder(context, 'repetition', maxRepetition) : undefined
     this.#definition = maxDefinition > 0 ? new LevelDecoder(context, 'definition', maxDefinition) : undefined
@@ -97,6 +100,7 @@ export class PageCursor implements ChunkState {
 
   /** Whether the rest of the page may be left undecoded. */
   get mayAbandonPage(): boolean {
+    if (this.#skipsValues) return true
     return !(this.#context.options.quirks.prefixesCrossPages && this.#details()?.encoding === 'DELTA_BYTE_ARRAY')
   }
 
@@ -163,8 +167,9 @@ export class PageCursor implements ChunkState {
   }
 
   #readValues(values: number, slots: number): void {
-    if (values > 0) this.#catchUp().read(values)
     this.#pass(slots)
+    if (this.#skipsValues) return
+    if (values > 0) this.#catchUp().read(values)
     if (this.slotsLeft === 0) this.#valueBytes?.finish()
   }
 

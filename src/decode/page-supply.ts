@@ -3,6 +3,7 @@
 import type { StoredBytes } from '../base/bytes.js'
 import type { Decompressor } from '../codec/codecs.js'
 import type { PageHeader } from '../format/parquet-thrift.js'
+import type { Selection } from '../vector/selection.js'
 
 export interface Page {
   readonly header: PageHeader
@@ -36,7 +37,7 @@ export type Decoding<T> = Generator<PageSupply, T, void>
 export interface RowSelection {
   readonly span: number
   /** Ascending offsets into the span. Absent where every row is wanted. */
-  readonly rows?: Int32Array
+  readonly rows?: Selection
 }
 
 export function selectedCount({ span, rows }: RowSelection): number {

@@ -2,20 +2,15 @@
 
 import { positionsIn } from '../vector/take.js'
 import type { Address } from '../wasm/kernels.js'
-import type { DecodeContext } from './context.js'
+import type { DecodeContext, ValueRegions } from './context.js'
 import type { ByteArrayDictionary, Dictionary } from './dictionary.js'
 
-function appendIndices(
-  buffer: { count: number; dictionary: Dictionary | undefined },
-  count: number,
-  dictionary: Dictionary,
-  { indices }: DecodeContext,
-): Address | undefined {
+function appendIndices(buffer: ValueBuffer, count: number, dictionary: Dictionary): Address | undefined {
   if (buffer.count > 0 && !buffer.dictionary) return undefined
   buffer.dictionary = dictionary
   const used = 4 * buffer.count
   buffer.count += count
-  return indices.reserve(4 * buffer.count, used) + used
+  return buffer.regions.indices.reserve(4 * buffer.count, used) + used
 }
 
 export class FixedBuffer {
@@ -23,18 +18,15 @@ export class FixedBuffer {
   count = 0
   /** Set while the buffer holds indices. */
   dictionary: Dictionary | undefined
+  /** It holds indices in place of values for as long as all come from a dictionary of up to this many entries. */
+  mostIndexed = 0
+  readonly regions: ValueRegions
   readonly #context: DecodeContext
-  readonly #mostIndexed: number
 
-  /** It holds indices in place of values for as long as all come from a dictionary of up to `mostIndexed` entries. */
-  constructor(context: DecodeContext, width: number, mostIndexed = 0) {
+  constructor(context: DecodeContext, regions: ValueRegions, width: number) {
     this.#context = context
-    this.#mostIndexed = mostIndexed
+    this.regions = regions
     this.width = width
-  }
-
-  get address(): Address {
-    return this.#context.values.address
   }
 
   clear(): void {
@@ -44,7 +36,7 @@ export class FixedBuffer {
 
   /** Returns where the next `count` indices go, or undefined if the buffer wants their values. */
   appendIndices(count: number, dictionary: Dictionary): Address | undefined {
-    return dictionary.count > this.#mostIndexed ? undefined : appendIndices(this, count, dictionary, this.#context)
+    return dictionary.count > this.mostIndexed ? undefined : appendIndices(this, count, dictionary)
   }
 
   /** Replaces any indices with the values that they stand for. */
@@ -52,7 +44,7 @@ export class FixedBuffer {
     const { dictionary, count, width } = this
     if (!dictionary) return
     this.clear()
-    this.#context.kernels.gather(dictionary.values, width, this.#context.indices.address, this.append(count), count)
+    this.#context.kernels.gather(dictionary.values, width, this.regions.indices.address, this.append(count), count)
   }
 
   /** Returns where the next `count` values go. */
@@ -60,7 +52,7 @@ export class FixedBuffer {
     this.expandIndices()
     const used = this.count * this.width
     this.count += count
-    return this.#context.values.reserve(this.#context.checkRoom(this.count * this.width), used) + used
+    return this.regions.values.reserve(this.#context.checkRoom(this.count * this.width), used) + used
   }
 
   /** Holds each of a dictionary's entries, and nothing else. */
@@ -71,7 +63,9 @@ export class FixedBuffer {
 
   /** Keeps the values at `count` ascending positions. */
   keep(positions: Address, count: number): void {
-    const [address, width] = this.dictionary ? [this.#context.indices.address, 4] : [this.address, this.width]
+    const [address, width] = this.dictionary
+      ? [this.regions.indices.address, 4]
+      : [this.regions.values.address, this.width]
     this.#context.kernels.gather(address, width, positions, address, count)
     this.count = count
   }
@@ -83,25 +77,27 @@ export class BytesBuffer {
   byteLength = 0
   /** Set while the buffer holds indices. */
   dictionary: ByteArrayDictionary | undefined
+  readonly regions: ValueRegions
   readonly #context: DecodeContext
 
-  constructor(context: DecodeContext) {
+  constructor(context: DecodeContext, regions: ValueRegions) {
     this.#context = context
+    this.regions = regions
   }
 
   clear(): void {
     this.count = 0
     this.byteLength = 0
     this.dictionary = undefined
-    const { offsets, values, workspace } = this.#context
+    const { offsets, values } = this.regions
     const first = offsets.reserve(4)
-    workspace.view.setInt32(first, 0, true)
+    this.#context.workspace.view.setInt32(first, 0, true)
     values.reserve(0)
   }
 
   /** Returns where the next `count` indices go, or undefined if the buffer already holds bytes. */
   appendIndices(count: number, dictionary: Dictionary): Address | undefined {
-    return appendIndices(this, count, dictionary, this.#context)
+    return appendIndices(this, count, dictionary)
   }
 
   /** Makes room for the offsets of `count` more values, and returns the address of the one that they follow. */
@@ -109,14 +105,14 @@ export class BytesBuffer {
     this.expandIndices()
     const used = 4 * this.count
     this.count += count
-    return this.#context.offsets.reserve(4 * this.count + 4, used + 4) + used
+    return this.regions.offsets.reserve(4 * this.count + 4, used + 4) + used
   }
 
   /** Returns where the next `length` bytes go. */
   appendBytes(length: number): Address {
     const used = this.byteLength
     this.byteLength = this.#context.checkRoom(used + length)
-    return this.#context.values.reserve(this.byteLength, used) + used
+    return this.regions.values.reserve(this.byteLength, used) + used
   }
 
   /** Appends the entries that `count` indices pick from another set of byte arrays. */
@@ -130,7 +126,7 @@ export class BytesBuffer {
   fillFrom(dictionary: Dictionary): void {
     this.clear()
     this.appendIndices(dictionary.count, dictionary)
-    this.#context.indices.loadArray(positionsIn(0, dictionary.count))
+    this.regions.indices.loadArray(positionsIn(0, dictionary.count))
   }
 
   /** Replaces any indices with the bytes that they stand for. */
@@ -138,21 +134,16 @@ export class BytesBuffer {
     const { dictionary, count } = this
     if (!dictionary) return
     this.clear()
-    this.appendGathered(dictionary.values, dictionary.offsets, this.#context.indices.address, count)
+    this.appendGathered(dictionary.values, dictionary.offsets, this.regions.indices.address, count)
   }
 
-  /** Keeps the values at `count` ascending positions, which must not lie in the last two scratch regions. */
+  /** Keeps the values at `count` ascending positions. */
   keep(positions: Address, count: number): void {
-    const { kernels, indices, offsets, values, scratch } = this.#context
-    if (this.dictionary) {
-      kernels.gather(indices.address, 4, positions, indices.address, count)
-      this.count = count
-      return
-    }
-    const oldOffsets = scratch[1].copyOf(offsets.address, 4 * this.count + 4)
-    const oldValues = scratch[2].copyOf(values.address, this.byteLength)
-    this.clear()
-    this.appendGathered(oldValues, oldOffsets, positions, count)
+    const { kernels } = this.#context
+    const { indices, offsets, values } = this.regions
+    if (this.dictionary) kernels.gather(indices.address, 4, positions, indices.address, count)
+    else this.byteLength = kernels.keepByteArrays(values.address, offsets.address, positions, count)
+    this.count = count
   }
 }
 

@@ -3,6 +3,8 @@
 import { geometries } from '../on-demand.js'
 import { fieldAt } from '../schema/lookup.js'
 import type { StoredField } from '../schema/stored-field.js'
+import { movedOut } from '../vector/resident.js'
+import { Selection } from '../vector/selection.js'
 import { type BytesVector, bitmapBytes, type FixedVector, noNulls, type Vector } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
@@ -74,30 +76,27 @@ export class Evaluator {
   /** As the file that is being read stores them. */
   readonly #fields: readonly StoredField[]
   readonly #bits: Region
-  readonly #rows: Region
+  readonly #passed: Selection
   readonly #keyMatchers = new Map<Test, KeyMatcher>()
   readonly #boxMatchers = new Map<BoxTest, (vector: Vector) => Bitmap>()
-  /** Each test's result on the dictionary that it last met. */
-  readonly #onDictionary = new Map<Test, { dictionary: BytesVector; bits: Address }>()
+  /** Each test's result on the dictionary that it last met, as a byte for each entry. */
+  readonly #onDictionary = new Map<Test, { dictionary: BytesVector; flags: Address }>()
 
   constructor(space: KeySpace, fields: readonly StoredField[] = []) {
     this.#fields = fields
     this.#space = space
     this.#bits = space.workspace.region()
-    this.#rows = space.workspace.region()
+    this.#passed = new Selection(space.workspace)
   }
 
   evaluate(value: Value, vectorOf: VectorOf, length: number): Vector {
     return value.op === 'column' ? vectorOf(value) : constantVector(value.key, value, noNulls(length))
   }
 
-  /** The positions, among `length` entries, of those that pass; undefined if all do. */
-  select(condition: Condition, vectorOf: VectorOf, length: number): Int32Array | undefined {
-    const { workspace } = this.#space
-    const bits = this.#bits.loadArray(this.#test(condition, vectorOf))
-    const rows = this.#rows.reserve(4 * length)
-    const count = workspace.kernels.listBits(bits, length, rows)
-    return count === length ? undefined : workspace.copyOut(Int32Array, rows, count)
+  /** Those of `length` entries that pass, until the next call. Undefined if all do. */
+  select(condition: Condition, vectorOf: VectorOf, length: number): Selection | undefined {
+    const passed = this.#passed.setBits(this.#test(condition, vectorOf), length)
+    return passed.length === length ? undefined : passed
   }
 
   /** Unlike statistics, this settles any test. */
@@ -125,28 +124,31 @@ export class Evaluator {
     const isOriented = fieldAt(this.#fields, test.column.names)?.isOriented ?? false
     const match = this.#boxMatchers.get(test) ?? geometries.loaded.boxMatcher(test, isOriented)
     this.#boxMatchers.set(test, match)
-    return match(vector)
+    return match(movedOut(vector))
   }
 
   #testValues(test: ValueTest, vector: Vector): Bitmap {
     const { workspace } = this.#space
     if (vector.kind === 'constant')
       return filled(vector.length, (this.#testValues(test, vector.value as Vector)[0] & 1) === 1)
+    const flags = vector.kind === 'dictionary' ? this.#testDictionary(test, vector.dictionary) : 0
     const bits = this.#bits.reserve(bitmapBytes(vector.length))
-    if (vector.kind === 'dictionary') {
-      const entries = this.#testDictionary(test, vector.dictionary)
-      workspace.kernels.gatherBits(entries, this.#space.indices(vector), bits, vector.length)
-    } else this.#match(test, vector as FixedVector | BytesVector, bits)
+    if (vector.kind === 'dictionary')
+      workspace.kernels.gatherFlags(flags, this.#space.indices(vector), bits, vector.length)
+    else this.#match(test, vector as FixedVector | BytesVector, bits)
     return workspace.copyOut(Uint8Array, bits, bitmapBytes(vector.length))
   }
 
   #testDictionary(test: ValueTest, dictionary: BytesVector): Address {
     const known = this.#onDictionary.get(test)
-    if (known?.dictionary === dictionary) return known.bits
-    const bits = this.#space.workspace.region().reserve(bitmapBytes(dictionary.length))
+    if (known?.dictionary === dictionary) return known.flags
+    const { workspace } = this.#space
+    const flags = workspace.region().reserve(dictionary.length)
+    const bits = this.#bits.reserve(bitmapBytes(dictionary.length))
     this.#match(test, dictionary, bits)
-    this.#onDictionary.set(test, { dictionary, bits })
-    return bits
+    workspace.kernels.unpackBooleans(bits, 0, flags, dictionary.length)
+    this.#onDictionary.set(test, { dictionary, flags })
+    return flags
   }
 
   #match(test: ValueTest, vector: FixedVector | BytesVector, target: Address): void {
@@ -170,7 +172,9 @@ export class Evaluator {
       return ({ address, count }, target) => kernels.matchWords(address, count, bounds, packed.length, target)
     }
     const [bounds, boundOffsets] = [load(packed.values), load(packed.offsets)]
+    const words = workspace.region().reserve(8 * packed.length)
+    const shared = kernels.abbreviateBounds(bounds, boundOffsets, packed.length, words)
     return ({ address, offsets, count }, target) =>
-      kernels.matchBytes(address, offsets, count, bounds, boundOffsets, packed.length, target)
+      kernels.matchBytes(address, offsets, count, bounds, boundOffsets, packed.length, words, shared, target)
   }
 }

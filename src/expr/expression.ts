@@ -117,6 +117,12 @@ export function columnsReadBy(expression: Expression): readonly ColumnRef[] {
 
 export const columnsIn = (filter: Filter): ColumnRef[] => filter.flatMap(({ condition }) => columnsReadBy(condition))
 
+/** The columns of which a filter needs more than their nulls. */
+export function valuesTestedIn(filter: Filter): ColumnRef[] {
+  const keys = filter.flatMap(({ condition }) => (condition.op === 'notDeleted' ? condition.columns : []))
+  return [...keys, ...testsIn(filter).flatMap(({ op, column }) => (op === 'null' ? [] : column))]
+}
+
 function settle(condition: Condition, judge: (test: Test) => Verdict): Condition | boolean {
   if ('operands' in condition)
     return combine(

@@ -1,5 +1,5 @@
 import type { DataType } from '../schema/field.js'
-import { Resident } from '../vector/resident.js'
+import { Resident, ResidentBytes } from '../vector/resident.js'
 import type { BytesVector, DictionaryVector, FixedVector, Nulls } from '../vector/vector.js'
 import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
@@ -47,22 +47,23 @@ export class KeySpace {
 
   keys(vector: FixedVector | BytesVector, type: DataType): Keys {
     const { kernels } = this.workspace
-    const { length: count, values } = vector
+    const { length: count } = vector
+    const { byteLength, BYTES_PER_ELEMENT: width } = vector.values
     const source = this.values(vector)
     if (vector.kind === 'bytes') {
-      return { count, address: source, byteLength: values.length, offsets: this.#offsets.loadArray(vector.offsets) }
+      const offsets = vector instanceof ResidentBytes ? vector.offsetsAddress : this.#offsets.loadArray(vector.offsets)
+      return { count, address: source, byteLength, offsets }
     }
     const isWord = keyKindOf(type) === 'word'
-    const byteLength = isWord ? 8 * count : values.byteLength
+    const keyBytes = isWord ? 8 * count : byteLength
     const words = wideWords(type)
     const signed = type.kind !== 'integer' || type.signed
-    const width = values.BYTES_PER_ELEMENT
     const isOwnKey = isWord ? width === 8 && signed && type.kind !== 'float' : !words
-    const address = isOwnKey ? source : this.#keys.reserve(byteLength)
+    const address = isOwnKey ? source : this.#keys.reserve(keyBytes)
     if (words) kernels.wideKeys(source, words, address, count)
     else if (type.kind === 'float') kernels.floatKeys(source, width, address, count)
     else if (!isOwnKey) kernels.integerKeys(source, width, signed, address, count)
-    return { count, address, byteLength, offsets: isWord ? 0 : this.#evenOffsets(byteLength / count, count) }
+    return { count, address, byteLength: keyBytes, offsets: isWord ? 0 : this.#evenOffsets(byteLength / count, count) }
   }
 
   #evenOffsets(width: number, count: number): Address {

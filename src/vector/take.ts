@@ -96,11 +96,6 @@ export function positionsIn(start: number, end: number): Int32Array {
   return positions
 }
 
-/** Narrows a choice of positions, where undefined stands for all, to those at `kept`. */
-export function narrowPositions(positions: Int32Array | undefined, kept: Int32Array): Int32Array {
-  return positions ? takeFixed(positions, positions.length, kept) : kept
-}
-
 export function take(vector: Vector, indices: Int32Array): Vector {
   const nulls = takeNulls(vector, indices)
   switch (vector.kind) {

@@ -40,7 +40,7 @@ export interface DictionaryVector extends Nulls {
   readonly dictionary: BytesVector
 }
 
-/** Repeats the one entry of `value`, or null where there is no `value`. */
+/** Repeats the one entry of `value`. Without one, either all entries are null, or nothing but the nulls was read. */
 export interface ConstantVector extends Nulls {
   readonly kind: 'constant'
   readonly value: FixedVector | BytesVector | undefined

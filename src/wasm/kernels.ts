@@ -47,6 +47,7 @@ export interface Kernels {
   countIndices(indices: Address, count: number, counts: Address): void
   measureGathered(sourceOffsets: Address, indices: Address, offsets: Address, count: number): number
   gatherByteArrays(source: Address, sourceOffsets: Address, indices: Address, target: Address, count: number): void
+  keepByteArrays(bytes: Address, offsets: Address, positions: Address, count: number): number
   spread(values: Address, width: number, count: number, validity: Address, length: number): void
   spreadOffsets(offsets: Address, count: number, validity: Address, length: number): void
 
@@ -54,6 +55,7 @@ export interface Kernels {
   findRowStart(repetition: Address, slots: number, rows: number): number
   findImpossibleSlot(repetition: Address, definition: Address, slots: number, elementLevels: Address): number
   sameShape(repetitionA: Address, definitionA: Address, slotsA: number, repetitionB: Address, definitionB: Address, slotsB: number, depth: number, level: number): Success
+  keepFlatRows(definition: Address, slots: number, maxDefinition: number, rows: Address, count: number, ranks: Address): number
   keepRows(repetition: Address, definition: Address, slots: number, maxDefinition: number, rows: Address, count: number, valueIndices: Address): number
   buildValidity(repetition: Address, definition: Address, slots: number, depth: number, entryLevel: number, definedLevel: number, target: Address): number
   buildOffsets(repetition: Address, definition: Address, slots: number, depth: number, entryLevel: number, elementLevel: number, target: Address): number
@@ -70,10 +72,11 @@ export interface Kernels {
   wideKeys(source: Address, words: number, target: Address, count: number): void
   evenOffsets(width: number, target: Address, count: number): void
   matchWords(keys: Address, count: number, bounds: Address, boundCount: number, target: Address): void
-  matchBytes(keys: Address, offsets: Address, count: number, bounds: Address, boundOffsets: Address, boundCount: number, target: Address): void
+  abbreviateBounds(bounds: Address, offsets: Address, count: number, words: Address): number
+  matchBytes(keys: Address, offsets: Address, count: number, bounds: Address, boundOffsets: Address, boundCount: number, words: Address, shared: number, target: Address): void
   matchLike(texts: Address, offsets: Address, count: number, pattern: Address, patternLength: number, target: Address): void
   listBits(bitmap: Address, length: number, target: Address): number
-  gatherBits(source: Address, indices: Address, target: Address, count: number): void
+  gatherFlags(flags: Address, indices: Address, target: Address, count: number): void
   xxHash64(source: Address, length: number): bigint
   bloomBlockHas(block: Address, hashLow: number): Success
 

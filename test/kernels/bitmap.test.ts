@@ -13,12 +13,12 @@ test('countBits and listBits see only the bits within the length', () => {
   })
 })
 
-test('gatherBits picks bits by index', () => {
+test('gatherFlags picks flags by index', () => {
   forGuardedSeeds(150, (memory, random) => {
     const bits = drawBits(random, 1 + random.size(300))
     const indices = times(random.size(200), () => random.between(0, bits.length - 1))
     const target = memory.output(Math.ceil(indices.length / 8))
-    kernels.gatherBits(loadBits(memory, random, bits), memory.input(Int32Array.from(indices)), target, indices.length)
+    kernels.gatherFlags(memory.input(bits.map(Number)), memory.input(Int32Array.from(indices)), target, indices.length)
     expect(readBits(memory, target, indices.length)).toEqual(indices.map(index => bits[index]))
   })
 })

@@ -79,3 +79,17 @@ test('shiftIndices moves its own indices and no others', () => {
     )
   })
 })
+
+test('keepByteArrays moves the chosen values together, in place', () => {
+  forGuardedSeeds(300, (memory, random) => {
+    const values = times(random.size(60), () => [...random.bytes(random.size(random.pick([3, 40, 600])))])
+    const probability = random.pick([0.1, 0.5, 0.95])
+    const positions = [...values.keys()].filter(() => random.chance(probability))
+    const endsOf = (some: number[][]) => [0, ...some.map((_, i) => some.slice(0, i + 1).flat().length)]
+    const [bytes, offsets] = [memory.mutable(values.flat()), memory.mutable(Int32Array.from(endsOf(values)))]
+    const kept = positions.map(position => values[position])
+    expect(kernels.keepByteArrays(bytes, offsets, memory.input(Int32Array.from(positions)), kept.length)).toBe(kept.flat().length)
+    memory.expectBytes(bytes, kept.flat())
+    expect(memory.read(Int32Array, offsets, kept.length + 1)).toEqual(endsOf(kept))
+  })
+})

@@ -112,7 +112,7 @@ test('sameShape compares two columns down to their common group, and no further'
   })
 })
 
-test('keepRows leaves the levels of the chosen records, and lists their values', () => {
+test('keepRows and keepFlatRows leave the levels of the chosen records, and list their values', () => {
   forGuardedSeeds(400, (memory, random) => {
     const path = drawPath(random, 3, random.pick(['OPTIONAL', 'REPEATED']))
     const maximum = maxDefinition(path)
@@ -124,8 +124,14 @@ test('keepRows leaves the levels of the chosen records, and lists their values',
     const positions = kept.map(slot => withValues.indexOf(slot)).filter(position => position >= 0)
 
     const [repetition, definition, slots] = placeLevels(memory, path, byRow.flat(), 'mutable')
-    const [listed, target] = [memory.input(Uint32Array.from(rows)), memory.output(4 * positions.length)]
-    expect(kernels.keepRows(repetition, definition, slots, maximum, listed, rows.length, target)).toBe(kept.length)
+    const listed = memory[repetition ? 'input' : 'mutable'](Uint32Array.from(rows))
+    const target = repetition ? memory.output(4 * positions.length) : listed
+    if (repetition)
+      expect(kernels.keepRows(repetition, definition, slots, maximum, listed, rows.length, target)).toBe(kept.length)
+    else {
+      const ranks = memory.output(8 * Math.ceil(slots / 32))
+      expect(kernels.keepFlatRows(definition, slots, maximum, listed, rows.length, ranks)).toBe(positions.length)
+    }
     expect(memory.read(Uint32Array, target, positions.length)).toEqual(positions)
     expect(memory.read(Uint16Array, definition, kept.length)).toEqual(kept.map(slot => slot.definition))
     if (repetition) expect(memory.read(Uint16Array, repetition, kept.length)).toEqual(kept.map(slot => slot.repetition))

@@ -21,11 +21,17 @@ test('matchWords flips at each bound', () => {
 })
 
 test('matchBytes flips at each bound, in the order of unsigned bytes', () => {
-  forGuardedSeeds(200, (memory, random) => {
-    const bounds = [...new Set(times(random.size(40), () => drawByteString(random)))].sort()
-    const keys = times(random.size(100), () => drawByteString(random))
+  forGuardedSeeds(500, (memory, random) => {
+    const stem = random.chance(0.5) ? drawByteString(random) : ''
+    const drawKey = () =>
+      stem.slice(0, random.chance(0.1) ? random.size(stem.length) : undefined) + drawByteString(random)
+    const bounds = [...new Set(times(1 + random.size(40), drawKey))].sort()
+    const keys = times(random.size(100), () => (random.chance(0.2) ? random.pick(bounds) : drawKey()))
     const target = memory.output(Math.ceil(keys.length / 8))
-    kernels.matchBytes(...loadStrings(memory, keys), keys.length, ...loadStrings(memory, bounds), bounds.length, target)
+    const packed = [...loadStrings(memory, bounds), bounds.length] as const
+    const words = memory.output(8 * bounds.length)
+    const shared = kernels.abbreviateBounds(...packed, words)
+    kernels.matchBytes(...loadStrings(memory, keys), keys.length, ...packed, words, shared, target)
     expect(readBits(memory, target, keys.length)).toEqual(keys.map(key => isInSet(key, bounds)))
   })
 })
@@ -43,6 +49,21 @@ test('matchLike agrees with a regular expression', () => {
       times(random.between(0, 5), () => random.pick(units)).join('')
     const pattern = drawText([...letters, '%', '%', '%', '_', '_'])
     const texts = times(random.size(60), () => drawText(letters))
+    expect(matchLike(memory, texts, pattern), pattern).toEqual(texts.map(text => isLike(text, pattern)))
+  })
+})
+
+test('matchLike finds literals anywhere in long texts, and never across two', () => {
+  forGuardedSeeds(600, (memory, random) => {
+    const drawText = (most: number) => times(random.size(most), () => random.pick(['a', 'a', 'b', 'é'])).join('')
+    const texts = times(random.size(40), () => drawText(60))
+    const joined = [...texts.join('')]
+    const drawLiteral = () => {
+      const start = random.between(0, joined.length)
+      return joined.slice(start, start + 1 + random.size(20)).join('')
+    }
+    const parts = times(random.between(1, 3), () => drawLiteral() + random.pick(['', '', '_']))
+    const pattern = random.pick(['%', '%', '']) + parts.join('%') + random.pick(['%', '%', ''])
     expect(matchLike(memory, texts, pattern), pattern).toEqual(texts.map(text => isLike(text, pattern)))
   })
 })

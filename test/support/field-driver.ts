@@ -8,6 +8,7 @@ import { ParquetFile } from '../../src/file/parquet-file.js'
 import { memorySource } from '../../src/io/byte-source.js'
 import { BufferedWindow } from '../../src/io/byte-window.js'
 import { converterFor } from '../../src/vector/convert.js'
+import { Selection } from '../../src/vector/selection.js'
 import { Workspace } from '../../src/wasm/workspace.js'
 import { ROW_VALUES } from './arbitrary-rows.js'
 
@@ -48,11 +49,12 @@ export async function driveField(
     if (!reader) throw new Error('the field has no columns')
 
     const convert = converterFor(fields[0], ROW_VALUES)
+    const selection = new Selection(workspace)
     const reads: unknown[][] = []
     for (const { action, span, rows } of steps) {
       if (action === 'skip') reader.skip(span)
       else {
-        const vector = await drive(reader.read({ span, rows: rows && Int32Array.from(rows) }))
+        const vector = await drive(reader.read({ span, rows: rows && selection.setPositions(Int32Array.from(rows)) }))
         reads.push(convert(vector, 0, vector.length))
       }
     }

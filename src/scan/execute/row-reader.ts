@@ -22,7 +22,8 @@ import type { KeyTable } from '../../expr/key-table.js'
 import { fieldAt } from '../../schema/lookup.js'
 import { columnsOf, type StoredField } from '../../schema/stored-field.js'
 import { assemble, descend } from '../../vector/assemble.js'
-import { narrowPositions, positionsIn } from '../../vector/take.js'
+import { Selection } from '../../vector/selection.js'
+import { positionsIn } from '../../vector/take.js'
 import { nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
 import type { Workspace } from '../../wasm/workspace.js'
 import { type Access, batchRowsOf, meanRowBytes, type Task } from '../task.js'
@@ -49,8 +50,8 @@ class RangeCursor {
     this.start = ranges[0]
   }
 
-  /** The wanted rows among at most `most` from `start` on, which moves past them. */
-  take(most: number): RowSelection {
+  /** The wanted rows among at most `most` from `start` on, which moves past them. It lists them in `rows`, unless all are. */
+  take(most: number, rows: Selection): RowSelection {
     const ranges = this.#ranges
     const start = this.start as number
     const limit = start + most
@@ -62,18 +63,19 @@ class RangeCursor {
     this.start = end < ranges[last + 1] ? end : ranges[last + 2]
     if (last === first) return { span: end - start }
 
-    const rows = new Int32Array(end - start)
+    const positions = rows.reset(end - start)
     let count = 0
     for (let run = first; run <= last; run += 2) {
       const to = Math.min(ranges[run + 1], end) - start
-      for (let row = Math.max(ranges[run] - start, 0); row < to; row++) rows[count++] = row
+      for (let row = Math.max(ranges[run] - start, 0); row < to; row++) positions[count++] = row
     }
-    return { span: end - start, rows: rows.subarray(0, count) }
+    rows.length = count
+    return { span: end - start, rows }
   }
 }
 
 interface Stage {
-  readonly condition: Condition | Exclusion
+  condition: Condition | Exclusion
   readonly sources: readonly ColumnSource[]
   readonly cost: number
   tested: number
@@ -85,7 +87,7 @@ const priceOf = ({ cost, tested, dropped }: Stage): number => (cost * (tested + 
 
 /** Not a closure: each new generator function gets a hidden class, which keeps all that it refers to from dying young. */
 function* load(sources: readonly ColumnSource[], start: number, selection: RowSelection): Decoding<void> {
-  for (const source of sources) source.prepare(start + (selection.rows?.[0] ?? 0))
+  for (const source of sources) source.prepare(start + (selection.rows?.positions[0] ?? 0))
   for (const source of sources) yield* source.load(start, selection)
 }
 
@@ -107,8 +109,11 @@ export class RowReader {
   readonly #outputSources: readonly ColumnSource[]
   readonly #keyTables = new Map<number, KeyTable>()
   readonly #cursor: RangeCursor
+  /** The rows of the batch at hand, and those among them that something other than the evaluator keeps. */
+  readonly #rows: Selection
+  readonly #kept: Selection
   readonly #meanRowBytes: number
-  #stages: Stage[] = []
+  readonly #stages: Stage[] = []
   #toSkip: number
   #toTake: number
   #rowBytes = 0
@@ -135,6 +140,8 @@ export class RowReader {
     }
     this.#outputSources = this.#sourcesOf(task.outputs)
     this.#cursor = new RangeCursor(task.rows)
+    this.#rows = new Selection(context.workspace)
+    this.#kept = new Selection(context.workspace)
     this.#meanRowBytes = meanRowBytes(task)
     this.#toSkip = task.skip ?? 0
     this.#toTake = task.take ?? Number.POSITIVE_INFINITY
@@ -171,7 +178,7 @@ export class RowReader {
     const { start } = this.#cursor
     if (start === undefined || this.#toTake === 0) return undefined
     const fitting = batchRowsOf(Math.max(this.#meanRowBytes, this.#rowBytes), this.#task.batchSize)
-    const selection = this.#cursor.take(Math.min(this.#mostSpan, fitting))
+    const selection = this.#cursor.take(Math.min(this.#mostSpan, fitting), this.#rows)
     this.#mostSpan *= 2
     this.span = selection.span
     this.#context.batchBytes = 0
@@ -201,11 +208,23 @@ export class RowReader {
       if (!left) return false
       filter = left
     }
-    this.#stages = filter.map(({ condition }) => {
-      const sources = this.#sourcesOf([condition])
-      return { condition, sources, cost: sources.reduce((sum, { cost }) => sum + cost, 1), tested: 0, dropped: 0 }
-    })
+    for (const { condition } of filter) this.#addStage(condition)
     return true
+  }
+
+  /** Conditions on the same columns share a stage, since testing a row again costs less than leaving it out. */
+  #addStage(condition: Condition | Exclusion): void {
+    const sources = this.#sourcesOf([condition])
+    const twin = this.#stages.find(
+      stage => stage.sources.length === sources.length && stage.sources.every(source => sources.includes(source)),
+    )
+    if (twin && twin.condition.op !== 'notDeleted' && condition.op !== 'notDeleted') {
+      const { operands } = twin.condition.op === 'and' ? twin.condition : { operands: [twin.condition] }
+      twin.condition = { op: 'and', operands: [...operands, condition] }
+    } else {
+      const cost = sources.reduce((sum, { cost }) => sum + cost, 1)
+      this.#stages.push({ condition, sources, cost, tested: 0, dropped: 0 })
+    }
   }
 
   *#mayPass(test: Test, source: StoredSource): Decoding<boolean> {
@@ -223,21 +242,24 @@ export class RowReader {
 
   *#read(start: number, selection: RowSelection): Decoding<VectorBatch> {
     const { span } = selection
-    const narrow = (kept: Int32Array): void => {
-      selection = { span, rows: narrowPositions(selection.rows, kept) }
-      for (const source of this.#sources) source.narrow(kept)
+    const stages = this.#stages.sort((a, b) => priceOf(a) - priceOf(b))
+    /** Only the columns that the stages from `next` on or the outputs need are narrowed. */
+    const narrow = (kept: Selection, next: number): void => {
+      selection = { span, rows: this.#rows.setNarrowed(selection.rows, kept) }
+      const needed = new Set([...stages.slice(next).flatMap(({ sources }) => sources), ...this.#outputSources])
+      for (const source of needed) source.narrow(kept)
     }
 
     for (const source of this.#sources) source.clear()
     if (!this.#task.lateMaterialization) yield* load(this.#sources, start, selection)
-    for (const stage of this.#stages.sort((a, b) => priceOf(a) - priceOf(b))) {
+    for (const [i, stage] of stages.entries()) {
       const count = selectedCount(selection)
       yield* load(stage.sources, start, selection)
       const kept = this.#select(stage.condition, count)
       stage.tested += count
       stage.dropped += count - (kept?.length ?? count)
       if (kept?.length === 0) return NO_ROWS
-      if (kept) narrow(kept)
+      if (kept) narrow(kept, i + 1)
     }
 
     const passed = selectedCount(selection)
@@ -246,18 +268,19 @@ export class RowReader {
     this.#toSkip -= skipped
     this.#toTake -= length
     if (length === 0) return NO_ROWS
-    if (length < passed) narrow(positionsIn(skipped, skipped + length))
+    if (length < passed) narrow(this.#kept.setPositions(positionsIn(skipped, skipped + length)), stages.length)
 
     yield* load(this.#outputSources, start, selection)
     const vectorOf = (column: ColumnRef): Vector => this.#vectorOf(column, length)
     return { length, vectors: this.#task.outputs.map(output => this.#evaluator.evaluate(output, vectorOf, length)) }
   }
 
-  #select(condition: Condition | Exclusion, count: number): Int32Array | undefined {
+  #select(condition: Condition | Exclusion, count: number): Selection | undefined {
     const vectorOf = (column: ColumnRef): Vector => this.#vectorOf(column, count)
     if (condition.op !== 'notDeleted') return this.#evaluator.select(condition, vectorOf, count)
     const table = this.#keyTables.get(condition.keyTable) as KeyTable
-    return table.survivors(condition.columns.map(vectorOf), count, condition.rank)
+    const survivors = table.survivors(condition.columns.map(vectorOf), count, condition.rank)
+    return survivors && this.#kept.setPositions(survivors)
   }
 
   #named(name: string): readonly ColumnSource[] {

@@ -10,7 +10,7 @@ import { loadReaders, readerFor } from '../../decode/field-reader.js'
 import type { FieldReader, ReaderOptions } from '../../decode/leaf-reader.js'
 import { type Decoding, type RowSelection, selectedCount } from '../../decode/page-supply.js'
 import { constantVector } from '../../expr/constants.js'
-import { columnsIn } from '../../expr/expression.js'
+import { type ColumnRef, columnsIn, columnsReadBy, valuesTestedIn } from '../../expr/expression.js'
 import { type PageFraming, PageReader } from '../../file/page-reader.js'
 import { loadDecryption } from '../../file/parquet-file.js'
 import type { ReadRange } from '../../format/footer.js'
@@ -21,7 +21,7 @@ import type { Field } from '../../schema/field.js'
 import { fieldAt } from '../../schema/lookup.js'
 import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
 import type { Part } from '../../vector/assemble.js'
-import { narrowPositions, take } from '../../vector/take.js'
+import type { Selection } from '../../vector/selection.js'
 import { halvesOf, noNulls, type Vector } from '../../vector/vector.js'
 import type { Workspace } from '../../wasm/workspace.js'
 import type { Access, GeneratedColumn, Task, TaskChunk } from '../task.js'
@@ -163,8 +163,6 @@ export abstract class ColumnSource {
   /** An estimate of the work that a row takes. */
   readonly cost: number = 0
   #vector: Vector | undefined
-  /** The entries of the vector that are still wanted. They are picked out only if the vector is used again. */
-  #kept: Int32Array | undefined
 
   constructor(field: Field) {
     this.field = field
@@ -186,20 +184,17 @@ export abstract class ColumnSource {
     this.#vector = 'kind' in produced ? produced : yield* produced
   }
 
-  narrow(kept: Int32Array): void {
-    if (this.#vector) this.#kept = narrowPositions(this.#kept, kept)
+  narrow(kept: Selection): void {
+    this.#vector &&= kept.narrow(this.#vector)
   }
 
   /** What was loaded, for the rows that are left. */
   part(): Part {
-    if (this.#kept) this.#vector = take(this.#vector as Vector, this.#kept)
-    this.#kept = undefined
     return { field: this.field, vector: this.#vector as Vector }
   }
 
   clear(): void {
     this.#vector = undefined
-    this.#kept = undefined
   }
 }
 
@@ -208,7 +203,12 @@ const ROWS_PER_COUNTED_ENTRY = 128
 
 function readerOptions(field: StoredField, task: Task, takesCounts: boolean): ReaderOptions {
   const { sink, filter } = task
-  const isTested = columnsIn(filter).some(({ names }) => fieldAt([field], names))
+  const isOwn = ({ names }: ColumnRef): boolean => names[0] === field.name && fieldAt([field], names) !== undefined
+  const isTested = columnsIn(filter).some(isOwn)
+  const isCounted = (output: number): boolean =>
+    sink.kind === 'aggregate' && sink.functions[output - sink.keyCount] === 'count'
+  const isOutput = task.outputs.some((output, i) => !isCounted(i) && columnsReadBy(output).some(isOwn))
+  if (!isOutput && !valuesTestedIn(filter).some(isOwn)) return { readsOnlyNulls: true }
   // Each value that is decoded must count, and none may be needed in its row.
   const mayCount = takesCounts && !isTested && (filter.length === 0 || task.lateMaterialization)
   return {
@@ -268,8 +268,9 @@ export class StoredSource extends ColumnSource {
 function rowNumbers(first: number, selection: RowSelection): Vector {
   const values = new BigInt64Array(selectedCount(selection))
   const halves = halvesOf(values)
+  const positions = selection.rows?.positions
   for (let i = 0; i < values.length; i++) {
-    const row = first + (selection.rows?.[i] ?? i)
+    const row = first + (positions?.[i] ?? i)
     halves[2 * i] = row
     halves[2 * i + 1] = row / 2 ** 32
   }

@@ -5,13 +5,14 @@ import { UNCOMPRESSED } from '../../../src/codec/codecs.js'
 import { DecodeContext } from '../../../src/decode/context.js'
 import { readerFor } from '../../../src/decode/field-reader.js'
 import type { FieldReader } from '../../../src/decode/leaf-reader.js'
-import type { PageSupply, RowSelection, Page as SuppliedPage } from '../../../src/decode/page-supply.js'
+import type { PageSupply, Page as SuppliedPage } from '../../../src/decode/page-supply.js'
 import { ParquetFile } from '../../../src/file/parquet-file.js'
 import { parsePageHeader } from '../../../src/format/page-header.js'
 import { CorruptFileError } from '../../../src/index.js'
 import { memorySource } from '../../../src/io/byte-source.js'
 import { columnsOf } from '../../../src/schema/stored-field.js'
 import { converterFor } from '../../../src/vector/convert.js'
+import { Selection } from '../../../src/vector/selection.js'
 import { Workspace } from '../../../src/wasm/workspace.js'
 import { type Random, times } from '../../kernels/random.js'
 import { CODECS } from '../../support/writer/index.js'
@@ -43,10 +44,15 @@ function damaged(random: Random, page: Page): Page {
   return { ...page, header }
 }
 
+interface Read {
+  readonly span: number
+  readonly rows?: Int32Array
+}
+
 /** A number of rows to skip, or some to read. */
-function drawSteps(random: Random, rowCount: number): (number | RowSelection)[] {
+function drawSteps(random: Random, rowCount: number): (number | Read)[] {
   const first = random.chance(0.5) ? 0 : random.between(0, rowCount - 1)
-  const selectionOf = (span: number): RowSelection => {
+  const selectionOf = (span: number): Read => {
     const rows = random.chance(0.3) ? times(span, row => row).filter(() => random.chance(0.4)) : []
     return rows.length > 0 ? { span, rows: Int32Array.from(rows) } : { span }
   }
@@ -81,7 +87,8 @@ export const decoder: Target = {
           const reader = readerFor(field, context, column => supplyOf(pages[columns.indexOf(column)])) as FieldReader
           const results = steps.map(step => {
             if (typeof step === 'number') return reader.skip(step)
-            const vector = reader.read(step).next().value as Parameters<typeof convert>[0]
+            const rows = step.rows && new Selection(workspace).setPositions(step.rows)
+            const vector = reader.read({ span: step.span, rows }).next().value as Parameters<typeof convert>[0]
             return [vector, convert(vector, 0, vector.length)]
           })
           reader.checkEnd().next()
