@@ -25,3 +25,22 @@ export function lazy<T>(load: () => Promise<T>): Lazy<T> {
   }
   return holder
 }
+
+function isSame(a: unknown, b: unknown): boolean {
+  if (a === b) return true
+  return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, i) => isSame(item, b[i]))
+}
+
+/** Gives an owner's last result again while the other arguments are the same objects, or arrays of those. */
+export function memoized<Owner extends object, Args extends unknown[], Result>(
+  compute: (owner: Owner, ...args: Args) => Result,
+): (owner: Owner, ...args: Args) => Result {
+  const latest = new WeakMap<Owner, { args: Args; result: Result }>()
+  return (owner, ...args) => {
+    const last = latest.get(owner)
+    if (last && isSame(last.args, args)) return last.result
+    const result = compute(owner, ...args)
+    latest.set(owner, { args, result })
+    return result
+  }
+}

@@ -3,8 +3,8 @@
 import { joinPieces, toBase64 } from '../base/bytes.js'
 import { DecryptionError, UnsupportedError } from '../base/errors.js'
 import type { Limits } from '../base/limits.js'
-import { fileMetadata, parseInFooter, type StoredFooter } from '../format/footer.js'
-import type { ColumnChunk, EncryptionAlgorithm, FileMetadata } from '../format/metadata.js'
+import { fileMetadata, type LazyMetadata, parseInFooter, type StoredFooter } from '../format/footer.js'
+import type { ColumnChunk, EncryptionAlgorithm } from '../format/metadata.js'
 import { columnMetadata, fileCryptoMetadata } from '../format/parquet-thrift.js'
 import type { KeyOptions } from './key-options.js'
 import { type KeyName, Keyring, keyName } from './keyring.js'
@@ -48,7 +48,7 @@ export class FileDecryptor {
     this.#limits = limits
   }
 
-  async decryptFooter(module: Uint8Array): Promise<FileMetadata> {
+  async decryptFooter(module: Uint8Array): Promise<LazyMetadata> {
     const cipher = new ModuleCipher(await this.keyring.require(this.#footerKey), this.#fileAad)
     const plain = await cipher.decryptIfAuthentic('footer', module)
     if (plain) return parseInFooter(fileMetadata, plain, this.#limits).value
@@ -99,10 +99,10 @@ export class FileDecryptor {
 export async function openEncrypted(
   file: string,
   { bytes }: StoredFooter,
-  plain: FileMetadata | undefined,
+  plain: LazyMetadata | undefined,
   keys: KeyOptions,
   limits: Limits,
-): Promise<{ metadata: FileMetadata; decryptor: FileDecryptor }> {
+): Promise<{ metadata: LazyMetadata; decryptor: FileDecryptor }> {
   const keyring = new Keyring(keys, file)
   if (plain?.encryptionAlgorithm) {
     const decryptor = new FileDecryptor(keyring, plain.encryptionAlgorithm, plain.footerSigningKeyMetadata, limits)

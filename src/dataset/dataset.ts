@@ -76,33 +76,48 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
   const generated = constants.map(({ field }) => field)
   const isStored = ({ name }: Field): boolean => name !== rowNumberColumn && !fieldNamed(generated, name)
 
+  /** The fields of the last file that was found to fit, and the touched ones that it was checked for. */
+  let fitting:
+    | {
+        own: readonly StoredField[]
+        touched: readonly Field[]
+        fields: readonly StoredField[]
+        generated: readonly Field[]
+      }
+    | undefined
+
   function fieldsOf(
     keys: PartitionedFile['constants'],
     file: ParquetFile,
     touched: readonly Field[],
   ): readonly StoredField[] {
-    const stray = touched.find(
-      ({ name }) => fieldNamed(generated, name) && !keys.has(name) && fieldNamed(file.fields, name),
-    )
+    const touchedKeys =
+      fitting?.touched === touched ? fitting.generated : touched.filter(({ name }) => fieldNamed(generated, name))
+    const stray = touchedKeys.find(({ name }) => !keys.has(name) && fieldNamed(file.fields, name))
     if (stray) {
       const reason = 'the file stores it, but other files take it from their folders; partitions: false ignores those'
       throw new SchemaIncompatibleError(reason, { file: file.name, column: stray.name })
     }
-    reference.check(file, touched.filter(isStored))
-    const fields = mergeSchema ? promotedTo(stored, file.fields) : file.fields
-    if (keys.size === 0) return fields
-    const given = Array.from(keys, ([name, key]) => constantField(named.get(name) as Field, key))
-    return [...fields.filter(({ name }) => !keys.has(name)), ...given]
+    if (fitting?.own !== file.fields || fitting.touched !== touched) {
+      reference.check(file, touched.filter(isStored))
+      const fields = mergeSchema ? promotedTo(stored, file.fields) : file.fields
+      fitting = { own: file.fields, touched, fields, generated: touchedKeys }
+    }
+    const given = touchedKeys.filter(({ name }) => keys.has(name))
+    if (given.length === 0) return fitting.fields
+    return [
+      ...fitting.fields.filter(({ name }) => !fieldNamed(given, name)),
+      ...given.map(({ name }) => constantField(named.get(name) as Field, keys.get(name) as string | null)),
+    ]
   }
 
   const files = found.map(({ source, size }, position): PartitionedFile => {
-    const own = new Map(
-      constants.flatMap(({ field, keys }) => (keys[position] === undefined ? [] : [[field.name, keys[position]]])),
-    )
+    const own = new Map<string, string | null>()
+    for (const { field, keys } of constants) if (keys[position] !== undefined) own.set(field.name, keys[position])
     return {
       constants: own,
       size: async signal => size ?? (position === 0 ? first.source : await source(signal)).size,
-      open: async signal => (position === 0 ? first : open(found[position], signal)),
+      open: signal => (position === 0 ? Promise.resolve(first) : open(found[position], signal)),
       fieldsOf: (file, touched) => fieldsOf(own, file, touched),
     }
   })

@@ -91,12 +91,17 @@ export function combine(op: 'and' | 'or', operands: readonly (Condition | boolea
   return open.length > 1 ? { op, operands: open } : (open[0] ?? !decisive)
 }
 
-function testsOf(condition: Condition | Exclusion): Test[] {
-  if (condition.op === 'notDeleted') return []
-  return 'operands' in condition ? condition.operands.flatMap(testsOf) : [condition]
+function addTests(condition: Condition | Exclusion, tests: Test[]): void {
+  if ('operands' in condition) for (const operand of condition.operands) addTests(operand, tests)
+  else if (condition.op !== 'notDeleted') tests.push(condition)
 }
 
-export const testsIn = (filter: Filter): Test[] => filter.flatMap(({ condition }) => testsOf(condition))
+/** It runs for every row group, and a loop is many times quicker than `flatMap`. */
+export function testsIn(filter: Filter): Test[] {
+  const tests: Test[] = []
+  for (const { condition } of filter) addTests(condition, tests)
+  return tests
+}
 
 /** The columns that an expression reads. */
 export function columnsReadBy(expression: Expression): readonly ColumnRef[] {
@@ -115,7 +120,11 @@ export function columnsReadBy(expression: Expression): readonly ColumnRef[] {
   }
 }
 
-export const columnsIn = (filter: Filter): ColumnRef[] => filter.flatMap(({ condition }) => columnsReadBy(condition))
+export function columnsIn(filter: Filter): ColumnRef[] {
+  const columns: ColumnRef[] = []
+  for (const { condition } of filter) for (const column of columnsReadBy(condition)) columns.push(column)
+  return columns
+}
 
 /** The columns of which a filter needs more than their nulls. */
 export function valuesTestedIn(filter: Filter): ColumnRef[] {

@@ -1,6 +1,5 @@
 // Reads a file's page indexes and Bloom filters.
 
-import { withSignals } from '../base/abort.js'
 import { viewOf } from '../base/bytes.js'
 import { locate } from '../base/errors.js'
 import { appendRun } from '../base/row-ranges.js'
@@ -9,7 +8,7 @@ import type { ReadRange } from '../format/footer.js'
 import { parseBloomHeader } from '../format/indexes.js'
 import type { ColumnChunk, ColumnMetadata } from '../format/metadata.js'
 import { BLOOM_BLOCK_BYTES } from '../format/parquet-thrift.js'
-import { readExactly } from '../io/byte-source.js'
+import { readMetadata } from '../io/byte-source.js'
 import { bridge, mergeReads, RangeCache } from '../io/range-reads.js'
 import type { ParquetFile } from './parquet-file.js'
 
@@ -23,27 +22,33 @@ export class IndexReader {
   /** How many reads have had to go to a remote source. */
   requests = 0
   readonly #parquet: ParquetFile
-  readonly #cache: RangeCache
-  readonly #read: ReadRange
+  readonly #stats: { bytesRead: number }
+  readonly #signal: AbortSignal | undefined
+  #cache: RangeCache | undefined
+  #readMerged: ReadRange | undefined
 
   constructor(parquet: ParquetFile, stats: { bytesRead: number }, signal: AbortSignal | undefined) {
-    const { source } = parquet
     this.#parquet = parquet
-    this.#cache = new RangeCache((offset, length) => {
-      stats.bytesRead += length
-      if (offset < (source.fetchedFrom ?? 0)) this.requests++
-      if (!parquet.isRemote) return readExactly(source, offset, length, signal)
-      // Each request listens to a signal of its own, since Node warns of more than ten listeners on one.
-      return withSignals([signal], own => readExactly(source, offset, length, own))
-    })
-    this.#read = mergeReads(this.#cache.read, GAP_BYTES)
+    this.#stats = stats
+    this.#signal = signal
   }
 
   /** Undefined for a range that the footer lacks, or that lies outside the file's data or is larger than a footer may be. */
   async read(offset: number | undefined, length: number | undefined): Promise<Uint8Array | undefined> {
-    const [start, end] = this.#rangeOf(offset, length) ?? []
-    if (start === undefined || end === undefined) return undefined
-    return this.#read(start, end - start).catch(error => Promise.reject(locate(error, { file: this.#parquet.name })))
+    const range = this.#rangeOf(offset, length)
+    if (!range) return undefined
+    const [start, end] = range
+    const { source, name } = this.#parquet
+    try {
+      if (source.tail && start >= source.size - source.tail.length) return await this.#fetch(start, end - start)
+      this.#readMerged ??= mergeReads(
+        (offset, length) => this.#cache?.read(offset, length) ?? this.#fetch(offset, length),
+        GAP_BYTES,
+      )
+      return await this.#readMerged(start, end - start)
+    } catch (error) {
+      throw locate(error, { file: name })
+    }
   }
 
   /** From a remote source, asks for a row group's page indexes at once, since some are wanted only after others. */
@@ -55,7 +60,15 @@ export class IndexReader {
     const ranges: number[] = []
     for (const [start, end] of all.filter(range => range !== undefined).sort((a, b) => a[0] - b[0]))
       appendRun(ranges, start, end)
+    this.#cache ??= new RangeCache((offset, length) => this.#fetch(offset, length))
     this.#cache.prefetch(bridge(ranges, REMOTE_GAP_BYTES))
+  }
+
+  #fetch(offset: number, length: number): Promise<Uint8Array> {
+    const { source } = this.#parquet
+    this.#stats.bytesRead += length
+    if (offset < (source.fetchedFrom ?? 0)) this.requests++
+    return readMetadata(source, offset, length, this.#signal)
   }
 
   #rangeOf(offset = 0, length = 0): [start: number, end: number] | undefined {

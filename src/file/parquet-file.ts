@@ -1,6 +1,6 @@
 import { orAborted } from '../base/abort.js'
 import { CorruptFileError, DecryptionError, locate } from '../base/errors.js'
-import { once } from '../base/lazy.js'
+import { memoized, once } from '../base/lazy.js'
 import { checkBatchBytes, DEFAULT_LIMITS, type Limits, limitExceeded } from '../base/limits.js'
 import type { FileDecryptor, UnlockedChunk } from '../crypto/file-decryptor.js'
 import type { KeyOptions } from '../crypto/key-options.js'
@@ -8,10 +8,10 @@ import type { KeyName } from '../crypto/keyring.js'
 import type { Provenance } from '../expr/statistics.js'
 import { type ChunkLocation, locateChunk } from '../format/chunk-location.js'
 import type { Precedent } from '../format/compact-reader.js'
-import { fileMetadata, parseInFooter, readFooter } from '../format/footer.js'
-import type { ColumnChunk, FileMetadata } from '../format/metadata.js'
+import { chunkAt, fileMetadata, type LazyMetadata, parseInFooter, readFooter, withAllChunks } from '../format/footer.js'
+import type { ColumnChunk, FileMetadata, KeyValue } from '../format/metadata.js'
 import { type Quirks, quirksOf } from '../format/quirks.js'
-import { type ByteSource, readExactly } from '../io/byte-source.js'
+import { type ByteSource, readMetadata } from '../io/byte-source.js'
 import { crsKeyOf } from '../schema/crs.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { formatPath } from '../schema/path.js'
@@ -29,7 +29,7 @@ export interface Opening {
 }
 
 interface OpenFooter {
-  readonly metadata: FileMetadata
+  readonly metadata: LazyMetadata
   /** As they are stored. */
   readonly bytes: Uint8Array
   readonly start: number
@@ -51,9 +51,10 @@ async function openFooter(
   let bytesRead = 0
   function read(offset: number, length: number): Promise<Uint8Array> {
     bytesRead += length
-    return readExactly(source, offset, length, signal)
+    return readMetadata(source, offset, length, signal)
   }
-  const stored = await readFooter(source.size, read, limits)
+  signal?.throwIfAborted()
+  const stored = await readFooter(source.size, read, limits, source.tail?.length)
   const { start, bytes } = stored
   const plain = stored.isEncrypted ? undefined : parseInFooter(fileMetadata, stored.bytes, limits, precedent).value
   if (plain && !plain.encryptionAlgorithm) {
@@ -69,7 +70,8 @@ async function openFooter(
   return { ...decrypted, bytes, start, bytesRead }
 }
 
-const PARSED_BYTES_PER_BYTE = 16
+/** Its chunks are not parsed yet. */
+const PARSED_BYTES_PER_BYTE = 4
 /** A smaller file may expand as far as one of this size. */
 const LEAST_FILE_BYTES = 1024
 
@@ -88,26 +90,41 @@ function treesOf(elements: FileMetadata['schema'], limits: Limits): Trees {
   return built
 }
 
-async function withArrowSchema(plain: Trees, { keyValueMetadata }: FileMetadata): Promise<Trees> {
+const loadArrowSchema = /* @__PURE__ */ once(() => import('../format/arrow-schema.js'))
+const loadGeoParquet = /* @__PURE__ */ once(() => import('../geo/geoparquet.js'))
+
+async function withArrowSchema(plain: Trees, { keyValueMetadata }: LazyMetadata): Promise<Trees> {
   const encoded = keyValueMetadata?.find(({ key }) => key === 'ARROW:schema')?.value
   if (!encoded) return plain
-  const schema = (await import('../format/arrow-schema.js')).withArrowDetails(plain.schema, encoded)
+  const schema = (await loadArrowSchema()).withArrowDetails(plain.schema, encoded)
   if (schema === plain.schema) return plain
   const built = trees.get(schema) ?? { schema, fields: storedFields(schema) }
   trees.set(schema, built)
   return built
 }
 
-function hasGeoMetadata({ keyValueMetadata, schema }: FileMetadata): boolean {
+function hasGeoMetadata({ keyValueMetadata, schema }: LazyMetadata): boolean {
   if (keyValueMetadata?.some(({ key }) => key === 'geo')) return true
   return schema.some(({ logicalType }) => crsKeyOf(logicalType) !== undefined)
 }
+
+const sharedQuirks = /* @__PURE__ */ memoized(
+  (_: FileSchema, createdBy?: string, keyValueMetadata?: readonly KeyValue[]) =>
+    quirksOf({ createdBy, keyValueMetadata }),
+)
+
+function hasPath({ metaData, cryptoMetadata }: ColumnChunk, path: readonly string[]): boolean {
+  const stored = (metaData ?? (cryptoMetadata as { pathInSchema?: readonly string[] } | undefined))?.pathInSchema
+  return stored?.length === path.length && stored.every((name, i) => name === path[i])
+}
+
+const inPlaintext = (): number => 0
 
 /** A file whose footer has been read. */
 export class ParquetFile {
   readonly name: string
   readonly source: ByteSource
-  readonly metadata: FileMetadata
+  readonly lazyMetadata: LazyMetadata
   readonly schema: FileSchema
   readonly fields: readonly StoredField[]
   readonly quirks: Quirks
@@ -118,24 +135,29 @@ export class ParquetFile {
   readonly footer: Uint8Array
   /** What it took to read the footer. */
   readonly footerBytesRead: number
+  /** 0 for a column in plaintext, 1 for one under the footer's key, and 2 for one with a key of its own. */
+  readonly secrecyOf: (column: StoredColumn) => number
   readonly #decryptor: FileDecryptor | undefined
-  /** By the chunk as it is stored. */
-  readonly #unlocked = new Map<ColumnChunk, UnlockedChunk>()
+  /** By the chunk as it is stored. Present for an encrypted file. */
+  readonly #unlocked: Map<ColumnChunk, UnlockedChunk> | undefined
+  #metadata: FileMetadata | undefined
   /** By row group and leaf, the positions of the chunks that have been looked for. */
   readonly #positions: number[][] = []
 
   private constructor(name: string, source: ByteSource, footer: OpenFooter, { schema, fields }: Trees, limits: Limits) {
     this.name = name
     this.source = source
-    this.metadata = footer.metadata
+    this.lazyMetadata = footer.metadata
     this.schema = schema
     this.fields = fields
-    this.quirks = quirksOf(footer.metadata)
+    this.quirks = sharedQuirks(schema, footer.metadata.createdBy, footer.metadata.keyValueMetadata)
     this.limits = limits
     this.dataEnd = footer.start
     this.footer = footer.bytes
     this.footerBytesRead = footer.bytesRead
     this.#decryptor = footer.decryptor
+    this.#unlocked = footer.decryptor && new Map()
+    this.secrecyOf = footer.decryptor ? column => this.#secrecyOf(column) : inPlaintext
   }
 
   static async open(
@@ -150,16 +172,26 @@ export class ParquetFile {
       let built = treesOf(metadata.schema, opening.limits)
       if (opening.readsKeyValues) built = await withArrowSchema(built, metadata)
       if (opening.readsKeyValues && hasGeoMetadata(metadata))
-        built = (await import('../geo/geoparquet.js')).withGeoMetadata(built.schema, metadata)
+        built = (await loadGeoParquet()).withGeoMetadata(built.schema, metadata)
       return new ParquetFile(name, source, footer, built, opening.limits)
     } catch (error) {
       throw locate(error, { file: name })
     }
   }
 
+  /** The footer with every chunk parsed. */
+  get metadata(): FileMetadata {
+    try {
+      this.#metadata ??= withAllChunks(this.lazyMetadata)
+      return this.#metadata
+    } catch (error) {
+      throw locate(error, { file: this.name })
+    }
+  }
+
   /** Roughly the memory that it takes. */
   get heldBytes(): number {
-    const { size, fetchedFrom = size } = this.source
+    const { size, tail, fetchedFrom = size - (tail?.length ?? 0) } = this.source
     return PARSED_BYTES_PER_BYTE * (size - this.dataEnd) + size - fetchedFrom
   }
 
@@ -169,14 +201,14 @@ export class ParquetFile {
   }
 
   rowCount(rowGroup: number): number {
-    const { numRows } = this.metadata.rowGroups[rowGroup]
+    const { numRows } = this.lazyMetadata.rowGroups[rowGroup]
     if (Number.isSafeInteger(numRows) && numRows >= 0) return numRows
     throw new CorruptFileError(`the footer gives it ${numRows} rows`, { file: this.name, rowGroup })
   }
 
   /** Undefined unless the field is a leaf that the file stores. */
   provenanceOf(field: StoredField): Provenance | undefined {
-    const { metadata, quirks, schema } = this
+    const { lazyMetadata: metadata, quirks, schema } = this
     const orders = metadata.columnOrders?.length === schema.leaves.length ? metadata.columnOrders : undefined
     return field.column && { field, column: field.column, order: orders?.[field.column.index], quirks }
   }
@@ -187,7 +219,7 @@ export class ParquetFile {
    */
   checkExpansion(
     columns: readonly StoredColumn[],
-    rowGroups: Iterable<number> = this.metadata.rowGroups.keys(),
+    rowGroups: Iterable<number> = this.lazyMetadata.rowGroups.keys(),
     mostRows: number = Number.POSITIVE_INFINITY,
   ): void {
     const { name: file, source, limits } = this
@@ -217,14 +249,14 @@ export class ParquetFile {
   /** Finds the keys of any of the columns that are encrypted, and decrypts their metadata. */
   async unlock(
     columns: readonly StoredColumn[],
-    rowGroups: Iterable<number> = this.metadata.rowGroups.keys(),
+    rowGroups: Iterable<number> = this.lazyMetadata.rowGroups.keys(),
   ): Promise<void> {
-    if (!this.#decryptor) return
+    if (!this.#decryptor || !this.#unlocked) return
     for (const rowGroup of rowGroups) {
-      const { columns: chunks, ordinal = rowGroup } = this.metadata.rowGroups[rowGroup]
+      const { ordinal = rowGroup } = this.lazyMetadata.rowGroups[rowGroup]
       for (const column of this.rowCount(rowGroup) > 0 ? columns : []) {
         const position = this.#positionOf(rowGroup, column)
-        const stored = chunks[position]
+        const stored = this.chunkAt(rowGroup, position)
         if (this.#unlocked.has(stored)) continue
         try {
           if (!stored.cryptoMetadata) this.#decryptor.checkPlaintext(column.path)
@@ -238,16 +270,15 @@ export class ParquetFile {
 
   /** Undefined unless the chunk is encrypted, and has been unlocked. */
   unlockedChunk(rowGroup: number, column: StoredColumn): UnlockedChunk | undefined {
-    return this.#decryptor && this.#unlocked.get(this.#storedChunk(rowGroup, column))
+    return this.#unlocked?.get(this.#storedChunk(rowGroup, column))
   }
 
   isLocked(rowGroup: number, column: StoredColumn): boolean {
     return Boolean(this.#storedChunk(rowGroup, column).cryptoMetadata) && !this.unlockedChunk(rowGroup, column)
   }
 
-  /** 0 for a column in plaintext, 1 for one under the footer's key, and 2 for one with a key of its own. */
-  readonly secrecyOf = (column: StoredColumn): number => {
-    const rowGroup = this.#decryptor ? this.metadata.rowGroups.findIndex(({ numRows }) => numRows > 0) : -1
+  #secrecyOf(column: StoredColumn): number {
+    const rowGroup = this.lazyMetadata.rowGroups.findIndex(({ numRows }) => numRows > 0)
     const type = rowGroup < 0 ? undefined : this.#storedChunk(rowGroup, column).cryptoMetadata?.type
     return type === undefined ? 0 : type === 'ENCRYPTION_WITH_FOOTER_KEY' ? 1 : 2
   }
@@ -261,7 +292,7 @@ export class ParquetFile {
   locate(rowGroup: number, column: StoredColumn): ChunkLocation {
     try {
       const stored = this.#storedChunk(rowGroup, column)
-      const unlocked = this.#unlocked.get(stored)
+      const unlocked = this.#unlocked?.get(stored)
       if (stored.cryptoMetadata && !unlocked)
         throw new DecryptionError('the column is encrypted, but the footer does not say with which algorithm')
       return locateChunk(unlocked?.chunk ?? stored, column, this.dataEnd, this.quirks)
@@ -272,11 +303,26 @@ export class ParquetFile {
 
   chunkOf(rowGroup: number, column: StoredColumn): ColumnChunk {
     const stored = this.#storedChunk(rowGroup, column)
-    return this.#unlocked.get(stored)?.chunk ?? stored
+    return this.#unlocked?.get(stored)?.chunk ?? stored
+  }
+
+  /** By its position in the row group, and as it is stored. */
+  chunkAt(rowGroup: number, position: number): ColumnChunk {
+    try {
+      return chunkAt(this.lazyMetadata.rowGroups[rowGroup].columns, position)
+    } catch (error) {
+      throw locate(error, { file: this.name })
+    }
+  }
+
+  /** All of a row group's, as they are stored. */
+  chunksOf(rowGroup: number): ColumnChunk[] {
+    const { length } = this.lazyMetadata.rowGroups[rowGroup].columns
+    return Array.from({ length }, (_, position) => this.chunkAt(rowGroup, position))
   }
 
   #storedChunk(rowGroup: number, column: StoredColumn): ColumnChunk {
-    return this.metadata.rowGroups[rowGroup].columns[this.#positionOf(rowGroup, column)]
+    return this.chunkAt(rowGroup, this.#positionOf(rowGroup, column))
   }
 
   #positionOf(rowGroup: number, column: StoredColumn): number {
@@ -287,16 +333,13 @@ export class ParquetFile {
 
   /** Chunks should be in the schema's order, but parquet-java goes by their paths, and so some writers' are not. */
   #findChunk(rowGroup: number, { index, path }: StoredColumn): number {
-    const { columns } = this.metadata.rowGroups[rowGroup]
+    const { columns } = this.lazyMetadata.rowGroups[rowGroup]
     if (columns.length !== this.schema.leaves.length) {
       const reason = `the row group has ${columns.length} chunks for ${this.schema.leaves.length} columns`
       throw new CorruptFileError(reason, { file: this.name, rowGroup })
     }
-    function hasPath({ metaData, cryptoMetadata }: ColumnChunk): boolean {
-      const stored = (metaData ?? (cryptoMetadata as { pathInSchema?: readonly string[] } | undefined))?.pathInSchema
-      return stored?.length === path.length && stored.every((name, i) => name === path[i])
-    }
-    const found = hasPath(columns[index]) ? index : columns.findIndex(hasPath)
+    if (hasPath(this.chunkAt(rowGroup, index), path)) return index
+    const found = this.chunksOf(rowGroup).findIndex(chunk => hasPath(chunk, path))
     return found < 0 ? index : found
   }
 }

@@ -3,19 +3,33 @@
 import { viewOf } from '../base/bytes.js'
 import { CorruptFileError, LimitExceededError } from '../base/errors.js'
 import { DEFAULT_LIMITS, type Limits, limitExceeded } from '../base/limits.js'
-import { type Description, type Field, LONG_LIST, type ScalarKind, type ThriftType, Wire } from './thrift.js'
+import {
+  type Description,
+  type Field,
+  type LazyList,
+  LONG_LIST,
+  type ScalarKind,
+  type ThriftType,
+  Wire,
+} from './thrift.js'
 
 const MAX_SKIP_DEPTH = 64
 const MAX_VARINT_BYTES = 10
+const SHORT_TEXT = 32
+const INTEGER_WIRES = (1 << Wire.I16) | (1 << Wire.I32) | (1 << Wire.I64)
 /** An empty struct takes one byte, and a hundred once it is parsed. Real ones take more than this on average. */
 const LEAST_OBJECT_BYTES = 16
+
+const utf8 = new TextDecoder('utf-8', { ignoreBOM: true })
 
 /** The bytes end before the value does. A page header's size is not known, so its reader fetches more and retries. */
 export class TruncatedThriftError extends CorruptFileError {}
 
-/** A value, and the bytes that it was read from. */
+const truncated = (): CorruptFileError => new TruncatedThriftError('it ends in the middle of a value')
+
+/** The last value of each recurring field, and the bytes that it was read from. */
 export interface Precedent {
-  last?: { readonly bytes: Uint8Array; readonly value: unknown }
+  last?: Map<Read, { readonly bytes: Uint8Array; readonly value: unknown }>
 }
 
 /** The primitives of Thrift's compact protocol. */
@@ -33,15 +47,16 @@ class CompactReader {
   }
 
   /** Gives the precedent's value if its bytes come next. Otherwise reads a value, which becomes the precedent. */
-  recall<T>(read: () => T): T {
+  recall(read: Read, wire: number): unknown {
     const start = this.position
-    const last = this.#precedent?.last
-    if (last?.bytes.every((byte, i) => byte === this.#bytes[start + i])) {
+    const precedent = this.#precedent
+    const last = precedent?.last?.get(read)
+    if (last && this.#comesNext(last.bytes)) {
       this.position += last.bytes.length
-      return last.value as T
+      return last.value
     }
-    const value = read()
-    if (this.#precedent) this.#precedent.last = { bytes: this.since(start), value }
+    const value = read(this, wire)
+    if (precedent) precedent.last = (precedent.last ?? new Map()).set(read, { bytes: this.since(start), value })
     return value
   }
 
@@ -51,15 +66,16 @@ class CompactReader {
   }
 
   byte(): number {
-    this.#need(1)
+    if (this.position >= this.#bytes.length) throw truncated()
     return this.#bytes[this.position++]
   }
 
   size(): number {
+    // Up to 28 bits are put together as integers, which stay small and so are stored unboxed.
     let value = 0
-    for (let i = 0, scale = 1; i < MAX_VARINT_BYTES; i++, scale *= 128) {
+    for (let i = 0; i < MAX_VARINT_BYTES; i++) {
       const byte = this.byte()
-      value += (byte & 0x7f) * scale
+      value += i < 4 ? (byte & 0x7f) << (7 * i) : (byte & 0x7f) * 128 ** i
       if (byte < 0x80) return value
     }
     throw new CorruptFileError('a Thrift integer is longer than ten bytes')
@@ -80,6 +96,16 @@ class CompactReader {
   /** A view into the bytes being read. */
   binary(): Uint8Array {
     return this.#take(this.size())
+  }
+
+  text(): string {
+    const length = this.size()
+    const start = this.#pass(length)
+    // A wide footer repeats short ASCII names many thousand times, and a decoder call costs more than this loop.
+    let text = ''
+    for (let i = start; length <= SHORT_TEXT && i < this.position && this.#bytes[i] < 0x80; i++)
+      text += String.fromCharCode(this.#bytes[i])
+    return text.length === length ? text : utf8.decode(this.since(start))
   }
 
   listHeader(): { itemWire: number; length: number } {
@@ -122,13 +148,13 @@ class CompactReader {
         this.size()
         break
       case Wire.DOUBLE:
-        this.#take(8)
+        this.#pass(8)
         break
       case Wire.UUID:
-        this.#take(16)
+        this.#pass(16)
         break
       case Wire.BINARY:
-        this.binary()
+        this.#pass(this.size())
         break
       case Wire.LIST:
       case Wire.SET: {
@@ -148,7 +174,9 @@ class CompactReader {
       case Wire.STRUCT:
         for (let header = this.byte(); (header & 15) !== Wire.STOP; header = this.byte()) {
           this.fieldId(header, 0)
-          this.skip(header & 15, depth + 1)
+          // Most fields are integers, which need no call of this method.
+          if (INTEGER_WIRES & (1 << (header & 15))) this.size()
+          else this.skip(header & 15, depth + 1)
         }
         break
       default:
@@ -162,29 +190,25 @@ class CompactReader {
     for (let i = 0; i < length; i++) this.skip(isBoolean ? Wire.I8 : wire, depth + 1)
   }
 
+  #comesNext(bytes: Uint8Array): boolean {
+    for (let i = 0; i < bytes.length; i++) if (bytes[i] !== this.#bytes[this.position + i]) return false
+    return true
+  }
+
   #take(length: number): Uint8Array {
+    return this.since(this.#pass(length))
+  }
+
+  /** Passes over `length` bytes, and returns where they start. */
+  #pass(length: number): number {
     this.#need(length)
     this.position += length
-    return this.#bytes.subarray(this.position - length, this.position)
+    return this.position - length
   }
 
   #need(length: number): void {
-    if (length > this.#bytes.length - this.position) throw new TruncatedThriftError('it ends in the middle of a value')
+    if (length > this.#bytes.length - this.position) throw truncated()
   }
-}
-
-const utf8 = new TextDecoder('utf-8', { ignoreBOM: true })
-const SHORT_TEXT = 32
-
-function decodeText(bytes: Uint8Array): string {
-  if (bytes.length > SHORT_TEXT) return utf8.decode(bytes)
-  // A wide footer repeats short ASCII names many thousand times, and a decoder call costs more than this loop.
-  let text = ''
-  for (let i = 0; i < bytes.length; i++) {
-    if (bytes[i] >= 0x80) return utf8.decode(bytes)
-    text += String.fromCharCode(bytes[i])
-  }
-  return text
 }
 
 /** Gives undefined for a value that is well formed but unknown to us. */
@@ -199,18 +223,16 @@ const SCALARS: Record<ScalarKind, Read> = {
   i64: reader => reader.integer(),
   double: reader => reader.double(),
   binary: reader => reader.binary(),
-  text: reader => decodeText(reader.binary()),
+  text: reader => reader.text(),
 }
 
 /** A bit for each wire type that a value can be read from. */
 const wiresOf = ({ wire }: Description): number =>
   (1 << wire) | (wire === Wire.TRUE ? 1 << Wire.FALSE : wire === Wire.LIST ? 1 << Wire.SET : 0)
 
-/** Thrift readers never compare a list's item type with the declared one, so writers get away with any integer. */
-const INTEGER_WIRES = (1 << Wire.I16) | (1 << Wire.I32) | (1 << Wire.I64)
-
 function compileList(item: Description): Read {
   const read = compile(item)
+  // Thrift readers never compare a list's item type with the declared one, so writers get away with any integer.
   const wires = wiresOf(item) & INTEGER_WIRES ? INTEGER_WIRES : wiresOf(item)
   return reader => {
     const { itemWire, length } = reader.listHeader()
@@ -225,7 +247,46 @@ function compileList(item: Description): Read {
   }
 }
 
-function compileStruct(structName: string, fields: readonly Field[]): (reader: CompactReader) => object {
+class UnparsedList implements LazyList<unknown> {
+  readonly length: number
+  readonly #reader: CompactReader
+  readonly #read: Read
+  /** Each item, or else where it starts. */
+  readonly #items: unknown[] = []
+
+  constructor(reader: CompactReader, read: Read, length: number) {
+    this.length = length
+    this.#reader = reader
+    this.#read = read
+    for (let i = 0; i < length; i++) {
+      this.#items.push(reader.position)
+      reader.skip(Wire.STRUCT)
+    }
+  }
+
+  at(index: number): unknown {
+    const item = this.#items[index]
+    if (typeof item !== 'number') return item
+    this.#reader.position = item
+    this.#items[index] = this.#read(this.#reader, Wire.STRUCT)
+    return this.#items[index]
+  }
+}
+
+function compileLazyList(item: Description): Read {
+  const read = compile(item)
+  return reader => {
+    const { itemWire, length } = reader.listHeader()
+    if (length > 0 && itemWire !== Wire.STRUCT) return void reader.skipItems(itemWire, length)
+    reader.expectObjects(length)
+    return new UnparsedList(reader, read, length)
+  }
+}
+
+function compileStruct(
+  structName: string,
+  fields: readonly Field[],
+): (reader: CompactReader) => Record<string, unknown> {
   const byId: { name: string; wires: number; read: Read }[] = []
   for (const { id, name, type } of fields) byId[id] = { name, wires: wiresOf(type), read: compile(type) }
   const required = fields.filter(field => field.isRequired).map(field => field.name)
@@ -262,11 +323,16 @@ function compile(type: Description): Read {
     }
     case 'list':
       return compileList(type.item)
+    case 'lazyList':
+      return compileLazyList(type.item)
     case 'struct':
       return compileStruct(type.name, type.fields)
     case 'union': {
-      const members = compileStruct('union', type.fields)
-      return reader => Object.values(members(reader))[0] ?? type.unknown
+      const members = compileStruct(
+        'union',
+        type.fields.map(field => ({ ...field, name: 'member' })),
+      )
+      return reader => members(reader).member ?? type.unknown
     }
     case 'member':
       return (reader, wire) => {
@@ -281,7 +347,7 @@ function compile(type: Description): Read {
       }
     }
     case 'recurring':
-      return (reader, wire) => reader.recall(() => inner(reader, wire))
+      return (reader, wire) => reader.recall(inner, wire)
     case 'withBytes':
       return (reader, wire) => {
         const start = reader.position

@@ -3,11 +3,13 @@ import { CorruptFileError } from '../base/errors.js'
 import { type Limits, limitExceeded } from '../base/limits.js'
 import { SchemaElement } from '../schema/schema-element.js'
 import { type Precedent, readStruct } from './compact-reader.js'
-import type { FileMetadata } from './metadata.js'
+import type { ColumnChunk, FileMetadata } from './metadata.js'
 import { explainMissingFooter } from './not-parquet.js'
-import { fileMetadataWith, type StoredElement, schemaElement } from './parquet-thrift.js'
-import { mapped, type ThriftType } from './thrift.js'
+import { columnChunk, type Footer, fileMetadataWith, type StoredElement, schemaElement } from './parquet-thrift.js'
+import { type LazyList, lazyList, mapped, type ThriftType } from './thrift.js'
 
+const PAR1 = 0x50415231
+const PARE = 0x50415245
 const MAGIC_BYTES = 4
 /** The footer's length and the closing magic. */
 export const TRAILER_BYTES = 8
@@ -24,18 +26,24 @@ export interface StoredFooter {
   readonly isEncrypted: boolean
 }
 
-export async function readFooter(size: number, read: ReadRange, limits: Limits): Promise<StoredFooter> {
-  const tailStart = Math.max(0, size - TAIL_BYTES)
+/** `tailBytes` is how much of the file's end to read first. */
+export async function readFooter(
+  size: number,
+  read: ReadRange,
+  limits: Limits,
+  tailBytes: number = TAIL_BYTES,
+): Promise<StoredFooter> {
+  const tailStart = Math.max(0, size - tailBytes)
   const tail = await read(tailStart, size - tailStart)
-  const magic = String.fromCharCode(...tail.subarray(-MAGIC_BYTES))
-  const hasRoom = size >= MAGIC_BYTES + TRAILER_BYTES
-  const isEncrypted = magic === 'PARE'
-  if (!hasRoom || (magic !== 'PAR1' && !isEncrypted)) {
-    const head = tailStart === 0 ? tail.subarray(0, SNIFF_BYTES) : await read(0, SNIFF_BYTES)
+  const view = viewOf(tail)
+  const magic = size >= MAGIC_BYTES + TRAILER_BYTES && view.getUint32(tail.length - MAGIC_BYTES)
+  const isEncrypted = magic === PARE
+  if (magic !== PAR1 && !isEncrypted) {
+    const head = tailStart === 0 ? tail.subarray(0, SNIFF_BYTES) : await read(0, Math.min(SNIFF_BYTES, size))
     throw new CorruptFileError(explainMissingFooter(head, size))
   }
 
-  const length = viewOf(tail).getUint32(tail.length - TRAILER_BYTES, true)
+  const length = view.getUint32(tail.length - TRAILER_BYTES, true)
   const start = size - TRAILER_BYTES - length
   if (start < MAGIC_BYTES) {
     throw new CorruptFileError(
@@ -44,9 +52,10 @@ export async function readFooter(size: number, read: ReadRange, limits: Limits):
   }
   if (length > limits.footerBytes) throw limitExceeded(`the footer takes ${length} bytes`, limits, 'footerBytes')
   const inTail = tail.subarray(Math.max(0, start - tailStart), -TRAILER_BYTES)
-  // A copy, since statistics are views that would otherwise keep the whole tail alive.
-  const bytes = start < tailStart ? joinPieces([await read(start, tailStart - start), inTail]) : new Uint8Array(inTail)
-  return { bytes, start, isEncrypted }
+  if (start < tailStart)
+    return { bytes: joinPieces([await read(start, tailStart - start), inTail]), start, isEncrypted }
+  // A view would keep the whole of a long tail alive.
+  return { bytes: tailBytes < TAIL_BYTES ? inTail : new Uint8Array(inTail), start, isEncrypted }
 }
 
 /** An annotation that we do not know is kept as its bytes, so that a copy of the file can carry it. */
@@ -63,7 +72,32 @@ function toSchemaElement({ logicalType, convertedType, ...fields }: StoredElemen
   })
 }
 
-export const fileMetadata: ThriftType<FileMetadata> = fileMetadataWith(mapped(schemaElement, toSchemaElement))
+/** A footer whose chunks are parsed as they are asked for, since a scan may touch few of its columns and row groups. */
+export type LazyMetadata = Footer<SchemaElement, LazyList<ColumnChunk>>
+
+export const fileMetadata: ThriftType<LazyMetadata> = fileMetadataWith(
+  mapped(schemaElement, toSchemaElement),
+  lazyList(columnChunk),
+)
+
+const inFooter = (error: unknown): unknown =>
+  error instanceof CorruptFileError ? new CorruptFileError(`the footer is damaged: ${error.message}`) : error
+
+export function chunkAt(chunks: LazyList<ColumnChunk>, position: number): ColumnChunk {
+  try {
+    return chunks.at(position) as ColumnChunk
+  } catch (error) {
+    throw inFooter(error)
+  }
+}
+
+const allChunks = (chunks: LazyList<ColumnChunk>): ColumnChunk[] =>
+  Array.from({ length: chunks.length }, (_, position) => chunkAt(chunks, position))
+
+export const withAllChunks = (metadata: LazyMetadata): FileMetadata => ({
+  ...metadata,
+  rowGroups: metadata.rowGroups.map(group => ({ ...group, columns: allChunks(group.columns) })),
+})
 
 /** Footers that are parsed with one `precedent` share their list of schema elements, where it is the same. */
 export function parseInFooter<T>(
@@ -75,6 +109,6 @@ export function parseInFooter<T>(
   try {
     return readStruct(type, bytes, limits, precedent)
   } catch (error) {
-    throw error instanceof CorruptFileError ? new CorruptFileError(`the footer is damaged: ${error.message}`) : error
+    throw inFooter(error)
   }
 }

@@ -191,7 +191,7 @@ const cryptoMetadata = union<Stored.ColumnCryptoMetadata>(
   { type: 'UNKNOWN' },
 )
 
-const columnChunk = struct<Stored.ColumnChunk>('column chunk', {
+export const columnChunk: ThriftType<Stored.ColumnChunk> = struct<Stored.ColumnChunk>('column chunk', {
   filePath: [1, text],
   fileOffset: [2, i64],
   metaData: [3, columnMetadata],
@@ -209,15 +209,18 @@ const sortingColumn = struct<Stored.SortingColumn>('sorting column', {
   nullsFirst: [3, bool],
 })
 
-const rowGroup = struct<Stored.RowGroup>('row group', {
-  columns: [1, list(columnChunk), 'required'],
-  totalByteSize: [2, i64],
-  numRows: [3, i64, 'required'],
-  sortingColumns: [4, list(sortingColumn)],
-  fileOffset: [5, i64],
-  totalCompressedSize: [6, i64],
-  ordinal: [7, i16],
-})
+type RowGroupOf<Chunks> = Omit<Stored.RowGroup, 'columns'> & { readonly columns: Chunks }
+
+const rowGroupWith = <Chunks extends object>(chunks: ThriftType<Chunks>): ThriftType<RowGroupOf<Chunks>> =>
+  struct<RowGroupOf<object>>('row group', {
+    columns: [1, chunks, 'required'],
+    totalByteSize: [2, i64],
+    numRows: [3, i64, 'required'],
+    sortingColumns: [4, list(sortingColumn)],
+    fileOffset: [5, i64],
+    totalCompressedSize: [6, i64],
+    ordinal: [7, i16],
+  }) as ThriftType<RowGroupOf<Chunks>>
 
 const columnOrder = union<Stored.ColumnOrder>(
   { 1: marker('TYPE_ORDER'), 2: marker('IEEE_754_TOTAL_ORDER'), 3: marker('INT96_TIMESTAMP_ORDER') },
@@ -246,18 +249,24 @@ export const fileCryptoMetadata: ThriftType<Stored.FileCryptoMetadata> = struct<
   },
 )
 
-type Footer<Element> = Omit<Stored.FileMetadata, 'schema'> & { readonly schema: readonly Element[] }
+export type Footer<Element, Chunks> = Omit<Stored.FileMetadata, 'schema' | 'rowGroups'> & {
+  readonly schema: readonly Element[]
+  readonly rowGroups: readonly RowGroupOf<Chunks>[]
+}
 
-/** The writer passes `schemaElement`, and the reader its conversion of that to a `SchemaElement`. */
-export const fileMetadataWith = <Element>(element: ThriftType<Element>): ThriftType<Footer<Element>> =>
-  struct<Footer<Element>>('footer', {
+/** The writer passes `schemaElement`. The reader passes its conversion to a `SchemaElement`, and a lazy list of chunks. */
+export const fileMetadataWith = <Element, Chunks extends object = readonly Stored.ColumnChunk[]>(
+  element: ThriftType<Element>,
+  chunks = list(columnChunk) as ThriftType<Chunks>,
+): ThriftType<Footer<Element, Chunks>> =>
+  struct<Footer<Element, Chunks>>('footer', {
     version: [1, i32],
     schema: [2, recurring(list(element)), 'required'],
     numRows: [3, i64, 'required'],
-    rowGroups: [4, list(rowGroup), 'required'],
-    keyValueMetadata: [5, keyValues],
-    createdBy: [6, text],
-    columnOrders: [7, list(columnOrder)],
+    rowGroups: [4, list(rowGroupWith(chunks)), 'required'],
+    keyValueMetadata: [5, recurring(keyValues)],
+    createdBy: [6, recurring(text)],
+    columnOrders: [7, recurring(list(columnOrder))],
     encryptionAlgorithm: [8, encryptionAlgorithm],
     footerSigningKeyMetadata: [9, binary],
   })

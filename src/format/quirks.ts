@@ -31,7 +31,10 @@ function isBefore(version: Version | undefined, limit: Version): boolean {
   return version !== undefined && (version[0] - limit[0] || version[1] - limit[1] || version[2] - limit[2]) < 0
 }
 
-export function quirksOf({ createdBy = '', keyValueMetadata = [] }: FileMetadata): Quirks {
+export function quirksOf({
+  createdBy = '',
+  keyValueMetadata = [],
+}: Pick<FileMetadata, 'createdBy' | 'keyValueMetadata'>): Quirks {
   const [application, versionText] = createdBy.trim().split(' version ')
   const version = parseVersion(versionText)
   // The earliest parquet-mr gave no version, or no name at all.

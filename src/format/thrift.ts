@@ -36,7 +36,7 @@ export type Description = { readonly wire: number } & (
   | { readonly kind: ScalarKind }
   | { readonly kind: 'skipped' }
   | { readonly kind: 'enum'; readonly names: readonly unknown[]; readonly unknown?: (code: number) => unknown }
-  | { readonly kind: 'list'; readonly item: Description }
+  | { readonly kind: 'list' | 'lazyList'; readonly item: Description }
   | { readonly kind: 'struct'; readonly name: string; readonly fields: readonly Field[] }
   | { readonly kind: 'union'; readonly fields: readonly Field[]; readonly unknown: unknown }
   | { readonly kind: 'member'; readonly tag: unknown; readonly inner: Description; readonly hasFields: boolean }
@@ -69,6 +69,14 @@ export function enumeration<T, U = never>(
 
 export function list<T>(item: ThriftType<T>): ThriftType<T[]> {
   return { kind: 'list', wire: Wire.LIST, item }
+}
+
+/** What an array has in common with a list whose items are parsed only when they are asked for. */
+export type LazyList<T> = Pick<readonly T[], 'length' | 'at'>
+
+/** For reading a list of structs, of which few may be wanted. Damage that leaves an item's end clear surfaces in `at`. */
+export function lazyList<T>(item: ThriftType<T>): ThriftType<LazyList<T>> {
+  return { kind: 'lazyList', wire: Wire.LIST, item }
 }
 
 /** For each property, its field id and type, and whether a struct without it is damaged. */

@@ -59,7 +59,7 @@ function boundsOf({ bbox, covering }: GeoColumn, createdBy: string | undefined):
 /** The schema with annotations for the geometries that the metadata describes. Existing annotations win. */
 export function withGeoMetadata(
   stored: FileSchema,
-  { keyValueMetadata = [], createdBy }: FileMetadata,
+  { keyValueMetadata = [], createdBy }: Pick<FileMetadata, 'keyValueMetadata' | 'createdBy'>,
 ): { schema: FileSchema; fields: StoredField[] } {
   const values = new Map(keyValueMetadata.map(({ key, value }) => [key, value]))
   const columns = geoColumnsOf(values.get('geo'))

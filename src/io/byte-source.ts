@@ -1,4 +1,4 @@
-import { orAborted } from '../base/abort.js'
+import { orAborted, withSignals } from '../base/abort.js'
 import { bytesOf } from '../base/bytes.js'
 import { MarquetError, messageOf, SourceError } from '../base/errors.js'
 
@@ -12,6 +12,8 @@ export interface ByteSource {
   readonly name?: string
   /** @internal Present on a remote source: the bytes from here to the end need no request. */
   readonly fetchedFrom?: number
+  /** @internal The last bytes of a local file, as they were when it was opened. */
+  readonly tail?: Uint8Array
   /** @internal */
   readonly localFile?: FileIdentity
   /** @internal Absent where no other process could find the bytes. */
@@ -46,10 +48,10 @@ export interface FileAddress {
 export interface FileIdentity {
   readonly path: string
   readonly name: string
+  /** One of these three changes when the file does. */
+  readonly ino: number
   readonly size: number
   readonly mtimeMs: number
-  /** Changes when the file does. */
-  readonly version: string
 }
 
 export function isByteSource(value: unknown): value is ByteSource {
@@ -75,6 +77,20 @@ export function blobSource(blob: Blob): ByteSource {
   }
 }
 
+/** Reads a footer or an index, of which many may be under way at once. */
+export async function readMetadata(
+  source: ByteSource,
+  offset: number,
+  length: number,
+  signal?: AbortSignal,
+): Promise<Uint8Array> {
+  const { tail, size } = source
+  if (tail && offset >= size - tail.length) return tail.subarray(offset - size).subarray(0, length)
+  if (source.directReader) return readExactly(source, offset, length, signal)
+  // Each read listens to a signal of its own, since Node warns of more than ten listeners on one.
+  return withSignals([signal], own => readExactly(source, offset, length, own))
+}
+
 /** Reads a range, and checks that the source gave exactly that, since it may be the user's own. */
 export async function readExactly(
   source: ByteSource,
@@ -86,7 +102,8 @@ export async function readExactly(
   if (length === 0) return new Uint8Array(0)
   let bytes: Uint8Array
   try {
-    bytes = await orAborted(source.read(offset, length, signal), signal)
+    const reading = source.read(offset, length, signal)
+    bytes = reading instanceof Uint8Array ? reading : await orAborted(reading, signal)
   } catch (cause) {
     signal?.throwIfAborted()
     if (cause instanceof MarquetError) throw cause

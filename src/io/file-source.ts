@@ -4,38 +4,47 @@ import {
   close,
   closeSync,
   constants,
+  type Dirent,
   fstat,
   fstatSync,
   open,
   openSync,
   read,
+  readdirSync,
   readSync,
   type Stats,
   stat,
-  statSync,
 } from 'node:fs'
+import { readdir } from 'node:fs/promises'
 import { promisify } from 'node:util'
 import { messageOf, SourceError } from '../base/errors.js'
 import type { ByteSource, DirectReader, FileAddress, FileIdentity } from './byte-source.js'
 
 // A file call that the system's cache serves takes far less time than a trip through Node's thread pool. So calls block,
-// until one is slow. They then go through the pool for a while, which keeps the share of time spent blocked small.
+// until they are slow. They then go through the pool for a while, which keeps the share of time spent blocked small.
 
-const QUICK_MS = 0.5
+const QUICK_MS = 0.25
 const QUICK_BYTES_PER_MS = 200_000
-/** After a slow call, calls go through the pool for this many times as long as it took. */
+/** A call also seems slow when the thread loses its core, so it takes this much delay to show a slow disk. */
+const MAX_DELAY_MS = 20
+/** Calls then go through the pool for this many times as long as the delay. */
 const ASYNC_TIME_FACTOR = 50
 
+/** How much longer the latest calls have taken than quick ones would. */
+let delay = 0
 let asyncUntil = 0
 
-const mayBlock = (): boolean => performance.now() >= asyncUntil
+const mayBlock = (): boolean => asyncUntil === 0 || performance.now() >= asyncUntil
 
 /** Makes a blocking call that moves about `bytes`, and notes whether it was slow. */
 function block<T>(bytes: number, call: () => T): T {
   const start = performance.now()
   const result = call()
-  const spent = performance.now() - start
-  if (spent > QUICK_MS + bytes / QUICK_BYTES_PER_MS) asyncUntil = start + ASYNC_TIME_FACTOR * spent
+  delay = Math.max(delay + performance.now() - start - QUICK_MS - bytes / QUICK_BYTES_PER_MS, 0)
+  if (delay > MAX_DELAY_MS) {
+    asyncUntil = start + ASYNC_TIME_FACTOR * delay
+    delay = 0
+  }
   return result
 }
 
@@ -82,7 +91,8 @@ export async function readDescriptor(descriptor: number, offset: number, length:
   return bytes.subarray(0, done)
 }
 
-const versionOf = ({ ino, size, mtimeMs }: Stats): string => `${ino}:${size}:${mtimeMs}`
+const isSameFile = (file: FileIdentity, { ino, size, mtimeMs }: Stats): boolean =>
+  ino === file.ino && size === file.size && mtimeMs === file.mtimeMs
 
 const hasChanged = (file: string): SourceError =>
   new SourceError('the file has changed since it was opened; open it again', { file })
@@ -103,15 +113,15 @@ class FileReader implements DirectReader {
     const descriptor = this.#descriptor
     if (descriptor === undefined) return
     this.#descriptor = undefined
-    let version: string
+    let stats: Stats
     try {
-      version = versionOf(fstatSync(descriptor))
+      stats = fstatSync(descriptor)
     } catch (cause) {
       throw fileSystemError(cause, this.#file.name)
     } finally {
       closeSync(descriptor)
     }
-    if (version !== this.#file.version) throw hasChanged(this.#file.name)
+    if (!isSameFile(this.#file, stats)) throw hasChanged(this.#file.name)
   }
 
   #read(target: Uint8Array, offset: number): number {
@@ -136,10 +146,12 @@ class FileSource implements ByteSource {
   readonly name: string
   readonly size: number
   readonly localFile: FileIdentity
+  readonly tail: Uint8Array | undefined
   #descriptor: Promise<number> | undefined
   #reads = 0
 
-  constructor(file: FileIdentity) {
+  constructor(file: FileIdentity, tail?: Uint8Array) {
+    this.tail = tail
     this.name = file.name
     this.size = file.size
     this.localFile = file
@@ -172,7 +184,7 @@ class FileSource implements ByteSource {
     try {
       const descriptor = await opening
       const bytes = await readDescriptor(descriptor, offset, length)
-      if (versionOf(await statOpen(descriptor)) === this.localFile.version) return bytes
+      if (isSameFile(this.localFile, await statOpen(descriptor))) return bytes
     } catch (cause) {
       throw fileSystemError(cause, this.name)
     } finally {
@@ -191,16 +203,40 @@ export function blockingFileSource(file: FileIdentity): ByteSource {
   return Object.assign(new FileSource(file), { directReader: () => new FileReader(file) })
 }
 
+export async function readFolder(path: string): Promise<Dirent[]> {
+  const options = { withFileTypes: true } as const
+  return mayBlock() ? block(0, () => readdirSync(path, options)) : readdir(path, options)
+}
+
+/** What is read of a file's end as it is opened, since that is what its reader asks for first. */
+const TAIL_BYTES = 4 << 10
+
+const tailBytesOf = (stats: Stats): number => (stats.isFile() ? Math.min(stats.size, TAIL_BYTES) : 0)
+
+function probeSync(path: string): [stats: Stats, tail?: Uint8Array] {
+  const descriptor = openSync(path, FOR_READING)
+  try {
+    const stats = fstatSync(descriptor)
+    const tail = new Uint8Array(tailBytesOf(stats))
+    const isWhole =
+      tail.length > 0 && readSync(descriptor, tail, 0, tail.length, stats.size - tail.length) === tail.length
+    return isWhole ? [stats, tail] : [stats]
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
 /** `path` is absolute, and `name` is what messages call it. */
 export async function fileSource(path: string, name: string): Promise<ByteSource> {
   let stats: Stats
+  let tail: Uint8Array | undefined
   try {
-    stats = mayBlock() ? block(0, () => statSync(path)) : await statPath(path)
+    ;[stats, tail] = mayBlock() ? block(0, () => probeSync(path)) : [await statPath(path)]
   } catch (cause) {
     throw fileSystemError(cause, name)
   }
-  const { size, mtimeMs } = stats
-  if (stats.isFile()) return new FileSource({ path, name, size, mtimeMs, version: versionOf(stats) })
+  const { ino, size, mtimeMs } = stats
+  if (stats.isFile()) return new FileSource({ path, name, ino, size, mtimeMs }, tail)
   const what = stats.isDirectory() ? 'a folder' : 'a pipe or device, but Parquet is read from its end: pass the bytes'
   throw new SourceError(`it is ${what}`, { file: name })
 }

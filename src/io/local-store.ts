@@ -7,8 +7,9 @@ import { fileURLToPath } from 'node:url'
 import { invalidArgument } from '../base/arguments.js'
 import { bytesOf } from '../base/bytes.js'
 import { MarquetError, SourceError } from '../base/errors.js'
+import { pace } from '../base/pace.js'
 import type { ByteSource } from './byte-source.js'
-import { fileSource, fileSystemError } from './file-source.js'
+import { fileSource, fileSystemError, readFolder } from './file-source.js'
 import { expand, type ListableStore } from './folder-rules.js'
 import {
   type Entry,
@@ -24,6 +25,9 @@ const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code
 const isMissing = (error: unknown): boolean => ['ENOENT', 'ENOTDIR'].includes(codeOf(error))
 const isDenied = (error: unknown): boolean => ['EACCES', 'EPERM'].includes(codeOf(error))
 const failAt = (path: string) => (cause: unknown) => Promise.reject(fileSystemError(cause, path))
+
+/** As `join`, for a folder that is normalised already, and many times quicker. */
+const childOf = (folder: string, name: string): string => (folder.endsWith(sep) ? folder : folder + sep) + name
 
 /** Its paths stay as the caller wrote them, since messages and `Dataset.files` show them. */
 class LocalStore extends Store implements ListableStore {
@@ -96,10 +100,10 @@ class LocalStore extends Store implements ListableStore {
   }
 
   async list(folder: string, options: ListOptions): Promise<Entry[] | undefined> {
-    const { isRecursive, isOptional, wants } = options
+    const { isRecursive, isOptional, wants, signal } = options
     const root = this.#reach(folder)
     const entries: Entry[] = []
-    const failBelow = (path: string) => failAt(this.join(folder, path) || '.')
+    const failBelow = (path: string) => (cause: unknown) => failAt(this.join(folder, path) || '.')(cause)
 
     /** `above` holds the real paths of the folders that led here, so that a link back to one of them is not followed. */
     async function walk(parent: string, children: readonly Dirent[], above: readonly string[]): Promise<void> {
@@ -121,18 +125,20 @@ class LocalStore extends Store implements ListableStore {
         if (!isRecursive) continue
         const real = isLink
           ? await realpath(join(root, path)).catch(failBelow(path))
-          : join(above[above.length - 1], child.name)
+          : childOf(above[above.length - 1], child.name)
         if (above.includes(real)) continue
-        const inside = await readdir(real, { withFileTypes: true }).catch(failBelow(path))
+        await pace(signal)
+        const inside = await readFolder(real).catch(failBelow(path))
         await walk(`${path}/`, inside, [...above, real])
       }
     }
 
     let children: Dirent[]
     try {
+      // Of all folders, this is the likeliest to be too large for a blocking call.
       children = await readdir(root, { withFileTypes: true })
     } catch (cause) {
-      options.signal?.throwIfAborted()
+      signal?.throwIfAborted()
       if (isMissing(cause)) return []
       return isOptional && isDenied(cause) ? undefined : failBelow('')(cause)
     }

@@ -101,11 +101,11 @@ function withColumns(schema: TableSchema, some: readonly Field[], columns: reado
   return prune([...fields, ...hiddenFields], picks)
 }
 
-/** The table's fields, pruned to what some outputs and a filter read. */
-export function fieldsReadBy(query: Query, outputs: readonly Value[], filter: Filter): readonly Field[] {
+/** The table's fields, pruned to what some outputs read and a filter tests. */
+export function fieldsReadBy(query: Query, outputs: readonly Value[], tested: readonly ColumnRef[]): readonly Field[] {
   const { schema } = query
   const fields = outputs === query.outputs ? query.fields : withColumns(schema, [], outputs.flatMap(columnsReadBy))
-  return withColumns(schema, fields, columnsIn(filter))
+  return withColumns(schema, fields, tested)
 }
 
 /** The fields that a file must store as the table does, with those that the filter of its deletes tests. */

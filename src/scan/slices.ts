@@ -100,6 +100,7 @@ export async function sliceRowGroups(planning: Planning, countMatches: CountMatc
   const { slices } = planning.query
   const firstTail = slices.findIndex(({ kind }) => kind === 'tail')
   if (firstTail >= 0) return withTail(planning, firstTail, countMatches)
+  if (slices.length === 0) return { selections: selectRowGroups(planning), limit: ALL }
   const window = windowOf(slices, ALL)
   const order = {
     skips: window.start > 0 ? skippingWholeFiles(window, planning) : undefined,

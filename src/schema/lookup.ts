@@ -27,9 +27,10 @@ export function fieldNamed<F extends Field>(fields: readonly F[], name: string):
 }
 
 /** The field at a path of exact names. */
-export function fieldAt<F extends Field>(fields: readonly F[], [name, ...rest]: readonly string[]): F | undefined {
-  const field = fieldNamed(fields, name)
-  return field && rest.length > 0 ? fieldAt(field.children as readonly F[], rest) : field
+export function fieldAt<F extends Field>(fields: readonly F[], names: readonly string[]): F | undefined {
+  let field = fieldNamed(fields, names[0])
+  for (let i = 1; field && i < names.length; i++) field = fieldNamed(field.children as readonly F[], names[i])
+  return field
 }
 
 function matchName(

@@ -188,9 +188,13 @@ export function hasColumns(field: StoredField): boolean {
   return field.column !== undefined || field.children.some(hasColumns)
 }
 
-/** The leaves that have data, under the given fields. */
-export function columnsOf(fields: readonly StoredField[]): StoredColumn[] {
-  return fields.flatMap(field => field.column ?? columnsOf(field.children))
+/** The leaves that have data, under the given fields. They are added to `found`. */
+export function columnsOf(fields: readonly StoredField[], found: StoredColumn[] = []): StoredColumn[] {
+  for (const { column, children } of fields) {
+    if (column) found.push(column)
+    else columnsOf(children, found)
+  }
+  return found
 }
 
 /** The top-level fields of a file. */

@@ -41,7 +41,7 @@ export function dataFileOf(
     checkVersion(source, stamp)
     const file = await ParquetFile.open(source, signal, opening)
     await checkFooter(file, stamp)
-    const stray = rowGroups.find(index => index >= file.metadata.rowGroups.length)
+    const stray = rowGroups.find(index => index >= file.lazyMetadata.rowGroups.length)
     if (stray === undefined) return file
     throw new InvalidArgumentError(`the task names row group ${stray}, which is not there`, { file: file.name })
   }

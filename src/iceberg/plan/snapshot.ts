@@ -42,7 +42,7 @@ export async function openParquet(
 
 /** Throws if the file's row count is not the manifest's, on which counts and offsets rely. */
 export function withRowCount(file: ParquetFile, listedRows: number | undefined): ParquetFile {
-  const rows = file.metadata.rowGroups.reduce((sum, { numRows }) => sum + numRows, 0)
+  const rows = file.lazyMetadata.rowGroups.reduce((sum, { numRows }) => sum + numRows, 0)
   if (!listedRows || rows === listedRows) return file
   const reason = `it has ${rows} rows, but the table lists it with ${listedRows}; with pushdown off, it is read as it is`
   throw new CorruptFileError(reason, { file: file.name })

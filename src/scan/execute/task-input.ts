@@ -36,6 +36,11 @@ export const MAX_REMOTE_WINDOW_BYTES = 8 << 20
 export const REMOTE_GAP_BYTES = 64 << 10
 /** Up to this size, a copy costs less than a call for each page. */
 const SMALL_TASK_BYTES = 256 << 10
+/** The same, where a filter may leave most pages unread. */
+const SMALL_FILTERED_BYTES = 32 << 10
+
+/** A workspace serves one task at a time, and so can the buffer that goes with it. */
+const smallTaskBuffers = new WeakMap<Workspace, Uint8Array>()
 
 /** With this share of a row group's rows, as after some deletes, hardly any page can be left out. */
 const MOST_ROWS = 0.9
@@ -52,45 +57,32 @@ export function windowBytesOf({ chunks, file }: Task): number {
 export class TaskInput {
   readonly #task: Task
   readonly #options: DecodeOptions
-  readonly #meter: Access['meter']
-  readonly #keyOf: Access['keyOf']
+  readonly #access: Access
   readonly #direct: DirectReader | undefined
-  readonly #read: ReadRange
+  #read: ReadRange | undefined
   readonly #windowBytes: number
   readonly #hasMostRows: boolean
-  /** Present if the task is small and will want every byte from there to its end. */
-  readonly #whole: { readonly start: number; readonly length: number; bytes?: Uint8Array } | undefined
+  readonly #isSmall: boolean
+  /** The chunks of a small task, by where each starts. */
+  #small: Map<number, Uint8Array> | undefined
 
-  constructor(task: Task, { source, meter, signal, keyOf }: Access) {
-    const chunks = Object.values(task.chunks)
-    const length = chunks.reduce((sum, { start, end }) => sum + end - start, 0)
-    // A chunk's end may be a little past the next one's start, where its writer is not trusted to have it right.
-    const isUnbroken = chunks.every(
-      (chunk, i) => i === 0 || (chunk.start >= chunks[i - 1].start && chunk.start <= chunks[i - 1].end),
-    )
-    this.#task = task
+  constructor(task: Task, access: Access) {
+    let length = 0
+    for (const { start, end } of Object.values(task.chunks)) length += end - start
     const { file, verifyChecksums, limits } = task
-    this.#options = { quirks: file.quirks, verifyChecksums, limits, onPageRead: () => meter(0, 1) }
-    this.#meter = meter
-    this.#keyOf = keyOf
-    this.#direct = source.directReader?.(length)
-    const read: ReadRange = (offset, length) => {
-      meter(length, 0)
-      return readExactly(source, offset, length, signal)
-    }
-    this.#read = task.file.isRemote ? mergeReads(read, REMOTE_GAP_BYTES, MAX_REMOTE_WINDOW_BYTES) : mergeReads(read)
+    this.#task = task
+    this.#access = access
+    this.#options = { quirks: file.quirks, verifyChecksums, limits, onPageRead: () => access.meter(0, 1) }
+    this.#direct = access.source.directReader?.(length)
     this.#windowBytes = windowBytesOf(task)
     this.#hasMostRows = countRows(task.rows) >= MOST_ROWS * task.rowCount
-    const isWhole = this.#hasMostRows && task.filter.length === 0 && isUnbroken && length <= SMALL_TASK_BYTES
-    this.#whole =
-      isWhole && length > 0
-        ? { start: chunks[0].start, length: chunks[chunks.length - 1].end - chunks[0].start }
-        : undefined
+    this.#isSmall = this.#hasMostRows && length <= (task.filter.length === 0 ? SMALL_TASK_BYTES : SMALL_FILTERED_BYTES)
   }
 
   /** Loads what the task's decoders need, and gives what they share. */
   async contextIn(workspace: Workspace): Promise<DecodeContext> {
     await loadReaders(this.#task.reads)
+    if (this.#direct && this.#isSmall) this.#small = this.#readChunks(this.#direct, workspace)
     return new DecodeContext(workspace, this.#options)
   }
 
@@ -99,7 +91,7 @@ export class TaskInput {
     const chunk = chunks[column.index]
     const { encryption } = chunk
     return new PageReader(column, chunk, {
-      window: this.#newWindow(),
+      window: this.#windowOn(chunk),
       dataEnd: file.dataEnd,
       quirks: file.quirks,
       windowBytes: this.#windowBytes,
@@ -132,28 +124,52 @@ export class TaskInput {
   }
 
   async #framingOf(chunk: TaskChunk, encryption: ChunkEncryption): Promise<PageFraming> {
-    if (!this.#keyOf) throw new DecryptionError('it is encrypted, and no keys were given')
-    const [{ EncryptedFraming }, key] = await Promise.all([loadDecryption(), this.#keyOf(encryption.key)])
+    const { keyOf } = this.#access
+    if (!keyOf) throw new DecryptionError('it is encrypted, and no keys were given')
+    const [{ EncryptedFraming }, key] = await Promise.all([loadDecryption(), keyOf(encryption.key)])
     return new EncryptedFraming(chunk, encryption, key, this.#options)
   }
 
   readonly #readInto: DirectReader['readInto'] = (target, offset) => {
-    this.#meter(target.length, 0)
+    this.#access.meter(target.length, 0)
     this.#direct?.readInto(target, offset)
   }
 
-  #newWindow(): ByteWindow {
-    const whole = this.#whole
-    if (!this.#direct) return new BufferedWindow(this.#read)
-    if (whole && !whole.bytes) {
-      whole.bytes = new Uint8Array(whole.length)
-      try {
-        this.#readInto(whole.bytes, whole.start)
-      } finally {
-        this.#direct.pause()
+  /** Reads all the chunks, each run of neighbours with one call. */
+  #readChunks(direct: DirectReader, workspace: Workspace): Map<number, Uint8Array> {
+    const buffer = smallTaskBuffers.get(workspace) ?? new Uint8Array(SMALL_TASK_BYTES)
+    smallTaskBuffers.set(workspace, buffer)
+    const chunks = Object.values(this.#task.chunks)
+    const held = new Map<number, Uint8Array>()
+    try {
+      for (let first = 0, used = 0; first < chunks.length; ) {
+        const { start } = chunks[first]
+        let [next, end] = [first, start]
+        // A chunk's end may be a little past the next one's start, where its writer is not trusted to have it right.
+        for (; next < chunks.length && chunks[next].start >= start && chunks[next].start <= end; next++)
+          end = Math.max(end, chunks[next].end)
+        const run = buffer.subarray(used, used + end - start)
+        this.#readInto(run, start)
+        for (; first < next; first++) held.set(chunks[first].start, run.subarray(chunks[first].start - start))
+        used += run.length
       }
+    } finally {
+      direct.pause()
     }
-    return new DirectWindow(this.#readInto, whole?.start, whole?.bytes)
+    return held
+  }
+
+  #windowOn({ start }: TaskChunk): ByteWindow {
+    if (this.#direct) return new DirectWindow(this.#readInto, start, this.#small?.get(start))
+    const { source, meter, signal } = this.#access
+    function read(offset: number, length: number): Promise<Uint8Array> {
+      meter(length, 0)
+      return readExactly(source, offset, length, signal)
+    }
+    this.#read ??= this.#task.file.isRemote
+      ? mergeReads(read, REMOTE_GAP_BYTES, MAX_REMOTE_WINDOW_BYTES)
+      : mergeReads(read)
+    return new BufferedWindow(this.#read)
   }
 }
 

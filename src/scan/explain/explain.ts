@@ -2,7 +2,7 @@
 
 import { Lifetime } from '../../base/abort.js'
 import { countRows } from '../../base/row-ranges.js'
-import { type Condition, type Exclusion, isNullConstant, type Value } from '../../expr/expression.js'
+import { type Condition, columnsIn, type Exclusion, isNullConstant, type Value } from '../../expr/expression.js'
 import { columnsOf } from '../../schema/stored-field.js'
 import { survivesDictionaries } from '../execute/pipeline.js'
 import { openSink } from '../open-sink.js'
@@ -70,7 +70,7 @@ async function explainPlan(planning: Planning, onSteps: StepListener | undefined
   for (const selection of selections) {
     const { group, filter } = selection
     const narrowColumns = (outputs: readonly Value[], by: 'statistics' | 'aggregates'): void =>
-      ledger.narrowedColumns(group, columnsOf(storedPartOf(group, fieldsReadBy(query, outputs, filter))), by)
+      ledger.narrowedColumns(group, columnsOf(storedPartOf(group, fieldsReadBy(query, outputs, columnsIn(filter)))), by)
     narrowColumns(query.outputs, 'statistics')
     const outputs = outputsLeft(selection)
     for (const i of query.outputs.keys()) if (!outputs || isNullConstant(outputs[i])) answered.add(i)

@@ -2,6 +2,7 @@
 
 import { mapAhead } from '../../base/look-ahead.js'
 import { countRows, type RowRanges } from '../../base/row-ranges.js'
+import { columnsIn } from '../../expr/expression.js'
 import { dataPageCount } from '../../format/chunk-location.js'
 import { bytesHolding, pagesHolding } from '../../format/indexes.js'
 import { columnsOf, type StoredColumn } from '../../schema/stored-field.js'
@@ -135,7 +136,11 @@ export class Ledger implements PlanObserver {
 
   #projectionOf(group: RowGroupView): Step {
     const { outputs, filter } = this.#query
-    const touched = fieldsReadBy(this.#query, outputs, [...filter, ...(group.file.dataFile.deletes?.filter ?? [])])
+    const touched = fieldsReadBy(
+      this.#query,
+      outputs,
+      columnsIn([...filter, ...(group.file.dataFile.deletes?.filter ?? [])]),
+    )
     return { by: 'projection', columns: columnsOf(storedPartOf(group, touched)) }
   }
 

@@ -1,8 +1,9 @@
 // Makes a task of some rows of a row group: which leaves it reads, which are decoded together, and where their pages lie.
 
 import { orAborted, withSignals } from '../../base/abort.js'
+import { memoized } from '../../base/lazy.js'
 import { countRows } from '../../base/row-ranges.js'
-import { type ColumnRef, columnsIn, type Filter, testsIn } from '../../expr/expression.js'
+import { type ColumnRef, columnsIn, type Filter, testsIn, type Value } from '../../expr/expression.js'
 import { isWhollyInDictionary } from '../../format/chunk-location.js'
 import type { Field } from '../../schema/field.js'
 import { fieldAt, fieldNamed } from '../../schema/lookup.js'
@@ -10,7 +11,8 @@ import { columnsOf, hasColumns, type StoredColumn, type StoredField } from '../.
 import { trustsTest } from '../pushdown.js'
 import { fieldsReadBy, type Projection } from '../query.js'
 import type { Access, GeneratedColumn, PlannedTask, Task, TaskChunk } from '../task.js'
-import type { RowGroupSelection, RowGroupView } from './row-group.js'
+import { groupsLeft } from './prune.js'
+import type { OpenFile, Planning, RowGroupSelection, RowGroupView } from './row-group.js'
 
 /** Part of a variant is none, and tells only its nulls. */
 const STRUCT = { kind: 'struct' } as const
@@ -79,7 +81,41 @@ function separateReads(fields: readonly StoredField[], tested: readonly ColumnRe
 /** The file's part of some fields. */
 export function storedPartOf(group: RowGroupView, fields: readonly Field[]): StoredField[] {
   const wanted = fields.filter(({ name }) => !group.isRowNumber(name))
-  return projectFields(group.file.fields, wanted, group.file.parquet.secrecyOf).filter(hasColumns)
+  return projectFields(group.file.stored, wanted, group.file.parquet.secrecyOf)
+}
+
+interface Reads {
+  readonly reads: readonly StoredField[]
+  readonly columns: readonly StoredColumn[]
+  /** The touched fields of which no leaf is read. */
+  readonly unstored: readonly Field[]
+}
+
+/** Files that have the same schema share their fields, so this is worked out once for all their row groups. */
+const readsOf = memoized(
+  (
+    { query, table }: Planning,
+    stored: readonly StoredField[],
+    outputs: readonly Value[],
+    tested: readonly ColumnRef[],
+    secrecyOf: SecrecyOf,
+  ): Reads => {
+    const touched = fieldsReadBy(query, outputs, tested)
+    const wanted = touched.filter(({ name }) => name !== table.rowNumberColumn)
+    const reads = separateReads(projectFields(stored, wanted, secrecyOf), tested)
+    return { reads, columns: columnsOf(reads), unstored: touched.filter(({ name }) => !fieldNamed(reads, name)) }
+  },
+)
+
+/** Throws if what the scan will decode of a file is past the limits. Comes before its first task. */
+function checkExpansion(file: OpenFile): void {
+  if (file.isWithinLimits) return
+  const { parquet, columns, filter, planning } = file
+  const bounding = filter.length > 0 ? [] : planning.query.slices.filter(({ kind }) => kind !== 'offset')
+  // A file's only row group is the one at hand.
+  const groups = parquet.lazyMetadata.rowGroups.length > 1 ? groupsLeft(file) : [0]
+  parquet.checkExpansion(columns, groups, Math.min(...bounding.map(({ rows }) => rows)))
+  file.isWithinLimits = true
 }
 
 function generatedPartOf(group: RowGroupView, fields: readonly Field[]): GeneratedColumn[] {
@@ -106,10 +142,10 @@ const LOOKUP_REQUESTS = 4
 
 /** A lookup asks for single keys, or has been narrowed to some pages. */
 function requestsLeftFor({ group, rows }: RowGroupSelection): number | undefined {
-  const { parquet, filter, indexes, groupsLeft } = group.file
+  const { parquet, filter, indexes } = group.file
   if (!parquet.isRemote || filter.length === 0) return undefined
   const asksForKeys = filter.some(({ condition }) => condition.op === 'keys' && condition.points)
-  if (countRows(rows) === group.rowCount && !(asksForKeys && groupsLeft().length === 1)) return undefined
+  if (countRows(rows) === group.rowCount && !(asksForKeys && groupsLeft(group.file).length === 1)) return undefined
   const footerRequests = parquet.dataEnd < (parquet.source.fetchedFrom ?? 0) ? 2 : 1
   return Math.max(1, LOOKUP_REQUESTS - footerRequests - indexes.requests)
 }
@@ -121,13 +157,11 @@ export async function buildTask(
   most: number = Number.POSITIVE_INFINITY,
 ): Promise<PlannedTask> {
   const { group, rows, filter, skip } = selection
-  const { dataFile, parquet, planning, checkExpansion } = group.file
+  const { dataFile, parquet, planning, stored } = group.file
   const { query, table, signal, keeper } = planning
   const { pushdown, batchSize } = query
-  checkExpansion()
-  const touched = fieldsReadBy(query, outputs, filter)
-  const reads = separateReads(storedPartOf(group, touched), columnsIn(filter))
-  const columns = columnsOf(reads)
+  checkExpansion(group.file)
+  const { reads, columns, unstored } = readsOf(planning, stored, outputs, columnsIn(filter), parquet.secrecyOf)
   const chunks: Record<number, TaskChunk> = {}
   if (parquet.keyOf) await orAborted(parquet.unlock(columns, [group.index]), planning.signal)
   for (const column of columns) {
@@ -140,8 +174,9 @@ export async function buildTask(
   const firstRows = parquet.isRemote ? group.rowCount : rows[1]
   const maySkipPages = firstRows !== countRows(rows) || (filter.length > 0 && pushdown.lateMaterialization)
   if (pushdown.pageIndex && maySkipPages) {
-    const directories = await Promise.all(columns.map(column => group.directoryOf(column)))
-    for (const [i, { index }] of columns.entries()) chunks[index] = { ...chunks[index], directory: directories[i] }
+    const indexed = columns.filter(column => group.chunkOf(column).offsetIndexOffset)
+    const directories = await Promise.all(indexed.map(column => group.directoryOf(column)))
+    for (const [i, { index }] of indexed.entries()) chunks[index] = { ...chunks[index], directory: directories[i] }
   }
 
   const { name, dataEnd, quirks, source, isRemote, keyOf } = parquet
@@ -157,7 +192,7 @@ export async function buildTask(
     outputs,
     sink,
     reads,
-    generated: generatedPartOf(group, touched),
+    generated: generatedPartOf(group, unstored),
     chunks,
     requestsLeft: requestsLeftFor(selection),
     lateMaterialization: pushdown.lateMaterialization,

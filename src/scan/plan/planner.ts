@@ -2,20 +2,21 @@
 // can rule it out. It reads metadata alone, and runs nothing.
 
 import { orAborted, withSignals } from '../../base/abort.js'
+import { memoized } from '../../base/lazy.js'
 import { mapAhead } from '../../base/look-ahead.js'
 import { pace } from '../../base/pace.js'
 import { countRows, intersection, rowsOutside } from '../../base/row-ranges.js'
 import type { ColumnRef, Value } from '../../expr/expression.js'
 import type { ColumnStats } from '../../expr/statistics.js'
 import { IndexReader } from '../../file/index-reader.js'
-import { columnsOf } from '../../schema/stored-field.js'
+import { columnsOf, hasColumns } from '../../schema/stored-field.js'
 import type { Mechanism } from '../pushdown.js'
 import { trustsType } from '../pushdown.js'
-import { fieldsChecked } from '../query.js'
+import { fieldsChecked, type Query } from '../query.js'
 import { FILES_AT_ONCE, type ListedFile } from '../table.js'
 import type { PlannedTask } from '../task.js'
 import { buildTask, projectFields } from './build-task.js'
-import { byStatistics, pruneRowGroup } from './prune.js'
+import { pruneRowGroup } from './prune.js'
 import type { Planning, RowGroupSelection } from './row-group.js'
 import { type OpenFile, type RowGroupView, rowGroupsOf, statsOfGroup } from './row-group.js'
 
@@ -31,45 +32,25 @@ export interface FileOrder {
 const KEPT_BYTES = 64 << 20
 const ROW_GROUPS_AT_ONCE = 8
 
+/** Files that have the same schema share their fields, so this is worked out once for all of them. */
+const columnsTouched = memoized((_: Query, ...projection: Parameters<typeof projectFields>) =>
+  columnsOf(projectFields(...projection)),
+)
+
 async function openFile({ dataFile, filter }: ListedFile, planning: Planning): Promise<OpenFile> {
   const { query, keeper, signal } = planning
   const { deletes } = dataFile
-  const [parquet, deleted = []] = await withSignals([signal], own =>
-    Promise.all([dataFile.open(own), deletes?.positions(own)]),
-  )
+  const [parquet, deleted] = deletes
+    ? await withSignals([signal], own => Promise.all([dataFile.open(own), deletes.positions(own)]))
+    : [await dataFile.open(signal), []]
   keeper.countFile(dataFile, parquet.footerBytesRead)
   const touched = fieldsChecked(query, deletes?.filter)
   const fields = dataFile.fieldsOf(parquet, touched)
-  const columns = columnsOf(projectFields(fields, touched, parquet.secrecyOf))
+  const stored = fields.every(hasColumns) ? fields : fields.filter(hasColumns)
+  const columns = columnsTouched(query, stored, touched, parquet.secrecyOf)
   if (parquet.keyOf) await orAborted(parquet.unlock(columns), signal)
-
-  let left: readonly number[] | undefined
-  function groupsLeft(): readonly number[] {
-    left ??= rowGroupsOf(file)
-      .filter(group => group.liesIn(query.byteRange) && byStatistics(group))
-      .map(group => group.index)
-    return left
-  }
-  let isChecked = false
-  function checkExpansion(): void {
-    const bounding = filter.length > 0 ? [] : query.slices.filter(({ kind }) => kind !== 'offset')
-    if (!isChecked) parquet.checkExpansion(columns, groupsLeft(), Math.min(...bounding.map(({ rows }) => rows)))
-    isChecked = true
-  }
   const indexes = new IndexReader(parquet, keeper.stats, signal)
-  const file: OpenFile = {
-    dataFile,
-    parquet,
-    fields,
-    columns,
-    deleted,
-    filter,
-    planning,
-    indexes,
-    groupsLeft,
-    checkExpansion,
-  }
-  return file
+  return { dataFile, parquet, fields, stored, columns, deleted, filter, planning, indexes }
 }
 
 /** Whether what the table knows of a file has stood in for all its rows. */
@@ -107,44 +88,47 @@ export async function* openFiles<Begun>(
   order: FileOrder,
   begin: (file: OpenFile) => Begun,
 ): AsyncGenerator<Begun, void, void> {
-  type Entry = ListedFile & { kept?: OpenFile }
   const { table, listed, signal } = planning
   const { isBackwards = false, skips } = order
 
-  async function open(entry: Entry): Promise<OpenFile> {
-    const { kept } = entry
-    entry.kept = undefined
-    await pace(signal)
-    return kept ?? openFile(entry, planning)
-  }
+  const isWanted = (file: ListedFile): boolean => !(skips?.(file) || isAnswered(file, planning))
 
-  /** Opens the files that will be needed, so that a misfit among them fails the scan before its first row. */
-  async function checkAll(files: AsyncIterable<ListedFile>): Promise<Entry[]> {
-    const entries: Entry[] = []
-    for await (const file of files) entries.push({ ...file })
-    let [position, rows, keptBytes] = [0, 0, 0]
-    for await (const file of mapAhead(entries.length > 1 ? entries : [], widthsFor(order), open)) {
-      keptBytes += file.parquet.heldBytes
-      if (position === 0 || keptBytes <= KEPT_BYTES) entries[position].kept = file
-      position++
-      if (!Number.isFinite(order.enoughRows)) continue
-      rows += certainRows(file, planning)
-      if (rows >= (order.enoughRows as number)) break
-    }
-    return entries
+  async function open(file: ListedFile): Promise<OpenFile> {
+    await pace(signal)
+    return openFile(file, planning)
   }
 
   const all = listed ? (isBackwards ? listed.toReversed() : listed) : table.list(planning, isBackwards)
-  const files = without(all, file => skips?.(file) || isAnswered(file, planning))
-  const entries = table.checksLazily ? files : await checkAll(files)
-  yield* mapAhead(entries, widthsFor(order), async entry => begin(await open(entry)))
+  if (table.checksLazily) {
+    yield* mapAhead(only(all, isWanted), widthsFor(order), async file => begin(await open(file)))
+    return
+  }
+
+  // The files that will be needed are opened first, so that a misfit among them fails the scan before its first row.
+  const files: ListedFile[] = []
+  for await (const file of all) if (isWanted(file)) files.push(file)
+  const kept = new Map<ListedFile, OpenFile>()
+  let [position, rows, keptBytes] = [0, 0, 0]
+  for await (const file of mapAhead(files.length > 1 ? files : [], widthsFor(order), open)) {
+    keptBytes += file.parquet.heldBytes
+    if (position === 0 || keptBytes <= KEPT_BYTES) kept.set(files[position], file)
+    position++
+    if (!Number.isFinite(order.enoughRows)) continue
+    rows += certainRows(file, planning)
+    if (rows >= (order.enoughRows as number)) break
+  }
+  yield* mapAhead(files, widthsFor(order), async listed => {
+    const file = kept.get(listed) ?? (await open(listed))
+    kept.delete(listed)
+    return begin(file)
+  })
 }
 
-async function* without<Item>(
+async function* only<Item>(
   items: AsyncIterable<Item> | Iterable<Item>,
-  isLeftOut: (item: Item) => boolean,
+  isWanted: (item: Item) => boolean,
 ): AsyncGenerator<Item, void, void> {
-  for await (const item of items) if (!isLeftOut(item)) yield item
+  for await (const item of items) if (isWanted(item)) yield item
 }
 
 /** Deleted positions become gaps in the rows, so that slices, counts and page skipping need not know of deletes. */
@@ -192,7 +176,7 @@ export async function* selectRowGroups(
     const width = groups[0]?.file.filter.length > 0 ? ROW_GROUPS_AT_ONCE : 1
     const select = (group: RowGroupView): Promise<RowGroupSelection | undefined> =>
       (group === groups[0] && first) || selectionOf(group, planning)
-    for await (const selection of mapAhead(groups, width, select)) {
+    for await (const selection of groups.length === 1 ? [select(groups[0])] : mapAhead(groups, width, select)) {
       // A row group that its footer rules out gets no task, and so would never meet the signal.
       await pace(planning.signal)
       if (selection) yield selection

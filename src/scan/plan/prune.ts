@@ -1,5 +1,6 @@
 // What a filter leaves, by the cheapest mechanism first: partition values, statistics, Bloom filters, the page index.
 
+import { memoized } from '../../base/lazy.js'
 import { appendRun, countRows, intersection, type RowRanges, union } from '../../base/row-ranges.js'
 import { Evaluator } from '../../expr/evaluator.js'
 import {
@@ -14,20 +15,20 @@ import {
 import { boundKeys, hullOf, type Verdict } from '../../expr/key-set.js'
 import { KeySpace } from '../../expr/key-space.js'
 import { convertKey, parseKey } from '../../expr/keys.js'
-import { type ColumnStats, isAfterRebase, judge, statsOfPage } from '../../expr/statistics.js'
+import { type ColumnStats, isAfterRebase, judge, type Provenance, statsOfPage } from '../../expr/statistics.js'
 import { storedForms } from '../../expr/stored-keys.js'
 import { bloomBlocksOf, SMALL_REMOTE_FILTER_BYTES } from '../../file/index-reader.js'
 import { blockOf, type PageDirectory, parseColumnIndex } from '../../format/indexes.js'
 import type { ColumnIndex } from '../../format/parquet-thrift.js'
 import { isJulian } from '../../format/quirks.js'
 import { ticksPerDay } from '../../schema/promotion.js'
-import type { StoredColumn } from '../../schema/stored-field.js'
+import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { Mechanism } from '../pushdown.js'
 import { isLongList, type Pushdown, trustsTest } from '../pushdown.js'
 import type { ListedFile, ListRequest, PartitionedFile } from '../table.js'
 import type { RowGroupSelection } from './row-group.js'
-import { boxOf, type RowGroupView, statsOfGroup } from './row-group.js'
+import { boxOf, type OpenFile, type RowGroupView, rowGroupsOf, statsOfGroup } from './row-group.js'
 
 /** The files that their partition values leave. */
 export function prunePartitions(
@@ -71,6 +72,14 @@ export function byStatistics(group: RowGroupView): Filter | undefined {
   })
 }
 
+/** The row groups that the byte range and the footer's statistics leave. */
+export function groupsLeft(file: OpenFile): readonly number[] {
+  file.groupsLeft ??= rowGroupsOf(file)
+    .filter(group => group.liesIn(file.planning.query.byteRange) && byStatistics(group))
+    .map(group => group.index)
+  return file.groupsLeft
+}
+
 /** Among more keys than this, a filter nearly always has a false positive. */
 const MAX_PROBES = 1000
 
@@ -79,35 +88,55 @@ const MAX_PROBES = 1000
  * requests: by their index, or at least compared with a filter that takes two.
  */
 function isCheaperByPages(group: RowGroupView, column: StoredColumn): boolean {
-  const { parquet, planning, groupsLeft } = group.file
+  const { parquet, planning } = group.file
   const { columnIndexOffset, metaData } = group.chunkOf(column)
   const hasIndex = planning.query.pushdown.pageIndex && Boolean(columnIndexOffset)
   const isSmall = metaData.bloomFilterLength && metaData.bloomFilterLength <= SMALL_REMOTE_FILTER_BYTES
   return (
-    parquet.isRemote && (hasIndex || !isSmall) && parquet.metadata.rowGroups.length > 1 && groupsLeft().length === 1
+    parquet.isRemote &&
+    (hasIndex || !isSmall) &&
+    parquet.lazyMetadata.rowGroups.length > 1 &&
+    groupsLeft(group.file).length === 1
   )
 }
 
-/** Whether the row group's Bloom filter proves that no row passes a test. */
-async function isRuledOutByBloom(test: Test, group: RowGroupView): Promise<boolean> {
-  const provenance = group.provenanceOf(test.column)
-  if (test.op !== 'keys' || !test.points || test.points.length > MAX_PROBES || !provenance) return false
-  const { column, quirks, field } = provenance
+/** The hashes of every way in which a column may store a test's keys. Undefined where those cannot be listed. */
+const hashesOf = memoized((test: KeyTest, field: StoredField, isJulianFile: boolean): Promise<bigint[]> | undefined => {
   const type = field.storedType ?? field.type
-  // A coarser unit makes one key of many stored values.
-  if (type.kind === 'null' || (ticksPerDay(type) ?? 0n) > (ticksPerDay(field.type) ?? 0n)) return false
-  const { metaData } = group.chunkOf(column)
-  if (metaData.bloomFilterOffset === undefined || isCheaperByPages(group, column)) return false
-
   const stored: Uint8Array[] = []
-  for (const point of test.points) {
+  for (const point of test.points ?? []) {
     const wanted = parseKey(point, test.keys.kind)
     const key = field.storedType ? convertKey(wanted, field.type, type) : wanted
     if (key === undefined) continue
-    const forms = isJulian(type, quirks) && !isAfterRebase(key, type) ? undefined : storedForms(key, type, column)
-    if (!forms) return false
+    const forms =
+      isJulianFile && !isAfterRebase(key, type) ? undefined : storedForms(key, type, field.column as StoredColumn)
+    if (!forms) return undefined
     stored.push(...forms)
   }
+  return Workspace.use(workspace => {
+    const region = workspace.region()
+    return stored.map(bytes => workspace.kernels.xxHash64(region.loadArray(bytes), bytes.length))
+  })
+})
+
+/** Whether the row group has a Bloom filter that is worth asking about a test. */
+function hasBloomFilter(test: Test, group: RowGroupView): test is KeyTest {
+  const { pushdown } = group.file.planning.query
+  if (test.op !== 'keys' || !test.points || test.points.length > MAX_PROBES) return false
+  const field = group.fieldOf(test.column)
+  if (!field?.column || !trustsTest(test, pushdown) || isLongList(test, pushdown)) return false
+  const type = field.storedType ?? field.type
+  // A coarser unit makes one key of many stored values.
+  if (type.kind === 'null' || (ticksPerDay(type) ?? 0n) > (ticksPerDay(field.type) ?? 0n)) return false
+  return group.chunkOf(field.column).metaData.bloomFilterOffset !== undefined && !isCheaperByPages(group, field.column)
+}
+
+/** Whether the row group's Bloom filter proves that no row passes a test. */
+async function isRuledOutByBloom(test: KeyTest, group: RowGroupView): Promise<boolean> {
+  const { column, quirks, field } = group.provenanceOf(test.column) as Provenance
+  const { metaData } = group.chunkOf(column)
+  const hashes = await hashesOf(test, field, isJulian(field.storedType ?? field.type, quirks))
+  if (!hashes) return false
 
   const { parquet, indexes } = group.file
   const filter = await group.at(column, () =>
@@ -115,10 +144,6 @@ async function isRuledOutByBloom(test: Test, group: RowGroupView): Promise<boole
   )
   if (!filter) return false
 
-  const hashes = await Workspace.use(workspace => {
-    const region = workspace.region()
-    return stored.map(bytes => workspace.kernels.xxHash64(region.loadArray(bytes), bytes.length))
-  })
   const blocks = await Promise.all(
     hashes.map(hash => blockOf(hash, filter.count)).map(block => filter.read(block, block + 1)),
   )
@@ -150,6 +175,12 @@ function passingRowNumbers({ keys }: KeyTest, { firstRow, rowCount }: RowGroupVi
   const rows: number[] = []
   for (let i = keys.startsInside ? 0 : 1; i + 1 < cuts.length; i += 2) appendRun(rows, cuts[i], cuts[i + 1])
   return { might: rows, must: rows }
+}
+
+/** False where the footer shows that no index says which rows pass a test. */
+function mayNarrow({ column }: Test, group: RowGroupView): boolean {
+  const stored = group.fieldOf(column)?.column
+  return stored ? Boolean(group.chunkOf(stored).columnIndexOffset) : group.isRowNumber(column.names[0])
 }
 
 /** Columns break their pages at different rows, so the verdicts on their pages meet as ranges of rows. */
@@ -192,11 +223,15 @@ async function byPageIndex(selection: RowGroupSelection, pushdown: Pushdown): Pr
   return { group, rows, filter: filter.filter((_, i) => !isSettled(ofConjuncts[i])) }
 }
 
-async function byBloomFilters(group: RowGroupView, filter: Filter, pushdown: Pushdown): Promise<Filter | undefined> {
-  const tests = testsIn(filter).filter(test => trustsTest(test, pushdown) && !isLongList(test, pushdown))
-  const verdicts = await Promise.all(tests.map(test => isRuledOutByBloom(test, group)))
-  const ruledOut = new Set(tests.filter((_, i) => verdicts[i]))
-  return residual(filter, test => (ruledOut.has(test) ? 'none' : 'some'))
+async function byBloomFilters(
+  group: RowGroupView,
+  filter: Filter,
+  probed: readonly KeyTest[],
+): Promise<Filter | undefined> {
+  const verdicts = await Promise.all(probed.map(test => isRuledOutByBloom(test, group)))
+  return verdicts.includes(true)
+    ? residual(filter, test => (verdicts[probed.indexOf(test as KeyTest)] ? 'none' : 'some'))
+    : filter
 }
 
 /** The rows that may pass, or the mechanism that rules out the whole row group. */
@@ -204,8 +239,11 @@ export async function pruneRowGroup(group: RowGroupView): Promise<RowGroupSelect
   const { pushdown } = group.file.planning.query
   let filter = byStatistics(group)
   if (!filter) return 'statistics'
-  if (pushdown.bloomFilters && filter.length > 0) filter = await byBloomFilters(group, filter, pushdown)
+  const probed = pushdown.bloomFilters ? testsIn(filter).filter(test => hasBloomFilter(test, group)) : []
+  if (probed.length > 0) filter = await byBloomFilters(group, filter, probed)
   if (!filter) return 'bloomFilters'
   const whole = { group, rows: [0, group.rowCount], filter }
-  return pushdown.pageIndex && filter.length > 0 ? byPageIndex(whole, pushdown) : whole
+  return pushdown.pageIndex && testsIn(filter).some(test => mayNarrow(test, group))
+    ? byPageIndex(whole, pushdown)
+    : whole
 }

@@ -51,6 +51,8 @@ export interface OpenFile {
   readonly parquet: ParquetFile
   /** Under the table's names. */
   readonly fields: readonly StoredField[]
+  /** Those of them that have a leaf. */
+  readonly stored: readonly StoredField[]
   /** The leaves that the query touches. */
   readonly columns: readonly StoredColumn[]
   /** The positions of the rows that the table has deleted. */
@@ -59,10 +61,10 @@ export interface OpenFile {
   readonly filter: Filter
   readonly planning: Planning
   readonly indexes: IndexReader
-  /** The row groups that the byte range and the footer's statistics leave. */
-  groupsLeft(): readonly number[]
-  /** Throws if what the scan will decode of it is past the limits. Comes before its first task. */
-  checkExpansion(): void
+  /** Set by `groupsLeft`. */
+  groupsLeft?: readonly number[]
+  /** Set once what the scan will decode of it is known to be within the limits. */
+  isWithinLimits?: boolean
 }
 
 export class RowGroupView {
@@ -71,7 +73,9 @@ export class RowGroupView {
   readonly rowCount: number
   /** Its first row's position in the file. */
   readonly firstRow: number
-  readonly #directories = new Map<number, Promise<PageDirectory | undefined>>()
+  #directories: Map<number, Promise<PageDirectory | undefined>> | undefined
+  /** By leaf index. */
+  readonly #locations: ChunkLocation[] = []
   #expectsIndexes = false
 
   constructor(file: OpenFile, index: number, firstRow: number) {
@@ -84,12 +88,13 @@ export class RowGroupView {
   /** Whether its midpoint is in the range. One that a damaged footer puts outside the file counts as at its edge. */
   liesIn(range: readonly [number, number] | undefined): boolean {
     if (!range) return true
-    const { metadata, source } = this.file.parquet
-    const { columns, totalCompressedSize, fileOffset = 0 } = metadata.rowGroups[this.index]
+    const { parquet } = this.file
+    const { totalCompressedSize, fileOffset = 0 } = parquet.lazyMetadata.rowGroups[this.index]
+    const columns = parquet.chunksOf(this.index)
     const start = columns[0]?.metaData ? chunkStart(columns[0].metaData) : fileOffset
     const size =
       totalCompressedSize || columns.reduce((sum, { metaData }) => sum + (metaData?.totalCompressedSize ?? 0), 0)
-    const midpoint = Math.min(Math.max(start + Math.floor(size / 2), 0), source.size - 1)
+    const midpoint = Math.min(Math.max(start + Math.floor(size / 2), 0), parquet.source.size - 1)
     return midpoint >= range[0] && midpoint < range[1]
   }
 
@@ -109,7 +114,8 @@ export class RowGroupView {
   }
 
   locate(column: StoredColumn): ChunkLocation {
-    return this.file.parquet.locate(this.index, column)
+    this.#locations[column.index] ??= this.file.parquet.locate(this.index, column)
+    return this.#locations[column.index]
   }
 
   /** Undefined unless the chunk is encrypted. */
@@ -137,7 +143,7 @@ export class RowGroupView {
     if (parquet.isRemote && !this.#expectsIndexes) {
       const tested = testsIn(filter).flatMap(test => this.fieldOf(test.column)?.column ?? [])
       const chunks = tested.map(column => parquet.chunkOf(this.index, column))
-      indexes.expectPageIndexes(parquet.metadata.rowGroups[this.index].columns, chunks)
+      indexes.expectPageIndexes(parquet.chunksOf(this.index), chunks)
     }
     this.#expectsIndexes = true
     const chunk = this.chunkOf(column)
@@ -149,6 +155,7 @@ export class RowGroupView {
   }
 
   directoryOf(column: StoredColumn): Promise<PageDirectory | undefined> {
+    this.#directories ??= new Map()
     const directory = this.#directories.get(column.index) ?? this.#loadDirectory(column)
     this.#directories.set(column.index, directory)
     return directory
@@ -166,12 +173,13 @@ export class RowGroupView {
 /** Those that have rows, and are to be read. */
 export function rowGroupsOf(file: OpenFile): RowGroupView[] {
   const wanted = file.dataFile.rowGroups
-  let firstRow = 0
-  return file.parquet.metadata.rowGroups.flatMap((_, index) => {
+  const groups: RowGroupView[] = []
+  for (let index = 0, firstRow = 0; index < file.parquet.lazyMetadata.rowGroups.length; index++) {
     const group = new RowGroupView(file, index, firstRow)
     firstRow += group.rowCount
-    return group.rowCount > 0 && (!wanted || wanted.has(index)) ? group : []
-  })
+    if (group.rowCount > 0 && (!wanted || wanted.has(index))) groups.push(group)
+  }
+  return groups
 }
 
 function statedStats(group: RowGroupView, field: StoredField): ColumnStats {

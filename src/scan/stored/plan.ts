@@ -6,6 +6,7 @@ import { crc32 } from '../../wasm/crc32.js'
 import { type Aggregation, count } from '../aggregate/functions.js'
 import { loadAggregates, openSink } from '../open-sink.js'
 import { openFiles } from '../plan/planner.js'
+import { groupsLeft } from '../plan/prune.js'
 import { type OpenFile, type Planning, rowGroupsOf } from '../plan/row-group.js'
 import { bindQuery, type Steps } from '../query.js'
 import { aggregateOf, type Execution } from '../run.js'
@@ -47,7 +48,7 @@ function forPlanning(table: Table): Table {
 
 function* splitsOfFile(file: OpenFile, targetBytes: number): Generator<Split, void, void> {
   const groups = rowGroupsOf(file)
-  const left = new Set(file.groupsLeft())
+  const left = new Set(groupsLeft(file))
   let split = { file, rowGroups: [] as number[], bytes: 0 }
   for (const group of groups.filter(({ index }) => left.has(index))) {
     const bytes = file.columns.map(column => group.locate(column)).reduce((sum, { start, end }) => sum + end - start, 0)
