@@ -1,6 +1,14 @@
-const MAX_BUSY_MS = 25
+// Shares the calling thread between long pieces of work and the event loop.
 
-let lastPause = 0
+/** How long work may keep the thread. Those that wait for it share this time. */
+const MAX_BUSY_MS = 10
+/** The same for work that feeds workers, whose messages arrive only between turns. */
+export const LISTENING_MS = 0.5
+
+const waiting: (() => void)[] = []
+/** Whose turn it is, and since when. */
+let holder: WeakRef<AbortSignal> | undefined
+let turnStart = 0
 
 /** Calls back after the events that are waiting. A browser's timers would add 4 ms, or a second in a hidden tab. */
 export function soon(callback: () => void): void {
@@ -16,11 +24,20 @@ export function soon(callback: () => void): void {
   port2.postMessage(null)
 }
 
-/** Lets timers and I/O run now and then. A scan of bytes in memory would otherwise never leave the microtask queue. */
-export async function pace(signal: AbortSignal | undefined): Promise<void> {
-  if (performance.now() - lastPause > MAX_BUSY_MS) {
-    await new Promise<void>(soon)
-    lastPause = performance.now()
+function nextTurn(): void {
+  waiting.shift()?.()
+  if (waiting.length > 0) soon(nextTurn)
+}
+
+/**
+ * Lets timers and I/O run now and then. A scan of bytes in memory would otherwise never leave the microtask queue. Work
+ * is told apart by its signal, and only one goes on in each turn of the event loop, however many there are.
+ */
+export async function pace(signal: AbortSignal | undefined, mostMs: number = MAX_BUSY_MS): Promise<void> {
+  if (holder?.deref() !== signal || performance.now() - turnStart > mostMs / (1 + waiting.length)) {
+    await new Promise<void>(resume => waiting.push(resume) === 1 && soon(nextTurn))
+    holder = signal && new WeakRef(signal)
+    turnStart = performance.now()
   }
   signal?.throwIfAborted()
 }

@@ -76,11 +76,20 @@ export interface Access {
 
 export type PlannedTask = readonly [task: Task, access: Access]
 
-/** A task that has started, and whose results the caller has not finished reading. */
+/** A task that has started. */
 export interface RunningTask {
-  readonly task: Task
   readonly results: AsyncIterable<TaskResult>
   cancel(): void
+}
+
+/** A task that has been planned, and whose results the caller has not finished reading. */
+export interface Job {
+  readonly task: Task
+  readonly access: Access
+  readonly work: number
+  /** Its part of all that may be planned ahead. With 1, nothing more is planned until it has ended. */
+  readonly weight: number
+  running?: RunningTask
 }
 
 /** A batch of wide rows has fewer of them than `batchSize`, so as to stay near this. */
@@ -93,6 +102,9 @@ export function meanRowBytes({ chunks, rowCount }: Task): number {
   const bytes = Object.values(chunks).reduce((sum, chunk) => sum + chunk.decodedBytes, 0)
   return Math.min(bytes, MOST_ESTIMATED_BYTES) / rowCount
 }
+
+/** An estimate of the bytes in the rows that a task looks at. */
+export const taskBytes = (task: Task): number => meanRowBytes(task) * countRows(task.rows)
 
 /** How many rows of this size make a batch. */
 export const batchRowsOf = (rowBytes: number, mostRows: number): number =>
@@ -112,6 +124,9 @@ export function chunkWork({ decodedBytes, uncompressedBytes, start, end, codec }
   return (decodedBytes * NANOS_PER_DECODED_BYTE + stored + saved) / 1e6
 }
 
-export function taskWork({ chunks, rows, rowCount }: Task): number {
-  return (Object.values(chunks).reduce((sum, chunk) => sum + chunkWork(chunk), 0) * countRows(rows)) / rowCount
+const NANOS_PER_KEY = 3
+
+export function taskWork({ chunks, rows, rowCount, sink }: Task): number {
+  const decoding = Object.values(chunks).reduce((sum, chunk) => sum + chunkWork(chunk), 0)
+  return countRows(rows) * (decoding / rowCount + (sink.keyCount * NANOS_PER_KEY) / 1e6)
 }

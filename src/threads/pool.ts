@@ -11,6 +11,8 @@ const IDLE_MS = 30_000
 
 /** Hears of one call. */
 export interface Listener {
+  /** The estimated work that it has left, or 0 while it is paused. */
+  readonly backlog: number
   hear(report: Report): void
   fail(error: unknown): void
 }
@@ -20,7 +22,7 @@ export class PoolWorker {
   state: 'starting' | 'ready' | 'failed' | 'ended' = 'starting'
   readonly #thread: Thread
   /** Held weakly, so that a dropped iterator is collected, and its calls are then cancelled. */
-  readonly #calls = new Map<number, { listener: WeakRef<Listener>; work: number }>()
+  readonly #calls = new Map<number, WeakRef<Listener>>()
   readonly #dropped = new FinalizationRegistry<number>(id => this.cancel(id))
   /** What is being waited for, which keeps both it and the process alive. */
   readonly #awaited = new Set<object>()
@@ -47,10 +49,10 @@ export class PoolWorker {
     this.#thread.keepProcessAlive(false)
   }
 
-  /** The estimated work of its unfinished calls. */
+  /** The estimated work of its unfinished calls. Those that wait for a slow caller hold up no other. */
   get backlog(): number {
     let backlog = 0
-    for (const { work } of this.#calls.values()) backlog += work
+    for (const listener of this.#calls.values()) backlog += listener.deref()?.backlog ?? 0
     return backlog
   }
 
@@ -59,15 +61,15 @@ export class PoolWorker {
   }
 
   /** Starts a call, and returns its id. */
-  start(listener: Listener, work: number, call: { name: string; input: unknown; credit: number }): number {
+  start(listener: Listener, call: { name: string; input: unknown; credit: number }, transfer?: ArrayBuffer[]): number {
     if (this.state !== 'ready') throw new WorkerError('a worker thread ended before it was given its task')
     clearTimeout(this.#idleTimer)
     const id = this.#nextId++
-    this.#calls.set(id, { listener: new WeakRef(listener), work })
+    this.#calls.set(id, new WeakRef(listener))
     this.#dropped.register(listener, id)
     const modules = compiledModules().filter(([name]) => !this.#modules.has(name))
     for (const [name] of modules) this.#modules.add(name)
-    this.post({ type: 'call', id, ...call, modules })
+    this.post({ type: 'call', id, ...call, modules }, transfer)
     return id
   }
 
@@ -93,7 +95,7 @@ export class PoolWorker {
   }
 
   #hear(report: Report): void {
-    this.#calls.get(report.id)?.listener.deref()?.hear(report)
+    this.#calls.get(report.id)?.deref()?.hear(report)
     if (report.type === 'done' || report.type === 'failed') this.#forget(report.id)
   }
 
@@ -109,7 +111,7 @@ export class PoolWorker {
   #end(cause: unknown): void {
     if (this.state === 'starting') this.state = 'failed'
     else if (this.state === 'ready') this.state = 'ended'
-    for (const { listener } of this.#calls.values()) {
+    for (const listener of this.#calls.values()) {
       listener.deref()?.fail(new WorkerError(`a worker thread died: ${messageOf(cause)}`, { cause }))
     }
     this.#calls.clear()
@@ -121,11 +123,16 @@ export class PoolWorker {
 const MAX_DEFAULT_THREADS = 8
 
 export class Pool {
-  /** The most workers for a caller that does not say. */
+  /** The most threads for a caller that does not say. The calling thread is one of them. */
   readonly defaultThreads: number = Math.min(runtime.cores, MAX_DEFAULT_THREADS)
   #workers: PoolWorker[] = []
   /** Set once a worker has failed to start, after which no other is tried. */
   #isFull = false
+
+  /** How many workers have started, or are starting. */
+  get size(): number {
+    return this.#workers.filter(({ state }) => state === 'starting' || state === 'ready').length
+  }
 
   /** Up to `count` workers that can take a task now. */
   ready(count: number): PoolWorker[] {

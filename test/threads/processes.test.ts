@@ -56,7 +56,7 @@ it('starts no worker with threads: 1', async () => {
 })
 
 it('starts workers for a large scan unasked', async () => {
-  expect(await evaluate(program(large, readAll(2)))).toMatchObject({ rows: 400 * PAGE_ROWS, started: 2 })
+  expect(await evaluate(program(large, readAll(2)))).toMatchObject({ rows: 400 * PAGE_ROWS, started: 1 })
 })
 
 /** A preload that shows Node a host of 64 cores, and a container with this `cpu.max`. */
@@ -72,11 +72,11 @@ const onLargeHost = (quota: string): string =>
     syncBuiltinESMExports()`)}`
 
 it.each([
-  ['no quota', 'max 100000', undefined, 8],
-  ['a quota of 3 cores', '300000 100000', undefined, 3],
+  ['no quota', 'max 100000', undefined, 7],
+  ['a quota of 3 cores', '300000 100000', undefined, 2],
   ['a quota of half a core', '50000 100000', undefined, 0],
-  ['a number of threads that is given', '300000 100000', 10, 10],
-])('on 64 cores, with %s, starts as many workers as that allows', async (_, quota, threads, started) => {
+  ['a number of threads that is given', '300000 100000', 10, 9],
+])('on 64 cores, with %s, starts a worker for each thread but the calling one', async (_, quota, threads, started) => {
   const body = `data = await open(Array(8).fill(${JSON.stringify(large)}))\n${readAll(threads)}`
   const outcome = await node([onLargeHost(quota), '--input-type=module', '-e', program(large, body)], false)
   expect(outcome).toMatchObject({ rows: 3200 * PAGE_ROWS, started })
@@ -125,7 +125,7 @@ it.runIf(process.platform === 'linux').each([
 
 it('runs inline when the code for workers cannot be loaded', async () => {
   const copy = `${folder.path}/incomplete`
-  cpSync(new URL('.', PACKAGE), copy, { recursive: true, filter: path => !path.includes('on-workers') })
+  cpSync(new URL('.', PACKAGE), copy, { recursive: true, filter: path => !path.includes('scheduler') })
   writeFileSync(`${copy}/package.json`, '{ "type": "module" }')
   const code = program(small, readAll(2), pathToFileURL(`${copy}/index.js`).href)
   expect(await evaluate(code, true)).toEqual({ rows: 2 * PAGE_ROWS, started: 0, working: 0 })

@@ -3,7 +3,7 @@ import { countRows } from '../../src/base/row-ranges.js'
 import { columnsReadBy, isNullConstant } from '../../src/expr/expression.js'
 import type { Scan } from '../../src/index.js'
 import { splitByColumns, splitByRows, zip } from '../../src/scan/execute/split.js'
-import type { Task, TaskResult } from '../../src/scan/task.js'
+import { type Task, type TaskResult, taskWork } from '../../src/scan/task.js'
 import { type FixedVector, noNulls } from '../../src/vector/vector.js'
 import { forSeedsAsync } from '../scan/seeds.js'
 import { collect, range } from '../support/reading.js'
@@ -29,10 +29,21 @@ const outputsOf = ({ outputs }: Task): string[] => outputs.flatMap(columnsReadBy
 
 describe('splitByColumns', () => {
   it.each([2, 3, 4, 9])('gives each column to one of at most %i parts, and says where', async most => {
-    const { tasks, origins } = splitByColumns(await taskOf(scan => scan.select(...NAMES).toArray()), most)
+    const { tasks, origins } = splitByColumns(
+      await taskOf(scan => scan.select(...NAMES).toArray()),
+      Array(most).fill(0),
+    )
     expect(tasks).toHaveLength(Math.min(most, 4))
     expect(origins.map(([part, position]) => outputsOf(tasks[part])[position])).toEqual(NAMES)
     expect(tasks.flatMap(task => namesOf(task.reads)).sort()).toEqual(NAMES)
+  })
+
+  it('gives less to a thread that is behind, and nothing to one that is far behind', async () => {
+    const task = await taskOf(scan => scan.select(...NAMES).toArray())
+    const uneven = splitByColumns(task, [0, taskWork(task) / 2])
+    expect(uneven.tasks.map(part => part.outputs.length)).toEqual([3, 1])
+    expect(uneven.threads).toEqual([0, 1])
+    expect(splitByColumns(task, [2 * taskWork(task), 0])).toMatchObject({ tasks: [task], threads: [1] })
   })
 
   it('has every part read the tested column', async () => {
@@ -43,7 +54,7 @@ describe('splitByColumns', () => {
           .where('a <> 5')
           .toArray(),
       ),
-      2,
+      [0, 0],
     )
     expect(tasks.map(task => namesOf(task.reads).includes('a'))).toEqual([true, true])
     expect(tasks.flatMap(task => outputsOf(task)).sort()).toEqual(NAMES)
@@ -51,13 +62,13 @@ describe('splitByColumns', () => {
 
   it('leaves a task whole where one column is most of it', async () => {
     const task = await taskOf(scan => scan.toArray())
-    expect(splitByColumns(task, 4).tasks).toEqual([task])
+    expect(splitByColumns(task, [0, 0, 0, 0]).tasks).toEqual([task])
   })
 
   it('gives each measure to one part', async () => {
     const { count, sum } = marquet
     const task = await taskOf(scan => scan.aggregate({ n: count(), b: sum('b'), c: sum('c') }, { groupBy: ['a'] }))
-    const { tasks } = splitByColumns(task, 2)
+    const { tasks } = splitByColumns(task, [0, 0])
     expect(tasks).toHaveLength(2)
     expect(range(3).map(i => tasks.filter(part => !isNullConstant(part.outputs[1 + i])).length)).toEqual([1, 1, 1])
   })

@@ -1,42 +1,32 @@
-// Decides where each task runs, keeps workers and the network busy ahead of the caller, and gives results in order.
+// Plans tasks ahead of the caller, and gives their results in order. It runs them on the calling thread, until there is
+// enough work to repay a scheduler and its workers.
 
 import { onAbort } from '../../base/abort.js'
 import { once } from '../../base/lazy.js'
-import { Peekable, runAhead } from '../../base/look-ahead.js'
-import { pace } from '../../base/pace.js'
-import { countRows } from '../../base/row-ranges.js'
-import type { PoolWorker } from '../../threads/pool.js'
-import { byteSize } from '../../vector/vector.js'
-import type { RunningTask } from '../task.js'
-import { type Access, meanRowBytes, type PlannedTask, type Task, type TaskResult, taskWork } from '../task.js'
+import { LISTENING_MS, pace, soon } from '../../base/pace.js'
+import type { Access, Job, PlannedTask, RunningTask, Task, TaskResult } from '../task.js'
+import { taskBytes, taskWork } from '../task.js'
 import { runPipeline } from './pipeline.js'
+import type { Scheduler } from './scheduler.js'
 
-/** A scan starts a worker only if it has this much work for it, in estimated milliseconds. */
+/** A scan shares its work once it has this much, in estimated milliseconds. */
+const SHARED_MS = 1
+/** The first worker starts once such scans have had this much between them. */
 const WORKER_START_MS = 12
-/** It uses workers that have started already once it has this much. */
-const WARM_WORKERS_MS = 2
-/** A smaller task is done sooner than a worker can be told of it. */
-const MESSAGE_MS = 0.1
-/** One to work on, and one to go on with while the caller is busy. */
-const TASKS_PER_WORKER = 2
-/** How far a scan's tasks may get ahead of the caller between them. */
-const SCAN_BUDGET_BYTES = 64 << 20
-const MIN_TASK_BUDGET_BYTES = 4 << 20
-/** How many tasks may wait for the network at once. */
+/** Enough is planned to see the end coming: for each thread, this much work and three tasks. */
+const PLANNED_MS = 12
+const MAX_PLANNED_TASKS = 64
+/** With this many at hand, tasks start although more are being planned. */
+const TASKS_TO_START = 8
+/** How many tasks may wait for the network at once, and for how many bytes. */
 const MAX_REMOTE_TASKS = 12
+const MAX_REMOTE_BYTES = 64 << 20
 
-/** For testing, sends even the smallest task to a worker. */
-const isForced = (): boolean => Boolean(globalThis.process?.env?.MARQUET_FORCE_THREADS)
+/** The work that scans would have shared, if there had been workers. */
+let unsharedWork = 0
 
-/** Its `weight` is its part of all that may be running at once. With 1, nothing starts until it has ended. */
-type Scheduled = RunningTask & { readonly weight: number }
-
-const unfilteredBytes = (task: Task): number => meanRowBytes(task) * countRows(task.rows)
-
-type Workers = typeof import('./on-workers.js')
-
-let loadedWorkers: Workers | undefined
-const loadWorkers = once(async () => (loadedWorkers = await import('./on-workers.js')))
+let loadedScheduler: typeof Scheduler | undefined
+const loadScheduler = once(async () => (loadedScheduler = (await import('./scheduler.js')).Scheduler))
 const loadPrefetch = once(() => import('./prefetch.js'))
 
 /** A remote task begins at once, so that its round trips overlap those of the tasks before it. */
@@ -44,7 +34,7 @@ function startHere(task: Task, access: Access): RunningTask {
   const rest = runPipeline(task, access)
   const first = task.file.isRemote ? rest.next() : undefined
   first?.catch(() => {})
-  return { task, results: first ? resume(first, rest) : rest, cancel: () => void rest.return() }
+  return { results: first ? resume(first, rest) : rest, cancel: () => void rest.return() }
 }
 
 async function* resume<T>(
@@ -56,132 +46,158 @@ async function* resume<T>(
   yield* rest
 }
 
+type Tasks = AsyncIterable<PlannedTask> | Iterable<PlannedTask>
+
+/** The tasks that have been planned, and whose results the caller has not finished reading. */
+class JobQueue {
+  readonly jobs: Job[] = []
+  scheduler: Scheduler | undefined
+  readonly #tasks: AsyncIterator<PlannedTask> | Iterator<PlannedTask>
+  readonly #jobOf: (planned: PlannedTask, ended: AbortSignal) => Promise<Job>
+  readonly #ended = new AbortController()
+  #isPlanning = false
+  /** Set once no more tasks will come. A failure surfaces only when its turn comes. */
+  #ending: 'done' | { readonly error: unknown } | undefined
+  #wake: (() => void) | undefined
+
+  constructor(tasks: Tasks, jobOf: (planned: PlannedTask, ended: AbortSignal) => Promise<Job>) {
+    this.#tasks = Symbol.asyncIterator in tasks ? tasks[Symbol.asyncIterator]() : tasks[Symbol.iterator]()
+    this.#jobOf = jobOf
+  }
+
+  get isComplete(): boolean {
+    return this.#ending !== undefined
+  }
+
+  /** Starts the first job, unless it has started. Undefined at the end. */
+  async first(): Promise<Job | undefined> {
+    void this.#plan()
+    while (this.jobs.length === 0 && !this.#ending) await new Promise<void>(resolve => (this.#wake = resolve))
+    if (this.jobs.length === 0) {
+      if (this.#ending === 'done') return undefined
+      throw this.#ending?.error
+    }
+    this.scheduler?.dispatch(!this.jobs[0].running)
+    const [job] = this.jobs
+    job.running ??= startHere(job.task, job.access)
+    return job
+  }
+
+  stop(): void {
+    this.#ending = 'done'
+    this.#ended.abort()
+    for (const job of this.jobs.splice(0)) job.running?.cancel()
+    this.scheduler?.end()
+    this.#wake?.()
+    // The planner tidies up once it has made the task that was asked for. Nobody wants its failure by then.
+    Promise.resolve(this.#tasks.return?.()).catch(() => {})
+  }
+
+  async #plan(): Promise<void> {
+    if (this.#isPlanning) return
+    this.#isPlanning = true
+    try {
+      // Fractions of a whole may add up to a hair less.
+      while (!this.#ending && this.jobs.reduce((sum, { weight }) => sum + weight, 0) < 0.9999) {
+        const next = await this.#tasks.next()
+        const job = next.done || this.#ending ? undefined : await this.#jobOf(next.value, this.#ended.signal)
+        if (job && !this.#ending) this.#add(job)
+        else this.#ending ??= 'done'
+      }
+    } catch (error) {
+      this.#ending ??= { error }
+    }
+    this.#isPlanning = false
+    this.#announce()
+  }
+
+  #add(job: Job): void {
+    if (job.task.file.isRemote && !this.scheduler) job.running = startHere(job.task, job.access)
+    // How a task is best shared depends on those after it, but a slow one must not hold it up.
+    if (this.jobs.push(job) >= TASKS_TO_START) this.#announce()
+    else if (job.weight < 1) soon(this.#announce)
+  }
+
+  readonly #announce = (): void => {
+    this.#wake?.()
+    this.scheduler?.hear()
+  }
+}
+
 /** One for each run of a query. */
 export class Executor {
   /** Undefined for the pool's default. */
   #threads: number | undefined
   readonly #signal: AbortSignal | undefined
+  /** For testing, sends even the smallest task to a worker. */
+  readonly #isForced = Boolean(globalThis.process?.env?.MARQUET_FORCE_THREADS)
   #plannedWork = 0
-  /** Of the rows that filters have seen, the bytes that there would be if all passed, and those that did. */
-  #testedBytes = 0
-  #passedBytes = 0
 
   constructor(threads: number | undefined, signal: AbortSignal | undefined) {
     this.#threads = threads
     this.#signal = signal
   }
 
-  async *run(
-    tasks: AsyncIterable<PlannedTask> | Iterable<PlannedTask>,
-  ): AsyncGenerator<[TaskResult, Task], void, void> {
-    const running = new Set<RunningTask>()
-    const ended = new AbortController()
-    const coming = new Peekable(tasks)
-    function stop(): void {
-      ended.abort()
-      for (const task of running) task.cancel()
-      coming.close()
-    }
+  async *run(tasks: Tasks): AsyncGenerator<[TaskResult, Task], void, void> {
+    const signal = this.#signal
+    const queue: JobQueue = new JobQueue(tasks, (planned, ended) => this.#jobOf(planned, queue, ended))
     // A paused caller may never come back to hear of it.
-    const unlisten = onAbort(this.#signal, stop)
+    const unlisten = onAbort(signal, () => queue.stop())
     try {
-      for await (const started of runAhead(this.#start(coming, running, ended.signal))) {
-        const { task, results } = started
-        const isFiltered = task.filter.length > 0
-        for await (const result of results) {
-          if (isFiltered) for (const vector of result.vectors) this.#passedBytes += byteSize(vector)
-          yield [result, task]
-          await pace(this.#signal)
+      for (let job = await queue.first(); job; job = await queue.first()) {
+        for await (const result of (job.running as RunningTask).results) {
+          const since = performance.now()
+          yield [result, job.task]
+          queue.scheduler?.noteConsumed(result, performance.now() - since)
+          await pace(signal, queue.scheduler && LISTENING_MS)
         }
-        if (isFiltered) this.#testedBytes += unfilteredBytes(task)
-        running.delete(started)
+        queue.jobs.shift()
       }
     } catch (error) {
       // What `stop` has cut short fails for a reason of its own.
-      this.#signal?.throwIfAborted()
+      signal?.throwIfAborted()
       throw error
     } finally {
       unlisten()
-      stop()
+      queue.stop()
     }
     // Cancelled tasks end as finished ones do.
-    this.#signal?.throwIfAborted()
+    signal?.throwIfAborted()
   }
 
-  /** Starts a task, or a part of one, each time that it is asked for the next. */
-  async *#start(
-    coming: Peekable<PlannedTask>,
-    running: Set<RunningTask>,
-    ended: AbortSignal,
-  ): AsyncGenerator<Scheduled, void, void> {
-    function scheduled(task: RunningTask, weight: number): Scheduled {
-      const weighed = { ...task, weight }
-      running.add(weighed)
-      return weighed
+  async #jobOf([task, planned]: PlannedTask, queue: JobQueue, ended: AbortSignal): Promise<Job> {
+    const { isRemote } = task.file
+    const { access, bytes } = isRemote
+      ? (await loadPrefetch()).prefetch(task, planned, ended)
+      : { access: planned, bytes: 0 }
+    const work = taskWork(task)
+    // A task that stops at its first matches may end at once, and make those after it needless.
+    const mayBeLast = task.take !== undefined && this.#plannedWork < WORKER_START_MS
+    this.#plannedWork += work
+    if (this.#isForced || !mayBeLast) {
+      queue.scheduler ??= await this.#schedulerFor(queue, work)
+      await queue.scheduler?.prepare(task, 1 + Math.floor(this.#plannedWork / WORKER_START_MS))
     }
 
-    for (let next = await coming.next(); next && !ended.aborted; next = await coming.next()) {
-      const [task, planned] = next
-      const { isRemote } = task.file
-      const { access, bytes } = isRemote
-        ? (await loadPrefetch()).prefetch(task, planned, ended)
-        : { access: planned, bytes: 0 }
-      const work = taskWork(task)
-      // A task that stops at its first matches may end at once, and make those after it needless.
-      const mayBeLast = task.take !== undefined && this.#plannedWork < WORKER_START_MS
-      this.#plannedWork += work
-      const workers = mayBeLast && !isForced() ? [] : await this.#workersFor(task)
-      const slots = TASKS_PER_WORKER * workers.length || 1
-      const remoteWeight = Math.max(1 / MAX_REMOTE_TASKS, (bytes + unfilteredBytes(task) / 8) / SCAN_BUDGET_BYTES)
-      const weight = mayBeLast ? 1 : Math.min(1 / slots, isRemote ? remoteWeight : 1)
-      if (workers.length === 0 || (work < MESSAGE_MS && !isForced())) {
-        if (ended.aborted) return
-        yield scheduled(startHere(task, access), weight)
-        continue
-      }
+    const threads = queue.scheduler?.threads ?? Math.min(this.#threads ?? 2, 2)
+    const heaviest = threads === 1 ? 1 : 1 / ((isRemote ? 2 : 3) * threads)
+    const weight = isRemote
+      ? Math.max(1 / MAX_REMOTE_TASKS, (bytes + taskBytes(task) / 8) / MAX_REMOTE_BYTES)
+      : Math.max(1 / MAX_PLANNED_TASKS, threads === 1 ? 1 : work / (threads * PLANNED_MS))
+    return { task, access, work, weight: mayBeLast ? 1 : Math.min(weight, isRemote && !queue.scheduler ? 1 : heaviest) }
+  }
 
-      const { splitTask, startOnWorkers } = await loadWorkers()
-      const tasksLeft = 1 + (mayBeLast ? 0 : await coming.count(slots))
-      const budget = Math.max(SCAN_BUDGET_BYTES / slots, MIN_TASK_BUDGET_BYTES)
-      for (const split of splitTask(task, workers.length, tasksLeft, this.#expectedBytes(task) / budget)) {
-        // While the caller paused, workers may have ended for want of work, or died.
-        const alive = workers.every(({ state }) => state === 'ready') ? workers : await this.#workersFor(task)
-        if (ended.aborted) return
-        const runHere = (part: Task): AsyncIterable<TaskResult> => this.#runHere(part, access)
-        const started = startOnWorkers(task, split, alive, { access, budget, runHere })
-        yield scheduled(started, weight * split.tasks.length)
-      }
+  /** None while there is too little work to repay workers, or where they cannot start. */
+  async #schedulerFor(queue: JobQueue, work: number): Promise<Scheduler | undefined> {
+    if (this.#threads === 1) return undefined
+    if (!this.#isForced && !(this.#plannedWork >= SHARED_MS && loadedScheduler?.hasWorkers())) {
+      if (this.#plannedWork >= SHARED_MS) unsharedWork += work
+      if (unsharedWork < WORKER_START_MS) return undefined
     }
-  }
-
-  /** Workers that could not take one task are not offered the next. */
-  #runHere(task: Task, access: Access): AsyncIterable<TaskResult> {
-    this.#threads = 1
-    return runPipeline(task, access)
-  }
-
-  /** None while the scan is too small to repay them, or where they cannot start. */
-  async #workersFor(task: Task): Promise<PoolWorker[]> {
-    const leastWork = loadedWorkers?.pool.ready(1).length ? WARM_WORKERS_MS : WORKER_START_MS
-    if (this.#threads === 1 || !(isForced() || this.#plannedWork >= leastWork)) return []
+    unsharedWork = 0
     // A page may have lost its connection, or the server the file.
-    const loaded = await loadWorkers().catch(() => undefined)
-    this.#threads = loaded ? (this.#threads ?? loaded.pool.defaultThreads) : 1
-    if (!loaded || this.#threads === 1) return []
-
-    const { pool, prepareModules } = loaded
-    const threads = this.#threads
-    const wanted = Math.min(threads, 2 + Math.floor(this.#plannedWork / WORKER_START_MS))
-    if (!(await prepareModules(task))) return []
-    pool.grow(wanted)
-    // A small task is done here sooner than a worker starts.
-    if (isForced() || taskWork(task) >= 4 * WORKER_START_MS) await pool.settle(wanted)
-    const workers = pool.ready(threads)
-    return workers.length > 1 ? workers : []
-  }
-
-  #expectedBytes(task: Task): number {
-    const passing = task.filter.length === 0 ? 1 : Math.min(this.#passedBytes / Math.max(this.#testedBytes, 1), 1)
-    return passing * unfilteredBytes(task)
+    const Loaded = await loadScheduler().catch(() => undefined)
+    this.#threads = Loaded ? (this.#threads ?? Loaded.defaultThreads) : 1
+    return Loaded && this.#threads > 1 ? new Loaded(queue, this.#threads, this.#isForced) : undefined
   }
 }

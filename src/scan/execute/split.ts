@@ -1,7 +1,7 @@
-// Splits a large task, so that several workers share one row group, and joins what the parts give.
+// Splits a large task, so that several threads share one row group, and joins what the parts give.
 //
-// Workers on successive row groups would each have to hold a whole one until its turn. Parts by column are taken up
-// together, so a small budget keeps all workers busy. Stripes of rows are the fall-back for few columns, where pages are
+// Threads on successive row groups would each have to hold a whole one until its turn. Parts by column are taken up
+// together, so a small budget keeps all threads busy. Stripes of rows are the fall-back for few columns, where pages are
 // small enough not to be decompressed many times.
 
 import { countRows, sliceRows } from '../../base/row-ranges.js'
@@ -14,6 +14,8 @@ import { batchRowsOf, chunkWork, meanRowBytes, type Task, type TaskResult, taskW
 /** Tasks that each compute some of a task's outputs, for the same rows. */
 export interface ColumnSplit {
   readonly tasks: readonly Task[]
+  /** For each task, which of the threads it is for. */
+  readonly threads: readonly number[]
   /** For each output of the whole, which task gives it, and at which position. */
   readonly origins: readonly (readonly [task: number, position: number])[]
 }
@@ -23,7 +25,7 @@ const MIN_PART_WORK = 0.5
 /** Each stripe decodes the dictionaries again, and without a page index also walks the page headers before it. */
 const MAX_STRIPES = 32
 
-const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0)
+export const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0)
 
 const workOf = (reads: readonly StoredField[], chunks: Task['chunks']): number =>
   sum(columnsOf(reads).map(({ index }) => chunkWork(chunks[index])))
@@ -44,16 +46,20 @@ function partOf(task: Task, own: readonly number[]): Task {
   return { ...task, outputs, reads, chunks, batchSize: batchRowsOf(meanRowBytes(task), task.batchSize) }
 }
 
-/** Into at most `most` parts of about equal work: fewer where one column, or what they would share, is most of it. */
-export function splitByColumns(task: Task, most: number): ColumnSplit {
-  const { outputs, filter, sink, reads, chunks } = task
-  if (most <= 1 || !sink.splitsByColumns) return { tasks: [task], origins: [] }
+interface Column {
+  work: number
+  /** Of the outputs that read it. */
+  readonly positions: number[]
+}
+
+/** The columns that parts can take, and how many parts pay: few where one column, or what all would read, is most of the work. */
+function columnsToShare({ outputs, filter, sink, reads, chunks }: Task): { heaviestFirst: Column[]; most: number } {
   const shared = new Set(namesIn([...outputs.slice(0, sink.keyCount), ...columnsIn(filter)]))
   const works = new Map<string | undefined, number>()
   for (const read of reads) works.set(read.name, (works.get(read.name) ?? 0) + workOf([read], chunks))
 
   // Outputs that read the same column stay together.
-  const columns = new Map<string | undefined, { work: number; positions: number[] }>()
+  const columns = new Map<string | undefined, Column>()
   for (let position = sink.keyCount; position < outputs.length; position++) {
     const [name] = namesIn([outputs[position]])
     const column = columns.get(name) ?? { work: shared.has(name) ? 0 : (works.get(name) ?? 0), positions: [] }
@@ -62,17 +68,25 @@ export function splitByColumns(task: Task, most: number): ColumnSplit {
   const heaviestFirst = [...columns.values()].sort((a, b) => b.work - a.work)
   const heaviest = Math.max(heaviestFirst[0]?.work ?? 0, sum([...shared].map(name => works.get(name) ?? 0)))
   // A further part pays once it has a third of the heaviest one's work.
-  const count = Math.min(most, Math.floor(sum(heaviestFirst.map(({ work }) => work)) / heaviest + 2 / 3))
-  if (!(count > 1)) return { tasks: [task], origins: [] }
+  const most = Math.floor(sum(heaviestFirst.map(({ work }) => work)) / heaviest + 2 / 3)
+  return { heaviestFirst, most: sink.splitsByColumns && most > 1 ? most : 1 }
+}
 
-  const parts = Array.from({ length: count }, () => ({ work: 0, own: [] as number[] }))
-  const origins: [number, number][] = []
+/** Among threads that have these `loads` already, so that they end together. A thread that is too far behind gets nothing. */
+export function splitByColumns(task: Task, loads: readonly number[]): ColumnSplit {
+  const { heaviestFirst, most } = loads.length > 1 ? columnsToShare(task) : { heaviestFirst: [], most: 1 }
+  const share = countRows(task.rows) / task.rowCount
+  const threads = loads.slice(0, most).map((load, index) => ({ load, index, own: [] as number[] }))
   for (const { work, positions } of heaviestFirst) {
-    const lightest = parts.reduce((best, part) => (part.work < best.work ? part : best))
-    lightest.work += work
-    for (const position of positions) origins[position] = [parts.indexOf(lightest), lightest.own.push(position) - 1]
+    const lightest = threads.reduce((best, thread) => (thread.load < best.load ? thread : best))
+    lightest.load += work * share
+    lightest.own.push(...positions)
   }
-  return { tasks: parts.map(({ own }) => partOf(task, own)), origins }
+  const used = threads.filter(({ own }) => own.length > 0)
+  if (used.length < 2) return { tasks: [task], threads: [used[0]?.index ?? 0], origins: [] }
+  const origins: [number, number][] = []
+  for (const [part, { own }] of used.entries()) for (const [i, position] of own.entries()) origins[position] = [part, i]
+  return { tasks: used.map(({ own }) => partOf(task, own)), threads: used.map(({ index }) => index), origins }
 }
 
 /** The page at each end of a stripe is decompressed twice, which may add up to half to the task's work. */
@@ -97,24 +111,14 @@ export function splitByRows(task: Task, most: number): Task[] {
   }))
 }
 
-function splitInto(task: Task, useful: number, budgets: number): ColumnSplit[] {
-  const ways = Math.min(useful, Math.floor(taskWork(task) / MIN_PART_WORK))
-  const whole = splitByColumns(task, ways)
-  const width = whole.tasks.length
-  if (2 * width > ways) return [whole]
-  return splitByRows(task, Math.ceil(Math.max(ways, budgets) / width)).map(stripe => splitByColumns(stripe, width))
-}
-
 /**
- * A task is split if too few are left to go round, or if its rows would fill more than one of the `budgets` by which a
- * worker may get ahead. The last tasks for a blocking sink are cut fine where that repeats no work, so that workers finish
- * together even if one of them is slower.
+ * How to share a task up to `useful` ways: in stripes, each of whose columns go to `width` threads. Its rows are expected
+ * to fill this many of the `budgets` by which a thread may get ahead.
  */
-export function splitTask(task: Task, workers: number, tasksLeft: number, budgets: number): ColumnSplit[] {
-  const toGoRound = Math.ceil(workers / tasksLeft)
-  if (!task.sink.isBlocking) return splitInto(task, budgets > 1 ? workers : toGoRound, budgets)
-  const repeatsWork = task.filter.length > 0 || task.sink.keyCount > 0
-  return splitInto(task, repeatsWork ? toGoRound : tasksLeft > 2 * workers ? 1 : 2 * workers, 0)
+export function stripesOf(task: Task, useful: number, budgets: number): { stripes: Task[]; width: number } {
+  const ways = Math.min(useful, Math.floor(taskWork(task) / MIN_PART_WORK))
+  const width = ways > 1 ? Math.min(ways, columnsToShare(task).most) : 1
+  return { stripes: splitByRows(task, 2 * width > ways ? 1 : Math.ceil(Math.max(ways, budgets) / width)), width }
 }
 
 /** Joins the rows of a task's parts. Their batches line up, except where a part met rows wider than expected. */

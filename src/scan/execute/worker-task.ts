@@ -33,12 +33,17 @@ export interface PackedResult {
   readonly result?: TaskResult
   readonly newDictionaries: readonly BytesVector[]
   readonly usage: Usage
+  /** How many batches have been read since the last. */
+  readonly batches: number
 }
 
 /** Even a result without rows takes some memory while it waits. */
 const OVERHEAD_BYTES = 1024
 /** Each message takes a core from a worker, so results without data are joined for this long. */
-const PROGRESS_MS = 20
+const PROGRESS_MS = 3
+
+export const resultBytes = (vectors: readonly Vector[]): number =>
+  vectors.reduce((sum, vector) => sum + byteSize(vector), OVERHEAD_BYTES)
 
 function mapLeaves(vector: Vector, map: (dictionary: DictionaryVector) => Vector): Vector {
   if (vector.kind === 'dictionary') return map(vector)
@@ -56,7 +61,7 @@ function collectBuffers(vector: Vector, buffers: Set<ArrayBufferLike>): void {
 class Packer {
   readonly #positions = new Map<BytesVector, number>()
 
-  pack(result: TaskResult | undefined, usage: Usage): Output<PackedResult> {
+  pack(result: TaskResult | undefined, usage: Usage, batches: number): Output<PackedResult> {
     const newDictionaries: BytesVector[] = []
     const withPosition = (vector: DictionaryVector): Vector => {
       if (!this.#positions.has(vector.dictionary)) {
@@ -68,10 +73,9 @@ class Packer {
     const vectors = (result?.vectors ?? []).map(vector => mapLeaves(vector, withPosition))
     const buffers = new Set<ArrayBuffer>()
     for (const vector of vectors) collectBuffers(vector, buffers)
-    const bytes = [...vectors, ...newDictionaries].reduce((sum, vector) => sum + byteSize(vector), OVERHEAD_BYTES)
     return {
-      value: { result: result && { ...result, vectors }, newDictionaries, usage },
-      bytes,
+      value: { result: result && { ...result, vectors }, newDictionaries, usage, batches },
+      bytes: resultBytes([...vectors, ...newDictionaries]),
       transfer: [...buffers],
     }
   }
@@ -146,19 +150,22 @@ async function* runOrder(
 
   const packer = new Packer()
   let held: TaskResult | undefined
+  let batches = 0
   let failure: { error: unknown } | undefined
   let deadline = performance.now() + PROGRESS_MS
   try {
     for await (const next of runPipeline(task, access)) {
       held = { ...next, length: next.length + (held?.length ?? 0), passed: next.passed + (held?.passed ?? 0) }
+      batches++
       if (next.vectors.length === 0 && performance.now() < deadline) continue
-      yield packer.pack(held, takeUsage())
+      yield packer.pack(held, takeUsage(), batches)
       held = undefined
+      batches = 0
       deadline = performance.now() + PROGRESS_MS
     }
   } catch (error) {
     failure = { error }
   }
-  if (held || usage.bytes + usage.pages > 0) yield packer.pack(held, takeUsage())
+  if (held || usage.bytes + usage.pages > 0) yield packer.pack(held, takeUsage(), batches)
   if (failure) throw failure.error
 }
