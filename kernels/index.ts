@@ -4,7 +4,6 @@
 // Every range is followed by 64 bytes of slack that the caller also owns. A kernel may load from it and store to it, so
 // that loops need no scalar tail, but nothing loaded from there reaches a result.
 
-export { countGroups, countNulls, extremeByteRows, extremeWords, sumFloats, sumIntegers } from './accumulate'
 export { unpackBooleans, unpackLegacyLevels } from './bit-unpack'
 export { countBits, gatherFlags, listBits } from './bitmap'
 export { bloomBlockHas, xxHash64 } from './bloom'
@@ -14,7 +13,6 @@ export { crc32 } from './crc32'
 export { deltaEnd, deltaOpen, deltaRead } from './delta'
 export { countIndices, readEntries } from './dictionary'
 export { gather, gatherByteArrays, indicesBelow, keepByteArrays, measureGathered, shiftIndices } from './gather'
-export { internKeys, pairIds } from './hash-table'
 export { hybridOpen, hybridPassRun, hybridRead, hybridSkip } from './hybrid'
 export { evenOffsets, floatKeys, integerKeys, wideKeys } from './keys'
 export { countLevel, findImpossibleSlot, findRowStart, keepFlatRows, keepRows, sameShape } from './levels'
@@ -26,7 +24,7 @@ export { int96ToInstants, narrowIntegers, widenBigEndian, widenFloat16, widenInt
 export { snappyDecompress, snappyOpen, snappyStep } from './snappy'
 export { spread, spreadOffsets } from './spread'
 
-/** The first address past the kernels' own tables, which follow those of the Zstandard kernels. */
+/** The first address past the kernels' own tables, which follow those of the other modules in this memory. */
 export function heapStart(): usize {
   return __heap_base
 }

@@ -40,14 +40,24 @@ function embed(binary, stem) {
   writeFileSync(`${stem}.generated.browser.ts`, sourceOf(gzipSync(binary, { level: 9 })))
 }
 
-/** The two modules that read share one memory, in which the tables of the one follow those of the other. */
+/** These work in the memory of the core kernels. */
+const GUESTS = {
+  'kernels/zstd/index.ts': 'src/wasm/zstd-binary',
+  'kernels/aggregate/index.ts': 'src/scan/aggregate/binary',
+}
+
+/** The modules that read share one memory, in which the tables of each follow those of the one before. */
 async function buildReaders() {
-  const zstd = await compile('kernels/zstd/index.ts', '--importMemory', '--noExportMemory', '--zeroFilledMemory')
-  const { instance } = await WebAssembly.instantiate(zstd, {
-    env: { memory: new WebAssembly.Memory({ initial: 64 }) },
-  })
-  embed(zstd, 'src/wasm/zstd-binary')
-  embed(await compile('kernels/index.ts', '--memoryBase', String(instance.exports.tablesEnd.value)), 'src/wasm/binary')
+  let base = []
+  for (const [entry, stem] of Object.entries(GUESTS)) {
+    const binary = await compile(entry, '--importMemory', '--noExportMemory', '--zeroFilledMemory', ...base)
+    const { instance } = await WebAssembly.instantiate(binary, {
+      env: { memory: new WebAssembly.Memory({ initial: 64 }) },
+    })
+    base = ['--memoryBase', String(instance.exports.tablesEnd.value)]
+    embed(binary, stem)
+  }
+  embed(await compile('kernels/index.ts', ...base), 'src/wasm/binary')
 }
 
 export async function buildKernels() {

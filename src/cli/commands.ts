@@ -2,12 +2,11 @@ import { fstatSync } from 'node:fs'
 import { InvalidArgumentError } from '../base/errors.js'
 import type { IcebergTable, Snapshot } from '../iceberg/index.js'
 import type { FileSchema, Scan, ScanStats, SchemaNode } from '../index.js'
-import { lookUp, namesOf } from '../schema/lookup.js'
 import { storedFields } from '../schema/stored-field.js'
 import { aggregateOf, checkEscaping, type Flags, scanOf } from './flags.js'
 import { type ArrowFlags, type FormatName, scanAsArrow } from './formats.js'
 import { print, printStats } from './output.js'
-import { batchSizeFor, formatFor, formatOf, printBatches, printRows } from './print-rows.js'
+import { batchSizeFor, formatFor, formatOf, printAggregate, printBatches } from './print-rows.js'
 import { Reporter } from './reporter.js'
 import { rowInterface } from './row-interface.js'
 import { openSources } from './sources.js'
@@ -101,13 +100,10 @@ function catText(operands: readonly string[], flags: Flags): Promise<void> {
 
 export function agg(operands: readonly string[], flags: Flags): Promise<void> {
   checkEscaping(formatOf(flags), flags)
-  const { aggregate: aggregates = {}, groupBy = [] } = aggregateOf(flags)
-  return withScan(operands, flags, undefined, async scan => {
-    const rows = await scan.aggregate(aggregates, { groupBy })
-    const fields = storedFields(scan.schema)
-    const groupNames = groupBy.map(path => namesOf(lookUp(fields, path, false)).join('.'))
-    await printRows([...groupNames, ...Object.keys(aggregates)], rows, flags)
-  })
+  const { aggregate = {}, groupBy } = aggregateOf(flags)
+  return withScan(operands, flags, undefined, async scan =>
+    printAggregate(await scan.aggregated({ aggregate, groupBy }), flags),
+  )
 }
 
 /** A report is made safe for a terminal even in a pipe, since it may reach one through `head` or `grep`. */

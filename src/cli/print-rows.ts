@@ -1,6 +1,7 @@
 // Prints rows in the format that the flags choose.
 
 import type { Batch, FileSchema } from '../index.js'
+import type { AggregateResult } from '../scan/aggregate/result.js'
 import { storedFields } from '../schema/stored-field.js'
 import type { Flags } from './flags.js'
 import { batchesAsLines, type Format, type FormatName, valuesAsLines } from './formats.js'
@@ -38,16 +39,14 @@ export async function printBatches(schema: FileSchema, batches: AsyncIterable<Ba
   await print(format.end())
 }
 
-export async function printRows(
-  names: readonly string[],
-  rows: readonly Record<string, unknown>[],
-  flags: Flags,
-): Promise<void> {
-  const format = formatFor(names, flags)
-  for (let start = 0; start < rows.length; start += PRINTED_ROWS) {
-    const some = rows.slice(start, start + PRINTED_ROWS)
-    const columns = names.map(name => some.map(row => row[name]))
-    await print(format.rows(columns, some.length))
+export async function printAggregate(result: AggregateResult, flags: Flags): Promise<void> {
+  const format = formatFor(result.names, flags)
+  for await (const { length, vectors } of result.batches()) {
+    for (let start = 0; start < length; start += PRINTED_ROWS) {
+      const end = Math.min(start + PRINTED_ROWS, length)
+      const columns = result.views.map((view, i) => view.convert(vectors[i], start, end))
+      await print(format.rows(columns, end - start))
+    }
   }
   await print(format.end())
 }

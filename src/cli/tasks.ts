@@ -6,7 +6,7 @@ import { mergeAll } from '../tasks/merge-partials.js'
 import { aggregateOf, checkEscaping, type Flags, headersOf, refuseFlags, scanOf } from './flags.js'
 import { keysOf } from './keys.js'
 import { print, printStats } from './output.js'
-import { batchSizeFor, formatOf, printBatches, printRows } from './print-rows.js'
+import { batchSizeFor, formatFor, formatOf, printAggregate, printBatches } from './print-rows.js'
 import { openSources } from './sources.js'
 
 const STANDARD_INPUT = '<stdin>'
@@ -131,8 +131,8 @@ async function printResults(first: Item, items: AsyncIterable<Item>, flags: RunF
     const { schema } = first.run
     await printBatches(schema, batchesOf(items, String(schema)), flags)
   } else {
-    const { names, rows } = await mergeAll(partialsOf(items)).catch(blameInput)
-    await printRows(names, rows, flags)
+    const { result } = await mergeAll(partialsOf(items)).catch(blameInput)
+    await printAggregate(result, flags)
   }
 }
 
@@ -144,7 +144,7 @@ export async function run(flags: RunFlags): Promise<void> {
     const { value: first } = await items.next()
     if (first) await printResults(first, resumed(first, items), flags)
     // A scheduler may well give a worker no tasks.
-    else if (flags.format === 'json') await printRows([], [], flags)
+    else if (flags.format === 'json') await print(formatFor([], flags).end())
   } finally {
     await items.return()
   }

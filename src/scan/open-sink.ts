@@ -5,9 +5,8 @@ import type { PageLimits } from '../base/limits.js'
 import { sliceOf } from '../vector/footprint.js'
 import { movedOut } from '../vector/resident.js'
 import type { VectorBatch } from '../vector/vector.js'
-import type { Workspace } from '../wasm/workspace.js'
 import type { Projection } from './query.js'
-import type { Sink } from './sink.js'
+import type { Sink, TaskPlace } from './sink.js'
 
 /** Hands rows on as they come, up to a limit. */
 class RowSink implements Sink {
@@ -23,23 +22,21 @@ class RowSink implements Sink {
     return kept
   }
 
-  finish(): undefined {}
+  finish(): VectorBatch[] {
+    return []
+  }
 }
 
 export const loadAggregates: () => Promise<typeof import('./aggregate/sink.js')> = once(
   () => import('./aggregate/sink.js'),
 )
 
-/** A task passes its `workspace`. */
-export async function openSink(
-  { sink, outputs }: Projection,
-  limits: PageLimits,
-  workspace?: Workspace,
-): Promise<Sink> {
+/** A task passes its `place`. */
+export async function openSink({ sink, outputs }: Projection, limits: PageLimits, place?: TaskPlace): Promise<Sink> {
   switch (sink.kind) {
     case 'rows':
       return new RowSink()
     case 'aggregate':
-      return new (await loadAggregates()).AggregateSink({ sink, outputs }, limits, workspace)
+      return (await loadAggregates()).AggregateSink.open({ sink, outputs }, limits, place)
   }
 }

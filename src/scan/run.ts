@@ -4,16 +4,16 @@ import { Lifetime, onAbort } from '../base/abort.js'
 import type { ErrorPlace } from '../base/errors.js'
 import { Batch, RowView } from '../vector/batch.js'
 import { piecesOf } from '../vector/footprint.js'
-import type { PlainObject } from '../vector/objects.js'
 import type { VectorBatch } from '../vector/vector.js'
 import type { AggregateRequest, Aggregation } from './aggregate/functions.js'
-import type { StoredGroups } from './aggregate/state.js'
+import type { AggregateResult } from './aggregate/result.js'
 import { Executor } from './execute/executor.js'
 import { loadAggregates, openSink } from './open-sink.js'
 import { buildTask } from './plan/build-task.js'
 import { planTasks } from './plan/planner.js'
 import type { Planning, RowGroupSelection } from './plan/row-group.js'
 import { bindQuery, rowsOf, type Steps } from './query.js'
+import type { Sink } from './sink.js'
 import { sliceRowGroups } from './slices.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
 import { readingOf, type Table } from './table.js'
@@ -71,9 +71,10 @@ async function* runQuery<Result>(
   const lifetime = new Lifetime(execution.signal)
   const { signal } = lifetime
   onAbort(cancelled, () => lifetime.end())
+  let sink: Sink
   try {
     const executor = new Executor(threads, signal)
-    const sink = await openSink(query, table.limits)
+    sink = await openSink(query, table.limits)
     const planning = { ...execution, signal, sink }
     const { selections, limit } = await sliceRowGroups(planning, (some, most) => countMatches(executor, some, most))
     sink.wanted = limit
@@ -89,11 +90,10 @@ async function* runQuery<Result>(
       }
       if (sink.wanted === 0) break
     }
-    const last = await sink.finish()
-    if (last) yield* present(last, {})
   } finally {
     lifetime.end()
   }
+  for await (const last of sink.finish()) yield* present(last, {})
 }
 
 export async function batchesOf<Row>(
@@ -108,19 +108,9 @@ export async function batchesOf<Row>(
   return runQuery(execution, present, cancelled)
 }
 
-/** An aggregate that has had all its rows. */
-export interface Aggregated {
-  rows(): PlainObject[]
-  toStored(): StoredGroups
-}
-
-export async function aggregateOf(execution: Execution): Promise<Aggregated> {
-  const { query, table } = execution
-  const [{ resultsOf, toStored }, reading] = await Promise.all([loadAggregates(), readingOf(table, query.fields)])
-  let state: VectorBatch
-  for await (state of runQuery(execution, last => [last]));
-  return {
-    rows: () => resultsOf(state, query as Aggregation, reading),
-    toStored: () => toStored(state, query as Aggregation),
-  }
+export async function aggregateOf(execution: Execution): Promise<AggregateResult> {
+  const { query, table, signal } = execution
+  const [{ AggregateResult }, reading] = await Promise.all([loadAggregates(), readingOf(table, query.fields)])
+  const states = runQuery(execution, state => [state])
+  return AggregateResult.of(states, query as Aggregation, reading, signal)
 }

@@ -19,11 +19,12 @@ import { checkPath, type Path } from '../schema/path.js'
 import type { Batch } from '../vector/batch.js'
 import { RowIterator, rowChunks } from '../vector/batch.js'
 import type { Aggregate, AggregateRequest } from './aggregate/functions.js'
+import type { AggregateResult } from './aggregate/result.js'
 import type { Explanation } from './explain/explanation.js'
 import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
 import { type Slice, type Steps, selectedFields } from './query.js'
 import type { Figures, GroupKeys, IfKnown, KnownAggregates, KnownPaths, Selected } from './row-types.js'
-import type { Aggregated, Execution, ScanDescription } from './run.js'
+import type { Execution, ScanDescription } from './run.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
 import type { ScanTask } from './stored/format.js'
 import type { ListedFile, Table } from './table.js'
@@ -232,12 +233,12 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   ): Promise<(GroupKeys<Whole, Columns[number]> & Figures<Whole, Aggregates>)[]>
   async aggregate(aggregate: Record<string, Aggregate>, options: { groupBy?: readonly Path[] } = {}): Promise<unknown> {
     checkAggregateOptions('options', options)
-    const rows = (await this.aggregated({ aggregate, groupBy: options.groupBy })).rows()
+    const rows = await (await this.aggregated({ aggregate, groupBy: options.groupBy })).toArray()
     return options.groupBy ? rows : rows[0]
   }
 
   /** @internal */
-  async aggregated(request: AggregateRequest): Promise<Aggregated> {
+  async aggregated(request: AggregateRequest): Promise<AggregateResult> {
     this.#refuseAfterSlice('aggregate')
     const keeper = new StatsKeeper(this.#options.onProgress)
     try {

@@ -5,6 +5,13 @@ import type { DictionaryCounts } from '../decode/dictionary-counts.js'
 import type { ColumnRef, Value } from '../expr/expression.js'
 import type { ColumnStats } from '../expr/statistics.js'
 import type { VectorBatch } from '../vector/vector.js'
+import type { Workspace } from '../wasm/workspace.js'
+
+/** Where a task's sink runs, and how many rows it may get at most. */
+export interface TaskPlace {
+  readonly workspace: Workspace
+  readonly rowCount: number
+}
 
 /** Each of the three verbs gives what is ready to be handed on, if anything is. It is always vectors, never text. */
 export interface Sink {
@@ -12,11 +19,11 @@ export interface Sink {
   wanted: number
   /** At least this much of its task's workspace is its state, which smaller batches would not shrink. */
   readonly heldBytes?: number
-  /** Takes the outputs of some rows, where their task runs. */
+  /** Takes the outputs of some rows, where their task runs. If it hands anything on, it holds back no row so far. */
   update(batch: VectorBatch): VectorBatch | undefined
   /** Takes what another sink of the same plan has handed on. */
   merge(state: VectorBatch): VectorBatch | undefined | Promise<undefined>
-  finish(): Promise<VectorBatch> | undefined
+  finish(): AsyncIterable<VectorBatch> | Iterable<VectorBatch>
 
   /** Present if a task may count the dictionary entries of an output, which `update` then gets as nulls. */
   readonly updateCounted?: (output: number, counts: DictionaryCounts) => void

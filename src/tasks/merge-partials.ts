@@ -3,13 +3,12 @@ import { InvalidArgumentError } from '../base/errors.js'
 import { DEFAULT_LIMITS } from '../base/limits.js'
 import { columnFinder } from '../expr/bind.js'
 import { type AggregateRequest, type Aggregation, bindAggregation } from '../scan/aggregate/functions.js'
+import type { AggregateResult } from '../scan/aggregate/result.js'
+import type { AggregateSink } from '../scan/aggregate/sink.js'
 import { loadAggregates } from '../scan/open-sink.js'
-import type { Sink } from '../scan/sink.js'
 import type { PartialAggregate, StoredAggregate, StoredPartial } from '../scan/stored/format.js'
 import { readingOf } from '../scan/table.js'
 import { storedFields } from '../schema/stored-field.js'
-import type { PlainObject } from '../vector/objects.js'
-import type { VectorBatch } from '../vector/vector.js'
 import { checkPartial } from './check.js'
 import { schemaOf } from './task-table.js'
 
@@ -69,27 +68,26 @@ function checkFit(partial: StoredPartial, first: StoredPartial): void {
 /** What the partials of a plan add up to. */
 interface Merged {
   readonly isGrouped: boolean
-  readonly names: readonly string[]
-  readonly rows: PlainObject[]
+  readonly result: AggregateResult
 }
 
-/** For the command, which needs the columns' names even where there are no rows. */
+/** For the command, which prints the groups without holding them as objects. */
 export async function mergeAll(partials: Iterable<unknown> | AsyncIterable<unknown>): Promise<Merged> {
   if (typeof partials !== 'object' || !partials || !(Symbol.iterator in partials || Symbol.asyncIterator in partials))
     throw invalidArgument('the partials', 'an array or another iterable', partials)
-  const { AggregateSink, fromStored, resultsOf } = await loadAggregates()
+  const { AggregateResult, AggregateSink } = await loadAggregates()
   const checklist = new TaskChecklist()
-  let whole: { first: StoredPartial; aggregation: Aggregation; sink: Sink } | undefined
+  let whole: { first: StoredPartial; aggregation: Aggregation; sink: AggregateSink } | undefined
   for await (const given of partials) {
     const partial = checkPartial(given)
     if (whole) checkFit(partial, whole.first)
     if (!checklist.admit(partial)) continue
     if (!whole) {
       const aggregation = aggregationOf(partial)
-      whole = { first: partial, aggregation, sink: new AggregateSink(aggregation, DEFAULT_LIMITS) }
+      whole = { first: partial, aggregation, sink: await AggregateSink.open(aggregation, DEFAULT_LIMITS) }
     }
     try {
-      await whole.sink.merge(fromStored(partial.groups, whole.aggregation))
+      await whole.sink.mergeStored(partial.groups)
     } catch (cause) {
       if (!(cause instanceof SyntaxError)) throw cause
       throw new InvalidArgumentError(`the partial of task ${partial.id} has a damaged figure`, { cause })
@@ -101,8 +99,8 @@ export async function mergeAll(partials: Iterable<unknown> | AsyncIterable<unkno
 
   const { first, aggregation, sink } = whole
   const reading = await readingOf({ values: first.values ?? {}, limits: DEFAULT_LIMITS }, storedFields(schemaOf(first)))
-  const rows = resultsOf((await sink.finish()) as VectorBatch, aggregation, reading)
-  return { isGrouped: first.aggregate.groupBy !== undefined, names: aggregation.sink.names, rows }
+  const result = await AggregateResult.of(sink.finish(), aggregation, reading)
+  return { isGrouped: first.aggregate.groupBy !== undefined, result }
 }
 
 /**
@@ -113,6 +111,7 @@ export async function mergePartials<Result = unknown>(
   partials: Iterable<PartialAggregate<Result>> | AsyncIterable<PartialAggregate<Result>>,
 ): Promise<Result> {
   refuseSurplus('mergePartials', arguments, 1)
-  const { isGrouped, rows } = await mergeAll(partials)
+  const { isGrouped, result } = await mergeAll(partials)
+  const rows = await result.toArray()
   return (isGrouped ? rows : rows[0]) as Result
 }

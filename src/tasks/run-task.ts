@@ -76,7 +76,7 @@ export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
   async partial(): Promise<PartialAggregate<Result>> {
     const { version, id, schema, aggregate, answered, follows, isLast, options } = this.#task
     if (!aggregate) throw new InvalidArgumentError(`task ${id} gives rows: it was planned without an aggregate`)
-    const groups = answered ?? (await this.#scan.aggregated(requestOf(aggregate))).toStored()
+    const groups = answered ?? (await (await this.#scan.aggregated(requestOf(aggregate))).toStored())
     const { values } = options
     const partial: StoredPartial = {
       version,

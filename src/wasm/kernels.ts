@@ -79,13 +79,4 @@ export interface Kernels {
   gatherFlags(flags: Address, indices: Address, target: Address, count: number): void
   xxHash64(source: Address, length: number): bigint
   bloomBlockHas(block: Address, hashLow: number): Success
-
-  internKeys(keys: Address, offsets: Address, validity: Address, count: number, slots: Address, bits: number, entries: Address, entryOffsets: Address, known: number, ids: Address): number
-  pairIds(first: Address, second: Address, target: Address, count: number): void
-  countGroups(groups: Address, count: number, states: Address): void
-  countNulls(validity: Address, groups: Address, count: number, states: Address): void
-  sumIntegers(values: Address, words: number, signed: boolean, groups: Address, count: number, states: Address): void
-  sumFloats(values: Address, width: number, groups: Address, count: number, states: Address): void
-  extremeWords(keys: Address, flip: bigint, validity: Address, groups: Address, count: number, states: Address): void
-  extremeByteRows(keys: Address, offsets: Address, direction: number, validity: Address, groups: Address, count: number, bestRows: Address, touched: Address): number
 }

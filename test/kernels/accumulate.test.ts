@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import type { Address } from '../../src/wasm/kernels.js'
 import { concat, littleEndian } from '../support/writer/index.js'
 import { forGuardedSeeds, type GuardedMemory, kernels } from './guarded-memory.js'
+import { offsetsOf } from './offsets.js'
 import { drawByteString, drawValidity, loadStrings } from './operands.js'
 import { type Random, times } from './random.js'
 
@@ -34,25 +35,60 @@ test('countGroups adds the rows, and countNulls those that are null', () => {
   })
 })
 
-test.each([
-  [1, true],
-  [1, false],
-  [2, true],
-  [4, true],
-])('sumIntegers is exact for %i words (signed: %s)', (words, signed) => {
-  forGuardedSeeds(80, (memory, random) => {
+test('addCounts and readCounts make a count of rows less nulls', () => {
+  forGuardedSeeds(60, (memory, random) => {
     const { count, groups, members } = drawRows(memory, random)
-    const drawWord = (): bigint => random.pick([random.bits(64), 0n, 1n, 2n ** 63n, 2n ** 64n - 1n])
-    const drawBits = (): bigint => times(words, drawWord).reduce((high, low) => (high << 64n) | low)
-    const drawValue = (): bigint => (signed ? BigInt.asIntN(64 * words, drawBits()) : drawBits())
-    const [values, before] = [times(count, drawValue), members.map(drawValue)]
-    const pack = (list: bigint[], width: number): Uint8Array =>
-      concat(list.map(value => littleEndian(value, 8 * width)))
-    const states = memory.mutable(pack(before, words + 1))
-    kernels.sumIntegers(memory.input(pack(values, words)), words, signed, groups, count, states)
-    const sums = members.map((rows, group) => rows.reduce((sum, row) => sum + values[row], before[group]))
-    memory.expectBytes(states, pack(sums, words + 1))
+    const given = random.chance(0.2) ? undefined : times(count, () => random.pick([0, 1, 7, 2 ** 40]))
+    const rows = memory.input(BigInt64Array.from(members, ({ length }) => BigInt(length)))
+    const [nulls, counts] = [memory.mutable(new BigInt64Array(members.length)), memory.output(8 * members.length)]
+    kernels.addCounts(given ? memory.input(Float64Array.from(given)) : 0, groups, count, nulls)
+    kernels.readCounts(rows, nulls, members.length, counts)
+    expect(memory.read(Float64Array, counts, members.length)).toEqual(
+      members.map(rows => rows.reduce((sum, row) => sum + (given?.[row] ?? 0), 0)),
+    )
   })
+})
+
+const pack = (list: bigint[], bytes: number): Uint8Array =>
+  concat(list.map(value => littleEndian(BigInt.asUintN(8 * bytes, value), bytes)))
+
+function drawInteger(random: Random, bytes: number, signed: boolean): bigint {
+  const drawByte = (): bigint => random.pick([random.bits(8), 0n, 0n, 0x80n, 0xffn, 0xffn])
+  const bits = random.chance(0.2) ? -1n : times(bytes, drawByte).reduce((high, low) => (high << 8n) | low)
+  return signed ? BigInt.asIntN(8 * bytes, bits) : BigInt.asUintN(8 * bytes, bits)
+}
+
+function expectSums(
+  bytes: number,
+  signed: boolean,
+  stateBytes: number,
+  add: (values: Address, groups: Address, count: number, states: Address) => void,
+): void {
+  forGuardedSeeds(60, (memory, random) => {
+    const { count, groups, members } = drawRows(memory, random)
+    const values = times(count, () => drawInteger(random, bytes, signed))
+    const before = members.map(() => drawInteger(random, stateBytes, true))
+    const states = memory.mutable(pack(before, stateBytes))
+    add(memory.input(pack(values, bytes)), groups, count, states)
+    const sums = members.map((rows, group) => rows.reduce((sum, row) => sum + values[row], before[group]))
+    memory.expectBytes(states, pack(sums, stateBytes))
+  })
+}
+
+test.each([1, 2, 4, 8])('sumIntegers is exact for %i bytes', width => {
+  for (const signed of [true, false])
+    expectSums(width, signed, 16, (values, ...rest) => kernels.sumIntegers(values, width, signed, ...rest))
+})
+
+test.each([
+  [2, 2],
+  [2, 3],
+  [3, 3],
+  [4, 5],
+])('sumWideIntegers adds %i words to %i', (words, stateWords) => {
+  expectSums(8 * words, true, 8 * stateWords, (values, ...rest) =>
+    kernels.sumWideIntegers(values, words, ...rest, stateWords),
+  )
 })
 
 test.each([4, 8])('sumFloats keeps what rounding takes from sums of %i-byte floats', width => {
@@ -66,6 +102,19 @@ test.each([4, 8])('sumFloats keeps what rounding takes from sums of %i-byte floa
     const parts = memory.read(Float64Array, states, 2 * members.length).map(BigInt)
     expect(members.map((_, group) => parts[2 * group] + parts[2 * group + 1])).toEqual(
       members.map(rows => 2n * rows.reduce((sum, row) => sum + BigInt(values[row]), 0n)),
+    )
+  })
+})
+
+test('mergeFloatSums adds sums and their errors', () => {
+  forGuardedSeeds(60, (memory, random) => {
+    const { count, groups, members } = drawRows(memory, random)
+    const parts = times(count, () => [random.between(-999, 999) * random.pick([1, 2 ** 60]), random.between(-9, 9)])
+    const states = memory.mutable(new Float64Array(2 * members.length))
+    kernels.mergeFloatSums(memory.input(Float64Array.from(parts.flat())), groups, count, states)
+    const merged = memory.read(Float64Array, states, 2 * members.length).map(BigInt)
+    expect(members.map((_, group) => merged[2 * group] + merged[2 * group + 1])).toEqual(
+      members.map(rows => rows.flatMap(row => parts[row]).reduce((sum, part) => sum + BigInt(part), 0n)),
     )
   })
 })
@@ -89,20 +138,29 @@ test.each([
   })
 })
 
-test.each([-1, 1])("extremeByteRows finds each group's best row in direction %i", direction => {
-  forGuardedSeeds(80, (memory, random) => {
+test.each([-1, 1])("extremeBytes keeps each group's best key in direction %i, and stops for room", direction => {
+  forGuardedSeeds(100, (memory, random) => {
     const { count, groups, members } = drawRows(memory, random)
     const [isValid, validity] = drawValidity(memory, random, count)
-    const keys = times(count, () => drawByteString(random))
-    const [bestRows, touched] = [memory.mutable(new Int32Array(members.length)), memory.output(4 * members.length)]
-    const rows = [validity, groups, count] as const
-    const touchedCount = kernels.extremeByteRows(...loadStrings(memory, keys), direction, ...rows, bestRows, touched)
+    const entries = times(count, () => drawByteString(random))
+    const indices = random.chance(0.5) ? times(count, () => random.between(0, count - 1)) : undefined
+    const keys = indices?.map(index => entries[index]) ?? entries
+    const given = [...loadStrings(memory, entries), indices ? memory.input(Int32Array.from(indices)) : 0] as const
+    const states = memory.mutable(new Int32Array(3 * members.length))
+    let bytes = memory.mutable(Uint32Array.of(4))
+    for (let done = 0, capacity = 4; ; capacity += 20) {
+      done = kernels.extremeBytes(...given, direction, validity, groups, done, count, states, bytes, capacity)
+      expect(memory.read(Uint32Array, bytes, 1)[0]).toBeLessThanOrEqual(capacity)
+      if (done === count) break
+      bytes = memory.mutable(memory.read(Uint8Array, bytes, capacity), capacity + 20)
+    }
+
     const sorted = members.map(rows => rows.flatMap(row => (isValid[row] ? keys[row] : [])).sort())
-    expect(memory.read(Int32Array, bestRows, members.length).map(row => keys[row - 1])).toEqual(
-      sorted.map(list => list.at(direction < 0 ? 0 : -1)),
-    )
-    expect(memory.read(Int32Array, touched, touchedCount).sort()).toEqual(
-      sorted.flatMap((list, group) => (list.length > 0 ? group : [])),
-    )
+    const bests = sorted.map(list => list.at(direction < 0 ? 0 : -1) ?? '')
+    const offsets = memory.output(4 * members.length + 4)
+    const packed = memory.output(kernels.measureExtremes(states, members.length, offsets))
+    kernels.copyExtremes(states, members.length, bytes, packed)
+    expect(memory.read(Int32Array, offsets, members.length + 1)).toEqual(offsetsOf(bests.map(key => key.length)))
+    memory.expectBytes(packed, Buffer.from(bests.join(''), 'latin1'))
   })
 })

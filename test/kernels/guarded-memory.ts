@@ -1,4 +1,5 @@
 import { expect } from 'vitest'
+import { withKernels } from '../../src/scan/aggregate/kernels.js'
 import type { Address } from '../../src/wasm/kernels.js'
 import { CheckedWorkspace, useInstrumented } from '../fuzz/harness/checked-workspace.js'
 import { instrumentedKernels } from '../fuzz/harness/instrument.mjs'
@@ -9,7 +10,7 @@ const GUARD = 128
 
 useInstrumented(await instrumentedKernels())
 const workspace = new CheckedWorkspace()
-export const { kernels } = workspace
+export const { kernels } = await withKernels(workspace)
 
 interface ArrayType<T> {
   readonly BYTES_PER_ELEMENT: number

@@ -2,22 +2,12 @@
 
 import { MOST_COUNTED_ROWS } from '../../decode/dictionary-counts.js'
 import type { KeySpace } from '../../expr/key-space.js'
-import {
-  KEY_TYPES,
-  type Key,
-  type KeyVector,
-  keyAt,
-  keyKindOf,
-  keyOfBytes,
-  nullsAmong,
-  packByteKeys,
-  packKeys,
-  parseKey,
-  valuesOfKeys,
-} from '../../expr/keys.js'
+import { KEY_TYPES, type Key, keyAt, keyKindOf, packKeys, parseKey, valuesOfKeys } from '../../expr/keys.js'
 import type { ColumnStats } from '../../expr/statistics.js'
 import { type DataType, decimalWords } from '../../schema/field.js'
-import { formatDecimal, wideAt } from '../../vector/numbers.js'
+import { wideAt, wordAt } from '../../vector/numbers.js'
+import { flatten } from '../../vector/take.js'
+import type { ValueOptions } from '../../vector/value-options.js'
 import {
   type BytesVector,
   checkVectorBytes,
@@ -25,40 +15,34 @@ import {
   halvesOf,
   type NumericArray,
   noNulls,
+  type Vector,
 } from '../../vector/vector.js'
-import type { ArrayType, Region } from '../../wasm/arena.js'
-import type { Address } from '../../wasm/kernels.js'
-import type { Workspace } from '../../wasm/workspace.js'
 import type { AggregateFunction } from './functions.js'
+import { DictionaryKeys, nullsWhereZero } from './grouper.js'
+import { type AggregateWorkspace, type GroupRange, type Groups, ONE_GROUP, States } from './kernels.js'
 
 export type FlatVector = FixedVector | BytesVector
 
-/** Which group each row of a batch is in. */
-export interface Groups {
-  /** 0 where all rows are in group 0. */
-  readonly address: Address
-  /** Group numbers are below this. */
-  readonly limit: number
-}
-
-export const ONE_GROUP: Groups = { address: 0, limit: 1 }
-
 /** Keeps a total for each group, in a workspace. */
 export interface Accumulator {
-  update(values: FlatVector, groups: Groups): void
+  update(values: Vector, groups: Groups): void
   /** Adds each entry to the only group as many times as its weight says. None is null. */
   updateWeighted(values: FlatVector, weights: readonly number[]): void
   /** Takes another accumulator's totals. A null among them adds nothing. */
   merge(totals: FlatVector, groups: Groups): void
-  /** Those of the groups below `limit`. One without values has any total that adds nothing. */
-  totals(limit: number): FlatVector
+  /** Copied out. A group without values has any total that adds nothing. */
+  totals(range: GroupRange): FlatVector
 }
 
 /** One function, for one type of argument. */
 export interface Total {
-  accumulator(space: KeySpace): Accumulator
-  /** The function's value for each group. What it gives where a count is 0 is ignored. */
-  results(totals: FlatVector, counts: Float64Array, toValues: (vector: FlatVector) => unknown[]): unknown[]
+  accumulator(workspace: AggregateWorkspace, space: KeySpace): Accumulator
+  /** That of its results. */
+  readonly type: DataType
+  /** Present if its results become JavaScript values in one way, whatever the user's options say. */
+  readonly valueOptions?: ValueOptions
+  /** The function's value for each group. The caller makes it null where a count is 0. */
+  results(totals: FlatVector, counts: Float64Array): FlatVector
   /** A total as stored partials have it, and back. */
   print(totals: FlatVector, group: number): string
   parse(texts: readonly (string | null)[]): FlatVector
@@ -66,40 +50,7 @@ export interface Total {
   fromStats?(stats: ColumnStats): string | undefined
 }
 
-/** A fixed number of bytes for each group, which start as zeros. */
-export class States {
-  readonly #workspace: Workspace
-  readonly #region: Region
-  readonly #width: number
-  #size = 0
-
-  constructor(workspace: Workspace, width: number) {
-    this.#workspace = workspace
-    this.#region = workspace.region()
-    this.#width = width
-  }
-
-  /** Makes room for the groups below `limit`, and returns where their states lie. */
-  reserve({ limit }: Pick<Groups, 'limit'>): Address {
-    const size = checkVectorBytes(limit * this.#width)
-    if (size > this.#size) {
-      const address = this.#region.reserve(size, this.#size)
-      this.#workspace.bytes.fill(0, address + this.#size, address + size)
-      this.#size = size
-    }
-    return this.#region.address
-  }
-
-  /** Lasts until the workspace's memory grows. */
-  view<Elements>(Type: ArrayType<Elements>, groups: Pick<Groups, 'limit'>): Elements {
-    const address = this.reserve(groups)
-    return new Type(this.#workspace.bytes.buffer, address, (groups.limit * this.#width) / Type.BYTES_PER_ELEMENT)
-  }
-}
-
-/** The group of each of `count` rows. It lasts until the workspace's memory grows. */
-export const groupNumbers = (workspace: Workspace, { address }: Groups, count: number): Int32Array =>
-  address === 0 ? new Int32Array(count) : new Int32Array(workspace.bytes.buffer, address, count)
+export const DOUBLE: DataType = { kind: 'float', bits: 64 }
 
 const fixed = (length: number, values: NumericArray): FixedVector => ({ kind: 'fixed', ...noNulls(length), values })
 
@@ -107,70 +58,75 @@ const fixed = (length: number, values: NumericArray): FixedVector => ({ kind: 'f
 const MEAN_DIGITS = 40
 const MEAN_SHIFT = 10n ** BigInt(MEAN_DIGITS)
 
+/** The double that is nearest to each exact mean. */
+function meansOf(sums: BigInt64Array, words: number, scale: number, counts: Float64Array): FixedVector {
+  const halves = halvesOf(sums)
+  const unit = Number(`1e${scale}`)
+  const means = counts.map((count, group) => {
+    const small = wordAt(halves, group * words)
+    let isExact = Number.isSafeInteger(small) && scale >= 0 && Number.isSafeInteger(count * unit)
+    for (let word = 1; isExact && word < words; word++)
+      isExact = wordAt(halves, group * words + word) === (small < 0 ? -1 : 0)
+    // Dividing two exact doubles rounds once.
+    if (isExact) return small / ((count || 1) * unit)
+    return Number(`${(wideAt(sums, words, group) * MEAN_SHIFT) / BigInt(count || 1)}e${-MEAN_DIGITS - scale}`)
+  })
+  return fixed(means.length, means)
+}
+
 /** The total is exact, in one word more than a value has. */
 function integerSum(type: DataType, isMean: boolean): Total {
-  const scale = type.kind === 'decimal' ? type.scale : undefined
+  const scale = type.kind === 'decimal' ? type.scale : 0
   const valueWords = type.kind === 'decimal' ? decimalWords(type.precision) : 1
   const words = valueWords + 1
-  const isWide = type.kind !== 'integer' || type.bits === 64
   const signed = type.kind !== 'integer' || type.signed
-  const sumAt = ({ values }: FlatVector, group: number): bigint => wideAt(values as BigInt64Array, words, group)
   const pack = (sums: readonly bigint[]): FixedVector =>
     fixed(
       sums.length,
       new BigInt64Array(sums.length * words).map((_, i) => sums[Math.floor(i / words)] >> BigInt(64 * (i % words))),
     )
 
-  function accumulator(space: KeySpace): Accumulator {
-    const { workspace } = space
+  function accumulator(workspace: AggregateWorkspace, space: KeySpace): Accumulator {
+    const { kernels } = workspace
     const states = new States(workspace, 8 * words)
     return {
-      update(vector, groups) {
-        // The key of a narrow integer is its value in a whole word.
-        const values = isWide ? space.values(vector) : space.keys(vector, type).address
-        workspace.kernels.sumIntegers(values, valueWords, signed, groups.address, vector.length, states.reserve(groups))
+      update(given, { address, limit }) {
+        const vector = flatten(given, { type }) as FixedVector
+        const [values, sums] = [space.values(vector), states.reserve(limit)]
+        if (valueWords > 1) kernels.sumWideIntegers(values, valueWords, address, vector.length, sums, words)
+        else kernels.sumIntegers(values, vector.values.BYTES_PER_ELEMENT, signed, address, vector.length, sums)
       },
       updateWeighted({ values }, weights) {
         const valueAt = (i: number): bigint =>
           valueWords > 1 ? wideAt(values as BigInt64Array, valueWords, i) : BigInt(values[i])
         this.merge(pack([weights.reduce((sum, weight, i) => sum + BigInt(weight) * valueAt(i), 0n)]), ONE_GROUP)
       },
-      merge({ length, values }, groups) {
-        const [sums, added] = [states.view(Uint32Array, groups), halvesOf(values)]
-        const numbers = groupNumbers(workspace, groups, length)
-        for (let i = 0, from = 0; i < length; i++) {
-          for (let half = 0, to = 2 * words * numbers[i], carry = 0; half < 2 * words; half++, to++) {
-            const sum = sums[to] + (added[from++] >>> 0) + carry
-            sums[to] = sum
-            carry = sum > 0xffff_ffff ? 1 : 0
-          }
-        }
-      },
-      totals: limit => fixed(limit, states.view(BigInt64Array, { limit }).slice()),
+      merge: (totals, { address, limit }) =>
+        kernels.sumWideIntegers(space.values(totals), words, address, totals.length, states.reserve(limit), words),
+      totals: range => fixed(range.end - range.start, states.copyOut(BigInt64Array, range)),
     }
   }
 
-  function result(sum: bigint, count: number): unknown {
-    if (isMean) return Number(`${(sum * MEAN_SHIFT) / BigInt(count || 1)}e${-MEAN_DIGITS - (scale ?? 0)}`)
-    return scale === undefined ? sum : formatDecimal(sum, scale)
-  }
   return {
     accumulator,
-    results: (totals, counts) => Array.from(counts, (count, group) => result(sumAt(totals, group), count)),
-    print: (totals, group) => String(sumAt(totals, group)),
+    type: isMean ? DOUBLE : { kind: 'decimal', precision: Math.floor((64 * words - 1) * Math.log10(2)), scale },
+    valueOptions: type.kind === 'decimal' ? {} : { decimal: 'bigint' },
+    results: (totals, counts) => (isMean ? meansOf(totals.values as BigInt64Array, words, scale, counts) : totals),
+    print: ({ values }, group) => String(wideAt(values as BigInt64Array, words, group)),
     parse: texts => pack(texts.map(text => BigInt(text ?? 0))),
   }
 }
 
 /** The total is two doubles: the sum, and what rounding has taken from it. */
-function floatSum(isMean: boolean): Total {
-  function accumulator(space: KeySpace): Accumulator {
-    const { workspace } = space
+function floatSum(type: DataType, isMean: boolean): Total {
+  function accumulator(workspace: AggregateWorkspace, space: KeySpace): Accumulator {
+    const { kernels } = workspace
     const states = new States(workspace, 16)
     return {
-      update(vector, groups) {
+      update(given, { address, limit }) {
+        const vector = flatten(given, { type }) as FixedVector
         const width = vector.values.BYTES_PER_ELEMENT
-        workspace.kernels.sumFloats(space.values(vector), width, groups.address, vector.length, states.reserve(groups))
+        kernels.sumFloats(space.values(vector), width, address, vector.length, states.reserve(limit))
       },
       updateWeighted({ values }, weights) {
         const products = new Float64Array(2 * weights.length)
@@ -184,28 +140,25 @@ function floatSum(isMean: boolean): Total {
         }
         this.update(fixed(products.length, products), ONE_GROUP)
       },
-      merge({ length, values }, groups) {
-        const [sums, added] = [states.view(Float64Array, groups), values as Float64Array]
-        const numbers = groupNumbers(workspace, groups, length)
-        for (let i = 0; i < length; i++) {
-          const at = 2 * numbers[i]
-          const [a, b] = [sums[at], added[2 * i]]
-          sums[at] = a + b
-          const fromB = sums[at] - a
-          sums[at + 1] += added[2 * i + 1] + (a - (sums[at] - fromB) + (b - fromB))
-        }
-      },
-      totals: limit => fixed(limit, states.view(Float64Array, { limit }).slice()),
+      merge: (totals, { address, limit }) =>
+        kernels.mergeFloatSums(space.values(totals), address, totals.length, states.reserve(limit)),
+      totals: range => fixed(range.end - range.start, states.copyOut(Float64Array, range)),
     }
   }
   return {
     accumulator,
-    results: ({ values }, counts) =>
-      Array.from(counts, (count, group) => {
-        const [sum, error] = [values[2 * group], values[2 * group + 1]] as number[]
+    type: DOUBLE,
+    results(totals, counts) {
+      const parts = totals.values as Float64Array
+      const results = new Float64Array(counts.length)
+      for (let group = 0; group < counts.length; group++) {
+        const sum = parts[2 * group]
+        const error = parts[2 * group + 1]
         // Once a sum is infinite, its error is NaN and means nothing.
-        return (Number.isFinite(error) ? sum + error : sum) / (isMean ? count : 1)
-      }),
+        results[group] = (Number.isFinite(error) ? sum + error : sum) / ((isMean && counts[group]) || 1)
+      }
+      return fixed(results.length, results)
+    },
     print: ({ values }, group) =>
       [values[2 * group], values[2 * group + 1]].map(part => (Object.is(part, -0) ? '-0' : part)).join(' '),
     parse: texts =>
@@ -221,65 +174,74 @@ function floatSum(isMean: boolean): Total {
 
 /** Keeps the least or greatest of the keys that `vector` has as `type`. */
 interface KeyExtreme {
-  add(vector: FlatVector, type: DataType, groups: Groups): void
-  keys(limit: number): KeyVector
+  add(vector: Vector, type: DataType, groups: Groups): void
+  keys(range: GroupRange): FlatVector
 }
 
-function extremeWord(isMax: boolean, space: KeySpace): KeyExtreme {
-  const { workspace } = space
+function extremeWord(isMax: boolean, workspace: AggregateWorkspace, space: KeySpace): KeyExtreme {
   const flip = isMax ? -(1n << 63n) : (1n << 63n) - 1n
+  const [lowFlip, highFlip] = halvesOf(BigInt64Array.of(flip))
   const states = new States(workspace, 8)
   return {
     add(vector, type, groups) {
-      const { address, count } = space.keys(vector, type)
-      workspace.kernels.extremeWords(
-        address,
-        flip,
-        space.validity(vector),
-        groups.address,
-        count,
-        states.reserve(groups),
-      )
+      const { address, count } = space.keys(flatten(vector, { type }) as FlatVector, type)
+      const bests = states.reserve(groups.limit)
+      workspace.kernels.extremeWords(address, flip, space.validity(vector), groups.address, count, bests)
     },
-    keys: limit =>
-      fixed(
-        limit,
-        states.view(BigInt64Array, { limit }).map(state => state ^ flip),
-      ),
+    keys(range) {
+      const keys = states.copyOut(BigInt64Array, range)
+      const halves = halvesOf(keys)
+      for (let i = 0; i < halves.length; i++) halves[i] ^= i & 1 ? highFlip : lowFlip
+      return fixed(keys.length, keys)
+    },
   }
 }
 
-/** The kernel finds each group's best row in a batch, so that only those become strings. */
-function extremeBytes(isMax: boolean, space: KeySpace): KeyExtreme {
-  const { workspace } = space
-  const bestRows = new States(workspace, 4)
-  const touchedGroups = workspace.region()
-  const best: string[] = []
+/** The 32-bit fields of an `Extreme` in `kernels/aggregate/accumulate.ts`. The last is 0 where a group has no key. */
+const EXTREME_FIELDS = 3
+const FIRST_EXTREME_BYTES = 1024
+
+function extremeBytes(isMax: boolean, workspace: AggregateWorkspace, space: KeySpace): KeyExtreme {
+  const { kernels } = workspace
+  const states = new States(workspace, 4 * EXTREME_FIELDS)
+  const dictionaryKeys = new DictionaryKeys(workspace)
+  const [bytes, offsets, packed] = [workspace.region(), workspace.region(), workspace.region()]
+  let capacity = FIRST_EXTREME_BYTES
+  bytes.loadArray(Uint32Array.of(4))
+  bytes.reserve(capacity, 4)
   return {
     add(vector, type, groups) {
-      const { address, offsets, count } = space.keys(vector, type)
-      const lists = [bestRows.reserve(groups), touchedGroups.reserve(4 * count)] as const
-      const validity = space.validity(vector)
-      const touched = workspace.kernels.extremeByteRows(
-        address,
-        offsets,
+      const [keys, indices] =
+        vector.kind === 'dictionary'
+          ? [dictionaryKeys.of(vector.dictionary), space.indices(vector)]
+          : [space.keys(flatten(vector, { type }) as FlatVector, type), 0]
+      const rows = [
+        keys.address,
+        keys.offsets,
+        indices,
         isMax ? 1 : -1,
-        validity,
+        space.validity(vector),
         groups.address,
-        count,
-        ...lists,
-      )
-      const { view, bytes } = workspace
-      const wordAt = (list: Address, index: number): number => view.getInt32(list + 4 * index, true)
-      for (let i = 0; i < touched; i++) {
-        const group = wordAt(lists[1], i)
-        const row = wordAt(lists[0], group) - 1
-        view.setInt32(lists[0] + 4 * group, 0, true)
-        const key = keyOfBytes(bytes.subarray(address + wordAt(offsets, row), address + wordAt(offsets, row + 1)))
-        if (best[group] === undefined || key > best[group] === isMax) best[group] = key
+      ] as const
+      const bests = states.reserve(groups.limit)
+      for (let done = 0; ; capacity *= 2) {
+        done = kernels.extremeBytes(...rows, done, vector.length, bests, bytes.address, capacity)
+        if (done === vector.length) return
+        bytes.reserve(2 * capacity, workspace.view.getUint32(bytes.address, true))
       }
     },
-    keys: limit => packByteKeys(Array.from({ length: limit }, (_, group) => best[group] ?? null)),
+    keys(range) {
+      const length = range.end - range.start
+      const bests = states.addressOf(range)
+      const byteLength = checkVectorBytes(kernels.measureExtremes(bests, length, offsets.reserve(4 * length + 4)))
+      kernels.copyExtremes(bests, length, bytes.address, packed.reserve(byteLength))
+      return {
+        kind: 'bytes',
+        ...nullsWhereZero(states.copyOut(Int32Array, range).subarray(EXTREME_FIELDS - 1), length, EXTREME_FIELDS),
+        offsets: workspace.copyOut(Int32Array, offsets.address, length + 1),
+        values: workspace.copyOut(Uint8Array, packed.address, byteLength),
+      }
+    },
   }
 }
 
@@ -287,8 +249,8 @@ function extremeBytes(isMax: boolean, space: KeySpace): KeyExtreme {
 function extreme(type: DataType, bound: 'min' | 'max'): Total {
   const kind = keyKindOf(type) ?? 'bytes'
   return {
-    accumulator(space) {
-      const { add, keys } = (kind === 'word' ? extremeWord : extremeBytes)(bound === 'max', space)
+    accumulator(workspace, space) {
+      const { add, keys } = (kind === 'word' ? extremeWord : extremeBytes)(bound === 'max', workspace, space)
       return {
         update: (vector, groups) => add(vector, type, groups),
         updateWeighted: vector => add(vector, type, ONE_GROUP),
@@ -296,10 +258,8 @@ function extreme(type: DataType, bound: 'min' | 'max'): Total {
         totals: keys,
       }
     },
-    results(totals, counts, toValues) {
-      const nulls = nullsAmong(Array.from(counts, count => count || null))
-      return toValues(valuesOfKeys({ ...totals, ...nulls }, type))
-    },
+    type,
+    results: (totals, counts) => valuesOfKeys({ ...totals, ...nullsWhereZero(counts) }, type),
     print: (totals, group) => String(keyAt(totals, group)),
     parse: texts =>
       packKeys(
@@ -315,7 +275,7 @@ function extreme(type: DataType, bound: 'min' | 'max'): Total {
 }
 
 const sumOf = (type: DataType, isMean: boolean): Total =>
-  type.kind === 'float' ? floatSum(isMean) : integerSum(type, isMean)
+  type.kind === 'float' ? floatSum(type, isMean) : integerSum(type, isMean)
 
 /** For each function and type of argument, its total. `count` needs none. */
 export const TOTALS: Record<AggregateFunction, (type: DataType) => Total | undefined> = {

@@ -1,201 +1,269 @@
-// Numbers the groups that rows fall in.
+// Numbers the groups that rows fall in, in the order in which they come.
 
-import { bytesOf } from '../../base/bytes.js'
 import type { Value } from '../../expr/expression.js'
-import type { KeySpace, Keys } from '../../expr/key-space.js'
+import { KeySpace, type Keys } from '../../expr/key-space.js'
 import { KEY_TYPES, type KeyKind, type KeyVector, keyKindOf } from '../../expr/keys.js'
 import type { DataType } from '../../schema/field.js'
-import { take } from '../../vector/take.js'
+import { strideOf } from '../../vector/layout.js'
+import { positionsIn } from '../../vector/take.js'
 import {
   type BytesVector,
   bitmapBytes,
-  checkVectorBytes,
+  type DictionaryVector,
   type FixedVector,
   halvesOf,
-  isValid,
+  type Nulls,
+  noNulls,
   type Vector,
 } from '../../vector/vector.js'
 import type { Region } from '../../wasm/arena.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Workspace } from '../../wasm/workspace.js'
-import type { Groups } from './accumulators.js'
+import { Interner } from './interner.js'
+import { type AggregateWorkspace, type GroupRange, type Groups, ONE_GROUP, States } from './kernels.js'
 
-/** Gives each distinct key an id, from 1 up. Null has the id 0. */
-class Interner {
-  count = 0
-  readonly #workspace: Workspace
-  readonly #kind: KeyKind
-  readonly #slots: Region
-  readonly #known: Region
-  /** Of byte keys. Word keys need none. */
-  readonly #offsets: Region
-  #slotCount = 0
+/** An array by code that is larger than this misses the cache as often as the hash table does. */
+const MOST_CODE_BITS = 21
+/** Clearing this many of its entries takes less time than hashing one row. */
+const CODES_PER_ROW = 8
+/** Text of up to this many distinct values is handed on as a dictionary, if the groups repeat them. */
+const MOST_DICTIONARY_ENTRIES = 65_536
 
-  constructor(workspace: Workspace, kind: KeyKind) {
-    this.#workspace = workspace
-    this.#kind = kind
-    this.#slots = workspace.region()
-    this.#known = workspace.region()
-    this.#offsets = workspace.region()
-    this.#offsets.loadArray(Int32Array.of(0))
+/** The bits that the numbers below `limit` need. */
+const bitsBelow = (limit: number): number => 32 - Math.clz32(limit - 1)
+
+export function nullsWhereZero(numbers: ArrayLike<number>, length = numbers.length, stride = 1): Nulls {
+  const validity = new Uint8Array(bitmapBytes(length))
+  let nullCount = 0
+  for (let i = 0; i < length; i++) {
+    if (numbers[i * stride] === 0) nullCount++
+    else validity[i >> 3] |= 1 << (i & 7)
+  }
+  return nullCount > 0 ? { length, nullCount, validity } : noNulls(length)
+}
+
+/** Keeps the latest dictionary in a workspace, since many batches share one. */
+export class DictionaryKeys {
+  readonly #space: KeySpace
+  #dictionary: BytesVector | undefined
+  #keys: Keys | undefined
+
+  constructor(workspace: Workspace) {
+    this.#space = new KeySpace(workspace)
   }
 
-  intern({ address, offsets, count, byteLength }: Keys, validity: Address, ids: Region): Address {
-    const knownBytes = this.#offsetOf(this.count)
-    this.#known.reserve(checkVectorBytes(knownBytes + byteLength), knownBytes)
-    if (offsets) this.#offsets.reserve(4 * (this.count + count + 1), 4 * (this.count + 1))
-    if (2 * (this.count + count) > this.#slotCount) this.#rebuild(2 * (this.count + count), ids)
-    return this.#add(address, offsets, validity, count, ids)
+  holds(dictionary: BytesVector): boolean {
+    return dictionary === this.#dictionary
   }
 
-  /** The keys by their ids, copied out, with null first. */
-  keys(): KeyVector {
-    const workspace = this.#workspace
-    const length = this.count + 1
-    const validity = new Uint8Array(bitmapBytes(length)).fill(0xff)
-    validity[0] = 0xfe
-    const nulls = { length, nullCount: 1, validity }
-    const known = workspace.slice(this.#known.address, this.#offsetOf(this.count))
-    if (this.#kind === 'word') {
-      const values = new BigInt64Array(length)
-      bytesOf(values).set(known, 8)
-      return { kind: 'fixed', ...nulls, values }
-    }
-    const offsets = new Int32Array(length + 1)
-    offsets.set(new Int32Array(workspace.bytes.buffer, this.#offsets.address, length), 1)
-    return { kind: 'bytes', ...nulls, offsets, values: known.slice() }
+  of(dictionary: BytesVector): Keys {
+    if (!this.holds(dictionary)) this.#keys = this.#space.keys(dictionary, KEY_TYPES.bytes)
+    this.#dictionary = dictionary
+    return this.#keys as Keys
+  }
+}
+
+/** What the steps of one grouper share. */
+interface Context {
+  readonly workspace: AggregateWorkspace
+  readonly space: KeySpace
+  readonly codes: Region
+  readonly scratch: readonly Region[]
+  /** Codes of up to this many bits repay their array, over the rows so far. */
+  codeBits: number
+}
+
+/** Gives ids to rows: by their codes where those are small, so that each distinct one is hashed once. */
+abstract class Ids {
+  readonly interner: Interner
+  protected readonly context: Context
+  readonly #ids: Region
+  /** The id of each code, or 0. */
+  readonly #known: States
+
+  constructor(context: Context, kind: KeyKind) {
+    this.context = context
+    this.interner = new Interner(context.workspace, kind)
+    this.#ids = context.workspace.region()
+    this.#known = new States(context.workspace, 4)
   }
 
-  #offsetOf(position: number): number {
-    if (this.#kind === 'word') return 8 * position
-    return this.#workspace.view.getInt32(this.#offsets.address + 4 * position, true)
+  protected byKeys(keys: Keys, validity: Address, count: number): Address {
+    this.interner.intern(keys, validity, 0, count, this.#ids.reserve(4 * count))
+    return this.#ids.address
   }
 
-  #rebuild(leastSlots: number, scratch: Region): void {
-    this.#slotCount = 2 ** Math.ceil(Math.log2(leastSlots))
-    const slots = this.#slots.reserve(4 * this.#slotCount)
-    this.#workspace.bytes.fill(0, slots, slots + 4 * this.#slotCount)
-    const { count } = this
-    this.count = 0
-    this.#add(this.#known.address, this.#kind === 'word' ? 0 : this.#offsets.address, 0, count, scratch)
+  /** `keysOf` gives the keys of the rows, or with `isByCode` those of the codes. It is called only if a code is new. */
+  protected byCodes(
+    codes: Address,
+    codeLimit: number,
+    validity: Address,
+    count: number,
+    keysOf: () => Keys,
+    isByCode = false,
+  ): Address {
+    const { workspace, scratch } = this.context
+    const { kernels } = workspace
+    const known = this.#known.reserve(codeLimit)
+    const [ids, rows] = [this.#ids.reserve(4 * count), scratch[0].reserve(4 * count)]
+    const newCount = kernels.recallIds(known, codes, validity, count, ids, rows)
+    if (newCount === 0) return ids
+    const newCodes = scratch[1].reserve(4 * newCount)
+    kernels.gather(codes, 4, rows, newCodes, newCount)
+    this.interner.intern(keysOf(), 0, isByCode ? newCodes : rows, newCount, ids)
+    kernels.rememberIds(known, newCodes, ids, newCount)
+    kernels.recallIds(known, codes, validity, count, ids, rows)
+    return ids
   }
 
-  #add(keys: Address, offsets: Address, validity: Address, count: number, ids: Region): Address {
-    const bits = 31 - Math.clz32(this.#slotCount)
-    const table = [this.#slots.address, bits, this.#known.address, this.#offsets.address] as const
-    this.count = this.#workspace.kernels.internKeys(
-      keys,
-      offsets,
-      validity,
-      count,
-      ...table,
-      this.count,
-      ids.reserve(4 * count),
-    )
-    return ids.address
+  /** For when the codes come to stand for other keys. */
+  protected forgetCodes(): void {
+    this.#known.clear()
+  }
+
+  protected repeat(id: number, count: number): Address {
+    const ids = this.#ids.reserve(4 * count)
+    new Int32Array(this.context.workspace.bytes.buffer, ids, count).fill(id)
+    return ids
   }
 }
 
 /** Gives an id to each value of one column. */
-class ColumnIds {
-  readonly #space: KeySpace
+class ColumnIds extends Ids {
   readonly #type: DataType
   readonly #kind: KeyKind
-  readonly #interner: Interner
-  readonly #ids: Region
-  readonly #entryIds: Region
+  readonly #dictionaryKeys: DictionaryKeys
+  #mayBeSmall: boolean
   #dictionary: BytesVector | undefined
 
-  constructor(space: KeySpace, type: DataType) {
-    this.#space = space
+  constructor(context: Context, type: DataType) {
+    const kind = keyKindOf(type) as KeyKind
+    super(context, kind)
     this.#type = type
-    this.#kind = keyKindOf(type) as KeyKind
-    this.#interner = new Interner(space.workspace, this.#kind)
-    this.#ids = space.workspace.region()
-    this.#entryIds = space.workspace.region()
+    this.#kind = kind
+    this.#dictionaryKeys = new DictionaryKeys(context.workspace)
+    this.#mayBeSmall = kind === 'word'
   }
 
-  get count(): number {
-    return this.#interner.count
-  }
-
-  /** With `areKeys`, the vector holds keys, as `keys` gives them, in place of values. */
-  idsOf(vector: Vector, areKeys: boolean): Address {
-    if (areKeys) return this.#intern(vector as KeyVector, this.#ids, KEY_TYPES[this.#kind])
-    const { workspace } = this.#space
-    const { length } = vector
-    const idsView = (): Int32Array => {
-      const ids = this.#ids.reserve(4 * length)
-      return new Int32Array(workspace.bytes.buffer, ids, length)
+  /** With `areKeys`, the vector holds keys, as `keysOf` gives them, in place of values. */
+  idsOf(vector: Vector, count: number, areKeys: boolean): Address {
+    const { workspace, space, codes, codeBits } = this.context
+    if (vector.nullCount === vector.length) return this.repeat(0, count)
+    if (vector.kind === 'constant') {
+      const first = this.idsOf(vector.value as Vector, 1, areKeys)
+      return this.repeat(workspace.view.getInt32(first, true), count)
     }
-    if (vector.kind === 'constant' || vector.nullCount === length) {
-      const first = vector.kind === 'constant' && vector.value && this.#intern(vector.value, this.#ids)
-      const id = first ? workspace.view.getInt32(first, true) : 0
-      return idsView().fill(id).byteOffset
+    const validity = space.validity(vector)
+    if (vector.kind === 'dictionary') {
+      const { dictionary } = vector
+      if (!this.#dictionaryKeys.holds(dictionary)) this.forgetCodes()
+      const entries = this.#dictionaryKeys.of(dictionary)
+      return this.byCodes(space.indices(vector), dictionary.length, validity, count, () => entries, true)
     }
-    if (vector.kind !== 'dictionary') return this.#intern(vector as FixedVector | BytesVector, this.#ids)
 
-    if (vector.dictionary !== this.#dictionary) this.#intern(vector.dictionary, this.#entryIds)
-    this.#dictionary = vector.dictionary
-    const indices = this.#space.indices(vector)
-    const ids = idsView()
-    workspace.kernels.gather(this.#entryIds.address, 4, indices, ids.byteOffset, length)
-    if (vector.validity) for (let i = 0; i < length; i++) if (!isValid(vector.validity, i)) ids[i] = 0
-    return ids.byteOffset
+    const flat = vector as FixedVector | BytesVector
+    const keysOf = (): Keys => space.keys(flat, areKeys ? KEY_TYPES[this.#kind] : this.#type)
+    if (this.#mayBeSmall && !areKeys) {
+      const width = flat.values.BYTES_PER_ELEMENT
+      const bits = workspace.kernels.integerCodes(space.values(flat), width, count, codes.reserve(4 * count))
+      if (bits <= codeBits) return this.byCodes(codes.address, 2 ** bits, validity, count, keysOf)
+      this.#mayBeSmall = bits <= MOST_CODE_BITS
+    }
+    return this.byKeys(keysOf(), validity, count)
   }
 
-  /** The keys that have these ids. */
-  keys(ids: Int32Array): KeyVector {
-    return take(this.#interner.keys(), ids) as KeyVector
+  /** The keys that have these ids, among `groupCount` groups in all. */
+  keysOf(ids: Int32Array, groupCount: number): KeyVector | DictionaryVector {
+    const { interner } = this
+    const nulls = nullsWhereZero(ids)
+    if (strideOf(this.#type) !== undefined || interner.limit > Math.min(MOST_DICTIONARY_ENTRIES, groupCount / 2))
+      return { ...interner.keysOf(ids, this.context.scratch), ...nulls }
+    this.#dictionary ??= interner.keysIn({ start: 0, end: interner.limit }) as BytesVector
+    return { kind: 'dictionary', ...nulls, indices: ids, dictionary: this.#dictionary }
+  }
+}
+
+/** Gives an id to each pair of ids. */
+class PairIds extends Ids {
+  #shift = 0
+
+  constructor(context: Context) {
+    super(context, 'word')
   }
 
-  #intern(vector: FixedVector | BytesVector, ids: Region, type: DataType = this.#type): Address {
-    return this.#interner.intern(this.#space.keys(vector, type), this.#space.validity(vector), ids)
+  idsOf(first: Groups, second: Groups, count: number): Address {
+    const { workspace, codes, codeBits, scratch } = this.context
+    function keysOf(): Keys {
+      const address = scratch[2].reserve(8 * count)
+      workspace.kernels.pairKeys(first.address, second.address, count, address)
+      return { count, address, byteLength: 8 * count, offsets: 0 }
+    }
+    const shift = bitsBelow(second.limit)
+    if (bitsBelow(first.limit) + shift > codeBits) return this.byKeys(keysOf(), 0, count)
+    if (shift !== this.#shift) this.forgetCodes()
+    this.#shift = shift
+    workspace.kernels.pairCodes(first.address, second.address, shift, count, codes.reserve(4 * count))
+    return this.byCodes(codes.address, first.limit << shift, 0, count, keysOf)
+  }
+
+  /** The pairs that have these ids, as two lists. */
+  pairsOf(ids: Int32Array): [Int32Array, Int32Array] {
+    const halves = halvesOf(this.interner.keysOf(ids, this.context.scratch).values)
+    const [first, second] = [new Int32Array(ids.length), new Int32Array(ids.length)]
+    for (let i = 0; i < ids.length; i++) {
+      first[i] = halves[2 * i]
+      second[i] = halves[2 * i + 1]
+    }
+    return [first, second]
   }
 }
 
 /** A group's number is the id of its first column's value, paired in turn with that of each other column. */
 export class Grouper {
-  readonly #space: KeySpace
+  readonly #context: Context
   readonly #columns: readonly ColumnIds[]
-  readonly #pairs: readonly Interner[]
-  readonly #paired: Region
-  readonly #groups: Region
+  readonly #pairs: readonly PairIds[]
+  #rowCount = 0
 
-  constructor(space: KeySpace, columns: readonly Value[]) {
-    this.#space = space
-    this.#columns = columns.map(({ type }) => new ColumnIds(space, type))
-    this.#pairs = columns.slice(1).map(() => new Interner(space.workspace, 'word'))
-    this.#paired = space.workspace.region()
-    this.#groups = space.workspace.region()
+  constructor(workspace: AggregateWorkspace, space: KeySpace, columns: readonly Value[]) {
+    const scratch = [workspace.region(), workspace.region(), workspace.region()]
+    this.#context = { workspace, space, codes: workspace.region(), scratch, codeBits: 0 }
+    this.#columns = columns.map(({ type }) => new ColumnIds(this.#context, type))
+    this.#pairs = columns.slice(1).map(() => new PairIds(this.#context))
   }
 
-  /** Group numbers are below this. Some of them may have no rows. */
+  /** Group numbers are below this. Group 0 may have no rows. */
   get limit(): number {
-    return 1 + ((this.#pairs.at(-1) ?? this.#columns[0])?.count ?? 0)
+    return (this.#pairs.at(-1) ?? this.#columns[0])?.interner.limit ?? 1
   }
 
-  /** With `areKeys`, the vectors hold keys, as `keysOf` gives them, in place of values. */
+  /** About what a group's keys take. */
+  get meanKeyBytes(): number {
+    return this.#columns.reduce((sum, { interner }) => sum + interner.byteLength / interner.limit, 0)
+  }
+
+  /** Of the first `count` rows. With `areKeys`, the vectors hold keys, as `keysIn` gives them, in place of values. */
   groupsOf(vectors: readonly Vector[], count: number, areKeys: boolean): Groups {
-    let groups = this.#columns[0]?.idsOf(vectors[0], areKeys) ?? 0
-    for (const [i, pairs] of this.#pairs.entries()) {
-      const address = this.#paired.reserve(8 * count)
-      this.#space.workspace.kernels.pairIds(groups, this.#columns[i + 1].idsOf(vectors[i + 1], areKeys), address, count)
-      const keys = { count, address, byteLength: 8 * count, offsets: 0 }
-      groups = pairs.intern(keys, 0, this.#groups)
+    this.#rowCount += count
+    this.#context.codeBits = Math.min(Math.log2(CODES_PER_ROW * this.#rowCount), MOST_CODE_BITS)
+    let groups = ONE_GROUP
+    for (const [i, column] of this.#columns.entries()) {
+      const own = { address: column.idsOf(vectors[i], count, areKeys), limit: column.interner.limit }
+      const pairs = this.#pairs[i - 1]
+      groups = i === 0 ? own : { address: pairs.idsOf(groups, own, count), limit: pairs.interner.limit }
     }
-    return { address: groups, limit: this.limit }
+    return groups
   }
 
-  /** For each column, the keys of the groups. */
-  keysOf(groups: Int32Array): KeyVector[] {
-    const keys: KeyVector[] = []
-    for (let i = this.#columns.length - 1; i > 0; i--) {
-      const pairs = halvesOf(this.#pairs[i - 1].keys().values)
-      keys[i] = this.#columns[i].keys(groups.map(group => pairs[2 * group + 1]))
-      groups = groups.map(group => pairs[2 * group])
+  /** For each column, the keys of some groups. No rows may come afterwards. */
+  keysIn({ start, end }: GroupRange): Vector[] {
+    const keys: Vector[] = []
+    let ids = positionsIn(start, end)
+    for (let i = this.#columns.length - 1; i >= 0; i--) {
+      const [before, own] = i === 0 ? [ids, ids] : this.#pairs[i - 1].pairsOf(ids)
+      keys[i] = this.#columns[i].keysOf(own, this.limit)
+      ids = before
     }
-    if (this.#columns.length > 0) keys[0] = this.#columns[0].keys(groups)
     return keys
   }
 }

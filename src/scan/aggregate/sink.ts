@@ -1,144 +1,42 @@
-// The sink of an aggregate. It groups rows, or the states of other such sinks, in one table in a workspace.
+// The sink of an aggregate. A task's sink groups its rows in a table of its own and hands on their state, or, where that
+// would hardly be smaller, hands on the rows themselves. The calling thread's sink takes both into one table.
 
-import { LimitExceededError } from '../../base/errors.js'
 import type { PageLimits } from '../../base/limits.js'
-import type { DictionaryCounts } from '../../decode/dictionary-counts.js'
-import { type ColumnRef, isNullConstant, nullLike, type Value } from '../../expr/expression.js'
-import { KeySpace } from '../../expr/key-space.js'
+import { pace } from '../../base/pace.js'
+import { type ColumnRef, nullLike, type Value } from '../../expr/expression.js'
 import type { ColumnStats } from '../../expr/statistics.js'
-import { flatten, take } from '../../vector/take.js'
-import { nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
+import { movedOut } from '../../vector/resident.js'
+import { byteSize, type Vector, type VectorBatch } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
-import type { Sink } from '../sink.js'
-import { type Accumulator, type FlatVector, type Groups, groupNumbers, ONE_GROUP, States } from './accumulators.js'
+import type { Sink, TaskPlace } from '../sink.js'
 import type { Aggregation } from './functions.js'
-import { Grouper } from './grouper.js'
-import { countsOf, fromStored, type Measure, measuresOf, vectorOfCounts } from './state.js'
+import { GroupTable } from './group-table.js'
+import { type AggregateWorkspace, loadKernels, withKernels } from './kernels.js'
+import { fromStored, type Measure, measuresOf, StoredBuilder, type StoredGroups } from './state.js'
 
-export { fromStored, resultsOf, toStored } from './state.js'
+export { AggregateResult, toStored } from './result.js'
 
-/** Each becomes an object, and many more would not fit a JavaScript heap. */
-const MAX_GROUPS = 2 ** 24 - 1
-/** The calling thread holds no workspace for fewer groups than this, until the end. */
-const MOST_WAITING_GROUPS = 16_384
-/** A state takes the memory of this many groups, however few it has. */
-const GROUPS_PER_STATE = 16
-/** The least that a group takes in a workspace for each output, with its share of the hash table. */
-const BYTES_PER_GROUP_OUTPUT = 16
+/** A task judges by this many rows how often its groups repeat. A smaller one does not repay a table. */
+const SAMPLE_ROWS = 4096
+/** Making a group in a task's table and merging it takes about as long as handing on this many rows. */
+const ROWS_PER_GROUP = 8
 
-/** A count for each group. */
-class Counter {
-  readonly #space: KeySpace
-  /** The kernels count in words, and JavaScript in doubles. */
-  readonly #words: States
-  readonly #doubles: States
+/** The calling thread holds no workspace for less than this, until the end. */
+const MOST_WAITING_BYTES = 256 << 10
+/** A batch takes this much memory, however few rows it has. */
+const BYTES_PER_BATCH = 512
 
-  constructor(space: KeySpace) {
-    this.#space = space
-    this.#words = new States(space.workspace, 8)
-    this.#doubles = new States(space.workspace, 8)
-  }
+/** What a task hands on: a batch of its state, or of the outputs of its rows. */
+type HandedOn = VectorBatch & { readonly areRows?: true }
 
-  addRows(count: number, groups: Groups): void {
-    if (groups.address === 0) this.#doubles.view(Float64Array, groups)[0] += count
-    else this.#space.workspace.kernels.countGroups(groups.address, count, this.#words.reserve(groups))
-  }
-
-  addNulls(vector: Vector, groups: Groups): void {
-    if (groups.address === 0) this.addRows(vector.nullCount, groups)
-    else {
-      const validity = this.#space.validity(vector)
-      this.#space.workspace.kernels.countNulls(validity, groups.address, vector.length, this.#words.reserve(groups))
-    }
-  }
-
-  addEach(countOf: (row: number) => number, length: number, groups: Groups): void {
-    const counts = this.#doubles.view(Float64Array, groups)
-    const numbers = groupNumbers(this.#space.workspace, groups, length)
-    for (let row = 0; row < length; row++) counts[numbers[row]] += countOf(row)
-  }
-
-  counts(limit: number): Float64Array {
-    const counts = this.#doubles.view(Float64Array, { limit }).slice()
-    const halves = this.#words.view(Uint32Array, { limit })
-    for (let group = 0; group < limit; group++) counts[group] += halves[2 * group] + halves[2 * group + 1] * 2 ** 32
-    return counts
-  }
-}
-
-interface RunningMeasure extends Measure {
-  /** A function's count is the group's rows less these, since most batches have no null to count. */
-  readonly nulls: Counter
-  readonly accumulator?: Accumulator
-}
-
-class GroupTable {
-  readonly #keyCount: number
-  readonly #grouper: Grouper
-  /** Of each group. A merged state adds one row for each of its groups, and makes up the difference in `nulls`. */
-  readonly #rows: Counter
-  readonly #measures: readonly RunningMeasure[]
-
-  constructor(aggregation: Aggregation, workspace: Workspace) {
-    const space = new KeySpace(workspace)
-    this.#keyCount = aggregation.sink.keyCount
-    this.#grouper = new Grouper(space, aggregation.outputs.slice(0, this.#keyCount))
-    this.#rows = new Counter(space)
-    this.#measures = measuresOf(aggregation).map(measure => ({
-      ...measure,
-      nulls: new Counter(space),
-      accumulator: measure.total?.accumulator(space),
-    }))
-  }
-
-  get leastBytes(): number {
-    return this.#grouper.limit * (this.#keyCount + this.#measures.length) * BYTES_PER_GROUP_OUTPUT
-  }
-
-  update({ length, vectors }: VectorBatch): void {
-    const groups = this.#grouper.groupsOf(vectors, length, false)
-    this.#rows.addRows(length, groups)
-    for (const [i, { argument, nulls, accumulator }] of this.#measures.entries()) {
-      const vector = vectors[this.#keyCount + i]
-      if (isNullConstant(argument)) continue
-      if (vector.nullCount > 0) nulls.addNulls(vector, groups)
-      if (vector.nullCount < length) accumulator?.update(flatten(vector, argument) as FlatVector, groups)
-    }
-  }
-
-  updateCounted(output: number, { entries, counts }: DictionaryCounts): void {
-    if (entries.nullCount > 0) return
-    const { nulls, accumulator } = this.#measures[output]
-    nulls.addRows(-counts.reduce((sum, count) => sum + count, 0), ONE_GROUP)
-    accumulator?.updateWeighted(entries as FlatVector, counts)
-  }
-
-  merge({ length, vectors }: VectorBatch): void {
-    const groups = this.#grouper.groupsOf(vectors, length, true)
-    if (groups.limit > MAX_GROUPS + 1) throw new LimitExceededError(`the rows fall in more than ${MAX_GROUPS} groups`)
-    this.#rows.addRows(length, groups)
-    for (const { position, nulls, accumulator } of this.#measures) {
-      const [counts, totals] = [countsOf(vectors[position]), vectors[position + 1]]
-      nulls.addEach(row => 1 - (counts?.[row] ?? 0), length, groups)
-      if (totals.kind !== 'constant') accumulator?.merge(totals as FlatVector, groups)
-    }
-  }
-
-  state(): VectorBatch {
-    const { limit } = this.#grouper
-    const rows = this.#rows.counts(limit)
-    // A dictionary's entries are numbered whether or not any row has them.
-    const used = new Int32Array(limit).map((_, group) => group).filter(group => rows[group] > 0)
-    const { length } = used
-    const figures = this.#measures.flatMap(({ argument, nulls, accumulator }) => {
-      if (isNullConstant(argument)) return [nullVector(length), nullVector(length)]
-      const missing = nulls.counts(limit)
-      const counts = new Float64Array(length).map((_, i) => rows[used[i]] - missing[used[i]])
-      return [vectorOfCounts(counts), accumulator ? take(accumulator.totals(limit), used) : nullVector(length)]
-    })
-    return { length, vectors: [...this.#grouper.keysOf(used), ...figures] }
-  }
-}
+/** A count needs to know only which entries are null. */
+const nullsOf = ({ length, nullCount, validity }: Vector): Vector => ({
+  kind: 'constant',
+  length,
+  nullCount,
+  validity,
+  value: undefined,
+})
 
 /** The key that every row has, if there is one. Equal bounds leave no room for another value, even if they are cut. */
 function sharedKey({ rows, nullCount, min, max, mayHoldNaN }: ColumnStats): string | null | undefined {
@@ -154,62 +52,80 @@ function answerOf({ total }: Measure, stats: ColumnStats): [count: number, total
   return text === undefined ? undefined : [rows - nullCount, text]
 }
 
-/** What statistics have answered, a group at a time. It becomes vectors all at once, since a table may have a million files. */
-class Answers {
-  groupCount = 0
-  readonly keys: (string | null)[][]
-  readonly states: { counts: number[]; totals: string[] }[]
-
-  constructor({ sink }: Aggregation) {
-    this.keys = Array.from({ length: sink.keyCount }, () => [])
-    this.states = sink.functions.map(() => ({ counts: [], totals: [] }))
-  }
-}
-
 export class AggregateSink implements Sink {
   wanted = Number.POSITIVE_INFINITY
   readonly updateCounted?: Sink['updateCounted']
   readonly #aggregation: Aggregation
   readonly #measures: readonly Measure[]
   readonly #limits: PageLimits
-  readonly #answers: Answers
+  /** What statistics have answered. It becomes vectors only at the end, since a table may have a million files. */
+  readonly #answers: StoredBuilder
+  /** Present in a task. */
+  readonly #task: { readonly workspace: AggregateWorkspace; readonly rowCount: number } | undefined
+  /** Undecided until the first rows come. */
+  #handsOnRows: boolean | undefined
   #table: GroupTable | undefined
   /** Present if it has acquired one for itself. */
   #workspace: Workspace | undefined
-  #waiting: VectorBatch[] = []
-  #waitingGroups = 0
+  #waiting: HandedOn[] = []
+  #waitingBytes = 0
 
-  /** One that is to `update` needs the workspace of its task. */
-  constructor(aggregation: Aggregation, limits: PageLimits, workspace?: Workspace) {
+  private constructor(
+    aggregation: Aggregation,
+    limits: PageLimits,
+    task?: TaskPlace & { workspace: AggregateWorkspace },
+  ) {
     this.#aggregation = aggregation
     this.#measures = measuresOf(aggregation)
     this.#limits = limits
-    this.#answers = new Answers(aggregation)
-    this.#table = workspace && new GroupTable(aggregation, workspace)
+    this.#answers = new StoredBuilder(aggregation)
+    this.#task = task
     // Counts do not say which group a value is in.
     if (aggregation.sink.keyCount === 0)
       this.updateCounted = (output, counts) => this.#table?.updateCounted(output, counts)
+  }
+
+  /** One that is to `update` needs its task's place. */
+  static async open(aggregation: Aggregation, limits: PageLimits, task?: TaskPlace): Promise<AggregateSink> {
+    await loadKernels()
+    return new AggregateSink(aggregation, limits, task && { ...task, workspace: await withKernels(task.workspace) })
   }
 
   get heldBytes(): number {
     return this.#table?.leastBytes ?? 0
   }
 
-  update(batch: VectorBatch): undefined {
-    this.#table?.update(batch)
+  update(batch: VectorBatch): HandedOn | undefined {
+    this.#handsOnRows ??= !this.#startTable(batch)
+    if (!this.#handsOnRows) return void this.#table?.update(batch)
+    const { keyCount } = this.#aggregation.sink
+    const isCounted = (position: number): boolean => position >= keyCount && !this.#measures[position - keyCount].total
+    const vectors = batch.vectors.map((vector, i) => movedOut(isCounted(i) ? nullsOf(vector) : vector))
+    return { length: batch.length, vectors, areRows: true }
   }
 
-  async merge(state: VectorBatch): Promise<undefined> {
-    this.#waiting.push(state)
-    this.#waitingGroups += state.length + GROUPS_PER_STATE
-    if (this.#waitingGroups > MOST_WAITING_GROUPS) await this.#mergeWaiting()
+  async merge(batch: HandedOn): Promise<undefined> {
+    this.#waiting.push(batch)
+    this.#waitingBytes += batch.vectors.reduce((sum, vector) => sum + byteSize(vector), BYTES_PER_BATCH)
+    if (this.#table || this.#waitingBytes > MOST_WAITING_BYTES) await this.#mergeWaiting()
   }
 
-  async finish(): Promise<VectorBatch> {
-    if (this.#answers.groupCount > 0) this.#waiting.push(fromStored(this.#answers, this.#aggregation))
-    const state = (await this.#mergeWaiting()).state()
-    this.#workspace?.release()
-    return state
+  /** Throws a `SyntaxError` for a key or a total that is damaged. */
+  async mergeStored(groups: StoredGroups): Promise<void> {
+    for (const state of fromStored(groups, this.#aggregation)) {
+      await this.merge(state)
+      await pace(undefined)
+    }
+  }
+
+  async *finish(): AsyncGenerator<VectorBatch, void, void> {
+    await this.mergeStored(this.#answers)
+    try {
+      if (this.#waiting.length > 0) await this.#mergeWaiting()
+      yield* this.#table?.states() ?? []
+    } finally {
+      this.#workspace?.release()
+    }
   }
 
   answerFromStats(
@@ -230,20 +146,32 @@ export class AggregateSink implements Sink {
     for (const [i, key] of keys.entries()) this.#answers.keys[i].push(key ?? null)
     for (const [i, { counts, totals }] of this.#answers.states.entries()) {
       counts.push(answers[i]?.[0] ?? 0)
-      totals.push(answers[i]?.[1] ?? '')
+      totals?.push(answers[i]?.[1] ?? '')
     }
     return isWhole ? undefined : outputs.map((output, i) => (answers[i - sink.keyCount] ? nullLike(output) : output))
   }
 
-  async #mergeWaiting(): Promise<GroupTable> {
+  /** Gives a task a table, if its first rows promise that it will have far fewer groups than rows. */
+  #startTable(first: VectorBatch): boolean {
+    const isGrouped = this.#aggregation.sink.keyCount > 0
+    if (!this.#task || (isGrouped && this.#task.rowCount < SAMPLE_ROWS)) return false
+    const { workspace, rowCount } = this.#task
+    const table = new GroupTable(this.#aggregation, workspace)
+    const sample = { ...first, length: Math.min(first.length, SAMPLE_ROWS) }
+    if (isGrouped && ROWS_PER_GROUP * table.estimateGroups(sample, rowCount) > rowCount) return false
+    this.#table = table
+    return true
+  }
+
+  async #mergeWaiting(): Promise<void> {
     if (!this.#table) {
       this.#workspace = await Workspace.acquire()
       this.#workspace.heap.limits = this.#limits
-      this.#table = new GroupTable(this.#aggregation, this.#workspace)
+      this.#table = new GroupTable(this.#aggregation, await withKernels(this.#workspace))
     }
-    for (const state of this.#waiting) if (state.length > 0) this.#table.merge(state)
-    this.#waiting = []
-    this.#waitingGroups = 0
-    return this.#table
+    for (const batch of this.#waiting.splice(0)) {
+      if (batch.areRows) this.#table.update(batch)
+      else this.#table.merge(batch)
+    }
   }
 }

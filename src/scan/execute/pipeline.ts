@@ -2,6 +2,7 @@
 
 import { locate } from '../../base/errors.js'
 import { MemoryLimitError } from '../../base/limits.js'
+import { countRows } from '../../base/row-ranges.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { openSink } from '../open-sink.js'
 import type { Sink } from '../sink.js'
@@ -21,15 +22,15 @@ const placeOf = ({ file, rowGroup }: Task): { file: string; rowGroup: number } =
  */
 export async function* runPipeline(task: Task, access: Access): AsyncGenerator<TaskResult, void, void> {
   const { skip = 0, take } = task
-  for (let { batchSize } = task, reported = 0; ; ) {
+  for (let { batchSize } = task, reported = 0, handedOn = 0; ; ) {
     const workspace = await Workspace.acquire(usesZstd(task))
     let reader: RowReader | undefined
     let sink: Sink | undefined
     try {
-      // A blocking sink has lost its state with its workspace, and needs every row again.
-      let read = task.sink.isBlocking ? 0 : reported
+      // A sink has lost its state with its workspace, and needs those rows again.
+      let read = handedOn
       const rest = { ...task, batchSize, skip: skip + read, take: take && take - read }
-      sink = await openSink(task, task.limits, workspace)
+      sink = await openSink(task, task.limits, { workspace, rowCount: countRows(task.rows) })
       reader = await RowReader.open(rest, access, workspace, sink.updateCounted !== undefined)
       if (!reader) return
       await reader.loadKeyTables(access)
@@ -39,14 +40,16 @@ export async function* runPipeline(task: Task, access: Access): AsyncGenerator<T
         const passed = Math.max(read - reported, 0)
         const ready = batch.length > 0 ? sink.update(batch) : undefined
         reported += passed
+        if (ready) handedOn = read
         yield { length: 0, vectors: [], ...ready, passed }
       }
       for (const [position, output] of task.outputs.entries()) {
         const counts = sink.updateCounted && output.op === 'column' && reader.dictionaryCounts(output)
         if (counts) sink.updateCounted?.(position, counts)
       }
-      const last = await sink.finish()
-      if (last) yield { ...last, passed: 0 }
+      // What it hands on from here cannot be taken back.
+      reader = undefined
+      for await (const last of sink.finish()) yield { ...last, passed: 0 }
       return
     } catch (error) {
       const span = reader?.span ?? 1

@@ -83,9 +83,8 @@ async function countMatches({ table, threads, signal }: Execution, steps: Steps,
   }
   const counting = bindQuery(table, { ...steps, slices: [] }, { aggregate: { rows: count() } })
   const listed = split && [listingOf(split)]
-  const [{ rows }] = (
-    await aggregateOf({ query: counting, table, keeper: new StatsKeeper(), threads, signal, listed })
-  ).rows()
+  const counted = await aggregateOf({ query: counting, table, keeper: new StatsKeeper(), threads, signal, listed })
+  const [{ rows }] = await counted.toArray()
   return rows as number
 }
 
@@ -136,10 +135,10 @@ async function* bodiesOf(execution: Execution, request: PlanRequest): AsyncGener
       described = { opened, file: await stampOf(opened.parquet), columns: describeColumns(execution, opened) }
     yield { file: described.file, ...split, ...queryPart, ...described.columns }
   }
-  const state = await sink.finish()
+  if (query.sink.kind !== 'aggregate') return
+  const answered = await (await loadAggregates()).toStored(sink.finish(), query as Aggregation, execution.signal)
   // Only a partial can tell `mergePartials` what the aggregate of no rows looks like.
-  if (!state || (state.length === 0 && described)) return
-  const answered = (await loadAggregates()).toStored(state, query as Aggregation)
+  if (answered.groupCount === 0 && described) return
   yield { rowGroups: [], bytes: 0, ...queryPart, answered, ...describeColumns(execution) }
 }
 

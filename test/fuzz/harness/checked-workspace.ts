@@ -88,8 +88,9 @@ export class CheckedWorkspace extends Workspace {
     const bounds = new Bounds()
     const host = { touch: bounds.touch }
     const core = new WebAssembly.Instance(instrumented[0], { host }).exports
-    const extra = new WebAssembly.Instance(instrumented[1], { host, env: { memory: core.memory } }).exports
-    super(noting({ ...core, ...extra }))
+    const imports = { host, env: { memory: core.memory } }
+    const others = instrumented.slice(1).map(module => new WebAssembly.Instance(module, imports).exports)
+    super(noting(Object.assign({}, core, ...others)))
     this.bounds = bounds
     bounds.tablesEnd = this.kernels.heapStart()
     const clear = this.heap.clear.bind(this.heap)

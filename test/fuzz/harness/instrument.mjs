@@ -57,13 +57,14 @@ export const cachePathOf = (contents, extension) =>
   join(CACHE, `${createHash('sha256').update(contents).digest('hex').slice(0, 16)}.${extension}`)
 
 async function instrumentedPath(stem) {
-  const [, embedded] = /'(.*)'/.exec(readFileSync(join(ROOT, `src/wasm/${stem}.generated.ts`), 'utf8'))
+  const [, embedded] = /'(.*)'/.exec(readFileSync(join(ROOT, `src/${stem}.generated.ts`), 'utf8'))
   const path = cachePathOf(embedded + readFileSync(new URL(import.meta.url)), 'wasm')
   return existsSync(path) ? path : publish(path, await instrument(Buffer.from(embedded, 'base64')))
 }
 
-/** The paths of the two instrumented modules, for the kernels as they were last built. */
-export const instrumentedKernels = () => Promise.all(['binary', 'zstd-binary'].map(instrumentedPath))
+/** The paths of the instrumented modules, the core first, for the kernels as they were last built. */
+export const instrumentedKernels = () =>
+  Promise.all(['wasm/binary', 'wasm/zstd-binary', 'scan/aggregate/binary'].map(instrumentedPath))
 
 export async function kernelNames() {
   const modules = (await instrumentedKernels()).map(path => new WebAssembly.Module(readFileSync(path)))

@@ -1,0 +1,170 @@
+// What an aggregate gives: batches of vectors, which become objects or a stored partial only if they are asked to.
+
+import { LimitExceededError } from '../../base/errors.js'
+import { pace } from '../../base/pace.js'
+import type { Value } from '../../expr/expression.js'
+import { type KeyVector, valuesOfKeys } from '../../expr/keys.js'
+import type { DataType } from '../../schema/field.js'
+import { FieldView } from '../../vector/column.js'
+import { structConverter } from '../../vector/convert.js'
+import type { PlainObject } from '../../vector/objects.js'
+import type { Reading } from '../../vector/value-options.js'
+import { noNulls, nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
+import { DOUBLE, type FlatVector } from './accumulators.js'
+import type { Aggregation } from './functions.js'
+import { nullsWhereZero } from './grouper.js'
+import { countsOf, type Measure, measuresOf, StoredBuilder, type StoredGroups, vectorOfCounts } from './state.js'
+
+/** Many more objects than this would fit no JavaScript heap. */
+const MAX_HELD_GROUPS = 2 ** 24 - 1
+/** V8 gives up on a heap that stays fuller than this. It collects before garbage alone brings it there. */
+const MOST_OF_HEAP = 0.8
+/** The part of V8's limit that is for new objects, and so cannot hold results. */
+const LEAST_YOUNG_BYTES = 48 << 20
+
+/** False where the runtime does not tell. */
+function isHeapNearlyFull(): boolean {
+  const v8 = globalThis.process?.getBuiltinModule?.('node:v8')
+  if (!v8 || process.versions.bun || process.versions.deno) return false
+  const young = v8.getHeapSpaceStatistics().find(space => space.space_name === 'new_space')?.space_size ?? 0
+  const { used_heap_size: used, heap_size_limit: limit } = v8.getHeapStatistics()
+  return used > MOST_OF_HEAP * (limit - Math.max(LEAST_YOUNG_BYTES, 1.5 * young))
+}
+
+/** Throws before more groups are made into JavaScript values, since a full heap would end the process. */
+function checkRoom(held: number, more: number): void {
+  if (held + more > MAX_HELD_GROUPS)
+    throw new LimitExceededError(`the rows fall in more than ${MAX_HELD_GROUPS} groups`)
+  if (held === 0 || !isHeapNearlyFull()) return
+  throw new LimitExceededError(
+    `the JavaScript heap has room for only ${held} of the groups; raise --max-old-space-size, or print them with marquet agg`,
+  )
+}
+
+export async function toStored(
+  states: AsyncIterable<VectorBatch> | Iterable<VectorBatch>,
+  aggregation: Aggregation,
+  signal: AbortSignal | undefined,
+): Promise<StoredGroups> {
+  const stored = new StoredBuilder(aggregation)
+  for await (const state of states) {
+    checkRoom(stored.groupCount, state.length)
+    stored.append(state)
+    await pace(signal)
+  }
+  return { ...stored }
+}
+
+/** Errors name the column that the values came from. */
+function viewOf(source: Value, type: DataType, reading: Reading): FieldView {
+  const names = source.op === 'column' ? source.names : ['']
+  return new FieldView(
+    { name: names[names.length - 1], type, nullable: true, children: [] },
+    reading,
+    names.slice(0, -1),
+  )
+}
+
+async function* resumed(
+  first: IteratorResult<VectorBatch, void>,
+  rest: AsyncGenerator<VectorBatch, void, void>,
+): AsyncGenerator<VectorBatch, void, void> {
+  try {
+    if (!first.done) yield first.value
+    yield* rest
+  } finally {
+    await rest.return()
+  }
+}
+
+/** An aggregate that has had all its rows. It can be read once, in one of three ways. */
+export class AggregateResult {
+  readonly names: readonly string[]
+  /** For each name, how its vectors become values. */
+  readonly views: readonly FieldView[]
+  readonly #states: AsyncIterable<VectorBatch>
+  readonly #aggregation: Aggregation
+  readonly #measures: readonly Measure[]
+  readonly #reading: Reading
+  readonly #signal: AbortSignal | undefined
+
+  private constructor(
+    states: AsyncIterable<VectorBatch>,
+    aggregation: Aggregation,
+    reading: Reading,
+    signal?: AbortSignal,
+  ) {
+    this.#states = states
+    this.#aggregation = aggregation
+    this.#measures = measuresOf(aggregation)
+    this.#reading = reading
+    this.#signal = signal
+    this.names = aggregation.sink.names
+    this.views = [
+      ...this.#keys.map(key => viewOf(key, key.type, reading)),
+      ...this.#measures.map(({ argument, total }) =>
+        viewOf(argument, total?.type ?? DOUBLE, total?.valueOptions ?? reading),
+      ),
+    ]
+  }
+
+  /** Waits for the first batch of `states`, before which the scan has ended. */
+  static async of(
+    states: AsyncGenerator<VectorBatch, void, void>,
+    aggregation: Aggregation,
+    reading: Reading,
+    signal?: AbortSignal,
+  ): Promise<AggregateResult> {
+    return new AggregateResult(resumed(await states.next(), states), aggregation, reading, signal)
+  }
+
+  /** A row for each group. Without keys there is one, even over no rows. */
+  async *batches(): AsyncGenerator<VectorBatch, void, void> {
+    let isOwed = this.#keys.length === 0
+    for await (const state of this.#states) {
+      isOwed = false
+      yield this.#resultsOf(state)
+      await pace(this.#signal)
+    }
+    if (!isOwed) return
+    yield {
+      length: 1,
+      vectors: this.#measures.map(({ total }) => (total ? nullVector(1) : vectorOfCounts(new Float64Array(1)))),
+    }
+  }
+
+  async toArray(): Promise<PlainObject[]> {
+    const { views } = this
+    const fields = views.map(({ field }, i) => ({ ...field, name: this.names[i] }))
+    const convert = structConverter(
+      fields,
+      views.map(view => view.convert),
+      this.#reading,
+    )
+    const rows: PlainObject[] = []
+    for await (const { length, vectors } of this.batches()) {
+      checkRoom(rows.length, length)
+      for (const row of convert({ kind: 'struct', ...noNulls(length), children: vectors }, 0, length))
+        rows.push(row as PlainObject)
+    }
+    return rows
+  }
+
+  toStored(): Promise<StoredGroups> {
+    return toStored(this.#states, this.#aggregation, this.#signal)
+  }
+
+  get #keys(): readonly Value[] {
+    return this.#aggregation.outputs.slice(0, this.#aggregation.sink.keyCount)
+  }
+
+  #resultsOf({ length, vectors }: VectorBatch): VectorBatch {
+    const keys = this.#keys.map(({ type }, i) => valuesOfKeys(vectors[i] as KeyVector, type))
+    const figures = this.#measures.map(({ total, position }): Vector => {
+      const counts = countsOf(vectors[position])
+      if (!total) return vectors[position]
+      return { ...total.results(vectors[position + 1] as FlatVector, counts), ...nullsWhereZero(counts) }
+    })
+    return { length, vectors: [...keys, ...figures] }
+  }
+}
