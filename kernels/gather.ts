@@ -79,6 +79,42 @@ export function gatherByteArrays(source: usize, sourceOffsets: usize, indices: u
   }
 }
 
+// @inline
+function appendEntry(source: usize, sourceOffsets: usize, index: u32, mask: u32, target: usize): u32 {
+  const start = startOf(sourceOffsets, index)
+  const length = lengthOf(sourceOffsets, index) & mask
+  copyBytes(target, source + start, length)
+  return length
+}
+
+/**
+ * Writes out a dictionary's entries, for a target that is known to have room, and puts where each ends in place of its
+ * index. Those that a bitmap of `validity` lacks are empty. Returns their total length.
+ */
+export function expandEntries(
+  source: usize,
+  sourceOffsets: usize,
+  indices: usize,
+  validity: usize,
+  target: usize,
+  count: u32,
+): u32 {
+  let total: u32 = 0
+  if (validity === 0) {
+    for (const end = indices + (count << 2); indices < end; indices += 4) {
+      total += appendEntry(source, sourceOffsets, load<u32>(indices), -1, target + total)
+      store<u32>(indices, total)
+    }
+    return total
+  }
+  for (let i: u32 = 0; i < count; i++) {
+    const mask = -((<u32>load<u8>(validity + (i >> 3)) >> (i & 7)) & 1)
+    total += appendEntry(source, sourceOffsets, load<u32>(indices + (i << 2)) & mask, mask, target + total)
+    store<u32>(indices + (i << 2), total)
+  }
+  return total
+}
+
 /** Keeps, in place, the byte arrays at ascending `positions`, and their offsets. Returns their total length. */
 export function keepByteArrays(bytes: usize, offsets: usize, positions: usize, count: u32): u32 {
   let total: u32 = 0

@@ -12,7 +12,15 @@ export { joinByteStreams } from './byte-stream-split'
 export { crc32 } from './crc32'
 export { deltaEnd, deltaOpen, deltaRead } from './delta'
 export { countIndices, readEntries } from './dictionary'
-export { gather, gatherByteArrays, indicesBelow, keepByteArrays, measureGathered, shiftIndices } from './gather'
+export {
+  expandEntries,
+  gather,
+  gatherByteArrays,
+  indicesBelow,
+  keepByteArrays,
+  measureGathered,
+  shiftIndices,
+} from './gather'
 export { hybridOpen, hybridPassRun, hybridRead, hybridSkip } from './hybrid'
 export { evenOffsets, floatKeys, integerKeys, wideKeys } from './keys'
 export { countLevel, findImpossibleSlot, findRowStart, keepFlatRows, keepRows, sameShape } from './levels'

@@ -1,6 +1,7 @@
 // Runs a query, from left to right: the planner gives tasks, the executor runs them, and a sink merges what they hand on.
 
 import { Lifetime, onAbort } from '../base/abort.js'
+import type { BufferPool } from '../base/buffer-pool.js'
 import type { ErrorPlace } from '../base/errors.js'
 import { Batch, RowView } from '../vector/batch.js'
 import { piecesOf } from '../vector/footprint.js'
@@ -32,6 +33,8 @@ export interface ScanDescription {
 /** One run of a query. */
 export interface Execution extends Planning {
   readonly threads?: number
+  /** Present if batches are released once they have been used. */
+  readonly buffers?: BufferPool
 }
 
 export function executionOf(
@@ -73,7 +76,7 @@ async function* runQuery<Result>(
   onAbort(cancelled, () => lifetime.end())
   let sink: Sink
   try {
-    const executor = new Executor(threads, signal)
+    const executor = new Executor(threads, signal, execution.buffers)
     sink = await openSink(query, table.limits)
     const planning = { ...execution, signal, sink }
     const { selections, limit } = await sliceRowGroups(planning, (some, most) => countMatches(executor, some, most))
@@ -104,7 +107,7 @@ export async function batchesOf<Row>(
   const { fields } = execution.query
   const view = new RowView(fields, await readingOf(table, fields))
   const present = (rows: VectorBatch, origin: ErrorPlace): Batch<Row>[] =>
-    piecesOf(rows, fields, view.options).map(piece => new Batch(view, piece, origin))
+    piecesOf(rows, fields, view.options).map(piece => new Batch(view, piece, origin, execution.buffers))
   return runQuery(execution, present, cancelled)
 }
 

@@ -1,4 +1,5 @@
 import {
+  aBoolean,
   aFunction,
   anAbortSignal,
   checkInteger,
@@ -8,6 +9,7 @@ import {
   type OptionCheck,
   optionsOf,
 } from '../base/arguments.js'
+import { BufferPool } from '../base/buffer-pool.js'
 import { byteStream } from '../base/byte-stream.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { once } from '../base/lazy.js'
@@ -17,7 +19,7 @@ import type { Field } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { checkPath, type Path } from '../schema/path.js'
 import type { Batch } from '../vector/batch.js'
-import { RowIterator, rowChunks } from '../vector/batch.js'
+import { RowIterator, releasedInTurn, rowChunks } from '../vector/batch.js'
 import type { Aggregate, AggregateRequest } from './aggregate/functions.js'
 import type { AggregateResult } from './aggregate/result.js'
 import type { Explanation } from './explain/explanation.js'
@@ -31,7 +33,7 @@ import type { ListedFile, Table } from './table.js'
 
 /** How a scan runs. None of these changes its rows. */
 export interface ScanOptions {
-  /** The most worker threads to decode on: by default, one for each core, up to 8. With 1, and in a small scan, there are none. */
+  /** The most threads to decode on, the calling one included: by default, one for each core, up to 8. A small scan uses no other. */
   readonly threads?: number
   /** The most rows in a batch. Batches of wide or filtered rows, and the last of a row group, have fewer. */
   readonly batchSize?: number
@@ -43,6 +45,12 @@ export interface ScanOptions {
   readonly onProgress?: (stats: ScanStats) => void
   /** Called once as each run ends, however it ends. */
   readonly onStats?: (stats: ScanStats) => void
+}
+
+/** How batches are handed over. */
+export interface BatchOptions {
+  /** Lets a batch's memory be used again once the next is asked for, which is faster. To keep rows, copy them with `slice`. */
+  readonly reuse?: boolean
 }
 
 /** How a scan is divided into tasks. */
@@ -59,6 +67,8 @@ const checkScanOptions = optionsOf<ScanOptions>({
   onProgress: aFunction,
   onStats: aFunction,
 })
+
+const checkBatchOptions = optionsOf<BatchOptions>({ reuse: aBoolean })
 
 const aListOfColumns: OptionCheck = (name, value) => {
   if (!Array.isArray(value)) throw invalidArgument(name, 'an array of columns', value)
@@ -85,7 +95,14 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   readonly #steps: Steps
 
   static {
-    checkMethods(Scan, { select: Number.POSITIVE_INFINITY, aggregate: 2, explain: 1, plan: 1 })
+    checkMethods(Scan, {
+      select: Number.POSITIVE_INFINITY,
+      batches: 1,
+      lentBatches: 2,
+      aggregate: 2,
+      explain: 1,
+      plan: 1,
+    })
   }
 
   private constructor(table: Table, options: ScanOptions, steps: Steps) {
@@ -190,8 +207,17 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   }
 
   /** The rows in file order, column by column. */
-  batches(): AsyncIterableIterator<Batch<Row>> {
-    return this.#batches(this.#steps.batchSize)
+  batches(options: BatchOptions = {}): AsyncIterableIterator<Batch<Row>> {
+    checkBatchOptions('options', options)
+    return options.reuse ? releasedInTurn(this.lentBatches()) : this.#batches(this.#steps.batchSize)
+  }
+
+  /** @internal For a consumer that calls `release` on each batch when it has done with it, which may be much later. */
+  lentBatches(
+    cancelled?: AbortSignal,
+    batchSize: number = this.#steps.batchSize,
+  ): AsyncGenerator<Batch<Row>, void, void> {
+    return this.#batches(batchSize, cancelled, new BufferPool())
   }
 
   /** The rows in file order, as plain objects. */
@@ -292,18 +318,24 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     }
   }
 
-  async *#batches(batchSize: number, cancelled?: AbortSignal): AsyncGenerator<Batch<Row>, void, void> {
+  async *#batches(
+    batchSize: number,
+    cancelled?: AbortSignal,
+    buffers?: BufferPool,
+  ): AsyncGenerator<Batch<Row>, void, void> {
     const keeper = new StatsKeeper(this.#options.onProgress)
     try {
       const { batchesOf } = await loadEngine()
-      yield* await batchesOf<Row>(await this.#with({ batchSize }).#begin(undefined, keeper), cancelled)
+      const execution = await this.#with({ batchSize }).#begin(undefined, keeper)
+      yield* await batchesOf<Row>({ ...execution, buffers }, cancelled)
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
     }
   }
 
   #rowChunks(): AsyncGenerator<Row[], void, void> {
-    return rowChunks(this.#batches(this.#options.batchSize ?? BATCH_SIZE_FOR_ROWS), this.#options.signal)
+    const batches = this.lentBatches(undefined, this.#options.batchSize ?? BATCH_SIZE_FOR_ROWS)
+    return rowChunks(releasedInTurn(batches), this.#options.signal)
   }
 
   async #begin(request?: AggregateRequest, keeper?: StatsKeeper): Promise<Execution> {

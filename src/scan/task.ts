@@ -1,5 +1,6 @@
 // The engine's one unit of work, and estimates of its size.
 
+import type { BufferPool } from '../base/buffer-pool.js'
 import type { PageLimits } from '../base/limits.js'
 import { countRows, type RowRanges } from '../base/row-ranges.js'
 import type { KeyName } from '../crypto/keyring.js'
@@ -70,6 +71,8 @@ export interface Access {
   readonly keyTable?: (id: number) => Promise<Uint8Array>
   /** Gives the key of an encrypted chunk. */
   readonly keyOf?: (name: KeyName) => Promise<Uint8Array>
+  /** Where results get their memory, if their consumer gives it back. */
+  readonly buffers?: BufferPool
   /** Told of bytes as they are asked for, and of data pages as they are decoded. */
   readonly meter: (bytes: number, pages: number) => void
 }
@@ -95,12 +98,12 @@ export interface Job {
 /** A batch of wide rows has fewer of them than `batchSize`, so as to stay near this. */
 const BATCH_BYTES = 32 << 20
 /** A footer may overstate its chunks, which must not make a scan crawl. */
-const MOST_ESTIMATED_BYTES = 1024 * BATCH_BYTES
+const MOST_BATCHES = 1024
 
 /** An estimate of the bytes in a row of all the task's columns. */
 export function meanRowBytes({ chunks, rowCount }: Task): number {
   const bytes = Object.values(chunks).reduce((sum, chunk) => sum + chunk.decodedBytes, 0)
-  return Math.min(bytes, MOST_ESTIMATED_BYTES) / rowCount
+  return Math.min(bytes, MOST_BATCHES * BATCH_BYTES) / rowCount
 }
 
 /** An estimate of the bytes in the rows that a task looks at. */
@@ -109,6 +112,17 @@ export const taskBytes = (task: Task): number => meanRowBytes(task) * countRows(
 /** How many rows of this size make a batch. */
 export const batchRowsOf = (rowBytes: number, mostRows: number): number =>
   Math.min(mostRows, Math.ceil(BATCH_BYTES / Math.max(rowBytes, 1)))
+
+/** A column of a batch is decoded and then copied, and at this size it stays in the cache meanwhile. */
+const COLUMN_BYTES = 2 << 20
+
+/** The most rows in a task's batches, by its footer. */
+export function batchSizeOf(task: Task): number {
+  const widest = Object.values(task.chunks).reduce((most, chunk) => Math.max(most, chunk.decodedBytes), 1)
+  // Whoever asks for very long batches gets them, unless their values are wide.
+  const batches = Math.min(widest / Math.max(COLUMN_BYTES, 32 * task.batchSize), MOST_BATCHES)
+  return batchRowsOf(meanRowBytes(task), Math.min(task.batchSize, Math.ceil(task.rowCount / batches)))
+}
 
 export const usesZstd = ({ chunks }: Task): boolean => Object.values(chunks).some(({ codec }) => codec === 'ZSTD')
 

@@ -81,6 +81,11 @@ export class Call<Value, Question = never> implements Listener {
     }
   }
 
+  /** Moves buffers to the worker's `spareBuffers`. */
+  giveBack(buffers: ArrayBuffer[]): void {
+    if (buffers.length > 0) this.#worker.post({ type: 'spares', id: this.#id, buffers }, buffers)
+  }
+
   cancel(): void {
     this.#worker.cancel(this.#id)
     this.#outputs.length = 0

@@ -1,6 +1,7 @@
 // A worker's side of the pool, and the messages that it takes and sends. A call is one run of a named function on one
 // worker. It streams its outputs, and pauses when the calling thread falls behind.
 
+import { BufferPool } from '../base/buffer-pool.js'
 import { soon } from '../base/pace.js'
 import { adoptModules, type SharedModules } from '../wasm/module.js'
 import { type PackedError, packError, unpackError } from './packed-error.js'
@@ -18,6 +19,7 @@ export type Order = { readonly id: number } & (
     }
   | { readonly type: 'credit'; readonly bytes: number }
   | { readonly type: 'cancel' }
+  | { readonly type: 'spares'; readonly buffers: readonly ArrayBuffer[] }
   | { readonly type: 'reply'; readonly request: number; readonly bytes: Uint8Array }
   | { readonly type: 'refusal'; readonly request: number; readonly error: PackedError }
 )
@@ -66,6 +68,9 @@ export type WorkerFunction<Input = never, Value = unknown, Question = unknown> =
   input: Input,
   ask: (question: Question) => Promise<Uint8Array>,
 ) => AsyncGenerator<Output<Value>, void, void>
+
+/** What callers have given back to this worker, for its functions to fill again. */
+export const spareBuffers: BufferPool = new BufferPool()
 
 interface Request {
   readonly resolve: (bytes: Uint8Array) => void
@@ -159,7 +164,8 @@ export function serve(functions: Readonly<Record<string, WorkerFunction>>, post:
     if (order.type === 'call') {
       adoptModules(order.modules)
       calls.set(order.id, new ServedCall(order, functions[order.name], post))
-    } else if (!call) return
+    } else if (order.type === 'spares') spareBuffers.put(order.buffers)
+    else if (!call) return
     else if (order.type === 'credit') call.credit += order.bytes
     else if (order.type === 'cancel') {
       calls.delete(order.id)

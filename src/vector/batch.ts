@@ -1,9 +1,10 @@
-import { checkMethods, showArgument } from '../base/arguments.js'
+import { checkMethods, invalidArgument, showArgument } from '../base/arguments.js'
+import type { BufferPool } from '../base/buffer-pool.js'
 import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js'
 import type { Field } from '../schema/field.js'
-import { Column, FieldView } from './column.js'
+import { BatchMemory, Column, FieldView } from './column.js'
 import { structConverter } from './convert.js'
-import { checkRowFootprint } from './footprint.js'
+import { checkRowFootprint, sliceOf } from './footprint.js'
 import type { Reading } from './value-options.js'
 import { type Converter, noNulls, type VectorBatch } from './vector.js'
 
@@ -32,25 +33,25 @@ export class RowView {
   }
 }
 
-/** Some consecutive rows, column by column. It is the caller's to keep. */
+/** Some consecutive rows, column by column. It is the caller's to keep, unless it was asked for with `reuse`. */
 export class Batch<Row = Record<string, unknown>> {
   /** The number of rows. */
   readonly length: number
   readonly #view: RowView
   readonly #data: VectorBatch
-  readonly #origin: ErrorPlace
+  readonly #memory: BatchMemory
   readonly #columns: Column[] = []
 
   static {
-    checkMethods(Batch)
+    checkMethods(Batch, { slice: 2 })
   }
 
   /** @internal */
-  constructor(view: RowView, data: VectorBatch, origin: ErrorPlace) {
+  constructor(view: RowView, data: VectorBatch, origin: ErrorPlace, buffers?: BufferPool) {
     this.length = data.length
     this.#view = view
     this.#data = data
-    this.#origin = origin
+    this.#memory = new BatchMemory(origin, data.vectors, buffers)
   }
 
   /** Every column, in order. */
@@ -72,13 +73,30 @@ export class Batch<Row = Record<string, unknown>> {
     return this.rowsIn(0, this.length)
   }
 
+  /** A copy of the rows from `start` up to `end`, which is the caller's to keep. As for an array, negative ones count from the end. */
+  slice(start = 0, end: number = this.length): Batch<Row> {
+    this.#memory.check()
+    const [from, to] = [start, end].map((index, i) => {
+      if (!Number.isInteger(index)) throw invalidArgument(i === 0 ? 'the start' : 'the end', 'a whole number', index)
+      return index < 0 ? Math.max(index + this.length, 0) : Math.min(index, this.length)
+    })
+    return new Batch(this.#view, sliceOf(this.#data, from, Math.max(from, to)), this.#memory.origin)
+  }
+
+  /** @internal Gives the memory of a lent batch back to its scan. Any other stays as it is. */
+  release(): void {
+    this.#memory.release()
+  }
+
   /** @internal */
   get contents(): { views: readonly FieldView[]; vectors: VectorBatch['vectors']; origin: ErrorPlace } {
-    return { views: this.#view.columns, vectors: this.#data.vectors, origin: this.#origin }
+    this.#memory.check()
+    return { views: this.#view.columns, vectors: this.#data.vectors, origin: this.#memory.origin }
   }
 
   /** @internal */
   rowsIn(start: number, end: number): Row[] {
+    this.#memory.check()
     try {
       // Batches of several rows have been cut to fit.
       if (this.length === 1) checkRowFootprint(this.#view.fields, this.#data.vectors, this.#view.options)
@@ -88,13 +106,22 @@ export class Batch<Row = Record<string, unknown>> {
         end,
       ) as Row[]
     } catch (error) {
-      throw locate(error, this.#origin)
+      throw locate(error, this.#memory.origin)
     }
   }
 
   #columnAt(position: number): Column {
-    this.#columns[position] ??= new Column(this.#view.columns[position], this.#data.vectors[position], this.#origin)
+    this.#memory.check()
+    this.#columns[position] ??= new Column(this.#view.columns[position], this.#data.vectors[position], this.#memory)
     return this.#columns[position]
+  }
+}
+
+/** Releases each batch when the next is asked for. */
+export async function* releasedInTurn<Row>(batches: AsyncIterable<Batch<Row>>): AsyncGenerator<Batch<Row>, void, void> {
+  for await (const batch of batches) {
+    yield batch
+    batch.release()
   }
 }
 

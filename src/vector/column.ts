@@ -1,17 +1,27 @@
 import { checkMethods, invalidArgument } from '../base/arguments.js'
+import type { BufferPool } from '../base/buffer-pool.js'
 import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js'
 import { type Field, isNested, vectorChildren } from '../schema/field.js'
 import { converterFor } from './convert.js'
 import { checkRowFootprint } from './footprint.js'
 import { flatten } from './take.js'
 import type { Reading } from './value-options.js'
-import type { BytesVector, Converter, FixedVector, NumericArray, Vector } from './vector.js'
+import {
+  type BytesVector,
+  buffersOf,
+  type Converter,
+  type FixedVector,
+  type NumericArray,
+  type Vector,
+} from './vector.js'
 
 /** How a field's vectors become values. A scan's batches share one, and with it decoded dictionaries. */
 export class FieldView {
   readonly field: Field
   readonly options: Reading
   readonly path: readonly string[]
+  /** So that batches which share a dictionary give the same column for it. */
+  readonly dictionaries: WeakMap<BytesVector, Column> = new WeakMap()
   #converter: Converter | undefined
   #children: readonly FieldView[] | undefined
 
@@ -35,6 +45,39 @@ export class FieldView {
   }
 }
 
+/** What a batch shares with its columns. */
+export class BatchMemory {
+  readonly origin: ErrorPlace
+  readonly #buffers: BufferPool | undefined
+  /** The batch's own, and those that its columns have written out. Undefined once they have been released. */
+  #vectors: Vector[] | undefined
+
+  constructor(origin: ErrorPlace, vectors: readonly Vector[] = [], buffers?: BufferPool) {
+    this.origin = origin
+    this.#buffers = buffers
+    this.#vectors = [...vectors]
+  }
+
+  check(): void {
+    if (this.#vectors) return
+    throw new InvalidArgumentError(
+      'with reuse: true, a batch lasts only until the next is asked for; slice() makes a copy to keep',
+    )
+  }
+
+  flatten(vector: Vector, field: Field): Vector {
+    const flat = flatten(vector, field, this.#buffers)
+    if (this.#buffers) this.#vectors?.push(flat)
+    return flat
+  }
+
+  release(): void {
+    if (!this.#buffers) return
+    this.#buffers.put(buffersOf(this.#vectors ?? []))
+    this.#vectors = undefined
+  }
+}
+
 /** One column of a batch, or a child of a nested one. */
 export class Column<Value = unknown> {
   /** Its own name, without its parents'. */
@@ -47,7 +90,7 @@ export class Column<Value = unknown> {
   readonly validity: Uint8Array | undefined
   readonly #view: FieldView
   readonly #vector: Vector
-  readonly #origin: ErrorPlace
+  readonly #memory: BatchMemory
   #flat: Vector | undefined
 
   static {
@@ -55,14 +98,14 @@ export class Column<Value = unknown> {
   }
 
   /** @internal */
-  constructor(view: FieldView, vector: Vector, origin: ErrorPlace) {
+  constructor(view: FieldView, vector: Vector, memory: BatchMemory) {
     this.name = view.field.name
     this.length = vector.length
     this.nullCount = vector.nullCount
     this.validity = vector.validity
     this.#view = view
     this.#vector = vector
-    this.#origin = origin
+    this.#memory = memory
   }
 
   /**
@@ -89,7 +132,28 @@ export class Column<Value = unknown> {
   get children(): Column[] {
     const vector = isNested(this.#view.field.type) ? this.#flattened() : this.#vector
     if (!('children' in vector)) return []
-    return this.#view.children.map((view, i) => new Column(view, vector.children[i], this.#origin))
+    return this.#view.children.map((view, i) => new Column(view, vector.children[i], this.#memory))
+  }
+
+  /**
+   * For text and binary that is still dictionary-encoded, the entries that `indices` pick. None is null, and some may be
+   * unused. Batches that share a dictionary give the same column.
+   */
+  get dictionary(): Column<NonNullable<Value>> | undefined {
+    const vector = this.#vector
+    if (vector.kind !== 'dictionary') return undefined
+    const { dictionaries } = this.#view
+    const entries =
+      dictionaries.get(vector.dictionary) ??
+      new Column(this.#view, vector.dictionary, new BatchMemory(this.#memory.origin))
+    dictionaries.set(vector.dictionary, entries)
+    return entries as Column<NonNullable<Value>>
+  }
+
+  /** Where there is a `dictionary`, each entry's position in it. Under a null it means nothing. */
+  get indices(): Int32Array | undefined {
+    this.#memory.check()
+    return this.#vector.kind === 'dictionary' ? this.#vector.indices : undefined
   }
 
   /** One entry as a JavaScript value. As for an array, a negative index counts from the end. */
@@ -105,16 +169,18 @@ export class Column<Value = unknown> {
   }
 
   #convert(start: number, end: number): Value[] {
+    this.#memory.check()
     try {
       if (this.length === 1) checkRowFootprint([this.#view.field], [this.#vector], this.#view.options)
       return this.#view.convert(this.#vector, start, end) as Value[]
     } catch (error) {
-      throw locate(error, this.#origin)
+      throw locate(error, this.#memory.origin)
     }
   }
 
   #flattened(): Vector {
-    this.#flat ??= flatten(this.#vector, this.#view.field)
+    this.#memory.check()
+    this.#flat ??= this.#memory.flatten(this.#vector, this.#view.field)
     return this.#flat
   }
 }

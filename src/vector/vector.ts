@@ -108,6 +108,18 @@ export function byteSize(vector: Vector): number {
   return 'children' in vector ? vector.children.reduce((sum, child) => sum + byteSize(child), index) : own + index
 }
 
+/** Those that some vectors have to themselves: not their dictionaries', nor their constants'. */
+export function buffersOf(vectors: readonly Vector[], buffers: Set<ArrayBufferLike> = new Set()): Set<ArrayBuffer> {
+  for (const vector of vectors) {
+    if (vector.validity) buffers.add(vector.validity.buffer)
+    if ('values' in vector) buffers.add(vector.values.buffer)
+    if ('offsets' in vector) buffers.add(vector.offsets.buffer)
+    if ('indices' in vector) buffers.add(vector.indices.buffer)
+    if ('children' in vector) buffersOf(vector.children, buffers)
+  }
+  return buffers as Set<ArrayBuffer>
+}
+
 /** Offsets are signed 32-bit integers. */
 const MAX_VECTOR_BYTES = 2 ** 31 - 1
 

@@ -1,3 +1,4 @@
+import type { BufferPool } from '../base/buffer-pool.js'
 import { bytesOf, type StoredBytes } from '../base/bytes.js'
 import { Heap } from './heap.js'
 import type { Address } from './kernels.js'
@@ -76,6 +77,8 @@ export interface KernelModule {
 export class Arena<Module extends KernelModule = KernelModule> {
   readonly kernels: Module
   readonly heap: Heap
+  /** Where copies get their memory, if not afresh. */
+  buffers: BufferPool | undefined
   #bytes: Uint8Array<ArrayBuffer> = new Uint8Array(0)
   #view: DataView = new DataView(this.#bytes.buffer)
 
@@ -114,6 +117,8 @@ export class Arena<Module extends KernelModule = KernelModule> {
 
   /** Copies `length` elements out to an array of their own. */
   copyOut<T>(Type: ArrayType<T>, source: Address, length: number): T {
+    if (this.buffers)
+      return new Type(this.buffers.copyOf(this.slice(source, length * Type.BYTES_PER_ELEMENT)), 0, length)
     // Unlike `slice`, the constructor does not first fill the new array with zeros.
     return new (Type as unknown as new (source: T) => T)(new Type(this.bytes.buffer, source, length))
   }

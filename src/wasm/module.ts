@@ -61,6 +61,8 @@ export function sharedModule(
   })
 }
 
+export const compiledModule = (name: string): WebAssembly.Module | undefined => shared.get(name)
+
 /** The shared modules that this thread has so far. */
 export const compiledModules = (): SharedModules => [...shared]
 

@@ -1,7 +1,7 @@
 import { Arena } from './arena.js'
 import { EMBEDDED } from './binary.generated.js'
 import type { Kernels } from './kernels.js'
-import { instantiate, sharedModule } from './module.js'
+import { compiledModule, instantiate, sharedModule } from './module.js'
 
 const coreKernels = sharedModule('core', () => EMBEDDED)
 const zstdKernels = sharedModule('zstd', async () => (await import('./zstd-binary.generated.js')).EMBEDDED)
@@ -41,9 +41,22 @@ export class Workspace extends Arena<Kernels> {
     }
   }
 
+  /** One to be had without waiting, unless no scan has run yet or the runtime refuses. */
+  static acquireNow(): Workspace | undefined {
+    const module = compiledModule('core')
+    try {
+      return (
+        Workspace.#idle.pop() ?? (module && new Workspace({ ...new WebAssembly.Instance(module).exports } as never))
+      )
+    } catch {
+      return undefined
+    }
+  }
+
   /** Frees every region. None may be used afterwards. */
   release(): void {
     this.heap.clear()
+    this.buffers = undefined
     if (Workspace.#idle.length < MAX_IDLE_WORKSPACES && this.bytes.length <= MAX_IDLE_BYTES) Workspace.#idle.push(this)
   }
 }

@@ -2,6 +2,7 @@
 // enough work to repay a scheduler and its workers.
 
 import { onAbort } from '../../base/abort.js'
+import type { BufferPool } from '../../base/buffer-pool.js'
 import { once } from '../../base/lazy.js'
 import { LISTENING_MS, pace, soon } from '../../base/pace.js'
 import type { Access, Job, PlannedTask, RunningTask, Task, TaskResult } from '../task.js'
@@ -131,9 +132,11 @@ export class Executor {
   readonly #signal: AbortSignal | undefined
   /** For testing, sends even the smallest task to a worker. */
   readonly #isForced = Boolean(globalThis.process?.env?.MARQUET_FORCE_THREADS)
+  readonly #buffers: BufferPool | undefined
   #plannedWork = 0
 
-  constructor(threads: number | undefined, signal: AbortSignal | undefined) {
+  constructor(threads: number | undefined, signal: AbortSignal | undefined, buffers?: BufferPool) {
+    this.#buffers = buffers
     this.#threads = threads
     this.#signal = signal
   }
@@ -165,7 +168,8 @@ export class Executor {
     signal?.throwIfAborted()
   }
 
-  async #jobOf([task, planned]: PlannedTask, queue: JobQueue, ended: AbortSignal): Promise<Job> {
+  async #jobOf([task, given]: PlannedTask, queue: JobQueue, ended: AbortSignal): Promise<Job> {
+    const planned = this.#buffers ? { ...given, buffers: this.#buffers } : given
     const { isRemote } = task.file
     const { access, bytes } = isRemote
       ? (await loadPrefetch()).prefetch(task, planned, ended)

@@ -5,7 +5,8 @@ import { countRows } from '../../base/row-ranges.js'
 import { readExactly } from '../../io/byte-source.js'
 import { Call } from '../../threads/call.js'
 import type { PoolWorker } from '../../threads/pool.js'
-import { type Access, batchRowsOf, meanRowBytes, type Task, type TaskResult, taskWork } from '../task.js'
+import { buffersOf } from '../../vector/vector.js'
+import { type Access, batchSizeOf, meanRowBytes, type Task, type TaskResult, taskWork } from '../task.js'
 import { runPipeline } from './pipeline.js'
 import { type PackedResult, resultBytes, type TaskOrder, type TaskQuestion, Unpacker } from './worker-task.js'
 
@@ -26,12 +27,14 @@ export abstract class Part {
   readonly rowBytes: number
   readonly #observer: Observer
   readonly #workPerRow: number
+  readonly #batchRows: number
   #rowsLeft: number
 
   constructor(task: Task, observer: Observer) {
     this.task = task
     this.rowBytes = Math.max(meanRowBytes(task), 1)
     this.#observer = observer
+    this.#batchRows = batchSizeOf(task)
     this.#rowsLeft = countRows(task.rows)
     this.#workPerRow = taskWork(task) / Math.max(this.#rowsLeft, 1)
   }
@@ -49,7 +52,7 @@ export abstract class Part {
 
   /** At the end, `batches` is infinite. */
   protected advance(batches: number, passed: number): void {
-    const rows = Math.min(this.#rowsLeft, batches * batchRowsOf(this.rowBytes, this.task.batchSize))
+    const rows = Math.min(this.#rowsLeft, batches * this.#batchRows)
     this.#rowsLeft -= rows
     this.#observer.noteProgress(rows, passed)
   }
@@ -125,8 +128,8 @@ export class WorkerPart extends Part {
   constructor(task: Task, access: Access, observer: Observer, worker: PoolWorker, budget: number) {
     super(task, observer)
     this.worker = worker
-    const { source, signal, keyTable, keyOf, meter } = access
-    const order: TaskOrder = { task, sourceSize: source.size, localFile: source.localFile }
+    const { source, signal, keyTable, keyOf, meter, buffers } = access
+    const order: TaskOrder = { task, sourceSize: source.size, localFile: source.localFile, recycles: Boolean(buffers) }
     this.#call = new Call(worker, 'task', order, {
       work: this.backlog,
       budget,
@@ -138,6 +141,11 @@ export class WorkerPart extends Part {
       },
       onArrival: ({ usage, batches, result }) => {
         meter(usage.bytes, usage.pages)
+        // The worker gets as many as it has sent, and of the same sizes.
+        if (buffers && result)
+          this.#call.giveBack(
+            [...buffersOf(result.vectors)].flatMap(({ byteLength }) => buffers.take(byteLength) ?? []),
+          )
         this.advance(batches, result?.passed ?? 0)
       },
       onEnd: () => this.advance(Number.POSITIVE_INFINITY, 0),

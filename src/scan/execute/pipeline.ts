@@ -6,7 +6,7 @@ import { countRows } from '../../base/row-ranges.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { openSink } from '../open-sink.js'
 import type { Sink } from '../sink.js'
-import { type Access, type Task, type TaskResult, usesZstd } from '../task.js'
+import { type Access, batchSizeOf, type Task, type TaskResult, usesZstd } from '../task.js'
 import { RowReader } from './row-reader.js'
 
 /** How many times fewer rows are decoded at once, after a batch that did not fit in memory. */
@@ -22,8 +22,9 @@ const placeOf = ({ file, rowGroup }: Task): { file: string; rowGroup: number } =
  */
 export async function* runPipeline(task: Task, access: Access): AsyncGenerator<TaskResult, void, void> {
   const { skip = 0, take } = task
-  for (let { batchSize } = task, reported = 0, handedOn = 0; ; ) {
+  for (let batchSize = batchSizeOf(task), reported = 0, handedOn = 0; ; ) {
     const workspace = await Workspace.acquire(usesZstd(task))
+    workspace.buffers = access.buffers
     let reader: RowReader | undefined
     let sink: Sink | undefined
     try {

@@ -9,7 +9,7 @@ import { columnsIn, columnsReadBy, nullLike, type Value } from '../../expr/expre
 import type { Field } from '../../schema/field.js'
 import { columnsOf, type StoredField } from '../../schema/stored-field.js'
 import { sliceOf } from '../../vector/footprint.js'
-import { batchRowsOf, chunkWork, meanRowBytes, type Task, type TaskResult, taskWork } from '../task.js'
+import { batchSizeOf, chunkWork, type Task, type TaskResult, taskWork } from '../task.js'
 
 /** Tasks that each compute some of a task's outputs, for the same rows. */
 export interface ColumnSplit {
@@ -43,7 +43,7 @@ function partOf(task: Task, own: readonly number[]): Task {
   const reads = task.reads.filter(({ name }: Field) => names.has(name))
   const chunks = Object.fromEntries(columnsOf(reads).map(({ index }) => [index, task.chunks[index]]))
   // With the same spans, the parts' batches line up.
-  return { ...task, outputs, reads, chunks, batchSize: batchRowsOf(meanRowBytes(task), task.batchSize) }
+  return { ...task, outputs, reads, chunks, batchSize: batchSizeOf(task) }
 }
 
 interface Column {

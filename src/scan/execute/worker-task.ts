@@ -2,8 +2,8 @@
 
 import type { KeyName } from '../../crypto/keyring.js'
 import type { ByteSource, FileIdentity } from '../../io/byte-source.js'
-import type { Output, WorkerFunction } from '../../threads/serve.js'
-import { type BytesVector, byteSize, type DictionaryVector, type Vector } from '../../vector/vector.js'
+import { type Output, spareBuffers, type WorkerFunction } from '../../threads/serve.js'
+import { type BytesVector, buffersOf, byteSize, type DictionaryVector, type Vector } from '../../vector/vector.js'
 import type { Access, Task, TaskResult } from '../task.js'
 import { runPipeline } from './pipeline.js'
 
@@ -12,6 +12,8 @@ export interface TaskOrder {
   readonly sourceSize: number
   /** Absent where the worker must ask for the bytes. */
   readonly localFile?: FileIdentity
+  /** Whether the caller gives buffers back. */
+  readonly recycles: boolean
 }
 
 /** What a task has done since its last message. */
@@ -50,14 +52,6 @@ function mapLeaves(vector: Vector, map: (dictionary: DictionaryVector) => Vector
   return 'children' in vector ? { ...vector, children: vector.children.map(child => mapLeaves(child, map)) } : vector
 }
 
-function collectBuffers(vector: Vector, buffers: Set<ArrayBufferLike>): void {
-  if (vector.validity) buffers.add(vector.validity.buffer)
-  if ('values' in vector) buffers.add(vector.values.buffer)
-  if ('offsets' in vector) buffers.add(vector.offsets.buffer)
-  if ('indices' in vector) buffers.add(vector.indices.buffer)
-  if ('children' in vector) for (const child of vector.children) collectBuffers(child, buffers)
-}
-
 class Packer {
   readonly #positions = new Map<BytesVector, number>()
 
@@ -71,12 +65,10 @@ class Packer {
       return { ...vector, dictionary: this.#positions.get(vector.dictionary) as never }
     }
     const vectors = (result?.vectors ?? []).map(vector => mapLeaves(vector, withPosition))
-    const buffers = new Set<ArrayBuffer>()
-    for (const vector of vectors) collectBuffers(vector, buffers)
     return {
       value: { result: result && { ...result, vectors }, newDictionaries, usage, batches },
       bytes: resultBytes([...vectors, ...newDictionaries]),
-      transfer: [...buffers],
+      transfer: [...buffersOf(vectors)],
     }
   }
 }
@@ -124,7 +116,7 @@ export function taskRunner(
 }
 
 async function* runOrder(
-  { task, sourceSize, localFile }: TaskOrder,
+  { task, sourceSize, localFile, recycles }: TaskOrder,
   ask: (question: TaskQuestion) => Promise<Uint8Array>,
   openLocal: ((file: FileIdentity) => ByteSource) | undefined,
 ): AsyncGenerator<Output<PackedResult>, void, void> {
@@ -140,6 +132,7 @@ async function* runOrder(
       localFile && openLocal
         ? openLocal(localFile)
         : { size: sourceSize, read: (offset, length) => askFor({ offset, length }) },
+    buffers: recycles ? spareBuffers : undefined,
     keyTable: id => keptTable(id, () => askFor({ keyTable: id })),
     keyOf: key => askFor({ key }),
     meter(bytes, pages) {
