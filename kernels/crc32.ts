@@ -32,11 +32,11 @@ function fold(word: u32, following: u32): u32 {
   )
 }
 
-/** The CRC-32 that gzip and Parquet's page headers use. */
-export function crc32(source: usize, length: usize): i32 {
+/** The CRC-32 that gzip and Parquet's page headers use. It goes on from that of the `previous` bytes, or from 0. */
+export function crc32(source: usize, length: usize, previous: u32): i32 {
   if (!tablesBuilt) buildTables()
   const end = source + length
-  let crc: u32 = 0xffffffff
+  let crc = ~previous
   for (; end - source >= 16; source += 16) {
     const rest = fold(load<u32>(source, 4), 8) ^ fold(load<u32>(source, 8), 4) ^ fold(load<u32>(source, 12), 0)
     crc = rest ^ fold(load<u32>(source) ^ crc, 12)

@@ -30,7 +30,7 @@ const FOR_BROWSERS = { platform: 'browser', target: 'es2022', plugins: [browserV
 const withoutKernels = {
   name: 'without-kernels',
   setup: ({ onLoad }) =>
-    onLoad({ filter: /(binary|brotli)\.generated/ }, () => ({ contents: "export const EMBEDDED = ''" })),
+    onLoad({ filter: /(binary|brotli|zstd)\.generated/ }, () => ({ contents: "export const EMBEDDED = ''" })),
 }
 
 async function embedWorker() {

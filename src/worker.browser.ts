@@ -2,8 +2,9 @@
 
 import { taskRunner } from './scan/execute/worker-task.js'
 import { READY, serve } from './threads/serve.js'
+import { compress } from './write/compress/compressors.js'
 
-const take = serve({ task: taskRunner() }, (report, transfer) => postMessage(report, { transfer }))
+const take = serve({ task: taskRunner(), compress }, (report, transfer) => postMessage(report, { transfer }))
 
 self.onmessageerror = () => {
   throw new Error('a message to it could not be read')

@@ -4,10 +4,16 @@ import { type MessagePort, parentPort } from 'node:worker_threads'
 import { blockingFileSource } from './io/file-source.js'
 import { taskRunner } from './scan/execute/worker-task.js'
 import { READY, serve } from './threads/serve.js'
+import type { CompressOrder } from './write/compress/compressor.js'
+
+/** Loaded on first use, since most workers only read. */
+async function* compress(order: CompressOrder) {
+  yield* (await import('./write/compress/compressors.js')).compress(order)
+}
 
 const port = parentPort as MessagePort
 port.on(
   'message',
-  serve({ task: taskRunner(blockingFileSource) }, (report, transfer) => port.postMessage(report, transfer)),
+  serve({ task: taskRunner(blockingFileSource), compress }, (report, transfer) => port.postMessage(report, transfer)),
 )
 port.postMessage(READY)

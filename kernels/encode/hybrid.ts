@@ -21,11 +21,37 @@ function runLength(values: usize, count: u32): u32 {
   return count
 }
 
+/** The four values in a vector, side by side. */
+// @inline
+function packFour(values: v128, width: u32): u64 {
+  const low = v128.and(values, i64x2.splat(0xffffffff))
+  const pairs = v128.or(low, i64x2.shl(i64x2.shr_u(values, 32), width))
+  return i64x2.extract_lane(pairs, 0) | (i64x2.extract_lane(pairs, 1) << (2 * width))
+}
+
+/** Packs whole groups of values that have fewer than 16 bits, two words to a group. */
+function packNarrowGroups(values: usize, groups: u32, width: u32, target: usize): void {
+  for (const end = values + (groups << 5); values < end; values += 32, target += width) {
+    const second = packFour(v128.load(values, 16), width)
+    store<u64>(target, packFour(v128.load(values), width) | (second << (4 * width)))
+    store<u64>(target, second >> (64 - 4 * width), 8)
+  }
+}
+
+/** Encodes one value that repeats `count` times. Returns the length. */
+export function encodeRun(value: u32, count: u32, width: u32, target: usize): u32 {
+  const end = writeVarint(target, (<u64>count) << 1)
+  store<u32>(end, value)
+  return end + ((width + 7) >> 3) - target
+}
+
 function writeGroups(values: usize, count: u32, width: u32, target: usize): usize {
   if (count === 0) return target
   const groups = (count + 7) >> 3
   const start = writeVarint(target, (groups << 1) | 1)
-  const packedEnd = packBits<u32>(values, count, width, start)
+  const narrow: u32 = width < 16 ? count >> 3 : 0
+  packNarrowGroups(values, narrow, width, start)
+  const packedEnd = packBits<u32>(values + (narrow << 5), count - (narrow << 3), width, start + narrow * width)
   const end = start + groups * width
   if (packedEnd < end) memory.fill(packedEnd, 0, end - packedEnd)
   return end
@@ -42,9 +68,8 @@ export function encodeHybrid(values: usize, count: u32, width: u32, target: usiz
       at += max<u32>(run & ~7, 8)
       continue
     }
-    to = writeVarint(writeGroups(values + (written << 2), at - written, width, to), (<u64>run) << 1)
-    store<u32>(to, load<u32>(group))
-    to += (width + 7) >> 3
+    to = writeGroups(values + (written << 2), at - written, width, to)
+    to += encodeRun(load<u32>(group), run, width, to)
     at += run
     written = at
   }

@@ -1,17 +1,20 @@
-// A whole file as bytes, from rows and batches. It waits only to start and to end.
+// A whole file as bytes, from rows and batches. Rows are encoded at once, and compressed and laid out later.
 
 import type { Pieces } from '../base/bytes.js'
+import { LISTENING_MS, pace } from '../base/pace.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { Batch } from '../vector/batch.js'
 import { encodeArrowSchema, needsArrowSchema } from './arrow-schema.js'
-import { loadCompressor } from './compress/compressors.js'
-import { EncodeContext } from './encode/context.js'
+import { CompressQueue } from './compress/queue.js'
+import { EncodeContext, runAtOnce, type Steps } from './encode/context.js'
 import { acquireEncodeArena, releaseEncodeArena } from './encode/kernels.js'
-import { FileLayout } from './file-layout.js'
+import { type StoredPage, stored } from './encode/page.js'
+import { FileLayout, type StoredChunk } from './file-layout.js'
 import { Intake } from './intake.js'
 import { COPY, DIALECT, type WriteOptions } from './options.js'
+import type { EncodedGroup } from './row-groups.js'
 import { Sample } from './schema/infer.js'
 import { outputSchemaOf, outputSchemaOfFields } from './schema/output-schema.js'
 
@@ -32,11 +35,13 @@ export class FileEncoder {
   readonly metadata: Map<string, string>
   readonly #context: EncodeContext
   readonly #layout: FileLayout
+  readonly #signal: AbortSignal
   #options: WriteOptions
   #sample = new Sample()
   #intake: Intake | undefined
 
-  private constructor(context: EncodeContext, layout: FileLayout, options: WriteOptions) {
+  private constructor(context: EncodeContext, layout: FileLayout, options: WriteOptions, signal: AbortSignal) {
+    this.#signal = signal
     this.metadata = new Map(Object.entries(options.metadata ?? {}))
     this.#context = context
     this.#layout = layout
@@ -44,26 +49,48 @@ export class FileEncoder {
     if (options.schema) this.#start(outputSchemaOf(options.schema, options))
   }
 
-  static async create(options: WriteOptions): Promise<FileEncoder> {
+  /** `signal` ends whatever it has under way. */
+  static async create(options: WriteOptions, signal: AbortSignal): Promise<FileEncoder> {
     const { codec = 'snappy', compressionLevel, pageRows = DEFAULT_PAGE_ROWS, pageBytes = DEFAULT_PAGE_BYTES } = options
-    const [arena, compress] = await Promise.all([acquireEncodeArena(), loadCompressor(codec, compressionLevel)])
+    const { scan } = options[COPY] ?? {}
+    const threads = options.threads ?? scan?.description.options.threads
+    const [arena, queue] = await Promise.all([
+      acquireEncodeArena(),
+      CompressQueue.create({ codec, level: compressionLevel, threads, signal }),
+    ])
     const limits = { pageRows, pageBytes, pageVersion: options[DIALECT]?.pageVersion }
     return new FileEncoder(
-      new EncodeContext(arena, compress, limits, options[COPY]?.scan?.hasAllRows ?? false),
+      new EncodeContext(arena, queue, limits, scan?.hasAllRows ?? false),
       new FileLayout(codec),
       options,
+      signal,
     )
   }
 
-  /** The bytes of the row groups that have ended since the last call, and of the file's end once that has come. */
-  take(): Pieces {
-    return this.#layout.take()
+  /** Whether there is anything for `take` to do. */
+  get hasOutput(): boolean {
+    return this.#context.queue.hasNewBlocks || Boolean(this.#intake?.groups.ended.length)
+  }
+
+  /**
+   * Starts to compress what has been encoded. The function waits until there is room for more, and gives the bytes of the
+   * row groups that had ended by now. Such functions must be called in turn.
+   */
+  take(): () => Promise<Pieces> {
+    const { queue } = this.#context
+    const groups = this.#intake?.groups.ended.splice(0) ?? []
+    const started = queue.started()
+    return async () => {
+      await (groups.length > 0 ? queue.finished() : started)
+      for (const group of groups.splice(0)) for (const _ of this.#layOut(group)) await pace(this.#signal, LISTENING_MS)
+      return this.#layout.take()
+    }
   }
 
   /** A row, an array of rows, or a batch. */
   add(rows: unknown): void {
     if (Array.isArray(rows)) this.#addRows(rows)
-    else if (rows instanceof Batch) this.#addBatch(rows)
+    else if (rows instanceof Batch) runAtOnce(this.addBatch(rows))
     else this.#addRow(rows)
   }
 
@@ -78,16 +105,22 @@ export class FileEncoder {
     this.#context.limits.pageRows = pageRows
   }
 
-  endRowGroup(): void {
+  *endRowGroup(): Steps {
     if (!this.#intake && this.#sample.rows.length === 0) return
     const intake = this.#started()
     intake.encodeBuilt()
-    intake.groups.endGroup()
+    yield* intake.groups.endGroup()
   }
 
-  async end(): Promise<WriteSummary> {
+  /** Encodes the last rows. */
+  *finish(): Steps {
+    this.#started()
+    yield* this.endRowGroup()
+  }
+
+  /** Gives the file's end, once all its row groups have been taken. */
+  async end(): Promise<{ pieces: Pieces; summary: WriteSummary }> {
     const { schema, fields, rowCount, groups } = this.#started()
-    this.endRowGroup()
     const { metadata } = this
     const { observations } = groups
     this.#options[COPY]?.amend?.(metadata, name => observations.categories.get(fieldNamed(fields, name) as StoredField))
@@ -96,7 +129,19 @@ export class FileEncoder {
     const elements = schema.toSchemaElements()
     this.#layout.end(this.#options[DIALECT]?.annotate(elements) ?? elements, metadata)
     releaseEncodeArena(this.#context.arena)
-    return { rows: rowCount, rowGroups: this.#layout.rowGroupCount, bytes: this.#layout.length }
+    const summary = { rows: rowCount, rowGroups: this.#layout.rowGroupCount, bytes: this.#layout.length }
+    return { pieces: this.#layout.take(), summary }
+  }
+
+  *#layOut({ chunks, rows }: EncodedGroup): Steps {
+    const storedChunks: StoredChunk[] = []
+    for (const chunk of chunks) {
+      const dictionary = chunk.dictionary && (yield* stored(this.#context, chunk.dictionary, true))
+      const pages: StoredPage[] = []
+      for (const page of chunk.pages) pages.push(yield* stored(this.#context, page, false))
+      storedChunks.push({ ...chunk, dictionary, pages })
+    }
+    this.#layout.addRowGroup(storedChunks, rows)
   }
 
   #addRows(rows: readonly unknown[]): void {
@@ -113,16 +158,16 @@ export class FileEncoder {
     }
   }
 
-  #addBatch(batch: Batch<unknown>): void {
+  *addBatch(batch: Batch<unknown>): Steps {
     if (!this.#intake && this.#sample.rows.length === 0) {
       const fields = batch.contents.views.map(({ field }) => field as StoredField)
       this.#start(outputSchemaOfFields(fields, this.#options))
     }
-    this.#started().addBatch(batch)
+    yield* this.#started().addBatch(batch)
   }
 
   #start(schema: FileSchema): Intake {
-    this.#intake = new Intake(schema, this.#context, this.#layout, this.#options)
+    this.#intake = new Intake(schema, this.#context, this.#options)
     return this.#intake
   }
 

@@ -7,7 +7,7 @@ import * as thrift from '../format/parquet-thrift.js'
 import type { SchemaElement } from '../schema/schema-element.js'
 import type { Codec } from './compress/compressor.js'
 import type { EncodedChunk } from './encode/column-encoder.js'
-import type { Page } from './encode/page.js'
+import type { StoredPage } from './encode/page.js'
 import { VERSION } from './version.generated.js'
 
 const STORED_CODECS: Record<Codec, Stored.Codec> = {
@@ -18,6 +18,8 @@ const STORED_CODECS: Record<Codec, Stored.Codec> = {
   lz4: 'LZ4_RAW',
   none: 'UNCOMPRESSED',
 }
+
+export type StoredChunk = EncodedChunk<StoredPage>
 
 const MAX_ORDINAL = 2 ** 15 - 1
 
@@ -44,7 +46,7 @@ interface PlacedGroup extends Omit<Stored.RowGroup, 'columns'> {
   readonly chunks: readonly PlacedChunk[]
 }
 
-function encodingStatsOf({ dictionary, pages }: EncodedChunk): Stored.PageEncodingStats[] {
+function encodingStatsOf({ dictionary, pages }: StoredChunk): Stored.PageEncodingStats[] {
   const counts = new Map<Stored.Encoding, number>()
   for (const { encoding } of pages) counts.set(encoding, (counts.get(encoding) ?? 0) + 1)
   const pageType: Stored.PageType = pages[0]?.isVersion2 ? 'DATA_PAGE_V2' : 'DATA_PAGE'
@@ -75,7 +77,7 @@ export class FileLayout {
     return this.#pieces.splice(0)
   }
 
-  addRowGroup(encoded: readonly EncodedChunk[], numRows: number): void {
+  addRowGroup(encoded: readonly StoredChunk[], numRows: number): void {
     this.#begin()
     const fileOffset = this.#length
     const placed = encoded.map(chunk => this.#putChunk(chunk))
@@ -129,13 +131,13 @@ export class FileLayout {
     return this.#length - piece.length
   }
 
-  #putPage({ header, body }: Page): number {
-    const offset = this.#put(header)
-    this.#put(body)
+  #putPage({ pieces }: StoredPage): number {
+    const offset = this.#length
+    for (const piece of pieces) this.#put(piece)
     return offset
   }
 
-  #putChunk(chunk: EncodedChunk): PlacedChunk {
+  #putChunk(chunk: StoredChunk): PlacedChunk {
     const { leaf, dictionary, pages, rowCounts, columnIndex } = chunk
     const start = this.#length
     const dictionaryPageOffset = dictionary && this.#putPage(dictionary)

@@ -6,8 +6,7 @@ import { type StoredField, storedFields } from '../schema/stored-field.js'
 import { encodedVariants } from '../variant/writer.js'
 import { Batch, RowView } from '../vector/batch.js'
 import type { StructVector, Vector } from '../vector/vector.js'
-import type { EncodeContext } from './encode/context.js'
-import type { FileLayout } from './file-layout.js'
+import { type EncodeContext, runAtOnce, type Steps } from './encode/context.js'
 import type { WriteOptions } from './options.js'
 import { RowGroups } from './row-groups.js'
 import { leavesOf } from './schema/leaves.js'
@@ -36,12 +35,12 @@ export class Intake {
   #built = 0
   #encoded = 0
 
-  constructor(schema: FileSchema, context: EncodeContext, layout: FileLayout, options: WriteOptions) {
+  constructor(schema: FileSchema, context: EncodeContext, options: WriteOptions) {
     const { rowGroupRows = DEFAULT_ROW_GROUP_ROWS, rowGroupBytes = DEFAULT_ROW_GROUP_BYTES } = options
     this.schema = schema
     this.#context = context
     this.fields = storedFields(schema)
-    this.groups = new RowGroups(context, leavesOf(this.fields, options), layout, rowGroupRows, rowGroupBytes)
+    this.groups = new RowGroups(context, leavesOf(this.fields, options), rowGroupRows, rowGroupBytes)
     this.#builder = rowBuilder(this.fields, this.#gauge)
     this.#builtBytes = Math.min(BUILT_BYTES, rowGroupBytes)
   }
@@ -73,21 +72,28 @@ export class Intake {
     for (; next < rows.length; next++) this.addRow(rows[next])
   }
 
-  addBatch(batch: Batch<unknown>): void {
+  *addBatch(batch: Batch<unknown>): Steps {
     const { length } = batch
     const { views, vectors, origin } = batch.contents
     if (length === 0) return
     this.encodeBuilt()
     const fields = views.map(({ field }) => field)
     const { int96Zone, time } = views[0]?.options ?? {}
-    const conformed = this.#numbered(() =>
-      new Conformer(this.#context, int96Zone).columns({ fields, vectors, length }, this.fields),
-    )
-    if (conformed) this.#encode(conformed, length)
+    let conformed: Vector[] | undefined
+    try {
+      conformed = new Conformer(this.#context, int96Zone).columns({ fields, vectors, length }, this.fields)
+    } catch (error) {
+      throw this.#numbered(error)
+    }
+    if (conformed) yield* this.#encode(conformed, length)
     else {
       // These forms lose nothing, whatever the scan's own options are.
       const view = new RowView(fields, { map: 'entries', int96Zone, time, variants: encodedVariants() })
-      for (const row of new Batch(view, { length, vectors }, origin).toRows()) this.addRow(row)
+      const rows = new Batch(view, { length, vectors }, origin)
+      for (let start = 0; start < length; start += RUN_ROWS) {
+        for (const row of rows.rowsIn(start, Math.min(start + RUN_ROWS, length))) this.addRow(row)
+        yield
+      }
     }
   }
 
@@ -96,7 +102,7 @@ export class Intake {
     const { children, length } = this.#builder.take() as StructVector
     this.#built = 0
     this.#gauge.bytes = 0
-    this.#encode(children, length)
+    runAtOnce(this.#encode(children, length))
   }
 
   /** How many more rows may be built. */
@@ -125,16 +131,16 @@ export class Intake {
     }
   }
 
-  #encode(vectors: readonly Vector[], length: number): void {
-    this.#numbered(() => this.groups.append({ vectors, length }))
+  *#encode(vectors: readonly Vector[], length: number): Steps {
+    try {
+      yield* this.groups.append({ vectors, length })
+    } catch (error) {
+      throw this.#numbered(error)
+    }
     this.#encoded += length
   }
 
-  #numbered<T>(work: () => T): T {
-    try {
-      return work()
-    } catch (error) {
-      throw renumbered(error, row => this.#encoded + row)
-    }
+  #numbered(error: unknown): unknown {
+    return renumbered(error, row => this.#encoded + row)
   }
 }

@@ -75,7 +75,7 @@ export interface WriteOptions {
   readonly metadata?: Readonly<Record<string, string>>
   /** The most rows in a row group: 1,048,576 by default. */
   readonly rowGroupRows?: number
-  /** A row group ends when it holds about this much memory: 128 MB by default. */
+  /** A row group ends when it holds about this many bytes, before compression: 128 MB by default. */
   readonly rowGroupBytes?: number
   /** The most rows in a page: 20,000 by default. */
   readonly pageRows?: number
@@ -86,6 +86,11 @@ export interface WriteOptions {
    * unless a value needs `nanos`. A column that fits neither stays INT96, as do those of other sources.
    */
   readonly int96Unit?: 'millis' | 'micros' | 'nanos'
+  /**
+   * The most threads to compress on, of which the calling thread is one: by default the `threads` of a scan that is the
+   * source, or else one for each core, up to 8. The bytes are the same for any number.
+   */
+  readonly threads?: number
   /** `false` makes a file that is already at the path an error. */
   readonly overwrite?: boolean
   /** Aborts the write, which then leaves no file. */
@@ -131,6 +136,7 @@ export const checkWriteOptions: OptionCheck = optionsOf<Omit<WriteOptions, symbo
   pageRows: integerFrom(1),
   pageBytes: integerFrom(1),
   int96Unit: oneOf('millis', 'micros', 'nanos'),
+  threads: integerFrom(1),
   overwrite: aBoolean,
   signal: anAbortSignal,
 })

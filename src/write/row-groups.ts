@@ -2,10 +2,9 @@
 
 import type { StoredField } from '../schema/stored-field.js'
 import type { VectorBatch } from '../vector/vector.js'
-import { ColumnEncoder } from './encode/column-encoder.js'
-import type { EncodeContext } from './encode/context.js'
+import { ColumnEncoder, type EncodedChunk } from './encode/column-encoder.js'
+import type { EncodeContext, Steps } from './encode/context.js'
 import { Shredder } from './encode/shred.js'
-import type { FileLayout } from './file-layout.js'
 import type { WrittenCategories } from './options.js'
 import type { Leaf } from './schema/leaves.js'
 
@@ -18,19 +17,25 @@ export interface Observations {
   readonly irregularLists: ReadonlySet<StoredField>
 }
 
+/** A row group whose pages may still be waiting to be compressed. */
+export interface EncodedGroup {
+  readonly chunks: readonly EncodedChunk[]
+  readonly rows: number
+}
+
 export class RowGroups {
+  /** Those that have ended, until they are taken. */
+  readonly ended: EncodedGroup[] = []
   maxRows: number
   readonly #maxBytes: number
-  readonly #layout: FileLayout
   readonly #leaves: readonly Leaf[]
   readonly #columns: readonly ColumnEncoder[]
   #rows = 0
 
-  constructor(context: EncodeContext, leaves: readonly Leaf[], layout: FileLayout, maxRows: number, maxBytes: number) {
+  constructor(context: EncodeContext, leaves: readonly Leaf[], maxRows: number, maxBytes: number) {
     const shredder = new Shredder(context)
     this.#columns = leaves.map(leaf => new ColumnEncoder(context, shredder, leaf))
     this.#leaves = leaves
-    this.#layout = layout
     this.maxRows = maxRows
     this.#maxBytes = maxBytes
   }
@@ -46,7 +51,7 @@ export class RowGroups {
   }
 
   /** An error's row is one of the batch. */
-  append({ vectors, length }: VectorBatch): void {
+  *append({ vectors, length }: VectorBatch): Steps {
     const columns = this.#columns
     const parts = columns.map(column => column.rowsOf(vectors))
     const stepBytes = this.#maxBytes / CHECKS_PER_GROUP
@@ -57,20 +62,22 @@ export class RowGroups {
     const step = Math.ceil((length * stepBytes) / bytes)
     for (let start = 0; start < length; ) {
       const end = Math.min(length, start + step, start + Math.max(this.maxRows - this.#rows, 0))
-      for (const [i, column] of columns.entries()) column.append(parts[i], { start, end })
+      for (const [i, column] of columns.entries()) yield* column.append(parts[i], { start, end })
       this.#rows += end - start
       start = end
       const held = columns.reduce((sum, column) => sum + column.heldBytes, 0)
-      if (this.#rows >= this.maxRows || held >= this.#maxBytes) this.endGroup()
+      if (this.#rows >= this.maxRows || held >= this.#maxBytes) yield* this.endGroup()
     }
   }
 
-  endGroup(): void {
+  *endGroup(): Steps {
     if (this.#rows === 0) return
-    this.#layout.addRowGroup(
-      this.#columns.map(column => column.finish()),
-      this.#rows,
-    )
+    const chunks: EncodedChunk[] = []
+    for (const column of this.#columns) {
+      chunks.push(column.finish())
+      yield
+    }
+    this.ended.push({ chunks, rows: this.#rows })
     this.#rows = 0
   }
 }

@@ -85,11 +85,14 @@ function itemsOf<Row>(source: RowSource<Row>): Iterable<Rows<Row>> | AsyncIterab
   throw invalidArgument('the source', 'a scan, or an iterable of rows or batches', source)
 }
 
+const writeItem = <Row>(writer: Writer<Row>, item: Rows<Row>): Promise<void> =>
+  item instanceof Batch ? writer.writePaced(item) : writer.write(item)
+
 async function copyAtHand<Row>(items: Iterable<Rows<Row>>, writer: Writer<Row>): Promise<void> {
   let count = 0
   let last: Promise<void> | undefined
   for (const item of items) {
-    const written = writer.write(item)
+    const written = writeItem(writer, item)
     // The promise stays the same until there are bytes to wait for, or a failure.
     if (written !== last) await written
     last = written
@@ -100,7 +103,7 @@ async function copyAtHand<Row>(items: Iterable<Rows<Row>>, writer: Writer<Row>):
 async function copyAwaited<Row>(items: AsyncIterable<Rows<Row>>, writer: Writer<Row>): Promise<void> {
   let count = 0
   for await (const item of items) {
-    await writer.write(item)
+    await writeItem(writer, item)
     if (++count % ROWS_BETWEEN_PAUSES === 0) await pace(writer.failed)
   }
 }

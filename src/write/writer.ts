@@ -1,8 +1,10 @@
 import { onAbort } from '../base/abort.js'
 import { checkInteger, checkMethods } from '../base/arguments.js'
 import { InvalidArgumentError, locate } from '../base/errors.js'
+import { LISTENING_MS, pace } from '../base/pace.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { Batch } from '../vector/batch.js'
+import { runAtOnce, type Steps } from './encode/context.js'
 import { FileEncoder, type WriteSummary } from './file-encoder.js'
 import { aText, checkWriteOptions, type WriteOptions } from './options.js'
 import type { Sink } from './sinks/sink.js'
@@ -17,7 +19,7 @@ export type Rows<Row> = Row | readonly Row[] | Batch<Row>
 export class Writer<Row = Record<string, unknown>> {
   readonly #sink: Sink
   readonly #unlisten: () => void
-  readonly #failed = new AbortController()
+  readonly #failed: AbortController
   /** Undefined once it has ended, which frees its memory. */
   #encoder: FileEncoder | undefined
   /** Settles when the sink has taken all so far. */
@@ -30,7 +32,8 @@ export class Writer<Row = Record<string, unknown>> {
     checkMethods(Writer, { abort: 1 })
   }
 
-  private constructor(encoder: FileEncoder, sink: Sink, signal: AbortSignal | undefined) {
+  private constructor(encoder: FileEncoder, sink: Sink, failed: AbortController, signal: AbortSignal | undefined) {
+    this.#failed = failed
     this.#encoder = encoder
     this.#sink = sink
     this.#unlisten = onAbort(signal, () => this.abort(signal?.reason))
@@ -48,9 +51,11 @@ export class Writer<Row = Record<string, unknown>> {
     const settings = { ...options }
     const sink = await openSink()
     try {
-      const encoder = await FileEncoder.create(findSchema ? { ...settings, schema: await findSchema() } : settings)
+      const failed = new AbortController()
+      if (findSchema) settings.schema = await findSchema()
+      const encoder = await FileEncoder.create(settings, failed.signal)
       signal?.throwIfAborted()
-      return new Writer(encoder, sink, signal)
+      return new Writer(encoder, sink, failed, signal)
     } catch (error) {
       await sink.abort(error)
       throw error
@@ -67,9 +72,16 @@ export class Writer<Row = Record<string, unknown>> {
     return this.#encode(encoder => encoder.add(rows))
   }
 
+  /** @internal As `write`, but the event loop turns meanwhile. No other call may be made until it settles. */
+  async writePaced(batch: Batch<Row>): Promise<void> {
+    const encoder = this.#encoder
+    if (!encoder) return this.#refuse()
+    return this.#encodePaced(encoder, encoder.addBatch(batch))
+  }
+
   /** Ends the row group. */
   flush(): Promise<void> {
-    return this.#encode(encoder => encoder.endRowGroup())
+    return this.#encode(encoder => runAtOnce(encoder.endRowGroup()))
   }
 
   /** Sets a key of the footer's key-value metadata. */
@@ -123,9 +135,30 @@ export class Writer<Row = Record<string, unknown>> {
     } catch (error) {
       return this.#fail(locate(error, { file: this.#sink.name }))
     }
-    const pieces = encoder.take()
-    if (pieces.length > 0) this.#store(() => this.#sink.write(pieces))
+    return this.#storeOutput(encoder)
+  }
+
+  async #encodePaced(encoder: FileEncoder, steps: Steps): Promise<void> {
+    try {
+      for (const _ of steps) await pace(this.failed, LISTENING_MS)
+    } catch (error) {
+      return this.#fail(locate(error, { file: this.#sink.name }))
+    }
+    return this.#storeOutput(encoder)
+  }
+
+  #storeOutput(encoder: FileEncoder): Promise<void> {
+    if (!encoder.hasOutput) return this.#stored
+    const taken = encoder.take()
+    this.#store(async () => {
+      const pieces = await this.#located(taken())
+      if (pieces.length > 0) await this.#sink.write(pieces)
+    })
     return this.#stored
+  }
+
+  #located<T>(work: Promise<T>): Promise<T> {
+    return work.catch(error => this.#fail(locate(error, { file: this.#sink.name })))
   }
 
   #store(step: () => Promise<void>): void {
@@ -142,8 +175,9 @@ export class Writer<Row = Record<string, unknown>> {
     const encoder = this.#encoder
     if (!encoder) return this.#refuse()
     this.#encoder = undefined
-    const summary = await encoder.end().catch(error => this.#fail(locate(error, { file: this.#sink.name })))
-    this.#store(() => this.#sink.write(encoder.take()))
+    await this.#encodePaced(encoder, encoder.finish())
+    const { pieces, summary } = await this.#located(encoder.end())
+    this.#store(() => this.#sink.write(pieces))
     this.#store(() => this.#sink.close())
     await this.#stored
     this.#unlisten()

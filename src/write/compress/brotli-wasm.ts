@@ -5,6 +5,7 @@
 
 import { LimitExceededError, messageOf } from '../../base/errors.js'
 import type { Address } from '../../wasm/kernels.js'
+import { sharedModule } from '../../wasm/module.js'
 import { EMBEDDED } from './brotli.generated.js'
 import type { Compressor } from './compressor.js'
 import { type Host, sharedInstance } from './shared-instance.js'
@@ -78,7 +79,10 @@ class Brotli implements Host {
   }
 }
 
-const loadInstance = sharedInstance(EMBEDDED, () => new Brotli())
+const loadInstance = sharedInstance(
+  sharedModule('brotli-compress', () => EMBEDDED),
+  () => new Brotli(),
+)
 
 export async function loadBrotli(level: number): Promise<Compressor> {
   const brotli = await loadInstance()

@@ -5,3 +5,21 @@ export type Codec = (typeof CODECS)[number]
 
 /** Compresses one page into an array that nothing else holds. It keeps no hold on `page`. */
 export type Compressor = (page: Uint8Array) => Uint8Array
+
+/** Some blocks to compress, side by side in one buffer, which moves to a worker and back. */
+export interface CompressOrder {
+  readonly codec: Codec
+  readonly level: number | undefined
+  readonly buffer: ArrayBuffer
+  /** Where each block ends. */
+  readonly ends: readonly number[]
+}
+
+export interface CompressResult {
+  readonly buffer: ArrayBuffer
+  /** Absent if the worker has no memory for a compressor. */
+  readonly blocks?: readonly Uint8Array[]
+}
+
+export const blocksOf = ({ buffer, ends }: Pick<CompressOrder, 'buffer' | 'ends'>): Uint8Array[] =>
+  ends.map((end, i) => new Uint8Array(buffer).subarray(ends[i - 1], end))

@@ -1,9 +1,12 @@
 import { invalidArgument } from '../../base/arguments.js'
+import type { Pieces } from '../../base/bytes.js'
 import { InvalidArgumentError } from '../../base/errors.js'
+import type { Output } from '../../threads/serve.js'
 import { Arena, type KernelModule, type Region } from '../../wasm/arena.js'
 import type { Address } from '../../wasm/kernels.js'
+import { sharedModule } from '../../wasm/module.js'
 import { EMBEDDED } from './binary.generated.js'
-import type { Codec, Compressor } from './compressor.js'
+import { blocksOf, type Codec, type CompressOrder, type Compressor, type CompressResult } from './compressor.js'
 import { type Host, sharedInstance } from './shared-instance.js'
 import { loadBrotli, loadGzip, nativeZstd } from './zlib.js'
 
@@ -38,7 +41,10 @@ class KernelCodecs implements Host {
   }
 }
 
-const loadInstance = sharedInstance(EMBEDDED, () => new KernelCodecs())
+const loadInstance = sharedInstance(
+  sharedModule('compress', () => EMBEDDED),
+  () => new KernelCodecs(),
+)
 
 async function loadKernelCompressor(codec: KernelCodec): Promise<Compressor> {
   const codecs = await loadInstance()
@@ -75,4 +81,28 @@ export async function loadCompressor(codec: Codec, level: number | undefined): P
     throw invalidArgument(`the compression level of ${codec}`, `a whole number from ${lowest} to ${highest}`, level)
   }
   return load(level ?? usual)
+}
+
+/** The codecs of which every reader takes a page that was compressed in several blocks. */
+export const JOINABLE: readonly Codec[] = ['snappy', 'zstd', 'none']
+
+/** Makes one page of blocks that held `length` bytes in all. Those of Snappy each start with a length, and the page with one. */
+export function joinBlocks(codec: Codec, blocks: Pieces, length: number): Pieces {
+  if (codec !== 'snappy' || blocks.length === 1) return blocks
+  const varint: number[] = []
+  for (; length >= 0x80; length >>>= 7) varint.push((length & 0x7f) | 0x80)
+  return [
+    Uint8Array.of(...varint, length),
+    ...blocks.map(block => block.subarray(block.findIndex(byte => byte < 0x80) + 1)),
+  ]
+}
+
+/** What a worker does for a writer. If it cannot, the calling thread tries, and reports any failure. */
+export async function* compress(order: CompressOrder): AsyncGenerator<Output<CompressResult>, void, void> {
+  const { codec, level, buffer } = order
+  const blocks = await loadCompressor(codec, level)
+    .then(compressor => blocksOf(order).map(compressor))
+    .catch(() => undefined)
+  const transfer = [buffer, ...(blocks ?? []).map(block => block.buffer as ArrayBuffer)]
+  yield { value: { buffer, blocks }, bytes: 0, transfer }
 }

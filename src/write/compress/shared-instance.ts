@@ -1,5 +1,4 @@
-import { once } from '../../base/lazy.js'
-import { compileEmbedded, instantiate } from '../../wasm/module.js'
+import { instantiate } from '../../wasm/module.js'
 
 /** The JavaScript side of one instance of a module. */
 export interface Host {
@@ -13,8 +12,10 @@ export interface Host {
  * Compressing never waits, so all writers share one instance of a module. Its memory never shrinks, and so it lives only as
  * long as they do.
  */
-export function sharedInstance<T extends Host>(embedded: string, createHost: () => T): () => Promise<T> {
-  const compiled = once(() => compileEmbedded(embedded))
+export function sharedInstance<T extends Host>(
+  compiled: () => Promise<WebAssembly.Module>,
+  createHost: () => T,
+): () => Promise<T> {
   let shared: WeakRef<T> | undefined
   let creating: Promise<T> | undefined
 

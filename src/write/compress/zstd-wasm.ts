@@ -5,6 +5,7 @@
 
 import { LimitExceededError } from '../../base/errors.js'
 import type { Address } from '../../wasm/kernels.js'
+import { sharedModule } from '../../wasm/module.js'
 import type { Compressor } from './compressor.js'
 import { type Host, sharedInstance } from './shared-instance.js'
 import { EMBEDDED } from './zstd.generated.js'
@@ -83,7 +84,10 @@ class Zstd implements Host {
   }
 }
 
-const loadInstance = sharedInstance(EMBEDDED, () => new Zstd())
+const loadInstance = sharedInstance(
+  sharedModule('zstd-compress', () => EMBEDDED),
+  () => new Zstd(),
+)
 
 export async function loadZstd(level: number): Promise<Compressor> {
   const zstd = await loadInstance()

@@ -11,7 +11,7 @@ export interface Bound {
 /** Longer text and binary is cut to this. */
 const CUT_BYTES = 64
 /** A bound that cannot be truncated is left out if it is longer than this. */
-const MAX_BOUND_BYTES = 4096
+export const MAX_BOUND_BYTES = 4096
 
 const MAX_CODE_POINT = 0x10ffff
 const [LAST_BEFORE_SURROGATES, FIRST_AFTER_SURROGATES] = [0xd7ff, 0xe000]

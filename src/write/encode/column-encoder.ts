@@ -9,26 +9,27 @@ import { formatPath } from '../../schema/path.js'
 import type { StoredField } from '../../schema/stored-field.js'
 import type { ListVector, Vector } from '../../vector/vector.js'
 import type { Region } from '../../wasm/arena.js'
-import type { Address } from '../../wasm/kernels.js'
 import type { Leaf } from '../schema/leaves.js'
 import { BloomBuilder } from './bloom.js'
+import { MAX_BOUND_BYTES } from './bounds.js'
 import { Categories } from './categories.js'
 import { ChunkPages } from './chunk-pages.js'
-import type { EncodeContext } from './context.js'
-import { encodePrefixedHybrid } from './encodings.js'
+import type { EncodeContext, Steps } from './context.js'
+import { bitWidthOf } from './encodings.js'
 import { GeoStatistics } from './geo-statistics.js'
 import { LeafRows, type Span } from './leaf-rows.js'
-import { asVersion2, type Page } from './page.js'
+import { asVersion2, longValuePage, type Page, type PageHead } from './page.js'
+import { PageValues } from './page-values.js'
 import { PhysicalAppender } from './physical.js'
-import type { Shredder } from './shred.js'
+import type { Shredded, Shredder } from './shred.js'
 import { chunkStatistics, columnIndexOf, type PageStatistics, pageStatistics } from './statistics.js'
-import { Values } from './values.js'
+import { checkPageBytes } from './values.js'
 
 /** A chunk that has yet to be given its place in the file. */
-export interface EncodedChunk {
+export interface EncodedChunk<P = Page> {
   readonly leaf: Leaf
-  readonly dictionary: Page | undefined
-  readonly pages: readonly Page[]
+  readonly dictionary: P | undefined
+  readonly pages: readonly P[]
   /** The rows in each page. */
   readonly rowCounts: readonly number[]
   readonly slots: number
@@ -45,6 +46,9 @@ interface Levels {
   readonly region: Region
 }
 
+/** A byte array that is longer than this, and than a page, is written without the copies that others go through. */
+const LONG_VALUE_BYTES = 4 << 20
+
 /** pyarrow cannot read a fixed-size list that is null from Parquet, so a null counts as another size. */
 function hasOnlySize({ offsets, length, nullCount }: ListVector, size: number): boolean {
   for (let i = 0; i < length; i++) if (offsets[i + 1] - offsets[i] !== size) return false
@@ -59,18 +63,22 @@ export class ColumnEncoder {
   readonly #shredder: Shredder
   readonly #leaf: Leaf
   readonly #levels: readonly Levels[]
-  readonly #values: Values
+  readonly #values: PageValues
   readonly #appender: PhysicalAppender
   readonly #pages: ChunkPages
   readonly #bloom: BloomBuilder | undefined
+  /** Whether nothing but the page needs more than the start of a value. */
+  readonly #takesLongValues: boolean
   #geometries: GeoStatistics | undefined
   #rows = 0
   #slots = 0
+  /** False while every slot of the page has a value, and no list is above it. Its levels are then not kept. */
+  #hasLevels = false
   #ended: (PageStatistics & { readonly rows: number })[] = []
 
   constructor(context: EncodeContext, shredder: Shredder, leaf: Leaf) {
     const { arena } = context
-    const { bloomFilter } = leaf.options
+    const { bloomFilter, encoding = 'auto' } = leaf.options
     this.#context = context
     this.#shredder = shredder
     this.#leaf = leaf
@@ -79,12 +87,14 @@ export class ColumnEncoder {
       { kind: 'definition', maximum: leaf.maxDefinition, region: arena.region() },
     ]
     this.#levels = levels.filter(({ maximum }) => maximum > 0)
-    this.#values = new Values(arena, leaf.column.width)
+    this.#values = new PageValues(context, leaf.column.width)
     this.#appender = new PhysicalAppender(context, leaf, this.#values)
     this.#pages = new ChunkPages(context, leaf)
     const details = leaf.isCategorical && leaf.chain.at(-1)?.arrow
     this.categories = details ? new Categories(context, this.#pages, leaf.column.width === 0 ? details : {}) : undefined
     this.#bloom = bloomFilter ? new BloomBuilder(context, bloomFilter) : undefined
+    this.#takesLongValues =
+      !bloomFilter && !leaf.isCategorical && !spatialOf(leaf.type) && ['auto', 'smallest', 'plain'].includes(encoding)
   }
 
   get heldBytes(): number {
@@ -103,15 +113,23 @@ export class ColumnEncoder {
     return rows
   }
 
-  /** Takes some rows of a batch. An error's row is one of that batch. */
-  append(rows: LeafRows, { start, end }: Span): void {
+  /** Takes some rows of a batch, and pauses after each page. An error's row is one of that batch. */
+  *append(rows: LeafRows, { start, end }: Span): Steps {
     const { pageRows, pageBytes } = this.#context.limits
     try {
       while (start < end) {
         const wanted = Math.min(end, start + Math.max(pageRows - this.#rows, 1))
         const fitting = rows.endWithin({ start, end: wanted }, pageBytes - this.#openBytes)
-        this.#add(rows, { start, end: fitting })
-        if (fitting < wanted || this.#rows >= pageRows || this.#openBytes >= pageBytes) this.#endPage()
+        const shredded = this.#shredder.shred(this.#leaf, rows, { start, end: fitting })
+        const isSole = this.#takesLongValues && fitting - start === 1 && shredded.count === 1
+        const value = isSole ? rows.soleByteArrayOf(start) : undefined
+        if (value && value.length > Math.max(LONG_VALUE_BYTES, pageBytes)) yield* this.#addLong(value, shredded)
+        else {
+          this.#addSlots(shredded, fitting - start)
+          this.#appender.append(rows, shredded)
+          if (fitting < wanted || this.#rows >= pageRows || this.#openBytes >= pageBytes) this.#endPage()
+        }
+        yield
         start = fitting
       }
     } catch (error) {
@@ -121,7 +139,7 @@ export class ColumnEncoder {
 
   /** Ends the chunk, and starts the next. */
   finish(): EncodedChunk {
-    if (this.#rows > 0) this.#endPage()
+    this.#endPage()
     const leaf = this.#leaf
     const ended = this.#ended.splice(0)
     const pages = this.#pages.finish(this.#values)
@@ -145,40 +163,69 @@ export class ColumnEncoder {
     return this.#values.plainLength + this.#slots - this.#values.count
   }
 
-  #add(rows: LeafRows, span: Span): void {
-    const shredded = this.#shredder.shred(this.#leaf, rows, span)
-    const [held, added] = [4 * this.#slots, 4 * shredded.slots]
-    for (const { kind, region } of this.#levels) {
-      this.#context.arena.copy(region.reserve(held + added, held) + held, shredded[kind], added)
+  #addSlots(shredded: Shredded, rows: number): void {
+    const { arena } = this.#context
+    const [held, added] = [this.#slots, shredded.slots]
+    for (const { kind, region, maximum } of this.#hasLevels || shredded.definition ? this.#levels : []) {
+      const start = region.reserve(4 * (held + added), this.#hasLevels ? 4 * held : 0)
+      const levels = new Uint32Array(arena.bytes.buffer, start, held + added)
+      if (!this.#hasLevels) levels.fill(maximum, 0, held)
+      if (shredded[kind]) arena.copy(start + 4 * held, shredded[kind], 4 * added)
+      else levels.fill(maximum, held)
     }
-    this.#appender.append(rows, shredded)
-    this.#slots += shredded.slots
-    this.#rows += span.end - span.start
+    this.#hasLevels ||= shredded.definition !== 0
+    this.#slots += added
+    this.#rows += rows
+  }
+
+  /** Gives a row a page of its own. The start of its value has the same bounds as all of it. */
+  *#addLong(value: Uint8Array, shredded: Shredded): Steps {
+    checkPageBytes(value.length)
+    this.#endPage()
+    this.#pages.endDictionary(this.#values)
+    this.#values.clear()
+    this.#addSlots(shredded, 1)
+    this.#values.entries.appendByteArray(value.subarray(0, MAX_BOUND_BYTES + 1))
+    const head = this.#describePage()
+    this.#values.clear()
+    this.#pages.keep(yield* longValuePage(this.#context, head, value))
   }
 
   #endPage(): void {
+    if (this.#rows === 0) return
+    this.#pages.add(this.#describePage(), this.#values)
+    this.#values.clear()
+  }
+
+  /** Records the page's statistics, and takes its slots. */
+  #describePage(): PageHead {
     const values = this.#values
-    this.#ended.push({ ...pageStatistics(values, this.#slots, this.#leaf, this.#context), rows: this.#rows })
-    this.#bloom?.add(values)
+    const [rows, slots] = [this.#rows, this.#slots]
+    this.#ended.push({ ...pageStatistics(values, slots, this.#leaf, this.#context), rows })
+    this.#bloom?.add(values.entries)
     const spatial = this.#leaf.options.statistics !== false && spatialOf(this.#leaf.type)
     if (spatial) this.#geometries ??= new GeoStatistics(spatial.edges)
-    this.#geometries?.add(values, this.#context.arena)
-    const head = { slots: this.#slots, levels: this.#encodeLevels() }
-    const isVersion2 = this.#context.limits.pageVersion === 2
-    this.#pages.add(isVersion2 ? asVersion2(head, this.#rows, this.#slots - values.count) : head, values)
-    values.clear()
+    this.#geometries?.add(values.entries, this.#context.arena)
+    const head = { slots, levels: this.#encodeLevels() }
     this.#rows = 0
     this.#slots = 0
+    this.#hasLevels = false
+    return this.#context.limits.pageVersion === 2 ? asVersion2(head, rows, slots - values.count) : head
   }
 
   #encodeLevels(): Uint8Array {
-    const context = this.#context
-    const start = context.body.reserve(this.#levels.length * (5 * this.#slots + 64))
-    const end = this.#levels.reduce(
-      (at: Address, { region, maximum }) =>
-        at + encodePrefixedHybrid(region.address, this.#slots, maximum, at, context),
-      start,
-    )
-    return context.arena.copyOut(Uint8Array, start, end - start)
+    const { arena, kernels, body } = this.#context
+    const slots = this.#slots
+    const start = body.reserve(this.#levels.length * (5 * slots + 64))
+    let end = start
+    for (const { region, maximum } of this.#levels) {
+      const width = bitWidthOf(maximum)
+      const length = this.#hasLevels
+        ? kernels.encodeHybrid(region.address, slots, width, end + 4)
+        : kernels.encodeRun(maximum, slots, width, end + 4)
+      arena.view.setInt32(end, length, true)
+      end += 4 + length
+    }
+    return arena.copyOut(Uint8Array, start, end - start)
   }
 }

@@ -1,6 +1,13 @@
 import type { Region } from '../../wasm/arena.js'
-import type { Compressor } from '../compress/compressor.js'
+import type { CompressQueue } from '../compress/queue.js'
 import type { EncodeArena, EncodeKernels } from './kernels.js'
+
+/** Long work, which pauses often, so that whoever runs it can let the event loop turn. */
+export type Steps<Result = void> = Generator<void, Result, void>
+
+export function runAtOnce(steps: Steps): void {
+  for (const _ of steps);
+}
 
 export interface PageLimits {
   pageRows: number
@@ -12,7 +19,7 @@ export interface PageLimits {
 export class EncodeContext {
   readonly arena: EncodeArena
   readonly kernels: EncodeKernels
-  readonly compress: Compressor
+  readonly queue: CompressQueue
   readonly limits: PageLimits
   /** Whether the file is known to get every row of its source. */
   readonly hasAllRows: boolean
@@ -23,11 +30,11 @@ export class EncodeContext {
   /** Its values' positions in the dictionary. */
   readonly ids: Region
 
-  constructor(arena: EncodeArena, compress: Compressor, limits: PageLimits, hasAllRows: boolean) {
+  constructor(arena: EncodeArena, queue: CompressQueue, limits: PageLimits, hasAllRows: boolean) {
     this.hasAllRows = hasAllRows
     this.arena = arena
     this.kernels = arena.kernels
-    this.compress = compress
+    this.queue = queue
     this.limits = limits
     this.scratch = [arena.region(), arena.region(), arena.region()]
     this.body = arena.region()

@@ -19,19 +19,6 @@ export const roomFor = ({ byteLength, count }: Values): number => byteLength + 1
 
 export const bitWidthOf = (maximum: number): number => Math.max(1, 32 - Math.clz32(maximum))
 
-/** Runs and groups after their length, as levels and booleans are stored. */
-export function encodePrefixedHybrid(
-  values: Address,
-  count: number,
-  maximum: number,
-  target: Address,
-  { kernels, arena }: EncodeContext,
-): number {
-  const length = kernels.encodeHybrid(values, count, bitWidthOf(maximum), target + 4)
-  arena.view.setInt32(target, length, true)
-  return 4 + length
-}
-
 export const PLAIN: ValueEncoding = {
   name: 'PLAIN',
   encode({ bytes, offsets, width, count, byteLength }, target, { kernels, arena }) {
@@ -48,10 +35,12 @@ const PLAIN_BOOLEANS: ValueEncoding = {
 
 const RLE: ValueEncoding = {
   name: 'RLE',
-  encode({ bytes, count }, target, context) {
-    const widened = context.scratch[0].reserve(4 * count)
-    context.kernels.widenIntegers(bytes, 1, false, widened, count)
-    return encodePrefixedHybrid(widened, count, 1, target, context)
+  encode({ bytes, count }, target, { kernels, arena, scratch }) {
+    const widened = scratch[0].reserve(4 * count)
+    kernels.widenIntegers(bytes, 1, false, widened, count)
+    const length = kernels.encodeHybrid(widened, count, 1, target + 4)
+    arena.view.setInt32(target, length, true)
+    return 4 + length
   },
 }
 

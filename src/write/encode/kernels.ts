@@ -4,11 +4,13 @@ import type { Address, Kernels } from '../../wasm/kernels.js'
 import { compileEmbedded, instantiate } from '../../wasm/module.js'
 import { EMBEDDED } from './binary.generated.js'
 
-type Shared = Pick<Kernels, 'crc32' | 'gather' | 'gatherByteArrays' | 'measureGathered' | 'shiftIndices'>
+type Shared = Pick<Kernels, 'gather' | 'gatherByteArrays' | 'measureGathered' | 'shiftIndices'>
 
 /** The exports of `kernels/encode/index.ts`, where each is documented. */
 // biome-ignore format: one signature a line is easier to check against the kernels
 export interface EncodeKernels extends KernelModule, Shared {
+  crc32(source: Address, length: number, previous: number): number
+
   openSlots(entries: Address, repetition: Address, definition: Address, rows: number): void
   leaveNulls(entries: Address, definition: Address, slots: number, validity: Address, firstBit: number): void
   findNull(entries: Address, slots: number, validity: Address, firstBit: number): number
@@ -23,12 +25,14 @@ export interface EncodeKernels extends KernelModule, Shared {
   scaleInstants(source: Address, perSecond: number, target: Address, count: number): number
 
   encodeHybrid(values: Address, count: number, width: number, target: Address): number
+  encodeRun(value: number, count: number, width: number, target: Address): number
   packBooleans(values: Address, count: number, target: Address): number
   encodeDeltas(values: Address, width: number, count: number, target: Address): number
   encodePlainByteArrays(bytes: Address, offsets: Address, count: number, target: Address): number
   listLengths(offsets: Address, count: number, target: Address): void
   splitPrefixes(bytes: Address, offsets: Address, count: number, prefixLengths: Address, suffixLengths: Address, suffixes: Address): number
   splitByteStreams(values: Address, width: number, count: number, target: Address): void
+  renumberIndices(indices: Address, count: number, numbers: Address, base: number, known: number, target: Address, added: Address): number
   internValues(values: Address, offsets: Address, width: number, count: number, slots: Address, bits: number, entries: Address, entryOffsets: Address, known: number, ids: Address): number
 
   integerBounds(values: Address, width: number, signed: boolean, count: number, target: Address): void

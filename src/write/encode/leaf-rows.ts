@@ -1,6 +1,6 @@
 import { countAtOrBelow } from '../../base/search.js'
 import type { ListVector, StructVector, Vector } from '../../vector/vector.js'
-import { longestEntryOf, pickedBytes } from '../../vector/vector.js'
+import { entriesOf, longestEntryOf, pickedBytes } from '../../vector/vector.js'
 import type { Leaf } from '../schema/leaves.js'
 
 /** Entries from `start` up to `end`. */
@@ -43,6 +43,16 @@ export class LeafRows {
     return this.vectors
       .slice(0, level)
       .reduceRight((at, vector) => (vector.kind === 'list' ? countAtOrBelow(vector.offsets, at) - 1 : at), entry)
+  }
+
+  /** The bytes of a row's only entry, if it has just one and that is a byte array. */
+  soleByteArrayOf(row: number): Uint8Array | undefined {
+    const { leaf } = this
+    const { start, end } = this.entriesOf({ start: row, end: row + 1 })
+    if (end - start !== 1 || (leaf.kind !== 'bytes' && leaf.kind !== 'dictionary')) return undefined
+    const { offsets, values, indices } = entriesOf(leaf)
+    const entry = indices ? indices[start] : start
+    return values.subarray(offsets[entry], offsets[entry + 1])
   }
 
   /** Where to end some rows so that their values take about `budget` bytes at most. One row is always kept. */

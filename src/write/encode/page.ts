@@ -1,11 +1,13 @@
-// Puts a page together: levels, values, compression, checksum and header.
+// Puts a page together: levels and values, and once those are compressed, its checksum and header.
 
-import { joinPieces, viewOf } from '../../base/bytes.js'
+import { joinPieces, type Pieces, viewOf } from '../../base/bytes.js'
 import { encodeStruct } from '../../format/compact-writer.js'
 import type { Encoding } from '../../format/metadata.js'
 import { type DataPageV2, type PageHeader, pageHeaderWith, statistics } from '../../format/parquet-thrift.js'
 import type { Address } from '../../wasm/kernels.js'
-import type { EncodeContext } from './context.js'
+import { joinBlocks } from '../compress/compressors.js'
+import type { Block } from '../compress/queue.js'
+import type { EncodeContext, Steps } from './context.js'
 import { bitWidthOf, PLAIN, roomFor, type ValueEncoding } from './encodings.js'
 import type { Values } from './values.js'
 
@@ -20,11 +22,29 @@ export interface PageHead {
   readonly version2?: Omit<DataPageV2, 'numValues' | 'encoding'>
 }
 
+/** A page that has been encoded. Its bytes last until the next one is. */
+export interface RawPage {
+  readonly head: PageHead
+  readonly encoding: Encoding
+  /** What is to be compressed. */
+  readonly bytes: Uint8Array
+}
+
+/** A page whose compression may still be under way. */
 export interface Page {
+  readonly head: PageHead
+  readonly encoding: Encoding
+  /** What has gone into the blocks. */
+  readonly length: number
+  /** One, unless it holds a long value. */
+  readonly blocks: readonly Block[]
+}
+
+export interface StoredPage {
   readonly encoding: Encoding
   readonly isVersion2: boolean
-  readonly header: Uint8Array
-  readonly body: Uint8Array
+  /** The header, and then the body. */
+  readonly pieces: Pieces
   /** Of the header and the body. */
   readonly uncompressedLength: number
 }
@@ -40,29 +60,96 @@ export function asVersion2({ slots, levels }: PageHead, numRows: number, numNull
   return { slots, levels: joinPieces(sections.reverse()), version2 }
 }
 
-export const storedLength = ({ header, body }: Page): number => header.length + body.length
+const NO_BYTES = new Uint8Array(0)
 
 function assemble(
-  context: EncodeContext,
-  { slots, levels, version2 }: PageHead,
-  kind: { readonly encoding: Encoding; readonly isDictionary: boolean },
+  { arena, body }: EncodeContext,
+  head: PageHead,
+  encoding: Encoding,
   room: number,
   encode: (target: Address) => number,
-): Page {
-  const { arena, kernels, compress } = context
-  const start = context.body.reserve(levels.length + room)
+): RawPage {
+  const levels = head.version2 ? NO_BYTES : head.levels
+  const start = body.reserve(levels.length + room)
   arena.bytes.set(levels, start)
   const length = levels.length + encode(start + levels.length)
-  const body = version2
-    ? joinPieces([levels, compress(arena.slice(start + levels.length, length - levels.length))])
-    : compress(arena.slice(start, length))
-  const crc = kernels.crc32(context.body.loadArray(body), body.length)
-  const { encoding, isDictionary } = kind
+  return { head: head.version2 ? head : { ...head, levels: NO_BYTES }, encoding, bytes: arena.slice(start, length) }
+}
+
+export function valuePage(context: EncodeContext, head: PageHead, values: Values, encoding: ValueEncoding): RawPage {
+  return assemble(context, head, encoding.name, roomFor(values), target => encoding.encode(values, target, context))
+}
+
+/** A data page of `count` positions in a dictionary that has `entryCount` entries so far. */
+export function indexPage(
+  context: EncodeContext,
+  head: PageHead,
+  ids: Address,
+  count: number,
+  entryCount: number,
+): RawPage {
+  return assemble(context, head, 'RLE_DICTIONARY', 5 * count + 64, target => {
+    const width = bitWidthOf(Math.max(entryCount - 1, 0))
+    context.arena.bytes[target] = width
+    return 1 + context.kernels.encodeHybrid(ids, count, width, target + 1)
+  })
+}
+
+export const dictionaryPage = (context: EncodeContext, entries: Values): RawPage =>
+  valuePage(context, { slots: entries.count, levels: NO_BYTES }, entries, PLAIN)
+
+/** Leaves a page to be compressed later. */
+export function queued({ queue }: EncodeContext, { head, encoding, bytes }: RawPage): Page {
+  return { head, encoding, length: bytes.length, blocks: [queue.add(bytes)] }
+}
+
+/** Compresses a page at once, to learn its size. */
+export function compressed({ queue }: EncodeContext, { head, encoding, bytes }: RawPage): Page & { size: number } {
+  const block = { compressed: queue.compress(bytes) }
+  return { head, encoding, length: bytes.length, blocks: [block], size: block.compressed.length }
+}
+
+/** A PLAIN page of one byte array, which goes to the queue a block at a time, and is never whole in the kernels' memory. */
+export function* longValuePage(context: EncodeContext, fullHead: PageHead, value: Uint8Array): Steps<Page> {
+  const { arena, queue } = context
+  const { head, encoding, bytes } = assemble(context, fullHead, 'PLAIN', 4, target => {
+    arena.view.setUint32(target, value.length, true)
+    return 4
+  })
+  const length = bytes.length + value.length
+  const step = queue.blockBytes
+  const blocks = [queue.add(bytes, value.subarray(0, step))]
+  for (let start = step; start < value.length; start += step) {
+    yield
+    blocks.push(queue.add(value.subarray(start, start + step)))
+  }
+  return { head, encoding, length, blocks }
+}
+
+/** Checksums are made of so many bytes at a time, which stay in the cache. */
+const CHECKED_BYTES = 1 << 18
+
+/** Gives a page its header, once its blocks have been compressed. */
+export function* stored(context: EncodeContext, page: Page, isDictionary: boolean): Steps<StoredPage> {
+  const { head, encoding, length, blocks } = page
+  const { slots, levels, version2 } = head
+  const compressedBlocks = blocks.map(block => block.compressed as Uint8Array)
+  const body = [levels, ...joinBlocks(context.queue.codec, compressedBlocks, length)].filter(piece => piece.length > 0)
+  let crc = 0
+  let compressedSize = 0
+  for (const piece of body) {
+    for (let start = 0; start < piece.length; start += CHECKED_BYTES) {
+      const some = piece.subarray(start, start + CHECKED_BYTES)
+      crc = context.kernels.crc32(context.body.loadArray(some), some.length, crc)
+    }
+    compressedSize += piece.length
+    yield
+  }
   const isVersion1 = !isDictionary && !version2
   const fields: PageHeader = {
     type: isDictionary ? 'DICTIONARY_PAGE' : version2 ? 'DATA_PAGE_V2' : 'DATA_PAGE',
-    uncompressedSize: length,
-    compressedSize: body.length,
+    uncompressedSize: levels.length + length,
+    compressedSize,
     crc,
     v1: isVersion1
       ? { numValues: slots, encoding, definitionLevelEncoding: 'RLE', repetitionLevelEncoding: 'RLE' }
@@ -74,35 +161,7 @@ function assemble(
   return {
     encoding,
     isVersion2: version2 !== undefined,
-    header,
-    body,
-    uncompressedLength: header.length + length,
+    pieces: [header, ...body],
+    uncompressedLength: header.length + levels.length + length,
   }
-}
-
-export function valuePage(context: EncodeContext, head: PageHead, values: Values, encoding: ValueEncoding): Page {
-  const kind = { encoding: encoding.name, isDictionary: false }
-  return assemble(context, head, kind, roomFor(values), target => encoding.encode(values, target, context))
-}
-
-/** A data page of `count` positions in a dictionary that has `entryCount` entries so far. */
-export function indexPage(
-  context: EncodeContext,
-  head: PageHead,
-  ids: Address,
-  count: number,
-  entryCount: number,
-): Page {
-  return assemble(context, head, { encoding: 'RLE_DICTIONARY', isDictionary: false }, 5 * count + 64, target => {
-    const width = bitWidthOf(Math.max(entryCount - 1, 0))
-    context.arena.bytes[target] = width
-    return 1 + context.kernels.encodeHybrid(ids, count, width, target + 1)
-  })
-}
-
-export function dictionaryPage(context: EncodeContext, entries: Values): Page {
-  const head = { slots: entries.count, levels: new Uint8Array(0) }
-  return assemble(context, head, { encoding: 'PLAIN', isDictionary: true }, entries.plainLength, target =>
-    PLAIN.encode(entries, target, context),
-  )
 }

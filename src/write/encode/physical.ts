@@ -4,15 +4,14 @@ import { bytesOf } from '../../base/bytes.js'
 import { InvalidArgumentError } from '../../base/errors.js'
 import { describeType } from '../../schema/field.js'
 import { SECONDS_PER_DAY, UNIX_EPOCH_JULIAN_DAY } from '../../time/calendar.js'
-import type { BytesVector, DictionaryVector, FixedVector } from '../../vector/vector.js'
-import type { Region } from '../../wasm/arena.js'
+import type { BytesVector, FixedVector } from '../../vector/vector.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Leaf } from '../schema/leaves.js'
 import { storeWord } from '../values/store.js'
 import type { EncodeContext } from './context.js'
 import type { LeafRows } from './leaf-rows.js'
+import type { PageValues } from './page-values.js'
 import type { Shredded } from './shred.js'
-import type { Values } from './values.js'
 
 const isWhole = ({ span, count }: Shredded): boolean => count === span.end - span.start
 
@@ -29,48 +28,35 @@ function toInt96(view: DataView, source: Address, target: Address, count: number
 export class PhysicalAppender {
   readonly #context: EncodeContext
   readonly #leaf: Leaf
-  readonly #values: Values
-  /** The batches of a chunk share their dictionary, so it is copied in once. */
-  readonly #loaded: { dictionary?: BytesVector; readonly bytes: Region; readonly offsets: Region }
+  readonly #values: PageValues
 
-  constructor(context: EncodeContext, leaf: Leaf, values: Values) {
+  constructor(context: EncodeContext, leaf: Leaf, values: PageValues) {
     this.#context = context
     this.#leaf = leaf
     this.#values = values
-    this.#loaded = { bytes: context.arena.region(), offsets: context.arena.region() }
   }
 
   append(rows: LeafRows, shredded: Shredded): void {
     if (shredded.count === 0) return
     const vector = rows.leaf
-    if (vector.kind === 'dictionary') this.#appendIndexed(vector, shredded)
+    if (vector.kind === 'dictionary')
+      this.#values.appendIndexed(vector.dictionary, this.#dense(bytesOf(vector.indices), 4, shredded), shredded.count)
     else if (vector.kind === 'bytes') this.#appendByteArrays(vector, shredded)
     else {
       const misfit = this.#appendFixed(vector as FixedVector, shredded)
       if (misfit < 0) return
-      const entry = shredded.span.start + this.#context.arena.view.getInt32(shredded.picks + 4 * misfit, true)
+      const picked = isWhole(shredded) ? misfit : this.#context.arena.view.getInt32(shredded.picks + 4 * misfit, true)
       const reason = `the value has too many digits for ${describeType(this.#leaf.type)}`
-      throw new InvalidArgumentError(reason, { row: rows.rowOf(entry) })
+      throw new InvalidArgumentError(reason, { row: rows.rowOf(shredded.span.start + picked) })
     }
-  }
-
-  #appendIndexed({ dictionary, indices }: DictionaryVector, shredded: Shredded): void {
-    const loaded = this.#loaded
-    if (loaded.dictionary !== dictionary) {
-      loaded.bytes.loadArray(dictionary.values)
-      loaded.offsets.loadArray(dictionary.offsets)
-      loaded.dictionary = dictionary
-    }
-    const entries = { bytes: loaded.bytes.address, offsets: loaded.offsets.address }
-    this.#values.appendPicked(entries, this.#dense(bytesOf(indices), 4, shredded), shredded.count)
   }
 
   #appendByteArrays({ offsets, values }: BytesVector, shredded: Shredded): void {
     const { kernels, arena, scratch } = this.#context
     const { span, count, picks } = shredded
+    const target = this.#values.flatten()
     const bytes = values.subarray(offsets[span.start], offsets[span.end])
     const spanOffsets = scratch[0].loadArray(offsets.subarray(span.start, span.end + 1))
-    const target = this.#values
     if (!isWhole(shredded)) {
       kernels.shiftIndices(spanOffsets, span.end - span.start + 1, -offsets[span.start])
       target.appendPicked({ bytes: scratch[1].loadArray(bytes), offsets: spanOffsets }, picks, count)
@@ -96,7 +82,7 @@ export class PhysicalAppender {
     const { kernels, arena, scratch } = this.#context
     const { type, column } = this.#leaf
     const { count } = shredded
-    const values = this.#values
+    const values = this.#values.flatten()
     const size = vector.values.byteLength / vector.length
     const source = this.#dense(bytesOf(vector.values), size, shredded)
     if (column.physicalType === 'BYTE_ARRAY') {

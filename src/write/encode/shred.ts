@@ -14,6 +14,7 @@ import type { LeafRows, Span } from './leaf-rows.js'
 /** Valid until the next rows are shredded. */
 export interface Shredded {
   readonly slots: number
+  /** Both are 0 where the leaf is in no list and has no null: each slot then has the greatest level, and needs no pick. */
   readonly repetition: Address
   readonly definition: Address
   /** The leaf's entries in those rows. */
@@ -40,8 +41,9 @@ export class Shredder {
   shred({ chain }: Leaf, rows: LeafRows, span: Span): Shredded {
     const { kernels, scratch } = this.#context
     let count = span.end - span.start
+    if (rows.vectors.every(({ kind, validity }) => kind !== 'list' && !validity))
+      return { slots: count, repetition: 0, definition: 0, span, count, picks: 0 }
     let slots = this.#nextSlots(count)
-    let hasGaps = false
     kernels.openSlots(...slots, count)
     for (const [level, field] of chain.entries()) {
       const vector = rows.vectors[level]
@@ -49,7 +51,6 @@ export class Shredder {
       const validity = vector.validity
         ? scratch[0].loadArray(vector.validity.subarray(start >> 3, bitmapBytes(end)))
         : 0
-      hasGaps ||= validity !== 0 || vector.kind === 'list'
       if (field.nullable) kernels.leaveNulls(slots[0], slots[2], count, validity, start & 7)
       else if (validity) {
         const entry = kernels.findNull(slots[0], count, validity, start & 7)
@@ -65,14 +66,7 @@ export class Shredder {
       slots = inner
     }
     const [picks, repetition, definition] = slots
-    return {
-      slots: count,
-      repetition,
-      definition,
-      span,
-      count: hasGaps ? kernels.keepEntries(picks, count) : count,
-      picks,
-    }
+    return { slots: count, repetition, definition, span, count: kernels.keepEntries(picks, count), picks }
   }
 
   #nextSlots(count: number): Slots {

@@ -6,6 +6,7 @@ import type { ColumnIndex } from '../../format/parquet-thrift.js'
 import type { Leaf } from '../schema/leaves.js'
 import { type Bound, boundOf } from './bounds.js'
 import type { EncodeContext } from './context.js'
+import type { PageValues } from './page-values.js'
 import type { Values } from './values.js'
 
 // The order of each type's values, as the specification's TYPE_ORDER has it.
@@ -69,11 +70,12 @@ function extremesOf(
   return { extremes: [arena.slice(target, width), arena.slice(target + width, width)], nanCount }
 }
 
-export function pageStatistics(values: Values, slots: number, leaf: Leaf, context: EncodeContext): PageStatistics {
+export function pageStatistics(values: PageValues, slots: number, leaf: Leaf, context: EncodeContext): PageStatistics {
   const counts = { valueCount: values.count, nullCount: slots - values.count, nanCount: 0 }
   const order = orderOf(leaf)
   if (!order || values.count === 0 || leaf.options.statistics === false) return counts
-  const { extremes, nanCount } = extremesOf(values, order, context)
+  // Floats never come from a dictionary, so each NaN has an entry.
+  const { extremes, nanCount } = extremesOf(values.entries, order, context)
   // Readers that rank NaN above all numbers would skip it by bounds that leave it out, and no other bounds are allowed.
   if (nanCount > 0) return { ...counts, nanCount }
   const [min, max] = [boundOf(extremes[0], false, leaf), boundOf(extremes[1], true, leaf)]

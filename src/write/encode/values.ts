@@ -6,6 +6,11 @@ import type { EncodeArena } from './kernels.js'
 /** A page's size is a signed 32-bit integer, which must also hold its levels, lengths and any growth in compression. */
 const MAX_PAGE_VALUE_BYTES = 1 << 30
 
+export function checkPageBytes(bytes: number): void {
+  if (bytes > MAX_PAGE_VALUE_BYTES)
+    throw new LimitExceededError("one row's values take more than 1 GB, which is too much for a page")
+}
+
 /** Physical values without nulls, in the kernels' memory. */
 export class Values {
   /** The bytes in each, or 0 where offsets divide them. */
@@ -37,8 +42,7 @@ export class Values {
 
   /** Makes room for more bytes, and gives where they go. */
   reserveBytes(more: number): Address {
-    if (this.byteLength + more > MAX_PAGE_VALUE_BYTES)
-      throw new LimitExceededError("one row's values take more than 1 GB, which is too much for a page")
+    checkPageBytes(this.byteLength + more)
     return this.#bytes.reserve(this.byteLength + more, this.byteLength) + this.byteLength
   }
 
@@ -53,6 +57,13 @@ export class Values {
   grow(count: number, byteLength: number = count * this.width): void {
     this.count += count
     this.byteLength += byteLength
+  }
+
+  appendByteArray(value: Uint8Array): void {
+    const [target, lastOffset] = [this.reserveBytes(value.length), this.reserveOffsets(1)]
+    this.#arena.bytes.set(value, target)
+    this.grow(1, value.length)
+    this.#arena.view.setInt32(lastOffset + 4, this.byteLength, true)
   }
 
   /** Appends the values that some 32-bit indices pick from others of the same width. */
