@@ -1,4 +1,4 @@
-// Copies that may run up to 15 bytes past their end, into the slack.
+// Copies that may run up to 32 bytes past their end, into the slack.
 
 /** Copies longer than this go through `memory.copy`, which is then worth the cost of the call. */
 const LONG_COPY: usize = 256
@@ -48,11 +48,14 @@ export function copyMatch(target: usize, distance: usize, length: usize): void {
 // @inline
 export function copySequence(target: usize, literals: usize, count: usize, distance: usize, length: usize): void {
   const match = target + count
-  if ((count | length) < 16 && distance >= count + length) {
+  if ((count | length) < 32 && distance >= count + length) {
     // A load that spans the literals just stored would wait for them, so the match is loaded first.
-    const matched = v128.load(match - distance)
+    const low = v128.load(match - distance)
+    const high = v128.load(match - distance, 16)
     v128.store(target, v128.load(literals))
-    v128.store(match, matched)
+    v128.store(target, v128.load(literals, 16), 16)
+    v128.store(match, low)
+    v128.store(match, high, 16)
   } else {
     copyBytes(target, literals, count)
     copyMatch(match, distance, length)

@@ -26,6 +26,8 @@ export function carryDistances(stash: usize, isSaving: bool): usize {
 function copySequences(end: usize, window: usize, output: usize, outputEnd: usize): usize {
   let literal = nextLiteral
   let distance = load<u32>(RECENT)
+  let second = load<u32>(RECENT, 4)
+  let third = load<u32>(RECENT, 8)
   for (let at = SEQUENCES; at < end; at += offsetof<Sequence>()) {
     const sequence = changetype<Sequence>(at)
     const literalLength = sequence.literalLength
@@ -34,21 +36,13 @@ function copySequences(end: usize, window: usize, output: usize, outputEnd: usiz
     if (literalLength > literalsEnd - literal) return 0
 
     // Offsets from 1 to 3 name a recent distance; after no literals, the one after it, or the latest less one.
+    // Which of these it is cannot be predicted, so no branch tells them apart.
     const offset = sequence.offset
-    const latest = distance
-    const second = load<u32>(RECENT, 4)
-    if (offset > 3) {
-      distance = offset - 3
-      store<u32>(RECENT, second, 8)
-      store<u32>(RECENT, latest, 4)
-    } else {
-      const choice = offset - <u32>(literalLength !== 0)
-      if (choice > 0) {
-        distance = choice === 3 ? latest - 1 : load<u32>(choice << 2, RECENT)
-        if (choice > 1) store<u32>(RECENT, second, 8)
-        store<u32>(RECENT, latest, 4)
-      }
-    }
+    const choice = offset - <u32>(literalLength !== 0)
+    const named = select(select(distance, second, choice === 0), select(third, distance - 1, choice === 2), choice < 2)
+    third = select(second, third, choice > 1)
+    second = select(distance, second, choice > 0)
+    distance = select(offset - 3, named, offset > 3)
     // A distance of 0 wraps around, and fails too.
     if (distance - 1 >= output + literalLength - window) return 0
     copySequence(output, literal, literalLength, distance, matchLength)
@@ -57,6 +51,8 @@ function copySequences(end: usize, window: usize, output: usize, outputEnd: usiz
   }
   nextLiteral = literal
   store<u32>(RECENT, distance)
+  store<u32>(RECENT, second, 4)
+  store<u32>(RECENT, third, 8)
   return output
 }
 
