@@ -25,6 +25,19 @@ export function countBits(bitmap: usize, length: u32): u32 {
   return <u32>(count + popcnt(load<u64>(bitmap) & (((<u64>1) << length) - 1)))
 }
 
+export function invertBits(bitmap: usize, length: u32): void {
+  for (let at: u32 = 0; at < (length + 7) >> 3; at += 16) v128.store(bitmap + at, v128.not(v128.load(bitmap + at)))
+}
+
+/** Leaves in `bitmap` its union with `other`, or else their intersection. */
+export function combineBits(bitmap: usize, other: usize, length: u32, isUnion: bool): void {
+  for (let at: u32 = 0; at < (length + 7) >> 3; at += 16) {
+    const own = v128.load(bitmap + at)
+    const others = v128.load(other + at)
+    v128.store(bitmap + at, isUnion ? v128.or(own, others) : v128.and(own, others))
+  }
+}
+
 /** For each byte, the positions of its set bits. */
 const POSITIONS = memory.data(256 * 8, 8)
 for (let byte = 0; byte < 256; byte++) {

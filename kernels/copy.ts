@@ -12,12 +12,16 @@ for (let distance = 1; distance <= 16; distance++) {
 /** Copies between ranges that do not overlap, or that start at least 16 bytes apart. */
 // @inline
 function copyVectors(target: usize, source: usize, length: usize): void {
-  v128.store(target, v128.load(source))
-  if (length <= 16) return
-  for (let done: usize = 16; done < length; done += 16) v128.store(target + done, v128.load(source + done))
+  // Most lengths take one turn, so the loop's end is predicted.
+  let done: usize = 0
+  do {
+    v128.store(target + done, v128.load(source + done))
+    v128.store(target + done, v128.load(source + done, 16), 16)
+    done += 32
+  } while (done < length)
 }
 
-/** Copies between ranges that do not overlap, or whose source is at least 16 bytes after the target. */
+/** Copies between ranges that do not overlap, or whose source is at least 32 bytes after the target. */
 // @inline
 export function copyBytes(target: usize, source: usize, length: usize): void {
   if (length > LONG_COPY) memory.copy(target, source, length)

@@ -123,7 +123,7 @@ export function keepByteArrays(bytes: usize, offsets: usize, positions: usize, c
     const start = startOf(offsets, position)
     const length = lengthOf(offsets, position)
     // A copy in vectors overruns, so it must keep its distance from the bytes that have yet to move.
-    if (start - total >= 16) copyBytes(bytes + total, bytes + start, length)
+    if (start - total >= 32) copyBytes(bytes + total, bytes + start, length)
     else if (start !== total) memory.copy(bytes + total, bytes + start, length)
     total += length
     store<u32>(offsets + (i << 2), total, 4)

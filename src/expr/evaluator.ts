@@ -23,9 +23,6 @@ import { boundKeys, type KeySet, type Verdict } from './key-set.js'
 import { KeySpace, type Keys } from './key-space.js'
 import { bytesOfKey, packByteKeys } from './keys.js'
 
-/** A bit for each entry. Those past the last mean nothing. */
-type Bitmap = Uint8Array
-
 type ValueTest = Exclude<Test, { op: 'null' | 'box' }>
 
 /** Writes a bit for each key. */
@@ -44,23 +41,6 @@ function packBounds(set: KeySet): BigInt64Array | BytesVector {
   return packed
 }
 
-function invert(bits: Bitmap): Bitmap {
-  for (let i = 0; i < bits.length; i++) bits[i] = ~bits[i]
-  return bits
-}
-
-function intersect(bits: Bitmap, other: Bitmap | undefined): Bitmap {
-  if (other) for (let i = 0; i < bits.length; i++) bits[i] &= other[i]
-  return bits
-}
-
-function unite(bits: Bitmap, other: Bitmap): Bitmap {
-  for (let i = 0; i < bits.length; i++) bits[i] |= other[i]
-  return bits
-}
-
-const filled = (length: number, isSet: boolean): Bitmap => new Uint8Array(bitmapBytes(length)).fill(isSet ? 0xff : 0)
-
 /** Loads what it takes to test any of the filter's conditions. `fields` are those of the file that is being read. */
 export async function evaluatorFor(
   filter: Filter,
@@ -75,17 +55,17 @@ export class Evaluator {
   readonly #space: KeySpace
   /** As the file that is being read stores them. */
   readonly #fields: readonly StoredField[]
-  readonly #bits: Region
+  /** A bitmap for each level of a condition that is being tested. Bits past the last entry mean nothing. */
+  readonly #bitmaps: Region[] = []
   readonly #passed: Selection
   readonly #keyMatchers = new Map<Test, KeyMatcher>()
-  readonly #boxMatchers = new Map<BoxTest, (vector: Vector) => Bitmap>()
+  readonly #boxMatchers = new Map<BoxTest, (vector: Vector) => Uint8Array>()
   /** Each test's result on the dictionary that it last met, as a byte for each entry. */
   readonly #onDictionary = new Map<Test, { dictionary: BytesVector; flags: Address }>()
 
   constructor(space: KeySpace, fields: readonly StoredField[] = []) {
     this.#fields = fields
     this.#space = space
-    this.#bits = space.workspace.region()
     this.#passed = new Selection(space.workspace)
   }
 
@@ -95,7 +75,7 @@ export class Evaluator {
 
   /** Those of `length` entries that pass, until the next call. Undefined if all do. */
   select(condition: Condition, vectorOf: VectorOf, length: number): Selection | undefined {
-    const passed = this.#passed.setBits(this.#test(condition, vectorOf), length)
+    const passed = this.#passed.setBits(this.#test(condition, vectorOf, length, 0), length)
     return passed.length === length ? undefined : passed
   }
 
@@ -104,47 +84,61 @@ export class Evaluator {
     return this.select(test, column => constantVector(key, column, noNulls(1)), 1) ? 'none' : 'all'
   }
 
-  #test(condition: Condition, vectorOf: VectorOf): Bitmap {
-    if ('operands' in condition) {
-      const [first, ...rest] = condition.operands
-      const join = condition.op === 'and' ? intersect : unite
-      return rest.reduce((bits, operand) => join(bits, this.#test(operand, vectorOf)), this.#test(first, vectorOf))
-    }
-    const vector = vectorOf(condition.column)
-    if (vector.nullCount === vector.length || condition.op === 'null') {
-      const valid = intersect(filled(vector.length, true), vector.validity)
-      return condition.op === 'null' && !condition.negated ? invert(valid) : valid
-    }
-    const bits = condition.op === 'box' ? this.#testGeometries(condition, vector) : this.#testValues(condition, vector)
-    const isInverted = condition.op === 'keys' ? condition.keys.startsInside : condition.negated
-    return intersect(isInverted ? invert(bits) : bits, vector.validity)
+  #bitmapAt(depth: number, length: number): Address {
+    this.#bitmaps[depth] ??= this.#space.workspace.region()
+    return this.#bitmaps[depth].reserve(bitmapBytes(length))
   }
 
-  #testGeometries(test: BoxTest, vector: Vector): Bitmap {
+  #test(condition: Condition, vectorOf: VectorOf, length: number, depth: number): Address {
+    const { kernels } = this.#space.workspace
+    if ('operands' in condition) {
+      const [first, ...rest] = condition.operands
+      const bits = this.#test(first, vectorOf, length, depth)
+      for (const operand of rest)
+        kernels.combineBits(bits, this.#test(operand, vectorOf, length, depth + 1), length, condition.op === 'or')
+      return bits
+    }
+    const vector = vectorOf(condition.column)
+    const bits = this.#bitmapAt(depth, length)
+    if (condition.op === 'null' || vector.nullCount === length) this.#fill(bits, length, true)
+    else {
+      if (condition.op === 'box') this.#testGeometries(condition, vector, bits)
+      else this.#testValues(condition, vector, bits, depth)
+      if (condition.op === 'keys' ? condition.keys.startsInside : condition.negated) kernels.invertBits(bits, length)
+    }
+    if (vector.validity) kernels.combineBits(bits, this.#space.validity(vector), length, false)
+    if (condition.op === 'null' && !condition.negated) kernels.invertBits(bits, length)
+    return bits
+  }
+
+  #fill(bits: Address, length: number, isSet: boolean): void {
+    this.#space.workspace.slice(bits, bitmapBytes(length)).fill(isSet ? 0xff : 0)
+  }
+
+  #testGeometries(test: BoxTest, vector: Vector, target: Address): void {
     const isOriented = fieldAt(this.#fields, test.column.names)?.isOriented ?? false
     const match = this.#boxMatchers.get(test) ?? geometries.loaded.boxMatcher(test, isOriented)
     this.#boxMatchers.set(test, match)
-    return match(movedOut(vector))
+    this.#space.workspace.bytes.set(match(movedOut(vector)), target)
   }
 
-  #testValues(test: ValueTest, vector: Vector): Bitmap {
+  #testValues(test: ValueTest, vector: Vector, target: Address, depth: number): void {
     const { workspace } = this.#space
-    if (vector.kind === 'constant')
-      return filled(vector.length, (this.#testValues(test, vector.value as Vector)[0] & 1) === 1)
-    const flags = vector.kind === 'dictionary' ? this.#testDictionary(test, vector.dictionary) : 0
-    const bits = this.#bits.reserve(bitmapBytes(vector.length))
-    if (vector.kind === 'dictionary')
-      workspace.kernels.gatherFlags(flags, this.#space.indices(vector), bits, vector.length)
-    else this.#match(test, vector as FixedVector | BytesVector, bits)
-    return workspace.copyOut(Uint8Array, bits, bitmapBytes(vector.length))
+    if (vector.kind === 'dictionary') {
+      const flags = this.#testDictionary(test, vector.dictionary, depth + 1)
+      workspace.kernels.gatherFlags(flags, this.#space.indices(vector), target, vector.length)
+    } else if (vector.kind === 'constant') {
+      this.#match(test, vector.value as FixedVector | BytesVector, target)
+      this.#fill(target, vector.length, (workspace.bytes[target] & 1) === 1)
+    } else this.#match(test, vector as FixedVector | BytesVector, target)
   }
 
-  #testDictionary(test: ValueTest, dictionary: BytesVector): Address {
+  #testDictionary(test: ValueTest, dictionary: BytesVector, depth: number): Address {
     const known = this.#onDictionary.get(test)
     if (known?.dictionary === dictionary) return known.flags
     const { workspace } = this.#space
     const flags = workspace.region().reserve(dictionary.length)
-    const bits = this.#bits.reserve(bitmapBytes(dictionary.length))
+    const bits = this.#bitmapAt(depth, dictionary.length)
     this.#match(test, dictionary, bits)
     workspace.kernels.unpackBooleans(bits, 0, flags, dictionary.length)
     this.#onDictionary.set(test, { dictionary, flags })

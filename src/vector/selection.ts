@@ -44,8 +44,7 @@ export class Selection {
   }
 
   /** Selects those of `length` entries whose bit is set. */
-  setBits(bits: Uint8Array, length: number): this {
-    const bitmap = this.#bitmap.loadArray(bits)
+  setBits(bitmap: Address, length: number): this {
     this.length = this.#workspace.kernels.listBits(bitmap, length, this.#positions.reserve(4 * length))
     return this
   }

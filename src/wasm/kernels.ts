@@ -76,6 +76,8 @@ export interface Kernels {
   abbreviateBounds(bounds: Address, offsets: Address, count: number, words: Address): number
   matchBytes(keys: Address, offsets: Address, count: number, bounds: Address, boundOffsets: Address, boundCount: number, words: Address, shared: number, target: Address): void
   matchLike(texts: Address, offsets: Address, count: number, pattern: Address, patternLength: number, target: Address): void
+  invertBits(bitmap: Address, length: number): void
+  combineBits(bitmap: Address, other: Address, length: number, isUnion: boolean): void
   listBits(bitmap: Address, length: number, target: Address): number
   gatherFlags(flags: Address, indices: Address, target: Address, count: number): void
   xxHash64(source: Address, length: number): bigint

@@ -22,3 +22,17 @@ test('gatherFlags picks flags by index', () => {
     expect(readBits(memory, target, indices.length)).toEqual(indices.map(index => bits[index]))
   })
 })
+
+test('combineBits and invertBits work in place', () => {
+  forGuardedSeeds(100, (memory, random) => {
+    const length = random.size(400)
+    const [own, others, isUnion] = [drawBits(random, length), drawBits(random, length), random.chance(0.5)]
+    const bitmap = memory.output(Math.ceil(length / 8))
+    kernels.gatherFlags(memory.input(own.map(Number)), memory.input(Int32Array.from(own.keys())), bitmap, length)
+    kernels.combineBits(bitmap, loadBits(memory, random, others), length, isUnion)
+    kernels.invertBits(bitmap, length)
+    expect(readBits(memory, bitmap, length)).toEqual(
+      own.map((bit, i) => !(isUnion ? bit || others[i] : bit && others[i])),
+    )
+  })
+})

@@ -88,7 +88,9 @@ test('keepByteArrays moves the chosen values together, in place', () => {
     const endsOf = (some: number[][]) => [0, ...some.map((_, i) => some.slice(0, i + 1).flat().length)]
     const [bytes, offsets] = [memory.mutable(values.flat()), memory.mutable(Int32Array.from(endsOf(values)))]
     const kept = positions.map(position => values[position])
-    expect(kernels.keepByteArrays(bytes, offsets, memory.input(Int32Array.from(positions)), kept.length)).toBe(kept.flat().length)
+    expect(kernels.keepByteArrays(bytes, offsets, memory.input(Int32Array.from(positions)), kept.length)).toBe(
+      kept.flat().length,
+    )
     memory.expectBytes(bytes, kept.flat())
     expect(memory.read(Int32Array, offsets, kept.length + 1)).toEqual(endsOf(kept))
   })
