@@ -1,11 +1,31 @@
 // Folds a batch into a state for each group. `groups` holds each row's group, or is 0 where all rows are in group 0.
 // Sums need no validity, since a null's value is zero.
+//
+// Where groups are few, successive rows often share one, and each would wait for the store of the one before. So rows take
+// turns among four partial states, which are added up at the end of the batch. Group numbers are below `limit`.
 
-import { bitAt, isValid } from '../bitmap'
-import { compareBytes, lengthOf, startOf } from '../keys'
+const MOST_FEW_GROUPS: u32 = 512
+/** Clearing and collecting a group's partial states must cost little beside its rows. */
+const LEAST_ROWS_PER_GROUP: u32 = 16
+/** Four of 16 bytes for each group. */
+const PARTIALS = memory.data(MOST_FEW_GROUPS * 64, 64)
+
+/** Clears the partial states, and returns how many rows they should take: a multiple of 4, and 0 if groups are many. */
+// @inline
+function startPartials(limit: u32, count: u32): u32 {
+  if (limit > MOST_FEW_GROUPS || count < LEAST_ROWS_PER_GROUP * limit) return 0
+  memory.fill(PARTIALS, 0, limit << 6)
+  return count & ~3
+}
+
+/** Where, from `PARTIALS` on, the partial states lie for the group of one of the four rows at `at`. */
+// @inline
+function partialsAt(at: usize, turn: u32): usize {
+  return load<u32>(at + (turn << 2)) << 6
+}
 
 // @inline
-function groupOf(groups: usize, row: u32): u32 {
+export function groupOf(groups: usize, row: u32): u32 {
   return groups === 0 ? 0 : load<u32>(groups + (row << 2))
 }
 
@@ -15,9 +35,26 @@ function countRow(groups: usize, row: u32, states: usize): void {
   store<u64>(state, load<u64>(state) + 1)
 }
 
+// @inline
+function countPartial(at: usize, turn: u32): void {
+  const partial = partialsAt(at, turn) + (turn << 2)
+  store<u32>(partial, load<u32>(partial, PARTIALS) + 1, PARTIALS)
+}
+
 /** Counts rows, in a word for each group. There must be groups. */
-export function countGroups(groups: usize, count: u32, states: usize): void {
-  for (let row: u32 = 0; row < count; row++) countRow(groups, row, states)
+export function countGroups(groups: usize, limit: u32, count: u32, states: usize): void {
+  const inTurns = startPartials(limit, count)
+  for (let at = groups; at < groups + (inTurns << 2); at += 16) {
+    countPartial(at, 0)
+    countPartial(at, 1)
+    countPartial(at, 2)
+    countPartial(at, 3)
+  }
+  for (let i: u32 = 0; inTurns > 0 && i < 4 * limit; i++) {
+    const state = states + ((i >> 2) << 3)
+    store<u64>(state, load<u64>(state) + load<u32>(((i >> 2) << 6) + ((i & 3) << 2), PARTIALS))
+  }
+  for (let row = inTurns; row < count; row++) countRow(groups, row, states)
 }
 
 /** As `countGroups`, for the rows that are null. */
@@ -50,10 +87,11 @@ function addTwoWords(state: usize, low: u64, high: u64): void {
   store<u64>(state, load<u64>(state, 8) + high + <u64>(sum < low), 8)
 }
 
+/** Adds `lows`, and `highs` times 2^32. */
 // @inline
-function addInteger<T>(state: usize, at: usize): void {
-  const value = <i64>load<T>(at)
-  addTwoWords(state, value, isSigned<T>() ? value >> 63 : 0)
+function addHalves(state: usize, lows: i64, highs: i64): void {
+  addTwoWords(state, lows, lows >> 63)
+  addTwoWords(state, highs << 32, highs >> 32)
 }
 
 // @inline
@@ -79,51 +117,72 @@ function sumUngroupedIntegers<T>(values: usize, count: u32, state: usize): u32 {
     tops = i64x2.add(tops, i64x2.shr_u(v128.xor(pair, bias), 32))
   }
   const highs = i64x2.extract_lane(tops, 0) + i64x2.extract_lane(tops, 1) - (isSigned<T>() ? (<i64>paired) << 31 : 0)
-  addTwoWords(state, i64x2.extract_lane(wholes, 0) + i64x2.extract_lane(wholes, 1) - (highs << 32), 0)
-  addTwoWords(state, highs << 32, highs >> 32)
+  addHalves(state, i64x2.extract_lane(wholes, 0) + i64x2.extract_lane(wholes, 1) - (highs << 32), highs)
   return paired
 }
 
-function sumIntegersOf<T>(values: usize, groups: usize, count: u32, states: usize): void {
-  if (groups === 0) {
-    const done = sumUngroupedIntegers<T>(values, count, states)
-    if (done < count) addInteger<T>(states, values + done * sizeof<T>())
-    return
+/** A partial state has the sums of the low and of the high halves. A narrow value goes whole into the first. */
+// @inline
+function addIntegerPartial<T>(at: usize, values: usize, turn: u32): void {
+  const partial = partialsAt(at, turn) + (turn << 4)
+  const value = values + turn * sizeof<T>()
+  if (sizeof<T>() < 8) store<i64>(partial, load<i64>(partial, PARTIALS) + <i64>load<T>(value), PARTIALS)
+  else {
+    const halves = isSigned<T>() ? v128.and(v128.load32x2_s(value), i64x2(0xffffffff, -1)) : v128.load32x2_u(value)
+    v128.store(partial, i64x2.add(v128.load(partial, PARTIALS), halves), PARTIALS)
   }
-  for (let row: u32 = 0; row < count; row++)
-    addInteger<T>(states + (load<u32>(groups + (row << 2)) << 4), values + row * sizeof<T>())
+}
+
+function sumIntegersOf<T>(values: usize, groups: usize, limit: u32, count: u32, states: usize): void {
+  let row: u32 = 0
+  if (groups === 0) row = sumUngroupedIntegers<T>(values, count, states)
+  else {
+    row = startPartials(limit, count)
+    for (let at = groups, four = values; at < groups + (row << 2); at += 16, four += 4 * sizeof<T>()) {
+      addIntegerPartial<T>(at, four, 0)
+      addIntegerPartial<T>(at, four, 1)
+      addIntegerPartial<T>(at, four, 2)
+      addIntegerPartial<T>(at, four, 3)
+    }
+    for (let i: u32 = 0; row > 0 && i < 4 * limit; i++)
+      addHalves(states + ((i >> 2) << 4), load<i64>(i << 4, PARTIALS), load<i64>((i << 4) + 8, PARTIALS))
+  }
+  for (; row < count; row++) {
+    const value = <i64>load<T>(values + row * sizeof<T>())
+    addTwoWords(states + (groupOf(groups, row) << 4), value, isSigned<T>() ? value >> 63 : 0)
+  }
 }
 
 /** Adds integers of `width` bytes exactly, in two words for each group. */
-export function sumIntegers(values: usize, width: u32, signed: bool, groups: usize, count: u32, states: usize): void {
+export function sumIntegers(
+  values: usize,
+  width: u32,
+  signed: bool,
+  groups: usize,
+  limit: u32,
+  count: u32,
+  states: usize,
+): void {
   if (signed) {
-    if (width === 8) sumIntegersOf<i64>(values, groups, count, states)
-    else if (width === 4) sumIntegersOf<i32>(values, groups, count, states)
-    else if (width === 2) sumIntegersOf<i16>(values, groups, count, states)
-    else sumIntegersOf<i8>(values, groups, count, states)
-  } else if (width === 8) sumIntegersOf<u64>(values, groups, count, states)
-  else if (width === 4) sumIntegersOf<u32>(values, groups, count, states)
-  else if (width === 2) sumIntegersOf<u16>(values, groups, count, states)
-  else sumIntegersOf<u8>(values, groups, count, states)
+    if (width === 8) sumIntegersOf<i64>(values, groups, limit, count, states)
+    else if (width === 4) sumIntegersOf<i32>(values, groups, limit, count, states)
+    else if (width === 2) sumIntegersOf<i16>(values, groups, limit, count, states)
+    else sumIntegersOf<i8>(values, groups, limit, count, states)
+  } else if (width === 8) sumIntegersOf<u64>(values, groups, limit, count, states)
+  else if (width === 4) sumIntegersOf<u32>(values, groups, limit, count, states)
+  else if (width === 2) sumIntegersOf<u16>(values, groups, limit, count, states)
+  else sumIntegersOf<u8>(values, groups, limit, count, states)
 }
 
+/** Adds `value` and a carry to the word at `at`, and returns the next carry. */
 // @inline
-function addWide(values: usize, words: u32, groups: usize, count: u32, states: usize, stateWords: u32): void {
-  for (let row: u32 = 0; row < count; row++, values += words << 3) {
-    const state = states + ((groupOf(groups, row) * stateWords) << 3)
-    let carry: u64 = 0
-    for (let at: u32 = 0; at < words << 3; at += 8) {
-      const value = load<u64>(values + at)
-      const partial = load<u64>(state + at) + value
-      store<u64>(state + at, partial + carry)
-      carry = <u64>(partial < value) | <u64>(partial + carry < partial)
-    }
-    const top = state + (words << 3)
-    if (stateWords > words) store<u64>(top, load<u64>(top) + carry + (load<i64>(values + (words << 3) - 8) >> 63))
-  }
+function addWord(at: usize, value: u64, carry: u64): u64 {
+  const partial = load<u64>(at) + value
+  store<u64>(at, partial + carry)
+  return <u64>(partial < value) | <u64>(partial + carry < partial)
 }
 
-/** Adds little-endian signed integers of `words` words, to states of as many words or one more. */
+/** Adds little-endian signed integers of two or more `words`, to states of as many words or one more. */
 export function sumWideIntegers(
   values: usize,
   words: u32,
@@ -132,9 +191,14 @@ export function sumWideIntegers(
   states: usize,
   stateWords: u32,
 ): void {
-  // With constant sizes, the commonest case needs no inner loop.
-  if (words === 2 && stateWords === 3) addWide(values, 2, groups, count, states, 3)
-  else addWide(values, words, groups, count, states, stateWords)
+  for (let row: u32 = 0; row < count; row++) {
+    let state = states + ((groupOf(groups, row) * stateWords) << 3)
+    let carry = addWord(state + 8, load<u64>(values, 8), addWord(state, load<u64>(values), 0))
+    const end = values + (words << 3)
+    for (state += 16, values += 16; values < end; state += 8, values += 8)
+      carry = addWord(state, load<u64>(values), carry)
+    if (stateWords > words) store<u64>(state, load<u64>(state) + carry + (load<i64>(end - 8) >> 63))
+  }
 }
 
 /** What rounding took from `sum`, the sum of `a` and `b`. */
@@ -182,128 +246,49 @@ function sumUngroupedFloats<T>(values: usize, count: u32, state: usize): u32 {
   return row
 }
 
-function sumFloatsOf<T>(values: usize, groups: usize, count: u32, states: usize): void {
-  for (let row: u32 = groups === 0 ? sumUngroupedFloats<T>(values, count, states) : 0; row < count; row++) {
-    addFloat(states + (groupOf(groups, row) << 4), <f64>load<T>(values + row * sizeof<T>()))
+/** Adds a pair of values to the partial states at `first` and `second`, which are never the same. */
+// @inline
+function addFloatPartials(first: usize, second: usize, pair: v128): void {
+  // Sums are stored apart from errors, so that the next sum need not wait for this error.
+  const before = v128.load64_lane(second, v128.load64_zero(first, PARTIALS), 1, PARTIALS)
+  const sums = f64x2.add(before, pair)
+  v128.store64_lane(first, sums, 0, PARTIALS)
+  v128.store64_lane(second, sums, 1, PARTIALS)
+  const errorsBefore = v128.load64_lane(second + 8, v128.load64_zero(first + 8, PARTIALS), 1, PARTIALS)
+  const errors = f64x2.add(errorsBefore, roundingError(before, pair, sums))
+  v128.store64_lane(first + 8, errors, 0, PARTIALS)
+  v128.store64_lane(second + 8, errors, 1, PARTIALS)
+}
+
+// @inline
+function mergeFloatSum(state: usize, other: usize): void {
+  addFloat(state, load<f64>(other))
+  store<f64>(state, load<f64>(state, 8) + load<f64>(other, 8), 8)
+}
+
+function sumFloatsOf<T>(values: usize, groups: usize, limit: u32, count: u32, states: usize): void {
+  let done: u32 = 0
+  if (groups === 0) done = sumUngroupedFloats<T>(values, count, states)
+  else {
+    done = startPartials(limit, count)
+    for (let row: u32 = 0; row < done; row += 4) {
+      const at = groups + (row << 2)
+      addFloatPartials(partialsAt(at, 0), partialsAt(at, 1) + 16, floatPairAt<T>(values, row))
+      addFloatPartials(partialsAt(at, 2) + 32, partialsAt(at, 3) + 48, floatPairAt<T>(values, row + 2))
+    }
+    for (let i: u32 = 0; done > 0 && i < 4 * limit; i++) mergeFloatSum(states + ((i >> 2) << 4), PARTIALS + (i << 4))
   }
+  for (let row = done; row < count; row++)
+    addFloat(states + (groupOf(groups, row) << 4), <f64>load<T>(values + row * sizeof<T>()))
 }
 
 /** Adds floats of `width` bytes. Each group has two doubles: its sum, and what rounding has taken from that. */
-export function sumFloats(values: usize, width: u32, groups: usize, count: u32, states: usize): void {
-  if (width === 8) sumFloatsOf<f64>(values, groups, count, states)
-  else sumFloatsOf<f32>(values, groups, count, states)
+export function sumFloats(values: usize, width: u32, groups: usize, limit: u32, count: u32, states: usize): void {
+  if (width === 8) sumFloatsOf<f64>(values, groups, limit, count, states)
+  else sumFloatsOf<f32>(values, groups, limit, count, states)
 }
 
 /** Adds other states of `sumFloats`. */
 export function mergeFloatSums(sums: usize, groups: usize, count: u32, states: usize): void {
-  for (let row: u32 = 0; row < count; row++) {
-    const state = states + (groupOf(groups, row) << 4)
-    addFloat(state, load<f64>(sums + (row << 4)))
-    store<f64>(state, load<f64>(state, 8) + load<f64>(sums + (row << 4), 8), 8)
-  }
-}
-
-// @inline
-function foldWords(
-  keys: usize,
-  flip: u64,
-  validity: usize,
-  groups: usize,
-  count: u32,
-  states: usize,
-  hasNulls: bool,
-): void {
-  let best: u64 = 0
-  for (let row: u32 = 0; row < count; row++) {
-    const ranked = (load<u64>(keys + (row << 3)) ^ flip) & (hasNulls ? -(<u64>bitAt(validity, row)) : -1)
-    if (groups === 0) best = max(best, ranked)
-    else {
-      const state = states + (load<u32>(groups + (row << 2)) << 3)
-      store<u64>(state, max(load<u64>(state), ranked))
-    }
-  }
-  store<u64>(states, max(load<u64>(states), best))
-}
-
-/**
- * Keeps the unsigned maximum of each group's word keys, after an exclusive or with `flip`. A state of 0 is thus the
- * identity, and `flip` chooses between the signed minimum and maximum.
- */
-export function extremeWords(keys: usize, flip: u64, validity: usize, groups: usize, count: u32, states: usize): void {
-  if (validity === 0) foldWords(keys, flip, 0, groups, count, states, false)
-  else foldWords(keys, flip, validity, groups, count, states, true)
-}
-
-/** A group's best byte key so far, among some bytes that all groups share. */
-@unmanaged
-class Extreme {
-  start: u32
-  length: u32
-  /** A multiple of 16, or 0 while there is no key. */
-  capacity: u32
-}
-
-// @inline
-function extremeOf(states: usize, group: u32): Extreme {
-  return changetype<Extreme>(states + group * offsetof<Extreme>())
-}
-
-/**
- * Keeps each group's least byte key, or greatest if `direction` is 1 rather than -1, from row `from` on. Where `indices`
- * is not 0, they pick each row's key. `bytes` start with a u32 that says how many of them are in use, its own
- * among them. Returns where it stopped, which is before `count` if a key finds no room there.
- */
-export function extremeBytes(
-  keys: usize,
-  offsets: usize,
-  indices: usize,
-  direction: i32,
-  validity: usize,
-  groups: usize,
-  from: u32,
-  count: u32,
-  states: usize,
-  bytes: usize,
-  byteCapacity: u32,
-): u32 {
-  for (let row = from; row < count; row++) {
-    if (!isValid(validity, row)) continue
-    const at = indices === 0 ? row : load<u32>(indices + (row << 2))
-    const key = keys + startOf(offsets, at)
-    const length = lengthOf(offsets, at)
-    const best = extremeOf(states, groupOf(groups, row))
-    if (best.capacity > 0 && compareBytes(key, length, bytes + best.start, best.length) * direction <= 0) continue
-    if (best.capacity < max<u32>(length, 1)) {
-      // Doubling keeps what a group leaves behind smaller than what it has.
-      const used = load<u32>(bytes)
-      const capacity = max<u64>(((<u64>length - <u64>(length > 0)) | 15) + 1, 2 * <u64>best.capacity)
-      if (capacity > <u64>(byteCapacity - used)) return row
-      best.start = used
-      best.capacity = <u32>capacity
-      store<u32>(bytes, used + <u32>capacity)
-    }
-    best.length = length
-    const target = bytes + best.start
-    for (let done: u32 = 0; done < length; done += 16) v128.store(target + done, v128.load(key + done))
-  }
-  return count
-}
-
-/** Writes the offsets that the keys of `count` states would have one after another, and returns the last. */
-export function measureExtremes(states: usize, count: u32, offsets: usize): f64 {
-  let total: u32 = 0
-  store<u32>(offsets, 0)
-  for (let group: u32 = 0; group < count; group++) {
-    total += extremeOf(states, group).length
-    store<u32>(offsets + (group << 2), total, 4)
-  }
-  return <f64>total
-}
-
-export function copyExtremes(states: usize, count: u32, bytes: usize, target: usize): void {
-  for (let group: u32 = 0; group < count; group++) {
-    const best = extremeOf(states, group)
-    for (let at: u32 = 0; at < best.length; at += 16) v128.store(target + at, v128.load(bytes + best.start + at))
-    target += best.length
-  }
+  for (let row: u32 = 0; row < count; row++) mergeFloatSum(states + (groupOf(groups, row) << 4), sums + (row << 4))
 }

@@ -2,7 +2,8 @@
 //
 // Keys are words where `offsets` is 0, and otherwise byte strings. Where `picks` is not 0, it lists the keys to take.
 
-import { isValid } from '../bitmap'
+import { bitAt, isValid } from '../bitmap'
+import { copyBytes } from '../copy'
 import { hashBytes, headOf, mix } from '../hash'
 import { lengthOf, startOf } from '../keys'
 
@@ -25,8 +26,11 @@ class Table {
   touched: u32
 }
 
-/** Slots are fetched for this many keys at a time. */
+/** Keys are taken this many at a time, in stages without a branch to miss, so that the processor waits for many loads at once. */
 const STEP: u32 = 256
+/** The positions of a step's keys that are still to be looked up, and their hashes. */
+const PENDING = memory.data(4 * STEP + 4, 16)
+const HASHES = memory.data(4 * STEP, 16)
 /** A table of up to this many bits stays in the cache. */
 const CACHED_BITS: u32 = 16
 
@@ -35,29 +39,64 @@ function pickedAt(picks: usize, i: u32): u32 {
   return picks === 0 ? i : load<u32>(picks + (i << 2))
 }
 
-export function hashKeys(keys: usize, offsets: usize, picks: usize, count: u32, hashes: usize): void {
-  if (offsets === 0) {
-    // One round would crowd some evenly spaced keys together.
-    for (let i: u32 = 0; i < count; i++)
-      store<u32>(hashes + (i << 2), <u32>(mix(mix(load<u64>(keys + (pickedAt(picks, i) << 3)))) >> 32))
-    return
-  }
-  for (let i: u32 = 0; i < count; i++) {
-    const at = pickedAt(picks, i)
-    const key = keys + startOf(offsets, at)
-    const length = lengthOf(offsets, at)
-    store<u32>(hashes + (i << 2), hashBytes(key, length, headOf(key, length)))
-  }
+/** One round would crowd some evenly spaced keys together. */
+// @inline
+function hashWord(word: u64): u32 {
+  return <u32>(mix(mix(word)) >> 32)
 }
 
-/** Brings some hashes' slots into the cache. With no branch in between, the processor waits for many at once. */
+/** The id in a hash's first slot if that has such a hash, and otherwise 0. */
 // @inline
-function prefetch(table: Table, hashes: usize, from: u32, to: u32): void {
-  if (table.bits <= CACHED_BITS) return
+function firstGuess(slots: usize, bits: u32, hash: u32): u32 {
+  const id = load<u32>(slots + ((hash >> (32 - bits)) << 2)) ^ (hash << bits)
+  return id & -(<u32>(id >> bits === 0))
+}
+
+/** Writes the ids of the nulls, and lists the other positions as pending. Returns how many those are. */
+function listValid(validity: usize, from: u32, to: u32, ids: usize): u32 {
+  let pending: u32 = 0
+  for (let i = from; i < to; i++) {
+    store<u32>(ids + (i << 2), 0)
+    store<u32>(pending << 2, i, PENDING)
+    pending += <u32>isValid(validity, i)
+  }
+  return pending
+}
+
+/** As `listValid`, but also writes the ids of the words that are in their first slot, as most are. */
+// @inline
+function findWords(table: Table, words: usize, validity: usize, from: u32, to: u32, ids: usize, hasNulls: bool): u32 {
+  const slots = table.slots
+  const bits = table.bits
+  const known = table.keys
+  let pending: u32 = 0
+  for (let i = from; i < to; i++) {
+    const word = load<u64>(words + (i << 3))
+    const valid = hasNulls ? bitAt(validity, i) : 1
+    const id = firstGuess(slots, bits, hashWord(word)) & -valid
+    store<u32>(ids + (i << 2), id)
+    store<u32>(pending << 2, i, PENDING)
+    pending += (<u32>(load<u64>(known + (id << 3)) !== word) | <u32>(id === 0)) & valid
+  }
+  return pending
+}
+
+/** Brings some hashes' slots into the cache. */
+function prefetchSlots(table: Table, hashes: usize, count: u32): void {
   const slots = table.slots
   const shift = 32 - table.bits
   let touched: u32 = 0
-  for (let i = from; i < to; i++) touched |= load<u32>(slots + ((load<u32>(hashes + (i << 2)) >> shift) << 2))
+  for (let i: u32 = 0; i < count; i++) touched |= load<u32>(slots + ((load<u32>(hashes + (i << 2)) >> shift) << 2))
+  table.touched = touched
+}
+
+/** Brings into the cache the byte keys that the pending ones are likely to be compared with. */
+function prefetchBytes(table: Table, pending: u32): void {
+  let touched: u32 = 0
+  for (let i: u32 = 0; i < pending; i++) {
+    const id = firstGuess(table.slots, table.bits, load<u32>(i << 2, HASHES))
+    touched |= load<u8>(table.keys + startOf(table.offsets, id)) | load<u8>(table.keys + startOf(table.offsets, id + 1))
+  }
   table.touched = touched
 }
 
@@ -86,8 +125,7 @@ function append(table: Table, hash: u32, key: usize, length: u32, areWords: bool
   else {
     const start = startOf(table.offsets, id)
     if (length > table.byteCapacity - start) return 0
-    const target = table.keys + start
-    for (let at: u32 = 0; at < length; at += 16) v128.store(target + at, v128.load(key + at))
+    copyBytes(table.keys + start, key, length)
     store<u32>(table.offsets + (id << 2), start + length, 4)
   }
   store<u32>(table.hashes + (id << 2), hash)
@@ -95,49 +133,53 @@ function append(table: Table, hash: u32, key: usize, length: u32, areWords: bool
   return id
 }
 
+/** Looks up or adds the pending keys. Returns how many it has done before one finds no room. */
 // @inline
-function internRange(
+function internPending(
   table: Table,
   keys: usize,
   offsets: usize,
-  validity: usize,
   picks: usize,
-  from: u32,
-  to: u32,
+  pending: u32,
   ids: usize,
   areWords: bool,
 ): u32 {
+  for (let i: u32 = 0; i < pending; i++) {
+    const at = pickedAt(picks, load<u32>(i << 2, PENDING))
+    const key = keys + (areWords ? at << 3 : startOf(offsets, at))
+    const length = areWords ? 8 : lengthOf(offsets, at)
+    store<u32>(i << 2, areWords ? hashWord(load<u64>(key)) : hashBytes(key, length, headOf(key, length)), HASHES)
+  }
   const slots = table.slots
   const bits = table.bits
   const mask: u32 = (1 << bits) - 1
-  for (let i = from; i < to; i++) {
+  if (bits > CACHED_BITS) prefetchSlots(table, HASHES, pending)
+  if (bits > CACHED_BITS && !areWords) prefetchBytes(table, pending)
+
+  for (let i: u32 = 0; i < pending; i++) {
+    const position = load<u32>(i << 2, PENDING)
+    const hash = load<u32>(i << 2, HASHES)
+    const at = pickedAt(picks, position)
+    const key = keys + (areWords ? at << 3 : startOf(offsets, at))
+    const length = areWords ? 8 : lengthOf(offsets, at)
     let id: u32 = 0
-    if (isValid(validity, i)) {
-      const hash = load<u32>(ids + (i << 2))
-      const at = pickedAt(picks, i)
-      const key = keys + (areWords ? at << 3 : startOf(offsets, at))
-      const length = areWords ? 8 : lengthOf(offsets, at)
-      for (let probe = hash >> (32 - bits); ; probe = (probe + 1) & mask) {
-        const slot = load<u32>(slots + (probe << 2))
-        if (slot === 0) {
-          id = append(table, hash, key, length, areWords)
-          if (id === 0) return i
-          store<u32>(slots + (probe << 2), (hash << bits) | id)
-          break
-        }
-        id = slot ^ (hash << bits)
-        if (id <= mask && hasKey(table, id, key, length, areWords)) break
+    for (let probe = hash >> (32 - bits); ; probe = (probe + 1) & mask) {
+      const slot = load<u32>(slots + (probe << 2))
+      if (slot === 0) {
+        id = append(table, hash, key, length, areWords)
+        if (id === 0) return i
+        store<u32>(slots + (probe << 2), (hash << bits) | id)
+        break
       }
+      id = slot ^ (hash << bits)
+      if (id <= mask && hasKey(table, id, key, length, areWords)) break
     }
-    store<u32>(ids + (i << 2), id)
+    store<u32>(ids + (position << 2), id)
   }
-  return to
+  return pending
 }
 
-/**
- * Replaces the hashes in `ids` with the ids of their keys, from position `from` on. Returns where it stopped, which is
- * before `count` if a new key finds no room.
- */
+/** Writes the ids of keys from position `from` on. Returns where it stopped, which is before `count` if a new key finds no room. */
 export function internKeys(
   address: usize,
   keys: usize,
@@ -149,16 +191,19 @@ export function internKeys(
   ids: usize,
 ): u32 {
   const table = changetype<Table>(address)
-  while (from < count) {
+  for (; from < count; from += STEP) {
     const to = min(from + STEP, count)
-    prefetch(table, ids, from, to)
-    from =
+    let pending: u32
+    if (offsets !== 0 || picks !== 0) pending = listValid(validity, from, to, ids)
+    else if (validity === 0) pending = findWords(table, keys, 0, from, to, ids, false)
+    else pending = findWords(table, keys, validity, from, to, ids, true)
+    const done =
       offsets === 0
-        ? internRange(table, keys, 0, validity, picks, from, to, ids, true)
-        : internRange(table, keys, offsets, validity, picks, from, to, ids, false)
-    if (from < to) break
+        ? internPending(table, keys, 0, picks, pending, ids, true)
+        : internPending(table, keys, offsets, picks, pending, ids, false)
+    if (done < pending) return load<u32>(done << 2, PENDING)
   }
-  return from
+  return count
 }
 
 /** Fills the slots anew from the stored hashes. */
@@ -170,7 +215,7 @@ export function rebuildSlots(address: usize): void {
   memory.fill(slots, 0, 4 << bits)
   for (let from: u32 = 1; from < table.count; from += STEP) {
     const to = min(from + STEP, table.count)
-    prefetch(table, table.hashes, from, to)
+    prefetchSlots(table, table.hashes + (from << 2), to - from)
     for (let id = from; id < to; id++) {
       const hash = load<u32>(table.hashes + (id << 2))
       let probe = hash >> (32 - bits)

@@ -3,12 +3,8 @@
 
 export {
   addCounts,
-  copyExtremes,
   countGroups,
   countNulls,
-  extremeBytes,
-  extremeWords,
-  measureExtremes,
   mergeFloatSums,
   readCounts,
   sumFloats,
@@ -16,6 +12,8 @@ export {
   sumWideIntegers,
 } from './accumulate'
 export { integerCodes, pairCodes, pairKeys, recallIds, rememberIds } from './codes'
-export { hashKeys, internKeys, rebuildSlots } from './hash-table'
+export { copyExtremes, extremeBytes, extremeWords, measureExtremes } from './extremes'
+export { internKeys, rebuildSlots } from './hash-table'
 
+/** The build puts the next module's tables here. */
 export const tablesEnd: usize = __heap_base

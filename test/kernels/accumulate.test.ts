@@ -14,7 +14,7 @@ interface Rows {
 }
 
 function drawRows(memory: GuardedMemory, random: Random): Rows {
-  const [count, groupCount] = [random.size(100), random.pick([1, 1, 2, 7])]
+  const [count, groupCount] = [random.size(300), random.pick([1, 1, 2, 7])]
   const groupOf = times(count, () => random.between(0, groupCount - 1))
   const members = times(groupCount, group => times(count, row => row).filter(row => groupOf[row] === group))
   return { count, members, groups: groupCount === 1 ? 0 : memory.input(Int32Array.from(groupOf)) }
@@ -26,7 +26,7 @@ test('countGroups adds the rows, and countNulls those that are null', () => {
     const [isValid, validity] = drawValidity(memory, random, count)
     if (groups === 0 || validity === 0) return
     const [all, nulls] = times(2, () => memory.mutable(BigUint64Array.from(members, () => 2n ** 32n - 1n)))
-    kernels.countGroups(groups, count, all)
+    kernels.countGroups(groups, members.length, count, all)
     kernels.countNulls(validity, groups, count, nulls)
     const added = (states: Address) =>
       memory.read(BigUint64Array, states, members.length).map(n => Number(n) - 2 ** 32 + 1)
@@ -62,14 +62,14 @@ function expectSums(
   bytes: number,
   signed: boolean,
   stateBytes: number,
-  add: (values: Address, groups: Address, count: number, states: Address) => void,
+  add: (values: Address, groups: Address, count: number, states: Address, limit: number) => void,
 ): void {
   forGuardedSeeds(60, (memory, random) => {
     const { count, groups, members } = drawRows(memory, random)
     const values = times(count, () => drawInteger(random, bytes, signed))
     const before = members.map(() => drawInteger(random, stateBytes, true))
     const states = memory.mutable(pack(before, stateBytes))
-    add(memory.input(pack(values, bytes)), groups, count, states)
+    add(memory.input(pack(values, bytes)), groups, count, states, members.length)
     const sums = members.map((rows, group) => rows.reduce((sum, row) => sum + values[row], before[group]))
     memory.expectBytes(states, pack(sums, stateBytes))
   })
@@ -77,7 +77,9 @@ function expectSums(
 
 test.each([1, 2, 4, 8])('sumIntegers is exact for %i bytes', width => {
   for (const signed of [true, false])
-    expectSums(width, signed, 16, (values, ...rest) => kernels.sumIntegers(values, width, signed, ...rest))
+    expectSums(width, signed, 16, (values, groups, count, states, limit) =>
+      kernels.sumIntegers(values, width, signed, groups, limit, count, states),
+    )
 })
 
 test.each([
@@ -86,8 +88,8 @@ test.each([
   [3, 3],
   [4, 5],
 ])('sumWideIntegers adds %i words to %i', (words, stateWords) => {
-  expectSums(8 * words, true, 8 * stateWords, (values, ...rest) =>
-    kernels.sumWideIntegers(values, words, ...rest, stateWords),
+  expectSums(8 * words, true, 8 * stateWords, (values, groups, count, states) =>
+    kernels.sumWideIntegers(values, words, groups, count, states, stateWords),
   )
 })
 
@@ -98,7 +100,8 @@ test.each([4, 8])('sumFloats keeps what rounding takes from sums of %i-byte floa
     const values = times(count, () => random.between(-999, 999) * random.pick([1, 2 ** 30, 2 ** 60]))
     const source = memory.input(width === 4 ? Float32Array.from(values) : Float64Array.from(values))
     const states = memory.mutable(new Float64Array(2 * members.length))
-    for (const _ of ['first batch', 'second batch']) kernels.sumFloats(source, width, groups, count, states)
+    for (const _ of ['first batch', 'second batch'])
+      kernels.sumFloats(source, width, groups, members.length, count, states)
     const parts = memory.read(Float64Array, states, 2 * members.length).map(BigInt)
     expect(members.map((_, group) => parts[2 * group] + parts[2 * group + 1])).toEqual(
       members.map(rows => 2n * rows.reduce((sum, row) => sum + BigInt(values[row]), 0n)),

@@ -9,7 +9,7 @@ test.each(['words', 'bytes'])('internKeys numbers %s as they first appear, and s
     const areWords = kind === 'words'
     const drawKey = () => (areWords ? Buffer.from(random.bytes(8)).toString('latin1') : drawByteString(random))
     const pool = ['\0'.repeat(8), ...times(random.size(40), drawKey)]
-    const keys = times(random.size(300), () => random.pick(pool))
+    const keys = times(random.size(600), () => random.pick(pool))
     const picks = random.chance(0.5) ? keys.map(() => random.between(0, keys.length - 1)) : undefined
     const picked = picks?.map(pick => keys[pick]) ?? keys
     const [isValid, validity] = drawValidity(memory, random, keys.length)
@@ -20,10 +20,6 @@ test.each(['words', 'bytes'])('internKeys numbers %s as they first appear, and s
     const [bytes, stringOffsets] = loadStrings(memory, keys)
     const [offsets, pickList] = [areWords ? 0 : stringOffsets, picks ? memory.input(Int32Array.from(picks)) : 0]
     const ids = memory.output(4 * keys.length)
-    kernels.hashKeys(bytes, offsets, pickList, keys.length, ids)
-    // Equal hashes leave it to the keys to tell.
-    const mask = random.pick([-1, -1, 0, 1 << 31])
-    const hashes = memory.mutable(Int32Array.from(memory.read(Int32Array, ids, keys.length), hash => hash & mask))
 
     const known = memory.mutable(Buffer.from(nullKey, 'latin1'), allBytes.length)
     const knownOffsets = memory.mutable(new Int32Array(2), 4 * distinct.length + 8)
@@ -37,12 +33,12 @@ test.each(['words', 'bytes'])('internKeys numbers %s as they first appear, and s
       const regions = [memory.output(4 << bits), knownHashes, known, knownOffsets]
       const table = memory.mutable(Uint32Array.of(count, capacity, bits, ...regions, byteCapacity, 0))
       kernels.rebuildSlots(table)
-      done = kernels.internKeys(table, bytes, offsets, validity, pickList, done, keys.length, hashes)
+      done = kernels.internKeys(table, bytes, offsets, validity, pickList, done, keys.length, ids)
       count = memory.read(Uint32Array, table, 1)[0]
       expect(count).toBeLessThanOrEqual(capacity)
       if (!areWords) expect(memory.read(Int32Array, knownOffsets, count + 1)[count]).toBeLessThanOrEqual(byteCapacity)
     }
-    expect(memory.read(Int32Array, hashes, keys.length)).toEqual(
+    expect(memory.read(Int32Array, ids, keys.length)).toEqual(
       picked.map((key, i) => (isValid[i] ? distinct.indexOf(key) + 1 : 0)),
     )
     memory.expectBytes(known, Buffer.from(allBytes, 'latin1'))

@@ -56,20 +56,30 @@ const fixed = (length: number, values: NumericArray): FixedVector => ({ kind: 'f
 
 /** Enough that a quotient of a count of rows keeps every digit that a double has. */
 const MEAN_DIGITS = 40
-const MEAN_SHIFT = 10n ** BigInt(MEAN_DIGITS)
+/** Up to this size, a sum stays within the range of a double when it is shifted for division. */
+const MOST_SHIFTED_WORDS = 4
 
 /** The double that is nearest to each exact mean. */
 function meansOf(sums: BigInt64Array, words: number, scale: number, counts: Float64Array): FixedVector {
   const halves = halvesOf(sums)
-  const unit = Number(`1e${scale}`)
+  const isOrdinary = words <= MOST_SHIFTED_WORDS && scale >= 0 && scale <= MEAN_DIGITS
+  const unit = isOrdinary ? 10n ** BigInt(scale) : 0n
+  const roughUnit = Number(unit)
+  // A quotient has no run of zeros as long as its divisor, so cutting it this far down makes no false tie.
+  const bits =
+    2 * Math.ceil(Math.log2((roughUnit || 1) * counts.reduce((most, count) => Math.max(most, count), 1))) + 64
+  const [shift, unshift] = [BigInt(bits), 2 ** -bits]
   const means = counts.map((count, group) => {
+    if (count === 0) return 0
     const small = wordAt(halves, group * words)
-    let isExact = Number.isSafeInteger(small) && scale >= 0 && Number.isSafeInteger(count * unit)
-    for (let word = 1; isExact && word < words; word++)
-      isExact = wordAt(halves, group * words + word) === (small < 0 ? -1 : 0)
+    let areExact = isOrdinary && Number.isSafeInteger(small) && Number.isSafeInteger(count * roughUnit)
+    for (let word = 1; areExact && word < words; word++)
+      areExact = wordAt(halves, group * words + word) === (small < 0 ? -1 : 0)
     // Dividing two exact doubles rounds once.
-    if (isExact) return small / ((count || 1) * unit)
-    return Number(`${(wideAt(sums, words, group) * MEAN_SHIFT) / BigInt(count || 1)}e${-MEAN_DIGITS - scale}`)
+    if (areExact) return small / (count * roughUnit)
+    const sum = wideAt(sums, words, group)
+    if (isOrdinary) return Number((sum << shift) / (BigInt(count) * unit)) * unshift
+    return Number(`${(sum * 10n ** BigInt(MEAN_DIGITS)) / BigInt(count)}e${-MEAN_DIGITS - scale}`)
   })
   return fixed(means.length, means)
 }
@@ -94,7 +104,7 @@ function integerSum(type: DataType, isMean: boolean): Total {
         const vector = flatten(given, { type }) as FixedVector
         const [values, sums] = [space.values(vector), states.reserve(limit)]
         if (valueWords > 1) kernels.sumWideIntegers(values, valueWords, address, vector.length, sums, words)
-        else kernels.sumIntegers(values, vector.values.BYTES_PER_ELEMENT, signed, address, vector.length, sums)
+        else kernels.sumIntegers(values, vector.values.BYTES_PER_ELEMENT, signed, address, limit, vector.length, sums)
       },
       updateWeighted({ values }, weights) {
         const valueAt = (i: number): bigint =>
@@ -126,7 +136,7 @@ function floatSum(type: DataType, isMean: boolean): Total {
       update(given, { address, limit }) {
         const vector = flatten(given, { type }) as FixedVector
         const width = vector.values.BYTES_PER_ELEMENT
-        kernels.sumFloats(space.values(vector), width, address, vector.length, states.reserve(limit))
+        kernels.sumFloats(space.values(vector), width, address, limit, vector.length, states.reserve(limit))
       },
       updateWeighted({ values }, weights) {
         const products = new Float64Array(2 * weights.length)
@@ -197,7 +207,7 @@ function extremeWord(isMax: boolean, workspace: AggregateWorkspace, space: KeySp
   }
 }
 
-/** The 32-bit fields of an `Extreme` in `kernels/aggregate/accumulate.ts`. The last is 0 where a group has no key. */
+/** The 32-bit fields of an `Extreme` in `kernels/aggregate/extremes.ts`. The last is 0 where a group has no key. */
 const EXTREME_FIELDS = 3
 const FIRST_EXTREME_BYTES = 1024
 

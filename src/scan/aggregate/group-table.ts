@@ -110,7 +110,7 @@ export class GroupTable {
 
   #countRows(counts: States, length: number, { address, limit }: Groups): void {
     if (address === 0) this.#addToFirst(counts, length)
-    else this.#workspace.kernels.countGroups(address, length, counts.reserve(limit))
+    else this.#workspace.kernels.countGroups(address, limit, length, counts.reserve(limit))
   }
 
   #countNulls(counts: States, vector: Vector, groups: Groups): void {

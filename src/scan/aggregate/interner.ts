@@ -49,7 +49,6 @@ export class Interner {
   /** Writes the ids of the first `count` keys, or of those that `picks` lists. */
   intern({ address, offsets }: Keys, validity: Address, picks: Address, count: number, ids: Address): void {
     const { kernels } = this.#workspace
-    kernels.hashKeys(address, offsets, picks, count, ids)
     for (let done = 0; ; ) {
       const table = this.#table.address
       done = kernels.internKeys(table, address, offsets, validity, picks, done, count, ids)

@@ -9,7 +9,6 @@ import { EMBEDDED } from './binary.generated.js'
 /** Each is documented where it is defined. */
 // biome-ignore format: one signature a line is easier to check against the kernels
 export interface AggregateKernels {
-  hashKeys(keys: Address, offsets: Address, picks: Address, count: number, hashes: Address): void
   internKeys(table: Address, keys: Address, offsets: Address, validity: Address, picks: Address, from: number, count: number, ids: Address): number
   rebuildSlots(table: Address): void
 
@@ -19,13 +18,13 @@ export interface AggregateKernels {
   recallIds(known: Address, codes: Address, validity: Address, count: number, ids: Address, rows: Address): number
   rememberIds(known: Address, codes: Address, ids: Address, count: number): void
 
-  countGroups(groups: Address, count: number, states: Address): void
+  countGroups(groups: Address, limit: number, count: number, states: Address): void
   countNulls(validity: Address, groups: Address, count: number, states: Address): void
   addCounts(counts: Address, groups: Address, count: number, nulls: Address): void
   readCounts(rows: Address, nulls: Address, count: number, counts: Address): void
-  sumIntegers(values: Address, width: number, signed: boolean, groups: Address, count: number, states: Address): void
+  sumIntegers(values: Address, width: number, signed: boolean, groups: Address, limit: number, count: number, states: Address): void
   sumWideIntegers(values: Address, words: number, groups: Address, count: number, states: Address, stateWords: number): void
-  sumFloats(values: Address, width: number, groups: Address, count: number, states: Address): void
+  sumFloats(values: Address, width: number, groups: Address, limit: number, count: number, states: Address): void
   mergeFloatSums(sums: Address, groups: Address, count: number, states: Address): void
   extremeWords(keys: Address, flip: bigint, validity: Address, groups: Address, count: number, states: Address): void
   extremeBytes(keys: Address, offsets: Address, indices: Address, direction: number, validity: Address, groups: Address, from: number, count: number, states: Address, bytes: Address, byteCapacity: number): number
