@@ -24,11 +24,12 @@ async function compile(entry, ...ownFlags) {
   return Buffer.from(binary)
 }
 
-/** The kernels that write and inspect are modules apart, so that a page which only reads need not download them. */
+/** The kernels that write, inspect and import are modules apart, so that a page which only reads need not download them. */
 const MODULES = {
   'kernels/encode/index.ts': 'src/write/encode',
   'kernels/compress/index.ts': 'src/write/compress',
   'kernels/inspect/index.ts': 'src/inspect',
+  'kernels/import/index.ts': 'src/import',
 }
 
 const sourceOf = bytes => `export const EMBEDDED: string = '${bytes.toString('base64')}'\n`

@@ -1,4 +1,4 @@
-// Bytes to text. Even a last piece is streamed, since Node 20 otherwise takes Windows-1252 for Latin-1.
+// An input's bytes as UTF-8. Even a last piece is streamed, since Node 20 otherwise takes Windows-1252 for Latin-1.
 
 import { pipeline } from 'node:stream'
 import { setImmediate as nextTurn } from 'node:timers/promises'
@@ -12,13 +12,14 @@ import {
   MarquetError,
   messageOf,
 } from '../base/errors.js'
-import { readExactly } from '../io/byte-source.js'
+import { type FileIdentity, readExactly } from '../io/byte-source.js'
 import type { ImportOptions, TextInput } from './options.js'
+import { readLocal } from './pieces.js'
 
 /** Few enough requests for a remote file. */
 const READ_BYTES = 4 << 20
-/** Little enough that the rows made of it die young. */
-const CHUNK_BYTES = 64 << 10
+/** What is inflated or decoded at a time. */
+const CHUNK_BYTES = 256 << 10
 
 const read = ({ name, source }: TextInput, offset: number, length: number): Promise<Uint8Array> =>
   readExactly(source, offset, length).catch(error => Promise.reject(locate(error, { file: name })))
@@ -37,10 +38,13 @@ async function* storedChunks(input: TextInput, options: ImportOptions): AsyncGen
   }
 }
 
-export async function* chunksOf(input: TextInput, options: ImportOptions): AsyncGenerator<Uint8Array> {
-  const magic = await read(input, 0, Math.min(2, input.source.size))
+const headOf = (input: TextInput): Promise<Uint8Array> => read(input, 0, Math.min(HEAD_BYTES, input.source.size))
+
+const isGzip = (head: Uint8Array): boolean => head[0] === 0x1f && head[1] === 0x8b
+
+async function* chunksOf(input: TextInput, head: Uint8Array, options: ImportOptions): AsyncGenerator<Uint8Array> {
   const stored = storedChunks(input, options)
-  if (magic[0] !== 0x1f || magic[1] !== 0x8b) return yield* stored
+  if (!isGzip(head)) return yield* stored
   try {
     // A failure reaches the loop through the last stream.
     yield* pipeline(stored, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})
@@ -73,18 +77,19 @@ function encodingOf(head: Uint8Array, given = 'utf-8'): string {
   return analyse(head).find(isEvident)?.name ?? given
 }
 
-const notText = (encoding: string, place: ErrorPlace): CorruptFileError =>
+export const notText = (encoding: string, place: ErrorPlace): CorruptFileError =>
   new CorruptFileError(`the text is not ${encoding.toUpperCase()}; ${ADVICE}`, place)
 
-async function lineOfInvalidText(input: TextInput, encoding: string): Promise<number> {
+/** Reads the input again to name the line. */
+export async function invalidText(input: TextInput, encoding: string): Promise<CorruptFileError> {
   const decoder = new TextDecoder(encoding)
   let line = 1
-  for await (const chunk of chunksOf(input, {})) {
+  for await (const chunk of chunksOf(input, await headOf(input), {})) {
     const [valid, ...rest] = decoder.decode(chunk, STREAM).split('\ufffd', 2)
     line += valid.split(valid.includes('\n') ? '\n' : '\r').length - 1
     if (rest.length > 0) break
   }
-  return line
+  return notText(encoding, { file: input.name, line })
 }
 
 function decoderFor(head: Uint8Array, file: string, given: string | undefined): TextDecoder {
@@ -94,27 +99,82 @@ function decoderFor(head: Uint8Array, file: string, given: string | undefined): 
   return new TextDecoder(encodingOf(head, given), { fatal: true })
 }
 
-/** An input's text, a piece at a time and without a byte-order mark. Bytes that its encoding does not allow are an error. */
-export async function* textOf(input: TextInput, options: ImportOptions): AsyncGenerator<string> {
-  const file = input.name
-  let decoder: TextDecoder | undefined
+const BYTE_ORDER_MARK = Buffer.from('\ufeff')
 
-  async function decode(decoder: TextDecoder, bytes?: Uint8Array): Promise<string> {
+/** UTF-8 passes unchecked. Bytes that another encoding does not allow are an error. */
+async function* inUtf8(
+  input: TextInput,
+  decoder: TextDecoder,
+  first: Uint8Array,
+  rest: AsyncIterable<Uint8Array>,
+): AsyncGenerator<Uint8Array> {
+  async function decode(bytes?: Uint8Array): Promise<Uint8Array> {
     try {
-      return bytes ? decoder.decode(bytes, STREAM) : decoder.decode()
+      return Buffer.from(bytes ? decoder.decode(bytes, STREAM) : decoder.decode())
     } catch {
-      throw notText(decoder.encoding, { file, line: await lineOfInvalidText(input, decoder.encoding) })
+      throw await invalidText(input, decoder.encoding)
     }
   }
 
-  for await (const chunk of chunksOf(input, options)) {
-    const isFirst = !decoder
-    decoder ??= decoderFor(chunk.subarray(0, HEAD_BYTES), file, options.encoding)
-    const text = await decode(decoder, chunk)
-    // Zeros are valid in every encoding, but no column's name has one.
-    if (isFirst && !options.encoding && /^[^\r\n]*[\r\n]?\0/.test(text))
-      throw notText(decoder.encoding, { file, line: 1 })
-    yield text
+  if (decoder.encoding === 'utf-8') {
+    yield first.subarray(markLengthOf(first))
+    return yield* rest
   }
-  if (decoder) yield await decode(decoder)
+  yield await decode(first)
+  for await (const chunk of rest) yield await decode(chunk)
+  yield await decode()
+}
+
+const markLengthOf = (head: Uint8Array): number =>
+  BYTE_ORDER_MARK.equals(head.subarray(0, BYTE_ORDER_MARK.length)) ? BYTE_ORDER_MARK.length : 0
+
+/** An input's text in UTF-8, without a byte-order mark. */
+export interface TextStream {
+  /** The input's own. If that is UTF-8, whoever reads has to check the bytes. */
+  readonly encoding: string
+  /** Present where the text is a local file's own bytes, from an offset on, so that any thread can read any part. */
+  readonly local?: { readonly file: FileIdentity; readonly offset: number }
+  /** Gives the number of bytes, which is less than there is room for only at the end. */
+  readInto(target: Uint8Array): Promise<number>
+}
+
+function localStream(file: FileIdentity, start: number, { onBytes }: ImportOptions): TextStream {
+  let offset = start
+  async function readInto(target: Uint8Array): Promise<number> {
+    await nextTurn()
+    const length = Math.min(target.length, file.size - offset)
+    readLocal(file, offset, target.subarray(0, length))
+    onBytes?.(offset === start ? start + length : length)
+    offset += length
+    return length
+  }
+  return { encoding: 'utf-8', local: { file, offset: start }, readInto }
+}
+
+function chunkStream(encoding: string, chunks: AsyncIterator<Uint8Array>): TextStream {
+  let chunk: Uint8Array = new Uint8Array(0)
+  async function readInto(target: Uint8Array): Promise<number> {
+    for (let filled = 0; ; ) {
+      const part = chunk.subarray(0, target.length - filled)
+      target.set(part, filled)
+      filled += part.length
+      chunk = chunk.subarray(part.length)
+      if (filled === target.length) return filled
+      const next = await chunks.next()
+      if (next.done) return filled
+      chunk = next.value
+    }
+  }
+  return { encoding, readInto }
+}
+
+export async function openText(input: TextInput, options: ImportOptions): Promise<TextStream> {
+  const { name, source } = input
+  const head = await headOf(input)
+  if (source.localFile && !isGzip(head) && decoderFor(head, name, options.encoding).encoding === 'utf-8')
+    return localStream(source.localFile, markLengthOf(head), options)
+  const chunks = chunksOf(input, head, options)
+  const first: Uint8Array = (await chunks.next()).value ?? new Uint8Array(0)
+  const decoder = decoderFor(first.subarray(0, HEAD_BYTES), name, options.encoding)
+  return chunkStream(decoder.encoding, inUtf8(input, decoder, first, chunks))
 }

@@ -3,7 +3,7 @@
 import type { ErrorPlace } from '../base/errors.js'
 import type { ByteSource } from '../io/byte-source.js'
 import type { FileSchema } from '../schema/file-schema.js'
-import type { PlainObject } from '../vector/objects.js'
+import type { VectorBatch } from '../vector/vector.js'
 import type { ColumnType } from './values/column-type.js'
 import type { DateOrder } from './values/moments.js'
 import type { DecimalMark } from './values/numerals.js'
@@ -35,6 +35,10 @@ export interface ImportOptions {
   readonly nulls?: readonly string[]
   readonly decimalMark?: DecimalMark
   readonly dateOrder?: DateOrder
+  /** The most threads that make vectors, the calling one included. */
+  readonly threads?: number
+  /** About how much text is split at a time. No result depends on it. */
+  readonly pieceBytes?: number
   /** Told of each choice that the user may not expect. */
   readonly onNote?: (reason: string, place: ErrorPlace) => void
   /** Told how many more of the inputs' bytes have been read. */
@@ -43,9 +47,6 @@ export interface ImportOptions {
 
 export interface TextTable {
   readonly schema: FileSchema
-  /** A few at a time, in forms that the writer takes. */
-  rows(): AsyncIterable<PlainObject[]>
+  /** Reads the inputs again. A vector may be a constant null. */
+  batches(): AsyncIterable<VectorBatch>
 }
-
-/** For a reading after the first, which has said all there is to say. */
-export const quietly = (options: ImportOptions): ImportOptions => ({ ...options, onNote: undefined })

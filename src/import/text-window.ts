@@ -1,47 +1,122 @@
+import { isUtf8 } from 'node:buffer'
 import { LimitExceededError } from '../base/errors.js'
-import { textOf } from './decode.js'
+import { invalidText, notText, openText, type TextStream } from './decode.js'
 import type { ImportOptions, TextInput } from './options.js'
+import type { Piece } from './pieces.js'
+import type { Split, Splitter, TextRange } from './splitter.js'
 
-const MAX_RECORD_LENGTH = 128 << 20
+const MAX_RECORD_BYTES = 128 << 20
+/** Enough rows for a batch, and few enough that their cells stay in the processor's cache. */
+const PIECE_BYTES = 1 << 19
+const HEAD_BYTES = 64 << 10
 
-/** The part of an input that a parser works on. A record that runs past its end is parsed again after `extend`. */
-export class TextWindow {
-  text = ''
-  /** The text's code units, which are several times as quick to scan, and then a zero. */
-  codes = new Uint16Array(1)
-  /** Where the first record that has not been parsed starts, and on which line. */
-  position = 0
-  line = 1
-  /** Whether the input ends where the text does. */
-  isLast = false
+export interface SurveyedInput extends Pick<TextStream, 'local'> {
+  readonly input: TextInput
+  readonly pieces: readonly Piece[]
+}
+
+/** Where a last character starts, if it may have been cut short. */
+function endOfCharacters(bytes: Uint8Array): number {
+  let end = bytes.length
+  while (end > 0 && bytes.length - end < 4 && bytes[end - 1] >= 0x80) if (bytes[--end] >= 0xc0) return end
+  return bytes.length
+}
+
+/**
+ * The part of an input that the survey works on, in a splitter's memory. A row that runs past its end is split again after
+ * `extend`. What has been surveyed is noted as pieces, which can later be read on any thread.
+ */
+export class TextWindow implements TextRange {
+  readonly splitter: Splitter
   readonly file: string
-  readonly #pieces: AsyncGenerator<string>
+  /** Where the first row that has not been surveyed starts, and on which line. */
+  start = 0
+  line = 1
+  end = 0
+  isLast = false
+  isInArray = false
+  readonly #input: TextInput
+  readonly #stream: TextStream
+  readonly #pieces: Piece[] = []
+  readonly #pieceBytes: number
+  /** Where `start` is in the input's text. */
+  #offset = 0
+  /** How many bytes at the end are not yet known to be UTF-8. */
+  #unchecked = 0
 
-  constructor(input: TextInput, options: ImportOptions) {
+  private constructor(splitter: Splitter, input: TextInput, stream: TextStream, pieceBytes: number) {
+    this.splitter = splitter
     this.file = input.name
-    this.#pieces = textOf(input, options)
+    this.#stream = stream
+    this.#input = input
+    this.#pieceBytes = pieceBytes
   }
 
-  /** Drops what has been parsed, and at least doubles the rest, so that a long record takes linear time. */
-  async extend(): Promise<void> {
-    const pieces = [this.text.slice(this.position)]
-    if (pieces[0].length > MAX_RECORD_LENGTH) {
+  /** It starts with the input's head, whatever the size of pieces is. */
+  static async open(splitter: Splitter, input: TextInput, options: ImportOptions): Promise<TextWindow> {
+    const stream = await openText(input, options)
+    const window = new TextWindow(splitter, input, stream, options.pieceBytes ?? PIECE_BYTES)
+    await window.#read(HEAD_BYTES)
+    // Zeros are valid in every encoding, but no column's name has one.
+    if (!options.encoding && /^[^\r\n]*[\r\n]?\0/.test(window.head))
+      throw notText(stream.encoding, { file: input.name, line: 1 })
+    return window
+  }
+
+  /** The start of its text. */
+  get head(): string {
+    return this.splitter.textIn(this.start, Math.min(this.start + HEAD_BYTES, this.end))
+  }
+
+  get surveyed(): SurveyedInput {
+    return { input: this.#input, local: this.#stream.local, pieces: this.#pieces }
+  }
+
+  /** The input's own number for a line of a split of the window. */
+  lineOf(splitLine: number): number {
+    return this.line + splitLine - 1
+  }
+
+  /** Moves past text that has no rows. `line` is the input's own. */
+  skip(length: number, line: number): void {
+    this.start += length
+    this.#offset += length
+    this.line = line
+  }
+
+  /** Moves past the rows of a split. */
+  take({ position, line, rows, isInArray }: Split): void {
+    const length = position - this.start
+    if (rows > 0) this.#pieces.push({ offset: this.#offset, length, line: this.line, isInArray: this.isInArray })
+    this.skip(length, this.lineOf(line))
+    this.isInArray = isInArray === 1
+  }
+
+  /** At least doubles what is left, so that a long row takes linear time. The first `wholeBytes` of it are whole rows. */
+  async extend(wholeBytes = 0): Promise<void> {
+    if (this.end - this.start - wholeBytes > MAX_RECORD_BYTES) {
       const reason = 'one row takes more than 128 MB; a quote or bracket may not be closed'
       throw new LimitExceededError(reason, { file: this.file, line: this.line })
     }
-    for (let added = 0; added <= pieces[0].length && !this.isLast; ) {
-      const { done, value } = await this.#pieces.next()
-      if (done) this.isLast = true
-      else {
-        pieces.push(value)
-        added += value.length
-      }
-    }
-    this.text = pieces.join('')
-    this.position = 0
-    const { length } = this.text
-    if (length >= this.codes.length) this.codes = new Uint16Array(length + (length >> 2) + 1)
-    Buffer.from(this.codes.buffer).write(this.text, 'utf16le')
-    this.codes[length] = 0
+    await this.#read(Math.max(this.end - this.start, this.#pieceBytes))
+  }
+
+  double(): Promise<void> {
+    return this.#read(this.end - this.start)
+  }
+
+  async #read(wanted: number): Promise<void> {
+    const { splitter } = this
+    const kept = this.end - this.start
+    splitter.copy(splitter.text.address, this.start, kept)
+    this.start = splitter.text.reserve(kept + wanted, kept)
+    const added = await this.#stream.readInto(splitter.slice(this.start + kept, wanted))
+    this.end = this.start + kept + added
+    this.isLast = added < wanted
+
+    const unchecked = splitter.slice(this.end - added - this.#unchecked, this.#unchecked + added)
+    const checked = this.isLast ? unchecked.length : endOfCharacters(unchecked)
+    if (!isUtf8(unchecked.subarray(0, checked))) throw await invalidText(this.#input, 'utf-8')
+    this.#unchecked = unchecked.length - checked
   }
 }

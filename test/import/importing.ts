@@ -3,6 +3,8 @@ import { type ImportOptions, importText, parseTypes, type TextFormat } from '../
 import { memorySource } from '../../src/io/byte-source.js'
 import { describeType, type Field } from '../../src/schema/field.js'
 import { storedFields } from '../../src/schema/stored-field.js'
+import { FieldView } from '../../src/vector/column.js'
+import { type FixedVector, isValid, type Vector } from '../../src/vector/vector.js'
 
 type Content = string | Uint8Array
 export type Options = Omit<ImportOptions, 'types'> & { types?: string }
@@ -14,6 +16,30 @@ function typeOf({ type, children }: Field): unknown {
 }
 
 const typesOf = (fields: readonly Field[]) => Object.fromEntries(fields.map(field => [field.name, typeOf(field)]))
+
+/** A date is its days, a timestamp its count, and an integer a number if that holds it. */
+function valuesOf(field: Field, vector: Vector): unknown[] {
+  const { kind } = field.type
+  const each = (valueAt: (i: number) => unknown) =>
+    Array.from({ length: vector.length }, (_, i) => (isValid(vector.validity, i) ? valueAt(i) : null))
+  if (vector.kind === 'struct') {
+    const rows = rowsOf(field.children, vector.children, vector.length)
+    return each(i => rows[i])
+  }
+  if (vector.kind === 'list') {
+    const items = valuesOf(field.children[0], vector.children[0])
+    return each(i => items.slice(vector.offsets[i], vector.offsets[i + 1]))
+  }
+  const { values } = vector as FixedVector
+  if (vector.kind === 'constant' || kind === 'date' || kind === 'timestamp') return each(i => values[i])
+  if (kind === 'integer') return each(i => (Number.isSafeInteger(Number(values[i])) ? Number(values[i]) : values[i]))
+  return new FieldView(field, {}).convert(vector, 0, vector.length)
+}
+
+function rowsOf(fields: readonly Field[], vectors: readonly Vector[], length: number): Record<string, unknown>[] {
+  const columns = fields.map((field, i) => valuesOf(field, vectors[i]))
+  return Array.from({ length }, (_, row) => Object.fromEntries(fields.map(({ name }, i) => [name, columns[i][row]])))
+}
 
 /** The files are named `1.csv`, `2.csv` and so on. */
 export async function imported(format: TextFormat, contents: Content | Content[], { types, ...options }: Options = {}) {
@@ -28,9 +54,11 @@ export async function imported(format: TextFormat, contents: Content | Content[]
     types: types === undefined ? undefined : parseTypes(types),
     onNote: (reason, place) => notes.push(withPlace(reason, place)),
   })
+  const fields = storedFields(table.schema)
   const rows = []
-  for await (const some of table.rows()) for (const row of some) rows.push(row)
-  return { types: typesOf(storedFields(table.schema)), rows, notes }
+  for await (const { vectors, length } of table.batches())
+    for (const row of rowsOf(fields, vectors, length)) rows.push(row)
+  return { types: typesOf(fields), rows, notes }
 }
 
 export const day = (iso: string): number => Date.parse(iso) / 86_400_000

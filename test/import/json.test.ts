@@ -98,6 +98,7 @@ test.each([
   ['{"a":007}', /expected a JSON value, but found "007}"/],
   ['{"a":"x\n"}', /line 1: a string is not closed/],
   ['{"a":"\\x"}', /an escape/],
+  ['{"a":"\\\t"}', /an escape/],
   ['{"a":"\\ud800"}', /half of a surrogate pair/],
   ['{}\r{"a":1,"a":2}', /line 2, column a: an object has this key twice/],
   ['[1,2]', /expected an object for each row/],

@@ -11,7 +11,7 @@ import type { Copy, WriteOptions } from '../../write/options.js'
 import type { ConvertFlags } from './flags.js'
 
 export interface ParquetContents {
-  readonly source: Scan | AsyncIterable<PlainObject[]>
+  readonly source: Scan | AsyncIterable<PlainObject[] | Batch>
   readonly schema: FileSchema
   readonly metadata?: WriteOptions['metadata']
   readonly copy?: Copy

@@ -7,6 +7,7 @@ import type { TextFormat } from '../../import/index.js'
 import { open, type ScanStats } from '../../index.js'
 import { loadCompressor } from '../../write/compress/compressors.js'
 import { checkEscaping, refuseFlags, type Scannable, scanOf } from '../flags.js'
+import { scanAsArrow } from '../formats.js'
 import { printStats } from '../output.js'
 import { Reporter, rowCount } from '../reporter.js'
 import { openSources } from '../sources.js'
@@ -22,7 +23,7 @@ import {
 } from './flags.js'
 import { Guard } from './guard.js'
 import { carriedMetadata } from './metadata.js'
-import { writeEncoded, writeParquet } from './outputs.js'
+import { asLines, isArrow, writeChunks, writeParquet } from './outputs.js'
 import { amendPandasCategoricals, withPandasCategoricals } from './pandas.js'
 import { asScannable, openText } from './text-input.js'
 
@@ -44,7 +45,7 @@ function inputFormatOf(operand: string, { from, catalog }: ConvertFlags): InputF
   if (catalog !== undefined || isPlainlyTable(operand)) return 'parquet'
   const name = pathIn(operand).replace(/\.gz$/i, '')
   const format = /\.txt$/i.test(name) ? 'csv' : formatOfName(name)
-  if (format !== 'arrow' && format !== 'arrows') return format
+  if (!format || !isArrow(format)) return format
   throw new InvalidArgumentError(`${name}: Arrow can be written, but not read`)
 }
 
@@ -68,7 +69,7 @@ interface Job {
 
 async function checkOutput(target: string, format: OutputFormat, flags: ConvertFlags): Promise<void> {
   checkEscaping(format, flags)
-  const isBinary = format === 'parquet' || format.startsWith('arrow')
+  const isBinary = format === 'parquet' || isArrow(format)
   if (!isBinary) refuseFlags(flags, ['int96Unit'], 'applies only to Parquet and Arrow output')
   if (isBinary && target === '-' && process.stdout.isTTY)
     throw new InvalidArgumentError('the output is binary: send it to a file or a pipe, not a terminal')
@@ -114,7 +115,8 @@ async function convertScan(source: Scannable, { target, format, flags, reporter 
     const metadata = source instanceof Dataset ? await carriedMetadata(source, scan, contents.schema, flags) : undefined
     const schema = withPandasCategoricals(contents.schema, metadata?.pandas)
     await writeParquet(target, { ...contents, schema, metadata, copy: { scan, amend: amendPandasCategoricals } }, flags)
-  } else await writeEncoded(target, scan, format, flags)
+  } else
+    await writeChunks(target, isArrow(format) ? scanAsArrow(format, scan, flags) : asLines(scan, format, flags), flags)
   reporter.erase()
   if (flags.stats) printStats(figures)
   return figures?.rows ?? 0
@@ -129,9 +131,11 @@ async function run(job: Job): Promise<number> {
   if (formats.includes('parquet')) throw new InvalidArgumentError('Parquet and text cannot be converted together')
 
   const table = await openText(inputs, formats as TextFormat[], flags, reporter)
-  if (format === 'parquet' && QUERY_FLAGS.every(name => flags[name] === undefined))
-    return writeParquet(target, { source: table.rows(), schema: table.schema }, flags)
-  return convertScan(await asScannable(table, flags), job)
+  if (isArrow(format) || QUERY_FLAGS.some(name => flags[name] !== undefined))
+    return convertScan(await asScannable(table, flags), job)
+  if (format === 'parquet') await writeParquet(target, { source: table.batches(), schema: table.schema }, flags)
+  else await writeChunks(target, asLines(table, format, flags), flags)
+  return table.rowCount
 }
 
 export async function convert(files: readonly string[], { quotes, metadata, ...others }: ConvertFlags): Promise<void> {

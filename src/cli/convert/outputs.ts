@@ -1,14 +1,15 @@
 // Rows to the target, in each format.
 
 import { InvalidArgumentError } from '../../base/errors.js'
-import type { FileSchema, Scan } from '../../index.js'
+import type { TextFormat } from '../../import/index.js'
+import type { Batch, FileSchema, Scan } from '../../index.js'
 import { lookUp, namesOf } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
 import { storedFields } from '../../schema/stored-field.js'
 import { write } from '../../write/index.js'
 import { COPY, type WriteOptions } from '../../write/options.js'
 import { openSink } from '../../write/sinks/open-sink.js'
-import { batchesAsLines, scanAsArrow } from '../formats.js'
+import { batchesAsLines } from '../formats.js'
 import { parseColumns } from '../lists.js'
 import { print } from '../output.js'
 import type { ParquetContents } from './contents.js'
@@ -34,38 +35,35 @@ function inFlags(error: unknown, target: string): unknown {
   return new InvalidArgumentError(reason.replace(/int96Unit(: '\w+')? or /, ''), { ...place, file })
 }
 
-/** Gives the number of rows. */
 export async function writeParquet(
   target: string,
   { source, schema, metadata, copy }: ParquetContents,
   flags: ConvertFlags,
-): Promise<number> {
+): Promise<void> {
   const { codec, level: compressionLevel, rowGroupRows, rowGroupBytes, int96Unit, force: overwrite = false } = flags
   const columns = bloomFilters(schema, flags)
   const options = { codec, compressionLevel, rowGroupRows, rowGroupBytes, int96Unit, overwrite, columns, metadata }
   try {
-    const { rows } = await write(target === '-' ? process.stdout : target, source, {
+    await write(target === '-' ? process.stdout : target, source, {
       ...options,
       encoding: flags.parquetEncoding,
+      threads: flags.threads,
       schema,
       [COPY]: copy,
     })
-    return rows
   } catch (error) {
     throw inFlags(error, target)
   }
 }
 
-async function* encode(
-  scan: Scan,
-  format: Exclude<OutputFormat, 'parquet'>,
-  flags: ConvertFlags,
-): AsyncGenerator<Uint8Array> {
-  if (format !== 'arrow' && format !== 'arrows') {
-    const names = storedFields(scan.schema).map(field => field.name)
-    return yield* batchesAsLines(format, names, scan.batches(), flags)
-  }
-  yield* scanAsArrow(format, scan, flags)
+/** A scan, or imported text. */
+export type BatchSource = Pick<Scan, 'schema'> & { batches(): AsyncIterable<Batch> }
+
+export const isArrow = (format: OutputFormat): format is 'arrow' | 'arrows' => format === 'arrow' || format === 'arrows'
+
+export function asLines(source: BatchSource, format: TextFormat, flags: ConvertFlags): AsyncIterable<Uint8Array> {
+  const names = storedFields(source.schema).map(field => field.name)
+  return batchesAsLines(format, names, source.batches(), flags)
 }
 
 async function store(target: string, chunks: AsyncIterable<Uint8Array>, overwrite: boolean): Promise<void> {
@@ -89,13 +87,11 @@ async function store(target: string, chunks: AsyncIterable<Uint8Array>, overwrit
   }
 }
 
-export async function writeEncoded(
+export async function writeChunks(
   target: string,
-  scan: Scan,
-  format: Exclude<OutputFormat, 'parquet'>,
+  chunks: AsyncIterable<Uint8Array>,
   flags: ConvertFlags,
 ): Promise<void> {
-  const chunks = encode(scan, format, flags)
   try {
     if (target === '-') for await (const chunk of chunks) await print(chunk)
     else await store(target, chunks, flags.force ?? false)

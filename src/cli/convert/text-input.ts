@@ -2,8 +2,10 @@
 
 import { PassThrough } from 'node:stream'
 import { importText, parseTypes, type TextFormat, type TextInput, type TextTable } from '../../import/index.js'
-import { open } from '../../index.js'
+import { type FileSchema, open } from '../../index.js'
 import { fileFinder } from '../../io/open-source.js'
+import { storedFields } from '../../schema/stored-field.js'
+import { Batch, RowView } from '../../vector/batch.js'
 import { write } from '../../write/index.js'
 import { headersOf, readOptionsOf, refuseFlags, type Scannable } from '../flags.js'
 import { isDelimited } from '../formats.js'
@@ -11,6 +13,7 @@ import { sourcesOf, spool } from '../piped-source.js'
 import type { Reporter } from '../reporter.js'
 import { refuseCatalogFlags } from '../table-source.js'
 import { type ConvertFlags, CSV_FLAGS } from './flags.js'
+import type { BatchSource } from './outputs.js'
 
 const STORED_INPUT_FLAGS = [
   'snapshot',
@@ -44,12 +47,32 @@ async function findInputs(
   return inputs
 }
 
+export class ImportedText implements BatchSource {
+  readonly schema: FileSchema
+  /** How many rows have been read. */
+  rowCount = 0
+  readonly #table: TextTable
+
+  constructor(table: TextTable) {
+    this.schema = table.schema
+    this.#table = table
+  }
+
+  async *batches(): AsyncGenerator<Batch, void, void> {
+    const view = new RowView(storedFields(this.schema), {})
+    for await (const batch of this.#table.batches()) {
+      this.rowCount += batch.length
+      yield new Batch(view, batch, {})
+    }
+  }
+}
+
 export async function openText(
   operands: readonly string[],
   formats: readonly TextFormat[],
   flags: ConvertFlags,
   reporter: Reporter,
-): Promise<TextTable> {
+): Promise<ImportedText> {
   refuseFlags(flags, STORED_INPUT_FLAGS, 'does not apply to CSV or JSON input')
   refuseCatalogFlags(flags)
   if (!formats.some(isDelimited)) refuseFlags(flags, CSV_FLAGS, 'applies only to CSV and TSV input')
@@ -57,7 +80,7 @@ export async function openText(
   const inputs = await findInputs(operands, formats, flags)
   const total = inputs.reduce((sum, { source }) => sum + source.size, 0)
   let read = 0
-  return importText(inputs, {
+  const table = await importText(inputs, {
     ...flags,
     mergeSchema: flags.mergeSchema ?? true,
     types,
@@ -69,12 +92,17 @@ export async function openText(
       reporter.progress(() => `${step}: ${Math.floor((100 * done) / total)}%`)
     },
   })
+  return new ImportedText(table)
 }
 
-/** Queries and the other output formats work on Parquet, so the rows go through a temporary file of it. */
-export async function asScannable({ schema, rows }: TextTable, flags: ConvertFlags): Promise<Scannable> {
+/** Queries and Arrow output work on a scan of Parquet, so the rows go through a temporary file of it. */
+export async function asScannable(table: BatchSource, flags: ConvertFlags): Promise<Scannable> {
   const bytes = new PassThrough()
-  const writing = write(bytes, rows(), { schema, rowGroupBytes: SPOOLED_GROUP_BYTES })
+  const writing = write(bytes, table.batches(), {
+    schema: table.schema,
+    rowGroupBytes: SPOOLED_GROUP_BYTES,
+    threads: flags.threads,
+  })
   const [source] = await Promise.all([spool('<input>', bytes), writing])
   return open(source, readOptionsOf(flags))
 }

@@ -1,28 +1,27 @@
-// One delimited file, as names and rows.
+// One delimited file, as names and pieces of rows.
 
 import { CorruptFileError } from '../../base/errors.js'
 import type { ImportOptions, TextInput } from '../options.js'
+import type { Split, Splitter } from '../splitter.js'
 import { TextWindow } from '../text-window.js'
 import { showText } from '../values/located-value.js'
-import { type Layout, layoutOf, looksLikeData, SAMPLE_RECORDS } from './layout.js'
-import { type Cell, type CsvRecord, isBlank, nextRecord } from './records.js'
+import { layoutOf, looksLikeData, SAMPLE_RECORDS } from './layout.js'
+import { checkSplit, type Field, isBlank, type RowRules, splitRows } from './records.js'
 
 export interface CsvFile {
-  readonly delimiter: string
+  /** It starts at the first row. */
+  readonly window: TextWindow
   readonly headerLine: number
   /** Distinct, and never empty. */
   readonly names: readonly string[]
-  /** How many there are without the nameless ones at the end, which a trailing delimiter makes. */
-  readonly namedCount: number
-  /** A row may have fewer cells than there are names, or more that are blank. */
-  readonly rows: AsyncIterable<readonly CsvRecord[]>
+  readonly rules: RowRules
 }
 
-const MAX_SAMPLE_LENGTH = 4 << 20
+const MAX_SAMPLE_BYTES = 4 << 20
 const TOTAL = /^\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*$/i
 
-function namesOf(header: readonly Cell[], onRename: (from: string, to: string) => void): string[] {
-  const given = header.map(cell => cell?.trim() ?? '')
+function namesOf(header: readonly Field[], onRename: (from: string, to: string) => void): string[] {
+  const given = header.map(field => field?.trim() ?? '')
   const reserved = new Set(given)
   const taken = new Set<string>()
   return given.map((text, position) => {
@@ -35,68 +34,59 @@ function namesOf(header: readonly Cell[], onRename: (from: string, to: string) =
   })
 }
 
-function tooManyCells(file: string, { line, cells }: CsvRecord, { first, dialect }: Layout): CorruptFileError {
-  const counts = `the row has ${cells.length} fields, but line ${first.line} has ${first.cells.length}`
-  const advice = `put quotes around a value that holds ${showText(dialect.delimiter)}, or give --delimiter or --header-line`
-  return new CorruptFileError(`${counts}; ${advice}`, { file, line })
+function tooManyFields({ window, headerLine, rules }: CsvFile, { longLine, longCount }: Split): CorruptFileError {
+  const counts = `the row has ${longCount} fields, but line ${headerLine} has ${rules.width}`
+  const advice = `put quotes around a value that holds ${showText(rules.dialect.delimiter)}, or give --delimiter or --header-line`
+  return new CorruptFileError(`${counts}; ${advice}`, { file: window.file, line: window.lineOf(longLine) })
 }
 
-async function* rowsOf(
-  window: TextWindow,
-  layout: Layout,
-  namedCount: number,
-  { headerLine, keepBlankRows, skipLast = 0, onNote }: ImportOptions,
-): AsyncGenerator<CsvRecord[]> {
-  const { file } = window
-  const { dialect, first, titles } = layout
-  const firstLine = first.line + (headerLine === 'none' ? 0 : 1)
-  const width = first.cells.length
-  const isFenced = titles.some(({ cells }) => cells[0]?.startsWith('```'))
+/** Splits the file, a piece at a time. A row may have fewer fields than there are names, or more that are blank. */
+export async function* splitsOf(csv: CsvFile, { skipLast = 0, onNote }: ImportOptions): AsyncGenerator<Split> {
+  const { window, rules } = csv
+  const { splitter, file } = window
   let blankLine: number | undefined
-  let short: CsvRecord | undefined
-  let last: CsvRecord | undefined
+  let short: { readonly line: number; readonly count: number } | undefined
+  let totalLine: number | undefined
 
-  function isRow({ line, cells }: CsvRecord): boolean {
-    if (line < firstLine || (isFenced && cells.length === 1 && cells[0] === '```')) return false
-    if (!cells.every(isBlank)) return true
-    if (cells.length !== width) return false
-    // In a file of one column, a blank line with quotes or spaces is a value.
-    if (keepBlankRows || (width === 1 && cells[0] !== null)) return true
-    blankLine ??= line
-    return false
-  }
-
-  for (const held: CsvRecord[] = []; ; await window.extend()) {
-    for (let record = nextRecord(window, dialect); record; record = nextRecord(window, dialect))
-      if (isRow(record)) held.push(record)
-    const rows = held.splice(0, held.length - skipLast)
-    for (const row of rows) {
-      if (row.cells.length < namedCount) short ??= row
-      if (row.cells.length > width && !row.cells.slice(width).every(isBlank)) throw tooManyCells(file, row, layout)
+  for (;;) {
+    const all = splitRows(splitter, window, rules)
+    // Rows that may be the last are left for the next piece.
+    const split = skipLast > 0 ? splitRows(splitter, window, rules, Math.max(all.rows - skipLast, 0)) : all
+    if (split.longLine) throw tooManyFields(csv, split)
+    checkSplit(all, file, window.line)
+    if (all.blankLine) blankLine ??= window.lineOf(all.blankLine)
+    if (split.shortLine) short ??= { line: window.lineOf(split.shortLine), count: split.shortCount }
+    if (split.rows > 0) {
+      totalLine = TOTAL.test(splitter.textOf(split.lastRow)) ? window.lineOf(splitter.lineOf(split.lastRow)) : undefined
+      yield split
     }
-    last = rows.at(-1) ?? last
-    if (rows.length > 0) yield rows
+    window.take(split)
     if (window.isLast) break
+    await window.extend(all.position - split.position)
   }
 
   if (blankLine) onNote?.('blank rows are left out; --keep-blank-rows makes them nulls', { file, line: blankLine })
   if (short) {
-    const reason = `the row has ${short.cells.length} of ${namedCount} fields; what such rows lack is null`
+    const reason = `the row has ${short.count} of ${rules.namedCount} fields; what such rows lack is null`
     onNote?.(reason, { file, line: short.line })
   }
-  if (last && TOTAL.test(last.cells[0] ?? ''))
-    onNote?.(`the last row looks like a total; --skip-last ${skipLast + 1} leaves it out`, { file, line: last.line })
+  if (totalLine)
+    onNote?.(`the last row looks like a total; --skip-last ${skipLast + 1} leaves it out`, { file, line: totalLine })
 }
 
-export async function openCsv(input: TextInput, options: ImportOptions): Promise<CsvFile> {
-  const { headerLine, onNote } = options
-  const window = new TextWindow(input, options)
-  const sampleLines = SAMPLE_RECORDS + (typeof headerLine === 'number' ? headerLine : 0)
-  const hasSample = (): boolean =>
-    window.text.length > MAX_SAMPLE_LENGTH || window.text.split(/\r\n?|\n/, sampleLines).length === sampleLines
-  while (!window.isLast && !hasSample()) await window.extend()
+function hasSample({ splitter, start, end }: TextWindow, lines: number): boolean {
+  return (
+    end - start > MAX_SAMPLE_BYTES || splitter.textIn(start, end, 'latin1').split(/\r\n?|\n/, lines).length === lines
+  )
+}
 
-  const layout = layoutOf(window, input.format, options)
+export async function openCsv(splitter: Splitter, input: TextInput, options: ImportOptions): Promise<CsvFile> {
+  const { headerLine, keepBlankRows = false, onNote } = options
+  const window = await TextWindow.open(splitter, input, options)
+  const sampleLines = SAMPLE_RECORDS + (typeof headerLine === 'number' ? headerLine : 0)
+  while (!window.isLast && !hasSample(window, sampleLines)) await window.double()
+
+  const layout = layoutOf({ window, position: 0, line: 1 }, input.format, options)
   const { first, titles, dialect } = layout
   const place = { file: input.name, line: first.line }
   if (titles.length > 0)
@@ -104,9 +94,16 @@ export async function openCsv(input: TextInput, options: ImportOptions): Promise
   else if (headerLine === undefined && looksLikeData(first))
     onNote?.('this is taken for the header, though it looks like data; if it is, give --header-line none', place)
 
-  const header = headerLine === 'none' ? first.cells.map(() => null) : first.cells
+  const header = headerLine === 'none' ? first.fields.map(() => null) : first.fields
   const names = namesOf(header, (from, to) => onNote?.(`the repeated name ${from} becomes ${to}`, place))
-  const namedCount = first.cells.findLastIndex(cell => !isBlank(cell)) + 1
-  const rows = rowsOf(window, layout, namedCount, options)
-  return { delimiter: dialect.delimiter, headerLine: first.line, names, namedCount, rows }
+  const { position, line } = headerLine === 'none' ? first : first.next
+  window.skip(position, line)
+  const rules = {
+    dialect,
+    width: names.length,
+    namedCount: first.fields.findLastIndex(field => !isBlank(field)) + 1,
+    keepsBlankRows: keepBlankRows,
+    isFenced: titles.some(({ fields }) => fields[0]?.startsWith('```')),
+  }
+  return { window, headerLine: first.line, names, rules }
 }

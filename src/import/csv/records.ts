@@ -1,7 +1,7 @@
-// Splits delimited text into records.
+// Splits delimited text: into records of strings, to find a file's layout, and into columns of cells.
 
 import { CorruptFileError } from '../../base/errors.js'
-import type { TextWindow } from '../text-window.js'
+import { CELL_BYTES, type Cell, KIND, type Split, type Splitter, STATUS, type TextRange } from '../splitter.js'
 
 export interface Dialect {
   readonly delimiter: string
@@ -13,107 +13,81 @@ export interface Dialect {
 }
 
 /** Null where there is nothing at all, and empty for a pair of quotes. */
-export type Cell = string | null
+export type Field = string | null
 
-export interface CsvRecord {
-  readonly line: number
-  readonly cells: readonly Cell[]
+/** A place in a window's text, in bytes from its start. */
+interface Place {
+  position: number
+  line: number
 }
 
-/** The text that is being parsed, and the parser's position in it. */
-export type ParseState = Pick<TextWindow, 'file' | 'text' | 'codes' | 'position' | 'line' | 'isLast'>
-
-const LF = 0x0a
-const CR = 0x0d
-const SPACE = 0x20
-const QUOTE = 0x22
-const BACKSLASH = 0x5c
-
-export const isBlank = (cell: Cell): boolean => cell === null || cell.trim() === ''
-
-/** What lies between a pair of quotes. */
-interface Quoted {
-  /** The text's length, if there is no closing quote. */
-  readonly closing: number
-  readonly breaks: number
-  readonly hasEscapes: boolean
+export interface CsvRecord extends Readonly<Place> {
+  readonly fields: readonly Field[]
+  /** Where the record after it starts. */
+  readonly next: Readonly<Place>
 }
 
-function quotedAt({ text: { length }, codes }: ParseState, opening: number, { hasBackslashes }: Dialect): Quoted {
-  let breaks = 0
-  let hasEscapes = false
-  let at = opening + 1
-  for (; at < length; at++) {
-    const code = codes[at]
-    if (code === QUOTE || (code === BACKSLASH && hasBackslashes)) {
-      if (codes[at + 1] === QUOTE || (code === BACKSLASH && codes[at + 1] === BACKSLASH)) {
-        hasEscapes = true
-        at++
-      } else if (code === QUOTE) break
-    } else if (code === LF || (code === CR && codes[at + 1] !== LF)) breaks++
-  }
-  return { closing: at, breaks, hasEscapes }
+/** The text that is being parsed, and the parser's place in it. */
+export interface ParseState extends Place {
+  readonly window: TextRange & { readonly splitter: Splitter; readonly file: string; readonly head: string }
 }
 
-const unescaped = (inner: string, { hasBackslashes }: Dialect): string =>
-  hasBackslashes ? inner.replace(/"(")|\\(["\\])/g, '$1$2') : inner.replaceAll('""', '"')
+/** Which of a file's records are rows. */
+export interface RowRules {
+  readonly dialect: Dialect
+  /** How many fields the header has, and how many without the nameless ones at the end, which a trailing delimiter makes. */
+  readonly width: number
+  readonly namedCount: number
+  readonly keepsBlankRows: boolean
+  /** Whether the table is in a Markdown fence. */
+  readonly isFenced: boolean
+  /** Whether a line of spaces is no row. */
+  readonly skipsSpaces?: boolean
+}
 
-const suggestsBackslashes = (field: string, { hasBackslashes }: Dialect): boolean =>
-  !hasBackslashes && field.includes('\\"')
+const FAULTS = [
+  'a quote opens a field, and none closes it; if quotes are plain text in this file, give --no-quotes',
+  'a quoted field has \\" in it; give --backslash-escapes if that stands for a quote, or else --no-quotes',
+]
+const CHAIN_BYTES = 8
 
-function strayQuote(field: string, dialect: Dialect, file: string, line: number): CorruptFileError {
-  const reason = suggestsBackslashes(field, dialect)
-    ? 'a quoted field has \\" in it; give --backslash-escapes if that stands for a quote, or else --no-quotes'
-    : 'a quote opens a field, and none closes it; if quotes are plain text in this file, give --no-quotes'
-  return new CorruptFileError(reason, { file, line })
+export const isBlank = (field: Field): boolean => field === null || field.trim() === ''
+
+/** `line` is the one on which the split starts. */
+export function checkSplit({ status, faultLine }: Split, file: string, line: number): void {
+  if (status >= STATUS.fault)
+    throw new CorruptFileError(FAULTS[status - STATUS.fault], { file, line: line + faultLine - 1 })
+}
+
+function setDialect({ kernels }: Splitter, { delimiter, hasQuotes, hasBackslashes, isPadded }: Dialect): void {
+  const bytes = Buffer.from(delimiter)
+  kernels.setDialect(bytes.readUIntLE(0, bytes.length), bytes.length, hasQuotes, hasBackslashes, isPadded)
 }
 
 /** Parses a record and moves past it. Undefined at the end, and where more text is needed to tell. */
 export function nextRecord(state: ParseState, dialect: Dialect): CsvRecord | undefined {
-  const { text, codes, isLast, line } = state
-  const { length } = text
-  const delimiter = dialect.delimiter.charCodeAt(0)
-  const cells: Cell[] = []
-  let at = state.position
-  let breaks = 0
-  if (at >= length) return undefined
-
-  for (; ; at++) {
-    if (dialect.isPadded) while (codes[at] === SPACE) at++
-    const start = at
-    let cell: Cell = null
-    if (codes[at] === QUOTE && dialect.hasQuotes) {
-      const { closing, breaks: innerBreaks, hasEscapes } = quotedAt(state, at, dialect)
-      at = closing + 1
-      while (at < length && delimiter !== SPACE && codes[at] === SPACE) at++
-      if (at >= length && !isLast) return undefined
-      const next = at < length ? codes[at] : LF
-      if (closing < length && (next === delimiter || next === LF || next === CR)) {
-        cell = text.slice(start + 1, closing)
-        if (hasEscapes) cell = unescaped(cell, dialect)
-        breaks += innerBreaks
-      } else {
-        const field = text.slice(start, closing + 1)
-        if (closing >= length || innerBreaks > 0 || suggestsBackslashes(field, dialect))
-          throw strayQuote(field, dialect, state.file, line + breaks)
-        // Text that only starts with a quotation is kept as it stands.
-        at = start
-      }
-    }
-    if (cell === null) {
-      for (; at < length; at++) {
-        const code = codes[at]
-        if (code === delimiter || code === LF || code === CR) break
-      }
-      if (at > start) cell = text.slice(start, at)
-    }
-    cells.push(cell)
-    if (at >= length || codes[at] !== delimiter) break
-  }
-
-  // A CR at the very end may be half of a line break.
-  if (at + 1 >= length && !isLast) return undefined
-  state.position = at + (codes[at] === CR && codes[at + 1] === LF ? 2 : 1)
-  state.line = line + breaks + 1
-  return { line, cells }
+  const { window, position, line } = state
+  const { splitter, start, end, isLast } = window
+  setDialect(splitter, dialect)
+  const split = splitter.split({ start: start + position, end, isLast }, splitter.kernels.splitRecord)
+  checkSplit(split, window.file, line)
+  if (split.status === STATUS.ended) return undefined
+  const fields: Field[] = []
+  for (let cell = split.firstCell; cell < split.cells; cell += CELL_BYTES)
+    fields.push(splitter.kindOf(cell) === KIND.null ? null : splitter.textOf(cell))
+  const next = { position: split.position - start, line: line + split.line - 1 }
+  Object.assign(state, next)
+  return { position, line, fields, next }
 }
+
+export function splitRows(splitter: Splitter, range: TextRange, rules: RowRules, maxRows = 2 ** 32 - 1): Split {
+  const { dialect, width, namedCount, keepsBlankRows, isFenced, skipsSpaces = false } = rules
+  const chains = splitter.columns.reserve(width * CHAIN_BYTES)
+  const flags = Number(keepsBlankRows) | (Number(isFenced) << 1) | (Number(skipsSpaces) << 2)
+  setDialect(splitter, dialect)
+  return splitter.split(range, () => splitter.kernels.splitRows(chains, width, namedCount, flags, maxRows))
+}
+
+/** The first cell that `splitRows` has given a column. Nulls have none. */
+export const firstCellAt = (splitter: Splitter, position: number): Cell =>
+  splitter.wordAt(splitter.columns.address + position * CHAIN_BYTES)

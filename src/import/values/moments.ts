@@ -42,10 +42,6 @@ const NAME_THEN_DAY = new RegExp(`^${WEEKDAY}([a-z]{3,9})\\.?[- ](\\d\\d?)(?:st|
 const CLOCK =
   /^(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)?(?:\s?([ap])m)?(?: ?(z|utc|gmt)|(?: ?(?:utc|gmt)?)([-+])([01]\d|2[0-3])(?::?([0-5]\d))?)?$/i
 
-// Most files have these forms, whose parts are at known places.
-const ISO_DATE = /^\d{4}-\d\d-\d\d(?:$|[T ]\d)/
-const ISO_CLOCK = /^(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,9})?Z?$/
-
 const ISO_TIME = String.raw`\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?`
 const ISO_FORM = new RegExp(
   String.raw`^(?:${ISO_TIME}|\d{4}-\d\d-\d\d(?:[T ]${ISO_TIME}(?:Z| UTC|[-+]\d\d(?::?\d\d)?)?)?)$`,
@@ -54,22 +50,9 @@ const ISO_FORM = new RegExp(
 /** ISO 8601's extended form, also with a space for its `T`, and ` UTC` for its `Z` as BigQuery writes it. */
 export const hasIsoForm = (text: string): boolean => ISO_FORM.test(text)
 
-const pairAt = (text: string, at: number): number => 10 * (text.charCodeAt(at) & 15) + (text.charCodeAt(at + 1) & 15)
-
 const nanosOf = (fraction: string | undefined): number => (fraction ? Number(fraction.padEnd(9, '0')) : 0)
 
-function isoClock(text: string): Clock {
-  const isUtc = text[text.length - 1] === 'Z'
-  return {
-    seconds: 3600 * pairAt(text, 0) + 60 * pairAt(text, 3) + pairAt(text, 6),
-    nanos: nanosOf(text.slice(9, isUtc ? -1 : text.length)),
-    hasSeconds: true,
-    offset: isUtc ? 0 : undefined,
-  }
-}
-
 export function clockOf(text: string): Clock | undefined {
-  if (ISO_CLOCK.test(text)) return isoClock(text)
   const match = CLOCK.exec(text)
   if (!match) return undefined
   const [, hourText, minute, second, fraction, half, utc, sign, zoneHours, zoneMinutes = '0'] = match
@@ -88,7 +71,7 @@ export function clockOf(text: string): Clock | undefined {
 /** Two digits are a year from 1969 to 2068, as in POSIX. */
 const yearOf = (text: string): number => Number(text) + (text.length === 4 ? 0 : Number(text) < 69 ? 2000 : 1900)
 
-export function daysOf(year: number, month: number, day: number): number | undefined {
+function daysOf(year: number, month: number, day: number): number | undefined {
   const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0)
   const exists = day >= 1 && day <= MONTH_DAYS[month - 1] && (isLeap || month !== 2 || day < 29)
   return exists ? daysFromCivil({ year, month, day }) : undefined
@@ -119,10 +102,6 @@ function withClock(day: Day | undefined, time: string | undefined): Moment | und
 
 /** A date, with or without a time. Given an order, it is read in no other. */
 export function momentOf(text: string, order: DateOrder | undefined): Moment | undefined {
-  if (ISO_DATE.test(text)) {
-    const days = daysOf(100 * pairAt(text, 0) + pairAt(text, 2), pairAt(text, 5), pairAt(text, 8))
-    return withClock({ dmy: days, mdy: days, hasShortYear: false }, text.slice(11) || undefined)
-  }
   const numeric = NUMERIC.exec(text)
   if (numeric) return withClock(numericDay(numeric, order), numeric[5])
   const dayFirst = DAY_THEN_NAME.exec(text)

@@ -1,10 +1,8 @@
-// Text to values of a type, in forms that the writer takes.
+// Text to values of a type, as vectors store them. It reads every spelling, and the kernels only the usual ones.
 
 import { InvalidArgumentError } from '../../base/errors.js'
 import { describeType } from '../../schema/field.js'
 import { NANOS_PER_SECOND, SECONDS_PER_DAY } from '../../time/calendar.js'
-import { formatTime } from '../../time/iso.js'
-import { formatDecimal } from '../../vector/numbers.js'
 import type { ColumnType } from './column-type.js'
 import type { Decision } from './decide.js'
 import { showText } from './located-value.js'
@@ -18,14 +16,16 @@ import {
   unusualNumeralOf,
   withoutCurrency,
 } from './numerals.js'
-import { booleanOf, MAX_KNOWN_DAYS, MAX_KNOWN_LENGTH } from './survey.js'
-import { hasZone, usualDays, usualMicros, usualNumber } from './usual.js'
+import { booleanOf, MAX_KNOWN_LENGTH, MAX_KNOWN_VALUES } from './survey.js'
 
-/** Throws for text that the type cannot hold exactly. */
-export type ReadValue = (text: string) => unknown
+/** A decimal is its unscaled integer, and a time a count of its unit. */
+export type Value = number | bigint | boolean | string
+
+/** Gives null for a blank. Throws for text that the type cannot hold exactly. */
+export type ReadValue = (text: string) => Value | null
 
 /** Undefined for text that does not fit. */
-type TryRead = (text: string) => unknown
+type TryRead = (text: string) => Value | undefined
 
 const UINT64_DIGITS = 20
 /** A number, unless the type is given. */
@@ -33,19 +33,20 @@ const COMPACT_DATE = /^(\d{4})(\d\d)(\d\d)$/
 
 type IntegerType = ColumnType & { kind: 'integer' }
 
-const rangeOf = ({ bits, signed }: IntegerType): [least: number, limit: number] =>
-  signed ? [-(2 ** (bits - 1)), 2 ** (bits - 1)] : [0, 2 ** bits]
-
-function integers(type: IntegerType): TryRead {
-  const [least, limit] = rangeOf(type)
+function integers({ bits, signed }: IntegerType): TryRead {
+  const [least, limit] = signed ? [-(2 ** (bits - 1)), 2 ** (bits - 1)] : [0, 2 ** bits]
   return numeral => {
     const isPlain = numeral.length <= UINT64_DIGITS && pointOf(numeral) === numeral.length
     const parse = numeral.length <= SAFE_LENGTH ? Number : BigInt
     const value = isPlain ? parse(numeral) : unscaledOf(numeral, UINT64_DIGITS, 0)
-    if (value === undefined || value < least || value >= limit) return undefined
-    // Adding 0 turns -0 into 0.
-    return type.bits < 64 || typeof value === 'number' ? Number(value) + 0 : value
+    return value === undefined || value < least || value >= limit ? undefined : value
   }
+}
+
+function countOf(unit: 'MICROS' | 'NANOS', seconds: number, nanos: number): bigint | undefined {
+  if (unit === 'MICROS') return nanos % 1000 === 0 ? BigInt(seconds) * 1_000_000n + BigInt(nanos / 1000) : undefined
+  const count = BigInt(seconds) * NANOS_PER_SECOND + BigInt(nanos)
+  return BigInt.asIntN(64, count) === count ? count : undefined
 }
 
 function moments(type: ColumnType, order: DateOrder | undefined): TryRead {
@@ -56,10 +57,7 @@ function moments(type: ColumnType, order: DateOrder | undefined): TryRead {
     const { seconds = 0, nanos = 0, offset } = clock ?? {}
     if (type.kind !== 'timestamp') return seconds === 0 && nanos === 0 && !offset ? days : undefined
     if (offset !== undefined && !type.utc) return undefined
-    const whole = BigInt(days * SECONDS_PER_DAY + seconds - (offset ?? 0))
-    if (type.unit === 'MICROS') return nanos % 1000 === 0 ? whole * 1_000_000n + BigInt(nanos / 1000) : undefined
-    const count = whole * NANOS_PER_SECOND + BigInt(nanos)
-    return BigInt.asIntN(64, count) === count ? count : undefined
+    return countOf(type.unit, days * SECONDS_PER_DAY + seconds - (offset ?? 0), nanos)
   }
 }
 
@@ -87,13 +85,7 @@ function tryReaderOf({ type, decimalMark = '.', dateOrder, isInferred }: Decisio
     case 'float':
       return numbers(numeral => (isInferred || spellsDouble(numeral) ? Number(numeral) : undefined))
     case 'decimal':
-      return numbers(numeral => {
-        const point = pointOf(numeral)
-        const isAsStored = point > 0 && numeral.length - point - 1 === type.scale
-        if (isAsStored && point <= type.precision - type.scale) return numeral
-        const unscaled = unscaledOf(numeral, type.precision, type.scale)
-        return unscaled === undefined ? undefined : formatDecimal(unscaled, type.scale)
-      })
+      return numbers(numeral => unscaledOf(numeral, type.precision, type.scale))
     case 'boolean':
       return text =>
         booleanOf(text) ?? (/^(1|yes|y|t)$/i.test(text) || (/^(0|no|n|f)$/i.test(text) ? false : undefined))
@@ -103,8 +95,7 @@ function tryReaderOf({ type, decimalMark = '.', dateOrder, isInferred }: Decisio
     case 'time':
       return text => {
         const clock = clockOf(text)
-        if (!clock || clock.offset !== undefined) return undefined
-        return formatTime(clock.seconds, clock.nanos, type.unit === 'NANOS' ? 9 : 6)
+        return clock && clock.offset === undefined ? countOf(type.unit, clock.seconds, clock.nanos) : undefined
       }
     default:
       return validJson
@@ -116,54 +107,16 @@ export function misfit(shown: string, type: ColumnType): InvalidArgumentError {
   return new InvalidArgumentError(`${shown} does not fit ${name}; give another type with --types, or make it --null`)
 }
 
-function carefulReaderOf(decision: Decision): ReadValue {
+export function readerOf(decision: Decision): ReadValue {
   const tryRead = tryReaderOf(decision)
+  const known = new Map<string, Value>()
   return cell => {
     const text = cell.trim()
-    const value = text === '' ? null : tryRead(text)
+    if (text === '') return null
+    const isShort = text.length <= MAX_KNOWN_LENGTH
+    const value = (isShort ? known.get(text) : undefined) ?? tryRead(text)
     if (value === undefined) throw misfit(showText(text), decision.type)
+    if (isShort && known.size < MAX_KNOWN_VALUES) known.set(text, value)
     return value
-  }
-}
-
-function remembering(read: ReadValue): ReadValue {
-  const known = new Map<string, unknown>()
-  return text => {
-    let value = known.get(text)
-    if (value !== undefined) return value
-    value = read(text)
-    if (known.size < MAX_KNOWN_DAYS && text.length <= MAX_KNOWN_LENGTH) known.set(text, value)
-    return value
-  }
-}
-
-/** A column's reader, which tries the type's usual spelling first. */
-export function readerOf(decision: Decision): ReadValue {
-  const { type, decimalMark = '.' } = decision
-  if (type.kind === 'string') return text => text
-  const read = carefulReaderOf(decision)
-  if (type.kind === 'boolean') return text => text === 'true' || (text !== 'false' && read(text))
-  if (type.kind === 'date') {
-    const readOther = remembering(read)
-    return text => usualDays(text) ?? readOther(text)
-  }
-  if (type.kind === 'timestamp' && type.unit === 'MICROS') {
-    return text => {
-      const micros = usualMicros(text)
-      return Number.isNaN(micros) || (!type.utc && hasZone(text)) ? read(text) : BigInt(micros)
-    }
-  }
-  if (decimalMark !== '.') return read
-  if (type.kind === 'float') {
-    return text => {
-      const value = usualNumber(text)
-      return Number.isNaN(value) ? read(text) : value
-    }
-  }
-  if (type.kind !== 'integer') return read
-  const [least, limit] = rangeOf(type)
-  return text => {
-    const value = usualNumber(text)
-    return Number.isInteger(value) && value >= least && value < limit ? value + 0 : read(text)
   }
 }

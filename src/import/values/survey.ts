@@ -17,7 +17,6 @@ import {
   unusualNumeralOf,
   withoutCurrency,
 } from './numerals.js'
-import { formOf, momentForm, NO_FORM } from './usual.js'
 
 const INT64_DIGITS = 19
 
@@ -49,6 +48,11 @@ class NumberRange {
     if (!this.#fitsDouble || !this.#fitsInt64) this.longest ??= locatedValue(numeral, cursor)
   }
 
+  /** Whether a double is still among the types that may hold them. */
+  get mayBeDouble(): boolean {
+    return this.#spellsDoubles
+  }
+
   /** Undefined if no type holds them all. */
   get type(): ColumnType | undefined {
     if (this.#isIntegral ? this.#fitsInt64 : this.#fitsDouble) return this.#isIntegral ? INT64 : DOUBLE
@@ -67,6 +71,9 @@ class NumberRange {
 
 /** A code is digits that must stay text. */
 export type Family = 'boolean' | 'number' | 'date' | 'time' | 'code' | 'text'
+
+/** How a value has been counted. One that is `unseen` came after the column was known to be text. */
+export type Tally = Family | 'unseen' | 'uncounted'
 
 /** Which of two ways to read a column its values allow. */
 export class Readings<Way extends string> {
@@ -89,8 +96,8 @@ const NOT_FINITE = ['NaN', 'Infinity', '-Infinity']
 const TWO_INTEGERS = /^-?\d+,\d+$/
 /** A column that is mostly text is no longer surveyed once it has this many text values. */
 const ENOUGH_TEXT = 100
-/** Dates recur, so those of unusual spellings are remembered. A longer text would keep its whole window in memory. */
-export const MAX_KNOWN_DAYS = 4096
+/** Short values recur, so those of unusual spellings are remembered. */
+export const MAX_KNOWN_VALUES = 4096
 export const MAX_KNOWN_LENGTH = 12
 /** Days since 1970 that 64 bits of nanoseconds reach, in any zone. */
 const NANOS_DAYS = 106_750
@@ -128,77 +135,77 @@ export class Survey {
   nanos: LocatedValue | undefined
   exceedsNanos = false
 
+  /** Whether strings are no longer looked at. */
+  isText: boolean
+  /** Whether it mattered if the last number fits a double. */
+  mayBeDouble = false
+
   readonly #options: ImportOptions
-  #isText: boolean
-  /** The forms and dates that have been looked at in this file. More of them need only be counted. */
-  readonly #forms = new Map<number | string, FamilyCount>()
-  #formsCursor: Cursor | undefined
+  /** The short values that have been looked at in this file. More of them need only be counted. */
+  readonly #known = new Map<string, Family>()
+  #knownCursor: Cursor | undefined
 
   constructor(path: readonly string[], options: ImportOptions) {
     this.path = path
     this.given = options.types?.get(keyOf(path)) ?? options.types?.get('*')
     this.#options = options
-    this.#isText = this.given?.kind === 'string' || this.given?.kind === 'json'
+    this.isText = this.given?.kind === 'string' || this.given?.kind === 'json'
   }
 
   /** Text that may stand for any type. Spaces around it mean nothing. */
-  addCell(cell: string, cursor: Cursor): void {
-    if (this.#isText) {
-      if (this.count === 0 && cell.trim() !== '') this.count++
-      return
-    }
-    const form = formOf(cell) || this.#asKnownDay(cell)
-    if (this.#countKnown(form, cursor)) return
+  addCell(cell: string, cursor: Cursor): Tally {
     const text = cell.trim()
-    if (text === '') return
-    this.#countIn(this.#cellFamily(this.given ? withoutCurrency(text) : text, cursor), text, cursor, form)
+    if (text === '') return 'uncounted'
+    if (this.isText) return this.repeat('unseen', 1)
+    if (cursor !== this.#knownCursor) this.#known.clear()
+    this.#knownCursor = cursor
+    const isShort = text.length <= MAX_KNOWN_LENGTH
+    let family = isShort ? this.#known.get(text) : undefined
+    if (!family) {
+      family = this.#cellFamily(this.given ? withoutCurrency(text) : text, cursor)
+      if (isShort && this.#known.size < MAX_KNOWN_VALUES) this.#known.set(text, family)
+    }
+    return this.#countIn(family, text, cursor)
   }
 
   /** A JSON string. Unless the type is given, it is a number only where JSON has no other way, and a date only in ISO form. */
-  addString(text: string, cursor: Cursor): void {
-    if (this.#isText) this.count++
-    else if (this.given || NOT_FINITE.includes(text)) this.addCell(text, cursor)
-    else {
-      const form = momentForm(text)
-      if (this.#countKnown(form, cursor)) return
-      const family = hasIsoForm(text) ? this.#timeFamily(text, cursor) : undefined
-      this.#countIn(family ?? 'text', text, cursor, form)
-    }
+  addString(text: string, cursor: Cursor): Tally {
+    if (this.isText) return this.repeat('unseen', 1)
+    if (this.given || NOT_FINITE.includes(text)) return this.addCell(text, cursor)
+    const family = hasIsoForm(text) ? this.#timeFamily(text, cursor) : undefined
+    return this.#countIn(family ?? 'text', text, cursor)
   }
 
-  addLiteral(family: 'number' | 'boolean', text: string, cursor: Cursor): void {
-    // A literal shows less than a string with the same text.
-    const form = -formOf(text) | 0
-    if (this.#countKnown(form, cursor)) return
+  addLiteral(family: 'number' | 'boolean', text: string, cursor: Cursor): Tally {
     this.literal ??= locatedValue(text, cursor)
-    this.#countIn(family, text, cursor, form)
-    if (family === 'boolean') return
-    this.hasPlainNumber = true
-    this.ranges[this.#options.decimalMark ?? '.'].add(text, cursor)
-  }
-
-  #asKnownDay(text: string): number | string {
-    return this.zoneless && text.length <= MAX_KNOWN_LENGTH ? text : NO_FORM
-  }
-
-  #countKnown(form: number | string, cursor: Cursor): boolean {
-    if (cursor !== this.#formsCursor) {
-      this.#formsCursor = cursor
-      this.#forms.clear()
+    if (family === 'number') {
+      this.hasPlainNumber = true
+      this.mayBeDouble = this.#addToRange(this.#options.decimalMark ?? '.', text, cursor)
     }
-    const counted = this.#forms.get(form)
-    if (!counted) return false
-    counted.count++
-    this.count++
-    return true
+    return this.#countIn(family, text, cursor)
   }
 
-  #countIn(family: Family, text: string, cursor: Cursor, form: number | string): void {
+  /** Counts values that show no more than one that has been added. They must not be text. */
+  repeat(tally: Tally, count: number): Tally {
+    if (tally !== 'uncounted') this.count += count
+    const counted = this.families.get(tally as Family)
+    if (counted) counted.count += count
+    return tally
+  }
+
+  #countIn(family: Family, text: string, cursor: Cursor): Family {
     this.count++
     const counted = this.families.get(family) ?? { count: 0, first: locatedValue(text, cursor) }
     if (counted.count++ === 0) this.families.set(family, counted)
-    if (family === 'text') this.#isText ||= counted.count > ENOUGH_TEXT && 2 * counted.count > this.count
-    else if (form !== NO_FORM && this.#forms.size < MAX_KNOWN_DAYS) this.#forms.set(form, counted)
+    if (family === 'text') this.isText ||= counted.count > ENOUGH_TEXT && 2 * counted.count > this.count
+    return family
+  }
+
+  /** Gives whether it still matters if such a number fits a double. */
+  #addToRange(mark: DecimalMark, numeral: string | undefined, cursor: Cursor): boolean {
+    if (numeral === undefined || this.given) return false
+    this.ranges[mark].add(numeral, cursor)
+    return this.ranges[mark].mayBeDouble
   }
 
   #cellFamily(text: string, cursor: Cursor): Family {
@@ -221,8 +228,8 @@ export class Survey {
     const point = decimalMark === ',' ? undefined : parse(text, '.')
     const comma = decimalMark === '.' ? undefined : parse(text, ',')
     if (point === undefined && comma === undefined) return false
-    if (point !== undefined) this.ranges['.'].add(point, cursor)
-    if (comma !== undefined) this.ranges[','].add(comma, cursor)
+    const withPoint = this.#addToRange('.', point, cursor)
+    this.mayBeDouble = this.#addToRange(',', comma, cursor) || withPoint
     const { delimiter } = cursor
     if (point === undefined && delimiter === ',' && !this.given && TWO_INTEGERS.test(text))
       this.possibleList ??= locatedValue(text, cursor)
