@@ -4,7 +4,8 @@ import { execFile } from 'node:child_process'
 import { cpSync, mkdirSync, readdirSync, rmSync } from 'node:fs'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
-import { expect, it, vi } from 'vitest'
+import { Worker } from 'node:worker_threads'
+import { expect, it, onTestFinished, vi } from 'vitest'
 import { CODECS } from '../../src/write/compress/compressor.js'
 import { times } from '../kernels/random.js'
 import { startDuckDb } from '../support/duckdb.js'
@@ -60,28 +61,29 @@ it('keeps apart the pages of writers that are open at once, though nobody waits 
     expect(await sql(`from '${path}'`)).toEqual(times(5, row => ({ part, row })))
 })
 
-/** Starts a slow write in a folder of its own, and waits until a worker has some of it. */
-async function slowWrite(name: string, signal?: AbortSignal) {
+/** Starts a write in a folder of its own, and waits until it has sent a job, which no worker ever gets. */
+async function stuckWrite(name: string, signal?: AbortSignal) {
   const own = `${folder.path}/${name}`
   mkdirSync(own)
-  const options = { codec: 'brotli', compressionLevel: 10, threads: 2, signal } as const
-  const writing = write(`${own}/out.parquet`, file.scan({ threads: 1 }).select('text'), options)
+  const posted = vi.mocked(Worker.prototype.postMessage).mockImplementation(() => {})
+  onTestFinished(() => void posted.mockReset())
+  const writing = write(`${own}/out.parquet`, file.scan({ threads: 1 }), { threads: 2, signal })
   writing.catch(() => {})
-  await vi.waitUntil(jobsSent, { timeout: 50_000, interval: 1 })
+  await vi.waitUntil(jobsSent, 50_000)
   return { writing, own }
 }
 
 it('leaves nothing when it is aborted while workers compress', async () => {
   const controller = new AbortController()
-  const { writing, own } = await slowWrite('aborted', controller.signal)
+  const { writing, own } = await stuckWrite('aborted', controller.signal)
   controller.abort(new Error('enough'))
   await expect(writing).rejects.toThrow('enough')
   expect(readdirSync(own)).toEqual([])
-  expect(ordersSent().at(-1)?.type).toBe('cancel')
+  await vi.waitUntil(() => ordersSent().filter(({ type }) => type === 'cancel').length === jobsSent(), 50_000)
 })
 
 it('fails and leaves nothing when a worker dies', async () => {
-  const { writing, own } = await slowWrite('died')
+  const { writing, own } = await stuckWrite('died')
   await Promise.all(workersUsed().map(worker => worker.terminate()))
   await expect(writing).rejects.toMatchObject({ name: 'WorkerError', place: { file: `${own}/out.parquet` } })
   expect(readdirSync(own)).toEqual([])
