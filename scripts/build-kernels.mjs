@@ -28,6 +28,7 @@ async function compile(entry, ...ownFlags) {
 const MODULES = {
   'kernels/encode/index.ts': 'src/write/encode',
   'kernels/compress/index.ts': 'src/write/compress',
+  'kernels/text/index.ts': 'src/text',
   'kernels/inspect/index.ts': 'src/inspect',
   'kernels/import/index.ts': 'src/import',
 }

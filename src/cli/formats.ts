@@ -1,8 +1,8 @@
 import type { ArrowOptions } from '../arrow/index.js'
 import type { Scan } from '../index.js'
 import { type Batch, stringify } from '../index.js'
-import { type CsvDialect, csvField, FormulaEscaper } from '../text/cells.js'
-import { csvRows, type Framing, jsonRows, textOf } from '../text/lines.js'
+import { type CsvDialect, csvField, FormulaEscaper } from '../text/csv.js'
+import { type Framing, textOf } from '../text/lines.js'
 import { counted } from './report/cells.js'
 import { Reporter } from './reporter.js'
 
@@ -63,7 +63,7 @@ export async function* batchesAsLines(
   flags: EscapingFlags,
 ): AsyncGenerator<Uint8Array, void, void> {
   const dialect = dialectOf(format, flags)
-  yield* textOf(batches, dialect ? csvRows(dialect) : jsonRows, framingOf(format, names, dialect))
+  yield* textOf(batches, framingOf(format, names, dialect), dialect)
   noteEscapes(dialect, flags)
 }
 

@@ -1,4 +1,4 @@
-import { plainText } from '../text/cells.js'
+import { plainText } from '../text/csv.js'
 import type { Format } from './formats.js'
 import { displayWidth, escapeControls, truncate } from './terminal-text.js'
 

@@ -235,8 +235,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   /** The rows as UTF-8, a line of JSON each, for the body of a response. Cancelling the stream ends the scan. */
   jsonLines(): ReadableStream<Uint8Array> {
     return this.encoded(async function* (batches) {
-      const { jsonRows, textOf } = await import('../text/lines.js')
-      yield* textOf(batches, jsonRows, { start: '', between: '', after: '\n', end: '', empty: '' })
+      const { textOf } = await import('../text/lines.js')
+      yield* textOf(batches, { start: '', between: '', after: '\n', end: '', empty: '' })
     })
   }
 

@@ -64,7 +64,6 @@ class JsonWriter {
   #writeScalar(value: unknown, out: TextBuffer): void {
     out.reserve(0)
     if (typeof value === 'string' || value instanceof Uint8Array) out.text(stringify(value))
-    else if (Number.isSafeInteger(value) && (value as number) > 0) out.whole(value as number)
     else out.ascii(stringify(value))
   }
 }

@@ -3,8 +3,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { open, type Source, stringify } from '../../src/index.js'
-import { csvField } from '../../src/text/cells.js'
-import { type Framing, jsonRows, type RowWriters, csvRows as rowsIn, textOf } from '../../src/text/lines.js'
+import { type CsvDialect, csvField, FormulaEscaper } from '../../src/text/csv.js'
+import { type Framing, textOf } from '../../src/text/lines.js'
 import { Random, times } from '../kernels/random.js'
 import { arbitraryFile } from '../support/arbitrary-file.js'
 import { collect } from '../support/reading.js'
@@ -12,20 +12,22 @@ import { tempFolder } from '../support/temp-folder.js'
 import * as w from '../support/writer/index.js'
 import { DAYS, fileOf, integer, JSON_TEXT, marked, time, timestamp } from '../values/columns.js'
 
-const csvRows = rowsIn({ delimiter: ',' })
+/** JSON has no dialect. */
+type Dialect = CsvDialect | undefined
+const [jsonRows, csvRows]: Dialect[] = [undefined, { delimiter: ',' }]
 
 const LINES: Framing = { start: '', between: '', after: '\n', end: '', empty: '' }
 const folder = tempFolder()
 const random = new Random(1)
 
-async function textFrom(source: Source, rows: RowWriters, framing = LINES, batchSize?: number): Promise<string> {
-  const chunks = await collect(textOf((await open(source)).scan({ batchSize }).batches(), rows, framing))
+async function textFrom(source: Source, dialect: Dialect, framing = LINES, batchSize?: number): Promise<string> {
+  const chunks = await collect(textOf((await open(source)).scan({ batchSize }).batches(), framing, dialect))
   return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(w.concat(chunks))
 }
 
 async function expectSameText(source: Source, batchSize?: number): Promise<void> {
   const rows = await (await open(source)).scan().toArray()
-  const forms: [RowWriters, (row: w.Row) => string][] = [
+  const forms: [Dialect, (row: w.Row) => string][] = [
     [jsonRows, stringify],
     [
       csvRows,
@@ -170,4 +172,94 @@ test.each([jsonRows, csvRows])('invalid UTF-8 is refused, with its place', async
     code: 'CORRUPT_FILE',
     place: { column: 'v', rowGroup: 0 },
   })
+})
+
+test('doubles have the digits that JavaScript gives them', async () => {
+  const view = new DataView(new ArrayBuffer(8))
+  const fromBits = (bits: bigint): number => {
+    view.setBigUint64(0, bits)
+    return view.getFloat64(0)
+  }
+  const values = [
+    ...times(2047, exponent => [-1n, 0n, 1n].map(step => fromBits((BigInt(exponent) << 52n) + step))).flat(),
+    ...times(633, n => [1, 2, 5, 9].map(digit => Number(`${digit}e${n - 324}`))).flat(),
+    ...times(2000, n => n * Number.MIN_VALUE),
+    ...times(2000, n => 2 ** 53 + 2 * n),
+    ...times(2000, n => 2 ** 49 + n / 8),
+    ...times(20_000, () => Number(`${random.bits(random.between(1, 57))}e${random.between(-30, 25)}`)),
+    ...new Float64Array(random.bytes(400_000).buffer),
+    ...new Float32Array(random.bytes(100_000).buffer),
+  ].filter(value => Number.isFinite(value) && value !== 0)
+  const lines = (await textFrom(fileOf(w.DOUBLE, values), csvRows)).split('\n')
+  expect(values.filter((value, i) => lines[i] !== String(value))).toEqual([])
+})
+
+test('each day of 400 years, and those around the years 1 and 9999, are as Date has them', async () => {
+  const days = [...times(146_100, n => n - 40_000), ...times(800, n => n - 719_562), ...times(800, n => n + 2_932_500)]
+  const lines = (await textFrom(fileOf(DAYS, days), csvRows)).split('\n')
+  expect(days.filter((day, i) => lines[i] !== new Date(day * 86_400_000).toISOString().split('T')[0])).toEqual([])
+})
+
+test.each([jsonRows, csvRows])('UTF-8 is judged as TextDecoder judges it', async dialect => {
+  const edges = [
+    0x41, 0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1, 0xc2, 0xdf, 0xe0, 0xed, 0xef, 0xf0, 0xf4, 0xf5,
+  ]
+  const tails = [[], [0x41], [0x80], [0x80, 0x41], [0x41, 0x80], [0xbf, 0xbf]]
+  const values = edges.flatMap(a => edges.flatMap(b => tails.map(tail => Uint8Array.of(a, b, ...tail))))
+  const file = await open(fileOf(w.annotated(w.BINARY, w.STRING.element), values), {
+    values: { invalidText: 'replace' },
+  })
+  const texts = values.map(bytes => new TextDecoder().decode(bytes))
+  const expected = texts.map(text => `${dialect ? text : JSON.stringify({ v: text })}\n`).join('')
+  const actual = w.concat(await collect(textOf(file.scan().batches(), LINES, dialect)))
+  expect(Buffer.from(actual).equals(Buffer.from(expected))).toBe(true)
+})
+
+test.each([false, true])('formulas are escaped and counted in each row (strictly: %s)', async isStrict => {
+  const starts = ['', '=', '+', '-', '@', '\t', '\r', '\n', ' ', ' =', '\u00a0+', '＝', 'a']
+  const values = starts.flatMap(start => ['', '1', 'SUM(1)', '(1)', 'a|b', ',"'].map(rest => start + rest))
+  const twice = [...values, ...values]
+  for (const options of [{}, { dictionary: 'RLE_DICTIONARY' } as const]) {
+    const [actual, expected] = times(2, (): CsvDialect => ({ delimiter: '\t', formulas: new FormulaEscaper(isStrict) }))
+    expect(await textFrom(fileOf(w.STRING, twice, options), actual)).toBe(
+      twice.map(value => `${csvField(value, expected)}\n`).join(''),
+    )
+    expect(actual.formulas.count).toBe(expected.formulas.count)
+  }
+})
+
+const LONG = 'a😀é'.repeat(620_000)
+
+test.each<[string, w.Field['type'], unknown]>([
+  ['a string', w.STRING, LONG],
+  ['a string whose end needs escapes', w.STRING, `${LONG}"\n\u0001`],
+  ['binary', w.BINARY, random.bytes(4_300_001)],
+  ['a list', w.listOf(w.optional('element', w.INT32)), times(300_000, i => (i % 9 ? i : null))],
+  ['a list of one', w.listOf(w.optional('element', w.STRING)), [LONG]],
+  [
+    'a struct',
+    w.group(w.required('a', w.INT32), w.required('b', w.listOf(w.optional('element', w.STRING)))),
+    { a: 1, b: ['"', LONG, null, 'x'] },
+  ],
+])('%s that is long comes in small chunks', async (_, type, value) => {
+  const file = w.writeParquet(
+    [w.required('n', w.INT32), w.optional('v', type)],
+    [value, null, value].map((v, n) => ({ n, v })),
+  )
+  await expectSameText(file)
+  const framing = { ...LINES, start: '[', between: ',' }
+  const chunks = await collect(textOf((await open(file)).scan().batches(), framing))
+  expect(Math.max(...chunks.map(({ length }) => length))).toBeLessThan(1e6)
+  expect(JSON.parse(`${Buffer.concat(chunks)}]`).map(({ n }) => n)).toEqual([0, 1, 2])
+})
+
+test('a long formula is escaped, wherever its call is', async () => {
+  const file = fileOf(w.STRING, [`-${LONG}`, `-${LONG}SUM(1)`])
+  const text = await textFrom(file, { delimiter: ',', formulas: new FormulaEscaper(false) })
+  expect(text === `-${LONG}\n'-${LONG}SUM(1)\n`).toBe(true)
+})
+
+test('a dictionary that is too large to be quoted whole', async () => {
+  const values = [...times(18, n => `${n},${'x'.repeat(1e6)}`), null, 'a', 'a']
+  await expectSameText(fileOf(w.STRING, values, { dictionary: 'RLE_DICTIONARY' }))
 })

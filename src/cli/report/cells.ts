@@ -1,6 +1,6 @@
 // Figures and values as people read them.
 
-import { plainText } from '../../text/cells.js'
+import { plainText } from '../../text/csv.js'
 
 const UNKNOWN = '–'
 const UNITS = ['B', 'kB', 'MB', 'GB', 'TB', 'PB']
