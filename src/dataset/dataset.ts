@@ -20,9 +20,10 @@ import { mapAhead } from '../base/look-ahead.js'
 import { checkKeyOptions, copyKeys, type KeyOptions } from '../crypto/key-options.js'
 import { ParquetFile } from '../file/parquet-file.js'
 import type { FileMetadata } from '../format/metadata.js'
+import { hasChanged, isSameVersion } from '../io/byte-source.js'
 import { fileFinder, type Source } from '../io/open-source.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
-import type { FoundFile } from '../io/store.js'
+import type { FoundFile, ScanToken } from '../io/store.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
 import { type DataFile, FILES_AT_ONCE, type PartitionedFile, type Table } from '../scan/table.js'
 import type { Field } from '../schema/field.js'
@@ -46,8 +47,8 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
   const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
   const limits = limitsOf(options.limits)
   const opening = { limits, keys: options.keys && copyKeys(options.keys), precedent: {}, readsKeyValues: true }
-  const open = async ({ source }: FoundFile, signal: AbortSignal | undefined): Promise<ParquetFile> =>
-    ParquetFile.open(await source(signal), signal, opening)
+  const open = async ({ source }: FoundFile, signal: AbortSignal | undefined, scan?: ScanToken): Promise<ParquetFile> =>
+    ParquetFile.open(await source(signal, scan), signal, opening)
   const first = await open(found[0], signal)
   const reference = new Reference(first, mergeSchema)
   if (mergeSchema) {
@@ -111,13 +112,26 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
     ]
   }
 
+  let firstScan: ScanToken | undefined
+
+  /**
+   * Its footer may answer a scan by itself. A remote file's opening serves the first scan, and a lone one is not asked
+   * after that either, since that would double a lookup's round trips.
+   */
+  async function checkedFirst(signal: AbortSignal | undefined, scan: ScanToken | undefined): Promise<ParquetFile> {
+    firstScan ??= scan
+    const isAsked = scan && (first.source.localFile || (found.length > 1 && scan !== firstScan))
+    if (isAsked && !isSameVersion(first.source, await found[0].source(signal, scan))) throw hasChanged(first.name)
+    return first
+  }
+
   const files = found.map(({ source, size }, position): PartitionedFile => {
     const own = new Map<string, string | null>()
     for (const { field, keys } of constants) if (keys[position] !== undefined) own.set(field.name, keys[position])
     return {
       constants: own,
       size: async signal => size ?? (position === 0 ? first.source : await source(signal)).size,
-      open: signal => (position === 0 ? Promise.resolve(first) : open(found[position], signal)),
+      open: (signal, scan) => (position === 0 ? checkedFirst(signal, scan) : open(found[position], signal, scan)),
       fieldsOf: (file, touched) => fieldsOf(own, file, touched),
     }
   })

@@ -3,13 +3,14 @@
 import { viewOf } from '../base/bytes.js'
 import { locate } from '../base/errors.js'
 import { appendRun } from '../base/row-ranges.js'
+import { countAtOrBelow } from '../base/search.js'
 import type { ModuleCipher } from '../crypto/modules.js'
 import type { ReadRange } from '../format/footer.js'
 import { parseBloomHeader } from '../format/indexes.js'
 import type { ColumnChunk, ColumnMetadata } from '../format/metadata.js'
 import { BLOOM_BLOCK_BYTES } from '../format/parquet-thrift.js'
 import { readMetadata } from '../io/byte-source.js'
-import { bridge, mergeReads, RangeCache } from '../io/range-reads.js'
+import { type ByteRanges, bridge, mergeReads, RangeCache } from '../io/range-reads.js'
 import type { ParquetFile } from './parquet-file.js'
 
 /** Indexes and Bloom blocks are small, and lie close together. */
@@ -24,7 +25,9 @@ export class IndexReader {
   readonly #parquet: ParquetFile
   readonly #stats: { bytesRead: number }
   readonly #signal: AbortSignal | undefined
-  #cache: RangeCache | undefined
+  /** Ranges that are fetched together, once one of them is wanted that is not in the source's cache. */
+  readonly #expected: ByteRanges[] = []
+  #fetched: RangeCache | undefined
   #readMerged: ReadRange | undefined
 
   constructor(parquet: ParquetFile, stats: { bytesRead: number }, signal: AbortSignal | undefined) {
@@ -39,13 +42,14 @@ export class IndexReader {
     if (!range) return undefined
     const [start, end] = range
     const { source, name } = this.#parquet
+    const { cache } = source
+    const kept = cache?.get<Uint8Array>(range.join())
+    if (kept) return kept
     try {
-      if (source.tail && start >= source.size - source.tail.length) return await this.#fetch(start, end - start)
-      this.#readMerged ??= mergeReads(
-        (offset, length) => this.#cache?.read(offset, length) ?? this.#fetch(offset, length),
-        GAP_BYTES,
-      )
-      return await this.#readMerged(start, end - start)
+      const bytes = await this.#readNew(start, end - start)
+      // A view would keep all that was fetched with it alive.
+      cache?.set(range.join(), bytes.slice(), bytes.length)
+      return bytes
     } catch (error) {
       throw locate(error, { file: name })
     }
@@ -60,8 +64,17 @@ export class IndexReader {
     const ranges: number[] = []
     for (const [start, end] of all.filter(range => range !== undefined).sort((a, b) => a[0] - b[0]))
       appendRun(ranges, start, end)
-    this.#cache ??= new RangeCache((offset, length) => this.#fetch(offset, length))
-    this.#cache.prefetch(bridge(ranges, REMOTE_GAP_BYTES))
+    this.#expected.push(bridge(ranges, REMOTE_GAP_BYTES))
+  }
+
+  #readNew(offset: number, length: number): Promise<Uint8Array> {
+    const { tail, size } = this.#parquet.source
+    if (tail && offset >= size - tail.length) return this.#fetch(offset, length)
+    this.#fetched ??= new RangeCache((offset, length) => this.#fetch(offset, length))
+    this.#readMerged ??= mergeReads(this.#fetched.read, GAP_BYTES)
+    const position = this.#expected.findIndex(ranges => countAtOrBelow(ranges, offset) % 2 === 1)
+    if (position >= 0) this.#fetched.prefetch(this.#expected.splice(position, 1)[0])
+    return this.#readMerged(offset, length)
   }
 
   #fetch(offset: number, length: number): Promise<Uint8Array> {

@@ -8,10 +8,18 @@ import type { KeyName } from '../crypto/keyring.js'
 import type { Provenance } from '../expr/statistics.js'
 import { type ChunkLocation, locateChunk } from '../format/chunk-location.js'
 import type { Precedent } from '../format/compact-reader.js'
-import { chunkAt, fileMetadata, type LazyMetadata, parseInFooter, readFooter, withAllChunks } from '../format/footer.js'
+import {
+  chunkAt,
+  fileMetadata,
+  type LazyMetadata,
+  parseInFooter,
+  readFooter,
+  type StoredFooter,
+  withAllChunks,
+} from '../format/footer.js'
 import type { ColumnChunk, FileMetadata, KeyValue } from '../format/metadata.js'
 import { type Quirks, quirksOf } from '../format/quirks.js'
-import { type ByteSource, readMetadata } from '../io/byte-source.js'
+import { type ByteSource, FOOTER_KEY, readMetadata } from '../io/byte-source.js'
 import { crsKeyOf } from '../schema/crs.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { formatPath } from '../schema/path.js'
@@ -54,7 +62,9 @@ async function openFooter(
     return readMetadata(source, offset, length, signal)
   }
   signal?.throwIfAborted()
-  const stored = await readFooter(source.size, read, limits, source.tail?.length)
+  const stored =
+    source.cache?.get<StoredFooter>(FOOTER_KEY) ?? (await readFooter(source.size, read, limits, source.tail?.length))
+  source.cache?.set(FOOTER_KEY, stored, stored.bytes.length)
   const { start, bytes } = stored
   const plain = stored.isEncrypted ? undefined : parseInFooter(fileMetadata, stored.bytes, limits, precedent).value
   if (plain && !plain.encryptionAlgorithm) {

@@ -4,13 +4,14 @@ import { CorruptFileError, SourceError, UnsupportedError } from '../base/errors.
 import { type Limits, limitExceeded, limitsOf } from '../base/limits.js'
 import type { ByteSource } from '../io/byte-source.js'
 import { fromHadoop, type Location, locationOf, Stores } from '../io/open-source.js'
-import { type SizeLimit, type StoreOptions, type StorePath, withoutEndSlashes } from '../io/store.js'
+import { type ScanToken, type SizeLimit, type StoreOptions, type StorePath, withoutEndSlashes } from '../io/store.js'
 
 /** A table's files, by the paths that its metadata and manifests record. */
 export interface Storage {
-  open(recordedPath: string, signal: AbortSignal | undefined): Promise<ByteSource>
-  /** One request, where the file is remote. */
-  readAll(recordedPath: string, signal: AbortSignal | undefined): Promise<Uint8Array>
+  /** A table's files are never rewritten, so what one scan learns of a remote one is kept for the next. */
+  open(recordedPath: string, signal: AbortSignal | undefined, scan?: ScanToken): Promise<ByteSource>
+  /** At most one request, where the file is remote. */
+  readAll(recordedPath: string, signal: AbortSignal | undefined, scan?: ScanToken): Promise<Uint8Array>
   /** What messages call the file. It holds no secret. */
   nameOf(recordedPath: string): string
   /** What a task finds the file by. It holds no secret. */
@@ -149,13 +150,13 @@ export function storageOf(io: FileIO, move?: Move): Storage {
     return move.to.child(rest)
   }
   return {
-    async open(recordedPath, signal) {
+    async open(recordedPath, signal, scan) {
       const { store, path } = resolve(recordedPath)
-      return store.open(path, signal)
+      return scan ? store.openImmutable(path, signal, scan) : store.open(path, signal)
     },
-    async readAll(recordedPath, signal) {
+    async readAll(recordedPath, signal, scan) {
       const { store, path } = resolve(recordedPath)
-      return store.readAll(path, io.limit, signal)
+      return scan ? store.readImmutable(path, io.limit, signal, scan) : store.readAll(path, io.limit, signal)
     },
     locationOf(recordedPath) {
       const { store, path } = resolve(recordedPath)

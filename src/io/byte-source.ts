@@ -14,6 +14,8 @@ export interface ByteSource {
   readonly fetchedFrom?: number
   /** @internal The last bytes of a local file, as they were when it was opened. */
   readonly tail?: Uint8Array
+  /** @internal Present where reads are costly, and what is kept of this version of the file outlasts the scan. */
+  readonly cache?: FileCache
   /** @internal */
   readonly localFile?: FileIdentity
   /** @internal Absent where no other process could find the bytes. */
@@ -33,6 +35,15 @@ export interface DirectReader {
   /** Lets go of any handle until the next read. Throws if what was read since the last pause cannot be trusted. */
   pause(): void
 }
+
+/** @internal It may drop or refuse anything. */
+export interface FileCache {
+  get<T>(key: string): T | undefined
+  set(key: string, value: unknown, bytes: number): void
+}
+
+/** @internal The key of a file's footer in its cache. */
+export const FOOTER_KEY = 'footer'
 
 /** @internal How another machine finds a file, and tells its version. It holds no secret. */
 export interface FileAddress {
@@ -58,6 +69,15 @@ export function isByteSource(value: unknown): value is ByteSource {
   const { size, read } = (value ?? {}) as Partial<ByteSource>
   return typeof read === 'function' && Number.isSafeInteger(size) && (size as number) >= 0
 }
+
+/** Whether two openings of one file have found the same version of it. */
+export function isSameVersion(a: ByteSource, b: ByteSource): boolean {
+  const versionOf = ({ size, localFile, address }: ByteSource): string => JSON.stringify([size, localFile ?? address])
+  return versionOf(a) === versionOf(b)
+}
+
+export const hasChanged = (file?: string): SourceError =>
+  new SourceError('the file has changed since it was opened; open it again', file === undefined ? undefined : { file })
 
 export function memorySource(bytes: Uint8Array): ByteSource {
   const read = (offset: number, length: number): Uint8Array => bytes.subarray(offset, offset + length)

@@ -18,7 +18,7 @@ import {
 import { readdir } from 'node:fs/promises'
 import { promisify } from 'node:util'
 import { messageOf, SourceError } from '../base/errors.js'
-import type { ByteSource, DirectReader, FileAddress, FileIdentity } from './byte-source.js'
+import { type ByteSource, type DirectReader, type FileAddress, type FileIdentity, hasChanged } from './byte-source.js'
 
 // A file call that the system's cache serves takes far less time than a trip through Node's thread pool. So calls block,
 // until they are slow. They then go through the pool for a while, which keeps the share of time spent blocked small.
@@ -55,8 +55,8 @@ const statOpen = promisify(fstat)
 const readOpen = promisify(read)
 const closeOpen = promisify(close)
 
-/** Files are opened without blocking, or one that was replaced by a named pipe would wait for a writer. */
-const FOR_READING = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0)
+/** A path may turn out to be a named pipe, which must not wait for a writer, or a terminal, which must not become ours. */
+const FOR_READING = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0) | (constants.O_NOCTTY ?? 0)
 
 const MAX_READ_BYTES = 1 << 30
 /** A larger task may have pages that are too large to buffer, so it reads directly even from a slow disk. */
@@ -93,9 +93,6 @@ export async function readDescriptor(descriptor: number, offset: number, length:
 
 const isSameFile = (file: FileIdentity, { ino, size, mtimeMs }: Stats): boolean =>
   ino === file.ino && size === file.size && mtimeMs === file.mtimeMs
-
-const hasChanged = (file: string): SourceError =>
-  new SourceError('the file has changed since it was opened; open it again', { file })
 
 class FileReader implements DirectReader {
   readonly #file: FileIdentity

@@ -182,8 +182,8 @@ class Selection {
       if (selected.some(({ path }) => path.startsWith(table))) refuseMarked(mark, this.#nameOf(table))
     return selected
       .sort((a, b) => (a.path < b.path ? -1 : 1))
-      .map(({ path, size }) => {
-        const file = store.fileAt(store.join(this.#root, path), above.concat(path.split('/').slice(0, -1)))
+      .map(({ path, size, listing }) => {
+        const file = store.fileAt(store.join(this.#root, path), above.concat(path.split('/').slice(0, -1)), listing)
         return { name: file.name, folders: file.folders, rootDepth: above.length, size, source: file.source }
       })
   }

@@ -6,6 +6,17 @@ import type { S3Options } from './s3/options.js'
 
 type Signal = AbortSignal | undefined
 
+/** Stands for one run of a scan, as the object that counts its bytes. */
+export interface ScanToken {
+  bytesRead: number
+}
+
+/** A listing that can be made again, to learn of many files at once whether they have changed. */
+export interface Listing {
+  /** Whether the file had this ETag at some time during the scan. If not, the file itself has to be asked. */
+  shows(path: string, etag: string, scan: ScanToken, signal: Signal): Promise<boolean>
+}
+
 /** A file that a source names. */
 export interface FoundFile {
   readonly name: string
@@ -15,7 +26,8 @@ export interface FoundFile {
   readonly rootDepth: number
   /** Present where a listing gave it. */
   readonly size?: number
-  source(signal?: AbortSignal): Promise<ByteSource>
+  /** Opens its current version. */
+  source(signal?: AbortSignal, scan?: ScanToken): Promise<ByteSource>
 }
 
 export interface FindOptions {
@@ -32,6 +44,7 @@ export interface Entry {
   readonly size?: number
   /** Whether this is a symbolic link to a folder. */
   readonly isLink?: boolean
+  readonly listing?: Listing
 }
 
 export interface ListOptions {
@@ -72,13 +85,25 @@ export abstract class Store {
   /** Gives entries in any order, and none for a missing folder. Undefined if the store cannot list. */
   abstract list(folder: string, options: ListOptions): Promise<Entry[] | undefined>
 
+  /** As `open`, for a file that is never rewritten, so that a remote store can keep what it has learnt of it. */
+  openImmutable(path: string, signal: Signal, _scan: ScanToken): Promise<ByteSource> {
+    return this.open(path, signal)
+  }
+
+  /** As `readAll`, for such a file. It counts the bytes that it has to read. */
+  async readImmutable(path: string, limit: SizeLimit, signal: Signal, scan: ScanToken): Promise<Uint8Array> {
+    const bytes = await this.readAll(path, limit, signal)
+    scan.bytesRead += bytes.length
+    return bytes
+  }
+
   /** The files that a path stands for, at least one. A store that can list overrides it, to expand folders and globs. */
   async find(path: string, _options: FindOptions): Promise<FoundFile[]> {
     return [this.fileAt(path)]
   }
 
   /** One file, which is not opened until it is read. */
-  fileAt(path: string, folders: readonly string[] = this.foldersOf(path)): FoundFile {
+  fileAt(path: string, folders: readonly string[] = this.foldersOf(path), _listing?: Listing): FoundFile {
     return { name: this.nameOf(path), folders, rootDepth: folders.length, source: signal => this.open(path, signal) }
   }
 

@@ -4,6 +4,7 @@ import type { RowRanges } from '../base/row-ranges.js'
 import type { ColumnRef, Filter } from '../expr/expression.js'
 import type { ColumnStats } from '../expr/statistics.js'
 import type { ParquetFile } from '../file/parquet-file.js'
+import type { ScanToken } from '../io/store.js'
 import { geometries, variants } from '../on-demand.js'
 import { type Field, someType, spatialOf } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
@@ -42,7 +43,7 @@ export interface DataFile {
   /** Present where only these of its row groups are to be read. */
   readonly rowGroups?: ReadonlySet<number>
   size(signal: AbortSignal | undefined): Promise<number> | number
-  open(signal: AbortSignal | undefined): Promise<ParquetFile>
+  open(signal: AbortSignal | undefined, scan?: ScanToken): Promise<ParquetFile>
   /** At least the pruned `touched` fields, under the table's names, as the file stores them or as constants. Throws for a misfit. */
   fieldsOf(file: ParquetFile, touched: readonly Field[]): readonly StoredField[]
   /** What it takes to read these fields of an Iceberg table's file without the table. */

@@ -1,7 +1,7 @@
 import { afterEach, expect, it, vi } from 'vitest'
 import { times } from '../kernels/random.js'
 import { field, partitionField, TableBuilder } from '../support/iceberg/index.js'
-import { rangeServer, silence } from '../support/range-server.js'
+import { isSuffix, rangeServer, silence } from '../support/range-server.js'
 import { iceberg } from './tables.js'
 
 async function served() {
@@ -29,6 +29,17 @@ it.each([1, 2])('asks once for each file that a filter leaves, with %i threads',
   expect(await table.scan({ threads }).where('part = 4').toArray()).toEqual([{ id: 1, part: 4 }])
   // The manifest list, two manifests, two delete files and the data.
   expect(server.hits).toHaveLength(6)
+})
+
+it('asks only for pages in a second scan', async () => {
+  const { server, table } = await served()
+  const scan = table.scan().where('part = 4')
+  await scan.toArray()
+  server.hits.length = 0
+  expect(await scan.toArray()).toEqual([{ id: 1, part: 4 }])
+  // The two delete files and the data.
+  expect(server.hits.map(({ url }) => url.pathname.endsWith('.avro'))).toEqual([false, false, false])
+  expect(server.hits.filter(isSuffix)).toEqual([])
 })
 
 it.each([/-m\d+\.avro/, /keys\.parquet/])('drops its requests when it is aborted during %s', async stalled => {

@@ -14,11 +14,16 @@ export interface MockBucket {
   readonly region?: string
   readonly isPublic?: boolean
   readonly deniesListing?: boolean
+  /** How many keys a page of a listing has. */
+  readonly pageKeys?: number
+  readonly listsNoEtags?: boolean
 }
 
 export interface MockS3 extends Store {
   readonly requests: IncomingMessage[]
   bucket(objects: Objects, settings?: MockBucket): Promise<string>
+  /** By key. They may be changed. */
+  objectsOf(bucket: string): Map<string, Uint8Array>
 }
 
 function signatureOf({ headers }: IncomingMessage, url: URL, scope: string, signed: string): string {
@@ -32,20 +37,25 @@ function signatureOf({ headers }: IncomingMessage, url: URL, scope: string, sign
   return key.toString('hex')
 }
 
-function listing(objects: Map<string, Uint8Array>, query: URLSearchParams): string {
+const etagOf = (bytes: Uint8Array): string => `"${createHash('md5').update(bytes).digest('hex')}"`
+
+function listing(objects: Map<string, Uint8Array>, query: URLSearchParams, settings: MockBucket): string {
+  const { pageKeys = PAGE_KEYS, listsNoEtags } = settings
   const prefix = query.get('prefix') ?? ''
   const rolledUp = (key: string): string =>
     (query.has('delimiter') && key.slice(0, key.indexOf('/', prefix.length) + 1)) || key
   const keys = [...new Set([...objects.keys()].filter(key => key.startsWith(prefix)).map(rolledUp))]
   keys.sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)))
   const start = Number(query.get('continuation-token')?.slice('+/&='.length) ?? 0)
-  const items = keys.slice(start, start + PAGE_KEYS).map(key => {
+  const items = keys.slice(start, start + pageKeys).map(key => {
     const text = encode(key).replaceAll('%20', '+').replaceAll('%2F', '/')
-    return objects.has(key)
-      ? `<Contents><Key>${text}</Key><Size>${objects.get(key)?.length}</Size></Contents>`
+    const bytes = objects.get(key)
+    const etag = bytes && !listsNoEtags ? `<ETag>${etagOf(bytes).replaceAll('"', '&quot;')}</ETag>` : ''
+    return bytes
+      ? `<Contents><Key>${text}</Key>${etag}<Size>${bytes.length}</Size></Contents>`
       : `<CommonPrefixes><Prefix>${text}</Prefix></CommonPrefixes>`
   })
-  const end = start + PAGE_KEYS
+  const end = start + pageKeys
   const next = end < keys.length ? `<NextContinuationToken>+/&amp;=${end}</NextContinuationToken>` : ''
   return `<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>${next !== ''}</IsTruncated>${next}${items.join('')}</ListBucketResult>`
 }
@@ -56,8 +66,7 @@ function sendObject(bytes: Uint8Array, range: string, response: ServerResponse):
   const [from, to] = range.slice('bytes='.length).split('-')
   const start = from ? Number(from) : Math.max(bytes.length - Number(to), 0)
   const last = from && to ? Number(to) : bytes.length - 1
-  const etag = `"${createHash('md5').update(bytes).digest('hex')}"`
-  response.writeHead(206, { etag, 'content-range': `bytes ${start}-${last}/${bytes.length}` })
+  response.writeHead(206, { etag: etagOf(bytes), 'content-range': `bytes ${start}-${last}/${bytes.length}` })
   return response.end(bytes.subarray(start, last + 1))
 }
 
@@ -93,7 +102,7 @@ export async function startMockS3(): Promise<MockS3> {
     if (bytes) return sendObject(bytes, range, response)
     if (bucket.deniesListing) return refuse(403, 'AccessDenied')
     return url.searchParams.has('list-type')
-      ? response.end(listing(objects, url.searchParams))
+      ? response.end(listing(objects, url.searchParams, bucket))
       : refuse(404, 'NoSuchKey')
   }
 
@@ -103,6 +112,7 @@ export async function startMockS3(): Promise<MockS3> {
   return {
     s3: { endpoint: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, credentials: KEYS },
     requests,
+    objectsOf: name => buckets.get(name.slice('s3://'.length))?.objects as Map<string, Uint8Array>,
     async bucket(objects, settings) {
       const name = `bucket-${buckets.size}`
       const entries = Object.entries(objects).map(([key, value]) => [key, contentOf(value)] as const)

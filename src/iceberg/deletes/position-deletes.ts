@@ -58,7 +58,7 @@ export async function readVector(entry: ManifestEntry, { view, stats, signal }: 
   const { path, contentOffset: offset = -1, contentSize: length = -1 } = entry
   refuseUnreadable(entry, view)
   try {
-    const source = await view.storage.open(path, signal)
+    const source = await view.storage.open(path, signal, stats)
     if (offset < 0 || length < 0 || offset + length > source.size)
       throw new CorruptFileError('the manifest does not place the deletion vector within this file')
     const { limits } = view

@@ -40,7 +40,7 @@ function batchesIn(entry: ManifestEntry, columns: DeleteColumns, reading: Delete
   refuseUnreadable(entry, view)
   const dataFile: DataFile = {
     size: () => entry.size,
-    open: either => openParquet(entry.path, view, either),
+    open: either => openParquet(entry.path, view, either, stats),
     fieldsOf: (file, touched) =>
       mapColumns(
         file,

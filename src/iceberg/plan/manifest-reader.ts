@@ -78,9 +78,7 @@ export class ManifestReader {
   async #parse<T>(path: string, isEncrypted: boolean, parse: (bytes: Uint8Array) => Promise<T>): Promise<T> {
     try {
       if (isEncrypted) throw new UnsupportedError('encrypted tables are not supported')
-      const bytes = await this.#storage.readAll(path, this.#signal)
-      this.#stats.bytesRead += bytes.length
-      return await parse(bytes)
+      return await parse(await this.#storage.readAll(path, this.#signal, this.#stats))
     } catch (error) {
       throw locate(error, { file: this.#storage.nameOf(path) })
     }

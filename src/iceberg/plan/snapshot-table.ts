@@ -111,7 +111,7 @@ class Lister {
       deletes,
       summary: deletes ? undefined : this.#pruner.summaryOf(entry, spec),
       size: () => entry.size,
-      open: async signal => withRowCount(await openParquet(entry.path, view, signal), trustedRows),
+      open: async (signal, scan) => withRowCount(await openParquet(entry.path, view, signal, scan), trustedRows),
       fieldsOf: (file, touched) =>
         mapColumns(
           file,

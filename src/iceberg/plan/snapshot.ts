@@ -2,6 +2,7 @@ import { CorruptFileError, UnsupportedError } from '../../base/errors.js'
 import type { Limits } from '../../base/limits.js'
 import { ParquetFile } from '../../file/parquet-file.js'
 import type { Precedent } from '../../format/compact-reader.js'
+import type { ScanToken } from '../../io/store.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
 import type { StoredSnapshot } from '../metadata.js'
 import type { Storage } from '../storage.js'
@@ -36,8 +37,9 @@ export async function openParquet(
   path: string,
   view: TableFiles,
   signal: AbortSignal | undefined,
+  scan?: ScanToken,
 ): Promise<ParquetFile> {
-  return ParquetFile.open(await view.storage.open(path, signal), signal, view)
+  return ParquetFile.open(await view.storage.open(path, signal, scan), signal, view)
 }
 
 /** Throws if the file's row count is not the manifest's, on which counts and offsets rely. */

@@ -1,9 +1,9 @@
 import { joinPieces } from '../../base/bytes.js'
 import { SourceError } from '../../base/errors.js'
-import type { ByteSource, FileAddress } from '../byte-source.js'
+import { type ByteSource, type FileAddress, type FileCache, hasChanged } from '../byte-source.js'
 import type { HttpClient, Target } from './client.js'
 import { readRanges } from './multi-range.js'
-import { checkVersion, contentRangeOf, download, hasChanged, type ProbeResult, probe, type Version } from './probe.js'
+import { checkVersion, contentRangeOf, download, type ProbeResult, probe, type Version } from './probe.js'
 import { type Reply, RetryableError } from './reply.js'
 
 /** A longer read goes in parts, since several connections carry more than one. */
@@ -16,13 +16,20 @@ export class HttpSource implements ByteSource {
   /** Called if the server ignores a later range, and the whole file has been downloaded. */
   onDownload: (() => void) | undefined
   readonly readRanges: ByteSource['readRanges']
+  readonly cache: FileCache | undefined
   readonly #target: Target
   readonly #client: HttpClient
   readonly #version: Version
   #tail: Uint8Array
   #download: Promise<void> | undefined
 
-  private constructor(target: Target, client: HttpClient, { size, version, tail, mayTakeRanges }: ProbeResult) {
+  constructor(
+    target: Target,
+    client: HttpClient,
+    { size, version, tail, mayTakeRanges }: ProbeResult,
+    cache?: FileCache,
+  ) {
+    this.cache = cache
     this.name = target.name
     this.size = size
     this.#target = target

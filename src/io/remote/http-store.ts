@@ -2,22 +2,42 @@
 
 import { toBase64 } from '../../base/bytes.js'
 import { CorruptFileError } from '../../base/errors.js'
-import { type Entry, type FoundFile, type SizeLimit, Store, type StoreContext, StorePath } from '../store.js'
+import { type FileCache, FOOTER_KEY } from '../byte-source.js'
+import {
+  type Entry,
+  type FoundFile,
+  type Listing,
+  type ScanToken,
+  type SizeLimit,
+  Store,
+  type StoreContext,
+  StorePath,
+} from '../store.js'
 import { HttpClient, type Target } from './client.js'
 import { HttpSource } from './http-source.js'
+import { MetadataCache } from './metadata-cache.js'
 import type { RemoteOptions } from './options.js'
-import { TAIL_BYTES } from './probe.js'
+import { isUnchanged, type ProbeResult, probe, TAIL_BYTES } from './probe.js'
 import type { HttpRequest } from './redirects.js'
 import type { Reply } from './reply.js'
 
-/** The remote stores of one dataset share a client, and so one limit on requests, and one budget for downloads. */
+const DEFAULT_CACHE_BYTES = 64 << 20
+/** The key of what a file's last opening found, without its tail. */
+const PROBE_KEY = 'probe'
+const NO_BYTES = new Uint8Array(0)
+
+/** The remote stores of one dataset share a client, and so one limit on requests, and their budgets for what is kept. */
 class Connections {
   readonly client: HttpClient
   /** The bytes of the files that were downloaded whole and are kept for later scans. */
   keptBytes = 0
+  readonly cache: MetadataCache
+  /** Numbers a dataset's files for the cache, since their URLs may differ only in what their names leave out. */
+  fileCount = 0
 
   constructor({ options }: StoreContext) {
     this.client = new HttpClient(options)
+    this.cache = new MetadataCache(options.http?.maxCacheBytes ?? DEFAULT_CACHE_BYTES)
   }
 }
 
@@ -38,19 +58,56 @@ export abstract class RemoteStore extends Store {
     return HttpSource.open(this.target(path), this.client, signal)
   }
 
+  override async openImmutable(path: string, signal: AbortSignal | undefined, scan: ScanToken): Promise<HttpSource> {
+    const target = this.target(path)
+    const probed = this.#lastProbe(target.name, scan) ?? (await probe(target, this.client, signal))
+    return this.#cachingSource(target.name, target, probed, scan)
+  }
+
+  override async readImmutable(
+    path: string,
+    limit: SizeLimit,
+    signal: AbortSignal | undefined,
+    scan: ScanToken,
+  ): Promise<Uint8Array> {
+    const cache = this.#connections.cache.view(this.nameOf(path), scan)
+    const bytes = cache.get<Uint8Array>('whole') ?? (await super.readImmutable(path, limit, signal, scan))
+    cache.set('whole', bytes, bytes.buffer.byteLength)
+    return bytes
+  }
+
   async readAll(path: string, limit: SizeLimit, signal: AbortSignal | undefined): Promise<Uint8Array> {
     return this.client.send(this.target(path), { receive: reply => reply.wholeBody(limit) }, signal)
   }
 
-  override fileAt(path: string, folders: readonly string[] = this.foldersOf(path)): FoundFile {
-    return { name: this.target(path).name, folders, rootDepth: folders.length, source: this.opener(path) }
+  override fileAt(path: string, folders: readonly string[] = this.foldersOf(path), listing?: Listing): FoundFile {
+    return { name: this.target(path).name, folders, rootDepth: folders.length, source: this.opener(path, listing) }
   }
 
-  /** Opens a file anew for each scan, unless that would mean downloading it whole again. `first` is one that is open. */
-  protected opener(path: string, first?: HttpSource): FoundFile['source'] {
+  /**
+   * Opens a file's current version for each scan, unless that would mean downloading it whole again. `first` is a probe
+   * that serves the first opening.
+   */
+  protected opener(path: string, listing?: Listing, first?: ProbeResult): FoundFile['source'] {
     const connections = this.#connections
+    const id = String(connections.fileCount++)
     let downloaded: HttpSource | undefined
-    function keepIfDownloaded(source: HttpSource): HttpSource {
+    return async (signal, scan = { bytesRead: 0 }) => {
+      if (downloaded) return downloaded
+      const [target, given] = [this.target(path), first]
+      first = undefined
+      const last = this.#lastProbe(id, scan)
+      const isKept = last && this.#cacheOf(id, last, scan).get(FOOTER_KEY)
+      const isCurrent =
+        isKept &&
+        ((await listing?.shows(path, last.version.etag as string, scan, signal)) ||
+          (await isUnchanged(target, this.client, last, signal)))
+      const probed = given ?? (isCurrent ? last : await probe(target, this.client, signal))
+      // Only a strong ETag vouches for the bytes.
+      const source =
+        probed.version.etag?.startsWith('W/') === false
+          ? this.#cachingSource(id, target, probed, scan)
+          : new HttpSource(target, this.client, probed)
       source.onDownload = () => {
         if (downloaded || connections.keptBytes + source.size > connections.client.maxDownloadBytes) return
         connections.keptBytes += source.size
@@ -59,8 +116,20 @@ export abstract class RemoteStore extends Store {
       if (source.fetchedFrom === 0 && source.size > TAIL_BYTES) source.onDownload()
       return source
     }
-    if (first) keepIfDownloaded(first)
-    return async signal => downloaded ?? keepIfDownloaded(await this.open(path, signal))
+  }
+
+  #lastProbe(id: string, scan: ScanToken): ProbeResult | undefined {
+    return this.#connections.cache.view(id, scan).get(PROBE_KEY)
+  }
+
+  /** The version is part of each key, so nothing that was read of one can be taken for another's. */
+  #cacheOf(id: string, { size, version }: ProbeResult, scan: ScanToken): FileCache {
+    return this.#connections.cache.view([id, size, version.etag, version.modified].join('\n'), scan)
+  }
+
+  #cachingSource(id: string, target: Target, probed: ProbeResult, scan: ScanToken): HttpSource {
+    this.#connections.cache.view(id, scan).set(PROBE_KEY, { ...probed, tail: NO_BYTES }, 0)
+    return new HttpSource(target, this.client, probed, this.#cacheOf(id, probed, scan))
   }
 }
 

@@ -11,6 +11,8 @@ export interface HttpOptions {
   readonly concurrency?: number
   /** The largest file that is downloaded whole from a server that ignores `Range`. 256 MB by default. */
   readonly maxDownloadBytes?: number
+  /** The most that is kept between scans of footers, indexes and manifests. 64 MiB by default. */
+  readonly maxCacheBytes?: number
 }
 
 export interface RemoteOptions {
@@ -42,6 +44,7 @@ export const REMOTE_CHECKS: Record<keyof RemoteOptions, OptionCheck> = {
     stallMs: integerFrom(1),
     concurrency: integerFrom(1),
     maxDownloadBytes: integerFrom(0),
+    maxCacheBytes: integerFrom(0),
   }),
   s3: checkS3Options,
 }

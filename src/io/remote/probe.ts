@@ -2,6 +2,7 @@
 
 import { LimitExceededError, SourceError } from '../../base/errors.js'
 import { HAS_FILES } from '../../base/platform.js'
+import { hasChanged } from '../byte-source.js'
 import type { HttpClient, Target } from './client.js'
 import { type Reply, RetryableError } from './reply.js'
 
@@ -26,8 +27,6 @@ export const versionOf = ({ headers }: Reply): Version => ({
   etag: headers.get('etag'),
   modified: headers.get('last-modified'),
 })
-
-export const hasChanged = (): SourceError => new SourceError('the file has changed since it was opened; open it again')
 
 /** Only a strong ETag vouches for the bytes by itself. A proxy may weaken one, and a browser may hide it. */
 export function checkVersion(pinned: Version, reply: Reply): void {
@@ -139,6 +138,21 @@ export async function probe(target: Target, client: HttpClient, signal?: AbortSi
     known.size === undefined ? await probeSize(target, client, known.version, signal) : (known as ProbeResult)
   const tail = known.tail && known.tail.length <= size ? known.tail : new Uint8Array(0)
   return { size, version, tail, mayTakeRanges: known.mayTakeRanges ?? false }
+}
+
+/** Whether a file with a strong ETag is as it was, by a request for one byte. */
+export function isUnchanged(
+  target: Target,
+  client: HttpClient,
+  known: SizeAndVersion,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  async function receive(reply: Reply): Promise<boolean> {
+    // A body that is read to its end leaves the connection reusable.
+    if (reply.status === 206) await reply.bytes(1)
+    return versionOf(reply).etag === known.version.etag && (contentRangeOf(reply)?.size || known.size) === known.size
+  }
+  return client.send(target, { range: () => '0-0', expected: [416], receive }, signal)
 }
 
 // Object stores take one range at a time, and answer a request for several with an error or the whole file.

@@ -106,9 +106,9 @@ export async function readRefusal(reply: Reply, attempt: Attempt): Promise<Refus
 const MAX_PAGE_BYTES = 16 << 20
 
 /** One reply to ListObjectsV2. */
-interface Page {
+export interface Page {
   /** Their paths are whole keys. */
-  readonly entries: readonly Entry[]
+  readonly entries: readonly (Entry & { readonly etag?: string })[]
   readonly next: string | undefined
 }
 
@@ -128,12 +128,14 @@ export async function readPage(reply: Reply): Promise<Page> {
   if (!xml.includes('</ListBucketResult>')) throw new RetryableError('the listing was cut short')
   // Not every service heeds the request to encode keys.
   const isEncoded = textOf(xml, 'EncodingType') === 'url'
-  function entryOf(key: string | undefined, size: number): Entry {
+  function entryOf(key: string | undefined, size: number, etag?: string): Page['entries'][number] {
     if (!key || !Number.isSafeInteger(size) || size < 0) throw malformed()
-    return { path: isEncoded ? decodeKey(key) : key, size }
+    return { path: isEncoded ? decodeKey(key) : key, size, etag }
   }
   const entries = [
-    ...elementsOf(xml, 'Contents').map(item => entryOf(textOf(item, 'Key'), Number(textOf(item, 'Size')))),
+    ...elementsOf(xml, 'Contents').map(item =>
+      entryOf(textOf(item, 'Key'), Number(textOf(item, 'Size')), textOf(item, 'ETag')),
+    ),
     ...elementsOf(xml, 'CommonPrefixes').map(item => entryOf(textOf(item, 'Prefix'), 0)),
   ]
   if (textOf(xml, 'IsTruncated') !== 'true') return { entries, next: undefined }

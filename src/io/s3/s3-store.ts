@@ -1,15 +1,16 @@
 // An S3 bucket as a store. Its paths are keys.
 
 import { SourceError } from '../../base/errors.js'
-import type { ByteSource } from '../byte-source.js'
 import { emptyFolder, expand, type ListableStore } from '../folder-rules.js'
-import { HttpSource } from '../remote/http-source.js'
 import { RemoteStore } from '../remote/http-store.js'
+import { type ProbeResult, probe } from '../remote/probe.js'
 import {
   type Entry,
   type FindOptions,
   type FoundFile,
+  type Listing,
   type ListOptions,
+  type ScanToken,
   type SizeLimit,
   type StoreContext,
   StorePath,
@@ -18,7 +19,7 @@ import { Bucket, type S3Target } from './bucket.js'
 import { parseLocation } from './config.js'
 import { CredentialCache } from './credentials.js'
 import type { S3Options } from './options.js'
-import { readPage } from './replies.js'
+import { type Page, readPage } from './replies.js'
 
 /** The most bytes that `find` keeps of the objects that it has opened, until their first reader takes them. */
 const MAX_HELD_BYTES = 64 << 20
@@ -47,6 +48,37 @@ class S3Session {
 
 /** S3 denies a missing key to those who may not list. */
 const mayBeMissing = ({ refusal }: S3Target): boolean => refusal?.kind === 'missing' || refusal?.kind === 'denied'
+
+/** A page of a listing takes about as long as a round of requests for single files. */
+const CHECKS_PER_PAGE = 16
+
+type ListPages = (signal: AbortSignal | undefined) => Promise<Page[] | undefined>
+
+/** Some services list an ETag without its quotes. */
+const unquoted = (etag: string): string => etag.replaceAll('"', '')
+
+/** A scan asks for its files one by one, until that has cost as much as the rest of the listing would. */
+class S3Listing implements Listing {
+  readonly #pageCount: number
+  readonly #listPages: ListPages
+  readonly #scans = new WeakMap<ScanToken, { checks: number; etags?: Promise<Map<string, string | undefined>> }>()
+
+  constructor(pageCount: number, listPages: ListPages) {
+    this.#pageCount = pageCount
+    this.#listPages = listPages
+  }
+
+  async shows(key: string, etag: string, scan: ScanToken, signal: AbortSignal | undefined): Promise<boolean> {
+    const state = this.#scans.get(scan) ?? { checks: 0 }
+    this.#scans.set(scan, state)
+    if (state.checks++ < CHECKS_PER_PAGE * (this.#pageCount - 1)) return false
+    state.etags ??= this.#listPages(signal).then(
+      (pages = []) => new Map(pages.flatMap(page => page.entries).map(({ path, etag }) => [path, etag])),
+    )
+    const listed = (await state.etags).get(key)
+    return listed !== undefined && unquoted(listed) === unquoted(etag)
+  }
+}
 
 class S3Store extends RemoteStore implements ListableStore {
   readonly #bucket: string
@@ -87,9 +119,9 @@ class S3Store extends RemoteStore implements ListableStore {
     if (path === '' || path.endsWith('/'))
       return (await expand(this, path, options)) ?? Promise.reject(emptyFolder(this.nameOf(path)))
     const target = this.target(path)
-    let opened: HttpSource
+    let opened: ProbeResult
     try {
-      opened = await HttpSource.open(target, this.client, options.signal)
+      opened = await probe(target, this.client, options.signal)
     } catch (error) {
       return (mayBeMissing(target) && (await expand(this, path, options))) || Promise.reject(error)
     }
@@ -97,17 +129,11 @@ class S3Store extends RemoteStore implements ListableStore {
     return (opened.size === 0 && (await expand(this, path, options))) || [this.#holding(path, opened)]
   }
 
-  /** Hands the source that is already open to the file's first reader. */
-  #holding(key: string, opened: HttpSource): FoundFile {
-    const open = this.opener(key, opened)
-    this.#session.heldBytes += opened.size - opened.fetchedFrom
-    let held = this.#session.heldBytes <= MAX_HELD_BYTES ? opened : undefined
-    async function source(signal?: AbortSignal): Promise<ByteSource> {
-      const first = held
-      held = undefined
-      return first ?? open(signal)
-    }
-    return { ...this.fileAt(key), size: opened.size, source }
+  /** Hands what has been fetched already to the file's first reader. */
+  #holding(key: string, opened: ProbeResult): FoundFile {
+    this.#session.heldBytes += opened.tail.length
+    const held = this.#session.heldBytes <= MAX_HELD_BYTES ? opened : undefined
+    return { ...this.fileAt(key), size: opened.size, source: this.opener(key, undefined, held) }
   }
 
   async exists(key: string, signal: AbortSignal | undefined): Promise<boolean> {
@@ -116,13 +142,28 @@ class S3Store extends RemoteStore implements ListableStore {
     return entries?.some(({ path }) => path === name || path === `${name}/`) ?? false
   }
 
-  /** ListObjectsV2, page after page. */
   async list(folder: string, options: ListOptions): Promise<Entry[] | undefined> {
+    const { prefix, isRecursive, name } = options
+    const pages = await this.#pagesOf(folder, options)
+    if (!pages) return undefined
+    const listing = new S3Listing(pages.length, this.#pagesAgain(folder, { prefix, isRecursive, name }))
+    const root = this.join(folder, '')
+    const inside = pages.flatMap(page => page.entries).filter(({ path }) => path.startsWith(root))
+    return inside.map(({ path, size }) => ({ path: path.slice(root.length), size, listing }))
+  }
+
+  /** On its own, so that the function holds nothing of the first listing. */
+  #pagesAgain(folder: string, options: ListOptions): ListPages {
+    return signal => this.#pagesOf(folder, { ...options, isOptional: true, signal })
+  }
+
+  /** ListObjectsV2, page after page. */
+  async #pagesOf(folder: string, options: ListOptions): Promise<Page[] | undefined> {
     const { prefix = '', isRecursive, isOptional, signal, name = this.nameOf(folder) } = options
     const root = this.join(folder, '')
     const bucket = this.#session.bucketFor(this.#bucket, folder)
     const query = { 'list-type': '2', 'encoding-type': 'url', prefix: root + prefix, delimiter: isRecursive ? '' : '/' }
-    const entries: Entry[] = []
+    const pages: Page[] = []
     const tokens = new Set<string | undefined>()
     let token: string | undefined
     do {
@@ -133,11 +174,10 @@ class S3Store extends RemoteStore implements ListableStore {
         .send(target, { receive: readPage }, signal)
         .catch(error => (isOptional && target.refusal?.kind === 'denied' ? undefined : Promise.reject(error)))
       if (!page) return undefined
-      for (const { path, size } of page.entries)
-        if (path.startsWith(root)) entries.push({ path: path.slice(root.length), size })
+      pages.push(page)
       token = page.next
     } while (token !== undefined)
-    return entries
+    return pages
   }
 }
 

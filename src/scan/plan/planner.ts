@@ -41,8 +41,8 @@ async function openFile({ dataFile, filter }: ListedFile, planning: Planning): P
   const { query, keeper, signal } = planning
   const { deletes } = dataFile
   const [parquet, deleted] = deletes
-    ? await withSignals([signal], own => Promise.all([dataFile.open(own), deletes.positions(own)]))
-    : [await dataFile.open(signal), []]
+    ? await withSignals([signal], own => Promise.all([dataFile.open(own, keeper.stats), deletes.positions(own)]))
+    : [await dataFile.open(signal, keeper.stats), []]
   keeper.countFile(dataFile, parquet.footerBytesRead)
   const touched = fieldsChecked(query, deletes?.filter)
   const fields = dataFile.fieldsOf(parquet, touched)
