@@ -1,7 +1,8 @@
 // Keeps the least or greatest key of each group. `groups` is as in `accumulate.ts`.
 
-import { bitAt, isValid } from '../bitmap'
+import { bitAt } from '../bitmap'
 import { copyBytes } from '../copy'
+import { headOf } from '../hash'
 import { compareBytes, lengthOf, startOf } from '../keys'
 import { groupOf } from './accumulate'
 
@@ -48,6 +49,8 @@ export function extremeWords(keys: usize, flip: u64, validity: usize, groups: us
 /** A group's best byte key so far, among some bytes that all groups share. */
 @unmanaged
 class Extreme {
+  /** Its first 16 bytes, inverted for a minimum, so that a better key's are never less. Most rows get no further. */
+  head: v128
   start: u32
   length: u32
   /** A multiple of 16, or 0 while there is no key. */
@@ -57,6 +60,31 @@ class Extreme {
 // @inline
 function extremeOf(states: usize, group: u32): Extreme {
   return changetype<Extreme>(states + group * offsetof<Extreme>())
+}
+
+/** Whether the first lane in which they differ is less in `a`. */
+// @inline
+function isLess(a: v128, b: v128): bool {
+  const differing = i8x16.bitmask(i8x16.eq(a, b)) ^ 0xffff
+  return (i8x16.bitmask(i8x16.le_u(a, b)) & differing & -differing) !== 0
+}
+
+/** False if there is no room. */
+// @inline
+function replace(best: Extreme, key: usize, length: u32, bytes: usize, byteCapacity: u32): bool {
+  if (best.capacity < max<u32>(length, 1)) {
+    // Doubling keeps what a group leaves behind smaller than what it has.
+    const used = load<u32>(bytes)
+    const capacity = max<u64>((<u64>max<u32>(length, 1) + 15) & ~15, 2 * <u64>best.capacity)
+    if (capacity > <u64>(byteCapacity - used)) return false
+    best.start = used
+    best.capacity = <u32>capacity
+    store<u32>(bytes, used + <u32>capacity)
+  }
+  best.length = length
+  // Another group's key follows the capacity, so there is no slack for `copyBytes`.
+  for (let at: u32 = 0; at < length; at += 16) v128.store(bytes + best.start + at, v128.load(key + at))
+  return true
 }
 
 /**
@@ -77,25 +105,23 @@ export function extremeBytes(
   bytes: usize,
   byteCapacity: u32,
 ): u32 {
-  for (let row = from; row < count; row++) {
-    if (!isValid(validity, row)) continue
-    const at = indices === 0 ? row : load<u32>(indices + (row << 2))
-    const key = keys + startOf(offsets, at)
-    const length = lengthOf(offsets, at)
-    const best = extremeOf(states, groupOf(groups, row))
-    if (best.capacity > 0 && compareBytes(key, length, bytes + best.start, best.length) * direction <= 0) continue
-    if (best.capacity < max<u32>(length, 1)) {
-      // Doubling keeps what a group leaves behind smaller than what it has.
-      const used = load<u32>(bytes)
-      const capacity = max<u64>(((<u64>length - <u64>(length > 0)) | 15) + 1, 2 * <u64>best.capacity)
-      if (capacity > <u64>(byteCapacity - used)) return row
-      best.start = used
-      best.capacity = <u32>capacity
-      store<u32>(bytes, used + <u32>capacity)
+  const flip = i8x16.splat(direction < 0 ? -1 : 0)
+  for (let first = from & ~63; first < count; first += 64) {
+    let rows: u64 = validity === 0 ? -1 : load<u64>(validity + (first >> 3))
+    if (first < from) rows &= (<u64>-1) << (from - first)
+    if (count - first < 64) rows &= ((<u64>1) << (count - first)) - 1
+    for (; rows !== 0; rows &= rows - 1) {
+      const row = first + <u32>ctz(rows)
+      const at = indices === 0 ? row : load<u32>(indices + (row << 2))
+      const key = keys + startOf(offsets, at)
+      const length = lengthOf(offsets, at)
+      const best = extremeOf(states, groupOf(groups, row))
+      const head = v128.xor(headOf(key, length), flip)
+      if (isLess(head, best.head)) continue
+      if (best.capacity > 0 && compareBytes(key, length, bytes + best.start, best.length) * direction <= 0) continue
+      if (!replace(best, key, length, bytes, byteCapacity)) return row
+      best.head = head
     }
-    best.length = length
-    // A short copy is in whole vectors, which the capacity allows for. An empty key's takes one too.
-    copyBytes(bytes + best.start, key, length)
   }
   return count
 }

@@ -157,9 +157,9 @@ function unpackWideKeys({ length, validity, offsets, values }: BytesVector, isIn
   const width = out.length / length
   for (let i = 0; i < length; i++) {
     if (!isValid(validity, i)) continue
-    const target = out.subarray(i * width, (i + 1) * width)
-    target.set(values.subarray(offsets[i], offsets[i] + width))
-    if (isInteger) target.reverse()[width - 1] ^= 0x80
+    const last = (i + 1) * width - 1
+    for (let byte = 0; byte < width; byte++) out[isInteger ? last - byte : i * width + byte] = values[offsets[i] + byte]
+    if (isInteger) out[last] ^= 0x80
   }
 }
 

@@ -47,7 +47,8 @@ export function formatDecimal(unscaled: number | bigint, scale: number): string 
   const digits = String(unscaled < 0 ? -unscaled : unscaled)
   if (scale <= 0) return digits === '0' ? digits : sign + digits + '0'.repeat(-scale)
   if (digits.length <= scale) return `${sign}0.${digits.padStart(scale, '0')}`
-  return `${sign}${digits.slice(0, -scale)}.${digits.slice(-scale)}`
+  // A long concatenation would be kept as a tree of its parts, each of which the garbage collector has to move.
+  return [sign + digits.slice(0, -scale), digits.slice(-scale)].join('.')
 }
 
 /** For a small scale, each fraction with its point. */

@@ -149,7 +149,7 @@ test.each([-1, 1])("extremeBytes keeps each group's best key in direction %i, an
     const indices = random.chance(0.5) ? times(count, () => random.between(0, count - 1)) : undefined
     const keys = indices?.map(index => entries[index]) ?? entries
     const given = [...loadStrings(memory, entries), indices ? memory.input(Int32Array.from(indices)) : 0] as const
-    const states = memory.mutable(new Int32Array(3 * members.length))
+    const states = memory.mutable(new Int32Array(7 * members.length))
     let bytes = memory.mutable(Uint32Array.of(4))
     for (let done = 0, capacity = 4; ; capacity += 20) {
       done = kernels.extremeBytes(...given, direction, validity, groups, done, count, states, bytes, capacity)

@@ -103,6 +103,11 @@ describe('a batch that turns out too large for memory', () => {
     expect(progress).toBe(rows.length)
   })
 
+  it('counts once in an aggregate whose task has handed on some rows already', async () => {
+    const groups = await (await scanOf(2e6)).where("text not like '%y%'").aggregate({ n: count() }, { groupBy: ['id'] })
+    expect(new Set(groups.map(({ id, n }) => `${id} ${n}`))).toEqual(new Set(rows.map(({ id }) => `${id} 1`)))
+  })
+
   it('is refused where one row is too large', async () => refuses((await scanOf(19_000)).toArray(), 'memoryBytes'))
 })
 

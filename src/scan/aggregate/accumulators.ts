@@ -207,13 +207,13 @@ function extremeWord(isMax: boolean, workspace: AggregateWorkspace, space: KeySp
   }
 }
 
-/** The 32-bit fields of an `Extreme` in `kernels/aggregate/extremes.ts`. The last is 0 where a group has no key. */
-const EXTREME_FIELDS = 3
+/** The 32-bit words of an `Extreme` in `kernels/aggregate/extremes.ts`. The last is 0 where a group has no key. */
+const EXTREME_WORDS = 7
 const FIRST_EXTREME_BYTES = 1024
 
 function extremeBytes(isMax: boolean, workspace: AggregateWorkspace, space: KeySpace): KeyExtreme {
   const { kernels } = workspace
-  const states = new States(workspace, 4 * EXTREME_FIELDS)
+  const states = new States(workspace, 4 * EXTREME_WORDS)
   const dictionaryKeys = new DictionaryKeys(workspace)
   const [bytes, offsets, packed] = [workspace.region(), workspace.region(), workspace.region()]
   let capacity = FIRST_EXTREME_BYTES
@@ -244,10 +244,12 @@ function extremeBytes(isMax: boolean, workspace: AggregateWorkspace, space: KeyS
       const length = range.end - range.start
       const bests = states.addressOf(range)
       const byteLength = checkVectorBytes(kernels.measureExtremes(bests, length, offsets.reserve(4 * length + 4)))
+      const words = new Int32Array(workspace.bytes.buffer, bests, length * EXTREME_WORDS)
+      const capacities = new Int32Array(length).map((_, group) => words[(group + 1) * EXTREME_WORDS - 1])
       kernels.copyExtremes(bests, length, bytes.address, packed.reserve(byteLength))
       return {
         kind: 'bytes',
-        ...nullsWhereZero(states.copyOut(Int32Array, range).subarray(EXTREME_FIELDS - 1), length, EXTREME_FIELDS),
+        ...nullsWhereZero(capacities),
         offsets: workspace.copyOut(Int32Array, offsets.address, length + 1),
         values: workspace.copyOut(Uint8Array, packed.address, byteLength),
       }

@@ -32,14 +32,16 @@ const MOST_DICTIONARY_ENTRIES = 65_536
 /** The bits that the numbers below `limit` need. */
 const bitsBelow = (limit: number): number => 32 - Math.clz32(limit - 1)
 
-export function nullsWhereZero(numbers: ArrayLike<number>, length = numbers.length, stride = 1): Nulls {
+export function nullsWhereZero(numbers: Int32Array | Float64Array): Nulls {
+  const { length } = numbers
+  if (numbers.indexOf(0) < 0) return noNulls(length)
   const validity = new Uint8Array(bitmapBytes(length))
   let nullCount = 0
   for (let i = 0; i < length; i++) {
-    if (numbers[i * stride] === 0) nullCount++
+    if (numbers[i] === 0) nullCount++
     else validity[i >> 3] |= 1 << (i & 7)
   }
-  return nullCount > 0 ? { length, nullCount, validity } : noNulls(length)
+  return { length, nullCount, validity }
 }
 
 /** Keeps the latest dictionary in a workspace, since many batches share one. */
