@@ -26,6 +26,12 @@ const MAX_REMOTE_BYTES = 64 << 20
 /** The work that scans would have shared, if there had been workers. */
 let unsharedWork = 0
 
+/**
+ * A collection frees tens of megabytes of batches at once, which glibc would give back to the system, only for the next
+ * batches to fault them in again. It keeps twice the largest block that it has seen freed, up to this size.
+ */
+const keepFreedMemory = once(async () => void new ArrayBuffer(31 << 20))
+
 let loadedScheduler: typeof Scheduler | undefined
 const loadScheduler = once(async () => (loadedScheduler = (await import('./scheduler.js')).Scheduler))
 const loadPrefetch = once(() => import('./prefetch.js'))
@@ -178,6 +184,7 @@ export class Executor {
     // A task that stops at its first matches may end at once, and make those after it needless.
     const mayBeLast = task.take !== undefined && this.#plannedWork < WORKER_START_MS
     this.#plannedWork += work
+    if (this.#plannedWork >= WORKER_START_MS && !task.sink.isBlocking && !this.#buffers) void keepFreedMemory()
     if (this.#isForced || !mayBeLast) {
       queue.scheduler ??= await this.#schedulerFor(queue, work)
       await queue.scheduler?.prepare(task, 1 + Math.floor(this.#plannedWork / WORKER_START_MS))

@@ -14,6 +14,8 @@ import { type PackedResult, resultBytes, type TaskOrder, type TaskQuestion, Unpa
 export interface Observer {
   /** A part has read `rows` more, of which `passed` passed its filter. */
   noteProgress(rows: number, passed: number): void
+  /** The calling thread has done this much estimated work in `ms`. */
+  noteLocalTime(work: number, ms: number): void
   /** The caller is about to wait for a worker. `wake` ends the wait. */
   whileWaiting(wake: () => void): void
 }
@@ -25,7 +27,7 @@ export abstract class Part {
   /** Of the results that wait for the caller. */
   abstract readonly waitingBytes: number
   readonly rowBytes: number
-  readonly #observer: Observer
+  protected readonly observer: Observer
   readonly #workPerRow: number
   readonly #batchRows: number
   #rowsLeft: number
@@ -33,7 +35,7 @@ export abstract class Part {
   constructor(task: Task, observer: Observer) {
     this.task = task
     this.rowBytes = Math.max(meanRowBytes(task), 1)
-    this.#observer = observer
+    this.observer = observer
     this.#batchRows = batchSizeOf(task)
     this.#rowsLeft = countRows(task.rows)
     this.#workPerRow = taskWork(task) / Math.max(this.#rowsLeft, 1)
@@ -54,7 +56,7 @@ export abstract class Part {
   protected advance(batches: number, passed: number): void {
     const rows = Math.min(this.#rowsLeft, batches * this.#batchRows)
     this.#rowsLeft -= rows
-    this.#observer.noteProgress(rows, passed)
+    this.observer.noteProgress(rows, passed)
   }
 }
 
@@ -80,9 +82,10 @@ export class LocalPart extends Part {
 
   /** Reads one more batch. It never rejects, since a failure surfaces only when its turn comes. */
   step(): Promise<void> {
+    const since = performance.now()
     this.#stepping ??= this.#pipeline.next().then(
-      ({ value: result }) => this.#keep(result || 'done'),
-      error => this.#keep({ error }),
+      ({ value: result }) => this.#keep(result || 'done', since),
+      error => this.#keep({ error }, since),
     )
     return this.#stepping
   }
@@ -108,7 +111,9 @@ export class LocalPart extends Part {
     return this.#pipeline.return()
   }
 
-  #keep(outcome: TaskResult | 'done' | { readonly error: unknown }): void {
+  #keep(outcome: TaskResult | 'done' | { readonly error: unknown }, since: number): void {
+    const { backlog } = this
+    const ms = performance.now() - since
     this.#stepping = undefined
     if (outcome === 'done' || 'error' in outcome) {
       this.#ending = outcome
@@ -118,6 +123,7 @@ export class LocalPart extends Part {
       this.waitingBytes += resultBytes(outcome.vectors)
       this.advance(1, outcome.passed)
     }
+    this.observer.noteLocalTime(backlog - this.backlog, ms)
   }
 }
 

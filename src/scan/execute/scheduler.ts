@@ -30,6 +30,8 @@ const FEED_MS = 4
 const MESSAGE_MS = 0.1
 /** A larger one is worth waiting for workers to start, so that they can share it. */
 const LARGE_TASK_MS = 150
+/** Results that wait for long outlive two collections, and then only a full one frees them. So each thread's stay near this. */
+const AHEAD_BYTES = 8 << 20
 /** A task is left whole if its thread then ends later than the others by less than this part of it. */
 const TOLERATED_OVERRUN = 0.15
 
@@ -97,6 +99,9 @@ export class Scheduler implements Observer {
   /** The time that the caller has spent on results, and the work that went into those. */
   #consumerMs = 0
   #consumedWork = 0
+  /** The same for its own decoding, which tells what an estimated millisecond comes to here. */
+  #localMs = 1
+  #localWork = 1
 
   constructor(queue: { readonly jobs: Job[]; readonly isComplete: boolean }, threads: number, isForced: boolean) {
     this.threads = threads
@@ -130,7 +135,7 @@ export class Scheduler implements Observer {
     const { jobs } = this.#queue
     if (jobs.length === 0 || this.#mostWorkers === 0) return
     const budget = this.#readAhead.renew()
-    for (let i = 0, left = budget; i < jobs.length && left > 0; i++) {
+    for (let i = 0, left = Math.min(budget, this.#wantedBytes()); i < jobs.length && left > 0; i++) {
       if (!jobs[i].running) {
         if (!this.#place(i, isIdle, budget, left)) break
         isIdle = false
@@ -153,6 +158,11 @@ export class Scheduler implements Observer {
     this.#readRows += rows
     this.#passedRows += passed
     this.hear()
+  }
+
+  noteLocalTime(work: number, ms: number): void {
+    this.#localWork += work
+    this.#localMs += ms
   }
 
   /** The caller has taken `ms` over a result of the first job. */
@@ -196,6 +206,16 @@ export class Scheduler implements Observer {
     return job.bytes * this.#passing(job.task) * this.#unconsumed(job)
   }
 
+  /** How far ahead the threads must get to keep busy. One that has a job to itself needs room for all of it. */
+  #wantedBytes(): number {
+    let bytes = AHEAD_BYTES
+    for (const job of this.#queue.jobs) {
+      if (job.task.file.isRemote) return Number.POSITIVE_INFINITY
+      if (job.parts?.length === 1) bytes = Math.max(bytes, (job.bytes ?? 0) * this.#passing(job.task))
+    }
+    return this.threads * bytes
+  }
+
   /** A job gets more than it is expected to need, since only its pages tell. */
   #allowance(expected: number, budget: number, left: number): number {
     return Math.min(left, Math.max(1.5 * expected, budget / (2 * this.threads)))
@@ -208,7 +228,7 @@ export class Scheduler implements Observer {
     const backlogOf = (worker: PoolWorker | undefined): number =>
       sum(parts.map(part => (part.worker === worker ? part.backlog : 0)))
     const toConsume = sum(jobs.map(job => job.work * this.#unconsumed(job)))
-    const consuming = this.#consumedWork > 0 ? (toConsume * this.#consumerMs) / this.#consumedWork : 0
+    const consuming = this.#consumedWork > 0 ? (toConsume * this.#consumerMs * this.#localWork) / (this.#consumedWork * this.#localMs) : 0
     // While the caller paused, workers may have ended for want of work, or died.
     pool.grow(this.#wantedWorkers)
     const workers = pool.ready(this.#mostWorkers)
