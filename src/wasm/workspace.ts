@@ -10,6 +10,27 @@ const MAX_IDLE_WORKSPACES = 3
 /** WebAssembly memory never shrinks, so a workspace that has grown past this is left to the garbage collector. */
 const MAX_IDLE_BYTES = 128 << 20
 
+/** V8 begins a full collection once the memory outside its heap has grown by 64 MiB. */
+const COLLECTED_BYTES = 65 << 20
+const COLLECTION_DELAY_MS = 250
+
+let droppedBytes = 0
+
+/** A thread that has gone idle would keep dropped memory for good. A buffer that is never touched costs none. */
+function noteDropped(bytes: number): void {
+  const wasDue = droppedBytes >= COLLECTED_BYTES
+  droppedBytes += bytes
+  if (wasDue || droppedBytes < COLLECTED_BYTES) return
+  setTimeout(() => {
+    droppedBytes = 0
+    try {
+      new ArrayBuffer(COLLECTED_BYTES)
+    } catch {
+      // V8 has collected before it gave up.
+    }
+  }, COLLECTION_DELAY_MS).unref?.()
+}
+
 /**
  * An instance of the reading kernels. A task has one to itself while it runs, so scans never share addresses, and the
  * garbage collector takes back all that a dropped iterator held. Its memory is scratch: rows that pass are copied out
@@ -58,5 +79,6 @@ export class Workspace extends Arena<Kernels> {
     this.heap.clear()
     this.buffers = undefined
     if (Workspace.#idle.length < MAX_IDLE_WORKSPACES && this.bytes.length <= MAX_IDLE_BYTES) Workspace.#idle.push(this)
+    else noteDropped(this.bytes.length)
   }
 }

@@ -3,14 +3,14 @@ import { expect, it } from 'vitest'
 import { marquet, tasksSent, workersUsed } from './built.js'
 import { countingFile, PAGE_ROWS } from './files.js'
 
-it('goes on with new workers when those of a paused scan have ended between its stripes', async () => {
+it('goes on with new workers when those of a paused scan have ended between its row groups', async () => {
   let finished = 0
   process.on('worker', worker => worker.on('message', ({ type }) => type === 'done' && finished++))
   const pages = 400
-  const batches = (await marquet.open(countingFile(1, pages))).scan({ threads: 2 }).batches()
+  const batches = (await marquet.open(countingFile(pages, 1))).scan({ threads: 2 }).batches()
   let rows = (await batches.next()).value.length
 
-  // Each stripe that was started fits its budget, and so is finished while the scan is paused.
+  // Each task that was started fits its budget, and so is finished while the scan is paused.
   while (finished < tasksSent().length) await sleep(10)
   const started = tasksSent().length
   await Promise.all(workersUsed().map(worker => worker.terminate()))

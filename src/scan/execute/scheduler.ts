@@ -32,6 +32,8 @@ const MESSAGE_MS = 0.1
 const LARGE_TASK_MS = 150
 /** Results that wait for long outlive two collections, and then only a full one frees them. So each thread's stay near this. */
 const AHEAD_BYTES = 8 << 20
+/** A job gets this many times the room that it is expected to need, since only its pages tell. */
+const MARGIN = 1.5
 /** A task is left whole if its thread then ends later than the others by less than this part of it. */
 const TOLERATED_OVERRUN = 0.15
 
@@ -137,7 +139,9 @@ export class Scheduler implements Observer {
     const budget = this.#readAhead.renew()
     for (let i = 0, left = Math.min(budget, this.#wantedBytes()); i < jobs.length && left > 0; i++) {
       if (!jobs[i].running) {
-        if (!this.#place(i, isIdle, budget, left)) break
+        // A job that had to pause at once would hold a workspace for nothing.
+        const hasRoom = i === 0 || left >= Math.min(MARGIN * this.#expectedBytes(jobs[i]), AHEAD_BYTES / 2)
+        if (!hasRoom || !this.#place(i, isIdle, budget, left)) break
         isIdle = false
       }
       const { parts = [] } = jobs[i]
@@ -216,9 +220,8 @@ export class Scheduler implements Observer {
     return this.threads * bytes
   }
 
-  /** A job gets more than it is expected to need, since only its pages tell. */
   #allowance(expected: number, budget: number, left: number): number {
-    return Math.min(left, Math.max(1.5 * expected, budget / (2 * this.threads)))
+    return Math.min(left, Math.max(MARGIN * expected, budget / (2 * this.threads)))
   }
 
   /** The threads that could take the job at `position`, the calling one first. */
@@ -228,7 +231,10 @@ export class Scheduler implements Observer {
     const backlogOf = (worker: PoolWorker | undefined): number =>
       sum(parts.map(part => (part.worker === worker ? part.backlog : 0)))
     const toConsume = sum(jobs.map(job => job.work * this.#unconsumed(job)))
-    const consuming = this.#consumedWork > 0 ? (toConsume * this.#consumerMs * this.#localWork) / (this.#consumedWork * this.#localMs) : 0
+    const consuming =
+      this.#consumedWork > 0
+        ? (toConsume * this.#consumerMs * this.#localWork) / (this.#consumedWork * this.#localMs)
+        : 0
     // While the caller paused, workers may have ended for want of work, or died.
     pool.grow(this.#wantedWorkers)
     const workers = pool.ready(this.#mostWorkers)

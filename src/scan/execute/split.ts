@@ -117,7 +117,8 @@ export function splitByRows(task: Task, most: number): Task[] {
  */
 export function stripesOf(task: Task, useful: number, budgets: number): { stripes: Task[]; width: number } {
   const ways = Math.min(useful, Math.floor(taskWork(task) / MIN_PART_WORK))
-  const width = ways > 1 ? Math.min(ways, columnsToShare(task).most) : 1
+  if (!(ways > 1)) return { stripes: [task], width: 1 }
+  const width = Math.min(ways, columnsToShare(task).most)
   return { stripes: splitByRows(task, 2 * width > ways ? 1 : Math.ceil(Math.max(ways, budgets) / width)), width }
 }
 
