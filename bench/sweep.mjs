@@ -20,7 +20,7 @@ const TYPES = {
   double: { ...number('DOUBLE', 'sqrt(k)'), distinct: 200_000 },
   decimal9: { ...number('DECIMAL(9, 2)', 'k / 100'), distinct: 10_000 },
   decimal18: { ...number('DECIMAL(18, 4)', 'k * 12345.6789'), distinct: 200_000 },
-  decimal38: { ...number('DECIMAL(38, 10)', 'hash(k) * 1000.1234567891'), distinct: 200_000 },
+  decimal38: { ...number('DECIMAL(38, 10)', 'hash(k) * 1.1234567891'), distinct: 200_000 },
   'text-few': { sql: "'k' || md5(k::VARCHAR)[1:2 + k % 9]", distinct: 200, isText: true },
   'text-short': { sql: "'k' || md5(k::VARCHAR)[1:8 + k % 9]", distinct: 200_000, isText: true },
   'text-long': { sql: "'https://example.com/' || md5(k::VARCHAR) || '/items/' || k || '?from=' || md5((k % 50)::VARCHAR)", distinct: 200_000, isText: true },

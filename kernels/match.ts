@@ -19,47 +19,88 @@ function matchInterval(keys: usize, count: u32, low: i64, high: i64, target: usi
   }
 }
 
-// @inline
-function isAtOrBelow(bound: usize, key: usize): u32 {
-  return <u32>(load<i64>(bound) <= load<i64>(key))
+/**
+ * Ascending words, and a shortcut into them. Their range is cut into equal cells, and after this header, each cell has
+ * the number of words below it. Most cells have no word of their own, and need no search.
+ */
+@unmanaged
+class WordIndex {
+  words: usize
+  count: u32
+  shift: u32
+  lastCell: u32
 }
 
-/** Ends a search that has come down to one bound. */
 // @inline
-function isInside(bounds: usize, bound: usize, key: usize): u32 {
-  return (<u32>((bound - bounds) >> 3) + isAtOrBelow(bound, key)) & 1
+function wordAt(words: usize, position: u32): i64 {
+  return load<i64>(words + (position << 3))
 }
 
-/** There must be at least one bound. */
-export function matchWords(keys: usize, count: u32, bounds: usize, boundCount: u32, target: usize): void {
-  if (boundCount <= 2) {
-    matchInterval(keys, count, load<i64>(bounds), boundCount === 2 ? load<i64>(bounds, 8) - 1 : i64.MAX_VALUE, target)
+// These take the index's fields, which a loop that stores would otherwise load anew for each key.
+
+// @inline
+function cellOf(key: i64, index: usize, lowest: i64, shift: u64, lastCell: u64): usize {
+  return index + offsetof<WordIndex>() + ((<usize>min<u64>(<u64>(max(key, lowest) - lowest) >> shift, lastCell)) << 2)
+}
+
+/** How many words are at or below a key, which lies in `cell`. */
+// @inline
+function rankOf(key: i64, cell: usize, words: usize): u32 {
+  let rank = load<u32>(cell)
+  const end = load<u32>(cell, 4)
+  if (rank !== end) {
+    for (let left = end - rank; left > 2; left -= left >> 1) {
+      rank += (left >> 1) & (0 - <u32>(wordAt(words, rank + (left >> 1)) <= key))
+    }
+    rank += <u32>(wordAt(words, rank) <= key)
+    rank = min(rank + <u32>(wordAt(words, rank) <= key), end)
+  }
+  return rank
+}
+
+/** Indexes at least one word. The index takes 20 bytes, and 4 for each of at least two cells. */
+export function indexWords(words: usize, count: u32, cellCount: u32, target: usize): void {
+  const index = changetype<WordIndex>(target)
+  index.words = words
+  index.count = count
+  index.lastCell = cellCount - 1
+  const lowest = wordAt(words, 0)
+  index.shift = 0
+  while (<u64>(wordAt(words, count - 1) - lowest) >> index.shift >= <u64>cellCount) index.shift++
+  let cell = target + offsetof<WordIndex>()
+  const end = cell + (cellCount << 2)
+  for (let i: u32 = 0; i <= count; i++) {
+    const own = i < count ? cellOf(wordAt(words, i), target, lowest, index.shift, index.lastCell) : end
+    for (; cell <= own; cell += 4) store<u32>(cell, i)
+  }
+}
+
+/** `bounds` is an index of them. */
+export function matchWords(keys: usize, count: u32, bounds: usize, target: usize): void {
+  const index = changetype<WordIndex>(bounds)
+  const words = index.words
+  const lowest = wordAt(words, 0)
+  if (index.count <= 2) {
+    matchInterval(keys, count, lowest, index.count === 2 ? wordAt(words, 1) - 1 : i64.MAX_VALUE, target)
     return
   }
-  // Four searches take each step together, since each must wait for its own loads.
-  for (let i: u32 = 0; i < count; i += 4, keys += 32) {
-    let a = bounds
-    let b = bounds
-    let c = bounds
-    let d = bounds
-    for (let length = boundCount; length > 1; length -= length >> 1) {
-      const half = (length >> 1) << 3
-      a += half & (0 - isAtOrBelow(a + half, keys))
-      b += half & (0 - isAtOrBelow(b + half, keys + 8))
-      c += half & (0 - isAtOrBelow(c + half, keys + 16))
-      d += half & (0 - isAtOrBelow(d + half, keys + 24))
+  const shift = <u64>index.shift
+  const lastCell = <u64>index.lastCell
+  for (const end = keys + (count << 3); keys < end; keys += 64) {
+    let bits: u32 = 0
+    for (let at: usize = 64; at > 0; at -= 8) {
+      const key = load<i64>(keys + at - 8)
+      bits = (bits << 1) | (rankOf(key, cellOf(key, bounds, lowest, shift, lastCell), words) & 1)
     }
-    const low = isInside(bounds, a, keys) | (isInside(bounds, b, keys + 8) << 1)
-    const bits = low | (isInside(bounds, c, keys + 16) << 2) | (isInside(bounds, d, keys + 24) << 3)
-    store<u8>(target + (i >> 3), i & 4 ? <u32>load<u8>(target + (i >> 3)) | (bits << 4) : bits)
+    store<u8>(target++, bits)
   }
 }
 
 /** Up to eight bytes as a word of the same order. Strings whose words are equal may still differ. */
 // @inline
-function leadingWord(bytes: usize, length: u32): u64 {
+function leadingWord(bytes: usize, length: u32): i64 {
   const word = bswap<u64>(load<u64>(bytes))
-  return select<u64>(word, word & ~(u64.MAX_VALUE >> (length << 3)), length >= 8)
+  return select<u64>(word, word & ~(u64.MAX_VALUE >> (length << 3)), length >= 8) ^ i64.MIN_VALUE
 }
 
 /**
@@ -71,49 +112,47 @@ export function abbreviateBounds(bounds: usize, offsets: usize, count: u32, word
   let shared: u32 = 0
   while (shared < lengthOf(offsets, 0) && load<u8>(bounds + shared) === load<u8>(last + shared)) shared++
   for (let i: u32 = 0; i < count; i++) {
-    store<u64>(words + (i << 3), leadingWord(bounds + startOf(offsets, i) + shared, lengthOf(offsets, i) - shared))
+    store<i64>(words + (i << 3), leadingWord(bounds + startOf(offsets, i) + shared, lengthOf(offsets, i) - shared))
   }
   return shared
 }
 
-/** It searches the bounds' words, and compares bytes only with those bounds whose word is the key's. */
+/** How many bounds are at or below a key, given that it is from `low` to `high`. */
+function searchBounds(key: usize, length: u32, bounds: usize, offsets: usize, low: u32, high: u32): u32 {
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (compareBytes(bounds + startOf(offsets, middle), lengthOf(offsets, middle), key, length) <= 0) low = middle + 1
+    else high = middle
+  }
+  return low
+}
+
+/** `abbreviated` is an index of the bounds' words. Bytes are compared only where a key has the same word as a bound. */
 export function matchBytes(
   keys: usize,
   offsets: usize,
   count: u32,
   bounds: usize,
   boundOffsets: usize,
-  boundCount: u32,
-  words: usize,
   shared: u32,
+  abbreviated: usize,
   target: usize,
 ): void {
-  let bits: u32 = 0
-  for (let i: u32 = 0; i < count; i++) {
+  const index = changetype<WordIndex>(abbreviated)
+  const words = index.words
+  for (let i: u32 = 0, bits: u32 = 0; i < count; i++) {
     const key = keys + startOf(offsets, i)
     const length = lengthOf(offsets, i)
     const order = compareBytes(key, min(length, shared), bounds, shared)
-    let low = boundCount & (0 - <u32>(order > 0))
+    let rank = select(index.count, 0, order > 0)
     if (order === 0) {
       const word = leadingWord(key + shared, length - shared)
-      for (let left = boundCount; left > 1; left -= left >> 1) {
-        low += (left >> 1) & (0 - <u32>(load<u64>(words + ((low + (left >> 1)) << 3)) < word))
-      }
-      low += <u32>(load<u64>(words + (low << 3)) < word)
-      const isTied = <u32>(load<u64>(words + (low << 3)) === word) & <u32>(low < boundCount)
-      if (isTied) low = searchBounds(key, length, bounds, boundOffsets, low, boundCount)
+      const cell = cellOf(word, abbreviated, wordAt(words, 0), index.shift, index.lastCell)
+      rank = rankOf(word, cell, words)
+      const isTied = wordAt(words, max<u32>(rank, 1) - 1) === word
+      if (isTied) rank = searchBounds(key, length, bounds, boundOffsets, load<u32>(cell), rank)
     }
-    bits = (bits >> 1) | (low << 31)
+    bits = (bits >> 1) | (rank << 31)
     store<u32>(target + ((i >> 5) << 2), bits >> ~i)
   }
-}
-
-/** How many bounds are at or below a key, given that those before `low` are. The answer is seldom much above that. */
-function searchBounds(key: usize, length: u32, bounds: usize, offsets: usize, low: u32, high: u32): u32 {
-  for (let reach: u32 = 0; low < high; reach = min(2 * reach + 1, high)) {
-    const middle = low + min(reach, (high - low) >> 1)
-    if (compareBytes(bounds + startOf(offsets, middle), lengthOf(offsets, middle), key, length) <= 0) low = middle + 1
-    else high = middle
-  }
-  return low
 }

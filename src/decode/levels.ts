@@ -15,8 +15,12 @@ export class Levels {
   slots = 0
   /** Whether every slot so far is a row with a value, so that no level has been written out. */
   isImplied = false
+  /** Whether every slot so far has a value, so that nothing is null and no list is empty. */
+  isFull = true
   readonly #context: DecodeContext
   readonly #maxDefinition: number
+  /** How many lists the leaf is in. */
+  readonly #depth: number
   /** A kind of level that the leaf lacks is never reserved, and so has the address 0. */
   readonly #repetition: Region
   readonly #definition: Region
@@ -30,6 +34,7 @@ export class Levels {
     const { workspace } = context
     this.#context = context
     this.#maxDefinition = maxDefinition
+    this.#depth = elementLevels.length
     this.#repetition = workspace.region()
     this.#definition = workspace.region()
     if (elementLevels.length > 0) {
@@ -39,9 +44,10 @@ export class Levels {
 
   clear(): void {
     this.slots = 0
+    this.isFull = true
     this.#sized = 0
     this.#rowStart = 0
-    this.isImplied = this.#elementLevels === 0
+    this.isImplied = this.#depth === 0
   }
 
   /** Returns where the repetition and definition levels of the next `slots` slots go. */
@@ -50,7 +56,7 @@ export class Levels {
     const used = this.slots * LEVEL_BYTES
     this.slots += slots
     const size = this.#context.checkRoom(this.slots * 4) / 2
-    if (this.#elementLevels !== 0) this.#repetition.reserve(size, used)
+    if (this.#depth > 0) this.#repetition.reserve(size, used)
     if (this.#maxDefinition > 0) this.#definition.reserve(size, used)
     return [this.#repetition.address + used, this.#definition.address + used]
   }
@@ -58,7 +64,7 @@ export class Levels {
   /** Throws for a row of too many values. It looks only once all the rows together have too many. */
   checkRowSizes(): void {
     const { limits } = this.#context.options
-    if (this.slots <= limits.rowValues || this.#elementLevels === 0) return
+    if (this.slots <= limits.rowValues || this.#depth === 0) return
     const levels = new Uint16Array(this.#context.workspace.bytes.buffer, this.#repetition.address, this.slots)
     for (; this.#sized < this.slots; this.#sized++) {
       if (levels[this.#sized] === 0) this.#rowStart = this.#sized
@@ -69,7 +75,7 @@ export class Levels {
 
   /** Throws for levels that no value of the schema could have given. */
   check(): void {
-    if (this.#elementLevels === 0) return
+    if (this.#depth === 0 || this.isFull) return
     const { kernels, workspace } = this.#context
     const { address: repetition } = this.#repetition
     const { address: definition } = this.#definition
@@ -94,7 +100,7 @@ export class Levels {
     const { address: definition } = this.#definition
     const listed = scratch[1].copyOf(rows.address, 4 * length)
     for (const { first, count, shift } of runs) kernels.shiftIndices(listed + 4 * first, count, shift)
-    if (this.#elementLevels === 0) {
+    if (this.#depth === 0) {
       this.slots = length
       if (this.isImplied) return { positions: listed, count: length }
       const ranks = scratch[0].reserve(8 * Math.ceil(slots / 32))
@@ -107,7 +113,8 @@ export class Levels {
 
   /** Which of a field's entries are null. The bitmap is also left in the first scratch region. */
   nullsOf({ depth, entryLevel, definedLevel }: StoredField): Nulls {
-    if (this.isImplied || (definedLevel === 0 && this.#elementLevels === 0)) return noNulls(this.slots)
+    // Each slot is an entry of a field that is inside all the lists.
+    if ((this.isFull || definedLevel === 0) && depth === this.#depth) return noNulls(this.slots)
     const { kernels, workspace, scratch } = this.#context
     const bitmap = scratch[0].reserve(bitmapBytes(this.slots))
     const { address: definition } = this.#definition

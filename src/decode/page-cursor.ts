@@ -140,10 +140,12 @@ export class PageCursor implements ChunkState {
     return { slots, rows: kernels.countLevel(this.#ahead, slots, 0, this.#column.elementLevels.length) }
   }
 
-  /** Decodes measured slots: their levels to the two addresses, and their values to the buffer. */
-  read(slots: number, repetition: Address, definition: Address): void {
+  /** Decodes measured slots: their levels to the two addresses, and their values to the buffer. Returns how many have a value. */
+  read(slots: number, repetition: Address, definition: Address): number {
     if (this.#repetition) this.#context.workspace.copy(repetition, this.#ahead, slots * LEVEL_BYTES)
-    this.#readValues(this.#definition?.read(definition, slots, this.#maxDefinition) ?? slots, slots)
+    const values = this.#definition?.read(definition, slots, this.#maxDefinition) ?? slots
+    this.#readValues(values, slots)
+    return values
   }
 
   /** Outside lists, decodes the values of measured slots if each is known to have one without a look at its level. */

@@ -30,6 +30,11 @@ type KeyMatcher = (keys: Keys, target: Address) => void
 
 export type VectorOf = (column: ColumnRef) => Vector
 
+/** An index of bounds has this many cells for each, while that keeps it in the cache. */
+const CELLS_PER_BOUND = 64
+const CACHED_CELLS = 1 << 15
+const INDEX_HEADER_BYTES = 20
+
 /** Packing a long list takes longer than a small task does, so tasks share the result. */
 const packedBounds = new WeakMap<KeySet['bounds'], BigInt64Array | BytesVector>()
 
@@ -162,13 +167,22 @@ export class Evaluator {
     }
     const packed = packBounds(test.keys)
     if (packed instanceof BigInt64Array) {
-      const bounds = load(packed)
-      return ({ address, count }, target) => kernels.matchWords(address, count, bounds, packed.length, target)
+      const bounds = this.#indexOf(load(packed), packed.length)
+      return ({ address, count }, target) => kernels.matchWords(address, count, bounds, target)
     }
     const [bounds, boundOffsets] = [load(packed.values), load(packed.offsets)]
     const words = workspace.region().reserve(8 * packed.length)
     const shared = kernels.abbreviateBounds(bounds, boundOffsets, packed.length, words)
+    const index = this.#indexOf(words, packed.length)
     return ({ address, offsets, count }, target) =>
-      kernels.matchBytes(address, offsets, count, bounds, boundOffsets, packed.length, words, shared, target)
+      kernels.matchBytes(address, offsets, count, bounds, boundOffsets, shared, index, target)
+  }
+
+  #indexOf(words: Address, count: number): Address {
+    const { workspace } = this.#space
+    const cells = Math.max(Math.min(CELLS_PER_BOUND * count, CACHED_CELLS), count)
+    const index = workspace.region().reserve(INDEX_HEADER_BYTES + 4 * cells)
+    workspace.kernels.indexWords(words, count, cells, index)
+    return index
   }
 }

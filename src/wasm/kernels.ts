@@ -72,9 +72,10 @@ export interface Kernels {
   floatKeys(source: Address, width: number, target: Address, count: number): void
   wideKeys(source: Address, words: number, target: Address, count: number): void
   evenOffsets(width: number, target: Address, count: number): void
-  matchWords(keys: Address, count: number, bounds: Address, boundCount: number, target: Address): void
+  indexWords(words: Address, count: number, cellCount: number, target: Address): void
+  matchWords(keys: Address, count: number, bounds: Address, target: Address): void
   abbreviateBounds(bounds: Address, offsets: Address, count: number, words: Address): number
-  matchBytes(keys: Address, offsets: Address, count: number, bounds: Address, boundOffsets: Address, boundCount: number, words: Address, shared: number, target: Address): void
+  matchBytes(keys: Address, offsets: Address, count: number, bounds: Address, boundOffsets: Address, shared: number, abbreviated: Address, target: Address): void
   matchLike(texts: Address, offsets: Address, count: number, pattern: Address, patternLength: number, target: Address): void
   invertBits(bitmap: Address, length: number): void
   combineBits(bitmap: Address, other: Address, length: number, isUnion: boolean): void

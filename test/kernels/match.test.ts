@@ -3,10 +3,17 @@ import { isLike } from '../support/like.js'
 import { utf8 } from '../support/writer/index.js'
 import { forGuardedSeeds, type GuardedMemory, guarded, kernels } from './guarded-memory.js'
 import { drawByteString, loadStrings, readBits } from './operands.js'
-import { times } from './random.js'
+import { type Random, times } from './random.js'
 
 const isInSet = <Key>(key: Key, bounds: readonly Key[]): boolean =>
   bounds.filter(bound => bound <= key).length % 2 === 1
+
+function indexOf(memory: GuardedMemory, random: Random, words: number, count: number): number {
+  const cells = 2 + random.size(100)
+  const index = memory.output(20 + 4 * cells)
+  kernels.indexWords(words, count, cells, index)
+  return index
+}
 
 test('matchWords flips at each bound', () => {
   forGuardedSeeds(300, (memory, random) => {
@@ -15,7 +22,12 @@ test('matchWords flips at each bound', () => {
     const bounds = BigInt64Array.from(new Set(times(1 + random.size(40), drawWord))).sort()
     const keys = times(random.size(100), drawWord)
     const target = memory.output(Math.ceil(keys.length / 8))
-    kernels.matchWords(memory.input(BigInt64Array.from(keys)), keys.length, memory.input(bounds), bounds.length, target)
+    kernels.matchWords(
+      memory.input(BigInt64Array.from(keys)),
+      keys.length,
+      indexOf(memory, random, memory.input(bounds), bounds.length),
+      target,
+    )
     expect(readBits(memory, target, keys.length)).toEqual(keys.map(key => isInSet(key, [...bounds])))
   })
 })
@@ -28,10 +40,10 @@ test('matchBytes flips at each bound, in the order of unsigned bytes', () => {
     const bounds = [...new Set(times(1 + random.size(40), drawKey))].sort()
     const keys = times(random.size(100), () => (random.chance(0.2) ? random.pick(bounds) : drawKey()))
     const target = memory.output(Math.ceil(keys.length / 8))
-    const packed = [...loadStrings(memory, bounds), bounds.length] as const
-    const words = memory.output(8 * bounds.length)
-    const shared = kernels.abbreviateBounds(...packed, words)
-    kernels.matchBytes(...loadStrings(memory, keys), keys.length, ...packed, words, shared, target)
+    const [packed, words] = [loadStrings(memory, bounds), memory.output(8 * bounds.length)]
+    const shared = kernels.abbreviateBounds(...packed, bounds.length, words)
+    const index = indexOf(memory, random, words, bounds.length)
+    kernels.matchBytes(...loadStrings(memory, keys), keys.length, ...packed, shared, index, target)
     expect(readBits(memory, target, keys.length)).toEqual(keys.map(key => isInSet(key, bounds)))
   })
 })
