@@ -1,5 +1,3 @@
-import { countAtOrBelow } from './search.js'
-
 /** Ascending starts and ends of runs of rows, alternating. Runs are not empty and do not touch. Plain data. */
 export type RowRanges = readonly number[]
 
@@ -33,15 +31,6 @@ export function union(a: RowRanges, b: RowRanges): RowRanges {
 export function unionOfAll(all: readonly RowRanges[]): RowRanges {
   const half = all.length >> 1
   return all.length > 1 ? union(unionOfAll(all.slice(0, half)), unionOfAll(all.slice(half))) : (all[0] ?? [])
-}
-
-/** Of the `count` rows from `first` on, those outside the ranges, counted from `first`. */
-export function rowsOutside(ranges: RowRanges, first: number, count: number): RowRanges {
-  const [from, to] = [countAtOrBelow(ranges, first), countAtOrBelow(ranges, first + count - 1)]
-  // The bounds in between stay bounds, with starts and ends swapped. Deletes make millions, so they are copied in bulk.
-  const bounds = ranges.slice(from, to)
-  for (let i = 0; i < bounds.length; i++) bounds[i] -= first
-  return (from % 2 === 0 ? [0] : []).concat(bounds, to % 2 === 0 ? [count] : [])
 }
 
 export function intersection(a: RowRanges, b: RowRanges): RowRanges {

@@ -1,12 +1,13 @@
-// A hash table of rows' keys, for equality deletes. It lies in one buffer, so that it passes between threads whole.
+// A table of rows' keys, for equality deletes. It lies in one buffer, so that it passes between threads whole.
 //
-// It is apart from `kernels/hash-table.ts`, which would have to be copied into each task's WebAssembly memory. For a million
+// Its hash table is apart from the kernels', which would have to be copied into each task's WebAssembly memory. For a million
 // keys, that copy costs more than looking up the rows of a small file.
 
-import { bytesOf } from '../base/bytes.js'
+import { bytesOf, viewOf } from '../base/bytes.js'
 import { LimitExceededError } from '../base/errors.js'
 import { positionsIn } from '../vector/take.js'
 import type { Vector } from '../vector/vector.js'
+import { KEY_ARRAY_MARK, KeyArray, type RankedKeys, wordsOf } from './key-array.js'
 import { RowKeys } from './row-keys.js'
 
 const MAX_WORDS = 2 ** 28
@@ -21,11 +22,14 @@ function checkWords(count: number): number {
   throw new LimitExceededError("one partition's equality deletes take more than 1 GB")
 }
 
-/**
- * Maps keys to ranks. Each slot is two words: a hash, and where the entry's key starts, or 0. The word before a key
- * is its rank.
- */
-export class KeyTable {
+/** Maps keys to ranks, which are above 0. */
+export interface KeyTable {
+  /** Lists the rows whose keys do not have at least `rank` in `kept`, which has room for all. Returns how many they are. */
+  listSurvivors(vectors: readonly Vector[], rank: number, kept: Int32Array): number
+}
+
+/** Each slot is two words: a hash, and where the entry's key starts, or 0. The word before a key is its rank. */
+class HashedKeys implements KeyTable {
   #slots: Int32Array
   #entries: Int32Array
   #used = 0
@@ -40,15 +44,15 @@ export class KeyTable {
   }
 
   /** A table to add keys to. Look-ups need its Bloom filter, which `toBytes` builds and `over` opens. */
-  static empty(): KeyTable {
-    return new KeyTable(new Int32Array(0), new Int32Array(32), new Int32Array(64))
+  static empty(): HashedKeys {
+    return new HashedKeys(new Int32Array(0), new Int32Array(32), new Int32Array(64))
   }
 
-  static over({ buffer, byteOffset, length }: Uint8Array): KeyTable {
+  static over({ buffer, byteOffset, length }: Uint8Array): HashedKeys {
     const words = new Int32Array(buffer, byteOffset, length / 4)
     const slotsStart = 1 + words[0] / SLOT_WORDS_PER_FILTER_WORD
     const entriesStart = slotsStart + words[0]
-    return new KeyTable(
+    return new HashedKeys(
       words.subarray(1, slotsStart),
       words.subarray(slotsStart, entriesStart),
       words.subarray(entriesStart),
@@ -59,7 +63,7 @@ export class KeyTable {
     const slots = this.#slots
     const words = new Int32Array(1 + slots.length / SLOT_WORDS_PER_FILTER_WORD + slots.length + this.#used)
     words[0] = slots.length
-    const copy = KeyTable.over(bytesOf(words))
+    const copy = HashedKeys.over(bytesOf(words))
     copy.#slots.set(slots)
     copy.#entries.set(this.#entries.subarray(0, this.#used))
     const filter = copy.#filter
@@ -69,10 +73,18 @@ export class KeyTable {
     return bytesOf(words)
   }
 
+  /** Makes room for `count` more keys. */
+  reserve(count: number): void {
+    let words = this.#slots.length
+    while (4 * (this.#keyCount + count) > words) words *= 2
+    if (words > this.#slots.length) this.#moveSlots(checkWords(words))
+  }
+
   /** A key that is there already keeps the higher of its two ranks. */
-  add(vectors: readonly Vector[], length: number, rank: number): void {
+  add(vectors: readonly Vector[], rank: number): void {
+    const [{ length }] = vectors
     const keys = new RowKeys(vectors, length)
-    while (4 * (this.#keyCount + length) > this.#slots.length) this.#doubleSlots()
+    this.reserve(length)
     const rows = positionsIn(0, length)
     for (let row = 0; row < length; row++) {
       if (row % ROWS_AT_ONCE === 0) this.#prefetch(keys.hashes, rows, row)
@@ -83,24 +95,23 @@ export class KeyTable {
     }
   }
 
-  /** The positions of the rows whose keys do not have at least `rank`; undefined if that is all of them. */
-  survivors(vectors: readonly Vector[], length: number, rank: number): Int32Array | undefined {
+  listSurvivors(vectors: readonly Vector[], rank: number, kept: Int32Array): number {
+    const [{ length }] = vectors
     const keys = new RowKeys(vectors, length)
     const isDeleted = new Uint8Array(length)
-    const candidates = this.#candidates(keys.hashes)
+    const candidates = this.#candidates(keys.hashes, kept)
     for (let i = 0; i < candidates.length; i++) {
       if (i % ROWS_AT_ONCE === 0) this.#prefetch(keys.hashes, candidates, i)
       const row = candidates[i]
       const start = this.#slots[this.#slotOf(keys, row) + 1]
       isDeleted[row] = Number(start !== 0 && this.#entries[start - 1] >= rank)
     }
-    const kept = new Int32Array(length)
     let count = 0
     for (let row = 0; row < length; row++) {
       kept[count] = row
       count += 1 - isDeleted[row]
     }
-    return count === length ? undefined : kept.subarray(0, count)
+    return count
   }
 
   /** Brings the next rows' slots into the cache. With no branch in between, the processor waits for many at once. */
@@ -110,9 +121,9 @@ export class KeyTable {
     for (let i = from; i < end; i++) prefetched[i - from] = slots[(hashes[rows[i]] << 1) & (slots.length - 1)]
   }
 
-  #candidates(hashes: Int32Array): Int32Array {
+  /** Lists the rows that the Bloom filter passes in `rows`. */
+  #candidates(hashes: Int32Array, rows: Int32Array): Int32Array {
     const filter = this.#filter
-    const rows = new Int32Array(hashes.length)
     let count = 0
     for (let row = 0; row < hashes.length; row++) {
       rows[count] = row
@@ -146,9 +157,9 @@ export class KeyTable {
     this.#keyCount++
   }
 
-  #doubleSlots(): void {
+  #moveSlots(words: number): void {
     const old = this.#slots
-    const slots = new Int32Array(checkWords(2 * old.length))
+    const slots = new Int32Array(words)
     const mask = slots.length - 1
     for (let from = 0; from < old.length; from += 2) {
       if (old[from + 1] === 0) continue
@@ -160,3 +171,39 @@ export class KeyTable {
     this.#slots = slots
   }
 }
+
+/** Keys may repeat from one delete file to the next, so no more than this many wait unhashed. */
+const MAX_WAITING_KEYS = 1 << 23
+
+/** Keys of one integer wait until all have come, since they may turn out to fit a `KeyArray`. */
+export class KeyTableBuilder {
+  #waiting: RankedKeys[] = []
+  #waitingKeys = 0
+  #hashed: HashedKeys | undefined
+
+  /** A key that has come before keeps the higher of its two ranks. The vectors must not change afterwards. */
+  add(vectors: readonly Vector[], rank: number): void {
+    const [vector] = vectors
+    const mayWait = !this.#hashed && vectors.length === 1 && this.#waitingKeys < MAX_WAITING_KEYS && wordsOf(vector)
+    if (mayWait) {
+      this.#waiting.push({ vector, rank })
+      this.#waitingKeys += vector.length
+    } else this.#hashWaiting().add(vectors, rank)
+  }
+
+  toBytes(): Uint8Array {
+    return (this.#waitingKeys > 0 && KeyArray.bytesOf(this.#waiting)) || this.#hashWaiting().toBytes()
+  }
+
+  #hashWaiting(): HashedKeys {
+    this.#hashed ??= HashedKeys.empty()
+    this.#hashed.reserve(this.#waitingKeys)
+    for (const { vector, rank } of this.#waiting) this.#hashed.add([vector], rank)
+    this.#waiting = []
+    this.#waitingKeys = 0
+    return this.#hashed
+  }
+}
+
+export const openKeyTable = (bytes: Uint8Array): KeyTable =>
+  viewOf(bytes).getInt32(0) === KEY_ARRAY_MARK ? new KeyArray(bytes) : HashedKeys.over(bytes)

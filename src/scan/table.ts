@@ -14,6 +14,7 @@ import type { Mechanism } from './pushdown.js'
 import type { Query, TableSchema } from './query.js'
 import type { StatsKeeper } from './stats.js'
 import type { IcebergPart } from './stored/format.js'
+import type { LiveRows } from './task.js'
 
 /** Also the most descriptors that opening or request holds. */
 export const FILES_AT_ONCE = 16
@@ -24,9 +25,16 @@ export interface FileSummary {
   statsOf(column: ColumnRef): ColumnStats
 }
 
+/** Both methods tell which of the `count` rows from `first` on are not deleted, counted from `first`. */
+export interface DeletedRows {
+  liveRanges(first: number, count: number): RowRanges
+  /** Undefined unless the ranges would be many. */
+  liveBitmap(first: number, count: number): LiveRows | undefined
+}
+
 /** The rows of a file that are no longer in the table. */
 export interface Deletes {
-  positions(signal: AbortSignal): Promise<RowRanges>
+  positions(signal: AbortSignal): Promise<DeletedRows | undefined>
   /** Conditions that each row must meet, besides the scan's own. */
   readonly filter: Filter
   /** The bytes of a table that those name. */

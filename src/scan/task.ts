@@ -25,6 +25,13 @@ export type GeneratedColumn = { readonly field: Field } & (
   | { readonly firstRow: number }
 )
 
+/** The rows of a row group that have not been deleted by position. */
+export interface LiveRows {
+  /** A bit for each row, least significant first. */
+  readonly bitmap: Uint8Array
+  readonly count: number
+}
+
 /** Some rows of one row group, and all that it takes to decode them. Plain data, so that it can run on any thread. */
 export interface Task extends Projection {
   readonly file: {
@@ -37,8 +44,10 @@ export interface Task extends Projection {
   }
   readonly rowGroup: number
   readonly rowCount: number
-  /** The rows to look at, counted from the row group's first. Those that were deleted by position are not among them. */
+  /** The rows to look at, counted from the row group's first. */
   readonly rows: RowRanges
+  /** Present where too many scattered rows were deleted by position to leave them out of `rows`. */
+  readonly live?: LiveRows
   readonly filter: Filter
   /** Of the rows that pass the filter, how many to leave out, and then how many to keep at most. */
   readonly skip?: number

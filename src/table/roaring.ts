@@ -3,7 +3,7 @@
 import { viewOf } from '../base/bytes.js'
 import { CorruptFileError } from '../base/errors.js'
 import type { Limits } from '../base/limits.js'
-import { appendRun, type RowRanges } from '../base/row-ranges.js'
+import { RunCollector } from './deleted-rows.js'
 import { MemoryBudget } from './memory-budget.js'
 
 const COOKIE_WITHOUT_RUNS = 12_346
@@ -24,7 +24,7 @@ const outOfOrder = (): CorruptFileError => damagedVector('its positions are out 
 class RoaringReader {
   readonly #view: DataView
   #position = 0
-  readonly #ranges: number[] = []
+  readonly #runsFound = new RunCollector()
   readonly #budget: MemoryBudget
   #isReachable = true
 
@@ -33,7 +33,7 @@ class RoaringReader {
     this.#view = viewOf(bytes)
   }
 
-  read64(): RowRanges {
+  read64(): Float64Array {
     const count = this.#uint32() + this.#uint32() * 2 ** 32
     for (let i = 0, previous = -1; i < count; i++) {
       const key = this.#uint32()
@@ -43,7 +43,7 @@ class RoaringReader {
       this.#read32(key * 2 ** 32)
     }
     if (this.#position < this.#view.byteLength) throw damagedVector('bytes follow its last bitmap')
-    return this.#ranges
+    return this.#runsFound.bounds()
   }
 
   #read32(base: number): void {
@@ -64,10 +64,10 @@ class RoaringReader {
       previous = key
       const start = base + key * CONTAINER_SPAN
       const isRuns = hasRuns && (view.getUint8(runFlags + (i >> 3)) >> (i & 7)) & 1
-      const edges = this.#ranges.length
+      const { bytes } = this.#runsFound
       const found = isRuns ? this.#runs(start) : size > MAX_ARRAY_VALUES ? this.#bits(start) : this.#array(start, size)
       if (found !== size) throw damagedVector(`a container has ${found} positions, not ${size}`)
-      this.#budget.spend((this.#ranges.length - edges) * Float64Array.BYTES_PER_ELEMENT)
+      this.#budget.spend(this.#runsFound.bytes - bytes)
     }
   }
 
@@ -112,7 +112,7 @@ class RoaringReader {
   }
 
   #add(start: number, length: number): void {
-    if (this.#isReachable) appendRun(this.#ranges, start, start + length)
+    if (this.#isReachable) this.#runsFound.add(start, start + length)
   }
 
   /** Passes over `length` bytes, and returns where they start. */
@@ -132,5 +132,5 @@ class RoaringReader {
 }
 
 /** The 64-bit extension: a count, then a key and a 32-bit bitmap for each. */
-export const parseRoaring64 = (bytes: Uint8Array, limits: Limits): RowRanges =>
+export const parseRoaring64 = (bytes: Uint8Array, limits: Limits): Float64Array =>
   new RoaringReader(bytes, limits).read64()

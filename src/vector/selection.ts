@@ -49,6 +49,15 @@ export class Selection {
     return this
   }
 
+  /** The same for the `length` bits from `start` on, of a bitmap outside the workspace. */
+  setBitsFrom(bitmap: Uint8Array, start: number, length: number): this {
+    const [first, shift] = [start >> 3, start & 7]
+    const address = this.#bitmap.reserve(bitmapBytes(length))
+    const shifted = this.#workspace.slice(address, bitmapBytes(length))
+    for (let i = 0; i < shifted.length; i++) shifted[i] = (bitmap[first + i] | (bitmap[first + i + 1] << 8)) >> shift
+    return this.setBits(address, length)
+  }
+
   /** Becomes the positions that `kept` selects among `all`, which may be this one. Undefined stands for every position. */
   setNarrowed(all: Selection | undefined, kept: Selection): this {
     if (all)

@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest'
+import { afterEach, describe, expect, it, vi } from 'vitest'
 import { times } from '../kernels/random.js'
 import { field, partitionField, structType, TableBuilder } from '../support/iceberg/index.js'
 import { idsOf, idsWhere, marquet, measured, opened } from './tables.js'
@@ -7,6 +7,8 @@ const FIELDS = [field(1, 'id', 'int'), field(2, 'part', 'string')]
 const rows = (ids: number[], part: string | null = 'a') => ids.map(id => ({ id, part }))
 const partitioned = (formatVersion: 2 | 3 = 2) =>
   new TableBuilder({ fields: FIELDS, partitionBy: [partitionField(2, 'identity')], formatVersion })
+
+afterEach(() => void vi.unstubAllEnvs())
 
 describe('position deletes', () => {
   it('apply in the commit that adds the rows, but not to later data', async () => {
@@ -84,6 +86,31 @@ describe('position deletes', () => {
     expect(await idsWhere(table)).toMatchObject({ result: times(100, i => 900 + i), pagesRead: 1 })
     const { skipped } = await (await opened(table)).scan().select('id').explain()
     expect(skipped.deletes).toMatchObject({ rowGroups: 1 })
+  })
+
+  it.each([1, 2])('may be scattered, over row groups and batches of any length, with %i threads', async threads => {
+    vi.stubEnv('MARQUET_FORCE_THREADS', '1')
+    const isDeleted = (id: number) => id % 7 === 0 || id % 11 === 3 || (id >= 2900 && id < 3400) || id === 5999
+    const ids = times(6000, i => i)
+    const table = new TableBuilder({ fields: FIELDS })
+    const file = table.dataFile(
+      ids.map(id => ({ id, part: id % 5 ? 'a' : null })),
+      { write: { rowGroupRows: 3001, pageSlots: 100, pageIndex: true, statistics: true } },
+    )
+    const halves = [ids.filter(id => id < 4000), ids.filter(id => id > 2000)]
+    table.commit({ add: [file, ...halves.map(half => table.positionDeletes([[file, half.filter(isDeleted)]]))] })
+    const live = ids.filter(id => !isDeleted(id))
+    const options = { threads, batchSize: 77 }
+    expect(await idsOf(table, 'true', options)).toEqual(live)
+    expect(await idsOf(table, 'part is null', options)).toEqual(live.filter(id => id % 5 === 0))
+    expect(await idsOf(table, 'id > 4321', options)).toEqual(live.filter(id => id > 4321))
+    const scan = (await opened(table)).scan(options)
+    expect(await scan.select('id').offset(2500).limit(2).toArray()).toEqual(live.slice(2500, 2502).map(id => ({ id })))
+    expect(await scan.aggregate({ n: marquet.count() })).toEqual({ n: live.length })
+    expect(await scan.aggregate({ most: marquet.max('id'), parts: marquet.count('part') })).toEqual({
+      most: live.at(-1),
+      parts: live.filter(id => id % 5).length,
+    })
   })
 
   it('do not break batches up', async () => {
@@ -190,6 +217,33 @@ describe('equality deletes', () => {
     for (const first of [0, 1])
       table.commit({ add: [table.equalityDeletes([1], rows(times(2000, i => 3 * i + first)))] })
     expect(await idsOf(table)).toEqual(times(2000, i => 3 * i + 2))
+  })
+
+  it.each<[string, string, (i: number) => number | bigint]>([
+    ['int', 'around 0', i => i - 20],
+    ['int', 'at both ends', i => (i % 2 ? 2 ** 31 - i : i - 2 ** 31)],
+    ['long', 'around 0', i => BigInt(20 - i)],
+    ['long', 'around 2^31', i => 2n ** 31n + BigInt(i - 20)],
+    ['long', 'around 2^62', i => 2n ** 62n + BigInt(i - 20)],
+    ['long', 'that share their low halves', i => BigInt(i) << 32n],
+  ])('go by keys of type %s %s', async (type, _, keyOf) => {
+    const table = new TableBuilder({ fields: [FIELDS[0], field(2, 'key', type)] })
+    const keyed = (ids: number[]) => ids.map(id => ({ id, key: id % 100 === 39 ? null : keyOf(id % 100) }))
+    const far = { id: 99, key: type === 'int' ? 77_777 : BigInt(keyOf(12)) + (1n << 40n) }
+    table.commit({ add: [table.dataFile([...keyed(times(40, i => i)), far])] })
+    table.commit({ add: [table.equalityDeletes([2], keyed([25, 12, 39, 30]))] })
+    table.commit({ add: [table.dataFile(keyed([112, 125, 139]))] })
+    table.commit({ add: [table.equalityDeletes([2], keyed([12, 5]))] })
+    expect(await idsOf(table)).toEqual([...times(39, i => i).filter(id => ![5, 12, 25, 30].includes(id)), 99, 125, 139])
+  })
+
+  it('tell the order of hundreds of commits', async () => {
+    const table = new TableBuilder({ fields: FIELDS })
+    table.commit({ add: [table.dataFile(rows([0, 255, 256, 300]))] })
+    table.commit({ add: times(256, i => table.equalityDeletes([1], rows([i]))) })
+    table.commit({ add: [table.dataFile(rows([1, 2]))] })
+    table.commit({ add: [table.equalityDeletes([1], rows([2, 256]))] })
+    expect(await idsOf(table)).toEqual([1, 300])
   })
 
   it('are not read where their bounds miss the filter, and show in a plan where they are', async () => {

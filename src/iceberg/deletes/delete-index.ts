@@ -2,10 +2,9 @@
 // is found by that path alone, as in Java's reader: writers have filed such deletes under another spec or partition.
 
 import { CorruptFileError } from '../../base/errors.js'
-import { type RowRanges, unionOfAll } from '../../base/row-ranges.js'
 import type { ScanStats } from '../../scan/stats.js'
 import type { Deletes } from '../../scan/table.js'
-import { rangesOf } from '../../table/deleted-positions.js'
+import { DeletedRuns, unionOfRuns } from '../../table/deleted-rows.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
 import type { KeyColumns } from '../plan/key-columns.js'
 import type { Partitioning } from '../plan/partitioning.js'
@@ -86,7 +85,7 @@ export function onlyFileOf({ content, referencedFile, metrics }: ManifestEntry):
 
 function bytesIn(byPath: PositionsByPath): number {
   let bytes = 0
-  for (const lists of byPath.values()) for (const { length } of lists.values()) bytes += 8 * length + 256
+  for (const lists of byPath.values()) for (const runs of lists.values()) bytes += 2 * runs.bytes + 256
   return bytes
 }
 
@@ -136,7 +135,7 @@ export class DeleteIndex {
         ...(own.some(isVector) ? own.filter(isVector) : [...own, ...shared]).filter(isNoOlder),
         ...groups.flatMap(({ entries }) => entries.filter(entry => entry.sequenceNumber > data.sequenceNumber)),
       ],
-      positions: signal => this.#positions(data, own, shared, this.#reading(signal)),
+      positions: async signal => new DeletedRuns(await this.#positions(data, own, shared, this.#reading(signal))),
       keyTable: (id, signal) => {
         const group = groups.find(some => some.id === id) as EqualityDeletes
         return this.#cache.get(
@@ -171,7 +170,7 @@ export class DeleteIndex {
     own: readonly ManifestEntry[],
     shared: readonly ManifestEntry[],
     reading: DeleteReading,
-  ): Promise<RowRanges> {
+  ): Promise<Float64Array> {
     const vectors = own.filter(isVector)
     if (vectors.length > 1)
       throw new CorruptFileError('it has more than one deletion vector', { file: this.#nameOf(data) })
@@ -181,8 +180,8 @@ export class DeleteIndex {
       shared.length > 0 ? this.#cache.get(shared, () => readPositions(shared, reading), bytesIn) : undefined,
     ])
     const lists = found.flatMap(byPath => [...(byPath?.get(data.path) ?? [])])
-    return unionOfAll(
-      lists.flatMap(([entry, positions]) => (entry.sequenceNumber >= data.sequenceNumber ? [rangesOf(positions)] : [])),
+    return unionOfRuns(
+      lists.flatMap(([entry, runs]) => (entry.sequenceNumber >= data.sequenceNumber ? [runs.bounds()] : [])),
     )
   }
 

@@ -1,7 +1,7 @@
 import { CorruptFileError } from '../../base/errors.js'
 import { countAtOrBelow } from '../../base/search.js'
 import type { ColumnRef, Conjunct } from '../../expr/expression.js'
-import { KeyTable } from '../../expr/key-table.js'
+import { KeyTableBuilder } from '../../expr/key-table.js'
 import { formatPath } from '../../schema/path.js'
 import { descend } from '../../vector/assemble.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
@@ -41,13 +41,13 @@ export class EqualityDeletes {
   async read(reading: DeleteReading): Promise<Uint8Array> {
     const keys = this.#keys()
     const fields = this.#columns.holding(keys)
-    const table = KeyTable.empty()
+    const table = new KeyTableBuilder()
     await readDeletes(this.entries, { fields, nameMapping: this.#columns.nameMapping }, reading, (batch, entry) => {
       const vectors = keys.map(({ names: [name, ...inner] }) => {
         const position = fields.findIndex(field => field.name === name)
         return descend({ field: fields[position], vector: batch.contents.vectors[position] }, inner)
       })
-      table.add(vectors, batch.length, this.#rankOf(entry.sequenceNumber))
+      table.add(vectors, this.#rankOf(entry.sequenceNumber))
     })
     return table.toBytes()
   }

@@ -2,10 +2,10 @@
 
 import { CorruptFileError, locate } from '../../base/errors.js'
 import { limitExceeded } from '../../base/limits.js'
-import type { RowRanges } from '../../base/row-ranges.js'
+import { RunCollector } from '../../table/deleted-rows.js'
 import { readExactly } from '../../io/byte-source.js'
 import type { Field } from '../../schema/field.js'
-import { parseDeletionVector } from '../../table/deleted-positions.js'
+import { parseDeletionVector } from '../../table/deletion-vector.js'
 import { wordAt } from '../../vector/numbers.js'
 import { type FixedVector, halvesOf } from '../../vector/vector.js'
 import type { ManifestEntry } from '../manifests/manifest.js'
@@ -25,18 +25,18 @@ const COLUMNS: DeleteColumns = {
 }
 
 /** For each data file's path, the positions that each delete file gives. */
-export type PositionsByPath = Map<string, Map<ManifestEntry, number[]>>
+export type PositionsByPath = Map<string, Map<ManifestEntry, RunCollector>>
 
 export async function readPositions(
   entries: readonly ManifestEntry[],
   reading: DeleteReading,
 ): Promise<PositionsByPath> {
   const byPath: PositionsByPath = new Map()
-  function listOf(path: string, entry: ManifestEntry): number[] {
-    const lists = byPath.get(path) ?? new Map<ManifestEntry, number[]>()
+  function listOf(path: string, entry: ManifestEntry): RunCollector {
+    const lists = byPath.get(path) ?? new Map<ManifestEntry, RunCollector>()
     if (lists.size === 0) byPath.set(path, lists)
-    if (!lists.has(entry)) lists.set(entry, [])
-    return lists.get(entry) as number[]
+    if (!lists.has(entry)) lists.set(entry, new RunCollector())
+    return lists.get(entry) as RunCollector
   }
   await readDeletes(entries, COLUMNS, reading, (batch, entry) => {
     const { vectors } = batch.contents
@@ -45,16 +45,18 @@ export async function readPositions(
     const halves = halvesOf((vectors[1] as FixedVector).values)
     for (let row = 0; row < paths.length; ) {
       const path = paths[row]
-      const positions = listOf(path, entry)
-      do positions.push(wordAt(halves, row))
-      while (++row < paths.length && paths[row] === path)
+      const runs = listOf(path, entry)
+      do {
+        const position = wordAt(halves, row)
+        if (position >= 0 && position <= Number.MAX_SAFE_INTEGER) runs.add(position, position + 1)
+      } while (++row < paths.length && paths[row] === path)
     }
   })
   return byPath
 }
 
 /** The manifest says where in its Puffin file a vector lies, so that file's footer is not needed. */
-export async function readVector(entry: ManifestEntry, { view, stats, signal }: DeleteReading): Promise<RowRanges> {
+export async function readVector(entry: ManifestEntry, { view, stats, signal }: DeleteReading): Promise<Float64Array> {
   const { path, contentOffset: offset = -1, contentSize: length = -1 } = entry
   refuseUnreadable(entry, view)
   try {

@@ -26,7 +26,7 @@ import { Selection } from '../../vector/selection.js'
 import { positionsIn } from '../../vector/take.js'
 import { nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
 import type { Workspace } from '../../wasm/workspace.js'
-import { type Access, batchRowsOf, meanRowBytes, type Task } from '../task.js'
+import { type Access, batchRowsOf, type LiveRows, meanRowBytes, type Task } from '../task.js'
 import { type ColumnSource, GeneratedSource, StoredSource, TaskInput } from './task-input.js'
 
 /** A task that stops after a few matches tests at least this many rows at first, and twice as many each time after. */
@@ -41,13 +41,16 @@ const MAX_GAP = 2048
 /** Walks ranges of rows a batch at a time. */
 class RangeCursor {
   readonly #ranges: RowRanges
+  readonly #live: LiveRows | undefined
   #run = 0
   /** The next row that is wanted, if there is one. */
   start: number | undefined
 
-  constructor(ranges: RowRanges) {
-    this.#ranges = ranges
-    this.start = ranges[0]
+  /** A task that has `live` has a single range. */
+  constructor({ rows, live }: Task) {
+    this.#ranges = rows
+    this.#live = live
+    this.start = rows[0]
   }
 
   /** The wanted rows among at most `most` from `start` on, which moves past them. It lists them in `rows`, unless all are. */
@@ -61,6 +64,7 @@ class RangeCursor {
     const end = Math.min(ranges[last + 1], limit)
     this.#run = end < ranges[last + 1] ? last : last + 2
     this.start = end < ranges[last + 1] ? end : ranges[last + 2]
+    if (this.#live) return { span: end - start, rows: rows.setBitsFrom(this.#live.bitmap, start, end - start) }
     if (last === first) return { span: end - start }
 
     const positions = rows.reset(end - start)
@@ -139,7 +143,7 @@ export class RowReader {
       this.#sourcesByName.set(name, [...this.#named(name), source])
     }
     this.#outputSources = this.#sourcesOf(task.outputs)
-    this.#cursor = new RangeCursor(task.rows)
+    this.#cursor = new RangeCursor(task)
     this.#rows = new Selection(context.workspace)
     this.#kept = new Selection(context.workspace)
     this.#meanRowBytes = meanRowBytes(task)
@@ -168,8 +172,8 @@ export class RowReader {
   async loadKeyTables({ keyTable }: Access): Promise<void> {
     for (const { condition } of this.#task.filter) {
       if (condition.op !== 'notDeleted' || !keyTable) continue
-      const [{ KeyTable }, bytes] = await Promise.all([loadKeyTable(), keyTable(condition.keyTable)])
-      this.#keyTables.set(condition.keyTable, KeyTable.over(bytes))
+      const [{ openKeyTable }, bytes] = await Promise.all([loadKeyTable(), keyTable(condition.keyTable)])
+      this.#keyTables.set(condition.keyTable, openKeyTable(bytes))
     }
   }
 
@@ -181,6 +185,7 @@ export class RowReader {
     const selection = this.#cursor.take(Math.min(this.#mostSpan, fitting), this.#rows)
     this.#mostSpan *= 2
     this.span = selection.span
+    if (selection.rows?.length === 0) return NO_ROWS
     this.#context.batchBytes = 0
     const batch = await this.#input.drive(this.#read(start, selection))
     this.#rowBytes = this.#context.batchBytes / selection.span
@@ -279,8 +284,9 @@ export class RowReader {
     const vectorOf = (column: ColumnRef): Vector => this.#vectorOf(column, count)
     if (condition.op !== 'notDeleted') return this.#evaluator.select(condition, vectorOf, count)
     const table = this.#keyTables.get(condition.keyTable) as KeyTable
-    const survivors = table.survivors(condition.columns.map(vectorOf), count, condition.rank)
-    return survivors && this.#kept.setPositions(survivors)
+    const vectors = condition.columns.map(vectorOf)
+    this.#kept.length = table.listSurvivors(vectors, condition.rank, this.#kept.reset(count))
+    return this.#kept.length < count ? this.#kept : undefined
   }
 
   #named(name: string): readonly ColumnSource[] {

@@ -156,7 +156,7 @@ export async function buildTask(
   { outputs, sink }: Projection,
   most: number = Number.POSITIVE_INFINITY,
 ): Promise<PlannedTask> {
-  const { group, rows, filter, skip } = selection
+  const { group, rows, live, filter, skip } = selection
   const { dataFile, parquet, planning, stored } = group.file
   const { query, table, signal, keeper } = planning
   const { pushdown, batchSize } = query
@@ -186,6 +186,7 @@ export async function buildTask(
     rowGroup: group.index,
     rowCount: group.rowCount,
     rows,
+    live,
     filter,
     skip,
     take: filter.length > 0 && Number.isFinite(most) ? most : undefined,

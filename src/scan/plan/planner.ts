@@ -5,7 +5,7 @@ import { orAborted, withSignals } from '../../base/abort.js'
 import { memoized } from '../../base/lazy.js'
 import { mapAhead } from '../../base/look-ahead.js'
 import { pace } from '../../base/pace.js'
-import { countRows, intersection, rowsOutside } from '../../base/row-ranges.js'
+import { countRows, intersection } from '../../base/row-ranges.js'
 import type { ColumnRef, Value } from '../../expr/expression.js'
 import type { ColumnStats } from '../../expr/statistics.js'
 import { IndexReader } from '../../file/index-reader.js'
@@ -42,7 +42,7 @@ async function openFile({ dataFile, filter }: ListedFile, planning: Planning): P
   const { deletes } = dataFile
   const [parquet, deleted] = deletes
     ? await withSignals([signal], own => Promise.all([dataFile.open(own, keeper.stats), deletes.positions(own)]))
-    : [await dataFile.open(signal, keeper.stats), []]
+    : [await dataFile.open(signal, keeper.stats)]
   keeper.countFile(dataFile, parquet.footerBytesRead)
   const touched = fieldsChecked(query, deletes?.filter)
   const fields = dataFile.fieldsOf(parquet, touched)
@@ -131,18 +131,25 @@ async function* only<Item>(
   for await (const item of items) if (isWanted(item)) yield item
 }
 
-/** Deleted positions become gaps in the rows, so that slices, counts and page skipping need not know of deletes. */
+/**
+ * Deleted positions become gaps in the rows, so that slices, page skipping and explanations need not know of deletes.
+ * Where there is none of those, many gaps become a bitmap.
+ */
 function withoutDeleted(selection: RowGroupSelection): RowGroupSelection {
-  const { group, rows, filter } = selection
-  const { dataFile, deleted } = group.file
+  const { group, rows } = selection
+  const { firstRow, rowCount } = group
+  const { dataFile, deleted, planning } = group.file
   if (!dataFile.deletes) return selection
-  const live = rowsOutside(deleted, group.firstRow, group.rowCount)
-  return {
-    group,
-    rows: countRows(rows) === group.rowCount ? live : intersection(rows, live),
-    filter: [...filter, ...dataFile.deletes.filter],
-  }
+  const filter = [...selection.filter, ...dataFile.deletes.filter]
+  if (!deleted) return { group, rows, filter }
+  const isWhole = countRows(rows) === rowCount
+  const live = isWhole && planning.query.slices.length === 0 && !planning.observer && deleted.liveBitmap(firstRow, rowCount)
+  if (live) return { group, rows, filter, live }
+  const ranges = deleted.liveRanges(firstRow, rowCount)
+  return { group, rows: isWhole ? ranges : intersection(rows, ranges), filter }
 }
+
+const countLive = ({ rows, live }: RowGroupSelection): number => live?.count ?? countRows(rows)
 
 async function selectionOf(group: RowGroupView, { query, observer }: Planning): Promise<RowGroupSelection | undefined> {
   const skip = (by: Mechanism): undefined => void observer?.narrowed(group, [], by)
@@ -185,11 +192,12 @@ export async function* selectRowGroups(
 }
 
 /** The outputs that the footer leaves to be read. Undefined if it has stood in for all the rows. */
-export function outputsLeft({ group, rows, filter }: RowGroupSelection): readonly Value[] | undefined {
+export function outputsLeft(selection: RowGroupSelection): readonly Value[] | undefined {
+  const { group, filter } = selection
   const { query, sink } = group.file.planning
   if (!sink?.answerFromStats || filter.length > 0) return query.outputs
   const { pushdown } = query
-  const count = countRows(rows)
+  const count = countLive(selection)
   function statsOf(column: ColumnRef): ColumnStats {
     // Statistics speak of all of a row group's rows, and of no fewer.
     if (!pushdown.aggregate || count < group.rowCount) return { rows: count }
@@ -205,6 +213,6 @@ export async function* planTasks(
   for await (const selection of selections) {
     const outputs = outputsLeft(selection)
     if (outputs) yield buildTask(selection, { outputs, sink: query.sink }, sink?.wanted)
-    else keeper.advance(countRows(selection.rows))
+    else keeper.advance(countLive(selection))
   }
 }

@@ -19,7 +19,8 @@ import { formatPath } from '../../schema/path.js'
 import { hasColumns, type StoredColumn, type StoredField } from '../../schema/stored-field.js'
 import type { Mechanism } from '../pushdown.js'
 import type { Sink } from '../sink.js'
-import type { DataFile, ListedFile, ListObserver, ListRequest, Table } from '../table.js'
+import type { DataFile, DeletedRows, ListedFile, ListObserver, ListRequest, Table } from '../table.js'
+import type { LiveRows } from '../task.js'
 
 /** Hears what the planner skips, for `explain`. */
 export interface PlanObserver extends ListObserver {
@@ -42,6 +43,8 @@ export interface RowGroupSelection {
   readonly group: RowGroupView
   readonly rows: RowRanges
   readonly filter: Filter
+  /** Present only with all the row group's `rows`, for a query that has no slice. */
+  readonly live?: LiveRows
   /** Of those that pass, how many to leave out. */
   readonly skip?: number
 }
@@ -56,7 +59,7 @@ export interface OpenFile {
   /** The leaves that the query touches. */
   readonly columns: readonly StoredColumn[]
   /** The positions of the rows that the table has deleted. */
-  readonly deleted: RowRanges
+  readonly deleted: DeletedRows | undefined
   /** What its partition values leave of the filter. */
   readonly filter: Filter
   readonly planning: Planning

@@ -37,7 +37,7 @@ const listedAs = new WeakMap<DataFile, DataFile>()
 function forPlanning(table: Table): Table {
   async function* list(request: ListRequest, isBackwards: boolean): AsyncGenerator<ListedFile, void, void> {
     for await (const { dataFile, filter } of table.list(request, isBackwards)) {
-      const deletes = dataFile.deletes && { ...dataFile.deletes, positions: async () => [] }
+      const deletes = dataFile.deletes && { ...dataFile.deletes, positions: async () => undefined }
       const unread = { ...dataFile, deletes }
       listedAs.set(unread, dataFile)
       yield { dataFile: unread, filter }
