@@ -133,11 +133,12 @@ export function valuesTestedIn(filter: Filter): ColumnRef[] {
 }
 
 function settle(condition: Condition, judge: (test: Test) => Verdict): Condition | boolean {
-  if ('operands' in condition)
-    return combine(
-      condition.op,
-      condition.operands.map(operand => settle(operand, judge)),
-    )
+  if ('operands' in condition) {
+    const operands = condition.operands.map(operand => settle(operand, judge))
+    return operands.every((operand, i) => operand === condition.operands[i])
+      ? condition
+      : combine(condition.op, operands)
+  }
   const verdict = judge(condition)
   return verdict === 'some' ? condition : verdict === 'all'
 }
@@ -145,10 +146,11 @@ function settle(condition: Condition, judge: (test: Test) => Verdict): Condition
 /** What is left to test once `judge` has decided what it can: nothing if all rows pass, and undefined if none does. */
 export function residual(filter: Filter, judge: (test: Test) => Verdict): Filter | undefined {
   const left: Conjunct[] = []
-  for (const { text, condition } of filter) {
+  for (const conjunct of filter) {
+    const { text, condition } = conjunct
     const open = condition.op === 'notDeleted' ? condition : settle(condition, judge)
     if (open === false) return undefined
-    if (open !== true) left.push({ text, condition: open })
+    if (open !== true) left.push(open === condition ? conjunct : { text, condition: open })
   }
   return left
 }

@@ -46,7 +46,9 @@ export class RunCollector {
 
 /** Starts and ends can be sorted apart: a run of the union ends where as many runs have ended as have started. */
 function sorted(bounds: Float64Array): Float64Array {
-  const [starts, ends] = [0, 1].map(side => new Float64Array(bounds.length / 2).map((_, i) => bounds[2 * i + side]).sort())
+  const [starts, ends] = [0, 1].map(side =>
+    new Float64Array(bounds.length / 2).map((_, i) => bounds[2 * i + side]).sort(),
+  )
   const united = new RunCollector()
   for (let i = 0, first = 0; i < starts.length; i++) {
     if (starts[i + 1] <= ends[i]) continue

@@ -2,9 +2,9 @@
 
 import { CorruptFileError, locate } from '../../base/errors.js'
 import { limitExceeded } from '../../base/limits.js'
-import { RunCollector } from '../../table/deleted-rows.js'
 import { readExactly } from '../../io/byte-source.js'
 import type { Field } from '../../schema/field.js'
+import { RunCollector } from '../../table/deleted-rows.js'
 import { parseDeletionVector } from '../../table/deletion-vector.js'
 import { wordAt } from '../../vector/numbers.js'
 import { type FixedVector, halvesOf } from '../../vector/vector.js'

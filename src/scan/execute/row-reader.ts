@@ -27,7 +27,7 @@ import { positionsIn } from '../../vector/take.js'
 import { nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
 import type { Workspace } from '../../wasm/workspace.js'
 import { type Access, batchRowsOf, type LiveRows, meanRowBytes, type Task } from '../task.js'
-import { type ColumnSource, GeneratedSource, StoredSource, TaskInput } from './task-input.js'
+import { type ColumnSource, GeneratedSource, readerOptionsOf, StoredSource, TaskInput } from './task-input.js'
 
 /** A task that stops after a few matches tests at least this many rows at first, and twice as many each time after. */
 const FIRST_SPAN = 1024
@@ -134,13 +134,14 @@ export class RowReader {
     this.#input = input
     this.#context = context
     this.#evaluator = evaluator
+    const options = readerOptionsOf(task, takesCounts)
     this.#sources = [
-      ...task.reads.map(field => new StoredSource(field, task, context, input, takesCounts)),
+      ...task.reads.map((field, i) => new StoredSource(field, task, context, input, options[i])),
       ...task.generated.map(column => new GeneratedSource(column)),
     ]
     for (const source of this.#sources) {
       const { name } = source.field
-      this.#sourcesByName.set(name, [...this.#named(name), source])
+      if (!this.#sourcesByName.get(name)?.push(source)) this.#sourcesByName.set(name, [source])
     }
     this.#outputSources = this.#sourcesOf(task.outputs)
     this.#cursor = new RangeCursor(task)
@@ -200,11 +201,12 @@ export class RowReader {
   /** Tests the dictionaries that hold every value, and makes a stage of each condition that is left. False if no row can pass. */
   *#planStages(): Decoding<boolean> {
     const failed = new Set<Test>()
-    const probes = testsIn(this.#task.filter).flatMap(test => {
+    const probes: { test: Test; source: StoredSource }[] = []
+    for (const test of testsIn(this.#task.filter)) {
       const source = this.#sourceOf(test.column)
-      const isProbed = test.op !== 'null' && source instanceof StoredSource && holdsEveryValue(source, test.column)
-      return isProbed ? { test, source } : []
-    })
+      if (test.op !== 'null' && source instanceof StoredSource && holdsEveryValue(source, test.column))
+        probes.push({ test, source })
+    }
     for (const { source } of probes) source.prepare(0)
     let { filter } = this.#task
     for (const { test, source } of probes) {
@@ -251,7 +253,8 @@ export class RowReader {
     /** Only the columns that the stages from `next` on or the outputs need are narrowed. */
     const narrow = (kept: Selection, next: number): void => {
       selection = { span, rows: this.#rows.setNarrowed(selection.rows, kept) }
-      const needed = new Set([...stages.slice(next).flatMap(({ sources }) => sources), ...this.#outputSources])
+      const needed = new Set(this.#outputSources)
+      for (const { sources } of stages.slice(next)) for (const source of sources) needed.add(source)
       for (const source of needed) source.narrow(kept)
     }
 
@@ -299,12 +302,14 @@ export class RowReader {
   }
 
   #sourcesOf(expressions: readonly Expression[]): ColumnSource[] {
-    const columns = expressions.flatMap(columnsReadBy)
-    return [
-      ...new Set(
-        columns.flatMap(column => (column.children ? this.#named(column.names[0]) : (this.#sourceOf(column) ?? []))),
-      ),
-    ]
+    const sources = new Set<ColumnSource>()
+    for (const expression of expressions) {
+      for (const column of columnsReadBy(expression)) {
+        const own = column.children ? this.#named(column.names[0]) : [this.#sourceOf(column)]
+        for (const source of own) if (source) sources.add(source)
+      }
+    }
+    return [...sources]
   }
 
   #vectorOf(column: ColumnRef, length: number): Vector {

@@ -1,6 +1,7 @@
 // A task's input: its bytes, and the columns that are made of them.
 
 import { DecryptionError } from '../../base/errors.js'
+import { memoized } from '../../base/lazy.js'
 import { checkBatchBytes, limitExceeded } from '../../base/limits.js'
 import { countRows } from '../../base/row-ranges.js'
 import type { ChunkEncryption } from '../../crypto/modules.js'
@@ -217,20 +218,43 @@ export abstract class ColumnSource {
 /** An entry takes about as long to weigh as this many rows take to add. */
 const ROWS_PER_COUNTED_ENTRY = 128
 
-function readerOptions(field: StoredField, task: Task, takesCounts: boolean): ReaderOptions {
-  const { sink, filter } = task
-  const isOwn = ({ names }: ColumnRef): boolean => names[0] === field.name && fieldAt([field], names) !== undefined
-  const isTested = columnsIn(filter).some(isOwn)
-  const isCounted = (output: number): boolean =>
-    sink.kind === 'aggregate' && sink.functions[output - sink.keyCount] === 'count'
-  const isOutput = task.outputs.some((output, i) => !isCounted(i) && columnsReadBy(output).some(isOwn))
-  if (!isOutput && !valuesTestedIn(filter).some(isOwn)) return { readsOnlyNulls: true }
+/** What a task does with one of its reads. */
+interface Use {
+  isTested: boolean
+  needsValues: boolean
+}
+
+/** The tasks of a scan mostly share their reads, and so this. */
+const usesOf = memoized(
+  (reads: Task['reads'], outputs: Task['outputs'], sink: Task['sink'], filter: Task['filter']): Use[] => {
+    const uses = reads.map(() => ({ isTested: false, needsValues: false }))
+    const byName = new Map<string, number[]>()
+    for (const [i, { name }] of reads.entries()) byName.set(name, [...(byName.get(name) ?? []), i])
+    function mark(columns: readonly ColumnRef[], use: keyof Use): void {
+      for (const { names } of columns)
+        for (const i of byName.get(names[0]) ?? []) if (fieldAt([reads[i]], names)) uses[i][use] = true
+    }
+    const isCounted = (output: number): boolean =>
+      sink.kind === 'aggregate' && sink.functions[output - sink.keyCount] === 'count'
+    mark(columnsIn(filter), 'isTested')
+    mark(valuesTestedIn(filter), 'needsValues')
+    for (const [i, output] of outputs.entries()) if (!isCounted(i)) mark(columnsReadBy(output), 'needsValues')
+    return uses
+  },
+)
+
+/** For each of a task's reads. */
+export function readerOptionsOf(task: Task, takesCounts: boolean): ReaderOptions[] {
+  const { reads, outputs, sink, filter } = task
   // Each value that is decoded must count, and none may be needed in its row.
-  const mayCount = takesCounts && !isTested && (filter.length === 0 || task.lateMaterialization)
-  return {
-    isResident: isTested || sink.isBlocking,
-    mostCounted: mayCount && task.rowCount <= MOST_COUNTED_ROWS ? countRows(task.rows) / ROWS_PER_COUNTED_ENTRY : 0,
-  }
+  const mayCount =
+    takesCounts && (filter.length === 0 || task.lateMaterialization) && task.rowCount <= MOST_COUNTED_ROWS
+  const mostCounted = mayCount ? countRows(task.rows) / ROWS_PER_COUNTED_ENTRY : 0
+  return usesOf(reads, outputs, sink, filter).map(({ isTested, needsValues }) => ({
+    readsOnlyNulls: !needsValues,
+    isResident: needsValues && (isTested || sink.isBlocking),
+    mostCounted: needsValues && !isTested ? mostCounted : 0,
+  }))
 }
 
 export class StoredSource extends ColumnSource {
@@ -238,10 +262,10 @@ export class StoredSource extends ColumnSource {
   readonly chunks: TaskChunk[] = []
   readonly #reader: FieldReader
   readonly #rowCount: number
-  #unstarted: PageReader[] = []
+  #unstarted: PageReader[] | undefined = []
   #nextRow = 0
 
-  constructor(field: StoredField, task: Task, context: DecodeContext, input: TaskInput, takesCounts: boolean) {
+  constructor(field: StoredField, task: Task, context: DecodeContext, input: TaskInput, options: ReaderOptions) {
     super(field)
     this.#reader = readerFor(
       field,
@@ -250,18 +274,18 @@ export class StoredSource extends ColumnSource {
         const chunk = task.chunks[column.index]
         const pages = input.pagesOf(column)
         this.chunks.push(chunk)
-        this.#unstarted.push(pages)
+        this.#unstarted?.push(pages)
         return pages
       },
-      readerOptions(field, task, takesCounts),
+      options,
     ) as FieldReader
     this.#rowCount = task.rowCount
     this.cost = this.chunks.reduce((sum, chunk) => sum + chunk.decodedBytes, 0) / task.rowCount
   }
 
   override prepare(row: number): void {
-    for (const pages of this.#unstarted) pages.start(row)
-    this.#unstarted = []
+    if (this.#unstarted) for (const pages of this.#unstarted) pages.start(row)
+    this.#unstarted = undefined
   }
 
   readDictionary(): Decoding<Vector | undefined> {

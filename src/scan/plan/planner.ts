@@ -143,7 +143,8 @@ function withoutDeleted(selection: RowGroupSelection): RowGroupSelection {
   const filter = [...selection.filter, ...dataFile.deletes.filter]
   if (!deleted) return { group, rows, filter }
   const isWhole = countRows(rows) === rowCount
-  const live = isWhole && planning.query.slices.length === 0 && !planning.observer && deleted.liveBitmap(firstRow, rowCount)
+  const live =
+    isWhole && planning.query.slices.length === 0 && !planning.observer && deleted.liveBitmap(firstRow, rowCount)
   if (live) return { group, rows, filter, live }
   const ranges = deleted.liveRanges(firstRow, rowCount)
   return { group, rows: isWhole ? ranges : intersection(rows, ranges), filter }
