@@ -45,6 +45,45 @@ export function encodeRun(value: u32, count: u32, width: u32, target: usize): u3
   return end + ((width + 7) >> 3) - target
 }
 
+/**
+ * Encodes levels as runs alone, so that more can follow. Unless `positions` is 0, the slots are those of the rows that it
+ * lists, and each other row from `row` up to `endRow` has one slot at `gapLevel`. Returns the length.
+ */
+export function encodeRuns(
+  levels: usize,
+  slots: u32,
+  repetition: usize,
+  positions: usize,
+  row: u32,
+  endRow: u32,
+  gapLevel: u32,
+  width: u32,
+  target: usize,
+): u32 {
+  let to = target
+  let value = gapLevel
+  let run: u32 = 0
+  for (let at: u32 = 0; at < slots << 2 || row < endRow; ) {
+    const startsRow = positions !== 0 && at < slots << 2 && load<u32>(repetition + at) === 0
+    const gap = at === slots << 2 ? endRow - row : startsRow ? load<u32>(positions) - row : 0
+    const level = gap > 0 ? gapLevel : load<u32>(levels + at)
+    if (level !== value && run > 0) {
+      to += encodeRun(value, run, width, to)
+      run = 0
+    }
+    value = level
+    run += max<u32>(gap, 1)
+    row += gap
+    if (gap > 0) continue
+    at += 4
+    if (startsRow) {
+      row++
+      positions += 4
+    }
+  }
+  return run > 0 ? to + encodeRun(value, run, width, to) - target : 0
+}
+
 function writeGroups(values: usize, count: u32, width: u32, target: usize): usize {
   if (count === 0) return target
   const groups = (count + 7) >> 3

@@ -8,10 +8,10 @@ export { internValues } from '../hash-table'
 export { byteBounds, floatBounds, integerBounds } from './bounds'
 export { encodePlainByteArrays, listLengths, splitPrefixes } from './byte-arrays'
 export { encodeDeltas } from './delta'
-export { encodeHybrid, encodeRun, packBooleans } from './hybrid'
+export { encodeHybrid, encodeRun, encodeRuns, packBooleans } from './hybrid'
 export { renumberIndices } from './indices'
 export { narrowFloat32, narrowInt64, scaleInstants, toBigEndian, trimSigns, widenIntegers } from './physical'
-export { enterList, findNull, keepEntries, leaveNulls, openSlots } from './shred'
+export { enterList, enterSparse, findNull, keepEntries, leaveNulls, openSlots } from './shred'
 
 /** The first address past the kernels' own tables. */
 export function heapStart(): usize {

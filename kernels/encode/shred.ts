@@ -35,6 +35,17 @@ export function leaveNulls(entries: usize, definition: usize, slots: u32, validi
   }
 }
 
+/** Enters a vector that has entries only at `count` ascending positions, which count from `first`. The other slots end. */
+export function enterSparse(entries: usize, slots: u32, positions: usize, count: u32, first: i32): void {
+  let next: u32 = 0
+  for (let at: u32 = 0; at < slots << 2; at += 4) {
+    const entry = load<i32>(entries + at)
+    if (entry === ENDED) continue
+    while (next < count && load<i32>(positions + (next << 2)) < first + entry) next++
+    store<i32>(entries + at, next < count && load<i32>(positions + (next << 2)) === first + entry ? next : ENDED)
+  }
+}
+
 /** The first entry that a slot has reached and that is null, or -1. */
 export function findNull(entries: usize, slots: u32, validity: usize, firstBit: u32): i32 {
   for (let at: u32 = 0; at < slots << 2; at += 4) {

@@ -23,7 +23,7 @@ export class Cell {
   /** Its text, without quotes or escapes. */
   start: usize
   end: usize
-  /** Its entry in the column's vector. */
+  /** Its entry in the column's vector. For a key's value, it is the object's cell until `inheritSlots`. */
   slot: u32
   /** Its line within the piece, and then its kind. */
   tag: u32

@@ -9,7 +9,7 @@ export { setDialect, splitRecord, splitRows } from './csv'
 export { countKnownForms, learnForm } from './forms'
 export { splitObjects } from './json'
 export { readTexts } from './texts'
-export { markPresent, readOffsets, readValues } from './vectors'
+export { closeUpSlots, inheritSlots, markPresent, readOffsets, readValues } from './vectors'
 
 export function heapStart(): usize {
   return __heap_base

@@ -210,7 +210,8 @@ function endItem(at: usize, closing: u32, fault: i32): usize {
   return byteAt(at) === COMMA ? skipSpace(at + 1) : fail(fault, at, at)
 }
 
-function parseObject(opening: usize, column: Column, slot: u32, depth: u32): usize {
+function parseObject(opening: usize, column: Column, depth: u32): usize {
+  const object = cells - CELL_BYTES
   const ownLine = line
   let expected = changetype<usize>(column) + offsetof<Column>('opener')
   let at = skipSpace(opening + 1)
@@ -226,12 +227,12 @@ function parseObject(opening: usize, column: Column, slot: u32, depth: u32): usi
     }
     expected = address + offsetof<Column>('follower')
     const field = columnAt(address)
-    if (field.last !== address && cellAt(field.last).slot === slot) field.repeated = min(field.repeated, cells)
+    if (field.last !== address && cellAt(field.last).slot === object) field.repeated = min(field.repeated, cells)
     at = skipSpace(at)
     if (at) at = byteAt(at) === COLON ? skipSpace(at + 1) : fail(NO_COLON, at, at)
     if (!at) return 0
     objectLine = ownLine
-    at = endItem(parseValue(at, field, slot, depth + 1), CLOSE_OBJECT, OPEN_OBJECT_ITEM)
+    at = endItem(parseValue(at, field, object, depth + 1), CLOSE_OBJECT, OPEN_OBJECT_ITEM)
   }
   return at ? at + 1 : 0
 }
@@ -273,7 +274,7 @@ function parseValue(start: usize, column: Column, slot: u32, depth: u32): usize 
   if (depth > MAX_DEPTH) return fail(TOO_DEEP, start, start)
   if (code === OPEN_OBJECT || code === OPEN_LIST) {
     cell.tag = tag | (code === OPEN_OBJECT ? OBJECT : LIST)
-    end = code === OPEN_OBJECT ? parseObject(start, column, slot, depth) : parseList(start, column, depth)
+    end = code === OPEN_OBJECT ? parseObject(start, column, depth) : parseList(start, column, depth)
   } else {
     end = endOfWord(start)
     cell.tag = tag | wordKind

@@ -17,6 +17,22 @@ export function endEntries(offsets: usize, from: u32, to: u32, offset: u32): u32
   return from
 }
 
+/** Gives the values of a key the slots that their objects have by now. Returns their number. */
+export function inheritSlots(address: usize, limit: usize): u32 {
+  let count: u32 = 0
+  for (; address < limit; address = cellAt(address).next, count++)
+    cellAt(address).slot = cellAt(cellAt(address).slot).slot
+  return count
+}
+
+/** Lists the cells' slots at `positions`, and numbers them from 0 instead. */
+export function closeUpSlots(address: usize, limit: usize, positions: usize): void {
+  for (let count: u32 = 0; address < limit; address = cellAt(address).next, count++) {
+    store<u32>(positions + 4 * count, cellAt(address).slot)
+    cellAt(address).slot = count
+  }
+}
+
 /** Marks the cells of objects or lists. False if one is of another kind. */
 export function markPresent(address: usize, limit: usize, kind: u32, validity: usize): bool {
   for (; address < limit; address = cellAt(address).next) {

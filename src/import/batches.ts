@@ -37,9 +37,10 @@ async function* ordersOf(
   columns: readonly ColumnPlan[],
   inputs: readonly PlannedInput[],
   options: ImportOptions,
+  mayBeSparse: boolean,
 ): AsyncGenerator<PieceOrder, void, void> {
   for (const { input, local, pieces, csv } of inputs) {
-    const common = { file: input.name, columns, nulls: options.nulls, csv }
+    const common = { file: input.name, columns, nulls: options.nulls, csv, mayBeSparse }
     if (local) {
       for (const piece of pieces) {
         options.onBytes?.(piece.length)
@@ -128,5 +129,9 @@ export function textTable(
   options: ImportOptions,
 ): TextTable {
   const bytes = inputs.flatMap(({ pieces }) => pieces).reduce((sum, { length }) => sum + length, 0)
-  return { schema, batches: () => batchesOf(ordersOf(columns, inputs, options), startWorkers(bytes, options)) }
+  return {
+    schema,
+    batches: ({ sparse = false } = {}) =>
+      batchesOf(ordersOf(columns, inputs, options, sparse), startWorkers(bytes, options)),
+  }
 }

@@ -47,6 +47,6 @@ export interface ImportOptions {
 
 export interface TextTable {
   readonly schema: FileSchema
-  /** Reads the inputs again. A vector may be a constant null. */
-  batches(): AsyncIterable<VectorBatch>
+  /** Reads the inputs again. With `sparse`, which is for the writer, a column that few rows have is a `SparseVector`. */
+  batches(options?: { readonly sparse?: boolean }): AsyncIterable<VectorBatch>
 }

@@ -28,11 +28,12 @@ export interface PieceOrder {
   readonly text: Uint8Array | { readonly file: FileIdentity; readonly offset: number }
   readonly columns: readonly ColumnPlan[]
   readonly nulls: readonly string[] | undefined
+  readonly mayBeSparse: boolean
   /** Absent for JSON. */
   readonly csv: { readonly names: readonly string[]; readonly rules: RowRules } | undefined
 }
 
-/** A vector has an entry also for each row that lacks its column. A batch has at most about so many in all. */
+/** Unless it is sparse, a vector has an entry also for each row that lacks its column. A batch has at most about so many in all. */
 const BATCH_ENTRIES = 1 << 22
 
 export function readLocal(file: FileIdentity, offset: number, target: Uint8Array): void {
@@ -60,15 +61,15 @@ function rowOf(splitter: Splitter, cell: Cell): Cell {
 /** `line` is the one on which the range starts. */
 function readBatch(
   splitter: Splitter,
-  { columns, csv }: PieceOrder,
+  { columns, csv, mayBeSparse }: PieceOrder,
   range: TextRange,
   line: number,
 ): [Output<VectorBatch>, Split] {
-  const most = Math.ceil(BATCH_ENTRIES / leafCount(columns))
+  const most = mayBeSparse && !csv ? undefined : Math.ceil(BATCH_ENTRIES / leafCount(columns))
   const split = csv ? splitRows(splitter, range, csv.rules, most) : splitObjects(splitter, range, most)
   if (split.longLine || (split.status !== STATUS.paused && split.position < range.end)) throw changed()
   const length = split.rows
-  const maker = new VectorMaker(splitter, split, split.position - range.start, !csv)
+  const maker = new VectorMaker(splitter, split, split.position - range.start, !csv, mayBeSparse)
   const firstCells = new Map(csv?.names.map((name, position) => [name, firstCellAt(splitter, position)]))
   const vectors = csv
     ? columns.map(plan => maker.leaf(plan as LeafPlan, firstCells.get(plan.name) ?? NO_CELL, length))
@@ -78,7 +79,7 @@ function readBatch(
   return [{ value: { length, vectors }, bytes, transfer: maker.buffers }, split]
 }
 
-/** Gives one batch, or several if the rows are sparse. */
+/** Gives one batch, or several where most entries would be null. */
 export async function* readPiece(order: PieceOrder): AsyncGenerator<Output<VectorBatch>, void, void> {
   const { file, piece, text, nulls } = order
   const splitter = await Splitter.acquire(nulls)

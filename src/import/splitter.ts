@@ -15,6 +15,8 @@ interface ImportKernels extends KernelModule, Pick<Kernels, 'countBits'> {
   countKnownForms(cell: Address, limit: Address, table: Address, bits: number, column: number, isText: boolean, tallies: Address): Address
   learnForm(table: Address, bits: number, tally: number, mayBeDouble: boolean): number
 
+  inheritSlots(cell: Address, limit: Address): number
+  closeUpSlots(cell: Address, limit: Address, positions: Address): void
   markPresent(cell: Address, limit: Address, kind: number, validity: Address): number
   readOffsets(cell: Address, element: Address, limit: Address, length: number, offsets: Address): number
   readTexts(cell: Address, limit: Address, length: number, validity: Address, offsets: Address, values: Address, scratch: Address, quotesScalars: boolean): number

@@ -8,6 +8,9 @@ import type { Split, Splitter, TextRange } from './splitter.js'
 const MAX_RECORD_BYTES = 128 << 20
 /** Enough rows for a batch, and few enough that their cells stay in the processor's cache. */
 const PIECE_BYTES = 1 << 19
+/** Each column of a batch has a cost of its own, so a wide table's pieces are larger. */
+const PIECE_BYTES_PER_COLUMN = 8 << 10
+const MAX_PIECE_BYTES = 4 << 20
 const HEAD_BYTES = 64 << 10
 
 export interface SurveyedInput extends Pick<TextStream, 'local'> {
@@ -38,13 +41,13 @@ export class TextWindow implements TextRange {
   readonly #input: TextInput
   readonly #stream: TextStream
   readonly #pieces: Piece[] = []
-  readonly #pieceBytes: number
+  readonly #pieceBytes: number | undefined
   /** Where `start` is in the input's text. */
   #offset = 0
   /** How many bytes at the end are not yet known to be UTF-8. */
   #unchecked = 0
 
-  private constructor(splitter: Splitter, input: TextInput, stream: TextStream, pieceBytes: number) {
+  private constructor(splitter: Splitter, input: TextInput, stream: TextStream, pieceBytes: number | undefined) {
     this.splitter = splitter
     this.file = input.name
     this.#stream = stream
@@ -55,7 +58,7 @@ export class TextWindow implements TextRange {
   /** It starts with the input's head, whatever the size of pieces is. */
   static async open(splitter: Splitter, input: TextInput, options: ImportOptions): Promise<TextWindow> {
     const stream = await openText(input, options)
-    const window = new TextWindow(splitter, input, stream, options.pieceBytes ?? PIECE_BYTES)
+    const window = new TextWindow(splitter, input, stream, options.pieceBytes)
     await window.#read(HEAD_BYTES)
     // Zeros are valid in every encoding, but no column's name has one.
     if (!options.encoding && /^[^\r\n]*[\r\n]?\0/.test(window.head))
@@ -93,12 +96,13 @@ export class TextWindow implements TextRange {
   }
 
   /** At least doubles what is left, so that a long row takes linear time. The first `wholeBytes` of it are whole rows. */
-  async extend(wholeBytes = 0): Promise<void> {
+  async extend(columns: number, wholeBytes = 0): Promise<void> {
     if (this.end - this.start - wholeBytes > MAX_RECORD_BYTES) {
       const reason = 'one row takes more than 128 MB; a quote or bracket may not be closed'
       throw new LimitExceededError(reason, { file: this.file, line: this.line })
     }
-    await this.#read(Math.max(this.end - this.start, this.#pieceBytes))
+    const usual = Math.min(Math.max(PIECE_BYTES, columns * PIECE_BYTES_PER_COLUMN), MAX_PIECE_BYTES)
+    await this.#read(Math.max(this.end - this.start, this.#pieceBytes ?? usual))
   }
 
   double(): Promise<void> {

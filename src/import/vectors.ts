@@ -2,6 +2,7 @@
 
 import { type ErrorPlace, locate, SourceError } from '../base/errors.js'
 import { arrayTypeOf, strideOf } from '../vector/layout.js'
+import { NO_ENTRIES, ROWS_PER_SPARSE_ENTRY, sparse } from '../vector/sparse.js'
 import { bitmapBytes, type Nulls, nullVector, type Vector } from '../vector/vector.js'
 import type { ArrayType } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
@@ -67,16 +68,18 @@ export class VectorMaker {
   readonly #splitter: Splitter
   readonly #textBytes: number
   readonly #isJson: boolean
+  readonly #mayBeSparse: boolean
   /** A value that does not fit lowers it, so that the last such to be met is the first in the text. */
   #limit: Cell
   #fault: unknown
   #usedBytes = 0
 
-  constructor(splitter: Splitter, split: Split, textBytes: number, isJson: boolean) {
+  constructor(splitter: Splitter, split: Split, textBytes: number, isJson: boolean, mayBeSparse: boolean) {
     this.#splitter = splitter
     this.#limit = split.cells
     this.#textBytes = textBytes
     this.#isJson = isJson
+    this.#mayBeSparse = mayBeSparse
   }
 
   /** Throws for the first value that has not fitted its type. */
@@ -90,7 +93,7 @@ export class VectorMaker {
     const vectors = plans.map(plan => {
       const field = found.get(plan.name)
       found.delete(plan.name)
-      return field ? this.#vector(plan, field, length) : nullVector(length)
+      return field ? this.#field(plan, field, length) : this.#mayBeSparse ? NO_ENTRIES : nullVector(length)
     })
     if (found.size > 0) throw changed()
     return vectors
@@ -100,6 +103,16 @@ export class VectorMaker {
     if (first >= this.#limit) return nullVector(length)
     const { kind } = plan.decision.type
     return kind === 'string' || kind === 'json' ? this.#texts(plan, first, length) : this.#values(plan, first, length)
+  }
+
+  #field(plan: ColumnPlan, column: JsonColumn, length: number): Vector {
+    const { kernels, scratch } = this.#splitter
+    if (column.repeated < this.#limit) throw changed()
+    const count = kernels.inheritSlots(column.first, this.#limit)
+    if (!this.#mayBeSparse || count * ROWS_PER_SPARSE_ENTRY > length) return this.#vector(plan, column, length)
+    kernels.closeUpSlots(column.first, this.#limit, scratch[0].reserve(4 * count))
+    const positions = this.#copyOut(Int32Array, scratch[0].address, count)
+    return sparse(this.#vector(plan, column, count), positions)
   }
 
   #vector(plan: ColumnPlan, column: JsonColumn, length: number): Vector {

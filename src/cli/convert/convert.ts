@@ -133,7 +133,8 @@ async function run(job: Job): Promise<number> {
   const table = await openText(inputs, formats as TextFormat[], flags, reporter)
   if (isArrow(format) || QUERY_FLAGS.some(name => flags[name] !== undefined))
     return convertScan(await asScannable(table, flags), job)
-  if (format === 'parquet') await writeParquet(target, { source: table.batches(), schema: table.schema }, flags)
+  if (format === 'parquet')
+    await writeParquet(target, { source: table.batches({ sparse: true }), schema: table.schema }, flags)
   else await writeChunks(target, asLines(table, format, flags), flags)
   return table.rowCount
 }

@@ -58,9 +58,9 @@ export class ImportedText implements BatchSource {
     this.#table = table
   }
 
-  async *batches(): AsyncGenerator<Batch, void, void> {
+  async *batches(options?: { readonly sparse: boolean }): AsyncGenerator<Batch, void, void> {
     const view = new RowView(storedFields(this.schema), {})
-    for await (const batch of this.#table.batches()) {
+    for await (const batch of this.#table.batches(options)) {
       this.rowCount += batch.length
       yield new Batch(view, batch, {})
     }
@@ -96,9 +96,9 @@ export async function openText(
 }
 
 /** Queries and Arrow output work on a scan of Parquet, so the rows go through a temporary file of it. */
-export async function asScannable(table: BatchSource, flags: ConvertFlags): Promise<Scannable> {
+export async function asScannable(table: ImportedText, flags: ConvertFlags): Promise<Scannable> {
   const bytes = new PassThrough()
-  const writing = write(bytes, table.batches(), {
+  const writing = write(bytes, table.batches({ sparse: true }), {
     schema: table.schema,
     rowGroupBytes: SPOOLED_GROUP_BYTES,
     threads: flags.threads,

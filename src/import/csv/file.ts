@@ -62,7 +62,7 @@ export async function* splitsOf(csv: CsvFile, { skipLast = 0, onNote }: ImportOp
     }
     window.take(split)
     if (window.isLast) break
-    await window.extend(all.position - split.position)
+    await window.extend(rules.width, all.position - split.position)
   }
 
   if (blankLine) onNote?.('blank rows are left out; --keep-blank-rows makes them nulls', { file, line: blankLine })

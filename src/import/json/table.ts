@@ -25,7 +25,7 @@ async function surveyInputs(
   const surveyed: SurveyedInput[] = []
   for (const input of inputs) {
     const window = await TextWindow.open(splitter, input, options)
-    for (const survey = new InputSurvey(window, surveyor); ; await window.extend()) {
+    for (const survey = new InputSurvey(window, surveyor); ; await window.extend(surveyor.columnCount)) {
       const split = splitObjects(splitter, window)
       root.add(new JsonColumn(splitter), split.cells, survey)
       if (survey.fault) throw survey.fault.error

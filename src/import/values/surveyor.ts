@@ -26,6 +26,10 @@ export class Surveyor {
     this.#forget()
   }
 
+  get columnCount(): number {
+    return this.#columns.size
+  }
+
   /** A form may show something else in the next file, which has its own delimiter. */
   endFile(): void {
     this.#columns.clear()

@@ -7,18 +7,18 @@ import { spatialOf } from '../../schema/field.js'
 import { namesOf } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
 import type { StoredField } from '../../schema/stored-field.js'
+import { positionsOf } from '../../vector/sparse.js'
 import type { ListVector, Vector } from '../../vector/vector.js'
-import type { Region } from '../../wasm/arena.js'
 import type { Leaf } from '../schema/leaves.js'
 import { BloomBuilder } from './bloom.js'
 import { MAX_BOUND_BYTES } from './bounds.js'
 import { Categories } from './categories.js'
 import { ChunkPages } from './chunk-pages.js'
 import type { EncodeContext, Steps } from './context.js'
-import { bitWidthOf } from './encodings.js'
 import { GeoStatistics } from './geo-statistics.js'
 import { LeafRows, type Span } from './leaf-rows.js'
 import { asVersion2, longValuePage, type Page, type PageHead } from './page.js'
+import { PageLevels } from './page-levels.js'
 import { PageValues } from './page-values.js'
 import { PhysicalAppender } from './physical.js'
 import type { Shredded, Shredder } from './shred.js'
@@ -39,20 +39,14 @@ export interface EncodedChunk<P = Page> {
   readonly bloomFilter: Uint8Array | undefined
 }
 
-/** The repetition or the definition levels of the open page. */
-interface Levels {
-  readonly kind: 'repetition' | 'definition'
-  readonly maximum: number
-  readonly region: Region
-}
-
 /** A byte array that is longer than this, and than a page, is written without the copies that others go through. */
 const LONG_VALUE_BYTES = 4 << 20
 
 /** pyarrow cannot read a fixed-size list that is null from Parquet, so a null counts as another size. */
-function hasOnlySize({ offsets, length, nullCount }: ListVector, size: number): boolean {
+function hasOnlySize(vector: ListVector, size: number): boolean {
+  const { offsets, length, nullCount } = vector
   for (let i = 0; i < length; i++) if (offsets[i + 1] - offsets[i] !== size) return false
-  return nullCount === 0
+  return nullCount === 0 && !positionsOf(vector)
 }
 
 export class ColumnEncoder {
@@ -62,7 +56,7 @@ export class ColumnEncoder {
   readonly #context: EncodeContext
   readonly #shredder: Shredder
   readonly #leaf: Leaf
-  readonly #levels: readonly Levels[]
+  readonly #levels: PageLevels
   readonly #values: PageValues
   readonly #appender: PhysicalAppender
   readonly #pages: ChunkPages
@@ -71,22 +65,14 @@ export class ColumnEncoder {
   readonly #takesLongValues: boolean
   #geometries: GeoStatistics | undefined
   #rows = 0
-  #slots = 0
-  /** False while every slot of the page has a value, and no list is above it. Its levels are then not kept. */
-  #hasLevels = false
   #ended: (PageStatistics & { readonly rows: number })[] = []
 
   constructor(context: EncodeContext, shredder: Shredder, leaf: Leaf) {
-    const { arena } = context
     const { bloomFilter, encoding = 'auto' } = leaf.options
     this.#context = context
     this.#shredder = shredder
     this.#leaf = leaf
-    const levels: Levels[] = [
-      { kind: 'repetition', maximum: leaf.maxRepetition, region: arena.region() },
-      { kind: 'definition', maximum: leaf.maxDefinition, region: arena.region() },
-    ]
-    this.#levels = levels.filter(({ maximum }) => maximum > 0)
+    this.#levels = new PageLevels(context, leaf)
     this.#values = new PageValues(context, leaf.column.width)
     this.#appender = new PhysicalAppender(context, leaf, this.#values)
     this.#pages = new ChunkPages(context, leaf)
@@ -98,7 +84,7 @@ export class ColumnEncoder {
   }
 
   get heldBytes(): number {
-    const open = this.#values.plainLength + 4 * this.#slots * this.#levels.length
+    const open = this.#values.plainLength + this.#levels.heldBytes
     return open + this.#pages.heldBytes + (this.#bloom?.heldBytes ?? 0)
   }
 
@@ -160,21 +146,11 @@ export class ColumnEncoder {
 
   /** A null counts for something, or lists of nothing else would never fill a page. */
   get #openBytes(): number {
-    return this.#values.plainLength + this.#slots - this.#values.count
+    return this.#values.plainLength + this.#levels.slots - this.#values.count
   }
 
   #addSlots(shredded: Shredded, rows: number): void {
-    const { arena } = this.#context
-    const [held, added] = [this.#slots, shredded.slots]
-    for (const { kind, region, maximum } of this.#hasLevels || shredded.definition ? this.#levels : []) {
-      const start = region.reserve(4 * (held + added), this.#hasLevels ? 4 * held : 0)
-      const levels = new Uint32Array(arena.bytes.buffer, start, held + added)
-      if (!this.#hasLevels) levels.fill(maximum, 0, held)
-      if (shredded[kind]) arena.copy(start + 4 * held, shredded[kind], 4 * added)
-      else levels.fill(maximum, held)
-    }
-    this.#hasLevels ||= shredded.definition !== 0
-    this.#slots += added
+    this.#levels.add(shredded)
     this.#rows += rows
   }
 
@@ -200,32 +176,14 @@ export class ColumnEncoder {
   /** Records the page's statistics, and takes its slots. */
   #describePage(): PageHead {
     const values = this.#values
-    const [rows, slots] = [this.#rows, this.#slots]
+    const [rows, slots] = [this.#rows, this.#levels.slots]
     this.#ended.push({ ...pageStatistics(values, slots, this.#leaf, this.#context), rows })
     this.#bloom?.add(values.entries)
     const spatial = this.#leaf.options.statistics !== false && spatialOf(this.#leaf.type)
     if (spatial) this.#geometries ??= new GeoStatistics(spatial.edges)
     this.#geometries?.add(values.entries, this.#context.arena)
-    const head = { slots, levels: this.#encodeLevels() }
+    const head = { slots, levels: this.#levels.take() }
     this.#rows = 0
-    this.#slots = 0
-    this.#hasLevels = false
     return this.#context.limits.pageVersion === 2 ? asVersion2(head, rows, slots - values.count) : head
-  }
-
-  #encodeLevels(): Uint8Array {
-    const { arena, kernels, body } = this.#context
-    const slots = this.#slots
-    const start = body.reserve(this.#levels.length * (5 * slots + 64))
-    let end = start
-    for (const { region, maximum } of this.#levels) {
-      const width = bitWidthOf(maximum)
-      const length = this.#hasLevels
-        ? kernels.encodeHybrid(region.address, slots, width, end + 4)
-        : kernels.encodeRun(maximum, slots, width, end + 4)
-      arena.view.setInt32(end, length, true)
-      end += 4 + length
-    }
-    return arena.copyOut(Uint8Array, start, end - start)
   }
 }

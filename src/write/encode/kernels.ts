@@ -15,6 +15,7 @@ export interface EncodeKernels extends KernelModule, Shared {
   leaveNulls(entries: Address, definition: Address, slots: number, validity: Address, firstBit: number): void
   findNull(entries: Address, slots: number, validity: Address, firstBit: number): number
   enterList(entries: Address, repetition: Address, definition: Address, slots: number, offsets: Address, depth: number, newEntries: Address, newRepetition: Address, newDefinition: Address): number
+  enterSparse(entries: Address, slots: number, positions: Address, count: number, first: number): void
   keepEntries(entries: Address, slots: number): number
 
   widenIntegers(source: Address, width: number, signed: boolean, target: Address, count: number): void
@@ -26,6 +27,7 @@ export interface EncodeKernels extends KernelModule, Shared {
 
   encodeHybrid(values: Address, count: number, width: number, target: Address): number
   encodeRun(value: number, count: number, width: number, target: Address): number
+  encodeRuns(levels: Address, slots: number, repetition: Address, positions: Address, row: number, endRow: number, gapLevel: number, width: number, target: Address): number
   packBooleans(values: Address, count: number, target: Address): number
   encodeDeltas(values: Address, width: number, count: number, target: Address): number
   encodePlainByteArrays(bytes: Address, offsets: Address, count: number, target: Address): number

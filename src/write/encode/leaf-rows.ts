@@ -1,4 +1,5 @@
 import { countAtOrBelow } from '../../base/search.js'
+import { positionsOf } from '../../vector/sparse.js'
 import type { ListVector, StructVector, Vector } from '../../vector/vector.js'
 import { entriesOf, longestEntryOf, pickedBytes } from '../../vector/vector.js'
 import type { Leaf } from '../schema/leaves.js'
@@ -7,6 +8,13 @@ import type { Leaf } from '../schema/leaves.js'
 export interface Span {
   readonly start: number
   readonly end: number
+}
+
+/** A vector's own entries in a span of its parent's. */
+export function spanIn(vector: Vector, span: Span): Span {
+  const positions = positionsOf(vector)
+  if (!positions) return span
+  return { start: countAtOrBelow(positions, span.start - 1), end: countAtOrBelow(positions, span.end - 1) }
 }
 
 /** One leaf's part of a batch, which has no constant vectors. */
@@ -31,18 +39,18 @@ export class LeafRows {
 
   /** The leaf's entries in some rows. */
   entriesOf(rows: Span): Span {
-    return this.vectors.reduce(
-      (span, vector) =>
-        vector.kind === 'list' ? { start: vector.offsets[span.start], end: vector.offsets[span.end] } : span,
-      rows,
-    )
+    return this.vectors.reduce((outer, vector) => {
+      const span = spanIn(vector, outer)
+      return vector.kind === 'list' ? { start: vector.offsets[span.start], end: vector.offsets[span.end] } : span
+    }, rows)
   }
 
   /** The row that holds an entry of the vector at `level`. */
   rowOf(entry: number, level: number = this.vectors.length - 1): number {
-    return this.vectors
-      .slice(0, level)
-      .reduceRight((at, vector) => (vector.kind === 'list' ? countAtOrBelow(vector.offsets, at) - 1 : at), entry)
+    return this.vectors.slice(0, level + 1).reduceRight((inner, vector, i) => {
+      const at = i < level && vector.kind === 'list' ? countAtOrBelow(vector.offsets, inner) - 1 : inner
+      return positionsOf(vector)?.[at] ?? at
+    }, entry)
   }
 
   /** The bytes of a row's only entry, if it has just one and that is a byte array. */

@@ -3,13 +3,22 @@
 import { InvalidArgumentError } from '../../base/errors.js'
 import { namesOf } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
-import { bitmapBytes } from '../../vector/vector.js'
+import { positionsOf, ROWS_PER_SPARSE_ENTRY } from '../../vector/sparse.js'
+import { bitmapBytes, type Vector } from '../../vector/vector.js'
 import type { Region } from '../../wasm/arena.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Leaf } from '../schema/leaves.js'
 import { REQUIRED_BUT_NULL } from '../values/misfit.js'
 import type { EncodeContext } from './context.js'
-import type { LeafRows, Span } from './leaf-rows.js'
+import { type LeafRows, type Span, spanIn } from './leaf-rows.js'
+
+/** Says that only some rows have been given slots. Each of the others stands for one at the same definition level. */
+export interface Gaps {
+  readonly rows: Span
+  /** The rows that have slots. */
+  readonly positions: Int32Array
+  readonly level: number
+}
 
 /** Valid until the next rows are shredded. */
 export interface Shredded {
@@ -23,9 +32,21 @@ export interface Shredded {
   readonly count: number
   /** Their positions in the span. */
   readonly picks: Address
+  readonly gaps?: Gaps
 }
 
 type Slots = readonly [entries: Address, repetition: Address, definition: Address]
+
+/** Whether its entries all have the same levels. */
+const isUniform = (vector: Vector): boolean => vector.kind !== 'list' && !vector.validity && !positionsOf(vector)
+
+/** `depth` is that of the leaf's first vector that is not uniform. Undefined unless few of the rows reach it. */
+function gapsAt(depth: number, { chain }: Leaf, vector: Vector, rows: Span): Gaps | undefined {
+  const { start, end } = spanIn(vector, rows)
+  if ((end - start) * ROWS_PER_SPARSE_ENTRY > rows.end - rows.start) return undefined
+  const positions = (positionsOf(vector) as Int32Array).subarray(start, end)
+  return { rows, positions, level: chain.slice(0, depth).filter(({ nullable }) => nullable).length }
+}
 
 export class Shredder {
   readonly #context: EncodeContext
@@ -38,15 +59,22 @@ export class Shredder {
   }
 
   /** An error's row is one of the batch. */
-  shred({ chain }: Leaf, rows: LeafRows, span: Span): Shredded {
+  shred(leaf: Leaf, rows: LeafRows, span: Span): Shredded {
     const { kernels, scratch } = this.#context
-    let count = span.end - span.start
-    if (rows.vectors.every(({ kind, validity }) => kind !== 'list' && !validity))
-      return { slots: count, repetition: 0, definition: 0, span, count, picks: 0 }
+    const { chain } = leaf
+    const depth = rows.vectors.findIndex(vector => !isUniform(vector))
+    const gaps = depth < 0 ? undefined : gapsAt(depth, leaf, rows.vectors[depth], span)
+    let count = gaps?.positions.length ?? span.end - span.start
+    if (depth < 0) return { slots: count, repetition: 0, definition: 0, span, count, picks: 0 }
     let slots = this.#nextSlots(count)
     kernels.openSlots(...slots, count)
     for (const [level, field] of chain.entries()) {
       const vector = rows.vectors[level]
+      const outer = span
+      span = spanIn(vector, outer)
+      const positions = gaps && level === depth ? undefined : positionsOf(vector)?.subarray(span.start, span.end)
+      if (positions)
+        kernels.enterSparse(slots[0], count, scratch[0].loadArray(positions), positions.length, outer.start)
       const { start, end } = span
       const validity = vector.validity
         ? scratch[0].loadArray(vector.validity.subarray(start >> 3, bitmapBytes(end)))
@@ -66,7 +94,7 @@ export class Shredder {
       slots = inner
     }
     const [picks, repetition, definition] = slots
-    return { slots: count, repetition, definition, span, count: kernels.keepEntries(picks, count), picks }
+    return { slots: count, repetition, definition, span, count: kernels.keepEntries(picks, count), picks, gaps }
   }
 
   #nextSlots(count: number): Slots {

@@ -10,6 +10,7 @@ import type { StoredField } from '../../schema/stored-field.js'
 import { formatTimestamp } from '../../time/iso.js'
 import { Zone } from '../../time/zone.js'
 import { encodedVariants } from '../../variant/writer.js'
+import { NO_ENTRIES, positionsOf, sparse } from '../../vector/sparse.js'
 import { flatten } from '../../vector/take.js'
 import { type FixedVector, nullVector, type StructVector, type Vector } from '../../vector/vector.js'
 import type { EncodeContext } from '../encode/context.js'
@@ -40,9 +41,21 @@ export class Conformer {
       const at = positions.get(target.name)
       const [field, vector] =
         at === undefined ? [target, nullVector(given.length)] : [given.fields[at], given.vectors[at]]
-      return this.#vector(vector, field, target, [...parents, target.name])
+      return this.#column(vector, field, target, [...parents, target.name])
     })
     return vectors.includes(undefined) ? undefined : (vectors as Vector[])
+  }
+
+  /** A sparse vector stays so, and nothing but nulls becomes one. */
+  #column(whole: Vector, field: Field, target: StoredField, path: readonly string[]): Vector | undefined {
+    const given = whole.kind === 'constant' && !whole.value && target.nullable ? NO_ENTRIES : whole
+    const positions = positionsOf(given)
+    try {
+      const vector = this.#vector(given, field, target, path)
+      return vector && positions ? sparse(vector, positions) : vector
+    } catch (error) {
+      throw positions ? renumbered(error, entry => positions[entry]) : error
+    }
   }
 
   #vector(given: Vector, field: Field, target: StoredField, path: readonly string[]): Vector | undefined {
