@@ -8,6 +8,7 @@ import { compare } from './compare.mjs'
 import { DATA, makeData } from './data.mjs'
 import { makeTables } from './iceberg-tables.mjs'
 import { compareRemote } from './remote.mjs'
+import { measureService } from './service.mjs'
 import { sweep } from './sweep.mjs'
 import { REMOTE_WORKLOADS, WORKLOADS } from './workloads.mjs'
 
@@ -56,5 +57,6 @@ for (const workload of WORKLOADS.filter(isChosen)) {
   }
 }
 await compareRemote(REMOTE_WORKLOADS.filter(isChosen), threadCounts, settings)
+await measureService(isChosen)
 await sweep(isChosen, threadCounts, settings, options.worst && Number(options.worst))
 if (options.chart) writeFileSync(options.chart, chart(bars))

@@ -28,7 +28,7 @@ function arraysOf(column) {
 async function drain(scan, { where, columns, reuse }, digest) {
   if (where) scan = scan.where(where)
   if (columns) scan = scan.select(...columns)
-  for await (const batch of reuse ? scan.batches({ reuse }) : scan.batches()) {
+  for await (const batch of scan.batches({ reuse })) {
     for (const column of batch.columns) digest ? digest.add(column.name, column.toArray()) : arraysOf(column)
   }
 }
