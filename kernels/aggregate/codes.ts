@@ -94,14 +94,15 @@ function recallAll(known: usize, codes: usize, validity: usize, count: u32, ids:
   return isMissing
 }
 
-/**
- * Writes the id that `known` has for each row's code, or 0 for a null, whose code must also lie within `known`. Lists in
- * `rows` the first row of each code that has none, and returns how many those are. `rememberIds` must then follow.
- */
-export function recallIds(known: usize, codes: usize, validity: usize, count: u32, ids: usize, rows: usize): u32 {
-  const isMissing =
-    validity === 0 ? recallAll(known, codes, 0, count, ids, false) : recallAll(known, codes, validity, count, ids, true)
-  if (!isMissing) return 0
+/** Writes the id that `known` has for each row's code, or 0 for a null, whose code must also lie within it. False if one is unknown. */
+export function recallIds(known: usize, codes: usize, validity: usize, count: u32, ids: usize): bool {
+  return !(validity === 0
+    ? recallAll(known, codes, 0, count, ids, false)
+    : recallAll(known, codes, validity, count, ids, true))
+}
+
+/** Lists the first row of each unknown code, and returns how many those are. `rememberIds` must follow. */
+export function listNewCodes(known: usize, codes: usize, validity: usize, count: u32, rows: usize): u32 {
   let listed: u32 = 0
   for (let row: u32 = 0; row < count; row++) {
     const at = known + (load<u32>(codes + (row << 2)) << 2)

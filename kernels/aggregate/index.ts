@@ -11,7 +11,7 @@ export {
   sumIntegers,
   sumWideIntegers,
 } from './accumulate'
-export { integerCodes, pairCodes, pairKeys, recallIds, rememberIds } from './codes'
+export { integerCodes, listNewCodes, pairCodes, pairKeys, recallIds, rememberIds } from './codes'
 export { copyExtremes, extremeBytes, extremeWords, measureExtremes } from './extremes'
 export { internKeys, rebuildSlots } from './hash-table'
 

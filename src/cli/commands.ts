@@ -6,7 +6,7 @@ import { storedFields } from '../schema/stored-field.js'
 import { aggregateOf, checkEscaping, type Flags, scanOf } from './flags.js'
 import { type ArrowFlags, type FormatName, scanAsArrow } from './formats.js'
 import { print, printStats } from './output.js'
-import { batchSizeFor, formatFor, formatOf, printAggregate, printBatches } from './print-rows.js'
+import { batchSizeFor, columnNames, formatFor, formatOf, printBatches } from './print-rows.js'
 import { Reporter } from './reporter.js'
 import { rowInterface } from './row-interface.js'
 import { openSources } from './sources.js'
@@ -95,15 +95,18 @@ export function cat(
 }
 
 function catText(operands: readonly string[], flags: Flags): Promise<void> {
-  return withScan(operands, flags, batchSizeFor(flags), scan => printBatches(scan.schema, scan.batches(), flags))
+  return withScan(operands, flags, batchSizeFor(flags), scan =>
+    printBatches(columnNames(scan.schema), scan.batches(), flags),
+  )
 }
 
 export function agg(operands: readonly string[], flags: Flags): Promise<void> {
   checkEscaping(formatOf(flags), flags)
   const { aggregate = {}, groupBy } = aggregateOf(flags)
-  return withScan(operands, flags, undefined, async scan =>
-    printAggregate(await scan.aggregated({ aggregate, groupBy }), flags),
-  )
+  return withScan(operands, flags, undefined, async scan => {
+    const result = await scan.aggregated({ aggregate, groupBy })
+    await printBatches(result.names, result.batches(), flags)
+  })
 }
 
 /** A report is made safe for a terminal even in a pipe, since it may reach one through `head` or `grep`. */

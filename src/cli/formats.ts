@@ -67,7 +67,7 @@ export async function* batchesAsLines(
   noteEscapes(dialect, flags)
 }
 
-/** Formats rows of JavaScript values, such as an aggregate's. */
+/** Formats rows of JavaScript values, such as a table's snapshots. */
 export function valuesAsLines(format: LineFormat, names: readonly string[], flags: EscapingFlags): Format {
   const dialect = dialectOf(format, flags)
   const { start, between, after, end, empty } = framingOf(format, names, dialect)

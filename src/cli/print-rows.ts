@@ -1,7 +1,6 @@
 // Prints rows in the format that the flags choose.
 
 import type { Batch, FileSchema } from '../index.js'
-import type { AggregateResult } from '../scan/aggregate/result.js'
 import { storedFields } from '../schema/stored-field.js'
 import type { Flags } from './flags.js'
 import { batchesAsLines, type Format, type FormatName, valuesAsLines } from './formats.js'
@@ -25,8 +24,12 @@ export function formatFor(names: readonly string[], flags: Flags): Format {
 
 export const columnNames = (schema: FileSchema): string[] => storedFields(schema).map(field => field.name)
 
-export async function printBatches(schema: FileSchema, batches: AsyncIterable<Batch>, flags: Flags): Promise<void> {
-  const [name, names] = [formatOf(flags), columnNames(schema)]
+export async function printBatches(
+  names: readonly string[],
+  batches: AsyncIterable<Batch>,
+  flags: Flags,
+): Promise<void> {
+  const name = formatOf(flags)
   if (name !== 'table') {
     for await (const lines of batchesAsLines(name, names, batches, flags)) await print(lines)
     return
@@ -35,18 +38,6 @@ export async function printBatches(schema: FileSchema, batches: AsyncIterable<Ba
   for await (const batch of batches) {
     const columns = batch.columns.map(column => column.toArray())
     await print(format.rows(columns, batch.length))
-  }
-  await print(format.end())
-}
-
-export async function printAggregate(result: AggregateResult, flags: Flags): Promise<void> {
-  const format = formatFor(result.names, flags)
-  for await (const { length, vectors } of result.batches()) {
-    for (let start = 0; start < length; start += PRINTED_ROWS) {
-      const end = Math.min(start + PRINTED_ROWS, length)
-      const columns = result.views.map((view, i) => view.convert(vectors[i], start, end))
-      await print(format.rows(columns, end - start))
-    }
   }
   await print(format.end())
 }

@@ -6,7 +6,7 @@ import { mergeAll } from '../tasks/merge-partials.js'
 import { aggregateOf, checkEscaping, type Flags, headersOf, refuseFlags, scanOf } from './flags.js'
 import { keysOf } from './keys.js'
 import { print, printStats } from './output.js'
-import { batchSizeFor, formatFor, formatOf, printAggregate, printBatches } from './print-rows.js'
+import { batchSizeFor, columnNames, formatFor, formatOf, printBatches } from './print-rows.js'
 import { openSources } from './sources.js'
 
 const STANDARD_INPUT = '<stdin>'
@@ -129,10 +129,10 @@ async function printResults(first: Item, items: AsyncIterable<Item>, flags: RunF
     for await (const partial of partialsOf(items)) await printJson(partial)
   } else if (givesRows(first)) {
     const { schema } = first.run
-    await printBatches(schema, batchesOf(items, String(schema)), flags)
+    await printBatches(columnNames(schema), batchesOf(items, String(schema)), flags)
   } else {
     const { result } = await mergeAll(partialsOf(items)).catch(blameInput)
-    await printAggregate(result, flags)
+    await printBatches(result.names, result.batches(), flags)
   }
 }
 

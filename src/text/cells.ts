@@ -61,7 +61,16 @@ function fixedKernel(space: TextWorkspace, { field, options }: FieldView, isQuot
     case 'decimal':
       if (type.scale < 0 || type.scale > MAX_SCALE) return undefined
       return (values, width, count, target, cells) =>
-        kernels.formatIntegers(values, width, true, type.scale, isQuoted, count, target, cells)
+        kernels.formatIntegers(
+          values,
+          width,
+          true,
+          type.scale,
+          isQuoted && !options.decimalsAreIntegers,
+          count,
+          target,
+          cells,
+        )
     case 'float':
       space.prepareFloats()
       return kernels.formatFloats

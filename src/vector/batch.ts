@@ -16,8 +16,8 @@ export class RowView {
   readonly options: Reading
   #converter: Converter | undefined
 
-  constructor(fields: readonly Field[], options: Reading) {
-    this.columns = fields.map(field => new FieldView(field, options))
+  constructor(fields: readonly Field[], options: Reading, columns?: readonly FieldView[]) {
+    this.columns = columns ?? fields.map(field => new FieldView(field, options))
     this.fields = fields
     this.options = options
     this.positions = new Map(fields.map((field, position) => [field.name, position]))

@@ -31,6 +31,8 @@ export interface ValueOptions {
 
 /** The options, and what else it takes to make values of some fields. */
 export interface Reading extends ValueOptions {
+  /** For sums of integers, which may outgrow 64 bits. JSON has them as numbers, where it has decimals as strings. */
+  readonly decimalsAreIntegers?: boolean
   readonly limits?: Limits
   /** Present if a field is a variant. */
   readonly variants?: Converter

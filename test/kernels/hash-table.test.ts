@@ -70,7 +70,7 @@ test('pairCodes and pairKeys join two lists', () => {
   })
 })
 
-test('recallIds lists the first row of each new code, and then gives what rememberIds was told', () => {
+test('listNewCodes finds the first row of each, and recallIds then gives what rememberIds was told', () => {
   forGuardedSeeds(120, (memory, random) => {
     const idOf = (code: number): number => 100 + code
     const isKnown = times(random.between(1, 20), () => random.chance(0.7))
@@ -81,15 +81,16 @@ test('recallIds lists the first row of each new code, and then gives what rememb
       memory.input(Int32Array.from(codes)),
       ...times(2, () => memory.output(4 * codes.length)),
     ]
-    const recall = (): number => kernels.recallIds(known, given, validity, codes.length, ids, rows)
+    const recall = (): number => kernels.recallIds(known, given, validity, codes.length, ids)
 
     const fresh = [...new Set(codes.filter((code, row) => isValid[row] && !isKnown[code]))]
-    expect(memory.read(Int32Array, rows, recall())).toEqual(
+    expect(recall()).toBe(Number(fresh.length === 0))
+    expect(memory.read(Int32Array, rows, kernels.listNewCodes(known, given, validity, codes.length, rows))).toEqual(
       fresh.map(code => codes.findIndex((each, row) => each === code && isValid[row])),
     )
     const told = [memory.input(Int32Array.from(fresh)), memory.input(Int32Array.from(fresh, idOf))] as const
     kernels.rememberIds(known, ...told, fresh.length)
-    expect(recall()).toBe(0)
+    expect(recall()).toBe(1)
     expect(memory.read(Int32Array, ids, codes.length)).toEqual(
       codes.map((code, row) => (isValid[row] ? idOf(code) : 0)),
     )

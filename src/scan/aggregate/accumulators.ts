@@ -7,7 +7,7 @@ import type { ColumnStats } from '../../expr/statistics.js'
 import { type DataType, decimalWords } from '../../schema/field.js'
 import { wideAt, wordAt } from '../../vector/numbers.js'
 import { flatten } from '../../vector/take.js'
-import type { ValueOptions } from '../../vector/value-options.js'
+import type { Reading } from '../../vector/value-options.js'
 import {
   type BytesVector,
   checkVectorBytes,
@@ -40,7 +40,7 @@ export interface Total {
   /** That of its results. */
   readonly type: DataType
   /** Present if its results become JavaScript values in one way, whatever the user's options say. */
-  readonly valueOptions?: ValueOptions
+  readonly reading?: Reading
   /** The function's value for each group. The caller makes it null where a count is 0. */
   results(totals: FlatVector, counts: Float64Array): FlatVector
   /** A total as stored partials have it, and back. */
@@ -120,7 +120,7 @@ function integerSum(type: DataType, isMean: boolean): Total {
   return {
     accumulator,
     type: isMean ? DOUBLE : { kind: 'decimal', precision: Math.floor((64 * words - 1) * Math.log10(2)), scale },
-    valueOptions: type.kind === 'decimal' ? {} : { decimal: 'bigint' },
+    reading: type.kind === 'decimal' ? {} : { decimal: 'bigint', decimalsAreIntegers: true },
     results: (totals, counts) => (isMean ? meansOf(totals.values as BigInt64Array, words, scale, counts) : totals),
     print: ({ values }, group) => String(wideAt(values as BigInt64Array, words, group)),
     parse: texts => pack(texts.map(text => BigInt(text ?? 0))),

@@ -8,7 +8,7 @@ import type { Accumulator, FlatVector } from './accumulators.js'
 import type { Aggregation } from './functions.js'
 import { Grouper } from './grouper.js'
 import { type AggregateWorkspace, type GroupRange, type Groups, States } from './kernels.js'
-import { type Measure, measuresOf, vectorOfCounts } from './state.js'
+import { type Measure, vectorOfCounts } from './state.js'
 
 /** The least that a group takes in a workspace for each output, with its share of the hash table. */
 const BYTES_PER_GROUP_OUTPUT = 16
@@ -16,7 +16,7 @@ const BYTES_PER_GROUP_OUTPUT = 16
 const BATCH_GROUPS = 8192
 const BATCH_BYTES = 8 << 20
 
-interface RunningMeasure extends Measure {
+interface RunningMeasure extends Pick<Measure, 'position'> {
   /** A function's count is the group's rows less these, since most batches have no null to count. */
   readonly nulls: States
   readonly accumulator?: Accumulator
@@ -32,16 +32,16 @@ export class GroupTable {
   readonly #measures: readonly RunningMeasure[]
   readonly #counts: Region
 
-  constructor(aggregation: Aggregation, workspace: AggregateWorkspace) {
+  constructor(aggregation: Aggregation, measures: readonly Measure[], workspace: AggregateWorkspace) {
     this.#workspace = workspace
     this.#space = new KeySpace(workspace)
     this.#keyCount = aggregation.sink.keyCount
-    this.#grouper = new Grouper(workspace, this.#space, aggregation.outputs.slice(0, this.#keyCount))
+    this.#grouper = new Grouper(workspace, aggregation.outputs.slice(0, this.#keyCount))
     this.#rows = new States(workspace, 8)
-    this.#measures = measuresOf(aggregation).map(measure => ({
-      ...measure,
+    this.#measures = measures.map(({ position, total }) => ({
+      position,
       nulls: new States(workspace, 8),
-      accumulator: measure.total?.accumulator(workspace, this.#space),
+      accumulator: total?.accumulator(workspace, this.#space),
     }))
     this.#counts = workspace.region()
   }

@@ -26,6 +26,8 @@ import { type AggregateWorkspace, type GroupRange, type Groups, ONE_GROUP, State
 const MOST_CODE_BITS = 21
 /** Clearing this many of its entries takes less time than hashing one row. */
 const CODES_PER_ROW = 8
+/** Pairs of dictionary indices change their meaning with each chunk, so they serve as codes only if they are this few. */
+const MOST_RAW_PAIR_BITS = 10
 /** Text of up to this many distinct values is handed on as a dictionary, if the groups repeat them. */
 const MOST_DICTIONARY_ENTRIES = 65_536
 
@@ -54,12 +56,8 @@ export class DictionaryKeys {
     this.#space = new KeySpace(workspace)
   }
 
-  holds(dictionary: BytesVector): boolean {
-    return dictionary === this.#dictionary
-  }
-
   of(dictionary: BytesVector): Keys {
-    if (!this.holds(dictionary)) this.#keys = this.#space.keys(dictionary, KEY_TYPES.bytes)
+    if (dictionary !== this.#dictionary) this.#keys = this.#space.keys(dictionary, KEY_TYPES.bytes)
     this.#dictionary = dictionary
     return this.#keys as Keys
   }
@@ -68,65 +66,85 @@ export class DictionaryKeys {
 /** What the steps of one grouper share. */
 interface Context {
   readonly workspace: AggregateWorkspace
-  readonly space: KeySpace
-  readonly codes: Region
   readonly scratch: readonly Region[]
   /** Codes of up to this many bits repay their array, over the rows so far. */
   codeBits: number
 }
 
+/** A small number for each row, which stands for its key. Ids are such codes too. */
+interface Codes extends Groups {
+  /** The same for as long as each code stands for the same key. */
+  readonly meaning: unknown
+}
+
+/** One batch's keys in some columns. */
+interface KeyedRows {
+  /** Those that are at hand: the values or their dictionary indices, or else the ids. */
+  readonly codes: Codes
+  ids(): Codes
+}
+
+const withIds = (ids: Codes): KeyedRows => ({ codes: ids, ids: () => ids })
+
 /** Gives ids to rows: by their codes where those are small, so that each distinct one is hashed once. */
 abstract class Ids {
   readonly interner: Interner
   protected readonly context: Context
+  protected readonly codes: Region
   readonly #ids: Region
   /** The id of each code, or 0. */
   readonly #known: States
+  #meaning: readonly unknown[] = []
 
   constructor(context: Context, kind: KeyKind) {
     this.context = context
     this.interner = new Interner(context.workspace, kind)
+    this.codes = context.workspace.region()
     this.#ids = context.workspace.region()
     this.#known = new States(context.workspace, 4)
   }
 
-  protected byKeys(keys: Keys, validity: Address, count: number): Address {
+  protected byKeys(keys: Keys, validity: Address, count: number): Codes {
     this.interner.intern(keys, validity, 0, count, this.#ids.reserve(4 * count))
-    return this.#ids.address
+    return this.#result
   }
 
   /** `keysOf` gives the keys of the rows, or with `isByCode` those of the codes. It is called only if a code is new. */
   protected byCodes(
-    codes: Address,
-    codeLimit: number,
+    codes: Groups,
+    meaning: readonly unknown[],
     validity: Address,
     count: number,
     keysOf: () => Keys,
     isByCode = false,
-  ): Address {
+  ): Codes {
     const { workspace, scratch } = this.context
     const { kernels } = workspace
-    const known = this.#known.reserve(codeLimit)
-    const [ids, rows] = [this.#ids.reserve(4 * count), scratch[0].reserve(4 * count)]
-    const newCount = kernels.recallIds(known, codes, validity, count, ids, rows)
-    if (newCount === 0) return ids
+    if (meaning.some((part, i) => part !== this.#meaning[i])) this.#known.clear()
+    this.#meaning = meaning
+    const known = this.#known.reserve(codes.limit)
+    const ids = this.#ids.reserve(4 * count)
+    if (kernels.recallIds(known, codes.address, validity, count, ids)) return this.#result
+
+    const keys = keysOf()
+    const rows = scratch[0].reserve(4 * count)
+    const newCount = kernels.listNewCodes(known, codes.address, validity, count, rows)
     const newCodes = scratch[1].reserve(4 * newCount)
-    kernels.gather(codes, 4, rows, newCodes, newCount)
-    this.interner.intern(keysOf(), 0, isByCode ? newCodes : rows, newCount, ids)
+    kernels.gather(codes.address, 4, rows, newCodes, newCount)
+    this.interner.intern(keys, 0, isByCode ? newCodes : rows, newCount, ids)
     kernels.rememberIds(known, newCodes, ids, newCount)
-    kernels.recallIds(known, codes, validity, count, ids, rows)
-    return ids
+    kernels.recallIds(known, codes.address, validity, count, ids)
+    return this.#result
   }
 
-  /** For when the codes come to stand for other keys. */
-  protected forgetCodes(): void {
-    this.#known.clear()
-  }
-
-  protected repeat(id: number, count: number): Address {
+  protected repeat(id: number, count: number): Codes {
     const ids = this.#ids.reserve(4 * count)
     new Int32Array(this.context.workspace.bytes.buffer, ids, count).fill(id)
-    return ids
+    return this.#result
+  }
+
+  get #result(): Codes {
+    return { address: this.#ids.address, limit: this.interner.limit, meaning: this }
   }
 }
 
@@ -134,6 +152,7 @@ abstract class Ids {
 class ColumnIds extends Ids {
   readonly #type: DataType
   readonly #kind: KeyKind
+  readonly #space: KeySpace
   readonly #dictionaryKeys: DictionaryKeys
   #mayBeSmall: boolean
   #dictionary: BytesVector | undefined
@@ -143,35 +162,28 @@ class ColumnIds extends Ids {
     super(context, kind)
     this.#type = type
     this.#kind = kind
+    this.#space = new KeySpace(context.workspace)
     this.#dictionaryKeys = new DictionaryKeys(context.workspace)
     this.#mayBeSmall = kind === 'word'
   }
 
   /** With `areKeys`, the vector holds keys, as `keysOf` gives them, in place of values. */
-  idsOf(vector: Vector, count: number, areKeys: boolean): Address {
-    const { workspace, space, codes, codeBits } = this.context
-    if (vector.nullCount === vector.length) return this.repeat(0, count)
+  rowsOf(vector: Vector, count: number, areKeys: boolean): KeyedRows {
+    if (vector.nullCount === vector.length) return withIds(this.repeat(0, count))
     if (vector.kind === 'constant') {
-      const first = this.idsOf(vector.value as Vector, 1, areKeys)
-      return this.repeat(workspace.view.getInt32(first, true), count)
+      const { address } = this.rowsOf(vector.value as Vector, 1, areKeys).ids()
+      return withIds(this.repeat(this.context.workspace.view.getInt32(address, true), count))
     }
-    const validity = space.validity(vector)
-    if (vector.kind === 'dictionary') {
-      const { dictionary } = vector
-      if (!this.#dictionaryKeys.holds(dictionary)) this.forgetCodes()
-      const entries = this.#dictionaryKeys.of(dictionary)
-      return this.byCodes(space.indices(vector), dictionary.length, validity, count, () => entries, true)
-    }
-
-    const flat = vector as FixedVector | BytesVector
-    const keysOf = (): Keys => space.keys(flat, areKeys ? KEY_TYPES[this.#kind] : this.#type)
-    if (this.#mayBeSmall && !areKeys) {
-      const width = flat.values.BYTES_PER_ELEMENT
-      const bits = workspace.kernels.integerCodes(space.values(flat), width, count, codes.reserve(4 * count))
-      if (bits <= codeBits) return this.byCodes(codes.address, 2 ** bits, validity, count, keysOf)
-      this.#mayBeSmall = bits <= MOST_CODE_BITS
-    }
-    return this.byKeys(keysOf(), validity, count)
+    const validity = this.#space.validity(vector)
+    const isIndexed = vector.kind === 'dictionary'
+    const keysOf = (): Keys =>
+      isIndexed
+        ? this.#dictionaryKeys.of(vector.dictionary)
+        : this.#space.keys(vector as FixedVector | BytesVector, areKeys ? KEY_TYPES[this.#kind] : this.#type)
+    const codes = isIndexed || !areKeys ? this.#codesOf(vector, count) : undefined
+    if (!codes) return withIds(this.byKeys(keysOf(), validity, count))
+    const ids = (): Codes => this.byCodes(codes, [codes.meaning], validity, count, keysOf, isIndexed)
+    return validity === 0 ? { codes, ids } : withIds(ids())
   }
 
   /** The keys that have these ids, among `groupCount` groups in all. */
@@ -183,29 +195,40 @@ class ColumnIds extends Ids {
     this.#dictionary ??= interner.keysIn({ start: 0, end: interner.limit }) as BytesVector
     return { kind: 'dictionary', ...nulls, indices: ids, dictionary: this.#dictionary }
   }
+
+  #codesOf(vector: Vector, count: number): Codes | undefined {
+    if (vector.kind === 'dictionary')
+      return { address: this.#space.indices(vector), limit: vector.dictionary.length, meaning: vector.dictionary }
+    if (vector.kind !== 'fixed' || !this.#mayBeSmall) return undefined
+    const { workspace, codeBits } = this.context
+    const width = vector.values.BYTES_PER_ELEMENT
+    const bits = workspace.kernels.integerCodes(this.#space.values(vector), width, count, this.codes.reserve(4 * count))
+    this.#mayBeSmall = bits <= MOST_CODE_BITS
+    return bits <= codeBits ? { address: this.codes.address, limit: 2 ** bits, meaning: this.#type } : undefined
+  }
 }
 
 /** Gives an id to each pair of ids. */
 class PairIds extends Ids {
-  #shift = 0
-
   constructor(context: Context) {
     super(context, 'word')
   }
 
-  idsOf(first: Groups, second: Groups, count: number): Address {
-    const { workspace, codes, codeBits, scratch } = this.context
+  rowsOf(first: KeyedRows, second: KeyedRows, count: number): KeyedRows {
+    const { workspace, codeBits, scratch } = this.context
+    const bitsOfPair = (): number => bitsBelow(first.codes.limit) + bitsBelow(second.codes.limit)
+    if (bitsOfPair() > MOST_RAW_PAIR_BITS) [first, second] = [withIds(first.ids()), withIds(second.ids())]
     function keysOf(): Keys {
-      const address = scratch[2].reserve(8 * count)
-      workspace.kernels.pairKeys(first.address, second.address, count, address)
+      const [left, right, address] = [first.ids(), second.ids(), scratch[2].reserve(8 * count)]
+      workspace.kernels.pairKeys(left.address, right.address, count, address)
       return { count, address, byteLength: 8 * count, offsets: 0 }
     }
-    const shift = bitsBelow(second.limit)
-    if (bitsBelow(first.limit) + shift > codeBits) return this.byKeys(keysOf(), 0, count)
-    if (shift !== this.#shift) this.forgetCodes()
-    this.#shift = shift
-    workspace.kernels.pairCodes(first.address, second.address, shift, count, codes.reserve(4 * count))
-    return this.byCodes(codes.address, first.limit << shift, 0, count, keysOf)
+    if (bitsOfPair() > codeBits) return withIds(this.byKeys(keysOf(), 0, count))
+    const [left, right] = [first.codes, second.codes]
+    const shift = bitsBelow(right.limit)
+    const codes = { address: this.codes.reserve(4 * count), limit: left.limit << shift }
+    workspace.kernels.pairCodes(left.address, right.address, shift, count, codes.address)
+    return withIds(this.byCodes(codes, [left.meaning, right.meaning, shift], 0, count, keysOf))
   }
 
   /** The pairs that have these ids, as two lists. */
@@ -227,9 +250,9 @@ export class Grouper {
   readonly #pairs: readonly PairIds[]
   #rowCount = 0
 
-  constructor(workspace: AggregateWorkspace, space: KeySpace, columns: readonly Value[]) {
+  constructor(workspace: AggregateWorkspace, columns: readonly Value[]) {
     const scratch = [workspace.region(), workspace.region(), workspace.region()]
-    this.#context = { workspace, space, codes: workspace.region(), scratch, codeBits: 0 }
+    this.#context = { workspace, scratch, codeBits: 0 }
     this.#columns = columns.map(({ type }) => new ColumnIds(this.#context, type))
     this.#pairs = columns.slice(1).map(() => new PairIds(this.#context))
   }
@@ -248,13 +271,12 @@ export class Grouper {
   groupsOf(vectors: readonly Vector[], count: number, areKeys: boolean): Groups {
     this.#rowCount += count
     this.#context.codeBits = Math.min(Math.log2(CODES_PER_ROW * this.#rowCount), MOST_CODE_BITS)
-    let groups = ONE_GROUP
+    let rows: KeyedRows | undefined
     for (const [i, column] of this.#columns.entries()) {
-      const own = { address: column.idsOf(vectors[i], count, areKeys), limit: column.interner.limit }
-      const pairs = this.#pairs[i - 1]
-      groups = i === 0 ? own : { address: pairs.idsOf(groups, own, count), limit: pairs.interner.limit }
+      const own = column.rowsOf(vectors[i], count, areKeys)
+      rows = rows ? this.#pairs[i - 1].rowsOf(rows, own, count) : own
     }
-    return groups
+    return rows?.ids() ?? ONE_GROUP
   }
 
   /** For each column, the keys of some groups. No rows may come afterwards. */

@@ -36,7 +36,8 @@ export class Interner {
     this.#keys = workspace.region()
     this.#offsets = workspace.region()
     // Null's key is zero, or empty.
-    ;(this.#areWords ? this.#keys : this.#offsets).loadArray(new Int32Array(2))
+    const first = (this.#areWords ? this.#keys : this.#offsets).reserve(8)
+    workspace.bytes.fill(0, first, first + 8)
     this.#growSlots()
     if (!this.#areWords) this.#growKeys(FIRST_KEY_BYTES)
   }
@@ -119,9 +120,11 @@ export class Interner {
   }
 
   #describe(): Address {
-    const addresses = [this.#slots, this.#hashes, this.#keys, this.#offsets].map(({ address }) => address)
-    return this.#table.loadArray(
-      Uint32Array.of(this.limit, this.#capacity, this.#bits, ...addresses, this.#byteCapacity, 0),
-    )
+    const addresses = [this.#slots.address, this.#hashes.address, this.#keys.address, this.#offsets.address]
+    const fields = [this.limit, this.#capacity, this.#bits, ...addresses, this.#byteCapacity, 0]
+    const table = this.#table.reserve(4 * fields.length)
+    const { view } = this.#workspace
+    for (let i = 0; i < fields.length; i++) view.setUint32(table + 4 * i, fields[i], true)
+    return table
   }
 }

@@ -1,15 +1,15 @@
-// What an aggregate gives: batches of vectors, which become objects or a stored partial only if they are asked to.
+// What an aggregate gives: batches, which become objects or a stored partial only if they are asked to.
 
 import { LimitExceededError } from '../../base/errors.js'
 import { pace } from '../../base/pace.js'
 import type { Value } from '../../expr/expression.js'
 import { type KeyVector, valuesOfKeys } from '../../expr/keys.js'
 import type { DataType } from '../../schema/field.js'
+import { Batch, RowView } from '../../vector/batch.js'
 import { FieldView } from '../../vector/column.js'
-import { structConverter } from '../../vector/convert.js'
 import type { PlainObject } from '../../vector/objects.js'
 import type { Reading } from '../../vector/value-options.js'
-import { noNulls, nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
+import { type Converter, nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
 import { DOUBLE, type FlatVector } from './accumulators.js'
 import type { Aggregation } from './functions.js'
 import { nullsWhereZero } from './grouper.js'
@@ -55,14 +55,19 @@ export async function toStored(
   return { ...stored }
 }
 
-/** Errors name the column that the values came from. */
-function viewOf(source: Value, type: DataType, reading: Reading): FieldView {
-  const names = source.op === 'column' ? source.names : ['']
-  return new FieldView(
-    { name: names[names.length - 1], type, nullable: true, children: [] },
-    reading,
-    names.slice(0, -1),
-  )
+/** A column of the result, whose errors name the column that its values came from. */
+class ResultView extends FieldView {
+  readonly #source: FieldView
+
+  constructor(name: string, source: Value, type: DataType, reading: Reading) {
+    super({ name, type, nullable: true, children: [] }, reading)
+    const names = source.op === 'column' ? source.names : [name]
+    this.#source = new FieldView({ ...this.field, name: names[names.length - 1] }, reading, names.slice(0, -1))
+  }
+
+  override get convert(): Converter {
+    return this.#source.convert
+  }
 }
 
 async function* resumed(
@@ -80,12 +85,10 @@ async function* resumed(
 /** An aggregate that has had all its rows. It can be read once, in one of three ways. */
 export class AggregateResult {
   readonly names: readonly string[]
-  /** For each name, how its vectors become values. */
-  readonly views: readonly FieldView[]
+  readonly #view: RowView
   readonly #states: AsyncIterable<VectorBatch>
   readonly #aggregation: Aggregation
   readonly #measures: readonly Measure[]
-  readonly #reading: Reading
   readonly #signal: AbortSignal | undefined
 
   private constructor(
@@ -97,15 +100,19 @@ export class AggregateResult {
     this.#states = states
     this.#aggregation = aggregation
     this.#measures = measuresOf(aggregation)
-    this.#reading = reading
     this.#signal = signal
-    this.names = aggregation.sink.names
-    this.views = [
-      ...this.#keys.map(key => viewOf(key, key.type, reading)),
-      ...this.#measures.map(({ argument, total }) =>
-        viewOf(argument, total?.type ?? DOUBLE, total?.valueOptions ?? reading),
-      ),
-    ]
+    const { sink, outputs } = aggregation
+    this.names = sink.names
+    const columns = outputs.map((output, i) => {
+      if (i < sink.keyCount) return new ResultView(sink.names[i], output, output.type, reading)
+      const { total } = this.#measures[i - sink.keyCount]
+      return new ResultView(sink.names[i], output, total?.type ?? DOUBLE, total?.reading ?? reading)
+    })
+    this.#view = new RowView(
+      columns.map(({ field }) => field),
+      reading,
+      columns,
+    )
   }
 
   /** Waits for the first batch of `states`, before which the scan has ended. */
@@ -119,33 +126,23 @@ export class AggregateResult {
   }
 
   /** A row for each group. Without keys there is one, even over no rows. */
-  async *batches(): AsyncGenerator<VectorBatch, void, void> {
-    let isOwed = this.#keys.length === 0
+  async *batches(): AsyncGenerator<Batch, void, void> {
+    let isFirst = true
     for await (const state of this.#states) {
-      isOwed = false
-      yield this.#resultsOf(state)
-      await pace(this.#signal)
+      if (!isFirst) await pace(this.#signal)
+      isFirst = false
+      yield new Batch(this.#view, this.#resultsOf(state), {})
     }
-    if (!isOwed) return
-    yield {
-      length: 1,
-      vectors: this.#measures.map(({ total }) => (total ? nullVector(1) : vectorOfCounts(new Float64Array(1)))),
-    }
+    if (!isFirst || this.#keys.length > 0) return
+    const vectors = this.#measures.map(({ total }) => (total ? nullVector(1) : vectorOfCounts(new Float64Array(1))))
+    yield new Batch(this.#view, { length: 1, vectors }, {})
   }
 
   async toArray(): Promise<PlainObject[]> {
-    const { views } = this
-    const fields = views.map(({ field }, i) => ({ ...field, name: this.names[i] }))
-    const convert = structConverter(
-      fields,
-      views.map(view => view.convert),
-      this.#reading,
-    )
     const rows: PlainObject[] = []
-    for await (const { length, vectors } of this.batches()) {
-      checkRoom(rows.length, length)
-      for (const row of convert({ kind: 'struct', ...noNulls(length), children: vectors }, 0, length))
-        rows.push(row as PlainObject)
+    for await (const batch of this.batches()) {
+      checkRoom(rows.length, batch.length)
+      for (const row of batch.toRows()) rows.push(row)
     }
     return rows
   }

@@ -59,7 +59,7 @@ export class AggregateSink implements Sink {
   readonly #measures: readonly Measure[]
   readonly #limits: PageLimits
   /** What statistics have answered. It becomes vectors only at the end, since a table may have a million files. */
-  readonly #answers: StoredBuilder
+  #answers: StoredBuilder | undefined
   /** Present in a task. */
   readonly #task: { readonly workspace: AggregateWorkspace; readonly rowCount: number } | undefined
   /** Undecided until the first rows come. */
@@ -78,7 +78,6 @@ export class AggregateSink implements Sink {
     this.#aggregation = aggregation
     this.#measures = measuresOf(aggregation)
     this.#limits = limits
-    this.#answers = new StoredBuilder(aggregation)
     this.#task = task
     // Counts do not say which group a value is in.
     if (aggregation.sink.keyCount === 0)
@@ -87,7 +86,7 @@ export class AggregateSink implements Sink {
 
   /** One that is to `update` needs its task's place. */
   static async open(aggregation: Aggregation, limits: PageLimits, task?: TaskPlace): Promise<AggregateSink> {
-    await loadKernels()
+    if (!task) await loadKernels()
     return new AggregateSink(aggregation, limits, task && { ...task, workspace: await withKernels(task.workspace) })
   }
 
@@ -119,7 +118,7 @@ export class AggregateSink implements Sink {
   }
 
   async *finish(): AsyncGenerator<VectorBatch, void, void> {
-    await this.mergeStored(this.#answers)
+    if (this.#answers) await this.mergeStored(this.#answers)
     try {
       if (this.#waiting.length > 0) await this.#mergeWaiting()
       yield* this.#table?.states() ?? []
@@ -142,6 +141,7 @@ export class AggregateSink implements Sink {
     const isWhole = !answers.includes(undefined)
     if (!isWhole && (isAllOrNothing || !answers.some(Boolean))) return outputs
 
+    this.#answers ??= new StoredBuilder(this.#aggregation)
     this.#answers.groupCount++
     for (const [i, key] of keys.entries()) this.#answers.keys[i].push(key ?? null)
     for (const [i, { counts, totals }] of this.#answers.states.entries()) {
@@ -156,7 +156,7 @@ export class AggregateSink implements Sink {
     const isGrouped = this.#aggregation.sink.keyCount > 0
     if (!this.#task || (isGrouped && this.#task.rowCount < SAMPLE_ROWS)) return false
     const { workspace, rowCount } = this.#task
-    const table = new GroupTable(this.#aggregation, workspace)
+    const table = new GroupTable(this.#aggregation, this.#measures, workspace)
     const sample = { ...first, length: Math.min(first.length, SAMPLE_ROWS) }
     if (isGrouped && ROWS_PER_GROUP * table.estimateGroups(sample, rowCount) > rowCount) return false
     this.#table = table
@@ -167,7 +167,7 @@ export class AggregateSink implements Sink {
     if (!this.#table) {
       this.#workspace = await Workspace.acquire()
       this.#workspace.heap.limits = this.#limits
-      this.#table = new GroupTable(this.#aggregation, await withKernels(this.#workspace))
+      this.#table = new GroupTable(this.#aggregation, this.#measures, await withKernels(this.#workspace))
     }
     for (const batch of this.#waiting.splice(0)) {
       if (batch.areRows) this.#table.update(batch)
