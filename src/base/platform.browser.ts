@@ -1,1 +1,3 @@
 export const HAS_FILES: boolean = false
+
+export const countCores = (): number => globalThis.navigator?.hardwareConcurrency ?? 1

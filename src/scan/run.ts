@@ -4,6 +4,7 @@ import { Lifetime, onAbort } from '../base/abort.js'
 import type { BufferPool } from '../base/buffer-pool.js'
 import type { ErrorPlace } from '../base/errors.js'
 import { Batch, RowView } from '../vector/batch.js'
+import { expandInKernel } from '../vector/expand.js'
 import { piecesOf } from '../vector/footprint.js'
 import type { VectorBatch } from '../vector/vector.js'
 import type { AggregateRequest, Aggregation } from './aggregate/functions.js'
@@ -106,8 +107,9 @@ export async function batchesOf<Row>(
   const { table } = execution
   const { fields } = execution.query
   const view = new RowView(fields, await readingOf(table, fields))
+  const supply = { buffers: execution.buffers, expand: expandInKernel }
   const present = (rows: VectorBatch, origin: ErrorPlace): Batch<Row>[] =>
-    piecesOf(rows, fields, view.options).map(piece => new Batch(view, piece, origin, execution.buffers))
+    piecesOf(rows, fields, view.options).map(piece => new Batch(view, piece, origin, supply))
   return runQuery(execution, present, cancelled)
 }
 

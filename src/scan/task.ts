@@ -147,9 +147,14 @@ export function chunkWork({ decodedBytes, uncompressedBytes, start, end, codec }
   return (decodedBytes * NANOS_PER_DECODED_BYTE + stored + saved) / 1e6
 }
 
+/** Whatever its bytes, a row takes this for each column, test and key. */
+const NANOS_PER_COLUMN = 0.3
+const NANOS_PER_TEST = 1
 const NANOS_PER_KEY = 3
 
-export function taskWork({ chunks, rows, rowCount, sink }: Task): number {
-  const decoding = Object.values(chunks).reduce((sum, chunk) => sum + chunkWork(chunk), 0)
-  return countRows(rows) * (decoding / rowCount + (sink.keyCount * NANOS_PER_KEY) / 1e6)
+export function taskWork({ chunks, rows, rowCount, filter, sink }: Task): number {
+  const all = Object.values(chunks)
+  const decoding = all.reduce((sum, chunk) => sum + chunkWork(chunk), 0)
+  const nanos = all.length * NANOS_PER_COLUMN + filter.length * NANOS_PER_TEST + sink.keyCount * NANOS_PER_KEY
+  return countRows(rows) * (decoding / rowCount + nanos / 1e6)
 }

@@ -65,8 +65,9 @@ export class PoolWorker {
     if (this.state !== 'ready') throw new WorkerError('a worker thread ended before it was given its task')
     clearTimeout(this.#idleTimer)
     const id = this.#nextId++
-    this.#calls.set(id, new WeakRef(listener))
-    this.#dropped.register(listener, id)
+    const weak = new WeakRef(listener)
+    this.#calls.set(id, weak)
+    this.#dropped.register(listener, id, weak)
     const modules = compiledModules().filter(([name]) => !this.#modules.has(name))
     for (const [name] of modules) this.#modules.add(name)
     this.post({ type: 'call', id, ...call, modules }, transfer)
@@ -100,7 +101,12 @@ export class PoolWorker {
   }
 
   #forget(id: number): void {
-    if (this.#calls.delete(id) && this.#calls.size === 0) this.#idle()
+    const weak = this.#calls.get(id)
+    if (!weak) return
+    // Only a full collection frees what a registry watches, and all that it refers to.
+    this.#dropped.unregister(weak)
+    this.#calls.delete(id)
+    if (this.#calls.size === 0) this.#idle()
   }
 
   #idle(): void {

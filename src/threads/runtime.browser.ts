@@ -1,12 +1,13 @@
 // Bundlers do not agree on how to find a worker's file, so it comes as text, and starts from a Blob URL.
 
+import { countCores } from '../base/platform.js'
 import type { Runtime } from './serve.js'
 import { WORKER_SOURCE } from './worker-source.generated.js'
 
 let workerUrl: string | undefined
 
 export const runtime: Runtime = {
-  cores: globalThis.navigator?.hardwareConcurrency ?? 1,
+  cores: countCores(),
   startThread(onMessage, onDeath) {
     workerUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }))
     const worker = new Worker(workerUrl, { name: 'marquet' })

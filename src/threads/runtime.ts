@@ -1,5 +1,5 @@
-import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
+import { countCores } from '../base/platform.js'
 import { addressLimit, cpuQuota } from './process-limits.js'
 import type { Runtime } from './serve.js'
 
@@ -7,7 +7,7 @@ import type { Runtime } from './serve.js'
 const ADDRESSES_PER_THREAD = 16 * 2 ** 30
 
 export const runtime: Runtime = {
-  cores: Math.min(availableParallelism(), cpuQuota(), Math.floor(addressLimit() / ADDRESSES_PER_THREAD) || 1),
+  cores: Math.min(countCores(), cpuQuota(), Math.floor(addressLimit() / ADDRESSES_PER_THREAD) || 1),
   startThread(onMessage, onDeath) {
     // The name is one that nothing beside a user's bundle has. The process's flags, such as --input-type, are not for it.
     const worker = new Worker(new URL('./marquet-worker.js', import.meta.url), { execArgv: [] })

@@ -1,8 +1,7 @@
 import { checkMethods, invalidArgument, showArgument } from '../base/arguments.js'
-import type { BufferPool } from '../base/buffer-pool.js'
 import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js'
 import type { Field } from '../schema/field.js'
-import { BatchMemory, Column, FieldView } from './column.js'
+import { BatchMemory, type BatchSupply, Column, FieldView } from './column.js'
 import { structConverter } from './convert.js'
 import { checkRowFootprint, sliceOf } from './footprint.js'
 import type { Reading } from './value-options.js'
@@ -47,11 +46,11 @@ export class Batch<Row = Record<string, unknown>> {
   }
 
   /** @internal */
-  constructor(view: RowView, data: VectorBatch, origin: ErrorPlace, buffers?: BufferPool) {
+  constructor(view: RowView, data: VectorBatch, origin: ErrorPlace, supply?: BatchSupply) {
     this.length = data.length
     this.#view = view
     this.#data = data
-    this.#memory = new BatchMemory(origin, data.vectors, buffers)
+    this.#memory = new BatchMemory(origin, data.vectors, supply)
   }
 
   /** Every column, in order. */

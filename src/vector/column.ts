@@ -10,6 +10,7 @@ import {
   type BytesVector,
   buffersOf,
   type Converter,
+  type DictionaryVector,
   type FixedVector,
   type NumericArray,
   type Vector,
@@ -45,16 +46,23 @@ export class FieldView {
   }
 }
 
+/** What a scan gives its batches, beside their vectors. */
+export interface BatchSupply {
+  /** Present if they are lent. */
+  readonly buffers?: BufferPool
+  readonly expand?: (vector: DictionaryVector, buffers: BufferPool | undefined) => BytesVector | undefined
+}
+
 /** What a batch shares with its columns. */
 export class BatchMemory {
   readonly origin: ErrorPlace
-  readonly #buffers: BufferPool | undefined
+  readonly #supply: BatchSupply
   /** The batch's own, and those that its columns have written out. Undefined once they have been released. */
   #vectors: Vector[] | undefined
 
-  constructor(origin: ErrorPlace, vectors: readonly Vector[] = [], buffers?: BufferPool) {
+  constructor(origin: ErrorPlace, vectors: readonly Vector[] = [], supply: BatchSupply = {}) {
     this.origin = origin
-    this.#buffers = buffers
+    this.#supply = supply
     this.#vectors = [...vectors]
   }
 
@@ -66,14 +74,16 @@ export class BatchMemory {
   }
 
   flatten(vector: Vector, field: Field): Vector {
-    const flat = flatten(vector, field, this.#buffers)
-    if (this.#buffers) this.#vectors?.push(flat)
+    const { buffers, expand } = this.#supply
+    const flat = (vector.kind === 'dictionary' && expand?.(vector, buffers)) || flatten(vector, field)
+    if (buffers) this.#vectors?.push(flat)
     return flat
   }
 
   release(): void {
-    if (!this.#buffers) return
-    this.#buffers.put(buffersOf(this.#vectors ?? []))
+    const { buffers } = this.#supply
+    if (!buffers) return
+    buffers.put(buffersOf(this.#vectors ?? []))
     this.#vectors = undefined
   }
 }

@@ -1,23 +1,17 @@
 // New vectors from some entries of others.
 
-import type { BufferPool } from '../base/buffer-pool.js'
 import { bytesOf } from '../base/bytes.js'
 import { type Field, vectorChildren } from '../schema/field.js'
-import { Workspace } from '../wasm/workspace.js'
 import { arrayTypeOf, strideOf } from './layout.js'
 import {
   type BytesVector,
   bitmapBytes,
-  byteSize,
   checkVectorBytes,
-  type DictionaryVector,
   isValid,
-  longestEntryOf,
   type Nulls,
   type NumericArray,
   noNulls,
   nullVector,
-  pickedBytes,
   type Vector,
 } from './vector.js'
 
@@ -143,41 +137,9 @@ function allNull({ length, nullCount, validity }: Nulls, field: Shape): Vector {
   return { kind: 'fixed', ...nulls, values: new (arrayTypeOf(type))(length * stride) }
 }
 
-/** A kernel repays a copy of the dictionary if there is a row for so many of its bytes. */
-const DICTIONARY_BYTES_PER_ROW = 128
-/** Room for this much is set aside without a look at the rows. */
-const ROUGH_BYTES = 4 << 20
-/** More is written straight to its array, so as not to be held twice. */
-const MOST_STAGED_BYTES = 64 << 20
-
-/** As `takeByteArrays`, several times as fast. Undefined where a kernel does not pay, or cannot be had. */
-function expandInKernel(vector: DictionaryVector, buffers: BufferPool | undefined): BytesVector | undefined {
-  const { length, nullCount, validity, dictionary, indices } = vector
-  if (dictionary.length === 0 || byteSize(dictionary) > DICTIONARY_BYTES_PER_ROW * length) return undefined
-  const rough = length * longestEntryOf(dictionary)
-  const room = rough <= ROUGH_BYTES ? rough : pickedBytes(vector, 0, length)
-  const workspace = room <= MOST_STAGED_BYTES && Workspace.acquireNow()
-  if (!workspace) return undefined
-  try {
-    workspace.buffers = buffers
-    const load = (array: ArrayBufferView | undefined): number => (array ? workspace.region().loadArray(array) : 0)
-    const [source, sourceOffsets, bitmap] = [dictionary.values, dictionary.offsets, validity].map(load)
-    const target = workspace.region().reserve(room)
-    const ends = workspace.region().reserve(4 * length + 4)
-    workspace.view.setInt32(ends, 0)
-    workspace.bytes.set(bytesOf(indices), ends + 4)
-    const total = workspace.kernels.expandEntries(source, sourceOffsets, ends + 4, bitmap, target, length)
-    const offsets = workspace.copyOut(Int32Array, ends, length + 1)
-    return { kind: 'bytes', length, nullCount, validity, offsets, values: workspace.copyOut(Uint8Array, target, total) }
-  } finally {
-    workspace.release()
-  }
-}
-
 /** Writes out each entry of a dictionary or constant vector. Any other is returned as it is. */
-export function flatten(vector: Vector, field: Shape, buffers?: BufferPool): Vector {
-  if (vector.kind === 'dictionary')
-    return expandInKernel(vector, buffers) ?? takeByteArrays(vector.dictionary, vector.indices, vector)
+export function flatten(vector: Vector, field: Shape): Vector {
+  if (vector.kind === 'dictionary') return takeByteArrays(vector.dictionary, vector.indices, vector)
   if (vector.kind !== 'constant') return vector
   return vector.value ? take(vector.value, new Int32Array(vector.length)) : allNull(vector, field)
 }

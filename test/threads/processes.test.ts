@@ -56,7 +56,14 @@ it('starts no worker with threads: 1', async () => {
 })
 
 it('starts workers for a large scan unasked', async () => {
-  expect(await evaluate(program(large, readAll(2)))).toMatchObject({ rows: 400 * PAGE_ROWS, started: 1 })
+  const body = `data = await open(Array(8).fill(${JSON.stringify(large)}))\n${readAll(2)}`
+  expect(await evaluate(program(large, body))).toMatchObject({ rows: 3200 * PAGE_ROWS, started: 1 })
+})
+
+it('starts a worker for a modest scan only once it is repeated', async () => {
+  const modest = folder.write('modest.parquet', countingFile(2, 16))
+  expect(await evaluate(program(modest, readAll(2)))).toMatchObject({ started: 0 })
+  expect(await evaluate(program(modest, `for (let i = 0; i < 8; i++) ${readAll(2)}`))).toMatchObject({ started: 1 })
 })
 
 /** A preload that shows Node a host of 64 cores, and a container with this `cpu.max`. */

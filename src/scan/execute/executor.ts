@@ -5,6 +5,7 @@ import { onAbort } from '../../base/abort.js'
 import type { BufferPool } from '../../base/buffer-pool.js'
 import { once } from '../../base/lazy.js'
 import { LISTENING_MS, pace, soon } from '../../base/pace.js'
+import { countCores } from '../../base/platform.js'
 import type { Access, Job, PlannedTask, RunningTask, Task, TaskResult } from '../task.js'
 import { taskBytes, taskWork } from '../task.js'
 import { runPipeline } from './pipeline.js'
@@ -12,8 +13,15 @@ import type { Scheduler } from './scheduler.js'
 
 /** A scan shares its work once it has this much, in estimated milliseconds. */
 const SHARED_MS = 1
-/** The first worker starts once such scans have had this much between them. */
-const WORKER_START_MS = 12
+/**
+ * A process's first scan starts a worker if it has this much work ahead, or has had three times as much. With two cores it
+ * takes far more, since the engine's compilers are busy on the second.
+ */
+const WORKER_START_MS = countCores() > 2 ? 50 : 250
+/** Later scans do once those before them have had this much. */
+const REPEATED_MS = 12
+/** A scan has a further worker for each so much work. */
+const WORK_PER_WORKER_MS = 12
 /** Enough is planned to see the end coming: for each thread, this much work and three tasks. */
 const PLANNED_MS = 12
 const MAX_PLANNED_TASKS = 64
@@ -23,7 +31,7 @@ const TASKS_TO_START = 8
 const MAX_REMOTE_TASKS = 12
 const MAX_REMOTE_BYTES = 64 << 20
 
-/** The work that scans would have shared, if there had been workers. */
+/** The work that ended scans would have shared, if there had been workers. */
 let unsharedWork = 0
 
 /**
@@ -59,6 +67,8 @@ type Tasks = AsyncIterable<PlannedTask> | Iterable<PlannedTask>
 class JobQueue {
   readonly jobs: Job[] = []
   scheduler: Scheduler | undefined
+  /** Settles once a scheduler that is being loaded has started its workers, which a job on this thread would delay. */
+  loading: Promise<unknown> | undefined
   readonly #tasks: AsyncIterator<PlannedTask> | Iterator<PlannedTask>
   readonly #jobOf: (planned: PlannedTask, ended: AbortSignal) => Promise<Job>
   readonly #ended = new AbortController()
@@ -80,6 +90,7 @@ class JobQueue {
   async first(): Promise<Job | undefined> {
     void this.#plan()
     while (this.jobs.length === 0 && !this.#ending) await new Promise<void>(resolve => (this.#wake = resolve))
+    if (this.loading) await this.loading
     if (this.jobs.length === 0) {
       if (this.#ending === 'done') return undefined
       throw this.#ending?.error
@@ -169,6 +180,7 @@ export class Executor {
     } finally {
       unlisten()
       queue.stop()
+      if (!queue.scheduler && this.#threads !== 1 && this.#plannedWork >= SHARED_MS) unsharedWork += this.#plannedWork
     }
     // Cancelled tasks end as finished ones do.
     signal?.throwIfAborted()
@@ -182,33 +194,43 @@ export class Executor {
       : { access: planned, bytes: 0 }
     const work = taskWork(task)
     // A task that stops at its first matches may end at once, and make those after it needless.
-    const mayBeLast = task.take !== undefined && this.#plannedWork < WORKER_START_MS
+    const mayBeLast = task.take !== undefined && this.#plannedWork < WORK_PER_WORKER_MS
     this.#plannedWork += work
-    if (this.#plannedWork >= WORKER_START_MS && !task.sink.isBlocking && !this.#buffers) void keepFreedMemory()
-    if (this.#isForced || !mayBeLast) {
-      queue.scheduler ??= await this.#schedulerFor(queue, work)
-      await queue.scheduler?.prepare(task, 1 + Math.floor(this.#plannedWork / WORKER_START_MS))
+    if (this.#plannedWork >= WORK_PER_WORKER_MS && !task.sink.isBlocking && !this.#buffers) void keepFreedMemory()
+    if (
+      !queue.scheduler &&
+      (this.#isForced || (!mayBeLast && this.#repaysWorkers(queue, work))) &&
+      this.#threads !== 1
+    ) {
+      queue.loading = this.#addScheduler(queue)
+      await queue.loading
     }
+    await queue.scheduler?.prepare(task, 1 + Math.floor(this.#plannedWork / WORK_PER_WORKER_MS))
 
-    const threads = queue.scheduler?.threads ?? Math.min(this.#threads ?? 2, 2)
-    const heaviest = threads === 1 ? 1 : 1 / ((isRemote ? 2 : 3) * threads)
     const weight = isRemote
       ? Math.max(1 / MAX_REMOTE_TASKS, (bytes + taskBytes(task) / 8) / MAX_REMOTE_BYTES)
-      : Math.max(1 / MAX_PLANNED_TASKS, threads === 1 ? 1 : work / (threads * PLANNED_MS))
-    return { task, access, work, weight: mayBeLast ? 1 : Math.min(weight, isRemote && !queue.scheduler ? 1 : heaviest) }
+      : this.#localWeight(work, queue.scheduler)
+    const heaviest = queue.scheduler ? 1 / ((isRemote ? 2 : 3) * queue.scheduler.threads) : 1
+    return { task, access, work, weight: mayBeLast ? 1 : Math.min(weight, heaviest) }
   }
 
-  /** None while there is too little work to repay workers, or where they cannot start. */
-  async #schedulerFor(queue: JobQueue, work: number): Promise<Scheduler | undefined> {
-    if (this.#threads === 1) return undefined
-    if (!this.#isForced && !(this.#plannedWork >= SHARED_MS && loadedScheduler?.hasWorkers())) {
-      if (this.#plannedWork >= SHARED_MS) unsharedWork += work
-      if (unsharedWork < WORKER_START_MS) return undefined
-    }
+  /** Without a scheduler, tasks are planned ahead only to see whether they would repay one. */
+  #localWeight(work: number, scheduler: Scheduler | undefined): number {
+    const plannedMs = scheduler ? scheduler.threads * PLANNED_MS : WORKER_START_MS
+    return this.#threads === 1 ? 1 : Math.max(1 / MAX_PLANNED_TASKS, work / plannedMs)
+  }
+
+  #repaysWorkers({ jobs }: JobQueue, work: number): boolean {
+    if (loadedScheduler?.hasWorkers() || unsharedWork >= REPEATED_MS) return this.#plannedWork >= SHARED_MS
+    const ahead = jobs.reduce((sum, job) => sum + job.work, work)
+    return Math.max(ahead, this.#plannedWork / 3) >= WORKER_START_MS
+  }
+
+  async #addScheduler(queue: JobQueue): Promise<void> {
     unsharedWork = 0
     // A page may have lost its connection, or the server the file.
     const Loaded = await loadScheduler().catch(() => undefined)
     this.#threads = Loaded ? (this.#threads ?? Loaded.defaultThreads) : 1
-    return Loaded && this.#threads > 1 ? new Loaded(queue, this.#threads, this.#isForced) : undefined
+    if (Loaded && this.#threads > 1) queue.scheduler = new Loaded(queue, this.#threads, this.#isForced)
   }
 }

@@ -231,6 +231,8 @@ export class Scheduler implements Observer {
     const backlogOf = (worker: PoolWorker | undefined): number =>
       sum(parts.map(part => (part.worker === worker ? part.backlog : 0)))
     const toConsume = sum(jobs.map(job => job.work * this.#unconsumed(job)))
+    // The executor may have started a job here before there was a scheduler.
+    const unshared = sum(jobs.map(job => (job.running && !job.parts ? job.work * this.#unconsumed(job) : 0)))
     const consuming =
       this.#consumedWork > 0
         ? (toConsume * this.#consumerMs * this.#localWork) / (this.#consumedWork * this.#localMs)
@@ -240,7 +242,7 @@ export class Scheduler implements Observer {
     const workers = pool.ready(this.#mostWorkers)
     const threads = workers.map(worker => ({ worker, load: Math.max(worker.backlog, backlogOf(worker)) }))
     if (this.#isForced && threads.length > 0) return threads
-    return [{ worker: undefined, load: backlogOf(undefined) + consuming }, ...threads]
+    return [{ worker: undefined, load: backlogOf(undefined) + unshared + consuming }, ...threads]
   }
 
   /** Starts the job at `position`, or its first stripe. False if no thread wants it yet. */
