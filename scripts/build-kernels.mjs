@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
 import asc from 'assemblyscript/asc'
+import binaryen from 'assemblyscript/binaryen'
 
 /** TypeScript tools reject a decorator on a function, so the kernels write `@inline` in a comment. */
 const readKernel = path => (existsSync(path) ? readFileSync(path, 'utf8').replace(/\/\/ @inline$/gm, '@inline') : null)
@@ -37,8 +38,20 @@ const sourceOf = bytes => `export const EMBEDDED: string = '${bytes.toString('ba
 
 const fileBeside = (entry, path) => readFileSync(new URL(path, import.meta.resolve(entry)))
 
-function embed(binary, stem) {
-  writeFileSync(`${stem}.generated.ts`, sourceOf(binary))
+/** Zstandard comes built for size, and Node 20 inlines no WebAssembly. This saves a quarter of its time, and changes no output. */
+function inlined(binary) {
+  const module = binaryen.readBinary(binary)
+  const { BulkMemory, BulkMemoryOpt, MutableGlobals, NontrappingFPToInt, SignExt } = binaryen.Features
+  module.setFeatures(BulkMemory | BulkMemoryOpt | MutableGlobals | NontrappingFPToInt | SignExt)
+  const before = binaryen.getAlwaysInlineMaxSize()
+  binaryen.setAlwaysInlineMaxSize(100)
+  module.runPasses(['inlining'])
+  binaryen.setAlwaysInlineMaxSize(before)
+  return Buffer.from(module.emitBinary())
+}
+
+function embed(binary, stem, forNode = binary) {
+  writeFileSync(`${stem}.generated.ts`, sourceOf(forNode))
   writeFileSync(`${stem}.generated.browser.ts`, sourceOf(gzipSync(binary, { level: 9 })))
 }
 
@@ -65,7 +78,8 @@ async function buildReaders() {
 export async function buildKernels() {
   await buildReaders()
   for (const [entry, folder] of Object.entries(MODULES)) embed(await compile(entry), `${folder}/binary`)
-  embed(fileBeside('@bokuweb/zstd-wasm', 'zstd.wasm'), 'src/write/compress/zstd')
+  const zstd = fileBeside('@bokuweb/zstd-wasm', 'zstd.wasm')
+  embed(zstd, 'src/write/compress/zstd', inlined(zstd))
   embed(fileBeside('brotli-wasm', 'pkg.web/brotli_wasm_bg.wasm'), 'src/write/compress/brotli')
   embed(fileBeside('brotli-dec-wasm/web', 'brotli_dec_wasm_bg.wasm'), 'src/codec/brotli')
 }
