@@ -90,6 +90,7 @@ describe('encodings', () => {
       { pageBytes: 8000, codec: 'none' },
       ['RLE_DICTIONARY', 'PLAIN'],
     ],
+    ['runs that compression takes better', 'int64', i => i >> 2, { pageRows: 5000 }, ['PLAIN']],
     ['ascending integers', 'int64', i => 1e12 + (i >> 1), SMALLEST, ['DELTA_BINARY_PACKED']],
     [
       'the same after a page of nulls',

@@ -61,9 +61,8 @@ interface Trial {
   readonly encoding: ValueEncoding
   readonly head: PageHead
   readonly page: Page
-  /** Stored bytes for each byte of PLAIN values, in the best encoding and in PLAIN itself. */
+  /** Stored bytes for each byte of PLAIN values, in the best encoding. */
   readonly ratio: number
-  readonly plainRatio: number
 }
 
 /**
@@ -96,6 +95,8 @@ export class ChunkPages {
   #heldBytes: HeldBytes = { memory: 0, stored: 0, plain: 0 }
   /** Stored bytes for each byte of the latest held page that was compressed. */
   #indexRatio = 1
+  /** The same for the entries that the first page brought. Without their repeats, they compress less well than it does. */
+  #entryRatio = 1
 
   constructor(context: EncodeContext, { column, isCategorical, options: { encoding = 'auto' } }: Leaf) {
     const offers = offersFor(column)
@@ -223,12 +224,16 @@ export class ChunkPages {
     const { entries } = this.#dictionary
     const isFirst = !this.#trial
     this.#trial ??= this.#try(head, values.flatten())
+    if (isFirst)
+      this.#entryRatio = compressed(this.#context, dictionaryPage(this.#context, entries)).size / entries.plainLength
     const { stored, plain } = this.#heldBytes
-    const withDictionary = stored + entries.plainLength * this.#trial.plainRatio
+    const withDictionary = stored + entries.plainLength * this.#entryRatio
     const isHopeless = isFirst
       ? values.count >= 1000 && entries.count > HOPELESSLY_DISTINCT * values.count
       : this.#growsSteadily()
-    if (withDictionary <= DICTIONARY_MARGIN * plain * this.#trial.ratio) this.#accept()
+    // Numbers that seldom repeat are read no sooner by way of a dictionary, whose ids also grow wider than they are so far.
+    const margin = entries.width > 0 && 4 * entries.count > this.#valueCount ? WORTHWHILE : DICTIONARY_MARGIN
+    if (withDictionary <= margin * plain * this.#trial.ratio) this.#accept()
     else if (isHopeless) this.endDictionary(values)
   }
 
@@ -265,7 +270,6 @@ export class ChunkPages {
       page: compressed(context, valuePage(context, head, values, encoding)),
     }))
     const best = tried.reduce((a, b) => (b.page.size <= WORTHWHILE * a.page.size ? b : a))
-    const [ratio, plainRatio] = [best, tried[0]].map(({ page }) => (HEADER_BYTES + page.size) / values.plainLength)
-    return { ...best, head, ratio, plainRatio }
+    return { ...best, head, ratio: (HEADER_BYTES + best.page.size) / values.plainLength }
   }
 }
