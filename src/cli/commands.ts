@@ -96,7 +96,7 @@ export function cat(
 
 function catText(operands: readonly string[], flags: Flags): Promise<void> {
   return withScan(operands, flags, batchSizeFor(flags), scan =>
-    printBatches(columnNames(scan.schema), scan.batches(), flags),
+    printBatches(columnNames(scan.schema), scan.batches({ reuse: true }), flags),
   )
 }
 

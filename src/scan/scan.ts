@@ -234,9 +234,11 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
 
   /** The rows as UTF-8, a line of JSON each, for the body of a response. Cancelling the stream ends the scan. */
   jsonLines(): ReadableStream<Uint8Array> {
-    return this.encoded(async function* (batches) {
+    const batchesOf = (cancelled: AbortSignal): AsyncIterable<Batch<Row>> =>
+      releasedInTurn(this.lentBatches(cancelled, this.#options.batchSize ?? BATCH_SIZE_FOR_ROWS))
+    return byteStream(async function* (cancelled) {
       const { textOf } = await import('../text/lines.js')
-      yield* textOf(batches, { start: '', between: '', after: '\n', end: '', empty: '' })
+      yield* textOf(batchesOf(cancelled), { start: '', between: '', after: '\n', end: '', empty: '' })
     })
   }
 

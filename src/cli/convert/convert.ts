@@ -4,7 +4,7 @@ import { constants } from 'node:os'
 import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
 import { Dataset } from '../../dataset/dataset.js'
 import type { TextFormat } from '../../import/index.js'
-import { open, type ScanStats } from '../../index.js'
+import { open, type Scan, type ScanStats } from '../../index.js'
 import { loadCompressor } from '../../write/compress/compressors.js'
 import { checkEscaping, refuseFlags, type Scannable, scanOf } from '../flags.js'
 import { scanAsArrow } from '../formats.js'
@@ -23,7 +23,7 @@ import {
 } from './flags.js'
 import { Guard } from './guard.js'
 import { carriedMetadata } from './metadata.js'
-import { asLines, isArrow, writeChunks, writeParquet } from './outputs.js'
+import { asLines, type BatchSource, isArrow, writeChunks, writeParquet } from './outputs.js'
 import { amendPandasCategoricals, withPandasCategoricals } from './pandas.js'
 import { asScannable, openText } from './text-input.js'
 
@@ -104,6 +104,9 @@ async function openStored({ inputs, flags, guard }: Job): Promise<Scannable> {
   }
 }
 
+/** Text keeps nothing of a batch, so the scan can fill its memory again. */
+const lentOf = (scan: Scan): BatchSource => ({ schema: scan.schema, batches: () => scan.batches({ reuse: true }) })
+
 async function convertScan(source: Scannable, { target, format, flags, reporter }: Job): Promise<number> {
   let figures: ScanStats | undefined
   const scan = scanOf(source, flags, {
@@ -116,7 +119,11 @@ async function convertScan(source: Scannable, { target, format, flags, reporter 
     const schema = withPandasCategoricals(contents.schema, metadata?.pandas)
     await writeParquet(target, { ...contents, schema, metadata, copy: { scan, amend: amendPandasCategoricals } }, flags)
   } else
-    await writeChunks(target, isArrow(format) ? scanAsArrow(format, scan, flags) : asLines(scan, format, flags), flags)
+    await writeChunks(
+      target,
+      isArrow(format) ? scanAsArrow(format, scan, flags) : asLines(lentOf(scan), format, flags),
+      flags,
+    )
   reporter.erase()
   if (flags.stats) printStats(figures)
   return figures?.rows ?? 0

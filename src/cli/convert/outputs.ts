@@ -66,20 +66,32 @@ export function asLines(source: BatchSource, format: TextFormat, flags: ConvertF
   return batchesAsLines(format, names, source.batches(), flags)
 }
 
+/** Fills one of two buffers while the other is written. */
 async function store(target: string, chunks: AsyncIterable<Uint8Array>, overwrite: boolean): Promise<void> {
   const sink = await openSink(target, { overwrite })
-  let pieces: Uint8Array[] = []
+  const buffers = [new Uint8Array(WRITE_BYTES), new Uint8Array(WRITE_BYTES)]
   let length = 0
+  let written: Promise<void> | undefined
+  async function flush(): Promise<void> {
+    await written
+    written = sink.write([buffers[0].subarray(0, length)])
+    // The next flush hears of a failure.
+    written.catch(() => {})
+    buffers.reverse()
+    length = 0
+  }
   try {
     for await (const chunk of chunks) {
-      pieces.push(chunk)
-      length += chunk.length
-      if (length < WRITE_BYTES) continue
-      await sink.write(pieces)
-      pieces = []
-      length = 0
+      for (let start = 0; start < chunk.length; ) {
+        const part = chunk.subarray(start, start + WRITE_BYTES - length)
+        buffers[0].set(part, length)
+        length += part.length
+        start += part.length
+        if (length === WRITE_BYTES) await flush()
+      }
     }
-    await sink.write(pieces)
+    await flush()
+    await written
     await sink.close()
   } catch (error) {
     await sink.abort(error)
