@@ -12,7 +12,12 @@ function roundedUp(bytes: number): number {
 
 export class BufferPool {
   readonly #bySize = new Map<number, ArrayBuffer[]>()
+  readonly #mostBytes: number
   #keptBytes = 0
+
+  constructor(mostBytes: number = MOST_KEPT_BYTES) {
+    this.#mostBytes = mostBytes
+  }
 
   /** A buffer that starts with a copy of `bytes`, and has only zeros after that. */
   copyOf(bytes: Uint8Array): ArrayBuffer {
@@ -37,7 +42,7 @@ export class BufferPool {
       const size = buffer.byteLength
       if (size < LEAST_BYTES || size !== roundedUp(size)) continue
       // Starting afresh also gets rid of sizes that are no longer asked for.
-      if (this.#keptBytes > MOST_KEPT_BYTES) {
+      if (this.#keptBytes > this.#mostBytes) {
         this.#bySize.clear()
         this.#keptBytes = 0
       }

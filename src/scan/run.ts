@@ -106,7 +106,7 @@ export async function batchesOf<Row>(
 ): Promise<AsyncIterable<Batch<Row>>> {
   const { table } = execution
   const { fields } = execution.query
-  const view = new RowView(fields, await readingOf(table, fields))
+  const view = new RowView(fields, { ...(await readingOf(table, fields)), threads: execution.threads })
   const supply = { buffers: execution.buffers, expand: expandInKernel }
   const present = (rows: VectorBatch, origin: ErrorPlace): Batch<Row>[] =>
     piecesOf(rows, fields, view.options).map(piece => new Batch(view, piece, origin, supply))

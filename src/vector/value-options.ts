@@ -34,6 +34,8 @@ export interface Reading extends ValueOptions {
   /** For sums of integers, which may outgrow 64 bits. JSON has them as numbers, where it has decimals as strings. */
   readonly decimalsAreIntegers?: boolean
   readonly limits?: Limits
+  /** What the scan was given, to which a writer of its batches keeps too. */
+  readonly threads?: number
   /** Present if a field is a variant. */
   readonly variants?: Converter
   /** Present if a field is a geometry, and is not to stay bytes. */

@@ -37,6 +37,7 @@ export class FileEncoder {
   readonly #layout: FileLayout
   readonly #signal: AbortSignal
   #options: WriteOptions
+  #mark = 0
   #sample = new Sample()
   #intake: Intake | undefined
 
@@ -67,23 +68,35 @@ export class FileEncoder {
     )
   }
 
-  /** Whether there is anything for `take` to do. */
-  get hasOutput(): boolean {
-    return this.#context.queue.hasNewBlocks || Boolean(this.#intake?.groups.ended.length)
+  /** Whether `drain` has been left anything to do since this was last asked. */
+  hasNewWork(): boolean {
+    const mark = this.#context.queue.count + (this.#intake?.groups.count ?? 0)
+    const hasMoved = mark !== this.#mark
+    this.#mark = mark
+    return hasMoved || Boolean(this.#intake?.isBehind)
   }
 
-  /**
-   * Starts to compress what has been encoded. The function waits until there is room for more, and gives the bytes of the
-   * row groups that had ended by now. Such functions must be called in turn.
-   */
-  take(): () => Promise<Pieces> {
+  /** Lets the event loop turn between steps, and compression keep up with them. */
+  async runPaced(steps: Iterable<void>): Promise<void> {
+    for (const _ of steps) {
+      await this.#context.queue.room()
+      await pace(this.#signal, LISTENING_MS)
+    }
+  }
+
+  /** Encodes the rows that wait, starts to compress their pages, and has `store` write the row groups that have ended. */
+  async drain(store: (pieces: Pieces) => Promise<void>): Promise<void> {
     const { queue } = this.#context
-    const groups = this.#intake?.groups.ended.splice(0) ?? []
-    const started = queue.started()
-    return async () => {
-      await (groups.length > 0 ? queue.finished() : started)
-      for (const group of groups.splice(0)) for (const _ of this.#layOut(group)) await pace(this.#signal, LISTENING_MS)
-      return this.#layout.take()
+    const intake = this.#intake
+    if (!intake) return
+    await this.runPaced(intake.catchUp())
+    const groups = intake.groups.ended.splice(0)
+    await (groups.length > 0 ? queue.finished() : queue.started())
+    for (const group of groups) {
+      await this.runPaced(this.#layOut(group))
+      await store(this.#layout.take())
+      const pages = group.chunks.flatMap(({ dictionary, pages }) => (dictionary ? [dictionary, ...pages] : pages))
+      queue.recycle(pages.flatMap(({ blocks }) => blocks))
     }
   }
 
@@ -96,19 +109,19 @@ export class FileEncoder {
 
   setRowGroupRows(rowGroupRows: number): void {
     this.#options = { ...this.#options, rowGroupRows }
-    this.#intake?.encodeBuilt()
+    if (this.#intake) runAtOnce(this.#intake.encodeBuilt())
     if (this.#intake) this.#intake.groups.maxRows = rowGroupRows
   }
 
   setPageRows(pageRows: number): void {
-    this.#intake?.encodeBuilt()
+    if (this.#intake) runAtOnce(this.#intake.encodeBuilt())
     this.#context.limits.pageRows = pageRows
   }
 
   *endRowGroup(): Steps {
     if (!this.#intake && this.#sample.rows.length === 0) return
     const intake = this.#started()
-    intake.encodeBuilt()
+    yield* intake.encodeBuilt()
     yield* intake.groups.endGroup()
   }
 
@@ -118,7 +131,7 @@ export class FileEncoder {
     yield* this.endRowGroup()
   }
 
-  /** Gives the file's end, once all its row groups have been taken. */
+  /** Gives the file's end, once all its row groups have been drained. */
   async end(): Promise<{ pieces: Pieces; summary: WriteSummary }> {
     const { schema, fields, rowCount, groups } = this.#started()
     const { metadata } = this
@@ -159,6 +172,7 @@ export class FileEncoder {
   }
 
   *addBatch(batch: Batch<unknown>): Steps {
+    this.#context.queue.suggestThreads(batch.contents.views[0]?.options.threads)
     if (!this.#intake && this.#sample.rows.length === 0) {
       const fields = batch.contents.views.map(({ field }) => field as StoredField)
       this.#start(outputSchemaOfFields(fields, this.#options))

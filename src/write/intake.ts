@@ -34,6 +34,8 @@ export class Intake {
   #builder: Builder
   #built = 0
   #encoded = 0
+  /** Built rows that have yet to be encoded. They lie in the builder's memory, so no row is built meanwhile. */
+  #encoding: Steps | undefined
 
   constructor(schema: FileSchema, context: EncodeContext, options: WriteOptions) {
     const { rowGroupRows = DEFAULT_ROW_GROUP_ROWS, rowGroupBytes = DEFAULT_ROW_GROUP_BYTES } = options
@@ -49,7 +51,13 @@ export class Intake {
     return this.#encoded + this.#built
   }
 
+  /** Whether rows wait for `catchUp`. The next call would otherwise encode them at once. */
+  get isBehind(): boolean {
+    return this.#encoding !== undefined
+  }
+
   addRow(row: unknown): void {
+    if (this.#encoding) runAtOnce(this.#encoding)
     try {
       if (row === null || row === undefined) throw misfit(row, 'a row, which is an object')
       this.#builder.append(row)
@@ -57,18 +65,18 @@ export class Intake {
       throw locate(error, { row: this.rowCount })
     }
     this.#built++
-    if (this.#room === 0) this.encodeBuilt()
+    if (this.#room === 0) this.#takeBuilt()
   }
 
   /** Adds the rows from `start` on. */
   addRows(rows: readonly unknown[], start: number): void {
     let next = start
     while (rows.length - next >= RUN_ROWS) {
-      this.encodeBuilt()
+      runAtOnce(this.encodeBuilt())
       if (!this.#buildRuns(rows, next)) break
       next += this.#built
     }
-    if (this.#room === 0) this.encodeBuilt()
+    if (this.#room === 0) this.#takeBuilt()
     for (; next < rows.length; next++) this.addRow(rows[next])
   }
 
@@ -76,7 +84,7 @@ export class Intake {
     const { length } = batch
     const { views, vectors, origin } = batch.contents
     if (length === 0) return
-    this.encodeBuilt()
+    yield* this.encodeBuilt()
     const fields = views.map(({ field }) => field)
     const { int96Zone, time } = views[0]?.options ?? {}
     let conformed: Vector[] | undefined
@@ -92,17 +100,28 @@ export class Intake {
       const rows = new Batch(view, { length, vectors }, origin)
       for (let start = 0; start < length; start += RUN_ROWS) {
         for (const row of rows.rowsIn(start, Math.min(start + RUN_ROWS, length))) this.addRow(row)
+        yield* this.catchUp()
         yield
       }
     }
   }
 
-  encodeBuilt(): void {
+  catchUp(): Iterable<void> {
+    return this.#encoding ?? []
+  }
+
+  *encodeBuilt(): Steps {
+    yield* this.catchUp()
+    this.#takeBuilt()
+    yield* this.catchUp()
+  }
+
+  #takeBuilt(): void {
     if (this.#built === 0) return
     const { children, length } = this.#builder.take() as StructVector
     this.#built = 0
     this.#gauge.bytes = 0
-    runAtOnce(this.#encode(children, length))
+    this.#encoding = this.#encode(children, length)
   }
 
   /** How many more rows may be built. */
@@ -138,6 +157,7 @@ export class Intake {
       throw this.#numbered(error)
     }
     this.#encoded += length
+    this.#encoding = undefined
   }
 
   #numbered(error: unknown): unknown {

@@ -87,8 +87,8 @@ export interface WriteOptions {
    */
   readonly int96Unit?: 'millis' | 'micros' | 'nanos'
   /**
-   * The most threads to compress on, of which the calling thread is one: by default the `threads` of a scan that is the
-   * source, or else one for each core, up to 8. The bytes are the same for any number.
+   * The most threads to compress on, of which the calling thread is one: by default the `threads` of the scan that
+   * its batches come from, or else one for each core, up to 8. The bytes are the same for any number.
    */
   readonly threads?: number
   /** `false` makes a file that is already at the path an error. */

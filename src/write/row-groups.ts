@@ -26,6 +26,8 @@ export interface EncodedGroup {
 export class RowGroups {
   /** Those that have ended, until they are taken. */
   readonly ended: EncodedGroup[] = []
+  /** How many have ended in all. */
+  count = 0
   maxRows: number
   readonly #maxBytes: number
   readonly #leaves: readonly Leaf[]
@@ -78,6 +80,7 @@ export class RowGroups {
       yield
     }
     this.ended.push({ chunks, rows: this.#rows })
+    this.count++
     this.#rows = 0
   }
 }

@@ -79,7 +79,7 @@ function itemsOf<Row>(source: RowSource<Row>): Iterable<Rows<Row>> | AsyncIterab
   if (source instanceof Batch) return [source]
   if (Array.isArray(source)) return slicesOf(source)
   if (typeof source === 'object' && source !== null) {
-    if (isScan(source)) return source.batches()
+    if (isScan(source)) return source.batches({ reuse: true })
     if (Symbol.asyncIterator in source || Symbol.iterator in source) return source
   }
   throw invalidArgument('the source', 'a scan, or an iterable of rows or batches', source)

@@ -1,7 +1,6 @@
 import { onAbort } from '../base/abort.js'
 import { checkInteger, checkMethods } from '../base/arguments.js'
 import { InvalidArgumentError, locate } from '../base/errors.js'
-import { LISTENING_MS, pace } from '../base/pace.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { Batch } from '../vector/batch.js'
 import { runAtOnce, type Steps } from './encode/context.js'
@@ -139,21 +138,12 @@ export class Writer<Row = Record<string, unknown>> {
   }
 
   async #encodePaced(encoder: FileEncoder, steps: Steps): Promise<void> {
-    try {
-      for (const _ of steps) await pace(this.failed, LISTENING_MS)
-    } catch (error) {
-      return this.#fail(locate(error, { file: this.#sink.name }))
-    }
+    await this.#located(encoder.runPaced(steps))
     return this.#storeOutput(encoder)
   }
 
   #storeOutput(encoder: FileEncoder): Promise<void> {
-    if (!encoder.hasOutput) return this.#stored
-    const taken = encoder.take()
-    this.#store(async () => {
-      const pieces = await this.#located(taken())
-      if (pieces.length > 0) await this.#sink.write(pieces)
-    })
+    if (encoder.hasNewWork()) this.#store(() => this.#located(encoder.drain(pieces => this.#sink.write(pieces))))
     return this.#stored
   }
 
@@ -175,6 +165,7 @@ export class Writer<Row = Record<string, unknown>> {
     const encoder = this.#encoder
     if (!encoder) return this.#refuse()
     this.#encoder = undefined
+    await this.#stored
     await this.#encodePaced(encoder, encoder.finish())
     const { pieces, summary } = await this.#located(encoder.end())
     this.#store(() => this.#sink.write(pieces))

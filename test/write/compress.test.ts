@@ -28,7 +28,8 @@ describe.each(Object.keys(NAMES))('%s', codec => {
     const random = new Random(1)
     const lengths = [...times(30, i => i), 60, 61, 255, 256, 257, 4000, 65_531, 65_532, 65_533, 300_000]
     const values = KINDS.flatMap(kind => lengths.map(length => kind(random, length)))
-    const compress = await loadCompressor(codec, undefined)
+    const lent = await loadCompressor(codec, undefined)
+    const compress = (page: Uint8Array) => new Uint8Array(lent(page))
     const file = fileOf(w.required('v', w.BINARY), values, { codec: { name: NAMES[codec], compress }, pageSlots: 1 })
     const decoded = {
       duckdb: await sql(`from '${folder.write(`${codec}.parquet`, file)}'`),
@@ -60,16 +61,12 @@ it.each(['snappy', 'lz4', 'zstd'])('%s is as small as what DuckDB writes', async
   expect((await loadCompressor(codec, undefined))(page).length).toBeLessThan(Number(size) * 1.02)
 })
 
-it.each(CODECS)('%s gives arrays of their own, and the same bytes whatever came before', async codec => {
+it.each(CODECS)('%s gives the same bytes whatever came before', async codec => {
   const compress = await loadCompressor(codec, undefined)
   const page = Buffer.from(text.subarray(0, 3000)).subarray(3)
-  const first = compress(page)
-  const expected = hex(first)
-  expect(first.buffer.byteLength).toBe(first.length)
+  const expected = hex(compress(page))
   compress(KINDS[3](new Random(2), 2_000_000))
   expect(hex(compress(page))).toBe(expected)
-  page.fill(0)
-  expect(hex(first)).toBe(expected)
 })
 
 describe.each([

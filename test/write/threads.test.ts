@@ -39,6 +39,7 @@ it.each(CODECS)('gives the same bytes in %s on any number of threads', async cod
 
 it('takes its threads from the scan', async () => {
   await writeBytes(file.scan({ threads: 1 }))
+  await writeBytes(file.scan({ threads: 1 }).batches())
   expect(ordersSent()).toEqual([])
   await writeBytes(file.scan({ threads: 2 }))
   expect(jobsSent()).toBeGreaterThan(0)
@@ -56,7 +57,7 @@ it('keeps apart the pages of writers that are open at once, though nobody waits 
     }
   }
   await Promise.all(writers.map(writer => writer.close()))
-  expect(jobsSent()).toBe(200)
+  expect(jobsSent()).toBeGreaterThanOrEqual(writers.length)
   for (const [part, path] of paths.entries())
     expect(await sql(`from '${path}'`)).toEqual(times(5, row => ({ part, row })))
 })

@@ -144,6 +144,19 @@ describe('a long array of rows', () => {
     expect((await file.metadata()).rowGroups.map(({ numRows }) => numRows)).toEqual([7000, 7000, 6000])
   })
 
+  it('gives the same bytes whether or not the caller waits, and though it reuses its row', async () => {
+    const target = gated()
+    const writer = await createWriter(target.stream, { schema, rowGroupRows: 7000 })
+    const reused = { ...rows[0] }
+    for (const row of rows) {
+      writer.write(Object.assign(reused, row))
+      // This leaves the encoding of earlier rows half done.
+      if (row.id % 7000 === 6999) await new Promise(setImmediate)
+    }
+    await writer.close()
+    expect(target.bytes().equals(await writeBytes(rows, { schema, rowGroupRows: 7000 }))).toBe(true)
+  })
+
   it('names the first row that does not fit, whichever its column', async () => {
     const misfits = rows.with(9001, { ...rows[9001], name: 1 }).with(9002, { ...rows[9002], id: 'one' })
     await expect(writeBytes(misfits, { schema })).rejects.toMatchObject({ place: { row: 9001, column: 'name' } })

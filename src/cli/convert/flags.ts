@@ -90,7 +90,11 @@ export function withConvertFlags(command: Command): Command {
       choice('--parquet-encoding <choice>', 'auto unless given; not every reader takes smallest', ['auto', 'smallest']),
     )
     .option('--row-group-rows <rows>', 'the most rows in a row group; 1048576 unless given', countFrom(1))
-    .option('--row-group-bytes <size>', 'about the most memory that a row group takes; 128MB unless given', byteCount)
+    .option(
+      '--row-group-bytes <size>',
+      'about the most that a row group takes before compression; 128MB unless given',
+      byteCount,
+    )
     .option('--bloom-filter <paths>', 'write Bloom filters for these columns', join)
     .option('--no-metadata', "leave out the input's key-value metadata")
     .optionsGroup('Output:')

@@ -3,7 +3,7 @@ export const CODECS = ['snappy', 'zstd', 'gzip', 'brotli', 'lz4', 'none'] as con
 /** `lz4` is Parquet's LZ4_RAW. */
 export type Codec = (typeof CODECS)[number]
 
-/** Compresses one page into an array that nothing else holds. It keeps no hold on `page`. */
+/** Compresses one page. The result may be `page` itself, or last only until a compressor is next called. */
 export type Compressor = (page: Uint8Array) => Uint8Array
 
 /** Some blocks to compress, side by side in one buffer, which moves to a worker and back. */
@@ -17,7 +17,7 @@ export interface CompressOrder {
 
 export interface CompressResult {
   readonly buffer: ArrayBuffer
-  /** Absent if the worker has no memory for a compressor. */
+  /** Most lie in `buffer`. Absent if the worker has no memory for a compressor, and has left `buffer` as it was. */
   readonly blocks?: readonly Uint8Array[]
 }
 

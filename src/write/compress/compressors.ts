@@ -37,7 +37,7 @@ class KernelCodecs implements Host {
     const compress = codec === 'snappy' ? kernels.snappyCompress : kernels.lz4Compress
     const target = this.#output.reserve(boundOf(page.length))
     const size = compress(this.#input.loadArray(page), page.length, target) >>> 0
-    return this.#arena.copyOut(Uint8Array, target, size)
+    return this.#arena.slice(target, size)
   }
 }
 
@@ -74,7 +74,7 @@ export async function loadCompressor(codec: Codec, level: number | undefined): P
     if (level !== undefined) {
       throw new InvalidArgumentError(`the codec ${codec} has no compression levels; zstd, gzip and brotli do`)
     }
-    return codec === 'none' ? page => new Uint8Array(page) : loadKernelCompressor(codec)
+    return codec === 'none' ? page => page : loadKernelCompressor(codec)
   }
   const { lowest, highest, usual, load } = LEVELLED[codec]
   if (level !== undefined && !(Number.isInteger(level) && level >= lowest && level <= highest)) {
@@ -97,12 +97,17 @@ export function joinBlocks(codec: Codec, blocks: Pieces, length: number): Pieces
   ]
 }
 
-/** What a worker does for a writer. If it cannot, the calling thread tries, and reports any failure. */
+/** What a worker does for a writer. Each block takes the place of its input, so that nothing is allocated. */
 export async function* compress(order: CompressOrder): AsyncGenerator<Output<CompressResult>, void, void> {
   const { codec, level, buffer } = order
-  const blocks = await loadCompressor(codec, level)
-    .then(compressor => blocksOf(order).map(compressor))
-    .catch(() => undefined)
-  const transfer = [buffer, ...(blocks ?? []).map(block => block.buffer as ArrayBuffer)]
-  yield { value: { buffer, blocks }, bytes: 0, transfer }
+  const compressor = await loadCompressor(codec, level).catch(() => undefined)
+  const blocks =
+    compressor &&
+    blocksOf(order).map(block => {
+      const compressed = compressor(block)
+      if (compressed.length > block.length) return new Uint8Array(compressed)
+      block.set(compressed)
+      return block.subarray(0, compressed.length)
+    })
+  yield { value: { buffer, blocks }, bytes: 0, transfer: [buffer] }
 }

@@ -1,5 +1,6 @@
 // Compresses a file's pages after they have been encoded: on workers, or here between turns of the event loop.
 
+import { BufferPool } from '../../base/buffer-pool.js'
 import { type Pieces, writePieces } from '../../base/bytes.js'
 import { once } from '../../base/lazy.js'
 import { LISTENING_MS, pace } from '../../base/pace.js'
@@ -28,7 +29,8 @@ export interface CompressOptions {
 
 /** It holds a page of the default size with its levels. */
 const BUFFER_BYTES = 3 << 19
-const MAX_SPARE_BUFFERS = 24
+/** About what a row group of the default size has in flight. */
+const MOST_SPARE_BYTES = 128 << 20
 
 /** Roughly, at the default levels. They only decide where blocks are compressed. */
 const NANOS_PER_BYTE: Record<Codec, number> = { none: 0, snappy: 1.5, lz4: 1.5, zstd: 5, gzip: 25, brotli: 25 }
@@ -43,28 +45,27 @@ const isForced = (): boolean => Boolean(globalThis.process?.env?.MARQUET_FORCE_T
 const loadWorkers = once(() => import('./on-workers.js'))
 
 /** Fresh buffers cost page faults and collections. All writers share these, which last only as long as one is open. */
-let spareBuffers: WeakRef<ArrayBuffer[]> | undefined
+let spareBuffers: WeakRef<BufferPool> | undefined
 
 const lengthOf = ({ ends }: Job): number => ends[ends.length - 1]
 
 /** A block comes out the same wherever it is compressed. Once it has `started` all, a queue holds no buffer of its own. */
 export class CompressQueue {
   readonly codec: Codec
-  /** Compresses at once, for a choice that depends on the size. */
-  readonly compress: Compressor
+  readonly #compress: Compressor
   readonly #options: CompressOptions
-  readonly #spare = spareBuffers?.deref() ?? []
+  readonly #spare = spareBuffers?.deref() ?? new BufferPool(MOST_SPARE_BYTES)
   #threads: number | undefined
   #work = 0
   #open: Job | undefined
   #started: Promise<void> = Promise.resolve()
   readonly #onWorkers = new Set<Promise<void>>()
-  /** Whether blocks have been added since `started` was last called. */
-  hasNewBlocks = false
+  /** How many blocks have been added. */
+  count = 0
 
   private constructor(compress: Compressor, options: CompressOptions) {
     this.codec = options.codec
-    this.compress = compress
+    this.#compress = compress
     this.#options = options
     this.#threads = options.threads
     spareBuffers = new WeakRef(this.#spare)
@@ -79,6 +80,11 @@ export class CompressQueue {
     return JOINABLE.includes(this.codec) ? 1 << 20 : Number.POSITIVE_INFINITY
   }
 
+  /** Sets the number of threads, unless it has been given or settled. */
+  suggestThreads(threads: number | undefined): void {
+    this.#threads ??= threads
+  }
+
   /** Copies the pieces, as one block. */
   add(...pieces: Pieces): Block {
     const length = pieces.reduce((sum, piece) => sum + piece.length, 0)
@@ -90,14 +96,28 @@ export class CompressQueue {
     writePieces(pieces, new Uint8Array(buffer), start)
     ends.push(start + length)
     blocks.push(block)
-    this.hasNewBlocks = true
+    this.count++
     return block
+  }
+
+  /** Compresses at once, for a choice that depends on the size. */
+  compress(bytes: Uint8Array): Uint8Array {
+    return this.#kept(this.#compress(bytes))
+  }
+
+  /** Takes back the memory of compressed blocks, which nothing may use afterwards. */
+  recycle(blocks: readonly Block[]): void {
+    this.#spare.put(blocks.map(({ compressed }) => compressed?.buffer as ArrayBuffer))
+  }
+
+  /** Settles when the buffers that are full have been compressed, or sent to a worker. */
+  room(): Promise<void> {
+    return this.#started
   }
 
   /** Settles when every block so far has been compressed, or sent to a worker. */
   started(): Promise<void> {
     this.#close()
-    this.hasNewBlocks = false
     return this.#started
   }
 
@@ -108,7 +128,12 @@ export class CompressQueue {
   }
 
   #bufferFor(length: number): ArrayBuffer {
-    return (length <= BUFFER_BYTES && this.#spare.pop()) || new ArrayBuffer(Math.max(length, BUFFER_BYTES))
+    const size = Math.max(length, BUFFER_BYTES)
+    return this.#spare.take(size) ?? new ArrayBuffer(size)
+  }
+
+  #kept(bytes: Uint8Array): Uint8Array {
+    return new Uint8Array(this.#spare.copyOf(bytes), 0, bytes.length)
   }
 
   #close(): void {
@@ -137,7 +162,11 @@ export class CompressQueue {
       .compressOn(worker, { codec, level, buffer: job.buffer, ends: job.ends }, work, signal)
       .then(({ buffer, blocks }) => {
         job.buffer = buffer
-        if (blocks) return this.#end(job, blocks)
+        if (blocks)
+          return this.#end(
+            job,
+            blocks.map(block => this.#kept(block)),
+          )
         this.#threads = 1
         return this.#compressHere(job)
       })
@@ -172,6 +201,6 @@ export class CompressQueue {
 
   #end({ buffer, blocks }: Job, compressed: readonly Uint8Array[]): void {
     for (const [i, block] of blocks.entries()) block.compressed = compressed[i]
-    if (buffer.byteLength === BUFFER_BYTES && this.#spare.length < MAX_SPARE_BUFFERS) this.#spare.push(buffer)
+    this.#spare.put([buffer])
   }
 }

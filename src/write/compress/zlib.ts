@@ -3,14 +3,14 @@
 import zlib from 'node:zlib'
 import type { Compressor } from './compressor.js'
 
-/** zlib gets one buffer that is sure to hold the output, which saves joining many. The result is copied, to free the rest. */
+/** zlib gets one buffer that is sure to hold the output, which saves joining many. */
 function inZlib<Options>(
   compress: (page: Uint8Array, options: Options & { chunkSize: number }) => Uint8Array,
   optionsFor: (page: Uint8Array) => Options,
 ): Compressor {
   return page => {
     const chunkSize = page.length + (page.length >>> 7) + 128
-    return new Uint8Array(compress(page, { ...optionsFor(page), chunkSize }))
+    return compress(page, { ...optionsFor(page), chunkSize })
   }
 }
 

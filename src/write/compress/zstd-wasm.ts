@@ -48,6 +48,8 @@ class Zstd implements Host {
   readonly imports = { a: { a: exit, b: exit, c: exit, d: exit, e: (size: number) => this.#growTo(size >>> 0) } }
   #library!: Library
   #context: Address = 0
+  /** The memory of the latest page, in which its result lies. */
+  #latest: Address = 0
 
   attach(exports: WebAssembly.Exports): void {
     this.#library = named(exports)
@@ -60,17 +62,15 @@ class Zstd implements Host {
     const tooLarge = (): Error => new LimitExceededError(`zstd has too little memory for a page of ${length} bytes`)
     this.#context ||= library.createContext()
     const capacity = library.compressBound(length) >>> 0
+    library.free(this.#latest)
     const source = length + capacity < 2 ** 31 ? library.malloc(length + capacity) : 0
-    try {
-      if (source === 0 || this.#context === 0) throw tooLarge()
-      const target = source + length
-      new Uint8Array(library.memory.buffer).set(page, source)
-      const size = library.compressUsingDictionary(this.#context, target, capacity, source, length, 0, 0, level)
-      if (library.isError(size)) throw tooLarge()
-      return new Uint8Array(library.memory.buffer, target, size).slice()
-    } finally {
-      library.free(source)
-    }
+    this.#latest = source
+    if (source === 0 || this.#context === 0) throw tooLarge()
+    const target = source + length
+    new Uint8Array(library.memory.buffer).set(page, source)
+    const size = library.compressUsingDictionary(this.#context, target, capacity, source, length, 0, 0, level)
+    if (library.isError(size)) throw tooLarge()
+    return new Uint8Array(library.memory.buffer, target, size)
   }
 
   #growTo(size: number): boolean {

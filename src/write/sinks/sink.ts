@@ -5,7 +5,7 @@ import { LimitExceededError, messageOf, TargetError } from '../../base/errors.js
 export interface Sink {
   /** What messages call it. */
   readonly name: string | undefined
-  /** Settles when the target is ready for more. The pieces are the sink's to keep. */
+  /** Settles when the target is ready for more. By then it has stored or copied the pieces. */
   write(pieces: Pieces): Promise<void>
   /** Settles when all is stored. */
   close(): Promise<void>
@@ -109,7 +109,7 @@ export class MemorySink implements Sink {
   #isWhole = false
 
   async write(pieces: Pieces): Promise<void> {
-    for (const piece of pieces) this.#pieces.push(piece)
+    for (const piece of pieces) this.#pieces.push(new Uint8Array(piece))
   }
 
   async close(): Promise<void> {
