@@ -79,38 +79,56 @@ export function gatherByteArrays(source: usize, sourceOffsets: usize, indices: u
   }
 }
 
+/** Gives each entry that a bitmap of `validity` lacks the index `empty`. */
+function indexNulls(indices: usize, validity: usize, count: u32, empty: u32): void {
+  for (let first: u32 = 0; first < count; first += 32) {
+    let nulls = ~load<u32>(validity + (first >> 3)) & (count - first < 32 ? (1 << (count - first)) - 1 : -1)
+    for (; nulls !== 0; nulls &= nulls - 1) store<u32>(indices + ((first + ctz(nulls)) << 2), empty)
+  }
+}
+
 // @inline
-function appendEntry(source: usize, sourceOffsets: usize, index: u32, mask: u32, target: usize): u32 {
-  const start = startOf(sourceOffsets, index)
-  const length = lengthOf(sourceOffsets, index) & mask
-  copyBytes(target, source + start, length)
-  return length
+function appendShort(source: usize, sourceOffsets: usize, slot: usize, target: usize, total: u32): u32 {
+  const index = load<u32>(slot)
+  const end = total + lengthOf(sourceOffsets, index)
+  v128.store(target + total, v128.load(source + startOf(sourceOffsets, index)))
+  store<u32>(slot, end)
+  return end
 }
 
 /**
- * Writes out a dictionary's entries, for a target that is known to have room, and puts where each ends in place of its
- * index. Those that a bitmap of `validity` lacks are empty. Returns their total length.
+ * Writes out the entries that `indices` pick from a dictionary of `entryCount`, and puts where each ends in place of its
+ * index. Nulls are empty. The target must have room. Returns their total length.
  */
 export function expandEntries(
   source: usize,
   sourceOffsets: usize,
+  entryCount: u32,
+  longest: u32,
   indices: usize,
   validity: usize,
   target: usize,
   count: u32,
 ): u32 {
+  // An empty entry after the last, in the slack, stands for nulls.
+  store<u32>(sourceOffsets + (entryCount << 2), startOf(sourceOffsets, entryCount), 4)
+  if (validity !== 0) indexNulls(indices, validity, count, entryCount)
+  const end = indices + (count << 2)
   let total: u32 = 0
-  if (validity === 0) {
-    for (const end = indices + (count << 2); indices < end; indices += 4) {
-      total += appendEntry(source, sourceOffsets, load<u32>(indices), -1, target + total)
-      store<u32>(indices, total)
+  if (longest <= 16) {
+    for (; end - indices >= 16; indices += 16) {
+      total = appendShort(source, sourceOffsets, indices, target, total)
+      total = appendShort(source, sourceOffsets, indices + 4, target, total)
+      total = appendShort(source, sourceOffsets, indices + 8, target, total)
+      total = appendShort(source, sourceOffsets, indices + 12, target, total)
     }
-    return total
   }
-  for (let i: u32 = 0; i < count; i++) {
-    const mask = -((<u32>load<u8>(validity + (i >> 3)) >> (i & 7)) & 1)
-    total += appendEntry(source, sourceOffsets, load<u32>(indices + (i << 2)) & mask, mask, target + total)
-    store<u32>(indices + (i << 2), total)
+  for (; indices < end; indices += 4) {
+    const index = load<u32>(indices)
+    const length = lengthOf(sourceOffsets, index)
+    copyBytes(target + total, source + startOf(sourceOffsets, index), length)
+    total += length
+    store<u32>(indices, total)
   }
   return total
 }

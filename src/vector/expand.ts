@@ -15,8 +15,9 @@ const MOST_STAGED_BYTES = 64 << 20
 /** As `flatten`, several times as fast. Undefined where a kernel does not pay, or cannot be had. */
 export function expandInKernel(vector: DictionaryVector, buffers: BufferPool | undefined): BytesVector | undefined {
   const { length, nullCount, validity, dictionary, indices } = vector
-  if (dictionary.length === 0 || byteSize(dictionary) > DICTIONARY_BYTES_PER_ROW * length) return undefined
-  const rough = length * longestEntryOf(dictionary)
+  if (byteSize(dictionary) > DICTIONARY_BYTES_PER_ROW * length) return undefined
+  const longest = longestEntryOf(dictionary)
+  const rough = length * longest
   const room = rough <= ROUGH_BYTES ? rough : pickedBytes(vector, 0, length)
   const workspace = room <= MOST_STAGED_BYTES && Workspace.acquireNow()
   if (!workspace) return undefined
@@ -28,7 +29,16 @@ export function expandInKernel(vector: DictionaryVector, buffers: BufferPool | u
     const ends = workspace.region().reserve(4 * length + 4)
     workspace.view.setInt32(ends, 0)
     workspace.bytes.set(bytesOf(indices), ends + 4)
-    const total = workspace.kernels.expandEntries(source, sourceOffsets, ends + 4, bitmap, target, length)
+    const total = workspace.kernels.expandEntries(
+      source,
+      sourceOffsets,
+      dictionary.length,
+      longest,
+      ends + 4,
+      bitmap,
+      target,
+      length,
+    )
     const offsets = workspace.copyOut(Int32Array, ends, length + 1)
     return { kind: 'bytes', length, nullCount, validity, offsets, values: workspace.copyOut(Uint8Array, target, total) }
   } finally {

@@ -46,7 +46,7 @@ export interface Kernels {
   readEntries(state: Address, entries: Address, entryCount: number, width: number, target: Address, count: number): 1 | 0 | -1
   countIndices(indices: Address, count: number, counts: Address): void
   measureGathered(sourceOffsets: Address, indices: Address, offsets: Address, count: number): number
-  expandEntries(source: Address, sourceOffsets: Address, indices: Address, validity: Address, target: Address, count: number): number
+  expandEntries(source: Address, sourceOffsets: Address, entryCount: number, longest: number, indices: Address, validity: Address, target: Address, count: number): number
   gatherByteArrays(source: Address, sourceOffsets: Address, indices: Address, target: Address, count: number): void
   keepByteArrays(bytes: Address, offsets: Address, positions: Address, count: number): number
   spread(values: Address, width: number, count: number, validity: Address, length: number): void

@@ -10,14 +10,14 @@ const ROWS = 30_000
 const path = `${tempFolder().path}/rows.parquet`
 const sql = await startDuckDb()
 await sql(`copy (select i::int id, ['', 'é', 'sixteen bytes :)', 'seventeen bytes :)', repeat('long ', 60), null][1 + i % 6] kind,
-  'k' || i % 3 flag, 'text ' || i * 31 note, ['tag ' || i % 7 for j in range(i % 3)] tags from range(${ROWS}) r(i))
+  case when i % 37 > 0 then repeat('k', i % 17) end flag, 'text ' || i * 31 note, ['tag ' || i % 7 for j in range(i % 3)] tags from range(${ROWS}) r(i))
   to '${path}' (row_group_size 10240)`)
 
 const KINDS = ['', 'é', 'sixteen bytes :)', 'seventeen bytes :)', 'long '.repeat(60), null]
 const rowAt = (id: number) => ({
   id,
   kind: KINDS[id % 6],
-  flag: `k${id % 3}`,
+  flag: id % 37 > 0 ? 'k'.repeat(id % 17) : null,
   note: `text ${id * 31}`,
   tags: new Array(id % 3).fill(`tag ${id % 7}`),
 })
