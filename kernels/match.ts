@@ -1,5 +1,6 @@
 // Tests keys, and writes a bit for each. A set of keys is a list of ascending bounds at which membership flips; these
-// kernels set the bit where an odd number of bounds is at or below the key.
+// kernels set the bit where an odd number of bounds is at or below the key. With `isList`, they set it where the key is
+// one of the bounds.
 
 import { compareBytes, lengthOf, startOf } from './keys'
 
@@ -76,12 +77,13 @@ export function indexWords(words: usize, count: u32, cellCount: u32, target: usi
 }
 
 /** `bounds` is an index of them. */
-export function matchWords(keys: usize, count: u32, bounds: usize, target: usize): void {
+export function matchWords(keys: usize, count: u32, bounds: usize, isList: bool, target: usize): void {
   const index = changetype<WordIndex>(bounds)
   const words = index.words
   const lowest = wordAt(words, 0)
-  if (index.count <= 2) {
-    matchInterval(keys, count, lowest, index.count === 2 ? wordAt(words, 1) - 1 : i64.MAX_VALUE, target)
+  const highest = wordAt(words, index.count - 1)
+  if (isList ? highest - lowest === <i64>index.count - 1 : index.count <= 2) {
+    matchInterval(keys, count, lowest, isList ? highest : index.count === 2 ? highest - 1 : i64.MAX_VALUE, target)
     return
   }
   const shift = <u64>index.shift
@@ -90,7 +92,8 @@ export function matchWords(keys: usize, count: u32, bounds: usize, target: usize
     let bits: u32 = 0
     for (let at: usize = 64; at > 0; at -= 8) {
       const key = load<i64>(keys + at - 8)
-      bits = (bits << 1) | (rankOf(key, cellOf(key, bounds, lowest, shift, lastCell), words) & 1)
+      const rank = rankOf(key, cellOf(key, bounds, lowest, shift, lastCell), words)
+      bits = (bits << 1) | (isList ? <u32>(wordAt(words, max<u32>(rank, 1) - 1) === key) : rank & 1)
     }
     store<u8>(target++, bits)
   }
@@ -136,6 +139,7 @@ export function matchBytes(
   boundOffsets: usize,
   shared: u32,
   abbreviated: usize,
+  isList: bool,
   target: usize,
 ): void {
   const index = changetype<WordIndex>(abbreviated)
@@ -145,14 +149,20 @@ export function matchBytes(
     const length = lengthOf(offsets, i)
     const order = compareBytes(key, min(length, shared), bounds, shared)
     let rank = select(index.count, 0, order > 0)
+    let isListed = false
     if (order === 0) {
       const word = leadingWord(key + shared, length - shared)
       const cell = cellOf(word, abbreviated, wordAt(words, 0), index.shift, index.lastCell)
       rank = rankOf(word, cell, words)
       const isTied = wordAt(words, max<u32>(rank, 1) - 1) === word
-      if (isTied) rank = searchBounds(key, length, bounds, boundOffsets, load<u32>(cell), rank)
+      if (isTied) {
+        rank = searchBounds(key, length, bounds, boundOffsets, load<u32>(cell), rank)
+        const last = max<u32>(rank, 1) - 1
+        isListed =
+          isList && compareBytes(bounds + startOf(boundOffsets, last), lengthOf(boundOffsets, last), key, length) === 0
+      }
     }
-    bits = (bits >> 1) | (rank << 31)
+    bits = (bits >> 1) | (select(<u32>isListed, rank, isList) << 31)
     store<u32>(target + ((i >> 5) << 2), bits >> ~i)
   }
 }

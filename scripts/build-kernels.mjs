@@ -32,6 +32,7 @@ const MODULES = {
   'kernels/text/index.ts': 'src/text',
   'kernels/inspect/index.ts': 'src/inspect',
   'kernels/import/index.ts': 'src/import',
+  'kernels/long-list.ts': 'src/expr',
 }
 
 const sourceOf = bytes => `export const EMBEDDED: string = '${bytes.toString('base64')}'\n`

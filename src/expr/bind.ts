@@ -8,8 +8,18 @@ import { lookUpPerRow, namesOf } from '../schema/lookup.js'
 import { checkPath, formatPath, type Path } from '../schema/path.js'
 import { boxesOf } from './bind-box.js'
 import { type ColumnRef, type Condition, columnRef, combine, type KeyTest } from './expression.js'
-import { AFTER_ALL, BEFORE_ALL, complement, isBefore, keySetOf, overlap, type Placement } from './key-set.js'
-import { bytesOfKey, type KeyKind, keyKindOf } from './keys.js'
+import {
+  AFTER_ALL,
+  BEFORE_ALL,
+  complement,
+  isBefore,
+  type KeySet,
+  keyListOf,
+  keySetOf,
+  overlap,
+  type Placement,
+} from './key-set.js'
+import { bytesOfKey, type Key, type KeyKind, keyKindOf } from './keys.js'
 import { keyOfText, placeLiteral, placePrefix, typeOfLiteral } from './literal.js'
 import { type ColumnPredicate, type Depth, deeper, not, type Operand, type Predicate } from './predicate.js'
 import { printOperand, printPredicate } from './print.js'
@@ -58,33 +68,30 @@ function place(value: Operand, column: ColumnRef): Placement {
   return placement
 }
 
-function keyTest(
-  column: ColumnRef,
-  intervals: readonly Placement[],
-  negated: boolean,
-  origin?: Partial<KeyTest>,
-): Bound {
-  const set = keySetOf(intervals, keyKindOf(column.type) as KeyKind)
+function keyTest(column: ColumnRef, set: KeySet, negated: boolean, origin?: Partial<KeyTest>): Bound {
   const keys = negated ? complement(set) : set
   if (keys.bounds.length > 0) return { ...origin, op: 'keys', column, keys }
   return keys.startsInside && nullTest(column, true)
 }
 
+const kindOf = ({ type }: ColumnRef): KeyKind => keyKindOf(type) as KeyKind
+
 function listTest(column: ColumnRef, values: readonly Operand[], negated: boolean): Bound {
   if (values.length === 0) return negated
-  const placements = values.filter(value => value !== null).map(value => place(value, column))
-  if (placements.length === 0 || (negated && placements.length < values.length)) return false
-  const points = negated
-    ? undefined
-    : placements.filter(({ from, to }) => isBefore(from, to)).map(({ from }) => String(from))
-  return keyTest(column, placements, negated, { listLength: values.length, points })
+  function keyOf(value: Operand): Key | undefined {
+    if (value === null) return undefined
+    const { from, to } = place(value, column)
+    return typeof from !== 'number' && from !== to ? from : undefined
+  }
+  const set = keyListOf(values, keyOf, kindOf(column))
+  return !(negated && values.includes(null)) && keyTest(column, set, negated, { listLength: values.length })
 }
 
 function orderTest(column: ColumnRef, op: 'lt' | 'ltEq' | 'gt' | 'gtEq', value: Operand, negated: boolean): Bound {
   if (value === null) return false
   const { from, to } = place(value, column)
   const below = { from: BEFORE_ALL, to: op === 'lt' || op === 'gtEq' ? from : to }
-  return keyTest(column, [below], negated !== (op === 'gt' || op === 'gtEq'))
+  return keyTest(column, keySetOf(below, kindOf(column)), negated !== (op === 'gt' || op === 'gtEq'))
 }
 
 function patternTest(column: ColumnRef, op: 'like' | 'startsWith', text: string | null, negated: boolean): Bound {
@@ -98,7 +105,7 @@ function patternTest(column: ColumnRef, op: 'like' | 'startsWith', text: string 
   if (wildcard < 0) return listTest(column, [text], negated)
 
   const interval = wildcard > 0 ? placePrefix(pattern.slice(0, wildcard)) : { from: BEFORE_ALL, to: AFTER_ALL }
-  const prefixTest = keyTest(column, [interval], negated, { isPrefix: true })
+  const prefixTest = keyTest(column, keySetOf(interval, kindOf(column)), negated, { isPrefix: true })
   if (/^%*$/.test(pattern.slice(wildcard))) return prefixTest
   const likeTest: Bound = { op: 'like', column, negated, pattern }
   // The prefix adds nothing to the pattern, except that statistics can judge it.
@@ -135,7 +142,11 @@ function bindTest(predicate: ColumnPredicate, column: ColumnRef, negated: boolea
     case 'between': {
       const { low, high } = predicate
       if (low !== null && high !== null)
-        return keyTest(column, [{ from: place(low, column).from, to: place(high, column).to }], negated)
+        return keyTest(
+          column,
+          keySetOf({ from: place(low, column).from, to: place(high, column).to }, kindOf(column)),
+          negated,
+        )
       return combine(negated ? 'or' : 'and', [
         orderTest(column, 'gtEq', low, negated),
         orderTest(column, 'ltEq', high, negated),

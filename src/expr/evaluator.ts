@@ -19,9 +19,9 @@ import {
   testsIn,
   type Value,
 } from './expression.js'
-import { boundKeys, type KeySet, type Verdict } from './key-set.js'
+import { type KeySet, longLists, sortedBounds, type Verdict } from './key-set.js'
 import { KeySpace, type Keys } from './key-space.js'
-import { bytesOfKey, packByteKeys } from './keys.js'
+import { bytesOfKey } from './keys.js'
 
 type ValueTest = Exclude<Test, { op: 'null' | 'box' }>
 
@@ -35,15 +35,28 @@ const CELLS_PER_BOUND = 64
 const CACHED_CELLS = 1 << 15
 const INDEX_HEADER_BYTES = 20
 
-/** Packing a long list takes longer than a small task does, so tasks share the result. */
-const packedBounds = new WeakMap<KeySet['bounds'], BigInt64Array | BytesVector>()
+function indexOf(workspace: Workspace, words: Address, count: number): Address {
+  const cells = Math.max(Math.min(CELLS_PER_BOUND * count, CACHED_CELLS), count)
+  const index = workspace.region().reserve(INDEX_HEADER_BYTES + 4 * cells)
+  workspace.kernels.indexWords(words, count, cells, index)
+  return index
+}
 
-function packBounds(set: KeySet): BigInt64Array | BytesVector {
-  const keys = boundKeys(set)
-  const packed =
-    packedBounds.get(set.bounds) ?? (set.kind === 'word' ? BigInt64Array.from(keys as bigint[]) : packByteKeys(keys))
-  packedBounds.set(set.bounds, packed)
-  return packed
+function setMatcher(workspace: Workspace, set: KeySet): KeyMatcher {
+  const { isList = false } = set
+  const bounds = sortedBounds(set)
+  const { kernels } = workspace
+  const values = workspace.region().loadArray(bounds.values)
+  if (bounds.kind === 'fixed') {
+    const index = indexOf(workspace, values, bounds.length)
+    return ({ address, count }, target) => kernels.matchWords(address, count, index, isList, target)
+  }
+  const ends = workspace.region().loadArray(bounds.offsets)
+  const words = workspace.region().reserve(8 * bounds.length)
+  const shared = kernels.abbreviateBounds(values, ends, bounds.length, words)
+  const index = indexOf(workspace, words, bounds.length)
+  return ({ address, offsets, count }, target) =>
+    kernels.matchBytes(address, offsets, count, values, ends, shared, index, isList, target)
 }
 
 /** Loads what it takes to test any of the filter's conditions. `fields` are those of the file that is being read. */
@@ -52,8 +65,14 @@ export async function evaluatorFor(
   workspace: Workspace,
   fields: readonly StoredField[],
 ): Promise<Evaluator> {
-  if (testsIn(filter).some(({ op }) => op === 'box')) await geometries.load()
-  return new Evaluator(new KeySpace(workspace), fields)
+  const matchers = new Map<Test, KeyMatcher>()
+  for (const test of testsIn(filter)) {
+    if (test.op === 'box') await geometries.load()
+    if (test.op !== 'keys' || !longLists.has(test.keys.bounds)) continue
+    const match = await (await import('./long-list.js')).listMatcher(test.keys.bounds)
+    matchers.set(test, (keys, target) => workspace.bytes.set(match(keys, workspace), target))
+  }
+  return new Evaluator(new KeySpace(workspace), fields, matchers)
 }
 
 export class Evaluator {
@@ -63,12 +82,13 @@ export class Evaluator {
   /** A bitmap for each level of a condition that is being tested. Bits past the last entry mean nothing. */
   readonly #bitmaps: Region[] = []
   readonly #passed: Selection
-  readonly #keyMatchers = new Map<Test, KeyMatcher>()
+  readonly #keyMatchers: Map<Test, KeyMatcher>
   readonly #boxMatchers = new Map<BoxTest, (vector: Vector) => Uint8Array>()
   /** Each test's result on the dictionary that it last met, as a byte for each entry. */
   readonly #onDictionary = new Map<Test, { dictionary: BytesVector; flags: Address }>()
 
-  constructor(space: KeySpace, fields: readonly StoredField[] = []) {
+  constructor(space: KeySpace, fields: readonly StoredField[] = [], keyMatchers: Map<Test, KeyMatcher> = new Map()) {
+    this.#keyMatchers = keyMatchers
     this.#fields = fields
     this.#space = space
     this.#passed = new Selection(space.workspace)
@@ -159,30 +179,11 @@ export class Evaluator {
   #compile(test: ValueTest): KeyMatcher {
     const { workspace } = this.#space
     const { kernels } = workspace
-    const load = (array: ArrayBufferView): Address => workspace.region().loadArray(array)
     if (test.op === 'like') {
-      const pattern = load(bytesOfKey(test.pattern))
+      const pattern = workspace.region().loadArray(bytesOfKey(test.pattern))
       return ({ address, offsets, count }, target) =>
         kernels.matchLike(address, offsets, count, pattern, test.pattern.length, target)
     }
-    const packed = packBounds(test.keys)
-    if (packed instanceof BigInt64Array) {
-      const bounds = this.#indexOf(load(packed), packed.length)
-      return ({ address, count }, target) => kernels.matchWords(address, count, bounds, target)
-    }
-    const [bounds, boundOffsets] = [load(packed.values), load(packed.offsets)]
-    const words = workspace.region().reserve(8 * packed.length)
-    const shared = kernels.abbreviateBounds(bounds, boundOffsets, packed.length, words)
-    const index = this.#indexOf(words, packed.length)
-    return ({ address, offsets, count }, target) =>
-      kernels.matchBytes(address, offsets, count, bounds, boundOffsets, shared, index, target)
-  }
-
-  #indexOf(words: Address, count: number): Address {
-    const { workspace } = this.#space
-    const cells = Math.max(Math.min(CELLS_PER_BOUND * count, CACHED_CELLS), count)
-    const index = workspace.region().reserve(INDEX_HEADER_BYTES + 4 * cells)
-    workspace.kernels.indexWords(words, count, cells, index)
-    return index
+    return setMatcher(workspace, test.keys)
   }
 }

@@ -40,8 +40,6 @@ export interface KeyTest {
   /** What it was written as, where that matters to pushdown. `listLength` counts an `=` or `IN`, negated or not. */
   readonly isPrefix?: boolean
   readonly listLength?: number
-  /** The only keys that pass, as text, where they can be listed for a Bloom filter. */
-  readonly points?: readonly string[]
 }
 
 export interface BoxTest {

@@ -128,8 +128,11 @@ export function nullsAmong(keys: readonly unknown[]): Nulls {
 
 export function packByteKeys(keys: readonly (Key | null)[]): BytesVector {
   const offsets = new Int32Array(keys.length + 1)
-  for (const [i, key] of keys.entries()) offsets[i + 1] = offsets[i] + ((key as string | null)?.length ?? 0)
-  return { kind: 'bytes', ...nullsAmong(keys), offsets, values: bytesOfKey(keys.join('')) }
+  for (let i = 0; i < keys.length; i++) offsets[i + 1] = offsets[i] + ((keys[i] as string | null)?.length ?? 0)
+  const values = new Uint8Array(offsets[keys.length])
+  for (let i = 0, at = 0; i < keys.length; i++)
+    for (let j = 0; at < offsets[i + 1]; j++) values[at++] = (keys[i] as string).charCodeAt(j)
+  return { kind: 'bytes', ...nullsAmong(keys), offsets, values }
 }
 
 /** A vector of keys: words in a `BigInt64Array`, or byte arrays. */

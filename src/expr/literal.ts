@@ -46,6 +46,8 @@ function exactInstant(value: Operand): Exact | undefined {
 function amongIntegers(exact: Exact | undefined, type: DataType, scale: number, divisor = 1n): Placement | undefined {
   if (!exact) return undefined
   const exponent = exact.exponent + scale
+  if (exponent === 0 && divisor === 1n)
+    return { from: keyOfInteger(exact.digits, type), to: keyOfInteger(exact.digits + 1n, type) }
   const numerator = exponent > 0 ? exact.digits * 10n ** BigInt(exponent) : exact.digits
   const denominator = exponent < 0 ? divisor * 10n ** BigInt(-exponent) : divisor
   const floor = floorDivide(numerator, denominator)
@@ -87,9 +89,15 @@ function byteKey(value: Operand, isUuid: boolean): string | undefined {
   if (value instanceof Uint8Array) return isUuid && value.length !== 16 ? undefined : keyOfBytes(value)
   if (typeof value !== 'string') return undefined
   if (!isUuid) return keyOfText(value)
-  return UUID.test(value)
-    ? value.replace(/-?(..)/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
-    : undefined
+  if (!UUID.test(value)) return undefined
+  // A letter's code has bit 6 set, and is 9 short of its value in its low four bits.
+  const digitAt = (at: number): number => (value.charCodeAt(at) & 15) + 9 * (value.charCodeAt(at) >> 6)
+  const codes: number[] = []
+  for (let at = 0; at < value.length; at += 2) {
+    if (value[at] === '-') at++
+    codes.push(16 * digitAt(at) + digitAt(at + 1))
+  }
+  return String.fromCharCode(...codes)
 }
 
 /** Undefined if the literal cannot be read as the type. */

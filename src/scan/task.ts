@@ -4,14 +4,15 @@ import type { BufferPool } from '../base/buffer-pool.js'
 import type { PageLimits } from '../base/limits.js'
 import { countRows, type RowRanges } from '../base/row-ranges.js'
 import type { KeyName } from '../crypto/keyring.js'
-import type { Filter } from '../expr/expression.js'
+import { type Filter, testsIn } from '../expr/expression.js'
+import { LONG_LIST_BYTES } from '../expr/key-set.js'
 import type { Chunk } from '../file/page-reader.js'
 import type { Codec } from '../format/metadata.js'
 import type { Quirks } from '../format/quirks.js'
 import type { ByteSource } from '../io/byte-source.js'
 import type { Field } from '../schema/field.js'
 import type { Constant, StoredField } from '../schema/stored-field.js'
-import type { VectorBatch } from '../vector/vector.js'
+import { byteSize, type VectorBatch } from '../vector/vector.js'
 import type { Projection } from './query.js'
 
 export interface TaskChunk extends Chunk {
@@ -145,6 +146,18 @@ export function chunkWork({ decodedBytes, uncompressedBytes, start, end, codec }
   const stored = (end - start) * (NANOS_PER_STORED_BYTE[codec] ?? 0.3)
   const saved = Math.max(0, uncompressedBytes - (end - start)) * (NANOS_PER_SAVED_BYTE[codec] ?? 0.8)
   return (decodedBytes * NANOS_PER_DECODED_BYTE + stored + saved) / 1e6
+}
+
+/** A worker has to sort a list that has been left unsorted, which takes about so many times as long as copying it. */
+const SORTING_FACTOR = 12
+
+/** What it takes to give a worker the task's lists of keys, in estimated milliseconds. */
+export function sendingWork({ filter }: Task): number {
+  const sets = testsIn(filter).flatMap(test => (test.op === 'keys' ? test.keys : []))
+  return (
+    sets.reduce((sum, { bounds, sample }) => sum + byteSize(bounds) * (sample ? SORTING_FACTOR : 1), 0) /
+    LONG_LIST_BYTES
+  )
 }
 
 /** Whatever its bytes, a row takes this for each column, test and key. */

@@ -73,9 +73,9 @@ export interface Kernels {
   wideKeys(source: Address, words: number, target: Address, count: number): void
   evenOffsets(width: number, target: Address, count: number): void
   indexWords(words: Address, count: number, cellCount: number, target: Address): void
-  matchWords(keys: Address, count: number, bounds: Address, target: Address): void
+  matchWords(keys: Address, count: number, bounds: Address, isList: boolean, target: Address): void
   abbreviateBounds(bounds: Address, offsets: Address, count: number, words: Address): number
-  matchBytes(keys: Address, offsets: Address, count: number, bounds: Address, boundOffsets: Address, shared: number, abbreviated: Address, target: Address): void
+  matchBytes(keys: Address, offsets: Address, count: number, bounds: Address, boundOffsets: Address, shared: number, abbreviated: Address, isList: boolean, target: Address): void
   matchLike(texts: Address, offsets: Address, count: number, pattern: Address, patternLength: number, target: Address): void
   invertBits(bitmap: Address, length: number): void
   combineBits(bitmap: Address, other: Address, length: number, isUnion: boolean): void

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { expect, it } from 'vitest'
-import { keySetOf } from '../../src/expr/key-set.js'
+import { keyListOf } from '../../src/expr/key-set.js'
 import { keyKindOf, parseKey } from '../../src/expr/keys.js'
 import { constantStats } from '../../src/expr/statistics.js'
 import { hashOf, transformOf } from '../../src/iceberg/plan/transforms.js'
@@ -30,15 +30,13 @@ it.each(transforms)('finds the $type $value in $transform $result', ({ type, val
   const transform = transformOf(name, source)
   if (name === 'void') return expect(transform).toBeUndefined()
   const column = { names: ['v'], type: source }
-  const after = (some: bigint | string) => (typeof some === 'string' ? `${some}\0` : some + 1n)
   const test =
     key === null
       ? { op: 'null', column, negated: false }
       : {
           op: 'keys',
           column,
-          keys: keySetOf([{ from: key, to: after(key) }], keyKindOf(source)),
-          points: [String(key)],
+          keys: keyListOf([key], some => some, keyKindOf(source)),
         }
   const partition = keyed(transform.type === source ? type : 'int', result).key
   const verdictIn = (some: typeof key) => transform.judge(test, constantStats(some, 1))

@@ -5,8 +5,8 @@ import { forGuardedSeeds, type GuardedMemory, guarded, kernels } from './guarded
 import { drawByteString, loadStrings, readBits } from './operands.js'
 import { type Random, times } from './random.js'
 
-const isInSet = <Key>(key: Key, bounds: readonly Key[]): boolean =>
-  bounds.filter(bound => bound <= key).length % 2 === 1
+const isInSet = <Key>(key: Key, bounds: readonly Key[], isList: boolean): boolean =>
+  isList ? bounds.includes(key) : bounds.filter(bound => bound <= key).length % 2 === 1
 
 function indexOf(memory: GuardedMemory, random: Random, words: number, count: number): number {
   const cells = 2 + random.size(100)
@@ -15,7 +15,7 @@ function indexOf(memory: GuardedMemory, random: Random, words: number, count: nu
   return index
 }
 
-test('matchWords flips at each bound', () => {
+test.each([false, true])('matchWords flips at each bound, or finds it in a list: %s', isList => {
   forGuardedSeeds(300, (memory, random) => {
     const drawWord = (): bigint =>
       random.pick([BigInt(random.between(-9, 9)), BigInt.asIntN(64, random.bits(64)), -(2n ** 63n), 2n ** 63n - 1n])
@@ -26,13 +26,14 @@ test('matchWords flips at each bound', () => {
       memory.input(BigInt64Array.from(keys)),
       keys.length,
       indexOf(memory, random, memory.input(bounds), bounds.length),
+      isList,
       target,
     )
-    expect(readBits(memory, target, keys.length)).toEqual(keys.map(key => isInSet(key, [...bounds])))
+    expect(readBits(memory, target, keys.length)).toEqual(keys.map(key => isInSet(key, [...bounds], isList)))
   })
 })
 
-test('matchBytes flips at each bound, in the order of unsigned bytes', () => {
+test.each([false, true])('so does matchBytes, in the order of unsigned bytes: %s', isList => {
   forGuardedSeeds(500, (memory, random) => {
     const stem = random.chance(0.5) ? drawByteString(random) : ''
     const drawKey = () =>
@@ -43,8 +44,8 @@ test('matchBytes flips at each bound, in the order of unsigned bytes', () => {
     const [packed, words] = [loadStrings(memory, bounds), memory.output(8 * bounds.length)]
     const shared = kernels.abbreviateBounds(...packed, bounds.length, words)
     const index = indexOf(memory, random, words, bounds.length)
-    kernels.matchBytes(...loadStrings(memory, keys), keys.length, ...packed, shared, index, target)
-    expect(readBits(memory, target, keys.length)).toEqual(keys.map(key => isInSet(key, bounds)))
+    kernels.matchBytes(...loadStrings(memory, keys), keys.length, ...packed, shared, index, isList, target)
+    expect(readBits(memory, target, keys.length)).toEqual(keys.map(key => isInSet(key, bounds, isList)))
   })
 })
 

@@ -5,8 +5,16 @@
 import { bytesOf, viewOf } from '../../base/bytes.js'
 import { countAtOrBelow } from '../../base/search.js'
 import type { Test } from '../../expr/expression.js'
-import type { Verdict } from '../../expr/key-set.js'
-import { bytesOfKey, floorDivide, integerOfKey, type Key, keyOfInteger, parseKey } from '../../expr/keys.js'
+import { pointsOf, type Verdict } from '../../expr/key-set.js'
+import {
+  bytesOfKey,
+  floorDivide,
+  integerOfKey,
+  type Key,
+  type KeyVector,
+  keyAt,
+  keyOfInteger,
+} from '../../expr/keys.js'
 import { type ColumnStats, judge } from '../../expr/statistics.js'
 import { bigEndian } from '../../expr/stored-keys.js'
 import type { DataType } from '../../schema/field.js'
@@ -115,17 +123,23 @@ function writersHashesOf(key: Key, type: DataType): number[] {
   return [hashOf(key, type), murmur3(bigEndian(value, fewestBytes(value < 0n ? -value : value)))]
 }
 
+/** In ascending order. A long list soon has them all. */
+function bucketsOf(keys: KeyVector, source: DataType, count: number): Int32Array {
+  const buckets = new Set<number>()
+  for (let i = 0; i < keys.length && buckets.size < count; i++)
+    for (const hash of writersHashesOf(keyAt(keys, i) as Key, source)) buckets.add((hash & 0x7fffffff) % count)
+  return Int32Array.from(buckets).sort()
+}
+
 function bucketed(count: number, source: DataType): Transform | undefined {
   if (source.kind === 'float' || source.kind === 'boolean') return undefined
   const known = new WeakMap<Test, Int32Array>()
   return {
     type: INT,
     judge(test, { rows, nullCount, min, max }) {
-      if (test.op !== 'keys' || !test.points || min === undefined || max === undefined)
-        return judge(test, { rows, nullCount })
-      const bucketsOf = (point: string): number[] =>
-        writersHashesOf(parseKey(point, test.keys.kind), source).map(hash => (hash & 0x7fffffff) % count)
-      const buckets = known.get(test) ?? Int32Array.from(test.points.flatMap(bucketsOf)).sort()
+      const points = test.op === 'keys' && pointsOf(test.keys)
+      if (!points || min === undefined || max === undefined) return judge(test, { rows, nullCount })
+      const buckets = known.get(test) ?? bucketsOf(points, source, count)
       known.set(test, buckets)
       return countAtOrBelow(buckets, Number(max)) > countAtOrBelow(buckets, Number(min) - 1) ? 'some' : 'none'
     },

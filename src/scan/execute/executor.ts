@@ -7,7 +7,7 @@ import { once } from '../../base/lazy.js'
 import { LISTENING_MS, pace, soon } from '../../base/pace.js'
 import { countCores } from '../../base/platform.js'
 import type { Access, Job, PlannedTask, RunningTask, Task, TaskResult } from '../task.js'
-import { taskBytes, taskWork } from '../task.js'
+import { sendingWork, taskBytes, taskWork } from '../task.js'
 import { runPipeline } from './pipeline.js'
 import type { Scheduler } from './scheduler.js'
 
@@ -199,7 +199,7 @@ export class Executor {
     if (this.#plannedWork >= WORK_PER_WORKER_MS && !task.sink.isBlocking && !this.#buffers) void keepFreedMemory()
     if (
       !queue.scheduler &&
-      (this.#isForced || (!mayBeLast && this.#repaysWorkers(queue, work))) &&
+      (this.#isForced || (!mayBeLast && work >= sendingWork(task) && this.#repaysWorkers(queue, work))) &&
       this.#threads !== 1
     ) {
       queue.loading = this.#addScheduler(queue)

@@ -5,6 +5,7 @@
 import { withSignals } from '../../base/abort.js'
 import { countRows, intersection, sliceRows, unionOfAll } from '../../base/row-ranges.js'
 import { columnsIn, testsIn } from '../../expr/expression.js'
+import { pointsOf } from '../../expr/key-set.js'
 import { bytesHolding } from '../../format/indexes.js'
 import { dataPageOf, parsePageHeader } from '../../format/page-header.js'
 import { readExactly } from '../../io/byte-source.js'
@@ -94,7 +95,7 @@ function fetchesFor(task: Task, access: Access): Fetches {
 
   if (requestsLeft !== undefined && countRows(everything) <= LOOKUP_BYTES) {
     const mostAdded = Math.min(MAX_ADDED_BYTES, MAX_ADDED_SHARE_OF_FILE * access.source.size)
-    const isPoint = tests.some(test => test.op === 'keys' && test.points?.length === 1)
+    const isPoint = tests.some(test => test.op === 'keys' && pointsOf(test.keys)?.length === 1)
     const toFetch = (ranges: ByteRanges): ByteRanges => intersection(ranges, [0, access.source.fetchedFrom ?? 0])
     const within = (wanted: ByteRanges, left: number): Wave => {
       const [near, requests] = [bridge(wanted, REMOTE_GAP_BYTES), Math.max(left, 1)]

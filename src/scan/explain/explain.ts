@@ -3,6 +3,7 @@
 import { Lifetime } from '../../base/abort.js'
 import { countRows } from '../../base/row-ranges.js'
 import { type Condition, columnsIn, type Exclusion, isNullConstant, type Value } from '../../expr/expression.js'
+import { pointsOf } from '../../expr/key-set.js'
 import { columnsOf } from '../../schema/stored-field.js'
 import { survivesDictionaries } from '../execute/pipeline.js'
 import { openSink } from '../open-sink.js'
@@ -28,7 +29,7 @@ function canPushDown(condition: Condition | Exclusion, planning: Planning): bool
   if (table.isPartitionedBy(condition.column)) return pushdown.partitions
   const byBounds = condition.op !== 'like' && (pushdown.statistics || (pushdown.pageIndex && condition.op !== 'box'))
   const byDictionary = condition.op !== 'null' && pushdown.dictionaries
-  const byBloomFilter = condition.op === 'keys' && condition.points !== undefined && pushdown.bloomFilters
+  const byBloomFilter = condition.op === 'keys' && pointsOf(condition.keys) !== undefined && pushdown.bloomFilters
   return trustsTest(condition, pushdown) && (byBounds || byDictionary || byBloomFilter)
 }
 

@@ -4,6 +4,7 @@ import { orAborted, withSignals } from '../../base/abort.js'
 import { memoized } from '../../base/lazy.js'
 import { countRows } from '../../base/row-ranges.js'
 import { type ColumnRef, columnsIn, type Filter, testsIn, type Value } from '../../expr/expression.js'
+import { pointsOf } from '../../expr/key-set.js'
 import { isWhollyInDictionary } from '../../format/chunk-location.js'
 import type { Field } from '../../schema/field.js'
 import { fieldAt, fieldNamed } from '../../schema/lookup.js'
@@ -144,7 +145,7 @@ const LOOKUP_REQUESTS = 4
 function requestsLeftFor({ group, rows }: RowGroupSelection): number | undefined {
   const { parquet, filter, indexes } = group.file
   if (!parquet.isRemote || filter.length === 0) return undefined
-  const asksForKeys = filter.some(({ condition }) => condition.op === 'keys' && condition.points)
+  const asksForKeys = filter.some(({ condition }) => condition.op === 'keys' && pointsOf(condition.keys))
   if (countRows(rows) === group.rowCount && !(asksForKeys && groupsLeft(group.file).length === 1)) return undefined
   const footerRequests = parquet.dataEnd < (parquet.source.fetchedFrom ?? 0) ? 2 : 1
   return Math.max(1, LOOKUP_REQUESTS - footerRequests - indexes.requests)

@@ -12,9 +12,9 @@ import {
   type Test,
   testsIn,
 } from '../../expr/expression.js'
-import { boundKeys, hullOf, type Verdict } from '../../expr/key-set.js'
+import { isApart, pointsOf, rankOf, type Verdict } from '../../expr/key-set.js'
 import { KeySpace } from '../../expr/key-space.js'
-import { convertKey, parseKey } from '../../expr/keys.js'
+import { convertKey, type Key, keyAt } from '../../expr/keys.js'
 import { type ColumnStats, isAfterRebase, judge, type Provenance, statsOfPage } from '../../expr/statistics.js'
 import { storedForms } from '../../expr/stored-keys.js'
 import { bloomBlocksOf, SMALL_REMOTE_FILTER_BYTES } from '../../file/index-reader.js'
@@ -55,7 +55,8 @@ export function prunePartitions(
 /** As `judge`, except that an `IN` list above the threshold is known only by its range. */
 export function judgeWithin(pushdown: Pushdown, test: Test, stats: ColumnStats): Verdict {
   if (test.op !== 'keys' || !isLongList(test, pushdown)) return judge(test, stats)
-  return !test.keys.startsInside && judge({ ...test, keys: hullOf(test.keys) }, stats) === 'none' ? 'none' : 'some'
+  const mayBeRuledOut = stats.nullCount === stats.rows || isApart(test.keys, stats.min, stats.max)
+  return mayBeRuledOut && !test.keys.startsInside ? judge(test, stats) : 'some'
 }
 
 /** What the footer's statistics leave of the file's filter. Undefined if they rule the row group out. */
@@ -104,8 +105,8 @@ function isCheaperByPages(group: RowGroupView, column: StoredColumn): boolean {
 const hashesOf = memoized((test: KeyTest, field: StoredField, isJulianFile: boolean): Promise<bigint[]> | undefined => {
   const type = field.storedType ?? field.type
   const stored: Uint8Array[] = []
-  for (const point of test.points ?? []) {
-    const wanted = parseKey(point, test.keys.kind)
+  for (let i = 0; i < test.keys.bounds.length; i++) {
+    const wanted = keyAt(test.keys.bounds, i) as Key
     const key = field.storedType ? convertKey(wanted, field.type, type) : wanted
     if (key === undefined) continue
     const forms =
@@ -122,7 +123,7 @@ const hashesOf = memoized((test: KeyTest, field: StoredField, isJulianFile: bool
 /** Whether the row group has a Bloom filter that is worth asking about a test. */
 function hasBloomFilter(test: Test, group: RowGroupView): test is KeyTest {
   const { pushdown } = group.file.planning.query
-  if (test.op !== 'keys' || !test.points || test.points.length > MAX_PROBES) return false
+  if (test.op !== 'keys' || !pointsOf(test.keys) || test.keys.bounds.length > MAX_PROBES) return false
   const field = group.fieldOf(test.column)
   if (!field?.column || !trustsTest(test, pushdown) || isLongList(test, pushdown)) return false
   const type = field.storedType ?? field.type
@@ -171,9 +172,21 @@ async function loadPageIndex(group: RowGroupView, column: StoredColumn): Promise
 }
 
 function passingRowNumbers({ keys }: KeyTest, { firstRow, rowCount }: RowGroupView): PassingRows {
-  const cuts = [0, ...boundKeys(keys).map(key => Math.min(Math.max(Number(key) - firstRow, 0), rowCount)), rowCount]
+  const first = rankOf(keys.bounds, BigInt(firstRow), false)
+  const end = rankOf(keys.bounds, BigInt(firstRow + rowCount), false)
   const rows: number[] = []
-  for (let i = keys.startsInside ? 0 : 1; i + 1 < cuts.length; i += 2) appendRun(rows, cuts[i], cuts[i + 1])
+  let isInside = keys.startsInside !== (!keys.isList && first % 2 === 1)
+  let from = 0
+  function flipAt(row: number): void {
+    if (isInside) appendRun(rows, from, row)
+    isInside = !isInside
+    from = row
+  }
+  for (let i = first; i < end; i++) {
+    flipAt(Number(keys.bounds.values[i]) - firstRow)
+    if (keys.isList) flipAt(from + 1)
+  }
+  flipAt(rowCount)
   return { might: rows, must: rows }
 }
 
