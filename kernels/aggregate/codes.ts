@@ -101,16 +101,22 @@ export function recallIds(known: usize, codes: usize, validity: usize, count: u3
     : recallAll(known, codes, validity, count, ids, true))
 }
 
-/** Lists the first row of each unknown code, and returns how many those are. `rememberIds` must follow. */
-export function listNewCodes(known: usize, codes: usize, validity: usize, count: u32, rows: usize): u32 {
+/** Lists the first row of each code for which `recallIds` gave no id, and returns how many those are. `rememberIds` must follow. */
+export function listNewCodes(known: usize, codes: usize, validity: usize, count: u32, ids: usize, rows: usize): u32 {
   let listed: u32 = 0
-  for (let row: u32 = 0; row < count; row++) {
-    const at = known + (load<u32>(codes + (row << 2)) << 2)
-    const id = load<u32>(at)
-    const isNew = <u32>(id === 0) & <u32>isValid(validity, row)
-    store<u32>(at, id | (LISTED * isNew))
-    store<u32>(rows + (listed << 2), row)
-    listed += isNew
+  for (let first: u32 = 0; first < count; first += 64) {
+    const length = min<u32>(count - first, 64)
+    let unknown: u64 = 0
+    for (let i: u32 = 0; i < length; i += 4)
+      unknown |= (<u64>i32x4.bitmask(i32x4.eq(v128.load(ids + ((first + i) << 2)), i32x4.splat(0)))) << i
+    if (validity !== 0) unknown &= load<u64>(validity + (first >> 3))
+    for (unknown &= u64.MAX_VALUE >> (64 - length); unknown !== 0; unknown &= unknown - 1) {
+      const row = first + <u32>ctz(unknown)
+      const at = known + (load<u32>(codes + (row << 2)) << 2)
+      store<u32>(rows + (listed << 2), row)
+      listed += <u32>(load<u32>(at) === 0)
+      store<u32>(at, LISTED)
+    }
   }
   return listed
 }

@@ -77,8 +77,8 @@ async function* runQuery<Result>(
   onAbort(cancelled, () => lifetime.end())
   let sink: Sink
   try {
-    const executor = new Executor(threads, signal, execution.buffers)
     sink = await openSink(query, table.limits)
+    const executor = new Executor(threads, signal, execution.buffers ?? sink.buffers)
     const planning = { ...execution, signal, sink }
     const { selections, limit } = await sliceRowGroups(planning, (some, most) => countMatches(executor, some, most))
     sink.wanted = limit

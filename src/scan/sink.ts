@@ -1,6 +1,7 @@
 // Where a query's batches go. Each task feeds a sink of its own, on whichever thread it runs. What that hands on is
 // merged into one on the calling thread.
 
+import type { BufferPool } from '../base/buffer-pool.js'
 import type { DictionaryCounts } from '../decode/dictionary-counts.js'
 import type { ColumnRef, Value } from '../expr/expression.js'
 import type { ColumnStats } from '../expr/statistics.js'
@@ -19,6 +20,8 @@ export interface Sink {
   wanted: number
   /** At least this much of its task's workspace is its state, which smaller batches would not shrink. */
   readonly heldBytes?: number
+  /** Present if it puts there the buffers of what it has merged, for tasks to fill again. */
+  readonly buffers?: BufferPool
   /** Takes the outputs of some rows, where their task runs. If it hands anything on, it holds back no row so far. */
   update(batch: VectorBatch): VectorBatch | undefined
   /** Takes what another sink of the same plan has handed on. */

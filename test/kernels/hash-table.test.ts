@@ -85,9 +85,9 @@ test('listNewCodes finds the first row of each, and recallIds then gives what re
 
     const fresh = [...new Set(codes.filter((code, row) => isValid[row] && !isKnown[code]))]
     expect(recall()).toBe(Number(fresh.length === 0))
-    expect(memory.read(Int32Array, rows, kernels.listNewCodes(known, given, validity, codes.length, rows))).toEqual(
-      fresh.map(code => codes.findIndex((each, row) => each === code && isValid[row])),
-    )
+    expect(
+      memory.read(Int32Array, rows, kernels.listNewCodes(known, given, validity, codes.length, ids, rows)),
+    ).toEqual(fresh.map(code => codes.findIndex((each, row) => each === code && isValid[row])))
     const told = [memory.input(Int32Array.from(fresh)), memory.input(Int32Array.from(fresh, idOf))] as const
     kernels.rememberIds(known, ...told, fresh.length)
     expect(recall()).toBe(1)

@@ -128,7 +128,7 @@ abstract class Ids {
 
     const keys = keysOf()
     const rows = scratch[0].reserve(4 * count)
-    const newCount = kernels.listNewCodes(known, codes.address, validity, count, rows)
+    const newCount = kernels.listNewCodes(known, codes.address, validity, count, ids, rows)
     const newCodes = scratch[1].reserve(4 * newCount)
     kernels.gather(codes.address, 4, rows, newCodes, newCount)
     this.interner.intern(keys, 0, isByCode ? newCodes : rows, newCount, ids)

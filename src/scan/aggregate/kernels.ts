@@ -16,7 +16,7 @@ export interface AggregateKernels {
   pairCodes(first: Address, second: Address, shift: number, count: number, codes: Address): void
   pairKeys(first: Address, second: Address, count: number, keys: Address): void
   recallIds(known: Address, codes: Address, validity: Address, count: number, ids: Address): 0 | 1
-  listNewCodes(known: Address, codes: Address, validity: Address, count: number, rows: Address): number
+  listNewCodes(known: Address, codes: Address, validity: Address, count: number, ids: Address, rows: Address): number
   rememberIds(known: Address, codes: Address, ids: Address, count: number): void
 
   countGroups(groups: Address, limit: number, count: number, states: Address): void

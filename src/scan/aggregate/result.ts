@@ -17,28 +17,40 @@ import { countsOf, type Measure, measuresOf, StoredBuilder, type StoredGroups, v
 
 /** Many more objects than this would fit no JavaScript heap. */
 const MAX_HELD_GROUPS = 2 ** 24 - 1
-/** V8 gives up on a heap that stays fuller than this. It collects before garbage alone brings it there. */
+/** V8 gives up on a heap that stays fuller than this. */
 const MOST_OF_HEAP = 0.8
+/** A heap that is that full may hold only garbage, which V8 collects before this much more is taken. */
+const GROWTH_BEFORE_COLLECTION = 0.1
 /** The part of V8's limit that is for new objects, and so cannot hold results. */
 const LEAST_YOUNG_BYTES = 48 << 20
 
-/** False where the runtime does not tell. */
-function isHeapNearlyFull(): boolean {
+/** What part of the JavaScript heap is in use, or 0 where the runtime does not tell. */
+function heapFullness(): number {
   const v8 = globalThis.process?.getBuiltinModule?.('node:v8')
-  if (!v8 || process.versions.bun || process.versions.deno) return false
+  if (!v8 || process.versions.bun || process.versions.deno) return 0
   const young = v8.getHeapSpaceStatistics().find(space => space.space_name === 'new_space')?.space_size ?? 0
   const { used_heap_size: used, heap_size_limit: limit } = v8.getHeapStatistics()
-  return used > MOST_OF_HEAP * (limit - Math.max(LEAST_YOUNG_BYTES, 1.5 * young))
+  return used / (limit - Math.max(LEAST_YOUNG_BYTES, 1.5 * young))
 }
 
-/** Throws before more groups are made into JavaScript values, since a full heap would end the process. */
-function checkRoom(held: number, more: number): void {
-  if (held + more > MAX_HELD_GROUPS)
-    throw new LimitExceededError(`the rows fall in more than ${MAX_HELD_GROUPS} groups`)
-  if (held === 0 || !isHeapNearlyFull()) return
-  throw new LimitExceededError(
-    `the JavaScript heap has room for only ${held} of the groups; raise --max-old-space-size, or print them with marquet agg`,
-  )
+/** Refuses groups that are to be held as JavaScript values before they fill the heap, which would end the process. */
+class HeldGroups {
+  #count = 0
+  #leastFullness = 1
+
+  admit(more: number): void {
+    const held = this.#count
+    this.#count += more
+    if (this.#count > MAX_HELD_GROUPS)
+      throw new LimitExceededError(`the rows fall in more than ${MAX_HELD_GROUPS} groups`)
+    if (held === 0) return
+    const fullness = heapFullness()
+    this.#leastFullness = Math.min(this.#leastFullness, fullness)
+    if (fullness <= Math.max(MOST_OF_HEAP, this.#leastFullness + GROWTH_BEFORE_COLLECTION)) return
+    throw new LimitExceededError(
+      `the JavaScript heap has room for only ${held} of the groups; raise --max-old-space-size, or print them with marquet agg`,
+    )
+  }
 }
 
 export async function toStored(
@@ -47,8 +59,9 @@ export async function toStored(
   signal: AbortSignal | undefined,
 ): Promise<StoredGroups> {
   const stored = new StoredBuilder(aggregation)
+  const held = new HeldGroups()
   for await (const state of states) {
-    checkRoom(stored.groupCount, state.length)
+    held.admit(state.length)
     stored.append(state)
     await pace(signal)
   }
@@ -140,8 +153,9 @@ export class AggregateResult {
 
   async toArray(): Promise<PlainObject[]> {
     const rows: PlainObject[] = []
+    const held = new HeldGroups()
     for await (const batch of this.batches()) {
-      checkRoom(rows.length, batch.length)
+      held.admit(batch.length)
       for (const row of batch.toRows()) rows.push(row)
     }
     return rows

@@ -1,12 +1,13 @@
 // The sink of an aggregate. A task's sink groups its rows in a table of its own and hands on their state, or, where that
 // would hardly be smaller, hands on the rows themselves. The calling thread's sink takes both into one table.
 
+import { BufferPool } from '../../base/buffer-pool.js'
 import type { PageLimits } from '../../base/limits.js'
 import { pace } from '../../base/pace.js'
 import { type ColumnRef, nullLike, type Value } from '../../expr/expression.js'
 import type { ColumnStats } from '../../expr/statistics.js'
 import { movedOut } from '../../vector/resident.js'
-import { byteSize, type Vector, type VectorBatch } from '../../vector/vector.js'
+import { buffersOf, byteSize, type Vector, type VectorBatch } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { Sink, TaskPlace } from '../sink.js'
 import type { Aggregation } from './functions.js'
@@ -19,12 +20,15 @@ export { AggregateResult, toStored } from './result.js'
 /** A task judges by this many rows how often its groups repeat. A smaller one does not repay a table. */
 const SAMPLE_ROWS = 4096
 /** Making a group in a task's table and merging it takes about as long as handing on this many rows. */
-const ROWS_PER_GROUP = 8
+const ROWS_PER_GROUP = 12
 
 /** The calling thread holds no workspace for less than this, until the end. */
 const MOST_WAITING_BYTES = 256 << 10
 /** A batch takes this much memory, however few rows it has. */
 const BYTES_PER_BATCH = 512
+
+const heldBy = (vector: Vector): number =>
+  byteSize(vector) + (vector.kind === 'dictionary' ? byteSize(vector.dictionary) : 0)
 
 /** What a task hands on: a batch of its state, or of the outputs of its rows. */
 type HandedOn = VectorBatch & { readonly areRows?: true }
@@ -54,6 +58,7 @@ function answerOf({ total }: Measure, stats: ColumnStats): [count: number, total
 
 export class AggregateSink implements Sink {
   wanted = Number.POSITIVE_INFINITY
+  readonly buffers?: BufferPool
   readonly updateCounted?: Sink['updateCounted']
   readonly #aggregation: Aggregation
   readonly #measures: readonly Measure[]
@@ -82,6 +87,7 @@ export class AggregateSink implements Sink {
     // Counts do not say which group a value is in.
     if (aggregation.sink.keyCount === 0)
       this.updateCounted = (output, counts) => this.#table?.updateCounted(output, counts)
+    else if (!task) this.buffers = new BufferPool()
   }
 
   /** One that is to `update` needs its task's place. */
@@ -105,7 +111,7 @@ export class AggregateSink implements Sink {
 
   async merge(batch: HandedOn): Promise<undefined> {
     this.#waiting.push(batch)
-    this.#waitingBytes += batch.vectors.reduce((sum, vector) => sum + byteSize(vector), BYTES_PER_BATCH)
+    this.#waitingBytes += batch.vectors.reduce((sum, vector) => sum + heldBy(vector), BYTES_PER_BATCH)
     if (this.#table || this.#waitingBytes > MOST_WAITING_BYTES) await this.#mergeWaiting()
   }
 
@@ -170,8 +176,10 @@ export class AggregateSink implements Sink {
       this.#table = new GroupTable(this.#aggregation, this.#measures, await withKernels(this.#workspace))
     }
     for (const batch of this.#waiting.splice(0)) {
-      if (batch.areRows) this.#table.update(batch)
-      else this.#table.merge(batch)
+      if (batch.areRows) {
+        this.#table.update(batch)
+        this.buffers?.put(buffersOf(batch.vectors))
+      } else this.#table.merge(batch)
     }
   }
 }
