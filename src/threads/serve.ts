@@ -70,7 +70,7 @@ export type WorkerFunction<Input = never, Value = unknown, Question = unknown> =
 ) => AsyncGenerator<Output<Value>, void, void>
 
 /** What callers have given back to this worker, for its functions to fill again. */
-export const spareBuffers: BufferPool = new BufferPool()
+export const spareBuffers: BufferPool = /* @__PURE__ */ new BufferPool()
 
 interface Request {
   readonly resolve: (bytes: Uint8Array) => void
