@@ -1,5 +1,3 @@
-import { pace } from './pace.js'
-
 /**
  * A web stream that makes a chunk only when one is asked for. Cancelling aborts the signal, since a generator that is
  * busy, as a scan is while no row passes its filter, would not see `return` until its next chunk.
@@ -14,10 +12,8 @@ export function byteStream(
       async pull(controller) {
         const { done, value } = await chunks.next()
         if (cancelling.signal.aborted) return
-        if (done) return controller.close()
-        controller.enqueue(value)
-        // One batch may come to many chunks. A stream that is cancelled meanwhile ignores the rejection.
-        await pace(cancelling.signal)
+        if (done) controller.close()
+        else controller.enqueue(value)
       },
       async cancel() {
         cancelling.abort()

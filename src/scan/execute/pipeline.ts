@@ -2,6 +2,7 @@
 
 import { locate } from '../../base/errors.js'
 import { MemoryLimitError } from '../../base/limits.js'
+import { pace } from '../../base/pace.js'
 import { countRows } from '../../base/row-ranges.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { openSink } from '../open-sink.js'
@@ -35,6 +36,8 @@ export async function* runPipeline(task: Task, access: Access): AsyncGenerator<T
       reader = await RowReader.open(rest, access, workspace, sink.updateCounted !== undefined)
       if (!reader) return
       await reader.loadKeyTables(access)
+      // Many scans may get their workspaces in one turn of the event loop. A worker has no signal, and needs no turns.
+      if (access.signal) await pace(access.signal)
 
       for (let batch = await reader.next(); batch; batch = await reader.next()) {
         read += batch.length

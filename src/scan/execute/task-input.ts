@@ -3,6 +3,7 @@
 import { DecryptionError } from '../../base/errors.js'
 import { memoized } from '../../base/lazy.js'
 import { checkBatchBytes, limitExceeded } from '../../base/limits.js'
+import { pace } from '../../base/pace.js'
 import { countRows } from '../../base/row-ranges.js'
 import type { ChunkEncryption } from '../../crypto/modules.js'
 import { DecodeContext, type DecodeOptions } from '../../decode/context.js'
@@ -110,6 +111,8 @@ export class TaskInput {
       for (let step = decoding.next(); ; step = decoding.next()) {
         if (step.done) return step.value
         await step.value.fetch()
+        // The reads of many scans may end in one turn of the event loop.
+        if (this.#access.signal) await pace(this.#access.signal)
       }
     } finally {
       // If the file has changed, that is the cause of any damage that was met.
