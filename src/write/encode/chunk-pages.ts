@@ -61,8 +61,9 @@ interface Trial {
   readonly encoding: ValueEncoding
   readonly head: PageHead
   readonly page: Page
-  /** Stored bytes for each byte of PLAIN values, in the best encoding. */
+  /** Stored bytes for each byte of PLAIN values, in the best encoding and in PLAIN itself. */
   readonly ratio: number
+  readonly plainRatio: number
 }
 
 /**
@@ -224,13 +225,11 @@ export class ChunkPages {
     const { entries } = this.#dictionary
     const isFirst = !this.#trial
     this.#trial ??= this.#try(head, values.flatten())
-    if (isFirst)
-      this.#entryRatio = compressed(this.#context, dictionaryPage(this.#context, entries)).size / entries.plainLength
+    const isDistinct = entries.count > HOPELESSLY_DISTINCT * values.count
+    if (isFirst) this.#entryRatio = isDistinct ? this.#trial.plainRatio : this.#tryEntries()
     const { stored, plain } = this.#heldBytes
     const withDictionary = stored + entries.plainLength * this.#entryRatio
-    const isHopeless = isFirst
-      ? values.count >= 1000 && entries.count > HOPELESSLY_DISTINCT * values.count
-      : this.#growsSteadily()
+    const isHopeless = isFirst ? values.count >= 1000 && isDistinct : this.#growsSteadily()
     // Numbers that seldom repeat are read no sooner by way of a dictionary, whose ids also grow wider than they are so far.
     const margin = entries.width > 0 && 4 * entries.count > this.#valueCount ? WORTHWHILE : DICTIONARY_MARGIN
     if (withDictionary <= margin * plain * this.#trial.ratio) this.#accept()
@@ -270,6 +269,12 @@ export class ChunkPages {
       page: compressed(context, valuePage(context, head, values, encoding)),
     }))
     const best = tried.reduce((a, b) => (b.page.size <= WORTHWHILE * a.page.size ? b : a))
-    return { ...best, head, ratio: (HEADER_BYTES + best.page.size) / values.plainLength }
+    const [ratio, plainRatio] = [best, tried[0]].map(({ page }) => (HEADER_BYTES + page.size) / values.plainLength)
+    return { ...best, head, ratio, plainRatio }
+  }
+
+  #tryEntries(): number {
+    const { entries } = this.#dictionary
+    return compressed(this.#context, dictionaryPage(this.#context, entries)).size / entries.plainLength
   }
 }
