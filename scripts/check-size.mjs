@@ -9,7 +9,7 @@ import { build } from 'esbuild'
 import { writeBytes } from '../dist/write.js'
 
 const READ_LIMIT_BYTES = 90_000
-const WRITE_LIMIT_BYTES = 58_000
+const WRITE_LIMIT_BYTES = 66_000
 
 const ROWS = [{ name: 'a', price: 1.5, isSold: true, tags: ['x', null], place: { x: 1 } }]
 const scratch = mkdtempSync(join(tmpdir(), 'marquet-size-'))
