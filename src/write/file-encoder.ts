@@ -20,6 +20,8 @@ import { outputSchemaOf, outputSchemaOfFields } from './schema/output-schema.js'
 
 const DEFAULT_PAGE_ROWS = 20_000
 const DEFAULT_PAGE_BYTES = 1 << 20
+/** How much of a row group may be encoded while the one before is being stored. */
+const MOST_FILL_AHEAD = 1 / 4
 
 /** What a finished file holds. */
 export interface WriteSummary {
@@ -38,6 +40,7 @@ export class FileEncoder {
   readonly #signal: AbortSignal
   #options: WriteOptions
   #mark = 0
+  #storedGroups = 0
   #sample = new Sample()
   #intake: Intake | undefined
 
@@ -76,6 +79,12 @@ export class FileEncoder {
     return hasMoved || Boolean(this.#intake?.isBehind)
   }
 
+  /** Whether more may be added before `drain` has ended, which keeps the threads busy between row groups. */
+  get mayRunAhead(): boolean {
+    const groups = this.#intake?.groups
+    return groups !== undefined && groups.count - this.#storedGroups <= 1 && groups.fill < MOST_FILL_AHEAD
+  }
+
   /** Lets the event loop turn between steps, and compression keep up with them. */
   async runPaced(steps: Iterable<void>): Promise<void> {
     for (const _ of steps) {
@@ -95,6 +104,7 @@ export class FileEncoder {
     for (const group of groups) {
       await this.runPaced(this.#layOut(group))
       await store(this.#layout.take())
+      this.#storedGroups++
       const pages = group.chunks.flatMap(({ dictionary, pages }) => (dictionary ? [dictionary, ...pages] : pages))
       queue.recycle(pages.flatMap(({ blocks }) => blocks))
     }

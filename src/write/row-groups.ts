@@ -42,6 +42,15 @@ export class RowGroups {
     this.#maxBytes = maxBytes
   }
 
+  /** How much of the open group has been filled, from 0 to 1. */
+  get fill(): number {
+    return Math.max(this.#rows / this.maxRows, this.#heldBytes / this.#maxBytes)
+  }
+
+  get #heldBytes(): number {
+    return this.#columns.reduce((sum, column) => sum + column.heldBytes, 0)
+  }
+
   get observations(): Observations {
     const columns = this.#columns
     return {
@@ -67,8 +76,7 @@ export class RowGroups {
       for (const [i, column] of columns.entries()) yield* column.append(parts[i], { start, end })
       this.#rows += end - start
       start = end
-      const held = columns.reduce((sum, column) => sum + column.heldBytes, 0)
-      if (this.#rows >= this.maxRows || held >= this.#maxBytes) yield* this.endGroup()
+      if (this.#rows >= this.maxRows || this.#heldBytes >= this.#maxBytes) yield* this.endGroup()
     }
   }
 

@@ -3,7 +3,7 @@ import { checkInteger, checkMethods } from '../base/arguments.js'
 import { InvalidArgumentError, locate } from '../base/errors.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { Batch } from '../vector/batch.js'
-import { runAtOnce, type Steps } from './encode/context.js'
+import { runAtOnce } from './encode/context.js'
 import { FileEncoder, type WriteSummary } from './file-encoder.js'
 import { aText, checkWriteOptions, type WriteOptions } from './options.js'
 import type { Sink } from './sinks/sink.js'
@@ -75,7 +75,9 @@ export class Writer<Row = Record<string, unknown>> {
   async writePaced(batch: Batch<Row>): Promise<void> {
     const encoder = this.#encoder
     if (!encoder) return this.#refuse()
-    return this.#encodePaced(encoder, encoder.addBatch(batch))
+    await this.#located(encoder.runPaced(encoder.addBatch(batch)))
+    const stored = this.#storeOutput(encoder)
+    if (!encoder.mayRunAhead) await stored
   }
 
   /** Ends the row group. */
@@ -137,11 +139,6 @@ export class Writer<Row = Record<string, unknown>> {
     return this.#storeOutput(encoder)
   }
 
-  async #encodePaced(encoder: FileEncoder, steps: Steps): Promise<void> {
-    await this.#located(encoder.runPaced(steps))
-    return this.#storeOutput(encoder)
-  }
-
   #storeOutput(encoder: FileEncoder): Promise<void> {
     if (encoder.hasNewWork()) this.#store(() => this.#located(encoder.drain(pieces => this.#sink.write(pieces))))
     return this.#stored
@@ -166,7 +163,8 @@ export class Writer<Row = Record<string, unknown>> {
     if (!encoder) return this.#refuse()
     this.#encoder = undefined
     await this.#stored
-    await this.#encodePaced(encoder, encoder.finish())
+    await this.#located(encoder.runPaced(encoder.finish()))
+    await this.#storeOutput(encoder)
     const { pieces, summary } = await this.#located(encoder.end())
     this.#store(() => this.#sink.write(pieces))
     this.#store(() => this.#sink.close())

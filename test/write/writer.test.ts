@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest'
 import { FileSchema, InvalidArgumentError, open, TargetError } from '../../src/index.js'
 import { createWriter, write, writeBytes } from '../../src/write/index.js'
 import { times } from '../kernels/random.js'
-import { expectFailure } from '../support/reading.js'
+import { collect, expectFailure } from '../support/reading.js'
 import { KINDS } from './kinds.js'
 import { columnFile, footerOf, rowsIn, schemaOf } from './written.js'
 
@@ -75,6 +75,24 @@ it.each(['at hand', 'awaited'])(
     expect(await writing).toMatchObject({ rows: 1000, rowGroups: 10 })
   },
 )
+
+it('takes batches for a quarter of the next row group at most while the target is full', async () => {
+  const [batch] = await collect((await open(await columnFile(KINDS.int32, [1, 2, 3, 4, 5]))).scan().batches())
+  let taken = 0
+  function* batches() {
+    for (; taken < 1000; ) {
+      taken += batch.length
+      yield batch
+    }
+  }
+  const target = gated(false)
+  const writing = write(target.stream, batches(), { rowGroupRows: 100 })
+  while (target.seen.chunks.length === 0 || taken < 125) await turn()
+  await turn()
+  expect(taken).toBe(125)
+  target.release()
+  expect(await writing).toMatchObject({ rows: 1000, rowGroups: 10 })
+})
 
 it('ends at a bad value, and says so to every later call', async () => {
   const target = gated()
