@@ -4,6 +4,7 @@ import type { StoredColumn } from '../schema/stored-field.js'
 import { type BytesVector, noNulls } from '../vector/vector.js'
 import type { Address } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
+import { passByteArrays } from './encodings/plain.js'
 import { PageUnpacker } from './page-bytes.js'
 import type { Page } from './page-supply.js'
 
@@ -18,8 +19,6 @@ export interface ByteArrayDictionary extends Dictionary {
   readonly vector: BytesVector
 }
 
-const LARGE_DICTIONARY_BYTES = 64 << 20
-
 export function decodeDictionary(page: Page, column: StoredColumn, context: DecodeContext): Dictionary {
   const { numValues: count, encoding } = page.header.dictionary as DictionaryPage
   if (encoding !== 'PLAIN' && encoding !== 'PLAIN_DICTIONARY' && encoding !== 'RLE_DICTIONARY') {
@@ -28,11 +27,9 @@ export function decodeDictionary(page: Page, column: StoredColumn, context: Deco
   const { workspace, kernels } = context
   const { physicalType, width } = column
   const isUsedAsStored = physicalType !== 'BYTE_ARRAY' && physicalType !== 'BOOLEAN'
-  const { start, length } = new PageUnpacker(
-    context,
-    isUsedAsStored ? workspace.region() : context.scratch[0],
-    false,
-  ).unpack(page)
+  const output = isUsedAsStored ? workspace.region() : context.scratch[0]
+  const bytes = new PageUnpacker(context, output, physicalType === 'BYTE_ARRAY').unpack(page)
+  const { start, remaining: length } = bytes
 
   const tooShort = (): CorruptFileError =>
     new CorruptFileError(`the dictionary page is too short for its ${count} entries`)
@@ -46,13 +43,15 @@ export function decodeDictionary(page: Page, column: StoredColumn, context: Deco
 
   const offsets = workspace.region().reserve(4 * count + 4)
   workspace.view.setInt32(offsets, 0, true)
-  if (kernels.measurePlainByteArrays(start, length, offsets, count) < count) throw tooShort()
-  const byteLength = workspace.view.getUint32(offsets + 4 * count, true)
-  // A dictionary of large values can take over a gigabyte, so the memory of its compressed bytes is used again.
-  const home = workspace.region()
-  if (byteLength > LARGE_DICTIONARY_BYTES) home.swap(context.staging)
-  const values = home.reserve(byteLength)
-  kernels.copyPlainByteArrays(start, offsets, values, count)
+  const values = workspace.region().reserve(length - 4 * count)
+  let byteLength = 0
+  function append(added: number): Address {
+    byteLength += added
+    if (byteLength > length - 4 * count) throw tooShort()
+    return values + byteLength - added
+  }
+  if (!passByteArrays(bytes, offsets, count, workspace, append)) throw tooShort()
+  bytes.finish()
   const vector: BytesVector = {
     kind: 'bytes',
     ...noNulls(count),

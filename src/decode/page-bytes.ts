@@ -81,9 +81,9 @@ export class PageUnpacker {
     const size = whole ? statedSize : stored.length
     const unpackWhole = (): PageBytes =>
       this.#decompress(codec, (whole ? staging : this.#output).load(stored), stored.length, size)
-    if (!stepper || size < MIN_STREAMED_BYTES || !this.#mayStream || dataPageOf(page.header)?.encoding !== 'PLAIN') {
-      return unpackWhole()
-    }
+    // A dictionary page is always plain.
+    const isPlain = (dataPageOf(page.header)?.encoding ?? 'PLAIN') === 'PLAIN'
+    if (!stepper || size < MIN_STREAMED_BYTES || !this.#mayStream || !isPlain) return unpackWhole()
     const regions = { input: this.#input, output: this.#output }
     return new PageStream(workspace, { stored, size, stepper }, regions, () => unpackWhole().start)
   }

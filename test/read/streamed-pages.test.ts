@@ -208,3 +208,13 @@ describe('a Zstandard frame of raw blocks, none of them marked as the last', () 
     await expect(readValues(fileEndingIn([])).then(values => values.length)).rejects.toBeInstanceOf(CorruptFileError)
   })
 })
+
+it.each(CODECS)('a large dictionary of text is read as it is decompressed, in $name', async codec => {
+  const values = [...texts, textOf(9000), ...texts.slice(0, 50)]
+  const file = w.writeParquet(
+    [TEXT],
+    values.map(v => ({ v })),
+    { codec, dictionary: 'RLE_DICTIONARY' },
+  )
+  expectValues(await readValues(file), values)
+})
