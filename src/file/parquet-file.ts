@@ -325,6 +325,12 @@ export class ParquetFile {
     }
   }
 
+  /** Chunks that a long-lived file holds on to are copied by the garbage collector, which costs more than parsing them. */
+  forgetChunks(): void {
+    // An encrypted file's are known by their identity.
+    if (!this.#unlocked) for (const { columns } of this.lazyMetadata.rowGroups) columns.forget()
+  }
+
   /** All of a row group's, as they are stored. */
   chunksOf(rowGroup: number): ColumnChunk[] {
     const { length } = this.lazyMetadata.rowGroups[rowGroup].columns

@@ -127,6 +127,11 @@ class CompactReader {
     )
   }
 
+  /** For a reader whose objects have been let go of. */
+  forgetObjects(): void {
+    this.#objects = 0
+  }
+
   /** The id of the field whose header is `header`, given that of the field before. */
   fieldId(header: number, previousId: number): number {
     return header >> 4 === 0 ? this.integer() : previousId + (header >> 4)
@@ -251,25 +256,31 @@ class UnparsedList implements LazyList<unknown> {
   readonly length: number
   readonly #reader: CompactReader
   readonly #read: Read
-  /** Each item, or else where it starts. */
-  readonly #items: unknown[] = []
+  readonly #starts: number[] = []
+  #items: unknown[] | undefined
 
   constructor(reader: CompactReader, read: Read, length: number) {
     this.length = length
     this.#reader = reader
     this.#read = read
     for (let i = 0; i < length; i++) {
-      this.#items.push(reader.position)
+      this.#starts.push(reader.position)
       reader.skip(Wire.STRUCT)
     }
   }
 
   at(index: number): unknown {
-    const item = this.#items[index]
-    if (typeof item !== 'number') return item
-    this.#reader.position = item
-    this.#items[index] = this.#read(this.#reader, Wire.STRUCT)
+    this.#items ??= new Array(this.length)
+    if (this.#items[index] === undefined) {
+      this.#reader.position = this.#starts[index]
+      this.#items[index] = this.#read(this.#reader, Wire.STRUCT)
+    }
     return this.#items[index]
+  }
+
+  forget(): void {
+    this.#items = undefined
+    this.#reader.forgetObjects()
   }
 }
 

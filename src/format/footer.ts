@@ -85,7 +85,7 @@ const inFooter = (error: unknown): unknown =>
 
 export function chunkAt(chunks: LazyList<ColumnChunk>, position: number): ColumnChunk {
   try {
-    return chunks.at(position) as ColumnChunk
+    return chunks.at(position)
   } catch (error) {
     throw inFooter(error)
   }

@@ -71,8 +71,13 @@ export function list<T>(item: ThriftType<T>): ThriftType<T[]> {
   return { kind: 'list', wire: Wire.LIST, item }
 }
 
-/** What an array has in common with a list whose items are parsed only when they are asked for. */
-export type LazyList<T> = Pick<readonly T[], 'length' | 'at'>
+/** A list whose items are parsed only when they are asked for. */
+export interface LazyList<T> {
+  readonly length: number
+  at(index: number): T
+  /** Lets go of the items that have been parsed. */
+  forget(): void
+}
 
 /** For reading a list of structs, of which few may be wanted. Damage that leaves an item's end clear surfaces in `at`. */
 export function lazyList<T>(item: ThriftType<T>): ThriftType<LazyList<T>> {

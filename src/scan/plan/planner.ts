@@ -189,6 +189,7 @@ export async function* selectRowGroups(
       await pace(planning.signal)
       if (selection) yield selection
     }
+    groups[0]?.file.parquet.forgetChunks()
   }
 }
 
