@@ -29,6 +29,9 @@ const failAt = (path: string) => (cause: unknown) => Promise.reject(fileSystemEr
 /** As `join`, for a folder that is normalised already, and many times quicker. */
 const childOf = (folder: string, name: string): string => (folder.endsWith(sep) ? folder : folder + sep) + name
 
+/** Whether a path is sure to need no normalising, which is slow beside the rest of the work on a small file. */
+const isPlain = (path: string): boolean => sep === '/' && !/(^|\/)\.|\/(\/|$)|^$/.test(path)
+
 /** Its paths stay as the caller wrote them, since messages and `Dataset.files` show them. */
 class LocalStore extends Store implements ListableStore {
   override readonly separator = sep
@@ -45,11 +48,13 @@ class LocalStore extends Store implements ListableStore {
   }
 
   override locationOf(path: string): string {
-    return absolute(this.#base, path)
+    return isPlain(path) ? (path.startsWith('/') ? path : childOf(this.#base, path)) : absolute(this.#base, path)
   }
 
   override join(folder: string, relative: string): string {
-    return relative === '' ? folder : join(folder, relative.replace(/\/$/, ''))
+    if (relative === '') return folder
+    const joined = childOf(folder, relative)
+    return folder !== '' && isPlain(joined) ? joined : join(folder, relative.replace(/\/$/, ''))
   }
 
   override parentOf(path: string): string {

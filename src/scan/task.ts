@@ -160,6 +160,9 @@ export function sendingWork({ filter }: Task): number {
   )
 }
 
+/** A task of less work is done sooner than a worker can be told of it. */
+export const MESSAGE_MS = 0.1
+
 /** Whatever its bytes, a row takes this for each column, test and key. */
 const NANOS_PER_COLUMN = 0.3
 const NANOS_PER_TEST = 1

@@ -85,7 +85,7 @@ export class AggregateSink implements Sink {
     this.#limits = limits
     this.#task = task
     // Counts do not say which group a value is in.
-    if (aggregation.sink.keyCount === 0)
+    if (aggregation.sink.keyCount === 0 && task && task.rowCount >= SAMPLE_ROWS)
       this.updateCounted = (output, counts) => this.#table?.updateCounted(output, counts)
     else if (!task) this.buffers = new BufferPool()
   }
@@ -160,7 +160,7 @@ export class AggregateSink implements Sink {
   /** Gives a task a table, if its first rows promise that it will have far fewer groups than rows. */
   #startTable(first: VectorBatch): boolean {
     const isGrouped = this.#aggregation.sink.keyCount > 0
-    if (!this.#task || (isGrouped && this.#task.rowCount < SAMPLE_ROWS)) return false
+    if (!this.#task || this.#task.rowCount < SAMPLE_ROWS) return false
     const { workspace, rowCount } = this.#task
     const table = new GroupTable(this.#aggregation, this.#measures, workspace)
     const sample = { ...first, length: Math.min(first.length, SAMPLE_ROWS) }

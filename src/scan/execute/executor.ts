@@ -7,7 +7,7 @@ import { once } from '../../base/lazy.js'
 import { LISTENING_MS, pace, soon } from '../../base/pace.js'
 import { countCores } from '../../base/platform.js'
 import type { Access, Job, PlannedTask, RunningTask, Task, TaskResult } from '../task.js'
-import { sendingWork, taskBytes, taskWork } from '../task.js'
+import { MESSAGE_MS, sendingWork, taskBytes, taskWork } from '../task.js'
 import { runPipeline } from './pipeline.js'
 import type { Scheduler } from './scheduler.js'
 
@@ -193,6 +193,8 @@ export class Executor {
       ? (await loadPrefetch()).prefetch(task, planned, ended)
       : { access: planned, bytes: 0 }
     const work = taskWork(task)
+    // No worker would be given it, so it is no reason to start one, or to plan ahead.
+    if (work < MESSAGE_MS && !isRemote && !queue.scheduler && !this.#isForced) return { task, access, work, weight: 1 }
     // A task that stops at its first matches may end at once, and make those after it needless.
     const mayBeLast = task.take !== undefined && this.#plannedWork < WORK_PER_WORKER_MS
     this.#plannedWork += work

@@ -13,6 +13,7 @@ import { Workspace } from '../../wasm/workspace.js'
 import {
   type Access,
   type Job,
+  MESSAGE_MS,
   type RunningTask,
   type Task,
   type TaskResult,
@@ -26,8 +27,6 @@ import { type ColumnSplit, splitByColumns, stripesOf, sum, zip } from './split.j
 
 /** A worker is given more once it has less than this left, in estimated milliseconds. That covers a turn of the caller's. */
 const FEED_MS = 4
-/** A smaller task is done sooner than a worker can be told of it. */
-const MESSAGE_MS = 0.1
 /** A larger one is worth waiting for workers to start, so that they can share it. */
 const LARGE_TASK_MS = 150
 /** Results that wait for long outlive two collections, and then only a full one frees them. So each thread's stay near this. */
