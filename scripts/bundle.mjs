@@ -46,6 +46,29 @@ const browserVariants = {
   resolveId: (specifier, importer) => importer && browserVariant(dirname(importer), specifier),
 }
 
+/** Where each object literal's first spread starts, if more follows it. */
+function leadingSpreads(node, starts = []) {
+  const [first, second] = node.type === 'ObjectExpression' ? node.properties : []
+  if (first?.type === 'SpreadElement' && second) starts.push(first.start)
+  for (const child of Object.values(node)) if (child && typeof child === 'object') leadingSpreads(child, starts)
+  return starts
+}
+
+/**
+ * In Node 20, each object that `{ ...a, b }` makes has a hidden class of its own if `a` lacks `b`. Code that reads such
+ * objects misses every cache, and is deoptimised again and again. `{ ...null, ...a, b }` means the same, and is spared.
+ */
+const sharedShapes = {
+  name: 'shared-shapes',
+  generateBundle(_, files) {
+    for (const chunk of Object.values(files).filter(({ type }) => type === 'chunk')) {
+      const { code } = chunk
+      const cuts = [0, ...leadingSpreads(this.parse(code)).sort((a, b) => a - b)]
+      chunk.code = cuts.map((start, i) => code.slice(start, cuts[i + 1])).join('...null, ')
+    }
+  },
+}
+
 export async function bundle(input, dir, platform) {
   const isForBrowsers = platform === 'browser'
   await build({
@@ -53,7 +76,7 @@ export async function bundle(input, dir, platform) {
     platform,
     // Dependencies stay outside.
     external: (specifier, importer) => Boolean(importer) && !specifier.startsWith('.') && !isAbsolute(specifier),
-    plugins: isForBrowsers ? [browserVariants] : [],
+    plugins: isForBrowsers ? [browserVariants] : [sharedShapes],
     transform: { target: isForBrowsers ? 'es2022' : 'node20' },
     preserveEntrySignatures: 'strict',
     checks: { ineffectiveDynamicImport: !isForBrowsers },

@@ -1,3 +1,11 @@
+/**
+ * For hot code. In Node 20 each signal has a hidden class of its own, so code that looks at one directly is deoptimised
+ * by each of the next few scans.
+ */
+export function throwIfAborted(signal: AbortSignal | undefined): void {
+  if (signal && Reflect.get(signal, 'aborted')) throw signal.reason
+}
+
 /** Settles as `work` does, or with the signal's reason as soon as that aborts. */
 export function orAborted<T>(work: Promise<T> | T, signal: AbortSignal | undefined): Promise<T> | T {
   if (!signal) return work

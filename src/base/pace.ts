@@ -1,5 +1,7 @@
 // Shares the calling thread between long pieces of work and the event loop.
 
+import { throwIfAborted } from './abort.js'
+
 /** How long work may keep the thread. Those that wait for it share this time. */
 const MAX_BUSY_MS = 10
 /** The same for work that feeds workers, whose messages arrive only between turns. */
@@ -39,5 +41,5 @@ export async function pace(signal: AbortSignal | undefined, mostMs: number = MAX
     holder = signal && new WeakRef(signal)
     turnStart = performance.now()
   }
-  signal?.throwIfAborted()
+  throwIfAborted(signal)
 }

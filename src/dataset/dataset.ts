@@ -25,7 +25,14 @@ import { fileFinder, type Source } from '../io/open-source.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import type { FoundFile, ScanToken } from '../io/store.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
-import { type DataFile, FILES_AT_ONCE, type PartitionedFile, type Table } from '../scan/table.js'
+import {
+  type DataFile,
+  FILES_AT_ONCE,
+  type ListedFile,
+  type ListRequest,
+  type PartitionedFile,
+  type Table,
+} from '../scan/table.js'
 import type { Field } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { schemaOfFields } from '../schema/file-schema.js'
@@ -42,6 +49,20 @@ export interface FileTable extends Table {
 
 /** It is part of the engine, which a look at a schema need not load. */
 const loadPruning = once(() => import('../scan/plan/prune.js'))
+
+async function* listFiles(
+  files: readonly PartitionedFile[],
+  hasConstants: boolean,
+  request: ListRequest,
+  isBackwards: boolean,
+): AsyncGenerator<ListedFile, void, void> {
+  const { filter, impossible, pushdown } = request.query
+  const prunes = pushdown.partitions && (impossible.length > 0 || (filter.length > 0 && hasConstants))
+  const listed = prunes
+    ? await (await loadPruning()).prunePartitions(files, request)
+    : files.map(dataFile => ({ dataFile, filter }))
+  for (const file of isBackwards ? listed.reverse() : listed) yield file
+}
 
 export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<FileTable> {
   const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
@@ -147,14 +168,7 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
     schemaOf: fields => schemaOfFields(fields, first.schema, first.fields),
     partitionValues: name => partitionKeys.find(({ field }) => field.name === name)?.keys.map(key => key ?? null),
     isPartitionedBy: ({ names }) => files[0].constants.has(names[0]),
-    async *list(planning, isBackwards) {
-      const { filter, impossible, pushdown } = planning.query
-      const prunes = pushdown.partitions && (impossible.length > 0 || (filter.length > 0 && constants.length > 0))
-      const listed = prunes
-        ? await (await loadPruning()).prunePartitions(files, planning)
-        : files.map(dataFile => ({ dataFile, filter }))
-      yield* isBackwards ? listed.reverse() : listed
-    },
+    list: (request, isBackwards) => listFiles(files, constants.length > 0, request, isBackwards),
   }
 }
 

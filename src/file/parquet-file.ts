@@ -1,4 +1,4 @@
-import { orAborted } from '../base/abort.js'
+import { orAborted, throwIfAborted } from '../base/abort.js'
 import { CorruptFileError, DecryptionError, locate } from '../base/errors.js'
 import { memoized, once } from '../base/lazy.js'
 import { checkBatchBytes, DEFAULT_LIMITS, type Limits, limitExceeded } from '../base/limits.js'
@@ -61,7 +61,7 @@ async function openFooter(
     bytesRead += length
     return readMetadata(source, offset, length, signal)
   }
-  signal?.throwIfAborted()
+  throwIfAborted(signal)
   const stored =
     source.cache?.get<StoredFooter>(FOOTER_KEY) ?? (await readFooter(source.size, read, limits, source.tail?.length))
   source.cache?.set(FOOTER_KEY, stored, stored.bytes.length)

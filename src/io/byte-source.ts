@@ -1,4 +1,4 @@
-import { orAborted, withSignals } from '../base/abort.js'
+import { orAborted, throwIfAborted, withSignals } from '../base/abort.js'
 import { bytesOf } from '../base/bytes.js'
 import { MarquetError, messageOf, SourceError } from '../base/errors.js'
 
@@ -118,7 +118,7 @@ export async function readExactly(
   length: number,
   signal?: AbortSignal,
 ): Promise<Uint8Array> {
-  signal?.throwIfAborted()
+  throwIfAborted(signal)
   if (length === 0) return new Uint8Array(0)
   let bytes: Uint8Array
   try {

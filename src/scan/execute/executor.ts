@@ -1,7 +1,7 @@
 // Plans tasks ahead of the caller, and gives their results in order. It runs them on the calling thread, until there is
 // enough work to repay a scheduler and its workers.
 
-import { onAbort } from '../../base/abort.js'
+import { onAbort, throwIfAborted } from '../../base/abort.js'
 import type { BufferPool } from '../../base/buffer-pool.js'
 import { once } from '../../base/lazy.js'
 import { LISTENING_MS, pace, soon } from '../../base/pace.js'
@@ -175,7 +175,7 @@ export class Executor {
       }
     } catch (error) {
       // What `stop` has cut short fails for a reason of its own.
-      signal?.throwIfAborted()
+      throwIfAborted(signal)
       throw error
     } finally {
       unlisten()
@@ -183,7 +183,7 @@ export class Executor {
       if (!queue.scheduler && this.#threads !== 1 && this.#plannedWork >= SHARED_MS) unsharedWork += this.#plannedWork
     }
     // Cancelled tasks end as finished ones do.
-    signal?.throwIfAborted()
+    throwIfAborted(signal)
   }
 
   async #jobOf([task, given]: PlannedTask, queue: JobQueue, ended: AbortSignal): Promise<Job> {
