@@ -80,8 +80,8 @@ async function openFooter(
   return { ...decrypted, bytes, start, bytesRead }
 }
 
-/** Its chunks are not parsed yet. */
-const PARSED_BYTES_PER_BYTE = 4
+/** For a footer that shares its schema with no other. */
+const PARSED_BYTES_PER_BYTE = 16
 /** A smaller file may expand as far as one of this size. */
 const LEAST_FILE_BYTES = 1024
 

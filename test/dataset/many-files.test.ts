@@ -4,6 +4,7 @@ import { expect, it } from 'vitest'
 import { type ByteSource, open, sum } from '../../src/index.js'
 import { range } from '../support/reading.js'
 import { firstColumn, measure } from '../support/scanning.js'
+import * as w from '../support/writer/index.js'
 import { idFile, treeMaker } from './trees.js'
 
 const tree = treeMaker()
@@ -49,6 +50,21 @@ it('stops opening files when a signal aborts', async () => {
   setImmediate(() => controller.abort('enough'))
   await expect(run).rejects.toBe('enough')
   expect(reads.total).toBeLessThan(100)
+})
+
+it('plans each file by its own schema, statistics and folder', async () => {
+  const [id, name] = [w.required('id', w.INT32), w.optional('name', w.STRING)]
+  const rowsOf = (file: number) => range(4).map(i => ({ id: 4 * file + i, name: i === file % 4 ? null : `n${i}` }))
+  const fileAt = (file: number) =>
+    w.writeParquet(file % 3 ? [id, name] : [name, id], rowsOf(file), { statistics: true, rowGroupRows: 2 + (file % 2) })
+  const dataset = await open(tree(Object.fromEntries(range(9).map(file => [`k=${file}/a.parquet`, fileAt(file)]))), {
+    partitions: { k: 'int32' },
+  })
+  const all = range(9).flatMap(k => rowsOf(k).map(row => ({ ...row, k })))
+  const passing = all.filter(({ id, name, k }) => (id > 5 && id < 30 && name !== null) || k === 8)
+  const scan = dataset.scan().where('(id > 5 and id < 30 and name is not null) or k = 8')
+  expect(await scan.toArray()).toEqual(passing)
+  expect(await scan.select('name').toArray()).toEqual(passing.map(({ name }) => ({ name })))
 })
 
 it.skipIf(process.platform === 'win32')('reads far more files than the process may have open', () => {

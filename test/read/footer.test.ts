@@ -11,6 +11,17 @@ const schema = [w.required('id', w.INT32), w.optional('name', w.STRING)]
 const rows = range(10).map(id => ({ id, name: id % 3 ? `n${id % 3}` : null }))
 const fileWith = (options: w.WriteOptions): Uint8Array => w.writeParquet(schema, rows, { rowGroupRows: 6, ...options })
 
+it("meets damage to a chunk's metadata only where it reads that chunk", async () => {
+  const editChunk = (metadata: ColumnMetaData): void => {
+    if (metadata.path_in_schema[0] === 'name') metadata.codec = undefined as never
+  }
+  const dataset = await open(fileWith({ editChunk }))
+  expect(await dataset.scan().select('id').toArray()).toEqual(rows.map(({ id }) => ({ id })))
+  const damage = /<bytes>.*footer is damaged: a column chunk lacks its codec/
+  await expectFailure(dataset.scan().toArray(), CorruptFileError, damage)
+  await expectFailure(dataset.metadata(), CorruptFileError, damage)
+})
+
 it('shows the footer as it is stored', async () => {
   const bytes = fileWith({ statistics: true, codec: w.CODECS.gzip, createdBy: 'zoë 1.0', keyValues: { unit: 'm' } })
   const metadata = await (await open(bytes)).metadata()

@@ -2,7 +2,7 @@
 
 import { inspect } from 'node:util'
 import { describe, expect, it } from 'vitest'
-import { CorruptFileError, type OpenOptions, open, SourceError, sum } from '../../src/index.js'
+import { CorruptFileError, count, type OpenOptions, open, SourceError, sum } from '../../src/index.js'
 import { expectError, outputOf, run } from '../cli/marquet.js'
 import { treeMaker } from '../dataset/trees.js'
 import { fileOf } from '../support/one-column.js'
@@ -44,6 +44,19 @@ export async function describeStore({ s3, bucket }: Store): Promise<void> {
     await (await open(source, { ...options, fetch: counting })).scan().toArray()
     return urls
   }
+
+  it("checks a folder's footers by one listing in a second scan", async () => {
+    const urls: string[] = []
+    function counting(url: string, init: RequestInit): Promise<Response> {
+      urls.push(url)
+      return fetch(url, init)
+    }
+    const scan = (await open(`${root}/a/`, { s3, fetch: counting })).scan()
+    await scan.toArray()
+    urls.length = 0
+    expect(await scan.aggregate({ n: count() })).toEqual({ n: 2 })
+    expect(urls).toEqual([expect.stringContaining('list-type')])
+  })
 
   describe('keys', () => {
     it('cost one request each where the file is small', async () => {
