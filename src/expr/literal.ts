@@ -28,6 +28,7 @@ export function typeOfLiteral(value: Operand): DataType | undefined {
 }
 
 function exactNumber(value: Operand, type: DataType): Exact | undefined {
+  if (typeof value === 'bigint') return { digits: value, exponent: 0 }
   // A number means its shortest spelling, as 0.1 does. But that pads a large integer with zeros in place of its digits.
   if (type.kind === 'integer' && Number.isInteger(value)) return { digits: BigInt(value as number), exponent: 0 }
   return parseNumeral(numeralText(value) ?? '')
