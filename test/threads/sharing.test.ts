@@ -1,8 +1,9 @@
 // The calling thread and a worker on one scan, and many scans in one process.
 
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { beforeEach, describe, expect, it, vi } from 'vitest'
+import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest'
 import { pace } from '../../src/base/pace.js'
+import { Admission } from '../../src/scan/execute/admission.js'
 import { Executor } from '../../src/scan/execute/executor.js'
 import type { PlannedTask } from '../../src/scan/task.js'
 import { ReadAhead } from '../../src/threads/read-ahead.js'
@@ -95,6 +96,38 @@ it('reads little ahead of many stalled scans, and lets another go by them', asyn
   expect(await drain(stalled[15])).toBe(158 * PAGE_ROWS)
   expect(workersUsed()).toHaveLength(2)
   await Promise.all(stalled.map(batches => batches.return?.()))
+})
+
+it('ends many scans that run at once, and one of them that is aborted', async () => {
+  const dataset = await open(countingFile(1, 100))
+  const controller = new AbortController()
+  const scans = range(8).map(() => drain(dataset.scan({ threads: 2, onProgress: () => controller.abort() }).batches()))
+  const aborted = drain(dataset.scan({ threads: 2, signal: controller.signal }).batches())
+  await expect(aborted).rejects.toMatchObject({ name: 'AbortError' })
+  expect(await Promise.all(scans)).toEqual(new Array(8).fill(100 * PAGE_ROWS))
+})
+
+it('admits runs in order: when one ends, when its caller stalls, and when none has for long', () => {
+  vi.useFakeTimers()
+  onTestFinished(() => void vi.useRealTimers())
+  const admission = new Admission()
+  const runs = range(6).map(() => ({ mostBusy: 2, isBusy: false }))
+  for (const run of runs) {
+    admission.awaited.add(run)
+    void admission.enter(run, () => (run.isBusy = true))
+  }
+  function startedAfter(ms: number): number[] {
+    vi.advanceTimersByTime(ms)
+    return range(6).filter(i => runs[i].isBusy)
+  }
+  expect(startedAfter(100)).toEqual([0, 1])
+  admission.leave(runs[0])
+  expect(startedAfter(100)).toEqual([0, 1, 2])
+  admission.awaited.delete(runs[1])
+  expect(startedAfter(100)).toEqual([0, 1, 2, 3])
+  expect(startedAfter(1000)).toEqual([0, 1, 2, 3, 4])
+  admission.leave(runs[5])
+  expect(vi.getTimerCount()).toBe(0)
 })
 
 it('gives one piece of work each turn of the event loop, in order', async () => {

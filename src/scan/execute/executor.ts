@@ -18,7 +18,7 @@ const SHARED_MS = 1
  * takes far more, since the engine's compilers are busy on the second.
  */
 const WORKER_START_MS = countCores() > 2 ? 50 : 250
-/** Later scans do once those before them have had this much. */
+/** Any scan does once others have had this much. */
 const REPEATED_MS = 12
 /** A scan has a further worker for each so much work. */
 const WORK_PER_WORKER_MS = 12
@@ -31,7 +31,7 @@ const TASKS_TO_START = 8
 const MAX_REMOTE_TASKS = 12
 const MAX_REMOTE_BYTES = 64 << 20
 
-/** The work that ended scans would have shared, if there had been workers. */
+/** The work that scans would have shared, if there had been workers. */
 let unsharedWork = 0
 
 /**
@@ -91,12 +91,12 @@ class JobQueue {
     void this.#plan()
     while (this.jobs.length === 0 && !this.#ending) await new Promise<void>(resolve => (this.#wake = resolve))
     if (this.loading) await this.loading
-    if (this.jobs.length === 0) {
+    if (this.scheduler && this.jobs.length > 0) await this.scheduler.startFirst()
+    const [job] = this.jobs
+    if (!job) {
       if (this.#ending === 'done') return undefined
       throw this.#ending?.error
     }
-    this.scheduler?.dispatch(!this.jobs[0].running)
-    const [job] = this.jobs
     job.running ??= startHere(job.task, job.access)
     return job
   }
@@ -151,6 +151,8 @@ export class Executor {
   readonly #isForced = Boolean(globalThis.process?.env?.MARQUET_FORCE_THREADS)
   readonly #buffers: BufferPool | undefined
   #plannedWork = 0
+  /** Its own part of `unsharedWork`. */
+  #unsharedWork = 0
 
   constructor(threads: number | undefined, signal: AbortSignal | undefined, buffers?: BufferPool) {
     this.#buffers = buffers
@@ -167,6 +169,7 @@ export class Executor {
       for (let job = await queue.first(); job; job = await queue.first()) {
         for await (const result of (job.running as RunningTask).results) {
           const since = performance.now()
+          queue.scheduler?.noteHandedOver()
           yield [result, job.task]
           queue.scheduler?.noteConsumed(result, performance.now() - since)
           await pace(signal, queue.scheduler && LISTENING_MS)
@@ -180,7 +183,6 @@ export class Executor {
     } finally {
       unlisten()
       queue.stop()
-      if (!queue.scheduler && this.#threads !== 1 && this.#plannedWork >= SHARED_MS) unsharedWork += this.#plannedWork
     }
     // Cancelled tasks end as finished ones do.
     throwIfAborted(signal)
@@ -199,11 +201,8 @@ export class Executor {
     const mayBeLast = task.take !== undefined && this.#plannedWork < WORK_PER_WORKER_MS
     this.#plannedWork += work
     if (this.#plannedWork >= WORK_PER_WORKER_MS && !task.sink.isBlocking && !this.#buffers) void keepFreedMemory()
-    if (
-      !queue.scheduler &&
-      (this.#isForced || (!mayBeLast && work >= sendingWork(task) && this.#repaysWorkers(queue, work))) &&
-      this.#threads !== 1
-    ) {
+    const mayShare = !queue.scheduler && this.#threads !== 1
+    if (mayShare && (this.#isForced || (!mayBeLast && work >= sendingWork(task) && this.#repaysWorkers(queue, work)))) {
       queue.loading = this.#addScheduler(queue)
       await queue.loading
     }
@@ -223,16 +222,21 @@ export class Executor {
   }
 
   #repaysWorkers({ jobs }: JobQueue, work: number): boolean {
-    if (loadedScheduler?.hasWorkers() || unsharedWork >= REPEATED_MS) return this.#plannedWork >= SHARED_MS
+    if (loadedScheduler?.hasWorkers() || unsharedWork - this.#unsharedWork >= REPEATED_MS)
+      return this.#plannedWork >= SHARED_MS
+    if (this.#plannedWork >= SHARED_MS) {
+      unsharedWork += work
+      this.#unsharedWork += work
+    }
     const ahead = jobs.reduce((sum, job) => sum + job.work, work)
     return Math.max(ahead, this.#plannedWork / 3) >= WORKER_START_MS
   }
 
   async #addScheduler(queue: JobQueue): Promise<void> {
-    unsharedWork = 0
     // A page may have lost its connection, or the server the file.
     const Loaded = await loadScheduler().catch(() => undefined)
     this.#threads = Loaded ? (this.#threads ?? Loaded.defaultThreads) : 1
+    unsharedWork = 0
     if (Loaded && this.#threads > 1) queue.scheduler = new Loaded(queue, this.#threads, this.#isForced)
   }
 }

@@ -21,6 +21,7 @@ import {
   taskWork,
   usesZstd,
 } from '../task.js'
+import { Admission, type Run } from './admission.js'
 import { LocalPart, type Observer, type Part, WorkerPart } from './parts.js'
 import { runPipeline } from './pipeline.js'
 import { type ColumnSplit, splitByColumns, stripesOf, sum, zip } from './split.js'
@@ -78,7 +79,13 @@ async function* orRunHere(results: Results, runHere: () => Results): AsyncGenera
   }
 }
 
-export class Scheduler implements Observer {
+/** A smaller job holds little memory, and waits for no other scan's. Nor does a remote one, which waits for the network. */
+const QUEUED_MS = 4
+const isQueued = ({ task, work }: Job): boolean => work >= QUEUED_MS && !task.file.isRemote
+
+const admission = new Admission<Scheduler>()
+
+export class Scheduler implements Observer, Run {
   static readonly defaultThreads: number = pool.defaultThreads
 
   static hasWorkers(): boolean {
@@ -131,6 +138,23 @@ export class Scheduler implements Observer {
     if (this.#isForced || taskWork(task) >= LARGE_TASK_MS) await pool.settle(this.#wantedWorkers)
   }
 
+  get mostBusy(): number {
+    return 2 * this.threads
+  }
+
+  get isBusy(): boolean {
+    const [job] = this.#queue.jobs
+    return job?.running !== undefined && isQueued(job)
+  }
+
+  /** The caller needs the first job's results. */
+  startFirst(): Promise<void> | undefined {
+    const [job] = this.#queue.jobs
+    admission.awaited.add(this)
+    const start = (): void => this.dispatch(!job.running)
+    return job.running || !isQueued(job) ? void start() : admission.enter(this, start)
+  }
+
   /** Starts what jobs it can, and shares out how far each may get ahead. With `isIdle`, the calling thread wants work. */
   dispatch(isIdle = false): void {
     const { jobs } = this.#queue
@@ -140,7 +164,9 @@ export class Scheduler implements Observer {
       if (!jobs[i].running) {
         // A job that had to pause at once would hold a workspace for nothing.
         const hasRoom = i === 0 || left >= Math.min(MARGIN * this.#expectedBytes(jobs[i]), AHEAD_BYTES / 2)
-        if (!hasRoom || !this.#place(i, isIdle, budget, left)) break
+        // While other scans wait, this one starts a large job only in its turn.
+        const mayStart = !isQueued(jobs[i]) || (i === 0 && isIdle) || !(admission.hasQueue || this.#isCrowded())
+        if (!hasRoom || !mayStart || !this.#place(i, isIdle, budget, left)) break
         isIdle = false
       }
       const { parts = [] } = jobs[i]
@@ -168,10 +194,15 @@ export class Scheduler implements Observer {
     this.#localMs += ms
   }
 
+  noteHandedOver(): void {
+    admission.awaited.delete(this)
+  }
+
   /** The caller has taken `ms` over a result of the first job. */
   noteConsumed({ passed }: TaskResult, ms: number): void {
     const [job] = this.#queue.jobs
     if (!job) return
+    admission.awaited.add(this)
     const before = this.#unconsumed(job)
     job.consumedRows = (job.consumedRows ?? 0) + passed
     this.#consumerMs += ms
@@ -187,6 +218,12 @@ export class Scheduler implements Observer {
 
   end(): void {
     this.#readAhead.end()
+    admission.leave(this)
+  }
+
+  /** Whether other scans have a large job for every thread. */
+  #isCrowded(): boolean {
+    return [...admission.awaited].filter(run => run !== this && run.isBusy).length >= this.threads
   }
 
   #nextLocalPart(): LocalPart | undefined {
@@ -226,7 +263,8 @@ export class Scheduler implements Observer {
   /** The threads that could take the job at `position`, the calling one first. */
   #threadsFor(position: number): Thread[] {
     const jobs = this.#queue.jobs.slice(0, position + 1)
-    const parts = jobs.flatMap(({ parts = [] }) => parts)
+    const others = [...admission.awaited].flatMap(run => (run === this ? [] : run.#queue.jobs))
+    const parts = [...jobs, ...others].flatMap(({ parts = [] }) => parts)
     const backlogOf = (worker: PoolWorker | undefined): number =>
       sum(parts.map(part => (part.worker === worker ? part.backlog : 0)))
     const toConsume = sum(jobs.map(job => job.work * this.#unconsumed(job)))
@@ -263,7 +301,7 @@ export class Scheduler implements Observer {
       const toEndTogether = Math.ceil((work * (1 - TOLERATED_OVERRUN)) / Math.max(fairShare, work / threads.length))
       // A thread that had a large job to itself would soon have to wait until the job's turn came.
       const budgets = (2 * threads.length * this.#expectedBytes(jobs[position])) / budget
-      this.#cut(position, budgets > 1 ? threads.length : toEndTogether, budgets)
+      this.#cut(position, this.#isCrowded() ? 1 : budgets > 1 ? threads.length : toEndTogether, budgets)
     }
     const job = jobs[position]
     const sharers = [taker, ...byLoad.filter(thread => thread !== taker)].slice(0, job.width)
