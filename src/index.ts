@@ -12,8 +12,8 @@ export {
 } from './base/errors.js'
 export type { Limits } from './base/limits.js'
 export type { KeyOptions } from './crypto/key-options.js'
-export type { OpenOptions } from './dataset/dataset.js'
 export { type Dataset, open } from './dataset/dataset.js'
+export type { OpenOptions } from './dataset/options.js'
 export {
   and,
   between,

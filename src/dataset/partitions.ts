@@ -9,6 +9,7 @@ import { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
 import { SchemaElement, type SchemaElementInit } from '../schema/schema-element.js'
 import { type StoredField, storedFields } from '../schema/stored-field.js'
+import type { DeclaredPartitions, GeneratedType } from './options.js'
 
 const STORAGE = {
   string: { type: 'BYTE_ARRAY', logicalType: { type: 'STRING' } },
@@ -18,13 +19,7 @@ const STORAGE = {
   double: { type: 'DOUBLE' },
   date: { type: 'INT32', logicalType: { type: 'DATE' } },
   timestamp: { type: 'INT64', logicalType: { type: 'TIMESTAMP', unit: 'MICROS', isAdjustedToUTC: true } },
-} as const satisfies Record<string, SchemaElementInit>
-
-export const GENERATED_TYPES = Object.keys(STORAGE)
-
-export type GeneratedType = 'string' | 'boolean' | 'int32' | 'int64' | 'double' | 'date' | 'timestamp'
-
-export type DeclaredPartitions = Readonly<Record<string, GeneratedType>>
+} as const satisfies Record<GeneratedType, SchemaElementInit>
 
 export function generatedField(name: string, type: GeneratedType, nullable: boolean): StoredField {
   const element = new SchemaElement({ name, repetitionType: nullable ? 'OPTIONAL' : 'REQUIRED', ...STORAGE[type] })

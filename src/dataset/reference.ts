@@ -1,15 +1,15 @@
 // The schema that a dataset's files are held to: that of the first, or all of theirs merged.
 
-import { CorruptFileError, SchemaIncompatibleError } from '../base/errors.js'
+import { SchemaIncompatibleError } from '../base/errors.js'
 import type { ParquetFile } from '../file/parquet-file.js'
 import { commonDetails } from '../schema/arrow-details.js'
 import { crsName } from '../schema/crs.js'
 import { type DataType, describeType, type Field, isSameType } from '../schema/field.js'
 import { fieldNamed } from '../schema/lookup.js'
+import { mergedType } from '../schema/merged-types.js'
 import type { LogicalType } from '../schema/parquet-types.js'
 import { formatPath } from '../schema/path.js'
 import { printLogicalType } from '../schema/print.js'
-import { mergedType } from '../schema/promotion.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
 
 /** One coordinate system has many spellings. */
@@ -209,7 +209,7 @@ export class Reference {
     return Array.from(this.#entries.values(), entry => entry.merged())
   }
 
-  /** Throws unless the file stores each of some pruned fields as the reference does, and well enough to be read. */
+  /** Throws unless the file stores each of some pruned fields as the reference does. */
   check(file: ParquetFile, touched: readonly Field[]): void {
     const visit = (
       wanted: readonly Field[],
@@ -225,7 +225,6 @@ export class Reference {
           file: file.name,
           column: formatPath([...parents, name]),
         })
-        if (field?.defect) throw new CorruptFileError(field.defect, place())
         if (!field || !entry.hasForm(field)) throw new SchemaIncompatibleError(describeMisfit(field, entry), place())
         if (children.length > 0 && isTyped(field) && field.type.kind !== 'variant')
           visit(children, field.children, entry.children, [...parents, name])

@@ -7,17 +7,7 @@ import type { DecodeContext } from './context.js'
 import { passByteArrays } from './encodings/plain.js'
 import { PageUnpacker } from './page-bytes.js'
 import type { Page } from './page-supply.js'
-
-export interface Dictionary {
-  readonly count: number
-  readonly values: Address
-}
-
-export interface ByteArrayDictionary extends Dictionary {
-  readonly offsets: Address
-  /** A copy outside the workspace, which batches share. */
-  readonly vector: BytesVector
-}
+import type { ByteArrayDictionary, Dictionary } from './value-buffers.js'
 
 export function decodeDictionary(page: Page, column: StoredColumn, context: DecodeContext): Dictionary {
   const { numValues: count, encoding } = page.header.dictionary as DictionaryPage

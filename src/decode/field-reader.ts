@@ -9,6 +9,7 @@ import { columnsOf, hasColumns, type StoredColumn, type StoredField } from '../s
 import { byteSize, noNulls, nullVector, type StructVector, type Vector } from '../vector/vector.js'
 import type { DecodeContext } from './context.js'
 import { type FieldReader, LeafReader, type ReaderOptions } from './leaf-reader.js'
+import { promotions } from './leaf-vector.js'
 import type { Levels } from './levels.js'
 import type { Decoding, PageSupply, RowSelection } from './page-supply.js'
 
@@ -109,9 +110,12 @@ class VariantReader extends GroupReader {
   }
 }
 
+const isPromoted = ({ storedType, children }: StoredField): boolean => Boolean(storedType) || children.some(isPromoted)
+
 /** Must come before `readerFor`. */
 export async function loadReaders(fields: readonly StoredField[]): Promise<void> {
   if (someType(fields, ({ kind }) => kind === 'variant')) await variants.load()
+  if (fields.some(isPromoted)) await promotions.load()
 }
 
 /** Undefined for a field of which the file stores nothing. */

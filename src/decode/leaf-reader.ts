@@ -5,12 +5,12 @@ import { movedOut } from '../vector/resident.js'
 import type { Selection } from '../vector/selection.js'
 import { byteSize, noNulls, nullVector, type Vector } from '../vector/vector.js'
 import { type DecodeContext, valueRegionsIn } from './context.js'
-import type { ByteArrayDictionary } from './dictionary.js'
 import { type DictionaryCounts, EntryCounter } from './dictionary-counts.js'
 import { leafVector } from './leaf-vector.js'
 import { Levels } from './levels.js'
 import { PageCursor } from './page-cursor.js'
 import type { DecodedRun, Decoding, PageSupply, RowSelection } from './page-supply.js'
+import type { ByteArrayDictionary } from './value-buffers.js'
 import { BytesBuffer, FixedBuffer, type ValueBuffer } from './value-buffers.js'
 
 export interface FieldReader {

@@ -1,6 +1,7 @@
 // From a leaf's dense physical values to the vector of its logical type.
 
 import { CorruptFileError } from '../base/errors.js'
+import { type Lazy, lazy } from '../base/lazy.js'
 import { isJulian, type Quirks } from '../format/quirks.js'
 import { type DataType, decimalWords, UNITS_PER_SECOND } from '../schema/field.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
@@ -13,8 +14,10 @@ import { type FixedVector, halvesOf, type Nulls, nullVector, type Vector } from 
 import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
-import { promote } from './promote.js'
 import { BytesBuffer, type ValueBuffer } from './value-buffers.js'
+
+/** Only tables and merged schemas read a column as another type. */
+export const promotions: Lazy<typeof import('./promote.js')> = lazy(() => import('./promote.js'))
 
 /** Rebases every `stride`th word, counting from the last of an entry. Values that old are rare, so `BigInt` will do. */
 function rebaseInstants(values: BigInt64Array, stride: number, unitsPerSecond: number, zone: string): void {
@@ -108,7 +111,7 @@ export function leafVector(field: StoredField, buffer: ValueBuffer, nulls: Nulls
   const { type, storedType } = field
   if (storedType) {
     const stored = leafVector({ ...field, type: storedType, storedType: undefined }, buffer, nulls, context)
-    return promote(movedOut(stored), storedType, type)
+    return promotions.loaded.promote(movedOut(stored), storedType, type)
   }
   if (type.kind === 'null') return nullVector(nulls.length)
   if (buffer instanceof BytesBuffer && type.kind !== 'decimal') return byteArrayVector(buffer, nulls, context)

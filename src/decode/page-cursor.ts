@@ -5,7 +5,7 @@ import type { StoredColumn } from '../schema/stored-field.js'
 import type { Region } from '../wasm/arena.js'
 import { type Address, DECODER_STATE_BYTES } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
-import { type Dictionary, decodeDictionary } from './dictionary.js'
+import { decodeDictionary } from './dictionary.js'
 import { type ChunkState, openValues } from './encodings/choose.js'
 import type { PreviousValue } from './encodings/delta.js'
 import { inSteps, type ValueDecoder } from './encodings/value-decoder.js'
@@ -13,7 +13,7 @@ import { LEVEL_BYTES, LevelDecoder } from './level-decoder.js'
 import { PageUnpacker } from './page-bytes.js'
 import type { PageBytes } from './page-stream.js'
 import type { Decoding, Page, PageSupply } from './page-supply.js'
-import type { ValueBuffer } from './value-buffers.js'
+import type { Dictionary, ValueBuffer } from './value-buffers.js'
 
 /** How many repetition levels are decoded ahead, to find where rows end. */
 const LOOKAHEAD_SLOTS = 4096

@@ -1,9 +1,20 @@
 // Where a leaf gathers one batch's values, from however many pages and encodings. They are dense: nulls have none.
 
 import { positionsIn } from '../vector/take.js'
+import type { BytesVector } from '../vector/vector.js'
 import type { Address } from '../wasm/kernels.js'
 import type { DecodeContext, ValueRegions } from './context.js'
-import type { ByteArrayDictionary, Dictionary } from './dictionary.js'
+
+export interface Dictionary {
+  readonly count: number
+  readonly values: Address
+}
+
+export interface ByteArrayDictionary extends Dictionary {
+  readonly offsets: Address
+  /** A copy outside the workspace, which batches share. */
+  readonly vector: BytesVector
+}
 
 function appendIndices(buffer: ValueBuffer, count: number, dictionary: Dictionary): Address | undefined {
   if (buffer.count > 0 && !buffer.dictionary) return undefined

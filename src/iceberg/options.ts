@@ -1,6 +1,6 @@
 import { aBoolean, anAbortSignal, type OptionCheck, optionsOf } from '../base/arguments.js'
 import { checkLimits } from '../base/limits.js'
-import type { OpenOptions } from '../dataset/dataset.js'
+import type { OpenOptions } from '../dataset/options.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import { checkValueOptions } from '../vector/value-options.js'
 

@@ -3,7 +3,7 @@
 import type { OptionCheck } from '../base/arguments.js'
 import { checkLimits, limitsOf } from '../base/limits.js'
 import { mapAhead } from '../base/look-ahead.js'
-import type { OpenOptions } from '../dataset/dataset.js'
+import type { OpenOptions } from '../dataset/options.js'
 import { ParquetFile } from '../file/parquet-file.js'
 import { CODECS, ENCODINGS, PAGE_TYPES } from '../format/metadata.js'
 import { fileFinder, type Source } from '../io/open-source.js'

@@ -1,7 +1,7 @@
 // One file as a table without annotations. A scan of it gives the stored tree and the stored values, so that a caller
 // need neither know the shapes of lists and maps, nor undo any conversion.
 
-import { CorruptFileError, InvalidArgumentError } from '../base/errors.js'
+import { InvalidArgumentError } from '../base/errors.js'
 import { floatOfKey } from '../expr/keys.js'
 import type { Literal } from '../expr/predicate.js'
 import { keyOfStored, signedBigEndian } from '../expr/stored-keys.js'
@@ -13,7 +13,7 @@ import type { FileSchema } from '../schema/file-schema.js'
 import { fieldAt, noSuchColumn } from '../schema/lookup.js'
 import { formatPath } from '../schema/path.js'
 import type { SchemaNode } from '../schema/schema-tree.js'
-import { type StoredColumn, type StoredField, storedFields } from '../schema/stored-field.js'
+import { refuseDefects, type StoredColumn, type StoredField, storedFields } from '../schema/stored-field.js'
 import { formatDecimal } from '../vector/numbers.js'
 
 function asPlainGroups(node: SchemaNode): SchemaNode {
@@ -39,11 +39,6 @@ function asPhysical(field: StoredField): StoredField {
 /** Whether the leaf is a number stored as bytes, whose order is not that of its bytes. */
 function isNumberInBytes({ type, column }: StoredField): boolean {
   return ['decimal', 'float', 'int96'].includes(type.kind) && physicalTypeOf(column as StoredColumn).kind === 'binary'
-}
-
-function refuseDefects({ name, defect, children }: StoredField, parents: readonly string[] = []): void {
-  if (defect) throw new CorruptFileError(defect, { column: formatPath([...parents, name]) })
-  for (const child of children) refuseDefects(child, [...parents, name])
 }
 
 /** A leaf as a filter compares it. */
@@ -112,7 +107,7 @@ export class PhysicalTable {
   scan({ verifyChecksums, ...options }: ScanOptions & { readonly verifyChecksums: boolean }): Scan {
     const file = this.#file
     const fields = [...this.#output, ...this.#tested.values()]
-    for (const field of fields) refuseDefects(field)
+    refuseDefects(fields, fields)
     const dataFile: DataFile = { size: () => file.source.size, open: async () => file, fieldsOf: () => fields }
     const values = { binary: 'string', invalidText: 'replace' } as const
     const table = tableOfOneFile(

@@ -1,9 +1,12 @@
 // Reads a Parquet schema as fields, through every legacy shape of list and map.
 
+import { CorruptFileError } from '../base/errors.js'
 import { hasKnownOrder } from './annotation.js'
 import type { ArrowDetails } from './arrow-details.js'
 import { type DataType, decimalWords, type Field, type ScalarType } from './field.js'
+import { fieldNamed } from './lookup.js'
 import type { LogicalType, PhysicalType } from './parquet-types.js'
+import { formatPath } from './path.js'
 import type { SchemaNode, SchemaTree } from './schema-tree.js'
 
 /** A leaf column of a file. */
@@ -176,6 +179,21 @@ export function constantField(
 
 const defectIn = ({ defect, children }: StoredField): string | undefined =>
   defect ?? children.map(defectIn).find(Boolean)
+
+/** Gives a file's fields back, unless one of some pruned fields is stored too badly to be read. */
+export function refuseDefects(
+  stored: readonly StoredField[],
+  touched: readonly Field[],
+  file?: string,
+  parents: readonly string[] = [],
+): readonly StoredField[] {
+  for (const { name, children } of touched) {
+    const field = fieldNamed(stored, name)
+    if (field?.defect) throw new CorruptFileError(field.defect, { file, column: formatPath([...parents, name]) })
+    if (field && children.length > 0) refuseDefects(field.children, children, file, [...parents, name])
+  }
+  return stored
+}
 
 /** A variant is read whole or not at all, so a defect in any part is its own. */
 export const asVariant = (group: StoredField): StoredField => ({

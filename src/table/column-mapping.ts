@@ -3,8 +3,8 @@
 import { CorruptFileError, locate, SchemaIncompatibleError } from '../base/errors.js'
 import { describeType, type Field } from '../schema/field.js'
 import { fieldNamed } from '../schema/lookup.js'
+import { promotedLeaf } from '../schema/merged-types.js'
 import { formatPath } from '../schema/path.js'
-import { promotedLeaf } from '../schema/promotion.js'
 import { asVariant, type Constant, constantField, hasColumns, type StoredField } from '../schema/stored-field.js'
 
 /** The children of one of a file's groups, or its top-level fields. */

@@ -1,6 +1,6 @@
 // One file by itself, as the map and its details show it.
 
-import { openFileTable } from '../../src/dataset/dataset.js'
+import { openFileTable } from '../../src/dataset/file-table.js'
 import { IndexReader } from '../../src/file/index-reader.js'
 import { parsePageDirectory } from '../../src/format/indexes.js'
 import { type FileLayout, inspect } from '../../src/inspect/index.js'

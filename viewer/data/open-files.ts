@@ -1,6 +1,6 @@
 import { once } from '../../src/base/lazy.js'
 import type { PageOptions } from '../../src/cli/view/protocol.js'
-import { openFileTable } from '../../src/dataset/dataset.js'
+import { openFileTable } from '../../src/dataset/file-table.js'
 import type { FoundFile } from '../../src/io/store.js'
 import { byteCache } from './byte-cache.js'
 import { forDisplay, type Source, type SourceFile, type Version } from './source.js'

@@ -1,5 +1,6 @@
 import { CorruptFileError, MarquetError } from '../../base/errors.js'
-import { Dataset, openFileTable } from '../../dataset/dataset.js'
+import { Dataset } from '../../dataset/dataset.js'
+import { openFileTable } from '../../dataset/file-table.js'
 import { type OpenOptions, open, type Source } from '../../index.js'
 import { type Verification, verify as verifyScan } from '../../inspect/index.js'
 import { Findings } from '../../inspect/verify/findings.js'

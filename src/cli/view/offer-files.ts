@@ -3,7 +3,7 @@
 import { realpathSync } from 'node:fs'
 import { isAbsolute, join, parse, relative, sep } from 'node:path'
 import { SourceError } from '../../base/errors.js'
-import { checkOpenOptions } from '../../dataset/dataset.js'
+import { checkOpenOptions } from '../../dataset/options.js'
 import type { ByteSource } from '../../io/byte-source.js'
 import { pathOf } from '../../io/local-store.js'
 import { fileFinder, type Source, urlOf } from '../../io/open-source.js'

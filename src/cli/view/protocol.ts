@@ -1,6 +1,6 @@
 // What the server tells the page. Both import this file, and so it uses nothing of Node's.
 
-import type { OpenOptions } from '../../dataset/dataset.js'
+import type { OpenOptions } from '../../dataset/options.js'
 import type { TableMetadata } from '../../iceberg/metadata.js'
 import type { VersionOptions } from '../../iceberg/time-travel.js'
 import type { FoundFile } from '../../io/store.js'

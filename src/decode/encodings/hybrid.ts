@@ -2,7 +2,7 @@
 
 import { CorruptFileError, UnsupportedError } from '../../base/errors.js'
 import type { Address } from '../../wasm/kernels.js'
-import type { ByteArrayDictionary, Dictionary } from '../dictionary.js'
+import type { ByteArrayDictionary, Dictionary } from '../value-buffers.js'
 import { BytesBuffer, type FixedBuffer, type ValueBuffer } from '../value-buffers.js'
 import { type EncodedValues, tooFewValues, type ValueDecoder } from './value-decoder.js'
 
