@@ -33,8 +33,7 @@ export interface Combination extends Pick<OpenOptions, 'fileNameColumn' | 'rowNu
   readonly declared: DeclaredPartitions | false
 }
 
-/** It is part of the engine, which a look at a schema need not load. */
-const loadPruning = once(() => import('../scan/plan/prune.js'))
+const loadPruning = once(() => import('./prune-partitions.js'))
 
 async function* listFiles(
   files: readonly PartitionedFile[],

@@ -3,11 +3,13 @@
 import { checkInteger, checkMethods, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { mapAhead } from '../base/look-ahead.js'
+import { HAS_FILES } from '../base/platform.js'
 import type { FileMetadata } from '../format/metadata.js'
 import { fileFinder, type Source } from '../io/open-source.js'
 import type { FoundFile } from '../io/store.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
 import type { FileSchema } from '../schema/file-schema.js'
+import { coreKernels } from '../wasm/workspace.js'
 import type { FileTable } from './combined-table.js'
 import { openFileTable } from './file-table.js'
 import { checkOpenOptions, type OpenOptions } from './options.js'
@@ -59,6 +61,8 @@ export async function open<Row = Record<string, unknown>>(
   checkOpenOptions('options', options)
   const sources: readonly Source[] = Array.isArray(source) ? source : [source]
   if (sources.length === 0) throw new InvalidArgumentError('the list of sources is empty')
+  // A page's kernels come while the footer is read. If they fail to, the scan that needs them says so.
+  if (!HAS_FILES) coreKernels().catch(() => {})
   const listed: FoundFile[][] = []
   for await (const files of mapAhead(sources, SOURCES_AT_ONCE, fileFinder(options))) {
     options.signal?.throwIfAborted()

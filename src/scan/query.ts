@@ -1,14 +1,14 @@
 // Binds the steps of a scan to its table: names become columns, and literals keys. It happens once for each run.
 
 import type { Limits } from '../base/limits.js'
-import { type BoundConjunct, bindFilter, columnFinder } from '../expr/bind.js'
+import { type BoundConjunct, bindFilter, columnFinder, type FindColumn } from '../expr/bind.js'
 import { type ColumnRef, columnsIn, columnsReadBy, type Filter, type Value } from '../expr/expression.js'
 import type { Predicate } from '../expr/predicate.js'
 import { type Field, isNested } from '../schema/field.js'
 import { fieldNamed, lookUp, namesOf } from '../schema/lookup.js'
 import type { Path } from '../schema/path.js'
 import { type FieldPick, prune } from '../schema/prune.js'
-import { type AggregatePlan, type AggregateRequest, bindAggregation } from './aggregate/functions.js'
+import type { AggregatePlan } from './aggregate/functions.js'
 import type { Pushdown } from './pushdown.js'
 
 export interface Slice {
@@ -120,16 +120,15 @@ export function rowsOf(fields: readonly Field[]): Projection {
   }
 }
 
-export function bindQuery(
-  schema: TableSchema,
-  { columns, predicates, ...steps }: Steps,
-  request?: AggregateRequest,
-): Query {
+/** Binds what a query computes in place of its selected columns. */
+export type Project = (find: FindColumn) => Projection
+
+export function bindQuery(schema: TableSchema, { columns, predicates, ...steps }: Steps, project?: Project): Query {
   const find = columnFinder(schema.fields, schema.caseSensitive)
   const selected = selectedFields(schema, columns)
   const conjuncts = bindFilter(predicates, { ...schema, find })
-  const projection = request ? bindAggregation(request, find) : rowsOf(selected)
-  const fields = request ? withColumns(schema, [], projection.outputs.flatMap(columnsReadBy)) : selected
+  const projection = project ? project(find) : rowsOf(selected)
+  const fields = project ? withColumns(schema, [], projection.outputs.flatMap(columnsReadBy)) : selected
   return {
     ...steps,
     ...projection,

@@ -14,7 +14,7 @@ import { loadAggregates, openSink } from './open-sink.js'
 import { buildTask } from './plan/build-task.js'
 import { planTasks } from './plan/planner.js'
 import type { Planning, RowGroupSelection } from './plan/row-group.js'
-import { bindQuery, rowsOf, type Steps } from './query.js'
+import { bindQuery, type Project, rowsOf, type Steps } from './query.js'
 import type { Sink } from './sink.js'
 import { sliceRowGroups } from './slices.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
@@ -40,12 +40,17 @@ export interface Execution extends Planning {
 
 export function executionOf(
   { table, steps, options }: ScanDescription,
-  request?: AggregateRequest,
+  project?: Project,
   keeper: StatsKeeper = new StatsKeeper(options.onProgress),
 ): Execution {
   const { threads, signal } = options
   signal?.throwIfAborted()
-  return { query: bindQuery(table, steps, request), table, keeper, threads, signal }
+  return { query: bindQuery(table, steps, project), table, keeper, threads, signal }
+}
+
+export async function aggregating(request: AggregateRequest): Promise<Project> {
+  const { bindAggregation } = await loadAggregates()
+  return find => bindAggregation(request, find)
 }
 
 /** A second query, whose answer an offset or a tail needs first: how many of some rows pass, up to `most`. */

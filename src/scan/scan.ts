@@ -341,7 +341,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   }
 
   async #begin(request?: AggregateRequest, keeper?: StatsKeeper): Promise<Execution> {
-    return (await loadEngine()).executionOf(this.description, request, keeper)
+    const { aggregating, executionOf } = await loadEngine()
+    return executionOf(this.description, request && (await aggregating(request)), keeper)
   }
 
   #with<Next>(steps: Partial<Steps>): Scan<Next, Whole> {

@@ -2,7 +2,7 @@ import { invalidArgument, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { DEFAULT_LIMITS } from '../base/limits.js'
 import { columnFinder } from '../expr/bind.js'
-import { type AggregateRequest, type Aggregation, bindAggregation } from '../scan/aggregate/functions.js'
+import type { AggregateRequest, Aggregation } from '../scan/aggregate/functions.js'
 import type { AggregateResult } from '../scan/aggregate/result.js'
 import type { AggregateSink } from '../scan/aggregate/sink.js'
 import { loadAggregates } from '../scan/open-sink.js'
@@ -55,10 +55,11 @@ export function requestOf({ measures, groupBy }: StoredAggregate): AggregateRequ
   return { aggregate: Object.fromEntries(measures.map(({ name, ...measure }) => [name, measure])), groupBy }
 }
 
-const aggregationOf = (partial: StoredPartial): Aggregation =>
-  bindAggregation(requestOf(partial.aggregate), columnFinder(storedFields(schemaOf(partial)), true))
-
-function checkFit(partial: StoredPartial, first: StoredPartial): void {
+function checkFit(
+  partial: StoredPartial,
+  first: StoredPartial,
+  aggregationOf: (partial: StoredPartial) => Aggregation,
+): void {
   const [own, expected] = [partial, first].map(({ schema, aggregate }) => JSON.stringify([schema, aggregate]))
   // Schemas may differ in columns that only some files' deletes go by.
   if (own === expected || JSON.stringify(aggregationOf(partial)) === JSON.stringify(aggregationOf(first))) return
@@ -75,12 +76,14 @@ interface Merged {
 export async function mergeAll(partials: Iterable<unknown> | AsyncIterable<unknown>): Promise<Merged> {
   if (typeof partials !== 'object' || !partials || !(Symbol.iterator in partials || Symbol.asyncIterator in partials))
     throw invalidArgument('the partials', 'an array or another iterable', partials)
-  const { AggregateResult, AggregateSink } = await loadAggregates()
+  const { AggregateResult, AggregateSink, bindAggregation } = await loadAggregates()
+  const aggregationOf = (partial: StoredPartial): Aggregation =>
+    bindAggregation(requestOf(partial.aggregate), columnFinder(storedFields(schemaOf(partial)), true))
   const checklist = new TaskChecklist()
   let whole: { first: StoredPartial; aggregation: Aggregation; sink: AggregateSink } | undefined
   for await (const given of partials) {
     const partial = checkPartial(given)
-    if (whole) checkFit(partial, whole.first)
+    if (whole) checkFit(partial, whole.first, aggregationOf)
     if (!checklist.admit(partial)) continue
     if (!whole) {
       const aggregation = aggregationOf(partial)

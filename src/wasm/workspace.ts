@@ -1,9 +1,12 @@
 import { Arena } from './arena.js'
-import { EMBEDDED } from './binary.generated.js'
 import type { Kernels } from './kernels.js'
 import { compiledModule, instantiate, sharedModule } from './module.js'
 
-const coreKernels = sharedModule('core', () => EMBEDDED)
+// Each is a file of its own, since base64 and code compress badly together.
+export const coreKernels: () => Promise<WebAssembly.Module> = sharedModule(
+  'core',
+  async () => (await import('./binary.generated.js')).EMBEDDED,
+)
 const zstdKernels = sharedModule('zstd', async () => (await import('./zstd-binary.generated.js')).EMBEDDED)
 
 const MAX_IDLE_WORKSPACES = 3

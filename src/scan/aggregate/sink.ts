@@ -15,6 +15,7 @@ import { GroupTable } from './group-table.js'
 import { type AggregateWorkspace, loadKernels, withKernels } from './kernels.js'
 import { fromStored, type Measure, measuresOf, StoredBuilder, type StoredGroups } from './state.js'
 
+export { bindAggregation } from './bind.js'
 export { AggregateResult, toStored } from './result.js'
 
 /** A task judges by this many rows how often its groups repeat. A smaller one does not repay a table. */

@@ -1,8 +1,7 @@
-// What a filter leaves, by the cheapest mechanism first: partition values, statistics, Bloom filters, the page index.
+// What a filter leaves of a row group, by the cheapest mechanism first: statistics, Bloom filters, the page index.
 
 import { memoized } from '../../base/lazy.js'
 import { appendRun, countRows, intersection, type RowRanges, union } from '../../base/row-ranges.js'
-import { Evaluator } from '../../expr/evaluator.js'
 import {
   type Condition,
   type Exclusion,
@@ -13,7 +12,6 @@ import {
   testsIn,
 } from '../../expr/expression.js'
 import { isApart, pointsOf, rankOf, type Verdict } from '../../expr/key-set.js'
-import { KeySpace } from '../../expr/key-space.js'
 import { convertKey, type Key, keyAt } from '../../expr/keys.js'
 import { type ColumnStats, isAfterRebase, judge, type Provenance, statsOfPage } from '../../expr/statistics.js'
 import { storedForms } from '../../expr/stored-keys.js'
@@ -26,31 +24,8 @@ import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { Mechanism } from '../pushdown.js'
 import { isLongList, type Pushdown, trustsTest } from '../pushdown.js'
-import type { ListedFile, ListRequest, PartitionedFile } from '../table.js'
 import type { RowGroupSelection } from './row-group.js'
 import { boxOf, type OpenFile, type RowGroupView, rowGroupsOf, statsOfGroup } from './row-group.js'
-
-/** The files that their partition values leave. */
-export function prunePartitions(
-  files: readonly PartitionedFile[],
-  { query, observer }: ListRequest,
-): Promise<ListedFile[]> {
-  const { filter, impossible } = query
-  const isRuledOut = ({ constants }: PartitionedFile): boolean =>
-    impossible.some(({ columns }) => columns.every(({ names }) => constants.has(names[0])))
-  return Workspace.use(workspace => {
-    const evaluator = new Evaluator(new KeySpace(workspace))
-    const judge = (test: Test, { constants }: PartitionedFile): Verdict => {
-      const key = constants.get(test.column.names[0])
-      return key === undefined ? 'some' : evaluator.judgeConstant(test, key)
-    }
-    return files.flatMap(dataFile => {
-      const left = !isRuledOut(dataFile) && residual(filter, test => judge(test, dataFile))
-      if (!left) observer?.fileSkipped(dataFile, dataFile.constants.size > 0 ? 'partitions' : 'statistics')
-      return left ? { dataFile, filter: left } : []
-    })
-  })
-}
 
 /** As `judge`, except that an `IN` list above the threshold is known only by its range. */
 export function judgeWithin(pushdown: Pushdown, test: Test, stats: ColumnStats): Verdict {

@@ -9,7 +9,7 @@ import { openFiles } from '../plan/planner.js'
 import { groupsLeft } from '../plan/prune.js'
 import { type OpenFile, type Planning, rowGroupsOf } from '../plan/row-group.js'
 import { bindQuery, type Steps } from '../query.js'
-import { aggregateOf, type Execution } from '../run.js'
+import { aggregateOf, aggregating, type Execution } from '../run.js'
 import { windowOf } from '../slices.js'
 import { StatsKeeper } from '../stats.js'
 import type { DataFile, ListedFile, ListRequest, Table } from '../table.js'
@@ -81,7 +81,7 @@ async function countMatches({ table, threads, signal }: Execution, steps: Steps,
     const narrowed = { summary: undefined, rowGroups: new Set(rowGroups), open: async () => file.parquet }
     return { dataFile: { ...(listedAs.get(file.dataFile) as DataFile), ...narrowed }, filter: file.filter }
   }
-  const counting = bindQuery(table, { ...steps, slices: [] }, { aggregate: { rows: count() } })
+  const counting = bindQuery(table, { ...steps, slices: [] }, await aggregating({ aggregate: { rows: count() } }))
   const listed = split && [listingOf(split)]
   const counted = await aggregateOf({ query: counting, table, keeper: new StatsKeeper(), threads, signal, listed })
   const [{ rows }] = await counted.toArray()

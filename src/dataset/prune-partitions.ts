@@ -1,0 +1,30 @@
+// Part of the engine, which a look at a folder's schema need not load.
+
+import { Evaluator } from '../expr/evaluator.js'
+import { residual, type Test } from '../expr/expression.js'
+import type { Verdict } from '../expr/key-set.js'
+import { KeySpace } from '../expr/key-space.js'
+import type { ListedFile, ListRequest, PartitionedFile } from '../scan/table.js'
+import { Workspace } from '../wasm/workspace.js'
+
+/** The files that their partition values leave. */
+export function prunePartitions(
+  files: readonly PartitionedFile[],
+  { query, observer }: ListRequest,
+): Promise<ListedFile[]> {
+  const { filter, impossible } = query
+  const isRuledOut = ({ constants }: PartitionedFile): boolean =>
+    impossible.some(({ columns }) => columns.every(({ names }) => constants.has(names[0])))
+  return Workspace.use(workspace => {
+    const evaluator = new Evaluator(new KeySpace(workspace))
+    const judge = (test: Test, { constants }: PartitionedFile): Verdict => {
+      const key = constants.get(test.column.names[0])
+      return key === undefined ? 'some' : evaluator.judgeConstant(test, key)
+    }
+    return files.flatMap(dataFile => {
+      const left = !isRuledOut(dataFile) && residual(filter, test => judge(test, dataFile))
+      if (!left) observer?.fileSkipped(dataFile, dataFile.constants.size > 0 ? 'partitions' : 'statistics')
+      return left ? { dataFile, filter: left } : []
+    })
+  })
+}
