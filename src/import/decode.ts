@@ -80,14 +80,31 @@ function encodingOf(head: Uint8Array, given = 'utf-8'): string {
 export const notText = (encoding: string, place: ErrorPlace): CorruptFileError =>
   new CorruptFileError(`the text is not ${encoding.toUpperCase()}; ${ADVICE}`, place)
 
-/** Reads the input again to name the line. */
+/** Undefined for bytes that the encoding does not allow. Without any, the text ends. */
+function decoded(decoder: TextDecoder, bytes?: Uint8Array): string | undefined {
+  try {
+    return bytes ? decoder.decode(bytes, STREAM) : decoder.decode()
+  } catch {
+    return undefined
+  }
+}
+
+const lineBreaksIn = (text: string): number => text.split(text.includes('\n') ? '\n' : '\r').length - 1
+
+/** Reads the input again to name the line. A U+FFFD does not show the place, since valid text may have one. */
 export async function invalidText(input: TextInput, encoding: string): Promise<CorruptFileError> {
-  const decoder = new TextDecoder(encoding)
+  const [ahead, behind] = [0, 1].map(() => new TextDecoder(encoding, { fatal: true }))
   let line = 1
   for await (const chunk of chunksOf(input, await headOf(input), {})) {
-    const [valid, ...rest] = decoder.decode(chunk, STREAM).split('\ufffd', 2)
-    line += valid.split(valid.includes('\n') ? '\n' : '\r').length - 1
-    if (rest.length > 0) break
+    // Only the chunk that fails is decoded a byte at a time.
+    const step = decoded(ahead, chunk) === undefined ? 1 : chunk.length
+    let valid = ''
+    for (let start = 0; start < chunk.length; start += step) {
+      const text = decoded(behind, chunk.subarray(start, start + step))
+      if (text === undefined) return notText(encoding, { file: input.name, line: line + lineBreaksIn(valid) })
+      valid += text
+    }
+    line += lineBreaksIn(valid)
   }
   return notText(encoding, { file: input.name, line })
 }
@@ -109,11 +126,9 @@ async function* inUtf8(
   rest: AsyncIterable<Uint8Array>,
 ): AsyncGenerator<Uint8Array> {
   async function decode(bytes?: Uint8Array): Promise<Uint8Array> {
-    try {
-      return Buffer.from(bytes ? decoder.decode(bytes, STREAM) : decoder.decode())
-    } catch {
-      throw await invalidText(input, decoder.encoding)
-    }
+    const text = decoded(decoder, bytes)
+    if (text === undefined) throw await invalidText(input, decoder.encoding)
+    return Buffer.from(text)
   }
 
   if (decoder.encoding === 'utf-8') {

@@ -125,6 +125,12 @@ describe('encodings', () => {
     await expect(csv(mixed)).rejects.toThrow(/1.csv, line 3: the text is not UTF-8.*--encoding/)
   })
 
+  test('a replacement character is valid text, and not the place of a later fault', async () => {
+    const text = 'a\n\ufffd\nx\n'
+    await expect(csv(Buffer.concat([Buffer.from(text), western('é\n')]))).rejects.toThrow(/line 4: .* not UTF-8/)
+    await expect(csv(utf16(`\ufeff${text}\ud800\n`))).rejects.toThrow(/line 4: .* not UTF-16/)
+  })
+
   test('Cyrillic needs --encoding', async () => {
     const bytes = Buffer.from('a\n\xcc\xee\xf1\xea\xe2\xe0\n', 'latin1')
     await expect(csv(bytes)).rejects.toThrow(/line 2.*--encoding/)
