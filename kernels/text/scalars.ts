@@ -31,17 +31,22 @@ function fitsOneWord(value: usize, width: u32): bool {
   return true
 }
 
-/** Integers of `width` bytes, with the last `scale` digits after a point: 18 at most. One that needs more than 64 bits is deferred. */
+/**
+ * Integers of `width` bytes, with the last `scale` digits after a point: 18 at most. One that needs more than 64 bits is
+ * deferred, and with `isDouble` one that needs more than 53.
+ */
 export function formatIntegers(
   values: usize,
   width: u32,
   signed: bool,
   scale: u32,
   isQuoted: bool,
+  isDouble: bool,
   count: u32,
   target: usize,
   cells: usize,
 ): void {
+  const most = isDouble ? <u64>f64.MAX_SAFE_INTEGER : u64.MAX_VALUE
   let unit: u64 = 1
   for (let digit: u32 = 0; digit < scale; digit++) unit *= 10
   for (let i: u32 = 0; i < count; i++, values += width) {
@@ -52,7 +57,7 @@ export function formatIntegers(
     let end = putWhole(putIf(putIf(target, QUOTE, isQuoted), MINUS, isNegative), whole)
     if (scale > 0) end = putDigits(putIf(end, POINT, true), magnitude - whole * unit, scale)
     end = putIf(end, QUOTE, isQuoted)
-    setCell(cells, i, target, fitsOneWord(values, width) ? end - target : DEFERRED)
+    setCell(cells, i, target, magnitude <= most && fitsOneWord(values, width) ? end - target : DEFERRED)
     target = end
   }
 }

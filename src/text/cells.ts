@@ -48,41 +48,41 @@ export function isText({ field: { type }, options }: FieldView): boolean {
 
 type FixedKernel = (values: Address, width: number, count: number, target: Address, cells: Address) => void
 
-/** Undefined for a type that has none. `isQuoted` applies to those that JSON has as strings. */
-function fixedKernel(space: TextWorkspace, { field, options }: FieldView, isQuoted: boolean): FixedKernel | undefined {
+/** Undefined for a type that has none, or none for the values that the options ask for. `isJson` puts strings in quotes. */
+function fixedKernel(space: TextWorkspace, { field, options }: FieldView, isJson: boolean): FixedKernel | undefined {
   const { kernels } = space
   const { type } = field
+  const integers =
+    ({ signed = true, scale = 0, isString = false, isDouble = false } = {}): FixedKernel =>
+    (values, width, count, target, cells) =>
+      kernels.formatIntegers(values, width, signed, scale, isJson && isString, isDouble, count, target, cells)
   switch (type.kind) {
     case 'boolean':
       return (values, _, count, target, cells) => kernels.formatBooleans(values, count, target, cells)
-    case 'integer':
-      return (values, width, count, target, cells) =>
-        kernels.formatIntegers(values, width, type.signed, 0, false, count, target, cells)
+    case 'integer': {
+      const form = type.bits === 64 ? options.int64 : undefined
+      return integers({ signed: type.signed, isString: form === 'string', isDouble: form === 'number' })
+    }
     case 'decimal':
-      if (type.scale < 0 || type.scale > MAX_SCALE) return undefined
-      return (values, width, count, target, cells) =>
-        kernels.formatIntegers(
-          values,
-          width,
-          true,
-          type.scale,
-          isQuoted && !options.decimalsAreIntegers,
-          count,
-          target,
-          cells,
-        )
+      if (options.decimal === 'bigint') return integers()
+      if (options.decimal === 'number' || type.scale < 0 || type.scale > MAX_SCALE) return undefined
+      return integers({ scale: type.scale, isString: true })
     case 'float':
       space.prepareFloats()
       return kernels.formatFloats
     case 'date':
-      return (values, _, count, target, cells) => kernels.formatDates(values, isQuoted, count, target, cells)
+      if (options.date === 'number') return integers()
+      if (options.date === 'date') return undefined
+      return (values, _, count, target, cells) => kernels.formatDates(values, isJson, count, target, cells)
     case 'timestamp':
+      if (options.timestamp === 'bigint') return integers()
+      if (options.timestamp === 'date') return undefined
       return (values, _, count, target, cells) =>
-        kernels.formatTimestamps(values, FRACTION_DIGITS[type.unit], type.utc, isQuoted, count, target, cells)
+        kernels.formatTimestamps(values, FRACTION_DIGITS[type.unit], type.utc, isJson, count, target, cells)
     case 'int96':
       if (options.int96Zone !== undefined || options.timestamp === 'date' || options.timestamp === 'bigint')
         return undefined
-      return (values, _, count, target, cells) => kernels.formatInstants(values, isQuoted, count, target, cells)
+      return (values, _, count, target, cells) => kernels.formatInstants(values, isJson, count, target, cells)
     default:
       return undefined
   }
@@ -141,9 +141,9 @@ function textDraft(space: TextWorkspace, quote: Quote): Draft {
   }
 }
 
-function scalarDraft(space: TextWorkspace, view: FieldView, isQuoted: boolean, quote: Quote): Draft | undefined {
+function scalarDraft(space: TextWorkspace, view: FieldView, isJson: boolean, quote: Quote): Draft | undefined {
   if (isText(view)) return textDraft(space, quote)
-  const kernel = fixedKernel(space, view, isQuoted)
+  const kernel = fixedKernel(space, view, isJson)
   return kernel && fixedDraft(space, kernel)
 }
 

@@ -30,8 +30,9 @@ class JsonWriter {
   readonly scalars: Scalars
   readonly #walk: Walk
 
-  constructor({ binary, invalidText, limits }: Reading) {
-    this.scalars = new Scalars({ binary, invalidText, timestamp: 'string' })
+  constructor({ limits, timestamp = 'timestamp', ...options }: Reading) {
+    // A `Timestamp` would only become this string.
+    this.scalars = new Scalars({ ...options, timestamp: timestamp === 'timestamp' ? 'string' : timestamp })
     this.#walk = new Walk({ limits })
   }
 

@@ -21,7 +21,7 @@ interface TextKernels extends KernelModule {
   joinLists(offsets: Address, elements: Address, count: number, target: Address, cells: Address): void
 
   formatBooleans(values: Address, count: number, target: Address, cells: Address): void
-  formatIntegers(values: Address, width: number, signed: boolean, scale: number, isQuoted: boolean, count: number, target: Address, cells: Address): void
+  formatIntegers(values: Address, width: number, signed: boolean, scale: number, isQuoted: boolean, isDouble: boolean, count: number, target: Address, cells: Address): void
   formatFloats(values: Address, width: number, count: number, target: Address, cells: Address): void
   formatDates(values: Address, isQuoted: boolean, count: number, target: Address, cells: Address): void
   formatTimestamps(values: Address, digits: number, isUtc: boolean, isQuoted: boolean, count: number, target: Address, cells: Address): void

@@ -31,8 +31,6 @@ export interface ValueOptions {
 
 /** The options, and what else it takes to make values of some fields. */
 export interface Reading extends ValueOptions {
-  /** For sums of integers, which may outgrow 64 bits. JSON has them as numbers, where it has decimals as strings. */
-  readonly decimalsAreIntegers?: boolean
   readonly limits?: Limits
   /** What the scan was given, to which a writer of its batches keeps too. */
   readonly threads?: number

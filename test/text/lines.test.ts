@@ -2,7 +2,7 @@
 
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { open, type Source, stringify } from '../../src/index.js'
+import { InvalidArgumentError, open, type Source, stringify, type ValueOptions } from '../../src/index.js'
 import { type CsvDialect, csvField, FormulaEscaper } from '../../src/text/csv.js'
 import { type Framing, textOf } from '../../src/text/lines.js'
 import { Random, times } from '../kernels/random.js'
@@ -128,6 +128,33 @@ test.each(CASES)('%s, alone and in a list that outgrows the buffer', async (_, t
   await expectSameText(fileOf(type, [null, ...values, null]))
   const options = type === w.BOOLEAN ? {} : ({ dictionary: 'RLE_DICTIONARY' } as const)
   await expectSameText(fileOf(w.listOf(w.optional('element', type)), [[], [...values, null, ...values], null], options))
+})
+
+const OPTIONS: ValueOptions[] = [
+  { int64: 'string', decimal: 'bigint', timestamp: 'bigint', date: 'number' },
+  { int64: 'number', decimal: 'number', timestamp: 'date', date: 'date' },
+]
+
+test.each(CASES.filter(([name]) => /^(u?int(32|64|96)|decimal|date|.*time)/.test(name)))(
+  '%s follows the `values` option',
+  async (name, type) => {
+    const counts = /int32|decimal|date|time in MILLIS/.test(name) ? [0, 1, 1990] : [0n, 1n, 1990n]
+    const file = fileOf(type, [null, ...(name.startsWith('decimal') ? counts.map(String) : counts)])
+    for (const values of OPTIONS) {
+      const scan = (await open(file, { values })).scan()
+      const lines = (await scan.toArray()).map(row => `${stringify(row)}\n`)
+      expect(await new Response(scan.jsonLines()).text()).toBe(lines.join(''))
+    }
+  },
+)
+
+test('an integer past 2^53 is a string, or an error, as `int64` says', async () => {
+  const linesOf = async (int64: ValueOptions['int64'], value: bigint): Promise<string> =>
+    new Response((await open(fileOf(integer(64, true), [value]), { values: { int64 } })).scan().jsonLines()).text()
+  expect(await linesOf('string', 2n ** 53n + 1n)).toBe('{"v":"9007199254740993"}\n')
+  expect(await linesOf('number', 1n - 2n ** 53n)).toBe('{"v":-9007199254740991}\n')
+  for (const value of [2n ** 53n, -(2n ** 53n)])
+    await expect(linesOf('number', value)).rejects.toThrow(InvalidArgumentError)
 })
 
 test('any table', async () => {

@@ -31,6 +31,11 @@ const UUID = 'f81d4fae-7dec-11d0-a765-00a0c91e6bf6'
 const instant = (isUtc: boolean) => new Timestamp(1_706_708_700, 123_456_000, isUtc)
 
 describe('scalars', () => {
+  it('follow the `values` option in JSON Lines', async () => {
+    const file = fileWith(int64(2n ** 53n + 1n))
+    expect(await jsonOf(file, { values: { int64: 'string' } })).toBe('{"v":"9007199254740993"}\n')
+  })
+
   it.each<[string, Uint8Array, unknown]>([
     ['null', NULL, null],
     ['true', primitive(1), true],

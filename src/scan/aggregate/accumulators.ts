@@ -120,7 +120,7 @@ function integerSum(type: DataType, isMean: boolean): Total {
   return {
     accumulator,
     type: isMean ? DOUBLE : { kind: 'decimal', precision: Math.floor((64 * words - 1) * Math.log10(2)), scale },
-    reading: type.kind === 'decimal' ? {} : { decimal: 'bigint', decimalsAreIntegers: true },
+    reading: type.kind === 'decimal' ? {} : { decimal: 'bigint' },
     results: (totals, counts) => (isMean ? meansOf(totals.values as BigInt64Array, words, scale, counts) : totals),
     print: ({ values }, group) => String(wideAt(values as BigInt64Array, words, group)),
     parse: texts => pack(texts.map(text => BigInt(text ?? 0))),
