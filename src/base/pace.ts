@@ -1,6 +1,7 @@
 // Shares the calling thread between long pieces of work and the event loop.
 
 import { throwIfAborted } from './abort.js'
+import { soon } from './platform.js'
 
 /** How long work may keep the thread. Those that wait for it share this time. */
 const MAX_BUSY_MS = 10
@@ -11,20 +12,6 @@ const waiting: (() => void)[] = []
 /** Whose turn it is, and since when. */
 let holder: WeakRef<AbortSignal> | undefined
 let turnStart = 0
-
-/** Calls back after the events that are waiting. A browser's timers would add 4 ms, or a second in a hidden tab. */
-export function soon(callback: () => void): void {
-  if (typeof setImmediate === 'function') {
-    setImmediate(callback)
-    return
-  }
-  const { port1, port2 } = new MessageChannel()
-  port1.onmessage = () => {
-    port1.close()
-    callback()
-  }
-  port2.postMessage(null)
-}
 
 function nextTurn(): void {
   waiting.shift()?.()

@@ -2,7 +2,7 @@
 // worker. It streams its outputs, and pauses when the calling thread falls behind.
 
 import { BufferPool } from '../base/buffer-pool.js'
-import { soon } from '../base/pace.js'
+import { soon } from '../base/platform.js'
 import { adoptModules, type SharedModules } from '../wasm/module.js'
 import { type PackedError, packError, unpackError } from './packed-error.js'
 

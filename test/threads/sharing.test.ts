@@ -107,6 +107,39 @@ it('ends many scans that run at once, and one of them that is aborted', async ()
   expect(await Promise.all(scans)).toEqual(new Array(8).fill(100 * PAGE_ROWS))
 })
 
+it('holds up no scan for those that wait for a source of their own', async () => {
+  // No run is then admitted for having waited long.
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] })
+  const controller = new AbortController()
+  onTestFinished(() => {
+    controller.abort()
+    vi.useRealTimers()
+  })
+  const bytes = countingFile(1, 400)
+  for (const _ of range(8)) {
+    let onRead: (() => void) | undefined
+    const read = async (offset: number, length: number): Promise<Uint8Array> =>
+      onRead ? new Promise(onRead) : bytes.subarray(offset, offset + length)
+    const dataset = await open({ size: bytes.length, read })
+    await new Promise<void>((resolve, reject) => {
+      onRead = () => resolve()
+      dataset
+        .scan({ threads: 2, signal: controller.signal })
+        .aggregate({ v: sum('v') })
+        .catch(reject)
+    })
+  }
+  expect(await drain((await open(bytes)).scan({ threads: 2 }).batches())).toBe(400 * PAGE_ROWS)
+})
+
+it.each([1, 2])("ends many scans on %i threads under a test's fake timers", async threads => {
+  vi.useFakeTimers()
+  onTestFinished(() => void vi.useRealTimers())
+  const dataset = await open(countingFile(2, 200))
+  const sums = await Promise.all(range(8).map(() => dataset.scan({ threads }).aggregate({ v: sum('v') })))
+  expect(sums).toEqual(new Array(8).fill({ v: 200 * PAGE_ROWS * (PAGE_ROWS - 1) }))
+})
+
 it('admits runs in order: when one ends, when its caller stalls, and when none has for long', () => {
   vi.useFakeTimers()
   onTestFinished(() => void vi.useRealTimers())

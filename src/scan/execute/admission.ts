@@ -1,6 +1,6 @@
 // Limits how many large jobs the scans of a process decode at once. More would end no sooner, and each holds a workspace.
 
-/** A job goes ahead anyway if none has for this long, since those under way may be waiting for a source. */
+/** A job goes ahead anyway if none has for this long, since those under way may be waiting for a slow disk. */
 const PATIENCE_MS = 1000
 
 export interface Run {
@@ -32,7 +32,8 @@ export class Admission<Member extends Run> {
           reject(error)
         }
       }
-      if (this.#queue.push({ run, admit }) > 1) return
+      // The run's last job may have made room.
+      if (this.#queue.push({ run, admit }) > 1) return this.#advance()
       this.#lastAdmitted = performance.now()
       // A caller that does not come back tells nobody.
       this.#timer = setInterval(() => this.#advance(), 2)
@@ -44,6 +45,7 @@ export class Admission<Member extends Run> {
     this.awaited.delete(run)
     const position = this.#queue.findIndex(entry => entry.run === run)
     if (position >= 0) this.#admit(position)
+    this.#advance()
   }
 
   #advance(): void {

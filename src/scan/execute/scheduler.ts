@@ -79,9 +79,10 @@ async function* orRunHere(results: Results, runHere: () => Results): AsyncGenera
   }
 }
 
-/** A smaller job holds little memory, and waits for no other scan's. Nor does a remote one, which waits for the network. */
+/** A smaller job holds little memory, and waits for no other scan's. */
 const QUEUED_MS = 4
-const isQueued = ({ task, work }: Job): boolean => work >= QUEUED_MS && !task.file.isRemote
+/** Only a job that reads directly takes turns. Any other may wait for a network or the user's own source, for any time. */
+const isQueued = ({ access, work }: Job): boolean => work >= QUEUED_MS && access.source.directReader !== undefined
 
 const admission = new Admission<Scheduler>()
 
