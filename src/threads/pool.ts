@@ -4,7 +4,10 @@
 import { messageOf, WorkerError } from '../base/errors.js'
 import { compiledModules } from '../wasm/module.js'
 import { runtime } from './runtime.js'
-import { type Order, READY, type Report, type Thread } from './serve.js'
+import type { Order, Report, READY as SERVED_READY, Thread } from './serve.js'
+
+/** Importing its value would leave a bare import of the worker's side in the build, which applications' bundlers warn of. */
+const READY: typeof SERVED_READY = 'marquet is ready'
 
 /** A worker holds tens of megabytes, and takes tens of milliseconds to start again. */
 const IDLE_MS = 30_000

@@ -140,12 +140,13 @@ it('runs inline when the code for workers cannot be loaded', async () => {
 
 it('runs inline from a single-file bundle', async () => {
   const outfile = `${folder.path}/bundle/app.mjs`
-  await build({
+  const { warnings } = await build({
     stdin: { contents: program(small, readAll(2), fileURLToPath(PACKAGE)), resolveDir: folder.path },
     outfile,
     bundle: true,
     format: 'esm',
     platform: 'node',
   })
+  expect(warnings).toEqual([])
   expect(await node([outfile], true)).toMatchObject({ rows: 2 * PAGE_ROWS, working: 0 })
 })
