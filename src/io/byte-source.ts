@@ -51,7 +51,7 @@ export interface FileAddress {
   readonly location: string
   readonly mtimeMs?: number
   readonly etag?: string
-  /** Present only where there is no ETag. */
+  /** Present only where there is no strong ETag. */
   readonly lastModified?: string
 }
 
@@ -72,8 +72,10 @@ export function isByteSource(value: unknown): value is ByteSource {
 
 /** Whether two openings of one file have found the same version of it. */
 export function isSameVersion(a: ByteSource, b: ByteSource): boolean {
-  const versionOf = ({ size, localFile, address }: ByteSource): string => JSON.stringify([size, localFile ?? address])
-  return versionOf(a) === versionOf(b)
+  const versionOf = ({ size, localFile, address }: ByteSource): string =>
+    JSON.stringify([size, localFile ?? address?.etag])
+  const [one, other] = [a.address?.lastModified, b.address?.lastModified]
+  return versionOf(a) === versionOf(b) && (!one || !other || one === other)
 }
 
 export const hasChanged = (file?: string): SourceError =>

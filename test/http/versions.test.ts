@@ -1,7 +1,7 @@
 // Replies that must not pass for the bytes of the file that was opened.
 
 import { expect, it } from 'vitest'
-import { InvalidArgumentError, open, SourceError } from '../../src/index.js'
+import { count, InvalidArgumentError, open, SourceError } from '../../src/index.js'
 import { run } from '../cli/marquet.js'
 import { idFile } from '../dataset/trees.js'
 import { rangeServer, type Script } from '../support/range-server.js'
@@ -18,6 +18,16 @@ it.each<[string, Script]>([
   ['the ETag is dropped', ({ index }) => (index ? { headers: { etag: null } } : {})],
 ])('fails where %s', async (_, script) => {
   await expectFailure(readAll((await rangeServer(FILE, script)).url()), SourceError, /changed/)
+})
+
+it('fails a count from the first footer once a weak ETag has stayed but the time has moved', async () => {
+  let version = 0
+  const server = await rangeServer(idFile(0), () => ({ headers: { etag: 'W/"a"', 'last-modified': timeOf(version) } }))
+  Object.assign(server.files, { other: idFile(1) })
+  const scan = (await open([server.url(), server.url('other')])).scan()
+  for (const _ of [1, 2]) expect(await scan.aggregate({ n: count() })).toEqual({ n: 2 })
+  version = 1
+  await expectFailure(scan.aggregate({ n: count() }), SourceError, /changed/)
 })
 
 it('believes a strong ETag over the time, which mirrors disagree on', async () => {

@@ -47,7 +47,9 @@ export class HttpSource implements ByteSource {
     const { name: location } = this
     const { etag, modified } = this.#version
     if (location.startsWith('blob:')) return undefined
-    return etag ? { location, etag: etag.replace(/^W\//, '') } : { location, lastModified: modified ?? undefined }
+    // Only a strong ETag vouches for the bytes by itself.
+    const lastModified = (!etag || etag.startsWith('W/') ? modified : null) ?? undefined
+    return { location, etag: etag?.replace(/^W\//, ''), lastModified }
   }
 
   get fetchedFrom(): number {

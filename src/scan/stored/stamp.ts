@@ -21,8 +21,8 @@ export function checkVersion({ size, address }: ByteSource, stamp: FileStamp): v
   const file = address?.location ?? stamp.location
   if (size !== stamp.size) throw hasChanged(file, 'size')
   // A browser may hide a header, and `locate` may lead to another kind of store.
-  const mark = VERSION_MARKS.find(some => stamp[some] !== undefined && address?.[some] !== undefined)
-  if (mark && stamp[mark] !== address?.[mark]) throw hasChanged(file, mark === 'etag' ? 'ETag' : 'modification time')
+  const mark = VERSION_MARKS.find(some => stamp[some] !== undefined && (address?.[some] ?? stamp[some]) !== stamp[some])
+  if (mark) throw hasChanged(file, mark === 'etag' ? 'ETag' : 'modification time')
 }
 
 export async function checkFooter({ name, footer }: ParquetFile, stamp: FileStamp): Promise<void> {
