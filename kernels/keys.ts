@@ -34,23 +34,37 @@ export function integerKeys(source: usize, width: u32, signed: bool, target: usi
   else widen<u8>(source, target, count)
 }
 
+// @inline
+function keysOfFloats(floats: v128, zero: v128, nanKey: v128): v128 {
+  // Adding zero turns -0 into 0.
+  const keys = v128.xor(f64x2.add(floats, zero), i64x2.shr_u(f64x2.lt(floats, zero), 1))
+  return v128.bitselect(keys, nanKey, f64x2.eq(floats, floats))
+}
+
+/** V8 builds a vector constant anew in each turn of a loop, but keeps one that was loaded. */
+const NAN_KEYS = memory.data<i64>([NAN_KEY, NAN_KEY])
+const REVERSED_LANES = memory.data<u8>([15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0])
+const FIRST_BIT = memory.data<i64>([0x80, 0])
+
 /** Keys in SQL's order of floats, in which -0 is 0, and every NaN is one value above all others. */
 export function floatKeys(source: usize, width: u32, target: usize, count: u32): void {
-  for (let i: u32 = 0; i < count; i += 2) {
-    const floats =
-      width === 8 ? v128.load(source + (i << 3)) : f64x2.promote_low_f32x4(v128.load64_zero(source + (i << 2)))
-    const bits = v128.and(floats, f64x2.ne(floats, f64x2.splat(0)))
-    const keys = v128.xor(bits, i64x2.shr_u(i64x2.shr_s(bits, 63), 1))
-    v128.store(target + (i << 3), v128.bitselect(keys, i64x2.splat(NAN_KEY), f64x2.eq(floats, floats)))
+  const nanKey = v128.load(NAN_KEYS)
+  const zero = f64x2.splat(0)
+  for (const end = target + (count << 3); target < end; source += width << 2, target += 32) {
+    const low = width === 8 ? v128.load(source) : f64x2.promote_low_f32x4(v128.load64_zero(source))
+    const high = width === 8 ? v128.load(source, 16) : f64x2.promote_low_f32x4(v128.load64_zero(source, 8))
+    v128.store(target, keysOfFloats(low, zero, nanKey))
+    v128.store(target, keysOfFloats(high, zero, nanKey), 16)
   }
 }
 
 /** Little-endian signed integers of `words` words to big-endian bytes, with the sign bit flipped. */
 export function wideKeys(source: usize, words: u32, target: usize, count: u32): void {
   if (words === 2) {
+    const reversed = v128.load(REVERSED_LANES)
+    const firstBit = v128.load(FIRST_BIT)
     for (let at: u32 = 0; at < count << 4; at += 16) {
-      const value = v128.xor(v128.load(source + at), i64x2(0, SIGN))
-      v128.store(target + at, i8x16.shuffle(value, value, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0))
+      v128.store(target + at, v128.xor(i8x16.swizzle(v128.load(source + at), reversed), firstBit))
     }
     return
   }
@@ -64,7 +78,9 @@ export function wideKeys(source: usize, words: u32, target: usize, count: u32): 
 
 /** Offsets for `count` byte strings of one width. */
 export function evenOffsets(width: u32, target: usize, count: u32): void {
-  for (let i: u32 = 0; i <= count; i++) store<u32>(target + (i << 2), i * width)
+  const step = i32x4.splat(4 * width)
+  let offsets = i32x4.mul(i32x4(0, 1, 2, 3), i32x4.splat(width))
+  for (let i: u32 = 0; i <= count; i += 4, offsets = i32x4.add(offsets, step)) v128.store(target + (i << 2), offsets)
 }
 
 // @inline
