@@ -60,14 +60,8 @@ it('starts workers for a large scan unasked', async () => {
   expect(await evaluate(program(large, body))).toMatchObject({ rows: 3200 * PAGE_ROWS, started: 1 })
 })
 
-it('starts a worker for a modest scan only once it is repeated', async () => {
-  const modest = folder.write('modest.parquet', countingFile(2, 16))
-  expect(await evaluate(program(modest, readAll(2)))).toMatchObject({ started: 0 })
-  expect(await evaluate(program(modest, `for (let i = 0; i < 8; i++) ${readAll(2)}`))).toMatchObject({ started: 1 })
-})
-
-/** A preload that shows Node a host of 64 cores, and a container with this `cpu.max`. */
-const onLargeHost = (quota: string): string =>
+/** A preload that shows Node a host of some cores, and a container with this `cpu.max`. */
+const onHost = (cores: number, quota = 'max 100000'): string =>
   `--import=data:text/javascript,${encodeURIComponent(`
     import fs from 'node:fs'
     import { syncBuiltinESMExports } from 'node:module'
@@ -75,7 +69,7 @@ const onLargeHost = (quota: string): string =>
     const { readFileSync } = fs
     const files = { '/proc/self/cgroup': '0::/', '/sys/fs/cgroup//cpu.max': '${quota}' }
     fs.readFileSync = (path, ...rest) => files[path] ?? readFileSync(path, ...rest)
-    os.availableParallelism = () => 64
+    os.availableParallelism = () => ${cores}
     syncBuiltinESMExports()`)}`
 
 it.each([
@@ -85,8 +79,21 @@ it.each([
   ['a number of threads that is given', '300000 100000', 10, 9],
 ])('on 64 cores, with %s, starts a worker for each thread but the calling one', async (_, quota, threads, started) => {
   const body = `data = await open(Array(8).fill(${JSON.stringify(large)}))\n${readAll(threads)}`
-  const outcome = await node([onLargeHost(quota), '--input-type=module', '-e', program(large, body)], false)
+  const outcome = await node([onHost(64, quota), '--input-type=module', '-e', program(large, body)], false)
   expect(outcome).toMatchObject({ rows: 3200 * PAGE_ROWS, started })
+})
+
+it.each([
+  [4, 1, 0],
+  [4, 8, 1],
+  [2, 8, 0],
+  [2, 800, 1],
+])('on %i cores, %i modest scans of small row groups start %i workers', async (cores, scans, started) => {
+  const modest = folder.write('modest.parquet', countingFile(2, 16))
+  const body = `for (let i = 0; i < ${scans} && started === 0; i++) ${readAll(2)}`
+  expect(await node([onHost(cores), '--input-type=module', '-e', program(modest, body)], false)).toMatchObject({
+    started,
+  })
 })
 
 it('shares workers between scans, under --input-type=module', async () => {

@@ -20,6 +20,12 @@ const SHARED_MS = 1
 const WORKER_START_MS = countCores() > 2 ? 50 : 250
 /** Any scan does once others have had this much. */
 const REPEATED_MS = 12
+/**
+ * Smaller tasks are mostly JavaScript, which a new worker has to optimise all over again. Two cores have no time to spare for
+ * that, so there such work counts for only a part of itself.
+ */
+const SMALL_TASK_MS = 2.5
+const SMALL_TASK_SHARE = countCores() > 2 ? 1 : 0.01
 /** A scan has a further worker for each so much work. */
 const WORK_PER_WORKER_MS = 12
 /** Enough is planned to see the end coming: for each thread, this much work and three tasks. */
@@ -225,8 +231,9 @@ export class Executor {
     if (loadedScheduler?.hasWorkers() || unsharedWork - this.#unsharedWork >= REPEATED_MS)
       return this.#plannedWork >= SHARED_MS
     if (this.#plannedWork >= SHARED_MS) {
-      unsharedWork += work
-      this.#unsharedWork += work
+      const counted = work < SMALL_TASK_MS ? SMALL_TASK_SHARE * work : work
+      unsharedWork += counted
+      this.#unsharedWork += counted
     }
     const ahead = jobs.reduce((sum, job) => sum + job.work, work)
     return Math.max(ahead, this.#plannedWork / 3) >= WORKER_START_MS
