@@ -5,6 +5,8 @@ import { DATA, makeFiles, rewriteWithSmallPages } from './data.mjs'
 
 const ROWS = 2_000_000
 const WORST_SHOWN = 10
+/** Run once beforehand, so that the first type is not charged with the start of the processes. */
+const WARM_UP_QUERIES = 100
 
 const number = (of, sql) => ({ sql: `(${sql})::${of}`, isSummed: true })
 
@@ -134,6 +136,8 @@ export async function sweep(isChosen, threadCounts, settings, shown = WORST_SHOW
   if (workloads.length === 0) return
   for (const [i, threads] of threadCounts.entries()) {
     const contest = await Contest.start(['marquet', 'duckdb'], threads)
+    for (const workload of workloads.slice(0, WARM_UP_QUERIES))
+      await contest.run({ ...workload, threads }, { turns: 1, turnMs: 0 })
     const results = []
     for (const workload of workloads) {
       const once = { ...settings, turnMs: 0, checks: settings.checks && i === threadCounts.length - 1 }

@@ -107,7 +107,7 @@ export class PhysicalTable {
   scan({ verifyChecksums, ...options }: ScanOptions & { readonly verifyChecksums: boolean }): Scan {
     const file = this.#file
     const fields = [...this.#output, ...this.#tested.values()]
-    refuseDefects(fields, fields)
+    refuseDefects(fields, fields, file.name)
     const dataFile: DataFile = { size: () => file.source.size, open: async () => file, fieldsOf: () => fields }
     const values = { binary: 'string', invalidText: 'replace' } as const
     const table = tableOfOneFile(

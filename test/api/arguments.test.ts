@@ -131,6 +131,7 @@ describe('an unknown option', () => {
     'runTask options': options => m.runTask(task, {}, options),
     'Dataset.scan options': options => dataset.scan(options),
     'Scan.aggregate options': options => scan.aggregate({ n }, options),
+    'Scan.batches options': options => scan.batches(options),
     'Scan.explain options': options => scan.explain(options),
     'Scan.plan options': options => scan.plan(options),
     'SchemaElement.constructor fields': fields => new m.SchemaElement(fields),
