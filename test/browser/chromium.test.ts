@@ -83,7 +83,7 @@ describe.each(['vite', 'split', 'single'])('the %s bundle', bundle => {
   it('decodes a large file on Web Workers, without cross-origin isolation', async () => {
     const page = await visit(`${site.origin}/${bundle}/index.html`)
     expect(await call(page, 'summarise', "'/large.snappy.parquet'")).toEqual(LARGE_SUMMARY)
-    expect(page.workers()).toHaveLength(2)
+    expect(page.workers()).toHaveLength(1)
     expect(await page.evaluate('crossOriginIsolated')).toBe(false)
   })
 })
@@ -95,7 +95,7 @@ describe('a page', () => {
     const page = await visit(app)
     await page.setInputFiles('input', join(root, 'large.gzip.parquet'))
     expect(await call(page, 'summarise', "document.querySelector('input').files[0]")).toEqual(LARGE_SUMMARY)
-    expect(page.workers()).toHaveLength(2)
+    expect(page.workers()).toHaveLength(1)
   })
 
   it.each([{}, { ctr: true, plaintextFooter: true }])('decrypts with %o, and refuses another key', async encryption => {
@@ -184,7 +184,7 @@ describe('a page', () => {
   })
 
   it.each([
-    ['allows', 'worker-src blob:', 2],
+    ['allows', 'worker-src blob:', 1],
     ['forbids', "worker-src 'none'", 0],
   ])('works under a policy without unsafe-eval that %s workers', async (_, directive, workers) => {
     const policy = `default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; ${directive}`

@@ -15,6 +15,8 @@ const REMOTE_GROUP_ROWS = 70
 const WORKERS = 2
 /** Each thread keeps this many instances for its next tasks. */
 const IDLE_WORKSPACES = 3
+/** The calling thread keeps one more, for its next stream of text. */
+const MOST_MEMORIES = (1 + WORKERS) * IDLE_WORKSPACES + 1
 const MB = 1 << 20
 
 const folder = tempFolder()
@@ -72,7 +74,7 @@ it('holds no more after 10,000 scans in a row and 200 at once than before', asyn
     expect.soft(after.descriptors, 'descriptors').toBeLessThanOrEqual(usualDescriptors)
     expect.soft(after.listeners, 'listeners').toBe(0)
     expect.soft(after.workers, 'workers').toBeLessThanOrEqual(WORKERS)
-    expect.soft(after.wasmMemories, 'WebAssembly memories').toBeLessThanOrEqual((1 + WORKERS) * IDLE_WORKSPACES)
+    expect.soft(after.wasmMemories, 'WebAssembly memories').toBeLessThanOrEqual(MOST_MEMORIES)
     expect.soft(after.wasmBytes, 'WebAssembly bytes').toBeLessThan(32 * MB)
     expect.soft(after.externalBytes - before.externalBytes, 'growth of external memory').toBeLessThan(8 * MB)
     expect.soft(after.heapBytes - before.heapBytes, 'growth of the heaps').toBeLessThan(4 * MB)

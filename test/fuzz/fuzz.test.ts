@@ -15,7 +15,7 @@ it.each([
   ['trap', /memory access out of bounds/],
   ['wrapped', /RangeError: an accident/],
   ['overread', /a kernel read 1 bytes outside its ranges/],
-  ['overwrite', /a kernel wrote 4 bytes outside its ranges/],
+  ['overwrite', /a kernel wrote 16 bytes outside its ranges/],
   ['stale', /depends on stale memory/],
   ['hang', /more than 1 s of CPU time/, { seconds: 1 }],
   ['hoard', /more than 300 MB/, { megabytes: 300 }],

@@ -15,7 +15,7 @@ const iceberg: typeof import('../../src/iceberg/index.js') = await import(
 )
 
 const folder = tempFolder()
-const ROWS = range(400).map(id => ({ id }))
+const ROWS = range(1500).map(id => ({ id }))
 /** Far more row groups than are read ahead. */
 const LAYOUT = { rowGroupRows: 10 }
 /** A file system's clock may not tick between the writing of a file and its change. */

@@ -134,7 +134,8 @@ describe('an error crosses threads', () => {
     ['removed', (file: string) => rmSync(file), { cause: { code: 'ENOENT' } }],
     ['changed', (file: string) => appendFileSync(file, 'more'), { message: expect.stringContaining('changed') }],
   ])('from a file that was %s', async (name, spoil, details) => {
-    const file = folder.write(`${name}.parquet`, countingFile(12, 2))
+    // More row groups than are ever planned ahead.
+    const file = folder.write(`${name}.parquet`, countingFile(80, 1))
     const batches = await batchesOf(file)
     await batches.next()
     spoil(file)
