@@ -80,7 +80,7 @@ const UNANNOTATED: Record<PhysicalType, ScalarType> = {
 }
 
 /** Far above any database's decimals (PostgreSQL declares at most 1,000 digits); each digit costs memory in every row. */
-const MAX_DECIMAL_DIGITS = 10_000
+export const MAX_DECIMAL_DIGITS = 10_000
 
 function scalarType({ logicalType: logical, element }: SchemaNode, physicalType: PhysicalType): ScalarType {
   const duration = element.arrow?.duration
@@ -110,10 +110,12 @@ function scalarType({ logicalType: logical, element }: SchemaNode, physicalType:
     case 'DECIMAL': {
       // The precision sets a vector's width, and an integer's must stay one word whatever the footer claims.
       const isInteger = physicalType === 'INT32' || physicalType === 'INT64'
+      // Past the most digits, a column is refused when it is read. But a filter is bound to its type before that.
+      const within = (digits: number, most: number): number => Math.max(Math.min(digits, most), -most)
       return {
         kind: 'decimal',
-        precision: isInteger ? Math.min(logical.precision, 18) : logical.precision,
-        scale: logical.scale,
+        precision: within(logical.precision, isInteger ? 18 : MAX_DECIMAL_DIGITS),
+        scale: within(logical.scale, MAX_DECIMAL_DIGITS),
       }
     }
     case 'TIME':

@@ -139,6 +139,7 @@ describe('JSON', () => {
   it.each([
     [[field(1, 'a', listType(1, 'int'))], /a and a.element both have the field id 1/],
     [[field(1, 'a', 'int'), field(2, 'a', 'int')], /two fields are named a/],
+    [[field(1, 'a', 'decimal(38,999999999)')], /fields\[0\].type must be .* a scale from 0/],
     [[field(1, 'a', 'decimal(39,0)')], /fields\[0\].type must be decimal\(P, S\)/],
     [[field(1, 'a', 'fixed[]')], /must be fixed\[L\]/],
     [[field(1, 'a', 'list')], /must be an object, for a list/],

@@ -150,3 +150,19 @@ it('takes a predicate with a Timestamp that has been cloned', async () => {
   const predicate = structuredClone(m.eq('at', new m.Timestamp(1, 1000)))
   expect(await firstColumn((await m.open(file)).scan().where(predicate))).toEqual([2])
 })
+
+it.each([
+  [9, 2 ** 31 - 1],
+  [9, -(2 ** 31)],
+  [2 ** 31 - 1, 2],
+  [-(2 ** 31), 2],
+])('refuses a filter on a decimal of precision %i and scale %i as damage', async (precision, scale) => {
+  const file = fileOf(w.required('v', w.fixed(16)), [new Uint8Array(16)], {
+    editFooter: footer => void Object.assign(footer.schema[1], { converted_type: 'DECIMAL', precision, scale }),
+  })
+  await expectFailure(
+    (await m.open(file)).scan().where('v = 1.5').toArray(),
+    m.CorruptFileError,
+    /gives a decimal precision/,
+  )
+})

@@ -1,5 +1,7 @@
 // Iceberg's types, in the JSON form of its specification.
 
+import { MAX_DECIMAL_DIGITS } from '../../schema/stored-field.js'
+
 /** A primitive type is its name, such as `'long'` or `'decimal(9, 2)'`. */
 export type Type = string | StructType | ListType | MapType
 
@@ -95,8 +97,11 @@ export function expectedForm(type: string): string | undefined {
   const numbers = parameters.map(text => (/^\d{1,9}$/.test(text) ? Number(text) : Number.NaN))
   if (/^decimal(?!\w)/.test(name)) {
     const [precision, scale] = numbers
-    const isValid = numbers.length === 2 && precision >= 1 && precision <= MAX_PRECISION && scale >= 0
-    return isValid ? undefined : `decimal(P, S) with a precision from 1 to ${MAX_PRECISION}`
+    const isValid =
+      numbers.length === 2 && precision >= 1 && precision <= MAX_PRECISION && scale >= 0 && scale <= MAX_DECIMAL_DIGITS
+    return isValid
+      ? undefined
+      : `decimal(P, S) with a precision from 1 to ${MAX_PRECISION}, and a scale from 0 to ${MAX_DECIMAL_DIGITS}`
   }
   if (/^fixed(?!\w)/.test(name))
     return numbers.length === 1 && numbers[0] >= 1 ? undefined : 'fixed[L] with a length of at least 1'
