@@ -1,4 +1,4 @@
-// Random ways to read a file or a table: filters, slices and aggregates, to rows, JSON text or Arrow.
+// Random ways to read a file or a table: filters, slices and aggregates, to rows, arrays, JSON text or Arrow.
 
 import { toArrowStream } from '../../src/arrow/index.js'
 import * as m from '../../src/index.js'
@@ -61,6 +61,22 @@ async function firstRows(scan: m.Scan): Promise<unknown[]> {
   return rows
 }
 
+function arraysOf(column: m.Column): unknown[] {
+  const { children, offsets, validity } = column
+  return [validity, offsets, ...(children.length > 0 ? children.map(arraysOf) : [column.values])]
+}
+
+async function firstArrays(scan: m.Scan): Promise<unknown[]> {
+  const arrays: unknown[] = []
+  let rowCount = 0
+  for await (const batch of scan.batches()) {
+    arrays.push(batch.columns.map(arraysOf))
+    rowCount += batch.length
+    if (rowCount >= MOST_ROWS) break
+  }
+  return arrays
+}
+
 async function firstBytes(stream: ReadableStream<Uint8Array>): Promise<Buffer> {
   const pieces: Uint8Array[] = []
   let length = 0
@@ -106,12 +122,13 @@ export type Query = (source: Scannable) => Promise<unknown>
 export interface QueryMix {
   /** Only a filter makes a scan read statistics, indexes and Bloom filters. */
   readonly filterShare?: number
+  readonly aggregateShare?: number
   /** Small ones make a long scan slow, at the caller's own wish. */
   readonly batchSizes?: readonly number[]
 }
 
 export function drawQuery(random: Random, leaves: readonly Leaf[], mix: QueryMix): Query {
-  const { filterShare = 0.4, batchSizes = [1000, 17] } = mix
+  const { filterShare = 0.4, aggregateShare = 0.2, batchSizes = [1000, 17] } = mix
   const options = {
     threads: 1,
     pushdown: random.chance(0.85),
@@ -122,11 +139,12 @@ export function drawQuery(random: Random, leaves: readonly Leaf[], mix: QueryMix
       ? times(random.pick([1, 1, 2]), () => drawTest(random, random.pick(leaves)))
       : []
   const filter = tests.length > 1 ? random.pick([m.and, m.or])(...tests) : tests[0]
-  const aggregate = leaves.length > 0 && random.chance(0.2) ? drawAggregate(random, leaves) : undefined
+  const aggregate = leaves.length > 0 && random.chance(aggregateShare) ? drawAggregate(random, leaves) : undefined
   const slice = random.pick([undefined, undefined, undefined, undefined, 'offset', 'offset', 'limit', 'tail'] as const)
   const sliceRows = random.size(60)
   const read = random.pick<(scan: m.Scan) => Promise<unknown>>([
     ...times(5, () => firstRows),
+    ...times(2, () => firstArrays),
     ...times(2, () => (scan: m.Scan) => firstBytes(scan.jsonLines())),
     ...times(2, () => (scan: m.Scan) => firstBytes(toArrowStream(scan))),
     async scan => String(await scan.explain()),

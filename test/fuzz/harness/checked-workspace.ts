@@ -113,12 +113,14 @@ export class CheckedWorkspace extends Workspace {
 
 /** Runs `work` with checked workspaces in place of the usual ones, and with `byte` as the poison. */
 export async function checked<T>(byte: number, work: () => Promise<T>): Promise<T> {
-  const { acquire } = Workspace
+  const { acquire, acquireNow } = Workspace
   poison = byte
-  Workspace.acquire = async () => idle.pop() ?? new CheckedWorkspace()
+  const next = (): Workspace => idle.pop() ?? new CheckedWorkspace()
+  Workspace.acquire = async () => next()
+  Workspace.acquireNow = next
   try {
     return await work()
   } finally {
-    Workspace.acquire = acquire
+    Object.assign(Workspace, { acquire, acquireNow })
   }
 }

@@ -3,7 +3,7 @@
 import fc from 'fast-check'
 import { everyType } from '../../arrow/every-type.js'
 import { KINDS } from '../../kernels/compressible.js'
-import type { Random } from '../../kernels/random.js'
+import { type Random, times } from '../../kernels/random.js'
 import { drawTable } from '../../scan/random-table.js'
 import { arbitraryFile } from '../../support/arbitrary-file.js'
 import * as w from '../../support/writer/index.js'
@@ -80,6 +80,23 @@ export async function drawSpecimen(random: Random, writers = WRITERS): Promise<A
 export async function indexedSpecimen(random: Random): Promise<Anatomy> {
   const anatomy = await drawSpecimen(random)
   return anatomy.chunks.every(chunk => chunk.offsetIndex ?? chunk.bloom) ? anatomy : indexedSpecimen(random)
+}
+
+/** Enough rows, and few enough entries, for an aggregate to count indices in place of reading values. */
+export async function dictionarySpecimen(random: Random): Promise<Anatomy> {
+  const [type, draw] = random.pick<[typeof w.INT32, () => unknown]>([
+    [w.INT32, () => random.between(-1000, 1000)],
+    [w.BINARY, () => random.bytes(random.size(16))],
+    [w.BINARY, () => random.bytes(random.size(400))],
+  ])
+  const isOptional = random.chance(0.5)
+  const entries = [...times(random.between(1, 5), draw), ...(isOptional ? [null] : [])]
+  const file = w.writeParquet(
+    [(isOptional ? w.optional : w.required)('a', type)],
+    times(random.between(4096, 4200), () => ({ a: random.pick(entries) })),
+    { dictionary: 'RLE_DICTIONARY', pageVersion: random.pick([1, 2]) },
+  )
+  return dissect(file, footerOf(file), () => random.pick(ALL_CODECS))
 }
 
 /** One PLAIN page that is large enough to be decompressed as it is read. */

@@ -9,7 +9,7 @@ import { fieldAt, itemsAt, type Node } from '../mutate/thrift.js'
 import { type Anatomy, assemble, IDS } from '../parquet/anatomy.js'
 import { type Damage, inFooter, inHeader, inIndex, inPage, inPageOrFooter, inStoredPage } from '../parquet/damage.js'
 import { inCounts, runSpecimen } from '../parquet/long-runs.js'
-import { drawSpecimen, indexedSpecimen, largeSpecimen } from '../parquet/specimens.js'
+import { dictionarySpecimen, drawSpecimen, indexedSpecimen, largeSpecimen } from '../parquet/specimens.js'
 import { drawQuery, drawValueOptions, leavesOf, type QueryMix } from '../queries.js'
 import { drawVariantFile } from './variant.js'
 import { drawGeoFile, mutateGeoJson } from './wkb.js'
@@ -63,6 +63,13 @@ export const PARQUET_TARGETS: Record<string, Target> = {
   'page-header': fileTarget({ share: 7, damage: inHeader }),
   index: fileTarget({ share: 5, damage: inIndex, specimen: indexedSpecimen, filterShare: 0.9 }),
   page: fileTarget({ share: 14, damage: inPage, checkedShare: 0.3 }),
+  dictionary: fileTarget({
+    share: 1,
+    damage: inPage,
+    specimen: dictionarySpecimen,
+    aggregateShare: 0.5,
+    checkedShare: 0.5,
+  }),
   'file-bytes': fileTarget({ share: 2, damage: (random, anatomy) => mutateBytes(random, assemble(anatomy)) }),
   'variant-file': fileTarget({
     share: 3,
