@@ -5,8 +5,9 @@ import { compareBytes, startOf } from './keys'
 const PERCENT: u8 = 0x25
 const UNDERSCORE: u8 = 0x5f
 
+/** Whether a byte of UTF-8 is not the first of its code point. */
 // @inline
-function isContinuation(at: usize): bool {
+export function isContinuation(at: usize): bool {
   return (load<u8>(at) & 0xc0) === 0x80
 }
 

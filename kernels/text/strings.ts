@@ -1,6 +1,7 @@
 // Quotes and escapes texts. Each kernel replaces cells by their new texts, which take at most twice their bytes and two
 // more. Invalid UTF-8 is deferred.
 
+import { isContinuation } from '../like'
 import { DEFERRED, lengthAt, QUOTE, setCell, textAt } from './cells'
 
 const TAB: u32 = 0x09
@@ -14,11 +15,6 @@ const EQUALS: u32 = 0x3d
 const AT: u32 = 0x40
 const BACKSLASH: u32 = 0x5c
 const BAR: u32 = 0x7c
-
-// @inline
-function isContinuation(at: usize): bool {
-  return (load<u8>(at) & 0xc0) === 0x80
-}
 
 /** The length of the character that starts with a byte past ASCII, or 0 if it is not valid. */
 // @inline

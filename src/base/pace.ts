@@ -8,6 +8,9 @@ const MAX_BUSY_MS = 10
 /** The same for work that feeds workers, whose messages arrive only between turns. */
 export const LISTENING_MS = 0.5
 
+/** For testing: whether even the smallest piece of work leaves the calling thread for a worker. */
+export const areThreadsForced = (): boolean => Boolean(globalThis.process?.env?.MARQUET_FORCE_THREADS)
+
 const waiting: (() => void)[] = []
 /** Whose turn it is, and since when. */
 let holder: WeakRef<AbortSignal> | undefined

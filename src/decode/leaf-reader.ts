@@ -220,10 +220,7 @@ export class LeafReader implements FieldReader {
       }
       const measured = cursor.measure(end - this.#cursorRow)
       if (measured.slots === 0) return
-      if (this.levels.isImplied && cursor.readIfDefined(measured.slots)) this.levels.slots += measured.slots
-      else if (cursor.read(measured.slots, ...this.levels.append(measured.slots)) < measured.slots)
-        this.levels.isFull = false
-      this.levels.checkRowSizes()
+      this.levels.read(cursor, measured.slots)
       this.#cursorRow += measured.rows
     }
   }

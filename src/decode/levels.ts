@@ -9,14 +9,15 @@ import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import type { DecodeContext } from './context.js'
 import { LEVEL_BYTES } from './level-decoder.js'
+import type { PageCursor } from './page-cursor.js'
 import type { DecodedRun } from './page-supply.js'
 
 export class Levels {
   slots = 0
   /** Whether every slot so far is a row with a value, so that no level has been written out. */
-  isImplied = false
+  #isImplied = false
   /** Whether every slot so far has a value, so that nothing is null and no list is empty. */
-  isFull = true
+  #isFull = true
   readonly #context: DecodeContext
   readonly #maxDefinition: number
   /** How many lists the leaf is in. */
@@ -26,7 +27,7 @@ export class Levels {
   readonly #definition: Region
   /** For each repetition level, the definition level of that list's elements. 0 outside lists. */
   readonly #elementLevels: Address = 0
-  /** The slots that `checkRowSizes` has seen, and where the last row among them starts. */
+  /** The slots that `#checkRowSizes` has seen, and where the last row among them starts. */
   #sized = 0
   #rowStart = 0
 
@@ -44,14 +45,21 @@ export class Levels {
 
   clear(): void {
     this.slots = 0
-    this.isFull = true
+    this.#isFull = true
     this.#sized = 0
     this.#rowStart = 0
-    this.isImplied = this.#depth === 0
+    this.#isImplied = this.#depth === 0
+  }
+
+  /** Has the cursor decode slots that it has measured, and takes their levels. */
+  read(cursor: PageCursor, slots: number): void {
+    if (this.#isImplied && cursor.readIfDefined(slots)) this.slots += slots
+    else if (cursor.read(slots, ...this.#append(slots)) < slots) this.#isFull = false
+    this.#checkRowSizes()
   }
 
   /** Returns where the repetition and definition levels of the next `slots` slots go. */
-  append(slots: number): [repetition: Address, definition: Address] {
+  #append(slots: number): [repetition: Address, definition: Address] {
     this.#writeOut()
     const used = this.slots * LEVEL_BYTES
     this.slots += slots
@@ -62,7 +70,7 @@ export class Levels {
   }
 
   /** Throws for a row of too many values. It looks only once all the rows together have too many. */
-  checkRowSizes(): void {
+  #checkRowSizes(): void {
     const { limits } = this.#context.options
     if (this.slots <= limits.rowValues || this.#depth === 0) return
     const levels = new Uint16Array(this.#context.workspace.bytes.buffer, this.#repetition.address, this.slots)
@@ -75,7 +83,7 @@ export class Levels {
 
   /** Throws for levels that no value of the schema could have given. */
   check(): void {
-    if (this.#depth === 0 || this.isFull) return
+    if (this.#depth === 0 || this.#isFull) return
     const { kernels, workspace } = this.#context
     const { address: repetition } = this.#repetition
     const { address: definition } = this.#definition
@@ -102,7 +110,7 @@ export class Levels {
     for (const { first, count, shift } of runs) kernels.shiftIndices(listed + 4 * first, count, shift)
     if (this.#depth === 0) {
       this.slots = length
-      if (this.isImplied) return { positions: listed, count: length }
+      if (this.#isImplied) return { positions: listed, count: length }
       const ranks = scratch[0].reserve(8 * Math.ceil(slots / 32))
       return { positions: listed, count: kernels.keepFlatRows(definition, slots, maximum, listed, length, ranks) }
     }
@@ -114,7 +122,7 @@ export class Levels {
   /** Which of a field's entries are null. The bitmap is also left in the first scratch region. */
   nullsOf({ depth, entryLevel, definedLevel }: StoredField): Nulls {
     // Each slot is an entry of a field that is inside all the lists.
-    if ((this.isFull || definedLevel === 0) && depth === this.#depth) return noNulls(this.slots)
+    if ((this.#isFull || definedLevel === 0) && depth === this.#depth) return noNulls(this.slots)
     const { kernels, workspace, scratch } = this.#context
     const bitmap = scratch[0].reserve(bitmapBytes(this.slots))
     const { address: definition } = this.#definition
@@ -150,7 +158,7 @@ export class Levels {
 
   /** Whether another leaf agrees on every list and null down to `level`, inside `depth` lists. */
   agreesWith(other: Levels, depth: number, level: number): boolean {
-    if (level === 0 || (this.isImplied && other.isImplied)) return true
+    if (level === 0 || (this.#isImplied && other.#isImplied)) return true
     this.#writeOut()
     other.#writeOut()
     const ranges = (levels: Levels): [Address, Address, number] => [
@@ -162,8 +170,8 @@ export class Levels {
   }
 
   #writeOut(): void {
-    if (!this.isImplied || this.#maxDefinition === 0) return
-    this.isImplied = false
+    if (!this.#isImplied || this.#maxDefinition === 0) return
+    this.#isImplied = false
     const definition = this.#definition.reserve(this.slots * LEVEL_BYTES)
     new Uint16Array(this.#context.workspace.bytes.buffer, definition, this.slots).fill(this.#maxDefinition)
   }

@@ -2,6 +2,7 @@
 
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { LimitExceededError, locate } from '../base/errors.js'
+import { areThreadsForced } from '../base/pace.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { Call } from '../threads/call.js'
 import { type PoolWorker, pool } from '../threads/pool.js'
@@ -23,12 +24,10 @@ const PIECE_BUDGET_BYTES = 4 << 20
 /** Roughly. It tells others who use the pool how busy a worker is. */
 const BYTES_PER_MS = 300_000
 
-/** For testing, sends even the smallest piece to a worker. */
-const isForced = (): boolean => Boolean(process.env.MARQUET_FORCE_THREADS)
-
 /** Starts the workers that so much text repays, without waiting for them. Gives their number. */
 export function startWorkers(bytes: number, { threads = pool.defaultThreads }: ImportOptions): number {
-  const count = isForced() && threads > 1 ? threads : Math.min(threads - 1, Math.floor(bytes / BYTES_PER_WORKER))
+  const count =
+    areThreadsForced() && threads > 1 ? threads : Math.min(threads - 1, Math.floor(bytes / BYTES_PER_WORKER))
   pool.grow(count)
   return count
 }
@@ -101,11 +100,11 @@ async function* batchesOf(orders: AsyncIterator<PieceOrder>, workers: number): A
   const queue: Reading[] = []
   const most = PIECES_PER_WORKER * (workers + 1)
   const piecesOn = (worker: PoolWorker): number => queue.filter(reading => reading.worker === worker).length
-  if (isForced()) await pool.settle(workers)
+  if (areThreadsForced()) await pool.settle(workers)
   try {
     for (let next = await orders.next(); !next.done || queue.length > 0; ) {
       const [idlest] = pool.ready(workers).sort((a, b) => piecesOn(a) - piecesOn(b))
-      const isHungry = idlest !== undefined && (isForced() || piecesOn(idlest) < PIECES_PER_WORKER)
+      const isHungry = idlest !== undefined && (areThreadsForced() || piecesOn(idlest) < PIECES_PER_WORKER)
       const wouldWait = queue.length === 0 || queue[0].worker !== undefined
       if (!next.done && queue.length < most && (isHungry || wouldWait)) {
         queue.push(isHungry ? readOn(idlest, next.value) : await readHere(next.value))

@@ -4,7 +4,7 @@
 import { onAbort, throwIfAborted } from '../../base/abort.js'
 import type { BufferPool } from '../../base/buffer-pool.js'
 import { once } from '../../base/lazy.js'
-import { LISTENING_MS, pace } from '../../base/pace.js'
+import { areThreadsForced, LISTENING_MS, pace } from '../../base/pace.js'
 import { countCores, soon } from '../../base/platform.js'
 import type { Access, Job, PlannedTask, RunningTask, Task, TaskResult } from '../task.js'
 import { MESSAGE_MS, sendingWork, taskBytes, taskWork } from '../task.js'
@@ -153,8 +153,7 @@ export class Executor {
   /** Undefined for the pool's default. */
   #threads: number | undefined
   readonly #signal: AbortSignal | undefined
-  /** For testing, sends even the smallest task to a worker. */
-  readonly #isForced = Boolean(globalThis.process?.env?.MARQUET_FORCE_THREADS)
+  readonly #isForced = areThreadsForced()
   readonly #buffers: BufferPool | undefined
   #plannedWork = 0
   /** Its own part of `unsharedWork`. */

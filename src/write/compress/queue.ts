@@ -3,7 +3,7 @@
 import { BufferPool } from '../../base/buffer-pool.js'
 import { type Pieces, writePieces } from '../../base/bytes.js'
 import { once } from '../../base/lazy.js'
-import { LISTENING_MS, pace } from '../../base/pace.js'
+import { areThreadsForced, LISTENING_MS, pace } from '../../base/pace.js'
 import { blocksOf, type Codec, type Compressor } from './compressor.js'
 import { JOINABLE, loadCompressor } from './compressors.js'
 
@@ -38,9 +38,6 @@ const NANOS_PER_BYTE: Record<Codec, number> = { none: 0, snappy: 1.5, lz4: 1.5, 
 const WORKER_START_MS = 20
 /** A smaller job is done sooner than a worker can be told of it. */
 const MESSAGE_MS = 0.1
-
-/** For testing, sends even the smallest job to a worker. */
-const isForced = (): boolean => Boolean(globalThis.process?.env?.MARQUET_FORCE_THREADS)
 
 const loadWorkers = once(() => import('./on-workers.js'))
 
@@ -179,14 +176,15 @@ export class CompressQueue {
 
   /** Undefined while the file is too small to repay them, or where they cannot be loaded. */
   async #workersFor(work: number): Promise<Awaited<ReturnType<typeof loadWorkers>> | undefined> {
-    if (this.#threads === 1 || !(isForced() || (this.#work >= WORKER_START_MS && work >= MESSAGE_MS))) return undefined
+    if (this.#threads === 1 || !(areThreadsForced() || (this.#work >= WORKER_START_MS && work >= MESSAGE_MS)))
+      return undefined
     // A page may have lost its connection, or the server the file.
     const workers = await loadWorkers().catch(() => undefined)
     this.#threads = workers ? (this.#threads ?? workers.pool.defaultThreads) : 1
     if (!workers || this.#threads === 1) return undefined
     const wanted = Math.min(this.#threads - 1, Math.ceil(this.#work / WORKER_START_MS))
     workers.pool.grow(wanted)
-    if (isForced()) await workers.pool.settle(wanted)
+    if (areThreadsForced()) await workers.pool.settle(wanted)
     return workers
   }
 
