@@ -49,8 +49,10 @@ export class Reporter {
   }
 
   readonly scanProgress = ({ rows, bytesRead, filesRead }: ScanStats): void => {
-    const files = filesRead > 1 ? `${formatCount(filesRead)} files, ` : ''
-    this.lateProgress(() => `${files}${rows > 0 ? `${rowCount(rows)}, ` : ''}${formatBytes(bytesRead)} read`)
+    this.lateProgress(() => {
+      const files = filesRead > 1 ? `${formatCount(filesRead)} files, ` : ''
+      return `${files}${rows > 0 ? `${rowCount(rows)}, ` : ''}${formatBytes(bytesRead)} read`
+    })
   }
 
   finish(summary: string): void {
