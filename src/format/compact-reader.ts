@@ -298,23 +298,26 @@ function compileStruct(
   structName: string,
   fields: readonly Field[],
 ): (reader: CompactReader) => Record<string, unknown> {
-  const byId: { name: string; wires: number; read: Read }[] = []
-  for (const { id, name, type } of fields) byId[id] = { name, wires: wiresOf(type), read: compile(type) }
   const required = fields.filter(field => field.isRequired).map(field => field.name)
+  const byId: { name: string; wires: number; read: Read; bit: number }[] = []
+  for (const { id, name, type, isRequired } of fields)
+    byId[id] = { name, wires: wiresOf(type), read: compile(type), bit: isRequired ? 1 << required.indexOf(name) : 0 }
   return reader => {
     const result: Record<string, unknown> = {}
     let id = 0
+    let lacking = (1 << required.length) - 1
     for (let header = reader.byte(); (header & 15) !== Wire.STOP; header = reader.byte()) {
       id = reader.fieldId(header, id)
       const field = byId[id]
       const wire = header & 15
       if (field && field.wires & (1 << wire)) {
         const value = field.read(reader, wire)
-        if (value !== undefined) result[field.name] = value
+        if (value === undefined) continue
+        result[field.name] = value
+        lacking &= ~field.bit
       } else reader.skip(wire)
     }
-    for (const name of required)
-      if (result[name] === undefined) throw new CorruptFileError(`a ${structName} lacks its ${name}`)
+    if (lacking) throw new CorruptFileError(`a ${structName} lacks its ${required.find(name => !(name in result))}`)
     return result
   }
 }

@@ -154,6 +154,16 @@ describe('structs', () => {
     })
   })
 
+  test('name the required field that is missing, however often another comes', () => {
+    const pair = thrift.struct<{ x: number; y: number }>('pair', {
+      x: [1, thrift.i32, 'required'],
+      y: [2, thrift.i32, 'required'],
+    })
+    const twice = (id: number): Uint8Array => Uint8Array.from([...field(id, I32), 0, ...field(id, I32), 0, STOP])
+    expect(() => readStruct(pair, twice(1))).toThrow(/pair lacks its y/)
+    expect(() => readStruct(pair, twice(2))).toThrow(/pair lacks its x/)
+  })
+
   test.each([
     ['a missing required field', [STOP], /point lacks its x/],
     ['a mistyped required field', [...field(1, BINARY), 0, STOP], /point lacks its x/],
