@@ -6,7 +6,7 @@ import { copyKeys } from '../crypto/key-options.js'
 import { ParquetFile } from '../file/parquet-file.js'
 import { hasChanged, isSameVersion } from '../io/byte-source.js'
 import type { FoundFile, ScanToken } from '../io/store.js'
-import type { DataFile, ListedFile, ListRequest } from '../scan/table.js'
+import { type DataFile, tableOfOneFile } from '../scan/table.js'
 import { schemaOfFields } from '../schema/file-schema.js'
 import { refuseDefects } from '../schema/stored-field.js'
 import type { FileTable } from './combined-table.js'
@@ -15,10 +15,6 @@ import type { OpenOptions } from './options.js'
 const loadCombining = once(() => import('./combined-table.js'))
 
 const hasKeys = ({ folders }: FoundFile): boolean => folders.some(folder => folder.includes('='))
-
-async function* listOne(dataFile: DataFile, { query }: ListRequest): AsyncGenerator<ListedFile, void, void> {
-  yield { dataFile, filter: query.filter }
-}
 
 export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<FileTable> {
   const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
@@ -47,18 +43,19 @@ export async function openFileTable(found: readonly FoundFile[], options: OpenOp
       fieldsOf: ({ fields, name }, touched) => refuseDefects(fields, touched, name),
     }),
   )
-  const table: FileTable = {
-    fields: first.fields,
-    files,
-    values: { ...options.values },
-    caseSensitive: options.caseSensitive ?? false,
-    verifyChecksums: options.verifyChecksums ?? true,
-    limits,
-    checksLazily: options.schemaCheck === 'lazy',
-    schemaOf: fields => schemaOfFields(fields, first.schema, first.fields),
-    isPartitionedBy: () => false,
-    list: request => listOne(files[0], request),
-  }
+  const ofFirst = tableOfOneFile(
+    {
+      fields: first.fields,
+      values: { ...options.values },
+      caseSensitive: options.caseSensitive ?? false,
+      verifyChecksums: options.verifyChecksums ?? true,
+      limits,
+      checksLazily: options.schemaCheck === 'lazy',
+      schemaOf: fields => schemaOfFields(fields, first.schema, first.fields),
+    },
+    () => files[0],
+  )
+  const table: FileTable = { ...ofFirst, files }
   const declared = partitions === true ? found.some(hasKeys) && {} : partitions
   if (found.length === 1 && !declared && fileNameColumn === undefined && rowNumberColumn === undefined) return table
   const combination = { declared, mergeSchema, fileNameColumn, rowNumberColumn, signal }

@@ -113,9 +113,8 @@ export function tableOfOneFile(
     isPartitionedBy: () => false,
     ...given,
     async *list(request) {
-      const { impossible, filter } = request.query
-      const dataFile = impossible.length === 0 && (await fileOf(request))
-      if (dataFile) yield { dataFile, filter }
+      const dataFile = await fileOf(request)
+      if (dataFile) yield { dataFile, filter: request.query.filter }
     },
   }
 }
