@@ -31,6 +31,8 @@ const STEP: u32 = 256
 /** The positions of a step's keys that are still to be looked up, and their hashes. */
 const PENDING = memory.data(4 * STEP + 4, 16)
 const HASHES = memory.data(4 * STEP, 16)
+/** The ids that they probably have. */
+const GUESSES = memory.data(4 * STEP, 16)
 /** A table of up to this many bits stays in the cache. */
 const CACHED_BITS: u32 = 16
 
@@ -90,12 +92,26 @@ function prefetchSlots(table: Table, hashes: usize, count: u32): void {
   table.touched = touched
 }
 
+/** As `firstGuess`, among a hash's first four slots. Nearly every key is in one of those. */
+// @inline
+function nearGuess(slots: usize, bits: u32, hash: u32): u32 {
+  const near = slots + (min<u32>(hash >> (32 - bits), (1 << bits) - 4) << 2)
+  const tags = i32x4.shr_u(v128.xor(v128.load(near), i32x4.splat(hash << bits)), bits)
+  const matches = i32x4.bitmask(i32x4.eq(tags, i32x4.splat(0)))
+  return (load<u32>(near + (ctz(matches | 8) << 2)) ^ (hash << bits)) & -(<u32>(matches !== 0))
+}
+
 /** Brings into the cache the byte keys that the pending ones are likely to be compared with. */
 function prefetchBytes(table: Table, pending: u32): void {
+  const slots = table.slots
+  const bits = table.bits
+  const keys = table.keys
+  const offsets = table.offsets
+  for (let i: u32 = 0; i < pending; i++) store<u32>(i << 2, nearGuess(slots, bits, load<u32>(i << 2, HASHES)), GUESSES)
   let touched: u32 = 0
   for (let i: u32 = 0; i < pending; i++) {
-    const id = firstGuess(table.slots, table.bits, load<u32>(i << 2, HASHES))
-    touched |= load<u8>(table.keys + startOf(table.offsets, id)) | load<u8>(table.keys + startOf(table.offsets, id + 1))
+    const id = load<u32>(i << 2, GUESSES)
+    touched |= load<u8>(keys + startOf(offsets, id)) | load<u8>(keys + startOf(offsets, id + 1))
   }
   table.touched = touched
 }

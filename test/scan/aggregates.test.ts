@@ -100,6 +100,17 @@ it('keeps thousands of groups apart as its tables grow', async () => {
   expect(groups.sort((a, b) => Number(a.id) - Number(b.id))).toEqual(many.slice(0, 3000).map(row => ({ ...row, n: 2 })))
 })
 
+it('keeps texts apart in a table that has outgrown the cache', async () => {
+  const texts = range(40_000).map(i => String(i).padStart(i % 40, 'x'))
+  const names = range(80_000).map(i => ({ name: i % 1000 === 0 ? null : texts[(i * 7919) % texts.length] }))
+  const expected = new Map<string | null, number>()
+  for (const { name } of names) expected.set(name, (expected.get(name) ?? 0) + 1)
+  const dataset = await open(w.writeParquet([schema[1]], names))
+  const groups = await dataset.scan().aggregate({ n: count() }, { groupBy: ['name'] })
+  expect(groups.length).toBe(expected.size)
+  expect(groups.filter(({ name, n }) => expected.get(name as string | null) !== n)).toEqual([])
+})
+
 it('gives bounds and group keys in the form that `values` asks for', async () => {
   const dataset = await open(file, { values: { date: 'date' } })
   const day = new Date('2000-01-01')
