@@ -126,12 +126,20 @@ export function nullsAmong(keys: readonly unknown[]): Nulls {
   return nullCount > 0 ? { length, nullCount, validity } : noNulls(length)
 }
 
+const utf8 = new TextEncoder()
+/** Keys are joined up to this length, since a call of the encoder costs more than a short key's bytes. */
+const RUN_LENGTH = 8192
+
 export function packByteKeys(keys: readonly (Key | null)[]): BytesVector {
   const offsets = new Int32Array(keys.length + 1)
   for (let i = 0; i < keys.length; i++) offsets[i + 1] = offsets[i] + ((keys[i] as string | null)?.length ?? 0)
   const values = new Uint8Array(offsets[keys.length])
-  for (let i = 0, at = 0; i < keys.length; i++)
-    for (let j = 0; at < offsets[i + 1]; j++) values[at++] = (keys[i] as string).charCodeAt(j)
+  // Most keys are ASCII, which the encoder copies several times as fast as a loop. Other characters would not all fit.
+  for (let i = 0, run = ''; i < keys.length; run = '') {
+    while (i < keys.length && run.length < RUN_LENGTH) run += keys[i++] ?? ''
+    const target = values.subarray(offsets[i] - run.length, offsets[i])
+    if (utf8.encodeInto(run, target).read < run.length) target.set(bytesOfKey(run))
+  }
   return { kind: 'bytes', ...nullsAmong(keys), offsets, values }
 }
 

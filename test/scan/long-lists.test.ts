@@ -2,7 +2,8 @@
 
 import { describe, expect, test } from 'vitest'
 import { complement, keyListOf, overlap, sortedBounds } from '../../src/expr/key-set.js'
-import { keyAt } from '../../src/expr/keys.js'
+import { keyAt, packByteKeys } from '../../src/expr/keys.js'
+import { keyOfText } from '../../src/expr/literal.js'
 import { isIn, notIn, open } from '../../src/index.js'
 import { writeBytes } from '../../src/write/index.js'
 import { Random, times } from '../kernels/random.js'
@@ -12,6 +13,20 @@ test.each(['', 'https://', 'x'.repeat(300)])('strings after %.10s are listed onc
   const keys = times(5000, () => stem + times(random.size(12), () => random.pick(['\0', 'a', '\xff'])).join(''))
   const bounds = sortedBounds(keyListOf(keys, key => key, 'bytes'))
   expect(times(bounds.length, i => keyAt(bounds, i))).toEqual([...new Set(keys)].sort())
+})
+
+test.each([0, 1, 3000])('%i keys are packed a byte to each character, wherever one is not ASCII', count => {
+  for (const odd of [-1, 0, 700, count - 1]) {
+    const keys = times(count, i => (i === odd ? 'a\x80' : i % 9 === 4 ? null : 'key'.repeat(i === 50 ? 9000 : i % 7)))
+    const { values, offsets } = packByteKeys(keys)
+    expect(Buffer.from(values).equals(Buffer.from(keys.join(''), 'latin1'))).toBe(true)
+    expect(keys.map((_, i) => offsets[i + 1] - offsets[i])).toEqual(keys.map(key => key?.length ?? 0))
+  }
+})
+
+test.each(['', '%41 + %u00e9\n', '\0\x7f\x80é', '\ufeff€%C3%A9', '😀'])('the key of %j is its UTF-8', text => {
+  expect(keyOfText(text)).toBe(Buffer.from(text).toString('latin1'))
+  expect(keyOfText(`${text}\ud83d`)).toBeUndefined()
 })
 
 test('a long list of strings judges each range as a look at all of them does', () => {
