@@ -28,7 +28,7 @@ export { matchLike } from './like'
 export { lz4Decompress } from './lz4'
 export { abbreviateBounds, indexWords, matchBytes, matchWords } from './match'
 export { buildOffsets, buildValidity } from './nesting'
-export { int96ToInstants, narrowIntegers, widenBigEndian, widenFloat16, widenInt32 } from './reinterpret'
+export { int96ToInstants, narrowIntegers, widenBigEndian, widenFloat16 } from './reinterpret'
 export { snappyDecompress, snappyOpen, snappyStep } from './snappy'
 export { spread, spreadOffsets } from './spread'
 

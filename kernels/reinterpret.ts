@@ -24,10 +24,6 @@ export function narrowIntegers(source: usize, lowest: i32, highest: i32, target:
   return !v128.any_true(v128.or(i32x4.lt_s(least, i32x4.splat(lowest)), i32x4.gt_s(most, i32x4.splat(highest))))
 }
 
-export function widenInt32(source: usize, target: usize, count: u32): void {
-  for (let i: u32 = 0; i < count; i += 2) v128.store(target + (i << 3), v128.load32x2_s(source + (i << 2)))
-}
-
 /** 2^112: the difference between the exponent biases of the two formats. Multiplying also handles subnormals. */
 const HALF_TO_SINGLE = reinterpret<f32>(0x77800000)
 

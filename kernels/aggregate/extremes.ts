@@ -11,22 +11,24 @@ function rankAt(keys: usize, flip: u64, validity: usize, row: u32): u64 {
   return (load<u64>(keys + (row << 3)) ^ flip) & (validity === 0 ? -1 : -(<u64>bitAt(validity, row)))
 }
 
-/** Two bits, set for the words at `at` that rank above `best`. Both it and `flip` have their sign bits flipped. */
+/** All ones in place of the two words at `at` that rank above `best`. Both it and `flip` have their sign bits flipped. */
 // @inline
-function beating(at: usize, flip: v128, best: v128): u32 {
-  return i64x2.bitmask(i64x2.gt_s(v128.xor(v128.load(at), flip), best))
+function beating(at: usize, flip: v128, best: v128): v128 {
+  return i64x2.gt_s(v128.xor(v128.load(at), flip), best)
 }
 
 /** Few rows beat the best so far, so eight are ruled out at a time. */
 function bestRank(keys: usize, flip: u64, validity: usize, count: u32, best: u64): u64 {
   const flips = i64x2.splat(flip ^ i64.MIN_VALUE)
+  let bests = i64x2.splat(best ^ i64.MIN_VALUE)
   for (let first: u32 = 0; first < count; first += 8) {
     const at = keys + (first << 3)
-    const bests = i64x2.splat(best ^ i64.MIN_VALUE)
-    const low = beating(at, flips, bests) | (beating(at + 16, flips, bests) << 2)
-    const high = beating(at + 32, flips, bests) | (beating(at + 48, flips, bests) << 2)
-    if (((low | (high << 4)) & (validity === 0 ? 0xff : <u32>load<u8>(validity + (first >> 3)))) === 0) continue
+    const low = i16x8.narrow_i32x4_s(beating(at, flips, bests), beating(at + 16, flips, bests))
+    const high = i16x8.narrow_i32x4_s(beating(at + 32, flips, bests), beating(at + 48, flips, bests))
+    const rows = i16x8.bitmask(i16x8.narrow_i32x4_s(low, high))
+    if ((rows & (validity === 0 ? 0xff : <u32>load<u8>(validity + (first >> 3)))) === 0) continue
     for (let row = first; row < min(first + 8, count); row++) best = max(best, rankAt(keys, flip, validity, row))
+    bests = i64x2.splat(best ^ i64.MIN_VALUE)
   }
   return best
 }

@@ -71,7 +71,7 @@ function reinterpret(type: DataType, column: StoredColumn, buffer: ValueBuffer, 
   }
   if (type.kind === 'decimal') {
     const words = decimalWords(type.precision)
-    if (column.physicalType === 'INT32') return into(8, target => kernels.widenInt32(source, target, count))
+    if (column.physicalType === 'INT32') return into(8, target => kernels.integerKeys(source, 4, true, target, count))
     if (column.physicalType !== 'INT64') {
       const offsets = column.width > 0 ? 0 : regions.offsets.address
       return into(8 * words, target => {

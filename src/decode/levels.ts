@@ -107,7 +107,7 @@ export class Levels {
     const maximum = this.#maxDefinition
     const { address: definition } = this.#definition
     const listed = scratch[1].copyOf(rows.address, 4 * length)
-    for (const { first, count, shift } of runs) kernels.shiftIndices(listed + 4 * first, count, shift)
+    for (const { first, count, shift } of runs) if (shift !== 0) kernels.shiftIndices(listed + 4 * first, count, shift)
     if (this.#depth === 0) {
       this.slots = length
       if (this.#isImplied) return { positions: listed, count: length }

@@ -43,8 +43,9 @@ export function wideAt(values: BigInt64Array, words: number, index: number): big
 }
 
 export function formatDecimal(unscaled: number | bigint, scale: number): string {
-  const sign = unscaled < 0 ? '-' : ''
-  const digits = String(unscaled < 0 ? -unscaled : unscaled)
+  const text = String(unscaled)
+  const sign = text[0] === '-' ? '-' : ''
+  const digits = text.slice(sign.length)
   if (scale <= 0) return digits === '0' ? digits : sign + digits + '0'.repeat(-scale)
   if (digits.length <= scale) return `${sign}0.${digits.padStart(scale, '0')}`
   // A long concatenation would be kept as a tree of its parts, each of which the garbage collector has to move.

@@ -63,7 +63,6 @@ export interface Kernels {
   countBits(bitmap: Address, length: number): number
 
   narrowIntegers(source: Address, lowest: number, highest: number, target: Address, width: number, count: number): Success
-  widenInt32(source: Address, target: Address, count: number): void
   widenFloat16(source: Address, target: Address, count: number): void
   widenBigEndian(source: Address, width: number, offsets: Address, target: Address, words: number, count: number): Success
   int96ToInstants(source: Address, target: Address, count: number): void

@@ -23,15 +23,6 @@ test.each([
   })
 })
 
-test('widenInt32 extends the sign', () => {
-  forGuardedSeeds(100, (memory, random) => {
-    const values = times(random.size(100), () => random.uint32() | 0)
-    const target = memory.output(8 * values.length)
-    kernels.widenInt32(memory.input(Int32Array.from(values)), target, values.length)
-    expect(memory.read(BigInt64Array, target, values.length)).toEqual(values.map(BigInt))
-  })
-})
-
 test('widenFloat16 gives every half-precision number its IEEE 754 value', () => {
   const valueOfHalf = (half: number): number => {
     const [sign, exponent, fraction] = [half >> 15 ? -1 : 1, (half >> 10) & 31, (half & 1023) / 1024]
