@@ -6,7 +6,7 @@ import type { PageBytes } from '../page-stream.js'
 import type { Dictionary } from '../value-buffers.js'
 import { BytesBuffer, type ValueBuffer } from '../value-buffers.js'
 import { deltaBinaryPacked, deltaByteArrays, deltaLengthByteArrays, type PreviousValue } from './delta.js'
-import { dictionaryIndices, rleBooleans, rleIntegers } from './hybrid.js'
+import { dictionaryIndices, rleValues } from './hybrid.js'
 import { byteStreamSplit, plainBooleans, plainByteArrays, plainFixed } from './plain.js'
 import type { EncodedValues, ValueDecoder } from './value-decoder.js'
 
@@ -38,8 +38,8 @@ export function openValues(
     case 'RLE_DICTIONARY':
       return dictionaryIndices(page, out, chunk.dictionary())
     case 'RLE':
-      if (!isVariable && type === 'BOOLEAN') return rleBooleans(page, out)
-      if (!isVariable && chunk.bitLength) return rleIntegers(page, out, chunk.bitLength)
+      if (!isVariable && type === 'BOOLEAN') return rleValues(page, out, 1)
+      if (!isVariable && chunk.bitLength) return rleValues(page, out, chunk.bitLength)
       break
     case 'DELTA_BINARY_PACKED':
       if (!isVariable && (type === 'INT32' || type === 'INT64')) return deltaBinaryPacked(page, out)

@@ -6,22 +6,8 @@ import type { ByteArrayDictionary, Dictionary } from '../value-buffers.js'
 import { BytesBuffer, type FixedBuffer, type ValueBuffer } from '../value-buffers.js'
 import { type EncodedValues, tooFewValues, type ValueDecoder } from './value-decoder.js'
 
-export function rleBooleans({ context, start, length, state }: EncodedValues, out: FixedBuffer): ValueDecoder {
-  const { kernels, workspace } = context
-  if (length < 4) throw tooFewValues('RLE')
-  kernels.hybridOpen(state, start + 4, Math.min(workspace.view.getUint32(start, true), length - 4), 1)
-  return {
-    read(count) {
-      if (!kernels.hybridRead(state, out.append(count), 1, count)) throw tooFewValues('RLE')
-    },
-    skip(count) {
-      if (!kernels.hybridSkip(state, count)) throw tooFewValues('RLE')
-    },
-  }
-}
-
-/** The format has no such thing, but parquetjs writes it, with the bit width in the schema. */
-export function rleIntegers(page: EncodedValues, out: FixedBuffer, bitWidth: number): ValueDecoder {
+/** Booleans, or integers. The format has no such integers, but parquetjs writes them, with the bit width in the schema. */
+export function rleValues(page: EncodedValues, out: FixedBuffer, bitWidth: number): ValueDecoder {
   const { context, start, length, state } = page
   const { kernels, workspace, scratch } = context
   if (bitWidth < 1 || bitWidth > 32) throw new UnsupportedError(`RLE integers of ${bitWidth} bits are not supported`)
@@ -30,12 +16,9 @@ export function rleIntegers(page: EncodedValues, out: FixedBuffer, bitWidth: num
   return {
     read(count) {
       const target = out.append(count)
-      const narrow = out.width === 4 ? target : scratch[0].reserve(4 * count)
-      if (!kernels.hybridRead(state, narrow, 4, count)) throw tooFewValues('RLE')
-      if (narrow === target) return
-      const { view } = workspace
-      for (let i = 0; i < count; i++)
-        view.setBigUint64(target + 8 * i, BigInt(view.getUint32(narrow + 4 * i, true)), true)
+      const narrow = out.width === 8 ? scratch[0].reserve(4 * count) : target
+      if (!kernels.hybridRead(state, narrow, Math.min(out.width, 4), count)) throw tooFewValues('RLE')
+      if (narrow !== target) kernels.integerKeys(narrow, 4, false, target, count)
     },
     skip(count) {
       if (!kernels.hybridSkip(state, count)) throw tooFewValues('RLE')
