@@ -40,8 +40,7 @@ export const FRACTION_DIGITS: Record<TimeUnit, 3 | 6 | 9> = { MILLIS: 3, MICROS:
 
 /** How many 64-bit words hold a decimal of this precision in a vector. */
 export function decimalWords(precision: number): number {
-  // A filter is bound before a damaged precision is refused.
-  return Math.ceil((Math.max(precision, 0) * Math.log2(10) + 1) / 64)
+  return Math.ceil((precision * Math.log2(10) + 1) / 64)
 }
 
 export const isNested = ({ kind }: DataType): boolean => ['struct', 'list', 'map', 'variant'].includes(kind)
