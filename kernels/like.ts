@@ -1,9 +1,9 @@
-// SQL's LIKE over UTF-8, with no escape character.
+// SQL's LIKE over UTF-8. A pattern's `%` and `_` come as bytes that UTF-8 lacks, so nothing needs escaping.
 
 import { compareBytes, startOf } from './keys'
 
-const PERCENT: u8 = 0x25
-const UNDERSCORE: u8 = 0x5f
+const PERCENT: u8 = 0xff
+const UNDERSCORE: u8 = 0xfe
 
 /** Whether a byte of UTF-8 is not the first of its code point. */
 // @inline

@@ -60,6 +60,7 @@ function embed(binary, stem, forNode = binary) {
 const GUESTS = {
   'kernels/zstd/index.ts': 'src/wasm/zstd-binary',
   'kernels/aggregate/index.ts': 'src/scan/aggregate/binary',
+  'kernels/compute/index.ts': 'src/compute/binary',
 }
 
 /** The modules that read share one memory, in which the tables of each follow those of the one before. */

@@ -10,6 +10,7 @@ const LIBRARIES = {
   arrow: 'src/arrow/index.ts',
   iceberg: 'src/iceberg/index.ts',
   inspect: 'src/inspect/index.ts',
+  sql: 'src/sql/index.ts',
   write: 'src/write/index.ts',
   parquetjs: 'src/compat/parquetjs/index.ts',
   'parquet-java': 'src/compat/parquet-java/index.ts',

@@ -16,7 +16,9 @@ const PARTS = {
 const WRITER = ['src/write/index.ts']
 /** So are portable tasks, which few applications run. The index stays out of the parts, since it would bring them in. */
 const TASKS = { name: 'tasks', test: id => id === resolve('src/tasks/run-task.ts') }
-const isApart = id => dirname(id) === resolve('src/tasks') || id === resolve('src/index.ts')
+/** And expressions, which the index exports but a page may never use. */
+const isApart = id =>
+  dirname(id) === resolve('src/tasks') || id.startsWith(resolve('src/compute')) || id === resolve('src/index.ts')
 
 function groupsOfParts(parts) {
   const reached = new Map()

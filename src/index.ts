@@ -11,6 +11,7 @@ export {
   WorkerError,
 } from './base/errors.js'
 export type { Limits } from './base/limits.js'
+export { type Expr, expr, type Interpolated } from './compute/expr.js'
 export type { KeyOptions } from './crypto/key-options.js'
 export { type Dataset, open } from './dataset/dataset.js'
 export type { OpenOptions } from './dataset/options.js'
@@ -39,8 +40,9 @@ export {
 export type { FileMetadata } from './format/metadata.js'
 export type { ByteSource } from './io/byte-source.js'
 export type { Source } from './io/open-source.js'
-export { type Aggregate, avg, count, max, min, sum } from './scan/aggregate/functions.js'
+export { type Aggregate, type AggregateOptions, avg, count, max, min, sum } from './scan/aggregate/functions.js'
 export type { Explanation } from './scan/explain/explanation.js'
+export { asc, desc, type OrderKey, type OrderOptions } from './scan/order-keys.js'
 export type { PushdownOptions } from './scan/pushdown.js'
 export type { BatchOptions, PlanOptions, Scan, ScanOptions } from './scan/scan.js'
 export type { ScanStats } from './scan/stats.js'

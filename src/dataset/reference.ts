@@ -10,6 +10,7 @@ import { mergedType } from '../schema/merged-types.js'
 import type { LogicalType } from '../schema/parquet-types.js'
 import { formatPath } from '../schema/path.js'
 import { printLogicalType } from '../schema/print.js'
+import { type Storage, storageOf } from '../schema/storage.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
 
 /** One coordinate system has many spellings. */
@@ -49,44 +50,12 @@ function canMerge(fields: readonly StoredField[]): boolean {
     : type !== undefined
 }
 
-type Storage = Pick<StoredColumn, 'physicalType' | 'width' | 'logicalType'>
-
-const INT32 = { physicalType: 'INT32', width: 4 } as const
-const INT64 = { physicalType: 'INT64', width: 8 } as const
-
-function decimalStorage(precision: number): Omit<Storage, 'logicalType'> {
-  if (precision <= 18) return precision <= 9 ? INT32 : INT64
-  return { physicalType: 'FIXED_LEN_BYTE_ARRAY', width: Math.ceil((precision * Math.log2(10) + 1) / 8) }
-}
-
 /** How a merged type shows in a schema, and so how a copy stores it. */
-function storageOf(type: DataType, merged: readonly StoredField[]): Storage {
+function mergedStorageOf(type: DataType, merged: readonly StoredField[]): Storage {
   const { physicalType, width, logicalType } = merged.find(field => isSameType(field.type, type))?.column ?? {}
-  switch (type.kind) {
-    case 'integer': {
-      const annotation = { type: 'INTEGER', bitWidth: type.bits, isSigned: type.signed } as const
-      return {
-        ...(type.bits === 64 ? INT64 : INT32),
-        logicalType: type.signed && type.bits >= 32 ? undefined : annotation,
-      }
-    }
-    case 'float':
-      return { physicalType: type.bits === 64 ? 'DOUBLE' : 'FLOAT', width: type.bits / 8, logicalType: undefined }
-    case 'decimal':
-      return {
-        ...decimalStorage(type.precision),
-        logicalType: { type: 'DECIMAL', precision: type.precision, scale: type.scale },
-      }
-    case 'string':
-    case 'binary':
-      return {
-        physicalType: 'BYTE_ARRAY',
-        width: 0,
-        logicalType: type.kind === 'string' ? { type: 'STRING' } : logicalType,
-      }
-    default:
-      return { physicalType, width, logicalType } as Storage
-  }
+  if (type.kind === 'binary') return { ...storageOf(type), logicalType }
+  const isWidened = ['integer', 'float', 'decimal', 'string'].includes(type.kind)
+  return isWidened ? storageOf(type) : ({ physicalType, width, logicalType } as Storage)
 }
 
 /** One way in which a field is stored, and the first file that stores it so. */
@@ -145,7 +114,12 @@ class Entry {
     const children = Array.from(this.children.values(), child => child.merged())
     if (typed.some(field => describeValues(field) !== describeValues(first))) {
       const type = mergedType(typed.map(field => field.type)) as DataType
-      return { ...first, nullable, type, column: { ...(first.column as StoredColumn), ...storageOf(type, typed) } }
+      return {
+        ...first,
+        nullable,
+        type,
+        column: { ...(first.column as StoredColumn), ...mergedStorageOf(type, typed) },
+      }
     }
     const isUnchanged = nullable === first.nullable && children.every((child, i) => child === first.children[i])
     return isUnchanged ? first : { ...first, nullable, children }

@@ -7,7 +7,7 @@ import { type DataType, describeType, type Field, spatialOf } from '../schema/fi
 import { lookUpPerRow, namesOf } from '../schema/lookup.js'
 import { checkPath, formatPath, type Path } from '../schema/path.js'
 import { boxesOf } from './bind-box.js'
-import { type ColumnRef, type Condition, columnRef, combine, type KeyTest } from './expression.js'
+import { type Call, type ColumnRef, type Condition, columnRef, combine, type KeyTest } from './expression.js'
 import {
   AFTER_ALL,
   BEFORE_ALL,
@@ -21,7 +21,7 @@ import {
 } from './key-set.js'
 import { bytesOfKey, type Key, type KeyKind, keyKindOf } from './keys.js'
 import { keyOfText, placeLiteral, placePrefix, typeOfLiteral } from './literal.js'
-import { type ColumnPredicate, type Depth, deeper, not, type Operand, type Predicate } from './predicate.js'
+import { type ColumnPredicate, type Depth, deeper, isComputed, not, type Operand, type Predicate } from './predicate.js'
 import { printOperand, printPredicate } from './print.js'
 
 export type FindColumn = (path: Path, purpose: string) => ColumnRef
@@ -35,7 +35,7 @@ export function columnFinder(fields: readonly Field[], caseSensitive: boolean): 
 
 export const describeColumn = ({ names, type }: ColumnRef): string => `${formatPath(names)} (${describeType(type)})`
 
-type Bound = Condition | boolean
+export type Bound = Condition | boolean
 
 const nullTest = (column: ColumnRef, negated: boolean): Bound => ({ op: 'null', column, negated })
 
@@ -94,6 +94,21 @@ function orderTest(column: ColumnRef, op: 'lt' | 'ltEq' | 'gt' | 'gtEq', value: 
   return keyTest(column, keySetOf(below, kindOf(column)), negated !== (op === 'gt' || op === 'gtEq'))
 }
 
+/** In a bound pattern, `%` and `_` are these bytes, which UTF-8 lacks. Any character can then be matched as it is. */
+export const [ANY_TEXT, ANY_CHARACTER] = ['\xff', '\xfe']
+
+/** `pattern` is the key of a text, with those wildcards. */
+export function likeTest(column: ColumnRef, pattern: string, negated: boolean): Bound {
+  const wildcard = pattern.search(/[\xfe\xff]/)
+  if (wildcard < 0) return keyTest(column, keyListOf([pattern], String, 'bytes'), negated, { listLength: 1 })
+  const interval = wildcard > 0 ? placePrefix(pattern.slice(0, wildcard)) : { from: BEFORE_ALL, to: AFTER_ALL }
+  const prefixTest = keyTest(column, keySetOf(interval, 'bytes'), negated, { isPrefix: true })
+  if (/^\xff*$/.test(pattern.slice(wildcard))) return prefixTest
+  const test: Bound = { op: 'like', column, negated, pattern }
+  // The prefix adds nothing to the pattern, except that statistics can judge it.
+  return wildcard === 0 ? test : combine(negated ? 'or' : 'and', [prefixTest, test])
+}
+
 function patternTest(column: ColumnRef, op: 'like' | 'startsWith', text: string | null, negated: boolean): Bound {
   if (!['string', 'json', 'binary'].includes(column.type.kind)) {
     throw new InvalidArgumentError(`${op === 'like' ? 'LIKE' : op} takes text or binary, not ${describeColumn(column)}`)
@@ -101,15 +116,8 @@ function patternTest(column: ColumnRef, op: 'like' | 'startsWith', text: string 
   if (text === null) return false
   const pattern = typeof text === 'string' ? keyOfText(text) : undefined
   if (pattern === undefined) throw misfit(text, column)
-  const wildcard = op === 'like' ? pattern.search(/[%_]/) : pattern.length
-  if (wildcard < 0) return listTest(column, [text], negated)
-
-  const interval = wildcard > 0 ? placePrefix(pattern.slice(0, wildcard)) : { from: BEFORE_ALL, to: AFTER_ALL }
-  const prefixTest = keyTest(column, keySetOf(interval, kindOf(column)), negated, { isPrefix: true })
-  if (/^%*$/.test(pattern.slice(wildcard))) return prefixTest
-  const likeTest: Bound = { op: 'like', column, negated, pattern }
-  // The prefix adds nothing to the pattern, except that statistics can judge it.
-  return wildcard === 0 ? likeTest : combine(negated ? 'or' : 'and', [prefixTest, likeTest])
+  const bound = op === 'like' ? pattern.replaceAll('%', ANY_TEXT).replaceAll('_', ANY_CHARACTER) : pattern + ANY_TEXT
+  return likeTest(column, bound, negated)
 }
 
 type BindingLimits = Pick<Limits, 'filterDepth' | 'schemaDepth' | 'rowValues'>
@@ -183,7 +191,7 @@ function literalsOf(predicate: ColumnPredicate): readonly Operand[] {
  * A folder's name has no type, so a text partition key compares as the literal's, if all its values read as that.
  * The test becomes a list of the texts that pass.
  */
-function bindColumn(predicate: ColumnPredicate, negated: boolean, binding: Binding): Bound {
+export function bindColumn(predicate: ColumnPredicate, negated: boolean, binding: Binding): Bound {
   const column = binding.find(predicate.column, 'filtered')
   const texts = column.type.kind === 'string' && column.names.length === 1 && binding.partitionValues?.(column.names[0])
   const literal = texts ? literalsOf(predicate).find(typeOfLiteral) : undefined
@@ -228,15 +236,21 @@ function split(predicate: Predicate, depth: Depth): Predicate[] {
 /** A conjunct, which may have come down to a constant, and the columns that it named before it did. */
 export interface BoundConjunct {
   readonly text: string
-  readonly condition: Condition | boolean
+  readonly condition: Condition | Call | boolean
   readonly columns: readonly ColumnRef[]
 }
 
-export function bindFilter(predicates: readonly Predicate[], binding: Binding): BoundConjunct[] {
+/** `bindComputed` takes the conjuncts that are more than tests. */
+export function bindFilter(
+  predicates: readonly Predicate[],
+  binding: Binding,
+  bindComputed: (predicate: Predicate) => BoundConjunct,
+): BoundConjunct[] {
   const { find, limits } = binding
   return predicates
     .flatMap(predicate => split(predicate, limits))
     .map(part => {
+      if (isComputed(part, limits)) return bindComputed(part)
       const columns: ColumnRef[] = []
       const findAndNote: FindColumn = (...wanted) => columns[columns.push(find(...wanted)) - 1]
       const condition = bind(part, { ...binding, find: findAndNote }, false, limits)

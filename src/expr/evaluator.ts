@@ -12,6 +12,7 @@ import type { Workspace } from '../wasm/workspace.js'
 import { constantVector } from './constants.js'
 import {
   type BoxTest,
+  type Call,
   type ColumnRef,
   type Condition,
   type Filter,
@@ -20,13 +21,13 @@ import {
   type Value,
 } from './expression.js'
 import { type KeySet, longLists, sortedBounds, type Verdict } from './key-set.js'
-import { KeySpace, type Keys } from './key-space.js'
+import type { KeySpace, Keys } from './key-space.js'
 import { bytesOfKey } from './keys.js'
 
 type ValueTest = Exclude<Test, { op: 'null' | 'box' }>
 
 /** Writes a bit for each key. */
-type KeyMatcher = (keys: Keys, target: Address) => void
+export type KeyMatcher = (keys: Keys, target: Address) => void
 
 export type VectorOf = (column: ColumnRef) => Vector
 
@@ -59,12 +60,8 @@ function setMatcher(workspace: Workspace, set: KeySet): KeyMatcher {
     kernels.matchBytes(address, offsets, count, values, ends, shared, index, isList, target)
 }
 
-/** Loads what it takes to test any of the filter's conditions. `fields` are those of the file that is being read. */
-export async function evaluatorFor(
-  filter: Filter,
-  workspace: Workspace,
-  fields: readonly StoredField[],
-): Promise<Evaluator> {
+/** Loads what it takes to test any of the filter's conditions. */
+export async function matchersFor(filter: Filter, workspace: Workspace): Promise<Map<Test, KeyMatcher>> {
   const matchers = new Map<Test, KeyMatcher>()
   for (const test of testsIn(filter)) {
     if (test.op === 'box') await geometries.load()
@@ -72,9 +69,10 @@ export async function evaluatorFor(
     const match = await (await import('./long-list.js')).listMatcher(test.keys.bounds)
     matchers.set(test, (keys, target) => workspace.bytes.set(match(keys, workspace), target))
   }
-  return new Evaluator(new KeySpace(workspace), fields, matchers)
+  return matchers
 }
 
+/** It knows no function. `Computer` adds those. */
 export class Evaluator {
   readonly #space: KeySpace
   /** As the file that is being read stores them. */
@@ -94,13 +92,21 @@ export class Evaluator {
     this.#passed = new Selection(space.workspace)
   }
 
-  evaluate(value: Value, vectorOf: VectorOf, length: number): Vector {
-    return value.op === 'column' ? vectorOf(value) : constantVector(value.key, value, noNulls(length))
+  /** The vectors last until the next call. */
+  evaluate(values: readonly Value[], vectorOf: VectorOf, length: number): Vector[] {
+    return values.map(value =>
+      value.op === 'constant' ? constantVector(value.key, value, noNulls(length)) : vectorOf(value as ColumnRef),
+    )
+  }
+
+  /** A bit for each entry, set where it passes, until the next call. */
+  test(condition: Condition | Call, vectorOf: VectorOf, length: number): Address {
+    return this.#test(condition as Condition, vectorOf, length, 0)
   }
 
   /** Those of `length` entries that pass, until the next call. Undefined if all do. */
-  select(condition: Condition, vectorOf: VectorOf, length: number): Selection | undefined {
-    const passed = this.#passed.setBits(this.#test(condition, vectorOf, length, 0), length)
+  select(condition: Condition | Call, vectorOf: VectorOf, length: number): Selection | undefined {
+    const passed = this.#passed.setBits(this.test(condition, vectorOf, length), length)
     return passed.length === length ? undefined : passed
   }
 

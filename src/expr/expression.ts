@@ -11,7 +11,7 @@ export interface ColumnRef {
   readonly op: 'column'
   readonly names: readonly string[]
   readonly type: DataType
-  /** For a top-level column, the parts of it that are wanted. Without this, only the nulls of a nested field are. */
+  /** The parts of a nested field that are wanted. Without this, only its nulls and lengths are. */
   readonly children?: readonly Field[]
 }
 
@@ -22,8 +22,18 @@ export interface ConstantValue {
   readonly key: string | null
 }
 
+/** One of the functions in `compute/functions.ts`, on arguments of the types that it takes. */
+export interface Call {
+  readonly op: 'call'
+  readonly fn: string
+  readonly args: readonly Value[]
+  readonly type: DataType
+  /** Of a nested result. */
+  readonly children?: readonly Field[]
+}
+
 /** An expression that gives a value for each row. */
-export type Value = ColumnRef | ConstantValue
+export type Value = ColumnRef | ConstantValue | Call
 
 export const columnRef = (names: readonly string[], type: DataType): ColumnRef => ({ op: 'column', names, type })
 
@@ -74,10 +84,10 @@ export type Condition = Test | { readonly op: 'and' | 'or'; readonly operands: r
 
 export type Expression = Value | Condition | Exclusion
 
-/** One of the conditions that a row must all meet. */
+/** One of the conditions that a row must all meet. A call passes the rows for which it is true. */
 export interface Conjunct {
   readonly text: string
-  readonly condition: Condition | Exclusion
+  readonly condition: Condition | Exclusion | Call
 }
 
 export type Filter = readonly Conjunct[]
@@ -89,9 +99,13 @@ export function combine(op: 'and' | 'or', operands: readonly (Condition | boolea
   return open.length > 1 ? { op, operands: open } : (open[0] ?? !decisive)
 }
 
-function addTests(condition: Condition | Exclusion, tests: Test[]): void {
+/** Whether it is made of tests. */
+export const isCondition = (condition: Conjunct['condition']): condition is Condition =>
+  condition.op !== 'notDeleted' && condition.op !== 'call'
+
+function addTests(condition: Conjunct['condition'], tests: Test[]): void {
   if ('operands' in condition) for (const operand of condition.operands) addTests(operand, tests)
-  else if (condition.op !== 'notDeleted') tests.push(condition)
+  else if (isCondition(condition)) tests.push(condition)
 }
 
 /** It runs for every row group, and a loop is many times quicker than `flatMap`. */
@@ -110,6 +124,8 @@ export function columnsReadBy(expression: Expression): readonly ColumnRef[] {
       return []
     case 'notDeleted':
       return expression.columns
+    case 'call':
+      return expression.args.flatMap(columnsReadBy)
     case 'and':
     case 'or':
       return expression.operands.flatMap(columnsReadBy)
@@ -126,9 +142,11 @@ export function columnsIn(filter: Filter): ColumnRef[] {
 
 /** The columns of which a filter needs more than their nulls. */
 export function valuesTestedIn(filter: Filter): ColumnRef[] {
-  const keys = filter.flatMap(({ condition }) => (condition.op === 'notDeleted' ? condition.columns : []))
-  return [...keys, ...testsIn(filter).flatMap(({ op, column }) => (op === 'null' ? [] : column))]
+  const others = filter.flatMap(({ condition }) => (isCondition(condition) ? [] : columnsReadBy(condition)))
+  return [...others, ...testsIn(filter).flatMap(({ op, column }) => (op === 'null' ? [] : column))]
 }
+
+const decided = <Open>(open: Open, verdict: Verdict): Open | boolean => (verdict === 'some' ? open : verdict === 'all')
 
 function settle(condition: Condition, judge: (test: Test) => Verdict): Condition | boolean {
   if ('operands' in condition) {
@@ -137,16 +155,21 @@ function settle(condition: Condition, judge: (test: Test) => Verdict): Condition
       ? condition
       : combine(condition.op, operands)
   }
-  const verdict = judge(condition)
-  return verdict === 'some' ? condition : verdict === 'all'
+  return decided(condition, judge(condition))
 }
 
-/** What is left to test once `judge` has decided what it can: nothing if all rows pass, and undefined if none does. */
-export function residual(filter: Filter, judge: (test: Test) => Verdict): Filter | undefined {
+/** What is left to test once the judges have decided what they can: nothing if all rows pass, and undefined if none does. */
+export function residual(
+  filter: Filter,
+  judge: (test: Test) => Verdict,
+  judgeCall?: (call: Call) => Verdict,
+): Filter | undefined {
   const left: Conjunct[] = []
   for (const conjunct of filter) {
     const { text, condition } = conjunct
-    const open = condition.op === 'notDeleted' ? condition : settle(condition, judge)
+    const open = isCondition(condition)
+      ? settle(condition, judge)
+      : decided(condition, (condition.op === 'call' && judgeCall?.(condition)) || 'some')
     if (open === false) return undefined
     if (open !== true) left.push(open === condition ? conjunct : { text, condition: open })
   }

@@ -1,28 +1,18 @@
-// The SQL text form of predicates.
+// The SQL text form of expressions.
 
-import {
-  type Comparison,
-  type Depth,
-  deeper,
-  intersects,
-  junction,
-  not,
-  type Operand,
-  type Predicate,
-} from './predicate.js'
+import { type Depth, deeper, type Operand, type Term } from './predicate.js'
 import { Tokens } from './tokens.js'
 
-/** Each operator, and what it is with its sides swapped. */
-const COMPARISONS = new Map<string, readonly [Comparison, Comparison]>([
-  ['=', ['eq', 'eq']],
-  ['==', ['eq', 'eq']],
-  ['!=', ['notEq', 'notEq']],
-  ['<>', ['notEq', 'notEq']],
-  ['<', ['lt', 'gt']],
-  ['<=', ['ltEq', 'gtEq']],
-  ['>', ['gt', 'lt']],
-  ['>=', ['gtEq', 'ltEq']],
-])
+/** How tightly each operator binds, from the loosest. A NOT after an operand goes on to BETWEEN, IN or a LIKE. */
+const PRECEDENCE = new Map(
+  ['OR', 'AND', 'IS', '= == != <> < <= > >=', 'NOT BETWEEN IN LIKE ILIKE', '||', '+ -', '* / %', '[ . ::'].flatMap(
+    (operators, level) => operators.split(' ').map(operator => [operator, level + 1]),
+  ),
+)
+/** Those of the operand of a NOT, of a comparison and of a sign. */
+const [AND, COMPARISON, SIGN] = [2, 4, 8]
+
+const SYNONYMS: Record<string, string> = { '==': '=', '<>': '!=' }
 
 const CONSTANTS = new Map([
   ['TRUE', true],
@@ -30,168 +20,205 @@ const CONSTANTS = new Map([
   ['NULL', null],
 ])
 
+/** Any other word may be a column's name, `case` and `end` included. */
 export const RESERVED_WORDS: ReadonlySet<string> = new Set([
-  'AND',
-  'OR',
-  'NOT',
-  'IN',
-  'IS',
-  'LIKE',
-  'BETWEEN',
+  ...'AND OR NOT IN IS LIKE BETWEEN'.split(' '),
   ...CONSTANTS.keys(),
 ])
 
-const negatedIf = (isNegated: boolean, predicate: Predicate): Predicate => (isNegated ? not(predicate) : predicate)
+export class Parser {
+  readonly tokens: Tokens
+  protected reserved: ReadonlySet<string> = RESERVED_WORDS
+  #depth: Depth
 
-class Parser {
-  readonly #tokens: Tokens
-
-  constructor(tokens: Tokens) {
-    this.#tokens = tokens
+  constructor(tokens: Tokens, depth: Depth) {
+    this.tokens = tokens
+    this.#depth = depth
   }
 
-  disjunction(depth: Depth): Predicate {
-    return this.#joined('or', () => this.#joined('and', () => this.#factor(deeper(depth))))
+  /** Takes the operators that bind more tightly than `level`. */
+  expression(level = 0): Term {
+    const { tokens } = this
+    const depth = this.#depth
+    if (level === 0 || level > COMPARISON) this.#depth = deeper(depth)
+    let left = this.operand()
+    for (;;) {
+      const { keyword, start } = tokens.current
+      const own = PRECEDENCE.get(keyword) ?? 0
+      if (own <= level) break
+      tokens.advance()
+      left = this.#operation(left, keyword, own, start)
+    }
+    this.#depth = depth
+    return left
   }
 
-  #joined(op: 'and' | 'or', parseOperand: () => Predicate): Predicate {
-    const operands = [parseOperand()]
-    while (this.#tokens.accept(op.toUpperCase())) operands.push(parseOperand())
-    return operands.length === 1 ? operands[0] : junction(op, operands)
+  /** Expressions with commas between, and a closing parenthesis. */
+  protected list(): Term[] {
+    const terms: Term[] = []
+    do terms.push(this.expression())
+    while (this.tokens.accept(','))
+    this.tokens.expect(')')
+    return terms
   }
 
-  #factor(depth: Depth): Predicate {
-    const tokens = this.#tokens
-    if (tokens.accept('NOT')) return not(this.#factor(deeper(depth)))
+  /** Those of an IN list, after its opening parenthesis. */
+  protected items(): Term[] {
+    return this.list()
+  }
+
+  /** Sees each term, and where it is in the text. */
+  protected placed(term: Term, _start: number): Term {
+    return term
+  }
+
+  protected call(name: string, operands: readonly Term[], start: number): Term {
+    return this.placed({ op: 'call', name, operands }, start)
+  }
+
+  protected literal(value: Operand, start = this.tokens.current.start): Term {
+    return this.placed({ op: 'literal', value }, start)
+  }
+
+  protected operand(): Term {
+    const { tokens } = this
+    const { kind, text, keyword, start } = tokens.current
+    const next = tokens.peek()
+    const isCall = kind === 'word' && next.keyword === '('
+    // Without an operand after them, CASE and INTERVAL are the names of columns.
+    const takesOperand =
+      isCall || CONSTANTS.has(next.keyword) || !(/symbol|end/.test(next.kind) || this.reserved.has(next.keyword))
+    if (kind === 'text') return this.literal(tokens.advance().text, start)
+    if (kind === 'number') return this.literal({ spelled: 'number', text: tokens.advance().text }, start)
+    if (CONSTANTS.has(keyword)) return this.literal(CONSTANTS.get(tokens.advance().keyword) as Operand, start)
+    if (tokens.accept('NOT')) {
+      this.#depth = deeper(this.#depth)
+      return this.call('not', [this.expression(AND)], start)
+    }
+    if (tokens.accept('-') || tokens.accept('+')) {
+      if (next.kind !== 'number') return this.call(text, [this.expression(SIGN)], start)
+      return this.literal({ spelled: 'number', text: text + tokens.advance().text }, start)
+    }
     if (tokens.accept('(')) {
-      const inner = this.disjunction(depth)
+      const inner = this.expression()
       tokens.expect(')')
       return inner
     }
-    if (tokens.isAt('INTERSECTS') && this.#isCall()) return this.#intersects()
-    const value = this.#tryLiteral()
-    return value === undefined ? this.#afterColumn(this.#column('a column or a literal')) : this.#afterLiteral(value)
-  }
-
-  /** Without a parenthesis after it, the name of a function is that of a column. */
-  #isCall(): boolean {
-    const { kind, text } = this.#tokens.peek()
-    return kind === 'symbol' && text === '('
-  }
-
-  #intersects(): Predicate {
-    const tokens = this.#tokens
+    if (next.kind === 'text' && (tokens.accept('DATE') || tokens.accept('TIMESTAMP')))
+      return this.literal({ spelled: text.toLowerCase() as 'date', text: tokens.advance().text }, start)
+    if (takesOperand && tokens.accept('CASE')) return this.#case(start)
+    if (takesOperand && tokens.accept('INTERVAL')) return this.call('interval', this.#interval(), start)
+    if (kind !== 'quoted' && (kind !== 'word' || this.reserved.has(keyword)))
+      throw tokens.unexpected('a column, a literal or a function')
+    if (!isCall) return this.placed({ op: 'column', column: tokens.path() }, start)
     tokens.advance()
-    tokens.expect('(')
-    const column = this.#column('a column')
-    const [xmin, ymin, xmax, ymax] = ['xmin', 'ymin', 'xmax', 'ymax'].map(bound => {
-      if (!tokens.accept(',')) throw tokens.unexpected(`a comma and the box's ${bound}`)
-      return Number(this.#number())
-    })
+    tokens.advance()
+    return this.function(text.toLowerCase(), start)
+  }
+
+  /** After its opening parenthesis. */
+  protected function(name: string, start: number): Term {
+    const { tokens } = this
+    if (name !== 'cast' && name !== 'extract') return this.call(name, tokens.accept(')') ? [] : this.list(), start)
+    const first = name === 'cast' ? this.expression() : this.#word('a part, such as year')
+    tokens.expect(name === 'cast' ? 'AS' : 'FROM')
+    const operands = [first, ...(name === 'cast' ? this.#type() : [this.expression()])]
     tokens.expect(')')
-    return intersects(column, [xmin, ymin, xmax, ymax])
+    return this.call(name, operands, start)
   }
 
-  #afterLiteral(value: Operand): Predicate {
-    const tokens = this.#tokens
-    const swapped = this.#tryComparison()?.[1]
-    if (swapped) return { op: swapped, column: this.#column('a column, since the other side is a literal'), value }
-    if (tokens.accept('IS')) {
-      const isNegated = tokens.accept('NOT')
-      this.#distinctFrom('DISTINCT FROM')
-      return negatedIf(isNegated, { op: 'isDistinctFrom', column: this.#column('a column'), value })
+  #word(expected: string): Term {
+    const { kind, start } = this.tokens.current
+    if (kind !== 'word' && kind !== 'quoted' && kind !== 'text') throw this.tokens.unexpected(expected)
+    return this.literal(this.tokens.advance().text, start)
+  }
+
+  /** Its name, and any digits. */
+  #type(): Term[] {
+    return [this.#word('a type'), ...(this.tokens.accept('(') ? this.list() : [])]
+  }
+
+  /** A count and its unit, which may both be in one text. */
+  #interval(): Term[] {
+    this.#depth = deeper(this.#depth)
+    const count = this.operand()
+    const hasUnit = count.op === 'literal' && typeof count.value === 'string' && /[a-z]/i.test(count.value)
+    return hasUnit ? [count] : [count, this.#word('a unit, such as DAY')]
+  }
+
+  /** Its operands are pairs of a condition and a result, and then any ELSE. */
+  #case(start: number): Term {
+    const { tokens } = this
+    const subject = tokens.isAt('WHEN') ? undefined : this.expression()
+    const operands: Term[] = []
+    do {
+      tokens.expect('WHEN')
+      const at = tokens.current.start
+      const condition = this.expression()
+      tokens.expect('THEN')
+      operands.push(subject ? this.call('=', [subject, condition], at) : condition, this.expression())
+    } while (tokens.isAt('WHEN'))
+    if (tokens.accept('ELSE')) operands.push(this.expression())
+    tokens.expect('END')
+    return this.call('case', operands, start)
+  }
+
+  /** After its operator. */
+  #operation(left: Term, operator: string, level: number, start: number): Term {
+    const { tokens } = this
+    const call = (name: string, ...more: Term[]): Term => this.call(name, [left, ...more], start)
+    const negatedIf = (isNegated: boolean, term: Term): Term => (isNegated ? this.call('not', [term], start) : term)
+    const right = (): Term => this.expression(level)
+    const name = SYNONYMS[operator] ?? operator.toLowerCase()
+    switch (operator) {
+      case 'AND':
+      case 'OR': {
+        const operands = [left]
+        do operands.push(right())
+        while (tokens.accept(operator))
+        return this.call(name, operands, start)
+      }
+      case 'NOT':
+        if (!/^(IN|I?LIKE|BETWEEN)$/.test(tokens.current.keyword)) throw tokens.unexpected('IN, LIKE or BETWEEN')
+        return negatedIf(true, this.#operation(left, tokens.advance().keyword, level, start))
+      case 'IS': {
+        const isNegated = tokens.accept('NOT')
+        if (tokens.accept('NULL')) return negatedIf(isNegated, call('is null'))
+        if (CONSTANTS.has(tokens.current.keyword))
+          return negatedIf(!isNegated, call('is distinct from', this.operand()))
+        if (!tokens.accept('DISTINCT')) throw tokens.unexpected('NULL, TRUE, FALSE or DISTINCT FROM')
+        tokens.expect('FROM')
+        return negatedIf(isNegated, call('is distinct from', right()))
+      }
+      case 'IN':
+        tokens.expect('(')
+        return this.call(name, [left].concat(this.items()), start)
+      case 'BETWEEN': {
+        const low = right()
+        tokens.expect('AND')
+        return call(name, low, right())
+      }
+      case 'LIKE':
+      case 'ILIKE':
+        return call(name, right(), ...(tokens.accept('ESCAPE') ? [right()] : []))
+      case '[': {
+        const subscript = call('[]', this.expression())
+        tokens.expect(']')
+        return subscript
+      }
+      case '.':
+        return call(name, this.#word('a field'))
+      case '::':
+        return call('cast', ...this.#type())
+      default:
+        return call(name, right())
     }
-    if (value === null || typeof value === 'boolean') return { op: 'constant', value }
-    throw tokens.unexpected('a comparison')
-  }
-
-  #afterColumn(column: string): Predicate {
-    const tokens = this.#tokens
-    const op = this.#tryComparison()?.[0]
-    if (op) return { op, column, value: this.#literal() }
-    if (tokens.accept('IS')) return negatedIf(tokens.accept('NOT'), this.#afterIs(column))
-
-    const isNegated = tokens.accept('NOT')
-    if (tokens.accept('IN')) return negatedIf(isNegated, { op: 'isIn', column, values: this.#list() })
-    if (tokens.accept('LIKE')) {
-      if (tokens.current.kind !== 'text' && !tokens.isAt('NULL'))
-        throw tokens.unexpected("a pattern in 'single quotes'")
-      return negatedIf(isNegated, { op: 'like', column, text: this.#literal() as string | null })
-    }
-    if (tokens.accept('BETWEEN')) {
-      const low = this.#literal()
-      tokens.expect('AND')
-      return negatedIf(isNegated, { op: 'between', column, low, high: this.#literal() })
-    }
-    const standsAlone = tokens.current.kind === 'end' || ['AND', 'OR', ')'].some(next => tokens.isAt(next))
-    if (standsAlone && !isNegated) return { op: 'eq', column, value: true }
-    throw tokens.unexpected(isNegated ? 'IN, LIKE or BETWEEN' : 'a comparison, IS, IN, LIKE or BETWEEN')
-  }
-
-  #afterIs(column: string): Predicate {
-    const tokens = this.#tokens
-    if (tokens.accept('NULL')) return { op: 'isNull', column }
-    if (tokens.isAt('TRUE') || tokens.isAt('FALSE'))
-      return not({ op: 'isDistinctFrom', column, value: this.#literal() })
-    this.#distinctFrom('NULL, TRUE, FALSE or DISTINCT FROM')
-    return { op: 'isDistinctFrom', column, value: this.#literal() }
-  }
-
-  #distinctFrom(expected: string): void {
-    if (!this.#tokens.accept('DISTINCT')) throw this.#tokens.unexpected(expected)
-    this.#tokens.expect('FROM')
-  }
-
-  #list(): Operand[] {
-    this.#tokens.expect('(')
-    const values = [this.#literal()]
-    while (this.#tokens.accept(',')) values.push(this.#literal())
-    this.#tokens.expect(')')
-    return values
-  }
-
-  #column(expected: string): string {
-    const { kind, text } = this.#tokens.current
-    if (kind === 'quoted' || (kind === 'word' && !RESERVED_WORDS.has(text.toUpperCase()))) return this.#tokens.path()
-    throw this.#tokens.unexpected(expected)
-  }
-
-  #tryComparison(): readonly [Comparison, Comparison] | undefined {
-    const { kind, text } = this.#tokens.current
-    return kind === 'symbol' && COMPARISONS.has(text) ? COMPARISONS.get(this.#tokens.advance().text) : undefined
-  }
-
-  #literal(): Operand {
-    const value = this.#tryLiteral()
-    if (value === undefined) throw this.#tokens.unexpected("a literal (text takes 'single quotes')")
-    return value
-  }
-
-  #number(): string {
-    const tokens = this.#tokens
-    const sign = tokens.isAt('-') || tokens.isAt('+') ? tokens.advance().text : ''
-    if (tokens.current.kind !== 'number') throw tokens.unexpected('a number')
-    return sign + tokens.advance().text
-  }
-
-  #tryLiteral(): Operand | undefined {
-    const tokens = this.#tokens
-    const { kind, text } = tokens.current
-    if (kind === 'text') return tokens.advance().text
-    if (kind === 'number' || tokens.isAt('-') || tokens.isAt('+')) return { spelled: 'number', text: this.#number() }
-    if (kind !== 'word') return undefined
-    const word = text.toUpperCase()
-    if (CONSTANTS.has(word)) return CONSTANTS.get(tokens.advance().text.toUpperCase())
-    // Without text after them, these are the names of columns.
-    if ((word !== 'DATE' && word !== 'TIMESTAMP') || tokens.peek().kind !== 'text') return undefined
-    tokens.advance()
-    return { spelled: word === 'DATE' ? 'date' : 'timestamp', text: tokens.advance().text }
   }
 }
 
-export function parsePredicate(text: string, limits: Depth): Predicate {
+export function parseFilter(text: string, limits: Depth): Term {
   const tokens = new Tokens(text, 'the filter')
-  const predicate = new Parser(tokens).disjunction(limits)
-  tokens.expectEnd('AND, OR')
-  return predicate
+  const term = new Parser(tokens, limits).expression()
+  tokens.expectEnd('an operator')
+  return term
 }

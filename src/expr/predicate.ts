@@ -35,8 +35,15 @@ export type ColumnPredicate = { readonly column: Path } & (
   | { readonly op: 'startsWith' | 'like'; readonly text: string | null }
 )
 
+/** An expression as it is written. An operator is a call too, under its spelling in small letters. */
+export type Term =
+  | { readonly op: 'column'; readonly column: Path }
+  | { readonly op: 'literal'; readonly value: Operand }
+  | { readonly op: 'call'; readonly name: string; readonly operands: readonly Term[] }
+
 type Condition =
   | ColumnPredicate
+  | { readonly op: 'expression'; readonly term: Term }
   | { readonly op: 'and' | 'or'; readonly operands: readonly Predicate[] }
   | { readonly op: 'not'; readonly operand: Predicate }
   | { readonly op: 'constant'; readonly value: boolean | null }
@@ -60,7 +67,7 @@ export type Predicate<Columns extends Path = never> = Condition & Naming<Columns
 export type ColumnsOf<P> = P extends Naming<infer Columns> ? Extract<Columns, Path> : never
 
 /** A scan runs later, and must not see what the caller has done to a `Date` or a buffer by then. */
-function snapshot(value: Literal): Literal {
+export function snapshot(value: Literal): Literal {
   if (value instanceof Date) return new Date(value)
   return value instanceof Uint8Array ? new Uint8Array(value) : value
 }
@@ -157,6 +164,17 @@ export function deeper({ filterDepth, levels = 0 }: Depth): Depth {
   if (levels >= filterDepth)
     throw limitExceeded(`the filter nests ${levels + 1} levels deep`, { filterDepth }, 'filterDepth')
   return { filterDepth, levels: levels + 1 }
+}
+
+/** Whether any part of it has to be computed. It need not have been checked. */
+export function isComputed(predicate: Predicate, depth: Depth): boolean {
+  const {
+    op,
+    operand,
+    operands = [operand],
+  } = (predicate ?? {}) as { op?: string; operand?: Predicate; operands?: unknown }
+  if (op !== 'and' && op !== 'or' && op !== 'not') return op === 'expression'
+  return Array.isArray(operands) && operands.some(part => isComputed(part, deeper(depth)))
 }
 
 /** Flat, so that a long chain built with `reduce` does not nest. */

@@ -17,7 +17,7 @@ function cut(text: string): string {
   return shown === text ? text : `${shown}…`
 }
 
-function printList<T>(items: readonly T[], print: (item: T) => string, separator: string): string {
+export function printList<T>(items: readonly T[], print: (item: T) => string, separator: string): string {
   const shown = items.slice(0, MAX_ITEMS).map(print)
   return [...shown, ...(items.length > MAX_ITEMS ? [`… ${items.length - MAX_ITEMS} more`] : [])].join(separator)
 }
@@ -34,7 +34,7 @@ export function printOperand(value: Operand): string {
   return value.spelled === 'number' ? cut(value.text) : `${value.spelled.toUpperCase()} ${printOperand(value.text)}`
 }
 
-function printColumn(path: Path): string {
+export function printColumn(path: Path): string {
   const isBare = (name: string): boolean =>
     /^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) && !RESERVED_WORDS.has(name.toUpperCase())
   return parsePath(path)
@@ -58,6 +58,8 @@ export function printPredicate(predicate: Predicate): string {
       const { operand } = predicate
       return operand.op === 'isNull' ? `${printColumn(operand.column)} IS NOT NULL` : `NOT (${printPredicate(operand)})`
     }
+    case 'expression':
+      return '…'
     case 'constant':
       return printOperand(predicate.value)
     case 'isNull':

@@ -7,13 +7,16 @@ export interface Token {
   readonly kind: 'number' | 'word' | 'quoted' | 'text' | 'symbol' | 'end'
   /** Without its quotes. */
   readonly text: string
+  /** A word in capitals, or a symbol. Empty for any other. */
+  readonly keyword: string
   readonly start: number
   readonly end: number
 }
 
-const SPACE = /\s*/y
+/** Comments count as space. */
+const SPACE = /(?:\s+|--.*|\/\*[\s\S]*?\*\/)*/y
 const UNQUOTED =
-  /((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?(?![\p{L}\p{N}_]))|([\p{L}_$][\p{L}\p{M}\p{N}_$]*)|(<=|>=|<>|!=|==|[=<>(),.*+-])/iuy
+  /((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?(?![\p{L}\p{N}_]))|([\p{L}_$][\p{L}\p{M}\p{N}_$]*)|([<>!=]=|<>|\|\||::|[=<>(),.*/%+[\];?-])/iuy
 const CONTEXT_CHARACTERS = 40
 
 /** By code points, so that no surrogate pair is split. */
@@ -25,12 +28,12 @@ export class Tokens {
   current: Token
   /** Where the token before it ends. */
   consumed = 0
-  readonly #source: string
+  readonly source: string
   readonly #subject: string
 
   /** @param subject What the text is, for messages. */
   constructor(source: string, subject: string) {
-    this.#source = source
+    this.source = source
     this.#subject = subject
     this.current = this.#scan(0)
   }
@@ -49,8 +52,7 @@ export class Tokens {
 
   /** Whether the next token is this keyword, in any case, or this symbol. */
   isAt(expected: string): boolean {
-    const { kind, text } = this.current
-    return (kind === 'word' || kind === 'symbol') && text.toUpperCase() === expected
+    return this.current.keyword === expected
   }
 
   accept(expected: string): boolean {
@@ -77,12 +79,12 @@ export class Tokens {
 
   unexpected(expected: string): InvalidArgumentError {
     const { kind, start, end } = this.current
-    const found = kind === 'end' ? 'the end' : firstCharacters(this.#source.slice(start, end), CONTEXT_CHARACTERS)
+    const found = kind === 'end' ? 'the end' : firstCharacters(this.source.slice(start, end), CONTEXT_CHARACTERS)
     return this.errorAt(start, `expected ${expected}, but found ${found}`)
   }
 
   errorAt(position: number, reason: string): InvalidArgumentError {
-    const line = this.#source.replace(/\s/g, ' ')
+    const line = this.source.replace(/\s/g, ' ')
     const passed = [...line.slice(0, position)]
     const before = passed.length > CONTEXT_CHARACTERS ? ['…', ...passed.slice(-CONTEXT_CHARACTERS)] : passed
     const after = firstCharacters(line.slice(position), CONTEXT_CHARACTERS)
@@ -93,25 +95,27 @@ export class Tokens {
   }
 
   #scan(from: number): Token {
-    const source = this.#source
+    const source = this.source
     SPACE.lastIndex = from
     SPACE.test(source)
     const start = SPACE.lastIndex
-    if (start === source.length) return { kind: 'end', text: '', start, end: start }
+    if (start === source.length) return { kind: 'end', text: '', keyword: '', start, end: start }
     if (source[start] === "'" || source[start] === '"') return this.#scanQuoted(start)
     UNQUOTED.lastIndex = start
     const match = UNQUOTED.exec(source)
     if (!match) throw this.errorAt(start, `${/^\S{1,20}/u.exec(source.slice(start))} is not a name, number or operator`)
-    return { kind: match[1] ? 'number' : match[2] ? 'word' : 'symbol', text: match[0], start, end: UNQUOTED.lastIndex }
+    const [text, number, word] = match
+    const kind = number ? 'number' : word ? 'word' : 'symbol'
+    return { kind, text, keyword: number ? '' : text.toUpperCase(), start, end: UNQUOTED.lastIndex }
   }
 
   #scanQuoted(start: number): Token {
-    const source = this.#source
+    const source = this.source
     const quote = source[start]
     let close = source.indexOf(quote, start + 1)
     while (close >= 0 && source[close + 1] === quote) close = source.indexOf(quote, close + 2)
     if (close < 0) throw this.errorAt(start, 'this quote is never closed')
     const text = source.slice(start + 1, close).replaceAll(quote + quote, quote)
-    return { kind: quote === '"' ? 'quoted' : 'text', text, start, end: close + 1 }
+    return { kind: quote === '"' ? 'quoted' : 'text', text, keyword: '', start, end: close + 1 }
   }
 }

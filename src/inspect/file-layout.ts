@@ -137,5 +137,5 @@ export class FileLayout {
 /** The layout of each file that a scan would open. It reads their footers. */
 export async function* inspect<Row, Whole>(scan: Scan<Row, Whole>): AsyncIterableIterator<FileLayout> {
   refuseSurplus('inspect', arguments, 1)
-  for await (const file of inspectedFiles(executionOf(scan))) yield new FileLayout(file)
+  for await (const file of inspectedFiles(await executionOf(scan))) yield new FileLayout(file)
 }

@@ -6,7 +6,7 @@ import { mapAhead } from '../base/look-ahead.js'
 import type { Provenance } from '../expr/statistics.js'
 import type { ParquetFile } from '../file/parquet-file.js'
 import { projectFields } from '../scan/plan/build-task.js'
-import { type Execution, executionOf as startRun } from '../scan/run.js'
+import { begin, type Execution } from '../scan/run.js'
 import type { Scan } from '../scan/scan.js'
 import { type DataFile, FILES_AT_ONCE } from '../scan/table.js'
 import { formatPath } from '../schema/path.js'
@@ -26,8 +26,8 @@ export interface InspectedFile {
   readonly locked: readonly string[]
 }
 
-export function executionOf<Row, Whole>(scan: Scan<Row, Whole>): Execution {
-  if ((scan as Partial<Scan> | null)?.description?.table) return startRun(scan.description)
+export async function executionOf<Row, Whole>(scan: Scan<Row, Whole>): Promise<Execution> {
+  if ((scan as Partial<Scan> | null)?.description?.table) return begin(scan.description)
   throw invalidArgument('the scan', 'the result of dataset.scan()', scan)
 }
 

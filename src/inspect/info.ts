@@ -14,7 +14,7 @@ export async function info<Row, Whole>(scan: Scan<Row, Whole>): Promise<DatasetS
   const [writers, locked] = [new Set<string>(), new Set<string>()]
   let isEncrypted = false
   let first: FileLayout | undefined
-  for await (const file of inspectedFiles(executionOf(scan))) {
+  for await (const file of inspectedFiles(await executionOf(scan))) {
     const layout = new FileLayout(file)
     first ??= layout
     sums.fileCount++

@@ -1,7 +1,9 @@
 // Binds the steps of a scan to its table: names become columns, and literals keys. It happens once for each run.
 
+import { isObject } from '../base/arguments.js'
 import type { Limits } from '../base/limits.js'
-import { type BoundConjunct, bindFilter, columnFinder, type FindColumn } from '../expr/bind.js'
+import type { Aliases, ComputedColumn } from '../compute/aliases.js'
+import { type BoundConjunct, bindFilter, columnFinder } from '../expr/bind.js'
 import { type ColumnRef, columnsIn, columnsReadBy, type Filter, type Value } from '../expr/expression.js'
 import type { Predicate } from '../expr/predicate.js'
 import { type Field, isNested } from '../schema/field.js'
@@ -9,6 +11,8 @@ import { fieldNamed, lookUp, namesOf } from '../schema/lookup.js'
 import type { Path } from '../schema/path.js'
 import { type FieldPick, prune } from '../schema/prune.js'
 import type { AggregatePlan } from './aggregate/functions.js'
+import { compute } from './computing.js'
+import type { OrderKey } from './order-keys.js'
 import type { Pushdown } from './pushdown.js'
 
 export interface Slice {
@@ -18,7 +22,10 @@ export interface Slice {
 
 /** What the user has asked for, before it meets the schema. */
 export interface Steps {
-  readonly columns?: readonly Path[]
+  readonly columns?: readonly (Path | ComputedColumn)[]
+  /** Present once a computed column has been selected. */
+  readonly aliases?: Aliases
+  readonly order?: readonly OrderKey[]
   readonly predicates: readonly Predicate[]
   readonly byteRange?: readonly [start: number, end: number]
   readonly slices: readonly Slice[]
@@ -51,6 +58,8 @@ export interface SinkTraits {
   readonly splitsByColumns: boolean
   /** How many of the first outputs say where a row belongs. Each part of a task that is split by columns computes them. */
   readonly keyCount: number
+  /** The outputs of which it needs only the nulls. */
+  readonly nullsOnly?: readonly number[]
 }
 
 /** What is computed for each row that passes, and where that goes. */
@@ -60,27 +69,41 @@ export interface Projection {
   readonly sink: SinkPlan
 }
 
-export interface Query extends Omit<Steps, 'columns' | 'predicates'>, Projection {
+export interface SortKey extends Pick<OrderKey, 'descending' | 'nullsFirst'> {
+  readonly value: Value
+}
+
+export interface Query extends Omit<Steps, 'columns' | 'predicates' | 'order'>, Projection {
+  /** Absent from an aggregate. The slices apply to the ordered rows. */
+  readonly order?: readonly SortKey[]
+  /** For rows, a field for each output. */
+  readonly columns: readonly Field[]
   readonly schema: TableSchema
   readonly filter: Filter
   /** Conditions that no value of the table's types meets. With any, no row passes. */
   readonly impossible: readonly BoundConjunct[]
-  /** The table's fields, pruned to what the outputs read. */
+  /** The table's fields, pruned to what the outputs read, but not the order. */
   readonly fields: readonly Field[]
   /** What each file must store as the table does. A test that came down to a constant did so by its column's type. */
   readonly checked: readonly Field[]
 }
 
-/** The table's fields, pruned to some paths. */
-export function selectedFields(
-  { fields, caseSensitive }: TableSchema,
-  columns: readonly Path[] | undefined,
-): readonly Field[] {
-  if (!columns) return fields
-  return prune(
-    fields,
-    columns.map(path => ({ names: namesOf(lookUp(fields, path, caseSensitive)), whole: true })),
-  )
+/** The columns that a scan gives. */
+export interface Selected {
+  readonly fields: readonly Field[]
+  readonly outputs: readonly Value[]
+}
+
+export function selectedBy({ fields: all, caseSensitive }: TableSchema, { columns, aliases }: Steps): Selected {
+  const pick = (path: Path): FieldPick => ({ names: namesOf(lookUp(all, path, caseSensitive)), whole: true })
+  const fields = columns
+    ? prune(
+        all,
+        columns.flatMap(column => (isObject(column) ? [] : pick(column as Path))),
+      )
+    : all
+  const stored = { fields, outputs: rowsOf(fields).outputs }
+  return aliases && columns ? aliases.withComputed(stored, columns) : stored
 }
 
 function picksOf({ type, children }: Pick<ColumnRef, 'type' | 'children'>, names: readonly string[]): FieldPick[] {
@@ -121,25 +144,29 @@ export function rowsOf(fields: readonly Field[]): Projection {
 }
 
 /** Binds what a query computes in place of its selected columns. */
-export type Project = (find: FindColumn) => Projection
+export type Project = (selected: Selected) => Projection
 
-export function bindQuery(schema: TableSchema, { columns, predicates, ...steps }: Steps, project?: Project): Query {
+export function bindQuery(schema: TableSchema, given: Steps, project?: Project): Query {
+  const { predicates, aliases, ...steps } = given
   const find = columnFinder(schema.fields, schema.caseSensitive)
-  const selected = selectedFields(schema, columns)
-  const conjuncts = bindFilter(predicates, { ...schema, find })
-  const projection = project ? project(find) : rowsOf(selected)
-  const fields = project ? withColumns(schema, [], projection.outputs.flatMap(columnsReadBy)) : selected
+  const selected = selectedBy(schema, given)
+  const conjuncts = bindFilter(predicates, { ...schema, find }, part => compute.loaded.bindConjunct(part, schema))
+  const projection = project?.(selected) ?? { ...rowsOf([]), outputs: selected.outputs }
+  const fields =
+    project || aliases ? withColumns(schema, [], projection.outputs.flatMap(columnsReadBy)) : selected.fields
+  const order = project ? undefined : given.order?.map(key => compute.loaded.bindSortKey(key, schema))
   return {
     ...steps,
     ...projection,
+    columns: selected.fields,
+    order,
     schema,
     filter: conjuncts.flatMap(({ text, condition }) => (typeof condition === 'boolean' ? [] : { text, condition })),
     impossible: conjuncts.filter(({ condition }) => condition === false),
     fields,
-    checked: withColumns(
-      schema,
-      fields,
-      conjuncts.flatMap(conjunct => conjunct.columns),
-    ),
+    checked: withColumns(schema, fields, [
+      ...conjuncts.flatMap(conjunct => conjunct.columns),
+      ...(order ?? []).flatMap(({ value }) => columnsReadBy(value)),
+    ]),
   }
 }

@@ -1,9 +1,13 @@
 // The types of what a scan gives, from the type of its rows. A path is found in that type as `lookUp` finds it in a
 // schema, so that a misspelt column does not compile.
 
+import type { Expr } from '../compute/expr.js'
 import type { Path } from '../schema/path.js'
 import type { Timestamp } from '../time/timestamp.js'
 import type { Aggregate } from './aggregate/functions.js'
+
+/** Columns to compute, by their names. */
+export type Computed = Readonly<Record<string, Expr>>
 
 type Quoted<Text, Name extends string> = Text extends `${infer Part}"${infer After}`
   ? After extends `"${infer Rest}`

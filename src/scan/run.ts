@@ -3,12 +3,14 @@
 import { Lifetime, onAbort } from '../base/abort.js'
 import type { BufferPool } from '../base/buffer-pool.js'
 import type { ErrorPlace } from '../base/errors.js'
+import { isComputed } from '../expr/predicate.js'
 import { Batch, RowView } from '../vector/batch.js'
 import { expandInKernel } from '../vector/expand.js'
 import { piecesOf } from '../vector/footprint.js'
 import type { VectorBatch } from '../vector/vector.js'
 import type { AggregateRequest, Aggregation } from './aggregate/functions.js'
 import type { AggregateResult } from './aggregate/result.js'
+import { callsIn, compute } from './computing.js'
 import { Executor } from './execute/executor.js'
 import { loadAggregates, openSink } from './open-sink.js'
 import { buildTask } from './plan/build-task.js'
@@ -36,8 +38,11 @@ export interface Execution extends Planning {
   readonly threads?: number
   /** Present if batches are released once they have been used. */
   readonly buffers?: BufferPool
+  /** Takes the place of `runQuery` for a query that has stages. */
+  readonly run?: typeof runQuery
 }
 
+/** For a scan that computes, `compute` must have been loaded. */
 export function executionOf(
   { table, steps, options }: ScanDescription,
   project?: Project,
@@ -48,9 +53,19 @@ export function executionOf(
   return { query: bindQuery(table, steps, project), table, keeper, threads, signal }
 }
 
-export async function aggregating(request: AggregateRequest): Promise<Project> {
-  const { bindAggregation } = await loadAggregates()
-  return find => bindAggregation(request, find)
+/** Loads what the scan needs, and binds it. */
+export async function begin(
+  description: ScanDescription,
+  request?: AggregateRequest,
+  keeper?: StatsKeeper,
+): Promise<Execution> {
+  const { table, steps } = description
+  if (steps.order || steps.aliases || steps.predicates.some(predicate => isComputed(predicate, table.limits)))
+    await compute.load()
+  const aggregation = request && (await (await loadAggregates()).bindAggregation(request, table, steps.aliases))
+  const execution = executionOf(description, aggregation && (() => aggregation), keeper)
+  await compute.loaded?.prepare(callsIn(execution.query))
+  return execution
 }
 
 /** A second query, whose answer an offset or a tail needs first: how many of some rows pass, up to `most`. */
@@ -71,7 +86,7 @@ export async function countMatches(
  * Gives what `present` makes of each thing that the query's sink hands on. `cancelled` is this run's alone:
  * `AbortSignal.any` would leave a trace of each run on the scan's own signal, which may be shared.
  */
-async function* runQuery<Result>(
+export async function* runQuery<Result>(
   execution: Execution,
   present: (batch: VectorBatch, origin: ErrorPlace) => readonly Result[],
   cancelled?: AbortSignal,
@@ -110,17 +125,17 @@ export async function batchesOf<Row>(
   cancelled?: AbortSignal,
 ): Promise<AsyncIterable<Batch<Row>>> {
   const { table } = execution
-  const { fields } = execution.query
+  const { columns: fields } = execution.query
   const view = new RowView(fields, { ...(await readingOf(table, fields)), threads: execution.threads })
   const supply = { buffers: execution.buffers, expand: expandInKernel }
   const present = (rows: VectorBatch, origin: ErrorPlace): Batch<Row>[] =>
     piecesOf(rows, fields, view.options).map(piece => new Batch(view, piece, origin, supply))
-  return runQuery(execution, present, cancelled)
+  return (execution.run ?? runQuery)(execution, present, cancelled)
 }
 
 export async function aggregateOf(execution: Execution): Promise<AggregateResult> {
   const { query, table, signal } = execution
   const [{ AggregateResult }, reading] = await Promise.all([loadAggregates(), readingOf(table, query.fields)])
-  const states = runQuery(execution, state => [state])
+  const states = (execution.run ?? runQuery)(execution, state => [state])
   return AggregateResult.of(states, query as Aggregation, reading, signal)
 }

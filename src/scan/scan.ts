@@ -6,6 +6,7 @@ import {
   checkMethods,
   integerFrom,
   invalidArgument,
+  isObject,
   type OptionCheck,
   optionsOf,
 } from '../base/arguments.js'
@@ -13,7 +14,9 @@ import { BufferPool } from '../base/buffer-pool.js'
 import { byteStream } from '../base/byte-stream.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { once } from '../base/lazy.js'
-import { parsePredicate } from '../expr/parse.js'
+import type { Expr } from '../compute/expr.js'
+import { lower } from '../expr/lower.js'
+import { parseFilter } from '../expr/parse.js'
 import type { ColumnsOf, Predicate } from '../expr/predicate.js'
 import type { Field } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
@@ -23,13 +26,14 @@ import { RowIterator, releasedInTurn, rowChunks } from '../vector/batch.js'
 import type { Aggregate, AggregateRequest } from './aggregate/functions.js'
 import type { AggregateResult } from './aggregate/result.js'
 import type { Explanation } from './explain/explanation.js'
+import { type OrderKey, orderKeyOf } from './order-keys.js'
 import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
-import { type Slice, type Steps, selectedFields } from './query.js'
-import type { Figures, GroupKeys, IfKnown, KnownAggregates, KnownPaths, Selected } from './row-types.js'
+import { type Slice, type Steps, selectedBy } from './query.js'
+import type { Computed, Figures, GroupKeys, IfKnown, KnownAggregates, KnownPaths, Selected } from './row-types.js'
 import type { Execution, ScanDescription } from './run.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
 import type { ScanTask } from './stored/format.js'
-import type { ListedFile, Table } from './table.js'
+import { derivedTable, type ListedFile, type Table } from './table.js'
 
 /** How a scan runs. None of these changes its rows. */
 export interface ScanOptions {
@@ -59,14 +63,15 @@ export interface PlanOptions {
   readonly targetBytes?: number
 }
 
-const checkScanOptions = optionsOf<ScanOptions>({
+export const SCAN_CHECKS: Record<keyof ScanOptions, OptionCheck> = {
   threads: integerFrom(1),
   batchSize: integerFrom(1),
   pushdown: checkPushdown,
   signal: anAbortSignal,
   onProgress: aFunction,
   onStats: aFunction,
-})
+}
+const checkScanOptions = optionsOf<ScanOptions>(SCAN_CHECKS)
 
 const checkBatchOptions = optionsOf<BatchOptions>({ reuse: aBoolean })
 
@@ -80,6 +85,8 @@ const checkPlanOptions = optionsOf<AggregateRequest & PlanOptions>({ ...REQUEST_
 
 /** Loaded on first use, so that a look at a schema or a footer starts sooner. */
 const loadEngine = once(() => import('./run.js'))
+
+const loadStages = once(() => import('./stages/run.js'))
 
 const DEFAULT_BATCH_SIZE = 65_536
 /** A larger batch outlives two collections while its objects are made, and then only a full one frees it. */
@@ -97,6 +104,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   static {
     checkMethods(Scan, {
       select: Number.POSITIVE_INFINITY,
+      orderBy: Number.POSITIVE_INFINITY,
+      groups: 2,
       batches: 1,
       lentBatches: 2,
       aggregate: 2,
@@ -124,27 +133,26 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
 
   /** The pruned schema of the rows. Throws if a selected column is unknown. */
   get schema(): FileSchema {
-    return this.#table.schemaOf(selectedFields(this.#table, this.#steps.columns))
+    return this.#table.schemaOf(this.output.fields)
   }
 
   /** @internal */
   get output(): { table: Table; fields: readonly Field[] } {
-    return { table: this.#table, fields: selectedFields(this.#table, this.#steps.columns) }
+    return { table: this.#table, fields: selectedBy(this.#table, this.#steps).fields }
   }
 
-  /** @internal Whether no step leaves rows out. */
+  /** @internal Whether no step leaves rows out, or moves them. */
   get hasAllRows(): boolean {
-    const { predicates, slices, byteRange } = this.#steps
-    return predicates.length + slices.length === 0 && !byteRange
+    const { predicates, slices, byteRange, order } = this.#steps
+    return predicates.length + slices.length === 0 && !byteRange && !order && !this.#table.input
   }
 
-  /** @internal Some columns of the same rows, for a writer that must see them first. It reports no progress or figures. */
-  preview(columns: readonly Path[], cancelled?: AbortSignal): AsyncIterable<Batch<unknown>> {
+  /** @internal At least these columns of the same rows, in any order, for a writer that must see them first. It reports nothing. */
+  preview(paths: readonly Path[], cancelled?: AbortSignal): AsyncIterable<Batch<unknown>> {
     const { threads, signal } = this.#options
-    return new Scan(this.#table, { threads, signal }, { ...this.#steps, columns }).#batches(
-      DEFAULT_BATCH_SIZE,
-      cancelled,
-    )
+    const { aliases, columns, order, slices } = this.#steps
+    const steps = { ...this.#steps, columns: aliases ? columns : paths, order: slices.length > 0 ? order : undefined }
+    return new Scan(this.#table, { threads, signal }, steps).#batches(DEFAULT_BATCH_SIZE, cancelled)
   }
 
   /** @internal */
@@ -157,26 +165,73 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return { table: this.#table, steps: this.#steps, options: this.#options }
   }
 
+  /** @internal The same steps. Options that are not given stay as they are. */
+  withOptions(given: ScanOptions): Scan<Row, Whole> {
+    const options = {
+      ...this.#options,
+      ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
+    }
+    const { pushdown, batchSize } = Scan.of(this.#table, options).#steps
+    return new Scan(this.#table, options, { ...this.#steps, pushdown, batchSize })
+  }
+
   /** @internal The files that a run would open. */
   async *files(): AsyncIterable<ListedFile> {
-    yield* this.#table.list(await this.#begin(), false)
+    const { input } = this.#table
+    yield* input
+      ? new Scan(input.table, this.#options, input.steps).files()
+      : this.#table.list(await this.#begin(), false)
   }
 
-  /** Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field. */
-  select<const Columns extends readonly Path[]>(
+  /**
+   * Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field, and
+   * `{ name: expr`…` }` computes a column.
+   */
+  select<const Columns extends readonly (Path | Computed)[]>(
     ...columns: KnownPaths<Whole, Columns, 'all'>
-  ): Scan<Selected<Whole, Columns[number]>, Whole> {
+  ): Scan<Selected<Whole, Extract<Columns[number], Path>>, Whole> {
     if (columns.length === 0) throw new InvalidArgumentError('select takes at least one column')
-    return this.#with({ columns: columns.map(checkPath) })
+    // An expression brings the code that binds it, so that `schema` need not wait, nor other scans download that.
+    const [first] = Object.values((columns as readonly unknown[]).find(isObject) ?? {}) as Partial<Expr>[]
+    const aliases = this.#steps.aliases ?? first?.aliasesIn?.(this.#table)
+    return this.#with(aliases?.select(columns) ?? { columns: columns.map(checkPath) })
   }
 
-  /** Keeps the rows for which a predicate, or its SQL text, is true. It may name columns that are not selected. */
-  where<Filter extends Predicate | string>(
+  /** Keeps the rows for which a predicate, an expression or SQL text is true. It may name columns that are not selected. */
+  where<Filter extends Predicate | Expr | string>(
     filter: Filter & NoInfer<IfKnown<Whole, ColumnsOf<Filter>>>,
   ): Scan<Row, Whole> {
     this.#refuseAfterSlice('where')
-    const predicate: Predicate = typeof filter === 'string' ? parsePredicate(filter, this.#table.limits) : filter
-    return this.#with({ predicates: [...this.#steps.predicates, predicate] })
+    const { predicates, aliases } = this.#steps
+    const term = typeof filter === 'string' ? parseFilter(filter, this.#table.limits) : (filter as Expr)?.term
+    const predicate = term ? lower(term) : (filter as Predicate)
+    return this.#with({ predicates: [...predicates, aliases?.inFilter(predicate) ?? predicate] })
+  }
+
+  /** Orders the rows by these keys, in place of any given before. Ties keep their order. */
+  orderBy(...keys: readonly (Path | Expr | OrderKey<Path>)[]): Scan<Row, Whole> {
+    this.#refuseAfterSlice('orderBy')
+    if (keys.length === 0) throw new InvalidArgumentError('orderBy takes at least one key')
+    const { aliases, columns } = this.#steps
+    return this.#with({ order: keys.map(orderKeyOf).map(key => aliases?.inOrder(key, columns) ?? key) })
+  }
+
+  /** Keeps one of each set of equal rows, in no particular order. Later steps see only the selected columns. */
+  distinct(): Scan<Row> {
+    this.#refuseAfterSlice('distinct')
+    if (this.#steps.order) throw new InvalidArgumentError('distinct cannot follow orderBy: swap them')
+    return Scan.of(
+      derivedTable({ table: this.#table, steps: this.#steps, isDistinct: true }, this.output.fields),
+      this.#options,
+    )
+  }
+
+  /** The groups that `aggregate` would give, as a scan: to filter, order, stream or write. Nothing is read until that runs. */
+  async groups(aggregate: Record<string, Aggregate>, options: Pick<AggregateRequest, 'groupBy'> = {}): Promise<Scan> {
+    checkAggregateOptions('options', options)
+    this.#refuseAfterSlice('groups')
+    const { groupsTable } = await loadStages()
+    return Scan.of(await groupsTable(this.description, { aggregate, groupBy: options.groupBy }), this.#options)
   }
 
   /** Keeps, in each file, the row groups whose midpoint is at or after `start` and before `end`. */
@@ -329,7 +384,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     try {
       const { batchesOf } = await loadEngine()
       const execution = await this.#with({ batchSize }).#begin(undefined, keeper)
-      yield* await batchesOf<Row>({ ...execution, buffers }, cancelled)
+      yield* await batchesOf<Row>(execution.run ? execution : { ...execution, buffers }, cancelled)
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
     }
@@ -341,8 +396,10 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   }
 
   async #begin(request?: AggregateRequest, keeper?: StatsKeeper): Promise<Execution> {
-    const { aggregating, executionOf } = await loadEngine()
-    return executionOf(this.description, request && (await aggregating(request)), keeper)
+    const execution = await (await loadEngine()).begin(this.description, request, keeper)
+    return execution.query.order || this.#table.input
+      ? { ...execution, run: (await loadStages()).runStages }
+      : execution
   }
 
   #with<Next>(steps: Partial<Steps>): Scan<Next, Whole> {

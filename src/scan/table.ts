@@ -10,8 +10,9 @@ import { type Field, someType, spatialOf } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { StoredField } from '../schema/stored-field.js'
 import type { Reading, ValueOptions } from '../vector/value-options.js'
+import type { AggregateRequest } from './aggregate/functions.js'
 import type { Mechanism } from './pushdown.js'
-import type { Query, TableSchema } from './query.js'
+import type { Query, Steps, TableSchema } from './query.js'
 import type { StatsKeeper } from './stats.js'
 import type { IcebergPart } from './stored/format.js'
 import type { LiveRows } from './task.js'
@@ -85,7 +86,17 @@ export interface ListRequest {
   readonly observer?: ListObserver
 }
 
+/** A scan whose result is a table: its rows, its distinct rows, or the groups that `request` makes of them. */
+export interface TableInput {
+  readonly table: Table
+  readonly steps: Steps
+  readonly isDistinct?: boolean
+  readonly request?: AggregateRequest
+}
+
 export interface Table extends TableSchema {
+  /** Present if it has no files of its own. */
+  readonly input?: TableInput
   /** The column that gives each row's position in its file. */
   readonly rowNumberColumn?: string
   readonly values: ValueOptions
@@ -117,6 +128,11 @@ export function tableOfOneFile(
       if (dataFile) yield { dataFile, filter: request.query.filter }
     },
   }
+}
+
+export function derivedTable(input: TableInput, fields: readonly Field[]): Table {
+  const { limits, schemaOf, values, caseSensitive } = input.table
+  return tableOfOneFile({ fields, limits, schemaOf, values, caseSensitive, input }, () => undefined)
 }
 
 /** How some of a table's fields become values. The converters of rare types are loaded only for fields that have them. */

@@ -13,13 +13,23 @@ export interface Spatial {
 
 export type DurationUnit = 'SECONDS' | TimeUnit
 
+/** A count becomes a number, and a sum a `bigint` or an exact string, whatever the options make of other columns. */
+interface Figure {
+  readonly becomes?: { readonly int64?: 'number'; readonly decimal?: 'bigint' | 'string' }
+}
+
 export type ScalarType =
   | { readonly kind: 'null' | 'boolean' | 'string' | 'json' | 'uuid' | 'date' | 'int96' | 'interval' }
   | { readonly kind: 'binary'; readonly spatial?: Spatial }
   // A duration is a signed 64-bit count of its unit.
-  | { readonly kind: 'integer'; readonly bits: number; readonly signed: boolean; readonly duration?: DurationUnit }
+  | ({
+      readonly kind: 'integer'
+      readonly bits: number
+      readonly signed: boolean
+      readonly duration?: DurationUnit
+    } & Figure)
   | { readonly kind: 'float'; readonly bits: 16 | 32 | 64 }
-  | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
+  | ({ readonly kind: 'decimal'; readonly precision: number; readonly scale: number } & Figure)
   | { readonly kind: 'time' | 'timestamp'; readonly unit: TimeUnit; readonly utc: boolean }
 
 export type DataType = ScalarType | { readonly kind: 'struct' | 'list' | 'map' | 'variant' }
@@ -40,7 +50,8 @@ export const FRACTION_DIGITS: Record<TimeUnit, 3 | 6 | 9> = { MILLIS: 3, MICROS:
 
 /** How many 64-bit words hold a decimal of this precision in a vector. */
 export function decimalWords(precision: number): number {
-  return Math.ceil((precision * Math.log2(10) + 1) / 64)
+  // A filter is bound before a damaged precision is refused.
+  return Math.ceil((Math.max(precision, 0) * Math.log2(10) + 1) / 64)
 }
 
 export const isNested = ({ kind }: DataType): boolean => ['struct', 'list', 'map', 'variant'].includes(kind)
@@ -49,7 +60,9 @@ export const spatialOf = (type: DataType): Spatial | undefined => (type.kind ===
 
 /** Whether their vectors hold the same values. Geometries are bytes like any others. */
 export const isSameType = (a: DataType, b: DataType): boolean =>
-  Object.keys({ ...a, ...b }).every(key => key === 'spatial' || a[key as keyof DataType] === b[key as keyof DataType])
+  Object.keys({ ...a, ...b }).every(
+    key => key === 'spatial' || key === 'becomes' || a[key as keyof DataType] === b[key as keyof DataType],
+  )
 
 const VARIANT_PARTS: readonly Field[] = ['metadata', 'value'].map(name => ({
   name,

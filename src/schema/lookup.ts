@@ -100,6 +100,12 @@ function nearestPath(fields: readonly FieldNode[], names: readonly string[]): st
   return nearest && formatPath(nearest.path)
 }
 
+export const nearestName = (known: readonly string[], name: string): string | undefined =>
+  nearestPath(
+    known.map(each => ({ name: each, type: { kind: '' }, children: [] })),
+    [name],
+  )
+
 export function noSuchColumn(fields: readonly FieldNode[], names: readonly string[]): InvalidArgumentError {
   const nearest = nearestPath(fields, names)
   return new InvalidArgumentError(

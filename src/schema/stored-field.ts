@@ -110,12 +110,12 @@ function scalarType({ logicalType: logical, element }: SchemaNode, physicalType:
     case 'DECIMAL': {
       // The precision sets a vector's width, and an integer's must stay one word whatever the footer claims.
       const isInteger = physicalType === 'INT32' || physicalType === 'INT64'
-      // With digits out of range, a column is refused when it is read. But a filter is bound to its type before that.
-      const within = (digits: number, least: number, most: number): number => Math.max(Math.min(digits, most), least)
+      // Past the most digits, a column is refused when it is read. But a filter is bound to its type before that.
+      const within = (digits: number, most: number): number => Math.max(Math.min(digits, most), -most)
       return {
         kind: 'decimal',
-        precision: within(logical.precision, 1, isInteger ? 18 : MAX_DECIMAL_DIGITS),
-        scale: within(logical.scale, -MAX_DECIMAL_DIGITS, MAX_DECIMAL_DIGITS),
+        precision: within(logical.precision, isInteger ? 18 : MAX_DECIMAL_DIGITS),
+        scale: within(logical.scale, MAX_DECIMAL_DIGITS),
       }
     }
     case 'TIME':

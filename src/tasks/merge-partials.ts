@@ -1,7 +1,6 @@
 import { invalidArgument, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { DEFAULT_LIMITS } from '../base/limits.js'
-import { columnFinder } from '../expr/bind.js'
 import type { AggregateRequest, Aggregation } from '../scan/aggregate/functions.js'
 import type { AggregateResult } from '../scan/aggregate/result.js'
 import type { AggregateSink } from '../scan/aggregate/sink.js'
@@ -55,14 +54,15 @@ export function requestOf({ measures, groupBy }: StoredAggregate): AggregateRequ
   return { aggregate: Object.fromEntries(measures.map(({ name, ...measure }) => [name, measure])), groupBy }
 }
 
-function checkFit(
+async function checkFit(
   partial: StoredPartial,
   first: StoredPartial,
-  aggregationOf: (partial: StoredPartial) => Aggregation,
-): void {
+  aggregationOf: (partial: StoredPartial) => Promise<Aggregation>,
+): Promise<void> {
   const [own, expected] = [partial, first].map(({ schema, aggregate }) => JSON.stringify([schema, aggregate]))
   // Schemas may differ in columns that only some files' deletes go by.
-  if (own === expected || JSON.stringify(aggregationOf(partial)) === JSON.stringify(aggregationOf(first))) return
+  if (own === expected || JSON.stringify(await aggregationOf(partial)) === JSON.stringify(await aggregationOf(first)))
+    return
   throw new InvalidArgumentError(`tasks ${first.id} and ${partial.id} are of different aggregates`)
 }
 
@@ -77,16 +77,20 @@ export async function mergeAll(partials: Iterable<unknown> | AsyncIterable<unkno
   if (typeof partials !== 'object' || !partials || !(Symbol.iterator in partials || Symbol.asyncIterator in partials))
     throw invalidArgument('the partials', 'an array or another iterable', partials)
   const { AggregateResult, AggregateSink, bindAggregation } = await loadAggregates()
-  const aggregationOf = (partial: StoredPartial): Aggregation =>
-    bindAggregation(requestOf(partial.aggregate), columnFinder(storedFields(schemaOf(partial)), true))
+  const aggregationOf = (partial: StoredPartial): Promise<Aggregation> =>
+    bindAggregation(requestOf(partial.aggregate), {
+      fields: storedFields(schemaOf(partial)),
+      caseSensitive: true,
+      limits: DEFAULT_LIMITS,
+    })
   const checklist = new TaskChecklist()
   let whole: { first: StoredPartial; aggregation: Aggregation; sink: AggregateSink } | undefined
   for await (const given of partials) {
     const partial = checkPartial(given)
-    if (whole) checkFit(partial, whole.first, aggregationOf)
+    if (whole) await checkFit(partial, whole.first, aggregationOf)
     if (!checklist.admit(partial)) continue
     if (!whole) {
-      const aggregation = aggregationOf(partial)
+      const aggregation = await aggregationOf(partial)
       whole = { first: partial, aggregation, sink: await AggregateSink.open(aggregation, DEFAULT_LIMITS) }
     }
     try {

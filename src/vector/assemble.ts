@@ -26,9 +26,10 @@ export function assemble(field: Pick<Field, 'type' | 'children'>, parts: readonl
   }
 }
 
+/** What some parts hold of the field at a path through structs. */
+export const partsAt = (parts: readonly Part[], names: readonly string[]): readonly Part[] =>
+  names.reduce((outer, name) => childParts(outer, name, 0), parts)
+
 /** The vector at a path through structs. */
-export function descend(part: Part, [name, ...rest]: readonly string[]): Vector {
-  if (name === undefined) return part.vector
-  const [child] = childParts([part], name, 0)
-  return child ? descend(child, rest) : nullVector(part.vector.length)
-}
+export const descend = (part: Part, names: readonly string[]): Vector =>
+  partsAt([part], names)[0]?.vector ?? nullVector(part.vector.length)

@@ -28,7 +28,7 @@ export class FieldView {
 
   constructor(field: Field, options: Reading, parentPath: readonly string[] = []) {
     this.field = field
-    this.options = options
+    this.options = 'becomes' in field.type ? { ...options, ...field.type.becomes } : options
     this.path = [...parentPath, field.name]
   }
 

@@ -56,7 +56,10 @@ const storedValues: Converter = (vector, start, end) => {
 
 /** Whether a vector's typed array holds the very values that the type's converter gives. */
 export function isStoredAsIs(type: DataType, { int64 = 'bigint' }: ValueOptions): boolean {
-  return type.kind === 'float' || (type.kind === 'integer' && (type.bits < 64 || int64 === 'bigint'))
+  return (
+    type.kind === 'float' ||
+    (type.kind === 'integer' && (type.bits < 64 || (type.becomes?.int64 ?? int64) === 'bigint'))
+  )
 }
 
 const booleans = each<FixedVector>(

@@ -51,6 +51,7 @@ test.each([false, true])('so does matchBytes, in the order of unsigned bytes: %s
 
 function matchLike(memory: GuardedMemory, texts: readonly string[], pattern: string): boolean[] {
   const [bytes, target] = [utf8(pattern), memory.output(Math.ceil(texts.length / 8))]
+  for (const [i, byte] of bytes.entries()) bytes[i] = { 37: 0xff, 95: 0xfe }[byte] ?? byte
   kernels.matchLike(...loadStrings(memory, texts, 'utf8'), texts.length, memory.input(bytes), bytes.length, target)
   return readBits(memory, target, texts.length)
 }

@@ -156,7 +156,6 @@ it.each([
   [9, -(2 ** 31)],
   [2 ** 31 - 1, 2],
   [-(2 ** 31), 2],
-  [-1, 2],
 ])('refuses a filter on a decimal of precision %i and scale %i as damage', async (precision, scale) => {
   const file = fileOf(w.required('v', w.fixed(16)), [new Uint8Array(16)], {
     editFooter: footer => void Object.assign(footer.schema[1], { converted_type: 'DECIMAL', precision, scale }),

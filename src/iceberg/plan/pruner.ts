@@ -4,6 +4,7 @@ import type { Evaluator } from '../../expr/evaluator.js'
 import { type ColumnRef, columnsIn, columnsReadBy, type Filter, residual, type Test } from '../../expr/expression.js'
 import type { Verdict } from '../../expr/key-set.js'
 import type { ColumnStats } from '../../expr/statistics.js'
+import { callJudge } from '../../scan/computing.js'
 import { judgeWithin } from '../../scan/plan/prune.js'
 import { trustsTest, trustsType } from '../../scan/pushdown.js'
 import type { Query } from '../../scan/query.js'
@@ -69,22 +70,28 @@ export class Pruner {
   byPartition({ partition }: ManifestEntry, spec: Partitioning): Filter | undefined {
     const { filter, pushdown } = this.#query
     if (!pushdown.partitions) return filter
-    return residual(filter, test => {
+    const judge = (test: Test): Verdict => {
       const id = this.#ids.get(test.column)
       const value = test.op === 'like' ? spec.constantOf(id, partition) : undefined
       return value === undefined ? spec.judgePartition(test, id, partition) : this.#evaluator.judgeConstant(test, value)
-    })
+    }
+    const statsOf = (column: ColumnRef): ColumnStats => {
+      const value = spec.constantOf(this.#ids.get(column), partition)
+      return value === undefined ? { rows: 1 } : statsOfConstant(value, column.type, 1)
+    }
+    return residual(filter, judge, callJudge(statsOf))
   }
 
   /** Of an equality delete, only the key's columns say which rows it can touch. */
   byMetrics(entry: ManifestEntry, filter: Filter): Filter | undefined {
     const { pushdown } = this.#query
-    const judge = (test: Test): Verdict => {
-      const speaks = entry.content === 'data' || entry.equalityIds?.includes(this.#ids.get(test.column) ?? -1)
-      const stats = speaks && trustsTest(test, pushdown) && this.#statsFromMetrics(entry, test.column)
-      return stats ? judgeWithin(pushdown, test, stats) : 'some'
+    const statsOf = (column: ColumnRef): ColumnStats => {
+      const speaks = entry.content === 'data' || entry.equalityIds?.includes(this.#ids.get(column) ?? -1)
+      return (speaks && trustsType(column.type, pushdown) && this.#statsFromMetrics(entry, column)) || { rows: 1 }
     }
-    return residual(filter, judge)
+    const judge = (test: Test): Verdict =>
+      trustsTest(test, pushdown) ? judgeWithin(pushdown, test, statsOf(test.column)) : 'some'
+    return residual(filter, judge, callJudge(statsOf))
   }
 
   /** For a file from which no row has been deleted. */

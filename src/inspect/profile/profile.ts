@@ -153,8 +153,8 @@ function profilerOf(field: Field, parents: readonly string[], space: EntrySpace,
 /** Runs a scan, and describes the values of each of its leaf columns. */
 export async function profile<Row, Whole>(scan: Scan<Row, Whole>): Promise<ColumnProfile[]> {
   refuseSurplus('profile', arguments, 1)
-  const { query, table } = executionOf(scan)
-  const output = query.fields
+  const { query, table } = await executionOf(scan)
+  const output = query.columns
   const capacity = Math.min(Math.max(Math.floor(ALL_CAPACITY / countLeaves(output)), LEAST_CAPACITY), MOST_CAPACITY)
   const space = await EntrySpace.create()
   const profilers = output.map(field => profilerOf(field, [], space, capacity))

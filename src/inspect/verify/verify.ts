@@ -137,7 +137,7 @@ async function readDeletes(
 /** Decodes every page of a scan's files and columns, and compares checksums, statistics, indexes and Bloom filters with that. */
 export async function verify<Row, Whole>(scan: Scan<Row, Whole>): Promise<Verification> {
   refuseSurplus('verify', arguments, 1)
-  const execution = executionOf(scan)
+  const execution = await executionOf(scan)
   const [findings, adviser] = [new Findings(), new Adviser()]
   const run = { findings, adviser, idleSpaces: [] }
   // A table's manifests may be damaged too.

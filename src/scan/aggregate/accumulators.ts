@@ -7,7 +7,6 @@ import type { ColumnStats } from '../../expr/statistics.js'
 import { type DataType, decimalWords } from '../../schema/field.js'
 import { wideAt, wordAt } from '../../vector/numbers.js'
 import { flatten } from '../../vector/take.js'
-import type { Reading } from '../../vector/value-options.js'
 import {
   type BytesVector,
   checkVectorBytes,
@@ -39,8 +38,6 @@ export interface Total {
   accumulator(workspace: AggregateWorkspace, space: KeySpace): Accumulator
   /** That of its results. */
   readonly type: DataType
-  /** Present if its results become JavaScript values in one way, whatever the user's options say. */
-  readonly reading?: Reading
   /** The function's value for each group. The caller makes it null where a count is 0. */
   results(totals: FlatVector, counts: Float64Array): FlatVector
   /** A total as stored partials have it, and back. */
@@ -90,6 +87,7 @@ function integerSum(type: DataType, isMean: boolean): Total {
   const valueWords = type.kind === 'decimal' ? decimalWords(type.precision) : 1
   const words = valueWords + 1
   const signed = type.kind !== 'integer' || type.signed
+  const becomes = { decimal: type.kind === 'decimal' ? (type.becomes?.decimal ?? 'string') : 'bigint' } as const
   const pack = (sums: readonly bigint[]): FixedVector =>
     fixed(
       sums.length,
@@ -119,8 +117,9 @@ function integerSum(type: DataType, isMean: boolean): Total {
 
   return {
     accumulator,
-    type: isMean ? DOUBLE : { kind: 'decimal', precision: Math.floor((64 * words - 1) * Math.log10(2)), scale },
-    reading: type.kind === 'decimal' ? {} : { decimal: 'bigint' },
+    type: isMean
+      ? DOUBLE
+      : { kind: 'decimal', precision: Math.floor((64 * words - 1) * Math.log10(2)), scale, becomes },
     results: (totals, counts) => (isMean ? meansOf(totals.values as BigInt64Array, words, scale, counts) : totals),
     print: ({ values }, group) => String(wideAt(values as BigInt64Array, words, group)),
     parse: texts => pack(texts.map(text => BigInt(text ?? 0))),

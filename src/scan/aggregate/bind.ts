@@ -2,11 +2,14 @@
 
 import { invalidArgument, isObject, optionsOf, showArgument } from '../../base/arguments.js'
 import { InvalidArgumentError } from '../../base/errors.js'
-import { describeColumn, type FindColumn } from '../../expr/bind.js'
-import type { ColumnRef, Value } from '../../expr/expression.js'
+import type { Aliases } from '../../compute/aliases.js'
+import { columnFinder, describeColumn } from '../../expr/bind.js'
+import type { Value } from '../../expr/expression.js'
 import { keyKindOf } from '../../expr/keys.js'
-import type { DataType } from '../../schema/field.js'
-import type { Path } from '../../schema/path.js'
+import { type DataType, describeType } from '../../schema/field.js'
+import { checkPath, type Path } from '../../schema/path.js'
+import { compute } from '../computing.js'
+import type { Selected, TableSchema } from '../query.js'
 import {
   AGGREGATE_FUNCTIONS,
   type Aggregate,
@@ -14,6 +17,7 @@ import {
   type AggregateRequest,
   type Aggregation,
   ANY_AGGREGATE,
+  isExpr,
 } from './functions.js'
 
 interface Signature {
@@ -39,36 +43,81 @@ const SIGNATURES: Record<AggregateFunction, Signature> = {
 /** A count of rows is a count of this, which is never null. */
 const TRUE: Value = { op: 'constant', type: { kind: 'boolean' }, key: '1' }
 
-const checkKeys = optionsOf<Aggregate>({ fn() {}, column() {} })
+const checkKeys = optionsOf<Aggregate>({ fn() {}, column() {}, where() {} })
 
-function bindArgument(name: string, aggregate: Aggregate, find: FindColumn): Value {
+const describe = (value: Value): string => (value.op === 'column' ? describeColumn(value) : describeType(value.type))
+
+/** Binds a path or an expression. `purpose` completes "… cannot be". */
+type BindValue = (given: unknown, purpose: string) => Value
+
+function bindArgument(name: string, aggregate: Aggregate, bindValue: BindValue): Value {
   const subject = `the aggregate ${showArgument(name)}`
   if (!AGGREGATE_FUNCTIONS.includes(aggregate?.fn))
     throw invalidArgument(subject, `made by ${ANY_AGGREGATE}`, aggregate)
   checkKeys(subject, aggregate)
   const { fn } = aggregate
   if (fn === 'count' && aggregate.column === undefined) return TRUE
-  const column = find(aggregate.column as Path, 'aggregated')
-  if (SIGNATURES[fn].accepts(column.type)) return column
-  throw new InvalidArgumentError(`${fn} takes ${SIGNATURES[fn].takes}, not ${describeColumn(column)}`)
+  const argument = bindValue(aggregate.column, 'aggregated')
+  if (SIGNATURES[fn].accepts(argument.type)) return argument
+  throw new InvalidArgumentError(`${fn} takes ${SIGNATURES[fn].takes}, not ${describe(argument)}`)
 }
 
-function bindKey(path: Path, find: FindColumn): ColumnRef {
-  const column = find(path, 'grouped by')
-  if (ORDERED.accepts(column.type)) return column
-  throw new InvalidArgumentError(`rows cannot be grouped by ${describeColumn(column)}`)
-}
-
-export function bindAggregation({ aggregate, groupBy = [] }: AggregateRequest, find: FindColumn): Aggregation {
-  if (!isObject(aggregate)) throw invalidArgument('the aggregates', 'an object such as { n: count() }', aggregate)
-  const keys = groupBy.map(path => bindKey(path, find))
-  const operands = Object.entries(aggregate).map(([name, each]) => bindArgument(name, each, find))
-  const names = [...keys.map(key => key.names.join('.')), ...Object.keys(aggregate)]
+function aggregationOf(
+  keys: readonly Value[],
+  operands: readonly Value[],
+  functions: readonly AggregateFunction[],
+  names: readonly string[],
+): Aggregation {
+  const unfit = keys.find(({ type }) => !ORDERED.accepts(type))
+  if (unfit) throw new InvalidArgumentError(`rows cannot be grouped by ${describe(unfit)}`)
   const repeated = names.find((name, position) => names.indexOf(name) < position)
   if (repeated !== undefined) throw new InvalidArgumentError(`the result would have two columns named ${repeated}`)
-  const functions = Object.values(aggregate).map(({ fn }) => fn)
+  const keyCount = keys.length
+  const nullsOnly = functions.flatMap((fn, i) => (fn === 'count' ? keyCount + i : []))
   return {
-    sink: { kind: 'aggregate', isBlocking: true, splitsByColumns: true, keyCount: keys.length, functions, names },
+    sink: { kind: 'aggregate', isBlocking: true, splitsByColumns: true, keyCount, nullsOnly, functions, names },
     outputs: [...keys, ...operands],
   }
 }
+
+export async function bindAggregation(
+  { aggregate, groupBy = [] }: AggregateRequest,
+  schema: TableSchema,
+  aliases?: Aliases,
+): Promise<Aggregation> {
+  if (!isObject(aggregate)) throw invalidArgument('the aggregates', 'an object such as { n: count() }', aggregate)
+  const aggregates = Object.entries(aggregate)
+  if (groupBy.some(isObject) || aggregates.some(([, each]) => isExpr(each?.column) || each?.where !== undefined))
+    await compute.load()
+  const find = columnFinder(schema.fields, schema.caseSensitive)
+  const bindValue: BindValue = (given, purpose) =>
+    isExpr(given) || aliases?.has(given)
+      ? compute.loaded.bindValue(given, schema, aliases)
+      : find(given as Path, purpose)
+
+  const keys = groupBy.flatMap((key): { name: string; value: Value }[] => {
+    if (isObject(key) && !isExpr(key))
+      return Object.entries(key).map(([name, given]) => ({ name, value: bindValue(given, 'grouped by') }))
+    const value = bindValue(checkPath(key), 'grouped by')
+    return [{ name: aliases?.has(key) || value.op !== 'column' ? String(key) : value.names.join('.'), value }]
+  })
+  const operands = aggregates.map(([name, each]) => {
+    const argument = bindArgument(name, each, bindValue)
+    return each.where === undefined ? argument : compute.loaded.onlyWhere(argument, each.where, schema, aliases)
+  })
+  return aggregationOf(
+    keys.map(({ value }) => value),
+    operands,
+    aggregates.map(([, { fn }]) => fn),
+    [...keys.map(({ name }) => name), ...Object.keys(aggregate)],
+  )
+}
+
+/** Makes a group of each distinct row. */
+export const bindDistinct = ({ fields, outputs }: Selected): Aggregation =>
+  aggregationOf(
+    outputs,
+    [],
+    [],
+    fields.map(({ name }) => name),
+  )

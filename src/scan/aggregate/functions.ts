@@ -1,7 +1,9 @@
 // The aggregate functions as users write them. `bind.ts` says what each takes, and `accumulators.ts` computes them.
 
-import { refuseSurplus } from '../../base/arguments.js'
+import { isObject, optionsOf, refuseSurplus } from '../../base/arguments.js'
+import type { Expr } from '../../compute/expr.js'
 import type { Value } from '../../expr/expression.js'
+import type { Predicate } from '../../expr/predicate.js'
 import { checkPath, type Path } from '../../schema/path.js'
 
 export type AggregateFunction = 'count' | 'min' | 'max' | 'sum' | 'avg'
@@ -15,22 +17,56 @@ export interface Aggregate<Fn extends AggregateFunction = AggregateFunction, Col
   /** The function's name. */
   readonly fn: Fn
   /** Absent for a count of rows. */
-  readonly column?: Column
+  readonly column?: Column | Expr
+  /** Present if only the rows that pass this count. */
+  readonly where?: AggregateOptions['where']
 }
 
-/** The number of rows, or of those in which a column is not null. */
-export function count<const Column extends Path = Path>(column?: Column): Aggregate<'count', Column> {
-  refuseSurplus('count', arguments, 1)
-  return column === undefined ? { fn: 'count' } : { fn: 'count', column: checkPath(column) as Column }
+/** Which rows a figure is of. */
+export interface AggregateOptions {
+  /** As SQL's `FILTER (WHERE …)`: only the rows that pass count. Other figures, and the groups, keep all theirs. */
+  readonly where?: Predicate | Expr | string
 }
 
-type OfColumn<Fn extends AggregateFunction> = <const Column extends Path>(column: Column) => Aggregate<Fn, Column>
+export const isExpr = (given: unknown): given is Expr => isObject(given) && given.op === 'expression'
+
+const checkOptions = optionsOf<AggregateOptions>({ where() {} })
+
+function figure<Fn extends AggregateFunction, Column extends Path>(
+  fn: Fn,
+  argument: { column?: Column | Expr },
+  options: AggregateOptions = {},
+): Aggregate<Fn, Column> {
+  checkOptions('options', options)
+  return options.where === undefined ? { fn, ...argument } : { fn, ...argument, where: options.where }
+}
+
+type OfColumn<Fn extends AggregateFunction> = <const Column extends Path = Path>(
+  column: Column | Expr,
+  options?: AggregateOptions,
+) => Aggregate<Fn, Column>
 
 const ofColumn = <Fn extends AggregateFunction>(fn: Fn): OfColumn<Fn> =>
-  function (column) {
-    refuseSurplus(fn, arguments, 1)
-    return { fn, column: checkPath(column) as typeof column }
+  function <Column extends Path>(column: Column | Expr, options?: AggregateOptions) {
+    // An array's `map` passes an index.
+    const hasOptions = isObject(options)
+    refuseSurplus(fn, arguments, hasOptions ? 2 : 1)
+    return figure(fn, { column: isExpr(column) ? column : (checkPath(column) as Column) }, hasOptions ? options : {})
   }
+
+/** The number of rows. */
+export function count(options?: AggregateOptions): Aggregate<'count'>
+/** The number of rows in which a column or an expression is not null. */
+export function count<const Column extends Path = Path>(
+  column?: Column | Expr,
+  options?: AggregateOptions,
+): Aggregate<'count', Column>
+export function count(...given: unknown[]): Aggregate<'count'> {
+  const [first, second] = given
+  if (first !== undefined && (isExpr(first) || !isObject(first))) return ofColumn('count')(...(given as [Path]))
+  refuseSurplus('count', given, first === undefined && isObject(second) ? 2 : 1)
+  return figure('count', {}, (first ?? second) as AggregateOptions)
+}
 
 /** The least value, in the order that filters use, or null if there is none. */
 export const min: OfColumn<'min'> = ofColumn('min')
@@ -44,8 +80,8 @@ export const avg: OfColumn<'avg'> = ofColumn('avg')
 export interface AggregateRequest {
   /** By the names of their results. */
   readonly aggregate: Readonly<Record<string, Aggregate>>
-  /** The columns whose values make a group. */
-  readonly groupBy?: readonly Path[]
+  /** The columns, or the named expressions, whose values make a group. */
+  readonly groupBy?: readonly (Path | Readonly<Record<string, Expr>>)[]
 }
 
 /** The plan of an aggregate's sink. After the keys, each output is the argument of one function. */
@@ -54,6 +90,7 @@ export interface AggregatePlan {
   readonly isBlocking: true
   readonly splitsByColumns: true
   readonly keyCount: number
+  readonly nullsOnly: readonly number[]
   readonly functions: readonly AggregateFunction[]
   /** The columns of the result: one for each output. */
   readonly names: readonly string[]

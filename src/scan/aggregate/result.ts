@@ -4,7 +4,7 @@ import { LimitExceededError } from '../../base/errors.js'
 import { pace } from '../../base/pace.js'
 import type { Value } from '../../expr/expression.js'
 import { type KeyVector, valuesOfKeys } from '../../expr/keys.js'
-import type { DataType } from '../../schema/field.js'
+import type { Field } from '../../schema/field.js'
 import { Batch, RowView } from '../../vector/batch.js'
 import { FieldView } from '../../vector/column.js'
 import type { PlainObject } from '../../vector/objects.js'
@@ -13,7 +13,7 @@ import { type Converter, nullVector, type Vector, type VectorBatch } from '../..
 import { DOUBLE, type FlatVector } from './accumulators.js'
 import type { Aggregation } from './functions.js'
 import { nullsWhereZero } from './grouper.js'
-import { countsOf, type Measure, measuresOf, StoredBuilder, type StoredGroups, vectorOfCounts } from './state.js'
+import { countsOf, measuresOf, StoredBuilder, type StoredGroups, vectorOfCounts } from './state.js'
 
 /** Many more objects than this would fit no JavaScript heap. */
 const MAX_HELD_GROUPS = 2 ** 24 - 1
@@ -68,13 +68,44 @@ export async function toStored(
   return { ...stored }
 }
 
+export function resultFieldsOf(aggregation: Aggregation): Field[] {
+  const { sink, outputs } = aggregation
+  const figures = measuresOf(aggregation).map(({ total }) => total?.type ?? DOUBLE)
+  const types = [...outputs.slice(0, sink.keyCount).map(({ type }) => type), ...figures]
+  return types.map((type, i) => ({ name: sink.names[i], type, nullable: true, children: [] }))
+}
+
+/** A row for each group of a state. Without keys there is one, even over no rows. */
+export async function* resultsOf(
+  states: AsyncIterable<VectorBatch>,
+  aggregation: Aggregation,
+): AsyncGenerator<VectorBatch, void, void> {
+  const keys = aggregation.outputs.slice(0, aggregation.sink.keyCount)
+  const measures = measuresOf(aggregation)
+  let isEmpty = true
+  for await (const { length, vectors } of states) {
+    isEmpty = false
+    const figures = measures.map(({ total, position }): Vector => {
+      const counts = countsOf(vectors[position])
+      if (!total) return vectors[position]
+      return { ...total.results(vectors[position + 1] as FlatVector, counts), ...nullsWhereZero(counts) }
+    })
+    yield { length, vectors: [...keys.map(({ type }, i) => valuesOfKeys(vectors[i] as KeyVector, type)), ...figures] }
+  }
+  if (isEmpty && keys.length === 0)
+    yield {
+      length: 1,
+      vectors: measures.map(({ total }) => (total ? nullVector(1) : vectorOfCounts(new Float64Array(1)))),
+    }
+}
+
 /** A column of the result, whose errors name the column that its values came from. */
 class ResultView extends FieldView {
   readonly #source: FieldView
 
-  constructor(name: string, source: Value, type: DataType, reading: Reading) {
-    super({ name, type, nullable: true, children: [] }, reading)
-    const names = source.op === 'column' ? source.names : [name]
+  constructor(field: Field, source: Value, reading: Reading) {
+    super(field, reading)
+    const names = source.op === 'column' ? source.names : [field.name]
     this.#source = new FieldView({ ...this.field, name: names[names.length - 1] }, reading, names.slice(0, -1))
   }
 
@@ -101,7 +132,6 @@ export class AggregateResult {
   readonly #view: RowView
   readonly #states: AsyncIterable<VectorBatch>
   readonly #aggregation: Aggregation
-  readonly #measures: readonly Measure[]
   readonly #signal: AbortSignal | undefined
 
   private constructor(
@@ -112,20 +142,12 @@ export class AggregateResult {
   ) {
     this.#states = states
     this.#aggregation = aggregation
-    this.#measures = measuresOf(aggregation)
     this.#signal = signal
     const { sink, outputs } = aggregation
     this.names = sink.names
-    const columns = outputs.map((output, i) => {
-      if (i < sink.keyCount) return new ResultView(sink.names[i], output, output.type, reading)
-      const { total } = this.#measures[i - sink.keyCount]
-      return new ResultView(sink.names[i], output, total?.type ?? DOUBLE, total?.reading ?? reading)
-    })
-    this.#view = new RowView(
-      columns.map(({ field }) => field),
-      reading,
-      columns,
-    )
+    const fields = resultFieldsOf(aggregation)
+    const columns = fields.map((field, i) => new ResultView(field, outputs[i], reading))
+    this.#view = new RowView(fields, reading, columns)
   }
 
   /** Waits for the first batch of `states`, before which the scan has ended. */
@@ -138,17 +160,13 @@ export class AggregateResult {
     return new AggregateResult(resumed(await states.next(), states), aggregation, reading, signal)
   }
 
-  /** A row for each group. Without keys there is one, even over no rows. */
   async *batches(): AsyncGenerator<Batch, void, void> {
     let isFirst = true
-    for await (const state of this.#states) {
+    for await (const results of resultsOf(this.#states, this.#aggregation)) {
       if (!isFirst) await pace(this.#signal)
       isFirst = false
-      yield new Batch(this.#view, this.#resultsOf(state), {})
+      yield new Batch(this.#view, results, {})
     }
-    if (!isFirst || this.#keys.length > 0) return
-    const vectors = this.#measures.map(({ total }) => (total ? nullVector(1) : vectorOfCounts(new Float64Array(1))))
-    yield new Batch(this.#view, { length: 1, vectors }, {})
   }
 
   async toArray(): Promise<PlainObject[]> {
@@ -163,19 +181,5 @@ export class AggregateResult {
 
   toStored(): Promise<StoredGroups> {
     return toStored(this.#states, this.#aggregation, this.#signal)
-  }
-
-  get #keys(): readonly Value[] {
-    return this.#aggregation.outputs.slice(0, this.#aggregation.sink.keyCount)
-  }
-
-  #resultsOf({ length, vectors }: VectorBatch): VectorBatch {
-    const keys = this.#keys.map(({ type }, i) => valuesOfKeys(vectors[i] as KeyVector, type))
-    const figures = this.#measures.map(({ total, position }): Vector => {
-      const counts = countsOf(vectors[position])
-      if (!total) return vectors[position]
-      return { ...total.results(vectors[position + 1] as FlatVector, counts), ...nullsWhereZero(counts) }
-    })
-    return { length, vectors: [...keys, ...figures] }
   }
 }

@@ -141,7 +141,9 @@ export class AggregateSink implements Sink {
   ): readonly Value[] | undefined {
     const { sink, outputs } = this.#aggregation
     const statsOfValue = (value: Value): ColumnStats =>
-      value.op === 'column' ? statsOf(value) : { rows, nullCount: value.key === null ? rows : 0 }
+      value.op === 'column'
+        ? statsOf(value)
+        : { rows, nullCount: value.op === 'call' ? undefined : value.key === null ? rows : 0 }
     const keys = outputs.slice(0, sink.keyCount).map(key => sharedKey(statsOfValue(key)))
     if (keys.includes(undefined)) return outputs
     const answers = this.#measures.map(measure => answerOf(measure, statsOfValue(measure.argument)))

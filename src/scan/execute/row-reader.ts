@@ -7,13 +7,13 @@ import type { RowRanges } from '../../base/row-ranges.js'
 import type { DecodeContext } from '../../decode/context.js'
 import type { DictionaryCounts } from '../../decode/dictionary-counts.js'
 import { type Decoding, type RowSelection, selectedCount } from '../../decode/page-supply.js'
-import { type Evaluator, evaluatorFor } from '../../expr/evaluator.js'
+import type { Evaluator } from '../../expr/evaluator.js'
 import {
   type ColumnRef,
-  type Condition,
+  type Conjunct,
   columnsReadBy,
-  type Exclusion,
   type Expression,
+  isCondition,
   residual,
   type Test,
   testsIn,
@@ -21,11 +21,12 @@ import {
 import type { KeyTable } from '../../expr/key-table.js'
 import { fieldAt } from '../../schema/lookup.js'
 import { columnsOf, type StoredField } from '../../schema/stored-field.js'
-import { assemble, descend } from '../../vector/assemble.js'
+import { assemble, descend, partsAt } from '../../vector/assemble.js'
 import { Selection } from '../../vector/selection.js'
 import { positionsIn } from '../../vector/take.js'
 import { nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
 import type { Workspace } from '../../wasm/workspace.js'
+import { evaluatorFor } from '../computing.js'
 import { type Access, batchRowsOf, type LiveRows, meanRowBytes, type Task } from '../task.js'
 import { type ColumnSource, GeneratedSource, readerOptionsOf, StoredSource, TaskInput } from './task-input.js'
 
@@ -79,18 +80,22 @@ class RangeCursor {
 }
 
 interface Stage {
-  condition: Condition | Exclusion
+  condition: Conjunct['condition']
   readonly sources: readonly ColumnSource[]
   readonly cost: number
   tested: number
   dropped: number
 }
 
-/** The work that a stage spends on each row that it drops. One that has not run is taken to drop half. */
-const priceOf = ({ cost, tested, dropped }: Stage): number => (cost * (tested + 2)) / (dropped + 1)
+/**
+ * The work that a stage spends on each row that it drops. One that has not run is taken to drop half. Calls can fail, so
+ * they come last and in their order, and never see a row that is deleted or that the conditions before them guard against.
+ */
+const priceOf = ({ condition, cost, tested, dropped }: Stage): number =>
+  condition.op === 'call' ? Number.MAX_VALUE : (cost * (tested + 2)) / (dropped + 1)
 
 /** Not a closure: each new generator function gets a hidden class, which keeps all that it refers to from dying young. */
-function* load(sources: readonly ColumnSource[], start: number, selection: RowSelection): Decoding<void> {
+function* load(sources: Iterable<ColumnSource>, start: number, selection: RowSelection): Decoding<void> {
   for (const source of sources) source.prepare(start + (selection.rows?.positions[0] ?? 0))
   for (const source of sources) yield* source.load(start, selection)
 }
@@ -110,7 +115,7 @@ export class RowReader {
   readonly #evaluator: Evaluator
   readonly #sources: readonly ColumnSource[]
   readonly #sourcesByName = new Map<string, ColumnSource[]>()
-  readonly #outputSources: readonly ColumnSource[]
+  readonly #outputSources: ReadonlySet<ColumnSource>
   readonly #keyTables = new Map<number, KeyTable>()
   readonly #cursor: RangeCursor
   /** The rows of the batch at hand, and those among them that something other than the evaluator keeps. */
@@ -143,7 +148,7 @@ export class RowReader {
       const { name } = source.field
       if (!this.#sourcesByName.get(name)?.push(source)) this.#sourcesByName.set(name, [source])
     }
-    this.#outputSources = this.#sourcesOf(task.outputs)
+    this.#outputSources = new Set(this.#sourcesOf(task.outputs))
     this.#cursor = new RangeCursor(task)
     this.#rows = new Selection(context.workspace)
     this.#kept = new Selection(context.workspace)
@@ -164,7 +169,7 @@ export class RowReader {
     takesCounts = false,
   ): Promise<RowReader | undefined> {
     const input = new TaskInput(task, access)
-    const evaluator = await evaluatorFor(task.filter, workspace, task.reads)
+    const evaluator = await evaluatorFor(task, workspace, task.reads)
     const reader = new RowReader(task, input, await input.contextIn(workspace), evaluator, takesCounts)
     return (await input.drive(reader.#planStages())) ? reader : undefined
   }
@@ -220,12 +225,12 @@ export class RowReader {
   }
 
   /** Conditions on the same columns share a stage, since testing a row again costs less than leaving it out. */
-  #addStage(condition: Condition | Exclusion): void {
+  #addStage(condition: Conjunct['condition']): void {
     const sources = this.#sourcesOf([condition])
     const twin = this.#stages.find(
       stage => stage.sources.length === sources.length && stage.sources.every(source => sources.includes(source)),
     )
-    if (twin && twin.condition.op !== 'notDeleted' && condition.op !== 'notDeleted') {
+    if (twin && isCondition(twin.condition) && isCondition(condition)) {
       const { operands } = twin.condition.op === 'and' ? twin.condition : { operands: [twin.condition] }
       twin.condition = { op: 'and', operands: [...operands, condition] }
     } else {
@@ -253,9 +258,9 @@ export class RowReader {
     /** Only the columns that the stages from `next` on or the outputs need are narrowed. */
     const narrow = (kept: Selection, next: number): void => {
       selection = { span, rows: this.#rows.setNarrowed(selection.rows, kept) }
-      const needed = new Set(this.#outputSources)
-      for (const { sources } of stages.slice(next)) for (const source of sources) needed.add(source)
-      for (const source of needed) source.narrow(kept)
+      const isNeeded = (source: ColumnSource): boolean =>
+        this.#outputSources.has(source) || stages.some(({ sources }, i) => i >= next && sources.includes(source))
+      for (const source of this.#sources) if (source.isLoaded && isNeeded(source)) source.narrow(kept)
     }
 
     for (const source of this.#sources) source.clear()
@@ -280,10 +285,10 @@ export class RowReader {
 
     yield* load(this.#outputSources, start, selection)
     const vectorOf = (column: ColumnRef): Vector => this.#vectorOf(column, length)
-    return { length, vectors: this.#task.outputs.map(output => this.#evaluator.evaluate(output, vectorOf, length)) }
+    return { length, vectors: this.#evaluator.evaluate(this.#task.outputs, vectorOf, length) }
   }
 
-  #select(condition: Condition | Exclusion, count: number): Selection | undefined {
+  #select(condition: Conjunct['condition'], count: number): Selection | undefined {
     const vectorOf = (column: ColumnRef): Vector => this.#vectorOf(column, count)
     if (condition.op !== 'notDeleted') return this.#evaluator.select(condition, vectorOf, count)
     const table = this.#keyTables.get(condition.keyTable) as KeyTable
@@ -314,12 +319,10 @@ export class RowReader {
 
   #vectorOf(column: ColumnRef, length: number): Vector {
     const { names, type, children } = column
-    if (children)
-      return assemble(
-        { type, children },
-        this.#named(names[0]).map(source => source.part()),
-        length,
-      )
+    if (children) {
+      const parts = this.#named(names[0]).map(source => source.part())
+      return assemble({ type, children }, partsAt(parts, names.slice(1)), length)
+    }
     const source = this.#sourceOf(column)
     return source ? descend(source.part(), names.slice(1)) : nullVector(length)
   }

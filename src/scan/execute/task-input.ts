@@ -19,7 +19,7 @@ import type { ReadRange } from '../../format/footer.js'
 import { type DirectReader, readExactly } from '../../io/byte-source.js'
 import { BufferedWindow, type ByteWindow, DirectWindow } from '../../io/byte-window.js'
 import { mergeReads } from '../../io/range-reads.js'
-import type { Field } from '../../schema/field.js'
+import { type Field, isNested } from '../../schema/field.js'
 import { fieldAt } from '../../schema/lookup.js'
 import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
 import type { Part } from '../../vector/assemble.js'
@@ -204,8 +204,12 @@ export abstract class ColumnSource {
     this.#vector = 'kind' in produced ? produced : yield* produced
   }
 
+  get isLoaded(): boolean {
+    return this.#vector !== undefined
+  }
+
   narrow(kept: Selection): void {
-    this.#vector &&= kept.narrow(this.#vector)
+    this.#vector = kept.narrow(this.#vector as Vector)
   }
 
   /** What was loaded, for the rows that are left. */
@@ -223,6 +227,7 @@ const ROWS_PER_COUNTED_ENTRY = 128
 
 /** What a task does with one of its reads. */
 interface Use {
+  /** By a condition or a function, which work on it where it lies. */
   isTested: boolean
   needsValues: boolean
 }
@@ -237,11 +242,17 @@ const usesOf = memoized(
       for (const { names } of columns)
         for (const i of byName.get(names[0]) ?? []) if (fieldAt([reads[i]], names)) uses[i][use] = true
     }
-    const isCounted = (output: number): boolean =>
-      sink.kind === 'aggregate' && sink.functions[output - sink.keyCount] === 'count'
+    const markValues = (columns: readonly ColumnRef[]): void =>
+      mark(
+        columns.filter(({ type, children }) => children || !isNested(type)),
+        'needsValues',
+      )
     mark(columnsIn(filter), 'isTested')
-    mark(valuesTestedIn(filter), 'needsValues')
-    for (const [i, output] of outputs.entries()) if (!isCounted(i)) mark(columnsReadBy(output), 'needsValues')
+    markValues(valuesTestedIn(filter))
+    for (const [i, output] of outputs.entries()) {
+      if (output.op === 'call') mark(columnsReadBy(output), 'isTested')
+      if (output.op === 'call' || !sink.nullsOnly?.includes(i)) markValues(columnsReadBy(output))
+    }
     return uses
   },
 )

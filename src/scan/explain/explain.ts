@@ -2,9 +2,10 @@
 
 import { Lifetime } from '../../base/abort.js'
 import { countRows } from '../../base/row-ranges.js'
-import { type Condition, columnsIn, type Exclusion, isNullConstant, type Value } from '../../expr/expression.js'
+import { type Conjunct, columnsIn, columnsReadBy, isNullConstant, type Value } from '../../expr/expression.js'
 import { pointsOf } from '../../expr/key-set.js'
 import { columnsOf } from '../../schema/stored-field.js'
+import { compute } from '../computing.js'
 import { survivesDictionaries } from '../execute/pipeline.js'
 import { openSink } from '../open-sink.js'
 import { buildTask, storedPartOf } from '../plan/build-task.js'
@@ -19,13 +20,17 @@ import { Explanation } from './explanation.js'
 import { Ledger, type StepListener } from './ledger.js'
 
 /** Whether a mechanism that is switched on can rule out rows by the condition. */
-function canPushDown(condition: Condition | Exclusion, planning: Planning): boolean {
+function canPushDown(condition: Conjunct['condition'], planning: Planning): boolean {
   if (condition.op === 'notDeleted') return false
   if ('operands' in condition) {
     return condition.operands[condition.op === 'and' ? 'some' : 'every'](operand => canPushDown(operand, planning))
   }
   const { pushdown } = planning.query
   const { table } = planning
+  if (condition.op === 'call') {
+    const isOfPartitions = columnsReadBy(condition).every(column => table.isPartitionedBy(column))
+    return isOfPartitions ? pushdown.partitions : pushdown.statistics && compute.loaded.passesBounds(condition)
+  }
   if (table.isPartitionedBy(condition.column)) return pushdown.partitions
   const byBounds = condition.op !== 'like' && (pushdown.statistics || (pushdown.pageIndex && condition.op !== 'box'))
   const byDictionary = condition.op !== 'null' && pushdown.dictionaries

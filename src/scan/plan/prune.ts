@@ -3,8 +3,10 @@
 import { memoized } from '../../base/lazy.js'
 import { appendRun, countRows, intersection, type RowRanges, union } from '../../base/row-ranges.js'
 import {
-  type Condition,
-  type Exclusion,
+  type Call,
+  type ColumnRef,
+  type Conjunct,
+  columnsReadBy,
   type Filter,
   type KeyTest,
   residual,
@@ -19,11 +21,13 @@ import { bloomBlocksOf, SMALL_REMOTE_FILTER_BYTES } from '../../file/index-reade
 import { blockOf, type PageDirectory, parseColumnIndex } from '../../format/indexes.js'
 import type { ColumnIndex } from '../../format/parquet-thrift.js'
 import { isJulian } from '../../format/quirks.js'
+import { formatPath } from '../../schema/path.js'
 import { ticksPerDay } from '../../schema/promotion.js'
 import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
 import { Workspace } from '../../wasm/workspace.js'
+import { callJudge } from '../computing.js'
 import type { Mechanism } from '../pushdown.js'
-import { isLongList, type Pushdown, trustsTest } from '../pushdown.js'
+import { isLongList, type Pushdown, trustsTest, trustsType } from '../pushdown.js'
 import type { RowGroupSelection } from './row-group.js'
 import { boxOf, type OpenFile, type RowGroupView, rowGroupsOf, statsOfGroup } from './row-group.js'
 
@@ -34,18 +38,31 @@ export function judgeWithin(pushdown: Pushdown, test: Test, stats: ColumnStats):
   return mayBeRuledOut && !test.keys.startsInside ? judge(test, stats) : 'some'
 }
 
+/** What the footer says of a column, as far as the query believes that. */
+export function trustedStats(group: RowGroupView, column: ColumnRef): ColumnStats {
+  const { pushdown } = group.file.planning.query
+  const isTrusted =
+    pushdown.statistics &&
+    trustsType(column.type, pushdown) &&
+    (pushdown.partitions || group.fieldOf(column)?.constant === undefined)
+  return isTrusted ? statsOfGroup(group, column, true) : { rows: group.rowCount }
+}
+
 /** What the footer's statistics leave of the file's filter. Undefined if they rule the row group out. */
 export function byStatistics(group: RowGroupView): Filter | undefined {
   const { filter, planning } = group.file
   const { pushdown } = planning.query
   if (!pushdown.statistics || filter.length === 0) return filter
-  return residual(filter, test => {
-    const isJudged =
-      trustsTest(test, pushdown) && (pushdown.partitions || group.fieldOf(test.column)?.constant === undefined)
-    if (!isJudged) return 'some'
-    const stats = statsOfGroup(group, test.column, true)
+  const judgeTest = (test: Test): Verdict => {
+    if (!trustsTest(test, pushdown)) return 'some'
+    const stats = trustedStats(group, test.column)
     return judgeWithin(pushdown, test, test.op === 'box' ? { ...stats, box: boxOf(group, test.column) } : stats)
-  })
+  }
+  return residual(
+    filter,
+    judgeTest,
+    callJudge(column => trustedStats(group, column)),
+  )
 }
 
 /** The row groups that the byte range and the footer's statistics leave. */
@@ -165,8 +182,18 @@ function passingRowNumbers({ keys }: KeyTest, { firstRow, rowCount }: RowGroupVi
   return { might: rows, must: rows }
 }
 
+/** The tests, and the calls that read a single column. */
+const judgedByPages = (filter: Filter): (Test | Call)[] => [
+  ...testsIn(filter),
+  ...filter.flatMap(({ condition }) =>
+    condition.op === 'call' && new Set(columnsReadBy(condition).map(({ names }) => formatPath(names))).size === 1
+      ? condition
+      : [],
+  ),
+]
+
 /** False where the footer shows that no index says which rows pass a test. */
-function mayNarrow({ column }: Test, group: RowGroupView): boolean {
+function mayNarrow(column: ColumnRef, group: RowGroupView): boolean {
   const stored = group.fieldOf(column)?.column
   return stored ? Boolean(group.chunkOf(stored).columnIndexOffset) : group.isRowNumber(column.names[0])
 }
@@ -176,10 +203,12 @@ async function byPageIndex(selection: RowGroupSelection, pushdown: Pushdown): Pr
   const { group, filter } = selection
   const indexes = new Map<number, Promise<PageIndex>>()
 
-  async function passingTest(test: Test): Promise<PassingRows | undefined> {
-    if (group.isRowNumber(test.column.names[0]) && test.op === 'keys') return passingRowNumbers(test, group)
-    const provenance = group.provenanceOf(test.column)
-    if (!provenance || !trustsTest(test, pushdown)) return undefined
+  async function passingTest(test: Test | Call): Promise<PassingRows | undefined> {
+    const [tested] = columnsReadBy(test)
+    if (test.op === 'keys' && group.isRowNumber(tested.names[0])) return passingRowNumbers(test, group)
+    const provenance = group.provenanceOf(tested)
+    if (!provenance || !(test.op === 'call' ? trustsType(tested.type, pushdown) : trustsTest(test, pushdown)))
+      return undefined
     const { column } = provenance
     if (!indexes.has(column.index)) indexes.set(column.index, loadPageIndex(group, column))
     const pages = await indexes.get(column.index)
@@ -188,16 +217,17 @@ async function byPageIndex(selection: RowGroupSelection, pushdown: Pushdown): Pr
     const { starts, firstRows } = pages.directory
     for (let page = 0; page < starts.length; page++) {
       const [start, end] = [firstRows[page], firstRows[page + 1]]
-      const verdict = judgeWithin(pushdown, test, statsOfPage(pages.index, page, end - start, provenance))
+      const stats = statsOfPage(pages.index, page, end - start, provenance)
+      const verdict = test.op === 'call' ? callJudge(() => stats)(test) : judgeWithin(pushdown, test, stats)
       if (verdict !== 'none') appendRun(might, start, end)
       if (verdict === 'all') appendRun(must, start, end)
     }
     return { might, must }
   }
 
-  const tests = testsIn(filter)
+  const tests = judgedByPages(filter)
   const byTest = new Map((await Promise.all(tests.map(passingTest))).map((rows, i) => [tests[i], rows]))
-  function passing(condition: Condition | Exclusion): PassingRows {
+  function passing(condition: Conjunct['condition']): PassingRows {
     if (!('operands' in condition)) return byTest.get(condition as Test) ?? { might: selection.rows, must: [] }
     const join = condition.op === 'and' ? intersection : union
     return condition.operands
@@ -231,7 +261,7 @@ export async function pruneRowGroup(group: RowGroupView): Promise<RowGroupSelect
   if (probed.length > 0) filter = await byBloomFilters(group, filter, probed)
   if (!filter) return 'bloomFilters'
   const whole = { group, rows: [0, group.rowCount], filter }
-  return pushdown.pageIndex && testsIn(filter).some(test => mayNarrow(test, group))
+  return pushdown.pageIndex && judgedByPages(filter).some(test => mayNarrow(columnsReadBy(test)[0], group))
     ? byPageIndex(whole, pushdown)
     : whole
 }

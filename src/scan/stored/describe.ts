@@ -4,6 +4,7 @@ import { DEFAULT_LIMITS, type Limits } from '../../base/limits.js'
 import type { Value } from '../../expr/expression.js'
 import { type Field, isNested } from '../../schema/field.js'
 import { fieldNamed, lookUp, namesOf } from '../../schema/lookup.js'
+import type { Path } from '../../schema/path.js'
 import type { AggregatePlan } from '../aggregate/functions.js'
 import type { OpenFile, Planning } from '../plan/row-group.js'
 import { fieldsChecked, type Steps } from '../query.js'
@@ -31,7 +32,7 @@ function describeSelection(
   { fields, hiddenFields = [], caseSensitive }: Table,
   { columns }: Steps,
 ): QueryPart['select'] {
-  if (columns) return columns.map(path => namesOf(lookUp(fields, path, caseSensitive)))
+  if (columns) return columns.map(path => namesOf(lookUp(fields, path as Path, caseSensitive)))
   return hiddenFields.length > 0 ? fields.map(({ name }) => [name]) : undefined
 }
 

@@ -8,10 +8,9 @@ import { loadAggregates, openSink } from '../open-sink.js'
 import { openFiles } from '../plan/planner.js'
 import { groupsLeft } from '../plan/prune.js'
 import { type OpenFile, type Planning, rowGroupsOf } from '../plan/row-group.js'
-import { bindQuery, type Steps } from '../query.js'
-import { aggregateOf, aggregating, type Execution } from '../run.js'
+import type { Steps } from '../query.js'
+import { aggregateOf, begin, type Execution } from '../run.js'
 import { windowOf } from '../slices.js'
-import { StatsKeeper } from '../stats.js'
 import type { DataFile, ListedFile, ListRequest, Table } from '../table.js'
 import { type ColumnsPart, describeColumns, describeQuery } from './describe.js'
 import { type FileStamp, FORMAT_VERSION, type StoredOptions, type StoredTask } from './format.js'
@@ -81,9 +80,10 @@ async function countMatches({ table, threads, signal }: Execution, steps: Steps,
     const narrowed = { summary: undefined, rowGroups: new Set(rowGroups), open: async () => file.parquet }
     return { dataFile: { ...(listedAs.get(file.dataFile) as DataFile), ...narrowed }, filter: file.filter }
   }
-  const counting = bindQuery(table, { ...steps, slices: [] }, await aggregating({ aggregate: { rows: count() } }))
+  const description = { table, steps: { ...steps, slices: [] }, options: { threads, signal } }
+  const counting = await begin(description, { aggregate: { rows: count() } })
   const listed = split && [listingOf(split)]
-  const counted = await aggregateOf({ query: counting, table, keeper: new StatsKeeper(), threads, signal, listed })
+  const counted = await aggregateOf({ ...counting, listed })
   const [{ rows }] = await counted.toArray()
   return rows as number
 }

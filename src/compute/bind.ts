@@ -1,0 +1,133 @@
+// Binds expressions to a schema: finds their columns and functions, and gives each part its type.
+
+import { InvalidArgumentError } from '../base/errors.js'
+import type { BoundConjunct } from '../expr/bind.js'
+import { type Call, columnRef, columnsReadBy, type Value } from '../expr/expression.js'
+import { COMPARISONS } from '../expr/lower.js'
+import { type Depth, deeper, type Predicate, type Term } from '../expr/predicate.js'
+import { type Field, isNested } from '../schema/field.js'
+import { lookUpPerRow, namesOf, nearestName } from '../schema/lookup.js'
+import { checkPath, type Path } from '../schema/path.js'
+import type { StoredField } from '../schema/stored-field.js'
+import type { ValueOptions } from '../vector/value-options.js'
+import { compared, condition, junction, testedAgainst } from './functions/conditions.js'
+import { isInterval } from './functions/times.js'
+import { FUNCTIONS } from './functions.js'
+import type { Context } from './scalar-function.js'
+import { type CallTerm, pointedAt, printTerm, termOf } from './terms.js'
+import { BOOLEAN, STRING } from './types.js'
+import { call, literalValue, nullOf } from './values.js'
+
+/** As much of a table as binding needs. */
+export interface Scope extends Context {
+  readonly fields: readonly Field[]
+  readonly caseSensitive: boolean
+  readonly values?: ValueOptions
+}
+
+/** They are parsed as calls, but are for `aggregate()` and for SQL to bind. */
+export const AGGREGATE_NAMES: ReadonlySet<string> = new Set(['count', 'sum', 'avg', 'min', 'max', 'median'])
+
+function columnOf(path: Path, { fields, caseSensitive, values }: Scope): Value {
+  const chain = lookUpPerRow(fields, checkPath(path), caseSensitive, 'used in an expression')
+  const { type, children, column } = chain.at(-1) as StoredField
+  const isText = type.kind === 'binary' && !type.spatial && !column?.width && values?.binary === 'string'
+  const reference = columnRef(namesOf(chain), isText ? STRING : type)
+  return isNested(type) ? { ...reference, children } : reference
+}
+
+function noSuchFunction(name: string): InvalidArgumentError {
+  if (AGGREGATE_NAMES.has(name))
+    return new InvalidArgumentError(`the aggregate ${name} cannot stand here, where each row has a value of its own`)
+  const written = [...FUNCTIONS].flatMap(([known, { bind }]) => (bind && /^\w+$/.test(known) ? known : []))
+  return new InvalidArgumentError(
+    `there is no function ${name}; the nearest is ${nearestName([...written, ...AGGREGATE_NAMES], name)}`,
+  )
+}
+
+function checkArity({ name, operands: { length } }: CallTerm, [least, most]: readonly [number, number]): void {
+  if (length >= least && length <= most) return
+  const wanted = least === most ? least : Number.isFinite(most) ? `${least} to ${most}` : `at least ${least}`
+  throw new InvalidArgumentError(
+    `${name} takes ${wanted} argument${wanted === 1 || wanted === 'at least 1' ? '' : 's'}, not ${length}`,
+  )
+}
+
+export class Binder {
+  readonly #scope: Scope
+  /** A term may occur in several places, as the subject of a CASE does. */
+  readonly #bound = new Map<Term, Value>()
+
+  constructor(scope: Scope) {
+    this.#scope = scope
+  }
+
+  value(term: Term, depth: Depth = this.#scope.limits, takesInterval = false): Value {
+    try {
+      const value = this.#bound.get(term) ?? this.#bind(term, depth)
+      if (isInterval(value) && !takesInterval)
+        throw new InvalidArgumentError('an INTERVAL can only be added to a date or a timestamp, or taken from one')
+      this.#bound.set(term, value)
+      return value
+    } catch (error) {
+      throw pointedAt(term, error)
+    }
+  }
+
+  /** `name` is what takes it, for messages. */
+  condition(term: Term, name: string): Value {
+    try {
+      return condition(name, this.value(term))
+    } catch (error) {
+      throw pointedAt(term, error)
+    }
+  }
+
+  #bind(term: Term, outer: Depth): Value {
+    if (term.op !== 'call') return term.op === 'column' ? columnOf(term.column, this.#scope) : literalValue(term.value)
+    const depth = deeper(outer)
+    const { name, operands } = term
+    if (name === 'in' && operands.length > 0) return this.#list(term, depth)
+    const entry = FUNCTIONS.get(name)
+    if (!entry?.bind || !entry.arity) throw noSuchFunction(name)
+    checkArity(term, entry.arity)
+    const args = operands.map((operand, i) =>
+      COMPARISONS.has(name) && i === 1
+        ? this.#compared(operand, depth)
+        : this.value(operand, depth, name === '+' || name === '-'),
+    )
+    const hasNull = !entry.takesNulls && args.some(({ type }) => type.kind === 'null')
+    return hasNull ? nullOf() : entry.bind(args, this.#scope)
+  }
+
+  /** An unknown column on the right is most often text that lacks its quotes. */
+  #compared(term: Term, depth: Depth): Value {
+    try {
+      if (term.op === 'column') columnOf(term.column, this.#scope)
+    } catch (error) {
+      const isUnknown = error instanceof InvalidArgumentError && error.message.startsWith('there is no column')
+      throw pointedAt(
+        term,
+        isUnknown ? new InvalidArgumentError(`${error.message} (text takes 'single quotes')`) : error,
+      )
+    }
+    return this.value(term, depth)
+  }
+
+  /** The literals are not bound one by one, since there may be millions. */
+  #list({ operands: [first, ...items] }: CallTerm, depth: Depth): Value {
+    const subject = this.value(first, depth)
+    const literals = items.flatMap(item => (item.op === 'literal' && item.value !== null ? [item.value] : []))
+    const others = items.filter(item => item.op !== 'literal' || item.value === null)
+    const equalities = others.map(item => compared('=', subject, this.#compared(item, depth), this.#scope))
+    if (literals.length === 0 && others.length > 0) return junction('or', equalities)
+    return junction('or', [testedAgainst('in', subject, literals, this.#scope), ...equalities])
+  }
+}
+
+export function bindConjunct(predicate: Predicate, scope: Scope): BoundConjunct {
+  const term = termOf(predicate, scope.limits)
+  const value = new Binder(scope).condition(term, 'a filter')
+  const bound: Call = value.op === 'call' ? value : call('and', [value], BOOLEAN)
+  return { text: printTerm(term), condition: bound, columns: columnsReadBy(value) }
+}

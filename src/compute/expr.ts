@@ -1,0 +1,77 @@
+// `expr`, the tag that makes an expression of SQL text and JavaScript values.
+
+import { invalidArgument, refuseSurplus } from '../base/arguments.js'
+import { MOST_LIMITS } from '../base/limits.js'
+import type { Literal, Term } from '../expr/predicate.js'
+import { Tokens } from '../expr/tokens.js'
+import { checkPath, type Path } from '../schema/path.js'
+import { Aliases } from './aliases.js'
+import type { Scope } from './bind.js'
+import { ParameterParser } from './parser.js'
+
+declare const gives: unique symbol
+
+/** A value that is computed for each row. Make one with `expr`. `Value` is what it gives, and is not checked. */
+export class Expr<Value = unknown> {
+  /** Makes it a predicate too, for `and`, `or` and `not`. */
+  readonly op = 'expression'
+  /** @internal */
+  readonly term: Term
+  /** Carries the type for the compiler. Nothing is there at run time. */
+  declare readonly [gives]?: Value
+
+  /** @internal */
+  constructor(term: Term) {
+    this.term = term
+  }
+
+  /** @internal */
+  aliasesIn(scope: Scope): Aliases {
+    return new Aliases(scope)
+  }
+}
+
+/** What can be interpolated. A list can stand for all the items of an `IN (…)`. */
+export type Interpolated = Literal | Expr | readonly Literal[] | ReadonlySet<Literal>
+
+class TemplateParser extends ParameterParser {
+  /** By where each stands in the text. */
+  readonly unused = new Map<number, { name: string; value: unknown }>()
+
+  protected parameter(): { name: string; value: unknown } | undefined {
+    const { start } = this.tokens.current
+    const parameter = this.unused.get(start)
+    if (this.unused.delete(start)) this.tokens.advance()
+    return parameter
+  }
+}
+
+/**
+ * An expression in SQL, such as expr`price * (1 - ${discount})`. What is interpolated is a value or another expression, and never
+ * text of the query.
+ */
+export function expr<Value = unknown>(parts: TemplateStringsArray, ...values: readonly Interpolated[]): Expr<Value> {
+  if (!Array.isArray(parts?.raw)) throw invalidArgument('expr', 'used as a tag, as in expr`a + b`', parts)
+  // As typed, so that a backslash means what it does in SQL.
+  const [first, ...rest] = parts.raw
+  let text = first
+  const starts = rest.map(part => {
+    const start = text.length
+    text += `?${part}`
+    return start
+  })
+  const parser = new TemplateParser(new Tokens(text, 'the expression'), MOST_LIMITS)
+  for (const [i, value] of values.entries())
+    parser.unused.set(starts[i], { name: `value ${i + 1} of the expression`, value })
+  const term = parser.expression()
+  parser.tokens.expectEnd('an operator')
+  for (const start of parser.unused.keys())
+    throw parser.tokens.errorAt(start, 'a value cannot stand inside quotes or a comment; join it to text with ||')
+  return new Expr(term)
+}
+
+/** The column at a path that is known only at run time, to interpolate. */
+expr.column = function column<Value = unknown>(path: Path): Expr<Value> {
+  refuseSurplus('expr.column', arguments, 1)
+  return new Expr({ op: 'column', column: checkPath(path) })
+}

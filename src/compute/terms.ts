@@ -1,0 +1,123 @@
+// Work on expressions as they are written: their places in a text, rewriting, and printing.
+
+import { invalidArgument } from '../base/arguments.js'
+import { InvalidArgumentError } from '../base/errors.js'
+import { COMPARISONS } from '../expr/lower.js'
+import { type Depth, deeper, type Operand, type Predicate, type Term } from '../expr/predicate.js'
+import { printColumn, printList, printOperand } from '../expr/print.js'
+import type { Tokens } from '../expr/tokens.js'
+import { checkPath } from '../schema/path.js'
+
+export type CallTerm = Extract<Term, { op: 'call' }>
+
+export const places = new WeakMap<Term, { readonly tokens: Tokens; readonly start: number }>()
+const placedErrors = new WeakSet<object>()
+
+/** The error, pointing at the term in its text, unless it points at a part of that already. */
+export function pointedAt(term: Term, error: unknown): unknown {
+  const place = places.get(term)
+  if (!place || !(error instanceof InvalidArgumentError) || placedErrors.has(error)) return error
+  const placed = place.tokens.errorAt(place.start, error.message)
+  placedErrors.add(placed)
+  return placed
+}
+
+export const callTerm = (name: string, ...operands: Term[]): Term => ({ op: 'call', name, operands })
+export const literalTerm = (value: Operand): Term => ({ op: 'literal', value })
+
+/** The term, with each outermost part for which `replacement` gives another replaced by that. */
+export function rewritten(root: Term, replacement: (term: Term) => Term | undefined, limits: Depth): Term {
+  const done = new Map<Term, Term>()
+  function rewrite(term: Term, depth: Depth): Term {
+    let result = term.op === 'literal' ? term : (done.get(term) ?? replacement(term))
+    if (result) return result
+    result =
+      term.op === 'call' ? { ...term, operands: term.operands.map(operand => rewrite(operand, deeper(depth))) } : term
+    const place = places.get(term)
+    if (place) places.set(result, place)
+    done.set(term, result)
+    return result
+  }
+  return rewrite(root, limits)
+}
+
+const NAMES: Record<string, string> = { isNull: 'is null', isIn: 'in', startsWith: 'starts_with' }
+
+/** The inverse of `lower`. */
+export function termOf(predicate: Predicate, depth: Depth): Term {
+  switch (predicate?.op) {
+    case 'expression':
+      return predicate.term
+    case 'constant':
+      return literalTerm(predicate.value)
+    case 'not':
+      return callTerm('not', termOf(predicate.operand, deeper(depth)))
+    case 'and':
+    case 'or': {
+      const operands = predicate.operands.map(operand => termOf(operand, deeper(depth)))
+      return operands.length > 0 ? { op: 'call', name: predicate.op, operands } : literalTerm(predicate.op === 'and')
+    }
+    case undefined:
+      throw invalidArgument('a filter', 'SQL text, or a predicate made by eq, and, or the like', predicate)
+  }
+  const { op, column, ...given } = predicate as Extract<Predicate, { column: unknown }>
+  const name = [...COMPARISONS].find(([, [own]]) => own === op)?.[0] ?? NAMES[op] ?? op
+  const literals: Operand[] = 'low' in given ? [given.low, given.high] : Object.values(given).flat()
+  return {
+    op: 'call',
+    name,
+    operands: [{ op: 'column', column: checkPath(column) } as Term].concat(literals.map(literalTerm)),
+  }
+}
+
+const isInfix = ({ name, operands }: CallTerm): boolean =>
+  operands.length > 1 && /^([^a-z.[]+|and|or|i?like|is distinct from)$/.test(name)
+
+/** As SQL text, for plans. Long lists and values are cut short. */
+export function printTerm(term: Term): string {
+  if (term.op !== 'call') return term.op === 'column' ? printColumn(term.column) : printOperand(term.value)
+  const { name, operands } = term
+  const nested = (operand: Term): string =>
+    operand.op === 'call' && isInfix(operand) ? `(${printTerm(operand)})` : printTerm(operand)
+  const word = (operand: Term): string =>
+    operand.op === 'literal' && typeof operand.value === 'string' ? operand.value : printTerm(operand)
+  const [first, ...rest] = operands
+  const list = (terms: readonly Term[]): string => printList(terms, printTerm, ', ')
+  if (/^i?like$/.test(name) && rest[1])
+    return `${printTerm(callTerm(name, first, rest[0]))} ESCAPE ${printTerm(rest[1])}`
+  const last = operands.at(-1)
+  if (last?.op === 'call' && last.name === 'filter')
+    return `${printTerm({ ...term, operands: operands.slice(0, -1) })} FILTER (WHERE ${list(last.operands)})`
+  if (isInfix(term)) return printList(operands, nested, ` ${name.toUpperCase()} `)
+  switch (name) {
+    case '+':
+    case '-':
+      return `${name}(${printTerm(first)})`
+    case 'not':
+      return `NOT (${printTerm(first)})`
+    case 'is null':
+      return `${nested(first)} IS NULL`
+    case 'in':
+      return `${nested(first)} IN (${list(rest)})`
+    case 'between':
+      return `${nested(first)} BETWEEN ${nested(rest[0])} AND ${nested(rest[1])}`
+    case '[]':
+      return `${nested(first)}[${list(rest)}]`
+    case '.':
+      return `${nested(first)}.${word(rest[0])}`
+    case 'cast':
+      return `CAST(${printTerm(first)} AS ${word(rest[0])}${rest.length > 1 ? `(${list(rest.slice(1))})` : ''})`
+    case 'distinct':
+      return `DISTINCT ${printTerm(first)}`
+    case 'extract':
+      return `extract(${word(first)} FROM ${list(rest)})`
+    case 'interval':
+      return ['INTERVAL', nested(first), ...rest.map(word)].join(' ')
+    case 'case': {
+      const keywordAt = (i: number): string => (i % 2 === 1 ? 'THEN' : i === operands.length - 1 ? 'ELSE' : 'WHEN')
+      return `CASE ${printList([...operands.keys()], i => `${keywordAt(i)} ${printTerm(operands[i])}`, ' ')} END`
+    }
+    default:
+      return `${name}(${list(operands) || '*'})`
+  }
+}

@@ -1,0 +1,64 @@
+// The groups of an aggregate, or a scan's distinct rows, as a table that another scan reads.
+
+import { asFigure, fieldOfType } from '../../compute/fields.js'
+import { columnRef, type Value } from '../../expr/expression.js'
+import type { Field } from '../../schema/field.js'
+import type { StoredField } from '../../schema/stored-field.js'
+import { flatten } from '../../vector/take.js'
+import { type BytesVector, isValid, type Vector, type VectorBatch } from '../../vector/vector.js'
+import { bindDistinct } from '../aggregate/bind.js'
+import type { AggregateRequest, Aggregation } from '../aggregate/functions.js'
+import { resultFieldsOf, resultsOf } from '../aggregate/result.js'
+import { bindQuery } from '../query.js'
+import { begin, type Execution, type ScanDescription } from '../run.js'
+import { derivedTable, type Table, type TableInput } from '../table.js'
+import { projected } from './project.js'
+
+/** The results of an aggregate, in the types that other tools know. */
+function figuresOf(aggregation: Aggregation): { fields: Field[]; outputs: Value[] } {
+  const { keyCount, functions } = aggregation.sink
+  const fields = resultFieldsOf(aggregation)
+  const outputs = fields.map(({ name, type }, i) => {
+    const result = columnRef([name], type)
+    return i < keyCount ? result : asFigure(result, functions[i - keyCount], aggregation.outputs[i].type)
+  })
+  return { fields, outputs }
+}
+
+export async function groupsTable(description: ScanDescription, request: AggregateRequest): Promise<Table> {
+  const { table, steps } = description
+  const { fields, outputs } = figuresOf((await begin(description, request)).query as Aggregation)
+  const columns = outputs.map(({ type }, i) => fieldOfType(fields[i].name, type))
+  return derivedTable({ table, steps, request }, columns)
+}
+
+/** The query whose result a table holds. */
+export async function inputOf({ table: { input }, threads, signal, keeper }: Execution): Promise<Execution> {
+  const { table, steps, request, isDistinct } = input as TableInput
+  const execution = await begin({ table, steps, options: { threads, signal } }, request, keeper)
+  return isDistinct ? { ...execution, query: bindQuery(table, steps, bindDistinct) } : execution
+}
+
+/** Keys are byte arrays of any length, but the vectors of a FIXED_LEN_BYTE_ARRAY have a fixed layout. */
+function inLayoutOf(field: StoredField, vector: Vector): Vector {
+  const width = field.type.kind === 'binary' ? field.column?.width : 0
+  if (!width) return vector
+  const { length, nullCount, validity, offsets, values: bytes } = flatten(vector, field) as BytesVector
+  const values = new Uint8Array(length * width)
+  for (let i = 0; i < length; i++)
+    if (isValid(validity, i)) values.set(bytes.subarray(offsets[i], offsets[i + 1]), i * width)
+  return { kind: 'fixed', length, nullCount, validity, values }
+}
+
+/** The rows of `table`, from the state of the aggregate that is its input. */
+export async function* groupsOf(
+  states: AsyncIterable<VectorBatch>,
+  input: Execution,
+  table: Table,
+): AsyncGenerator<VectorBatch, void, void> {
+  const aggregation = input.query as Aggregation
+  const { fields, outputs } = figuresOf(aggregation)
+  const results = resultsOf(states, aggregation)
+  for await (const rows of projected(results, { ...table, fields }, { filter: [], outputs }, input.signal))
+    yield { ...rows, vectors: rows.vectors.map((vector, i) => inLayoutOf(table.fields[i] as StoredField, vector)) }
+}

@@ -1,0 +1,84 @@
+// Runs a query that is more than tasks and a sink: one that has an order, or that reads the groups of another.
+
+import { Lifetime, onAbort } from '../../base/abort.js'
+import type { ErrorPlace } from '../../base/errors.js'
+import { sliceOf } from '../../vector/footprint.js'
+import type { VectorBatch } from '../../vector/vector.js'
+import { openSink } from '../open-sink.js'
+import { sortedBatches, sortedScan } from '../order/sort.js'
+import type { Slice } from '../query.js'
+import { type Execution, runQuery } from '../run.js'
+import { windowOf } from '../slices.js'
+import { groupsOf, inputOf } from './groups.js'
+import { projected } from './project.js'
+
+export { groupsTable } from './groups.js'
+
+type Batches = AsyncIterable<VectorBatch>
+
+/** A tail has to hold the rows until their number is known. Groups are in memory anyway. */
+async function* sliced(batches: Batches, slices: readonly Slice[]): AsyncGenerator<VectorBatch, void, void> {
+  const held: VectorBatch[] = []
+  const hasTail = slices.some(({ kind }) => kind === 'tail')
+  if (hasTail) for await (const batch of batches) held.push(batch)
+  const total = hasTail ? held.reduce((sum, { length }) => sum + length, 0) : Number.POSITIVE_INFINITY
+  const { start, end } = windowOf(slices, total)
+  let position = 0
+  for await (const batch of start === end ? [] : hasTail ? held : batches) {
+    const [from, to] = [Math.max(start - position, 0), Math.min(end - position, batch.length)]
+    if (from < to) yield to - from === batch.length ? batch : sliceOf(batch, from, to)
+    position += batch.length
+    if (position >= end) return
+  }
+}
+
+async function* aggregated(rows: Batches, { query, table }: Execution): AsyncGenerator<VectorBatch, void, void> {
+  const sink = await openSink(query, table.limits)
+  for await (const batch of rows) await sink.merge({ ...batch, areRows: true } as VectorBatch)
+  yield* sink.finish()
+}
+
+/** What the query's sink hands on: its rows, or an aggregate's state. */
+async function* outputOf(execution: Execution): AsyncGenerator<VectorBatch, void, void> {
+  const { query, table } = execution
+  const { order, outputs, filter, impossible } = query
+  if (!table.input) return yield* order ? sortedScan(execution) : runQuery(execution, batch => [batch])
+  const input = await inputOf(execution)
+  const results = input.query.sink.kind === 'rows' ? outputOf(input) : groupsOf(outputOf(input), input, table)
+  const keys = order?.map(({ value }) => value) ?? []
+  const rows = projected(
+    impossible.length > 0 ? [] : results,
+    table,
+    { filter, outputs: [...outputs, ...keys] },
+    execution.signal,
+  )
+  if (query.sink.kind === 'aggregate') yield* aggregated(rows, execution)
+  else yield* order ? sortedBatches(rows, execution) : sliced(rows, query.slices)
+}
+
+/** As `runQuery`. */
+export async function* runStages<Result>(
+  execution: Execution,
+  present: (batch: VectorBatch, origin: ErrorPlace) => readonly Result[],
+  cancelled?: AbortSignal,
+): AsyncGenerator<Result, void, void> {
+  const lifetime = new Lifetime(execution.signal)
+  onAbort(cancelled, () => lifetime.end())
+  const { batchSize, sink } = execution.query
+  try {
+    for await (const batch of outputOf({ ...execution, signal: lifetime.signal })) {
+      const size = sink.isBlocking ? batch.length : batchSize
+      for (let start = 0; start < batch.length; start += size) {
+        const piece = batch.length <= size ? batch : sliceOf(batch, start, Math.min(start + size, batch.length))
+        for (const presented of present(piece, {})) {
+          lifetime.pause()
+          yield presented
+          lifetime.resume()
+          lifetime.signal.throwIfAborted()
+        }
+      }
+    }
+  } finally {
+    lifetime.end()
+  }
+}
