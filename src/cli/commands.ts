@@ -1,5 +1,6 @@
 import { fstatSync } from 'node:fs'
 import { InvalidArgumentError } from '../base/errors.js'
+import { DEFAULT_LIMITS } from '../base/limits.js'
 import type { IcebergTable, Snapshot } from '../iceberg/index.js'
 import type { FileSchema, Scan, ScanStats, SchemaNode } from '../index.js'
 import { storedFields } from '../schema/stored-field.js'
@@ -106,6 +107,18 @@ export function agg(operands: readonly string[], flags: Flags): Promise<void> {
   return withScan(operands, flags, undefined, async scan => {
     const result = await scan.aggregated({ aggregate, groupBy })
     await printBatches(result.names, result.batches(), flags)
+  })
+}
+
+export async function sql([text]: readonly string[], flags: Flags): Promise<void> {
+  const [{ scanOfStatement }, { StatementParser }] = await Promise.all([
+    import('../sql/query.js'),
+    import('../sql/statement.js'),
+  ])
+  const statement = new StatementParser(text, 'the query', DEFAULT_LIMITS).statement()
+  return withScan(statement.from.locations, flags, batchSizeFor(flags), async source => {
+    const scan = await scanOfStatement(statement, source, {})
+    await printBatches(columnNames(scan.schema), scan.batches({ reuse: true }), flags)
   })
 }
 

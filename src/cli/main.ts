@@ -4,7 +4,7 @@ import { Command, CommanderError, Option } from 'commander'
 import { MarquetError, messageOf } from '../base/errors.js'
 import { asTextLimit } from '../text/text-buffer.js'
 import { noMemoryFor } from '../wasm/module.js'
-import { agg, cat, explain, schema, snapshots } from './commands.js'
+import { agg, cat, explain, schema, snapshots, sql } from './commands.js'
 import { withConvertFlags } from './convert/flags.js'
 import { prepareToExit } from './exit.js'
 import {
@@ -78,6 +78,9 @@ withEncodingFlags(withValueFlags(withConvertFlags(withRowFlags(converter))))
 withEscapeFlags(
   withOutputFlags(withAggregateFlags(scanCommand(program.command('agg'), 'compute aggregates'), true)),
 ).action(agg)
+withEscapeFlags(
+  withOutputFlags(scanCommand(program.command('sql'), 'run a SELECT', ['<query...>', 'a SELECT over one table'])),
+).action(sql)
 withAggregateFlags(
   withRowFlags(scanCommand(program.command('explain'), 'show what a query reads and what it skips')),
   false,

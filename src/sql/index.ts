@@ -1,0 +1,1 @@
+export { type Queryable, type QueryOptions, query } from './query.js'

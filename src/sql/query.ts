@@ -1,0 +1,85 @@
+// `query`: from SQL text to a scan.
+
+import { invalidArgument, isObject, optionsOf, refuseSurplus, showArgument } from '../base/arguments.js'
+import { InvalidArgumentError } from '../base/errors.js'
+import { limitsOf } from '../base/limits.js'
+import type { Interpolated } from '../compute/expr.js'
+import { open } from '../dataset/dataset.js'
+import { checkOpenOptions, type OpenOptions } from '../dataset/options.js'
+import { SCAN_CHECKS, Scan, type ScanOptions } from '../scan/scan.js'
+import { nearestName } from '../schema/lookup.js'
+import { scanFor } from './plan.js'
+import { type Statement, StatementParser } from './statement.js'
+
+/** What a query can read: a dataset, a table, or a scan, of which it sees only the rows and columns that that gives. */
+export type Queryable = Scan<unknown, unknown> | { scan(options: ScanOptions): Scan<unknown, unknown> }
+
+/** What a query reads, and how it runs. */
+export interface QueryOptions extends ScanOptions {
+  /** By the names that FROM knows them by. With this, FROM can name nothing else, so a query cannot open a file or a URL. */
+  readonly tables?: Readonly<Record<string, Queryable>>
+  /** The values of `$name`, or in an array those of `$1` and `?`. A list can stand for all the items of an `IN (…)`. */
+  readonly params?: Readonly<Record<string, Interpolated>> | readonly Interpolated[]
+  /** How to open what FROM names, where there are no `tables`. */
+  readonly open?: OpenOptions
+}
+
+const isQueryable = (value: unknown): value is Queryable =>
+  value instanceof Scan || (isObject(value) && typeof value.scan === 'function')
+
+const checkOptions = optionsOf<QueryOptions>({
+  ...SCAN_CHECKS,
+  tables(name, tables) {
+    if (!isObject(tables) || tables instanceof Map) throw invalidArgument(name, 'a plain object', tables)
+    for (const [key, table] of Object.entries(tables))
+      if (!isQueryable(table)) throw invalidArgument(`${name}.${key}`, 'a dataset, a table or a scan', table)
+  },
+  params(name, params) {
+    if (typeof params !== 'object' || params === null) throw invalidArgument(name, 'an object or an array', params)
+  },
+  open: checkOpenOptions,
+})
+
+function tableFor(
+  { from: { locations, start }, tokens }: Statement,
+  tables: Readonly<Record<string, Queryable>>,
+): Queryable {
+  const names = Object.keys(tables)
+  const wanted = locations.length === 1 ? locations[0] : undefined
+  const name = names.find(own => own === wanted) ?? names.find(own => own.toLowerCase() === wanted?.toLowerCase())
+  if (name !== undefined) return tables[name]
+  const nearest = names.length > 0 ? `; the nearest is ${nearestName(names, locations[0])}` : ''
+  throw tokens.errorAt(start, `there is no table ${showArgument(locations.join(', ').slice(0, 100))}${nearest}`)
+}
+
+function scanOf(source: Queryable, options: ScanOptions): Scan {
+  return (source instanceof Scan ? source.withOptions(options) : source.scan(options)) as Scan
+}
+
+/** The scan that a statement makes of what its FROM names. */
+export function scanOfStatement(statement: Statement, source: Queryable, options: ScanOptions): Promise<Scan> {
+  const { alias, locations } = statement.from
+  return scanFor(statement, scanOf(source, options), alias === undefined ? locations : [alias])
+}
+
+/**
+ * Reads a SELECT over one table, and gives its result as a scan. A fault in the text is found here; no row is read until the scan
+ * runs. `Row` types the rows, and is not checked.
+ */
+export async function query<Row = Record<string, unknown>>(
+  text: string,
+  options: QueryOptions = {},
+): Promise<Scan<Row>> {
+  refuseSurplus('query', arguments, 2)
+  if (typeof text !== 'string') throw invalidArgument('the query', 'text', text)
+  checkOptions('options', options)
+  const { tables, params, open: opening, ...running } = options
+  // A service whose tables are missing must not fall back on its disk.
+  if ('tables' in options && !tables) throw invalidArgument('options.tables', 'a plain object', tables)
+  const statement = new StatementParser(text, 'the query', limitsOf(opening?.limits), params).statement()
+  if (statement.isExplain) throw new InvalidArgumentError('leave out EXPLAIN, and call explain() on the result')
+  const source = tables
+    ? tableFor(statement, tables)
+    : await open(statement.from.locations, { signal: running.signal, ...opening })
+  return (await scanOfStatement(statement, source, running)) as Scan<Row>
+}
