@@ -89,8 +89,52 @@ function operationsOf(column, { field = '', isSummed, isText, isList }, literals
   }
 }
 
+/** The same for expressions, orders and figures that need all the values. */
+function questionsOf(column, { sql, field = '', isSummed, isText, isList }, literals) {
+  const value = column + field
+  const ask = (select, rest = '') => ({ job: 'question', sql: `SELECT ${select} FROM t ${rest}` })
+  const countBy = key => ask(`${key} AS k, count(*) AS n`, 'GROUP BY 1')
+  const countWhere = where => ask('count(*) AS n', `WHERE ${where}`)
+  if (isList) {
+    return {
+      list_contains: countWhere(`list_contains(${value}, ${sql.includes('tag') ? "'tag7'" : 7})`),
+      'by its length': countBy(`len(${value})`),
+      'its first element': ask(`max(${value}[1]) AS m`),
+    }
+  }
+  const isTime = /^(DATE|TIMESTAMP)/.test(sql)
+  return {
+    'top ten': ask(`${value} AS v`, 'ORDER BY v DESC LIMIT 10'),
+    'count distinct': ask(`count(DISTINCT ${value}) AS n`),
+    'count distinct by few': ask(`region, count(DISTINCT ${value}) AS n`, 'GROUP BY region'),
+    'in a CASE': ask(`max(CASE WHEN score < 50 THEN ${value} ELSE ${literals[3]} END) AS m`),
+    // Sorting takes long, and nulls make little difference to it.
+    ...(column === 'whole' && { sorted: { ...ask(`${value} AS v, customer`, 'ORDER BY v'), asObjects: false } }),
+    ...(isSummed && {
+      arithmetic: ask(`sum(${value} * 2 - score) AS total`),
+      'against a column': countWhere(`${value} > customer`),
+      'rounded quotient': ask(`sum(round(${value} / 7, 1)) AS total`),
+      'median by few': ask(`region, median(CAST(${value} AS DOUBLE)) AS m`, 'GROUP BY region'),
+    }),
+    ...(isText && {
+      'by a substring': countBy(`upper(substring(${value}, 2, 2))`),
+      joined: ask(`max(length(region || '/' || ${value})) AS m`),
+      ilike: countWhere(`${value} ILIKE '%AB%'`),
+      regexp_matches: countWhere(`regexp_matches(${value}, 'a[0-9]+b')`),
+    }),
+    ...(isTime && {
+      'by month': countBy(`month(${value})`),
+      'by day': countBy(`CAST(date_trunc('day', ${value}) AS DATE)`),
+      shifted: countWhere(`${value} + INTERVAL 30 DAY > ${literals[9]}`),
+    }),
+  }
+}
+
+/** Each has a mean of its own. */
+const PARTS = { Sweep: operationsOf, 'Sweep of questions': questionsOf }
+
 /** The workloads whose names `isChosen` picks. It makes the files that they need. */
-async function sweepWorkloads(isChosen) {
+async function sweepWorkloads(part, isChosen) {
   const { DuckDBInstance } = await import('@duckdb/node-api')
   const connection = await (await DuckDBInstance.create()).connect()
   const workloads = []
@@ -98,8 +142,8 @@ async function sweepWorkloads(isChosen) {
     const literals = traits.isList ? [] : await literalsOf(connection, traits)
     const chosen = WRITERS.flatMap(writer =>
       COLUMNS.flatMap(column =>
-        Object.entries(operationsOf(column, traits, literals)).map(([operation, query]) => ({
-          name: `Sweep: ${type}, ${column}, from ${writer}: ${operation}`,
+        Object.entries(PARTS[part](column, traits, literals)).map(([operation, query]) => ({
+          name: `${part}: ${type}, ${column}, from ${writer}: ${operation}`,
           path: join(DATA, fileOf(type, writer)),
           asObjects: true,
           ...query,
@@ -114,25 +158,25 @@ async function sweepWorkloads(isChosen) {
   return workloads
 }
 
-function report(results, threads, shown) {
+function report(part, results, threads, shown) {
   const ratioOf = ([, ours, theirs]) => ours.ms / theirs.ms
   const mean = Math.exp(results.reduce((sum, result) => sum + Math.log(ratioOf(result)), 0) / results.length)
   const slower = results.filter(result => ratioOf(result) > 1).length
   console.log(
-    `\nThe sweep, with threads: ${threads}. Over ${results.length} queries, the geometric mean of our time over ` +
+    `\nThe ${part.toLowerCase()}, with threads: ${threads}. Over ${results.length} queries, the geometric mean of our time over ` +
       `DuckDB's is **${mean.toFixed(2)}**, and ${slower} are slower.\n`,
   )
   console.log('| The worst | Marquet | DuckDB | Ratio |\n| --- | ---: | ---: | ---: |')
   for (const result of results.sort((a, b) => ratioOf(b) - ratioOf(a)).slice(0, shown)) {
     const [{ name }, ...players] = result
     const times = players.map(({ ms }) => `${ms.toFixed(1)} ms`).join(' | ')
-    console.log(`| ${name.replace('Sweep: ', '')} | ${times} | **${ratioOf(result).toFixed(2)}** |`)
+    console.log(`| ${name.replace(`${part}: `, '')} | ${times} | **${ratioOf(result).toFixed(2)}** |`)
   }
 }
 
 /** One pair of processes runs all the queries, as a service would. */
-export async function sweep(isChosen, threadCounts, settings, shown = WORST_SHOWN) {
-  const workloads = await sweepWorkloads(isChosen)
+async function sweepPart(part, isChosen, threadCounts, settings, shown) {
+  const workloads = await sweepWorkloads(part, isChosen)
   if (workloads.length === 0) return
   for (const [i, threads] of threadCounts.entries()) {
     const contest = await Contest.start(['marquet', 'duckdb'], threads)
@@ -144,6 +188,10 @@ export async function sweep(isChosen, threadCounts, settings, shown = WORST_SHOW
       results.push([workload, ...(await contest.run({ ...workload, threads }, once))])
     }
     contest.stop()
-    report(results, threads, shown)
+    report(part, results, threads, shown)
   }
+}
+
+export async function sweep(isChosen, threadCounts, settings, shown = WORST_SHOWN) {
+  for (const part of Object.keys(PARTS)) await sweepPart(part, isChosen, threadCounts, settings, shown)
 }

@@ -15,6 +15,8 @@ const filteredSum = {
 const like = { file: 'hits.zstd.parquet', aggregates: COUNT, where: "url like '%checkout%'" }
 const folderSum = { file: 'hits/*/*/*.parquet', aggregates: sums('bytes'), where: 'status = 404' }
 const groupsOfHits = { job: 'aggregate', file: 'hits.zstd.parquet', aggregates: COUNT, asObjects: true }
+const ofLines = { job: 'question', file: 'lines.snappy.parquet', asObjects: true, peers: ['duckdb'] }
+const ofHits = { ...ofLines, file: 'hits.zstd.parquet' }
 
 // biome-ignore format: a line for each
 export const WORKLOADS = [
@@ -40,6 +42,14 @@ export const WORKLOADS = [
   { name: 'With reuse: trips.snappy', job: 'vectors', file: 'trips.snappy.parquet', reuse: true, peers: ['duckdb'] },
   { name: 'With reuse: trips.zstd', job: 'vectors', file: 'trips.zstd.parquet', reuse: true, peers: ['duckdb'] },
   { name: 'With reuse: documents', job: 'vectors', file: 'documents.snappy.parquet', reuse: true, peers: ['duckdb'] },
+  { name: 'Question: revenue by flag', ...ofLines, sql: 'SELECT return_flag, sum(price * (1 - discount)) AS revenue FROM t GROUP BY return_flag' },
+  { name: 'Question: the 20 whole rows of highest price', ...ofLines, sql: 'SELECT * FROM t ORDER BY price DESC LIMIT 20' },
+  { name: 'Question: the ten most frequent URLs', ...ofHits, sql: 'SELECT url, count(*) AS hits FROM t GROUP BY url ORDER BY hits DESC LIMIT 10' },
+  { name: 'Question: distinct users by status', ...ofHits, sql: 'SELECT status, count(DISTINCT user_id) AS users FROM t GROUP BY status' },
+  { name: 'Question: an average by hour', ...ofHits, sql: 'SELECT hour(seen_at) AS hour, avg(bytes) AS mean FROM t GROUP BY 1' },
+  { name: 'Question: a count under list_contains and length', ...ofHits, sql: "SELECT count(*) AS hits FROM t WHERE list_contains(tags, 'tag7') AND length(url) > 30" },
+  { name: 'Question: a count by both', ...ofHits, sql: "SELECT list_contains(tags, 'tag7') AS tagged, length(url) AS size, count(*) AS hits FROM t GROUP BY ALL" },
+  { name: 'Question: all lines in order of price', ...ofLines, asObjects: false, sql: 'SELECT * FROM t ORDER BY price' },
   { name: '1,000,000 trips as objects', job: 'rows', ...trips, peers: ['hyparquet'] },
   { name: '250,000 places as objects', job: 'rows', ...places, peers: ['hyparquet'] },
   { name: '1,000,000 trips in an array', job: 'array', ...trips, peers: ['hyparquet'] },

@@ -31,11 +31,16 @@ async function run(query, threads, digest) {
 
 export const vectors = (workload, digest) => run(selectOf(workload, from(workload.path)), workload.threads, digest)
 
-export async function aggregate(workload, digest) {
-  if (digest || !workload.asObjects) return vectors(workload, digest)
-  await connection.run(`SET threads = ${workload.threads}`)
-  ;(await connection.runAndReadAll(selectOf(workload, from(workload.path)))).getRowObjects()
+async function answer(query, { threads, asObjects }, digest) {
+  if (digest || !asObjects) return run(query, threads, digest)
+  await connection.run(`SET threads = ${threads}`)
+  ;(await connection.runAndReadAll(query)).getRowObjects()
 }
+
+export const aggregate = (workload, digest) => answer(selectOf(workload, from(workload.path)), workload, digest)
+
+export const question = (workload, digest) =>
+  answer(workload.sql.replace(/FROM t\b/, from(workload.path)), workload, digest)
 
 /** Without its Iceberg extension, it is given the files, and joins them. */
 export function table({ path, threads }, digest) {

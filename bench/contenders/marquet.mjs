@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { openTable } from '../../dist/iceberg.js'
 import { avg, count, max, min, open, sum } from '../../dist/index.js'
+import { query } from '../../dist/sql.js'
 import { write } from '../../dist/write.js'
 import { pipeNode, runNode } from '../child.mjs'
 import { callOf, resultName } from '../sql.mjs'
@@ -40,6 +41,13 @@ export async function aggregate({ aggregates, groupBy = [], where, ...workload }
   const scan = await scanOf(workload)
   const groups = await (where ? scan.where(where) : scan).aggregate(Object.fromEntries(calls), { groupBy })
   digest?.addRows(groups)
+}
+
+export async function question({ sql, path, threads, asObjects }, digest) {
+  const scan = await query(sql, { tables: { t: await open(path, { partitions: false }) }, threads })
+  if (!asObjects) return drain(scan, {}, digest)
+  const objects = await scan.toArray()
+  digest?.addRows(objects)
 }
 
 export async function rows(workload, digest) {
