@@ -1,4 +1,5 @@
-// Exact arithmetic. An operand is an address and a width: 8 or 16 bytes of little-endian two's complement.
+// Exact arithmetic. An operand is an address and a width: 8 or 16 bytes of little-endian two's complement. Of two operands,
+// either may have the width 0, for a constant: its two words, and then its low word twice.
 
 import { isValid } from '../bitmap'
 
@@ -17,7 +18,7 @@ export class Target {
 
 // @inline
 export function highOf(at: usize, width: u32): i64 {
-  return width === 16 ? load<i64>(at, 8) : load<i64>(at) >> 63
+  return width === 8 ? load<i64>(at) >> 63 : load<i64>(at, 8)
 }
 
 /** The high word of the negation, where `sign` is -1. Where it is 0, the high word as it is. */
@@ -41,6 +42,57 @@ export function put(target: Target, row: u32, low: i64, high: i64): bool {
   return <u64>high + target.highLimit < target.highLimit << 1
 }
 
+// @inline
+function isOneWord(at: usize, width: u32): bool {
+  return width === 8 || (width === 0 && load<i64>(at, 8) === load<i64>(at) >> 63)
+}
+
+/** `changes` has a bit set wherever some number's bits changed. No magnitude is above two to the power that this gives. */
+// @inline
+function powerAbove(changes: v128): u32 {
+  return 63 - <u32>clz(i64x2.extract_lane(changes, 0) | i64x2.extract_lane(changes, 1) | 1)
+}
+
+const ADD: u32 = 0
+const SUBTRACT: u32 = 1
+const MULTIPLY: u32 = 2
+
+/**
+ * Takes operands of one word two at a time, and checks only at the end that they were all small, as they nearly always are.
+ * Returns how many rows it has done.
+ */
+// @inline
+function combineWords(operation: u32, a: usize, widthA: u32, b: usize, widthB: u32, target: Target): u32 {
+  if (!isOneWord(a, widthA) || !isOneWord(b, widthB)) return 0
+  const paired = target.count & ~1
+  const isWide = target.width === 16
+  const zero = i64x2.splat(0)
+  let changesA = zero
+  let changesB = zero
+  a += widthA ? 0 : 16
+  b += widthB ? 0 : 16
+  for (let at = target.values, end = at + paired * target.width; at < end; a += widthA << 1, b += widthB << 1) {
+    const x = v128.load(a)
+    const y = v128.load(b)
+    changesA = v128.or(changesA, v128.xor(x, i64x2.add(x, x)))
+    changesB = v128.or(changesB, v128.xor(y, i64x2.add(y, y)))
+    const results = operation === ADD ? i64x2.add(x, y) : operation === SUBTRACT ? i64x2.sub(x, y) : i64x2.mul(x, y)
+    if (isWide) {
+      const signs = i64x2.gt_s(zero, results)
+      v128.store(at, i64x2.shuffle(results, signs, 0, 2))
+      v128.store(at, i64x2.shuffle(results, signs, 1, 3), 16)
+      at += 32
+    } else {
+      v128.store(at, results)
+      at += 16
+    }
+  }
+  const powerA = powerAbove(changesA)
+  const powerB = powerAbove(changesB)
+  const power = operation === MULTIPLY ? powerA + powerB : max(powerA, powerB) + 1
+  return power < 63 && (<u64>1) << power <= target.wordLimit ? paired : 0
+}
+
 export function addIntegers(
   a: usize,
   widthA: u32,
@@ -50,20 +102,12 @@ export function addIntegers(
   target: Target,
   from: u32,
 ): u32 {
+  if (from === 0)
+    from = subtracts
+      ? combineWords(SUBTRACT, a, widthA, b, widthB, target)
+      : combineWords(ADD, a, widthA, b, widthB, target)
   const flip: i64 = subtracts ? -1 : 0
   const count = target.count
-  if ((widthA | widthB | target.width) === 8) {
-    const values = target.values
-    const limit = target.wordLimit
-    for (let i = from; i < count; i++) {
-      const x = load<i64>(a + (i << 3))
-      const y = load<i64>(b + (i << 3)) ^ flip
-      const sum = x + y - flip
-      store<i64>(values + (i << 3), sum)
-      if ((((x ^ sum) & (y ^ sum)) < 0 || <u64>sum + limit > limit << 1) && isValid(target.validity, i)) return i
-    }
-    return count
-  }
   for (let i = from; i < count; i++) {
     const lowA = load<u64>(a + i * widthA)
     const highA = highOf(a + i * widthA, widthA)
@@ -92,26 +136,8 @@ function bitsOf(low: i64, high: i64): i64 {
   return high === sign ? 64 - clz(low ^ sign) : 128 - clz(high ^ sign)
 }
 
-/** Multiplies one-word operands for as long as the products fit a word, as nearly all do. */
-// @inline
-function multiplyWords(a: usize, b: usize, target: Target, from: u32, width: u32): u32 {
-  const values = target.values
-  const limit = target.wordLimit
-  const count = target.count
-  for (let i = from; i < count; i++) {
-    const x = load<i64>(a + (i << 3))
-    const y = load<i64>(b + (i << 3))
-    const product = x * y
-    if (clz(x ^ (x >> 63)) + clz(y ^ (y >> 63)) < 66 || <u64>product + limit > limit << 1) return i
-    store<i64>(values + i * width, product)
-    if (width === 16) store<i64>(values + i * width, product >> 63, 8)
-  }
-  return count
-}
-
 export function multiplyIntegers(a: usize, widthA: u32, b: usize, widthB: u32, target: Target, from: u32): u32 {
-  if ((widthA | widthB) === 8)
-    from = target.width === 8 ? multiplyWords(a, b, target, from, 8) : multiplyWords(a, b, target, from, 16)
+  if (from === 0) from = combineWords(MULTIPLY, a, widthA, b, widthB, target)
   const count = target.count
   for (let i = from; i < count; i++) {
     const lowA = load<i64>(a + i * widthA)

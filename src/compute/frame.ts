@@ -40,7 +40,7 @@ export interface Machine {
   testValues(condition: Condition, vector: Vector): Address
 }
 
-/** Little-endian integers, each of `width` bytes. */
+/** Little-endian integers, each of `width` bytes. That is 0 for a constant. */
 export interface Integers {
   readonly address: Address
   readonly width: number
@@ -135,6 +135,18 @@ export class Frame {
     return { address, width }
   }
 
+  /** For a kernel that takes two, to which a constant need not be repeated. */
+  operand(vector: Vector, type: DataType): Integers {
+    if (vector.kind !== 'constant' || widthOf(type) > KERNEL_WIDTH) return this.integers(vector, type)
+    const { values } = vector.value as FixedVector
+    return this.constant(values instanceof BigInt64Array ? wideAt(values, values.length, 0) : BigInt(values[0]))
+  }
+
+  /** It must fit two words. */
+  constant(value: bigint): Integers {
+    return { address: this.load(BigInt64Array.of(value, value >> 64n, value, value)), width: 0 }
+  }
+
   /** Of floats of any width. */
   doubles(vector: Vector, type: DataType): Address {
     const source = this.values(vector)
@@ -218,7 +230,7 @@ export class Frame {
   }
 
   integerAt({ address, width }: Integers, row: number): bigint {
-    const words = width / 8
+    const words = (width || KERNEL_WIDTH) / 8
     return wideAt(new BigInt64Array(this.machine.workspace.bytes.buffer, address + row * width, words), words, 0)
   }
 

@@ -77,7 +77,7 @@ function evaluateOperator(frame: Frame, { fn, args, type }: Call, vectors: reado
     kernels.combineDoubles(fn.charCodeAt(0), a, b, target, frame.length)
     return frame.floats(target, type)
   }
-  const [a, b] = vectors.map((vector, i) => frame.integers(vector, args[i].type))
+  const [a, b] = vectors.map((vector, i) => frame.operand(vector, args[i].type))
   const shown = (row: number): string =>
     [a, b].map((side, i) => showExact(frame.integerAt(side, row), args[i].type)).join(` ${fn} `)
   function kernel(target: Address, row: number): number {

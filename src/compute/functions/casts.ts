@@ -95,9 +95,8 @@ function rescalingKernel(
       )
   }
   if (times >= tenTo(USUAL_DIGITS)) return undefined
-  const factorWidth = times < 1n << 63n ? 8 : 16
-  const factors = frame.repeat(frame.load(BigInt64Array.of(times, times >> 64n)), factorWidth)
-  return (target, row) => kernels.multiplyIntegers(address, width, factors, factorWidth, target, row)
+  const factor = frame.constant(times)
+  return (target, row) => kernels.multiplyIntegers(address, width, factor.address, factor.width, target, row)
 }
 
 const rescale: ScalarFunction<Rescaling> = {
