@@ -27,6 +27,7 @@ import {
   rangeOf,
   STRING,
   USUAL_DIGITS,
+  wholeDigitsOf,
 } from '../types.js'
 import { call, constantOf, literalOf, nullOf, wholeLiteral } from '../values.js'
 
@@ -244,10 +245,17 @@ const fromText: ScalarFunction = {
 const countsTime = (from: DataType, to: DataType): boolean =>
   (isInstant(from) && isInstant(to)) || (from.kind === 'time' && to.kind === 'time')
 
+const isWideEnough = (type: DataType, value: Value): boolean =>
+  type.kind === 'decimal' && type.scale >= scaleOf(value.type) && type.precision - type.scale >= wholeDigitsOf(value)
+
 export function cast(value: Value, type: DataType): Value {
   const { type: from } = value
   if (from.kind === 'null') return nullOf(type)
   if (isSameType(from, type) && isInteger(from) === isInteger(type)) return value
+  const literal = literalOf(value)
+  // Most casts are of a literal to the type of a column beside it, and those need not wait for the rows.
+  if (literal !== undefined && isExact(from) && (type.kind === 'float' || isWideEnough(type, value)))
+    return constantOf(literal, type)
   const isNumber = isExact(from) || from.kind === 'boolean'
   if (isText(from) && (isText(type) || type.kind === 'binary')) return call('retype', [value], type)
   if (isNumber && isExact(type))
