@@ -40,7 +40,17 @@ export {
 export type { FileMetadata } from './format/metadata.js'
 export type { ByteSource } from './io/byte-source.js'
 export type { Source } from './io/open-source.js'
-export { type Aggregate, type AggregateOptions, avg, count, max, min, sum } from './scan/aggregate/functions.js'
+export {
+  type Aggregate,
+  type AggregateOptions,
+  avg,
+  count,
+  countDistinct,
+  max,
+  median,
+  min,
+  sum,
+} from './scan/aggregate/functions.js'
 export type { Explanation } from './scan/explain/explanation.js'
 export { asc, desc, type OrderKey, type OrderOptions } from './scan/order-keys.js'
 export type { PushdownOptions } from './scan/pushdown.js'

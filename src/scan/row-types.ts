@@ -170,7 +170,9 @@ type Joined<P> = P extends readonly [infer Head extends string | number, ...infe
 
 type Figure<Row, A extends Aggregate> = {
   count: number
+  countDistinct: number
   avg: number | null
+  median: number | null
   sum: number | bigint | string | null
   min: ValueAt<Row, NonNullable<A['column']>>
   max: ValueAt<Row, NonNullable<A['column']>>

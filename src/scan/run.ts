@@ -117,7 +117,7 @@ export async function* runQuery<Result>(
   } finally {
     lifetime.end()
   }
-  for await (const last of sink.finish()) yield* present(last, {})
+  for await (const last of sink.finish(execution.signal)) yield* present(last, {})
 }
 
 export async function batchesOf<Row>(

@@ -26,7 +26,7 @@ export interface Sink {
   update(batch: VectorBatch): VectorBatch | undefined
   /** Takes what another sink of the same plan has handed on. */
   merge(state: VectorBatch): VectorBatch | undefined | Promise<undefined>
-  finish(): AsyncIterable<VectorBatch> | Iterable<VectorBatch>
+  finish(signal?: AbortSignal): AsyncIterable<VectorBatch> | Iterable<VectorBatch>
 
   /** Present if a task may count the dictionary entries of an output, which `update` then gets as nulls. */
   readonly updateCounted?: (output: number, counts: DictionaryCounts) => void

@@ -1,6 +1,7 @@
 import { checkMethods, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
 import type { Predicate } from '../expr/predicate.js'
+import type { PartialRequest } from '../scan/aggregate/functions.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
 import type { PartialAggregate, ScanTask, StoredPartial, StoredTask } from '../scan/stored/format.js'
 import { fromJsonSafe } from '../scan/stored/format.js'
@@ -76,7 +77,8 @@ export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
   async partial(): Promise<PartialAggregate<Result>> {
     const { version, id, schema, aggregate, answered, follows, isLast, options } = this.#task
     if (!aggregate) throw new InvalidArgumentError(`task ${id} gives rows: it was planned without an aggregate`)
-    const groups = answered ?? (await (await this.#scan.aggregated(requestOf(aggregate))).toStored())
+    const request: PartialRequest = { ...requestOf(aggregate), isPartial: true }
+    const groups = answered ?? (await (await this.#scan.aggregated(request)).toStored())
     const { values } = options
     const partial: StoredPartial = {
       version,

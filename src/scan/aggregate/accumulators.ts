@@ -12,44 +12,70 @@ import {
   checkVectorBytes,
   type FixedVector,
   halvesOf,
+  type ListVector,
   type NumericArray,
   noNulls,
   type Vector,
 } from '../../vector/vector.js'
-import type { AggregateFunction } from './functions.js'
 import { DictionaryKeys, nullsWhereZero } from './grouper.js'
 import { type AggregateWorkspace, type GroupRange, type Groups, ONE_GROUP, States } from './kernels.js'
 
 export type FlatVector = FixedVector | BytesVector
 
+/** Some of the values that a holistic function has kept: a list for each of `groups`. */
+export interface ValueLists {
+  readonly groups: Int32Array
+  readonly lists: ListVector
+}
+
 /** Keeps a total for each group, in a workspace. */
 export interface Accumulator {
   update(values: Vector, groups: Groups): void
   /** Adds each entry to the only group as many times as its weight says. None is null. */
-  updateWeighted(values: FlatVector, weights: readonly number[]): void
+  updateWeighted?(values: FlatVector, weights: readonly number[]): void
   /** Takes another accumulator's totals. A null among them adds nothing. */
-  merge(totals: FlatVector, groups: Groups): void
+  merge(totals: Vector, groups: Groups): void
   /** Copied out. A group without values has any total that adds nothing. */
   totals(range: GroupRange): FlatVector
+  /** What a holistic function hands on to be merged, in place of totals. */
+  lists?(): Iterable<ValueLists>
+  /** Turns a holistic function's values into its results, which are then its totals. No rows may come afterwards. */
+  settle?(groupCount: number, signal: AbortSignal | undefined): Promise<void>
 }
 
 /** One function, for one type of argument. */
 export interface Total {
+  /** Present for a holistic function: one whose state is values, since no total of a fixed size would do. */
+  readonly keeps?: 'all' | 'distinct'
+  /** Adds kernels of its own to the calling thread's workspace. */
+  prepare?(workspace: AggregateWorkspace): Promise<void>
   accumulator(workspace: AggregateWorkspace, space: KeySpace): Accumulator
   /** That of its results. */
   readonly type: DataType
-  /** The function's value for each group. The caller makes it null where a count is 0. */
+  /** The function's value for each group. Where a count is 0, the caller makes it null, unless it is a count itself. */
   results(totals: FlatVector, counts: Float64Array): FlatVector
   /** A total as stored partials have it, and back. */
-  print(totals: FlatVector, group: number): string
-  parse(texts: readonly (string | null)[]): FlatVector
+  print(totals: Vector, group: number): string
+  parse(texts: readonly (string | null)[], counts: readonly number[]): Vector
   /** The total of some rows, as `print` gives it, if their statistics tell it. */
   fromStats?(stats: ColumnStats): string | undefined
 }
 
 export const DOUBLE: DataType = { kind: 'float', bits: 64 }
 
-const fixed = (length: number, values: NumericArray): FixedVector => ({ kind: 'fixed', ...noNulls(length), values })
+export const fixed = (length: number, values: NumericArray): FixedVector => ({
+  kind: 'fixed',
+  ...noNulls(length),
+  values,
+})
+
+export const packIntegers = (integers: readonly bigint[], words: number): FixedVector =>
+  fixed(
+    integers.length,
+    new BigInt64Array(integers.length * words).map(
+      (_, i) => integers[Math.floor(i / words)] >> BigInt(64 * (i % words)),
+    ),
+  )
 
 /** Enough that a quotient of a count of rows keeps every digit that a double has. */
 const MEAN_DIGITS = 40
@@ -88,11 +114,7 @@ function integerSum(type: DataType, isMean: boolean): Total {
   const words = valueWords + 1
   const signed = type.kind !== 'integer' || type.signed
   const becomes = { decimal: type.kind === 'decimal' ? (type.becomes?.decimal ?? 'string') : 'bigint' } as const
-  const pack = (sums: readonly bigint[]): FixedVector =>
-    fixed(
-      sums.length,
-      new BigInt64Array(sums.length * words).map((_, i) => sums[Math.floor(i / words)] >> BigInt(64 * (i % words))),
-    )
+  const pack = (sums: readonly bigint[]): FixedVector => packIntegers(sums, words)
 
   function accumulator(workspace: AggregateWorkspace, space: KeySpace): Accumulator {
     const { kernels } = workspace
@@ -109,7 +131,7 @@ function integerSum(type: DataType, isMean: boolean): Total {
           valueWords > 1 ? wideAt(values as BigInt64Array, valueWords, i) : BigInt(values[i])
         this.merge(pack([weights.reduce((sum, weight, i) => sum + BigInt(weight) * valueAt(i), 0n)]), ONE_GROUP)
       },
-      merge: (totals, { address, limit }) =>
+      merge: (totals: FlatVector, { address, limit }) =>
         kernels.sumWideIntegers(space.values(totals), words, address, totals.length, states.reserve(limit), words),
       totals: range => fixed(range.end - range.start, states.copyOut(BigInt64Array, range)),
     }
@@ -121,7 +143,7 @@ function integerSum(type: DataType, isMean: boolean): Total {
       ? DOUBLE
       : { kind: 'decimal', precision: Math.floor((64 * words - 1) * Math.log10(2)), scale, becomes },
     results: (totals, counts) => (isMean ? meansOf(totals.values as BigInt64Array, words, scale, counts) : totals),
-    print: ({ values }, group) => String(wideAt(values as BigInt64Array, words, group)),
+    print: ({ values }: FlatVector, group) => String(wideAt(values as BigInt64Array, words, group)),
     parse: texts => pack(texts.map(text => BigInt(text ?? 0))),
   }
 }
@@ -149,7 +171,7 @@ function floatSum(type: DataType, isMean: boolean): Total {
         }
         this.update(fixed(products.length, products), ONE_GROUP)
       },
-      merge: (totals, { address, limit }) =>
+      merge: (totals: FlatVector, { address, limit }) =>
         kernels.mergeFloatSums(space.values(totals), address, totals.length, states.reserve(limit)),
       totals: range => fixed(range.end - range.start, states.copyOut(Float64Array, range)),
     }
@@ -168,7 +190,7 @@ function floatSum(type: DataType, isMean: boolean): Total {
       }
       return fixed(results.length, results)
     },
-    print: ({ values }, group) =>
+    print: ({ values }: FlatVector, group) =>
       [values[2 * group], values[2 * group + 1]].map(part => (Object.is(part, -0) ? '-0' : part)).join(' '),
     parse: texts =>
       fixed(
@@ -257,7 +279,7 @@ function extremeBytes(isMax: boolean, workspace: AggregateWorkspace, space: KeyS
 }
 
 /** The total is a key. */
-function extreme(type: DataType, bound: 'min' | 'max'): Total {
+export function extreme(type: DataType, bound: 'min' | 'max'): Total {
   const kind = keyKindOf(type) ?? 'bytes'
   return {
     accumulator(workspace, space) {
@@ -271,7 +293,7 @@ function extreme(type: DataType, bound: 'min' | 'max'): Total {
     },
     type,
     results: (totals, counts) => valuesOfKeys({ ...totals, ...nullsWhereZero(counts) }, type),
-    print: (totals, group) => String(keyAt(totals, group)),
+    print: (totals: FlatVector, group) => String(keyAt(totals, group)),
     parse: texts =>
       packKeys(
         texts.map((text): Key | null => (text === null ? null : parseKey(text, kind))),
@@ -285,14 +307,5 @@ function extreme(type: DataType, bound: 'min' | 'max'): Total {
   }
 }
 
-const sumOf = (type: DataType, isMean: boolean): Total =>
+export const sumOf = (type: DataType, isMean: boolean): Total =>
   type.kind === 'float' ? floatSum(type, isMean) : integerSum(type, isMean)
-
-/** For each function and type of argument, its total. `count` needs none. */
-export const TOTALS: Record<AggregateFunction, (type: DataType) => Total | undefined> = {
-  count: () => undefined,
-  min: type => extreme(type, 'min'),
-  max: type => extreme(type, 'max'),
-  sum: type => sumOf(type, false),
-  avg: type => sumOf(type, true),
-}

@@ -14,11 +14,12 @@ import {
   AGGREGATE_FUNCTIONS,
   type Aggregate,
   type AggregateFunction,
-  type AggregateRequest,
   type Aggregation,
   ANY_AGGREGATE,
   isExpr,
+  type PartialRequest,
 } from './functions.js'
+import { loadFunctions } from './state.js'
 
 interface Signature {
   /** For messages. */
@@ -38,6 +39,8 @@ const SIGNATURES: Record<AggregateFunction, Signature> = {
   max: ORDERED,
   sum: NUMERIC,
   avg: NUMERIC,
+  countDistinct: ORDERED,
+  median: NUMERIC,
 }
 
 /** A count of rows is a count of this, which is never null. */
@@ -81,7 +84,7 @@ function aggregationOf(
 }
 
 export async function bindAggregation(
-  { aggregate, groupBy = [] }: AggregateRequest,
+  { aggregate, groupBy = [], isPartial }: PartialRequest,
   schema: TableSchema,
   aliases?: Aliases,
 ): Promise<Aggregation> {
@@ -105,12 +108,16 @@ export async function bindAggregation(
     const argument = bindArgument(name, each, bindValue)
     return each.where === undefined ? argument : compute.loaded.onlyWhere(argument, each.where, schema, aliases)
   })
-  return aggregationOf(
+  const functions = aggregates.map(([, { fn }]) => fn)
+  await loadFunctions(functions)
+  const names = [...keys.map(({ name }) => name), ...Object.keys(aggregate)]
+  const { sink, outputs } = aggregationOf(
     keys.map(({ value }) => value),
     operands,
-    aggregates.map(([, { fn }]) => fn),
-    [...keys.map(({ name }) => name), ...Object.keys(aggregate)],
+    functions,
+    names,
   )
+  return { sink: { ...sink, isPartial }, outputs }
 }
 
 /** Makes a group of each distinct row. */

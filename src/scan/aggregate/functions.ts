@@ -6,13 +6,21 @@ import type { Value } from '../../expr/expression.js'
 import type { Predicate } from '../../expr/predicate.js'
 import { checkPath, type Path } from '../../schema/path.js'
 
-export type AggregateFunction = 'count' | 'min' | 'max' | 'sum' | 'avg'
+export type AggregateFunction = 'count' | 'min' | 'max' | 'sum' | 'avg' | 'countDistinct' | 'median'
 
-export const AGGREGATE_FUNCTIONS: readonly AggregateFunction[] = ['count', 'min', 'max', 'sum', 'avg']
+export const AGGREGATE_FUNCTIONS: readonly AggregateFunction[] = [
+  'count',
+  'min',
+  'max',
+  'sum',
+  'avg',
+  'countDistinct',
+  'median',
+]
 /** For messages. */
 export const ANY_AGGREGATE: string = AGGREGATE_FUNCTIONS.join(', ').replace(/,(?!.*,)/, ' or')
 
-/** A figure to compute over rows. Make one with `count`, `min`, `max`, `sum` or `avg`. Plain data. */
+/** A figure to compute over rows. Make one with `count`, `min`, `max`, `sum`, `avg`, `countDistinct` or `median`. Plain data. */
 export interface Aggregate<Fn extends AggregateFunction = AggregateFunction, Column extends Path = Path> {
   /** The function's name. */
   readonly fn: Fn
@@ -76,6 +84,10 @@ export const max: OfColumn<'max'> = ofColumn('max')
 export const sum: OfColumn<'sum'> = ofColumn('sum')
 /** The mean as a number, or null if there is no value. */
 export const avg: OfColumn<'avg'> = ofColumn('avg')
+/** The exact number of different values, not counting null. */
+export const countDistinct: OfColumn<'countDistinct'> = ofColumn('countDistinct')
+/** The middle value, or midway between the middle two, as a number; null if there is no value. */
+export const median: OfColumn<'median'> = ofColumn('median')
 
 export interface AggregateRequest {
   /** By the names of their results. */
@@ -84,8 +96,13 @@ export interface AggregateRequest {
   readonly groupBy?: readonly (Path | Readonly<Record<string, Expr>>)[]
 }
 
+export interface PartialRequest extends AggregateRequest {
+  /** Whether the state is wanted, to be stored, in place of the results. */
+  readonly isPartial?: boolean
+}
+
 /** The plan of an aggregate's sink. After the keys, each output is the argument of one function. */
-export interface AggregatePlan {
+export interface AggregatePlan extends Pick<PartialRequest, 'isPartial'> {
   readonly kind: 'aggregate'
   readonly isBlocking: true
   readonly splitsByColumns: true

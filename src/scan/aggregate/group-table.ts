@@ -1,7 +1,9 @@
 // The groups of an aggregate and their running figures, in a workspace.
 
 import type { DictionaryCounts } from '../../decode/dictionary-counts.js'
+import type { Value } from '../../expr/expression.js'
 import { KeySpace } from '../../expr/key-space.js'
+import { positionsIn } from '../../vector/take.js'
 import { nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
 import type { Region } from '../../wasm/arena.js'
 import type { Accumulator, FlatVector } from './accumulators.js'
@@ -16,7 +18,7 @@ const BYTES_PER_GROUP_OUTPUT = 16
 const BATCH_GROUPS = 8192
 const BATCH_BYTES = 8 << 20
 
-interface RunningMeasure extends Pick<Measure, 'position'> {
+interface RunningMeasure extends Measure {
   /** A function's count is the group's rows less these, since most batches have no null to count. */
   readonly nulls: States
   readonly accumulator?: Accumulator
@@ -25,6 +27,7 @@ interface RunningMeasure extends Pick<Measure, 'position'> {
 export class GroupTable {
   readonly #workspace: AggregateWorkspace
   readonly #space: KeySpace
+  readonly #keys: readonly Value[]
   readonly #keyCount: number
   readonly #grouper: Grouper
   /** Of each group. A merged state adds one row for each of its groups, and makes up the difference in `nulls`. */
@@ -36,12 +39,13 @@ export class GroupTable {
     this.#workspace = workspace
     this.#space = new KeySpace(workspace)
     this.#keyCount = aggregation.sink.keyCount
-    this.#grouper = new Grouper(workspace, aggregation.outputs.slice(0, this.#keyCount))
+    this.#keys = aggregation.outputs.slice(0, this.#keyCount)
+    this.#grouper = new Grouper(workspace, this.#keys)
     this.#rows = new States(workspace, 8)
-    this.#measures = measures.map(({ position, total }) => ({
-      position,
+    this.#measures = measures.map(measure => ({
+      ...measure,
       nulls: new States(workspace, 8),
-      accumulator: total?.accumulator(workspace, this.#space),
+      accumulator: measure.total?.accumulator(workspace, this.#space),
     }))
     this.#counts = workspace.region()
   }
@@ -50,16 +54,15 @@ export class GroupTable {
     return this.#grouper.limit * (this.#keyCount + this.#measures.length) * BYTES_PER_GROUP_OUTPUT
   }
 
-  /**
-   * How many groups `rowCount` rows will have, if new ones go on becoming rarer as they do from the first half of the
-   * sample to the second. The table must be empty, and can afterwards be used only if it gets the sample's rows.
-   */
-  estimateGroups({ length, vectors }: VectorBatch, rowCount: number): number {
-    const { address, limit } = this.#grouper.groupsOf(vectors, length, false)
-    const half = Math.ceil(length / 2)
-    const early = new Int32Array(this.#workspace.bytes.buffer, address, half).reduce((a, b) => Math.max(a, b), 1)
-    const ratio = Math.max(limit - 1 - early, 0) / early
-    return early * (ratio < 1 ? (1 - ratio ** (rowCount / half)) / (1 - ratio) : rowCount / half)
+  /** About how many groups and values it would hold after `rowCount` rows. It must be empty, and get the sample next. */
+  estimateEntries(sample: VectorBatch, rowCount: number): number {
+    let entries = this.#keyCount > 0 ? this.#grouper.estimate(sample, rowCount) : 1
+    for (const [i, { argument, total }] of this.#measures.entries()) {
+      if (total?.keeps !== 'distinct') continue
+      const vectors = [...sample.vectors.slice(0, this.#keyCount), sample.vectors[this.#keyCount + i]]
+      entries += new Grouper(this.#workspace, [...this.#keys, argument]).estimate({ ...sample, vectors }, rowCount)
+    }
+    return entries
   }
 
   update({ length, vectors }: VectorBatch): void {
@@ -77,7 +80,7 @@ export class GroupTable {
     if (entries.nullCount > 0) return
     const { nulls, accumulator } = this.#measures[output]
     this.#addToFirst(nulls, -counts.reduce((sum, count) => sum + count, 0))
-    accumulator?.updateWeighted(entries as FlatVector, counts)
+    accumulator?.updateWeighted?.(entries as FlatVector, counts)
   }
 
   /** Takes a batch of another table's state. */
@@ -88,23 +91,43 @@ export class GroupTable {
       const [counts, totals] = [vectors[position], vectors[position + 1]]
       const given = counts.kind === 'fixed' ? this.#space.values(counts) : 0
       this.#workspace.kernels.addCounts(given, groups.address, length, nulls.reserve(groups.limit))
-      if (totals.kind !== 'constant') accumulator?.merge(totals as FlatVector, groups)
+      if (totals.kind !== 'constant') accumulator?.merge(totals, groups)
     }
   }
 
-  /** No rows may come afterwards. */
+  /** What another table can merge. No rows may come afterwards. */
   *states(): Generator<VectorBatch, void, void> {
+    yield* this.#groups(({ total }) => !total?.keeps)
+    for (const { position, accumulator } of this.#measures)
+      for (const { groups, lists } of accumulator?.lists?.() ?? []) {
+        const { length, offsets } = lists
+        const nothing = this.#measures.flatMap(() => [nullVector(length), nullVector(length)])
+        const vectors = [...this.#grouper.keysOf(groups), ...nothing]
+        vectors[position] = vectorOfCounts(new Float64Array(length).map((_, i) => offsets[i + 1] - offsets[i]))
+        vectors[position + 1] = lists
+        yield { length, vectors }
+      }
+  }
+
+  /** A state that has each group once, and a holistic function's results in place of its values. */
+  async *finalStates(signal: AbortSignal | undefined): AsyncGenerator<VectorBatch, void, void> {
+    for (const { accumulator } of this.#measures) await accumulator?.settle?.(this.#grouper.limit, signal)
+    yield* this.#groups(() => true)
+  }
+
+  *#groups(isWanted: (measure: Measure) => boolean): Generator<VectorBatch, void, void> {
     const { limit, meanKeyBytes } = this.#grouper
     const step = Math.min(BATCH_GROUPS, Math.ceil(BATCH_BYTES / meanKeyBytes))
     const rows = this.#rows.reserve(limit)
     for (let start = this.#workspace.view.getBigInt64(rows, true) > 0n ? 0 : 1; start < limit; start += step) {
       const range = { start, end: Math.min(start + step, limit) }
       const length = range.end - start
-      const figures = this.#measures.flatMap(({ nulls, accumulator }) => [
-        this.#countsIn(range, nulls),
-        accumulator?.totals(range) ?? nullVector(length),
-      ])
-      yield { length, vectors: [...this.#grouper.keysIn(range), ...figures] }
+      const figures = this.#measures.flatMap(measure =>
+        isWanted(measure)
+          ? [this.#countsIn(range, measure.nulls), measure.accumulator?.totals(range) ?? nullVector(length)]
+          : [nullVector(length), nullVector(length)],
+      )
+      yield { length, vectors: [...this.#grouper.keysOf(positionsIn(start, range.end)), ...figures] }
     }
   }
 

@@ -5,7 +5,6 @@ import { KeySpace, type Keys } from '../../expr/key-space.js'
 import { KEY_TYPES, type KeyKind, type KeyVector, keyKindOf } from '../../expr/keys.js'
 import type { DataType } from '../../schema/field.js'
 import { strideOf } from '../../vector/layout.js'
-import { positionsIn } from '../../vector/take.js'
 import {
   type BytesVector,
   bitmapBytes,
@@ -15,12 +14,13 @@ import {
   type Nulls,
   noNulls,
   type Vector,
+  type VectorBatch,
 } from '../../vector/vector.js'
 import type { Region } from '../../wasm/arena.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Workspace } from '../../wasm/workspace.js'
 import { Interner } from './interner.js'
-import { type AggregateWorkspace, type GroupRange, type Groups, ONE_GROUP, States } from './kernels.js'
+import { type AggregateWorkspace, type Groups, ONE_GROUP, States } from './kernels.js'
 
 /** An array by code that is larger than this misses the cache as often as the hash table does. */
 const MOST_CODE_BITS = 21
@@ -64,11 +64,22 @@ export class DictionaryKeys {
 }
 
 /** What the steps of one grouper share. */
-interface Context {
+export class Context {
   readonly workspace: AggregateWorkspace
   readonly scratch: readonly Region[]
   /** Codes of up to this many bits repay their array, over the rows so far. */
-  codeBits: number
+  codeBits = 0
+  #rowCount = 0
+
+  constructor(workspace: AggregateWorkspace) {
+    this.workspace = workspace
+    this.scratch = [workspace.region(), workspace.region(), workspace.region()]
+  }
+
+  countRows(count: number): void {
+    this.#rowCount += count
+    this.codeBits = Math.min(Math.log2(CODES_PER_ROW * this.#rowCount), MOST_CODE_BITS)
+  }
 }
 
 /** A small number for each row, which stands for its key. Ids are such codes too. */
@@ -84,7 +95,7 @@ interface KeyedRows {
   ids(): Codes
 }
 
-const withIds = (ids: Codes): KeyedRows => ({ codes: ids, ids: () => ids })
+export const withIds = (ids: Codes): KeyedRows => ({ codes: ids, ids: () => ids })
 
 /** Gives ids to rows: by their codes where those are small, so that each distinct one is hashed once. */
 abstract class Ids {
@@ -149,7 +160,7 @@ abstract class Ids {
 }
 
 /** Gives an id to each value of one column. */
-class ColumnIds extends Ids {
+export class ColumnIds extends Ids {
   readonly #type: DataType
   readonly #kind: KeyKind
   readonly #space: KeySpace
@@ -209,7 +220,7 @@ class ColumnIds extends Ids {
 }
 
 /** Gives an id to each pair of ids. */
-class PairIds extends Ids {
+export class PairIds extends Ids {
   constructor(context: Context) {
     super(context, 'word')
   }
@@ -248,11 +259,9 @@ export class Grouper {
   readonly #context: Context
   readonly #columns: readonly ColumnIds[]
   readonly #pairs: readonly PairIds[]
-  #rowCount = 0
 
   constructor(workspace: AggregateWorkspace, columns: readonly Value[]) {
-    const scratch = [workspace.region(), workspace.region(), workspace.region()]
-    this.#context = { workspace, scratch, codeBits: 0 }
+    this.#context = new Context(workspace)
     this.#columns = columns.map(({ type }) => new ColumnIds(this.#context, type))
     this.#pairs = columns.slice(1).map(() => new PairIds(this.#context))
   }
@@ -267,10 +276,9 @@ export class Grouper {
     return this.#columns.reduce((sum, { interner }) => sum + interner.byteLength / interner.limit, 0)
   }
 
-  /** Of the first `count` rows. With `areKeys`, the vectors hold keys, as `keysIn` gives them, in place of values. */
+  /** Of the first `count` rows. With `areKeys`, the vectors hold keys, as `keysOf` gives them, in place of values. */
   groupsOf(vectors: readonly Vector[], count: number, areKeys: boolean): Groups {
-    this.#rowCount += count
-    this.#context.codeBits = Math.min(Math.log2(CODES_PER_ROW * this.#rowCount), MOST_CODE_BITS)
+    this.#context.countRows(count)
     let rows: KeyedRows | undefined
     for (const [i, column] of this.#columns.entries()) {
       const own = column.rowsOf(vectors[i], count, areKeys)
@@ -279,10 +287,23 @@ export class Grouper {
     return rows?.ids() ?? ONE_GROUP
   }
 
+  /**
+   * How many groups `rowCount` rows will have, if new ones go on becoming rarer as they do from the first half of the
+   * sample to the second. The grouper must be empty, and can afterwards be used only if it gets the sample's rows.
+   */
+  estimate({ length, vectors }: VectorBatch, rowCount: number): number {
+    const { address, limit } = this.groupsOf(vectors, length, false)
+    const half = Math.ceil(length / 2)
+    const groups = new Int32Array(this.#context.workspace.bytes.buffer, address, half)
+    const early = groups.reduce((a, b) => Math.max(a, b), 1)
+    const ratio = Math.max(limit - 1 - early, 0) / early
+    return early * (ratio < 1 ? (1 - ratio ** (rowCount / half)) / (1 - ratio) : rowCount / half)
+  }
+
   /** For each column, the keys of some groups. No rows may come afterwards. */
-  keysIn({ start, end }: GroupRange): Vector[] {
+  keysOf(groups: Int32Array): Vector[] {
     const keys: Vector[] = []
-    let ids = positionsIn(start, end)
+    let ids = groups
     for (let i = this.#columns.length - 1; i >= 0; i--) {
       const [before, own] = i === 0 ? [ids, ids] : this.#pairs[i - 1].pairsOf(ids)
       keys[i] = this.#columns[i].keysOf(own, this.limit)

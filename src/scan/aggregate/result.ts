@@ -10,7 +10,7 @@ import { FieldView } from '../../vector/column.js'
 import type { PlainObject } from '../../vector/objects.js'
 import type { Reading } from '../../vector/value-options.js'
 import { type Converter, nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
-import { DOUBLE, type FlatVector } from './accumulators.js'
+import { DOUBLE, type FlatVector, type Total } from './accumulators.js'
 import type { Aggregation } from './functions.js'
 import { nullsWhereZero } from './grouper.js'
 import { countsOf, measuresOf, StoredBuilder, type StoredGroups, vectorOfCounts } from './state.js'
@@ -75,6 +75,9 @@ export function resultFieldsOf(aggregation: Aggregation): Field[] {
   return types.map((type, i) => ({ name: sink.names[i], type, nullable: true, children: [] }))
 }
 
+/** A count of nothing is 0, where any other figure is null. */
+const isCount = (total: Total | undefined): boolean => !total || total.keeps === 'distinct'
+
 /** A row for each group of a state. Without keys there is one, even over no rows. */
 export async function* resultsOf(
   states: AsyncIterable<VectorBatch>,
@@ -88,14 +91,15 @@ export async function* resultsOf(
     const figures = measures.map(({ total, position }): Vector => {
       const counts = countsOf(vectors[position])
       if (!total) return vectors[position]
-      return { ...total.results(vectors[position + 1] as FlatVector, counts), ...nullsWhereZero(counts) }
+      const results = total.results(vectors[position + 1] as FlatVector, counts)
+      return isCount(total) ? results : { ...results, ...nullsWhereZero(counts) }
     })
     yield { length, vectors: [...keys.map(({ type }, i) => valuesOfKeys(vectors[i] as KeyVector, type)), ...figures] }
   }
   if (isEmpty && keys.length === 0)
     yield {
       length: 1,
-      vectors: measures.map(({ total }) => (total ? nullVector(1) : vectorOfCounts(new Float64Array(1)))),
+      vectors: measures.map(({ total }) => (isCount(total) ? vectorOfCounts(new Float64Array(1)) : nullVector(1))),
     }
 }
 

@@ -13,7 +13,7 @@ import type { Sink, TaskPlace } from '../sink.js'
 import type { Aggregation } from './functions.js'
 import { GroupTable } from './group-table.js'
 import { type AggregateWorkspace, loadKernels, withKernels } from './kernels.js'
-import { fromStored, type Measure, measuresOf, StoredBuilder, type StoredGroups } from './state.js'
+import { fromStored, loadFunctions, type Measure, measuresOf, StoredBuilder, type StoredGroups } from './state.js'
 
 export { bindAggregation } from './bind.js'
 export { AggregateResult, toStored } from './result.js'
@@ -86,7 +86,8 @@ export class AggregateSink implements Sink {
     this.#limits = limits
     this.#task = task
     // Counts do not say which group a value is in.
-    if (aggregation.sink.keyCount === 0 && task && task.rowCount >= SAMPLE_ROWS)
+    const isHolistic = this.#measures.some(({ total }) => total?.keeps)
+    if (aggregation.sink.keyCount === 0 && !isHolistic && task && task.rowCount >= SAMPLE_ROWS)
       this.updateCounted = (output, counts) => this.#table?.updateCounted(output, counts)
     else if (!task) this.buffers = new BufferPool()
   }
@@ -94,6 +95,7 @@ export class AggregateSink implements Sink {
   /** One that is to `update` needs its task's place. */
   static async open(aggregation: Aggregation, limits: PageLimits, task?: TaskPlace): Promise<AggregateSink> {
     if (!task) await loadKernels()
+    await loadFunctions(aggregation.sink.functions)
     return new AggregateSink(aggregation, limits, task && { ...task, workspace: await withKernels(task.workspace) })
   }
 
@@ -124,11 +126,12 @@ export class AggregateSink implements Sink {
     }
   }
 
-  async *finish(): AsyncGenerator<VectorBatch, void, void> {
+  async *finish(signal?: AbortSignal): AsyncGenerator<VectorBatch, void, void> {
     if (this.#answers) await this.mergeStored(this.#answers)
     try {
       if (this.#waiting.length > 0) await this.#mergeWaiting()
-      yield* this.#table?.states() ?? []
+      if (!this.#table) return
+      yield* this.#task || this.#aggregation.sink.isPartial ? this.#table.states() : this.#table.finalStates(signal)
     } finally {
       this.#workspace?.release()
     }
@@ -162,12 +165,12 @@ export class AggregateSink implements Sink {
 
   /** Gives a task a table, if its first rows promise that it will have far fewer groups than rows. */
   #startTable(first: VectorBatch): boolean {
-    const isGrouped = this.#aggregation.sink.keyCount > 0
     if (!this.#task || this.#task.rowCount < SAMPLE_ROWS) return false
+    if (this.#measures.some(({ total }) => total?.keeps === 'all')) return false
     const { workspace, rowCount } = this.#task
     const table = new GroupTable(this.#aggregation, this.#measures, workspace)
     const sample = { ...first, length: Math.min(first.length, SAMPLE_ROWS) }
-    if (isGrouped && ROWS_PER_GROUP * table.estimateGroups(sample, rowCount) > rowCount) return false
+    if (ROWS_PER_GROUP * table.estimateEntries(sample, rowCount) > rowCount) return false
     this.#table = table
     return true
   }
@@ -176,7 +179,9 @@ export class AggregateSink implements Sink {
     if (!this.#table) {
       this.#workspace = await Workspace.acquire()
       this.#workspace.heap.limits = this.#limits
-      this.#table = new GroupTable(this.#aggregation, this.#measures, await withKernels(this.#workspace))
+      const workspace = await withKernels(this.#workspace)
+      for (const { total } of this.#measures) await total?.prepare?.(workspace)
+      this.#table = new GroupTable(this.#aggregation, this.#measures, workspace)
     }
     for (const batch of this.#waiting.splice(0)) {
       if (batch.areRows) {

@@ -1,12 +1,32 @@
 // An aggregate's state is batches with a row for each group: its keys, and then for each function a count and a total.
-// Here it leaves the engine as a stored partial, and comes in from one.
+// A holistic function's total is a list of values. Here a state leaves the engine as a stored partial, and comes in from one.
 
+import { lazy } from '../../base/lazy.js'
 import type { Value } from '../../expr/expression.js'
 import { type KeyVector, keyAt, keyKindOf, packKeys, parseKey } from '../../expr/keys.js'
+import type { DataType } from '../../schema/field.js'
 import { flatten } from '../../vector/take.js'
 import { type FixedVector, noNulls, nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
-import { type FlatVector, TOTALS, type Total } from './accumulators.js'
-import type { Aggregation } from './functions.js'
+import { extreme, sumOf, type Total } from './accumulators.js'
+import type { AggregateFunction, Aggregation } from './functions.js'
+
+const holistic = lazy(() => import('./holistic/index.js'))
+
+/** For each function and type of argument, its total. `count` needs none. */
+const TOTALS: Record<AggregateFunction, (type: DataType) => Total | undefined> = {
+  count: () => undefined,
+  min: type => extreme(type, 'min'),
+  max: type => extreme(type, 'max'),
+  sum: type => sumOf(type, false),
+  avg: type => sumOf(type, true),
+  countDistinct: type => holistic.loaded.countDistinct(type),
+  median: type => holistic.loaded.median(type),
+}
+
+/** It must have been awaited before `measuresOf`. */
+export async function loadFunctions(functions: readonly AggregateFunction[]): Promise<void> {
+  if (functions.includes('countDistinct') || functions.includes('median')) await holistic.load()
+}
 
 /** One function, and where a state holds it. Its total follows its count. Both are null where it has nothing to add. */
 export interface Measure {
@@ -30,11 +50,11 @@ export const vectorOfCounts = (values: Float64Array): Vector => ({ kind: 'fixed'
 
 /** One function of a stored partial, for each group. */
 export interface StoredMeasure {
-  /** How many values there were. For `min` and `max`, only whether that is 0 matters. */
+  /** How many values there were. For `min` and `max`, only whether that is 0 matters; for a list, it is its length. */
   readonly counts: readonly number[]
   /**
    * Absent for `count`. For `min` and `max`, a key; for a sum of integers, its digits; for one of floats, the sum and
-   * its rounding error, with a space between.
+   * its rounding error, with a space between; for `countDistinct` and `median`, a list as `holistic/value-lists.ts` prints it.
    */
   readonly totals?: readonly string[]
 }
@@ -69,9 +89,10 @@ export class StoredBuilder implements StoredGroups {
     }
     for (const [i, { total, position }] of measuresOf(this.#aggregation).entries()) {
       const { counts, totals } = this.states[i]
-      for (const [group, count] of countsOf(vectors[position]).entries()) {
+      const given = vectors[position].kind === 'fixed' ? countsOf(vectors[position]) : new Float64Array(length)
+      for (const [group, count] of given.entries()) {
         counts.push(count)
-        if (total) totals?.push(count > 0 ? total.print(vectors[position + 1] as FlatVector, group) : '')
+        if (total) totals?.push(count > 0 ? total.print(vectors[position + 1], group) : '')
       }
     }
   }
@@ -91,6 +112,7 @@ function checked<Parsed>(
 
 /** Few enough that parsing them does not hold up the event loop. */
 const PARSED_GROUPS = 8192
+const PARSED_VALUES = 32_768
 
 /** Throws a `SyntaxError` for a key or a total that is damaged. */
 export function* fromStored(
@@ -98,8 +120,10 @@ export function* fromStored(
   aggregation: Aggregation,
 ): Generator<VectorBatch> {
   const measures = measuresOf(aggregation)
-  for (let start = 0; start < groupCount; start += PARSED_GROUPS) {
-    const end = Math.min(start + PARSED_GROUPS, groupCount)
+  const lists = states.filter((_, i) => measures[i]?.total?.keeps)
+  for (let start = 0, end = 0; start < groupCount; start = end) {
+    for (let values = 0; end < Math.min(start + PARSED_GROUPS, groupCount) && values < PARSED_VALUES; end++)
+      for (const list of lists) values += list?.counts[end] ?? 0
     const length = end - start
     const keyVectors = keys.map((all, i) => {
       const kind = keyKindOf(aggregation.outputs[i].type)
@@ -112,7 +136,10 @@ export function* fromStored(
       if (!counts) return [nullVector(length), nullVector(length)]
       if (!total) return [vectorOfCounts(Float64Array.from(counts)), nullVector(length)]
       const texts = counts.map((count, group) => (count > 0 ? (states[i]?.totals?.[start + group] ?? undefined) : null))
-      const parsed = total.parse(texts.map(text => text ?? null))
+      const parsed = total.parse(
+        texts.map(text => text ?? null),
+        counts,
+      )
       return [vectorOfCounts(Float64Array.from(counts)), checked(parsed, texts, start, total.print)]
     })
     yield { length, vectors: [...keyVectors, ...figures] }
