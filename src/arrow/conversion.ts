@@ -6,14 +6,16 @@ import { locate, UnsupportedError } from '../base/errors.js'
 import { mapAhead } from '../base/look-ahead.js'
 import type { FileMetadata } from '../format/metadata.js'
 import { int96UnitsOf } from '../scan/int96-units.js'
+import { fileFieldsOf, type RowsKept, rowsKeptBy, sourcesIn } from '../scan/lineage.js'
 import type { Scan } from '../scan/scan.js'
-import { FILES_AT_ONCE, type ListedFile } from '../scan/table.js'
+import { FILES_AT_ONCE } from '../scan/table.js'
 import type { Field } from '../schema/field.js'
 import { fieldAt } from '../schema/lookup.js'
 import { formatPath } from '../schema/path.js'
+import { prune } from '../schema/prune.js'
 import type { StoredField } from '../schema/stored-field.js'
 import type { Batch } from '../vector/batch.js'
-import { isEnumKey } from '../vector/categories.js'
+import { enumCategoriesOf, isEnumKey } from '../vector/categories.js'
 import { nullVector } from '../vector/vector.js'
 import type { ArrowArray, Dictionaries } from './arrays.js'
 import { columnOf } from './columns.js'
@@ -23,7 +25,8 @@ import type { Settings } from './scalars.js'
 export interface ArrowOptions {
   /**
    * Which text columns are `Dictionary<Int32, Utf8>`: all, none, or by default categoricals and those that the
-   * dataset's first row group stores with a dictionary. It never depends on the rows that a scan keeps.
+   * dataset's first row group stores with a dictionary. It never depends on the rows that a scan keeps, and by
+   * default computed text is plain.
    */
   readonly dictionaries?: boolean | 'auto'
   /**
@@ -55,20 +58,30 @@ export function checkArguments(scan: unknown, options: ArrowOptions): void {
 
 interface Footer {
   readonly metadata: FileMetadata
-  /** How it stores the scan's columns. */
+  /** How it stores the columns that the scan copies. */
   readonly fields: readonly StoredField[]
 }
 
-async function footerOf({ dataFile }: ListedFile, output: readonly Field[], signal?: AbortSignal): Promise<Footer> {
-  const file = await dataFile.open(signal)
-  return { metadata: file.metadata, fields: dataFile.fieldsOf(file, output) }
+/** The paths of the leaves of some fields. */
+const leafPaths = (fields: readonly Field[], parents: readonly string[] = []): string[][] =>
+  fields.flatMap(({ name, children }) =>
+    children.length > 0 ? leafPaths(children, [...parents, name]) : [[...parents, name]],
+  )
+
+/** Reads the footers of a scan's files, as many ahead as it is asked to. */
+function footersOf(scan: Scan<unknown, unknown>, ahead: number, signal?: AbortSignal): AsyncIterable<Footer> {
+  const picks = leafPaths(scan.output.fields)
+    .map(sourcesIn(scan))
+    .flatMap(names => (names ? { names, whole: true } : []))
+  const copied = prune(fileFieldsOf(scan), picks)
+  return mapAhead(scan.files(), ahead, async ({ dataFile }) => {
+    const file = await dataFile.open(signal)
+    return { metadata: file.metadata, fields: dataFile.fieldsOf(file, copied) }
+  })
 }
 
-async function firstFooterOf(
-  listing: AsyncIterable<ListedFile>,
-  output: readonly Field[],
-): Promise<Footer | undefined> {
-  for await (const file of listing) return footerOf(file, output)
+async function firstFooterOf(scan: Scan<unknown, unknown>): Promise<Footer | undefined> {
+  for await (const footer of footersOf(scan, 1)) return footer
   return undefined
 }
 
@@ -105,23 +118,30 @@ function claimOf({ arrow: details = {} }: StoredField): number | string | boolea
   return listSize ?? metadata?.find(([key]) => isEnumKey(key))?.[1] ?? (dictionary?.ordered || undefined)
 }
 
-/** The formatted paths of the fields whose claims hold of all the files that the scan lists. */
-async function upheldClaims<Row, Whole>(scan: Scan<Row, Whole>, signal?: AbortSignal): Promise<Set<string>> {
-  const { fields } = scan.output
-  const claimsIn = (field: StoredField, path: string[]): { field: StoredField; path: string[] }[] => [
-    // An order cannot be told without the categories of rows that are left out.
-    ...(claimOf(field) !== undefined && (scan.hasAllRows || field.type.kind === 'list') ? [{ field, path }] : []),
-    ...field.children.flatMap(child => claimsIn(child, [...path, child.name])),
-  ]
-  let claims = fields.flatMap(field => claimsIn(field as StoredField, [field.name]))
+/** The order of categories cannot be told without the rows that are left out, nor after a sort unless an enum lists it. */
+function survives({ type, arrow }: StoredField, rowsKept: RowsKept): boolean {
+  if (rowsKept === 'all' || type.kind === 'list') return true
+  return rowsKept === 'reordered' && Boolean(enumCategoriesOf(arrow))
+}
+
+/** The formatted paths of the copied fields whose claims hold of all the files that the scan lists. */
+async function upheldClaims(scan: Scan<unknown, unknown>, signal?: AbortSignal): Promise<Set<string>> {
+  const [rowsKept, sourceOf] = [rowsKeptBy(scan), sourcesIn(scan)]
+  type Claim = { field: StoredField; path: string[]; source: readonly string[] }
+  function claimsIn(field: StoredField, path: string[]): Claim[] {
+    const source = claimOf(field) !== undefined && survives(field, rowsKept) && sourceOf(path)
+    const inner = field.children.flatMap(child => claimsIn(child, [...path, child.name]))
+    return source ? [{ field, path, source }, ...inner] : inner
+  }
+  let claims = scan.output.fields.flatMap(field => claimsIn(field as StoredField, [field.name]))
   if (claims.length === 0) return new Set()
-  for await (const footer of mapAhead(scan.files(), FILES_AT_ONCE, file => footerOf(file, fields, signal))) {
-    claims = claims.filter(({ field, path }) => {
-      const own = fieldAt(footer.fields, path)
+  for await (const footer of footersOf(scan, FILES_AT_ONCE, signal)) {
+    claims = claims.filter(({ field, source }) => {
+      const own = fieldAt(footer.fields, source)
       return (
         !own ||
         own.type.kind === 'null' ||
-        (claimOf(own) === claimOf(field) && !(own.type.kind === 'list' && beliesFixedSize(footer, path)))
+        (claimOf(own) === claimOf(field) && !(own.type.kind === 'list' && beliesFixedSize(footer, source)))
       )
     })
   }
@@ -139,18 +159,20 @@ export async function conversionOf<Row, Whole>(
 ): Promise<Conversion> {
   const { dictionaries = 'auto', int96Unit } = options
   const { table, fields } = scan.output
-  const first = dictionaries === 'auto' ? await firstFooterOf(scan.files(), fields) : undefined
+  const first = dictionaries === 'auto' ? await firstFooterOf(scan) : undefined
+  const sourceOf = sourcesIn(scan)
   const upheld = await upheldClaims(scan, cancelled)
   const units = int96Unit ? undefined : await int96UnitsOf(scan, ['NANOS', 'MICROS'], cancelled)
   const settings: Settings = {
     values: table.values,
-    hasAllRows: scan.hasAllRows,
+    rowsKept: rowsKeptBy(scan),
     int96UnitOf: path => units?.get(formatPath(path)) ?? INT96_UNITS[int96Unit ?? 'nanos'],
     hasFixedSize: path => upheld.has(formatPath(path)),
     hasOrder: path => upheld.has(formatPath(path)),
     hasDictionary(path, field) {
       if (typeof dictionaries === 'boolean') return dictionaries
-      return isCategorical(field) || (dictionaries === 'auto' && first !== undefined && storesDictionary(first, path))
+      const source = sourceOf(path)
+      return isCategorical(field) || Boolean(first && source && storesDictionary(first, source))
     },
   }
   const columns = fields.map(field => columnOf(field, [], settings))

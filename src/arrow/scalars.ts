@@ -2,6 +2,7 @@
 
 import * as arrow from '@uwdata/flechette'
 import { SchemaIncompatibleError, UnsupportedError } from '../base/errors.js'
+import type { RowsKept } from '../scan/lineage.js'
 import { DEFAULT_CRS, parseProjJson } from '../schema/crs.js'
 import type { Field, ScalarType, Spatial } from '../schema/field.js'
 import type { TimeUnit } from '../schema/parquet-types.js'
@@ -18,6 +19,7 @@ import {
   type FixedVector,
   type Vector,
 } from '../vector/vector.js'
+import { asInt64, isWideInteger } from '../vector/wide-integers.js'
 import { type Mapping, nullsOf } from './arrays.js'
 import { TextDictionary } from './dictionary.js'
 import {
@@ -46,8 +48,8 @@ function geoArrowMetadata({ crs, edges }: Spatial): string {
 
 export interface Settings {
   readonly values: ValueOptions
-  /** Whether the scan leaves out no rows, whose values unused categories would give away. */
-  readonly hasAllRows: boolean
+  /** Unused categories would give away the values of rows that are left out. */
+  readonly rowsKept: RowsKept
   int96UnitOf(path: readonly string[]): TimeUnit
   /** For a column whose Arrow type is a fixed-size list. */
   hasFixedSize(path: readonly string[]): boolean
@@ -91,7 +93,7 @@ function dictionaryText(field: Field, invalid: InvalidText, path: readonly strin
   const hasOrder = settings.hasOrder(path)
   const type = arrow.dictionary(arrow.utf8(), arrow.int32(), hasOrder && details?.dictionary?.ordered)
   const listed = hasOrder && enumCategoriesOf(details)
-  const followsSource = settings.hasAllRows && details?.dictionary !== undefined
+  const followsSource = settings.rowsKept === 'all' && details?.dictionary !== undefined
   return {
     type,
     toArray(vector, dictionaries) {
@@ -150,6 +152,7 @@ export function scalarMapping(field: Field, type: ScalarType, path: readonly str
     case 'float':
       return fixed(FLOATS[type.bits](), type.bits === 16 ? narrowFloats : undefined)
     case 'decimal': {
+      if (isWideInteger(type)) return fixed(arrow.int64(), asInt64)
       const { precision, scale } = type
       if (precision > MAX_DIGITS[256]) {
         throw new UnsupportedError(`Arrow's decimals hold ${MAX_DIGITS[256]} digits, and this one has ${precision}`)

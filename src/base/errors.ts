@@ -96,6 +96,9 @@ export class InvalidArgumentError extends MarquetError {
   readonly code = 'INVALID_ARGUMENT'
 }
 
+/** A sound query failed on a value, as by an overflow or a cast. Told apart only within the package. */
+export class EvaluationError extends InvalidArgumentError {}
+
 /** Something is too large to hold. */
 export class LimitExceededError extends MarquetError {
   override readonly name = 'LimitExceededError'

@@ -1,13 +1,13 @@
 import { fstatSync } from 'node:fs'
 import { InvalidArgumentError } from '../base/errors.js'
-import { DEFAULT_LIMITS } from '../base/limits.js'
 import type { IcebergTable, Snapshot } from '../iceberg/index.js'
-import type { FileSchema, Scan, ScanStats, SchemaNode } from '../index.js'
+import type { FileSchema, Scan, ScanOptions, ScanStats, SchemaNode } from '../index.js'
 import { storedFields } from '../schema/stored-field.js'
-import { aggregateOf, checkEscaping, type Flags, scanOf } from './flags.js'
+import { checkEscaping, type Flags, refuseFlags } from './flags.js'
 import { type ArrowFlags, type FormatName, scanAsArrow } from './formats.js'
 import { print, printStats } from './output.js'
 import { batchSizeFor, columnNames, formatFor, formatOf, printBatches } from './print-rows.js'
+import { type Query, queryOf, scanOf } from './query.js'
 import { Reporter } from './reporter.js'
 import { rowInterface } from './row-interface.js'
 import { openSources } from './sources.js'
@@ -56,15 +56,13 @@ function snapshotColumns(table: IcebergTable, withSummary: boolean): Record<stri
   }
 }
 
-/** Runs `job` on the scan that the flags describe, then prints the figures if they were asked for. */
-async function withScan(
-  operands: readonly string[],
+/** Runs `job` with the options for its scan, then prints the figures if they were asked for. */
+async function reporting(
   flags: Flags,
   batchSize: number | undefined,
-  job: (scan: Scan) => Promise<void>,
+  job: (options: ScanOptions) => Promise<void>,
 ): Promise<void> {
   let figures: ScanStats | undefined
-  const source = await openSources(operands, flags)
   // Rows in a pipe may well be on their way to the same terminal.
   const isQuiet = flags.select === undefined && !fstatSync(process.stdout.fd).isFile()
   const reporter = new Reporter(isQuiet, false)
@@ -72,62 +70,69 @@ async function withScan(
     figures = stats
     reporter.erase()
   }
-  await job(scanOf(source, flags, { batchSize, onStats, onProgress: reporter.scanProgress }))
+  await job({ batchSize, onStats, onProgress: reporter.scanProgress })
   if (flags.stats) printStats(figures)
 }
 
 /** The flags of a command that has formats of its own. */
 type FlagsWith<Format> = Omit<Flags, 'format'> & { readonly format?: Format }
 
-async function catArrow(operands: readonly string[], flags: Flags & ArrowFlags): Promise<void> {
+type RowFlags = FlagsWith<FormatName | 'arrow'> & ArrowFlags
+
+const printScan = (scan: Scan, flags: Flags): Promise<void> =>
+  printBatches(columnNames(scan.schema), scan.batches({ reuse: true }), flags)
+
+/** `scanWith` is called once the flags are known to be sound. */
+function printRows({ format, ...others }: RowFlags, scanWith: (options: ScanOptions) => Promise<Scan>): Promise<void> {
+  checkEscaping(format ?? 'jsonl', others)
+  if (format !== 'arrow') {
+    const flags = { ...others, format }
+    return reporting(flags, batchSizeFor(flags), async options => printScan(await scanWith(options), flags))
+  }
   if (process.stdout.isTTY)
     throw new InvalidArgumentError('Arrow is binary: send it to a file or a pipe, not a terminal')
-  return withScan(operands, flags, undefined, async scan => {
-    for await (const message of scanAsArrow('arrows', scan, flags)) await print(message)
+  return reporting(others, undefined, async options => {
+    for await (const message of scanAsArrow('arrows', await scanWith(options), others)) await print(message)
   })
 }
 
-export function cat(
-  operands: readonly string[],
-  { format, ...flags }: FlagsWith<FormatName | 'arrow'> & ArrowFlags,
-): Promise<void> {
-  checkEscaping(format ?? 'jsonl', flags)
-  return format === 'arrow' ? catArrow(operands, flags) : catText(operands, { ...flags, format })
-}
-
-function catText(operands: readonly string[], flags: Flags): Promise<void> {
-  return withScan(operands, flags, batchSizeFor(flags), scan =>
-    printBatches(columnNames(scan.schema), scan.batches({ reuse: true }), flags),
-  )
+export function cat(operands: readonly string[], { format, ...flags }: RowFlags): Promise<void> {
+  return printRows({ ...flags, format }, async options => scanOf(await openSources(operands, flags), flags, options))
 }
 
 export function agg(operands: readonly string[], flags: Flags): Promise<void> {
   checkEscaping(formatOf(flags), flags)
-  const { aggregate = {}, groupBy } = aggregateOf(flags)
-  return withScan(operands, flags, undefined, async scan => {
-    const result = await scan.aggregated({ aggregate, groupBy })
+  return reporting(flags, undefined, async options => {
+    const { scan, request } = await queryOf(await openSources(operands, flags), flags, options)
+    if (!request) return printScan(scan, flags)
+    const result = await scan.aggregated(request)
     await printBatches(result.names, result.batches(), flags)
-  })
-}
-
-export async function sql([text]: readonly string[], flags: Flags): Promise<void> {
-  const [{ scanOfStatement }, { StatementParser }] = await Promise.all([
-    import('../sql/query.js'),
-    import('../sql/statement.js'),
-  ])
-  const statement = new StatementParser(text, 'the query', DEFAULT_LIMITS).statement()
-  return withScan(statement.from.locations, flags, batchSizeFor(flags), async source => {
-    const scan = await scanOfStatement(statement, source, {})
-    await printBatches(columnNames(scan.schema), scan.batches({ reuse: true }), flags)
   })
 }
 
 /** A report is made safe for a terminal even in a pipe, since it may reach one through `head` or `grep`. */
 const printReport = (text: string): Promise<void> => print(`${escapeControlsInLines(text)}\n`)
 
+async function printPlan({ scan, request }: Query, isJson: boolean): Promise<void> {
+  const plan = await scan.explain(request)
+  await printReport(isJson ? JSON.stringify(plan) : String(plan))
+}
+
 export async function explain(operands: readonly string[], flags: Flags): Promise<void> {
-  const plan = await scanOf(await openSources(operands, flags), flags, {}).explain(aggregateOf(flags))
-  await printReport(flags.format === 'json' ? JSON.stringify(plan) : String(plan))
+  await printPlan(await queryOf(await openSources(operands, flags), flags, {}), flags.format === 'json')
+}
+
+export async function sql(text: string, { format, ...flags }: RowFlags): Promise<void> {
+  const { scanOfStatement, statementOf } = await import('./clauses.js')
+  const statement = statementOf(text, flags)
+  const { threads, pushdown } = flags
+  const scanWith = async (options: ScanOptions): Promise<Scan> =>
+    scanOfStatement(statement, await openSources(statement.from.locations, flags), { ...options, threads, pushdown })
+  if (!statement.isExplain) return printRows({ ...flags, format }, scanWith)
+  refuseFlags(flags, ['stats', 'escapeFormulas'], 'does not apply to EXPLAIN')
+  if (format && !/^(table|jsonl?)$/.test(format))
+    throw new InvalidArgumentError(`EXPLAIN prints text, or with --format json JSON, but not ${format}`)
+  await printPlan({ scan: await scanWith({}) }, format === 'json' || format === 'jsonl')
 }
 
 export async function schema(

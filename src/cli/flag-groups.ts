@@ -1,7 +1,6 @@
 // The flags that several commands share, and parsers for their values.
 
 import { type Command, InvalidArgumentError as InvalidFlagError, Option } from 'commander'
-import { AGGREGATE_FUNCTIONS } from '../scan/aggregate/functions.js'
 import { FORMATS } from './formats.js'
 
 export const countFrom =
@@ -83,7 +82,8 @@ export function sourceCommand(command: Command, description: string, operands = 
     .option('--limits <pairs>', 'change what a file may claim, such as pageBytes=2e9,expansion=Infinity', join)
 }
 
-export function scanCommand(command: Command, description: string, operands?: Operands): Command {
+/** A command that runs a query, wherever that comes from. */
+export function queryCommand(command: Command, description: string, operands?: Operands): Command {
   return sourceCommand(command, description, operands)
     .addOption(
       new Option('--schema-check <when>', 'check all files first, or each in its turn').choices(['eager', 'lazy']),
@@ -92,26 +92,47 @@ export function scanCommand(command: Command, description: string, operands?: Op
     .option('--no-pushdown', 'trust no statistics, index or Bloom filter')
     .addOption(threadsOption())
     .optionsGroup('Query:')
-    .option('-w, --where <filter>', 'keep the rows for which an SQL condition is true', collect)
     .option('--case-sensitive', 'never match a name without case')
 }
+
+export const scanCommand = (command: Command, description: string, operands?: Operands): Command =>
+  queryCommand(command, description, operands).option(
+    '-w, --where <filter>',
+    'keep the rows for which an SQL condition is true',
+    collect,
+  )
 
 export const withColumnFlag = (command: Command): Command =>
   command.option('-c, --columns <paths>', 'keep these columns, such as id,driver.name', join)
 
-export function withRowFlags(command: Command): Command {
-  return withColumnFlag(command)
-    .option('--offset <rows>', 'leave out this many rows', rowCount)
+export function withOrderFlags(command: Command): Command {
+  return command
+    .option('--order-by <keys>', "sort by these, such as 'a desc nulls first, b * 2'", join)
+    .option('--offset <rows>', 'then leave out this many rows', rowCount)
     .option('-n, --limit <rows>', 'then keep at most this many', rowCount)
     .option('--tail <rows>', 'then keep the last of those', rowCount)
 }
 
+export function withRowFlags(command: Command): Command {
+  return withOrderFlags(
+    command
+      .option('-c, --columns <columns>', "keep or compute these, such as 'id, driver.name, tip / fare AS rate'", join)
+      .option('--distinct', 'keep one of each set of equal rows'),
+  )
+}
+
+const both = (condition: string, before?: string): string =>
+  before === undefined ? condition : `(${before}) AND (${condition})`
+
 export function withAggregateFlags(command: Command, isRequired: boolean): Command {
-  const calls = AGGREGATE_FUNCTIONS.map(fn => `${fn}(${fn === 'count' ? '*' : 'x'})`)
-  const select = new Option('--select <aggregates>', `what to compute: '${calls.join(', ')}'`)
+  const select = new Option(
+    '--select <aggregates>',
+    "what to compute with count, min, max, sum, avg and median, such as 'count(*), sum(a * b) AS total'",
+  )
   return command
     .addOption(select.argParser(join).makeOptionMandatory(isRequired))
-    .option('--group-by <paths>', 'give a row for each value of these columns', join)
+    .option('--group-by <keys>', "give a row for each value of these, such as 'city, year(day) AS year'", join)
+    .option('--having <filter>', 'keep the groups for which an SQL condition is true', both)
 }
 
 export function withReadingFlags(command: Command): Command {

@@ -1,10 +1,9 @@
-// From the command's flags to options and a scan.
+// From the command's flags to the library's options.
 
-import { InvalidArgumentError } from '../base/errors.js'
+import { EvaluationError, InvalidArgumentError } from '../base/errors.js'
 import type { OpenOptions, Scan, ScanOptions } from '../index.js'
-import type { AggregateRequest } from '../scan/aggregate/functions.js'
 import { type FormatName, isDelimited } from './formats.js'
-import { parseAggregates, parseColumns, parseHeaders, parseLimits } from './lists.js'
+import { parseHeaders, parseLimits } from './lists.js'
 
 export interface Flags {
   readonly format?: FormatName
@@ -46,16 +45,19 @@ export interface Flags {
   readonly pushdown?: boolean
   readonly columns?: string
   readonly where?: readonly string[]
+  readonly distinct?: boolean
+  readonly orderBy?: string
   readonly offset?: number
   readonly limit?: number
   readonly tail?: number
   readonly select?: string
   readonly groupBy?: string
+  readonly having?: string
 }
 
-/** An error that names a file is about the data in it. */
+/** An error that names a file, or that a value caused, is about the data. */
 export const isWrongUsage = (error: unknown): boolean =>
-  error instanceof InvalidArgumentError && error.place.file === undefined
+  error instanceof InvalidArgumentError && !(error instanceof EvaluationError) && error.place.file === undefined
 
 /** A flag that would have no effect is wrong usage. `reason` follows its name. */
 export function refuseFlags<All extends Flags>(
@@ -97,21 +99,4 @@ export function readOptionsOf(
 /** A dataset, or one version of a table. */
 export interface Scannable {
   scan(options?: ScanOptions): Scan
-}
-
-/** The offset applies first, then the limit, then the tail. */
-export function scanOf(source: Scannable, flags: Flags, options: ScanOptions): Scan {
-  let scan = source.scan({ ...options, threads: flags.threads, pushdown: flags.pushdown })
-  if (flags.columns !== undefined) scan = scan.select(...parseColumns(flags.columns, '--columns'))
-  for (const filter of flags.where ?? []) scan = scan.where(filter)
-  for (const slice of ['offset', 'limit', 'tail'] as const)
-    if (flags[slice] !== undefined) scan = scan[slice](flags[slice])
-  return scan
-}
-
-export function aggregateOf({ select, groupBy }: Flags): Partial<AggregateRequest> {
-  return {
-    aggregate: select === undefined ? undefined : parseAggregates(select),
-    groupBy: groupBy === undefined ? undefined : parseColumns(groupBy, '--group-by'),
-  }
 }

@@ -2,37 +2,58 @@
 
 import { InvalidArgumentError } from '../base/errors.js'
 import { Tokens } from '../expr/tokens.js'
-import type { Aggregate } from '../index.js'
-import { AGGREGATE_FUNCTIONS, ANY_AGGREGATE } from '../scan/aggregate/functions.js'
+import type { Aggregate, Scan } from '../index.js'
+import { lookUp } from '../schema/lookup.js'
+import type { Path } from '../schema/path.js'
 
-/** Splits at commas outside double quotes. A name may hold spaces, but those around it are dropped. */
-export function parseColumns(text: string, flag: string): string[] {
-  const columns = ['']
+/** Splits at commas outside double quotes. */
+export function itemsOf(text: string): string[] {
+  const items = ['']
   let isQuoted = false
   for (const character of text) {
     if (character === '"') isQuoted = !isQuoted
-    if (character === ',' && !isQuoted) columns.push('')
-    else columns[columns.length - 1] += character
+    if (character === ',' && !isQuoted) items.push('')
+    else items[items.length - 1] += character
   }
-  if (columns.some(column => column.trim() === ''))
-    throw new InvalidArgumentError(`${flag} has an empty name: '${text}'`)
-  return columns.map(column => column.trim())
+  return items
 }
 
-/** Each aggregate, under the text that it was typed as. */
-export function parseAggregates(text: string): Record<string, Aggregate> {
-  const tokens = new Tokens(text, '--select')
+export const emptyName = (text: string, flag: string): InvalidArgumentError =>
+  new InvalidArgumentError(`${flag} has an empty name: '${text}'`)
+
+/** A name may hold spaces, but those around it are dropped. */
+export function parseColumns(text: string, flag: string): string[] {
+  const columns = itemsOf(text).map(column => column.trim())
+  if (columns.includes('')) throw emptyName(text, flag)
+  return columns
+}
+
+/** Why a path is not that of a column of the scan's table, if it is not. */
+export function faultOfName({ description: { table } }: Scan, path: Path): InvalidArgumentError | undefined {
+  try {
+    lookUp(table.fields, path, table.caseSensitive)
+    return undefined
+  } catch (error) {
+    if (error instanceof InvalidArgumentError) return error
+    throw error
+  }
+}
+
+const FUNCTION_OF_COLUMN = /^(count|min|max|sum|avg)\s*\((.*)\)$/is
+const NAME = String.raw`\s*(?:"(?:[^"]|"")*"|[\p{L}_$][\p{L}\p{M}\p{N}_$]*)\s*`
+const PATH = new RegExp(`^${NAME}(?:\\.${NAME})*$`, 'u')
+
+/** Each aggregate, under the text that it was typed as. Undefined if one is more than a function of a column. */
+export function plainAggregates(text: string): Record<string, Aggregate> | undefined {
   const aggregates: Record<string, Aggregate> = {}
-  do {
-    const { start } = tokens.current
-    const fn = AGGREGATE_FUNCTIONS.find(name => tokens.accept(name.toUpperCase()))
-    if (!fn) throw tokens.unexpected(ANY_AGGREGATE)
-    tokens.expect('(')
-    const column = fn === 'count' && tokens.accept('*') ? undefined : tokens.path()
-    tokens.expect(')')
-    aggregates[text.slice(start, tokens.consumed)] = { fn, column }
-  } while (tokens.accept(','))
-  tokens.expectEnd('a comma')
+  for (const item of itemsOf(text)) {
+    const typed = item.trim()
+    const [, name, argument] = FUNCTION_OF_COLUMN.exec(typed) ?? []
+    const fn = name?.toLowerCase() as Aggregate['fn']
+    if (fn === 'count' && argument.trim() === '*') aggregates[typed] = { fn }
+    else if (fn && PATH.test(argument)) aggregates[typed] = { fn, column: new Tokens(argument, '--select').path() }
+    else return undefined
+  }
   return aggregates
 }
 

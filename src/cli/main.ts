@@ -8,15 +8,18 @@ import { agg, cat, explain, schema, snapshots, sql } from './commands.js'
 import { withConvertFlags } from './convert/flags.js'
 import { prepareToExit } from './exit.js'
 import {
+  collect,
   formatOption,
   headerOption,
   type Operands,
+  queryCommand,
   scanCommand,
   sourceCommand,
   withAggregateFlags,
   withCatalogFlags,
   withEncodingFlags,
   withEscapeFlags,
+  withOrderFlags,
   withOutputFlags,
   withRowFlags,
   withValueFlags,
@@ -49,6 +52,8 @@ Examples:
   marquet cat trips.parquet --format csv > trips.csv
   marquet cat trips/ --columns trip_id,fare --where "fare > 100 and payment = 'card'"
   marquet agg 'trips/*.parquet' --select 'count(*), avg(fare)' --group-by payment
+  marquet cat trips/ --columns 'trip_id, tip / fare AS rate' --order-by 'rate desc' --limit 10
+  marquet sql "select payment, median(fare) from 'trips/' group by all"
   marquet explain trips/ --where 'fare > 100'
   marquet plan trips/ --where 'fare > 100' | marquet run
   marquet inspect columns trips.parquet
@@ -76,11 +81,31 @@ withEncodingFlags(withValueFlags(withConvertFlags(withRowFlags(converter))))
   .usage('[options] <input...> <output>')
   .action(async (files, flags) => (await import('./convert/convert.js')).convert(files, flags))
 withEscapeFlags(
-  withOutputFlags(withAggregateFlags(scanCommand(program.command('agg'), 'compute aggregates'), true)),
+  withOutputFlags(withOrderFlags(withAggregateFlags(scanCommand(program.command('agg'), 'compute aggregates'), true))),
 ).action(agg)
-withEscapeFlags(
-  withOutputFlags(scanCommand(program.command('sql'), 'run a SELECT', ['<query...>', 'a SELECT over one table'])),
-).action(sql)
+const QUERY: Operands = ['<query>', 'a SELECT, or with EXPLAIN before it what that reads and skips']
+const querier = queryCommand(program.command('sql'), 'run a SELECT over one table', QUERY)
+  .option(
+    '--param <name=text>',
+    'the value of $name: text, or after := a literal such as 9.50 or a list for IN',
+    collect,
+  )
+  .addHelpText(
+    'after',
+    `
+  SELECT [DISTINCT] *, expression [AS name], … FROM source
+  [WHERE …] [GROUP BY … | ALL] [HAVING …] [ORDER BY …] [LIMIT n] [OFFSET n]
+
+The source is a 'file, folder, glob, URL or Iceberg table', '-' for standard
+input, a ['list', 'of several'], or with --catalog namespace.table.
+
+Examples:
+  marquet sql "select * from 'trips/' order by fare desc limit 10"
+  marquet sql "select payment, avg(tip / fare) as rate from 'trips/' group by all"
+  marquet sql 'select * from trips where city = $city limit $n' --param city=Oslo --param n:=5
+  marquet sql "explain select count(*) from 's3://lake/trips' where year(day) = 2024"`,
+  )
+withEncodingFlags(withOutputFlags(querier, ROW_FORMATS)).action(sql)
 withAggregateFlags(
   withRowFlags(scanCommand(program.command('explain'), 'show what a query reads and what it skips')),
   false,

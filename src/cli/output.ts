@@ -3,10 +3,10 @@ import type { Writable } from 'node:stream'
 import { messageOf } from '../base/errors.js'
 import type { ScanStats } from '../index.js'
 import { withWholeWrites } from '../io/standard-streams.js'
-import { escapeControls, escapeControlsInLines } from './terminal-text.js'
+import { displayWidth, escapeControls, escapeControlsInLines } from './terminal-text.js'
 
 /** The two lines with which a parse error points at its place. Any other line break came from a name or a value. */
-const EXCERPT = /^cannot read [\w -]+ at character \d+: .*(\n {2}[^\n]*\n {2,}\^)$/s
+const EXCERPT = /^(cannot read [\p{L}\p{M}\p{N}_ -]+ at character \d+: .*)\n( {2}[^\n]*)\n( {2,})\^$/su
 
 /** A `PATH=HEX` or `--footer-key=HEX` in the wrong place is taken for a file, or for another flag's value. */
 const withoutKeys = (message: string): string =>
@@ -24,9 +24,11 @@ function withoutSecrets(message: string): string {
 export const usageError = (message: string): string => escapeControlsInLines(withoutSecrets(message))
 
 export function reportError(message: string): void {
-  const excerpt = EXCERPT.exec(message)?.[1] ?? ''
-  const reason = message.slice(0, message.length - excerpt.length)
-  process.stderr.write(`marquet: ${escapeControls(withoutKeys(reason))}${escapeControlsInLines(excerpt)}\n`)
+  const [, reason = message, line, indent] = EXCERPT.exec(message) ?? []
+  // The message counts characters, but an escape or a wide character takes several columns.
+  const column = line ? displayWidth(escapeControls([...line].slice(0, indent.length).join(''))) : 0
+  const excerpt = line ? `\n${escapeControls(line)}\n${' '.repeat(column)}^` : ''
+  process.stderr.write(`marquet: ${escapeControls(withoutKeys(reason))}${excerpt}\n`)
 }
 
 let failure: NodeJS.ErrnoException | undefined

@@ -3,10 +3,11 @@ import { type Batch, type PartialAggregate, runTask, type ScanTask, type TaskRun
 import { addStats, noStats, type ScanStats } from '../scan/stats.js'
 import { checkPartial } from '../tasks/check.js'
 import { mergeAll } from '../tasks/merge-partials.js'
-import { aggregateOf, checkEscaping, type Flags, headersOf, refuseFlags, scanOf } from './flags.js'
+import { checkEscaping, type Flags, headersOf } from './flags.js'
 import { keysOf } from './keys.js'
 import { print, printStats } from './output.js'
 import { batchSizeFor, columnNames, formatFor, formatOf, printBatches } from './print-rows.js'
+import { queryForTasks } from './query.js'
 import { openSources } from './sources.js'
 
 const STANDARD_INPUT = '<stdin>'
@@ -56,10 +57,8 @@ export async function* jsonLinesOf(input: NodeJS.ReadStream): AsyncGenerator<Jso
 const printJson = (value: unknown): Promise<void> => print(`${JSON.stringify(value)}\n`)
 
 export async function plan(operands: readonly string[], flags: Flags & { targetBytes?: number }): Promise<void> {
-  if (flags.select !== undefined || flags.groupBy !== undefined)
-    refuseFlags(flags, ['columns'], 'applies only to a plan of rows')
-  const scan = scanOf(await openSources(operands, flags), flags, {})
-  const request = { ...aggregateOf(flags), targetBytes: flags.targetBytes }
+  const { scan, request: aggregates } = await queryForTasks(await openSources(operands, flags), flags)
+  const request = { ...aggregates, targetBytes: flags.targetBytes }
   for await (const task of scan.plan(request as Pick<typeof request, 'targetBytes'>)) await printJson(task)
 }
 

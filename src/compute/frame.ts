@@ -1,6 +1,6 @@
 // What a function works with for one batch: its arguments in the forms that kernels take, and room for its result.
 
-import { InvalidArgumentError } from '../base/errors.js'
+import { EvaluationError } from '../base/errors.js'
 import type { VectorOf } from '../expr/evaluator.js'
 import type { Condition, Value } from '../expr/expression.js'
 import type { KeySpace } from '../expr/key-space.js'
@@ -22,9 +22,6 @@ import type { Address } from '../wasm/kernels.js'
 import type { Bitmap } from './bitmaps.js'
 import type { ComputeWorkspace } from './kernels.js'
 import { BOOLEAN, isUnsigned64, rangeOf } from './types.js'
-
-/** The data does not fit an expression that is itself sound. */
-export class EvaluationError extends InvalidArgumentError {}
 
 /** What evaluates a whole expression. */
 export interface Machine {

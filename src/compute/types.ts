@@ -6,6 +6,7 @@ import { integerOfKey, keyKindOf, parseKey } from '../expr/keys.js'
 import { type DataType, describeType, isSameType } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { scaleOf, ticksPerDay } from '../schema/promotion.js'
+import { isWideInteger } from '../vector/wide-integers.js'
 
 export const BOOLEAN: DataType = { kind: 'boolean' }
 export const BIGINT: DataType = { kind: 'integer', bits: 64, signed: true }
@@ -30,7 +31,7 @@ export const decimal = (precision: number, scale: number): DataType => ({
   scale,
 })
 
-export const isWideInteger = (type: DataType): boolean => type.kind === 'decimal' && type.becomes?.decimal === 'bigint'
+export { isWideInteger }
 export const isInteger = (type: DataType): boolean => type.kind === 'integer' || isWideInteger(type)
 export const isExact = ({ kind }: DataType): boolean => kind === 'integer' || kind === 'decimal'
 export const isNumeric = (type: DataType): boolean => isExact(type) || type.kind === 'float'

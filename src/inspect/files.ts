@@ -26,9 +26,17 @@ export interface InspectedFile {
   readonly locked: readonly string[]
 }
 
+export function checkScan(scan: unknown): void {
+  if (!(scan as Partial<Scan> | null)?.description?.table)
+    throw invalidArgument('the scan', 'the result of dataset.scan()', scan)
+}
+
+/** The query that reads files. For a scan of groups or of distinct rows, that is the one that makes them. */
 export async function executionOf<Row, Whole>(scan: Scan<Row, Whole>): Promise<Execution> {
-  if ((scan as Partial<Scan> | null)?.description?.table) return begin(scan.description)
-  throw invalidArgument('the scan', 'the result of dataset.scan()', scan)
+  checkScan(scan)
+  const execution = await begin(scan.description)
+  if (!execution.table.input && !execution.query.order) return execution
+  return (await import('../scan/explain/stages.js')).readerOf(execution)
 }
 
 const leafFields = (fields: readonly StoredField[]): StoredField[] =>

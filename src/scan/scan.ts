@@ -18,7 +18,6 @@ import type { Expr } from '../compute/expr.js'
 import { lower } from '../expr/lower.js'
 import { parseFilter } from '../expr/parse.js'
 import type { ColumnsOf, Predicate } from '../expr/predicate.js'
-import type { Field } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { checkPath, type Path } from '../schema/path.js'
 import type { Batch } from '../vector/batch.js'
@@ -28,7 +27,7 @@ import type { AggregateResult } from './aggregate/result.js'
 import type { Explanation } from './explain/explanation.js'
 import { type OrderKey, orderKeyOf } from './order-keys.js'
 import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
-import { type Slice, type Steps, selectedBy } from './query.js'
+import { type Selected as Selection, type Slice, type Steps, selectedBy } from './query.js'
 import type { Computed, Figures, GroupKeys, IfKnown, KnownAggregates, KnownPaths, Selected } from './row-types.js'
 import type { Execution, ScanDescription } from './run.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
@@ -137,21 +136,23 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   }
 
   /** @internal */
-  get output(): { table: Table; fields: readonly Field[] } {
-    return { table: this.#table, fields: selectedBy(this.#table, this.#steps).fields }
+  get output(): Selection & { table: Table } {
+    return { table: this.#table, ...selectedBy(this.#table, this.#steps) }
   }
 
-  /** @internal Whether no step leaves rows out, or moves them. */
-  get hasAllRows(): boolean {
-    const { predicates, slices, byteRange, order } = this.#steps
-    return predicates.length + slices.length === 0 && !byteRange && !order && !this.#table.input
+  /** @internal The scan whose result this one reads, unless it reads files. */
+  get input(): Scan | undefined {
+    const { input } = this.#table
+    return input && new Scan(input.table, this.#options, input.steps)
   }
 
-  /** @internal At least these columns of the same rows, in any order, for a writer that must see them first. It reports nothing. */
+  /** @internal At least these columns of at least the same rows, in any order, for a writer that must see them first. It reports nothing. */
   preview(paths: readonly Path[], cancelled?: AbortSignal): AsyncIterable<Batch<unknown>> {
     const { threads, signal } = this.#options
     const { aliases, columns, order, slices } = this.#steps
-    const steps = { ...this.#steps, columns: aliases ? columns : paths, order: slices.length > 0 ? order : undefined }
+    // Groups come in another order on each run, so a slice of them cannot be had twice.
+    const kept = this.#table.input ? [] : slices
+    const steps = { ...this.#steps, columns: aliases ? columns : paths, slices: kept, order: kept[0] && order }
     return new Scan(this.#table, { threads, signal }, steps).#batches(DEFAULT_BATCH_SIZE, cancelled)
   }
 
@@ -177,10 +178,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
 
   /** @internal The files that a run would open. */
   async *files(): AsyncIterable<ListedFile> {
-    const { input } = this.#table
-    yield* input
-      ? new Scan(input.table, this.#options, input.steps).files()
-      : this.#table.list(await this.#begin(), false)
+    yield* this.input?.files() ?? this.#table.list(await this.#begin(), false)
   }
 
   /**
@@ -335,8 +333,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   async explain(options: Partial<AggregateRequest> = {}): Promise<Explanation> {
     checkExplainOptions('options', options)
     const request = this.#requestOf(options)
-    const { explain } = await import('./explain/explain.js')
-    return explain(await this.#begin(request))
+    const { explainScan } = await import('./explain/explain.js')
+    return explainScan(await this.#begin(request), this.#steps, request)
   }
 
   /** The scan as tasks for `runTask`, in the order of their rows. They come as the files' footers are read. */

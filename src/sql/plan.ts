@@ -55,7 +55,7 @@ function selected(scan: Scan, outputs: readonly Output[]): Scan {
   return result
 }
 
-const isAggregate = (term: Term): term is CallTerm => term.op === 'call' && AGGREGATE_NAMES.has(term.name)
+export const isAggregate = (term: Term): term is CallTerm => term.op === 'call' && AGGREGATE_NAMES.has(term.name)
 
 function hasAggregate(root: Term): boolean {
   const terms = new Set([root])
@@ -65,7 +65,7 @@ function hasAggregate(root: Term): boolean {
 
 const argumentOf = (term: Term): Path | Expr => (term.op === 'column' ? term.column : new Expr(term))
 
-function aggregateOf({ name, operands }: CallTerm): Aggregate {
+export function aggregateOf({ name, operands }: CallTerm): Aggregate {
   const isCallOf =
     (wanted: string) =>
     (term: Term): term is CallTerm =>

@@ -6,6 +6,7 @@ import { limitsOf } from '../base/limits.js'
 import type { Interpolated } from '../compute/expr.js'
 import { open } from '../dataset/dataset.js'
 import { checkOpenOptions, type OpenOptions } from '../dataset/options.js'
+import { openEither } from '../iceberg/recognise.js'
 import { SCAN_CHECKS, Scan, type ScanOptions } from '../scan/scan.js'
 import { nearestName } from '../schema/lookup.js'
 import { scanFor } from './plan.js'
@@ -20,7 +21,7 @@ export interface QueryOptions extends ScanOptions {
   readonly tables?: Readonly<Record<string, Queryable>>
   /** The values of `$name`, or in an array those of `$1` and `?`. A list can stand for all the items of an `IN (…)`. */
   readonly params?: Readonly<Record<string, Interpolated>> | readonly Interpolated[]
-  /** How to open what FROM names, where there are no `tables`. */
+  /** How to open the files or the Iceberg table that FROM names, where there are no `tables`. */
   readonly open?: OpenOptions
 }
 
@@ -52,6 +53,20 @@ function tableFor(
   throw tokens.errorAt(start, `there is no table ${showArgument(locations.join(', ').slice(0, 100))}${nearest}`)
 }
 
+function openFrom(locations: readonly string[], options: OpenOptions): Promise<Queryable> {
+  const { fetch, headers, http, s3, limits, signal } = options
+  async function table(): Promise<Queryable> {
+    if (locations.length > 1) throw new InvalidArgumentError('an Iceberg table must be the only source')
+    const { openTable } = await import('../iceberg/open-table.js')
+    return openTable(locations[0], options)
+  }
+  return openEither(
+    locations,
+    { fetch, headers, http, s3, limits, signal },
+    { table, files: () => open(locations, options) },
+  )
+}
+
 function scanOf(source: Queryable, options: ScanOptions): Scan {
   return (source instanceof Scan ? source.withOptions(options) : source.scan(options)) as Scan
 }
@@ -80,6 +95,6 @@ export async function query<Row = Record<string, unknown>>(
   if (statement.isExplain) throw new InvalidArgumentError('leave out EXPLAIN, and call explain() on the result')
   const source = tables
     ? tableFor(statement, tables)
-    : await open(statement.from.locations, { signal: running.signal, ...opening })
+    : await openFrom(statement.from.locations, { signal: running.signal, ...opening })
   return (await scanOfStatement(statement, source, running)) as Scan<Row>
 }

@@ -2,6 +2,7 @@
 
 import type { Pieces } from '../base/bytes.js'
 import { LISTENING_MS, pace } from '../base/pace.js'
+import { rowsKeptBy } from '../scan/lineage.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
 import type { StoredField } from '../schema/stored-field.js'
@@ -64,7 +65,7 @@ export class FileEncoder {
     ])
     const limits = { pageRows, pageBytes, pageVersion: options[DIALECT]?.pageVersion }
     return new FileEncoder(
-      new EncodeContext(arena, queue, limits, scan?.hasAllRows ?? false),
+      new EncodeContext(arena, queue, limits, scan ? rowsKeptBy(scan) : 'some'),
       new FileLayout(codec),
       options,
       signal,

@@ -5,10 +5,11 @@ import { mapAhead } from '../base/look-ahead.js'
 import { pace } from '../base/pace.js'
 import type { ParquetFile } from '../file/parquet-file.js'
 import { int96UnitsOf } from '../scan/int96-units.js'
+import { fileFieldsOf, sourcesIn } from '../scan/lineage.js'
 import type { Scan } from '../scan/scan.js'
 import { spatialOf } from '../schema/field.js'
 import { FileSchema } from '../schema/file-schema.js'
-import { namesOf } from '../schema/lookup.js'
+import { fieldAt, namesOf } from '../schema/lookup.js'
 import { formatPath } from '../schema/path.js'
 import { SchemaElement } from '../schema/schema-element.js'
 import { storedFields } from '../schema/stored-field.js'
@@ -35,20 +36,27 @@ function describeColumn({ metadata }: ParquetFile, name: string): object {
 async function orientationOf(scan: Scan<unknown, unknown>): Promise<string | undefined> {
   const curved = scan.output.fields.filter(({ type }) => (spatialOf(type)?.edges ?? 'PLANAR') !== 'PLANAR')
   if (curved.length === 0) return undefined
-  const oriented = new Map<string, ParquetFile>()
+  const sourceOf = sourcesIn(scan)
+  // A computed geography may have the values of any column of its type.
+  const copies = curved.flatMap(({ name, type }) => {
+    const alike = fileFieldsOf(scan).filter(field => JSON.stringify(field.type) === JSON.stringify(type))
+    const path = sourceOf([name])
+    return (path ? [path] : alike.map(field => [field.name])).map(source => ({ name, source }))
+  })
+  const oriented = new Map<string, { file: ParquetFile; column: string }>()
   const unoriented = new Map<string, string>()
   for await (const file of mapAhead(scan.files(), FILES_AT_ONCE, ({ dataFile }) => dataFile.open(scan.signal))) {
-    for (const { name } of curved) {
-      const field = file.fields.find(some => some.name === name)
-      if (field?.isOriented) oriented.set(name, file)
+    for (const { name, source } of copies) {
+      const field = fieldAt(file.fields, source)
+      if (field?.isOriented) oriented.set(name, { file, column: field.name })
       else if (field) unoriented.set(name, file.name)
       if (!oriented.has(name) || !unoriented.has(name)) continue
-      const reason = `its polygons have no orientation, but those of ${oriented.get(name)?.name} have; copy the two kinds apart`
+      const reason = `its polygons have no orientation, but those of ${oriented.get(name)?.file.name} have; copy the two kinds apart`
       throw new SchemaIncompatibleError(reason, { file: unoriented.get(name), column: name })
     }
   }
   if (oriented.size === 0) return undefined
-  const columns = Array.from(oriented, ([name, file]) => [name, describeColumn(file, name)])
+  const columns = Array.from(oriented, ([name, { file, column }]) => [name, describeColumn(file, column)])
   return JSON.stringify({ version: '1.1.0', primary_column: columns[0][0], columns: Object.fromEntries(columns) })
 }
 

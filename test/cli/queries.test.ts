@@ -91,7 +91,7 @@ test.each([
   [['cat', '--columns', 'ID', '--case-sensitive'], /the nearest is id/],
   [['cat', '--columns', 'id,,driver'], /--columns has an empty name/],
   [['cat', '--partitions', 'k'], /--partitions takes pairs/],
-  [['agg', '--select', 'count(*), median(id)'], /--select at character 11: expected count, min/],
+  [['agg', '--select', 'count(*), mode(id)'], /--select at character 1\d: /],
 ])('%j is wrong usage', async (args, message) => {
   expectError(await run([...args, path]), 2, message)
 })

@@ -7,6 +7,7 @@ import { elementsOfNode } from '../../schema/to-elements.js'
 import { encodedVariants } from '../../variant/writer.js'
 import { Batch, RowView } from '../../vector/batch.js'
 import type { PlainObject } from '../../vector/objects.js'
+import { isWideInteger } from '../../vector/wide-integers.js'
 import type { Copy, WriteOptions } from '../../write/options.js'
 import type { ConvertFlags } from './flags.js'
 
@@ -38,8 +39,11 @@ function retyped({ element, logicalType, children }: SchemaNode, flags: ConvertF
 
 /** Vectors are copied as they are stored, so a flag that changes a type has to go through values. */
 async function* decodedRows(scan: Scan, schema: FileSchema): AsyncGenerator<PlainObject[]> {
-  const { invalidText, int96Zone } = scan.output.table.values
-  const view = new RowView(storedFields(schema), {
+  const { table, fields } = scan.output
+  const { invalidText, int96Zone } = table.values
+  // A wide integer's vectors are not those of the INT64 that the schema shows.
+  const read = storedFields(schema).map((field, i) => (isWideInteger(fields[i].type) ? fields[i] : field))
+  const view = new RowView(read, {
     map: 'entries',
     invalidText,
     int96Zone,

@@ -3,15 +3,16 @@
 import { constants } from 'node:os'
 import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
 import { Dataset } from '../../dataset/dataset.js'
+import { isPlainlyTable, pathIn } from '../../iceberg/recognise.js'
 import type { TextFormat } from '../../import/index.js'
 import { open, type Scan, type ScanStats } from '../../index.js'
 import { loadCompressor } from '../../write/compress/compressors.js'
-import { checkEscaping, refuseFlags, type Scannable, scanOf } from '../flags.js'
+import { checkEscaping, refuseFlags, type Scannable } from '../flags.js'
 import { scanAsArrow } from '../formats.js'
 import { printStats } from '../output.js'
+import { scanOf } from '../query.js'
 import { Reporter, rowCount } from '../reporter.js'
 import { openSources } from '../sources.js'
-import { isPlainlyTable, pathIn } from '../table-source.js'
 import { contentsOf } from './contents.js'
 import {
   type ConvertFlags,
@@ -56,7 +57,7 @@ function outputFormatOf(target: string, { to }: ConvertFlags): OutputFormat {
   throw new InvalidArgumentError(`${subject} name a format; give --to with one of ${OUTPUT_FORMATS.join(', ')}`)
 }
 
-const QUERY_FLAGS = ['columns', 'where', 'offset', 'limit', 'tail'] as const
+const QUERY_FLAGS = ['columns', 'where', 'distinct', 'orderBy', 'offset', 'limit', 'tail'] as const
 
 interface Job {
   readonly inputs: readonly string[]
@@ -109,7 +110,7 @@ const lentOf = (scan: Scan): BatchSource => ({ schema: scan.schema, batches: () 
 
 async function convertScan(source: Scannable, { target, format, flags, reporter }: Job): Promise<number> {
   let figures: ScanStats | undefined
-  const scan = scanOf(source, flags, {
+  const scan = await scanOf(source, flags, {
     onProgress: ({ rows }) => reporter.progress(() => `Converting: ${rowCount(rows)}`),
     onStats: stats => (figures = stats),
   })

@@ -1,7 +1,7 @@
 // GeoParquet's footer metadata, which names the columns of geometries and sums up their rows.
 
 import { isDeepStrictEqual } from 'node:util'
-import type { FileSchema } from '../../index.js'
+import type { Field } from '../../schema/field.js'
 
 interface GeoColumn {
   readonly geometry_types?: readonly string[]
@@ -31,9 +31,9 @@ function withColumns(
   }
 }
 
-/** Undefined unless its columns are written. A file's bounds would give away coordinates of rows that are left out. */
-export function narrowGeoMetadata(text: string, written: FileSchema, hasAllRows: boolean): string | undefined {
-  const isWritten = (name: string): boolean => written.root.children.some(column => column.name === name)
+/** Undefined unless its columns are copied. A file's bounds would give away coordinates of rows that are left out. */
+export function narrowGeoMetadata(text: string, copied: readonly Field[], hasAllRows: boolean): string | undefined {
+  const isWritten = (name: string): boolean => copied.some(column => column.name === name)
   return withColumns(text, (column, name) => {
     if (!isWritten(name) || !isWritten(column.covering?.bbox.xmin[0] ?? name)) return undefined
     return hasAllRows ? column : { ...column, bbox: undefined }

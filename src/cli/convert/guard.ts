@@ -3,12 +3,12 @@
 import { type BigIntStats, fstatSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, sep } from 'node:path'
 import { InvalidArgumentError, TargetError } from '../../base/errors.js'
+import { isPlainlyTable } from '../../iceberg/recognise.js'
 import { METADATA_ENDING } from '../../io/folder-rules.js'
 import { pathOf } from '../../io/local-store.js'
 import { fileFinder, urlOf } from '../../io/open-source.js'
 import type { Scannable } from '../flags.js'
 import { isStandardInput } from '../piped-source.js'
-import { isPlainlyTable } from '../table-source.js'
 
 const STDIN = 0
 const STDOUT = 1

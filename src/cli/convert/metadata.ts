@@ -1,10 +1,12 @@
 // Which of the inputs' key-value metadata is still true of what is written from them.
 
+import { isDeepStrictEqual } from 'node:util'
 import { mapAhead } from '../../base/look-ahead.js'
 import type { ParquetFile } from '../../file/parquet-file.js'
 import type { Dataset, FileSchema, Scan, SchemaElement } from '../../index.js'
+import { type RowsKept, rowsKeptBy, sourcesIn } from '../../scan/lineage.js'
 import { FILES_AT_ONCE } from '../../scan/table.js'
-import { storedFields } from '../../schema/stored-field.js'
+import { type StoredField, storedFields } from '../../schema/stored-field.js'
 import { elementsOfField } from '../../schema/to-elements.js'
 import type { ConvertFlags } from './flags.js'
 import { commonGeoMetadata, narrowGeoMetadata } from './geoparquet.js'
@@ -33,29 +35,37 @@ const describeColumns = ([, ...columns]: readonly SchemaElement[]): string =>
     key === 'arrow' || (key === 'logicalType' && value?.type.startsWith('GEO')) ? undefined : value,
   )
 
+/** What is written, as far as the inputs' metadata can speak of it. */
+interface Written {
+  readonly schema: FileSchema
+  /** The columns that have the values of the input's columns of their names. */
+  readonly copied: readonly StoredField[]
+  readonly rowsKept: RowsKept
+}
+
 /** What stays true of one input file's. A key of unknown meaning is its owner's to judge, and is kept. */
 function metadataOfFile(
   file: ParquetFile,
-  schema: FileSchema,
-  hasAllRows: boolean,
+  { schema, copied, rowsKept }: Written,
   isAlone: boolean,
 ): Map<string, string> {
   const { keyValueMetadata = [], schema: elements } = file.metadata
-  const isRetyped = elements.some(({ type }) => type === 'INT96')
-  const hasSameColumns = !isRetyped && describeColumns(schema.toSchemaElements()) === describeColumns(elements)
+  const isChanged = copied.length < schema.root.children.length || elements.some(({ type }) => type === 'INT96')
+  const hasSameColumns = !isChanged && describeColumns(schema.toSchemaElements()) === describeColumns(elements)
+  const hasSameRows = rowsKept === 'all'
 
   function staysTrue(key: string): boolean {
     if (CALENDAR.test(key) || WRITER.test(key)) return false
-    if (ROWS.test(key) && !(hasAllRows && isAlone)) return false
+    if (ROWS.test(key) && !(hasSameRows && isAlone)) return false
     if (MODEL.test(key)) return hasSameColumns && hasStandardLayout(schema)
     return hasSameColumns || !SCHEMA.test(key)
   }
   function carried(key: string, value: string): string | undefined {
-    const narrowed = key === 'pandas' && narrowPandasMetadata(value, file.fields, storedFields(schema), hasAllRows)
+    const narrowed = key === 'pandas' && narrowPandasMetadata(value, file.fields, copied, hasSameRows)
     if (narrowed) return narrowed
     // Bytes that were not text have been replaced on their way in.
     if ((key + value).includes('\ufffd')) return undefined
-    if (key === 'geo') return narrowGeoMetadata(value, schema, hasAllRows)
+    if (key === 'geo') return narrowGeoMetadata(value, copied, rowsKept !== 'some')
     return staysTrue(key) ? value : undefined
   }
   return new Map(
@@ -76,14 +86,17 @@ function commonValue(key: string, first: string, second: string | undefined): st
 /** What all the input's files agree on. */
 export async function carriedMetadata(
   input: Dataset,
-  { hasAllRows }: Scan,
+  scan: Scan,
   schema: FileSchema,
   flags: ConvertFlags,
 ): Promise<Record<string, string>> {
   if (flags.metadata === false) return {}
+  const sourceOf = sourcesIn(scan)
+  const copied = storedFields(schema).filter(({ name }) => isDeepStrictEqual(sourceOf([name]), [name]))
+  const written = { schema, copied, rowsKept: rowsKeptBy(scan) }
   let common: Map<string, string> | undefined
   for await (const file of mapAhead(input.scan().files(), FILES_AT_ONCE, ({ dataFile }) => dataFile.open(undefined))) {
-    const own = metadataOfFile(file, schema, hasAllRows, input.files.length === 1)
+    const own = metadataOfFile(file, written, input.files.length === 1)
     for (const [key, value] of common ?? []) {
       const agreed = commonValue(key, value, own.get(key))
       if (agreed === undefined) common?.delete(key)

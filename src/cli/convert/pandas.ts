@@ -54,7 +54,7 @@ export function narrowPandasMetadata(
   text: string,
   stored: readonly StoredField[],
   written: readonly StoredField[],
-  hasAllRows: boolean,
+  hasSameRows: boolean,
 ): string | undefined {
   const pandas = parse(text)
   if (!pandas) return undefined
@@ -64,7 +64,7 @@ export function narrowPandasMetadata(
     return !!before && !!after && before.type.kind !== 'int96' && shapeOf(before) === shapeOf(after)
   }
   return rewritten(text, {
-    index_columns: pandas.index_columns.filter(index => (typeof index === 'string' ? isIntact(index) : hasAllRows)),
+    index_columns: pandas.index_columns.filter(index => (typeof index === 'string' ? isIntact(index) : hasSameRows)),
     columns: pandas.columns.filter(column => isIntact(nameOf(column))),
   })
 }

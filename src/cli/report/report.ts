@@ -1,8 +1,9 @@
 // What the commands that inspect have in common.
 
 import { type Scan, stringify } from '../../index.js'
-import { type Flags, scanOf } from '../flags.js'
+import type { Flags } from '../flags.js'
 import { print } from '../output.js'
+import { scanOf } from '../query.js'
 import { Reporter } from '../reporter.js'
 import { openSources } from '../sources.js'
 import { escapeControls } from '../terminal-text.js'
@@ -67,7 +68,7 @@ export async function runReport(
 ): Promise<void> {
   const reporter = new Reporter(false, false)
   try {
-    const scan = scanOf(await openSources(operands, flags), flags, { onProgress: reporter.scanProgress })
+    const scan = await scanOf(await openSources(operands, flags), flags, { onProgress: reporter.scanProgress })
     await job(new Report(scan, flags, reporter))
   } finally {
     reporter.erase()

@@ -6,7 +6,8 @@ import { type Verification, verify as verifyScan } from '../../inspect/index.js'
 import { Findings } from '../../inspect/verify/findings.js'
 import { fileFinder } from '../../io/open-source.js'
 import type { FoundFile } from '../../io/store.js'
-import { isWrongUsage, type Scannable, scanOf } from '../flags.js'
+import { isWrongUsage, type Scannable } from '../flags.js'
+import { scanOf } from '../query.js'
 import { Reporter } from '../reporter.js'
 import { type Opener, openSources } from '../sources.js'
 import { counted, formatCount } from './cells.js'
@@ -92,7 +93,8 @@ async function verifySources(
   const opener: Opener = (sources, options) =>
     open(sources, options).catch(() => openReadable(sources, options, onFault))
   const verification = await openSources(operands, flags, opener)
-    .then(source => verifyScan(scanOf(source, flags, { onProgress: reporter.scanProgress })))
+    .then(source => scanOf(source, flags, { onProgress: reporter.scanProgress }))
+    .then(verifyScan)
     .catch(error => onFault(asFault(error)))
   if (verification) findings.merge(verification)
   const { checked, faultCount, faults } = findings

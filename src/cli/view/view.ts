@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { readFile } from 'node:fs/promises'
-import { type Flags, refuseFlags } from '../flags.js'
+import { isPlainlyTable, isRemoteTable, isWebUrl, mayBeRemoteTable, pathIn } from '../../iceberg/recognise.js'
+import { type Flags, headersOf, refuseFlags } from '../flags.js'
 import { KEY_FLAGS } from '../keys.js'
 import { print } from '../output.js'
-import { isPlainlyTable, isRemoteTable, isWebUrl, mayBeRemoteTable, pathIn } from '../table-source.js'
 import { offerFiles } from './offer-files.js'
 import { offerTable } from './offer-table.js'
 import { serve } from './server.js'
@@ -32,7 +32,7 @@ async function isTable(operands: readonly string[], flags: Flags): Promise<boole
   if (flags.catalog !== undefined || operands.some(isPlainlyTable)) return true
   const [only] = operands
   if (operands.length > 1 || !mayBeRemoteTable(only)) return false
-  return (isWebUrl(only) && pathIn(only).endsWith('/')) || isRemoteTable(only, flags)
+  return (isWebUrl(only) && pathIn(only).endsWith('/')) || isRemoteTable(only, { headers: headersOf(flags) })
 }
 
 export async function view(operands: readonly string[], flags: ViewFlags): Promise<void> {

@@ -1,12 +1,12 @@
 // Numbers: exact where their types are, and an error where a result does not fit.
 
-import { InvalidArgumentError } from '../../base/errors.js'
+import { EvaluationError, InvalidArgumentError } from '../../base/errors.js'
 import type { Call, Value } from '../../expr/expression.js'
 import { type DataType, isSameType } from '../../schema/field.js'
 import { scaleOf } from '../../schema/promotion.js'
 import type { Vector } from '../../vector/vector.js'
 import type { Address } from '../../wasm/kernels.js'
-import { EvaluationError, type Frame } from '../frame.js'
+import type { Frame } from '../frame.js'
 import { always, type Functions, type ScalarFunction } from '../scalar-function.js'
 import {
   BIGINT,

@@ -1,6 +1,6 @@
 // From one type to another.
 
-import { InvalidArgumentError } from '../../base/errors.js'
+import { EvaluationError, InvalidArgumentError } from '../../base/errors.js'
 import { NUMERAL, parseDays, parseNumeral, parseTimestamp } from '../../expr/exact-text.js'
 import type { Value } from '../../expr/expression.js'
 import { floorDivide, keyKindOf } from '../../expr/keys.js'
@@ -10,7 +10,7 @@ import { scaleOf, ticksPerDay } from '../../schema/promotion.js'
 import { formatDecimal } from '../../vector/numbers.js'
 import type { Vector } from '../../vector/vector.js'
 import type { Address } from '../../wasm/kernels.js'
-import { EvaluationError, type Frame, type Integers, widthOf } from '../frame.js'
+import { type Frame, type Integers, widthOf } from '../frame.js'
 import { always, type Functions, type ScalarFunction } from '../scalar-function.js'
 import {
   BIGINT,

@@ -1,14 +1,13 @@
 // Matching text against patterns. For a given pattern, each takes time linear in the text.
 
 import type { RE2JS } from 're2js'
-import { InvalidArgumentError, messageOf } from '../../base/errors.js'
+import { EvaluationError, InvalidArgumentError, messageOf } from '../../base/errors.js'
 import { lazy } from '../../base/lazy.js'
 import { ANY_CHARACTER, ANY_TEXT, likeTest } from '../../expr/bind.js'
 import type { ConstantValue, Value } from '../../expr/expression.js'
 import { bytesOfKey, keyAt, keyOfBytes } from '../../expr/keys.js'
 import { printOperand } from '../../expr/print.js'
 import { type BytesVector, bitmapBytes, isValid } from '../../vector/vector.js'
-import { EvaluationError } from '../frame.js'
 import type { Functions, ScalarFunction } from '../scalar-function.js'
 import { BOOLEAN, isText, STRING } from '../types.js'
 import { call, checked, literalOf, misfit } from '../values.js'

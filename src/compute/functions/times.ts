@@ -1,13 +1,12 @@
 // Dates and timestamps, in UTC or as their wall clock shows them.
 
-import { InvalidArgumentError } from '../../base/errors.js'
+import { EvaluationError, InvalidArgumentError } from '../../base/errors.js'
 import type { Call, Value } from '../../expr/expression.js'
 import { floorDivide, integerOfKey, type Key } from '../../expr/keys.js'
 import { printOperand } from '../../expr/print.js'
 import type { DataType } from '../../schema/field.js'
 import { ticksPerDay } from '../../schema/promotion.js'
 import { civilFromDays, SECONDS_PER_DAY } from '../../time/calendar.js'
-import { EvaluationError } from '../frame.js'
 import { always, type Functions, type ScalarFunction } from '../scalar-function.js'
 import { BIGINT, DATE, describeValue, isInstant, isInteger, nameOfType, rangeOf, WIDE_INTEGER } from '../types.js'
 import { call, checked, constantOf, integerConstant, literalOf, misfit } from '../values.js'

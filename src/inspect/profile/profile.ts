@@ -10,7 +10,7 @@ import type { ValueOptions } from '../../vector/value-options.js'
 import type { StructVector, Vector } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { EntrySpace } from '../entries.js'
-import { executionOf } from '../files.js'
+import { checkScan } from '../files.js'
 import type { ColumnProfile } from '../summaries.js'
 import { Extremes, valueOfKey } from '../values.js'
 import { Distribution } from './distribution.js'
@@ -153,8 +153,8 @@ function profilerOf(field: Field, parents: readonly string[], space: EntrySpace,
 /** Runs a scan, and describes the values of each of its leaf columns. */
 export async function profile<Row, Whole>(scan: Scan<Row, Whole>): Promise<ColumnProfile[]> {
   refuseSurplus('profile', arguments, 1)
-  const { query, table } = await executionOf(scan)
-  const output = query.columns
+  checkScan(scan)
+  const { table, fields: output } = scan.output
   const capacity = Math.min(Math.max(Math.floor(ALL_CAPACITY / countLeaves(output)), LEAST_CAPACITY), MOST_CAPACITY)
   const space = await EntrySpace.create()
   const profilers = output.map(field => profilerOf(field, [], space, capacity))

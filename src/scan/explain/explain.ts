@@ -5,6 +5,7 @@ import { countRows } from '../../base/row-ranges.js'
 import { type Conjunct, columnsIn, columnsReadBy, isNullConstant, type Value } from '../../expr/expression.js'
 import { pointsOf } from '../../expr/key-set.js'
 import { columnsOf } from '../../schema/stored-field.js'
+import type { AggregateRequest } from '../aggregate/functions.js'
 import { compute } from '../computing.js'
 import { survivesDictionaries } from '../execute/pipeline.js'
 import { openSink } from '../open-sink.js'
@@ -12,7 +13,8 @@ import { buildTask, storedPartOf } from '../plan/build-task.js'
 import { outputsLeft } from '../plan/planner.js'
 import type { Planning, RowGroupSelection } from '../plan/row-group.js'
 import { trustsTest } from '../pushdown.js'
-import { fieldsReadBy } from '../query.js'
+import { fieldsReadBy, type Steps } from '../query.js'
+import type { Execution } from '../run.js'
 import { sliceRowGroups } from '../slices.js'
 import { StatsKeeper } from '../stats.js'
 import type { ListedFile } from '../table.js'
@@ -65,6 +67,21 @@ export async function explain({ query, table, signal }: Planning, onSteps?: Step
   }
 }
 
+export async function explainScan(
+  execution: Execution,
+  steps: Steps,
+  request?: AggregateRequest,
+): Promise<Explanation> {
+  const { query, table } = execution
+  if (!execution.run && !steps.aliases) return explain(execution)
+  const { readerOf, stepsOf } = await import('./stages.js')
+  return new Explanation({
+    ...(await explain(await readerOf(execution))),
+    schema: table.schemaOf(request ? query.fields : query.columns),
+    steps: await stepsOf(execution, { steps, request }),
+  })
+}
+
 async function explainPlan(planning: Planning, onSteps: StepListener | undefined): Promise<Explanation> {
   const { query, table } = planning
   const { sink } = query
@@ -113,6 +130,7 @@ async function explainPlan(planning: Planning, onSteps: StepListener | undefined
       pushedDown: aggregatesAmong(i => isAnsweredWhole || answered.has(i)),
       leftOver: aggregatesAmong(i => computed.has(i)),
     },
+    steps: [],
     ...books,
   })
 }

@@ -60,13 +60,15 @@ function printAmounts(rows: readonly [string, Amount][]): string {
 export class Explanation {
   /** The columns that are returned or aggregated. */
   readonly schema: FileSchema
-  /** The conditions of `where`. */
+  /** The conditions on the files' rows. */
   readonly filters: Placed
-  /** Those that `explain` was given. */
+  /** Those that `explain` was given, or that make the groups which the scan reads. */
   readonly aggregates: Placed
+  /** For a scan that computes columns, sorts or reads groups: what becomes of the rows that pass, in SQL's words. */
+  readonly steps: readonly string[]
   /** What each mechanism saves. */
   readonly skipped: Readonly<Record<Mechanism, Amount>>
-  /** The most that a run reads. Late materialisation, and slices of rows that must be tested, can only lower it. */
+  /** The most that a run reads. Late materialisation, and slices of rows that must be tested or sorted, can only lower it. */
   readonly read: Amount
   /** For an Iceberg table, its lists of data files. The files of one that is skipped count as skipped by partition values. */
   readonly manifests?: { readonly read: number; readonly skipped: number }
@@ -80,6 +82,7 @@ export class Explanation {
     this.schema = parts.schema
     this.filters = parts.filters
     this.aggregates = parts.aggregates
+    this.steps = parts.steps
     this.skipped = parts.skipped
     this.read = parts.read
     this.manifests = parts.manifests
@@ -98,6 +101,7 @@ export class Explanation {
       this.schema.toString(),
       ...printPlaced('Filters', this.filters),
       ...printPlaced('Aggregates', this.aggregates),
+      ...(this.steps.length > 0 ? [['Steps', ...this.steps].join('\n  ')] : []),
       ...(this.manifests ? [`Manifests: ${this.manifests.read} read, ${this.manifests.skipped} skipped`] : []),
       printAmounts([...amounts, ['read, at most', this.read]]),
     ].join('\n\n')

@@ -26,11 +26,12 @@ export class Categories {
     this.#context = context
     this.#pages = pages
     this.#spare = new Values(context.arena, 0)
-    const { hasAllRows } = context
-    const listed = hasAllRows && enumCategoriesOf(details)
-    this.#isInOrder = hasAllRows
-    this.#followsSource = hasAllRows && !listed && details.dictionary !== undefined
-    pages.isOrdered = hasAllRows && Boolean(listed || details.dictionary?.ordered)
+    const { rowsKept } = context
+    const listed = rowsKept !== 'some' && enumCategoriesOf(details)
+    // Sorted rows no longer come with their source's dictionaries.
+    this.#isInOrder = rowsKept === 'all' || Boolean(listed)
+    this.#followsSource = this.#isInOrder && !listed && details.dictionary !== undefined
+    pages.isOrdered = this.#isInOrder && Boolean(listed || details.dictionary?.ordered)
     if (listed) this.#declare(listed)
   }
 

@@ -1,3 +1,4 @@
+import type { RowsKept } from '../../scan/lineage.js'
 import type { Region } from '../../wasm/arena.js'
 import type { CompressQueue } from '../compress/queue.js'
 import type { EncodeArena, EncodeKernels } from './kernels.js'
@@ -21,8 +22,8 @@ export class EncodeContext {
   readonly kernels: EncodeKernels
   readonly queue: CompressQueue
   readonly limits: PageLimits
-  /** Whether the file is known to get every row of its source. */
-  readonly hasAllRows: boolean
+  /** Which rows of its source the file is known to get. */
+  readonly rowsKept: RowsKept
   /** Scratch regions, whose contents do not last from one call to the next. */
   readonly scratch: readonly [Region, Region, Region]
   /** The page that is being put together. */
@@ -30,8 +31,8 @@ export class EncodeContext {
   /** Its values' positions in the dictionary. */
   readonly ids: Region
 
-  constructor(arena: EncodeArena, queue: CompressQueue, limits: PageLimits, hasAllRows: boolean) {
-    this.hasAllRows = hasAllRows
+  constructor(arena: EncodeArena, queue: CompressQueue, limits: PageLimits, rowsKept: RowsKept) {
+    this.rowsKept = rowsKept
     this.arena = arena
     this.kernels = arena.kernels
     this.queue = queue

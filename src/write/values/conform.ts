@@ -13,9 +13,12 @@ import { encodedVariants } from '../../variant/writer.js'
 import { NO_ENTRIES, positionsOf, sparse } from '../../vector/sparse.js'
 import { flatten } from '../../vector/take.js'
 import { type FixedVector, nullVector, type StructVector, type Vector } from '../../vector/vector.js'
+import { asInt64, isWideInteger } from '../../vector/wide-integers.js'
 import type { EncodeContext } from '../encode/context.js'
 import { renumbered } from './misfit.js'
 import { VariantBuilder } from './variant-builder.js'
+
+const INT64: DataType = { kind: 'integer', bits: 64, signed: true }
 
 export interface Columns {
   readonly fields: readonly Field[]
@@ -64,6 +67,8 @@ export class Conformer {
     const vector = given.kind === 'constant' ? flatten(given, source) : given
     if (source.type.kind === 'int96' && target.type.kind === 'timestamp' && target.type.utc)
       return this.#instants(vector as FixedVector, target.type.unit, formatPath(path))
+    if (isWideInteger(source.type) && isSameType(target.type, INT64))
+      return { ...(vector as FixedVector), values: asInt64(vector as FixedVector, formatPath(path)) }
     if (!isSameType(source.type, target.type)) return refuseOtherUnit(source.type, target.type, path)
     if (source.type.kind === 'int96') return { ...(vector as FixedVector), values: this.#inUtc(vector as FixedVector) }
     if (source.type.kind === 'variant') return variantsAs(target, vector as StructVector, path)

@@ -1,0 +1,75 @@
+// From the command's flags to a query. Those that only name columns need no SQL, whose code is then not loaded.
+
+import type { Scan, ScanOptions } from '../index.js'
+import type { AggregateRequest } from '../scan/aggregate/functions.js'
+import type { Path } from '../schema/path.js'
+import { type Flags, refuseFlags, type Scannable } from './flags.js'
+import { faultOfName, itemsOf, plainAggregates } from './lists.js'
+
+const loadClauses = (): Promise<typeof import('./clauses.js')> => import('./clauses.js')
+
+const SLICES = ['offset', 'limit', 'tail'] as const
+
+const areColumns = (scan: Scan, paths: readonly Path[]): boolean => !paths.some(path => faultOfName(scan, path))
+
+const namesIn = (list: string): string[] => itemsOf(list).map(name => name.trim())
+
+async function filteredRows(source: Scannable, flags: Flags, options: ScanOptions): Promise<Scan> {
+  const { columns, threads, pushdown, where = [] } = flags
+  let scan = source.scan({ ...options, threads, pushdown })
+  if (columns !== undefined) {
+    const names = namesIn(columns)
+    scan = areColumns(scan, names) ? scan.select(...names) : (await loadClauses()).selected(scan, columns)
+  }
+  for (const filter of where) scan = scan.where(filter)
+  return scan
+}
+
+const sliced = (rows: Scan, flags: Flags): Scan =>
+  SLICES.reduce((scan, slice) => (flags[slice] === undefined ? scan : scan[slice](flags[slice])), rows)
+
+/** The filter applies first, then `--distinct`, the order, the offset, the limit and the tail. */
+export async function scanOf(source: Scannable, flags: Flags, options: ScanOptions): Promise<Scan> {
+  let scan = await filteredRows(source, flags, options)
+  if (flags.distinct) scan = scan.distinct()
+  if (flags.orderBy !== undefined) scan = (await loadClauses()).ordered(scan, flags.orderBy)
+  return sliced(scan, flags)
+}
+
+function plainRequest(scan: Scan, { select, groupBy }: Flags): AggregateRequest | undefined {
+  const aggregate = select === undefined ? {} : plainAggregates(select)
+  const keys = groupBy === undefined ? undefined : namesIn(groupBy)
+  const paths = [...(keys ?? []), ...Object.values(aggregate ?? {}).flatMap(({ column }) => (column as string) ?? [])]
+  return aggregate && areColumns(scan, paths) ? { aggregate, groupBy: keys } : undefined
+}
+
+/** With a request, the result is those aggregates of the scan's rows. */
+export interface Query {
+  readonly scan: Scan
+  readonly request?: AggregateRequest
+}
+
+const AFTER_GROUPS = ['having', 'orderBy', ...SLICES] as const
+
+function isGrouped(flags: Flags): boolean {
+  const hasGroups = flags.select !== undefined || flags.groupBy !== undefined
+  if (hasGroups) refuseFlags(flags, ['distinct'], 'applies only to rows; for aggregates, there is count(DISTINCT x)')
+  else refuseFlags(flags, ['having'], 'applies only with --select or --group-by')
+  return hasGroups
+}
+
+/** With aggregates, the order and the slices are those of the groups. */
+export async function queryOf(source: Scannable, flags: Flags, options: ScanOptions): Promise<Query> {
+  if (!isGrouped(flags)) return { scan: await scanOf(source, flags, options) }
+  const scan = await filteredRows(source, flags, options)
+  const request = AFTER_GROUPS.every(name => flags[name] === undefined) && plainRequest(scan, flags)
+  return request ? { scan, request } : { scan: sliced(await (await loadClauses()).grouped(scan, flags), flags) }
+}
+
+/** As `queryOf`, with any aggregates in a request, so that the tasks' partials can be merged. */
+export async function queryForTasks(source: Scannable, flags: Flags): Promise<Query> {
+  if (!isGrouped(flags)) return queryOf(source, flags, {})
+  refuseFlags(flags, ['columns', ...AFTER_GROUPS], 'applies only to a plan of rows')
+  const scan = await filteredRows(source, flags, {})
+  return { scan, request: plainRequest(scan, flags) ?? (await loadClauses()).requestOf(scan, flags) }
+}
