@@ -62,6 +62,7 @@ const GUESTS = {
   'kernels/median/index.ts': 'src/scan/aggregate/holistic/binary',
   'kernels/aggregate/index.ts': 'src/scan/aggregate/binary',
   'kernels/compute/index.ts': 'src/compute/binary',
+  'kernels/order/index.ts': 'src/scan/order/binary',
 }
 
 /** The modules that read share one memory, in which the tables of each follow those of the one before. */
