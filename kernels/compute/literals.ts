@@ -3,7 +3,7 @@
 import { isValid } from '../bitmap'
 import { divideWide, highOf, put, signedHigh, signedLow, Target, WIDE } from './integers'
 import { setSpan, spanLength, spanStart } from './spans'
-import { date, daysOf, findDate } from './times'
+import { dateOf, daysOf } from './times'
 
 const ZERO: u32 = 0x30
 const MINUS: u32 = 0x2d
@@ -55,7 +55,7 @@ const BEFORE_CHRIST: u64 = 0x29_43_42_28_20
 /** As `printIntegers`, for words that count days. */
 export function printDates(days: usize, room: u32, texts: usize, spans: usize, count: u32): void {
   for (let i: u32 = 0; i < count; i++) {
-    findDate(load<i64>(days + (i << 3)))
+    const date = dateOf(load<i64>(days + (i << 3)))
     const isEarly = date.year < 1
     const dayEnd = texts + (i + 1) * room - 8
     store<u64>(dayEnd, BEFORE_CHRIST)
@@ -170,8 +170,7 @@ export function parseMoments(spans: usize, isDate: bool, target: Target, from: u
     const clock = length > 10 ? clockAt(at + 10, length - 10) : 0
     if (year === NOT_DIGITS || month - 1 > 11 || day - 1 > 30 || clock < 0) return i
     const days = daysOf(year, month, day)
-    findDate(days)
-    if (date.day !== day) return i
+    if (dateOf(days).day !== day) return i
     store<i64>(target.values + (i << 3), isDate ? days : days * 86_400_000_000 + clock)
   }
   return target.count

@@ -35,23 +35,22 @@ export function anyFlags(offsets: usize, flags: usize, sums: usize, target: usiz
   }
 }
 
-function blend<T>(source: usize, bitmap: usize, target: usize, count: u32): void {
-  for (let i: u32 = 0; i < count; i++) {
-    const at = i * sizeof<T>()
-    const old = load<T>(target + at)
-    store<T>(target + at, old ^ ((old ^ load<T>(source + at)) & <T>-(<i64>bitAt(bitmap, i))))
-  }
-}
+/** For entries of 8, 4, 2 and 16 bytes, the bit of a bitmap that each byte goes by. */
+const WORD_BITS = memory.data<u8>([1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2])
+const HALF_BITS = memory.data<u8>([1, 1, 1, 1, 2, 2, 2, 2, 4, 4, 4, 4, 8, 8, 8, 8])
+const PAIR_BITS = memory.data<u8>([1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64, 64, 128, 128])
+const WHOLE_BITS = memory.data<u8>([1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1])
 
 /** Copies the entries whose bit is set, and leaves the target's others as they are. */
 export function copyWhere(source: usize, width: u32, bitmap: usize, target: usize, count: u32): void {
-  if (width === 8) blend<u64>(source, bitmap, target, count)
-  else if (width === 4) blend<u32>(source, bitmap, target, count)
-  else if (width === 1) blend<u8>(source, bitmap, target, count)
-  else if (width === 16) {
-    for (let i: u32 = 0; i < count; i++) {
-      const mask = i32x4.splat(-bitAt(bitmap, i))
-      v128.store(target + (i << 4), v128.bitselect(v128.load(source + (i << 4)), v128.load(target + (i << 4)), mask))
+  if (width === 1) {
+    for (let i: u32 = 0; i < count; i++) store<u8>(target + i, load<u8>((bitAt(bitmap, i) ? source : target) + i))
+  } else if (16 % width === 0) {
+    const bits = v128.load(width === 16 ? WHOLE_BITS : width === 8 ? WORD_BITS : width === 4 ? HALF_BITS : PAIR_BITS)
+    const lanes = 16 / width
+    for (let i: u32 = 0; i < count; i += lanes, source += 16, target += 16) {
+      const mask = i8x16.eq(v128.and(i8x16.splat(<i8>(load<u8>(bitmap + (i >> 3)) >> <u8>(i & 7))), bits), bits)
+      v128.store(target, v128.bitselect(v128.load(source), v128.load(target), mask))
     }
   } else {
     for (let i: u32 = 0; i < count; i++)

@@ -5,44 +5,63 @@ import { isValid } from '../bitmap'
 const DAYS_PER_400_YEARS: i64 = 146_097
 /** Years start on 1 March, which puts the leap day last. This is 1970-01-01 counted from that of the year 0. */
 const EPOCH_DAY: i64 = 719_468
-/** So many cycles before the year 0, days are counted from in 32 bits. */
-const EARLY_CYCLES: i64 = 2000
 
 // @inline
-export function floorDivide(a: i64, b: i64): i64 {
+function floorDivide(a: i64, b: i64): i64 {
   const quotient = a / b
   return quotient - i64(quotient * b > a)
 }
 
-/** What `findDate` has found. */
-@unmanaged
-class CivilDate {
-  year: i64
-  month: u32
-  day: u32
+/** Adding this to a small double leaves the nearest whole number in its low bits. */
+const ROUNDING: f64 = 6755399441055744.0
+
+/** The same without dividing, for a quotient below 2^48. `inverse` is 1 over `b`. */
+// @inline
+function floorDivideBy(a: i64, b: i64, inverse: f64): i64 {
+  const nearest = reinterpret<i64>(<f64>a * inverse + ROUNDING) - reinterpret<i64>(ROUNDING)
+  return nearest + ((a - nearest * b) >> 63)
 }
 
-export const date = changetype<CivilDate>(memory.data(offsetof<CivilDate>(), 8))
+@unmanaged
+export class CivilDate {
+  days: i64
+  year: i32
+  /** 0 until a date has been put here. */
+  month: u16
+  day: u16
+}
 
-// @inline
-export function findDate(days: i64): void {
-  let cycles = -EARLY_CYCLES
-  if (<u64>(days + EPOCH_DAY - cycles * DAYS_PER_400_YEARS) >= 0x3fffffff)
-    cycles = floorDivide(days + EPOCH_DAY, DAYS_PER_400_YEARS)
+/** A column's dates seldom span more days than this, so each is worked out about once. */
+const KEPT_DATES: u32 = 4096
+const DATES = memory.data(16 * KEPT_DATES, 16)
+
+function workOut(date: CivilDate, days: i64): void {
+  const cycles = floorDivide(days + EPOCH_DAY, DAYS_PER_400_YEARS)
   // In quarter days, each century and each year in it has the same length.
   const quarters = 4 * <u32>(days + EPOCH_DAY - cycles * DAYS_PER_400_YEARS) + 3
   const ofCentury = (quarters % <u32>DAYS_PER_400_YEARS) | 3
   const dayOfYear = (ofCentury % 1461) >> 2
   const monthsAfterMarch = (5 * dayOfYear + 2) / 153
   const isNextYear = u32(monthsAfterMarch >= 10)
-  date.year = 400 * cycles + 100 * (quarters / <u32>DAYS_PER_400_YEARS) + ofCentury / 1461 + isNextYear
-  date.month = monthsAfterMarch + 3 - 12 * isNextYear
-  date.day = dayOfYear - (153 * monthsAfterMarch + 2) / 5 + 1
+  date.days = days
+  date.year = <i32>(400 * cycles) + 100 * (quarters / <u32>DAYS_PER_400_YEARS) + ofCentury / 1461 + isNextYear
+  date.month = <u16>(monthsAfterMarch + 3 - 12 * isNextYear)
+  date.day = <u16>(dayOfYear - (153 * monthsAfterMarch + 2) / 5 + 1)
 }
 
+/** It lasts until the next call. */
+// @inline
+export function dateOf(days: i64): CivilDate {
+  const date = changetype<CivilDate>(DATES + ((<u32>days & (KEPT_DATES - 1)) << 4))
+  if (date.days !== days || date.month === 0) workOut(date, days)
+  return date
+}
+
+// @inline
 export function daysOf(year: i64, month: u32, day: u32): i64 {
   const fromMarch = year - i64(month < 3)
-  const leapDays = (fromMarch >> 2) - floorDivide(fromMarch, 100) + floorDivide(fromMarch, 400)
+  const centuries = floorDivideBy(fromMarch, 100, 0.01)
+  const leapDays = (fromMarch >> 2) - centuries + (centuries >> 2)
   return 365 * fromMarch + leapDays + (153 * ((month + 9) % 12) + 2) / 5 + day - 1 - EPOCH_DAY
 }
 
@@ -54,24 +73,16 @@ const HOUR: u32 = 3
 
 /** `ticks` are those of a day, or for a smaller part, of that. */
 export function dateParts(values: usize, step: u32, part: u32, ticks: i64, target: usize, count: u32): void {
+  const inverse = 1 / <f64>ticks
   const cycle: i64 = part === HOUR ? 24 : 60
-  // Neighbours often share their day or hour, which spares the divisions.
-  let start: i64 = 0
-  let length: u64 = 0
-  let result: i64 = 0
+  const inverseCycle = 1 / <f64>cycle
   for (let i: u32 = 0; i < count; i++) {
-    const value = load<i64>(values + i * step)
-    if (<u64>(value - start) >= length || value < start) {
-      const whole = ticks === 1 ? value : floorDivide(value, ticks)
-      start = whole * ticks
-      length = ticks
-      if (part > DAY) result = whole - cycle * floorDivide(whole, cycle)
-      else {
-        findDate(whole)
-        result = part === YEAR ? date.year : part === MONTH ? date.month : date.day
-      }
+    const whole = floorDivideBy(load<i64>(values + i * step), ticks, inverse)
+    if (part > DAY) store<i64>(target + (i << 3), whole - cycle * floorDivideBy(whole, cycle, inverseCycle))
+    else {
+      const date = dateOf(whole)
+      store<i64>(target + (i << 3), part === YEAR ? date.year : <i32>(part === MONTH ? date.month : date.day))
     }
-    store<i64>(target + (i << 3), result)
   }
 }
 
@@ -87,10 +98,11 @@ export function truncateTimes(
   count: u32,
 ): u32 {
   const leastWhole = least / ticks
+  const inverse = 1 / <f64>ticks
   for (let i: u32 = 0; i < count; i++) {
-    let whole = floorDivide(load<i64>(values + i * step), ticks)
+    let whole = floorDivideBy(load<i64>(values + i * step), ticks, inverse)
     if (part < DAY) {
-      findDate(whole)
+      const date = dateOf(whole)
       whole = part === YEAR ? daysOf(date.year, 1, 1) : whole - date.day + 1
     }
     if (whole < leastWhole && isValid(validity, i)) return i

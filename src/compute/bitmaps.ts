@@ -1,38 +1,45 @@
-// Sets of a batch's rows. They are an eighth of the smallest vector, so plain loops serve.
+// Sets of a batch's rows. They are an eighth of the smallest vector, so plain loops over their words serve.
 
 import { bitmapBytes, type Nulls, noNulls } from '../vector/vector.js'
 
 export type Bitmap = Uint8Array
 
-const BITS_SET = Uint8Array.from({ length: 256 }, (_, byte) => byte.toString(2).replaceAll('0', '').length)
-
 /** The rows that are not null. */
 export const validRows = ({ validity, length }: Nulls): Bitmap =>
   validity ?? new Uint8Array(bitmapBytes(length)).fill(0xff)
 
-export function both(a: Bitmap, b: Bitmap): Bitmap {
-  const rows = new Uint8Array(a.length)
-  for (let i = 0; i < rows.length; i++) rows[i] = a[i] & b[i]
-  return rows
+/** A copy, padded with zeros. */
+function wordsOf(rows: Bitmap): Int32Array {
+  const words = new Int32Array(Math.ceil(rows.length / 4))
+  new Uint8Array(words.buffer).set(rows)
+  return words
 }
 
-export function either(a: Bitmap, b: Bitmap): Bitmap {
-  const rows = new Uint8Array(a.length)
-  for (let i = 0; i < rows.length; i++) rows[i] = a[i] | b[i]
-  return rows
+/** `(a & b)`, with each of the three inverted where its flip is -1. */
+function combined(a: Bitmap, flipA: number, b: Bitmap, flipB: number, flip: number): Bitmap {
+  const [words, others] = [wordsOf(a), wordsOf(b)]
+  for (let i = 0; i < words.length; i++) words[i] = ((words[i] ^ flipA) & (others[i] ^ flipB)) ^ flip
+  return new Uint8Array(words.buffer, 0, a.length)
 }
 
-export function without(a: Bitmap, b: Bitmap): Bitmap {
-  const rows = new Uint8Array(a.length)
-  for (let i = 0; i < rows.length; i++) rows[i] = a[i] & ~b[i]
-  return rows
+export const both = (a: Bitmap, b: Bitmap): Bitmap => combined(a, 0, b, 0, 0)
+export const either = (a: Bitmap, b: Bitmap): Bitmap => combined(a, -1, b, -1, -1)
+export const without = (a: Bitmap, b: Bitmap): Bitmap => combined(a, 0, b, -1, 0)
+
+function countBits(words: Int32Array): number {
+  let count = 0
+  for (let i = 0; i < words.length; i++) {
+    const pairs = words[i] - ((words[i] >>> 1) & 0x55555555)
+    const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333)
+    count += Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24
+  }
+  return count
 }
 
 /** Null in all but these rows. It takes the bitmap over, and clears the bits past its end. */
 export function nullsOutside(rows: Bitmap, length: number): Nulls {
   if (length % 8 > 0) rows[length >> 3] &= (1 << (length % 8)) - 1
-  let nullCount = length
-  for (let i = 0; i < bitmapBytes(length); i++) nullCount -= BITS_SET[rows[i]]
+  const nullCount = length - countBits(wordsOf(rows.subarray(0, bitmapBytes(length))))
   return nullCount === 0 ? noNulls(length) : { length, nullCount, validity: rows }
 }
 

@@ -87,6 +87,7 @@ function matchedInAnyCase([value, pattern, given]: readonly Value[]): Value {
 
 const regexps = lazy(() => import('re2js'))
 const MOST_KEPT_REGEXPS = 64
+const MOST_STRING_BYTES = 64 << 20
 const compiled = new Map<string, RE2JS>()
 
 function regexpOf(key: string): RE2JS {
@@ -119,14 +120,21 @@ const regexpMatches: ScalarFunction = {
     if (pattern.op === 'constant' && pattern.key !== null) regexpOf(pattern.key)
   },
   evaluate(frame, _, [vector, patterns]) {
-    const [texts, flags] = [frame.spans(vector), frame.room(1)]
+    const texts = frame.joined(frame.spans(vector))
+    const flags = frame.room(1)
     const only = patterns.kind === 'constant' && regexpOf(keyAt(patterns.value as BytesVector, 0) as string)
     const sources = only ? 0 : frame.spans(patterns)
     const { bytes } = frame.machine.workspace
+    const { values, offsets, address } = texts
+    // The library reads a string two to four times as fast as bytes. In ASCII, both have the same offsets.
+    const isShortAscii = values.length <= MOST_STRING_BYTES && frame.kernels.isAscii(address, values.length)
+    const ascii = isShortAscii ? new TextDecoder().decode(values) : undefined
     for (let row = 0; row < frame.length; row++) {
       if (!isValid(frame.nulls.validity, row)) continue
       const regexp = only || regexpOf(keyOfBytes(frame.spanAt(sources, row)))
-      bytes[flags + row] = Number(regexp.test(frame.spanAt(texts, row)))
+      bytes[flags + row] = Number(
+        regexp.test(ascii?.slice(offsets[row], offsets[row + 1]) ?? values.subarray(offsets[row], offsets[row + 1])),
+      )
     }
     return frame.fixed(flags, BOOLEAN)
   },
