@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process'
 import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { build } from 'esbuild'
 import { buildKernels } from './build-kernels.mjs'
 import { buildViewer } from './build-viewer.mjs'
+import { buildWorker } from './build-worker.mjs'
 import { browserVariant, bundle } from './bundle.mjs'
 
 const LIBRARIES = {
@@ -16,8 +16,8 @@ const LIBRARIES = {
   'parquet-java': 'src/compat/parquet-java/index.ts',
 }
 
-/** Of the packages that build the embedded codecs. The codecs' own, which those packages omit, are in `licences/`. */
-const LICENCES = ['brotli-dec-wasm/LICENSE-MIT.txt', 'brotli-wasm/LICENSE']
+/** Of the packages that the codecs, the worker and the viewer embed. The codecs' own, which those omit, are in `licences/`. */
+const LICENCES = ['brotli-dec-wasm/LICENSE-MIT.txt', 'brotli-wasm/LICENSE', 'fflate/LICENSE', 're2js/LICENSE']
 
 const browserVariants = {
   name: 'browser-variants',
@@ -27,32 +27,11 @@ const browserVariants = {
 }
 const FOR_BROWSERS = { platform: 'browser', target: 'es2022', plugins: [browserVariants] }
 
-/** A worker is given the compiled modules, and so needs no copy of them. */
-const withoutKernels = {
-  name: 'without-kernels',
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /(binary|brotli|zstd)\.generated/ }, () => ({ contents: "export const EMBEDDED = ''" })),
-}
-
-async function embedWorker() {
-  const { outputFiles } = await build({
-    ...FOR_BROWSERS,
-    plugins: [browserVariants, withoutKernels],
-    entryPoints: ['src/worker.browser.ts'],
-    bundle: true,
-    minify: true,
-    format: 'iife',
-    write: false,
-  })
-  const source = `export const WORKER_SOURCE: string = ${JSON.stringify(outputFiles[0].text)}\n`
-  writeFileSync('src/threads/worker-source.generated.ts', source)
-}
-
 rmSync('dist', { recursive: true, force: true })
 await buildKernels()
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'))
 writeFileSync('src/write/version.generated.ts', `export const VERSION: string = '${version}'\n`)
-await embedWorker()
+await buildWorker()
 
 const programs = { cli: 'src/cli/main.ts', 'marquet-worker': 'src/worker.ts' }
 await bundle({ ...LIBRARIES, bullmq: 'src/bullmq/index.ts', ...programs }, 'dist', 'node')

@@ -43,7 +43,7 @@ export function browserVariant(folder, specifier) {
   return /^\..*\.js$/.test(specifier) && existsSync(variant) ? variant : undefined
 }
 
-const browserVariants = {
+export const browserVariants = {
   name: 'browser-variants',
   resolveId: (specifier, importer) => importer && browserVariant(dirname(importer), specifier),
 }

@@ -33,9 +33,10 @@ export class PoolWorker {
   readonly #modules = new Set<string>()
   readonly #started: Promise<void>
   #nextId = 0
+  #idleMs = IDLE_MS
   #idleTimer: ReturnType<typeof setTimeout> | undefined
 
-  constructor() {
+  constructor(parts: readonly string[]) {
     let onStart: () => void
     this.#started = new Promise(resolve => (onStart = resolve))
     this.#thread = runtime.startThread(
@@ -48,6 +49,7 @@ export class PoolWorker {
         this.#end(cause)
         onStart()
       },
+      parts,
     )
     this.#thread.keepProcessAlive(false)
   }
@@ -86,6 +88,12 @@ export class PoolWorker {
     this.#forget(id)
   }
 
+  /** Ends it as soon as it has no calls. */
+  retire(): void {
+    this.#idleMs = 0
+    if (this.state === 'ready' && this.#calls.size === 0) this.#end(undefined)
+  }
+
   async waitFor(waiter: object, event: Promise<void>): Promise<void> {
     if (this.#awaited.add(waiter).size === 1) this.#thread.keepProcessAlive(true)
     await event
@@ -113,7 +121,7 @@ export class PoolWorker {
   }
 
   #idle(): void {
-    this.#idleTimer = setTimeout(() => this.#end(undefined), IDLE_MS)
+    this.#idleTimer = setTimeout(() => this.#end(undefined), this.#idleMs)
     this.#idleTimer.unref?.()
   }
 
@@ -137,6 +145,8 @@ export class Pool {
   #workers: PoolWorker[] = []
   /** Set once a worker has failed to start, after which no other is tried. */
   #isFull = false
+  /** The source of the parts that workers start with, by name. */
+  readonly #parts = new Map<string, string>()
 
   /** How many workers have started, or are starting. */
   get size(): number {
@@ -148,13 +158,27 @@ export class Pool {
     return this.#workers.filter(worker => worker.state === 'ready').slice(0, count)
   }
 
+  /** Those of the `names` that are parts of a worker's source, and that the pool's workers lack. */
+  lacking(names: readonly string[]): string[] {
+    return names.filter(name => runtime.parts?.has(name) && !this.#parts.has(name))
+  }
+
+  /** Downloads parts for the workers that start from now on. Those that lack them finish their calls, and take no more. */
+  async addParts(names: readonly string[]): Promise<void> {
+    const loaded = await Promise.all(names.map(name => runtime.parts?.get(name)?.()))
+    // Another scan may have added them meanwhile.
+    if (this.lacking(names).length === 0) return
+    for (const [i, part] of loaded.entries()) if (part) this.#parts.set(names[i], part.SOURCE)
+    for (const worker of this.#workers.splice(0)) worker.retire()
+  }
+
   /** Starts workers until there are `count`, without waiting for them. */
   grow(count: number): void {
     this.#isFull ||= this.#workers.some(worker => worker.state === 'failed')
     this.#workers = this.#workers.filter(({ state }) => state === 'starting' || state === 'ready')
     try {
       while (!this.#isFull && this.#workers.length < count) {
-        this.#workers.push(new PoolWorker())
+        this.#workers.push(new PoolWorker([...this.#parts.values()]))
       }
     } catch {
       this.#isFull = true

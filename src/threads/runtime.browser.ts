@@ -2,15 +2,17 @@
 
 import { countCores } from '../base/platform.js'
 import type { Runtime } from './serve.js'
-import { WORKER_SOURCE } from './worker-source.generated.js'
+import { PARTS, SOURCE } from './worker-source.generated.js'
 
-let workerUrl: string | undefined
+/** By the number of parts, since a pool's only ever grow. */
+const urls: string[] = []
 
 export const runtime: Runtime = {
   cores: countCores(),
-  startThread(onMessage, onDeath) {
-    workerUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }))
-    const worker = new Worker(workerUrl, { name: 'marquet' })
+  parts: new Map(PARTS),
+  startThread(onMessage, onDeath, parts) {
+    urls[parts.length] ??= URL.createObjectURL(new Blob([...parts, SOURCE], { type: 'text/javascript' }))
+    const worker = new Worker(urls[parts.length], { name: 'marquet' })
     worker.onmessage = ({ data }) => onMessage(data)
     worker.onmessageerror = () => onDeath(new Error('a message from it could not be read'))
     worker.onerror = event => {

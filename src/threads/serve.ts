@@ -46,12 +46,15 @@ export interface Thread {
 export type StartThread = (
   onMessage: (message: Report | typeof READY) => void,
   onDeath: (cause: unknown) => void,
+  parts: readonly string[],
 ) => Thread
 
 /** What differs between places that have threads. */
 export interface Runtime {
   /** How many the process may keep busy. */
   readonly cores: number
+  /** Where a worker cannot load code by itself: the parts of its source that it has only if it is started with them. */
+  readonly parts?: ReadonlyMap<string, () => Promise<{ SOURCE: string }>>
   readonly startThread: StartThread
 }
 

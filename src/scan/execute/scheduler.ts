@@ -10,6 +10,7 @@ import type { Codec } from '../../format/metadata.js'
 import { type PoolWorker, pool } from '../../threads/pool.js'
 import { ReadAhead } from '../../threads/read-ahead.js'
 import { Workspace } from '../../wasm/workspace.js'
+import { callsIn } from '../computing.js'
 import {
   type Access,
   type Job,
@@ -84,6 +85,13 @@ const QUEUED_MS = 4
 /** Only a job that reads directly takes turns. Any other may wait for a network or the user's own source, for any time. */
 const isQueued = ({ access, work }: Job): boolean => work >= QUEUED_MS && access.source.directReader !== undefined
 
+/** What a task runs beside the reader, by name: its kind of sink, and any functions. */
+function codeFor(task: Task): string[] {
+  const calls = new Set(callsIn(task))
+  for (const { args } of calls) for (const arg of args) if (arg.op === 'call') calls.add(arg)
+  return [task.sink.kind, ...(calls.size > 0 ? ['compute'] : []), ...Array.from(calls, ({ fn }) => fn)]
+}
+
 const admission = new Admission<Scheduler>()
 
 export class Scheduler implements Observer, Run {
@@ -125,8 +133,10 @@ export class Scheduler implements Observer, Run {
    */
   async prepare(task: Task, workers: number): Promise<void> {
     this.#wantedWorkers = this.#isForced ? this.#mostWorkers : Math.min(workers, this.#mostWorkers)
-    pool.grow(this.#wantedWorkers)
     try {
+      const lacking = this.#mostWorkers > 0 ? pool.lacking(codeFor(task)) : []
+      if (lacking.length > 0) await pool.addParts(lacking)
+      pool.grow(this.#wantedWorkers)
       for (const { codec } of Object.values(task.chunks)) {
         if (this.#preparedCodecs.has(codec)) continue
         this.#preparedCodecs.add(codec)
