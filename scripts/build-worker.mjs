@@ -69,7 +69,10 @@ export async function buildWorker() {
       ...dynamicImports.map(name => chunks.get(name)).filter(({ facadeModuleId }) => !isPart(facadeModuleId)),
     ])
   const embed = (name, text, rest = '') =>
-    writeFileSync(`src/threads/worker-${name}.generated.ts`, `export const SOURCE: string = ${JSON.stringify(text)}\n${rest}`)
+    writeFileSync(
+      `src/threads/worker-${name}.generated.ts`,
+      `export const SOURCE: string = ${JSON.stringify(text)}\n${rest}`,
+    )
 
   const base = neededBy(ENTRY)
   for (const [name, id] of Object.entries(PARTS))

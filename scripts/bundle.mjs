@@ -4,28 +4,34 @@ import { existsSync } from 'node:fs'
 import { dirname, isAbsolute, join, resolve } from 'node:path'
 import { build } from 'rolldown'
 
+const INDEX = resolve('src/index.ts')
+const STORED = ['src/tasks/run-task.ts', 'src/tasks/merge-partials.ts']
 const HTTP = ['src/io/remote/http-store.ts', 'src/scan/execute/prefetch.ts']
 /** A module goes to the first part whose roots import it statically. What is in no part is split as usual. */
 const PARTS = {
   // A command that only reads a footer need not compile the engine.
-  node: { open: ['src/index.ts'], engine: ['src/scan/run.ts'], http: HTTP },
+  node: { open: [INDEX, ...STORED], engine: ['src/scan/run.ts', 'src/scan/plan/probe.ts'], http: HTTP },
   // A page goes on to scan, and should not wait for a second download.
-  browser: { reader: ['src/index.ts', 'src/scan/run.ts'], http: HTTP },
+  browser: { reader: [INDEX, 'src/scan/run.ts'], http: HTTP, stored: STORED },
 }
 /** What the writer has in common with a part is a file apart, so that a page which only writes loads no reader. */
 const WRITER = ['src/write/index.ts']
-/** So are portable tasks, which few applications run. The index stays out of the parts, since it would bring them in. */
+/**
+ * So are portable tasks, which few applications run. The index stays out of the parts, since it would bring them in. What they
+ * share with a lazy import is the part `stored`: esbuild loads each file that the index imports, if anything at all uses it.
+ */
 const TASKS = { name: 'tasks', test: id => id === resolve('src/tasks/run-task.ts') }
 /** And expressions, which the index exports but a page may never use. */
-const isApart = id =>
-  dirname(id) === resolve('src/tasks') || id.startsWith(resolve('src/compute')) || id === resolve('src/index.ts')
+const isApart = id => dirname(id) === resolve('src/tasks') || id.startsWith(resolve('src/compute')) || id === INDEX
 
 function groupsOfParts(parts) {
   const reached = new Map()
   function reachOf(roots, context) {
     if (!reached.has(roots)) {
       const ids = new Set(roots.map(root => resolve(root)))
-      for (const id of ids) for (const imported of context.getModuleInfo(id).importedIds) ids.add(imported)
+      for (const id of ids)
+        for (const imported of context.getModuleInfo(id).importedIds)
+          if (id !== INDEX || !isApart(imported)) ids.add(imported)
       reached.set(roots, ids)
     }
     return reached.get(roots)
@@ -71,6 +77,9 @@ const sharedShapes = {
   },
 }
 
+/** Rolldown finds shorter forms than esbuild does. Names and lines stay, for the application's own minifier to take. */
+const COMPRESSED = { compress: { target: 'es2022' }, mangle: false, codegen: { removeWhitespace: false } }
+
 export async function bundle(input, dir, platform) {
   const isForBrowsers = platform === 'browser'
   await build({
@@ -84,6 +93,7 @@ export async function bundle(input, dir, platform) {
     checks: { ineffectiveDynamicImport: !isForBrowsers },
     output: {
       dir,
+      minify: isForBrowsers ? COMPRESSED : 'dce-only',
       comments: { jsdoc: false },
       codeSplitting: { groups: [...groupsOfParts(PARTS[platform]), TASKS] },
     },

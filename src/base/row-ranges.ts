@@ -28,11 +28,6 @@ export function union(a: RowRanges, b: RowRanges): RowRanges {
   return united
 }
 
-export function unionOfAll(all: readonly RowRanges[]): RowRanges {
-  const half = all.length >> 1
-  return all.length > 1 ? union(unionOfAll(all.slice(0, half)), unionOfAll(all.slice(half))) : (all[0] ?? [])
-}
-
 export function intersection(a: RowRanges, b: RowRanges): RowRanges {
   const shared: number[] = []
   for (let i = 0, j = 0; i < a.length && j < b.length; ) {

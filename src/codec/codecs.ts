@@ -4,7 +4,6 @@ import type { Region } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import type { Workspace } from '../wasm/workspace.js'
 import type { LibraryCodec } from './library-codec.js'
-import { decompressLegacyLz4 } from './lz4-framing.js'
 import { copySteps, type Stepper, snappySteps, zstdSteps } from './steps.js'
 
 export interface Decompressor {
@@ -66,12 +65,12 @@ const loaded: Partial<Record<Codec, Decompressor>> = {
   SNAPPY: checked('SNAPPY', snappy, snappySteps),
   ZSTD: checked('ZSTD', zstd, zstdSteps),
   LZ4_RAW: checked('LZ4_RAW', lz4),
-  LZ4: checked('LZ4', inKernel(decompressLegacyLz4)),
 }
 
-const LOADERS: Partial<Record<Codec, () => Promise<LibraryCodec>>> = {
-  GZIP: async () => (await import('./gzip.js')).gunzip,
-  BROTLI: async () => (await import('./brotli.js')).loadUnbrotli(),
+const LOADERS: Partial<Record<Codec, () => Promise<Decompressor>>> = {
+  LZ4: async () => checked('LZ4', inKernel((await import('./lz4-framing.js')).decompressLegacyLz4)),
+  GZIP: async () => inLibrary('GZIP', (await import('./gzip.js')).gunzip),
+  BROTLI: async () => inLibrary('BROTLI', await (await import('./brotli.js')).loadUnbrotli()),
 }
 
 /** Undefined for one that has yet to be loaded. */
@@ -80,6 +79,6 @@ export const decompressorFor = (codec: Codec): Decompressor | undefined => loade
 export async function loadCodec(codec: Codec): Promise<Decompressor> {
   const load = LOADERS[codec]
   if (!load) throw new UnsupportedError(`the compression codec ${codec} is not supported`)
-  loaded[codec] ??= inLibrary(codec, await load())
+  loaded[codec] ??= await load()
   return loaded[codec]
 }

@@ -2,7 +2,7 @@
 
 import { SchemaIncompatibleError } from '../base/errors.js'
 import type { ParquetFile } from '../file/parquet-file.js'
-import { commonDetails } from '../schema/arrow-details.js'
+import type { ArrowDetails } from '../schema/arrow-details.js'
 import { crsName } from '../schema/crs.js'
 import { type DataType, describeType, type Field, isSameType } from '../schema/field.js'
 import { fieldNamed } from '../schema/lookup.js'
@@ -12,6 +12,20 @@ import { formatPath } from '../schema/path.js'
 import { printLogicalType } from '../schema/print.js'
 import { type Storage, storageOf } from '../schema/storage.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
+
+/** The details that two files' fields have in common. The result is `a` itself where they agree. */
+function commonDetails(a: ArrowDetails | undefined, b: ArrowDetails = {}): ArrowDetails | undefined {
+  if (!a || a === b) return a
+  const agree = (key: string): boolean =>
+    JSON.stringify(a[key as keyof ArrowDetails]) === JSON.stringify(b[key as keyof ArrowDetails])
+  if (Object.keys(a).every(agree)) return a
+  // The width of the indices is the writer's to settle. An enum's order is in its metadata.
+  const dictionary = a.dictionary && {
+    ...a.dictionary,
+    ordered: a.dictionary.ordered && b.dictionary?.ordered === true && agree('metadata'),
+  }
+  return { ...Object.fromEntries(Object.entries(a).filter(([key]) => agree(key))), dictionary }
+}
 
 /** One coordinate system has many spellings. */
 function withPlainCrs(logical: LogicalType): LogicalType {

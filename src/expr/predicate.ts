@@ -81,19 +81,19 @@ const comparison = (op: Comparison) =>
 type Compare = <const Column extends Path>(column: Column, value: Literal) => Predicate<Column>
 
 /** `column = value`. Like every comparison, it is never true of a null. */
-export const eq: Compare = comparison('eq')
+export const eq: Compare = /* @__PURE__ */ comparison('eq')
 /** `column != value`, which drops nulls. `isDistinctFrom` keeps them. */
-export const notEq: Compare = comparison('notEq')
+export const notEq: Compare = /* @__PURE__ */ comparison('notEq')
 /** `column < value` */
-export const lt: Compare = comparison('lt')
+export const lt: Compare = /* @__PURE__ */ comparison('lt')
 /** `column <= value` */
-export const ltEq: Compare = comparison('ltEq')
+export const ltEq: Compare = /* @__PURE__ */ comparison('ltEq')
 /** `column > value` */
-export const gt: Compare = comparison('gt')
+export const gt: Compare = /* @__PURE__ */ comparison('gt')
 /** `column >= value` */
-export const gtEq: Compare = comparison('gtEq')
+export const gtEq: Compare = /* @__PURE__ */ comparison('gtEq')
 /** `column IS DISTINCT FROM value`: inequality in which null is a value like any other. */
-export const isDistinctFrom: Compare = comparison('isDistinctFrom')
+export const isDistinctFrom: Compare = /* @__PURE__ */ comparison('isDistinctFrom')
 
 /** `column BETWEEN low AND high`, both ends included. */
 export function between<const Column extends Path>(column: Column, low: Literal, high: Literal): Predicate<Column> {

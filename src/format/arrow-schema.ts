@@ -2,10 +2,39 @@
 // message, in base64. Flechette's reader is not used, since it decodes whole streams and trusts every offset.
 
 import { fromBase64, viewOf } from '../base/bytes.js'
-import { ARROW_TYPES, ARROW_UNITS, type ArrowDetails } from '../schema/arrow-details.js'
+import { ARROW_UNITS, type ArrowDetails } from '../schema/arrow-details.js'
 import { FileSchema } from '../schema/file-schema.js'
 import { SchemaElement } from '../schema/schema-element.js'
 import type { SchemaNode } from '../schema/schema-tree.js'
+
+/** By their codes. */
+const ARROW_TYPES = [
+  'NONE',
+  'Null',
+  'Int',
+  'FloatingPoint',
+  'Binary',
+  'Utf8',
+  'Bool',
+  'Decimal',
+  'Date',
+  'Time',
+  'Timestamp',
+  'Interval',
+  'List',
+  'Struct',
+  'Union',
+  'FixedSizeBinary',
+  'FixedSizeList',
+  'Map',
+  'Duration',
+  'LargeBinary',
+  'LargeUtf8',
+  'LargeList',
+  'RunEndEncoded',
+  'BinaryView',
+  'Utf8View',
+] as const
 
 const CONTINUATION = -1
 const SCHEMA_MESSAGE = 1

@@ -4,7 +4,6 @@ import { type Limits, limitExceeded } from '../base/limits.js'
 import { SchemaElement } from '../schema/schema-element.js'
 import { type Precedent, readStruct } from './compact-reader.js'
 import type { ColumnChunk, FileMetadata } from './metadata.js'
-import { explainMissingFooter } from './not-parquet.js'
 import { columnChunk, type Footer, fileMetadataWith, type StoredElement, schemaElement } from './parquet-thrift.js'
 import { type LazyList, lazyList, mapped, type ThriftType } from './thrift.js'
 
@@ -40,6 +39,7 @@ export async function readFooter(
   const isEncrypted = magic === PARE
   if (magic !== PAR1 && !isEncrypted) {
     const head = tailStart === 0 ? tail.subarray(0, SNIFF_BYTES) : await read(0, Math.min(SNIFF_BYTES, size))
+    const { explainMissingFooter } = await import('./not-parquet.js')
     throw new CorruptFileError(explainMissingFooter(head, size))
   }
 

@@ -1,10 +1,10 @@
-// The offset index, the column index and Bloom filters. They only save work, so one that makes no sense is ignored.
+// The offset index and the column index. They only save work, so one that makes no sense is ignored.
 
 import { appendRun, type RowRanges, runsOf } from '../base/row-ranges.js'
 import { countAtOrBelow } from '../base/search.js'
 import type { ChunkLocation } from './chunk-location.js'
 import { parseIfSound } from './compact-reader.js'
-import { BLOOM_BLOCK_BYTES, bloomFilterHeader, type ColumnIndex, columnIndex, offsetIndex } from './parquet-thrift.js'
+import { type ColumnIndex, columnIndex, offsetIndex } from './parquet-thrift.js'
 
 /** Where a chunk's data pages lie. Plain data. */
 export interface PageDirectory {
@@ -60,15 +60,4 @@ export function bytesHolding(rows: RowRanges, directory: PageDirectory, chunkSta
   appendRun(bytes, chunkStart, starts[0])
   for (const [first, end] of runsOf(pagesHolding(rows, directory))) appendRun(bytes, starts[first], ends[end - 1])
   return bytes
-}
-
-/** Undefined for a filter that is damaged, or of a kind that we do not know. */
-export function parseBloomHeader(bytes: Uint8Array): { headerBytes: number; blocks: number } | undefined {
-  const parsed = parseIfSound(bloomFilterHeader, bytes)
-  const blocks = (parsed?.value.bitsetBytes ?? 0) / BLOOM_BLOCK_BYTES
-  return parsed && Number.isInteger(blocks) && blocks > 0 ? { headerBytes: parsed.length, blocks } : undefined
-}
-
-export function blockOf(hash: bigint, blocks: number): number {
-  return Number((BigInt.asUintN(32, hash >> 32n) * BigInt(blocks)) >> 32n)
 }

@@ -4,7 +4,7 @@ import { type DataPageV1, type DataPageV2, type PageHeader, pageHeaderWith, stat
 import { skipped } from './thrift.js'
 
 const pageHeader = pageHeaderWith(skipped)
-const fullPageHeader = pageHeaderWith(statistics)
+const fullPageHeader = /* @__PURE__ */ pageHeaderWith(statistics)
 
 /** What the header says of a data page, or undefined for a page of another type. */
 export function dataPageOf(header: PageHeader): DataPageV1 | DataPageV2 | undefined {

@@ -2,9 +2,9 @@
 
 import { nestsWithin } from '../base/nesting.js'
 import type { FileMetadata } from '../format/metadata.js'
-import { crsKeyOf, crsName, MAX_CRS_DEPTH } from '../schema/crs.js'
+import { crsName, MAX_CRS_DEPTH } from '../schema/crs.js'
 import { FileSchema } from '../schema/file-schema.js'
-import { EDGE_ALGORITHMS, type LogicalType } from '../schema/parquet-types.js'
+import { crsKeyOf, EDGE_ALGORITHMS, type LogicalType } from '../schema/parquet-types.js'
 import { SchemaElement } from '../schema/schema-element.js'
 import { type StoredField, storedFields } from '../schema/stored-field.js'
 import { statedBox } from './box.js'

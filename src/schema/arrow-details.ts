@@ -1,38 +1,9 @@
-// What Arrow's type for a field says beyond Parquet's, and the codes by which Arrow's Schema.fbs says it.
+// What Arrow's type for a field says beyond Parquet's.
 // It rides on schema elements, and so follows a column through pruning, merging and stored tasks.
 
 import type { DurationUnit } from './field.js'
 
-/** By their codes. */
-export const ARROW_TYPES = [
-  'NONE',
-  'Null',
-  'Int',
-  'FloatingPoint',
-  'Binary',
-  'Utf8',
-  'Bool',
-  'Decimal',
-  'Date',
-  'Time',
-  'Timestamp',
-  'Interval',
-  'List',
-  'Struct',
-  'Union',
-  'FixedSizeBinary',
-  'FixedSizeList',
-  'Map',
-  'Duration',
-  'LargeBinary',
-  'LargeUtf8',
-  'LargeList',
-  'RunEndEncoded',
-  'BinaryView',
-  'Utf8View',
-] as const
-
-/** By their codes. */
+/** By their codes in Arrow's Schema.fbs. */
 export const ARROW_UNITS: readonly DurationUnit[] = ['SECONDS', 'MILLIS', 'MICROS', 'NANOS']
 
 /** Plain data. Only `duration` changes what values mean; the rest is passed on to files and Arrow, where it holds true. */
@@ -61,17 +32,3 @@ export const withoutExtension = (details: ArrowDetails | undefined): ArrowDetail
   ...details,
   metadata: details?.metadata?.filter(([key]) => !isExtensionKey(key)),
 })
-
-/** The details that two files' fields have in common. The result is `a` itself where they agree. */
-export function commonDetails(a: ArrowDetails | undefined, b: ArrowDetails = {}): ArrowDetails | undefined {
-  if (!a || a === b) return a
-  const agree = (key: string): boolean =>
-    JSON.stringify(a[key as keyof ArrowDetails]) === JSON.stringify(b[key as keyof ArrowDetails])
-  if (Object.keys(a).every(agree)) return a
-  // The width of the indices is the writer's to settle. An enum's order is in its metadata.
-  const dictionary = a.dictionary && {
-    ...a.dictionary,
-    ordered: a.dictionary.ordered && b.dictionary?.ordered === true && agree('metadata'),
-  }
-  return { ...Object.fromEntries(Object.entries(a).filter(([key]) => agree(key))), dictionary }
-}

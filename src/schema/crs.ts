@@ -1,18 +1,12 @@
 // Coordinate reference systems, which Parquet takes as any text.
 
 import { nestsWithin } from '../base/nesting.js'
-import type { LogicalType } from './parquet-types.js'
 
 /** Longitude and latitude on WGS 84. Parquet always puts longitude first, so these are one. */
 export const DEFAULT_CRS = 'OGC:CRS84'
 const DEFAULT_NAMES = [DEFAULT_CRS, 'EPSG:4326', '']
 /** Real definitions nest about ten deep. */
 export const MAX_CRS_DEPTH = 100
-
-/** The key of the file's metadata that holds an annotation's system, if it names one. */
-export function crsKeyOf(annotation: LogicalType | undefined): string | undefined {
-  return annotation && 'crs' in annotation ? /^projjson:(.*)/s.exec(annotation.crs ?? '')?.[1] : undefined
-}
 
 /** Undefined for text of any other form. */
 export function parseProjJson(crs: string): { readonly id?: { authority?: unknown; code?: unknown } } | undefined {

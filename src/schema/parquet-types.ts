@@ -59,3 +59,8 @@ export type LogicalType =
   | { readonly type: 'VARIANT'; readonly specificationVersion?: number }
   | { readonly type: 'GEOMETRY'; readonly crs?: string }
   | { readonly type: 'GEOGRAPHY'; readonly crs?: string; readonly algorithm?: (typeof EDGE_ALGORITHMS)[number] }
+
+/** The key of the file's metadata that holds an annotation's coordinate reference system, if it names one. */
+export function crsKeyOf(annotation: LogicalType | undefined): string | undefined {
+  return annotation && 'crs' in annotation ? /^projjson:(.*)/s.exec(annotation.crs ?? '')?.[1] : undefined
+}

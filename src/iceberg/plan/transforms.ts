@@ -16,7 +16,7 @@ import {
   keyOfInteger,
 } from '../../expr/keys.js'
 import { type ColumnStats, judge } from '../../expr/statistics.js'
-import { bigEndian } from '../../expr/stored-keys.js'
+import { bigEndian } from '../../expr/stored-forms.js'
 import type { DataType } from '../../schema/field.js'
 import { ticksPerDay } from '../../schema/promotion.js'
 import { daysFromCivil } from '../../time/calendar.js'

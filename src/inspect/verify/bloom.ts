@@ -1,5 +1,5 @@
 import type { Key } from '../../expr/keys.js'
-import { storedForms } from '../../expr/stored-keys.js'
+import { storedForms } from '../../expr/stored-forms.js'
 import { BLOOM_BLOCK_BYTES } from '../../format/parquet-thrift.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Entries, EntrySpace } from '../entries.js'

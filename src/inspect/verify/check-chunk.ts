@@ -2,7 +2,7 @@
 
 import type { ErrorPlace } from '../../base/errors.js'
 import { pace } from '../../base/pace.js'
-import { bloomBlocksOf } from '../../file/index-reader.js'
+import { bloomBlocksOf } from '../../file/bloom-filter.js'
 import { isWhollyInDictionary } from '../../format/chunk-location.js'
 import type { PageDirectory } from '../../format/indexes.js'
 import type { ColumnMetadata, Statistics } from '../../format/metadata.js'

@@ -3,7 +3,7 @@
 // thread for the bytes, and credentials and connections never leave it.
 
 import { withSignals } from '../../base/abort.js'
-import { countRows, intersection, sliceRows, unionOfAll } from '../../base/row-ranges.js'
+import { countRows, intersection, type RowRanges, sliceRows, union } from '../../base/row-ranges.js'
 import { columnsIn, testsIn } from '../../expr/expression.js'
 import { pointsOf } from '../../expr/key-set.js'
 import { bytesHolding } from '../../format/indexes.js'
@@ -18,6 +18,11 @@ import { MAX_REMOTE_WINDOW_BYTES, REMOTE_GAP_BYTES, windowBytesOf } from './task
 const HEADER_BYTES = 1024
 /** Where no index says how far the first rows reach, this much more is fetched. */
 const MARGIN_BYTES = 32 << 10
+
+function unionOfAll(all: readonly RowRanges[]): RowRanges {
+  const half = all.length >> 1
+  return all.length > 1 ? union(unionOfAll(all.slice(0, half)), unionOfAll(all.slice(half))) : (all[0] ?? [])
+}
 
 /**
  * Fetches the pages that hold a chunk's first `rows`, by their headers, and none that starts past `limit`. Left to the decoders,

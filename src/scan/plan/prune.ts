@@ -1,6 +1,6 @@
 // What a filter leaves of a row group, by the cheapest mechanism first: statistics, Bloom filters, the page index.
 
-import { memoized } from '../../base/lazy.js'
+import { once } from '../../base/lazy.js'
 import { appendRun, countRows, intersection, type RowRanges, union } from '../../base/row-ranges.js'
 import {
   type Call,
@@ -14,17 +14,13 @@ import {
   testsIn,
 } from '../../expr/expression.js'
 import { isApart, pointsOf, rankOf, type Verdict } from '../../expr/key-set.js'
-import { convertKey, type Key, keyAt } from '../../expr/keys.js'
-import { type ColumnStats, isAfterRebase, judge, type Provenance, statsOfPage } from '../../expr/statistics.js'
-import { storedForms } from '../../expr/stored-keys.js'
-import { bloomBlocksOf, SMALL_REMOTE_FILTER_BYTES } from '../../file/index-reader.js'
-import { blockOf, type PageDirectory, parseColumnIndex } from '../../format/indexes.js'
+import { type ColumnStats, judge, statsOfPage } from '../../expr/statistics.js'
+import { SMALL_REMOTE_FILTER_BYTES } from '../../file/index-reader.js'
+import { type PageDirectory, parseColumnIndex } from '../../format/indexes.js'
 import type { ColumnIndex } from '../../format/parquet-thrift.js'
-import { isJulian } from '../../format/quirks.js'
 import { formatPath } from '../../schema/path.js'
 import { ticksPerDay } from '../../schema/promotion.js'
-import type { StoredColumn, StoredField } from '../../schema/stored-field.js'
-import { Workspace } from '../../wasm/workspace.js'
+import type { StoredColumn } from '../../schema/stored-field.js'
 import { callJudge } from '../computing.js'
 import type { Mechanism } from '../pushdown.js'
 import { isLongList, type Pushdown, trustsTest, trustsType } from '../pushdown.js'
@@ -76,6 +72,8 @@ export function groupsLeft(file: OpenFile): readonly number[] {
 /** Among more keys than this, a filter nearly always has a false positive. */
 const MAX_PROBES = 1000
 
+const loadProbing = once(() => import('./probe.js'))
+
 /**
  * Where statistics have singled out a remote row group, the file is sorted, and its pages will show a key in fewer
  * requests: by their index, or at least compared with a filter that takes two.
@@ -93,25 +91,6 @@ function isCheaperByPages(group: RowGroupView, column: StoredColumn): boolean {
   )
 }
 
-/** The hashes of every way in which a column may store a test's keys. Undefined where those cannot be listed. */
-const hashesOf = memoized((test: KeyTest, field: StoredField, isJulianFile: boolean): Promise<bigint[]> | undefined => {
-  const type = field.storedType ?? field.type
-  const stored: Uint8Array[] = []
-  for (let i = 0; i < test.keys.bounds.length; i++) {
-    const wanted = keyAt(test.keys.bounds, i) as Key
-    const key = field.storedType ? convertKey(wanted, field.type, type) : wanted
-    if (key === undefined) continue
-    const forms =
-      isJulianFile && !isAfterRebase(key, type) ? undefined : storedForms(key, type, field.column as StoredColumn)
-    if (!forms) return undefined
-    stored.push(...forms)
-  }
-  return Workspace.use(workspace => {
-    const region = workspace.region()
-    return stored.map(bytes => workspace.kernels.xxHash64(region.loadArray(bytes), bytes.length))
-  })
-})
-
 /** Whether the row group has a Bloom filter that is worth asking about a test. */
 function hasBloomFilter(test: Test, group: RowGroupView): test is KeyTest {
   const { pushdown } = group.file.planning.query
@@ -122,30 +101,6 @@ function hasBloomFilter(test: Test, group: RowGroupView): test is KeyTest {
   // A coarser unit makes one key of many stored values.
   if (type.kind === 'null' || (ticksPerDay(type) ?? 0n) > (ticksPerDay(field.type) ?? 0n)) return false
   return group.chunkOf(field.column).metaData.bloomFilterOffset !== undefined && !isCheaperByPages(group, field.column)
-}
-
-/** Whether the row group's Bloom filter proves that no row passes a test. */
-async function isRuledOutByBloom(test: KeyTest, group: RowGroupView): Promise<boolean> {
-  const { column, quirks, field } = group.provenanceOf(test.column) as Provenance
-  const { metaData } = group.chunkOf(column)
-  const hashes = await hashesOf(test, field, isJulian(field.storedType ?? field.type, quirks))
-  if (!hashes) return false
-
-  const { parquet, indexes } = group.file
-  const filter = await group.at(column, () =>
-    bloomBlocksOf(parquet, metaData, (offset, length) => indexes.read(offset, length), group.unlocked(column)?.cipher),
-  )
-  if (!filter) return false
-
-  const blocks = await Promise.all(
-    hashes.map(hash => blockOf(hash, filter.count)).map(block => filter.read(block, block + 1)),
-  )
-  return Workspace.use(workspace => {
-    const region = workspace.region()
-    const lacks = (block: Uint8Array | undefined, hash: bigint): boolean =>
-      block !== undefined && !workspace.kernels.bloomBlockHas(region.loadArray(block), Number(BigInt.asIntN(32, hash)))
-    return hashes.every((hash, i) => lacks(blocks[i], hash))
-  })
 }
 
 /** The rows that might pass, and those among them that must. */
@@ -241,24 +196,13 @@ async function byPageIndex(selection: RowGroupSelection, pushdown: Pushdown): Pr
   return { group, rows, filter: filter.filter((_, i) => !isSettled(ofConjuncts[i])) }
 }
 
-async function byBloomFilters(
-  group: RowGroupView,
-  filter: Filter,
-  probed: readonly KeyTest[],
-): Promise<Filter | undefined> {
-  const verdicts = await Promise.all(probed.map(test => isRuledOutByBloom(test, group)))
-  return verdicts.includes(true)
-    ? residual(filter, test => (verdicts[probed.indexOf(test as KeyTest)] ? 'none' : 'some'))
-    : filter
-}
-
 /** The rows that may pass, or the mechanism that rules out the whole row group. */
 export async function pruneRowGroup(group: RowGroupView): Promise<RowGroupSelection | Mechanism> {
   const { pushdown } = group.file.planning.query
   let filter = byStatistics(group)
   if (!filter) return 'statistics'
   const probed = pushdown.bloomFilters ? testsIn(filter).filter(test => hasBloomFilter(test, group)) : []
-  if (probed.length > 0) filter = await byBloomFilters(group, filter, probed)
+  if (probed.length > 0) filter = await (await loadProbing()).byBloomFilters(group, filter, probed)
   if (!filter) return 'bloomFilters'
   const whole = { group, rows: [0, group.rowCount], filter }
   return pushdown.pageIndex && judgedByPages(filter).some(test => mayNarrow(columnsReadBy(test)[0], group))

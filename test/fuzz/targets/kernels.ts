@@ -1,7 +1,7 @@
 // The kernels that parse bytes, each called directly with ranges of exactly the size that it is promised. The others
 // take only operands that have been checked, and are reached through the scans of the other targets.
 
-import { type Decompressor, decompressorFor } from '../../../src/codec/codecs.js'
+import { type Decompressor, decompressorFor, loadCodec } from '../../../src/codec/codecs.js'
 import { PageStream } from '../../../src/decode/page-stream.js'
 import type { Codec } from '../../../src/format/metadata.js'
 import { CorruptFileError } from '../../../src/index.js'
@@ -59,6 +59,8 @@ function sound(succeeded: number | boolean): void {
 }
 
 const room = (workspace: Workspace, bytes: number): Address => workspace.region().reserve(bytes)
+
+await loadCodec('LZ4')
 
 /** A codec that can work in steps does so for some inputs. */
 function compressed(name: Codec, encoded: Uint8Array, expected: Uint8Array): Specimen {

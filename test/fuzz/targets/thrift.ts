@@ -1,4 +1,5 @@
-import { parseBloomHeader, parseColumnIndex } from '../../../src/format/indexes.js'
+import { parseBloomHeader } from '../../../src/file/bloom-filter.js'
+import { parseColumnIndex } from '../../../src/format/indexes.js'
 import { parsePageHeader } from '../../../src/format/page-header.js'
 import type { Target } from '../harness/trial.js'
 import { mutateBytes } from '../mutate/bytes.js'
