@@ -4,12 +4,13 @@ import type { Queue } from 'bullmq'
 import { aFunction, checkMethods, integerFrom, invalidArgument, optionsOf, refuseSurplus } from '../base/arguments.js'
 import { UnsupportedError } from '../base/errors.js'
 import type { Aggregate, AggregateRequest } from '../scan/aggregate/functions.js'
-import type { Figures, GroupKeys, KnownAggregates, KnownPaths } from '../scan/row-types.js'
+import type { Computed, Figures, Group, KnownAggregates, KnownPaths } from '../scan/row-types.js'
 import { checkAggregateOptions, type PlanOptions, Scan } from '../scan/scan.js'
+import { givesPartials } from '../scan/stored/describe.js'
 import type { PartialAggregate } from '../scan/stored/format.js'
 import { readingOf } from '../scan/table.js'
 import type { Path } from '../schema/path.js'
-import { mergePartials } from '../tasks/merge-partials.js'
+import { mergeAll, mergePartials } from '../tasks/merge-partials.js'
 import { Batch, RowIterator, RowView, rowChunks } from '../vector/batch.js'
 import { VERSION } from '../write/version.generated.js'
 import { pack, type SentBatches, unpack, type Work } from './job.js'
@@ -58,32 +59,37 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
     options?: { readonly groupBy?: undefined },
   ): Promise<Figures<Whole, Aggregates>>
   /** As `Scan.aggregate`, for each group of rows. */
-  aggregate<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly Path[]>(
+  aggregate<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly (Path | Computed)[]>(
     aggregates: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
     options: { readonly groupBy: KnownPaths<Whole, Columns, 'structs'> },
-  ): Promise<(GroupKeys<Whole, Columns[number]> & Figures<Whole, Aggregates>)[]>
-  async aggregate(aggregate: Record<string, Aggregate>, options: { groupBy?: readonly Path[] } = {}): Promise<unknown> {
+  ): Promise<Group<Whole, Columns[number], Aggregates>[]>
+  async aggregate(
+    aggregate: Record<string, Aggregate>,
+    options: Pick<AggregateRequest, 'groupBy'> = {},
+  ): Promise<unknown> {
     checkAggregateOptions('options', options)
     if (!aggregate) throw invalidArgument('the aggregates', 'an object such as { n: count() }', aggregate)
-    const results = this.#results({ kind: 'partial' }, { aggregate, groupBy: options.groupBy })
-    async function* partials(): AsyncGenerator<PartialAggregate, void, void> {
-      for await (const [, partial] of results) yield partial as PartialAggregate
-    }
-    return mergePartials(partials())
+    return mergePartials(this.#partials({ aggregate, groupBy: options.groupBy }))
   }
 
   /** Has the workers call their function of this name on each task's batches. Gives what it returns, in the tasks' order. */
   async map<Result = unknown>(name: string, input?: unknown): Promise<Result[]> {
     if (typeof name !== 'string')
       throw invalidArgument('the function', "the name of one of the workers' functions", name)
+    if (givesPartials(this.#scan.description))
+      throw new UnsupportedError(
+        'map cannot follow orderBy, distinct or groups, whose rows are known only once all tasks are merged',
+      )
     const results: Result[] = []
     for await (const [position, result] of this.#results({ kind: 'function', name, input: pack('the input', input) }))
       results[position] = unpack(result as string) as Result
     return results
   }
 
-  /** The rows in file order, column by column. They all pass through Redis, so this suits a filter that keeps few. */
+  /** The scan's rows, column by column. They all pass through Redis, so this suits a filter that keeps few. */
   async *batches(): AsyncIterableIterator<Batch<Row>> {
+    if (givesPartials(this.#scan.description))
+      return yield* (await mergeAll(this.#partials())).result.batches() as AsyncIterable<Batch<Row>>
     const { table, fields } = this.#scan.output
     const view = new RowView(fields, await readingOf(table, fields))
     for await (const [, result] of this.#results({ kind: 'batches' })) {
@@ -94,7 +100,7 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
     }
   }
 
-  /** The rows in file order, as plain objects. */
+  /** The scan's rows, as plain objects. */
   rows(): AsyncIterableIterator<Row> {
     return new RowIterator(rowChunks(this.batches(), this.#scan.signal))
   }
@@ -104,6 +110,10 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
     const rows: Row[] = []
     for await (const row of this.rows()) rows.push(row)
     return rows
+  }
+
+  async *#partials(request?: AggregateRequest): AsyncGenerator<PartialAggregate, void, void> {
+    for await (const [, partial] of this.#results({ kind: 'partial' }, request)) yield partial as PartialAggregate
   }
 
   #results(work: Work, request?: AggregateRequest): ReturnType<typeof Submission.run> {

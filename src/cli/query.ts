@@ -65,11 +65,3 @@ export async function queryOf(source: Scannable, flags: Flags, options: ScanOpti
   const request = AFTER_GROUPS.every(name => flags[name] === undefined) && plainRequest(scan, flags)
   return request ? { scan, request } : { scan: sliced(await (await loadClauses()).grouped(scan, flags), flags) }
 }
-
-/** As `queryOf`, with any aggregates in a request, so that the tasks' partials can be merged. */
-export async function queryForTasks(source: Scannable, flags: Flags): Promise<Query> {
-  if (!isGrouped(flags)) return queryOf(source, flags, {})
-  refuseFlags(flags, ['columns', ...AFTER_GROUPS], 'applies only to a plan of rows')
-  const scan = await filteredRows(source, flags, {})
-  return { scan, request: plainRequest(scan, flags) ?? (await loadClauses()).requestOf(scan, flags) }
-}

@@ -3,11 +3,11 @@ import { type Batch, type PartialAggregate, runTask, type ScanTask, type TaskRun
 import { addStats, noStats, type ScanStats } from '../scan/stats.js'
 import { checkPartial } from '../tasks/check.js'
 import { mergeAll } from '../tasks/merge-partials.js'
-import { checkEscaping, type Flags, headersOf } from './flags.js'
+import { checkEscaping, type Flags, headersOf, refuseFlags } from './flags.js'
 import { keysOf } from './keys.js'
 import { print, printStats } from './output.js'
 import { batchSizeFor, columnNames, formatFor, formatOf, printBatches } from './print-rows.js'
-import { queryForTasks } from './query.js'
+import { queryOf } from './query.js'
 import { openSources } from './sources.js'
 
 const STANDARD_INPUT = '<stdin>'
@@ -57,7 +57,9 @@ export async function* jsonLinesOf(input: NodeJS.ReadStream): AsyncGenerator<Jso
 const printJson = (value: unknown): Promise<void> => print(`${JSON.stringify(value)}\n`)
 
 export async function plan(operands: readonly string[], flags: Flags & { targetBytes?: number }): Promise<void> {
-  const { scan, request: aggregates } = await queryForTasks(await openSources(operands, flags), flags)
+  if (flags.select !== undefined || flags.groupBy !== undefined)
+    refuseFlags(flags, ['columns'], 'applies only to a plan of rows')
+  const { scan, request: aggregates } = await queryOf(await openSources(operands, flags), flags, {})
   const request = { ...aggregates, targetBytes: flags.targetBytes }
   for await (const task of scan.plan(request as Pick<typeof request, 'targetBytes'>)) await printJson(task)
 }
@@ -84,7 +86,7 @@ async function* itemsOf(
   for await (const { line, json } of lines) {
     let item: Item
     try {
-      const isPartial = json instanceof Object && 'groups' in json
+      const isPartial = json instanceof Object && ('groups' in json || 'rows' in json)
       item = isPartial
         ? { line, partial: checkPartial(json) }
         : { line, run: runTask(json as ScanTask, access, options) }
@@ -98,7 +100,8 @@ async function* itemsOf(
 /** One output has one set of columns. */
 async function* batchesOf(items: AsyncIterable<Item>, schema: string): AsyncGenerator<Batch, void, void> {
   for await (const item of items) {
-    if (!givesRows(item)) throw misfit('it is part of an aggregate, but the first task gives rows', item)
+    if (!givesRows(item))
+      throw misfit('it is part of an aggregate, a top-N or distinct rows, but the first task gives rows', item)
     if (String(item.run.schema) !== schema) throw misfit("the task's columns are not those of the first", item)
     yield* item.run.batches()
   }

@@ -43,7 +43,11 @@ export type Term =
 
 type Condition =
   | ColumnPredicate
-  | { readonly op: 'expression'; readonly term: Term }
+  | {
+      readonly op: 'expression'
+      /** @internal Left out of the published types, as that of `Expr` is, which is thus a predicate there too. */
+      readonly term: Term
+    }
   | { readonly op: 'and' | 'or'; readonly operands: readonly Predicate[] }
   | { readonly op: 'not'; readonly operand: Predicate }
   | { readonly op: 'constant'; readonly value: boolean | null }

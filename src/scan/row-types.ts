@@ -5,6 +5,7 @@ import type { Expr } from '../compute/expr.js'
 import type { Path } from '../schema/path.js'
 import type { Timestamp } from '../time/timestamp.js'
 import type { Aggregate } from './aggregate/functions.js'
+import type { OrderKey } from './order-keys.js'
 
 /** Columns to compute, by their names. */
 export type Computed = Readonly<Record<string, Expr>>
@@ -82,7 +83,7 @@ export type Resolved<Row, P, R extends Reach = 'all'> = P extends unknown
   : never
 
 /** Those of the paths that are certainly not in `Row`. An open one is passed first, so that generic code compiles. */
-export type Misspelt<Row, P, R extends Reach> = P extends unknown
+export type Misspelt<Row, P, R extends Reach> = P extends Path
   ? [IsOpen<P>] extends [never]
     ? IsUntyped<Row> extends true
       ? never
@@ -109,6 +110,15 @@ interface NoSuchColumn<P> {
 export type IfKnown<Row, P> = [Misspelt<Row, P, 'structs'>] extends [never]
   ? unknown
   : NoSuchColumn<Misspelt<Row, P, 'structs'>>
+
+/** Each key on its own, so that the compiler points at the one whose column is misspelt. */
+export type KnownOrder<Row, Keys extends readonly unknown[]> = [
+  Misspelt<Row, OrderedBy<Keys[number]>, 'structs'>,
+] extends [never]
+  ? Keys
+  : NoInfer<{ readonly [I in keyof Keys]: Keys[I] & IfKnown<Row, OrderedBy<Keys[I]>> }>
+
+type OrderedBy<Key> = Key extends OrderKey<infer Column> ? Column : Key
 
 /** The rest of each path that starts with `Key`. */
 type Below<Paths, Key> = Paths extends readonly [Key, ...infer Rest] ? Rest : never
@@ -141,7 +151,7 @@ type Pruned<Value, Paths> = [] extends Paths
 type IsErased<P> = unknown extends P ? true : false
 
 /** `Row`, pruned to the paths. Untyped rows stay untyped, and paths that are not literals make every key optional. */
-export type Selected<Row, P extends Path> =
+type Selected<Row, P> =
   IsErased<P> extends true
     ? Partial<Row>
     : IsUntyped<Row> extends true
@@ -149,6 +159,40 @@ export type Selected<Row, P extends Path> =
       : [IsOpen<P>] extends [never]
         ? Pruned<Row, Resolved<Row, P>>
         : Partial<Row>
+
+/** One object type in place of an intersection, which is easier to read. */
+type Flat<Parts> = { [Name in keyof Parts]: Parts[Name] } & {}
+
+type NamesIn<Objects> = Objects extends unknown ? keyof Objects : never
+
+type ValueOf<E> = E extends Expr<infer Value> ? Value : never
+
+/** The values of the computed columns in a union of objects of expressions. */
+type Computations<Objects> = {
+  [Name in NamesIn<Objects>]: ValueOf<Objects extends unknown ? Objects[Name & keyof Objects] : never>
+}
+
+/** The objects of expressions among some columns. Parsed JSON could be anything, and counts as a path. */
+type ComputedIn<Column> = IsErased<Column> extends true ? never : Exclude<Column, Path>
+
+/** What `select` gives for a union of paths and objects of expressions. */
+export type Projected<Row, Column> = [ComputedIn<Column>] extends [never]
+  ? Selected<Row, Column>
+  : Flat<Selected<Row, Extract<Column, Path>> & Computations<ComputedIn<Column>>>
+
+/** Where a name is taken already, it may mean the table's column or the latest expression. */
+type Either<Row, More> = {
+  [Name in keyof (Row & More)]:
+    | (Name extends keyof Row ? Row[Name] : never)
+    | (Name extends keyof More ? More[Name] : never)
+} & {}
+
+/** The columns that steps after a `select` can name. */
+export type WithAliases<Row, Column> = [ComputedIn<Column>] extends [never]
+  ? Row
+  : IsUntyped<Row> extends true
+    ? Row
+    : Either<Row, Computations<ComputedIn<Column>>>
 
 type Descend<Value, Steps> = Steps extends readonly [infer Head, ...infer Rest]
   ? Head extends keyof NonNullable<Value>
@@ -168,23 +212,30 @@ type Joined<P> = P extends readonly [infer Head extends string | number, ...infe
     ? P
     : string
 
+type Extreme<Row, Column> = Column extends Expr<infer Value> ? Value | null : ValueAt<Row, Column>
+
 type Figure<Row, A extends Aggregate> = {
   count: number
   countDistinct: number
   avg: number | null
   median: number | null
   sum: number | bigint | string | null
-  min: ValueAt<Row, NonNullable<A['column']>>
-  max: ValueAt<Row, NonNullable<A['column']>>
+  min: Extreme<Row, NonNullable<A['column']>>
+  max: Extreme<Row, NonNullable<A['column']>>
 }[A['fn']]
 
 export type Figures<Row, Aggregates extends Record<string, Aggregate>> = {
   -readonly [Name in keyof Aggregates]: Figure<Row, Aggregates[Name]>
 }
 
-export type GroupKeys<Row, P extends Path> = {
+type GroupKeys<Row, P> = {
   [Column in P as Joined<IsTyped<Row, Column> extends true ? Resolved<Row, Column> : Column>]: ValueAt<Row, Column>
 }
+
+/** A row of grouped figures, for a union of paths and objects of expressions. */
+export type Group<Row, Key, Aggregates extends Record<string, Aggregate>> = Flat<
+  GroupKeys<Row, Extract<Key, Path>> & Computations<ComputedIn<Key>> & Figures<Row, Aggregates>
+>
 
 /** Each aggregate on its own, so that the compiler points at the one whose column is misspelt. */
 export type KnownAggregates<Row, Aggregates extends Record<string, Aggregate>> = {

@@ -27,8 +27,18 @@ import type { AggregateResult } from './aggregate/result.js'
 import type { Explanation } from './explain/explanation.js'
 import { type OrderKey, orderKeyOf } from './order-keys.js'
 import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
-import { type Selected as Selection, type Slice, type Steps, selectedBy } from './query.js'
-import type { Computed, Figures, GroupKeys, IfKnown, KnownAggregates, KnownPaths, Selected } from './row-types.js'
+import { type Selected, type Slice, type Steps, selectedBy } from './query.js'
+import type {
+  Computed,
+  Figures,
+  Group,
+  IfKnown,
+  KnownAggregates,
+  KnownOrder,
+  KnownPaths,
+  Projected,
+  WithAliases,
+} from './row-types.js'
 import type { Execution, ScanDescription } from './run.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
 import type { ScanTask } from './stored/format.js'
@@ -136,7 +146,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   }
 
   /** @internal */
-  get output(): Selection & { table: Table } {
+  get output(): Selected & { table: Table } {
     return { table: this.#table, ...selectedBy(this.#table, this.#steps) }
   }
 
@@ -187,7 +197,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
    */
   select<const Columns extends readonly (Path | Computed)[]>(
     ...columns: KnownPaths<Whole, Columns, 'all'>
-  ): Scan<Selected<Whole, Extract<Columns[number], Path>>, Whole> {
+  ): Scan<Projected<Whole, Columns[number]>, WithAliases<Whole, Columns[number]>> {
     if (columns.length === 0) throw new InvalidArgumentError('select takes at least one column')
     // An expression brings the code that binds it, so that `schema` need not wait, nor other scans download that.
     const [first] = Object.values((columns as readonly unknown[]).find(isObject) ?? {}) as Partial<Expr>[]
@@ -207,7 +217,9 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   }
 
   /** Orders the rows by these keys, in place of any given before. Ties keep their order. */
-  orderBy(...keys: readonly (Path | Expr | OrderKey<Path>)[]): Scan<Row, Whole> {
+  orderBy<const Keys extends readonly (Path | Expr | OrderKey<Path>)[]>(
+    ...keys: KnownOrder<Whole, Keys>
+  ): Scan<Row, Whole> {
     this.#refuseAfterSlice('orderBy')
     if (keys.length === 0) throw new InvalidArgumentError('orderBy takes at least one key')
     const { aliases, columns } = this.#steps
@@ -225,7 +237,13 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   }
 
   /** The groups that `aggregate` would give, as a scan: to filter, order, stream or write. Nothing is read until that runs. */
-  async groups(aggregate: Record<string, Aggregate>, options: Pick<AggregateRequest, 'groupBy'> = {}): Promise<Scan> {
+  async groups<
+    const Aggregates extends Record<string, Aggregate>,
+    const Columns extends readonly (Path | Computed)[] = [],
+  >(
+    aggregate: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
+    options: { readonly groupBy?: KnownPaths<Whole, Columns, 'structs'> } = {},
+  ): Promise<Scan<Group<Whole, Columns[number], Aggregates>>> {
     checkAggregateOptions('options', options)
     this.#refuseAfterSlice('groups')
     const { groupsTable } = await loadStages()
@@ -308,11 +326,14 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     options?: { readonly groupBy?: undefined },
   ): Promise<Figures<Whole, Aggregates>>
   /** Computes figures for each group of rows. The groups come in no particular order. */
-  aggregate<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly Path[]>(
+  aggregate<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly (Path | Computed)[]>(
     aggregates: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
     options: { readonly groupBy: KnownPaths<Whole, Columns, 'structs'> },
-  ): Promise<(GroupKeys<Whole, Columns[number]> & Figures<Whole, Aggregates>)[]>
-  async aggregate(aggregate: Record<string, Aggregate>, options: { groupBy?: readonly Path[] } = {}): Promise<unknown> {
+  ): Promise<Group<Whole, Columns[number], Aggregates>[]>
+  async aggregate(
+    aggregate: Record<string, Aggregate>,
+    options: Pick<AggregateRequest, 'groupBy'> = {},
+  ): Promise<unknown> {
     checkAggregateOptions('options', options)
     const rows = await (await this.aggregated({ aggregate, groupBy: options.groupBy })).toArray()
     return options.groupBy ? rows : rows[0]
@@ -337,10 +358,13 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return explainScan(await this.#begin(request), this.#steps, request)
   }
 
-  /** The scan as tasks for `runTask`, in the order of their rows. They come as the files' footers are read. */
+  /**
+   * The scan as tasks for `runTask`, in the order of their rows. They come as the files' footers are read. Those of a top-N,
+   * of `distinct()` and of `groups()` give partials, which `mergePartials` joins to the rows.
+   */
   plan(
     options?: PlanOptions & { readonly aggregate?: undefined; readonly groupBy?: undefined },
-  ): AsyncIterableIterator<ScanTask<Row>>
+  ): AsyncIterableIterator<ScanTask<Row, Row[]>>
   /** An aggregate as tasks, whose partials `mergePartials` joins. There is always at least one. */
   plan<const Aggregates extends Record<string, Aggregate>>(
     options: PlanOptions & {
@@ -349,25 +373,20 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     },
   ): AsyncIterableIterator<ScanTask<never, Figures<Whole, Aggregates>>>
   /** A grouped aggregate as tasks. */
-  plan<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly Path[]>(
+  plan<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly (Path | Computed)[]>(
     options: PlanOptions & {
       readonly aggregate?: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>
       readonly groupBy: KnownPaths<Whole, Columns, 'structs'>
     },
-  ): AsyncIterableIterator<ScanTask<never, (GroupKeys<Whole, Columns[number]> & Figures<Whole, Aggregates>)[]>>
+  ): AsyncIterableIterator<ScanTask<never, Group<Whole, Columns[number], Aggregates>[]>>
   async *plan(options: PlanOptions & Partial<AggregateRequest> = {}): AsyncIterableIterator<ScanTask<unknown>> {
     checkPlanOptions('options', options)
     const keeper = new StatsKeeper(this.#options.onProgress)
     try {
-      const execution = await this.#begin(this.#requestOf(options), keeper)
+      const request = this.#requestOf(options)
+      const execution = await this.#begin(request, keeper)
       const { planStoredTasks } = await import('./stored/plan.js')
-      const { targetBytes, groupBy } = options
-      yield* planStoredTasks(execution, {
-        steps: this.#steps,
-        options: this.#options,
-        targetBytes,
-        isGrouped: !!groupBy,
-      })
+      yield* planStoredTasks(execution, { ...this.description, request, targetBytes: options.targetBytes })
     } finally {
       this.#options.onStats?.({ ...keeper.stats })
     }
@@ -400,7 +419,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
       : execution
   }
 
-  #with<Next>(steps: Partial<Steps>): Scan<Next, Whole> {
+  #with<Next, NextWhole = Whole>(steps: Partial<Steps>): Scan<Next, NextWhole> {
     return new Scan(this.#table, this.#options, { ...this.#steps, ...steps })
   }
 

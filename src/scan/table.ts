@@ -10,6 +10,7 @@ import { type Field, someType, spatialOf } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { StoredField } from '../schema/stored-field.js'
 import type { Reading, ValueOptions } from '../vector/value-options.js'
+import type { VectorBatch } from '../vector/vector.js'
 import type { AggregateRequest } from './aggregate/functions.js'
 import type { Mechanism } from './pushdown.js'
 import type { Query, Steps, TableSchema } from './query.js'
@@ -97,6 +98,8 @@ export interface TableInput {
 export interface Table extends TableSchema {
   /** Present if it has no files of its own. */
   readonly input?: TableInput
+  /** Present in place of files: what its scan hands on, as that was merged from the partials of stored tasks. */
+  readonly merged?: AsyncIterable<VectorBatch> | Iterable<VectorBatch>
   /** The column that gives each row's position in its file. */
   readonly rowNumberColumn?: string
   readonly values: ValueOptions

@@ -9,19 +9,30 @@ import {
   oneOf,
   optionsOf,
 } from '../base/arguments.js'
-import { InvalidArgumentError, UnsupportedError } from '../base/errors.js'
-import { checkLimits } from '../base/limits.js'
+import { InvalidArgumentError, LimitExceededError, UnsupportedError } from '../base/errors.js'
+import { checkLimits, MOST_LIMITS } from '../base/limits.js'
+import type { Term } from '../expr/predicate.js'
 import { AGGREGATE_FUNCTIONS } from '../scan/aggregate/functions.js'
 import type { StoredGroups, StoredMeasure } from '../scan/aggregate/state.js'
+import type { OrderKey } from '../scan/order-keys.js'
 import { checkPushdown } from '../scan/pushdown.js'
+import type { Slice } from '../scan/query.js'
 import {
   type FileStamp,
-  FORMAT_VERSION,
   type IcebergPart,
+  isBlocking,
+  LATEST_VERSION,
+  MOST_CALLS,
+  type Stage,
   type StoredAggregate,
   type StoredOptions,
   type StoredPartial,
+  type StoredQuery,
   type StoredTask,
+  type StoredVector,
+  selectsComputed,
+  stagesOf,
+  versionOf,
 } from '../scan/stored/format.js'
 import { checkValueOptions } from '../vector/value-options.js'
 
@@ -84,18 +95,88 @@ const aSchemaElement = withOnly(
   'arrow',
 )
 
-const aCondition = withOnly('op', 'column', 'value', 'values', 'low', 'high', 'box', 'text', 'operand', 'operands')
+const aNonEmpty =
+  (check: OptionCheck): OptionCheck =>
+  (name, items) => {
+    check(name, items)
+    if ((items as unknown[]).length === 0) throw new InvalidArgumentError(`${name} is empty`)
+  }
 
-/** Does not recurse, since the depth has not been checked yet. */
-const aPredicate: OptionCheck = (name, root) => {
-  const conditions = [root]
-  for (const condition of conditions) {
-    aCondition(name, condition)
-    const { operand, operands } = condition as Record<string, unknown>
-    if (operand !== undefined) conditions.push(operand)
-    if (Array.isArray(operands)) for (const member of operands) conditions.push(member)
+const isText = (value: unknown): boolean => typeof value === 'string'
+
+/** What `toJsonSafe` puts under the key that names a literal's type. */
+const TAGGED: Record<string, (value: unknown) => boolean> = {
+  bigint: isText,
+  float: isText,
+  bytes: isText,
+  date: Number.isSafeInteger,
+  timestamp: parts => Array.isArray(parts) && (parts.length === 2 || (parts.length === 3 && parts[2] === false)),
+}
+
+const aLiteral = ofType('a literal', value => {
+  if (!isObject(value)) return value === null || /^(string|number|boolean)$/.test(typeof value)
+  const [tag, ...more] = Object.keys(value)
+  if (more.length === 0) return Object.hasOwn(TAGGED, tag) && TAGGED[tag](value[tag])
+  return more.length === 1 && isText(value.text) && ['number', 'date', 'timestamp'].includes(value.spelled as string)
+})
+
+const anything: OptionCheck = () => {}
+
+/** The binder counts on the parser for the operands of this, and checks those of every other function. */
+const takesItsOperands = ({ name, operands }: Extract<Term, { op: 'call' }>): boolean =>
+  name !== 'not' || operands.length === 1
+
+const TERMS: Record<Term['op'], OptionCheck> = {
+  column: objectOf<Record<string, unknown>>(['column'], {
+    op: anything,
+    column: (name, path) => isText(path) || aNonEmpty(aPath)(name, path),
+  }),
+  literal: objectOf<Record<string, unknown>>(['value'], { op: anything, value: aLiteral }),
+  call: objectOf<Record<string, unknown>>(['name', 'operands'], { op: anything, name: aText, operands: anArray }),
+}
+
+const anOp = oneOf(...Object.keys(TERMS))
+
+/** Does not recurse, since the depth has not been checked yet. The binder applies the task's own limit. */
+const aTerm: OptionCheck = (name, root) => {
+  let calls = 0
+  let level = [root]
+  for (let depth = 0; level.length > 0; depth++) {
+    if (depth > MOST_LIMITS.filterDepth)
+      throw new LimitExceededError(`${name} nests more than ${MOST_LIMITS.filterDepth} levels deep`)
+    const below: unknown[] = []
+    for (const term of level as Term[]) {
+      anObject(name, term)
+      anOp(`${name}.op`, term.op)
+      TERMS[term.op](name, term)
+      if (term.op !== 'call') continue
+      if (!takesItsOperands(term))
+        throw new InvalidArgumentError(`${name} has a NOT of ${term.operands.length} operands`)
+      if (++calls > MOST_CALLS) throw new LimitExceededError(`${name} has more than ${MOST_CALLS} parts`)
+      for (const operand of term.operands) below.push(operand)
+    }
+    level = below
   }
 }
+
+const aCondition = withOnly(...'op column value values low high box text operand operands term'.split(' '))
+
+/** Does not recurse either. */
+const aPredicate: OptionCheck = (name, root) => {
+  const conditions = new Set([root])
+  for (const condition of conditions) {
+    aCondition(name, condition)
+    const { op, operand, operands, term, values } = condition as Record<string, unknown>
+    if (op === 'expression' || term !== undefined) aTerm(`${name}.term`, term)
+    if (op === 'and' || op === 'or') anArray(`${name}.operands`, operands)
+    if (op === 'isIn') anArray(`${name}.values`, values)
+    if (operand !== undefined) conditions.add(operand)
+    if (Array.isArray(operands)) for (const member of operands) conditions.add(member)
+  }
+}
+
+const aComputedColumn = objectOf<Record<string, unknown>>(['name', 'term'], { name: aText, term: aTerm })
+const aColumn: OptionCheck = (name, value) => (isObject(value) ? aComputedColumn : aPath)(name, value)
 
 const anAggregate = objectOf<StoredAggregate>(['measures'], {
   measures: listOf(
@@ -103,10 +184,43 @@ const anAggregate = objectOf<StoredAggregate>(['measures'], {
       name: aText,
       fn: oneOf(...AGGREGATE_FUNCTIONS),
       column: aPath,
+      term: aTerm,
+      where: aPredicate,
     }),
   ),
-  groupBy: listOf(aPath),
+  groupBy: listOf(aColumn),
 })
+
+const STAGE_CHECKS: Record<keyof Stage, OptionCheck> = {
+  select: listOf(aColumn),
+  where: listOf(aPredicate),
+  orderBy: aNonEmpty(
+    listOf(
+      objectOf<OrderKey>(['term', 'descending', 'nullsFirst'], {
+        term: aTerm,
+        descending: aBoolean,
+        nullsFirst: aBoolean,
+      }),
+    ),
+  ),
+  slices: listOf(objectOf<Slice>(['kind', 'rows'], { kind: oneOf('limit', 'offset', 'tail'), rows: aCount })),
+  distinct: oneOf(true),
+  aggregate: anAggregate,
+}
+
+/** Each stage is a generator that awaits the one before. */
+const MOST_STAGES = 1000
+
+const QUERY_CHECKS: Record<keyof StoredQuery, OptionCheck> = {
+  ...STAGE_CHECKS,
+  stages(name, stages) {
+    listOf(optionsOf<Stage>(STAGE_CHECKS))(name, stages)
+    if ((stages as Stage[]).length > MOST_STAGES)
+      throw new LimitExceededError(`${name} has more than ${MOST_STAGES} items`)
+  },
+  schema: listOf(aSchemaElement),
+  partitionKeys: listOf(aText),
+}
 
 const aDeleteFile = objectOf<Record<string, unknown>>(['kind', 'location', 'size'], {
   kind: oneOf('positions', 'vector', 'equality'),
@@ -133,7 +247,17 @@ const someGroups = objectOf<StoredGroups>(['groupCount', 'keys', 'states'], {
   states: listOf(nullOr(objectOf<StoredMeasure>(['counts'], { counts: someCounts, totals: someKeys }))),
 })
 
+/** Its children are checked as they are read, by the columns that they must fit. */
+export const aVector: OptionCheck = objectOf<StoredVector>(['length'], {
+  length: aCount,
+  validity: aText,
+  offsets: aText,
+  values: aText,
+  children: anArray,
+})
+
 const aTask = objectOf<StoredTask>(['id', 'rowGroups', 'schema', 'options'], {
+  ...QUERY_CHECKS,
   version: aCount,
   id: anId,
   bytes: aCount,
@@ -146,7 +270,7 @@ const aTask = objectOf<StoredTask>(['id', 'rowGroups', 'schema', 'options'], {
     lastModified: aText,
   }),
   rowGroups: listOf(aCount),
-  schema: listOf(aSchemaElement),
+  rowSchema: listOf(aSchemaElement),
   constants: listOf(anArray),
   rowNumberColumn: aText,
   iceberg: objectOf<IcebergPart>(['partition', 'filledStructs', 'defaults', 'deletes'], {
@@ -158,11 +282,8 @@ const aTask = objectOf<StoredTask>(['id', 'rowGroups', 'schema', 'options'], {
     deletes: listOf(aDeleteFile),
     path: aText,
   }),
-  select: listOf(aPath),
-  where: listOf(aPredicate),
   offset: aCount,
   limit: aCount,
-  aggregate: anAggregate,
   answered: someGroups,
   follows: anId,
   isLast: aBoolean,
@@ -175,22 +296,38 @@ const aTask = objectOf<StoredTask>(['id', 'rowGroups', 'schema', 'options'], {
   }),
 })
 
-const aPartial = objectOf<StoredPartial>(['id', 'schema', 'aggregate', 'groups'], {
+const aPartial = objectOf<StoredPartial>(['id', 'schema'], {
+  ...QUERY_CHECKS,
   version: aCount,
   id: anId,
-  schema: listOf(aSchemaElement),
-  aggregate: anAggregate,
   values: checkValueOptions,
+  limits: checkLimits,
   follows: anId,
   isLast: aBoolean,
   groups: someGroups,
+  rows: listOf(anArray),
 })
 
 function checkVersion(name: string, expected: string, value: unknown): void {
   if (!isObject(value) || !Number.isInteger(value.version)) throw invalidArgument(name, expected, value)
-  if (value.version === FORMAT_VERSION) return
-  const known = `this release of Marquet reads version ${FORMAT_VERSION}`
-  throw new UnsupportedError(`${name} is in version ${value.version} of the format, but ${known}`)
+  const version = value.version as number
+  if (version >= 1 && version <= LATEST_VERSION) return
+  const known = `this release of Marquet reads versions 1 to ${LATEST_VERSION}`
+  throw new UnsupportedError(`${name} is in version ${version} of the format, but ${known}`)
+}
+
+/** Gives the stage of which there are partials, if there is one. */
+function checkStages(name: string, query: StoredQuery & { readonly version: number }): Stage | undefined {
+  const stages = stagesOf(query)
+  if (versionOf(stages) > query.version)
+    throw new InvalidArgumentError(`${name} asks for more than version ${query.version} of the format has`)
+  for (const { aggregate, distinct, orderBy, slices, select } of stages) {
+    if ([aggregate, distinct, orderBy ?? slices].filter(Boolean).length > 1 || (aggregate && select))
+      throw new InvalidArgumentError(`${name} has steps in one stage that exclude each other`)
+    if (aggregate?.measures.some(({ column, term }) => column && term))
+      throw new InvalidArgumentError(`${name} has an aggregate of both a column and a term`)
+  }
+  return stages.find(isBlocking)
 }
 
 function checkFigures(name: string, { groupCount, keys, states }: StoredGroups, aggregate?: StoredAggregate): void {
@@ -204,6 +341,9 @@ export function checkTask(given: unknown): StoredTask {
   checkVersion('task', 'an object that plan() gave, parsed if it was sent as text', given)
   aTask('task', given)
   const task = given as StoredTask
+  const blocking = checkStages('task', task)
+  if (!blocking && !task.rowSchema && stagesOf(task).some(selectsComputed))
+    throw new InvalidArgumentError('task lacks rowSchema')
   if (!task.file && task.rowGroups.length > 0) throw new InvalidArgumentError('task lacks file')
   if (task.answered && task.file) throw new InvalidArgumentError('task has both file and answered')
   if (task.answered) checkFigures('task.answered', task.answered, task.aggregate)
@@ -214,6 +354,11 @@ export function checkPartial(given: unknown): StoredPartial {
   checkVersion('partial', 'an object that partial() gave, parsed if it was sent as text', given)
   aPartial('partial', given)
   const partial = given as StoredPartial
-  checkFigures(`the partial of task ${partial.id}`, partial.groups, partial.aggregate)
+  const blocking = checkStages('partial', partial)
+  if (!blocking) throw new InvalidArgumentError('partial lacks aggregate')
+  const [needed, other] = blocking.aggregate ? (['groups', 'rows'] as const) : (['rows', 'groups'] as const)
+  if (!partial[needed]) throw new InvalidArgumentError(`partial lacks ${needed}`)
+  if (partial[other]) throw new InvalidArgumentError(`partial has both groups and rows`)
+  if (partial.groups) checkFigures(`the partial of task ${partial.id}`, partial.groups, blocking.aggregate)
   return partial
 }

@@ -1,34 +1,33 @@
 import { checkMethods, refuseSurplus } from '../base/arguments.js'
-import { InvalidArgumentError, MarquetError, messageOf } from '../base/errors.js'
-import type { Predicate } from '../expr/predicate.js'
+import { InvalidArgumentError } from '../base/errors.js'
 import type { PartialRequest } from '../scan/aggregate/functions.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
-import type { PartialAggregate, ScanTask, StoredPartial, StoredTask } from '../scan/stored/format.js'
-import { fromJsonSafe } from '../scan/stored/format.js'
+import {
+  isBlocking,
+  type PartialAggregate,
+  parseStages,
+  type ScanTask,
+  type Stage,
+  type StoredPartial,
+  type StoredTask,
+  selectsComputed,
+} from '../scan/stored/format.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { Batch } from '../vector/batch.js'
 import { checkAccess, type TaskAccess } from './access.js'
 import { checkTask } from './check.js'
-import { requestOf } from './merge-partials.js'
-import { tableOf } from './task-table.js'
+import { candidatesOf, loadExpr, requestOf, scanOfStages } from './stages.js'
+import { storeRows } from './stored-rows.js'
+import { schemaOf, tableOf } from './task-table.js'
 
 const NO_ACCESS: TaskAccess = {}
 
-function predicatesOf({ where = [] }: StoredTask): Predicate[] {
-  try {
-    return where.map(fromJsonSafe) as Predicate[]
-  } catch (cause) {
-    if (cause instanceof MarquetError) throw cause
-    throw new InvalidArgumentError(`task.where holds a damaged literal: ${messageOf(cause)}`, { cause })
-  }
-}
-
-function scanOf(task: StoredTask, access: TaskAccess, options: ScanOptions): Scan {
-  const { select, offset, limit } = task
+/** The rows of the task's file that pass its filter, and are in its part of the slices. */
+function sourceOf(task: StoredTask, { where = [] }: Stage, access: TaskAccess, options: ScanOptions): Scan {
+  const { offset, limit } = task
   const { pushdown = task.options.pushdown, batchSize = task.options.batchSize } = options ?? {}
   let scan = Scan.of<Record<string, unknown>>(tableOf(task, access), options && { ...options, pushdown, batchSize })
-  if (select) scan = scan.select(...select)
-  for (const predicate of predicatesOf(task)) scan = scan.where(predicate)
+  for (const predicate of where) scan = scan.where(predicate)
   if (offset !== undefined) scan = scan.offset(offset)
   return limit === undefined ? scan : scan.limit(limit)
 }
@@ -36,7 +35,9 @@ function scanOf(task: StoredTask, access: TaskAccess, options: ScanOptions): Sca
 /** One task, ready to run on this machine. Each call is a fresh run, and nothing has to be closed. */
 export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
   readonly #task: StoredTask
-  readonly #scan: Scan<Row>
+  readonly #source: Scan
+  /** Those that it runs: up to the first that needs the rows of all tasks. */
+  readonly #stages: readonly Stage[]
 
   static {
     checkMethods(TaskRun)
@@ -44,58 +45,83 @@ export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
 
   /** @internal */
   constructor(task: StoredTask, access: TaskAccess, options: ScanOptions) {
+    const [first, ...later] = parseStages('task', task)
+    const stages = [{ ...first, where: undefined }, ...later]
     this.#task = task
-    this.#scan = scanOf(task, access, options) as Scan<Row>
+    this.#source = sourceOf(task, first, access, options)
+    this.#stages = stages.slice(0, stages.findIndex(isBlocking) + 1 || undefined)
   }
 
-  /** Whether it gives a `partial()`, rather than rows. */
+  /** Whether it gives a `partial()`, rather than rows: true in an aggregate, a top-N and `distinct()`. */
   get isAggregate(): boolean {
-    return this.#task.aggregate !== undefined
+    return this.#stages.some(isBlocking)
   }
 
   /** The schema of the rows. */
   get schema(): FileSchema {
-    return this.#rowScan().schema
+    return this.#plainScan()?.schema ?? schemaOf(this.#task.rowSchema ?? [])
   }
 
   /** The rows in file order, column by column. */
   batches(): AsyncIterableIterator<Batch<Row>> {
-    return this.#rowScan().batches()
+    return this.#plainScan()?.batches() ?? this.#onceLoaded(scan => scan.batches())
   }
 
   /** The rows in file order, as plain objects. */
   rows(): AsyncIterableIterator<Row> {
-    return this.#rowScan().rows()
+    return this.#plainScan()?.rows() ?? this.#onceLoaded(scan => scan.rows())
   }
 
   /** All the rows. */
   async toArray(): Promise<Row[]> {
-    return this.#rowScan().toArray()
+    return (this.#plainScan() ?? (await this.#loadedScan())).toArray()
   }
 
-  /** What the task contributes to its aggregate, for `mergePartials`. */
+  /** What the task contributes to its plan's result, for `mergePartials`. */
   async partial(): Promise<PartialAggregate<Result>> {
-    const { version, id, schema, aggregate, answered, follows, isLast, options } = this.#task
-    if (!aggregate) throw new InvalidArgumentError(`task ${id} gives rows: it was planned without an aggregate`)
-    const request: PartialRequest = { ...requestOf(aggregate), isPartial: true }
-    const groups = answered ?? (await (await this.#scan.aggregated(request)).toStored())
-    const { values } = options
+    const { version, id, schema, partitionKeys, follows, isLast, options } = this.#task
+    if (!this.isAggregate) throw new InvalidArgumentError(`task ${id} gives rows: it was planned without an aggregate`)
+    const { select, orderBy, slices, distinct, aggregate, stages } = this.#task
+    const query = { schema, partitionKeys, select, orderBy, slices, distinct, aggregate, stages }
     const partial: StoredPartial = {
       version,
       id,
-      schema,
-      aggregate,
-      ...(values && { values }),
-      ...(follows && { follows }),
-      ...(isLast && { isLast }),
-      groups,
+      ...query,
+      values: options.values,
+      limits: version > 1 ? options.limits : undefined,
+      follows,
+      isLast,
+      ...(await this.#contribution()),
     }
-    return partial as PartialAggregate<Result>
+    return Object.fromEntries(Object.entries(partial).filter(([, member]) => member)) as unknown as StoredPartial &
+      PartialAggregate<Result>
   }
 
-  #rowScan(): Scan<Row> {
-    if (!this.isAggregate) return this.#scan
-    throw new InvalidArgumentError(`task ${this.#task.id} is part of an aggregate: it gives a partial(), and no rows`)
+  async #contribution(): Promise<Pick<StoredPartial, 'groups' | 'rows'>> {
+    const { answered } = this.#task
+    const { aggregate } = this.#stages[this.#stages.length - 1]
+    if (answered) return { groups: answered }
+    if (!aggregate) return { rows: await storeRows(await candidatesOf(this.#source, this.#stages)) }
+    const request: PartialRequest = { ...requestOf(aggregate), isPartial: true }
+    return { groups: await (await (await this.#loadedScan()).aggregated(request)).toStored() }
+  }
+
+  /** Undefined if it computes columns, whose code has to be loaded first. */
+  #plainScan(): Scan<Row> | undefined {
+    if (this.isAggregate) {
+      const whole = this.#stages.some(({ aggregate }) => aggregate) ? 'an aggregate' : 'a top-N or of distinct rows'
+      throw new InvalidArgumentError(`task ${this.#task.id} is part of ${whole}: it gives a partial(), and no rows`)
+    }
+    return this.#stages.some(selectsComputed) ? undefined : (scanOfStages(this.#source, this.#stages) as Scan<Row>)
+  }
+
+  async #loadedScan(): Promise<Scan<Row>> {
+    await loadExpr(this.#stages)
+    return scanOfStages(this.#source, this.#stages) as Scan<Row>
+  }
+
+  async *#onceLoaded<Item>(read: (scan: Scan<Row>) => AsyncIterable<Item>): AsyncGenerator<Item, void, void> {
+    yield* read(await this.#loadedScan())
   }
 }
 

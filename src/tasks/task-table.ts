@@ -8,14 +8,18 @@ import type { SchemaElement } from '../schema/schema-element.js'
 import { type StoredField, storedFields } from '../schema/stored-field.js'
 import { openerFor, type TaskAccess } from './access.js'
 
-export const schemaOf = ({ schema }: Pick<StoredTask, 'schema'>): FileSchema =>
+export const schemaOf = (schema: StoredTask['schema']): FileSchema =>
   FileSchema.fromSchemaElements(schema as readonly SchemaElement[])
 
 export function tableOf(task: StoredTask, access: TaskAccess): Table {
   const { values = {}, limits, verifyChecksums = true } = task.options
-  const schema = schemaOf(task)
+  const schema = schemaOf(task.schema)
   const fields: readonly StoredField[] = storedFields(schema)
-  const { file, constants, rowNumberColumn } = task
+  const { file, constants, rowNumberColumn, partitionKeys } = task
+  function partitionValues(name: string): (string | null)[] | undefined {
+    const own = constants?.find(([key]) => key === name)?.slice(1) as (string | null)[] | undefined
+    return own ?? (partitionKeys?.includes(name) ? [] : undefined)
+  }
   const table: Table = tableOfOneFile(
     {
       fields,
@@ -25,7 +29,7 @@ export function tableOf(task: StoredTask, access: TaskAccess): Table {
       verifyChecksums,
       limits: limitsOf(limits),
       schemaOf: some => schemaOfFields(some, schema, fields),
-      partitionValues: name => constants?.find(([key]) => key === name)?.slice(1) as (string | null)[] | undefined,
+      partitionValues,
     },
     // Loaded here, since it needs the kernels and each table format's deletes, and the package's index imports this file.
     async ({ keeper }) =>

@@ -33,6 +33,16 @@ test('run merges an aggregate, from tasks or from the partials of other runs', a
     expect((await runOn(input)).trimEnd().split('\n').sort()).toEqual(expected)
 })
 
+test('run merges a top-N, and groups with what follows them', async () => {
+  const top = await plan('--columns', 'id * 2 AS twice', '--order-by', 'name DESC', '--limit', '3')
+  for (const input of [top, await runOn(top, '--partials')])
+    expect(await runOn(input, '--format', 'csv')).toBe(lines('twice', '2', '10', '14'))
+  const flags = ['--group-by', 'name', '--having', 'name IS NOT NULL', '--order-by', 'name DESC', '--limit', '1']
+  expect(await runOn(await plan('--select', 'count(DISTINCT id % 4) + 1 AS n', ...flags))).toBe(
+    lines('{"name":"n1","n":3}'),
+  )
+})
+
 test('run succeeds without tasks', async () => {
   expect(await runOn('')).toBe('')
   expect(await runOn('\n', '--format', 'json')).toBe('[]\n')

@@ -9,8 +9,12 @@ import { createProcessor, distribute } from '../../src/bullmq/index.js'
 import {
   CorruptFileError,
   count,
+  countDistinct,
+  desc,
+  expr,
   InvalidArgumentError,
   open,
+  type Scan,
   SourceError,
   UnsupportedError,
   WorkerError,
@@ -52,6 +56,24 @@ it('sends back rows of every type, in order', async () => {
     )
     expect(await distribute(dataset.scan(), queue, EACH_ROW_GROUP).toArray()).toStrictEqual(rows)
   })
+})
+
+it('merges a top-N, distinct rows and groups, and computes columns', async () => {
+  const queue = served()
+  const spread = (scan: Scan) => distribute(scan, queue, EACH_ROW_GROUP)
+  const scan = hundred.scan()
+  const top = scan.select('id').orderBy(desc('name')).offset(1).limit(3)
+  expect(await spread(top).toArray()).toEqual([5, 7, 11].map(id => ({ id })))
+  expect(await spread(scan.where('id > 97').select({ half: expr`id / 2` })).toArray()).toEqual([
+    { half: 49 },
+    { half: 49.5 },
+  ])
+  const groups = await scan.groups({ n: countDistinct(expr`id % 10`) }, { groupBy: ['name'] })
+  expect(await spread(groups.where('n > 5')).toArray()).toEqual([{ name: null, n: 10 }])
+  expect(await spread(scan.select('name').distinct()).aggregate({ n: count() })).toEqual({ n: 3 })
+  await expectFailure(spread(top).map('any'), UnsupportedError, /map cannot follow orderBy/)
+  await expectFailure(spread(scan.orderBy('name')).toArray(), UnsupportedError, /a full sort/)
+  expect(await queue.getJobs()).toEqual([])
 })
 
 it('submits no more than maxPending ahead of the caller, and removes its jobs on a break', async () => {

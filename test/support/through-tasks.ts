@@ -1,6 +1,6 @@
 // Answers a query as a cluster would: each task and partial goes through JSON on its way.
 
-import type { Scan, TaskAccess } from '../../src/index.js'
+import type { Expr, PartialAggregate, Scan, TaskAccess } from '../../src/index.js'
 import { collect } from './reading.js'
 
 export const sent = <T>(value: T): T => JSON.parse(JSON.stringify(value))
@@ -10,10 +10,15 @@ export function throughTasks({ runTask, mergePartials }: typeof import('../../sr
   return {
     async rows(scan: Scan, targetBytes = 1, access?: TaskAccess) {
       const rows: Record<string, unknown>[] = []
-      for await (const task of scan.plan({ targetBytes })) rows.push(...(await runTask(sent(task), access).toArray()))
-      return rows
+      const partials: PartialAggregate<typeof rows>[] = []
+      for await (const task of scan.plan({ targetBytes })) {
+        const run = runTask(sent(task), access)
+        if (run.isAggregate) partials.unshift(sent(await run.partial()))
+        else rows.push(...(await run.toArray()))
+      }
+      return partials.length > 0 ? mergePartials(partials) : rows
     },
-    async aggregate(scan: Scan, aggregate, groupBy?: string[], targetBytes = 1) {
+    async aggregate(scan: Scan, aggregate, groupBy?: (string | Record<string, Expr>)[], targetBytes = 1) {
       const tasks = await collect(scan.plan({ aggregate, groupBy, targetBytes }))
       const partials = await Promise.all(tasks.map(task => runTask(sent(task)).partial()))
       return mergePartials(sent(partials.reverse()))

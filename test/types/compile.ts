@@ -15,6 +15,9 @@ export function compile(folder: TempFolder, files: readonly string[]): string {
     skipLibCheck: true,
     paths: {
       marquet: [inProject('dist/types/index.d.ts')],
+      'marquet/sql': [inProject('dist/types/sql/index.d.ts')],
+      'marquet/iceberg': [inProject('dist/types/iceberg/index.d.ts')],
+      'marquet/write': [inProject('dist/types/write/index.d.ts')],
       'marquet/arrow': [inProject('dist/types/arrow/index.d.ts')],
     },
   }

@@ -16,14 +16,20 @@ test('typed rows narrow, and misspelt columns do not compile', () => {
   expect(compile(folder, [inProject('test/types/typed-rows.ts')])).toBe('')
 })
 
+test('computed columns, orders and groups are typed', () => {
+  expect(compile(folder, [inProject('test/types/typed-queries.ts')])).toBe('')
+})
+
 test('the compiler names the misspelt column', () => {
-  const source = `import { eq, open } from 'marquet'
+  const source = `import { desc, eq, open } from 'marquet'
     const scan = (await open<{ amount: number }>('')).scan()
     scan.select('amuont')
-    scan.where(eq('amonut', 1))`
+    scan.where(eq('amonut', 1))
+    scan.orderBy('amount', desc('aumont'))`
   const complaints = compile(folder, [folder.write('misspelt.ts', source)])
   expect(complaints).toMatch(/"amuont".*"amount"/)
   expect(complaints).toMatch(/NoSuchColumn<"amonut">/)
+  expect(complaints).toMatch(/NoSuchColumn<"aumont">/)
 })
 
 /** Code that makes a value of the same type. */

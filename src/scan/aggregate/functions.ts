@@ -21,11 +21,11 @@ export const AGGREGATE_FUNCTIONS: readonly AggregateFunction[] = [
 export const ANY_AGGREGATE: string = AGGREGATE_FUNCTIONS.join(', ').replace(/,(?!.*,)/, ' or')
 
 /** A figure to compute over rows. Make one with `count`, `min`, `max`, `sum`, `avg`, `countDistinct` or `median`. Plain data. */
-export interface Aggregate<Fn extends AggregateFunction = AggregateFunction, Column extends Path = Path> {
+export interface Aggregate<Fn extends AggregateFunction = AggregateFunction, Column extends Path | Expr = Path | Expr> {
   /** The function's name. */
   readonly fn: Fn
   /** Absent for a count of rows. */
-  readonly column?: Column | Expr
+  readonly column?: Column
   /** Present if only the rows that pass this count. */
   readonly where?: AggregateOptions['where']
 }
@@ -40,33 +40,33 @@ export const isExpr = (given: unknown): given is Expr => isObject(given) && give
 
 const checkOptions = optionsOf<AggregateOptions>({ where() {} })
 
-function figure<Fn extends AggregateFunction, Column extends Path>(
+function figure<Fn extends AggregateFunction, Column extends Path | Expr>(
   fn: Fn,
-  argument: { column?: Column | Expr },
+  argument: { column?: Column },
   options: AggregateOptions = {},
 ): Aggregate<Fn, Column> {
   checkOptions('options', options)
   return options.where === undefined ? { fn, ...argument } : { fn, ...argument, where: options.where }
 }
 
-type OfColumn<Fn extends AggregateFunction> = <const Column extends Path = Path>(
-  column: Column | Expr,
+type OfColumn<Fn extends AggregateFunction> = <const Column extends Path | Expr = Path>(
+  column: Column,
   options?: AggregateOptions,
 ) => Aggregate<Fn, Column>
 
 const ofColumn = <Fn extends AggregateFunction>(fn: Fn): OfColumn<Fn> =>
-  function <Column extends Path>(column: Column | Expr, options?: AggregateOptions) {
+  function <Column extends Path | Expr>(column: Column, options?: AggregateOptions) {
     // An array's `map` passes an index.
     const hasOptions = isObject(options)
     refuseSurplus(fn, arguments, hasOptions ? 2 : 1)
-    return figure(fn, { column: isExpr(column) ? column : (checkPath(column) as Column) }, hasOptions ? options : {})
+    return figure(fn, { column: (isExpr(column) ? column : checkPath(column)) as Column }, hasOptions ? options : {})
   }
 
 /** The number of rows. */
-export function count(options?: AggregateOptions): Aggregate<'count'>
+export function count(options?: AggregateOptions): Aggregate<'count', Path>
 /** The number of rows in which a column or an expression is not null. */
-export function count<const Column extends Path = Path>(
-  column?: Column | Expr,
+export function count<const Column extends Path | Expr = Path>(
+  column?: Column,
   options?: AggregateOptions,
 ): Aggregate<'count', Column>
 export function count(...given: unknown[]): Aggregate<'count'> {

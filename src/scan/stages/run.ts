@@ -42,6 +42,7 @@ async function* aggregated(rows: Batches, { query, table }: Execution): AsyncGen
 async function* outputOf(execution: Execution): AsyncGenerator<VectorBatch, void, void> {
   const { query, table } = execution
   const { order, outputs, filter, impossible } = query
+  if (table.merged) return yield* table.merged
   if (!table.input) return yield* order ? sortedScan(execution) : runQuery(execution, batch => [batch])
   const input = await inputOf(execution)
   const results = input.query.sink.kind === 'rows' ? outputOf(input) : groupsOf(outputOf(input), input, table)

@@ -1,39 +1,132 @@
 // Says a query, and how a file stores its columns, in the words of a task.
 
+import { isObject } from '../../base/arguments.js'
+import { LimitExceededError, UnsupportedError } from '../../base/errors.js'
 import { DEFAULT_LIMITS, type Limits } from '../../base/limits.js'
-import type { Value } from '../../expr/expression.js'
+import type { ColumnRef } from '../../expr/expression.js'
+import { parseFilter } from '../../expr/parse.js'
+import type { Predicate, Term } from '../../expr/predicate.js'
 import { type Field, isNested } from '../../schema/field.js'
 import { fieldNamed, lookUp, namesOf } from '../../schema/lookup.js'
 import type { Path } from '../../schema/path.js'
-import type { AggregatePlan } from '../aggregate/functions.js'
+import { type AggregateOptions, type AggregateRequest, isExpr } from '../aggregate/functions.js'
 import type { OpenFile, Planning } from '../plan/row-group.js'
-import { fieldsChecked, type Steps } from '../query.js'
-import type { Table } from '../table.js'
-import type { StoredAggregate, StoredOptions, StoredTask } from './format.js'
-import { toJsonSafe } from './format.js'
+import { fieldsChecked, fieldsReadBy } from '../query.js'
+import type { Table, TableInput } from '../table.js'
+import {
+  boundOf,
+  isBlocking,
+  MOST_CALLS,
+  type Stage,
+  type StoredAggregate,
+  type StoredColumn,
+  type StoredOptions,
+  type StoredTask,
+  selectsComputed,
+  toJsonSafe,
+  versionOf,
+} from './format.js'
 
-export type QueryPart = Pick<StoredTask, 'select' | 'where' | 'aggregate' | 'options'>
 export type ColumnsPart = Pick<StoredTask, 'schema' | 'constants' | 'rowNumberColumn' | 'iceberg'>
 
-function describeAggregation(
-  { keyCount, functions, names }: AggregatePlan,
-  outputs: readonly Value[],
-  isGrouped: boolean,
-): StoredAggregate {
-  const paths = outputs.map(output => (output.op === 'column' ? output.names : undefined))
+/** What all the tasks of a plan have in common. */
+export interface QueryDescription {
+  readonly version: number
+  readonly givesPartials: boolean
+  /** The columns that the first stage names. Binding may find that it need not read one, but must first find it. */
+  readonly named: readonly ColumnRef[]
+  readonly members: Pick<StoredTask, keyof Stage | 'stages' | 'options' | 'partitionKeys' | 'rowSchema'>
+}
+
+/** The scans of which a query is made, from the one that reads files to `last`. */
+export const inputsOf = (last: TableInput): TableInput[] =>
+  last.table.input ? [...inputsOf(last.table.input), last] : [last]
+
+const exactly = ({ fields, caseSensitive }: Table, path: Path): string[] => namesOf(lookUp(fields, path, caseSensitive))
+
+function describeAggregate({ aggregate, groupBy }: AggregateRequest, { table, steps }: TableInput): StoredAggregate {
+  const { aliases } = steps
+  const isColumn = (given: unknown): given is Path => !isObject(given) && !aliases?.has(given)
+  function termOf(given: unknown): Term {
+    const term: Term = isExpr(given) ? given.term : { op: 'column', column: given as Path }
+    return aliases?.resolve(term) ?? term
+  }
+  function filterOf(given: NonNullable<AggregateOptions['where']>): Predicate {
+    const filter: Predicate =
+      typeof given === 'string' ? { op: 'expression', term: parseFilter(given, table.limits) } : given
+    return aliases?.inFilter(filter) ?? filter
+  }
   return {
-    measures: functions.map((fn, i) => ({ name: names[keyCount + i], fn, column: paths[keyCount + i] })),
-    groupBy: isGrouped ? (paths.slice(0, keyCount) as StoredAggregate['groupBy']) : undefined,
+    measures: Object.entries(aggregate).map(([name, { fn, column, where }]) => ({
+      name,
+      fn,
+      ...(column !== undefined && (isColumn(column) ? { column: exactly(table, column) } : { term: termOf(column) })),
+      where: where === undefined ? undefined : filterOf(where),
+    })),
+    groupBy: groupBy?.flatMap((key): StoredColumn[] => {
+      if (isColumn(key)) return [exactly(table, key)]
+      const named = isObject(key) ? Object.entries(key) : [[String(key), key] as const]
+      return named.map(([name, given]) => ({ name, term: termOf(given) }))
+    }),
   }
 }
 
 /** Columns that only deletes test are in a task's schema too, and must not be among its rows'. */
-function describeSelection(
-  { fields, hiddenFields = [], caseSensitive }: Table,
-  { columns }: Steps,
-): QueryPart['select'] {
-  if (columns) return columns.map(path => namesOf(lookUp(fields, path as Path, caseSensitive)))
-  return hiddenFields.length > 0 ? fields.map(({ name }) => [name]) : undefined
+function describeSelection({ table, steps: { columns } }: TableInput): Stage['select'] {
+  if (columns)
+    return columns.map(column => (isObject(column) ? column : exactly(table, column as Path)) as StoredColumn)
+  return table.hiddenFields?.length ? table.fields.map(({ name }) => [name]) : undefined
+}
+
+function describeStage(input: TableInput): Stage {
+  const { table, steps, request, isDistinct } = input
+  const { predicates, order, slices } = steps
+  const where = predicates.length > 0 ? predicates : undefined
+  if (request) return { where, aggregate: describeAggregate(request, input) }
+  // Over files and without an order, the planner tells each task its own part of the slices.
+  const hasSlices = slices.length > 0 && (order || table.input)
+  return {
+    select: describeSelection(input),
+    where,
+    orderBy: order,
+    slices: hasSlices ? slices : undefined,
+    distinct: isDistinct,
+  }
+}
+
+/** Whether the tasks of a scan's rows give partials. */
+export const givesPartials = (scan: TableInput): boolean => inputsOf(scan).map(describeStage).some(isBlocking)
+
+function refuseUnbounded({ aggregate, distinct, orderBy, slices }: Stage): void {
+  if (aggregate || distinct || boundOf(slices)) return
+  const what = orderBy
+    ? 'a full sort (orderBy without a limit)'
+    : 'an offset without a limit, over the rows of another scan,'
+  throw new UnsupportedError(`${what} cannot be planned as tasks, since one machine would need every row; add a limit`)
+}
+
+const MEMBERS_WITH_TERMS = 'select where orderBy aggregate measures groupBy term operand operands'.split(' ')
+
+/** Visits a shared term as often as JSON will hold it, and so stops at `MOST_CALLS`. */
+function pathsIn(stages: readonly Stage[]): Path[] {
+  const paths = new Set<Path>()
+  const parts: unknown[] = [stages]
+  for (let calls = 0; parts.length > 0; ) {
+    const part = parts.pop()
+    if (Array.isArray(part)) for (const item of part) parts.push(item)
+    if (!isObject(part) || part.op === 'literal') continue
+    if (part.op === 'call' && ++calls > MOST_CALLS)
+      throw new LimitExceededError(`the expressions have more than ${MOST_CALLS} parts once they are written out`)
+    if (part.column !== undefined) paths.add(part.column as Path)
+    for (const member of MEMBERS_WITH_TERMS) if (part[member]) parts.push(part[member])
+  }
+  return [...paths]
+}
+
+function columnAt({ fields, caseSensitive }: Table, path: Path): ColumnRef {
+  const chain = lookUp(fields, path, caseSensitive)
+  const { type, children } = chain[chain.length - 1]
+  return { op: 'column', names: namesOf(chain), type, children: isNested(type) ? children : undefined }
 }
 
 function changedLimits(limits: Limits): Partial<Limits> | undefined {
@@ -41,17 +134,27 @@ function changedLimits(limits: Limits): Partial<Limits> | undefined {
   return changed.length > 0 ? Object.fromEntries(changed) : undefined
 }
 
+/** `result` is the last of the inputs, bound. */
 export function describeQuery(
-  { table, query: { sink, outputs } }: Planning,
-  steps: Steps,
+  inputs: readonly TableInput[],
+  result: Planning,
   { pushdown, batchSize }: Pick<StoredOptions, 'pushdown' | 'batchSize'>,
-  isGrouped: boolean,
-): QueryPart {
+): QueryDescription {
+  const { table } = inputs[0]
   const { values, limits, verifyChecksums } = table
-  return {
-    select: sink.kind === 'aggregate' ? undefined : describeSelection(table, steps),
-    where: steps.predicates.length > 0 ? steps.predicates.map(toJsonSafe) : undefined,
-    aggregate: sink.kind === 'aggregate' ? describeAggregation(sink, outputs, isGrouped) : undefined,
+  const stages = inputs.map(describeStage)
+  const blocking = stages.find(isBlocking)
+  if (blocking) refuseUnbounded(blocking)
+  const version = versionOf(stages)
+  // For its limit, before anything is written out.
+  if (version > 1) pathsIn(stages)
+  const named = version > 1 ? pathsIn([stages[0]]).map(path => columnAt(table, path)) : []
+  const partitionKeys = [...new Set(named.map(({ names }) => names[0]))].filter(name => table.partitionValues?.(name))
+  const [first, ...later] = toJsonSafe(stages, version) as Stage[]
+  const needsRowSchema = !blocking && stages.some(selectsComputed)
+  const members = {
+    ...first,
+    stages: later.length > 0 ? later : undefined,
     options: {
       values: Object.keys(values).length > 0 ? values : undefined,
       limits: changedLimits(limits),
@@ -59,7 +162,10 @@ export function describeQuery(
       verifyChecksums: verifyChecksums ? undefined : false,
       batchSize,
     },
+    partitionKeys: partitionKeys.length > 0 ? partitionKeys : undefined,
+    rowSchema: needsRowSchema ? result.table.schemaOf(result.query.columns).toSchemaElements() : undefined,
   }
+  return { version, givesPartials: blocking !== undefined, named, members }
 }
 
 /** A group that is only tested for null has been pruned to nothing, which no schema can say. */
@@ -73,8 +179,9 @@ function withoutHollows(pruned: readonly Field[], whole: readonly Field[]): Fiel
   })
 }
 
-export function describeColumns({ query, table }: Planning, file?: OpenFile): ColumnsPart {
-  const touched = fieldsChecked(query, file?.dataFile.deletes?.filter)
+export function describeColumns({ query, table }: Planning, named: readonly ColumnRef[], file?: OpenFile): ColumnsPart {
+  const checked = fieldsChecked(query, file?.dataFile.deletes?.filter)
+  const touched = fieldsReadBy({ ...query, fields: checked }, query.outputs, named)
   const fields = withoutHollows(touched, table.hiddenFields ? [...table.fields, ...table.hiddenFields] : table.fields)
   const schema = table.schemaOf(fields).toSchemaElements()
   const iceberg = file?.dataFile.icebergPart?.(fields)

@@ -4,16 +4,23 @@
 // and delete files over the workers.
 
 import { fromBase64, toBase64 } from '../../base/bytes.js'
-import type { Limits } from '../../base/limits.js'
+import { InvalidArgumentError, MarquetError, messageOf } from '../../base/errors.js'
+import { type Limits, MOST_LIMITS } from '../../base/limits.js'
+import { isComputed, type Predicate, type Term } from '../../expr/predicate.js'
 import type { SchemaElementInit } from '../../schema/schema-element.js'
 import type { Constant } from '../../schema/stored-field.js'
 import { isTimestamp, Timestamp } from '../../time/timestamp.js'
 import type { ValueOptions } from '../../vector/value-options.js'
 import type { AggregateFunction } from '../aggregate/functions.js'
 import type { StoredGroups } from '../aggregate/state.js'
+import type { OrderKey } from '../order-keys.js'
 import type { PushdownOptions } from '../pushdown.js'
+import type { Slice } from '../query.js'
 
-export const FORMAT_VERSION = 1
+export const LATEST_VERSION = 2
+
+/** The most functions and operators in a task's expressions. JSON repeats a part that an expression shares. */
+export const MOST_CALLS = 1_000_000
 
 declare const gives: unique symbol
 
@@ -23,23 +30,23 @@ export interface ScanTask<Row = Record<string, unknown>, Result = unknown> {
   readonly version: number
   /** Differs between the tasks of a plan, and is the same if the same scan of the same files is planned again. */
   readonly id: string
-  /** Absent from an aggregate's last task, if that holds what a table's metadata has answered, or there is no other. */
+  /** Absent from the last task that gives a partial, if that holds what a table's metadata has answered, or there is no other. */
   readonly file?: { readonly location: string }
   /** The stored bytes of the columns that it reads, before indexes and filters save any. */
   readonly bytes: number
-  /** Carries the types of its rows and of the merged aggregate for the compiler. Nothing is there at run time. */
+  /** Carries the types of its rows and of the merged result for the compiler. Nothing is there at run time. */
   readonly [gives]?: [Row, Result]
 }
 
-/** What one task contributes to an aggregate. It is plain JSON, which only `mergePartials` can read. */
+/** What one task contributes to an aggregate, a top-N or distinct rows. It is plain JSON, which only `mergePartials` can read. */
 export interface PartialAggregate<Result = unknown> {
   /** Of the format. */
   readonly version: number
   /** That of its task. */
   readonly id: string
-  /** Its figures, in no form that a program can rely on. */
-  readonly groups: unknown
-  /** Carries the type of the merged aggregate for the compiler. Nothing is there at run time. */
+  /** An aggregate's figures, in no form that a program can rely on. */
+  readonly groups?: unknown
+  /** Carries the type of the merged result for the compiler. Nothing is there at run time. */
   readonly [gives]?: Result
 }
 
@@ -77,15 +84,55 @@ export interface IcebergPart {
   readonly path?: string
 }
 
+/** A column by its exact names, or a computed one. */
+export type StoredColumn = readonly string[] | { readonly name: string; readonly term: Term }
+
+export const isPath = (column: StoredColumn): column is readonly string[] => Array.isArray(column)
+
 /** Lists, since not every store keeps the order of an object's keys. */
 export interface StoredAggregate {
   readonly measures: readonly {
     readonly name: string
     readonly fn: AggregateFunction
     readonly column?: readonly string[]
+    /** In place of `column`. */
+    readonly term?: Term
+    readonly where?: Predicate
   }[]
   /** Absent where the result is one object. */
-  readonly groupBy?: readonly (readonly string[])[]
+  readonly groupBy?: readonly StoredColumn[]
+}
+
+/**
+ * The steps of a scan over one table, which is the files for the first stage and the result of the one before for the
+ * rest. Its terms are as they were written, and name only that table's columns.
+ */
+export interface Stage {
+  readonly select?: readonly StoredColumn[]
+  readonly where?: readonly Predicate[]
+  readonly orderBy?: readonly OrderKey[]
+  /** Those of the whole result, which only the merge can apply. */
+  readonly slices?: readonly Slice[]
+  readonly distinct?: boolean
+  readonly aggregate?: StoredAggregate
+}
+
+/** What a task and its partial say of the query: its first stage and the later ones, with literals as `toJsonSafe` gives them. */
+export interface StoredQuery extends Stage {
+  readonly stages?: readonly Stage[]
+  /** The table's columns that it touches. */
+  readonly schema: readonly SchemaElementInit[]
+  /** Those of them that folders' names give, whose text compares as a literal's type does. */
+  readonly partitionKeys?: readonly string[]
+}
+
+/** A flat vector, with its buffers in base64. docs/values.md has each type's layout. */
+export interface StoredVector {
+  readonly length: number
+  readonly validity?: string
+  readonly offsets?: string
+  readonly values?: string
+  readonly children?: readonly StoredVector[]
 }
 
 /** Only those that differ from the defaults. */
@@ -97,38 +144,84 @@ export interface StoredOptions {
   readonly batchSize?: number
 }
 
-export interface StoredTask extends ScanTask {
+export interface StoredTask extends ScanTask, StoredQuery {
   readonly file?: FileStamp
   readonly rowGroups: readonly number[]
-  /** The table's columns that it touches. */
-  readonly schema: readonly SchemaElementInit[]
+  /** That of its rows, if it computes columns. Only binding could tell, and `runTask` cannot wait for that code. */
+  readonly rowSchema?: readonly SchemaElementInit[]
   /** The columns that the file's path gives. */
   readonly constants?: readonly (readonly [name: string, value: Constant])[]
   readonly rowNumberColumn?: string
   readonly iceberg?: IcebergPart
-  readonly select?: readonly (readonly string[])[]
-  /** Predicates, as `toJsonSafe` gives them. */
-  readonly where?: readonly unknown[]
   /** Of the rows that pass, how many to leave out, and then how many to keep. */
   readonly offset?: number
   readonly limit?: number
-  readonly aggregate?: StoredAggregate
   /** The aggregate of the files that needed no task. */
   readonly answered?: StoredGroups
-  /** In an aggregate, the id of the task before. Each id thus depends on all before it, so plans cannot be spliced. */
+  /** Where tasks give partials, the id of the task before. Each id thus depends on all before it, so plans cannot be spliced. */
   readonly follows?: string
-  /** On an aggregate's last task. With the positions in the ids, it shows whether any partial is missing. */
+  /** On the last of them. With the positions in the ids, it shows whether any partial is missing. */
   readonly isLast?: boolean
   readonly options: StoredOptions
 }
 
-export interface StoredPartial extends PartialAggregate {
-  readonly schema: StoredTask['schema']
-  readonly aggregate: StoredAggregate
+export interface StoredPartial extends PartialAggregate, StoredQuery {
   readonly values?: ValueOptions
+  readonly limits?: Partial<Limits>
   readonly follows?: string
   readonly isLast?: boolean
-  readonly groups: StoredGroups
+  readonly groups?: StoredGroups
+  /** In place of `groups`: batches, each a vector for each column and then one for each key of the order. */
+  readonly rows?: readonly (readonly StoredVector[])[]
+}
+
+/** The first stage that needs the rows of all tasks. Tasks give partials of it, and the merge runs what follows. */
+export const isBlocking = ({ aggregate, distinct, orderBy, slices }: Stage): boolean =>
+  Boolean(aggregate || distinct || orderBy || slices)
+
+/** What each task must keep of its own rows for the slices to find theirs among them, unless that is all. */
+export function boundOf(slices: readonly Slice[] = []): Slice | undefined {
+  let skipped = 0
+  for (const { kind, rows } of slices) {
+    if (kind !== 'offset') return { kind, rows: Math.min(skipped + rows, Number.MAX_SAFE_INTEGER) }
+    skipped += rows
+  }
+  return undefined
+}
+
+export const selectsComputed = ({ select = [] }: Stage): boolean => !select.every(isPath)
+
+const FIRST_FUNCTIONS: readonly AggregateFunction[] = ['count', 'min', 'max', 'sum', 'avg']
+
+/** The earliest version that can say the query. */
+export function versionOf([first, ...later]: readonly Stage[]): number {
+  const { where = [], aggregate, ...rest } = first
+  const isNew =
+    later.length > 0 ||
+    isBlocking(rest) ||
+    selectsComputed(first) ||
+    where.some(predicate => isComputed(predicate, MOST_LIMITS)) ||
+    aggregate?.groupBy?.some(key => !isPath(key)) ||
+    aggregate?.measures.some(measure => measure.term || measure.where || !FIRST_FUNCTIONS.includes(measure.fn))
+  return isNew ? 2 : 1
+}
+
+/** All the stages, with their literals still in JSON. */
+export function stagesOf({ select, where, orderBy, slices, distinct, aggregate, stages = [] }: StoredQuery): Stage[] {
+  return [{ select, where, orderBy, slices, distinct, aggregate }, ...stages]
+}
+
+/** `name` is that of the task or partial, for messages. */
+export function parseStages(name: string, query: StoredQuery): Stage[] {
+  const parse = ([member, json]: [string, unknown]): [string, unknown] => {
+    try {
+      return [member, fromJsonSafe(json)]
+    } catch (cause) {
+      if (cause instanceof MarquetError) throw cause
+      throw new InvalidArgumentError(`${name}.${member} holds a damaged literal: ${messageOf(cause)}`, { cause })
+    }
+  }
+  return stagesOf(query).map(stage => Object.fromEntries(Object.entries(stage).map(parse)))
 }
 
 const mapMembers = (value: object, change: (member: unknown) => unknown): unknown =>
@@ -137,14 +230,16 @@ const mapMembers = (value: object, change: (member: unknown) => unknown): unknow
     : Object.fromEntries(Object.entries(value).map(([key, member]) => [key, change(member)]))
 
 /** Predicates and Iceberg's defaults hold values that JSON lacks. Each becomes an object whose one key names its type. */
-export function toJsonSafe(value: unknown): unknown {
+export function toJsonSafe(value: unknown, version = 1): unknown {
   if (typeof value === 'bigint') return { bigint: String(value) }
   if (Object.is(value, -0)) return { float: '-0' }
   if (typeof value === 'number' && !Number.isFinite(value)) return { float: String(value) }
   if (typeof value !== 'object' || value === null) return value
   if (value instanceof Uint8Array) return { bytes: toBase64(value) }
   if (value instanceof Date) return { date: value.getTime() }
-  return isTimestamp(value) ? { timestamp: [value.epochSeconds, value.nanos] } : mapMembers(value, toJsonSafe)
+  if (!isTimestamp(value)) return mapMembers(value, member => toJsonSafe(member, version))
+  // In an expression, a timestamp's zone is part of its type.
+  return { timestamp: [value.epochSeconds, value.nanos, ...(version > 1 && !value.isUtc ? [false] : [])] }
 }
 
 export function fromJsonSafe(json: unknown): unknown {

@@ -3,17 +3,17 @@
 import { Lifetime } from '../../base/abort.js'
 import { pace } from '../../base/pace.js'
 import { crc32 } from '../../wasm/crc32.js'
-import { type Aggregation, count } from '../aggregate/functions.js'
+import { type AggregateRequest, type Aggregation, count, type PartialRequest } from '../aggregate/functions.js'
 import { loadAggregates, openSink } from '../open-sink.js'
 import { openFiles } from '../plan/planner.js'
 import { groupsLeft } from '../plan/prune.js'
 import { type OpenFile, type Planning, rowGroupsOf } from '../plan/row-group.js'
 import type { Steps } from '../query.js'
-import { aggregateOf, begin, type Execution } from '../run.js'
+import { aggregateOf, begin, type Execution, type ScanDescription } from '../run.js'
 import { windowOf } from '../slices.js'
-import type { DataFile, ListedFile, ListRequest, Table } from '../table.js'
-import { type ColumnsPart, describeColumns, describeQuery } from './describe.js'
-import { type FileStamp, FORMAT_VERSION, type StoredOptions, type StoredTask } from './format.js'
+import type { DataFile, ListedFile, ListRequest, Table, TableInput } from '../table.js'
+import { type ColumnsPart, describeColumns, describeQuery, inputsOf, type QueryDescription } from './describe.js'
+import type { FileStamp, StoredOptions, StoredTask } from './format.js'
 import { stampOf } from './stamp.js'
 
 /** As Spark and Iceberg split files. */
@@ -21,9 +21,9 @@ const DEFAULT_TARGET_BYTES = 128 << 20
 
 export interface PlanRequest {
   readonly steps: Steps
-  readonly options: Pick<StoredOptions, 'pushdown' | 'batchSize'>
+  readonly options: ScanDescription['options'] & Pick<StoredOptions, 'pushdown' | 'batchSize'>
   readonly targetBytes?: number
-  readonly isGrouped: boolean
+  readonly request?: AggregateRequest
 }
 
 /** The part of a file that one stored task reads. */
@@ -113,33 +113,41 @@ async function* sliced(
 
 type Body = Omit<StoredTask, 'version' | 'id'>
 
-async function seal(body: Body, position: number): Promise<StoredTask> {
+async function seal(body: Body, version: number, position: number): Promise<StoredTask> {
   const json = JSON.stringify(body)
   const checksum = await crc32(new TextEncoder().encode(json))
-  return { version: FORMAT_VERSION, id: `${position}-${checksum.toString(16).padStart(8, '0')}`, ...JSON.parse(json) }
+  return { version, id: `${position}-${checksum.toString(16).padStart(8, '0')}`, ...JSON.parse(json) }
 }
 
-async function* bodiesOf(execution: Execution, request: PlanRequest): AsyncGenerator<Body, void, void> {
+/** `execution` is that of `input`, which reads files. */
+async function* bodiesOf(
+  execution: Execution,
+  { steps }: TableInput,
+  { members, named, givesPartials }: QueryDescription,
+  targetBytes: number,
+): AsyncGenerator<Body, void, void> {
   const { query, table } = execution
-  const { steps, options, isGrouped, targetBytes = DEFAULT_TARGET_BYTES } = request
-  const queryPart = describeQuery(execution, steps, options, isGrouped)
   const sink = await openSink(query, table.limits)
+  // The keys of an order are read too.
+  const splits = splitsOf(
+    { ...execution, sink, query: query.order ? { ...query, fields: query.checked } : query },
+    targetBytes,
+  )
 
   let described: { opened: OpenFile; file: FileStamp; columns: ColumnsPart } | undefined
-  for await (const { file: opened, ...split } of sliced(
-    splitsOf({ ...execution, sink }, targetBytes),
-    execution,
-    steps,
-  )) {
+  for await (const { file: opened, ...split } of query.order ? splits : sliced(splits, execution, steps)) {
     if (described?.opened !== opened)
-      described = { opened, file: await stampOf(opened.parquet), columns: describeColumns(execution, opened) }
-    yield { file: described.file, ...split, ...queryPart, ...described.columns }
+      described = { opened, file: await stampOf(opened.parquet), columns: describeColumns(execution, named, opened) }
+    yield { file: described.file, ...split, ...members, ...described.columns }
   }
-  if (query.sink.kind !== 'aggregate') return
-  const answered = await (await loadAggregates()).toStored(sink.finish(), query as Aggregation, execution.signal)
-  // Only a partial can tell `mergePartials` what the aggregate of no rows looks like.
-  if (answered.groupCount === 0 && described) return
-  yield { rowGroups: [], bytes: 0, ...queryPart, answered, ...describeColumns(execution) }
+  if (!givesPartials) return
+  const answered =
+    query.sink.kind === 'aggregate'
+      ? await (await loadAggregates()).toStored(sink.finish(), query as Aggregation, execution.signal)
+      : undefined
+  // Only a partial can tell `mergePartials` what the result of no rows looks like.
+  if (described && !answered?.groupCount) return
+  yield { rowGroups: [], bytes: 0, ...members, answered, ...describeColumns(execution, named) }
 }
 
 async function* withLastMarked(bodies: AsyncIterable<Body>): AsyncGenerator<Body, void, void> {
@@ -151,19 +159,29 @@ async function* withLastMarked(bodies: AsyncIterable<Body>): AsyncGenerator<Body
   if (held) yield { ...held, isLast: true }
 }
 
+/** Binds the scan that reads files. What statistics answer of its aggregate is stored, so that has to be a state. */
+function beginFirst({ table, steps, request }: TableInput, { threads, signal, keeper }: Execution): Promise<Execution> {
+  const partial: PartialRequest | undefined = request && { ...request, isPartial: true }
+  return begin({ table, steps, options: { threads, signal } }, partial, keeper)
+}
+
+/** `result` is the execution that would give the scan's result here. */
 export async function* planStoredTasks(
-  execution: Execution,
-  request: PlanRequest,
+  result: Execution,
+  { steps, options, request, targetBytes = DEFAULT_TARGET_BYTES }: PlanRequest,
 ): AsyncGenerator<StoredTask, void, void> {
+  const inputs = inputsOf({ table: result.table, steps, request })
+  const description = describeQuery(inputs, result, options)
+  const { version, givesPartials } = description
+  const execution = await beginFirst(inputs[0], result)
   const lifetime = new Lifetime(execution.signal)
-  const isAggregate = execution.query.sink.kind === 'aggregate'
-  const bodies = bodiesOf({ ...execution, signal: lifetime.signal }, request)
+  const bodies = bodiesOf({ ...execution, signal: lifetime.signal }, inputs[0], description, targetBytes)
   let position = 0
   let follows: string | undefined
   try {
-    for await (const body of isAggregate ? withLastMarked(bodies) : bodies) {
-      const task = await seal({ ...body, follows }, position++)
-      if (isAggregate) follows = task.id
+    for await (const body of givesPartials ? withLastMarked(bodies) : bodies) {
+      const task = await seal({ ...body, follows }, version, position++)
+      if (givesPartials) follows = task.id
       lifetime.pause()
       yield task
       lifetime.resume()

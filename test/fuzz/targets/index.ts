@@ -6,6 +6,7 @@ import { filterText } from './filter-text.js'
 import { ICEBERG_TARGETS } from './iceberg.js'
 import { KERNEL_TARGETS } from './kernels.js'
 import { PARQUET_TARGETS } from './parquet.js'
+import { TASK_TARGETS } from './tasks.js'
 import { thrift } from './thrift.js'
 import { variant } from './variant.js'
 import { wkb } from './wkb.js'
@@ -18,6 +19,7 @@ await serve({
   ...KERNEL_TARGETS,
   ...BROWSER_CODEC_TARGETS,
   ...ICEBERG_TARGETS,
+  ...TASK_TARGETS,
   variant,
   wkb,
   filter: filterText,
