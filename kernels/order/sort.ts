@@ -9,13 +9,15 @@ const ENTRY_BYTES: u32 = 12
 /** Up to this many entries are sorted by insertion. */
 const FEW: u32 = 24
 const MOST_DIGIT_BITS: u32 = 11
+/** The depth of keys that all end within their words, whose ties need no look at the records. */
+const WHOLE = u32.MAX_VALUE
 
 /** Entries that have yet to be sorted. */
 @unmanaged
 class Range {
   first: u32
   count: u32
-  /** How many bytes of their keys are alike, or else in their words. */
+  /** How many bytes of their keys are alike, or else in their words; or `WHOLE`. */
   depth: u32
 }
 
@@ -39,7 +41,7 @@ export function listEntries(records: usize, bytes: u32, entries: usize): void {
 /** For records whose keys are alike up to `depth`. */
 // @inline
 export function compareKeys(a: usize, b: usize, depth: u32): i32 {
-  if (keyLengthOf(a) <= depth) return 0
+  if (depth === WHOLE || keyLengthOf(a) <= depth) return 0
   const skipped = HEADER_BYTES + depth
   return compareBytes(a + skipped, keyLengthOf(a) - depth, b + skipped, keyLengthOf(b) - depth)
 }
@@ -75,12 +77,16 @@ function sharedLength(start: usize, end: usize, depth: u32): u32 {
   return shared
 }
 
-function loadWords(start: usize, end: usize, depth: u32): void {
+/** Returns the new depth. */
+function loadWords(start: usize, end: usize, depth: u32): u32 {
+  let longest: u32 = 0
   for (let entry = start; entry < end; entry += ENTRY_BYTES) {
     const record = recordOf(entry)
     const surplus = <u64>((8 - min<u32>(keyLengthOf(record) - depth, 8)) << 3)
     store<u64>(entry, (bswap<u64>(load<u64>(record + depth, HEADER_BYTES)) >> surplus) << surplus)
+    longest = max(longest, keyLengthOf(record))
   }
+  return longest > depth + 8 ? depth + 8 : WHOLE
 }
 
 function differingBits(start: usize, end: usize): u64 {
@@ -139,10 +145,10 @@ export function sortEntries(entries: usize, stack: usize, pending: u32, scratch:
     const differing = differingBits(start, end)
     work -= count
     if (differing === 0) {
+      if (depth === WHOLE) continue
       const shared = sharedLength(start, end, depth)
       if (shared === keyLengthOf(recordOf(start))) continue
-      loadWords(start, end, shared)
-      setRange(rangeAt(stack, pending++), first, count, shared + 8)
+      setRange(rangeAt(stack, pending++), first, count, loadWords(start, end, shared))
       continue
     }
 
