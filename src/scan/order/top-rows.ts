@@ -10,7 +10,7 @@ import type { Field } from '../../schema/field.js'
 import { compute } from '../computing.js'
 import { buildTask } from '../plan/build-task.js'
 import { selectRowGroups } from '../plan/planner.js'
-import { trustedStats } from '../plan/prune.js'
+import { byPageIndex, trustedStats } from '../plan/prune.js'
 import type { Planning, RowGroupSelection } from '../plan/row-group.js'
 import { trustsType } from '../pushdown.js'
 import type { SortKey } from '../query.js'
@@ -213,7 +213,8 @@ export class TopRowsSearch {
     const condition = comesBefore(key, topOrder[0], bound.keys[0], others.length > 0 || isLater === top.isTail)
     if (typeof condition === 'boolean') return condition ? selection : { ...selection, rows: [] }
     const filtered = { ...selection, filter: [...selection.filter, { text: 'the bound of the top rows', condition }] }
-    return filtered
+    const { pushdown } = this.#planning.query
+    return pushdown.pageIndex && !selection.live ? byPageIndex(filtered, pushdown) : filtered
   }
 
   async #taskOf(selection: RowGroupSelection, file: number): Promise<PlannedTask> {

@@ -154,7 +154,7 @@ function mayNarrow(column: ColumnRef, group: RowGroupView): boolean {
 }
 
 /** Columns break their pages at different rows, so the verdicts on their pages meet as ranges of rows. */
-async function byPageIndex(selection: RowGroupSelection, pushdown: Pushdown): Promise<RowGroupSelection> {
+export async function byPageIndex(selection: RowGroupSelection, pushdown: Pushdown): Promise<RowGroupSelection> {
   const { group, filter } = selection
   const indexes = new Map<number, Promise<PageIndex>>()
 
