@@ -59,7 +59,7 @@ function embed(binary, stem, forNode = binary) {
 /** These work in the memory of the core kernels. */
 const GUESTS = {
   'kernels/zstd/index.ts': 'src/wasm/zstd-binary',
-  'kernels/median/index.ts': 'src/scan/aggregate/holistic/binary',
+  'kernels/holistic/index.ts': 'src/scan/aggregate/holistic/binary',
   'kernels/aggregate/index.ts': 'src/scan/aggregate/binary',
   'kernels/compute/index.ts': 'src/compute/binary',
   'kernels/order/index.ts': 'src/scan/order/binary',

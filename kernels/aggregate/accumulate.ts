@@ -182,16 +182,65 @@ function addWord(at: usize, value: u64, carry: u64): u64 {
   return <u64>(partial < value) | <u64>(partial + carry < partial)
 }
 
+/** The halves of the low and of the high word of a value of two words, each in a lane of its own. */
+// @inline
+function lowHalvesAt(value: usize): v128 {
+  return v128.load32x2_u(value)
+}
+
+// @inline
+function highHalvesAt(value: usize): v128 {
+  return v128.and(v128.load32x2_s(value, 8), i64x2(0xffffffff, -1))
+}
+
+/** Adds sums of such halves to a state of three words. */
+function addQuarters(state: usize, lows: v128, highs: v128): void {
+  const second = <u64>i64x2.extract_lane(lows, 1)
+  const carry = addWord(state, i64x2.extract_lane(lows, 0), 0) + addWord(state, second << 32, 0) + (second >> 32)
+  addHalves(state + 8, i64x2.extract_lane(highs, 0) + carry, i64x2.extract_lane(highs, 1))
+}
+
+// @inline
+function addTwoWordPartial(partial: usize, value: usize): void {
+  v128.store(partial, i64x2.add(v128.load(partial, PARTIALS), lowHalvesAt(value)), PARTIALS)
+  v128.store(partial + 16, i64x2.add(v128.load(partial + 16, PARTIALS), highHalvesAt(value)), PARTIALS)
+}
+
+/** Adds values of two words without carries, unless groups are many. Returns how many it has added. */
+function sumTwoWordIntegers(values: usize, groups: usize, limit: u32, count: u32, states: usize): u32 {
+  if (groups === 0) {
+    let lows = i64x2.splat(0)
+    let highs = lows
+    for (let at = values; at < values + (count << 4); at += 16) {
+      lows = i64x2.add(lows, lowHalvesAt(at))
+      highs = i64x2.add(highs, highHalvesAt(at))
+    }
+    addQuarters(states, lows, highs)
+    return count
+  }
+  // A partial state is twice as large here, so rows take turns among two.
+  const done = startPartials(limit, count)
+  for (let at = groups; at < groups + (done << 2); at += 8, values += 32) {
+    addTwoWordPartial(partialsAt(at, 0), values)
+    addTwoWordPartial(partialsAt(at, 1) + 32, values + 16)
+  }
+  for (let i: u32 = 0; done > 0 && i < 2 * limit; i++)
+    addQuarters(states + (i >> 1) * 24, v128.load(i << 5, PARTIALS), v128.load((i << 5) + 16, PARTIALS))
+  return done
+}
+
 /** Adds little-endian signed integers of two or more `words`, to states of as many words or one more. */
 export function sumWideIntegers(
   values: usize,
   words: u32,
   groups: usize,
+  limit: u32,
   count: u32,
   states: usize,
   stateWords: u32,
 ): void {
-  for (let row: u32 = 0; row < count; row++) {
+  let row = words === 2 && stateWords === 3 ? sumTwoWordIntegers(values, groups, limit, count, states) : 0
+  for (values += row << 4; row < count; row++) {
     let state = states + ((groupOf(groups, row) * stateWords) << 3)
     let carry = addWord(state + 8, load<u64>(values, 8), addWord(state, load<u64>(values), 0))
     const end = values + (words << 3)

@@ -35,6 +35,8 @@ const HASHES = memory.data(4 * STEP, 16)
 const GUESSES = memory.data(4 * STEP, 16)
 /** A table of up to this many bits stays in the cache. */
 const CACHED_BITS: u32 = 16
+/** In a larger table than this, words too are found faster in stages than in one go. */
+const NEAR_BITS: u32 = 18
 
 // @inline
 function pickedAt(picks: usize, i: u32): u32 {
@@ -101,8 +103,8 @@ function nearGuess(slots: usize, bits: u32, hash: u32): u32 {
   return (load<u32>(near + (ctz(matches | 8) << 2)) ^ (hash << bits)) & -(<u32>(matches !== 0))
 }
 
-/** Brings into the cache the byte keys that the pending ones are likely to be compared with. */
-function prefetchBytes(table: Table, pending: u32): void {
+/** Brings into the cache the keys that the pending ones are likely to be compared with. */
+function prefetchKeys(table: Table, pending: u32): void {
   const slots = table.slots
   const bits = table.bits
   const keys = table.keys
@@ -111,7 +113,8 @@ function prefetchBytes(table: Table, pending: u32): void {
   let touched: u32 = 0
   for (let i: u32 = 0; i < pending; i++) {
     const id = load<u32>(i << 2, GUESSES)
-    touched |= load<u8>(keys + startOf(offsets, id)) | load<u8>(keys + startOf(offsets, id + 1))
+    if (offsets === 0) touched |= load<u32>(keys + (id << 3))
+    else touched |= load<u8>(keys + startOf(offsets, id)) | load<u8>(keys + startOf(offsets, id + 1))
   }
   table.touched = touched
 }
@@ -169,8 +172,10 @@ function internPending(
   const slots = table.slots
   const bits = table.bits
   const mask: u32 = (1 << bits) - 1
-  if (bits > CACHED_BITS) prefetchSlots(table, HASHES, pending)
-  if (bits > CACHED_BITS && !areWords) prefetchBytes(table, pending)
+  if (bits > CACHED_BITS) {
+    prefetchSlots(table, HASHES, pending)
+    prefetchKeys(table, pending)
+  }
 
   for (let i: u32 = 0; i < pending; i++) {
     const position = load<u32>(i << 2, PENDING)
@@ -210,7 +215,7 @@ export function internKeys(
   for (; from < count; from += STEP) {
     const to = min(from + STEP, count)
     let pending: u32
-    if (offsets !== 0 || picks !== 0) pending = listValid(validity, from, to, ids)
+    if (offsets !== 0 || picks !== 0 || table.bits > NEAR_BITS) pending = listValid(validity, from, to, ids)
     else if (validity === 0) pending = findWords(table, keys, 0, from, to, ids, false)
     else pending = findWords(table, keys, validity, from, to, ids, true)
     const done =

@@ -88,8 +88,8 @@ test.each([
   [3, 3],
   [4, 5],
 ])('sumWideIntegers adds %i words to %i', (words, stateWords) => {
-  expectSums(8 * words, true, 8 * stateWords, (values, groups, count, states) =>
-    kernels.sumWideIntegers(values, words, groups, count, states, stateWords),
+  expectSums(8 * words, true, 8 * stateWords, (values, groups, count, states, limit) =>
+    kernels.sumWideIntegers(values, words, groups, limit, count, states, stateWords),
   )
 })
 

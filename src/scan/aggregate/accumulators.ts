@@ -39,7 +39,7 @@ export interface Accumulator {
   totals(range: GroupRange): FlatVector
   /** What a holistic function hands on to be merged, in place of totals. */
   lists?(): Iterable<ValueLists>
-  /** Turns a holistic function's values into its results, which are then its totals. No rows may come afterwards. */
+  /** Prepares a holistic function's results, which are its totals. No rows may come afterwards. */
   settle?(groupCount: number, signal: AbortSignal | undefined): Promise<void>
 }
 
@@ -47,8 +47,6 @@ export interface Accumulator {
 export interface Total {
   /** Present for a holistic function: one whose state is values, since no total of a fixed size would do. */
   readonly keeps?: 'all' | 'distinct'
-  /** Adds kernels of its own to the calling thread's workspace. */
-  prepare?(workspace: AggregateWorkspace): Promise<void>
   accumulator(workspace: AggregateWorkspace, space: KeySpace): Accumulator
   /** That of its results. */
   readonly type: DataType
@@ -123,7 +121,7 @@ function integerSum(type: DataType, isMean: boolean): Total {
       update(given, { address, limit }) {
         const vector = flatten(given, { type }) as FixedVector
         const [values, sums] = [space.values(vector), states.reserve(limit)]
-        if (valueWords > 1) kernels.sumWideIntegers(values, valueWords, address, vector.length, sums, words)
+        if (valueWords > 1) kernels.sumWideIntegers(values, valueWords, address, limit, vector.length, sums, words)
         else kernels.sumIntegers(values, vector.values.BYTES_PER_ELEMENT, signed, address, limit, vector.length, sums)
       },
       updateWeighted({ values }, weights) {
@@ -132,7 +130,15 @@ function integerSum(type: DataType, isMean: boolean): Total {
         this.merge(pack([weights.reduce((sum, weight, i) => sum + BigInt(weight) * valueAt(i), 0n)]), ONE_GROUP)
       },
       merge: (totals: FlatVector, { address, limit }) =>
-        kernels.sumWideIntegers(space.values(totals), words, address, totals.length, states.reserve(limit), words),
+        kernels.sumWideIntegers(
+          space.values(totals),
+          words,
+          address,
+          limit,
+          totals.length,
+          states.reserve(limit),
+          words,
+        ),
       totals: range => fixed(range.end - range.start, states.copyOut(BigInt64Array, range)),
     }
   }

@@ -1,6 +1,5 @@
 // Numbers the groups that rows fall in, in the order in which they come.
 
-import type { Value } from '../../expr/expression.js'
 import { KeySpace, type Keys } from '../../expr/key-space.js'
 import { KEY_TYPES, type KeyKind, type KeyVector, keyKindOf } from '../../expr/keys.js'
 import type { DataType } from '../../schema/field.js'
@@ -64,22 +63,11 @@ export class DictionaryKeys {
 }
 
 /** What the steps of one grouper share. */
-export class Context {
+interface Context {
   readonly workspace: AggregateWorkspace
   readonly scratch: readonly Region[]
   /** Codes of up to this many bits repay their array, over the rows so far. */
-  codeBits = 0
-  #rowCount = 0
-
-  constructor(workspace: AggregateWorkspace) {
-    this.workspace = workspace
-    this.scratch = [workspace.region(), workspace.region(), workspace.region()]
-  }
-
-  countRows(count: number): void {
-    this.#rowCount += count
-    this.codeBits = Math.min(Math.log2(CODES_PER_ROW * this.#rowCount), MOST_CODE_BITS)
-  }
+  codeBits: number
 }
 
 /** A small number for each row, which stands for its key. Ids are such codes too. */
@@ -95,7 +83,7 @@ interface KeyedRows {
   ids(): Codes
 }
 
-export const withIds = (ids: Codes): KeyedRows => ({ codes: ids, ids: () => ids })
+const withIds = (ids: Codes): KeyedRows => ({ codes: ids, ids: () => ids })
 
 /** Gives ids to rows: by their codes where those are small, so that each distinct one is hashed once. */
 abstract class Ids {
@@ -160,7 +148,7 @@ abstract class Ids {
 }
 
 /** Gives an id to each value of one column. */
-export class ColumnIds extends Ids {
+class ColumnIds extends Ids {
   readonly #type: DataType
   readonly #kind: KeyKind
   readonly #space: KeySpace
@@ -220,7 +208,7 @@ export class ColumnIds extends Ids {
 }
 
 /** Gives an id to each pair of ids. */
-export class PairIds extends Ids {
+class PairIds extends Ids {
   constructor(context: Context) {
     super(context, 'word')
   }
@@ -259,9 +247,11 @@ export class Grouper {
   readonly #context: Context
   readonly #columns: readonly ColumnIds[]
   readonly #pairs: readonly PairIds[]
+  #rowCount = 0
 
-  constructor(workspace: AggregateWorkspace, columns: readonly Value[]) {
-    this.#context = new Context(workspace)
+  constructor(workspace: AggregateWorkspace, columns: readonly { readonly type: DataType }[]) {
+    const scratch = [workspace.region(), workspace.region(), workspace.region()]
+    this.#context = { workspace, scratch, codeBits: 0 }
     this.#columns = columns.map(({ type }) => new ColumnIds(this.#context, type))
     this.#pairs = columns.slice(1).map(() => new PairIds(this.#context))
   }
@@ -278,7 +268,8 @@ export class Grouper {
 
   /** Of the first `count` rows. With `areKeys`, the vectors hold keys, as `keysOf` gives them, in place of values. */
   groupsOf(vectors: readonly Vector[], count: number, areKeys: boolean): Groups {
-    this.#context.countRows(count)
+    this.#rowCount += count
+    this.#context.codeBits = Math.min(Math.log2(CODES_PER_ROW * this.#rowCount), MOST_CODE_BITS)
     let rows: KeyedRows | undefined
     for (const [i, column] of this.#columns.entries()) {
       const own = column.rowsOf(vectors[i], count, areKeys)

@@ -24,7 +24,7 @@ export interface AggregateKernels {
   addCounts(counts: Address, groups: Address, count: number, nulls: Address): void
   readCounts(rows: Address, nulls: Address, count: number, counts: Address): void
   sumIntegers(values: Address, width: number, signed: boolean, groups: Address, limit: number, count: number, states: Address): void
-  sumWideIntegers(values: Address, words: number, groups: Address, count: number, states: Address, stateWords: number): void
+  sumWideIntegers(values: Address, words: number, groups: Address, limit: number, count: number, states: Address, stateWords: number): void
   sumFloats(values: Address, width: number, groups: Address, limit: number, count: number, states: Address): void
   mergeFloatSums(sums: Address, groups: Address, count: number, states: Address): void
   extremeWords(keys: Address, flip: bigint, validity: Address, groups: Address, count: number, states: Address): void

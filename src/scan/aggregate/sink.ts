@@ -95,8 +95,9 @@ export class AggregateSink implements Sink {
   /** One that is to `update` needs its task's place. */
   static async open(aggregation: Aggregation, limits: PageLimits, task?: TaskPlace): Promise<AggregateSink> {
     if (!task) await loadKernels()
-    await loadFunctions(aggregation.sink.functions)
-    return new AggregateSink(aggregation, limits, task && { ...task, workspace: await withKernels(task.workspace) })
+    const place = task && { ...task, workspace: await withKernels(task.workspace) }
+    await loadFunctions(aggregation.sink.functions, place?.workspace)
+    return new AggregateSink(aggregation, limits, place)
   }
 
   get heldBytes(): number {
@@ -180,7 +181,7 @@ export class AggregateSink implements Sink {
       this.#workspace = await Workspace.acquire()
       this.#workspace.heap.limits = this.#limits
       const workspace = await withKernels(this.#workspace)
-      for (const { total } of this.#measures) await total?.prepare?.(workspace)
+      await loadFunctions(this.#aggregation.sink.functions, workspace)
       this.#table = new GroupTable(this.#aggregation, this.#measures, workspace)
     }
     for (const batch of this.#waiting.splice(0)) {

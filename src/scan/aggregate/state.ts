@@ -9,8 +9,13 @@ import { flatten } from '../../vector/take.js'
 import { type FixedVector, noNulls, nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
 import { extreme, sumOf, type Total } from './accumulators.js'
 import type { AggregateFunction, Aggregation } from './functions.js'
+import type { AggregateWorkspace } from './kernels.js'
 
-const holistic = lazy(() => import('./holistic/index.js'))
+const holistic = lazy(async () => {
+  const functions = await import('./holistic/index.js')
+  await functions.loadKernels()
+  return functions
+})
 
 /** For each function and type of argument, its total. `count` needs none. */
 const TOTALS: Record<AggregateFunction, (type: DataType) => Total | undefined> = {
@@ -23,9 +28,14 @@ const TOTALS: Record<AggregateFunction, (type: DataType) => Total | undefined> =
   median: type => holistic.loaded.median(type),
 }
 
-/** It must have been awaited before `measuresOf`. */
-export async function loadFunctions(functions: readonly AggregateFunction[]): Promise<void> {
-  if (functions.includes('countDistinct') || functions.includes('median')) await holistic.load()
+/** It must have been awaited before `measuresOf`, and with a workspace before that gets their accumulators. */
+export async function loadFunctions(
+  functions: readonly AggregateFunction[],
+  workspace?: AggregateWorkspace,
+): Promise<void> {
+  if (!functions.includes('countDistinct') && !functions.includes('median')) return
+  await holistic.load()
+  if (workspace) await holistic.loaded.addKernels(workspace)
 }
 
 /** One function, and where a state holds it. Its total follows its count. Both are null where it has nothing to add. */

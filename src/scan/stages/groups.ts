@@ -2,6 +2,7 @@
 
 import { asFigure, fieldOfType } from '../../compute/fields.js'
 import { columnRef, type Value } from '../../expr/expression.js'
+import { keyKindOf } from '../../expr/keys.js'
 import type { Field } from '../../schema/field.js'
 import type { StoredField } from '../../schema/stored-field.js'
 import { flatten } from '../../vector/take.js'
@@ -9,7 +10,7 @@ import { type BytesVector, isValid, type Vector, type VectorBatch } from '../../
 import { bindDistinct } from '../aggregate/bind.js'
 import type { AggregateRequest, Aggregation } from '../aggregate/functions.js'
 import { resultFieldsOf, resultsOf } from '../aggregate/result.js'
-import { bindQuery } from '../query.js'
+import { bindQuery, type Query } from '../query.js'
 import { begin, type Execution, type ScanDescription } from '../run.js'
 import { derivedTable, type Table, type TableInput } from '../table.js'
 import { projected } from './project.js'
@@ -32,11 +33,16 @@ export async function groupsTable(description: ScanDescription, request: Aggrega
   return derivedTable({ table, steps, request }, columns)
 }
 
-/** The query whose result a table holds. */
-export async function inputOf({ table: { input }, threads, signal, keeper }: Execution): Promise<Execution> {
-  const { table, steps, request, isDistinct } = input as TableInput
+/** Whether a query may end before it has had all of its table's rows. */
+const mayStopEarly = ({ order, slices }: Query): boolean =>
+  !order && slices.some(({ kind }) => kind === 'limit') && !slices.some(({ kind }) => kind === 'tail')
+
+/** The query whose result a table holds. For distinct rows it is an aggregate, or else gives rows that `firstRows` must thin out. */
+export async function inputOf({ table: derived, query, threads, signal, keeper }: Execution): Promise<Execution> {
+  const { table, steps, request, isDistinct } = derived.input as TableInput
   const execution = await begin({ table, steps, options: { threads, signal } }, request, keeper)
-  return isDistinct ? { ...execution, query: bindQuery(table, steps, bindDistinct) } : execution
+  const isGrouped = isDistinct && !mayStopEarly(query) && derived.fields.every(({ type }) => keyKindOf(type))
+  return isGrouped ? { ...execution, query: bindQuery(table, steps, bindDistinct) } : execution
 }
 
 /** Keys are byte arrays of any length, but the vectors of a FIXED_LEN_BYTE_ARRAY have a fixed layout. */

@@ -9,6 +9,7 @@ import { sortedBatches, sortedScan } from '../order/sort.js'
 import type { Slice } from '../query.js'
 import { type Execution, runQuery } from '../run.js'
 import { windowOf } from '../slices.js'
+import { firstRows } from './distinct.js'
 import { groupsOf, inputOf } from './groups.js'
 import { projected } from './project.js'
 
@@ -45,7 +46,9 @@ async function* outputOf(execution: Execution): AsyncGenerator<VectorBatch, void
   if (table.merged) return yield* table.merged
   if (!table.input) return yield* order ? sortedScan(execution) : runQuery(execution, batch => [batch])
   const input = await inputOf(execution)
-  const results = input.query.sink.kind === 'rows' ? outputOf(input) : groupsOf(outputOf(input), input, table)
+  let results = outputOf(input)
+  if (input.query.sink.kind === 'aggregate') results = groupsOf(results, input, table)
+  else if (table.input.isDistinct) results = firstRows(results, input)
   const keys = order?.map(({ value }) => value) ?? []
   const rows = projected(
     impossible.length > 0 ? [] : results,

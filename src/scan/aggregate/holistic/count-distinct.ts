@@ -1,66 +1,78 @@
 // `countDistinct`: keeps the set of each group's values.
 
-import { type KeyVector, keyAt, keyKindOf, packKeys, parseKey } from '../../../expr/keys.js'
+import type { KeySpace } from '../../../expr/key-space.js'
+import { KEY_TYPES, type KeyVector, keyAt, keyKindOf, packKeys, parseKey } from '../../../expr/keys.js'
 import type { DataType } from '../../../schema/field.js'
 import { flatten, positionsIn } from '../../../vector/take.js'
-import type { ListVector, Vector } from '../../../vector/vector.js'
+import { type FixedVector, halvesOf, type ListVector, type Vector } from '../../../vector/vector.js'
 import type { Region } from '../../../wasm/arena.js'
 import { type Accumulator, DOUBLE, type FlatVector, fixed, type Total, type ValueLists } from '../accumulators.js'
-import { ColumnIds, Context, PairIds, withIds } from '../grouper.js'
-import type { AggregateWorkspace, GroupRange, Groups } from '../kernels.js'
+import { Grouper } from '../grouper.js'
+import type { GroupRange, Groups } from '../kernels.js'
+import { DistinctSet } from './distinct-set.js'
+import type { HolisticWorkspace } from './kernels.js'
 import { BATCH_VALUES, groupsOfValues, listsByGroup, parseLists, printList } from './value-lists.js'
 
+/** The set holds a word key itself, and the id of any other. */
 class DistinctValues implements Accumulator {
   readonly #type: DataType
-  readonly #context: Context
-  readonly #values: ColumnIds
-  readonly #pairs: PairIds
+  readonly #workspace: HolisticWorkspace
+  readonly #space: KeySpace
+  /** Present for byte keys. */
+  readonly #ids: Grouper | undefined
+  /** Absent for byte keys without groups, whose ids are a set already. */
+  #set: DistinctSet | undefined
+  readonly #words: Region
   readonly #groups: Region
-  #counts = new Float64Array(0)
 
-  constructor(type: DataType, workspace: AggregateWorkspace) {
+  constructor(type: DataType, workspace: HolisticWorkspace, space: KeySpace) {
     this.#type = type
-    this.#context = new Context(workspace)
-    this.#values = new ColumnIds(this.#context, type)
-    this.#pairs = new PairIds(this.#context)
+    this.#workspace = workspace
+    this.#space = space
+    this.#ids = keyKindOf(type) === 'word' ? undefined : new Grouper(workspace, [{ type }])
+    this.#words = workspace.region()
     this.#groups = workspace.region()
   }
 
   update(values: Vector, groups: Groups, areKeys = false): void {
-    this.#context.countRows(values.length)
-    const own = this.#values.rowsOf(values, values.length, areKeys)
-    if (groups.address === 0) own.ids()
-    else this.#pairs.rowsOf(withIds({ ...groups, meaning: this }), own, values.length).ids()
+    const { length } = values
+    const ids = this.#ids?.groupsOf([values], length, areKeys)
+    if (ids && groups.address === 0) return
+    const type = areKeys ? KEY_TYPES.word : this.#type
+    const words = ids
+      ? this.#words.reserve(8 * length)
+      : this.#space.keys(flatten(values, { type }) as FixedVector, type).address
+    if (ids) this.#workspace.kernels.integerKeys(ids.address, 4, true, words, length)
+    this.#set ??= new DistinctSet(this.#workspace)
+    this.#set.add(words, this.#space.validity(values), groups, length)
   }
 
   merge(lists: Vector, groups: Groups): void {
-    const ofValues = groupsOfValues(lists as ListVector, groups, this.#context.workspace, this.#groups)
     const [values] = (lists as ListVector).children
-    if (values.length > 0) this.update(values, ofValues, true)
+    if (values.length > 0)
+      this.update(values, groupsOfValues(lists as ListVector, groups, this.#workspace, this.#groups), true)
   }
 
   *lists(): Generator<ValueLists, void, void> {
-    for (const [groups, ids] of this.#entries())
-      yield listsByGroup(groups, flatten(this.#values.keysOf(ids, 0), { type: this.#type }) as KeyVector)
-  }
-
-  async settle(groupCount: number): Promise<void> {
-    this.#counts = new Float64Array(groupCount)
-    for (const [groups] of this.#entries()) for (let i = 0; i < groups.length; i++) this.#counts[groups[i]]++
-  }
-
-  totals({ start, end }: GroupRange): FlatVector {
-    return fixed(end - start, this.#counts.slice(start, end))
-  }
-
-  *#entries(): Generator<[groups: Int32Array, ids: Int32Array]> {
-    const isGrouped = this.#pairs.interner.limit > 1
-    const { limit } = (isGrouped ? this.#pairs : this.#values).interner
-    for (let start = 1; start < limit; start += BATCH_VALUES) {
-      const all = positionsIn(start, Math.min(start + BATCH_VALUES, limit))
-      const [groups, ids] = isGrouped ? this.#pairs.pairsOf(all) : [new Int32Array(all.length), all]
-      yield ids.includes(0) ? [groups.filter((_, i) => ids[i] > 0), ids.filter(id => id > 0)] : [groups, ids]
+    const keysOf = (ids: Int32Array): KeyVector =>
+      flatten((this.#ids as Grouper).keysOf(ids)[0], { type: this.#type }) as KeyVector
+    for (const { groups, words } of this.#set?.entries() ?? []) {
+      const keys = this.#ids ? keysOf(halvesOf(words).filter((_, i) => i % 2 === 0)) : fixed(words.length, words)
+      yield listsByGroup(groups, keys)
     }
+    for (let start = 1; !this.#set && start <= this.#idCount; start += BATCH_VALUES) {
+      const ids = positionsIn(start, Math.min(start + BATCH_VALUES, this.#idCount + 1))
+      yield listsByGroup(new Int32Array(ids.length), keysOf(ids))
+    }
+  }
+
+  totals(range: GroupRange): FlatVector {
+    const length = range.end - range.start
+    return fixed(length, this.#set?.counts.copyOut(Float64Array, range) ?? new Float64Array(length).fill(this.#idCount))
+  }
+
+  get #idCount(): number {
+    return (this.#ids?.limit ?? 1) - 1
   }
 }
 
@@ -74,7 +86,7 @@ export function countDistinct(type: DataType): Total {
   return {
     type: DOUBLE,
     keeps: 'distinct',
-    accumulator: workspace => new DistinctValues(type, workspace),
+    accumulator: (workspace, space) => new DistinctValues(type, workspace as HolisticWorkspace, space),
     results: counts => counts,
     print: (lists, group) => printList(lists, group, (keys, i) => String(keyAt(keys, i))),
     parse: (texts, counts) => parseLists(texts, counts, parseKeys),

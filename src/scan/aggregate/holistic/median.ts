@@ -9,7 +9,6 @@ import { flatten } from '../../../vector/take.js'
 import type { FixedVector, ListVector, Vector } from '../../../vector/vector.js'
 import type { Region } from '../../../wasm/arena.js'
 import type { Address } from '../../../wasm/kernels.js'
-import { instantiate, sharedModule } from '../../../wasm/module.js'
 import {
   type Accumulator,
   DOUBLE,
@@ -20,24 +19,11 @@ import {
   type Total,
   type ValueLists,
 } from '../accumulators.js'
-import { type AggregateWorkspace, type GroupRange, type Groups, States } from '../kernels.js'
-import { EMBEDDED } from './binary.generated.js'
+import { type GroupRange, type Groups, States } from '../kernels.js'
+import type { HolisticWorkspace } from './kernels.js'
 import { BATCH_VALUES, groupsOfValues, listsByGroup, parseLists, printList } from './value-lists.js'
 
-/** Each is documented in `kernels/median`. */
-// biome-ignore format: one signature a line is easier to check against the kernels
-interface MedianKernels {
-  keepValues(values: Address, words: number, validity: Address, groups: Address, count: number, keptValues: Address, keptGroups: Address, sizes: Address): number
-  startsOfSizes(sizes: Address, count: number): void
-  scatterValues(values: Address, words: number, groups: Address, count: number, next: Address, target: Address): void
-  placeMiddles(selection: Address, values: Address, words: number, ends: Address, groupCount: number, budget: number): 0 | 1
-}
-
-type MedianWorkspace = AggregateWorkspace & { readonly kernels: MedianKernels }
-
-const loadKernels = sharedModule('median', () => EMBEDDED)
-
-/** The 32-bit words of a `Selection` in `kernels/median`. The first is its seed. */
+/** The 32-bit words of a `Selection` in `kernels/holistic/median.ts`. The first is its seed. */
 const SELECTION_WORDS = 9
 /** Looking at this many values takes a few milliseconds. */
 const VALUES_PER_STEP = 1 << 20
@@ -56,7 +42,7 @@ const midway = (a: number, b: number): number => (Number.isFinite(a + b) ? (a + 
 
 /** The values that it keeps are keys, or for a wide decimal the integers themselves. */
 class Medians implements Accumulator {
-  readonly #workspace: MedianWorkspace
+  readonly #workspace: HolisticWorkspace
   readonly #space: KeySpace
   readonly #type: DataType
   readonly #words: number
@@ -69,7 +55,7 @@ class Medians implements Accumulator {
   readonly #sums: Accumulator
   #count = 0
 
-  constructor(type: DataType, workspace: MedianWorkspace, space: KeySpace) {
+  constructor(type: DataType, workspace: HolisticWorkspace, space: KeySpace) {
     this.#workspace = workspace
     this.#space = space
     this.#type = type
@@ -174,12 +160,7 @@ export function median(type: DataType): Total {
   return {
     type: DOUBLE,
     keeps: 'all',
-    async prepare({ kernels }) {
-      if ('placeMiddles' in kernels) return
-      const imports = { env: { memory: kernels.memory } }
-      Object.assign(kernels, await instantiate(await loadKernels(), 'a median', imports))
-    },
-    accumulator: (workspace, space) => new Medians(type, workspace as MedianWorkspace, space),
+    accumulator: (workspace, space) => new Medians(type, workspace as HolisticWorkspace, space),
     results: medians => medians,
     print: (lists, group) =>
       printList(lists, group, ({ values }, i) => String(wideAt(values as BigInt64Array, words, i))),

@@ -1,12 +1,8 @@
-// The kernels that find medians. They work in the memory of the reading kernels, under the same rules.
-// `src/scan/aggregate/holistic/median.ts` declares them.
+// Finds the middle values of each group.
 //
 // A value is a little-endian signed integer of `words` words. `groups` holds each value's group, or is 0 for group 0.
 
 import { isValid } from '../bitmap'
-
-/** The build puts the next module's tables here. */
-export const tablesEnd: usize = __heap_base
 
 // @inline
 function copyValue(target: usize, source: usize, words: u32): void {
