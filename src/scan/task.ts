@@ -171,9 +171,9 @@ const NANOS_PER_KEY = 3
 export function taskWork({ chunks, rows, rowCount, filter, sink }: Task): number {
   const all = Object.values(chunks)
   const count = countRows(rows)
-  /** On the way to each run of rows, about half a page is decompressed. */
+  /** On the way to each run of rows, up to a page is decompressed. */
   const reachOf = ({ directory, dataPages }: TaskChunk): number =>
-    Math.min(count + (rows.length * rowCount) / 4 / (directory?.starts.length || dataPages || 1), rows.at(-1) ?? 0)
+    Math.min(count + (rows.length * rowCount) / 2 / (directory?.starts.length || dataPages || 1), rows.at(-1) ?? 0)
   const decoding = all.reduce((sum, chunk) => sum + chunkWork(chunk) * reachOf(chunk), 0)
   const nanos = all.length * NANOS_PER_COLUMN + filter.length * NANOS_PER_TEST + sink.keyCount * NANOS_PER_KEY
   return decoding / rowCount + (count * nanos) / 1e6

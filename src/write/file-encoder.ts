@@ -2,6 +2,7 @@
 
 import type { Pieces } from '../base/bytes.js'
 import { LISTENING_MS, pace } from '../base/pace.js'
+import type { SortingColumn } from '../format/metadata.js'
 import { rowsKeptBy } from '../scan/lineage.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
@@ -18,6 +19,7 @@ import { COPY, DIALECT, type WriteOptions } from './options.js'
 import type { EncodedGroup } from './row-groups.js'
 import { Sample } from './schema/infer.js'
 import { outputSchemaOf, outputSchemaOfFields } from './schema/output-schema.js'
+import { sortingColumnsOf } from './sorting-columns.js'
 
 const DEFAULT_PAGE_ROWS = 20_000
 const DEFAULT_PAGE_BYTES = 1 << 20
@@ -40,6 +42,7 @@ export class FileEncoder {
   readonly #layout: FileLayout
   readonly #signal: AbortSignal
   #options: WriteOptions
+  #sortingColumns: readonly SortingColumn[] = []
   #mark = 0
   #storedGroups = 0
   #sample = new Sample()
@@ -165,7 +168,7 @@ export class FileEncoder {
       for (const page of chunk.pages) pages.push(yield* stored(this.#context, page, false))
       storedChunks.push({ ...chunk, dictionary, pages })
     }
-    this.#layout.addRowGroup(storedChunks, rows)
+    this.#layout.addRowGroup(storedChunks, rows, this.#sortingColumns)
   }
 
   #addRows(rows: readonly unknown[]): void {
@@ -193,6 +196,8 @@ export class FileEncoder {
 
   #start(schema: FileSchema): Intake {
     this.#intake = new Intake(schema, this.#context, this.#options)
+    const { scan, isVerbatim } = this.#options[COPY] ?? {}
+    if (scan && isVerbatim) this.#sortingColumns = sortingColumnsOf(scan, this.#intake.fields)
     return this.#intake
   }
 

@@ -54,6 +54,9 @@ function encodingStatsOf({ dictionary, pages }: StoredChunk): Stored.PageEncodin
   return dictionary ? [{ pageType: 'DICTIONARY_PAGE', encoding: dictionary.encoding, count: 1 }, ...ofData] : ofData
 }
 
+const mayHoldNaN = ({ leaf, statistics }: StoredChunk): boolean =>
+  leaf.type.kind === 'float' && statistics?.nanCount !== 0
+
 export class FileLayout {
   readonly #codec: Stored.Codec
   readonly #groups: PlacedGroup[] = []
@@ -77,7 +80,7 @@ export class FileLayout {
     return this.#pieces.splice(0)
   }
 
-  addRowGroup(encoded: readonly StoredChunk[], numRows: number): void {
+  addRowGroup(encoded: readonly StoredChunk[], numRows: number, sortedBy: readonly Stored.SortingColumn[]): void {
     this.#begin()
     const fileOffset = this.#length
     const placed = encoded.map(chunk => this.#putChunk(chunk))
@@ -85,7 +88,11 @@ export class FileLayout {
     const chunks = placed.map((chunk, i) => this.#withBloomFilter(chunk, encoded[i].bloomFilter))
     const totalByteSize = chunks.reduce((sum, { metaData }) => sum + (metaData.totalUncompressedSize ?? 0), 0)
     const ordinal = this.#groups.length <= MAX_ORDINAL ? this.#groups.length : undefined
-    this.#groups.push({ chunks, numRows, fileOffset, totalCompressedSize, totalByteSize, ordinal })
+    // Parquet's order of floats has no place for NaN.
+    const unordered = sortedBy.findIndex(({ columnIdx = 0 }) => mayHoldNaN(encoded[columnIdx]))
+    const ordered = unordered < 0 ? sortedBy : sortedBy.slice(0, unordered)
+    const sortingColumns = ordered.length > 0 ? ordered : undefined
+    this.#groups.push({ chunks, numRows, sortingColumns, fileOffset, totalCompressedSize, totalByteSize, ordinal })
   }
 
   end(schema: readonly SchemaElement[], metadata: ReadonlyMap<string, string>): void {

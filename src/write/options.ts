@@ -42,6 +42,8 @@ export interface WrittenCategories {
 export interface Copy {
   /** Where the rows come from. */
   readonly scan?: Scan<unknown, unknown>
+  /** Whether they are written as that gives them, and so are in its order. */
+  readonly isVerbatim?: boolean
   /** Corrects key-value metadata that describes the rows, once they are written. Columns are top-level ones. */
   amend?(metadata: Map<string, string>, categoriesOf: (column: string) => WrittenCategories | undefined): void
 }

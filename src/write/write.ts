@@ -147,7 +147,7 @@ async function copy<Row>(
   const choosesUnits = scan && schema && !options.int96Unit
   const writer = await Writer.open<Row>(
     open,
-    { ...options, schema, [COPY]: { ...options[COPY], scan } },
+    { ...options, schema, [COPY]: { ...options[COPY], scan, isVerbatim: scan === source } },
     choosesUnits ? () => withInt96Units(schema, scan, options.signal) : undefined,
   )
   try {

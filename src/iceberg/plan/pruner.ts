@@ -50,8 +50,9 @@ export class Pruner {
   readonly #ids: ReadonlyMap<ColumnRef, number | undefined>
 
   constructor(query: Query, columns: Columns, evaluator: Evaluator) {
-    const { filter, outputs, sink, pushdown } = query
-    const named = [...columnsIn(filter), ...(sink.kind === 'aggregate' ? outputs.flatMap(columnsReadBy) : [])]
+    const { filter, outputs, order = [], sink, pushdown } = query
+    const values = sink.kind === 'aggregate' ? outputs : order.map(({ value }) => value)
+    const named = [...columnsIn(filter), ...values.flatMap(columnsReadBy)]
     this.#query = query
     this.#evaluator = evaluator
     this.#mayReadAsNull = columns.hasNameMapping
