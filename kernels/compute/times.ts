@@ -38,7 +38,7 @@ const DATES = memory.data(16 * KEPT_DATES, 16)
 function workOut(date: CivilDate, days: i64): void {
   const cycles = floorDivide(days + EPOCH_DAY, DAYS_PER_400_YEARS)
   // In quarter days, each century and each year in it has the same length.
-  const quarters = 4 * <u32>(days + EPOCH_DAY - cycles * DAYS_PER_400_YEARS) + 3
+  const quarters: u32 = 4 * <u32>(days + EPOCH_DAY - cycles * DAYS_PER_400_YEARS) + 3
   const ofCentury = (quarters % <u32>DAYS_PER_400_YEARS) | 3
   const dayOfYear = (ofCentury % 1461) >> 2
   const monthsAfterMarch = (5 * dayOfYear + 2) / 153
