@@ -14,9 +14,9 @@ import { compared, condition, junction, testedAgainst } from './functions/condit
 import { isInterval } from './functions/times.js'
 import { FUNCTIONS } from './functions.js'
 import type { Context } from './scalar-function.js'
-import { type CallTerm, pointedAt, printTerm, termOf } from './terms.js'
+import { type CallTerm, checkParts, MOST_PARTS, MOST_PARTS_IN_ALL, pointedAt, printTerm, termOf } from './terms.js'
 import { BOOLEAN, STRING } from './types.js'
-import { call, literalValue, nullOf } from './values.js'
+import { call, literalValue, nullOf, sizeOf } from './values.js'
 
 /** As much of a table as binding needs. */
 export interface Scope extends Context {
@@ -57,27 +57,35 @@ export class Binder {
   readonly #scope: Scope
   /** A term may occur in several places, as the subject of a CASE does. */
   readonly #bound = new Map<Term, Value>()
+  #parts = 0
 
   constructor(scope: Scope) {
     this.#scope = scope
   }
 
-  value(term: Term, depth: Depth = this.#scope.limits, takesInterval = false): Value {
-    try {
-      const value = this.#bound.get(term) ?? this.#bind(term, depth)
-      if (isInterval(value) && !takesInterval)
-        throw new InvalidArgumentError('an INTERVAL can only be added to a date or a timestamp, or taken from one')
-      this.#bound.set(term, value)
-      return value
-    } catch (error) {
-      throw pointedAt(term, error)
-    }
+  value(term: Term): Value {
+    const value = this.#value(term, this.#scope.limits)
+    this.#parts += sizeOf(value)
+    checkParts(this.#parts, MOST_PARTS_IN_ALL)
+    return value
   }
 
   /** `name` is what takes it, for messages. */
   condition(term: Term, name: string): Value {
     try {
       return condition(name, this.value(term))
+    } catch (error) {
+      throw pointedAt(term, error)
+    }
+  }
+
+  #value(term: Term, depth: Depth, takesInterval = false): Value {
+    try {
+      const value = this.#bound.get(term) ?? this.#bind(term, depth)
+      if (isInterval(value) && !takesInterval)
+        throw new InvalidArgumentError('an INTERVAL can only be added to a date or a timestamp, or taken from one')
+      this.#bound.set(term, value)
+      return value
     } catch (error) {
       throw pointedAt(term, error)
     }
@@ -91,10 +99,11 @@ export class Binder {
     const entry = FUNCTIONS.get(name)
     if (!entry?.bind || !entry.arity) throw noSuchFunction(name)
     checkArity(term, entry.arity)
+    checkParts(operands.length, MOST_PARTS)
     const args = operands.map((operand, i) =>
       COMPARISONS.has(name) && i === 1
         ? this.#compared(operand, depth)
-        : this.value(operand, depth, name === '+' || name === '-'),
+        : this.#value(operand, depth, name === '+' || name === '-'),
     )
     const hasNull = !entry.takesNulls && args.some(({ type }) => type.kind === 'null')
     return hasNull ? nullOf() : entry.bind(args, this.#scope)
@@ -111,14 +120,15 @@ export class Binder {
         isUnknown ? new InvalidArgumentError(`${error.message} (text takes 'single quotes')`) : error,
       )
     }
-    return this.value(term, depth)
+    return this.#value(term, depth)
   }
 
   /** The literals are not bound one by one, since there may be millions. */
   #list({ operands: [first, ...items] }: CallTerm, depth: Depth): Value {
-    const subject = this.value(first, depth)
+    const subject = this.#value(first, depth)
     const literals = items.flatMap(item => (item.op === 'literal' && item.value !== null ? [item.value] : []))
     const others = items.filter(item => item.op !== 'literal' || item.value === null)
+    checkParts(others.length, MOST_PARTS)
     const equalities = others.map(item => compared('=', subject, this.#compared(item, depth), this.#scope))
     if (literals.length === 0 && others.length > 0) return junction('or', equalities)
     return junction('or', [testedAgainst('in', subject, literals, this.#scope), ...equalities])

@@ -8,6 +8,7 @@ import { checkPath, type Path } from '../schema/path.js'
 import { Aliases } from './aliases.js'
 import type { Scope } from './bind.js'
 import { ParameterParser } from './parser.js'
+import { extentOf } from './terms.js'
 
 declare const gives: unique symbol
 
@@ -44,6 +45,12 @@ class TemplateParser extends ParameterParser {
     if (this.unused.delete(start)) this.tokens.advance()
     return parameter
   }
+
+  /** ANDs and ORs are flat, so that a long chain built with `reduce` does not nest. */
+  protected override call(name: string, operands: readonly Term[], start: number): Term {
+    const joins = (term: Term): readonly Term[] => (term.op === 'call' && term.name === name ? term.operands : [term])
+    return super.call(name, name === 'and' || name === 'or' ? operands.flatMap(joins) : operands, start)
+  }
 }
 
 /**
@@ -67,6 +74,7 @@ export function expr<Value = unknown>(parts: TemplateStringsArray, ...values: re
   parser.tokens.expectEnd('an operator')
   for (const start of parser.unused.keys())
     throw parser.tokens.errorAt(start, 'a value cannot stand inside quotes or a comment; join it to text with ||')
+  extentOf(term, MOST_LIMITS)
   return new Expr(term)
 }
 

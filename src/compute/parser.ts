@@ -4,7 +4,7 @@ import { invalidArgument, isObject } from '../base/arguments.js'
 import { Parser, RESERVED_WORDS } from '../expr/parse.js'
 import { type Literal, snapshot, type Term } from '../expr/predicate.js'
 import { isTimestamp } from '../time/timestamp.js'
-import { places } from './terms.js'
+import { placedAt } from './terms.js'
 
 const isLiteral = (value: unknown): value is Literal =>
   value === null ||
@@ -23,16 +23,15 @@ export abstract class ParameterParser extends Parser {
   }
 
   protected override placed(term: Term, start: number): Term {
-    places.set(term, { tokens: this.tokens, start })
-    return term
+    return placedAt(term, { tokens: this.tokens, start })
   }
 
   protected override operand(): Term {
     const { start, keyword } = this.tokens.current
     const next = this.tokens.peek()
     const startsValue = next.keyword === '*' || !(/symbol|end/.test(next.kind) || RESERVED_WORDS.has(next.keyword))
-    if ((keyword === 'SELECT' && startsValue) || (keyword === 'EXISTS' && next.keyword === '('))
-      this.refuse('subqueries')
+    const isSelect = keyword === 'SELECT' && (startsValue || this.reserved.has(keyword))
+    if (isSelect || (keyword === 'EXISTS' && next.keyword === '(')) this.refuse('subqueries')
     const parameter = this.parameter()
     return parameter ? this.#termOf(parameter.name, parameter.value, start) : super.operand()
   }

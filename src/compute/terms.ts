@@ -1,7 +1,7 @@
 // Work on expressions as they are written: their places in a text, rewriting, and printing.
 
 import { invalidArgument } from '../base/arguments.js'
-import { InvalidArgumentError } from '../base/errors.js'
+import { InvalidArgumentError, LimitExceededError } from '../base/errors.js'
 import { COMPARISONS } from '../expr/lower.js'
 import { type Depth, deeper, type Operand, type Predicate, type Term } from '../expr/predicate.js'
 import { printColumn, printList, printOperand } from '../expr/print.js'
@@ -10,12 +10,22 @@ import { checkPath } from '../schema/path.js'
 
 export type CallTerm = Extract<Term, { op: 'call' }>
 
-export const places = new WeakMap<Term, { readonly tokens: Tokens; readonly start: number }>()
+interface Place {
+  readonly tokens: Tokens
+  readonly start: number
+}
+
+/** A symbol, so that a term is still plain data when it is stored. A WeakMap would crawl with a list of millions. */
+const PLACE = Symbol('place')
+
+export const placeOf = (term: Term): Place | undefined => (term as { [PLACE]?: Place })[PLACE]
+export const placedAt = (term: Term, place: Place | undefined): Term => Object.assign(term, { [PLACE]: place })
+
 const placedErrors = new WeakSet<object>()
 
 /** The error, pointing at the term in its text, unless it points at a part of that already. */
 export function pointedAt(term: Term, error: unknown): unknown {
-  const place = places.get(term)
+  const place = placeOf(term)
   if (!place || !(error instanceof InvalidArgumentError) || placedErrors.has(error)) return error
   const placed = place.tokens.errorAt(place.start, error.message)
   placedErrors.add(placed)
@@ -25,6 +35,43 @@ export function pointedAt(term: Term, error: unknown): unknown {
 export const callTerm = (name: string, ...operands: Term[]): Term => ({ op: 'call', name, operands })
 export const literalTerm = (value: Operand): Term => ({ op: 'literal', value })
 
+/** Terms and values can be shared, so each level of an expression could double the work. */
+export const MOST_PARTS = 50_000
+/** Of all the expressions in a clause, or in a `select`. */
+export const MOST_PARTS_IN_ALL = 200_000
+
+export function checkParts(parts: number, most: number): void {
+  if (parts > most) throw new LimitExceededError(`the query has more than ${most} parts once it is written out`)
+}
+
+/** Of a term that is written out in full. */
+interface Extent {
+  readonly levels: number
+  readonly calls: number
+  readonly leaves: number
+}
+
+const LEAF: Extent = { levels: 0, calls: 0, leaves: 1 }
+const extents = new WeakMap<Term, Extent>()
+
+/** Throws for a term that is too deep or too large to walk. It visits a shared part only once. */
+export function extentOf(term: Term, depth: Depth): Extent {
+  if (term.op !== 'call') return LEAF
+  const known = extents.get(term)
+  const inner = deeper({ ...depth, levels: (depth.levels ?? 0) + (known?.levels ?? 1) - 1 })
+  if (known) return known
+  const extent = { levels: 1, calls: 1, leaves: 0 }
+  for (const operand of term.operands) {
+    const { levels, calls, leaves } = extentOf(operand, inner)
+    extent.levels = Math.max(extent.levels, levels + 1)
+    extent.calls += calls
+    extent.leaves += leaves
+  }
+  checkParts(extent.calls, MOST_PARTS)
+  extents.set(term, extent)
+  return extent
+}
+
 /** The term, with each outermost part for which `replacement` gives another replaced by that. */
 export function rewritten(root: Term, replacement: (term: Term) => Term | undefined, limits: Depth): Term {
   const done = new Map<Term, Term>()
@@ -33,12 +80,12 @@ export function rewritten(root: Term, replacement: (term: Term) => Term | undefi
     if (result) return result
     result =
       term.op === 'call' ? { ...term, operands: term.operands.map(operand => rewrite(operand, deeper(depth))) } : term
-    const place = places.get(term)
-    if (place) places.set(result, place)
     done.set(term, result)
     return result
   }
-  return rewrite(root, limits)
+  const result = rewrite(root, limits)
+  extentOf(result, limits)
+  return result
 }
 
 const NAMES: Record<string, string> = { isNull: 'is null', isIn: 'in', startsWith: 'starts_with' }

@@ -1,6 +1,6 @@
 // Makes the nodes of a bound expression.
 
-import { InvalidArgumentError, LimitExceededError } from '../base/errors.js'
+import { InvalidArgumentError } from '../base/errors.js'
 import { NEGATIVE_ZERO } from '../expr/constants.js'
 import { type Exact, NUMERAL, parseNumeral } from '../expr/exact-text.js'
 import type { Call, ConstantValue, Value } from '../expr/expression.js'
@@ -11,6 +11,7 @@ import type { Operand, SpelledLiteral } from '../expr/predicate.js'
 import { printOperand } from '../expr/print.js'
 import type { DataType } from '../schema/field.js'
 import { isTimestamp } from '../time/timestamp.js'
+import { checkParts, MOST_PARTS } from './terms.js'
 import {
   BIGINT,
   BOOLEAN,
@@ -24,9 +25,10 @@ import {
   WIDE_INTEGER,
 } from './types.js'
 
-/** Some forms use an operand twice, so nesting them could double the work with each level. */
-const MOST_NODES = 100_000
 const sizes = new WeakMap<Value, number>()
+
+/** How many parts it has once it is written out. Some forms use an operand twice. */
+export const sizeOf = (value: Value): number => sizes.get(value) ?? 1
 
 export function call<Details extends object>(
   fn: string,
@@ -34,9 +36,8 @@ export function call<Details extends object>(
   type: DataType,
   details?: Details,
 ): Call & Details {
-  const size = args.reduce((sum, arg) => sum + (sizes.get(arg) ?? 1), 1)
-  if (size > MOST_NODES)
-    throw new LimitExceededError(`the expression has more than ${MOST_NODES} parts once it is written out`)
+  const size = args.reduce((sum, arg) => sum + sizeOf(arg), 1)
+  checkParts(size, MOST_PARTS)
   const node = { op: 'call', fn, args, type, ...details } as Call & Details
   sizes.set(node, size)
   return node
@@ -88,7 +89,11 @@ function typeOf(literal: Operand): DataType {
     return { kind: 'timestamp', unit: literal.nanos % 1000 ? 'NANOS' : 'MICROS', utc: literal.isUtc }
   const { spelled, text } = literal ?? {}
   if (spelled !== 'timestamp') return spelled === 'number' ? typeOfNumeral(text) : DATE
-  return { kind: 'timestamp', unit: /\.\d{6}0*[1-9]/.test(text) ? 'NANOS' : 'MICROS', utc: /:.*[z+-]/i.test(text) }
+  return {
+    kind: 'timestamp',
+    unit: /\.\d{6}0*[1-9]/.test(text) ? 'NANOS' : 'MICROS',
+    utc: /^[^:]*:.*[z+-]/i.test(text),
+  }
 }
 
 /** In the type that it has by itself. */

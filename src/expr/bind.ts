@@ -179,6 +179,8 @@ export interface Binding {
   readonly limits: BindingLimits
   /** For a column that folders' names give, its key in each file. */
   partitionValues?(name: string): readonly (string | null)[] | undefined
+  /** Whether whoever wrote the predicate may not see every folder, so that no message may name one. */
+  readonly hidesFolders?: boolean
 }
 
 function literalsOf(predicate: ColumnPredicate): readonly Operand[] {
@@ -203,7 +205,8 @@ export function bindColumn(predicate: ColumnPredicate, negated: boolean, binding
     const { from = 0, to = 0 } = placeLiteral(text, type) ?? {}
     if (typeof from !== 'number' && isBefore(from, to)) return { text, key: from }
     const reason = `${describeColumn(column)} cannot be compared with ${printOperand(literal)}`
-    throw new InvalidArgumentError(`${reason}, since one of its folders has the value ${printOperand(text)}`)
+    const found = binding.hidesFolders ? 'other text' : `the value ${printOperand(text)}`
+    throw new InvalidArgumentError(`${reason}, since one of its folders has ${found}`)
   })
   function onTexts(bound: Bound): Bound {
     if (typeof bound === 'boolean') return bound

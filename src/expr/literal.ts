@@ -46,7 +46,10 @@ function exactInstant(value: Operand): Exact | undefined {
 /** Places `exact` times 10^`scale`, over `divisor`, among integers. */
 function amongIntegers(exact: Exact | undefined, type: DataType, scale: number, divisor = 1n): Placement | undefined {
   if (!exact) return undefined
-  const exponent = exact.exponent + scale
+  // Beyond the digits of the number and of any key, a power of ten places it no differently, and only takes time.
+  const wanted = exact.exponent + scale
+  const most = (type.kind === 'decimal' ? type.precision : 0) + 80
+  const exponent = wanted < 0 ? Math.max(wanted, -2 * exact.digits.toString(16).length) : Math.min(wanted, most)
   if (exponent === 0 && divisor === 1n)
     return { from: keyOfInteger(exact.digits, type), to: keyOfInteger(exact.digits + 1n, type) }
   const numerator = exponent > 0 ? exact.digits * 10n ** BigInt(exponent) : exact.digits

@@ -85,9 +85,10 @@ export class Parser {
     const { kind, text, keyword, start } = tokens.current
     const next = tokens.peek()
     const isCall = kind === 'word' && next.keyword === '('
-    // Without an operand after them, CASE and INTERVAL are the names of columns.
+    // Without an operand after them, CASE and INTERVAL are the names of columns. An interval's count is no bare name.
+    const takesCount = /text|number/.test(next.kind) || /^[(?$]/.test(next.keyword)
     const takesOperand =
-      isCall || CONSTANTS.has(next.keyword) || !(/symbol|end/.test(next.kind) || this.reserved.has(next.keyword))
+      takesCount || CONSTANTS.has(next.keyword) || !(/symbol|end/.test(next.kind) || this.reserved.has(next.keyword))
     if (kind === 'text') return this.literal(tokens.advance().text, start)
     if (kind === 'number') return this.literal({ spelled: 'number', text: tokens.advance().text }, start)
     if (CONSTANTS.has(keyword)) return this.literal(CONSTANTS.get(tokens.advance().keyword) as Operand, start)
@@ -107,7 +108,7 @@ export class Parser {
     if (next.kind === 'text' && (tokens.accept('DATE') || tokens.accept('TIMESTAMP')))
       return this.literal({ spelled: text.toLowerCase() as 'date', text: tokens.advance().text }, start)
     if (takesOperand && tokens.accept('CASE')) return this.#case(start)
-    if (takesOperand && tokens.accept('INTERVAL')) return this.call('interval', this.#interval(), start)
+    if (takesCount && tokens.accept('INTERVAL')) return this.call('interval', this.#interval(), start)
     if (kind !== 'quoted' && (kind !== 'word' || this.reserved.has(keyword)))
       throw tokens.unexpected('a column, a literal or a function')
     if (!isCall) return this.placed({ op: 'column', column: tokens.path() }, start)

@@ -2,13 +2,23 @@
 
 import { InvalidArgumentError } from '../base/errors.js'
 import type { Scope } from '../compute/bind.js'
-import { callTerm, literalTerm, places, pointedAt, rewritten } from '../compute/terms.js'
+import {
+  callTerm,
+  checkParts,
+  extentOf,
+  literalTerm,
+  MOST_PARTS_IN_ALL,
+  placedAt,
+  placeOf,
+  pointedAt,
+  rewritten,
+} from '../compute/terms.js'
 import type { Term } from '../expr/predicate.js'
 import { toJsonSafe } from '../scan/stored/format.js'
-import { lookUpPerRow, namesOf } from '../schema/lookup.js'
+import { lookUpPerRow, namesOf, noSuchColumn } from '../schema/lookup.js'
 import { parsePath } from '../schema/path.js'
 import { isTimestamp } from '../time/timestamp.js'
-import { type SelectItem, wholeNumberOf } from './statement.js'
+import { checkItemCount, type SelectItem, wholeNumberOf } from './statement.js'
 
 export interface Output {
   readonly name: string
@@ -59,6 +69,8 @@ export class Names {
   readonly #columns: ReadonlySet<string>
   /** By their names, and by those in small letters. */
   readonly #byName = new Map<string, Term>()
+  /** The parts of the items that have been put in the place of their names and positions. */
+  #repeated = 0
 
   /** A column may have one of the `qualifiers` before it. */
   constructor(scope: Scope, items: readonly SelectItem[], qualifiers: readonly string[]) {
@@ -68,7 +80,7 @@ export class Names {
     const taken = new Map<string, number>()
     const add = (given: string, term: Term): void => {
       const name = freshName(given, taken)
-      this.outputs.push({ name, term })
+      checkItemCount(this.outputs.push({ name, term }) - scope.fields.length)
       this.#byName.set(name, term)
       if (!this.#byName.has(this.#folded(name))) this.#byName.set(this.#folded(name), term)
     }
@@ -91,21 +103,28 @@ export class Names {
   /** The item that a term is the bare name of. */
   outputNamed(term: Term): Term | undefined {
     const [name, inner] = term.op === 'column' ? parsePath(term.column) : []
-    return name === undefined || inner !== undefined
-      ? undefined
-      : (this.#byName.get(name) ?? this.#byName.get(this.#folded(name)))
+    if (name === undefined || inner !== undefined) return undefined
+    const item = this.#byName.get(name) ?? this.#byName.get(this.#folded(name))
+    return item && this.#again(item)
   }
 
-  /** The item that a term is the position of. */
+  /** The item that a term is the position of. A parameter is a value, and so never a position. */
   outputAt(term: Term): Term | undefined {
-    const position = wholeNumberOf(term)
+    const position = term.op === 'literal' && typeof term.value === 'object' ? wholeNumberOf(term) : undefined
     if (position === undefined) return undefined
     const output = this.outputs[position - 1]
-    if (output) return output.term
+    if (output) return this.#again(output.term)
     throw pointedAt(
       term,
       new InvalidArgumentError(`there is no item ${position}: the SELECT has ${this.outputs.length}`),
     )
+  }
+
+  #again(item: Term): Term {
+    const { calls, leaves } = extentOf(item, this.#scope.limits)
+    this.#repeated += calls + leaves
+    checkParts(this.#repeated, MOST_PARTS_IN_ALL)
+    return item
   }
 
   #folded(name: string): string {
@@ -119,15 +138,22 @@ export class Names {
     const output = !isColumn && this.outputNamed(columnTerm(first))
     if (output) return rest.reduce((struct, name) => callTerm('.', struct, literalTerm(name)), output)
     const isQualified = !isColumn && rest.length > 0 && this.#qualifiers.includes(first.toLowerCase())
+    const place = placeOf(term)
     try {
+      if (!isColumn && rest.length === 0) throw this.#noSuchName(first, place?.tokens.source[place.start] === '"')
       const column = columnTerm(
         ...namesOf(lookUpPerRow(fields, isQualified ? rest : term.column, caseSensitive, 'used in an expression')),
       )
-      const place = places.get(term)
-      if (place) places.set(column, place)
-      return column
+      return placedAt(column, place)
     } catch (error) {
       throw pointedAt(term, error)
     }
+  }
+
+  /** The nearest name may be an item's. One in double quotes is most often meant as text. */
+  #noSuchName(name: string, isQuoted: boolean): InvalidArgumentError {
+    const items = this.outputs.map(item => ({ name: item.name, type: { kind: '' }, children: [] }))
+    const { message } = noSuchColumn([...this.#scope.fields, ...items], [name])
+    return new InvalidArgumentError(isQuoted ? `${message} (text takes 'single quotes')` : message)
   }
 }

@@ -15,8 +15,16 @@ import { type Path, parsePath } from '../schema/path.js'
 import { columnTerm, freshName, Identities, Names, type Output } from './names.js'
 import type { Clauses } from './statement.js'
 
-/** A statement sees only the columns that its scan has selected. */
-const scopeOf = ({ output: { table, fields } }: Scan): Scope => ({ ...table, fields })
+/** A statement sees only the columns that its scan has selected, and only the rows that its filter passes. */
+function scopeOf({ output: { table, fields }, description: { steps } }: Scan): Scope {
+  return { ...table, fields, hidesFolders: steps.predicates.length > 0 }
+}
+
+/** Binding the terms of a clause together finds their faults, at their places, and bounds their size. */
+function check(terms: readonly { readonly term: Term }[], scope: Scope): void {
+  const binder = new Binder(scope)
+  for (const { term } of terms) binder.value(term)
+}
 
 /** The scan, in a form to which any step can be added, and in which no column has more than it shows. */
 function asTable(scan: Scan): Scan {
@@ -29,13 +37,14 @@ function asTable(scan: Scan): Scan {
 
 function filtered(scan: Scan, term: Term | undefined, clause: string): Scan {
   if (!term) return scan
-  // Binding it here finds its faults, at their places, before anything runs.
   new Binder(scopeOf(scan)).condition(term, clause)
   return scan.where(new Expr(term))
 }
 
 function ordered(scan: Scan, keys: readonly OrderKey[]): Scan {
-  for (const key of keys) bindSortKey(key, scopeOf(scan))
+  const scope = scopeOf(scan)
+  check(keys, scope)
+  for (const key of keys) bindSortKey(key, scope)
   return keys.length > 0 ? scan.orderBy(...keys) : scan
 }
 
@@ -48,20 +57,19 @@ function selected(scan: Scan, outputs: readonly Output[]): Scan {
     outputs.every((output, i) => isColumn(output) && output.name === fields[i].name)
   )
     return scan
-  const result = scan.select(
+  check(outputs, scopeOf(scan))
+  return scan.select(
     ...outputs.map(output => (isColumn(output) ? [output.name] : { [output.name]: new Expr(output.term) })),
   )
-  void result.output
-  return result
 }
 
 export const isAggregate = (term: Term): term is CallTerm => term.op === 'call' && AGGREGATE_NAMES.has(term.name)
 
-function hasAggregate(root: Term): boolean {
-  const terms = new Set([root])
-  for (const term of terms) if (term.op === 'call') for (const operand of term.operands) terms.add(operand)
-  return [...terms].some(isAggregate)
-}
+const hasPart = (term: Term, isWanted: (part: Term) => boolean): boolean =>
+  isWanted(term) || (term.op === 'call' && term.operands.some(operand => hasPart(operand, isWanted)))
+
+/** Whether GROUP BY ALL groups by it. */
+const isKey = (term: Term): boolean => !hasPart(term, isAggregate) && hasPart(term, ({ op }) => op === 'column')
 
 const argumentOf = (term: Term): Path | Expr => (term.op === 'column' ? term.column : new Expr(term))
 
@@ -83,6 +91,8 @@ export function aggregateOf({ name, operands }: CallTerm): Aggregate {
 class Grouping {
   readonly #scan: Scan
   readonly #names: Names
+  readonly #scope: Scope
+  readonly #binder: Binder
   readonly #identities = new Identities()
   readonly #columns = new Map<number, Term>()
   readonly #taken = new Map<string, number>()
@@ -92,6 +102,8 @@ class Grouping {
   constructor(scan: Scan, names: Names, keys: readonly Term[]) {
     this.#scan = scan
     this.#names = names
+    this.#scope = scopeOf(scan)
+    this.#binder = new Binder(this.#scope)
     for (const key of keys) this.#columnFor(key, this.#keys)
   }
 
@@ -108,7 +120,7 @@ class Grouping {
         new InvalidArgumentError(`the column ${printTerm(term)} must be in GROUP BY, or inside an aggregate`),
       )
     }
-    return rewritten(root, replacement, this.#scan.output.table.limits)
+    return rewritten(root, replacement, this.#scope.limits)
   }
 
   async groups(): Promise<Scan> {
@@ -137,11 +149,9 @@ class Grouping {
   #columnFor(term: Term, among: Output[]): Term {
     const id = this.#identities.of(term)
     if (!this.#columns.has(id)) {
-      // Binding bounds a term's size, which printing relies on.
-      const binder = new Binder(scopeOf(this.#scan))
       const { column, where } =
         among === this.#keys ? { column: new Expr(term), where: undefined } : aggregateOf(term as CallTerm)
-      for (const part of [column, where]) if (part instanceof Expr) binder.value(part.term)
+      for (const part of [column, where]) if (part instanceof Expr) this.#binder.value(part.term)
       const name = freshName(term.op === 'column' ? parsePath(term.column).join('.') : printTerm(term), this.#taken)
       among.push({ name, term })
       this.#columns.set(id, columnTerm(name))
@@ -176,10 +186,10 @@ export async function scanFor(clauses: Clauses, source: Scan, qualifiers: readon
     ...key,
     term: names.outputAt(key.term) ?? names.outputNamed(key.term) ?? names.resolve(key.term),
   }))
-  if (groupBy || clauses.having || [...outputs, ...keys].some(({ term }) => hasAggregate(term))) {
+  if (groupBy || clauses.having || [...outputs, ...keys].some(({ term }) => hasPart(term, isAggregate))) {
     const grouped =
       groupBy === 'all'
-        ? outputs.flatMap(({ term }) => (hasAggregate(term) || term.op === 'literal' ? [] : term))
+        ? outputs.map(({ term }) => term).filter(isKey)
         : (groupBy ?? []).map(term => names.outputAt(term) ?? names.resolve(term))
     const grouping = new Grouping(scan, names, grouped)
     const having = clauses.having && grouping.over(names.resolve(clauses.having), true)

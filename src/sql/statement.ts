@@ -45,8 +45,12 @@ export interface Statement extends Clauses {
 export type Parameters = Readonly<Record<string, unknown>> | readonly unknown[]
 
 /** Long lists belong in parameters, which have no limit. */
-const MOST_CHARACTERS = 4_000_000
+const MOST_CHARACTERS = 1_000_000
 const MOST_ITEMS = 10_000
+
+export function checkItemCount(count: number): void {
+  if (count > MOST_ITEMS) throw new LimitExceededError(`a clause has more than ${MOST_ITEMS} items`)
+}
 
 const JOINS = 'joins (JOIN)'
 /** By the word that they start with. */
@@ -131,9 +135,7 @@ export class StatementParser extends ParameterParser {
 
   separated<Item>(item: () => Item): Item[] {
     const items = [item()]
-    while (this.tokens.accept(',')) {
-      if (items.push(item()) > MOST_ITEMS) throw new LimitExceededError(`a clause has more than ${MOST_ITEMS} items`)
-    }
+    while (this.tokens.accept(',')) checkItemCount(items.push(item()))
     return items
   }
 
@@ -220,7 +222,7 @@ export class StatementParser extends ParameterParser {
 }
 
 export function wholeNumberOf(term: Term): number | undefined {
-  if (term.op !== 'literal' || typeof term.value === 'string') return undefined
+  if (term.op !== 'literal' || typeof term.value === 'string' || term.value instanceof Uint8Array) return undefined
   const text = String((term.value as SpelledLiteral | null)?.text ?? term.value)
   return /^[+-]?\d+$/.test(text) ? Number(text) : undefined
 }

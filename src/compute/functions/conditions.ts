@@ -168,10 +168,12 @@ const connective = (name: 'and' | 'or'): ScalarFunction => ({
     const wanted = validRows(frame.nulls)
     let [open, known] = [wanted, wanted]
     for (const arg of args) {
-      const vector = frame.evaluate(arg, nullsOutside(open, length))
-      const isTrue = frame.trueRows(vector)
-      open = without(open, name === 'or' ? isTrue : without(validRows(vector), isTrue))
-      known = both(known, validRows(vector))
+      const [isValid, isTrue] = frame.machine.briefly(() => {
+        const vector = frame.evaluate(arg, nullsOutside(open, length))
+        return [validRows(vector), frame.trueRows(vector)]
+      })
+      open = without(open, name === 'or' ? isTrue : without(isValid, isTrue))
+      known = both(known, isValid)
     }
     const decided = without(wanted, open)
     return frame
