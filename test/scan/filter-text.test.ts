@@ -2,7 +2,22 @@
 
 import { join } from 'node:path'
 import { expect, it } from 'vitest'
-import { and, eq, InvalidArgumentError, LimitExceededError, not, open, or, type Predicate } from '../../src/index.js'
+import {
+  and,
+  between,
+  eq,
+  gt,
+  InvalidArgumentError,
+  isDistinctFrom,
+  isIn,
+  isNull,
+  LimitExceededError,
+  like,
+  not,
+  open,
+  or,
+  type Predicate,
+} from '../../src/index.js'
 import { startDuckDb } from '../support/duckdb.js'
 import { expectFailure, range } from '../support/reading.js'
 import { filtered } from '../support/scanning.js'
@@ -59,6 +74,17 @@ it.each([
   'box."in" is null',
   'box.in = 4',
   'box is null',
+  'n = id',
+  'n = "größe"',
+  '1 = 2',
+  'n + 1 = 2',
+  'n - 1 * 2 < -id % 2',
+  '- n - 1 = -3',
+  "s || 'x' like '%sx' = flag",
+  'not n + 1 between id and 2 and flag',
+  'n = 1 is not null',
+  'n in (id, id + 1)',
+  'n /* one */ = 1 -- or n = 2',
 ])('reads %j as DuckDB does', async filter => {
   const expected = (await sql(`select id from t where ${filter} order by id`)).map(({ id }) => id)
   expect((await filtered(dataset, filter)).result).toEqual(expected)
@@ -76,13 +102,10 @@ function errorFor(filter: string): Error {
 
 // The ▸ marks the place of the mistake.
 it.each([
-  ['▸', /a column or a literal, but found the end/],
+  ['▸', /a column, a literal or a function, but found the end/],
   ['n > ▸', /a literal.*found the end/],
-  ['n = ▸s', /single quotes.*found s/],
-  ['n = ▸"text"', /single quotes/],
-  ['1 = ▸2', /expected a column/],
   ['n = 1 and ▸or flag', /found or/],
-  ['n = 1 ▸flag', /AND, OR or the end/],
+  ['n = 1 ▸flag', /an operator or the end/],
   ['(n = 1▸', /expected \)/],
   ['n = 1▸)', /found \)/],
   ['n in ▸1', /expected \(/],
@@ -92,9 +115,8 @@ it.each([
   ['n is ▸1', /NULL, TRUE, FALSE or DISTINCT FROM/],
   ['n is distinct ▸1', /expected FROM/],
   ['n not ▸= 1', /IN, LIKE or BETWEEN/],
-  ['s like ▸5', /a pattern/],
-  ["n = -▸'1'", /a number/],
-  ['n ▸+ 1 = 2', /a comparison/],
+  ['case when flag ▸1 end', /expected THEN/],
+  ['cast(n ▸bigint) = 1', /expected AS/],
   ['box.▸= 1', /a column/],
   ["s = ▸'it''s", /never closed/],
   ['▸"n = 1', /never closed/],
@@ -111,8 +133,36 @@ it.each([
   expect(caret).toBe(`  ${' '.repeat(column)}^`)
 })
 
+it.each([
+  ['n = s', /n \(int32\) and s \(string\) are of unlike types/],
+  ['n = "text"', /no column text.*single quotes/],
+  ['s like 5', /LIKE takes text, not int64/],
+  ["n = -'1'", /- takes numbers, not string/],
+  ['n + 1', /takes a condition, not int64/],
+])('refuses %j once it meets the schema', (filter, reason) =>
+  expectFailure(filtered(dataset, filter), InvalidArgumentError, reason),
+)
+
+it.each('case when end interval date timestamp select from cast extract ilike escape exists $x'.split(' '))(
+  'takes %s for a column, and leaves nothing of its tests to compute',
+  column => {
+    const two = { spelled: 'number', text: '2' } as never
+    const cases: [string, Predicate][] = [
+      ['§', eq(column, true)],
+      ['not § or (§)', or(not(eq(column, true)), eq(column, true))],
+      ['§ = 2 and 2 < §', and(eq(column, two), gt(column, two))],
+      ['§ in (2) or § not in (2)', or(isIn(column, [two]), not(isIn(column, [two])))],
+      ['§ between 2 and 2 and § is null', and(between(column, two, two), isNull(column))],
+      ["§ like 'a' and § not like 'a'", and(like(column, 'a'), not(like(column, 'a')))],
+      ['2 is distinct from § or §.§ = 2', or(isDistinctFrom(column, two), eq(`${column}.${column}`, two))],
+    ]
+    for (const [text, predicate] of cases)
+      expect(dataset.scan().where(text.replaceAll('§', column)).description.steps.predicates).toEqual([predicate])
+  },
+)
+
 it('shows only the surroundings of a mistake in a long filter', () => {
-  const [, excerpt, caret] = errorFor(`n in (${range(5000)}, oops, ${range(5000)})`).message.split('\n')
+  const [, excerpt, caret] = errorFor(`n in (${range(5000)} oops, ${range(5000)})`).message.split('\n')
   expect(excerpt.length).toBeLessThan(100)
   expect(excerpt.slice(caret.indexOf('^'))).toMatch(/^oops/)
 })

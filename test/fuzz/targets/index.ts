@@ -6,6 +6,7 @@ import { filterText } from './filter-text.js'
 import { ICEBERG_TARGETS } from './iceberg.js'
 import { KERNEL_TARGETS } from './kernels.js'
 import { PARQUET_TARGETS } from './parquet.js'
+import { sqlText } from './sql.js'
 import { TASK_TARGETS } from './tasks.js'
 import { thrift } from './thrift.js'
 import { variant } from './variant.js'
@@ -23,4 +24,5 @@ await serve({
   variant,
   wkb,
   filter: filterText,
+  sql: sqlText,
 })

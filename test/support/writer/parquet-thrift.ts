@@ -213,7 +213,14 @@ export const fileMetaData = struct(
     created_by: [6, text],
     column_orders: [
       7,
-      list(union({ TYPE_ORDER: [1, empty], IEEE_754_TOTAL_ORDER: [2, empty], UNASSIGNED: [99, empty] })),
+      list(
+        union({
+          TYPE_ORDER: [1, empty],
+          IEEE_754_TOTAL_ORDER: [2, empty],
+          INT96_TIMESTAMP_ORDER: [3, empty],
+          UNASSIGNED: [99, empty],
+        }),
+      ),
     ],
     encryption_algorithm: [8, encryptionAlgorithm],
     footer_signing_key_metadata: [9, binary],
