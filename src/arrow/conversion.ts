@@ -5,8 +5,8 @@ import { invalidArgument, type OptionCheck, oneOf, optionsOf } from '../base/arg
 import { locate, UnsupportedError } from '../base/errors.js'
 import { mapAhead } from '../base/look-ahead.js'
 import type { FileMetadata } from '../format/metadata.js'
-import { int96UnitsOf } from '../scan/int96-units.js'
-import { fileFieldsOf, type RowsKept, rowsKeptBy, sourcesIn } from '../scan/lineage.js'
+import { baseOf, rowsKeptBy, sourcesIn } from '../scan/lineage.js'
+import { int96UnitsOf, sortedCategoriesOf } from '../scan/preview.js'
 import type { Scan } from '../scan/scan.js'
 import { FILES_AT_ONCE } from '../scan/table.js'
 import type { Field } from '../schema/field.js'
@@ -15,7 +15,7 @@ import { formatPath } from '../schema/path.js'
 import { prune } from '../schema/prune.js'
 import type { StoredField } from '../schema/stored-field.js'
 import type { Batch } from '../vector/batch.js'
-import { enumCategoriesOf, isEnumKey } from '../vector/categories.js'
+import { isEnumKey } from '../vector/categories.js'
 import { nullVector } from '../vector/vector.js'
 import type { ArrowArray, Dictionaries } from './arrays.js'
 import { columnOf } from './columns.js'
@@ -73,7 +73,7 @@ function footersOf(scan: Scan<unknown, unknown>, ahead: number, signal?: AbortSi
   const picks = leafPaths(scan.output.fields)
     .map(sourcesIn(scan))
     .flatMap(names => (names ? { names, whole: true } : []))
-  const copied = prune(fileFieldsOf(scan), picks)
+  const copied = prune(baseOf(scan).description.table.fields, picks)
   return mapAhead(scan.files(), ahead, async ({ dataFile }) => {
     const file = await dataFile.open(signal)
     return { metadata: file.metadata, fields: dataFile.fieldsOf(file, copied) }
@@ -118,18 +118,13 @@ function claimOf({ arrow: details = {} }: StoredField): number | string | boolea
   return listSize ?? metadata?.find(([key]) => isEnumKey(key))?.[1] ?? (dictionary?.ordered || undefined)
 }
 
-/** The order of categories cannot be told without the rows that are left out, nor after a sort unless an enum lists it. */
-function survives({ type, arrow }: StoredField, rowsKept: RowsKept): boolean {
-  if (rowsKept === 'all' || type.kind === 'list') return true
-  return rowsKept === 'reordered' && Boolean(enumCategoriesOf(arrow))
-}
-
 /** The formatted paths of the copied fields whose claims hold of all the files that the scan lists. */
 async function upheldClaims(scan: Scan<unknown, unknown>, signal?: AbortSignal): Promise<Set<string>> {
   const [rowsKept, sourceOf] = [rowsKeptBy(scan), sourcesIn(scan)]
   type Claim = { field: StoredField; path: string[]; source: readonly string[] }
   function claimsIn(field: StoredField, path: string[]): Claim[] {
-    const source = claimOf(field) !== undefined && survives(field, rowsKept) && sourceOf(path)
+    // An order cannot be told without the categories of rows that are left out.
+    const source = claimOf(field) !== undefined && (rowsKept !== 'some' || field.type.kind === 'list') && sourceOf(path)
     const inner = field.children.flatMap(child => claimsIn(child, [...path, child.name]))
     return source ? [{ field, path, source }, ...inner] : inner
   }
@@ -163,9 +158,11 @@ export async function conversionOf<Row, Whole>(
   const sourceOf = sourcesIn(scan)
   const upheld = await upheldClaims(scan, cancelled)
   const units = int96Unit ? undefined : await int96UnitsOf(scan, ['NANOS', 'MICROS'], cancelled)
+  const sorted = await sortedCategoriesOf(scan, cancelled)
   const settings: Settings = {
     values: table.values,
-    rowsKept: rowsKeptBy(scan),
+    hasFileDictionaries: rowsKeptBy(scan) === 'all',
+    categoriesOf: path => sorted.get(formatPath(path)) ?? [],
     int96UnitOf: path => units?.get(formatPath(path)) ?? INT96_UNITS[int96Unit ?? 'nanos'],
     hasFixedSize: path => upheld.has(formatPath(path)),
     hasOrder: path => upheld.has(formatPath(path)),

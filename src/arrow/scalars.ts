@@ -2,10 +2,10 @@
 
 import * as arrow from '@uwdata/flechette'
 import { SchemaIncompatibleError, UnsupportedError } from '../base/errors.js'
-import type { RowsKept } from '../scan/lineage.js'
 import { DEFAULT_CRS, parseProjJson } from '../schema/crs.js'
 import type { Field, ScalarType, Spatial } from '../schema/field.js'
 import type { TimeUnit } from '../schema/parquet-types.js'
+import { formatPath } from '../schema/path.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { Zone } from '../time/zone.js'
 import { enumCategoriesOf } from '../vector/categories.js'
@@ -48,8 +48,10 @@ function geoArrowMetadata({ crs, edges }: Spatial): string {
 
 export interface Settings {
   readonly values: ValueOptions
-  /** Unused categories would give away the values of rows that are left out. */
-  readonly rowsKept: RowsKept
+  /** Whether rows are unsorted, and none is left out, whose values unused categories would give away. */
+  readonly hasFileDictionaries: boolean
+  /** The files' dictionaries of an ordered categorical whose rows are sorted. */
+  categoriesOf(path: readonly string[]): readonly BytesVector[]
   int96UnitOf(path: readonly string[]): TimeUnit
   /** For a column whose Arrow type is a fixed-size list. */
   hasFixedSize(path: readonly string[]): boolean
@@ -93,14 +95,15 @@ function dictionaryText(field: Field, invalid: InvalidText, path: readonly strin
   const hasOrder = settings.hasOrder(path)
   const type = arrow.dictionary(arrow.utf8(), arrow.int32(), hasOrder && details?.dictionary?.ordered)
   const listed = hasOrder && enumCategoriesOf(details)
-  const followsSource = settings.rowsKept === 'all' && details?.dictionary !== undefined
+  const declared = listed ? [listed] : settings.categoriesOf(path)
+  const followsSource = settings.hasFileDictionaries && details?.dictionary !== undefined
   return {
     type,
     toArray(vector, dictionaries) {
       const dictionary = dictionaries.get(type) ?? new TextDictionary(invalid)
       dictionaries.set(type, dictionary)
-      if (listed) dictionary.declare(listed)
-      else if (followsSource && vector.kind === 'dictionary') dictionary.declare(vector.dictionary)
+      for (const categories of declared) dictionary.declare(categories)
+      if (!listed && followsSource && vector.kind === 'dictionary') dictionary.declare(vector.dictionary)
       const values = dictionary.indicesOf(entriesOf(vector, field))
       if (listed && dictionary.entries.length > listed.length)
         throw new SchemaIncompatibleError('a value is not among the categories that ARROW:schema lists for the enum')
@@ -152,7 +155,7 @@ export function scalarMapping(field: Field, type: ScalarType, path: readonly str
     case 'float':
       return fixed(FLOATS[type.bits](), type.bits === 16 ? narrowFloats : undefined)
     case 'decimal': {
-      if (isWideInteger(type)) return fixed(arrow.int64(), asInt64)
+      if (isWideInteger(type)) return fixed(arrow.int64(), vector => asInt64(vector, formatPath(path)))
       const { precision, scale } = type
       if (precision > MAX_DIGITS[256]) {
         throw new UnsupportedError(`Arrow's decimals hold ${MAX_DIGITS[256]} digits, and this one has ${precision}`)

@@ -6,12 +6,11 @@ import { Expr } from '../compute/expr.js'
 import { literalTerm, pointedAt } from '../compute/terms.js'
 import type { Term } from '../expr/predicate.js'
 import type { Scan } from '../index.js'
-import type { AggregateRequest } from '../scan/aggregate/functions.js'
 import type { OrderKey } from '../scan/order-keys.js'
 import { lookUp, namesOf } from '../schema/lookup.js'
-import { type Path, parsePath } from '../schema/path.js'
+import type { Path } from '../schema/path.js'
 import { columnTerm } from '../sql/names.js'
-import { aggregateOf, isAggregate, scanFor } from '../sql/plan.js'
+import { scanFor } from '../sql/plan.js'
 import { type Clauses, type SelectItem, type Statement, StatementParser, wholeNumberOf } from '../sql/statement.js'
 import { type Flags, readOptionsOf } from './flags.js'
 import { emptyName, faultOfName, itemsOf } from './lists.js'
@@ -129,28 +128,14 @@ function groupKeysOf(list: string | undefined, scan: Scan): Required<Computed>[]
   })
 }
 
-const figuresOf = (list: string | undefined, scan: Scan): SelectItem[] =>
-  list === undefined ? [] : parsed(list, '--select', scan, parser => parser.selectItems())
-
 export function grouped(scan: Scan, { select, groupBy, having, orderBy }: Flags): Promise<Scan> {
   const keys = groupKeysOf(groupBy, scan)
+  const figures = select === undefined ? [] : parsed(select, '--select', scan, parser => parser.selectItems())
   const clauses: Clauses = {
-    items: [...keys, ...figuresOf(select, scan)],
+    items: [...keys, ...figures],
     groupBy: keys.map((_, i) => literalTerm(i + 1)),
     having: having === undefined ? undefined : parsed(having, '--having', scan, parser => parser.expression()),
     orderBy: orderBy === undefined ? undefined : keysOf(orderBy, scan),
   }
   return scanFor(clauses, scan)
-}
-
-/** Tasks share out aggregates, and not what is made of them. */
-export function requestOf(scan: Scan, { select, groupBy }: Flags): AggregateRequest {
-  const aggregates = figuresOf(select, scan).map(({ term, alias, text }) => {
-    if (term && isAggregate(term)) return [alias ?? text, aggregateOf(term)]
-    throw new InvalidArgumentError(`a plan's --select takes only aggregates, not ${text}`)
-  })
-  const keys = groupKeysOf(groupBy, scan).map(({ term, alias }) =>
-    term.op === 'column' && parsePath(term.column).join('.') === alias ? term.column : { [alias]: new Expr(term) },
-  )
-  return { aggregate: Object.fromEntries(aggregates), groupBy: groupBy === undefined ? undefined : keys }
 }

@@ -1,7 +1,7 @@
 import { MarquetError } from '../base/errors.js'
 import { type Key, vectorOfKeys } from '../expr/keys.js'
 import type { Field } from '../schema/field.js'
-import { converterFor } from '../vector/convert.js'
+import { FieldView } from '../vector/column.js'
 import type { ValueOptions } from '../vector/value-options.js'
 import type { Entries } from './entries.js'
 
@@ -11,7 +11,7 @@ const UUID_BYTES = 16
 export function valueOfKey(key: Key | undefined, field: Field, options: ValueOptions): unknown {
   if (key === undefined || (field.type.kind === 'uuid' && (key as string).length !== UUID_BYTES)) return null
   try {
-    const convert = converterFor(field, { ...options, invalidText: 'replace', json: undefined })
+    const { convert } = new FieldView(field, { ...options, invalidText: 'replace', json: undefined })
     return convert(vectorOfKeys([key], field.type), 0, 1)[0]
   } catch (error) {
     if (error instanceof MarquetError) return null

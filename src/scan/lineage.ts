@@ -1,25 +1,21 @@
 // How a scan's result stands to its files: which of their rows it has, and which of their columns it copies.
 // Whoever carries over what files say of themselves asks here whether that is still true.
 
-import type { Field } from '../schema/field.js'
 import type { Scan } from './scan.js'
 
 type AnyScan = Scan<unknown, unknown>
 
-/** `'all'` is every row of the files in their order, and `'reordered'` every row in another. */
+/** `'all'` is every row of the files in their order, and `'reordered'` every row in another. `'some'` promises nothing. */
 export type RowsKept = 'all' | 'reordered' | 'some'
 
-export function rowsKeptBy({ description: { table, steps }, input }: AnyScan): RowsKept {
+export function rowsKeptBy(scan: AnyScan): RowsKept {
+  const { table, steps } = scan.description
   const { predicates, slices, byteRange, order } = steps
-  if (predicates.length + slices.length > 0 || byteRange || table.input?.isDistinct || table.input?.request)
-    return 'some'
-  const before = input ? rowsKeptBy(input) : 'all'
-  return order && before === 'all' ? 'reordered' : before
+  return predicates.length + slices.length > 0 || byteRange || table.input ? 'some' : order ? 'reordered' : 'all'
 }
 
-/** The columns that the files give, before any step. */
-export const fileFieldsOf = (scan: AnyScan): readonly Field[] =>
-  scan.input ? fileFieldsOf(scan.input) : scan.description.table.fields
+/** The scan that reads the files: this one, or one whose result it goes on from. */
+export const baseOf = (scan: AnyScan): AnyScan => (scan.input ? baseOf(scan.input) : scan)
 
 /** From the path of a field of the result to that of the files' field whose values it has. Undefined if it is computed. */
 export type SourceOf = (path: readonly string[]) => readonly string[] | undefined

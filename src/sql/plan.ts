@@ -63,7 +63,7 @@ function selected(scan: Scan, outputs: readonly Output[]): Scan {
   )
 }
 
-export const isAggregate = (term: Term): term is CallTerm => term.op === 'call' && AGGREGATE_NAMES.has(term.name)
+const isAggregate = (term: Term): term is CallTerm => term.op === 'call' && AGGREGATE_NAMES.has(term.name)
 
 const hasPart = (term: Term, isWanted: (part: Term) => boolean): boolean =>
   isWanted(term) || (term.op === 'call' && term.operands.some(operand => hasPart(operand, isWanted)))
@@ -73,7 +73,7 @@ const isKey = (term: Term): boolean => !hasPart(term, isAggregate) && hasPart(te
 
 const argumentOf = (term: Term): Path | Expr => (term.op === 'column' ? term.column : new Expr(term))
 
-export function aggregateOf({ name, operands }: CallTerm): Aggregate {
+function aggregateOf({ name, operands }: CallTerm): Aggregate {
   const isCallOf =
     (wanted: string) =>
     (term: Term): term is CallTerm =>

@@ -7,7 +7,7 @@ import { type FixedVector, halvesOf, isValid } from './vector.js'
 
 export const isWideInteger = (type: DataType): boolean => type.kind === 'decimal' && type.becomes?.decimal === 'bigint'
 
-export function asInt64({ values, length, validity }: FixedVector, column?: string): BigInt64Array {
+export function asInt64({ values, length, validity }: FixedVector, column: string): BigInt64Array {
   const wide = halvesOf(values)
   const out = new Int32Array(2 * length)
   for (let i = 0; i < length; i++) {

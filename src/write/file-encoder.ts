@@ -4,6 +4,7 @@ import type { Pieces } from '../base/bytes.js'
 import { LISTENING_MS, pace } from '../base/pace.js'
 import type { SortingColumn } from '../format/metadata.js'
 import { rowsKeptBy } from '../scan/lineage.js'
+import { sortedCategoriesOf } from '../scan/preview.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
 import type { StoredField } from '../schema/stored-field.js'
@@ -62,13 +63,15 @@ export class FileEncoder {
     const { codec = 'snappy', compressionLevel, pageRows = DEFAULT_PAGE_ROWS, pageBytes = DEFAULT_PAGE_BYTES } = options
     const { scan } = options[COPY] ?? {}
     const threads = options.threads ?? scan?.description.options.threads
+    const rowsKept = scan ? rowsKeptBy(scan) : 'some'
+    const sortedCategories = scan && (await sortedCategoriesOf(scan, options.signal))
     const [arena, queue] = await Promise.all([
       acquireEncodeArena(),
       CompressQueue.create({ codec, level: compressionLevel, threads, signal }),
     ])
     const limits = { pageRows, pageBytes, pageVersion: options[DIALECT]?.pageVersion }
     return new FileEncoder(
-      new EncodeContext(arena, queue, limits, scan ? rowsKeptBy(scan) : 'some'),
+      new EncodeContext(arena, queue, limits, { rowsKept, sortedCategories }),
       new FileLayout(codec),
       options,
       signal,

@@ -4,8 +4,8 @@ import { SchemaIncompatibleError } from '../base/errors.js'
 import { mapAhead } from '../base/look-ahead.js'
 import { pace } from '../base/pace.js'
 import type { ParquetFile } from '../file/parquet-file.js'
-import { int96UnitsOf } from '../scan/int96-units.js'
-import { fileFieldsOf, sourcesIn } from '../scan/lineage.js'
+import { baseOf, sourcesIn } from '../scan/lineage.js'
+import { int96UnitsOf } from '../scan/preview.js'
 import type { Scan } from '../scan/scan.js'
 import { spatialOf } from '../schema/field.js'
 import { FileSchema } from '../schema/file-schema.js'
@@ -39,7 +39,9 @@ async function orientationOf(scan: Scan<unknown, unknown>): Promise<string | und
   const sourceOf = sourcesIn(scan)
   // A computed geography may have the values of any column of its type.
   const copies = curved.flatMap(({ name, type }) => {
-    const alike = fileFieldsOf(scan).filter(field => JSON.stringify(field.type) === JSON.stringify(type))
+    const alike = baseOf(scan).description.table.fields.filter(
+      field => JSON.stringify(field.type) === JSON.stringify(type),
+    )
     const path = sourceOf([name])
     return (path ? [path] : alike.map(field => [field.name])).map(source => ({ name, source }))
   })

@@ -56,6 +56,17 @@ describe('from Parquet', () => {
     expect(await rowsOf(folder.write('piped.parquet', await buffer(start(args).stdout)))).toEqual([{ name: 'a,b' }])
   })
 
+  test('columns are computed, made distinct and sorted, from text too', async () => {
+    const text = folder.write('numbers.csv', lines('id,name', '1,a', '-2,b', '3,'))
+    for (const input of [small, text]) {
+      const flags = ['--columns', 'abs(id) % 2 AS odd', '--distinct', '--order-by', 'odd desc']
+      expect(await rowsOf(await converted(input, 'parquet', flags))).toEqual([{ odd: 1n }, { odd: 0n }])
+    }
+    expect(readFileSync(await converted(text, 'csv', ['--order-by', 'id']), 'utf8')).toBe(
+      lines('id,name', '-2,b', '1,a', '3,'),
+    )
+  })
+
   test("a dataset's partitions become columns", async () => {
     folder.write('set/k=x/0.parquet', readFileSync(small))
     folder.write('set/k=y/0.parquet', readFileSync(small))
@@ -162,6 +173,7 @@ describe('metadata', () => {
     [[], ['owner', 'pandas']],
     [['--where', 'id > 1'], ['owner']],
     [['--columns', 'id'], ['owner']],
+    [['--order-by', 'id'], ['owner']],
     [['--no-metadata'], []],
     [[small], []],
   ])('with %j, %j stay true', async (args, keys) => {
@@ -193,6 +205,21 @@ describe('metadata', () => {
     expect(await carriedFrom([frame([range(5, 8)]), frame([range(8, 11)])])).toEqual(frame([range(5, 11)]))
     const other = frame([range(0, 3)], [id, { ...name, numpy_type: 'string' }])
     expect(await carriedFrom([frame([range(0, 3)]), other])).toEqual(frame([], [id]))
+  })
+
+  test('says nothing of a column that is computed, or of the positions of rows that are sorted', async () => {
+    const id = { name: 'id', pandas_type: 'int32', numpy_type: 'Int32' }
+    const name = { name: 'name', pandas_type: 'unicode', numpy_type: 'object' }
+    const range = { kind: 'range', name: 'row', start: 5, stop: 8, step: 1 }
+    const geo = { primary_column: 'name', columns: { name: { encoding: 'WKB', bbox: [0, 1, 2, 3] } } }
+    const all = { pandas: { index_columns: [range], columns: [id, name] }, geo, huggingface: 'types' }
+    expect(await carriedFrom([all], ['--order-by', 'id'])).toEqual({
+      ...all,
+      pandas: { index_columns: [], columns: [id, name] },
+    })
+    expect(await carriedFrom([all], ['--columns', 'id, coalesce(name, name) AS name'])).toEqual({
+      pandas: { index_columns: [range], columns: [id] },
+    })
   })
 
   test("of several files joins GeoParquet's bounds and types, and a filter drops the bounds", async () => {

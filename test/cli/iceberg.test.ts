@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { query } from '../../src/sql/index.js'
 import { CLIENT, restServer } from '../iceberg/rest-server.js'
 import { filesUnder, idTable } from '../iceberg/small-tables.js'
 import { isolateFromAws } from '../s3/environment.js'
@@ -26,6 +27,19 @@ describe('sources', () => {
   it('takes a folder or a metadata file', async () => {
     for (const source of [folder, join(folder, table.metadataName)])
       expect(await outputOf(['agg', source, ...SUM])).toBe(TOTAL)
+  })
+
+  it('takes them in SQL, as does query()', async () => {
+    const server = await rangeServer(filesUnder('t', table))
+    for (const source of [folder, join(folder, table.metadataName), server.url('t')]) {
+      const text = `select sum(key) from '${source}'`
+      expect(await outputOf(['sql', text])).toBe(TOTAL)
+      expect(await (await query(text)).toArray()).toEqual([{ 'sum(key)': 3n }])
+    }
+    expect(
+      await outputOf(['sql', `select sum(id) from '${folder}'`, '--snapshot', String(table.snapshots[0].id)]),
+    ).toBe(lines('{"sum(id)":1}'))
+    await expect(query(`select * from ['${folder}', '${folder}']`)).rejects.toThrow(/must be the only source/)
   })
 
   it('takes a URL, and sends headers', async () => {

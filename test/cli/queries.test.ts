@@ -69,6 +69,90 @@ test('agg names each result as it was typed, after the groups', async () => {
   ])
 })
 
+describe('flags that take SQL', () => {
+  const names = ['a', 'b', 'a AS b', 'a-b', "it's (odd", 'order']
+  const odd = folder.write(
+    'odd.parquet',
+    w.writeParquet(
+      names.map(name => w.required(name, w.INT32)),
+      [Object.fromEntries(names.map((name, i) => [name, 10 * i]))],
+    ),
+  )
+  const csv = (...args: string[]) => outputOf([...args, '-f', 'csv'])
+
+  test("--columns takes a column's name for that, whatever it looks like", async () => {
+    const columns = `a AS b, a-b, it's (odd, coalesce(b, 1) - a as "x, y", order, 'p,"q' AS text`
+    expect(JSON.parse(await outputOf(['cat', odd, '-c', columns]))).toEqual({
+      'a AS b': 20,
+      'a-b': 30,
+      "it's (odd": 40,
+      'x, y': 10,
+      order: 50,
+      text: 'p,"q',
+    })
+    expect(await csv('agg', odd, '--select', 'sum(order)', '--group-by', 'a AS b')).toBe(
+      lines('a AS b,sum(order)', '20,50'),
+    )
+  })
+
+  test('a path still prunes, and the filter and the order see computed and unselected columns', async () => {
+    const flags = [
+      '-c',
+      'driver.age, id % 3 AS rest',
+      '-w',
+      'rest > 0',
+      '--order-by',
+      '2 desc',
+      '--order-by=-id',
+      '-n',
+      '2',
+    ]
+    expect(await outputOf(['cat', path, ...flags])).toBe(
+      lines('{"driver":{"age":49},"rest":2}', '{"driver":{"age":46},"rest":2}'),
+    )
+  })
+
+  test('--distinct comes after the filter, and before the order and the slices', async () => {
+    const flags = [
+      '-c',
+      'nullif(id % 4, 1) AS n',
+      '-w',
+      'id < 3 or id > 27',
+      '--distinct',
+      '--order-by',
+      'n desc nulls first',
+    ]
+    expect(await outputOf(['cat', path, ...flags, '-n', '2'])).toBe(lines('{"n":null}', '{"n":2}'))
+  })
+
+  test('agg computes keys and figures, and filters, orders and limits the groups', async () => {
+    const select = 'count(DISTINCT id % 2), median( id ) AS "2", sum(id) FILTER (WHERE id < 25) + 1 AS total'
+    const flags = [
+      '--group-by',
+      'DRIVER.name, id >= 20',
+      '--having',
+      'total > 43',
+      '--order-by',
+      'total desc',
+      '-n',
+      '3',
+    ]
+    expect(await csv('agg', path, '--select', select, ...flags)).toBe(
+      lines(
+        'driver.name,id >= 20,count(DISTINCT id % 2),2,total',
+        'b,false,1,10,101',
+        'a,false,1,9,91',
+        'a,true,1,24,67',
+      ),
+    )
+  })
+
+  test('plan takes them, and run gives the result', async () => {
+    const tasks = await outputOf(['plan', path, '--select', 'sum(id * 2) AS n', '--group-by', 'id < 0 AS none'])
+    expect(await outputOf(['run'], { input: Buffer.from(tasks) })).toBe(lines('{"none":false,"n":870}'))
+  })
+})
+
 describe('explain', () => {
   test('prints the schema, the filters and what is skipped', async () => {
     expect(await outputOf(['explain', path, '-c', 'id', '-w', 'id = 15'])).toMatch(
@@ -90,8 +174,13 @@ test.each([
   [['cat', '--where', "id = 'x'"], /'x' cannot be read as a value of id/],
   [['cat', '--columns', 'ID', '--case-sensitive'], /the nearest is id/],
   [['cat', '--columns', 'id,,driver'], /--columns has an empty name/],
+  [['cat', '--columns', 'id, driver nme'], /no column driver nme; the nearest is driver.name$/m],
+  [['cat', '--columns', 'id * 2'], /an expression needs AS/],
+  [['cat', '--columns', 'id,idd + 1 AS x'], /item 2 of --columns at character 1: .*the nearest is id/],
+  [['cat', '--order-by', 'id, 4'], /--order-by at character 5: there is no column 4/],
+  [['explain', '--having', 'id > 1'], /--having applies only with/],
   [['cat', '--partitions', 'k'], /--partitions takes pairs/],
-  [['agg', '--select', 'count(*), mode(id)'], /--select at character 1\d: /],
+  [['agg', '--select', 'count(*), id'], /--select at character 11: the column id must be in GROUP BY/],
 ])('%j is wrong usage', async (args, message) => {
   expectError(await run([...args, path]), 2, message)
 })

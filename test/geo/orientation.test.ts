@@ -1,7 +1,7 @@
 // GeoParquet's `orientation`: exterior rings go counterclockwise and holes clockwise, so a polygon is on its rings' left.
 
 import { describe, expect, it } from 'vitest'
-import { intersects, open, SchemaIncompatibleError, type Source } from '../../src/index.js'
+import { expr, intersects, open, SchemaIncompatibleError, type Source } from '../../src/index.js'
 import { writeBytes } from '../../src/write/index.js'
 import { outputOf } from '../cli/marquet.js'
 import { expectFailure } from '../support/reading.js'
@@ -78,6 +78,17 @@ it('stays in a copy', async () => {
   const target = `${folder.path}/copy.parquet`
   await outputOf(['convert', ...inputs, target, '--binary-as-string'])
   expect(await placesIn(target)).toBe('near near far far north north south south')
+})
+
+it('stays in a copy of a column that is renamed, computed or made distinct', async () => {
+  const scan = (await open(outside)).scan()
+  const renamed = await writeBytes(scan.select({ shape: expr`g` }))
+  for (const copy of [
+    (await open(renamed)).scan().select({ g: expr`shape` }),
+    scan.select({ g: expr`CASE WHEN id = 0 THEN g END` }),
+    scan.select('g').distinct(),
+  ])
+    expect(await placesIn(await writeBytes(copy))).toBe('near far north south')
 })
 
 it('refuses a copy that would have to give it to all files or to none', async () => {

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers'
 import * as arrow from 'apache-arrow'
 import { describe, expect, it } from 'vitest'
 import { arrowFileOf } from '../../src/arrow/ipc.js'
-import { InvalidArgumentError, open, type Scan } from '../../src/index.js'
+import { expr, InvalidArgumentError, open, type Scan } from '../../src/index.js'
 import { type WriteOptions, writeBytes } from '../../src/write/index.js'
 import { ipcOf, typesOf } from '../arrow/reading.js'
 import { times } from '../kernels/random.js'
@@ -208,6 +208,27 @@ describe('a categorical', () => {
         expect([type.isOrdered, metadata.size]).toEqual([false, 0])
       }
     }
+  })
+
+  it.each([
+    ['ordered', {}],
+    ['an enum', { _PL_ENUM_VALUES2: '1;S1;M1;L' }],
+  ])('that is %s keeps its order under a sort and a new name', async (_, metadata) => {
+    const whole = await scanOf(oneColumn(w.STRING, field('v', categorical(true), metadata), ['S', 'M', 'L', 'S']))
+    for (const scan of [whole.orderBy('v'), whole.select({ size: expr`v` }).orderBy('size')] as Scan[]) {
+      expect(await dictionariesIn(await writeBytes(scan))).toEqual([['S', 'M', 'L']])
+      const column = arrow.tableFromIPC(await ipcOf(scan)).getChildAt(0)
+      expect([[...column], [...column.data[0].dictionary]]).toEqual([
+        ['L', 'M', 'S', 'S'],
+        ['S', 'M', 'L'],
+      ])
+      for (const schemaIn of Object.values(OUTPUTS)) {
+        const [described] = (await schemaIn(scan)).fields
+        expect([described.type.isOrdered, Object.fromEntries(described.metadata)]).toEqual([true, metadata])
+      }
+    }
+    const computed = whole.select({ v: expr`lower(v)` }) as Scan
+    expect(typesOf(arrow.tableFromIPC(await ipcOf(computed)))).toEqual({ v: 'Utf8' })
   })
 
   it('stays ordered after a row group of nulls', async () => {

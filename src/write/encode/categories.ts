@@ -22,17 +22,17 @@ export class Categories {
   #declared = 0
   #isInOrder: boolean
 
-  constructor(context: EncodeContext, pages: ChunkPages, details: ArrowDetails) {
+  constructor(context: EncodeContext, pages: ChunkPages, details: ArrowDetails, path: string) {
     this.#context = context
     this.#pages = pages
     this.#spare = new Values(context.arena, 0)
-    const { rowsKept } = context
+    const { rowsKept, sortedCategories } = context.source
     const listed = rowsKept !== 'some' && enumCategoriesOf(details)
-    // Sorted rows no longer come with their source's dictionaries.
-    this.#isInOrder = rowsKept === 'all' || Boolean(listed)
-    this.#followsSource = this.#isInOrder && !listed && details.dictionary !== undefined
+    const declared = listed ? [listed] : details.dictionary && sortedCategories?.get(path)
+    this.#isInOrder = rowsKept === 'all' || Boolean(declared)
+    this.#followsSource = rowsKept === 'all' && !listed && details.dictionary !== undefined
     pages.isOrdered = this.#isInOrder && Boolean(listed || details.dictionary?.ordered)
-    if (listed) this.#declare(listed)
+    for (const categories of declared ?? []) this.#declare(categories)
   }
 
   get written(): WrittenCategories {

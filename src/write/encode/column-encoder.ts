@@ -77,7 +77,9 @@ export class ColumnEncoder {
     this.#appender = new PhysicalAppender(context, leaf, this.#values)
     this.#pages = new ChunkPages(context, leaf)
     const details = leaf.isCategorical && leaf.chain.at(-1)?.arrow
-    this.categories = details ? new Categories(context, this.#pages, leaf.column.width === 0 ? details : {}) : undefined
+    this.categories = details
+      ? new Categories(context, this.#pages, leaf.column.width === 0 ? details : {}, formatPath(namesOf(leaf.chain)))
+      : undefined
     this.#bloom = bloomFilter ? new BloomBuilder(context, bloomFilter) : undefined
     this.#takesLongValues =
       !bloomFilter && !leaf.isCategorical && !spatialOf(leaf.type) && ['auto', 'smallest', 'plain'].includes(encoding)

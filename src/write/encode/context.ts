@@ -1,4 +1,5 @@
 import type { RowsKept } from '../../scan/lineage.js'
+import type { SortedCategories } from '../../scan/preview.js'
 import type { Region } from '../../wasm/arena.js'
 import type { CompressQueue } from '../compress/queue.js'
 import type { EncodeArena, EncodeKernels } from './kernels.js'
@@ -16,14 +17,19 @@ export interface PageLimits {
   readonly pageVersion?: 1 | 2
 }
 
+/** What is known of where a file's rows come from. */
+export interface KnownSource {
+  readonly rowsKept: RowsKept
+  readonly sortedCategories?: SortedCategories
+}
+
 /** What the columns of one file share. */
 export class EncodeContext {
   readonly arena: EncodeArena
   readonly kernels: EncodeKernels
   readonly queue: CompressQueue
   readonly limits: PageLimits
-  /** Which rows of its source the file is known to get. */
-  readonly rowsKept: RowsKept
+  readonly source: KnownSource
   /** Scratch regions, whose contents do not last from one call to the next. */
   readonly scratch: readonly [Region, Region, Region]
   /** The page that is being put together. */
@@ -31,8 +37,8 @@ export class EncodeContext {
   /** Its values' positions in the dictionary. */
   readonly ids: Region
 
-  constructor(arena: EncodeArena, queue: CompressQueue, limits: PageLimits, rowsKept: RowsKept) {
-    this.rowsKept = rowsKept
+  constructor(arena: EncodeArena, queue: CompressQueue, limits: PageLimits, source: KnownSource) {
+    this.source = source
     this.arena = arena
     this.kernels = arena.kernels
     this.queue = queue
