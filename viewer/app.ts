@@ -1,6 +1,7 @@
 // The frame of the page, and the opening of one source after another.
 
 import { SourceError } from '../src/base/errors.js'
+import { compute } from '../src/scan/computing.js'
 import { byteCache } from './data/byte-cache.js'
 import { openPicked, type Picked } from './data/open-picked.js'
 import { openServed } from './data/open-served.js'
@@ -80,7 +81,8 @@ export class App implements Openers {
     )
     this.#opening.start(
       async signal => {
-        const source = await open(signal)
+        // With the functions at hand, a query is checked before the next event can change it. A failure shows when one is used.
+        const [source] = await Promise.all([open(signal), compute.load().catch(() => {})])
         signal.throwIfAborted()
         const workspace = new Workspace(source)
         this.#present(workspace.element, { workspace, title: preview(source.title) })

@@ -52,7 +52,7 @@ export class Workspace {
     this.#tabs = new Tabs(views)
     const body = el('div', 'beside', this.#sidebar.element, this.#tabs.element)
     this.element = el('div', 'stack', this.#query.element, this.#trouble, body)
-    this.#query.queryFor(this.#state.version)
+    void this.#query.queryFor(this.#state.version)
     this.#show(undefined)
   }
 
@@ -69,11 +69,11 @@ export class Workspace {
   }
 
   /** A query that does not fit the snapshot's schema is told as any wrong one is, and does not apply. */
-  #travel(snapshotId: bigint): void {
+  async #travel(snapshotId: bigint): Promise<void> {
     if (snapshotId === this.#state.version.snapshotId) return
     try {
       const version = this.#state.source.version(snapshotId)
-      this.#change({ version, query: this.#query.queryFor(version) ?? {}, file: undefined })
+      this.#change({ version, query: (await this.#query.queryFor(version)) ?? {}, file: undefined })
     } catch (error) {
       fill(this.#trouble, errorNotice('That snapshot cannot be read', error))
     }

@@ -67,6 +67,27 @@ describe('rows', () => {
     await viewer.sees('No row passes the filter.')
   })
 
+  it('filters by expressions, and tells of one that is wrong or fails', async () => {
+    const viewer = await view(trips)
+    await viewer.filter("id % 100 = 1 and regexp_matches(lower(city), '^o.+o$')")
+    await viewer.sees('4 matching rows')
+    await viewer.seesRows([1, 101, 201].map((id, i) => rowOf(id, i + 1)))
+
+    await viewer.filter("regexp_matches(city, '(')")
+    await viewer.sees("'(' is no regular expression")
+    expect(await viewer.page.getByLabel('Filter', { exact: true }).getAttribute('aria-invalid')).toBe('true')
+    await viewer.filter('lenght(city) = 4')
+    await viewer.sees('the nearest is length')
+    await viewer.sees('4 matching rows')
+
+    await viewer.filter('cast(city as integer) > 0')
+    await viewer.sees(/Not all rows can be reached[\s\S]*Lima/)
+    await viewer.filter('id + 1 between 116 and 126')
+    await viewer.sees('11 matching rows')
+    await viewer.tab('Map')
+    await viewer.sees(/skipped by statistics .* 3 row groups/)
+  })
+
   it('opens nested values level by level', async () => {
     const stop = w.group(w.required('zone', w.INT32), w.required('via', w.listOf(w.required('element', w.STRING))))
     const schema = [w.required('stops', w.listOf(w.required('element', stop)))]

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { open } from '../../src/index.js'
-import { executionOf } from '../../src/scan/run.js'
+import { begin } from '../../src/scan/run.js'
 import { byteCache } from '../../viewer/data/byte-cache.js'
 import { RowIndex } from '../../viewer/data/row-index.js'
 import { range } from '../support/reading.js'
@@ -29,7 +29,7 @@ it.each([true, false])('reads any rows of a filtered scan, with the page index %
   for (const [filter, passes] of FILTERS) {
     const expected = ROWS.filter(passes)
     // In small batches, many of which the filter leaves empty.
-    const index = new RowIndex(executionOf(dataset.scan({ batchSize: 64 }).where(filter).description))
+    const index = new RowIndex(await begin(dataset.scan({ batchSize: 64 }).where(filter).description))
     while (!index.isComplete) await index.advance()
     expect(index.rowCount, filter).toBe(expected.length)
     const reads = fc.asyncProperty(

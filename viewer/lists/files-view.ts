@@ -1,5 +1,5 @@
 import { type FileFates, fileFates } from '../../src/inspect/skip-map.js'
-import { executionOf } from '../../src/scan/run.js'
+import { begin } from '../../src/scan/run.js'
 import { type SourceFile, scanOf } from '../data/source.js'
 import { Grid } from '../grid/grid.js'
 import { type Cell, type ListColumn, listModel } from '../grid/model.js'
@@ -79,7 +79,7 @@ export class FilesView implements View {
 
   async #load({ source, version, query }: State, signal: AbortSignal): Promise<void> {
     const files = await version.files()
-    const planning = executionOf(scanOf(version, query, { signal }).description)
+    const planning = await begin(scanOf(version, query, { signal }).description)
     const fates = query.filter === undefined ? undefined : await fileFates(planning, version.keyOf)
     signal.throwIfAborted()
     const outcome = fates ? [{ name: 'This query', cellOf: (file: SourceFile) => outcomeOf(file, fates) }] : []

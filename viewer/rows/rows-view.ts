@@ -1,6 +1,6 @@
 import { MissingKeyError } from '../../src/base/errors.js'
 import { pace } from '../../src/base/pace.js'
-import { executionOf } from '../../src/scan/run.js'
+import { begin } from '../../src/scan/run.js'
 import { describeType, type Field } from '../../src/schema/field.js'
 import { clearColumns } from '../data/clear-columns.js'
 import { RowCache } from '../data/row-cache.js'
@@ -86,7 +86,8 @@ export class RowsView implements View {
   }
 
   async #open({ version, query }: State, signal: AbortSignal): Promise<void> {
-    const index = new RowIndex(executionOf(scanOf(version, query, { signal }).description))
+    const index = new RowIndex(await begin(scanOf(version, query, { signal }).description))
+    signal.throwIfAborted()
     const cache = new RowCache(index, () => this.#redraw())
     this.#rows = { index, cache, isFiltered: query.filter !== undefined }
     this.#grid.show({

@@ -2,7 +2,7 @@
 
 import { messageOf } from '../../src/base/errors.js'
 import { parseColumns } from '../../src/cli/lists.js'
-import { executionOf } from '../../src/scan/run.js'
+import { begin } from '../../src/scan/run.js'
 import type { Field } from '../../src/schema/field.js'
 import { quoteName } from '../../src/schema/path.js'
 import { type Query, scanOf, type Version } from '../data/source.js'
@@ -38,9 +38,9 @@ export class QueryBar {
       el('label', 'where', el('span', {}, 'where'), this.filter),
     )
     this.element = el('div', { class: 'query', role: 'search' }, fields, this.#fault)
-    const apply = (): void => {
+    const apply = async (): Promise<void> => {
       clearTimeout(this.#timer)
-      const query = this.#version && this.queryFor(this.#version)
+      const query = this.#version && (await this.queryFor(this.#version))
       if (query) onQuery(query)
     }
     this.element.addEventListener('keydown', ({ key }) => key === 'Enter' && apply())
@@ -51,7 +51,7 @@ export class QueryBar {
   }
 
   /** Undefined if the text does not fit the version. What is typed next is held to that version too. */
-  queryFor(version: Version): Query | undefined {
+  async queryFor(version: Version): Promise<Query | undefined> {
     if (version !== this.#version) this.filter.placeholder = exampleFor(version.table.fields)
     this.#version = version
     let suspect = this.#columns
@@ -59,10 +59,10 @@ export class QueryBar {
     try {
       const text = this.#columns.value.trim()
       const columns = text === '' || text === '*' ? undefined : parseColumns(text, 'the list of columns')
-      executionOf(scanOf(version, { columns }).description)
+      await begin(scanOf(version, { columns }).description)
       suspect = this.filter
       const query = { columns, filter: this.filter.value.trim() === '' ? undefined : this.filter.value }
-      executionOf(scanOf(version, query).description)
+      await begin(scanOf(version, query).description)
       fill(this.#fault)
       return query
     } catch (error) {
