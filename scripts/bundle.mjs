@@ -4,34 +4,28 @@ import { existsSync } from 'node:fs'
 import { dirname, isAbsolute, join, resolve } from 'node:path'
 import { build } from 'rolldown'
 
-const INDEX = resolve('src/index.ts')
-const STORED = ['src/tasks/run-task.ts', 'src/tasks/merge-partials.ts']
 const HTTP = ['src/io/remote/http-store.ts', 'src/scan/execute/prefetch.ts']
 /** A module goes to the first part whose roots import it statically. What is in no part is split as usual. */
 const PARTS = {
   // A command that only reads a footer need not compile the engine.
-  node: { open: [INDEX, ...STORED], engine: ['src/scan/run.ts', 'src/scan/plan/probe.ts'], http: HTTP },
+  node: { open: ['src/index.ts'], engine: ['src/scan/run.ts', 'src/scan/plan/probe.ts'], http: HTTP },
   // A page goes on to scan, and should not wait for a second download.
-  browser: { reader: [INDEX, 'src/scan/run.ts'], http: HTTP, stored: STORED },
+  browser: { reader: ['src/dataset/dataset.ts', 'src/scan/run.ts'], http: HTTP },
 }
 /** What the writer has in common with a part is a file apart, so that a page which only writes loads no reader. */
 const WRITER = ['src/write/index.ts']
-/**
- * So are portable tasks, which few applications run. The index stays out of the parts, since it would bring them in. What they
- * share with a lazy import is the part `stored`: esbuild loads each file that the index imports, if anything at all uses it.
- */
-const TASKS = { name: 'tasks', test: id => id === resolve('src/tasks/run-task.ts') }
-/** And expressions, which the index exports but a page may never use. */
-const isApart = id => dirname(id) === resolve('src/tasks') || id.startsWith(resolve('src/compute')) || id === INDEX
+/** So are portable tasks and expressions, which the index exports but few commands use. The index would bring them in. */
+const isApart = id =>
+  dirname(id) === resolve('src/tasks') || id.startsWith(resolve('src/compute')) || id === resolve('src/index.ts')
+/** Node loads all that the index imports, and each file costs it time, so what `expr` needs is one. */
+const EXPR = { name: 'expr', test: id => id === resolve('src/compute/expr.ts') }
 
 function groupsOfParts(parts) {
   const reached = new Map()
   function reachOf(roots, context) {
     if (!reached.has(roots)) {
       const ids = new Set(roots.map(root => resolve(root)))
-      for (const id of ids)
-        for (const imported of context.getModuleInfo(id).importedIds)
-          if (id !== INDEX || !isApart(imported)) ids.add(imported)
+      for (const id of ids) for (const imported of context.getModuleInfo(id).importedIds) ids.add(imported)
       reached.set(roots, ids)
     }
     return reached.get(roots)
@@ -77,6 +71,23 @@ const sharedShapes = {
   },
 }
 
+/**
+ * esbuild has a page load each file that the index imports, if anything uses that file, even a lazy import that never runs.
+ * So the index takes all but the reader through files of aliases, which are dropped unless the application imports one.
+ */
+const exportsByAlias = {
+  name: 'exports-by-alias',
+  generateBundle(_, { 'index.js': index }) {
+    for (const { type, source, specifiers } of this.parse(index.code).body) {
+      if (type !== 'ImportDeclaration' || source.value.startsWith('./reader-')) continue
+      const fileName = source.value.replace('./', 'alias-')
+      const aliases = specifiers.map(({ imported: { name } }) => `export const ${name} = part.${name};\n`)
+      this.emitFile({ type: 'asset', fileName, source: `import * as part from ${source.raw};\n${aliases.join('')}` })
+      index.code = index.code.replace(source.raw, `"./${fileName}"`)
+    }
+  },
+}
+
 /** Rolldown finds shorter forms than esbuild does. Names and lines stay, for the application's own minifier to take. */
 const COMPRESSED = { compress: { target: 'es2022' }, mangle: false, codegen: { removeWhitespace: false } }
 
@@ -87,7 +98,7 @@ export async function bundle(input, dir, platform) {
     platform,
     // Dependencies stay outside.
     external: (specifier, importer) => Boolean(importer) && !specifier.startsWith('.') && !isAbsolute(specifier),
-    plugins: isForBrowsers ? [browserVariants] : [sharedShapes],
+    plugins: isForBrowsers ? [browserVariants, exportsByAlias] : [sharedShapes],
     transform: { target: isForBrowsers ? 'es2022' : 'node20' },
     preserveEntrySignatures: 'strict',
     checks: { ineffectiveDynamicImport: !isForBrowsers },
@@ -95,7 +106,7 @@ export async function bundle(input, dir, platform) {
       dir,
       minify: isForBrowsers ? COMPRESSED : 'dce-only',
       comments: { jsdoc: false },
-      codeSplitting: { groups: [...groupsOfParts(PARTS[platform]), TASKS] },
+      codeSplitting: { groups: [...groupsOfParts(PARTS[platform]), ...(isForBrowsers ? [] : [EXPR])] },
     },
   })
 }

@@ -1,4 +1,4 @@
-// What the engine calls, once a query has a function or an order.
+// What the engine calls, once a query has a function.
 
 import { isObject } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
@@ -19,6 +19,7 @@ import { describeValue } from './types.js'
 export { bindConjunct } from './bind.js'
 export { boundsOf, judgeCall, passesBounds } from './bounds.js'
 export { Computer, prepare } from './computer.js'
+export { asFigure, fieldOfType } from './fields.js'
 
 /** Statistics are judged without waiting, and that takes both modules. */
 export const start = (): Promise<unknown> => Promise.all([coreKernels(), loadKernels()])

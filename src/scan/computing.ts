@@ -1,4 +1,4 @@
-// The engine's way to `compute/`, which is loaded only for a query that has a function or an order.
+// The engine's way to `compute/`, which is loaded only for a query that has a function.
 
 import { type Lazy, lazy } from '../base/lazy.js'
 import { Evaluator, matchersFor } from '../expr/evaluator.js'

@@ -1,10 +1,12 @@
 // Binds the steps of a scan to its table: names become columns, and literals keys. It happens once for each run.
 
 import { isObject } from '../base/arguments.js'
+import { InvalidArgumentError } from '../base/errors.js'
 import type { Limits } from '../base/limits.js'
 import type { Aliases, ComputedColumn } from '../compute/aliases.js'
-import { type BoundConjunct, bindFilter, columnFinder } from '../expr/bind.js'
+import { type BoundConjunct, bindFilter, columnFinder, describeColumn, type FindColumn } from '../expr/bind.js'
 import { type ColumnRef, columnsIn, columnsReadBy, type Filter, type Value } from '../expr/expression.js'
+import { keyKindOf } from '../expr/keys.js'
 import type { Predicate } from '../expr/predicate.js'
 import { type Field, isNested } from '../schema/field.js'
 import { fieldNamed, lookUp, namesOf } from '../schema/lookup.js'
@@ -143,6 +145,15 @@ export function rowsOf(fields: readonly Field[]): Projection {
   }
 }
 
+/** A bare column needs none of the functions. */
+function sortKeyOf(key: OrderKey, find: FindColumn, schema: TableSchema): SortKey {
+  const { term, ...direction } = key
+  if (term.op !== 'column') return compute.loaded.bindSortKey(key, schema)
+  const value = find(term.column, 'ordered by')
+  if (keyKindOf(value.type)) return { ...direction, value }
+  throw new InvalidArgumentError(`rows cannot be ordered by ${describeColumn(value)}`)
+}
+
 /** Binds what a query computes in place of its selected columns. */
 export type Project = (selected: Selected) => Projection
 
@@ -154,7 +165,7 @@ export function bindQuery(schema: TableSchema, given: Steps, project?: Project):
   const projection = project?.(selected) ?? { ...rowsOf([]), outputs: selected.outputs }
   const fields =
     project || aliases ? withColumns(schema, [], projection.outputs.flatMap(columnsReadBy)) : selected.fields
-  const order = project ? undefined : given.order?.map(key => compute.loaded.bindSortKey(key, schema))
+  const order = project ? undefined : given.order?.map(key => sortKeyOf(key, find, schema))
   return {
     ...steps,
     ...projection,

@@ -16,7 +16,7 @@ import { loadAggregates, openSink } from './open-sink.js'
 import { buildTask } from './plan/build-task.js'
 import { planTasks } from './plan/planner.js'
 import type { Planning, RowGroupSelection } from './plan/row-group.js'
-import { bindQuery, type Project, rowsOf, type Steps } from './query.js'
+import { bindQuery, rowsOf, type Steps } from './query.js'
 import type { Sink } from './sink.js'
 import { sliceRowGroups } from './slices.js'
 import { type ScanStats, StatsKeeper } from './stats.js'
@@ -42,30 +42,24 @@ export interface Execution extends Planning {
   readonly run?: typeof runQuery
 }
 
-/** For a scan that computes, `compute` must have been loaded. */
-export function executionOf(
-  { table, steps, options }: ScanDescription,
-  project?: Project,
-  keeper: StatsKeeper = new StatsKeeper(options.onProgress),
-): Execution {
-  const { threads, signal } = options
-  signal?.throwIfAborted()
-  return { query: bindQuery(table, steps, project), table, keeper, threads, signal }
-}
-
 /** Loads what the scan needs, and binds it. */
 export async function begin(
-  description: ScanDescription,
+  { table, steps, options: { threads, signal, onProgress } }: ScanDescription,
   request?: AggregateRequest,
-  keeper?: StatsKeeper,
+  keeper: StatsKeeper = new StatsKeeper(onProgress),
 ): Promise<Execution> {
-  const { table, steps } = description
-  if (steps.order || steps.aliases || steps.predicates.some(predicate => isComputed(predicate, table.limits)))
+  const { aliases, order, predicates } = steps
+  if (
+    aliases ||
+    order?.some(({ term }) => term.op !== 'column') ||
+    predicates.some(part => isComputed(part, table.limits))
+  )
     await compute.load()
-  const aggregation = request && (await (await loadAggregates()).bindAggregation(request, table, steps.aliases))
-  const execution = executionOf(description, aggregation && (() => aggregation), keeper)
-  await compute.loaded?.prepare(callsIn(execution.query))
-  return execution
+  const aggregation = request && (await (await loadAggregates()).bindAggregation(request, table, aliases))
+  signal?.throwIfAborted()
+  const query = bindQuery(table, steps, aggregation && (() => aggregation))
+  await compute.loaded?.prepare(callsIn(query))
+  return { query, table, keeper, threads, signal }
 }
 
 /** A second query, whose answer an offset or a tail needs first: how many of some rows pass, up to `most`. */

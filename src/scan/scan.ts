@@ -246,7 +246,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   ): Promise<Scan<Group<Whole, Columns[number], Aggregates>>> {
     checkAggregateOptions('options', options)
     this.#refuseAfterSlice('groups')
-    const { groupsTable } = await loadStages()
+    const { groupsTable } = await import('./stages/groups.js')
     return Scan.of(await groupsTable(this.description, { aggregate, groupBy: options.groupBy }), this.#options)
   }
 

@@ -15,7 +15,7 @@ const SHRINK = 16
 /** A sink that is known to hold this share of the memory is the reason for the lack of it. */
 const SINK_SHARE = 1 / 16
 
-const placeOf = ({ file, rowGroup }: Task): { file: string; rowGroup: number } => ({ file: file.name, rowGroup })
+export const placeOf = ({ file, rowGroup }: Task): { file: string; rowGroup: number } => ({ file: file.name, rowGroup })
 
 /**
  * Only pages tell how long their values are, so a batch can turn out too large for memory. The task then starts again
@@ -63,17 +63,5 @@ export async function* runPipeline(task: Task, access: Access): AsyncGenerator<T
     } finally {
       workspace.release()
     }
-  }
-}
-
-/** Whether a task's dictionaries leave any row a chance. It decodes no data page. */
-export async function survivesDictionaries(task: Task, access: Access): Promise<boolean> {
-  const workspace = await Workspace.acquire(usesZstd(task))
-  try {
-    return (await RowReader.open(task, access, workspace)) !== undefined
-  } catch (error) {
-    throw locate(error, placeOf(task))
-  } finally {
-    workspace.release()
   }
 }

@@ -287,7 +287,8 @@ export class Scheduler implements Observer, Run {
         : 0
     // While the caller paused, workers may have ended for want of work, or died.
     pool.grow(this.#wantedWorkers)
-    const workers = pool.ready(this.#mostWorkers)
+    // A job that was planned before there was a scheduler may need code that workers have not been given.
+    const workers = pool.lacking(codeFor(jobs[position].task)).length > 0 ? [] : pool.ready(this.#mostWorkers)
     const threads = workers.map(worker => ({ worker, load: Math.max(worker.backlog, backlogOf(worker)) }))
     if (this.#isForced && threads.length > 0) return threads
     return [{ worker: undefined, load: backlogOf(undefined) + unshared + consuming }, ...threads]

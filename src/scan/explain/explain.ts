@@ -1,13 +1,16 @@
 // Plans a query as a run would, and keeps the books instead of decoding.
 
 import { Lifetime } from '../../base/abort.js'
+import { locate } from '../../base/errors.js'
 import { countRows } from '../../base/row-ranges.js'
 import { type Conjunct, columnsIn, columnsReadBy, isNullConstant, type Value } from '../../expr/expression.js'
 import { pointsOf } from '../../expr/key-set.js'
 import { columnsOf } from '../../schema/stored-field.js'
+import { Workspace } from '../../wasm/workspace.js'
 import type { AggregateRequest } from '../aggregate/functions.js'
 import { compute } from '../computing.js'
-import { survivesDictionaries } from '../execute/pipeline.js'
+import { placeOf } from '../execute/pipeline.js'
+import { RowReader } from '../execute/row-reader.js'
 import { openSink } from '../open-sink.js'
 import { buildTask, storedPartOf } from '../plan/build-task.js'
 import { outputsLeft } from '../plan/planner.js'
@@ -18,8 +21,21 @@ import type { Execution } from '../run.js'
 import { sliceRowGroups } from '../slices.js'
 import { StatsKeeper } from '../stats.js'
 import type { ListedFile } from '../table.js'
+import { type Access, type Task, usesZstd } from '../task.js'
 import { Explanation } from './explanation.js'
 import { Ledger, type StepListener } from './ledger.js'
+
+/** Whether a task's dictionaries leave any row a chance. It decodes no data page. */
+async function survivesDictionaries(task: Task, access: Access): Promise<boolean> {
+  const workspace = await Workspace.acquire(usesZstd(task))
+  try {
+    return (await RowReader.open(task, access, workspace)) !== undefined
+  } catch (error) {
+    throw locate(error, placeOf(task))
+  } finally {
+    workspace.release()
+  }
+}
 
 /** Whether a mechanism that is switched on can rule out rows by the condition. */
 function canPushDown(condition: Conjunct['condition'], planning: Planning): boolean {

@@ -147,7 +147,7 @@ function sorted(execution: Execution, keys: readonly Value[]): Batches {
 /** The outputs of a query over files, in its order, and cut to its slices. */
 export async function* sortedScan(execution: Execution): Batches {
   const keys = (execution.query.order as readonly SortKey[]).map(({ value }) => value)
-  await compute.loaded.prepare(callsIn({ filter: [], outputs: keys }))
+  await compute.loaded?.prepare(callsIn({ filter: [], outputs: keys }))
   for await (const batch of sorted(execution, keys)) {
     execution.keeper.advance(batch.length)
     yield batch

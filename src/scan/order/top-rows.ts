@@ -115,7 +115,7 @@ export class TopRowsSearch {
     rows: ColumnStats,
     statsOf: (column: ColumnRef) => ColumnStats,
   ): Candidate<Part> {
-    const ofKeys = this.#keys.map(key => compute.loaded.boundsOf(key, statsOf))
+    const ofKeys = this.#keys.map(key => (key.op === 'column' ? statsOf(key) : compute.loaded.boundsOf(key, statsOf)))
     return { part, file, stats: [...ofKeys, constantStats(BigInt(file), 1), rows] }
   }
 

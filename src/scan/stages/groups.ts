@@ -1,6 +1,5 @@
 // The groups of an aggregate, or a scan's distinct rows, as a table that another scan reads.
 
-import { asFigure, fieldOfType } from '../../compute/fields.js'
 import { columnRef, type Value } from '../../expr/expression.js'
 import { keyKindOf } from '../../expr/keys.js'
 import type { Field } from '../../schema/field.js'
@@ -10,26 +9,29 @@ import { type BytesVector, isValid, type Vector, type VectorBatch } from '../../
 import { bindDistinct } from '../aggregate/bind.js'
 import type { AggregateRequest, Aggregation } from '../aggregate/functions.js'
 import { resultFieldsOf, resultsOf } from '../aggregate/result.js'
+import { compute } from '../computing.js'
 import { bindQuery, type Query } from '../query.js'
 import { begin, type Execution, type ScanDescription } from '../run.js'
 import { derivedTable, type Table, type TableInput } from '../table.js'
 import { projected } from './project.js'
 
 /** The results of an aggregate, in the types that other tools know. */
-function figuresOf(aggregation: Aggregation): { fields: Field[]; outputs: Value[] } {
+async function figuresOf(aggregation: Aggregation): Promise<{ fields: Field[]; outputs: Value[] }> {
   const { keyCount, functions } = aggregation.sink
+  if (functions.length > 0) await compute.load()
   const fields = resultFieldsOf(aggregation)
   const outputs = fields.map(({ name, type }, i) => {
     const result = columnRef([name], type)
-    return i < keyCount ? result : asFigure(result, functions[i - keyCount], aggregation.outputs[i].type)
+    return i < keyCount ? result : compute.loaded.asFigure(result, functions[i - keyCount], aggregation.outputs[i].type)
   })
   return { fields, outputs }
 }
 
 export async function groupsTable(description: ScanDescription, request: AggregateRequest): Promise<Table> {
   const { table, steps } = description
-  const { fields, outputs } = figuresOf((await begin(description, request)).query as Aggregation)
-  const columns = outputs.map(({ type }, i) => fieldOfType(fields[i].name, type))
+  await compute.load()
+  const { fields, outputs } = await figuresOf((await begin(description, request)).query as Aggregation)
+  const columns = outputs.map(({ type }, i) => compute.loaded.fieldOfType(fields[i].name, type))
   return derivedTable({ table, steps, request }, columns)
 }
 
@@ -63,7 +65,7 @@ export async function* groupsOf(
   table: Table,
 ): AsyncGenerator<VectorBatch, void, void> {
   const aggregation = input.query as Aggregation
-  const { fields, outputs } = figuresOf(aggregation)
+  const { fields, outputs } = await figuresOf(aggregation)
   const results = resultsOf(states, aggregation)
   for await (const rows of projected(results, { ...table, fields }, { filter: [], outputs }, input.signal))
     yield { ...rows, vectors: rows.vectors.map((vector, i) => inLayoutOf(table.fields[i] as StoredField, vector)) }

@@ -9,11 +9,7 @@ import { sortedBatches, sortedScan } from '../order/sort.js'
 import type { Slice } from '../query.js'
 import { type Execution, runQuery } from '../run.js'
 import { windowOf } from '../slices.js'
-import { firstRows } from './distinct.js'
-import { groupsOf, inputOf } from './groups.js'
 import { projected } from './project.js'
-
-export { groupsTable } from './groups.js'
 
 type Batches = AsyncIterable<VectorBatch>
 
@@ -45,6 +41,8 @@ async function* outputOf(execution: Execution): AsyncGenerator<VectorBatch, void
   const { order, outputs, filter, impossible } = query
   if (table.merged) return yield* table.merged
   if (!table.input) return yield* order ? sortedScan(execution) : runQuery(execution, batch => [batch])
+  // An order alone needs no aggregates.
+  const [{ groupsOf, inputOf }, { firstRows }] = await Promise.all([import('./groups.js'), import('./distinct.js')])
   const input = await inputOf(execution)
   let results = outputOf(input)
   if (input.query.sink.kind === 'aggregate') results = groupsOf(results, input, table)
