@@ -20,6 +20,17 @@ const { rows } = await write('copy.parquet', trips.scan().limit(2), { codec: 'zs
 await (await createWriter(new WritableStream<Uint8Array>(), { schema })).close()
 console.log(rows, wrong, pickup_at.toString(), schema.leaves.length, columns.findByName('id').id)
 `
+const QUERY_USE = `
+import { desc, expr, open } from 'marquet'
+import { query } from 'marquet/sql'
+const trips = await open<{ trip_id: bigint }>('trips.parquet')
+const [{ next }] = await trips.scan().where('trip_id < 4').select({ next: expr<bigint>\`trip_id + 1\` }).orderBy(desc('trip_id')).toArray()
+// @ts-expect-error A computed column has the type that its expression was given.
+const wrong: string = next
+const text = "select count(*) as n from trips where regexp_matches(cast(trip_id as varchar), '^[1-3]$')"
+const [{ n }] = await (await query<{ n: number }>(text, { tables: { trips } })).toArray()
+console.log(wrong, n)
+`
 const REQUIRED_USE = "require('marquet').open('trips.parquet').then(trips => console.log(trips.schema.leaves.length))"
 const DROP_IN_USE = `
 import { ParquetReader as JavaReader, GroupReadSupport, Path } from 'marquet/compat/parquet-java'
@@ -33,16 +44,19 @@ console.log(JSON.stringify(row), (await reader.read())?.getString('name', 0))
 `
 const REQUIRED_ENTRIES = `console.log(
   typeof require('marquet/write').write,
+  typeof require('marquet/sql').query,
   typeof require('marquet/compat/parquetjs').ParquetReader,
   typeof require('marquet/compat/parquet-java').ParquetReader,
 )`
 
-/** The embedded codecs' licences, and whose notice each must carry. */
+/** The licences of what is embedded, and whose notice each must carry. */
 const LICENCES = {
   'zstd/LICENSE': /Meta Platforms/,
   'rust-brotli/LICENSE.BSD-3-Clause': /Dropbox/,
   'rust-brotli/LICENSE.MIT': /Brotli Authors/,
   'rust-brotli-decompressor/LICENSE': /Dropbox/,
+  'fflate/LICENSE': /Arjun Barrett/,
+  're2js/LICENSE': /Vasyliev/,
 }
 
 const run = (cwd, command, ...args) =>
@@ -52,6 +66,7 @@ function checkInstall(project, specifier) {
   mkdirSync(project)
   writeFileSync(join(project, 'package.json'), '{ "private": true, "type": "module" }')
   writeFileSync(join(project, 'use.ts'), TYPED_USE)
+  writeFileSync(join(project, 'query.ts'), QUERY_USE)
   writeFileSync(join(project, 'drop-in.ts'), DROP_IN_USE)
   copyFileSync('samples/trips.parquet', join(project, 'trips.parquet'))
   run(project, 'npm', 'install', specifier)
@@ -61,13 +76,17 @@ function checkInstall(project, specifier) {
   const row = run(project, join(project, 'node_modules/.bin/marquet'), 'cat', 'trips.parquet', '--limit', '1')
   assert.match(row, /^\{"trip_id":1,"pickup_at":"2024-01-31T08:00:00.000000",/)
   const compile = [resolve('node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2022']
-  run(project, ...compile, 'use.ts')
+  run(project, ...compile, 'use.ts', 'query.ts')
   // Only parquetjs's API, which has Buffers and streams, needs Node's types.
   run(project, ...compile, '--typeRoots', resolve('node_modules/@types'), '--types', 'node', 'drop-in.ts')
   assert.equal(run(project, 'node', 'use.js'), '2 1n 2024-01-31T08:00:00.000000 1 7')
   assert.equal(run(project, 'node', '--input-type=commonjs', '-e', REQUIRED_USE), '7')
+  assert.equal(run(project, 'node', 'query.js'), '4n 3')
   assert.equal(run(project, 'node', 'drop-in.js'), '{"name":"Ada"} Ada')
-  assert.equal(run(project, 'node', '--input-type=commonjs', '-e', REQUIRED_ENTRIES), 'function function function')
+  assert.equal(
+    run(project, 'node', '--input-type=commonjs', '-e', REQUIRED_ENTRIES),
+    'function function function function',
+  )
   console.log(`Works when installed from ${specifier}`)
 }
 

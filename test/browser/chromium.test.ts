@@ -13,7 +13,7 @@ import { field, TableBuilder } from '../support/iceberg/index.js'
 import { fileOf } from '../support/one-column.js'
 import { rangeServer } from '../support/range-server.js'
 import { range } from '../support/reading.js'
-import { LARGE_SUMMARY, userProject } from '../support/user-project.js'
+import { LARGE_ANSWERS, LARGE_SUMMARY, userProject } from '../support/user-project.js'
 import * as w from '../support/writer/index.js'
 import { serveFolder } from './static-server.js'
 
@@ -54,6 +54,10 @@ const call = (page: Page, name: string, source: string): Promise<unknown> => pag
 const withQuery = (url: string, headers: Record<string, string>): string => `${url}?${new URLSearchParams(headers)}`
 const blobAt = (path: string): string => `fetch('${path}').then(response => response.blob())`
 
+/** Has the page leave every task to its workers, so that one which lacks some code fails the scan. */
+const forceThreads = (page: Page): Promise<unknown> =>
+  page.evaluate("globalThis.process = { env: { MARQUET_FORCE_THREADS: '1' } }")
+
 it('bundles without a warning', () => {
   expect(bundled.flatMap(({ warnings }) => warnings)).toEqual([])
 })
@@ -86,6 +90,11 @@ describe.each(['vite', 'split', 'single'])('the %s bundle', bundle => {
     expect(page.workers()).toHaveLength(1)
     expect(await page.evaluate('crossOriginIsolated')).toBe(false)
   })
+
+  it('computes, matches, orders, groups and runs SQL', async () => {
+    const page = await visit(`${site.origin}/${bundle}/index.html`)
+    expect(await call(page, 'answersOf', "'/large.snappy.parquet'")).toEqual(LARGE_ANSWERS)
+  })
 })
 
 describe('a page', () => {
@@ -96,6 +105,36 @@ describe('a page', () => {
     await page.setInputFiles('input', join(root, 'large.gzip.parquet'))
     expect(await call(page, 'summarise', "document.querySelector('input').files[0]")).toEqual(LARGE_SUMMARY)
     expect(page.workers()).toHaveLength(1)
+  })
+
+  it.each(Object.entries(LARGE_ANSWERS))('gives new workers the code that "%s" needs', async (name, rows) => {
+    const page = await visit(app)
+    await forceThreads(page)
+    expect(await call(page, 'answersOf', `'/large.snappy.parquet', ['${name}']`)).toEqual({ [name]: rows })
+    expect(page.workers()).not.toEqual([])
+  })
+
+  it('replaces the workers that lack some code, once they have finished their tasks', async () => {
+    const policy = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src blob:"
+    const page = await visit(withQuery(app, { 'content-security-policy': policy }))
+    await forceThreads(page)
+    expect(await call(page, 'rowsOf', "'/snappy.parquet', undefined, { threads: 2 }")).toEqual(smallRows)
+    const first = page.workers()
+    const atOnce = "Promise.all([app.summarise, app.answersOf].map(run => run('/large.snappy.parquet')))"
+    expect(await page.evaluate(atOnce)).toEqual([LARGE_SUMMARY, LARGE_ANSWERS])
+    await expect.poll(() => page.workers(), { timeout: 20_000 }).toHaveLength(2)
+    expect(first.map(worker => page.workers().includes(worker))).toEqual([false, false])
+  })
+
+  it("runs tasks on its own thread if the workers' functions cannot be downloaded", async () => {
+    const page = await visit(app)
+    await forceThreads(page)
+    let refused = 0
+    await page.route('**/worker-compute*', route => route.abort().then(() => refused++))
+    expect(await call(page, 'answersOf', "'/large.snappy.parquet', ['computed']")).toEqual({
+      computed: LARGE_ANSWERS.computed,
+    })
+    expect([refused, page.workers()]).toEqual([1, []])
   })
 
   it.each([{}, { ctr: true, plaintextFooter: true }])('decrypts with %o, and refuses another key', async encryption => {

@@ -6,7 +6,7 @@ import { describe, expect, it } from 'vitest'
 import { CODECS } from '../../src/write/compress/compressor.js'
 import { encryptedFile, FOOTER, ROWS } from '../encryption/files.js'
 import { CODEC_NAMES, smallRows, writeCodecFiles } from '../support/codec-files.js'
-import { LARGE_SUMMARY, userProject } from '../support/user-project.js'
+import { LARGE_ANSWERS, LARGE_SUMMARY, userProject } from '../support/user-project.js'
 
 const project = userProject()
 await writeCodecFiles(project.path, ['zstd'])
@@ -14,7 +14,7 @@ project.write('secret.parquet', encryptedFile({ ctr: true, plaintextFooter: true
 const main = project.write(
   'main.mjs',
   `import { createWriteStream } from 'node:fs'
-  import { copiesOf, rowsOf, secretRowsOf, summarise, write } from './app.mjs'
+  import { answersOf, copiesOf, rowsOf, secretRowsOf, summarise, write } from './app.mjs'
   async function main() {
     const codecs = []
     for (const codec of ${JSON.stringify(CODEC_NAMES)}) codecs.push(await rowsOf(codec + '.parq*'))
@@ -23,7 +23,8 @@ const main = project.write(
     await write(createWriteStream('streamed.parquet'), [{ name: 'one' }])
     const streamed = await rowsOf('streamed.parquet')
     const secret = await secretRowsOf('secret.parquet', [${FOOTER}])
-    console.log(JSON.stringify({ secret, codecs, copies, streamed, large: await summarise('large.zstd.parquet') }))
+    const [large, answers] = [await summarise('large.zstd.parquet'), await answersOf('large.zstd.parquet')]
+    console.log(JSON.stringify({ secret, codecs, copies, streamed, large, answers }))
   }
   main()`,
 )
@@ -51,10 +52,11 @@ function expectToWork(program: string, ...args: string[]): void {
     secret: ROWS,
     streamed: [{ name: 'one' }],
     large: LARGE_SUMMARY,
+    answers: LARGE_ANSWERS,
   })
 }
 
-describe('reads and writes every codec, and reads globs and a large file', () => {
+describe('reads and writes every codec, reads globs and a large file, and answers queries', () => {
   it('on Bun', () => expectToWork(binary('@oven', 'bin/bun'), '--no-install', main))
 
   it('on Deno', () => {

@@ -1,12 +1,13 @@
 // A user's program, which the tests bundle and run in other runtimes.
-import { open, sum } from 'marquet'
+import { count, countDistinct, desc, expr, median, open, sum } from 'marquet'
 import { toArrowTable } from 'marquet/arrow'
 import { openTable } from 'marquet/iceberg'
+import { query } from 'marquet/sql'
 import { write, writeBytes } from 'marquet/write'
 
 export { write, writeBytes }
 
-export const rowsOf = async (source, options) => (await open(source, options)).scan().toArray()
+export const rowsOf = async (source, options, running) => (await open(source, options)).scan(running).toArray()
 
 export const rowsWhere = async (source, filter) => (await open(source)).scan().where(filter).toArray()
 
@@ -32,6 +33,34 @@ export async function summarise(source) {
   }
   const { total } = await scan.aggregate({ total: sum('b') })
   return { rows, isInOrder, total: Number(total) }
+}
+
+const asNumbers = rows => rows.map(row => Object.values(row).map(Number))
+
+/** Questions for a large file, each of which takes other code. */
+const QUESTIONS = {
+  computed: scan => scan.where('(a + b) % 2000000 = 2').select({ next: expr`a + 1` }),
+  matched: scan => scan.where("a < 200000 and regexp_matches(cast(a as varchar), '^(0|12345[67])$')").select('a'),
+  top: scan => scan.orderBy(desc(expr`a % 1000000`), 'b').limit(2),
+  sorted: scan => scan.where('a < 3').orderBy(desc('b')),
+  distinct: scan => scan.select({ rest: expr`a % 3` }).distinct().orderBy('rest'),
+  async groups(scan) {
+    const figures = { rows: count(), digits: countDistinct(expr`b % 10`), middle: median('b') }
+    return (await scan.groups(figures, { groupBy: [{ rest: expr`a % 2` }] })).orderBy(desc('rest'))
+  },
+  sql: t =>
+    query('select a % 2 as rest, max(b) from t where a < ? group by 1 order by 1', {
+      tables: { t },
+      params: [2000000],
+    }),
+}
+
+/** Asks those of the questions that are named, on two threads. */
+export async function answersOf(source, names = Object.keys(QUESTIONS)) {
+  const scan = (await open(source)).scan({ threads: 2 })
+  const answers = {}
+  for (const name of names) answers[name] = asNumbers(await (await QUESTIONS[name](scan)).toArray())
+  return answers
 }
 
 /** Copies a file to bytes, to a web stream and to any paths, and gives the rows of each copy. */
