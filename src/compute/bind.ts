@@ -28,11 +28,18 @@ export interface Scope extends Context {
 /** They are parsed as calls, but are for `aggregate()` and for SQL to bind. */
 export const AGGREGATE_NAMES: ReadonlySet<string> = new Set(['count', 'sum', 'avg', 'min', 'max', 'median'])
 
+/** With text in the place of any binary in it that has no annotation. */
+function asText(field: StoredField): StoredField {
+  const { type, column, children } = field
+  const isText = type.kind === 'binary' && !type.spatial && !column?.width
+  return type.kind === 'variant' ? field : { ...field, type: isText ? STRING : type, children: children.map(asText) }
+}
+
 function columnOf(path: Path, { fields, caseSensitive, values }: Scope): Value {
   const chain = lookUpPerRow(fields, checkPath(path), caseSensitive, 'used in an expression')
-  const { type, children, column } = chain.at(-1) as StoredField
-  const isText = type.kind === 'binary' && !type.spatial && !column?.width && values?.binary === 'string'
-  const reference = columnRef(namesOf(chain), isText ? STRING : type)
+  const field = chain.at(-1) as StoredField
+  const { type, children } = values?.binary === 'string' ? asText(field) : field
+  const reference = columnRef(namesOf(chain), type)
   return isNested(type) ? { ...reference, children } : reference
 }
 

@@ -2,7 +2,7 @@
 
 import { afterEach, describe, expect, it, vi } from 'vitest'
 import { TEXT } from '../../src/compute/functions/text.js'
-import { expr, InvalidArgumentError, type Scan, sum } from '../../src/index.js'
+import { expr, InvalidArgumentError, type Scan, sum, type ValueOptions } from '../../src/index.js'
 import { idsWhere, marquet, measured } from '../iceberg/tables.js'
 import { times } from '../kernels/random.js'
 import { field, partitionField, TableBuilder } from '../support/iceberg/index.js'
@@ -10,6 +10,7 @@ import { collect, expectFailure, range } from '../support/reading.js'
 import { filtered, firstColumn } from '../support/scanning.js'
 import { tempFolder } from '../support/temp-folder.js'
 import {
+  annotated, BINARY, decimal, type Field, FLOAT, FLOAT16, INT96, UINT32, UINT64, UUID, utf8,
   DATE,
   DOUBLE,
   fixed,
@@ -82,6 +83,61 @@ it('leaves nothing under a null for a sum to add', async () => {
   })
   const sums = { 'n + 1': 14n, '8 / f': 6, 'n + f': 11, '0.5 + n': '13.0', 'points[1].x': 9n, 'nullif(n, 5)': 7n }
   for (const [argument, total] of Object.entries(sums)) expect(await valuesOf(t, `sum(${argument})`)).toEqual([total])
+})
+
+const clock = (unit: string, type: typeof INT32 | typeof INT64) =>
+  annotated(type, { logicalType: { TIME: { isAdjustedToUTC: false, unit: { [unit]: {} } } } })
+const uuid = (digit: string): string => `${digit.repeat(8)}-0000-0000-0000-000000000000`
+
+it.each<[string, Field['type'], unknown[], ValueOptions?]>([
+  ['FLOAT16', FLOAT16, [-1.5, 2]],
+  ['FLOAT', FLOAT, [0.25, Number.NaN]],
+  ['uint32', UINT32, [1, 2 ** 32 - 1]],
+  ['uint64', UINT64, [1n, 2n ** 64n - 1n]],
+  ['a decimal of three words', decimal(50, 1, 'BYTE_ARRAY'), [`-${'9'.repeat(49)}.5`, '0.5']],
+  ['TIME in milliseconds', clock('MILLIS', INT32), [1, 3_600_000]],
+  ['TIME in nanoseconds', clock('NANOS', INT64), [1n, 2n]],
+  ['INT96 in a zone', INT96, [0n, 10n ** 18n], { int96Zone: 'Asia/Tokyo' }],
+  ['UUID', UUID, [uuid('1'), uuid('f')]],
+  ['JSON', annotated(STRING, { converted_type: 'JSON', logicalType: { JSON: {} } }), ['[1]', '{}'], { json: 'parse' }],
+  ['fixed-length binary', fixed(1), [Uint8Array.of(1), Uint8Array.of(255)]],
+  ['binary as text', BINARY, [utf8('a'), utf8('é')], { binary: 'string' }],
+])('chooses, compares and picks %s', async (_, type, [low, high], values) => {
+  const t = await tableOf(
+    { a: [type, [low, null, high]], b: [type, [high, high, high]], list: [listOf(optional('element', type)), [[low], [], [high, low]]] },
+    { dictionary: 'RLE_DICTIONARY', statistics: true, rowGroupRows: 2 },
+    { values },
+  )
+  const [first, , last] = await valuesOf(t, 'a')
+  expect(await valuesOf(t, 'coalesce(a, b)')).toEqual([first, last, last])
+  expect(await valuesOf(t, 'nullif(b, a)')).toEqual([last, last, null])
+  expect(await valuesOf(t, 'list[1]')).toEqual([first, null, last])
+  expect(await valuesOf(t, 'a < b AND a = list[1]')).toEqual([true, null, false])
+  expect(await valuesOf(t, 'list_contains(list, b)')).toEqual([false, false, true])
+  expect(await valuesOf(t, 'max(a) FILTER (WHERE a <> b)')).toEqual([first])
+  expect(await answer(t, 'SELECT a FROM t WHERE coalesce(a, b) < b')).toEqual([first])
+  expect(await answer(t, 'SELECT a FROM t GROUP BY a HAVING a >= min(b)')).toEqual([last])
+})
+
+it('reads binary as text wherever it lies, if that is asked for', async () => {
+  const bytes = utf8('é')
+  const t = await tableOf(
+    {
+      a: [BINARY, [bytes]],
+      list: [listOf(required('element', BINARY)), [[bytes]]],
+      byName: [mapOf(required('key', BINARY), required('value', BINARY)), [new Map([[bytes, bytes]])]],
+      one: [group(required('a', BINARY)), [{ a: bytes }]],
+    },
+    {},
+    { values: { binary: 'string' } },
+  )
+  for (const text of ['a', 'list[1]', "byName['é']", 'one.a', "one['a']"])
+    expect(await valuesOf(t, `upper(${text})`), text).toEqual(['É'])
+})
+
+it('takes the parts of an INT96 from its wall clock', async () => {
+  const t = await tableOf({ a: [INT96, [0n]] }, {}, { values: { int96Zone: 'Asia/Tokyo' } })
+  expect(await valuesOf(t, "hour(a) || ' ' || CAST(a AS DATE)")).toEqual(['0 1970-01-01'])
 })
 
 describe('nested values', async () => {
