@@ -200,7 +200,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   ): Scan<Projected<Whole, Columns[number]>, WithAliases<Whole, Columns[number]>> {
     if (columns.length === 0) throw new InvalidArgumentError('select takes at least one column')
     // An expression brings the code that binds it, so that `schema` need not wait, nor other scans download that.
-    const [first] = Object.values((columns as readonly unknown[]).find(isObject) ?? {}) as Partial<Expr>[]
+    const named = (columns as readonly unknown[]).find(isObject) ?? {}
+    const first = ([named, ...Object.values(named)] as Partial<Expr>[]).find(value => value?.aliasesIn)
     const aliases = this.#steps.aliases ?? first?.aliasesIn?.(this.#table)
     return this.#with(aliases?.select(columns) ?? { columns: columns.map(checkPath) })
   }

@@ -57,8 +57,8 @@ it.each([
   [() => expr('n + 1' as never), /used as a tag/],
   [() => expr`n IN (SELECT 1)`, /subqueries/],
   [() => expr`sum(n) OVER ()`, /window functions/],
-  [() => scan.select({ m: expr`n` }, expr`n + 1` as never), /needs a name/],
-  [() => scan.select({ m: expr`n`, k: 'n + 1' } as never), /made by expr/],
+  [() => scan.select(expr`n + 1` as never), /needs a name/],
+  [() => scan.select({ k: 'n + 1', m: expr`n` } as never), /made by expr/],
   [() => scan.select('n', { n: expr`n + 1` }).schema, /two columns named n/],
   [() => scan.select({ m: expr`sum(n)` }).schema, /aggregate sum cannot stand here/],
   [
