@@ -4,7 +4,7 @@ import { InvalidArgumentError } from '../base/errors.js'
 import { DEFAULT_LIMITS, limitsOf } from '../base/limits.js'
 import { Expr } from '../compute/expr.js'
 import { literalTerm, pointedAt } from '../compute/terms.js'
-import type { Term } from '../expr/predicate.js'
+import type { SpelledLiteral, Term } from '../expr/predicate.js'
 import type { Scan } from '../index.js'
 import type { OrderKey } from '../scan/order-keys.js'
 import { lookUp, namesOf } from '../schema/lookup.js'
@@ -34,6 +34,8 @@ function parameterOf(given: string): [name: string, value: unknown] {
   const values = parser.separated(() => {
     const { start } = parser.tokens.current
     const term = parser.expression()
+    // A whole number as it is spelled would pass for a position in ORDER BY.
+    if (wholeNumberOf(term) !== undefined) return BigInt((term as { value: SpelledLiteral }).value.text)
     if (term.op === 'literal') return new Expr(term)
     throw parser.tokens.errorAt(start, `expected a literal, such as 5 or TRUE; for text, write ${name}=…`)
   })
@@ -133,7 +135,7 @@ export function grouped(scan: Scan, { select, groupBy, having, orderBy }: Flags)
   const figures = select === undefined ? [] : parsed(select, '--select', scan, parser => parser.selectItems())
   const clauses: Clauses = {
     items: [...keys, ...figures],
-    groupBy: keys.map((_, i) => literalTerm(i + 1)),
+    groupBy: keys.map((_, i) => literalTerm({ spelled: 'number', text: String(i + 1) })),
     having: having === undefined ? undefined : parsed(having, '--having', scan, parser => parser.expression()),
     orderBy: orderBy === undefined ? undefined : keysOf(orderBy, scan),
   }

@@ -32,7 +32,7 @@ test('prints Arrow', async () => {
 })
 
 test('a parameter is text, unless it is given as a literal', async () => {
-  const text = `select $word as word, id * $rate as x ${from} where code = $code or id in ($ids) limit $n`
+  const text = `select $word as word, id * $rate as x ${from} where code = $code or id in ($ids) order by $n desc limit $n`
   const parameters = ["word=x' or 1=1", 'rate:=1.10', 'code=007', 'ids:=8, 9', 'n:=2'].flatMap(one => ['--param', one])
   expect(await outputOf(['sql', text, ...parameters])).toBe(
     lines(`{"word":"x' or 1=1","x":"7.70"}`, `{"word":"x' or 1=1","x":"8.80"}`),

@@ -26,14 +26,13 @@ describe.each(Object.keys(SAMPLES))('a column of the type of %s', name => {
     const column = expr.column(name)
     const plain = (await copyOf(source.select({ v: column }))) as Scan
     expect(await textOf(plain)).toBe((await textOf(source.select(name))).replaceAll(`{"${name}":`, '{"v":'))
-    const scans: Scan<unknown, unknown>[] = [source.select({ v: column }).orderBy('flag')]
+    const scans: Scan<unknown, unknown>[] = [
+      source.select({ v: column }).orderBy('flag'),
+      source.select('flag', { v: column }).distinct().orderBy('flag').select('v'),
+    ]
     if (hasOrder) {
       const groups = await source.groups({ v: max(name) }, { groupBy: ['flag'] })
-      scans.push(
-        source.select({ v: expr`CASE WHEN flag THEN ${column} END` }),
-        source.select({ v: column }).distinct().orderBy('v'),
-        groups.orderBy('flag').select('v'),
-      )
+      scans.push(source.select({ v: expr`CASE WHEN flag THEN ${column} END` }), groups.orderBy('flag').select('v'))
     }
     const arrowOf = async (scan: Scan) => {
       const table = tableFromIPC(await ipcOf(scan, { dictionaries: false }))
