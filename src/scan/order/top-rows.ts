@@ -1,6 +1,7 @@
 // The search for a top-N over files. It visits the most promising row groups first, and skips those whose statistics show that
 // they cannot beat the bound. Where a row is in the source is the last of its keys, so the order of the visits decides no tie.
 
+import { countCores } from '../../base/platform.js'
 import type { ColumnRef, ConstantValue, Value } from '../../expr/expression.js'
 import { columnRef } from '../../expr/expression.js'
 import { AFTER_ALL, BEFORE_ALL, type Cut, isBefore } from '../../expr/key-set.js'
@@ -11,9 +12,10 @@ import { compute } from '../computing.js'
 import { buildTask } from '../plan/build-task.js'
 import { selectRowGroups } from '../plan/planner.js'
 import { byPageIndex, trustedStats } from '../plan/prune.js'
-import type { Planning, RowGroupSelection } from '../plan/row-group.js'
+import type { RowGroupSelection } from '../plan/row-group.js'
 import { trustsType } from '../pushdown.js'
 import type { SortKey } from '../query.js'
+import type { Execution } from '../run.js'
 import type { DataFile, ListedFile } from '../table.js'
 import type { PlannedTask, Task } from '../task.js'
 import { comesBefore } from './bound.js'
@@ -61,7 +63,7 @@ async function* inChunks<Item>(
 export class TopRowsSearch {
   /** The row groups that may hold a row which the sorter has, by the number of their visit. */
   readonly visited: Map<number, RowGroupSelection> = new Map()
-  readonly #planning: Planning
+  readonly #planning: Execution
   readonly #sorter: Sorter
   readonly #keys: readonly Value[]
   /** Undefined if rows are only located. */
@@ -69,7 +71,7 @@ export class TopRowsSearch {
   readonly #outputs: readonly Value[]
   #visits = 0
 
-  constructor(planning: Planning, sorter: Sorter, payload: readonly Value[] | undefined) {
+  constructor(planning: Execution, sorter: Sorter, payload: readonly Value[] | undefined) {
     this.#planning = planning
     this.#sorter = sorter
     this.#keys = (planning.query.order as readonly SortKey[]).map(({ value }) => value)
@@ -78,10 +80,13 @@ export class TopRowsSearch {
   }
 
   /**
-   * `run` gives the rows of some tasks to the sorter. It plans ahead, so until there is a bound it gets few tasks at a time.
+   * `run` gives the rows of some tasks to the sorter. It plans far ahead, with the bound of that moment, so it gets them in
+   * rounds that start small: until there is a bound, the first row group alone may settle everything.
    */
   async search(run: (tasks: AsyncIterable<PlannedTask>) => Promise<void>): Promise<void> {
+    const { threads } = this.#planning
     const tasks = this.#tasks()
+    const leastRound = 2 * (threads ?? countCores())
     let isDone = false
     async function* next(count: number): AsyncGenerator<PlannedTask, void, void> {
       for (let i = 0; i < count && !isDone; i++) {
@@ -91,7 +96,7 @@ export class TopRowsSearch {
       }
     }
     try {
-      while (!isDone) await run(next(this.#sorter.bound ? Number.POSITIVE_INFINITY : Math.max(this.#visits, 1)))
+      while (!isDone) await run(next(Math.max(this.#sorter.bound ? leastRound : 1, this.#visits >> 1)))
     } finally {
       // After a failure, it may be waiting for a file.
       tasks.return().catch(() => {})
