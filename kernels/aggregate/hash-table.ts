@@ -31,8 +31,8 @@ const STEP: u32 = 256
 /** The positions of a step's keys that are still to be looked up, and their hashes. */
 const PENDING = memory.data(4 * STEP + 4, 16)
 const HASHES = memory.data(4 * STEP, 16)
-/** The ids that they probably have. */
-const GUESSES = memory.data(4 * STEP, 16)
+/** The ids that they probably have, and then where those keys start and end. */
+const GUESSES = memory.data(8 * STEP, 16)
 /** A table of up to this many bits stays in the cache. */
 const CACHED_BITS: u32 = 16
 /** In a larger table than this, words too are found faster in stages than in one go. */
@@ -109,12 +109,19 @@ function prefetchKeys(table: Table, pending: u32): void {
   const bits = table.bits
   const keys = table.keys
   const offsets = table.offsets
-  for (let i: u32 = 0; i < pending; i++) store<u32>(i << 2, nearGuess(slots, bits, load<u32>(i << 2, HASHES)), GUESSES)
-  let touched: u32 = 0
+  let end: u32 = 0
   for (let i: u32 = 0; i < pending; i++) {
-    const id = load<u32>(i << 2, GUESSES)
-    if (offsets === 0) touched |= load<u32>(keys + (id << 3))
-    else touched |= load<u8>(keys + startOf(offsets, id)) | load<u8>(keys + startOf(offsets, id + 1))
+    const id = nearGuess(slots, bits, load<u32>(i << 2, HASHES))
+    store<u64>(end, id, GUESSES)
+    end += (<u32>(id !== 0)) << 3
+  }
+  let touched: u32 = 0
+  if (offsets === 0) for (let at: u32 = 0; at < end; at += 8) touched |= load<u32>(keys + (load<u32>(at, GUESSES) << 3))
+  else {
+    // A load that waited for another would leave room for fewer at once.
+    for (let at: u32 = 0; at < end; at += 8) store<u64>(at, load<u64>(offsets + (load<u32>(at, GUESSES) << 2)), GUESSES)
+    for (let at: u32 = 0; at < end; at += 8)
+      touched |= load<u8>(keys + load<u32>(at, GUESSES)) | load<u8>(keys + load<u32>(at + 4, GUESSES))
   }
   table.touched = touched
 }
