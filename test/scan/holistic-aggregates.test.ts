@@ -67,6 +67,9 @@ describe.each([[[]], [['few']], [['many']], [['run', 'few']]])('grouped by %j', 
   it('countDistinct merges the sets of tasks whose values repeat', () =>
     expectAsDuckDb([ROWS, ...['small', 'word', 'none', 'flag'].map(distinctOf)], keys))
 
+  it('countDistinct goes with other figures, whether or not their values repeat', () =>
+    expectAsDuckDb([ROWS, distinctOf('ascending'), distinctOf('word'), ['n', count('word'), 'count(word)'], ['s', sum('small'), 'sum(small)']], keys))
+
   it('median takes every kind of number', () => expectAsDuckDb([ROWS, ...Object.keys(NUMBERS).map(medianOf)], keys))
 
   it('both take expressions and filters', () =>

@@ -7,7 +7,7 @@ import { pace } from '../../base/pace.js'
 import { type ColumnRef, nullLike, type Value } from '../../expr/expression.js'
 import type { ColumnStats } from '../../expr/statistics.js'
 import { movedOut } from '../../vector/resident.js'
-import { buffersOf, byteSize, type Vector, type VectorBatch } from '../../vector/vector.js'
+import { buffersOf, byteSize, nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { Sink, TaskPlace } from '../sink.js'
 import type { Aggregation } from './functions.js'
@@ -86,9 +86,8 @@ export class AggregateSink implements Sink {
     this.#limits = limits
     this.#task = task
     // Counts do not say which group a value is in.
-    const isHolistic = this.#measures.some(({ total }) => total?.keeps)
-    if (aggregation.sink.keyCount === 0 && !isHolistic && task && task.rowCount >= SAMPLE_ROWS)
-      this.updateCounted = (output, counts) => this.#table?.updateCounted(output, counts)
+    if (aggregation.sink.keyCount === 0 && task && this.#mayRepayTable(task))
+      this.updateCounted = (output, counts) => (this.#table ??= this.#tableOfNulls(task.workspace)).updateCounted(output, counts)
     else if (!task) this.buffers = new BufferPool()
   }
 
@@ -164,10 +163,21 @@ export class AggregateSink implements Sink {
     return isWhole ? undefined : outputs.map((output, i) => (answers[i - sink.keyCount] ? nullLike(output) : output))
   }
 
+  /** A state that keeps every value is no smaller than its rows. */
+  #mayRepayTable({ rowCount }: TaskPlace): boolean {
+    return rowCount >= SAMPLE_ROWS && !this.#measures.some(({ total }) => total?.keeps === 'all')
+  }
+
+  /** For what a task has counted, although it has handed on its rows. A row of nulls opens the group and adds nothing. */
+  #tableOfNulls(workspace: AggregateWorkspace): GroupTable {
+    const table = new GroupTable(this.#aggregation, this.#measures, workspace)
+    table.update({ length: 1, vectors: this.#measures.map(() => nullVector(1)) })
+    return table
+  }
+
   /** Gives a task a table, if its first rows promise that it will have far fewer groups than rows. */
   #startTable(first: VectorBatch): boolean {
-    if (!this.#task || this.#task.rowCount < SAMPLE_ROWS) return false
-    if (this.#measures.some(({ total }) => total?.keeps === 'all')) return false
+    if (!this.#task || !this.#mayRepayTable(this.#task)) return false
     const { workspace, rowCount } = this.#task
     const table = new GroupTable(this.#aggregation, this.#measures, workspace)
     const sample = { ...first, length: Math.min(first.length, SAMPLE_ROWS) }

@@ -8,7 +8,7 @@ import { type FixedVector, halvesOf, type ListVector, type Vector } from '../../
 import type { Region } from '../../../wasm/arena.js'
 import { type Accumulator, DOUBLE, type FlatVector, fixed, type Total, type ValueLists } from '../accumulators.js'
 import { Grouper } from '../grouper.js'
-import type { GroupRange, Groups } from '../kernels.js'
+import { type GroupRange, type Groups, ONE_GROUP } from '../kernels.js'
 import { DistinctSet } from './distinct-set.js'
 import type { HolisticWorkspace } from './kernels.js'
 import { BATCH_VALUES, groupsOfValues, listsByGroup, parseLists, printList } from './value-lists.js'
@@ -45,6 +45,10 @@ class DistinctValues implements Accumulator {
     if (ids) this.#workspace.kernels.integerKeys(ids.address, 4, true, words, length)
     this.#set ??= new DistinctSet(this.#workspace)
     this.#set.add(words, this.#space.validity(values), groups, length)
+  }
+
+  updateWeighted(values: FlatVector): void {
+    this.update(values, ONE_GROUP)
   }
 
   merge(lists: Vector, groups: Groups): void {
