@@ -27,6 +27,11 @@ export class Heap {
     this.#top = start
   }
 
+  /** No allocation lies above this. */
+  get top(): Address {
+    return this.#top
+  }
+
   allocate(size: number): Address {
     const index = this.#gaps.findIndex(gap => gap.end - gap.start >= size)
     if (index < 0) {

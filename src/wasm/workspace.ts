@@ -11,7 +11,7 @@ const zstdKernels = sharedModule('zstd', async () => (await import('./zstd-binar
 
 const MAX_IDLE_WORKSPACES = 3
 /** WebAssembly memory never shrinks, so a workspace that has grown past this is left to the garbage collector. */
-const MAX_IDLE_BYTES = 128 << 20
+export const MAX_IDLE_BYTES: number = 128 << 20
 
 /** V8 begins a full collection once the memory outside its heap has grown by 64 MiB. */
 const COLLECTED_BYTES = 65 << 20

@@ -8,12 +8,13 @@ import { type ColumnRef, nullLike, type Value } from '../../expr/expression.js'
 import type { ColumnStats } from '../../expr/statistics.js'
 import { movedOut } from '../../vector/resident.js'
 import { buffersOf, byteSize, nullVector, type Vector, type VectorBatch } from '../../vector/vector.js'
-import { Workspace } from '../../wasm/workspace.js'
+import type { Workspace } from '../../wasm/workspace.js'
 import type { Sink, TaskPlace } from '../sink.js'
 import type { Aggregation } from './functions.js'
 import { GroupTable } from './group-table.js'
 import { type AggregateWorkspace, loadKernels, withKernels } from './kernels.js'
 import { fromStored, loadFunctions, type Measure, measuresOf, StoredBuilder, type StoredGroups } from './state.js'
+import { acquireForTable, releaseFromTable } from './table-memory.js'
 
 export { bindAggregation } from './bind.js'
 export { AggregateResult, toStored } from './result.js'
@@ -133,7 +134,7 @@ export class AggregateSink implements Sink {
       if (!this.#table) return
       yield* this.#task || this.#aggregation.sink.isPartial ? this.#table.states() : this.#table.finalStates(signal)
     } finally {
-      this.#workspace?.release()
+      if (this.#workspace) releaseFromTable(this.#workspace)
     }
   }
 
@@ -188,7 +189,7 @@ export class AggregateSink implements Sink {
 
   async #mergeWaiting(): Promise<void> {
     if (!this.#table) {
-      this.#workspace = await Workspace.acquire()
+      this.#workspace = await acquireForTable()
       this.#workspace.heap.limits = this.#limits
       const workspace = await withKernels(this.#workspace)
       await loadFunctions(this.#aggregation.sink.functions, workspace)
