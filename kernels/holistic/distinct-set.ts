@@ -47,6 +47,26 @@ function tagOf(groups: usize, row: u32): u32 {
   return groups === 0 ? 1 : load<u32>(groups + (row << 2)) + 1
 }
 
+// @inline
+function holds(slot: usize, word: u64, tag: u32): bool {
+  return ((load<u64>(slot) ^ word) | (load<u32>(slot, 8) ^ tag)) === 0
+}
+
+/** Takes out of a step the rows that are in their first slot, with no branch to miss. Returns its new end. */
+// @inline
+function dropKnown(words: usize, groups: usize, end: u32): u32 {
+  let kept: u32 = 0
+  for (let at: u32 = 0; at < end; at += 4) {
+    const row = load<u32>(at, ROWS)
+    const slot = load<usize>(at, SLOTS)
+    store<u32>(kept, row, ROWS)
+    store<usize>(kept, load<usize>(at, PARTITIONS), PARTITIONS)
+    store<usize>(kept, slot, SLOTS)
+    kept += (<u32>!holds(slot, load<u64>(words + (row << 3)), tagOf(groups, row))) << 2
+  }
+  return kept
+}
+
 /**
  * Adds the words from row `from` on that are not null, and counts the new ones in a double for each group.
  * Returns the row at which it stopped, which is before `count` if a new entry finds no room in its partition.
@@ -77,6 +97,7 @@ export function addToSet(
       touched |= load<u32>(slot) | load<u32>(slot, SLOT_BYTES + 8)
     }
     changetype<Partition>(partitions).touched = touched
+    end = dropKnown(words, groups, end)
 
     for (let at: u32 = 0; at < end; at += 4) {
       const row = load<u32>(at, ROWS)
@@ -84,9 +105,8 @@ export function addToSet(
       const tag = tagOf(groups, row)
       const partition = changetype<Partition>(load<usize>(at, PARTITIONS))
       for (let slot = load<usize>(at, SLOTS); ; slot = nextSlot(partition.slots, partition.bits, slot)) {
-        const held = load<u32>(slot, 8)
-        if (((load<u64>(slot) ^ word) | (held ^ tag)) === 0) break
-        if (held !== 0) continue
+        if (holds(slot, word, tag)) break
+        if (load<u32>(slot, 8) !== 0) continue
         if (partition.room === 0) return row
         partition.room--
         store<u64>(slot, word)
@@ -99,12 +119,19 @@ export function addToSet(
   return count
 }
 
-/** Fills the 2^`bits` slots at `target` with the entries of `count` others. */
+/** Fills the 2^`bits` slots at `target` with the entries of `count` others, which it overwrites. */
 export function rehashPartition(source: usize, count: u32, seed: u32, target: usize, bits: u32): void {
   memory.fill(target, 0, SLOT_BYTES << bits)
-  for (const end = source + count * SLOT_BYTES; source < end; source += SLOT_BYTES) {
+  // Which slots are empty cannot be predicted, so the entries are first moved together.
+  let end = source
+  for (let slot = source; slot < source + count * SLOT_BYTES; slot += SLOT_BYTES) {
+    const tag = load<u32>(slot, 8)
+    store<u64>(end, load<u64>(slot))
+    store<u32>(end, tag, 8)
+    end += <u32>(tag !== 0) * SLOT_BYTES
+  }
+  for (; source < end; source += SLOT_BYTES) {
     const tag = load<u32>(source, 8)
-    if (tag === 0) continue
     let slot = firstSlot(target, bits, hashOf(load<u64>(source), tag, seed))
     while (load<u32>(slot, 8) !== 0) slot = nextSlot(target, bits, slot)
     store<u64>(slot, load<u64>(source))
