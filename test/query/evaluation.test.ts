@@ -10,18 +10,28 @@ import { collect, expectFailure, range } from '../support/reading.js'
 import { filtered, firstColumn } from '../support/scanning.js'
 import { tempFolder } from '../support/temp-folder.js'
 import {
-  annotated, BINARY, decimal, type Field, FLOAT, FLOAT16, INT96, UINT32, UINT64, UUID, utf8,
+  annotated,
+  BINARY,
   DATE,
   DOUBLE,
+  decimal,
+  type Field,
+  FLOAT,
+  FLOAT16,
   fixed,
   group,
   INT32,
   INT64,
+  INT96,
   listOf,
   mapOf,
   optional,
   required,
   STRING,
+  UINT32,
+  UINT64,
+  UUID,
+  utf8,
 } from '../support/writer/index.js'
 import { answer, fileOf, tableOf, valuesOf } from './querying.js'
 
@@ -104,7 +114,11 @@ it.each<[string, Field['type'], unknown[], ValueOptions?]>([
   ['binary as text', BINARY, [utf8('a'), utf8('é')], { binary: 'string' }],
 ])('chooses, compares and picks %s', async (_, type, [low, high], values) => {
   const t = await tableOf(
-    { a: [type, [low, null, high]], b: [type, [high, high, high]], list: [listOf(optional('element', type)), [[low], [], [high, low]]] },
+    {
+      a: [type, [low, null, high]],
+      b: [type, [high, high, high]],
+      list: [listOf(optional('element', type)), [[low], [], [high, low]]],
+    },
     { dictionary: 'RLE_DICTIONARY', statistics: true, rowGroupRows: 2 },
     { values },
   )

@@ -68,7 +68,16 @@ describe.each([[[]], [['few']], [['many']], [['run', 'few']]])('grouped by %j', 
     expectAsDuckDb([ROWS, ...['small', 'word', 'none', 'flag'].map(distinctOf)], keys))
 
   it('countDistinct goes with other figures, whether or not their values repeat', () =>
-    expectAsDuckDb([ROWS, distinctOf('ascending'), distinctOf('word'), ['n', count('word'), 'count(word)'], ['s', sum('small'), 'sum(small)']], keys))
+    expectAsDuckDb(
+      [
+        ROWS,
+        distinctOf('ascending'),
+        distinctOf('word'),
+        ['n', count('word'), 'count(word)'],
+        ['s', sum('small'), 'sum(small)'],
+      ],
+      keys,
+    ))
 
   it('median takes every kind of number', () => expectAsDuckDb([ROWS, ...Object.keys(NUMBERS).map(medianOf)], keys))
 
@@ -128,6 +137,13 @@ describe('a median', () => {
       /median takes numbers/,
     )
   })
+})
+
+it('counts distinct values and groups whose tables outgrow the cache', async () => {
+  const big = join(path, '../many.parquet')
+  await sql(`COPY (SELECT i % 200000 * 1000000007 AS x, 'n' || i % 150000 AS s FROM range(600000) t(i)) TO '${big}'`)
+  const groups = await (await open(big)).scan().groups({ n: countDistinct('s') }, { groupBy: ['x'] })
+  expect(await groups.aggregate({ groups: count(), pairs: sum('n') })).toEqual({ groups: 200_000, pairs: 600_000n })
 })
 
 it('counts no distinct values in no rows', async () => {
