@@ -88,8 +88,10 @@ export class AggregateSink implements Sink {
     this.#task = task
     // Counts do not say which group a value is in.
     if (aggregation.sink.keyCount === 0 && task && this.#mayRepayTable(task))
-      this.updateCounted = (output, counts) =>
-        (this.#table ??= this.#tableOfNulls(task.workspace)).updateCounted(output, counts)
+      this.updateCounted = (output, counts) => {
+        this.#table ??= this.#tableOfNulls(task.workspace)
+        this.#table.updateCounted(output, counts)
+      }
     else if (!task) this.buffers = new BufferPool()
   }
 

@@ -20,8 +20,10 @@ export const acquireForTable = async (): Promise<Workspace> => takeKept() ?? Wor
 /** One that has been used for far less than its size is given up at once, so that small aggregates keep none alive. */
 export function releaseFromTable(workspace: Workspace): void {
   const { length } = workspace.bytes
-  if (kept || length <= MAX_IDLE_BYTES || length > MOST_KEPT_BYTES || workspace.heap.top < length / 4)
-    return workspace.release()
+  if (kept || length <= MAX_IDLE_BYTES || length > MOST_KEPT_BYTES || workspace.heap.top < length / 4) {
+    workspace.release()
+    return
+  }
   workspace.heap.clear()
   kept = { workspace, timer: setTimeout(() => takeKept()?.release(), KEPT_MS) }
   kept.timer.unref?.()
