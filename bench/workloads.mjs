@@ -43,7 +43,7 @@ export const WORKLOADS = [
   { name: 'With reuse: trips.zstd', job: 'vectors', file: 'trips.zstd.parquet', reuse: true, peers: ['duckdb'] },
   { name: 'With reuse: documents', job: 'vectors', file: 'documents.snappy.parquet', reuse: true, peers: ['duckdb'] },
   { name: 'Question: revenue by flag', ...ofLines, sql: 'SELECT return_flag, sum(price * (1 - discount)) AS revenue FROM t GROUP BY return_flag' },
-  { name: 'Question: the 20 whole rows of highest price', ...ofLines, sql: 'SELECT * FROM t ORDER BY price DESC LIMIT 20' },
+  { name: 'Question: the 20 whole rows of highest price', ...ofLines, sql: 'SELECT * FROM t ORDER BY price DESC, order_id LIMIT 20' },
   { name: 'Question: the ten most frequent URLs', ...ofHits, sql: 'SELECT url, count(*) AS hits FROM t GROUP BY url ORDER BY hits DESC LIMIT 10' },
   { name: 'Question: distinct users by status', ...ofHits, sql: 'SELECT status, count(DISTINCT user_id) AS users FROM t GROUP BY status' },
   { name: 'Question: an average by hour', ...ofHits, sql: 'SELECT hour(seen_at) AS hour, avg(bytes) AS mean FROM t GROUP BY 1' },
