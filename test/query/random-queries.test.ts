@@ -167,7 +167,8 @@ function firstDifference(actual: readonly string[] | Error, expected: readonly s
 }
 
 /** What values of this table can cause. Whether they do depends on the order of evaluation, and on the types' widths. */
-const OUT_OF_RANGE = /overflow|does not fit|out of range|(Could not|Failed to) (cast|convert)|can't be cast|Needed scale/i
+const OUT_OF_RANGE =
+  /overflow|does not fit|out of range|(Could not|Failed to) (cast|convert)|can't be cast|Needed scale/i
 
 async function compare(
   seed: number,
