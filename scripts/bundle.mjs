@@ -9,8 +9,8 @@ const HTTP = ['src/io/remote/http-store.ts', 'src/scan/execute/prefetch.ts']
 const PARTS = {
   // A command that only reads a footer need not compile the engine.
   node: { open: ['src/index.ts'], engine: ['src/scan/run.ts', 'src/scan/plan/probe.ts'], http: HTTP },
-  // A page goes on to scan, and should not wait for a second download.
-  browser: { reader: ['src/dataset/dataset.ts', 'src/scan/run.ts'], http: HTTP },
+  // A page goes on to scan, and should not wait for a second download. Lineage would be a file of its own for the writer.
+  browser: { reader: ['src/dataset/dataset.ts', 'src/scan/run.ts', 'src/scan/lineage.ts'], http: HTTP },
 }
 /** What the writer has in common with a part is a file apart, so that a page which only writes loads no reader. */
 const WRITER = ['src/write/index.ts']

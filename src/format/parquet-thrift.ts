@@ -241,13 +241,11 @@ const encryptionAlgorithm = union<Stored.EncryptionAlgorithm>(
   { type: 'UNKNOWN' },
 )
 
-export const fileCryptoMetadata: ThriftType<Stored.FileCryptoMetadata> = struct<Stored.FileCryptoMetadata>(
-  'description of the encryption',
-  {
+export const fileCryptoMetadata: ThriftType<Stored.FileCryptoMetadata> =
+  /* @__PURE__ */ struct<Stored.FileCryptoMetadata>('description of the encryption', {
     encryptionAlgorithm: [1, encryptionAlgorithm, 'required'],
     keyMetadata: [2, binary],
-  },
-)
+  })
 
 export type Footer<Element, Chunks> = Omit<Stored.FileMetadata, 'schema' | 'rowGroups'> & {
   readonly schema: readonly Element[]

@@ -1,10 +1,10 @@
 // A whole file as bytes, from rows and batches. Rows are encoded at once, and compressed and laid out later.
 
 import type { Pieces } from '../base/bytes.js'
+import { lazy } from '../base/lazy.js'
 import { LISTENING_MS, pace } from '../base/pace.js'
 import type { SortingColumn } from '../format/metadata.js'
 import { rowsKeptBy } from '../scan/lineage.js'
-import { sortedCategoriesOf } from '../scan/preview.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { fieldNamed } from '../schema/lookup.js'
 import type { StoredField } from '../schema/stored-field.js'
@@ -20,7 +20,9 @@ import { COPY, DIALECT, type WriteOptions } from './options.js'
 import type { EncodedGroup } from './row-groups.js'
 import { Sample } from './schema/infer.js'
 import { outputSchemaOf, outputSchemaOfFields } from './schema/output-schema.js'
-import { sortingColumnsOf } from './sorting-columns.js'
+
+/** Only a scan that has an order needs it. */
+const sorting = lazy(() => import('./sorting-columns.js'))
 
 const DEFAULT_PAGE_ROWS = 20_000
 const DEFAULT_PAGE_BYTES = 1 << 20
@@ -64,7 +66,11 @@ export class FileEncoder {
     const { scan } = options[COPY] ?? {}
     const threads = options.threads ?? scan?.description.options.threads
     const rowsKept = scan ? rowsKeptBy(scan) : 'some'
-    const sortedCategories = scan && (await sortedCategoriesOf(scan, options.signal))
+    if (scan?.description.steps.order) await sorting.load()
+    const sortedCategories =
+      scan && rowsKept === 'reordered'
+        ? await (await import('../scan/preview.js')).sortedCategoriesOf(scan, options.signal)
+        : undefined
     const [arena, queue] = await Promise.all([
       acquireEncodeArena(),
       CompressQueue.create({ codec, level: compressionLevel, threads, signal }),
@@ -200,7 +206,8 @@ export class FileEncoder {
   #start(schema: FileSchema): Intake {
     this.#intake = new Intake(schema, this.#context, this.#options)
     const { scan, isVerbatim } = this.#options[COPY] ?? {}
-    if (scan && isVerbatim) this.#sortingColumns = sortingColumnsOf(scan, this.#intake.fields)
+    if (scan?.description.steps.order && isVerbatim)
+      this.#sortingColumns = sorting.loaded.sortingColumnsOf(scan, this.#intake.fields)
     return this.#intake
   }
 

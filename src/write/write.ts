@@ -5,7 +5,6 @@ import { mapAhead } from '../base/look-ahead.js'
 import { pace } from '../base/pace.js'
 import type { ParquetFile } from '../file/parquet-file.js'
 import { baseOf, sourcesIn } from '../scan/lineage.js'
-import { int96UnitsOf } from '../scan/preview.js'
 import type { Scan } from '../scan/scan.js'
 import { spatialOf } from '../schema/field.js'
 import { FileSchema } from '../schema/file-schema.js'
@@ -125,6 +124,7 @@ async function withInt96Units(
   signal?: AbortSignal,
 ): Promise<FileSchema> {
   if (!schema.leaves.some(({ element }) => element.type === 'INT96')) return schema
+  const { int96UnitsOf } = await import('../scan/preview.js')
   const units = await int96UnitsOf(scan, ['MICROS', 'NANOS'], signal)
   const elements = schema.toSchemaElements()
   for (const { chain, column } of leavesOf(storedFields(schema), {})) {
