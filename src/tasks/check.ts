@@ -34,6 +34,7 @@ import {
   stagesOf,
   versionOf,
 } from '../scan/stored/format.js'
+import type { SchemaElementInit } from '../schema/schema-element.js'
 import { checkValueOptions } from '../vector/value-options.js'
 
 const ofType =
@@ -74,26 +75,29 @@ function objectOf<T>(
   }
 }
 
-/** For an object whose values are checked where they are used. */
-const withOnly = (...members: string[]): OptionCheck =>
-  optionsOf(Object.fromEntries(members.map(member => [member, () => {}])))
-
 const aPath = listOf(aText)
 
-const aSchemaElement = withOnly(
-  'name',
-  'type',
-  'typeLength',
-  'repetitionType',
-  'numChildren',
-  'convertedType',
-  'scale',
-  'precision',
-  'fieldId',
-  'logicalType',
-  'unknownAnnotation',
-  'arrow',
-)
+const aDecimal = objectOf<Record<string, unknown>>(['precision', 'scale'], {
+  type: aText,
+  precision: anInteger,
+  scale: anInteger,
+})
+
+/** `FileSchema` checks the choices. Whether the columns are the file's is checked once that is open. */
+const aSchemaElement = optionsOf<SchemaElementInit>({
+  name: nullOr(aText),
+  type: nullOr(aText),
+  typeLength: nullOr(anInteger),
+  repetitionType: nullOr(aText),
+  numChildren: nullOr(anInteger),
+  convertedType: nullOr(aText),
+  scale: nullOr(anInteger),
+  precision: nullOr(anInteger),
+  fieldId: nullOr(anInteger),
+  logicalType: nullOr((name, type) => (isObject(type) && type.type === 'DECIMAL' ? aDecimal : anObject)(name, type)),
+  unknownAnnotation: nullOr(aText),
+  arrow: nullOr(anObject),
+})
 
 const aNonEmpty =
   (check: OptionCheck): OptionCheck =>
@@ -122,14 +126,12 @@ const aLiteral = ofType('a literal', value => {
 
 const anything: OptionCheck = () => {}
 
-/** The binder counts on the parser for the operands of this, and checks those of every other function. */
-const takesItsOperands = ({ name, operands }: Extract<Term, { op: 'call' }>): boolean =>
-  name !== 'not' || operands.length === 1
+const aColumnPath: OptionCheck = (name, path) => isText(path) || aNonEmpty(aPath)(name, path)
 
 const TERMS: Record<Term['op'], OptionCheck> = {
   column: objectOf<Record<string, unknown>>(['column'], {
     op: anything,
-    column: (name, path) => isText(path) || aNonEmpty(aPath)(name, path),
+    column: aColumnPath,
   }),
   literal: objectOf<Record<string, unknown>>(['value'], { op: anything, value: aLiteral }),
   call: objectOf<Record<string, unknown>>(['name', 'operands'], { op: anything, name: aText, operands: anArray }),
@@ -137,43 +139,64 @@ const TERMS: Record<Term['op'], OptionCheck> = {
 
 const anOp = oneOf(...Object.keys(TERMS))
 
-/** Does not recurse, since the depth has not been checked yet. The binder applies the task's own limit. */
-const aTerm: OptionCheck = (name, root) => {
-  let calls = 0
-  let level = [root]
-  for (let depth = 0; level.length > 0; depth++) {
-    if (depth > MOST_LIMITS.filterDepth)
-      throw new LimitExceededError(`${name} nests more than ${MOST_LIMITS.filterDepth} levels deep`)
-    const below: unknown[] = []
-    for (const term of level as Term[]) {
-      anObject(name, term)
-      anOp(`${name}.op`, term.op)
-      TERMS[term.op](name, term)
-      if (term.op !== 'call') continue
-      if (!takesItsOperands(term))
-        throw new InvalidArgumentError(`${name} has a NOT of ${term.operands.length} operands`)
-      if (++calls > MOST_CALLS) throw new LimitExceededError(`${name} has more than ${MOST_CALLS} parts`)
-      for (const operand of term.operands) below.push(operand)
+/** Checks a tree a level at a time, since its depth is not known. The binder applies the task's own limit to that. */
+function aTree(checkNode: (name: string, node: Record<string, unknown>) => readonly unknown[]): OptionCheck {
+  return (name, root) => {
+    let [level, parents] = [[root], 0]
+    for (let depth = 0; level.length > 0; depth++) {
+      if (depth > MOST_LIMITS.filterDepth)
+        throw new LimitExceededError(`${name} nests more than ${MOST_LIMITS.filterDepth} levels deep`)
+      level = level.flatMap(node => {
+        anObject(name, node)
+        const children = checkNode(name, node as Record<string, unknown>)
+        if (children.length > 0 && ++parents > MOST_CALLS)
+          throw new LimitExceededError(`${name} has more than ${MOST_CALLS} parts`)
+        return children
+      })
     }
-    level = below
   }
 }
 
-const aCondition = withOnly(...'op column value values low high box text operand operands term'.split(' '))
+const aTerm = aTree((name, term) => {
+  anOp(`${name}.op`, term.op)
+  TERMS[term.op as Term['op']](name, term)
+  const { operands = [] } = term as { operands?: unknown[] }
+  // The binder checks the operands of every other function, but this one is lowered first.
+  if (term.name === 'not' && operands.length !== 1)
+    throw new InvalidArgumentError(`${name} has a NOT of ${operands.length} operands`)
+  return operands
+})
 
-/** Does not recurse either. */
-const aPredicate: OptionCheck = (name, root) => {
-  const conditions = new Set([root])
-  for (const condition of conditions) {
-    aCondition(name, condition)
-    const { op, operand, operands, term, values } = condition as Record<string, unknown>
-    if (op === 'expression' || term !== undefined) aTerm(`${name}.term`, term)
-    if (op === 'and' || op === 'or') anArray(`${name}.operands`, operands)
-    if (op === 'isIn') anArray(`${name}.values`, values)
-    if (operand !== undefined) conditions.add(operand)
-    if (Array.isArray(operands)) for (const member of operands) conditions.add(member)
-  }
-}
+const aCondition = optionsOf<Record<string, unknown>>({
+  op: aText,
+  column: aColumnPath,
+  value: aLiteral,
+  values: listOf(aLiteral),
+  low: aLiteral,
+  high: aLiteral,
+  box: anything,
+  text: nullOr(aText),
+  operand: anObject,
+  operands: anArray,
+  term: aTerm,
+})
+
+/** The member without which each of these would be taken apart before the binder has seen it. */
+const PARTS = new Map<unknown, string>([
+  ['expression', 'term'],
+  ['not', 'operand'],
+  ['and', 'operands'],
+  ['or', 'operands'],
+  ['isIn', 'values'],
+])
+
+const aPredicate = aTree((name, condition) => {
+  aCondition(name, condition)
+  const part = PARTS.get(condition.op)
+  if (part && condition[part] === undefined) throw new InvalidArgumentError(`${name} lacks ${part}`)
+  const { operand, operands = [] } = condition as { operand?: unknown; operands?: unknown[] }
+  return operand === undefined ? operands : [operand, ...operands]
+})
 
 const aComputedColumn = objectOf<Record<string, unknown>>(['name', 'term'], { name: aText, term: aTerm })
 const aColumn: OptionCheck = (name, value) => (isObject(value) ? aComputedColumn : aPath)(name, value)

@@ -1,7 +1,7 @@
 // Rows in a partial. They stay vectors, so that every type comes back exactly, whatever the options make of its values.
 
 import { bytesOf, fromBase64, toBase64 } from '../base/bytes.js'
-import { InvalidArgumentError } from '../base/errors.js'
+import { InvalidArgumentError, messageOf } from '../base/errors.js'
 import type { Scan } from '../scan/scan.js'
 import type { StoredVector } from '../scan/stored/format.js'
 import { type Field, isNested, vectorChildren } from '../schema/field.js'
@@ -33,13 +33,13 @@ export async function storeRows(scan: Scan): Promise<StoredVector[][]> {
 }
 
 function verify(isSound: unknown, fault: string): asserts isSound {
-  if (!isSound) throw new RangeError(fault)
+  if (!isSound) throw new InvalidArgumentError(fault)
 }
 
-/** A buffer of its own, and so aligned. `size` is how many bytes it must have, if that is known. */
+/** `size` is how many bytes it must have, if that is known. */
 function parseBuffer(text: string | undefined, size?: number): ArrayBuffer {
   verify(text !== undefined, 'a buffer is missing')
-  const { buffer } = Uint8Array.from(fromBase64(text))
+  const { buffer } = fromBase64(text)
   verify(buffer.byteLength === (size ?? buffer.byteLength), 'a buffer has the wrong size')
   return buffer
 }
@@ -103,6 +103,6 @@ export function parseRows(name: string, stored: readonly StoredVector[], fields:
     const vectors = parseVectors(stored, fields)
     return { length: vectors[0].length, vectors }
   } catch (cause) {
-    throw new InvalidArgumentError(`${name} has damaged rows: ${(cause as Error).message}`, { cause })
+    throw new InvalidArgumentError(`${name} has damaged rows: ${messageOf(cause)}`, { cause })
   }
 }

@@ -7,22 +7,37 @@ import type { ScanStats } from '../scan/stats.js'
 import type { FileStamp, StoredTask } from '../scan/stored/format.js'
 import { checkFooter, checkVersion } from '../scan/stored/stamp.js'
 import type { DataFile, Table } from '../scan/table.js'
+import { type Field, isSameType } from '../schema/field.js'
 import { fieldNamed } from '../schema/lookup.js'
 import { promotedTo } from '../schema/merged-types.js'
 import { constantField, type StoredField } from '../schema/stored-field.js'
 import type { OpenLocation, TaskAccess } from './access.js'
 import { icebergFile } from './iceberg-file.js'
 
-/** The planner has checked the file's columns against the table's, and the file has not changed since. */
+/** Kernels take the schema's word for a vector's layout, so a task must say of its file what the planner found there. */
+function checkTypes(touched: readonly StoredField[], own: readonly StoredField[], file: string): void {
+  for (const { name, type, column, children, defect } of touched) {
+    const field = fieldNamed(own, name)
+    if (!field || field.type.kind === 'null') continue
+    const hasOtherWidth = type.kind === 'binary' && column?.width && field.column && field.column.width !== column.width
+    if (defect || hasOtherWidth || !isSameType(type, field.type))
+      throw new InvalidArgumentError(`task.schema does not give ${name} the type that it has in the file`, { file })
+    if (type.kind !== 'variant') checkTypes(children, field.children, file)
+  }
+}
+
+/** The file has not changed since the planner checked its columns against the table's. */
 function byName({ constants = [] }: StoredTask, table: Table): Pick<DataFile, 'fieldsOf'> {
   const given = constants.map(([name, value]) => {
     const field = fieldNamed(table.fields, name)
     if (!field) throw new InvalidArgumentError(`task.constants names ${name}, which task.schema lacks`)
     return constantField(field, value)
   })
-  function fieldsOf({ fields }: ParquetFile): StoredField[] {
+  function fieldsOf({ fields, name: file }: ParquetFile, touched: readonly Field[]): StoredField[] {
     const stored = fields.filter(({ name }) => !fieldNamed(given, name))
-    return [...promotedTo(table.fields as readonly StoredField[], stored), ...given]
+    const promoted = promotedTo(table.fields as readonly StoredField[], stored)
+    checkTypes(touched as readonly StoredField[], promoted, file)
+    return [...promoted, ...given]
   }
   return { fieldsOf }
 }

@@ -290,6 +290,11 @@ describe('what comes from a queue', async () => {
     await expectFailure(mergePartials(partials), InvalidArgumentError, /task 2-\w+ has damaged rows/)
   })
 
+  it('must give its columns the types that they have in the file', async () => {
+    const schema = task.schema.map(element => (element.name === 'name' ? { name: 'name', type: 'INT64' } : element))
+    await expectFailure(runTask({ ...task, schema }).partial(), InvalidArgumentError, /does not give name the type/)
+  })
+
   it('may have its keys in any order, and columns that others lack', async () => {
     const partials = await partialsOf(await all.groups({ n: count({ where: 'id + 1 IN (1, 2, 50)' }) }))
     const reordered = JSON.parse(JSON.stringify(partials[1]), (_, value) =>
