@@ -18,9 +18,10 @@ import { icebergFile } from './iceberg-file.js'
 function checkTypes(touched: readonly StoredField[], own: readonly StoredField[], file: string): void {
   for (const { name, type, column, children, defect } of touched) {
     const field = fieldNamed(own, name)
+    if (defect) throw new InvalidArgumentError(`task.schema is damaged: ${defect}`, { file })
     if (!field || field.type.kind === 'null') continue
     const hasOtherWidth = type.kind === 'binary' && column?.width && field.column && field.column.width !== column.width
-    if (defect || hasOtherWidth || !isSameType(type, field.type))
+    if (hasOtherWidth || !isSameType(type, field.type))
       throw new InvalidArgumentError(`task.schema does not give ${name} the type that it has in the file`, { file })
     if (type.kind !== 'variant') checkTypes(children, field.children, file)
   }
