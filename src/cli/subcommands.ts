@@ -76,7 +76,7 @@ export function addTaskCommands(program: Command): void {
     .addOption(
       new Option(
         '--partials',
-        'for an aggregate, print a line of JSON for each task, which a last run merges',
+        'for an aggregate or a top-N, print a line of JSON for each task, which a last run merges',
       ).conflicts('format'),
     )
     .action(async flags => (await loadTasks()).run(flags))

@@ -19,6 +19,7 @@ import { describeValue } from './types.js'
 export { bindConjunct } from './bind.js'
 export { boundsOf, judgeCall, passesBounds } from './bounds.js'
 export { Computer, prepare } from './computer.js'
+export { Expr } from './expr.js'
 export { asFigure, fieldOfType } from './fields.js'
 
 /** Statistics are judged without waiting, and that takes both modules. */

@@ -1,9 +1,9 @@
 // Makes scans of stored stages again, with the steps that users take.
 
-import { lazy } from '../base/lazy.js'
 import type { Expr } from '../compute/expr.js'
 import type { Term } from '../expr/predicate.js'
 import type { AggregateRequest } from '../scan/aggregate/functions.js'
+import { compute } from '../scan/computing.js'
 import { Scan } from '../scan/scan.js'
 import {
   boundOf,
@@ -19,12 +19,9 @@ import { fieldNamed } from '../schema/lookup.js'
 import type { Path } from '../schema/path.js'
 import { noNulls, type VectorBatch } from '../vector/vector.js'
 
-/** Only `select` needs a real `Expr`, so a task that computes no column does not download it. */
-const expressions = lazy(() => import('../compute/expr.js'))
-
-/** It must have been awaited before the stages become scans. */
+/** It must have been awaited before the stages become scans. Only `select` needs a real `Expr`. */
 export async function loadExpr(stages: readonly Stage[]): Promise<void> {
-  if (stages.some(selectsComputed)) await expressions.load()
+  if (stages.some(selectsComputed)) await compute.load()
 }
 
 const columnsOf = (columns: readonly StoredColumn[], exprOf: (term: Term) => Expr): (Path | Record<string, Expr>)[] =>
@@ -51,7 +48,7 @@ function withSteps(source: Scan, { where = [], orderBy, select, slices = [], dis
   let scan = source
   for (const predicate of where) scan = scan.where(predicate)
   if (orderBy) scan = scan.orderBy(...orderBy)
-  if (select) scan = scan.select(...columnsOf(select, term => new expressions.loaded.Expr(term)))
+  if (select) scan = scan.select(...columnsOf(select, term => new compute.loaded.Expr(term)))
   for (const { kind, rows } of slices) scan = scan[kind](rows)
   return distinct ? scan.distinct() : scan
 }
@@ -71,7 +68,7 @@ function unusedName(fields: readonly Field[], wanted: string): string {
 export async function candidatesOf(source: Scan, stages: readonly Stage[]): Promise<Scan> {
   const { orderBy = [], select, slices, ...last } = stages[stages.length - 1]
   const before = stages.slice(0, -1)
-  await (orderBy.length > 0 ? expressions.load() : loadExpr(stages))
+  await (orderBy.length > 0 ? compute.load() : loadExpr(stages))
   const { fields } = scanOfStages(source, [...before, { select }]).output
   const bound = boundOf(slices)
   const keys = orderBy.map(({ term }, i) => ({ name: unusedName(fields, `key ${i + 1}`), term }))
