@@ -22,7 +22,6 @@ import {
   type IcebergPart,
   isBlocking,
   LATEST_VERSION,
-  MOST_CALLS,
   type Stage,
   type StoredAggregate,
   type StoredOptions,
@@ -138,6 +137,9 @@ const TERMS: Record<Term['op'], OptionCheck> = {
 }
 
 const anOp = oneOf(...Object.keys(TERMS))
+
+/** Far above what a query may have. It ends the walk of an object whose parts are shared, which JSON would not be. */
+const MOST_CALLS = 1_000_000
 
 /** Checks a tree a level at a time, since its depth is not known. The binder applies the task's own limit to that. */
 function aTree(checkNode: (name: string, node: Record<string, unknown>) => readonly unknown[]): OptionCheck {

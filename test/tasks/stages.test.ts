@@ -14,7 +14,7 @@ import { BINARY, INT32, required, writeParquet } from '../support/writer/index.j
 import { fileOf, rowsFrom } from './files.js'
 
 const { and, asc, count, countDistinct, desc, eq, expr, max, median, mergePartials, min, open, runTask, sum } = marquet
-const { InvalidArgumentError, LimitExceededError, Timestamp, UnsupportedError } = marquet
+const { InvalidArgumentError, Timestamp, UnsupportedError } = marquet
 const byTasks = throughTasks(marquet)
 const folder = tempFolder()
 for (const day of [0, 1]) folder.write(`days/day=${day}/part.parquet`, fileOf(rowsFrom(30 * day, 30)))
@@ -136,11 +136,6 @@ describe('expressions', () => {
       last: 'C',
       first: 'A',
     })
-  })
-
-  it('are refused where a shared part would be written out without end', async () => {
-    const doubled = range(30).reduce(part => expr`(${part} + ${part}) + NULL`, expr`id`)
-    await expectFailure(tasksOf(all.select({ doubled })), LimitExceededError, /parts once they are written out/)
   })
 })
 

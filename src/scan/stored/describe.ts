@@ -1,7 +1,7 @@
 // Says a query, and how a file stores its columns, in the words of a task.
 
 import { isObject } from '../../base/arguments.js'
-import { LimitExceededError, UnsupportedError } from '../../base/errors.js'
+import { UnsupportedError } from '../../base/errors.js'
 import { DEFAULT_LIMITS, type Limits } from '../../base/limits.js'
 import type { ColumnRef } from '../../expr/expression.js'
 import { parseFilter } from '../../expr/parse.js'
@@ -16,7 +16,6 @@ import type { Table, TableInput } from '../table.js'
 import {
   boundOf,
   isBlocking,
-  MOST_CALLS,
   type Stage,
   type StoredAggregate,
   type StoredColumn,
@@ -107,18 +106,14 @@ function refuseUnbounded({ aggregate, distinct, orderBy, slices }: Stage): void 
 
 const MEMBERS_WITH_TERMS = 'select where orderBy aggregate measures groupBy term operand operands'.split(' ')
 
-/** Visits a shared term as often as JSON will hold it, and so stops at `MOST_CALLS`. */
-function pathsIn(stages: readonly Stage[]): Path[] {
+function pathsIn(stage: Stage): Path[] {
   const paths = new Set<Path>()
-  const parts: unknown[] = [stages]
-  for (let calls = 0; parts.length > 0; ) {
-    const part = parts.pop()
-    if (Array.isArray(part)) for (const item of part) parts.push(item)
-    if (!isObject(part) || part.op === 'literal') continue
-    if (part.op === 'call' && ++calls > MOST_CALLS)
-      throw new LimitExceededError(`the expressions have more than ${MOST_CALLS} parts once they are written out`)
+  const parts = new Set<unknown>([stage])
+  for (const part of parts) {
+    if (Array.isArray(part)) for (const item of part) if (item.op !== 'literal') parts.add(item)
+    if (!isObject(part)) continue
     if (part.column !== undefined) paths.add(part.column as Path)
-    for (const member of MEMBERS_WITH_TERMS) if (part[member]) parts.push(part[member])
+    for (const member of MEMBERS_WITH_TERMS) if (part[member]) parts.add(part[member])
   }
   return [...paths]
 }
@@ -146,9 +141,7 @@ export function describeQuery(
   const blocking = stages.find(isBlocking)
   if (blocking) refuseUnbounded(blocking)
   const version = versionOf(stages)
-  // For its limit, before anything is written out.
-  if (version > 1) pathsIn(stages)
-  const named = version > 1 ? pathsIn([stages[0]]).map(path => columnAt(table, path)) : []
+  const named = version > 1 ? pathsIn(stages[0]).map(path => columnAt(table, path)) : []
   const partitionKeys = [...new Set(named.map(({ names }) => names[0]))].filter(name => table.partitionValues?.(name))
   const [first, ...later] = toJsonSafe(stages, version) as Stage[]
   const needsRowSchema = !blocking && stages.some(selectsComputed)

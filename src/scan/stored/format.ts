@@ -19,9 +19,6 @@ import type { Slice } from '../query.js'
 
 export const LATEST_VERSION = 2
 
-/** The most functions and operators in a task's expressions. JSON repeats a part that an expression shares. */
-export const MOST_CALLS = 1_000_000
-
 declare const gives: unique symbol
 
 /** Some row groups of one file, and what to make of them. It is plain JSON, holds no secret, and runs with `runTask`. */

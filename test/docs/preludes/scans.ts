@@ -2,7 +2,7 @@ import { Writable } from 'node:stream'
 import { open } from 'marquet'
 
 export { pipeline } from 'node:stream/promises'
-export { count, gt, open, sum } from 'marquet'
+export { count, expr, gt, open, sum } from 'marquet'
 export type { Row } from '../row.js'
 
 export const trips = await open('trips/')
