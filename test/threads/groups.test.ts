@@ -6,7 +6,7 @@ import { startDuckDb } from '../support/duckdb.js'
 import { tempFolder } from '../support/temp-folder.js'
 import { marquet } from './built.js'
 
-const { avg, count, max, mergePartials, min, open, runTask, sum } = marquet
+const { avg, count, countDistinct, max, median, mergePartials, min, open, runTask, sum } = marquet
 const path = `${tempFolder().path}/kinds.parquet`
 const sql = await startDuckDb()
 
@@ -39,14 +39,17 @@ await sql(
 )
 
 const NAMES = Object.keys(COLUMNS)
-const FUNCTIONS = { count, min, max, sum }
+const FUNCTIONS = { count, min, max, sum, countDistinct, median }
 type Figure = readonly [keyof typeof FUNCTIONS, string]
 
 const textOf = (value: unknown): string => String(value).replace(/^(-?\d+)\.0$/, '$1')
 const linesOf = (rows: readonly object[]): string[] => rows.map(row => Object.values(row).map(textOf).join('|')).sort()
 
 async function expectAsDuckDb(groupBy: string[], figures: readonly Figure[], where = 'true'): Promise<void> {
-  const outputs = [...groupBy, ...figures.map(([fn, column]) => `${fn}(${column})`)].map(output => `${output}::text`)
+  const calls = figures.map(([fn, column]) =>
+    fn === 'countDistinct' ? `count(distinct ${column})` : `${fn}(${column})`,
+  )
+  const outputs = [...groupBy, ...calls].map(output => `${output}::text`)
   const expected = linesOf(await sql(`select ${outputs} from '${path}' where ${where} group by all`)).join('\n')
   const aggregate = Object.fromEntries(figures.map(([fn, column]) => [fn + column, FUNCTIONS[fn](column)]))
   const dataset = await open(path)
@@ -60,6 +63,13 @@ const SOME: Figure[] = [
   ['count', 'word'],
   ['sum', 'i'],
 ]
+
+describe.each([[[]], [['flag']], [['large', 'word']]])('functions that keep their values, by %j', groupBy => {
+  const distinct = (...names: string[]): Figure[] => names.map(name => ['countDistinct', name])
+  it('count values that repeat', () => expectAsDuckDb(groupBy, [...SOME, ...distinct('word', 'blank', 'half')]))
+  it('count values of every type', () => expectAsDuckDb(groupBy, [...SOME, ...distinct(...NAMES)]))
+  it('find medians', () => expectAsDuckDb(groupBy, [...SOME, ['median', 'half'], ['median', 'tiny']], 'i > 99'))
+})
 
 describe('groups as DuckDB does', () => {
   it.each([...NAMES, 'i', 'run'])('by %s', name => expectAsDuckDb([name], SOME))
