@@ -18,7 +18,7 @@ const PARTS = {
 /** A worker is given the compiled modules, and so needs no copy of them. */
 const withoutKernels = {
   name: 'without-kernels',
-  load: id => (/(binary|brotli|zstd)\.generated/.test(id) ? "export const EMBEDDED = ''" : null),
+  load: { filter: { id: /(binary|brotli|zstd)\.generated/ }, handler: () => "export const EMBEDDED = ''" },
 }
 
 function reachOf(root, neighboursOf) {
