@@ -209,6 +209,14 @@ describe('later stages', () => {
     expect(await byTasks.aggregate(distinct, { n: count() })).toEqual({ n: 5 })
   })
 
+  it('are none where distinct rows are nested', async () => {
+    const paths = ['a', 'b'].map(name => folder.write(`twice/${name}.parquet`, everyType()))
+    const scan = (await open(paths)).scan().select('point', 'grid', 'names', 'triple', 'span')
+    const rows = await byTasks.rows(scan.distinct())
+    expect(rows).toHaveLength(2)
+    expect(rows).toEqual(expect.arrayContaining(await scan.limit(2).toArray()))
+  })
+
   it('follow groups, and groups of groups', async () => {
     const text = 'select name, sum(id) - min(id) as rest from t group by 1 having name is not null order by 2 desc'
     const rest = (name: string) => ({
