@@ -53,11 +53,7 @@ class TemplateParser extends ParameterParser {
   }
 }
 
-/**
- * An expression in SQL, such as expr`price * (1 - ${discount})`. What is interpolated is a value or another expression, and never
- * text of the query.
- */
-export function expr<Value = unknown>(parts: TemplateStringsArray, ...values: readonly Interpolated[]): Expr<Value> {
+function tag<Value = unknown>(parts: TemplateStringsArray, ...values: readonly Interpolated[]): Expr<Value> {
   if (!Array.isArray(parts?.raw)) throw invalidArgument('expr', 'used as a tag, as in expr`a + b`', parts)
   // As typed, so that a backslash means what it does in SQL.
   const [first, ...rest] = parts.raw
@@ -78,8 +74,18 @@ export function expr<Value = unknown>(parts: TemplateStringsArray, ...values: re
   return new Expr(term)
 }
 
-/** The column at a path that is known only at run time, to interpolate. */
-expr.column = function column<Value = unknown>(path: Path): Expr<Value> {
+function column<Value = unknown>(path: Path): Expr<Value> {
   refuseSurplus('expr.column', arguments, 1)
   return new Expr({ op: 'column', column: checkPath(path) })
 }
+
+/**
+ * An expression in SQL, such as expr`price * (1 - ${discount})`. What is interpolated is a value or another expression, and never
+ * text of the query.
+ */
+export const expr: {
+  /** `Value` is the type of what it gives, and is not checked. */
+  <Value = unknown>(parts: TemplateStringsArray, ...values: readonly Interpolated[]): Expr<Value>
+  /** The column at a path that is known only at run time, to interpolate. */
+  column<Value = unknown>(path: Path): Expr<Value>
+} = /* @__PURE__ */ Object.assign(tag, { column })
