@@ -4,7 +4,7 @@ import type { BufferPool } from '../base/buffer-pool.js'
 import type { PageLimits } from '../base/limits.js'
 import { countRows, type RowRanges } from '../base/row-ranges.js'
 import type { KeyName } from '../crypto/keyring.js'
-import { type Filter, testsIn } from '../expr/expression.js'
+import { type Expression, type Filter, testsIn } from '../expr/expression.js'
 import { LONG_LIST_BYTES } from '../expr/key-set.js'
 import type { Chunk } from '../file/page-reader.js'
 import type { Codec } from '../format/metadata.js'
@@ -12,6 +12,7 @@ import type { Quirks } from '../format/quirks.js'
 import type { ByteSource } from '../io/byte-source.js'
 import type { Field } from '../schema/field.js'
 import type { Constant, StoredField } from '../schema/stored-field.js'
+import { strideOf } from '../vector/layout.js'
 import { byteSize, type VectorBatch } from '../vector/vector.js'
 import type { Projection } from './query.js'
 
@@ -168,13 +169,23 @@ const NANOS_PER_COLUMN = 0.3
 const NANOS_PER_TEST = 1
 const NANOS_PER_KEY = 3
 
-export function taskWork({ chunks, rows, rowCount, filter, sink }: Task): number {
+/** A function takes this for each argument, and ten times as long for one that is text. */
+const NANOS_PER_ARGUMENT = 1
+
+const nanosOf = (expression: Expression): number =>
+  expression.op === 'call'
+    ? expression.args.reduce((sum, arg) => sum + nanosOf(arg) + (strideOf(arg.type) ? 1 : 10) * NANOS_PER_ARGUMENT, 0)
+    : 0
+
+export function taskWork({ chunks, rows, rowCount, filter, outputs, sink }: Task): number {
   const all = Object.values(chunks)
   const count = countRows(rows)
   /** On the way to each run of rows, up to a page is decompressed. */
   const reachOf = ({ directory, dataPages }: TaskChunk): number =>
     Math.min(count + (rows.length * rowCount) / 2 / (directory?.starts.length || dataPages || 1), rows.at(-1) ?? 0)
   const decoding = all.reduce((sum, chunk) => sum + chunkWork(chunk) * reachOf(chunk), 0)
-  const nanos = all.length * NANOS_PER_COLUMN + filter.length * NANOS_PER_TEST + sink.keyCount * NANOS_PER_KEY
+  let nanos = all.length * NANOS_PER_COLUMN + sink.keyCount * NANOS_PER_KEY
+  for (const { condition } of filter) nanos += NANOS_PER_TEST + nanosOf(condition)
+  for (const output of outputs) nanos += nanosOf(output)
   return decoding / rowCount + (count * nanos) / 1e6
 }
