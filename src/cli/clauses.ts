@@ -1,5 +1,6 @@
 // The SQL that the command takes: a statement, and the flags that stand for its clauses. It is loaded only for those.
 
+import { isObject } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { DEFAULT_LIMITS, limitsOf } from '../base/limits.js'
 import { Expr } from '../compute/expr.js'
@@ -90,8 +91,11 @@ function pathsAndExpressions(list: string, flag: string, scan: Scan): (string | 
   return items
 }
 
-export function selected(scan: Scan, list: string): Scan {
-  const columns = pathsAndExpressions(list, '--columns', scan).flatMap((item): (Path | Record<string, Expr>)[] => {
+type Selection = (Path | Record<string, Expr>)[]
+
+/** The arguments of `select`. `added` are the computed columns whose names no stored one has. */
+export function selectionOf(scan: Scan, list: string): { selection: Selection; added: Selection } {
+  const selection = pathsAndExpressions(list, '--columns', scan).flatMap((item): Selection => {
     if (item === '*' && faultOfName(scan, item)) return scan.output.fields.map(({ name }) => [name])
     if (typeof item === 'string') return [item]
     if (item.alias !== undefined) return [{ [item.alias]: new Expr(item.term) }]
@@ -99,7 +103,7 @@ export function selected(scan: Scan, list: string): Scan {
     const reason = faultOfName(scan, item.text)?.message
     throw new InvalidArgumentError(`${reason} (an expression needs AS and a name)`)
   })
-  return scan.select(...columns)
+  return { selection, added: selection.filter(column => isObject(column) && faultOfName(scan, Object.keys(column))) }
 }
 
 const keysOf = (list: string, scan: Scan): OrderKey[] => parsed(list, '--order-by', scan, parser => parser.orderKeys())

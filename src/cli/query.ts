@@ -16,13 +16,14 @@ const namesIn = (list: string): string[] => itemsOf(list).map(name => name.trim(
 
 async function filteredRows(source: Scannable, flags: Flags, options: ScanOptions): Promise<Scan> {
   const { columns, threads, pushdown, where = [] } = flags
-  let scan = source.scan({ ...options, threads, pushdown })
-  if (columns !== undefined) {
-    const names = namesIn(columns)
-    scan = areColumns(scan, names) ? scan.select(...names) : (await loadClauses()).selected(scan, columns)
-  }
-  for (const filter of where) scan = scan.where(filter)
-  return scan
+  const scan = source.scan({ ...options, threads, pushdown })
+  const filtered = (rows: Scan): Scan => where.reduce((rest, filter) => rest.where(filter), rows)
+  if (columns === undefined) return filtered(scan)
+  const names = namesIn(columns)
+  if (areColumns(scan, names)) return filtered(scan).select(...names)
+  const { selection, added } = (await loadClauses()).selectionOf(scan, columns)
+  // As in SQL, a filter can name a computed column, unless a stored one has that name.
+  return filtered(added.length > 0 ? scan.select(...added) : scan).select(...selection)
 }
 
 const sliced = (rows: Scan, flags: Flags): Scan =>

@@ -1,4 +1,5 @@
 // The names that a scan has given to computed columns. Later steps may use them, and get the expressions in their place.
+// Such a name hides the table's column of that name, so a term must be resolved only once.
 
 import { invalidArgument, isObject } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
@@ -6,7 +7,7 @@ import type { Value } from '../expr/expression.js'
 import { lower } from '../expr/lower.js'
 import type { Predicate, Term } from '../expr/predicate.js'
 import type { Field } from '../schema/field.js'
-import { lookUp, namesOf } from '../schema/lookup.js'
+import { fieldNamed, lookUp, namesOf } from '../schema/lookup.js'
 import { checkPath, type Path, parsePath } from '../schema/path.js'
 import { Binder, type Scope } from './bind.js'
 import { fieldOfValue } from './fields.js'
@@ -36,12 +37,11 @@ export class Aliases {
     this.#all = all
   }
 
-  /** Whether it is a path that names a computed column, and none of the table. */
+  /** Whether it is a path that names a computed column. */
   has(given: unknown): boolean {
     return (typeof given === 'string' || Array.isArray(given)) && this.#termFor(checkPath(given)) !== undefined
   }
 
-  /** The table's own columns come first, as in SQL. */
   resolve(term: Term): Term {
     return rewritten(term, part => (part.op === 'column' ? this.#termFor(part.column) : undefined), this.#scope.limits)
   }
@@ -67,13 +67,6 @@ export class Aliases {
     return lower(this.resolve(termOf(predicate, this.#scope.limits)))
   }
 
-  /** A key that is only the name of a selected column means that column, even if the table has one of that name. */
-  inOrder<Key extends { readonly term: Term }>(key: Key, columns: Columns = []): Key {
-    const { term } = key
-    const names = term.op === 'column' ? parsePath(term.column) : []
-    return { ...key, term: this.#named(names.join('.'), columns.filter(isComputed))?.term ?? this.resolve(term) }
-  }
-
   /** Puts the computed columns in their places among those that the paths have picked. */
   withComputed(stored: Selected, columns: Columns): Selected {
     const { fields, caseSensitive } = this.#scope
@@ -95,17 +88,17 @@ export class Aliases {
     }
   }
 
-  #named(
-    name: string,
-    among: readonly { readonly name: string; readonly term?: Term }[],
-  ): (typeof among)[number] | undefined {
-    const loosely = (own: string): boolean => !this.#scope.caseSensitive && own.toLowerCase() === name.toLowerCase()
-    return among.findLast(column => column.name === name) ?? among.findLast(column => loosely(column.name))
+  /** An exact name, even the table's, comes before one in another case. */
+  #named(name: string): ComputedColumn | undefined {
+    const { fields, caseSensitive } = this.#scope
+    const exact = this.#all.findLast(column => column.name === name)
+    if (exact || caseSensitive || fieldNamed(fields, name)) return exact
+    return this.#all.findLast(column => column.name.toLowerCase() === name.toLowerCase())
   }
 
   #termFor(path: Path): Term | undefined {
     const [name, ...inner] = parsePath(path)
-    const term = this.#named(name, this.#scope.fields) ? undefined : this.#named(name, this.#all)?.term
+    const term = this.#named(name)?.term
     return term && inner.reduce((struct, field) => callTerm('.', struct, literalTerm(field)), term)
   }
 }

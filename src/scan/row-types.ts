@@ -180,11 +180,9 @@ export type Projected<Row, Column> = [ComputedIn<Column>] extends [never]
   ? Selected<Row, Column>
   : Flat<Selected<Row, Extract<Column, Path>> & Computations<ComputedIn<Column>>>
 
-/** Where a name is taken already, it may mean the table's column or the latest expression. */
-type Either<Row, More> = {
-  [Name in keyof (Row & More)]:
-    | (Name extends keyof Row ? Row[Name] : never)
-    | (Name extends keyof More ? More[Name] : never)
+/** A computed column hides an earlier one of its name. */
+type Overridden<Row, More> = {
+  [Name in keyof (Row & More)]: Name extends keyof More ? More[Name] : Name extends keyof Row ? Row[Name] : never
 } & {}
 
 /** The columns that steps after a `select` can name. */
@@ -192,7 +190,7 @@ export type WithAliases<Row, Column> = [ComputedIn<Column>] extends [never]
   ? Row
   : IsUntyped<Row> extends true
     ? Row
-    : Either<Row, Computations<ComputedIn<Column>>>
+    : Overridden<Row, Computations<ComputedIn<Column>>>
 
 type Descend<Value, Steps> = Steps extends readonly [infer Head, ...infer Rest]
   ? Head extends keyof NonNullable<Value>

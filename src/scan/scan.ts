@@ -193,7 +193,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
 
   /**
    * Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field, and
-   * `{ name: expr`…` }` computes a column.
+   * `{ name: expr`…` }` computes a column, which is what later steps mean by that name.
    */
   select<const Columns extends readonly (Path | Computed)[]>(
     ...columns: KnownPaths<Whole, Columns, 'all'>
@@ -223,18 +223,22 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   ): Scan<Row, Whole> {
     this.#refuseAfterSlice('orderBy')
     if (keys.length === 0) throw new InvalidArgumentError('orderBy takes at least one key')
-    const { aliases, columns } = this.#steps
-    return this.#with({ order: keys.map(orderKeyOf).map(key => aliases?.inOrder(key, columns) ?? key) })
+    const { aliases } = this.#steps
+    const order = keys.map(orderKeyOf).map(key => ({ ...key, term: aliases?.resolve(key.term) ?? key.term }))
+    return this.#with({ order })
   }
 
   /** Keeps one of each set of equal rows, in no particular order. Later steps see only the selected columns. */
   distinct(): Scan<Row> {
     this.#refuseAfterSlice('distinct')
     if (this.#steps.order) throw new InvalidArgumentError('distinct cannot follow orderBy: swap them')
-    return Scan.of(
-      derivedTable({ table: this.#table, steps: this.#steps, isDistinct: true }, this.output.fields),
-      this.#options,
-    )
+    return this.asSource(true)
+  }
+
+  /** @internal A scan that reads this one's result as its table, and so can take any step. */
+  asSource(isDistinct?: true): Scan<Row> {
+    const input = { table: this.#table, steps: this.#steps, isDistinct }
+    return Scan.of(derivedTable(input, this.output.fields), this.#options)
   }
 
   /** The groups that `aggregate` would give, as a scan: to filter, order, stream or write. Nothing is read until that runs. */
@@ -254,6 +258,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   /** Keeps, in each file, the row groups whose midpoint is at or after `start` and before `end`. */
   byteRange(start: number, end: number): Scan<Row, Whole> {
     this.#refuseAfterSlice('byteRange')
+    if (this.#table.input)
+      throw new InvalidArgumentError('byteRange applies to files: put it before distinct, groups or SQL')
     checkInteger('the start of a byte range', start, 0)
     if (end !== Number.POSITIVE_INFINITY) checkInteger('the end of the byte range', end, start)
     const before = this.#steps.byteRange ?? [start, end]

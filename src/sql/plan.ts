@@ -3,52 +3,66 @@
 import { InvalidArgumentError } from '../base/errors.js'
 import { AGGREGATE_NAMES, Binder, type Scope } from '../compute/bind.js'
 import { Expr } from '../compute/expr.js'
-import { bindSortKey } from '../compute/runtime.js'
+import { bindSortKey, prepare } from '../compute/runtime.js'
 import { type CallTerm, pointedAt, printTerm, rewritten } from '../compute/terms.js'
+import type { Value } from '../expr/expression.js'
 import type { Term } from '../expr/predicate.js'
 import type { Aggregate, AggregateFunction } from '../scan/aggregate/functions.js'
 import type { OrderKey } from '../scan/order-keys.js'
-import { Scan } from '../scan/scan.js'
-import { derivedTable } from '../scan/table.js'
+import type { Scan } from '../scan/scan.js'
+import type { Field } from '../schema/field.js'
 import { fieldNamed } from '../schema/lookup.js'
 import { type Path, parsePath } from '../schema/path.js'
 import { columnTerm, freshName, Identities, Names, type Output } from './names.js'
 import type { Clauses } from './statement.js'
 
+const computedNamesOf = ({ description: { steps } }: Scan): Set<string> =>
+  new Set(steps.columns?.flatMap(column => (typeof column === 'object' && 'term' in column ? column.name : [])))
+
 /** A statement sees only the columns that its scan has selected, and only the rows that its filter passes. */
-function scopeOf({ output: { table, fields }, description: { steps } }: Scan): Scope {
-  return { ...table, fields, hidesFolders: steps.predicates.length > 0 }
+function scopeOf(scan: Scan): Scope {
+  const { table, fields } = scan.output
+  const computed = computedNamesOf(scan)
+  return {
+    ...table,
+    fields,
+    partitionValues: name => (computed.has(name) ? undefined : table.partitionValues?.(name)),
+    hidesFolders: scan.description.steps.predicates.length > 0,
+  }
 }
 
 /** Binding the terms of a clause together finds their faults, at their places, and bounds their size. */
-function check(terms: readonly { readonly term: Term }[], scope: Scope): void {
+async function check(terms: readonly { readonly term: Term }[], scope: Scope): Promise<void> {
   const binder = new Binder(scope)
-  for (const { term } of terms) binder.value(term)
+  for (const { term } of terms) await prepared(term, binder.value(term))
 }
+
+/** Only preparing a value finds a fault in a regular expression. */
+const prepared = (term: Term, value: Value): Promise<void> =>
+  prepare([value]).catch(error => Promise.reject(pointedAt(term, error)))
 
 /** The scan, in a form to which any step can be added, and in which no column has more than it shows. */
 function asTable(scan: Scan): Scan {
-  const { table, steps, options } = scan.description
-  const { fields } = scan.output
-  const isOpen = steps.slices.length === 0 && !steps.order && !steps.aliases
-  if (isOpen && fields.every(field => field === fieldNamed(table.fields, field.name))) return scan
-  return Scan.of(derivedTable({ table, steps }, fields), options)
+  const { table, steps } = scan.description
+  const computed = computedNamesOf(scan)
+  const isWhole = (field: Field): boolean => computed.has(field.name) || field === fieldNamed(table.fields, field.name)
+  return steps.slices.length === 0 && !steps.order && scan.output.fields.every(isWhole) ? scan : scan.asSource()
 }
 
-function filtered(scan: Scan, term: Term | undefined, clause: string): Scan {
+async function filtered(scan: Scan, term: Term | undefined, clause: string): Promise<Scan> {
   if (!term) return scan
-  new Binder(scopeOf(scan)).condition(term, clause)
+  await prepared(term, new Binder(scopeOf(scan)).condition(term, clause))
   return scan.where(new Expr(term))
 }
 
-function ordered(scan: Scan, keys: readonly OrderKey[]): Scan {
+async function ordered(scan: Scan, keys: readonly OrderKey[]): Promise<Scan> {
   const scope = scopeOf(scan)
-  check(keys, scope)
+  await check(keys, scope)
   for (const key of keys) bindSortKey(key, scope)
   return keys.length > 0 ? scan.orderBy(...keys) : scan
 }
 
-function selected(scan: Scan, outputs: readonly Output[]): Scan {
+async function selected(scan: Scan, outputs: readonly Output[]): Promise<Scan> {
   const { fields } = scan.output
   const isColumn = ({ name, term }: Output): boolean =>
     term.op === 'column' && String(term.column) === name && term.column.length === 1
@@ -57,7 +71,7 @@ function selected(scan: Scan, outputs: readonly Output[]): Scan {
     outputs.every((output, i) => isColumn(output) && output.name === fields[i].name)
   )
     return scan
-  check(outputs, scopeOf(scan))
+  await check(outputs, scopeOf(scan))
   return scan.select(
     ...outputs.map(output => (isColumn(output) ? [output.name] : { [output.name]: new Expr(output.term) })),
   )
@@ -179,7 +193,7 @@ export async function scanFor(clauses: Clauses, source: Scan, qualifiers: readon
   const { groupBy, limit, offset } = clauses
   let scan = asTable(source)
   const names = new Names(scopeOf(scan), clauses.items, qualifiers)
-  scan = filtered(scan, clauses.where && names.resolve(clauses.where), 'WHERE')
+  scan = await filtered(scan, clauses.where && names.resolve(clauses.where), 'WHERE')
 
   let { outputs } = names
   let keys = (clauses.orderBy ?? []).map(key => ({
@@ -195,13 +209,13 @@ export async function scanFor(clauses: Clauses, source: Scan, qualifiers: readon
     const having = clauses.having && grouping.over(names.resolve(clauses.having), true)
     outputs = outputs.map(output => ({ ...output, term: grouping.over(output.term, false) }))
     keys = keys.map(key => ({ ...key, term: grouping.over(key.term, true) }))
-    scan = filtered(await grouping.groups(), having, 'HAVING')
+    scan = await filtered(await grouping.groups(), having, 'HAVING')
   }
 
   // Keys are given before the items, so that an item's name cannot hide a column from them.
   scan = clauses.isDistinct
-    ? ordered(selected(scan, outputs).distinct(), keysAmong(outputs, keys, scopeOf(scan)))
-    : selected(ordered(scan, keys), outputs)
+    ? await ordered((await selected(scan, outputs)).distinct(), keysAmong(outputs, keys, scopeOf(scan)))
+    : await selected(await ordered(scan, keys), outputs)
   if (offset !== undefined) scan = scan.offset(offset)
   return limit === undefined ? scan : scan.limit(limit)
 }

@@ -18,7 +18,7 @@ import { type Field, vectorChildren } from '../schema/field.js'
 import type { Batch } from '../vector/batch.js'
 import type { VectorBatch } from '../vector/vector.js'
 import { checkPartial } from './check.js'
-import { candidatesOf, loadExpr, requestOf, scanOfRows, scanOfStages, winnersOf, withPosition } from './stages.js'
+import { candidatesOf, loadExpr, requestOf, scanOfStages, winnersOf, withPosition } from './stages.js'
 import { parseRows } from './stored-rows.js'
 import { tableOf } from './task-table.js'
 
@@ -152,10 +152,7 @@ async function finished(rows: Scan, [stage = {}, ...later]: readonly Stage[]): P
   const request = stage.aggregate && requestOf(stage.aggregate)
   if (later.length > 0) {
     const { groupBy } = request ?? {}
-    return finished(
-      request ? await scan.groups(request.aggregate, { groupBy: groupBy ?? [] }) : scanOfRows(scan),
-      later,
-    )
+    return finished(request ? await scan.groups(request.aggregate, { groupBy: groupBy ?? [] }) : scan.asSource(), later)
   }
   if (request) return { isOneObject: !request.groupBy, result: await scan.aggregated(request) }
   const names = scan.output.fields.map(({ name }) => name)
@@ -199,12 +196,12 @@ async function mergeRows(
         yield positioned.add(parseRows(`the partial of task ${id}`, batch, fields), positionOf(id))
   }
   const candidates = parsed()
-  const winners = winnersOf(scanOfRows(standIn({ ...table, fields: positioned.fields }, candidates)), blocking)
+  const winners = winnersOf(standIn({ ...table, fields: positioned.fields }, candidates).asSource(), blocking)
   // They are held, so that a fault in a partial is found before the first row, even where no row is wanted.
   const held: VectorBatch[] = []
   for await (const { length, contents } of winners.batches()) held.push({ length, vectors: contents.vectors })
   for await (const _ of candidates);
-  return finished(scanOfRows(standIn({ ...table, fields: winners.output.fields }, held)), later)
+  return finished(standIn({ ...table, fields: winners.output.fields }, held).asSource(), later)
 }
 
 /** For the command, which prints the rows without holding them as objects. */

@@ -4,7 +4,7 @@ import type { Expr } from '../compute/expr.js'
 import type { Term } from '../expr/predicate.js'
 import type { AggregateRequest } from '../scan/aggregate/functions.js'
 import { compute } from '../scan/computing.js'
-import { Scan } from '../scan/scan.js'
+import type { Scan } from '../scan/scan.js'
 import {
   boundOf,
   isPath,
@@ -13,7 +13,6 @@ import {
   type StoredColumn,
   selectsComputed,
 } from '../scan/stored/format.js'
-import { derivedTable } from '../scan/table.js'
 import type { Field } from '../schema/field.js'
 import { fieldNamed } from '../schema/lookup.js'
 import type { Path } from '../schema/path.js'
@@ -37,12 +36,6 @@ export function requestOf({ measures, groupBy }: StoredAggregate): AggregateRequ
   }
 }
 
-/** A scan over the rows that another gives. */
-export function scanOfRows(scan: Scan): Scan {
-  const { table, steps, options } = scan.description
-  return Scan.of(derivedTable({ table, steps }, scan.output.fields), options)
-}
-
 /** All but an aggregate. The selection follows the filter and the order, so that its names hide no column from them. */
 function withSteps(source: Scan, { where = [], orderBy, select, slices = [], distinct }: Stage): Scan {
   let scan = source
@@ -55,7 +48,7 @@ function withSteps(source: Scan, { where = [], orderBy, select, slices = [], dis
 
 /** Each stage reads the rows of the one before. Only the last may have an aggregate, which is left to the caller. */
 export const scanOfStages = (source: Scan, stages: readonly Stage[]): Scan =>
-  stages.reduce((scan, stage, i) => withSteps(i === 0 ? scan : scanOfRows(scan), stage), source)
+  stages.reduce((scan, stage, i) => withSteps(i === 0 ? scan : scan.asSource(), stage), source)
 
 function unusedName(fields: readonly Field[], wanted: string): string {
   return fieldNamed(fields, wanted) ? unusedName(fields, `${wanted}'`) : wanted

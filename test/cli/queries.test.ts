@@ -112,6 +112,11 @@ describe('flags that take SQL', () => {
     )
   })
 
+  test('of a stored and a computed column with one name, the filter means the first and the order the second', async () => {
+    const flags = ['-c', '0 - id AS id, id * 2 AS twice', '-w', 'id > 27 and twice > 0', '--order-by', 'id + 0']
+    expect(await outputOf(['cat', path, ...flags])).toBe(lines('{"id":-29,"twice":58}', '{"id":-28,"twice":56}'))
+  })
+
   test('--distinct comes after the filter, and before the order and the slices', async () => {
     const flags = [
       '-c',

@@ -90,9 +90,14 @@ it('lets later steps name a computed column', async () => {
   expect(await doubled.aggregate({ total: sum('twice') })).toEqual({ total: 12n })
 })
 
-it("prefers the table's column to a computed one of its name, but for an order", async () => {
-  const negated = scan.select({ n: expr`-n` })
-  expect(await firstColumn(negated.where('n > 1').orderBy('n'))).toEqual([-3n, -2n])
+it("means by a name the computed column that hides the table's", async () => {
+  const negated = scan.where('n > 1').select({ n: expr`-n` })
+  expect(await firstColumn(negated.where('n < -2'))).toEqual([-3n])
+  expect(await firstColumn(negated.orderBy(expr`n + 0`))).toEqual([-3n, -2n])
+  expect(await firstColumn(negated.select('N'))).toEqual([-2n, -3n])
+  expect(await firstColumn(negated.select({ n: expr`n * 10` }))).toEqual([-20n, -30n])
+  expect(await negated.aggregate({ total: sum('n') })).toEqual({ total: -5n })
+  expect(await firstColumn(scan.select({ N: expr`-n` }).where('n = 2'))).toEqual([-2n])
 })
 
 it('takes long chains of conditions, which need no nesting', async () => {

@@ -99,7 +99,7 @@ describe('with tables', () => {
   describe.each([
     ['columns', t.scan().select('n').where(eq('city', 'Oslo'))],
     ['a pruned struct', t.scan().select('n', 'person.name').where(eq('city', 'Oslo'))],
-    ['computed columns', t.scan().select({ city: expr`1` }).select({ n: expr`n + 0` }).where("city = 'Oslo'")],
+    ['computed columns', t.scan().where("city = 'Oslo'").select({ city: expr`1` }).select({ n: expr`n + 0` })],
     ['a slice', t.scan().select('n').where("city = 'Oslo'").limit(2)],
   ])('a scan of %s', (_, view) => {
     it.each([
@@ -177,6 +177,10 @@ it.each([
   ['SELECT n FROM t ORDER BY ▸2', /no item 2/],
   ['SELECT DISTINCT city FROM t ORDER BY ▸n', /only what is selected/],
   ['SELECT n FROM t LIMIT ▸-1', /not negative/],
+  ["SELECT ▸regexp_matches(city, '(') FROM t", /no regular expression/],
+  ["SELECT n FROM t WHERE ▸regexp_matches(city, '(')", /no regular expression/],
+  ["SELECT n FROM t ORDER BY ▸regexp_matches(city, '(')", /no regular expression/],
+  ["SELECT n > 1 FROM t GROUP BY 1, ▸regexp_matches(city, '(')", /no regular expression/],
   ['SELECT ▸INTERVAL 1 DAY FROM t', /can only be added/],
   ['SELECT ▸CAST(n AS BLOB) FROM t', /CAST takes/],
 ])('points at the mistake in %s', async (marked, reason) => {

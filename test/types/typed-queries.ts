@@ -77,6 +77,7 @@ const rated = trips.select('id', { rate })
 rowsOf(rated.where(and(gt('rate', 1), eq('kind', 'a'))).orderBy(desc('rate'), 'at')).are<{ id: bigint; rate: number }>(
   true,
 )
+rowsOf(trips.select({ kind: rate }).select('kind')).are<{ kind: number }>(true)
 rowsOf(rated.select('rate', 'kind')).are<{ rate: number; kind: string }>(true)
 rowsOf(rated.select({ day }).select('rate', 'day')).are<{ rate: number; day: Timestamp }>(true)
 typeOf(await rated.aggregate({ best: max('rate') }, { groupBy: ['rate'] })).is<

@@ -7,7 +7,7 @@ import { columnFinder, describeColumn } from '../../expr/bind.js'
 import type { Value } from '../../expr/expression.js'
 import { keyKindOf } from '../../expr/keys.js'
 import { type DataType, describeType } from '../../schema/field.js'
-import { checkPath, type Path } from '../../schema/path.js'
+import { checkPath, type Path, parsePath } from '../../schema/path.js'
 import { compute } from '../computing.js'
 import type { Selected, TableSchema } from '../query.js'
 import {
@@ -102,7 +102,12 @@ export async function bindAggregation(
     if (isObject(key) && !isExpr(key))
       return Object.entries(key).map(([name, given]) => ({ name, value: bindValue(given, 'grouped by') }))
     const value = bindValue(checkPath(key), 'grouped by')
-    return [{ name: aliases?.has(key) || value.op !== 'column' ? String(key) : value.names.join('.'), value }]
+    return [
+      {
+        name: aliases?.has(key) || value.op !== 'column' ? parsePath(key as Path).join('.') : value.names.join('.'),
+        value,
+      },
+    ]
   })
   const operands = aggregates.map(([name, each]) => {
     const argument = bindArgument(name, each, bindValue)

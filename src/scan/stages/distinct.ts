@@ -95,7 +95,7 @@ class RowIds {
   }
 }
 
-/** The rows of `input` that are unlike any before them. */
+/** The rows that are unlike any before them. */
 export async function* firstRows(
   batches: AsyncIterable<VectorBatch>,
   { query, table }: Execution,

@@ -1,5 +1,6 @@
 // The groups of an aggregate, or a scan's distinct rows, as a table that another scan reads.
 
+import { isObject } from '../../base/arguments.js'
 import { columnRef, type Value } from '../../expr/expression.js'
 import { keyKindOf } from '../../expr/keys.js'
 import type { Field } from '../../schema/field.js'
@@ -27,10 +28,15 @@ async function figuresOf(aggregation: Aggregation): Promise<{ fields: Field[]; o
   return { fields, outputs }
 }
 
-export async function groupsTable(description: ScanDescription, request: AggregateRequest): Promise<Table> {
+const copyOf = <Part>(part: Part): Part =>
+  (Array.isArray(part) ? [...part] : isObject(part) ? { ...part } : part) as Part
+
+export async function groupsTable(description: ScanDescription, given: AggregateRequest): Promise<Table> {
   const { table, steps } = description
   await compute.load()
-  const { fields, outputs } = await figuresOf((await begin(description, request)).query as Aggregation)
+  const { fields, outputs } = await figuresOf((await begin(description, given)).query as Aggregation)
+  // Each run binds it again, and must find the same columns.
+  const request = { aggregate: copyOf(given.aggregate), groupBy: given.groupBy?.map(copyOf) }
   const columns = outputs.map(({ type }, i) => compute.loaded.fieldOfType(fields[i].name, type))
   return derivedTable({ table, steps, request }, columns)
 }
@@ -41,7 +47,8 @@ const mayStopEarly = ({ order, slices }: Query): boolean =>
 
 /** The query whose result a table holds. For distinct rows it is an aggregate, or else gives rows that `firstRows` must thin out. */
 export async function inputOf({ table: derived, query, threads, signal, keeper }: Execution): Promise<Execution> {
-  const { table, steps, request, isDistinct } = derived.input as TableInput
+  const { table, request, isDistinct, steps: own } = derived.input as TableInput
+  const steps = { ...own, pushdown: query.pushdown }
   const execution = await begin({ table, steps, options: { threads, signal } }, request, keeper)
   const isGrouped = isDistinct && !mayStopEarly(query) && derived.fields.every(({ type }) => keyKindOf(type))
   return isGrouped ? { ...execution, query: bindQuery(table, steps, bindDistinct) } : execution

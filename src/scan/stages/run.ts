@@ -1,4 +1,4 @@
-// Runs a query that is more than tasks and a sink: one that has an order, or that reads the groups of another.
+// Runs a query that is more than tasks and a sink: one that has an order, or that reads the result of another.
 
 import { Lifetime, onAbort } from '../../base/abort.js'
 import type { ErrorPlace } from '../../base/errors.js'
@@ -13,15 +13,32 @@ import { projected } from './project.js'
 
 type Batches = AsyncIterable<VectorBatch>
 
-/** A tail has to hold the rows until their number is known. Groups are in memory anyway. */
-async function* sliced(batches: Batches, slices: readonly Slice[]): AsyncGenerator<VectorBatch, void, void> {
+/** The last batches, which hold at least `rows` rows if there are so many, and how many rows came before them and in all. */
+async function lastOf(batches: Batches, rows: number): Promise<{ held: VectorBatch[]; before: number; total: number }> {
   const held: VectorBatch[] = []
-  const hasTail = slices.some(({ kind }) => kind === 'tail')
-  if (hasTail) for await (const batch of batches) held.push(batch)
-  const total = hasTail ? held.reduce((sum, { length }) => sum + length, 0) : Number.POSITIVE_INFINITY
-  const { start, end } = windowOf(slices, total)
-  let position = 0
-  for await (const batch of start === end ? [] : hasTail ? held : batches) {
+  let [before, total] = [0, 0]
+  for await (const batch of batches) {
+    held.push(batch)
+    total += batch.length
+    while (held.length > 0 && total - before - held[0].length >= rows) before += (held.shift() as VectorBatch).length
+  }
+  return { held, before, total }
+}
+
+async function* sliced(batches: Batches, slices: readonly Slice[]): AsyncGenerator<VectorBatch, void, void> {
+  const firstTail = slices.findIndex(({ kind }) => kind === 'tail')
+  if (firstTail < 0) return yield* within(batches, windowOf(slices, Number.POSITIVE_INFINITY), 0)
+  const { held, before, total } = await lastOf(sliced(batches, slices.slice(0, firstTail)), slices[firstTail].rows)
+  yield* within(held, windowOf(slices.slice(firstTail), total), before)
+}
+
+/** The rows from `start` to `end`, of batches that begin at `position`. */
+async function* within(
+  batches: Batches | VectorBatch[],
+  { start, end }: { start: number; end: number },
+  position: number,
+): AsyncGenerator<VectorBatch, void, void> {
+  for await (const batch of start === end ? [] : batches) {
     const [from, to] = [Math.max(start - position, 0), Math.min(end - position, batch.length)]
     if (from < to) yield to - from === batch.length ? batch : sliceOf(batch, from, to)
     position += batch.length
@@ -29,10 +46,13 @@ async function* sliced(batches: Batches, slices: readonly Slice[]): AsyncGenerat
   }
 }
 
-async function* aggregated(rows: Batches, { query, table }: Execution): AsyncGenerator<VectorBatch, void, void> {
+async function* aggregated(
+  rows: Batches,
+  { query, table, signal }: Execution,
+): AsyncGenerator<VectorBatch, void, void> {
   const sink = await openSink(query, table.limits)
   for await (const batch of rows) await sink.merge({ ...batch, areRows: true } as VectorBatch)
-  yield* sink.finish()
+  yield* sink.finish(signal)
 }
 
 /** What the query's sink hands on: its rows, or an aggregate's state. */

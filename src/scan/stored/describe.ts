@@ -8,7 +8,7 @@ import { parseFilter } from '../../expr/parse.js'
 import type { Predicate, Term } from '../../expr/predicate.js'
 import { type Field, isNested } from '../../schema/field.js'
 import { fieldNamed, lookUp, namesOf } from '../../schema/lookup.js'
-import type { Path } from '../../schema/path.js'
+import { type Path, parsePath } from '../../schema/path.js'
 import { type AggregateOptions, type AggregateRequest, isExpr } from '../aggregate/functions.js'
 import type { OpenFile, Planning } from '../plan/row-group.js'
 import { fieldsChecked, fieldsReadBy } from '../query.js'
@@ -64,7 +64,7 @@ function describeAggregate({ aggregate, groupBy }: AggregateRequest, { table, st
     })),
     groupBy: groupBy?.flatMap((key): StoredColumn[] => {
       if (isColumn(key)) return [exactly(table, key)]
-      const named = isObject(key) ? Object.entries(key) : [[String(key), key] as const]
+      const named = isObject(key) ? Object.entries(key) : [[parsePath(key as Path).join('.'), key] as const]
       return named.map(([name, given]) => ({ name, term: termOf(given) }))
     }),
   }
