@@ -1,6 +1,5 @@
 // Binds `intersects`.
 
-import { invalidArgument } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import { type Box, unwrapped } from '../geo/box.js'
 import type { Edges } from '../schema/field.js'
@@ -14,7 +13,7 @@ const MARGIN = 1e-9
 export function checkBox(box: unknown): Box {
   const isFourNumbers =
     Array.isArray(box) && box.length === 4 && [...box].every(n => typeof n === 'number' && !Number.isNaN(n))
-  if (!isFourNumbers) throw invalidArgument('a box', 'four numbers: [xmin, ymin, xmax, ymax]', box)
+  if (!isFourNumbers) throw new InvalidArgumentError('a box must be four numbers: [xmin, ymin, xmax, ymax]')
   if (box[1] > box[3])
     throw new InvalidArgumentError(`a box cannot have its ymin, ${box[1]}, above its ymax, ${box[3]}`)
   return box.map(bound => Math.min(Math.max(bound, -FAR), FAR)) as unknown as Box

@@ -203,6 +203,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     const named = (columns as readonly unknown[]).find(isObject) ?? {}
     const first = ([named, ...Object.values(named)] as Partial<Expr>[]).find(value => value?.aliasesIn)
     const aliases = this.#steps.aliases ?? first?.aliasesIn?.(this.#table)
+    if (!aliases && columns.some(isObject))
+      throw new InvalidArgumentError('a computed column is written as { name: expr`…` }')
     return this.#with(aliases?.select(columns) ?? { columns: columns.map(checkPath) })
   }
 

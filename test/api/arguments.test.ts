@@ -9,6 +9,7 @@ import * as arrow from '../../src/arrow/index.js'
 import * as bullmq from '../../src/bullmq/index.js'
 import * as iceberg from '../../src/iceberg/index.js'
 import * as m from '../../src/index.js'
+import { query } from '../../src/sql/index.js'
 import * as writing from '../../src/write/index.js'
 import { idFile } from '../dataset/trees.js'
 import { idTable } from '../iceberg/small-tables.js'
@@ -48,9 +49,10 @@ for (const [subpath, { types }] of Object.entries<{ types?: string }>(
   if (!types || subpath.includes('compat')) continue
   for (const [name, value] of Object.entries(await load(types.replace('./dist/types/', '').replace('.d.ts', '.ts')))) {
     if (typeof value !== 'function' || /^[A-Z]/.test(name)) continue
-    const start = REPORT.search(new RegExp(`^function ${name}(_\\d)?[<(]`, 'm'))
+    const start = REPORT.search(new RegExp(`^(function ${name}(_\\d)?|const ${name}: \\{\\s+)[<(]`, 'm'))
     // A constant's type has a name of its own, and no optional parameter.
-    const parameters = start < 0 ? Array(value.length).fill('value') : parametersOf(REPORT.slice(start))
+    const parameters =
+      start < 0 ? Array(value.length).fill('value') : parametersOf(REPORT.slice(start).replace(/^const.*\{/, ''))
     callees.set(name, { parameters, call: given => value(...given) })
   }
 }
@@ -133,6 +135,11 @@ describe('an unknown option', () => {
     'Scan.aggregate options': options => scan.aggregate({ n }, options),
     'Scan.batches options': options => scan.batches(options),
     'Scan.explain options': options => scan.explain(options),
+    'Scan.groups options': options => scan.groups({ n }, options),
+    'asc options': options => m.asc('id', options),
+    'desc options': options => m.desc('id', options),
+    'count options': options => m.count('id', options),
+    'query options': options => query('select * from t', options),
     'Scan.plan options': options => scan.plan(options),
     'SchemaElement.constructor fields': fields => new m.SchemaElement(fields),
     'toArrowStream options': options => arrow.toArrowStream(scan, options),

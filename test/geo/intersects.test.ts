@@ -178,8 +178,8 @@ describe('the predicate', () => {
   it.each<[RegExp, string]>([
     [/takes a geometry or geography, not id \(int32\)/, 'intersects(id, 0, 0, 1, 1)'],
     [/ymin, 2, above its ymax, 1/, 'intersects(g, 0, 2, 1, 1)'],
-    [/expected a comma and the box's ymax/, 'intersects(g, 0, 0, 1)'],
-    [/expected a number/, "intersects(g, 'a', 0, 1, 1)"],
+    [/four numbers: \[xmin, ymin, xmax, ymax\]$/, 'intersects(g, 0, 0, 1)'],
+    [/must be four numbers/, "intersects(g, 'a', 0, 1, 1)"],
     [/within longitude ±180/, 'intersects(g, 170, 0, 190, 1)'],
     [/no column intersects/, 'intersects = 1'],
   ])('refuses %s', async (message, filter) => {

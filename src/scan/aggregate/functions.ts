@@ -57,18 +57,18 @@ type OfColumn<Fn extends AggregateFunction> = <const Column extends Path | Expr 
 const ofColumn = <Fn extends AggregateFunction>(fn: Fn): OfColumn<Fn> =>
   function <Column extends Path | Expr>(column: Column, options?: AggregateOptions) {
     // An array's `map` passes an index.
-    const hasOptions = isObject(options)
+    const hasOptions = typeof options !== 'number'
     refuseSurplus(fn, arguments, hasOptions ? 2 : 1)
     return figure(fn, { column: (isExpr(column) ? column : checkPath(column)) as Column }, hasOptions ? options : {})
   }
 
-/** The number of rows. */
-export function count(options?: AggregateOptions): Aggregate<'count', Path>
-/** The number of rows in which a column or an expression is not null. */
+/** The number of rows, or of those in which a column or an expression is not null. */
 export function count<const Column extends Path | Expr = Path>(
   column?: Column,
   options?: AggregateOptions,
 ): Aggregate<'count', Column>
+/** The number of rows that pass a filter. */
+export function count(options: AggregateOptions): Aggregate<'count', Path>
 export function count(...given: unknown[]): Aggregate<'count'> {
   const [first, second] = given
   if (first !== undefined && (isExpr(first) || !isObject(first))) return ofColumn('count')(...(given as [Path]))
