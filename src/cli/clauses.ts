@@ -108,10 +108,12 @@ export function selectionOf(scan: Scan, list: string): { selection: Selection; a
 
 const keysOf = (list: string, scan: Scan): OrderKey[] => parsed(list, '--order-by', scan, parser => parser.orderKeys())
 
-/** A whole number is the position of a column of the result. */
-export function ordered(scan: Scan, list: string): Scan {
+/** A whole number is the position of a column of the result. `rows` is the scan before any `--distinct`. */
+export function ordered(scan: Scan, list: string, rows: Scan): Scan {
   const { fields } = scan.output
   const keys = keysOf(list, scan).map(key => {
+    if (key.term.op === 'column' && faultOfName(scan, key.term.column) && !faultOfName(rows, key.term.column))
+      throw pointedAt(key.term, new InvalidArgumentError('with --distinct, --order-by can use only what is selected'))
     const position = wholeNumberOf(key.term)
     if (position === undefined) return key
     if (fields[position - 1]) return { ...key, term: columnTerm(fields[position - 1].name) }
@@ -128,7 +130,10 @@ function groupKeysOf(list: string | undefined, scan: Scan): Required<Computed>[]
   if (list === undefined) return []
   const { fields, caseSensitive } = scan.description.table
   return pathsAndExpressions(list, '--group-by', scan).map(item => {
-    if (typeof item !== 'string') return { ...item, alias: item.alias ?? item.text }
+    if (typeof item !== 'string') {
+      if (item.term.op !== 'literal' || item.alias !== undefined) return { ...item, alias: item.alias ?? item.text }
+      throw pointedAt(item.term, new InvalidArgumentError('a key is a column or an expression, not a position or text'))
+    }
     const names = namesOf(lookUp(fields, item, caseSensitive))
     return { term: columnTerm(...names), alias: names.join('.'), text: item }
   })
@@ -137,8 +142,11 @@ function groupKeysOf(list: string | undefined, scan: Scan): Required<Computed>[]
 export function grouped(scan: Scan, { select, groupBy, having, orderBy }: Flags): Promise<Scan> {
   const keys = groupKeysOf(groupBy, scan)
   const figures = select === undefined ? [] : parsed(select, '--select', scan, parser => parser.selectItems())
+  // SQL has a key in both lists, so people write it in both.
+  const isKey = ({ text, alias }: SelectItem): boolean =>
+    keys.some(key => key.text === text && key.alias === (alias ?? key.alias))
   const clauses: Clauses = {
-    items: [...keys, ...figures],
+    items: [...keys, ...figures.filter(item => !isKey(item))],
     groupBy: keys.map((_, i) => literalTerm({ spelled: 'number', text: String(i + 1) })),
     having: having === undefined ? undefined : parsed(having, '--having', scan, parser => parser.expression()),
     orderBy: orderBy === undefined ? undefined : keysOf(orderBy, scan),

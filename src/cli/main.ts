@@ -135,6 +135,12 @@ const lister = withCatalogFlags(program.command('snapshots'))
   .addOption(formatOption(FORMATS))
 withEscapeFlags(lister).action(snapshots)
 
+/** A query that starts with a comment would pass for a flag, so it goes after `--`. */
+function withQueryLast(args: readonly string[]): readonly string[] {
+  const query = args[0] === 'sql' && !args.includes('--') && args.find(arg => /^--(?![\w-]+=)[^\n]*\n/.test(arg))
+  return query ? [...args.filter(arg => arg !== query), '--', query] : args
+}
+
 let takesLimits = false
 program.hook('preAction', (_, command) => {
   takesLimits = command.options.some(({ long }) => long === '--limits')
@@ -162,7 +168,7 @@ const closeProxies = useProxies()
 // Should the process ever run out of work before the command ends, that must not pass for success.
 process.exitCode = FAILURE
 program
-  .parseAsync()
+  .parseAsync(withQueryLast(process.argv.slice(2)), { from: 'user' })
   .then(
     () => (process.exitCode = outputStatus() ?? 0),
     error => (process.exitCode = outputStatus() ?? exitCodeFor(asTextLimit(error))),

@@ -31,9 +31,9 @@ const sliced = (rows: Scan, flags: Flags): Scan =>
 
 /** The filter applies first, then `--distinct`, the order, the offset, the limit and the tail. */
 export async function scanOf(source: Scannable, flags: Flags, options: ScanOptions): Promise<Scan> {
-  let scan = await filteredRows(source, flags, options)
-  if (flags.distinct) scan = scan.distinct()
-  if (flags.orderBy !== undefined) scan = (await loadClauses()).ordered(scan, flags.orderBy)
+  const rows = await filteredRows(source, flags, options)
+  let scan = flags.distinct ? rows.distinct() : rows
+  if (flags.orderBy !== undefined) scan = (await loadClauses()).ordered(scan, flags.orderBy, rows)
   return sliced(scan, flags)
 }
 

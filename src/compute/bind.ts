@@ -52,6 +52,11 @@ function noSuchFunction(name: string): InvalidArgumentError {
   )
 }
 
+/** A call of no known function is at fault before any of its operands. */
+export function checkFunction(term: CallTerm): void {
+  if (term.name !== 'in' && !FUNCTIONS.has(term.name)) throw pointedAt(term, noSuchFunction(term.name))
+}
+
 function checkArity({ name, operands: { length } }: CallTerm, [least, most]: readonly [number, number]): void {
   if (length >= least && length <= most) return
   const wanted = least === most ? least : Number.isFinite(most) ? `${least} to ${most}` : `at least ${least}`

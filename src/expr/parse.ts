@@ -136,7 +136,10 @@ export class Parser {
 
   /** Its name, and any digits. */
   #type(): Term[] {
-    return [this.#word('a type'), ...(this.tokens.accept('(') ? this.list() : [])]
+    const isDouble = this.tokens.isAt('DOUBLE')
+    const name = this.#word('a type')
+    if (isDouble) this.tokens.accept('PRECISION')
+    return [name, ...(this.tokens.accept('(') ? this.list() : [])]
   }
 
   /** A count and its unit, which may both be in one text. */

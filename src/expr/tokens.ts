@@ -30,10 +30,15 @@ export class Tokens {
   consumed = 0
   readonly source: string
   readonly #subject: string
+  readonly #masked: (text: string) => string
 
-  /** @param subject What the text is, for messages. */
-  constructor(source: string, subject: string) {
+  /**
+   * @param subject What the text is, for messages.
+   * @param masked Hides what a message must not show, and keeps the length.
+   */
+  constructor(source: string, subject: string, masked = (text: string) => text) {
     this.source = source
+    this.#masked = masked
     this.#subject = subject
     this.current = this.#scan(0)
   }
@@ -79,18 +84,19 @@ export class Tokens {
 
   unexpected(expected: string): InvalidArgumentError {
     const { kind, start, end } = this.current
-    const found = kind === 'end' ? 'the end' : firstCharacters(this.source.slice(start, end), CONTEXT_CHARACTERS)
+    const token = this.#masked(this.source).slice(start, end)
+    const found = kind === 'end' ? 'the end' : firstCharacters(token, CONTEXT_CHARACTERS)
     return this.errorAt(start, `expected ${expected}, but found ${found}`)
   }
 
   errorAt(position: number, reason: string): InvalidArgumentError {
-    const line = this.source.replace(/\s/g, ' ')
+    const line = this.#masked(this.source).replace(/\s/g, ' ')
     const passed = [...line.slice(0, position)]
     const before = passed.length > CONTEXT_CHARACTERS ? ['…', ...passed.slice(-CONTEXT_CHARACTERS)] : passed
     const after = firstCharacters(line.slice(position), CONTEXT_CHARACTERS)
     const excerpt = `  ${before.join('')}${after}\n  ${' '.repeat(before.length)}^`
     return new InvalidArgumentError(
-      `cannot read ${this.#subject} at character ${passed.length + 1}: ${reason}\n${excerpt}`,
+      `cannot read ${this.#subject} at character ${passed.length + 1}: ${this.#masked(reason)}\n${excerpt}`,
     )
   }
 
@@ -103,7 +109,11 @@ export class Tokens {
     if (source[start] === "'" || source[start] === '"') return this.#scanQuoted(start)
     UNQUOTED.lastIndex = start
     const match = UNQUOTED.exec(source)
-    if (!match) throw this.errorAt(start, `${/^\S{1,20}/u.exec(source.slice(start))} is not a name, number or operator`)
+    if (!match)
+      throw this.errorAt(
+        start,
+        `${/^\S{1,20}/u.exec(this.#masked(source).slice(start))} is not a name, number or operator`,
+      )
     const [text, number, word] = match
     const kind = number ? 'number' : word ? 'word' : 'symbol'
     return { kind, text, keyword: number ? '' : text.toUpperCase(), start, end: UNQUOTED.lastIndex }

@@ -105,7 +105,7 @@ export class Names {
     const [name, inner] = term.op === 'column' ? parsePath(term.column) : []
     if (name === undefined || inner !== undefined) return undefined
     const item = this.#byName.get(name) ?? this.#byName.get(this.#folded(name))
-    return item && this.#again(item)
+    return item && this.#again(item, term)
   }
 
   /** The item that a term is the position of. A parameter is a value, and so never a position. */
@@ -113,18 +113,19 @@ export class Names {
     const position = term.op === 'literal' && typeof term.value === 'object' ? wholeNumberOf(term) : undefined
     if (position === undefined) return undefined
     const output = this.outputs[position - 1]
-    if (output) return this.#again(output.term)
+    if (output) return this.#again(output.term, term)
     throw pointedAt(
       term,
       new InvalidArgumentError(`there is no item ${position}: the SELECT has ${this.outputs.length}`),
     )
   }
 
-  #again(item: Term): Term {
+  /** A column of `*` has no place in the text, so it takes that of its `mention`. */
+  #again(item: Term, mention: Term): Term {
     const { calls, leaves } = extentOf(item, this.#scope.limits)
     this.#repeated += calls + leaves
     checkParts(this.#repeated, MOST_PARTS_IN_ALL)
-    return item
+    return placeOf(item) ? item : placedAt({ ...item }, placeOf(mention))
   }
 
   #folded(name: string): string {

@@ -1,7 +1,7 @@
 // Turns a statement's clauses into the steps of a scan: the same ones that the builders make.
 
 import { InvalidArgumentError } from '../base/errors.js'
-import { AGGREGATE_NAMES, Binder, type Scope } from '../compute/bind.js'
+import { AGGREGATE_NAMES, Binder, checkFunction, type Scope } from '../compute/bind.js'
 import { Expr } from '../compute/expr.js'
 import { bindSortKey, prepare } from '../compute/runtime.js'
 import { type CallTerm, pointedAt, printTerm, rewritten } from '../compute/terms.js'
@@ -77,7 +77,7 @@ async function selected(scan: Scan, outputs: readonly Output[]): Promise<Scan> {
   )
 }
 
-const isAggregate = (term: Term): term is CallTerm => term.op === 'call' && AGGREGATE_NAMES.has(term.name)
+const isAggregate = (term: Term): boolean => term.op === 'call' && AGGREGATE_NAMES.has(term.name)
 
 const hasPart = (term: Term, isWanted: (part: Term) => boolean): boolean =>
   isWanted(term) || (term.op === 'call' && term.operands.some(operand => hasPart(operand, isWanted)))
@@ -125,8 +125,10 @@ class Grouping {
   over(root: Term, takesAliases: boolean): Term {
     const replacement = (term: Term): Term | undefined => {
       const column = this.#columns.get(this.#identities.of(term))
-      if (column || term.op !== 'column')
-        return column ?? (isAggregate(term) ? this.#columnFor(term, this.#figures) : undefined)
+      if (column) return column
+      if (isAggregate(term)) return this.#columnFor(term, this.#figures)
+      if (term.op === 'call') checkFunction(term)
+      if (term.op !== 'column') return undefined
       const item = takesAliases && this.#names.outputNamed(term)
       if (item) return this.over(item, false)
       throw pointedAt(

@@ -10,7 +10,7 @@ import { openEither } from '../iceberg/recognise.js'
 import { SCAN_CHECKS, Scan, type ScanOptions } from '../scan/scan.js'
 import { nearestName } from '../schema/lookup.js'
 import { scanFor } from './plan.js'
-import { type Statement, StatementParser } from './statement.js'
+import { type Statement, StatementParser, withUrlsMasked } from './statement.js'
 
 /** What a query can read: a dataset, a table, or a scan, of which it sees only the rows and columns that that gives. */
 export type Queryable = Scan<unknown, unknown> | { scan(options: ScanOptions): Scan<unknown, unknown> }
@@ -50,7 +50,10 @@ function tableFor(
   const name = names.find(own => own === wanted) ?? names.find(own => own.toLowerCase() === wanted?.toLowerCase())
   if (name !== undefined) return tables[name]
   const nearest = names.length > 0 ? `; the nearest is ${nearestName(names, locations[0])}` : ''
-  throw tokens.errorAt(start, `there is no table ${showArgument(locations.join(', ').slice(0, 100))}${nearest}`)
+  throw tokens.errorAt(
+    start,
+    `there is no table ${showArgument(locations.map(withUrlsMasked).join(', ').slice(0, 100))}${nearest}`,
+  )
 }
 
 function openFrom(locations: readonly string[], options: OpenOptions): Promise<Queryable> {

@@ -69,6 +69,23 @@ const KEYWORDS = new Set([
   ...'SELECT DISTINCT AS FROM WHERE GROUP HAVING ORDER LIMIT OFFSET UNION INTERSECT EXCEPT WINDOW QUALIFY'.split(' '),
 ])
 
+/** Those that can follow an alias, beside the refused ones. */
+const AFTER_ALIAS = new Set('FROM WHERE GROUP HAVING ORDER LIMIT OFFSET ;'.split(' '))
+
+/** The start of a path or a URL that lacks its quotes. A comment may follow a name at once. */
+const BARE_PATH = /^[\p{L}\p{M}\p{N}_.]*(?:[:\\*]|\/(?!\*.*?\*\/)|-(?!-))/su
+
+/** To its closing quote, or without one to the end. */
+const URL_TAIL = /(?<=:\/\/).*?(?=['"](?![^\s,;)\]])|$)/gs
+
+/** With `*` for each character of a URL's login and query string, which may be a signature. */
+export const withUrlsMasked = (text: string): string =>
+  text.replace(URL_TAIL, url => {
+    const [login, query] = [url.lastIndexOf('@'), url.search(/[?#]|$/)]
+    const shown = url.slice(Math.max(login, 0), query + 1)
+    return ('*'.repeat(Math.max(login, 0)) + shown).padEnd(url.length, '*')
+  })
+
 export class StatementParser extends ParameterParser {
   protected override reserved = KEYWORDS
   readonly #parameters: Parameters
@@ -80,7 +97,7 @@ export class StatementParser extends ParameterParser {
       throw new LimitExceededError(
         `${subject} has more than ${MOST_CHARACTERS} characters; pass a long list as a parameter`,
       )
-    super(new Tokens(text, subject), depth)
+    super(new Tokens(text, subject, withUrlsMasked), depth)
     this.#parameters = parameters
   }
 
@@ -124,7 +141,10 @@ export class StatementParser extends ParameterParser {
   orderKeys(): OrderKey[] {
     const { tokens } = this
     return this.separated(() => {
+      const { start } = tokens.current
       const term = this.expression()
+      if (term.op === 'literal' && typeof term.value === 'string')
+        throw tokens.errorAt(start, 'a constant text orders nothing; a name is bare, or in "double quotes"')
       const descending = !tokens.accept('ASC') && tokens.accept('DESC')
       const placesNulls = tokens.accept('NULLS')
       const nullsFirst = placesNulls && tokens.accept('FIRST')
@@ -186,10 +206,13 @@ export class StatementParser extends ParameterParser {
     const { tokens } = this
     const hasAs = tokens.accept('AS')
     const { kind, keyword } = tokens.current
-    if (kind === 'quoted' || (kind === 'word' && (hasAs || !(KEYWORDS.has(keyword) || REFUSED.has(keyword)))))
-      return tokens.advance().text
+    if (kind === 'quoted' || (kind === 'word' && hasAs)) return tokens.advance().text
     if (hasAs) throw tokens.unexpected('a name')
-    return undefined
+    if (kind !== 'word' || KEYWORDS.has(keyword) || REFUSED.has(keyword)) return undefined
+    // Before anything else, the word is a misspelt keyword, and the message should point at it.
+    const next = tokens.peek()
+    const isAlias = next.kind === 'end' || AFTER_ALIAS.has(next.keyword) || REFUSED.has(next.keyword)
+    return isAlias ? tokens.advance().text : undefined
   }
 
   #from(): From {
@@ -201,6 +224,7 @@ export class StatementParser extends ParameterParser {
       return tokens.advance().text
     }
     if (keyword === '(') this.refuse('subqueries')
+    if (BARE_PATH.test(tokens.source.slice(start))) throw tokens.errorAt(start, "a path or a URL takes 'single quotes'")
     if (kind === 'word' && tokens.peek().keyword === '(')
       throw tokens.errorAt(start, "FROM takes no function; write FROM 'file.parquet'")
     const isList = tokens.accept('[')

@@ -152,6 +152,22 @@ describe('flags that take SQL', () => {
     )
   })
 
+  test('agg gives a key once, though --select repeats it', async () => {
+    const flags = ['--select', 'driver.name, count(*), driver.name AS again', '--group-by', 'driver.name']
+    expect(await csv('agg', path, ...flags, '--order-by', '1')).toBe(
+      lines('driver.name,count(*),again', 'a,15,a', 'b,15,b'),
+    )
+  })
+
+  test.each([
+    [['agg', '--select', 'count(*)', '--group-by', '1'], /not a position or text/],
+    [['agg', '--select', 'count(*)', '--group-by', "'id'"], /not a position or text/],
+    [['cat', '--order-by', "'id'"], /orders nothing/],
+    [['cat', '-c', 'driver', '--distinct', '--order-by', 'id'], /only what is selected/],
+  ])('%j is wrong usage', async (args, message) => {
+    expectError(await run([...args, path]), 2, message)
+  })
+
   test('plan takes them, and run gives the result', async () => {
     const tasks = await outputOf(['plan', path, '--select', 'sum(id * 2) AS n', '--group-by', 'id < 0 AS none'])
     expect(await outputOf(['run'], { input: Buffer.from(tasks) })).toBe(lines('{"none":false,"n":870}'))

@@ -23,6 +23,11 @@ test('reads standard input, and prints CSV and figures', async () => {
   expect(JSON.parse(stderr)).toMatchObject({ rowGroupsRead: 1 })
 })
 
+test('a query may start with a comment', async () => {
+  const text = `-- The last one\nselect max(id) as id, $note as note ${from};\n`
+  expect(await outputOf(['sql', '--param=note=a\nb', text, '-f', 'jsonl'])).toBe(lines('{"id":29,"note":"a\\nb"}'))
+})
+
 test('prints Arrow', async () => {
   const table = tableFromIPC(await buffer(start(['sql', `select count(*) n, sum(id) s ${from}`, '-f', 'arrow']).stdout))
   expect([typesOf(table), table.get(0).toJSON()]).toEqual([

@@ -183,11 +183,56 @@ it.each([
   ["SELECT n > 1 FROM t GROUP BY 1, ▸regexp_matches(city, '(')", /no regular expression/],
   ['SELECT ▸INTERVAL 1 DAY FROM t', /can only be added/],
   ['SELECT ▸CAST(n AS BLOB) FROM t', /CAST takes/],
+  ['SELECT city, ▸summ(n) FROM t GROUP BY city', /no function summ; the nearest is sum/],
+  ['SELECT count(*) FROM t HAVING ▸stddev(n) > 1', /no function stddev/],
+  ['SELECT * FROM t ORDER BY ▸person', /cannot be ordered/],
+  ["SELECT n FROM t ORDER BY ▸'city' DESC", /orders nothing/],
+  ['SELECT n ▸FORM t', /found FORM/],
+  ['SELECT n FROM t ▸WHER NOT n > 1', /found WHER/],
+  ['SELECT n FROM t ▸LIMT 5', /found LIMT/],
+  ...['trips/', './t.parquet', 'my-trips.parquet', 'data/*.parquet', 's3://lake/t', 'C:\\t', '*.parquet'].map(
+    (path): [string, RegExp] => [`SELECT n FROM ▸${path}`, /takes 'single quotes'/],
+  ),
 ])('points at the mistake in %s', async (marked, reason) => {
   const error = await query(marked.replace('▸', ''), { tables: { t } }).catch(failure => failure)
   expect(error).toBeInstanceOf(InvalidArgumentError)
   expect(error.message.split('\n')[0]).toMatch(reason)
   expect(error.message).toContain(`at character ${marked.indexOf('▸') + 1}:`)
+})
+
+it.each([
+  'SELECT n::DOUBLE PRECISION AS x FROM t',
+  'SELECT CAST(n AS double precision) x FROM t/* all */u;',
+  'SELECT n::DOUBLE x FROM t-- all',
+])('reads %s', async text => {
+  expect(String((await query(text, { tables: { t } })).schema)).toMatch(/double x;/)
+})
+
+describe.each([
+  'https://host/a.parquet?sig=ZZZ',
+  `https://host/a.parquet?sig=${'Z'.repeat(200)}`,
+  "https://ZZ:Z''Z Z@host/a?to=Z@Z&sig=ZZ",
+  's3://ZZZ:Z/Z?Z@lake/a',
+  `https://ZZ:${'Z'.repeat(200)}@host/a`,
+])('no message shows the login or the signature of a URL (%#)', url => {
+  it.each([
+    `SELECT n FROM '${url}'`,
+    `SELECT n FROM "${url}"`,
+    `SELECT n FROM ${url}`,
+    `SELECT n FROM '${url}`,
+    `SELECT n '${url}'`,
+    `SELECT n ${url}`,
+    `SELECT , FROM '${url}'`,
+    `SELECT n FROM ['${url}', '${url}'] JOIN u`,
+  ])('in a statement (%#)', async text => {
+    const { message } = await query(text, { tables: { t } }).catch(failure => failure)
+    expect(message).toMatch(/^cannot read the query at character \d+: [^Z]*$/)
+  })
+})
+
+it('a masked URL keeps its host, its path and the place of the mistake', async () => {
+  const { message } = await query("SELECT * FROM 'http://u:p@h/a?s=1' JOIN u", { tables: { t } }).catch(own => own)
+  expect(message.split('\n').slice(1)).toEqual(["  SELECT * FROM 'http://***@h/a?***' JOIN u", `${' '.repeat(37)}^`])
 })
 
 const nested = (before: string, after: string, levels: number): string =>
