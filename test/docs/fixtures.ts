@@ -34,7 +34,7 @@ export async function writeFixtures({ path, write }: TempFolder): Promise<void> 
   const sql = await startDuckDb()
   const copy = (query: string, name: string) => sql(`COPY (${query}) TO '${join(path, name)}'`)
   for (const folder of ['trips', 'places']) mkdirSync(join(path, folder))
-  const trips = `SELECT * REPLACE (fare_amount * 5 AS fare_amount), trip_id::DOUBLE / 2 AS trip_distance, 2024 AS year, 'late' AS note FROM '${SAMPLE}'`
+  const trips = `SELECT * REPLACE (fare_amount * 5 AS fare_amount), trip_id::DOUBLE / 2 AS trip_distance, trip_id % 3 AS tip_amount, 2024 AS year, 'late' AS note FROM '${SAMPLE}'`
   await copy(trips, 'trips.parquet')
   await copy(`${trips} WHERE trip_id <= 6`, 'trips/a.parquet')
   await copy(`${trips} WHERE trip_id > 6`, 'trips/b.parquet')
