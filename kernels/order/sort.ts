@@ -164,20 +164,27 @@ export function sortEntries(entries: usize, stack: usize, pending: u32, scratch:
   return pending
 }
 
+/** So many records stay in the cache between being measured and being copied. */
+const GATHERED_AT_ONCE: u32 = 256
+
 /** Copies the records of up to `count` entries, while they fit in `room`. It returns how many, and leaves their bytes at `size`. */
 export function gatherRecords(entries: usize, count: u32, target: usize, room: u32, size: usize): u32 {
-  // The records are scattered, and a loop that only measures them has many on their way to the cache at once.
   let fitting: u32 = 0
   let bytes: u32 = 0
-  for (; fitting < count; fitting++) {
-    const next = sizeOf(recordOf(entries + fitting * ENTRY_BYTES))
-    if (next > room - bytes) break
-    bytes += next
-  }
-  for (let i: u32 = 0; i < fitting; i++) {
-    const record = recordOf(entries + i * ENTRY_BYTES)
-    copyBytes(target, record, sizeOf(record))
-    target += sizeOf(record)
+  for (let copied: u32 = 0; copied < count; ) {
+    // The records are scattered, and a loop that only measures them has many on their way to the cache at once.
+    const end = min(copied + GATHERED_AT_ONCE, count)
+    for (; fitting < end; fitting++) {
+      const next = sizeOf(recordOf(entries + fitting * ENTRY_BYTES))
+      if (next > room - bytes) break
+      bytes += next
+    }
+    for (; copied < fitting; copied++) {
+      const record = recordOf(entries + copied * ENTRY_BYTES)
+      copyBytes(target, record, sizeOf(record))
+      target += sizeOf(record)
+    }
+    if (fitting < end) break
   }
   store<u32>(size, bytes)
   return fitting
