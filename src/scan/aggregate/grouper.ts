@@ -283,10 +283,9 @@ export class Grouper {
    * sample to the second. The grouper must be empty, and can afterwards be used only if it gets the sample's rows.
    */
   estimate({ length, vectors }: VectorBatch, rowCount: number): number {
-    const { address, limit } = this.groupsOf(vectors, length, false)
     const half = Math.ceil(length / 2)
-    const groups = new Int32Array(this.#context.workspace.bytes.buffer, address, half)
-    const early = groups.reduce((a, b) => Math.max(a, b), 1)
+    const early = Math.max(this.groupsOf(vectors, half, false).limit - 1, 1)
+    const { limit } = this.groupsOf(vectors, length, false)
     const ratio = Math.max(limit - 1 - early, 0) / early
     return early * (ratio < 1 ? (1 - ratio ** (rowCount / half)) / (1 - ratio) : rowCount / half)
   }
