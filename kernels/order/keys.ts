@@ -3,8 +3,9 @@
 // Each starts with a byte: 1 for a value, and 0 or 2 for a null that comes first or last. A word follows as eight big-endian bytes.
 // A byte array ends with 0, and so has 0 and 1 written as 1 1 and 1 2. A descending value has all its bits flipped.
 
+import { isValid } from '../bitmap'
 import { lengthOf, startOf } from '../keys'
-import { entryOf, isValid } from './records'
+import { entryOf } from './records'
 
 const VALUE: u8 = 1
 

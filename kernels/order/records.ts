@@ -3,6 +3,7 @@
 // Records are written and read a vector at a time. Each row has a cursor, and `owners` gives the row of each of a vector's
 // entries, so the elements of lists need no kernels of their own.
 
+import { isValid } from '../bitmap'
 import { copyBytes } from '../copy'
 import { lengthOf, startOf } from '../keys'
 
@@ -18,11 +19,6 @@ export function sizeOf(record: usize): u32 {
 // @inline
 export function keyLengthOf(record: usize): u32 {
   return load<u32>(record, 4)
-}
-
-// @inline
-export function isValid(validity: usize, index: u32): bool {
-  return validity === 0 || ((load<u8>(validity + (index >> 3)) >> <u8>(index & 7)) & 1) !== 0
 }
 
 /** `indices` is 0 unless the values are a dictionary's. */
