@@ -17,6 +17,7 @@ const LOADS = {
   'the same by convert': ['command', 'convert', 'long-string.parquet', ...OUTPUT],
   '50 scans at once': ['manyScans', 'trips.zstd.parquet'],
   '1,000,000 groups as objects': ['manyGroups', 'lines.snappy.parquet'],
+  'convert --order-by, of 30,000,000 trips (over 2 GB)': ['command', 'convert', '{trips,shuffled}.*.parquet', ...OUTPUT, '--order-by=total_amount'],
 }
 
 const LONG_STRING =
