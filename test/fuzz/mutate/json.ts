@@ -17,7 +17,8 @@ const isHolder = (value: unknown): value is Holder =>
 export function jsonOf(value: unknown): string {
   if (value instanceof Verbatim) return value.text
   if (!isHolder(value)) return typeof value === 'bigint' ? String(value) : JSON.stringify(value ?? null)
-  if (Array.isArray(value)) return `[${value.map(jsonOf)}]`
+  // A list that was cut short and then changed past its end has holes, which `map` would skip.
+  if (Array.isArray(value)) return `[${Array.from(value, jsonOf)}]`
   const members = Object.entries(value).filter(([, member]) => member !== undefined)
   return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${jsonOf(member)}`)}}`
 }
