@@ -2,7 +2,7 @@
 // What a page takes for granted is in `preludes/`, under its name: a module's exports, or a script for the shell.
 
 import { execFile, spawnSync } from 'node:child_process'
-import { chmodSync, cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs'
+import { chmodSync, cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { basename, delimiter, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { describe, expect, it } from 'vitest'
@@ -11,7 +11,7 @@ import { userProject } from '../support/user-project.js'
 import { inProject } from '../types/compile.js'
 import { writeFixtures } from './fixtures.js'
 import { startHosts } from './hosts.js'
-import { type Block, blocksOf, PAGES } from './pages.js'
+import { type Block, blocksOf, isApiReference, PAGES } from './pages.js'
 import { programOf } from './program.js'
 
 /** Each is known by some of its text. It is still compiled, or parsed if it is for the shell. */
@@ -22,11 +22,15 @@ const NOT_RUN = [
 ]
 const NOT_CODE = ['', 'text', 'json', 'mermaid']
 
-const blocks = PAGES.flatMap(blocksOf).filter(({ language }) => !NOT_CODE.includes(language))
+const blocks = PAGES.filter(page => !isApiReference(page))
+  .flatMap(blocksOf)
+  .filter(({ language }) => !NOT_CODE.includes(language))
 const isModule = ({ language }: Block): boolean => language === 'ts' || language === 'js'
 const isFor = (entry: (typeof NOT_RUN)[number], block: Block): boolean =>
   entry.page === block.page && block.code.includes(entry.text)
 const folderOf = ({ page }: Block): string => basename(page, '.md')
+/** Its reader has the package and nothing else, so it starts in an empty folder. */
+const isWalkthrough = ({ page }: Block): boolean => /^docs\/(tutorial|guides\/)/.test(page)
 
 function preludeOf(block: Block): string {
   const path = inProject(`test/docs/preludes/${folderOf(block)}.${isModule(block) ? 'ts' : 'sh'}`)
@@ -41,9 +45,14 @@ const project = userProject()
 const inside = (...names: string[]): string => join(project.path, ...names)
 // The viewer would otherwise open a browser.
 for (const name of ['xdg-open', 'open']) chmodSync(project.write(`bin/${name}`, '#!/bin/sh\n'), 0o755)
-symlinkSync(inProject('dist/cli.js'), inside('bin/marquet'))
+mkdirSync(inside('node_modules/.bin'))
+for (const folder of ['bin', 'node_modules/.bin']) symlinkSync(inProject('dist/cli.js'), inside(folder, 'marquet'))
 symlinkSync(inProject('node_modules/bullmq'), inside('node_modules/bullmq'))
-for (const name of new Set(blocks.map(folderOf))) cpSync(fixtures.path, inside(name), { recursive: true })
+for (const [name, block] of new Map(blocks.map(block => [folderOf(block), block]))) {
+  if (!isWalkthrough(block)) cpSync(fixtures.path, inside(name), { recursive: true })
+  mkdirSync(inside(name), { recursive: true })
+  symlinkSync(inside('node_modules'), inside(name, 'node_modules'))
+}
 const PATH = [inside('bin'), dirname(process.execPath), process.env.PATH].join(delimiter)
 
 /** Gives the compiler's complaints. Each module is named for its block's page and line. */

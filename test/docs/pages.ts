@@ -13,9 +13,12 @@ export interface Block {
 
 const FENCED = /^( *)```(\S*).*\n([\s\S]*?)^\1```$/gm
 
-export const PAGES = ['README.md', ...readdirSync(inProject('docs')).map(name => `docs/${name}`)].filter(name =>
-  name.endsWith('.md'),
-)
+const inDocs = readdirSync(inProject('docs'), { recursive: true, encoding: 'utf8' }).map(name => `docs/${name}`)
+
+export const PAGES = ['README.md', ...inDocs].filter(name => name.endsWith('.md'))
+
+/** Its code blocks are signatures, not programs. */
+export const isApiReference = (page: string): boolean => page.startsWith('docs/reference/api/')
 
 const textOf = (page: string): string => readFileSync(inProject(page), 'utf8')
 
