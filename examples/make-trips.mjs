@@ -1,5 +1,4 @@
 // Writes trips.parquet, the tutorial's sample: two million made-up taxi trips, in order of time.
-import { FileSchema } from 'marquet'
 import { write } from 'marquet/write'
 
 const TRIPS = 2_000_000
@@ -33,7 +32,7 @@ function* trips() {
       pickup_at: new Date(START + (i * (END - START)) / TRIPS),
       borough: pick(BOROUGHS),
       payment_type: payment,
-      passenger_count: random() < 0.02 ? null : pick([1, 2, 3, 4, 5, 6]),
+      passenger_count: random() < 0.02 ? null : pick([1n, 2n, 3n, 4n, 5n, 6n]),
       trip_distance: distance,
       fare_amount: fare,
       tip_amount: payment === 'cash' ? 0 : rounded(fare * random() * 0.3),
@@ -43,25 +42,5 @@ function* trips() {
   }
 }
 
-const schema = FileSchema.parse(`message trip {
-  required int64 trip_id;
-  required int64 pickup_at (TIMESTAMP(MILLIS,true));
-  required binary borough (STRING);
-  required binary payment_type (STRING);
-  optional int32 passenger_count;
-  required double trip_distance;
-  required double fare_amount;
-  required double tip_amount;
-  required group driver {
-    required binary name (STRING);
-    required double rating;
-  }
-  required group tags (LIST) {
-    repeated group list {
-      required binary element (STRING);
-    }
-  }
-}`)
-
-const { rows } = await write('trips.parquet', trips(), { schema, rowGroupRows: 100_000 })
+const { rows } = await write('trips.parquet', trips(), { rowGroupRows: 100_000 })
 console.log(`Wrote ${rows.toLocaleString('en')} trips to trips.parquet`)
