@@ -31,10 +31,14 @@ export function reportError(message: string): void {
   process.stderr.write(`marquet: ${escapeControls(withoutKeys(reason))}${excerpt}\n`)
 }
 
+/** How the command ends when it does its work, and when it cannot. A command whose status is an answer, as `diff`'s is, changes these. */
+export const exitStatus = { success: 0, failure: 1 }
+
 let failure: NodeJS.ErrnoException | undefined
 
 /** Once output has failed, the exit status that follows from that. A reader that closes the pipe, as `head` does, has all it wants. */
-export const outputStatus = (): number | undefined => failure && (failure.code === 'EPIPE' ? 0 : 1)
+export const outputStatus = (): number | undefined =>
+  failure && (failure.code === 'EPIPE' ? exitStatus.success : exitStatus.failure)
 
 /** The command stops at its next `print`, or has already ended. */
 function noteFailure(error: NodeJS.ErrnoException): void {

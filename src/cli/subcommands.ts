@@ -89,11 +89,11 @@ function portOf(text: string): number {
   throw new InvalidFlagError(`It must be a whole number, ${MAX_PORT} or less.`)
 }
 
-/** Makes a command that takes sources into `view`. */
-export function asViewer(command: Command): Command {
+export function addViewCommand(program: Command): void {
+  const command = sourceCommand(program.command('view'), 'explore rows, columns and pages in a browser')
   // The key flags are hidden but still parsed, so that `view` can say why it refuses them.
   for (const option of command.options) if (KEY_FLAGS.some(name => name === option.attributeName())) option.hideHelp()
-  return command
+  command
     .optionsGroup('Viewer:')
     .option('--port <number>', 'the port to listen on; any free one unless given', portOf)
     .option('--no-open', 'print the address without opening a browser')
