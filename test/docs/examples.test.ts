@@ -1,11 +1,12 @@
 // Runs every code block of the README and the docs against the built package, each page in a folder of its own.
 // What a page takes for granted is in `preludes/`, under its name: a module's exports, or a script for the shell.
 
-import { execFile, spawnSync } from 'node:child_process'
+import { execFile, spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
 import { chmodSync, cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { basename, delimiter, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
-import { describe, expect, it } from 'vitest'
+import { afterAll, describe, expect, it } from 'vitest'
 import { tempFolder } from '../support/temp-folder.js'
 import { userProject } from '../support/user-project.js'
 import { inProject } from '../types/compile.js'
@@ -16,16 +17,20 @@ import { programOf } from './program.js'
 
 /** Each is known by some of its text. It is still compiled, or parsed if it is for the shell. */
 const NOT_RUN = [
+  { page: 'README.md', text: 'npm install', reason: 'test:package installs the tarball' },
+  { page: 'docs/guides/query-in-a-web-page.md', text: 'npx vite', reason: 'test:browser runs that page' },
   { page: 'docs/runtimes.md', text: 'input.files[0]', reason: 'a relative URL needs a page' },
   { page: 'docs/s3.md', text: 'micromamba create', reason: 'it installs a server, as .ci/run does' },
   { page: 'docs/write.md', text: 'micromamba create', reason: 'it installs Spark, and runs the service tests' },
 ]
+/** Commands that serve until they are stopped. Each has started once it prints something. */
+const SERVERS = ['node server.mjs\n', 'npx marquet view trips.parquet\n']
 const NOT_CODE = ['', 'text', 'json', 'mermaid']
 
 const blocks = PAGES.filter(page => !isApiReference(page))
   .flatMap(blocksOf)
   .filter(({ language }) => !NOT_CODE.includes(language))
-const isModule = ({ language }: Block): boolean => language === 'ts' || language === 'js'
+const isModule = ({ language, file }: Block): boolean => !file && (language === 'ts' || language === 'js')
 const isFor = (entry: (typeof NOT_RUN)[number], block: Block): boolean =>
   entry.page === block.page && block.code.includes(entry.text)
 const folderOf = ({ page }: Block): string => basename(page, '.md')
@@ -74,22 +79,43 @@ function compileModules(): string {
 }
 const complaints = compileModules()
 
-async function run(block: Block): Promise<void> {
+const servers = new AbortController()
+afterAll(() => servers.abort())
+
+/** A page shows what its reader sees, which is a terminal. */
+const AS_TERMINAL = {
+  NODE_OPTIONS: '--import=data:text/javascript,Object.assign(process.stdout,{isTTY:true,columns:120})',
+  MARQUET_PAGER: '',
+}
+
+/** Gives what the block prints. */
+async function run(block: Block): Promise<string> {
   const { rewrite, variables } = await hostsForTest()
   const cwd = inside(folderOf(block))
-  const execute = (command: string, ...args: string[]) =>
-    promisify(execFile)(command, args, { cwd, env: { PATH, HOME: cwd, ...variables }, timeout: 50_000 })
-  if (block.language === 'sh') {
-    await execute('bash', '--norc', '-euo', 'pipefail', '-c', rewrite(`${preludeOf(block)}\n${block.code}`))
-    return
+  const env = { PATH, HOME: cwd, ...variables, ...(block.output && block.language === 'sh' && AS_TERMINAL) }
+  const execute = async (command: string, ...args: string[]): Promise<string> =>
+    (await promisify(execFile)(command, args, { cwd, env, timeout: 50_000 })).stdout
+  if (block.file) {
+    project.write(`${folderOf(block)}/${block.file}`, rewrite(block.code))
+    return ''
   }
+  if (SERVERS.includes(block.code)) {
+    const server = spawn('bash', ['-c', block.code], { cwd, env, stdio: ['ignore', 'pipe', 'inherit'], detached: true })
+    servers.signal.addEventListener('abort', () => process.kill(-(server.pid as number)))
+    return String(await once(server.stdout, 'data'))
+  }
+  if (block.language === 'sh')
+    return execute('bash', '--norc', '-euo', 'pipefail', '-c', rewrite(`${preludeOf(block)}\n${block.code}`))
   expect(isModule(block), `a block of ${block.language} must be listed in NOT_RUN`).toBe(true)
   for (const name of ['prelude.js', `line-${block.line}.js`]) {
     const compiled = readFileSync(join(cwd, name), 'utf8')
     project.write(`${folderOf(block)}/local-${name}`, rewrite(compiled).replace('./prelude.js', './local-prelude.js'))
   }
-  await execute(process.execPath, `local-line-${block.line}.js`)
+  return execute(process.execPath, `local-line-${block.line}.js`)
 }
+
+const patternOf = (output: string): RegExp =>
+  new RegExp(`^${output.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&').replaceAll('…\n', '(.*\\n)*')}$`)
 
 it('compiles every ts and js block', () => expect(complaints).toBe(''))
 
@@ -101,6 +127,9 @@ it.each(NOT_RUN)('leaves out one block of $page, since $reason', entry => {
 
 describe('runs', () => {
   for (const block of blocks.filter(block => !NOT_RUN.some(entry => isFor(entry, block)))) {
-    it(`${block.page}:${block.line}`, () => run(block))
+    it(`${block.page}:${block.line}`, async () => {
+      const printed = await run(block)
+      if (block.output) expect(printed).toMatch(patternOf(block.output))
+    })
   }
 })

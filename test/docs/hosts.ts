@@ -1,6 +1,8 @@
 // Stand-ins on loopback for the servers, buckets and catalogs that the examples name.
 
+import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
+import { type AddressInfo, createServer } from 'node:net'
 import { join } from 'node:path'
 import { inject } from 'vitest'
 import { SAS, startMockAzure } from '../azure/mock-azure.js'
@@ -17,6 +19,14 @@ export interface Hosts {
   /** Points an example at the stand-ins. Throws if it names any other host. */
   rewrite(code: string): string
   readonly variables: Record<string, string>
+}
+
+async function freePort(): Promise<number> {
+  const server = createServer()
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const { port } = server.address() as AddressInfo
+  await once(server.close(), 'close')
+  return port
 }
 
 /** Gives the function that starts the servers which last for one test. */
@@ -40,6 +50,7 @@ export async function startHosts(fixtures: string): Promise<() => Promise<Hosts>
   const dataset = hub.dataset(splits)
   for (const revision of ['v2', 'refs/convert/parquet']) hub.commit(dataset, splits, revision)
   const load = (): object => ({ metadata: table.metadata() })
+  const ownPort = await freePort()
 
   return async () => {
     const web = await rangeServer({ 'trips.parquet': trips })
@@ -53,6 +64,7 @@ export async function startHosts(fixtures: string): Promise<() => Promise<Hosts>
       'https://catalog.example.com': withoutLogin.url,
       'https://glue.eu-west-1.amazonaws.com/iceberg': withoutLogin.url,
       'https://s3tables.eu-west-1.amazonaws.com/iceberg': withoutLogin.url,
+      'http://localhost:3000': `http://127.0.0.1:${ownPort}`,
       'http://127.0.0.1:8181': withoutLogin.url,
       'http://127.0.0.1:8333': endpoint,
       'http://127.0.0.1:9000': endpoint,
@@ -80,6 +92,7 @@ export async function startHosts(fixtures: string): Promise<() => Promise<Hosts>
       CLOUDSDK_AUTH_ACCESS_TOKEN: TOKEN,
       HF_ENDPOINT: hub.endpoint,
       HF_HUB_DISABLE_IMPLICIT_TOKEN: '1',
+      PORT: String(ownPort),
       REDIS_PORT: String(inject('redis').port),
       AWS_EC2_METADATA_DISABLED: 'true',
     }
