@@ -16,13 +16,19 @@ import { VERSION } from '../write/version.generated.js'
 import { pack, type SentBatches, unpack, type Work } from './job.js'
 import { type DistributeProgress, Submission } from './submission.js'
 
-/** How a scan is spread. The scan's own `signal` stops it. */
+/** How a scan is spread over the workers. */
 export interface DistributeOptions {
-  /** About how many stored bytes a task reads: 128 MiB by default, and 8 MiB where its rows are sent back. */
+  /** Roughly how many stored bytes each task reads. The default is 128 MiB, or 8 MiB where the tasks send rows back. */
   readonly targetBytes?: number
-  /** The most tasks that are submitted and not yet taken by the caller: 10,000 by default, and 16 where rows are sent back. */
+  /**
+   * The most tasks that have been submitted and whose results you have not yet taken. The default is 10,000, or 16
+   * where the tasks send rows back.
+   */
   readonly maxPending?: number
-  /** Called as each task is done, and once when all have been planned. */
+  /**
+   * Called as each task is done, and once when all have been planned. The scan's own `onStats` and `onProgress` hear
+   * nothing of what the workers read.
+   */
   readonly onProgress?: (progress: DistributeProgress) => void
 }
 
@@ -36,7 +42,16 @@ const checkOptions = optionsOf<DistributeOptions>({
 const FOR_ROWS = { targetBytes: 8 << 20, maxPending: 16 }
 const FOR_SUMMARIES = { targetBytes: undefined, maxPending: 10_000 }
 
-/** A scan that runs on a queue's workers. Each call plans it afresh, and removes its jobs however it ends. */
+/**
+ * A scan that runs on a queue's workers, as {@link distribute} gives it. Each call plans the scan afresh.
+ *
+ * A task that fails is tried three times, unless the queue's `defaultJobOptions` say otherwise, and then its error is
+ * thrown here. A corrupt file, an incompatible schema, a bad argument or an exceeded limit fails at once. After a
+ * failure, a `break` or an abort, the waiting jobs are removed, and the running ones go on to their end.
+ *
+ * A task's result may take up to 256 MiB. Rows and the results of `map` travel in V8's format, so use one major version
+ * of Node throughout.
+ */
 export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
   readonly #scan: Scan<Row, Whole>
   readonly #queue: Queue
@@ -53,12 +68,12 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
     this.#options = { ...options }
   }
 
-  /** As `Scan.aggregate`. */
+  /** Computes aggregates on the workers and merges them. The result is that of the scan's own `aggregate`. */
   aggregate<const Aggregates extends Record<string, Aggregate>>(
     aggregates: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
     options?: { readonly groupBy?: undefined },
   ): Promise<Figures<Whole, Aggregates>>
-  /** As `Scan.aggregate`, for each group of rows. */
+  /** Computes aggregates for each group of rows on the workers, and merges them. */
   aggregate<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly (Path | Computed)[]>(
     aggregates: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
     options: { readonly groupBy: KnownPaths<Whole, Columns, 'structs'> },
@@ -72,7 +87,14 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
     return mergePartials(this.#partials({ aggregate, groupBy: options.groupBy }))
   }
 
-  /** Has the workers call their function of this name on each task's batches. Gives what it returns, in the tasks' order. */
+  /**
+   * Has the workers call their function of this name on each task's batches, and gives its results in the order of the
+   * tasks. It cannot follow `orderBy`, `distinct` or `groups`.
+   *
+   * `input` and the results are copied as by `structuredClone`, so a `Timestamp` arrives as its bare fields. Of a
+   * `Buffer` or a typed array, only its own bytes are sent. A `Batch` or a `Column` is an `InvalidArgumentError`, so
+   * return its values instead.
+   */
   async map<Result = unknown>(name: string, input?: unknown): Promise<Result[]> {
     if (typeof name !== 'string')
       throw invalidArgument('the function', "the name of one of the workers' functions", name)
@@ -86,7 +108,13 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
     return results
   }
 
-  /** The scan's rows, column by column. They all pass through Redis, so this suits a filter that keeps few. */
+  /**
+   * Gives the scan's rows in order, column by column. They all pass through Redis, so this suits a filter that keeps
+   * few.
+   *
+   * The workers must have the submitter's release of Marquet, except for a top-N, distinct rows and groups, which are
+   * merged from partials.
+   */
   async *batches(): AsyncIterableIterator<Batch<Row>> {
     if (givesPartials(this.#scan.description))
       return yield* (await mergeAll(this.#partials())).result.batches() as AsyncIterable<Batch<Row>>
@@ -101,12 +129,12 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
     }
   }
 
-  /** The scan's rows, as plain objects. */
+  /** Gives the rows of {@link batches} as plain objects. */
   rows(): AsyncIterableIterator<Row> {
     return new RowIterator(rowChunks(this.batches(), this.#scan.signal))
   }
 
-  /** All the rows. */
+  /** Collects all the rows in an array. */
   async toArray(): Promise<Row[]> {
     const rows: Row[] = []
     for await (const row of this.rows()) rows.push(row)
@@ -126,7 +154,16 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
   }
 }
 
-/** Runs a scan as jobs of a BullMQ queue, whose workers use `createProcessor`. The queue stays the caller's to close. */
+/**
+ * Runs a scan as the jobs of a BullMQ queue, whose workers use {@link createProcessor}. The queue must carry no other
+ * jobs, and is yours to close.
+ *
+ * While no worker runs or Redis is down, the submitter waits, so give the scan a `signal` with a timeout. If Redis is
+ * down, the scan rejects up to 5 s after the signal, and you should call `queue.disconnect()`, since `queue.close()`
+ * would wait.
+ *
+ * If the submitter dies, its jobs are still run. BullMQ removes them when another job ends a day or more later.
+ */
 export function distribute<Row, Whole>(
   scan: Scan<Row, Whole>,
   queue: Queue,

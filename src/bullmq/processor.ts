@@ -22,28 +22,37 @@ import { byteSize } from '../vector/vector.js'
 import { VERSION } from '../write/version.generated.js'
 import { JOB_NAME, type JobData, MAX_RESULT_BYTES, pack, type SentBatches, tooLarge, unpack } from './job.js'
 
-/** What a function is given beside a task's batches. */
+/** What a {@link TaskFunction} is given beside its task's batches. */
 export interface TaskContext {
-  /** Its `id` is a good name for a file that the function writes, since a second run then replaces the first's. */
+  /**
+   * The task that is running. If the function writes a file, name it by the task's `id`, so that a second run replaces
+   * the first run's file.
+   */
   readonly task: ScanTask
-  /** That of the batches. */
+  /** The schema of the batches. */
   readonly schema: FileSchema
-  /** What the submitter gave to `map`. */
+  /** The value that the submitter passed to `map`. */
   readonly input: unknown
-  /** Aborted when BullMQ cancels the job, in those of its releases that can. */
+  /** Aborts when BullMQ cancels the job, in those of its releases that can. */
   readonly signal?: AbortSignal
 }
 
-/** Runs on a worker, perhaps twice for one task. It may return whatever `structuredClone` takes. */
+/**
+ * A function of your own that a worker runs on a task's batches when the submitter calls `map`. It may run twice for
+ * one task, and may return whatever `structuredClone` takes.
+ */
 export type TaskFunction = (batches: AsyncIterable<Batch>, context: TaskContext) => unknown
 
 /** How a worker runs tasks. */
 export interface ProcessorOptions {
-  /** This worker's credentials and keys. None pass through Redis. */
+  /** This worker's credentials and encryption keys, which never pass through Redis. */
   readonly access?: TaskAccess
-  /** Those that a submitter may name in `map`. */
+  /** The functions that a submitter may name in `map`. */
   readonly functions?: Readonly<Record<string, TaskFunction>>
-  /** The most threads that one task decodes on: by default, one for each core, up to 8. */
+  /**
+   * The most threads that one task decodes on. The default is one for each core, up to 8. Give 1 if you start a worker
+   * on each core.
+   */
   readonly threads?: number
 }
 
@@ -96,7 +105,13 @@ async function resultOf(
   }
 }
 
-/** Gives the processor for a BullMQ `Worker` of the queue that `distribute` submits to. */
+/**
+ * Makes the processor for a BullMQ `Worker` on the queue that {@link distribute} submits to.
+ *
+ * If a worker dies, BullMQ gives its job to another once the job's lock has expired, which takes 30 to 60 s by default.
+ * The `Worker`'s `maxStalledCount`, 1 by default, says how many such deaths a task survives. Each task's result is
+ * taken only once.
+ */
 export function createProcessor(
   options: ProcessorOptions = {},
 ): (job: Job, token?: string, signal?: AbortSignal) => Promise<void> {

@@ -10,11 +10,11 @@ import { unpackError } from '../threads/packed-error.js'
 import { JOB_NAME, type JobData, type Outcome, type Work } from './job.js'
 import { JobWatcher } from './job-watcher.js'
 
-/** How far a distributed scan has come. What it has read is summed over the tasks that are done. */
+/** How far a distributed scan has come. The figures of what it has read are summed over the tasks that are done. */
 export interface DistributeProgress extends ScanStats {
-  /** Those whose results have come. */
+  /** How many tasks have sent their results. */
   tasksDone: number
-  /** It grows until `isPlanned`. */
+  /** How many tasks have been planned so far. It grows until `isPlanned` is true. */
   tasksPlanned: number
   /** Whether every task has been submitted. */
   isPlanned: boolean

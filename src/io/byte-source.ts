@@ -2,13 +2,20 @@ import { orAborted, throwIfAborted, withSignals } from '../base/abort.js'
 import { bytesOf } from '../base/bytes.js'
 import { MarquetError, messageOf, SourceError } from '../base/errors.js'
 
-/** Bytes that can be read in any order. Implement it to read from a store of your own. */
+/**
+ * A file whose bytes can be read in any order. To read from a store that Marquet does not know, implement this and pass
+ * it to `open`.
+ */
 export interface ByteSource {
-  /** The length in bytes. */
+  /** The file's length in bytes. */
   readonly size: number
-  /** Resolves to exactly `length` bytes, which must not change afterwards. Several reads may be under way at once. */
+  /**
+   * Gives exactly `length` bytes from `offset`, which must not be changed afterwards. Several reads may be under way at
+   * once, and `signal` aborts when the bytes are no longer wanted. An error of your own reaches the caller as the
+   * `cause` of a `SourceError`.
+   */
   read(offset: number, length: number, signal?: AbortSignal): Promise<Uint8Array> | Uint8Array
-  /** What messages call it. */
+  /** The name that error messages give the file. */
   readonly name?: string
   /** @internal Present on a remote source: the bytes from here to the end need no request. */
   readonly fetchedFrom?: number

@@ -19,7 +19,13 @@ const STORES: readonly (readonly [schemes: readonly string[], load: () => Promis
   [['hf:'], () => import('./hf/hf-store.js')],
 ]
 
-/** A path to a file or folder, a glob, a URL, a file's bytes, a `Blob` or `File`, or a source of your own. */
+/**
+ * What `open` can read: a path to a file or a folder, a glob, a URL, an address in a cloud store, a file's bytes, a
+ * `Blob` or `File`, or a {@link ByteSource} of your own.
+ *
+ * In a bucket, a string is taken as it is, so spaces, `+`, `%`, `#` and `?` are part of the key. A `URL` object is
+ * percent-decoded first. A login in an `http:` or `https:` URL is sent as Basic authorization.
+ */
 export type Source = string | URL | Uint8Array | ArrayBuffer | Blob | ByteSource
 
 /** Undefined for a path. */

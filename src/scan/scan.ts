@@ -68,7 +68,10 @@ export interface BatchOptions {
 
 /** How a scan is divided into tasks. */
 export interface PlanOptions {
-  /** About how many stored bytes a task reads: 128 MiB by default. It has one row group at least, and one file at most. */
+  /**
+   * Roughly how many stored bytes each task reads. The default is 128 MiB. A task never splits a row group, and never
+   * reads more than one file.
+   */
   readonly targetBytes?: number
 }
 
@@ -376,20 +379,38 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   }
 
   /**
-   * The scan as tasks for `runTask`, in the order of their rows. They come as the files' footers are read. Those of a top-N,
-   * of `distinct()` and of `groups()` give partials, which `mergePartials` joins to the rows.
+   * Divides the scan into tasks, which are plain JSON that `runTask` runs on any machine. The tasks' rows, in the order
+   * of the plan, are the scan's rows. The tasks of a top-N, of `distinct()` and of `groups()` give partials instead,
+   * which `mergePartials` merges into the rows.
+   *
+   * Planning reads manifests and footers, and prunes by partitions and statistics. Indexes, Bloom filters, dictionaries
+   * and delete files are left to the workers. For a `limit`, `offset` or `tail` after a filter, the planner also reads
+   * the filter's columns, to count the rows that pass. Tasks come as soon as they are known, so a plan that throws has
+   * given only some of them.
+   *
+   * These cannot be planned:
+   *
+   * - Bytes, a `Blob` or a `ByteSource`, which no other process could find.
+   * - An `orderBy` without a `limit` or `tail`, unless it follows `groups()` or `distinct()`.
+   * - An `OFFSET` without a `LIMIT`, in a query over the rows of a sliced or computed scan.
    */
   plan(
     options?: PlanOptions & { readonly aggregate?: undefined; readonly groupBy?: undefined },
   ): AsyncIterableIterator<ScanTask<Row, Row[]>>
-  /** An aggregate as tasks, whose partials `mergePartials` joins. There is always at least one. */
+  /**
+   * Divides an aggregate into tasks, of which there is always at least one. `mergePartials` merges their partials into
+   * what `aggregate()` would have given.
+   *
+   * A partial of `countDistinct` holds each distinct value, and one of `median` holds every value, so both grow with
+   * the data.
+   */
   plan<const Aggregates extends Record<string, Aggregate>>(
     options: PlanOptions & {
       readonly aggregate: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>
       readonly groupBy?: undefined
     },
   ): AsyncIterableIterator<ScanTask<never, Figures<Whole, Aggregates>>>
-  /** A grouped aggregate as tasks. */
+  /** Divides a grouped aggregate into tasks. `mergePartials` merges their partials into one row for each group. */
   plan<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly (Path | Computed)[]>(
     options: PlanOptions & {
       readonly aggregate?: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>

@@ -8,11 +8,24 @@ import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import { originOf } from '../io/schemes.js'
 import { type StoredTask, tablePartOf } from '../scan/stored/format.js'
 
-/** The secrets and callbacks that a task leaves out. Tasks that are given the same object share connections and credentials. */
+/**
+ * The credentials, keys and callbacks with which a worker reaches its tasks' files, since a task holds none. Give all
+ * tasks the same object, and they share connections and credentials.
+ *
+ * The stores take the same defaults from the environment as in `open`. What a catalog has vended or would sign stays
+ * with the planner, so a worker needs keys of its own. For a table's task, `headers` go only to the origin of the
+ * table's own URL.
+ */
 export interface TaskAccess extends RemoteOptions {
-  /** For encrypted files. */
+  /** The keys of encrypted files. */
   readonly keys?: KeyOptions
-  /** Where this machine finds a file that a task names: under another mount point, say, or at a freshly signed URL. */
+  /**
+   * Gives the path or URL at which this machine finds a file that a task names: under another mount point, say, or
+   * freshly signed.
+   *
+   * A copy of a file must keep its modification time. A task's `location` has no login and no query, so the URLs of
+   * different files must differ in more than those.
+   */
   readonly locate?: (location: string) => string | URL | Promise<string | URL>
 }
 

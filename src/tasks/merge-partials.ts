@@ -224,8 +224,11 @@ export async function mergeAll(given: Iterable<unknown> | AsyncIterable<unknown>
 }
 
 /**
- * Joins the partials of all of a plan's tasks into what `aggregate()` or `toArray()` would have given. They may come in
- * any order, and a task that was run twice counts once. It fails if one is missing.
+ * Merges the partials of all of a plan's tasks into what the scan's own `aggregate()` or `toArray()` would have given.
+ * It also runs any later steps of the query, such as an order or a limit.
+ *
+ * The partials may come in any order, and one that comes twice counts once. The merge fails if one is missing, or if
+ * they belong to different plans.
  */
 export async function mergePartials<Result = unknown>(
   partials: Iterable<PartialAggregate<Result>> | AsyncIterable<PartialAggregate<Result>>,

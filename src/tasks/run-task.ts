@@ -32,7 +32,12 @@ function sourceOf(task: StoredTask, { where = [] }: Stage, access: TaskAccess, o
   return limit === undefined ? scan : scan.limit(limit)
 }
 
-/** One task, ready to run on this machine. Each call is a fresh run, and nothing has to be closed. */
+/**
+ * A task that is ready to run on this machine, as {@link runTask} gives it. It gives either rows or a partial, as
+ * {@link isAggregate} tells. Each call runs it afresh, and nothing has to be closed.
+ *
+ * A run that gives rows is also a source for `write` and for a table's `writeFiles`.
+ */
 export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
   readonly #task: StoredTask
   readonly #source: Scan
@@ -52,32 +57,35 @@ export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
     this.#stages = stages.slice(0, stages.findIndex(isBlocking) + 1 || undefined)
   }
 
-  /** Whether it gives a `partial()`, rather than rows: true in an aggregate, a top-N and `distinct()`. */
+  /**
+   * Whether the task gives a {@link partial} rather than rows. That is so for an aggregate, `groups()`, a top-N and
+   * `distinct()`.
+   */
   get isAggregate(): boolean {
     return this.#stages.some(isBlocking)
   }
 
-  /** The schema of the rows. */
+  /** The schema of the task's rows. */
   get schema(): FileSchema {
     return this.#plainScan()?.schema ?? schemaOf(this.#task.rowSchema ?? [])
   }
 
-  /** The rows in file order, column by column. */
+  /** Gives the task's rows in file order, column by column. */
   batches(): AsyncIterableIterator<Batch<Row>> {
     return this.#plainScan()?.batches() ?? this.#onceLoaded(scan => scan.batches())
   }
 
-  /** The rows in file order, as plain objects. */
+  /** Gives the task's rows in file order, as plain objects. */
   rows(): AsyncIterableIterator<Row> {
     return this.#plainScan()?.rows() ?? this.#onceLoaded(scan => scan.rows())
   }
 
-  /** All the rows. */
+  /** Collects all the task's rows in an array. */
   async toArray(): Promise<Row[]> {
     return (this.#plainScan() ?? (await this.#loadedScan())).toArray()
   }
 
-  /** What the task contributes to its plan's result, for `mergePartials`. */
+  /** Computes the task's share of its plan's result, for {@link mergePartials}. */
   async partial(): Promise<PartialAggregate<Result>> {
     const { version, id, schema, partitionKeys, follows, isLast, options } = this.#task
     if (!this.isAggregate) throw new InvalidArgumentError(`task ${id} gives rows: it was planned without an aggregate`)
@@ -126,8 +134,12 @@ export class TaskRun<Row = Record<string, unknown>, Result = unknown> {
 }
 
 /**
- * Takes a task from `scan.plan()`, on any machine. It only reads, so a task can be run twice. A run fails with a
- * `SourceError` if the file has changed since the task was planned.
+ * Prepares a task from `scan.plan()` to run on this machine. A task only reads, so it is safe to run it twice.
+ * `options` are those of `scan`, and the task brings the `values`, `limits`, `verifyChecksums`, `pushdown` and
+ * `batchSize` with which it was planned.
+ *
+ * A run fails with a `SourceError` if the file's size, footer, ETag or modification time has changed since then. A task
+ * may name any path or URL and set its own limits, so take tasks only from a planner that you trust.
  */
 export function runTask<Row = Record<string, unknown>, Result = unknown>(
   task: ScanTask<Row, Result>,

@@ -19,7 +19,16 @@ import { type Configuration, Session } from './session.js'
 
 const namesIn = (node: JsonNode): string[] => node.items().map(name => name.text())
 
-/** An Iceberg REST catalog. Names are dotted text, with `"quoted"` parts where awkward, or arrays. It needs no closing. */
+/**
+ * An Iceberg REST catalog, as {@link openCatalog} gives it. It does not need to be closed.
+ *
+ * The name of a table or a namespace is dotted text, with quotes around a part that holds a dot (`city."v1.2".trips`),
+ * or an array of parts.
+ *
+ * A refused read is a `SourceError`, and a refused change a `TargetError`. Both have the server's message and the HTTP
+ * status, without any secret that the message quotes. If the reply to a create or a drop is lost, Marquet looks whether
+ * it was carried out, and throws a `CommitStateUnknownError` if it cannot confirm that.
+ */
 export class Catalog {
   readonly #session: Session
 
@@ -39,7 +48,7 @@ export class Catalog {
     this.#session = session
   }
 
-  /** The full names of the namespaces at the top, or directly in `parent`. */
+  /** Lists the full names of all the namespaces at the top, or directly inside `parent`. */
   async listNamespaces(parent?: Path, options: RequestOptions = {}): Promise<string[]> {
     const { routes, connection } = this.#session
     const names = parent === undefined ? undefined : namespaceParts(parent)
@@ -50,13 +59,18 @@ export class Catalog {
     return connection.send({ url: routes.namespace(names), kind: 'a namespace', read: () => [] }, options.signal)
   }
 
-  /** The full names of a namespace's tables, as `loadTable` takes them. */
+  /** Lists the full names of all of a namespace's tables, as {@link loadTable} takes them. Views are left out. */
   async listTables(namespace: Path, options: RequestOptions = {}): Promise<string[]> {
     const partsOf = (table: JsonNode): string[] => [...namesIn(table.get('namespace')), table.get('name').text()]
     return this.#list(this.#session.routes.tables(namespaceParts(namespace)), 'identifiers', partsOf, options)
   }
 
-  /** `Row` types the rows, and is not checked against the table. */
+  /**
+   * Loads a table as it is now. `Row` types its rows, and is not checked against its schema.
+   *
+   * The catalog is asked to vend credentials for the files, unless the option of the table's store has credentials of
+   * its own or is `anonymous`. A table that demands server-side scan planning is an `UnsupportedError`.
+   */
   async loadTable<Row = Record<string, unknown>>(
     name: Path,
     options: LoadTableOptions = {},
@@ -66,17 +80,25 @@ export class Catalog {
     return tableOf(await session.connection.send(session.tableCall(tableParts(name), options), options.signal))
   }
 
-  /** Fails if it exists already. */
+  /** Creates a namespace. It fails if the namespace exists already. */
   async createNamespace(name: Path, options: NamespaceOptions = {}): Promise<void> {
     return (await loadWriter()).createNamespace(this.#session, name, options)
   }
 
-  /** Catalogs drop only a namespace that is empty. */
+  /** Removes a namespace, which must be empty. */
   async dropNamespace(name: Path, options: RequestOptions = {}): Promise<void> {
     return (await loadWriter()).dropNamespace(this.#session, name, options)
   }
 
-  /** Creates a table from a schema or a source. Fails if it exists already. */
+  /**
+   * Creates a table from a schema, or from a source of rows. It fails if the table exists already.
+   *
+   * With a source, the table appears only once it has all its rows. Glue, S3 Tables and other catalogs that cannot
+   * stage a table show it empty until then, and it is dropped if the rows cannot be committed.
+   *
+   * Without a `location`, the catalog chooses where the files go. In Glue, they go in a folder of the table's name
+   * under its database's location.
+   */
   async createTable<Row = Record<string, unknown>>(
     name: Path,
     options: CatalogTableOptions<NoInfer<Row>>,
@@ -84,7 +106,11 @@ export class Catalog {
     return tableFrom(writer => writer.createCatalogTable(this.#session, name, options))
   }
 
-  /** Removes a table from the catalog. Its files stay, unless `purge` is set or the catalog has other rules. */
+  /**
+   * Removes a table from the catalog. Its files stay, unless `purge` is set or the catalog has rules of its own.
+   *
+   * S3 Tables requires `purge: true`, which deletes the data. Glue refuses `purge`, except in a table bucket.
+   */
   async dropTable(name: Path, options: DropTableOptions = {}): Promise<void> {
     return (await loadWriter()).dropTable(this.#session, name, options)
   }
@@ -120,7 +146,10 @@ export class Catalog {
   }
 }
 
-/** Connects to an Iceberg REST catalog, and reads its configuration. `url` is what comes before `/v1/`. */
+/**
+ * Connects to an Iceberg REST catalog, and reads its configuration. `url` is the part of the catalog's address that
+ * comes before `/v1/`. A `uri` in the configuration is followed only within that origin.
+ */
 export async function openCatalog(url: string | URL, options: CatalogOptions = {}): Promise<Catalog> {
   refuseSurplus('openCatalog', arguments, 2)
   checkWebUrl("the catalog's URL", url)

@@ -24,11 +24,13 @@ export interface CatalogTableOptions<Row = Record<string, unknown>>
   readonly location?: string
 }
 
+/** How a namespace is created. */
 export interface NamespaceOptions extends RequestOptions {
   /** The namespace's settings, such as its `location`. */
   readonly properties?: Readonly<Record<string, string>>
 }
 
+/** How a table is dropped. */
 export interface DropTableOptions extends RequestOptions {
   /** Asks the catalog to delete the table's files too. */
   readonly purge?: boolean

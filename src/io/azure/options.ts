@@ -4,32 +4,67 @@ import { aBoolean, isObject, type OptionCheck, optionsOf } from '../../base/argu
 import { checkAnonymous, checkEndpoint, checkExpiration, checkToken, demand, isToken } from '../bucket/checks.js'
 import { parseAccount } from './address.js'
 
-/** A bearer token of Microsoft Entra ID, a shared access signature, or an account's key. */
+/**
+ * Credentials for Azure: a bearer token of Microsoft Entra ID, a shared access signature (SAS), or an account's key.
+ */
 export type AzureCredentials = (
   | { readonly token: string }
   | { readonly sasToken: string }
   | { readonly accountKey: string }
 ) & {
-  /** A provider is called again shortly before this time. */
+  /**
+   * When they expire. The function that gave them is called again five minutes earlier, or halfway if they last under
+   * ten minutes. A SAS token's own expiry counts too.
+   */
   readonly expiration?: Date
 }
 
-/** What the credentials of `@azure/identity` are. */
+/** A credential of `@azure/identity`, such as `DefaultAzureCredential`. */
 export interface AzureTokenCredential {
   /** Gives a bearer token for a scope. */
   getToken(scope: string): Promise<{ token: string; expiresOnTimestamp: number } | null>
 }
 
+/**
+ * How to reach Azure Blob Storage and Data Lake Storage. Requests go to the account's blob service.
+ *
+ * Settings come from these options, then from the connection strings, and then from the other variables. Any of those
+ * that names another account than the address does, even by its endpoint's host, is passed over.
+ */
 export interface AzureOptions {
-  /** Credentials, a function that gives them and is called again when they expire, or a credential of `@azure/identity`. */
+  /**
+   * Credentials, a function that gives them, or a credential of `@azure/identity`. The function is called again shortly
+   * before their `expiration`, and when the server says that they have expired.
+   *
+   * Bundlers leave out `@azure/identity`, so to use it in a bundle, pass `new DefaultAzureCredential()`.
+   */
   readonly credentials?: AzureCredentials | AzureTokenCredential | (() => AzureCredentials | Promise<AzureCredentials>)
-  /** Sends requests without credentials, and looks for none. */
+  /**
+   * Sends requests without credentials. It also skips the search for them, which may wait for an instance's metadata
+   * service.
+   */
   readonly anonymous?: boolean
-  /** The storage account that the credentials are for, and that of addresses that name none. Outside the public cloud, its host name. */
+  /**
+   * The storage account that the credentials are for, and that of an address which names none. Outside Azure's public
+   * cloud, give its host name. The default is `AZURE_STORAGE_ACCOUNT` or `AZURE_STORAGE_ACCOUNT_NAME`.
+   *
+   * Credentials go only to an account that you have named, here or in the address that you open, and any other is read
+   * anonymously. So set this if a table's files are in another account than its folder, if its folder is not at Azure,
+   * or if its catalog vends no credentials. A worker needs it for the tasks of such tables, and of any catalog's.
+   */
   readonly account?: string
-  /** The URL of that account's blob service, if it is not Azure's own. */
+  /**
+   * The URL of the account's blob service, without the container. An emulator's URL has the account in its path. The
+   * default is `AZURE_STORAGE_SERVICE_ENDPOINT` or `AZURE_STORAGE_ENDPOINT`.
+   *
+   * It is not needed for a host in Azure's public, Chinese or US government cloud, in a DNS zone such as
+   * `ACCOUNT.z01.dfs.storage.azure.net`, or at OneLake.
+   */
   readonly endpoint?: string
-  /** Gives the account, the endpoint and the credentials, where those options do not. */
+  /**
+   * A connection string, which gives the account, the endpoint, and an `AccountKey` or a `SharedAccessSignature`.
+   * `UseDevelopmentStorage=true` means Azurite on port 10000. The default is `AZURE_STORAGE_CONNECTION_STRING`.
+   */
   readonly connectionString?: string
 }
 

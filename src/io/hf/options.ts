@@ -6,12 +6,20 @@ import { HAS_FILES } from '../../base/platform.js'
 import { checkEndpoint, checkToken } from '../bucket/checks.js'
 import { variable } from '../bucket/settings.js'
 
+/** How to reach datasets on the Hugging Face Hub. */
 export interface HfOptions {
-  /** An access token, for private and gated datasets and a higher rate limit. It takes the place of `HF_TOKEN`. */
+  /**
+   * An access token, for private and gated datasets and for a higher rate limit. It goes only to the endpoint, and
+   * never to the CDN.
+   *
+   * The default is `HF_TOKEN`, or else the token that `hf auth login` has saved in `HF_TOKEN_PATH`, which is usually
+   * `token` in `HF_HOME` (`~/.cache/huggingface`). That file is not read if the `endpoint` option is given, or with
+   * `HF_HUB_DISABLE_IMPLICIT_TOKEN=1`.
+   */
   readonly token?: string
-  /** Sends no token, even if `HF_TOKEN` is set or one is saved. */
+  /** Sends no token, even if one is set or saved. The Hub refuses an expired token even for a public dataset. */
   readonly anonymous?: boolean
-  /** The URL of a mirror or a private Hub. It takes the place of `HF_ENDPOINT`. */
+  /** The URL of a mirror or a private Hub. The default is `HF_ENDPOINT`, or else `https://huggingface.co`. */
   readonly endpoint?: string
 }
 

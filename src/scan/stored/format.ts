@@ -1,4 +1,4 @@
-// Tasks and partial aggregates as users store and send them. docs/tasks.md is the reference, and every later release
+// Tasks and partial aggregates as users store and send them. These types define the format, and every later release
 // must read what this one writes. A task says what to read, not how: the worker plans that from the footer.
 // That costs it one more request, but leaves the engine's own `Task` free to change, and spreads the reading of indexes
 // and delete files over the workers.
@@ -23,27 +23,42 @@ export const DELTA_VERSION = 3
 
 declare const gives: unique symbol
 
-/** Some row groups of one file, and what to make of them. It is plain JSON, holds no secret, and runs with `runTask`. */
+/**
+ * One share of a scan: some row groups of one file, and what to do with them. It is plain JSON, which `scan.plan()`
+ * gives and `runTask` runs.
+ *
+ * A task holds no credential or key, and no login or query of a URL. It does show paths, column names and the query's
+ * literals. A table's task names its data file and deletes, and never looks at the table again, so it is good until
+ * those files are expired or vacuumed.
+ */
 export interface ScanTask<Row = Record<string, unknown>, Result = unknown> {
-  /** Of the format. A release runs the tasks of all earlier ones. */
+  /** The version of the format. Each release runs the tasks of all earlier ones. */
   readonly version: number
-  /** Differs between the tasks of a plan, and is the same if the same scan of the same files is planned again. */
+  /**
+   * The task's position in its plan, and a hash. Planning the same scan of the same files again gives the same ids. The
+   * hash tells tasks apart, and is not checked against their contents.
+   */
   readonly id: string
-  /** Absent from the last task that gives a partial, if that holds what a table's metadata has answered, or there is no other. */
+  /**
+   * The file that it reads, whose `location` is an absolute path, an address in a store or a URL. The last task of a
+   * plan of partials may have none, if it only holds what metadata has answered or there is nothing to read.
+   */
   readonly file?: { readonly location: string }
-  /** The stored bytes of the columns that it reads, before indexes and filters save any. */
+  /** The stored size of the columns that it reads, before indexes and filters save any of it. */
   readonly bytes: number
   /** Carries the types of its rows and of the merged result for the compiler. Nothing is there at run time. */
   readonly [gives]?: [Row, Result]
 }
 
-/** What one task contributes to an aggregate, a top-N or distinct rows. It is plain JSON, which only `mergePartials` can read. */
+/**
+ * One task's share of an aggregate, a top-N or distinct rows. It is plain JSON, which only `mergePartials` can read.
+ */
 export interface PartialAggregate<Result = unknown> {
-  /** Of the format. */
+  /** The version of the format. */
   readonly version: number
-  /** That of its task. */
+  /** The id of the task that gave it. */
   readonly id: string
-  /** An aggregate's figures, in no form that a program can rely on. */
+  /** An aggregate's figures, in a form that programs must not rely on. */
   readonly groups?: unknown
   /** Carries the type of the merged result for the compiler. Nothing is there at run time. */
   readonly [gives]?: Result
@@ -173,6 +188,7 @@ export interface StoredOptions {
 
 export interface StoredTask extends ScanTask, StoredQuery, FormatParts {
   readonly file?: FileStamp
+  /** Their positions in the file. */
   readonly rowGroups: readonly number[]
   /** That of its rows, if it computes columns. Only binding could tell, and `runTask` cannot wait for that code. */
   readonly rowSchema?: readonly SchemaElementInit[]
