@@ -3,7 +3,7 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import * as vite from 'vite'
-import { expect, it, onTestFinished } from 'vitest'
+import { it, onTestFinished } from 'vitest'
 import { blocksOf } from '../docs/pages.js'
 import { startDuckDb } from '../support/duckdb.js'
 import { userProject } from '../support/user-project.js'
