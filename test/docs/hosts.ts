@@ -65,8 +65,6 @@ export async function startHosts(fixtures: string): Promise<() => Promise<Hosts>
       'https://glue.eu-west-1.amazonaws.com/iceberg': withoutLogin.url,
       'https://s3tables.eu-west-1.amazonaws.com/iceberg': withoutLogin.url,
       'http://localhost:3000': `http://127.0.0.1:${ownPort}`,
-      'http://127.0.0.1:8181': withoutLogin.url,
-      'http://127.0.0.1:8333': endpoint,
       'http://127.0.0.1:9000': endpoint,
       'abfss://lake@acme.dfs.core.windows.net/': `${container.replace('az', 'abfss')}@acme.dfs.core.windows.net/`,
       'az://lake/': `${container}/`,

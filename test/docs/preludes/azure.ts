@@ -1,3 +1,0 @@
-export { open } from 'marquet'
-
-export const sasToken = process.env.AZURE_STORAGE_SAS_TOKEN as string

@@ -1,3 +1,0 @@
-export { open } from 'marquet'
-
-export const token = 'ya29.test-secret'

@@ -1,3 +1,0 @@
-export { open } from 'marquet'
-
-export const token = 'secret'
