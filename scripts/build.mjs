@@ -4,18 +4,9 @@ import { buildKernels } from './build-kernels.mjs'
 import { buildViewer } from './build-viewer.mjs'
 import { buildWorker } from './build-worker.mjs'
 import { browserVariant, bundle } from './bundle.mjs'
+import { ENTRY_POINTS } from './entry-points.mjs'
 
-const LIBRARIES = {
-  index: 'src/index.ts',
-  arrow: 'src/arrow/index.ts',
-  delta: 'src/delta/index.ts',
-  iceberg: 'src/iceberg/index.ts',
-  inspect: 'src/inspect/index.ts',
-  sql: 'src/sql/index.ts',
-  write: 'src/write/index.ts',
-  parquetjs: 'src/compat/parquetjs/index.ts',
-  'parquet-java': 'src/compat/parquet-java/index.ts',
-}
+const inputOf = entries => Object.fromEntries(entries.map(({ name, source }) => [name, source]))
 
 /** Of the packages that the codecs, the worker and the viewer embed. The codecs' own, which those omit, are in `licences/`. */
 const LICENCES = ['brotli-dec-wasm/LICENSE-MIT.txt', 'brotli-wasm/LICENSE', 'fflate/LICENSE', 're2js/LICENSE']
@@ -35,8 +26,8 @@ writeFileSync('src/write/version.generated.ts', `export const VERSION: string = 
 await buildWorker()
 
 const programs = { cli: 'src/cli/main.ts', 'marquet-worker': 'src/worker.ts' }
-await bundle({ ...LIBRARIES, bullmq: 'src/bullmq/index.ts', ...programs }, 'dist', 'node')
-await bundle(LIBRARIES, 'dist/browser', 'browser')
+await bundle({ ...inputOf(ENTRY_POINTS), ...programs }, 'dist', 'node')
+await bundle(inputOf(ENTRY_POINTS.filter(entry => entry.isForBrowsers)), 'dist/browser', 'browser')
 await buildViewer(FOR_BROWSERS)
 chmodSync('dist/cli.js', 0o755)
 cpSync('licences', 'dist/licences', { recursive: true })
