@@ -91,7 +91,7 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
    * Has the workers call their function of this name on each task's batches, and gives its results in the order of the
    * tasks. It cannot follow `orderBy`, `distinct` or `groups`.
    *
-   * `input` and the results are copied as by `structuredClone`, so a `Timestamp` arrives as its bare fields. Of a
+   * `input` and the results are copied as by `structuredClone`, except that a `Timestamp` keeps its class. Of a
    * `Buffer` or a typed array, only its own bytes are sent. A `Batch` or a `Column` is an `InvalidArgumentError`, so
    * return its values instead.
    */

@@ -7,6 +7,8 @@ import { InvalidArgumentError, LimitExceededError, messageOf } from '../base/err
 import type { ScanStats } from '../scan/stats.js'
 import type { ScanTask } from '../scan/stored/format.js'
 import type { PackedError } from '../threads/packed-error.js'
+import type { FractionDigits } from '../time/iso.js'
+import { Timestamp } from '../time/timestamp.js'
 import { Batch } from '../vector/batch.js'
 import { Column } from '../vector/column.js'
 import type { VectorBatch } from '../vector/vector.js'
@@ -48,7 +50,8 @@ export interface SentBatches {
 export const tooLarge = (what: string): LimitExceededError =>
   new LimitExceededError(`${what} takes more than the ${MAX_RESULT_BYTES} bytes that a job may hold; lower targetBytes`)
 
-function serialize(serializer: Serializer, value: unknown): Buffer {
+function serialize(value: unknown): Buffer {
+  const serializer = new Serializer()
   serializer.writeHeader()
   serializer.writeValue(value)
   return serializer.releaseBuffer()
@@ -65,11 +68,18 @@ function trimmed(view: ArrayBufferView): ArrayBufferView {
   return new types[(view as Uint8Array)[Symbol.toStringTag]](bytesOf(view).slice().buffer)
 }
 
+/** A `Timestamp` is cloned as its bare fields. This member marks them, and holds the digits that it shows. */
+const TIMESTAMP_MARK = 'marquetTimestampDigits'
+type SentTimestamp = Pick<Timestamp, 'epochSeconds' | 'nanos' | 'isUtc'> & { [TIMESTAMP_MARK]: FractionDigits }
+
+const digitsOf = (timestamp: Timestamp): FractionDigits =>
+  timestamp.toString().replace(/^.*\.|Z$/g, '').length as FractionDigits
+
 /**
  * V8 writes a view with the whole buffer behind it, which for a small `Buffer` is a pool of other data of the process. So
- * a first pass, in which Node hands each view to a hook, makes a clone with trimmed views.
+ * a first pass, in which Node hands each view to a hook, makes a clone with trimmed views. Its timestamps are then marked.
  */
-function serializeTrimmed(value: unknown): Buffer {
+function serializeClone(value: unknown, timestamps: readonly Timestamp[]): Buffer {
   const views: ArrayBufferView[] = []
   const serializer = Object.assign(new DefaultSerializer(), {
     _writeHostObject(object: object): void {
@@ -77,31 +87,61 @@ function serializeTrimmed(value: unknown): Buffer {
       serializer.writeUint32(views.push(trimmed(object)) - 1)
     },
   })
-  const bytes = serialize(serializer, value)
-  if (views.length === 0) return bytes
-  const deserializer = new Deserializer(bytes)
+  serializer.writeHeader()
+  serializer.writeValue(value)
+  if (views.length === 0 && timestamps.length === 0) return serializer.releaseBuffer()
+  // These are written as references into the value, and so are read back as the clone's own.
+  serializer.writeValue(timestamps)
+  const deserializer = new Deserializer(serializer.releaseBuffer())
   const clone = deserialize(Object.assign(deserializer, { _readHostObject: () => views[deserializer.readUint32()] }))
-  return serialize(new Serializer(), clone)
+  for (const [i, sent] of (deserializer.readValue() as SentTimestamp[]).entries())
+    sent[TIMESTAMP_MARK] = digitsOf(timestamps[i])
+  return serialize(clone)
 }
 
-/** A clone of a `Batch` or a `Column` would lack its values, which are private. */
-function refuseBatches(value: unknown): void {
-  const reached = new Set([value])
-  for (const member of reached) {
-    if (member instanceof Batch || member instanceof Column)
-      throw new Error('a Batch or a Column would lose its values; give its rows or an array instead')
-    if (typeof member !== 'object' || member === null || ArrayBuffer.isView(member)) continue
-    const inner = member instanceof Map || member instanceof Set ? [...member] : Object.values(member)
-    for (const item of inner) if (typeof item === 'object') reached.add(item)
+/** Each object that a value holds at any depth, and the value itself. Views are left out. */
+function objectsIn(value: unknown): object[] {
+  const isWanted = (item: unknown): item is object =>
+    typeof item === 'object' && item !== null && !ArrayBuffer.isView(item)
+  const reached = new Set([value].filter(isWanted))
+  for (const holder of reached) {
+    const members = holder instanceof Map || holder instanceof Set ? [...holder] : Object.values(holder)
+    for (const member of members) if (isWanted(member)) reached.add(member)
   }
+  return [...reached]
 }
 
-/** Takes what `structuredClone` takes, and of a view only the bytes that it shows. */
+/** Puts a `Timestamp` in the place of each marked object. */
+function withTimestamps(value: unknown): unknown {
+  const objects = objectsIn(value)
+  const timestamps = new Map<unknown, Timestamp>()
+  for (const sent of objects.filter(object => TIMESTAMP_MARK in object) as SentTimestamp[])
+    timestamps.set(sent, new Timestamp(sent.epochSeconds, sent.nanos, sent.isUtc, sent[TIMESTAMP_MARK]))
+  const restored = (member: unknown): unknown => timestamps.get(member) ?? member
+  for (const holder of objects) {
+    if (holder instanceof Map || holder instanceof Set) {
+      const entries = [...holder.entries()]
+      holder.clear()
+      for (const [key, member] of entries)
+        holder instanceof Map ? holder.set(restored(key), restored(member)) : holder.add(restored(member))
+    } else {
+      for (const [key, member] of Object.entries(holder))
+        if (timestamps.has(member)) Reflect.set(holder, key, restored(member))
+    }
+  }
+  return restored(value)
+}
+
+/** Takes what `structuredClone` takes. It keeps a `Timestamp`, and of a view only the bytes that it shows. */
 export function pack(what: string, value: unknown): string {
   let bytes: Buffer
   try {
-    refuseBatches(value)
-    bytes = serializeTrimmed(value)
+    const objects = objectsIn(value)
+    // Their values are private, so a clone would lack them.
+    if (objects.some(object => object instanceof Batch || object instanceof Column))
+      throw new Error('a Batch or a Column would lose its values; give its rows or an array instead')
+    const timestamps = objects.filter(object => object instanceof Timestamp)
+    bytes = serializeClone(value, timestamps)
   } catch (cause) {
     throw new InvalidArgumentError(`${what} cannot be sent to another process: ${messageOf(cause)}`, { cause })
   }
@@ -109,4 +149,8 @@ export function pack(what: string, value: unknown): string {
   return bytes.toString('base64')
 }
 
-export const unpack = (text: string): unknown => deserialize(new Deserializer(Buffer.from(text, 'base64')))
+export function unpack(text: string): unknown {
+  const bytes = Buffer.from(text, 'base64')
+  const value = deserialize(new Deserializer(bytes))
+  return bytes.includes(TIMESTAMP_MARK) ? withTimestamps(value) : value
+}

@@ -4,7 +4,7 @@ import { createSecretKey } from 'node:crypto'
 import { deserialize } from 'node:v8'
 import { expect, it } from 'vitest'
 import { pack, unpack } from '../../src/bullmq/job.js'
-import { InvalidArgumentError, open } from '../../src/index.js'
+import { InvalidArgumentError, open, Timestamp } from '../../src/index.js'
 import { idFile } from '../dataset/trees.js'
 
 const SECRET = 'a key of the process'
@@ -40,6 +40,29 @@ it('keeps cycles and shared members, and leaves the value as it was', () => {
   expect(copy.a).toBe(copy.b)
   expect([copy.when, copy.n]).toEqual([new Date(5), 2n ** 70n])
   expect(value.a).toBe(bytes)
+})
+
+it.each([
+  [new Timestamp(1_706_688_000, 123_456_789), '2024-01-31T08:00:00.123456789Z'],
+  [new Timestamp(1_706_688_000, 0, false, 6), '2024-01-31T08:00:00.000000'],
+  [new Timestamp(-1, 500_000_000, true, 3), '1969-12-31T23:59:59.500Z'],
+])('keeps the Timestamp %s, wherever it is', (timestamp, text) => {
+  const value = {
+    list: [timestamp],
+    map: new Map<unknown, Set<unknown>>([[timestamp, new Set([1, timestamp, 2])]]),
+    bytes: Uint8Array.of(1),
+  }
+  const copy = unpack(pack('it', value)) as typeof value
+  expect(copy).toStrictEqual(value)
+  const [arrived] = copy.list
+  expect(String(arrived)).toBe(text)
+  expect(Array.from(copy.map.get(arrived) ?? [], String)).toEqual(['1', text, '2'])
+  expect(String(unpack(pack('it', timestamp)))).toBe(text)
+})
+
+it("leaves a struct that has a Timestamp's fields as it is", () => {
+  const value = [{ epochSeconds: 1, nanos: 2, isUtc: true }, new Timestamp(1, 2)]
+  expect(unpack(pack('it', value))).toStrictEqual(value)
 })
 
 it('reads a job of 0.1.0, which holds the buffer behind a view', () => {
