@@ -1,4 +1,4 @@
-// Walks the public API as package.json and api-report.md list it, so that a new function or method is tested at once.
+// Walks the public API as package.json and the API reference list it, so that a new function or method is tested at once.
 // The drop-ins are left out, since they take whatever the packages that they replace take, and so are errors' constructors.
 
 import { readdirSync, readFileSync } from 'node:fs'
@@ -20,7 +20,10 @@ import { tempFolder } from '../support/temp-folder.js'
 type Callable = (...given: unknown[]) => unknown
 type Members = Record<string, unknown>
 
-const REPORT = readFileSync('api-report.md', 'utf8')
+const REFERENCE = readdirSync('docs/reference/api')
+  .filter(page => !page.startsWith('parquet'))
+  .map(page => readFileSync(join('docs/reference/api', page), 'utf8'))
+  .join('')
 const SOURCES = readdirSync('src', { recursive: true, encoding: 'utf8' })
   .filter(path => path.endsWith('.ts') && !path.startsWith('compat'))
   .map(path => ({ path, text: readFileSync(join('src', path), 'utf8') }))
@@ -45,32 +48,29 @@ interface Callee {
 }
 const callees = new Map<string, Callee>()
 
-for (const [subpath, { types }] of Object.entries<{ types?: string }>(
-  JSON.parse(readFileSync('package.json', 'utf8')).exports,
-)) {
-  if (!types || subpath.includes('compat')) continue
-  for (const [name, value] of Object.entries(await load(types.replace('./dist/types/', '').replace('.d.ts', '.ts')))) {
+for (const subpath of Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).exports)) {
+  if (subpath === './package.json' || subpath.includes('compat')) continue
+  for (const [name, value] of Object.entries(await load(`${subpath}/index.ts`))) {
     if (typeof value !== 'function' || /^[A-Z]/.test(name)) continue
-    const start = REPORT.search(new RegExp(`^(function ${name}(_\\d)?|const ${name}: \\{\\s+)[<(]`, 'm'))
+    const start = REFERENCE.search(new RegExp(`^function ${name}[<(]`, 'm'))
     // A constant's type has a name of its own, and no optional parameter.
-    const parameters =
-      start < 0 ? Array(value.length).fill('value') : parametersOf(REPORT.slice(start).replace(/^const.*\{/, ''))
+    const parameters = start < 0 ? Array(value.length).fill('value') : parametersOf(REFERENCE.slice(start))
     callees.set(name, { parameters, call: given => value(...given) })
   }
 }
 
-for (const [, name, body] of REPORT.matchAll(/^(?:abstract )?class (\w+).*\{\n([\s\S]*?)^\}/gm)) {
+for (const [, name, body] of REFERENCE.matchAll(/^### (\w+)\n([\s\S]*?)(?=^#{1,3} )/gm)) {
   const declaration = new RegExp(`^export class ${name}\\b`, 'm')
   // Of two classes with one name, the public one has all the members.
-  const members = [...body.matchAll(/^ {4}(static )?(\w+)[<(]/gm)]
+  const members = [...body.matchAll(/^#### \w+\.(\w+)\n\n```ts\n(static )?/gm)]
   const kinds = await Promise.all(
     SOURCES.filter(({ text }) => declaration.test(text)).map(async ({ path }) => (await load(path))[name]),
   )
   const ownerIn = (kind: unknown, isStatic: unknown): Members =>
     (isStatic ? kind : (kind as Members).prototype) as Members
-  const kind = kinds.find(some => members.every(([, isStatic, member]) => member in ownerIn(some, isStatic)))
-  if (!kind && kinds.length > 0) throw new Error(`no class ${name} has the members that the report gives`)
-  for (const { 1: isStatic, 2: member, index } of kind ? members : []) {
+  const kind = kinds.find(some => members.every(([, member, isStatic]) => member in ownerIn(some, isStatic)))
+  if (!kind && kinds.length > 0) throw new Error(`no class ${name} has the members that the reference gives`)
+  for (const { 1: member, 2: isStatic, index } of kind ? members : []) {
     const method = ownerIn(kind, isStatic)[member] as Callable
     // JSON.stringify passes a key.
     if (member === 'toJSON') continue
