@@ -348,6 +348,13 @@ describe('a source that joins a folder', () => {
     await expectRefused(() => write(out, scan, { ...byK, existing: 'replace' }), /it is text, but int64/)
   })
 
+  it.each(['k', 'id'])('refuses rows and columns whose text would lose its zeros in the integers of %s', async name => {
+    await write(out, [{ id: 1n, k: 2134n }], byK)
+    const rows = [{ id: 2n, k: 2134n, [name]: '02134' }]
+    for (const source of [rows, { id: [2n], k: [2134n], [name]: ['02134'] }])
+      await expectRefused(() => write(out, source, { ...byK, existing: 'replace' }), /would lose its leading zero/)
+  })
+
   it('refuses columns and Arrow tables that lack a key, and so keeps the partition of nulls', async () => {
     await write(out, keyed(['a', null]), byK)
     for (const source of [{ id: [7] }, tableFromArrays({ id: [7] })])

@@ -48,6 +48,8 @@ const isBytes = (value: unknown): value is Uint8Array =>
 
 function decimal(value: unknown, scale: number): unknown {
   if (isBytes(value) && value.length > 0) return decimalOfBytes(value, scale)
+  // parquetjs takes text that is padded with zeros, which Marquet's writer refuses.
+  if (typeof value === 'string') return value.replace(/^([+-]?)0+(?=\d)/, '$1')
   return typeof value === 'bigint' ? String(value) : value
 }
 

@@ -72,7 +72,7 @@ export function checkLayout(folder: StorePath, paths: readonly string[], keys: r
   }
 }
 
-/** Refuses a column of text where the folder has numbers. The writer would take its digits, and `02134` would become 2134. */
+/** Refuses a column of text where the folder has numbers. The writer would take its digits, and text would come back as numbers. */
 export function keepingText(
   fields: readonly StoredField[],
   folder: StorePath,

@@ -5,7 +5,14 @@ import { halvesOf } from '../../vector/vector.js'
 import { misfit } from './misfit.js'
 import { type Store, scaled, storeWord } from './store.js'
 
-const DIGITS = /^-?\d{1,20}$/
+const DIGITS = /^-?(0|[1-9]\d{0,19})$/
+const ZERO_PADDED = /^\s*[+-]?0\d/
+
+/** Text such as `02134` is a code, and a column of numbers would give it back as another one. */
+function refuseZeroPadded(value: unknown): void {
+  if (typeof value === 'string' && ZERO_PADDED.test(value))
+    throw misfit(value, 'a plain number, and would lose its leading zero; give a number, or write a column of text')
+}
 
 const isUnsafe = (value: unknown): boolean => Number.isInteger(value) && !Number.isSafeInteger(value)
 
@@ -35,7 +42,10 @@ export function integerStore(bits: number, signed: boolean): Store {
       view.setInt32(at, halves[0], true)
       view.setInt32(at + 4, halves[1], true)
     } else if (Number.isSafeInteger(given) && (signed || (given as number) >= 0)) storeWord(view, at, given as number)
-    else throw misfit(value, isUnsafe(value) ? 'exact, being past 2^53; give a bigint' : wanted)
+    else {
+      refuseZeroPadded(value)
+      throw misfit(value, isUnsafe(value) ? 'exact, being past 2^53; give a bigint' : wanted)
+    }
   }
 }
 
@@ -90,6 +100,7 @@ const [MINUS, POINT, ZERO] = [45, 46, 48]
 /** The unscaled value of plain, short text, or NaN. */
 function quickUnscaled(text: string, scale: number): number {
   const first = text.charCodeAt(0) === MINUS ? 1 : 0
+  if (text.charCodeAt(first) === ZERO && text.charCodeAt(first + 1) >= ZERO) return Number.NaN
   let value = 0
   let point = -1
   for (let i = first; i < text.length; i++) {
@@ -117,6 +128,7 @@ export function decimalStore(precision: number, scale: number): Store {
     const isNumeral = typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint'
     const exact = isNumeral && parseNumeral(String(value))
     if (!exact) throw misfit(value, 'a decimal number')
+    refuseZeroPadded(value)
     if (isUnsafe(value)) throw misfit(value, 'exact, being past 2^53; give text')
     const unscaled = scaled(exact, scale)
     if (unscaled === undefined)
