@@ -89,7 +89,11 @@ describe('append', () => {
       /b\.csv, line 3, column price: "1.2345" does not fit/,
     )
     expectError(await refused('c.csv', 'id,town', '1,Oslo'), 1, /column town: the table has no such column/)
+    expectError(await refused('d.csv', 'id', '3', '02134'), 1, /line 3, column id: "02134" would lose its leading zero/)
+    expectError(await refused('d.jsonl', '{"price":"007"}'), 1, /column price: "007" would lose its leading zero/)
     expect(filesIn(location)).toEqual(before)
+    await outputOf(['append', folder.write('padded.csv', lines('id', '03')), location, '--types', 'id:int32'])
+    expect((await rowsOf(location)).at(-1)).toMatchObject({ id: 3 })
   })
 
   it.each(['csv', 'jsonl'])('takes back what cat prints as %s', async format => {

@@ -126,8 +126,18 @@ function listAmongPoints(survey: Survey, shown: readonly Proof<DecimalMark>[]): 
   return { value, problem: `is not read as a fraction, since ${citing(proof)}` }
 }
 
+/** A table's column may be numbers only because its first rows looked so. Then `02134` must not become 2134 unasked. */
+function refuseCodes(survey: Survey, { types, knownTypeOf }: ImportOptions): void {
+  const code = survey.families.get('code')?.first
+  if (!code || !knownTypeOf?.(survey.path) || types?.has(keyOf(survey.path))) return
+  const problem = 'would lose its leading zero or plus, since the column holds numbers'
+  const reason = `${showText(code.text)} ${problem}; if it is a number, give the column's type with --types`
+  throw new InvalidArgumentError(reason, placeOf(survey, code))
+}
+
 function numbers(survey: Survey, options: ImportOptions, shown: readonly Proof<DecimalMark>[]): Decision | Obstacle {
   const { given, marks, ranges, literal, accountants } = survey
+  refuseCodes(survey, options)
   if (given) return { type: given, decimalMark: options.decimalMark ?? markOf(survey, shown, options) }
   // Without a comma anywhere, 192.168.100.200 is no number.
   const hasOnlyPoints = marks.proofs.has(',') && !shown.some(({ way }) => way === ',') && !options.decimalMark
