@@ -18,9 +18,15 @@ const MAX_INFO_DEPTH = 64
 export interface Commit {
   /** The version that it made. */
   readonly version: number
-  /** The time that `asOf` goes by, in milliseconds since 1970. */
+  /**
+   * The time that `asOf` goes by, in milliseconds since 1970. It is the in-commit timestamp, if the table had those.
+   *
+   * Otherwise it is when the commit's file was last written, as in Spark, so copying a table changes it unless the tool
+   * keeps those times. Where no listing gives times, as on a web server, it is `commitInfo.timestamp`. Either is moved
+   * to at least 1 ms after the commit before.
+   */
   readonly timestampMs: number
-  /** Such as `WRITE` or `MERGE`, if the writer said. */
+  /** What it did, such as `WRITE` or `MERGE`, if the writer said. */
   readonly operation: string | undefined
   /** Its `commitInfo` action, which holds whatever the writer chose. */
   readonly info: Readonly<Record<string, unknown>>

@@ -26,11 +26,17 @@ import { folderOf, Log, noSuchVersion } from './log.js'
 import { type LogState, replay, type Snapshot, snapshotOf } from './snapshot.js'
 import { pendingTable, snapshotTable } from './snapshot-table.js'
 
-/** At most one of these may be given. A version is read under the schema of its time. */
+/**
+ * Chooses a version of the table, which is read under the schema, partitions and protocol of its time. Give at most one
+ * of these.
+ */
 export interface DeltaVersionOptions {
-  /** A version's number, or its digits. */
+  /** Reads the version with this number, which may also be given as digits. */
   readonly snapshot?: number | bigint | string
-  /** Reads the version that was current then. A number is milliseconds; text without a zone is UTC. */
+  /**
+   * Reads the version that was current at this time, going by {@link Commit.timestampMs}. A time after the last commit
+   * gives that commit. A number is milliseconds since 1970, and ISO text without a zone is UTC.
+   */
   readonly asOf?: Date | Timestamp | string | number
 }
 
@@ -42,7 +48,7 @@ export interface DeltaScanOptions extends ScanOptions, DeltaVersionOptions {}
 
 /** How much of a table's history is read. */
 export interface HistoryOptions {
-  /** Only this many of the latest commits. */
+  /** Reads only this many of the latest commits. */
   readonly limit?: number
   /** Stops the reading. */
   readonly signal?: AbortSignal
@@ -81,9 +87,9 @@ export class DeltaTable<Row = Record<string, unknown>> {
   readonly version: number
   /** The table's unique id. */
   readonly id: string | undefined
-  /** As its writer gave it. */
+  /** The table's name, if its writer gave it one. */
   readonly name: string | undefined
-  /** As its writer gave it. */
+  /** The table's description, if its writer gave it one. */
   readonly description: string | undefined
   /** Its columns, with the partition columns in their places. */
   readonly schema: FileSchema
@@ -91,9 +97,9 @@ export class DeltaTable<Row = Record<string, unknown>> {
   readonly partitionColumns: readonly string[]
   /** The table's settings, as its metadata has them. */
   readonly properties: Readonly<Record<string, string>>
-  /** What the protocol asks of a reader: 1, 2 or 3. */
+  /** The version of the protocol that a reader must know: 1, 2 or 3. */
   readonly readerVersion: number
-  /** Those that a reader of version 3 must know. */
+  /** The features that a reader of version 3 must know. */
   readonly readerFeatures: readonly string[]
   readonly #snapshot: Snapshot
   readonly #options: ReadOptions
@@ -124,7 +130,19 @@ export class DeltaTable<Row = Record<string, unknown>> {
     return this.#snapshot
   }
 
-  /** A scan of this version, unless the options name an earlier one. Nothing is read until it runs. */
+  /**
+   * Starts a scan of this version, unless the options name an earlier one. Nothing is read until it runs, so the
+   * `schema` of a scan of an earlier version throws. `explain()` gives that schema, and so does a table that is opened
+   * at the version.
+   *
+   * Rows come in the order of the checkpoint's files, and then of the commits'. The table's type wins over a file's, so
+   * INT96 and milliseconds become microseconds, and a column that a file lacks is null. Partition values come from the
+   * log, and never from a folder's name. An empty one is null, and a timestamp without a zone is UTC.
+   *
+   * Files are skipped by their partition values, and then by their statistics, with room for the ways in which writers
+   * cut and round those. `count()` comes from the log, even with deletion vectors. So do `min` and `max` of partition
+   * columns, and of integers and dates in files without a vector.
+   */
   scan(options: DeltaScanOptions = {}): Scan<Row> {
     checkScanNames('options', options)
     const { snapshot, asOf, ...scanOptions } = options
@@ -162,7 +180,23 @@ export async function deltaTableAt<Row = Record<string, unknown>>(
   return new DeltaTable(snapshot, options)
 }
 
-/** Opens the Delta Lake table in a folder, at a URL or in a bucket. `Row` types the rows, and is not checked against the table. */
+/**
+ * Opens the Delta Lake table in a folder, on a disk, in a bucket or on a web server. `Row` types the rows, and is not
+ * checked against the table.
+ *
+ * It reads reader versions 1 to 3, with classic, multi-part and version 2 checkpoints, and the features
+ * `columnMapping`, `deletionVectors`, `typeWidening`, `variantType`, `variantShredding`, `timestampNtz`, `v2Checkpoint`
+ * and `vacuumProtocolCheck`. Any other reader feature, such as `catalogManaged`, is an `UnsupportedError`, though
+ * versions from before it was turned on can still be opened. Writer features do not matter.
+ *
+ * `_last_checkpoint` may be stale, damaged or missing, and a checkpoint that lacks a part is passed over. A commit that
+ * is missing after the checkpoint, or ends inside an action, is an error. An empty one changes nothing. A relative path
+ * in the log may not lead out of the table's folder. An absolute one, as in a shallow clone, may name any store.
+ *
+ * Where the folder cannot be listed, as on a web server, Marquet starts at the hinted checkpoint or at version 0. It
+ * asks for commits until at least 8 in a row are absent, and a 403 counts as absent. There, a log that has been cleaned
+ * up needs its `_last_checkpoint`, and an earlier version needs a classic checkpoint or all its commits.
+ */
 export async function openDeltaTable<Row = Record<string, unknown>>(
   location: string | URL,
   options: OpenDeltaTableOptions = {},

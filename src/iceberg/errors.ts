@@ -1,6 +1,9 @@
 import { MarquetError, TargetError } from '../base/errors.js'
 
-/** Another writer changed the table in a way that this change cannot follow. Nothing was committed. */
+/**
+ * Nothing was committed, because another writer made a change that this one cannot follow, the table was dropped and
+ * made anew, or the retries ran out. Open the table again, and repeat the change if it still makes sense.
+ */
 export class CommitConflictError extends MarquetError {
   /** The name of its class. */
   override readonly name = 'CommitConflictError'
@@ -8,7 +11,13 @@ export class CommitConflictError extends MarquetError {
   readonly code = 'COMMIT_CONFLICT'
 }
 
-/** A commit was sent, and whether it landed, or still will, could not be found out. Its files have been kept. */
+/**
+ * A commit was sent, and it may have landed or may yet land. All its files are kept. Repeat the change with the same
+ * `idempotencyKey`, or without one look at the table first.
+ *
+ * It is rare, because Marquet looks at the table when a reply is lost. If the commit is there, the call succeeds. If it
+ * could still land, the same request is sent again, unless the call was aborted, and at most one of them lands.
+ */
 export class CommitStateUnknownError extends MarquetError {
   /** The name of its class. */
   override readonly name = 'CommitStateUnknownError'

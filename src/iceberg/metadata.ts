@@ -4,31 +4,31 @@ import type { Schema } from './schema/schema.js'
 
 /** A value by which data files are grouped. */
 export interface PartitionField {
-  /** Absent where the transform has several sources. */
+  /** The id of the column that it is computed from. It is absent where the transform has several sources. */
   readonly sourceId?: number
   /** The id under which manifests store the value. */
   readonly fieldId: number
-  /** Such as `pickup_at_day`. */
+  /** Its name, such as `pickup_at_day`. */
   readonly name: string
-  /** Such as `identity`, `day` or `bucket[16]`. */
+  /** How it is computed, such as `identity`, `day` or `bucket[16]`. */
   readonly transform: string
 }
 
 /** One way in which a table is or was partitioned. */
 export interface PartitionSpec {
-  /** What manifests name it by. */
+  /** The id by which manifests name it. */
   readonly id: number
-  /** Empty for a table without partitions. */
+  /** The values that divide the files. It is empty for a table without partitions. */
   readonly fields: readonly PartitionField[]
 }
 
 /** The table's contents after one commit. */
 export interface Snapshot {
-  /** What the `snapshot` option of a scan takes. */
+  /** Its id, which the `snapshot` option of a scan takes. */
   readonly id: bigint
-  /** Undefined for the first of its line. */
+  /** The id of the snapshot that it was made from, if there is one. */
   readonly parentId: bigint | undefined
-  /** 0 in format version 1. */
+  /** Its place in the order of the table's commits. It is 0 in format version 1. */
   readonly sequenceNumber: bigint
   /** When it was made, in milliseconds since 1970. */
   readonly timestampMs: number
@@ -45,7 +45,7 @@ export interface StoredSnapshot extends Snapshot {
   readonly isEncrypted: boolean
 }
 
-/** A snapshot became the current one. */
+/** A moment at which a snapshot became the current one. */
 export interface HistoryEntry {
   /** The snapshot that became current. */
   readonly snapshotId: bigint

@@ -22,8 +22,20 @@ function moveOf(file: StorePath, { location, properties }: TableMetadata): Move 
 }
 
 /**
- * Opens the Iceberg table in a folder, at a URL or in a bucket, or as one of its metadata files describes it.
- * `Row` types the rows, and is not checked against the table.
+ * Opens an Iceberg table of format version 1, 2 or 3, by its folder or by one of its metadata files. It may be on a
+ * disk, in a bucket or on a web server. `Row` types the rows, and is not checked against the table.
+ *
+ * In a folder, the current metadata file is the one with the highest number, or the last of those that a catalog has
+ * numbered from 0 after taking the table over. `metadata/version-hint.text` only says where to start, and may be stale
+ * or missing. A web server cannot be listed, so there the hint is needed, and only the `vN` files that directly follow
+ * it are found.
+ *
+ * If the folder leaves the current file in doubt, a `SourceError` names the candidates. Open the right one, or use the
+ * catalog. That happens when two files have the highest number, when files belong to different tables, or when several
+ * files lack numbers and so have no clear order.
+ *
+ * A table that is opened elsewhere than its recorded `location` has been moved, so paths under that location resolve
+ * under the new one. Paths are not percent-decoded, and `s3a:` and `s3n:` mean `s3:`.
  */
 export async function openTable<Row = Record<string, unknown>>(
   location: string | URL,
@@ -59,7 +71,13 @@ export async function openTable<Row = Record<string, unknown>>(
   })
 }
 
-/** Creates an Iceberg table from a schema or a source, in an empty folder on a disk or in a bucket. */
+/**
+ * Creates an Iceberg table in a folder, on a disk or in a bucket. With a `source`, the table appears together with its
+ * rows, so a failure leaves no table. A local table records its absolute path, without `file:`.
+ *
+ * A table that exists already is a `TargetError`. So is a folder that holds other files, apart from hidden ones and
+ * those that a killed `createTable` left.
+ */
 export async function createTable<Row = Record<string, unknown>>(
   location: string | URL,
   options: CreateTableOptions<NoInfer<Row>>,

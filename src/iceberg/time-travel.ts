@@ -9,11 +9,14 @@ import type { Schema } from './schema/schema.js'
 
 /** At most one of these may be given. With none, a scan reads the current snapshot. */
 export interface VersionOptions {
-  /** A snapshot's id, as a bigint or its digits. It is read under the schema of its time. */
+  /** Reads the snapshot with this id, given as a `bigint` or its digits, under the schema of its time. */
   readonly snapshot?: bigint | string
-  /** A branch, which is read under the current schema, or a tag, which is read under that of its time. */
+  /** Reads a branch under the current schema, or a tag under the schema of its time. */
   readonly ref?: string
-  /** Reads the snapshot that was current then, under the schema of its time. A number is milliseconds; text without a zone is UTC. */
+  /**
+   * Reads the snapshot that was current at this time, under the schema that it had. A number is milliseconds since
+   * 1970, and ISO text without a zone is UTC.
+   */
   readonly asOf?: Date | Timestamp | string | number
 }
 

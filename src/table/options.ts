@@ -8,7 +8,19 @@ import { checkValueOptions } from '../vector/value-options.js'
 /** How a table's rows are read, wherever it came from. */
 export type ReadOptions = Pick<OpenOptions, 'values' | 'caseSensitive' | 'verifyChecksums' | 'limits'>
 
-/** These mean what they do for `open`. `headers` go only to the origin of the table's own URL. */
+/**
+ * How a table is reached and read. These options mean what they do for `open`. `headers` go only to the origin of the
+ * table's own URL, and a remote table cannot name a local file.
+ *
+ * `limits` also bound a table's own files:
+ *
+ * | Limit | Applies to |
+ * | --- | --- |
+ * | `manifestBytes` | In Iceberg, each metadata file, catalog reply, manifest list, manifest and deletion vector, stored and decompressed. In Delta Lake, each commit, JSON checkpoint and deletion vector, and all the commits since the checkpoint together. |
+ * | `manifestBytes`, or 16 MB if that is more | The memory for what is made of one Iceberg file: 256 bytes a record, 32 a JSON value, 16 a run of deleted rows, and 8 a row of a delete file |
+ * | `avroBlockBytes` | One block of a manifest or a manifest list, decompressed |
+ * | `schemaDepth`, `schemaWidth` | Each schema in the metadata |
+ */
 export interface OpenTableOptions extends ReadOptions, RemoteOptions, Pick<OpenOptions, 'signal'> {}
 
 export const READ_CHECKS: Record<keyof ReadOptions, OptionCheck> = {

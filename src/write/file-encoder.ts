@@ -30,15 +30,15 @@ const DEFAULT_PAGE_BYTES = 1 << 20
 /** How much of a row group may be encoded while the one before is being stored. */
 const MOST_FILL_AHEAD = 1 / 4
 
-/** What a finished file holds. */
+/** What a finished write has stored. */
 export interface WriteSummary {
-  /** In all row groups. */
+  /** The number of rows. */
   readonly rows: number
-  /** How many there are. */
+  /** The number of row groups. */
   readonly rowGroups: number
-  /** The file's size. */
+  /** The size of the file. */
   readonly bytes: number
-  /** For a folder, the files that were written. The figures above are then their sums. */
+  /** For a folder, the paths of the new files. The other figures are then their sums. */
   readonly files?: readonly string[]
 }
 

@@ -27,6 +27,7 @@ export interface Dialect {
 
 const ENCODINGS = ['auto', 'smallest', 'dictionary', 'plain', 'rle', 'delta', 'byte-stream-split'] as const
 
+/** How a column's values are encoded. See {@link WriteOptions.encoding} for `auto` and `smallest`. */
 export type Encoding = (typeof ENCODINGS)[number]
 
 /** A key of the options that no user can give. */
@@ -57,47 +58,89 @@ export interface Copy {
 
 /** How one column is written. */
 export interface ColumnOptions {
-  /** By default that of the file. */
+  /** Overrides the file's `encoding` for this column. */
   readonly encoding?: Encoding
-  /** `true` for one false positive in 100, or another rate. */
+  /**
+   * Adds a Bloom filter, with which a reader can skip row groups when it looks for one value. `true` allows one false
+   * positive in 100, and a number gives another rate. BOOLEAN and FLOAT16 columns cannot have one.
+   */
   readonly bloomFilter?: boolean | number
-  /** `false` keeps the column's values out of the footer and the page index. */
+  /**
+   * `false` keeps the column's values out of the footer and the page index, so that no filter can skip by them.
+   *
+   * Otherwise the bounds of text and binary are cut to 64 bytes and marked as inexact. One that cannot be cut is left
+   * out past 4,096 bytes. A chunk that holds NaN has no bounds, since some readers would skip its NaN rows.
+   */
   readonly statistics?: boolean
 }
 
-/** How a file is written. */
+/** How a file is written. A target in a bucket is reached with the same options as for `open`. */
 export interface WriteOptions extends Omit<RemoteOptions, 'headers'> {
-  /** By default that of the first batch, or inferred from the first rows. */
+  /**
+   * The file's columns and their types. A scan, a batch or an Arrow table brings its own. For rows, the default is
+   * inferred from the first 10,000 or the first 32 MB, and a later row that does not fit is an error:
+   *
+   * | Value | Inferred column, which is always optional |
+   * | --- | --- |
+   * | A number; a `bigint` | DOUBLE; INT64 |
+   * | A `Date` or `Timestamp` | A timestamp |
+   * | An object; a `Map`; an array | A struct; a map; a list |
+   * | A `Uint8Array` | Binary |
+   * | Another typed array | A list of its own type, such as FLOAT for a `Float32Array` |
+   * | Only nulls | The null type |
+   *
+   * Field ids are kept, unless two are the same. Legacy lists and maps are written in the standard layout. A logical
+   * type from a later version of the format is copied byte for byte, unless its group is pruned or merged with another
+   * shape.
+   */
   readonly schema?: FileSchema
-  /** `snappy` by default. */
+  /** How pages are compressed. The default is `snappy`. `zstd` gives smaller files, and takes longer. */
   readonly codec?: Codec
-  /** For zstd, gzip and Brotli. */
+  /**
+   * A higher level is slower and gives a smaller file. zstd takes 1 to 22 (3 by default), gzip 0 to 9 (6) and Brotli 0
+   * to 11 (5).
+   */
   readonly compressionLevel?: number
   /**
-   * `auto`, the default, keeps to dictionaries and PLAIN, which every reader takes. `smallest` also tries deltas and byte
-   * streams on the first page of each row group, which Spark and fastparquet may refuse or misread.
+   * `auto`, the default, keeps to encodings that every reader takes. It uses a dictionary for as long as that pays and
+   * stays within twice `pageBytes`, and then PLAIN.
+   *
+   * `smallest` also tries deltas, and byte-stream split for floats, on the first page of each row group. Spark refuses
+   * byte-stream split, and fastparquet refuses deltas of text and misreads those of integers.
    */
   readonly encoding?: 'auto' | 'smallest'
-  /** By path. One that names a struct, list or map speaks for all its leaves. */
+  /** Options for single columns, by path. Those of a struct, list or map apply to all its leaves. */
   readonly columns?: Readonly<Record<string, ColumnOptions>>
-  /** The footer's key-value metadata. */
+  /** The footer's key-value metadata. An `ARROW:schema` that you give is replaced, since the writer makes its own. */
   readonly metadata?: Readonly<Record<string, string>>
   /** The most rows in a row group: 1,048,576 by default. */
   readonly rowGroupRows?: number
-  /** A row group ends when it holds about this many bytes, before compression: 128 MB by default. */
+  /**
+   * A row group also ends at about this size: 128 MB by default. It counts dictionaries and pages before compression,
+   * and so bounds the writer's memory.
+   */
   readonly rowGroupBytes?: number
   /** The most rows in a page: 20,000 by default. */
   readonly pageRows?: number
-  /** A page ends when its values take about this much before encoding: 1 MB by default. */
+  /**
+   * A page also ends when its values take about this much before encoding: 1 MB by default. A string or binary value of
+   * over 4 MB gets a page of its own.
+   */
   readonly pageBytes?: number
   /**
-   * The unit of the UTC timestamps that INT96 columns become. By default a scan's are read first, and each gets `micros`
-   * unless a value needs `nanos`. A column that fits neither stays INT96, as do those of other sources.
+   * The unit of the UTC timestamps that INT96 columns become. A value that the unit cannot hold exactly is an error.
+   *
+   * By default a scan's INT96 columns are read once beforehand, so that no value is rounded or refused. Each gets
+   * `micros` if that holds all its values, and otherwise `nanos`, which reaches only from 1677 to 2262. A column that
+   * fits neither stays INT96. So do those of rows and batches, which cannot be read twice.
    */
   readonly int96Unit?: 'millis' | 'micros' | 'nanos'
   /**
-   * The most threads to compress on, of which the calling thread is one: by default the `threads` of the scan that
-   * its batches come from, or else one for each core, up to 8. The bytes are the same for any number.
+   * The most threads to compress on, the calling one included. The default is the `threads` of the scan that is being
+   * written, or else one for each core, up to 8. The file has the same bytes for any number.
+   *
+   * Pages are encoded on the calling thread, and compressed on the workers that scans use, when those are free. If a
+   * worker dies with some of its pages, the write fails with a `WorkerError`.
    */
   readonly threads?: number
   /** `false` makes a file that is already at the path an error. */
@@ -112,13 +155,62 @@ export interface WriteOptions extends Omit<RemoteOptions, 'headers'> {
   readonly [WORK]?: { ms: number }
 }
 
-/** How a folder of files is written. Any of these makes the target a folder, as a slash at its end does. */
+/**
+ * How {@link write} divides rows among the files of a folder, on a disk or in a bucket. Any of these options makes the
+ * target a folder, as a slash at its end does.
+ *
+ * Files get unique names, which sort in the order of a partition's rows. A source without rows gives no partition, or
+ * without `partitionBy` one file that holds the schema.
+ */
 export interface FolderOptions {
-  /** The columns whose values name Hive's `key=value` folders, from the outside in. The files do not store them. */
+  /**
+   * The top-level columns whose values name Hive's `key=value` folders, from the outside in. The files do not store
+   * them, so at least one other column must remain. Each footer records the keys' types under `marquet.partitions`, and
+   * `open` gives them back as the last columns.
+   *
+   * A key may be text, a boolean, a number, a decimal, a date, a time, a timestamp or a UUID.
+   *
+   * | Value | Folder |
+   * | --- | --- |
+   * | `New York`, `é` | `k=New York`, `k=é` |
+   * | `a/b=c`, `50%`, `..` | `k=a%2Fb%3Dc`, `k=50%25`, `k=.%2E` |
+   * | The text `007`, `1e3` or `NULL` | `k=%3007`, `k=%31e3`, `k=%4EULL`, so that Spark and DuckDB read text |
+   * | A timestamp | `k=2024-01-31T12%3A00%3A00.000Z` |
+   * | Null | `k=__HIVE_DEFAULT_PARTITION__` |
+   *
+   * These are errors, since they would not be read back as they were:
+   *
+   * - The empty string, the text `__HIVE_DEFAULT_PARTITION__`, and -0. `nullif(city, '')` turns empty text into null.
+   * - A folder's name of more than 255 bytes.
+   * - Values that differ only in case or in Unicode form, on a file system that takes them for one.
+   * - A key whose name needs an escape, starts with `_` or a dot, or differs from another column's only in case.
+   *
+   * Rows may come in any order. Up to 32 partitions are written side by side (fewer if rows have over 64 columns), or
+   * any number if the source is sorted by the keys. The rows of the others are sorted first, through a temporary file
+   * if they take over 128 MB. A partition that comes back after its file was closed gets a second file. About 40 files
+   * are open at most, and their row groups hold at most twice `rowGroupBytes` between them.
+   */
   readonly partitionBy?: readonly string[]
-  /** A file ends before it would be larger than this: 512 MB by default. */
+  /**
+   * A partition goes on in another file before this size is passed: 512 MB by default. Full files have at least about
+   * seven eighths of it. It is exceeded only where one row or the footer nearly fills it.
+   */
   readonly maxFileBytes?: number
-  /** What to do if the folder has files: `refuse`, the default, `append` to them, or `replace` those of the partitions written. */
+  /**
+   * What to do if the folder has files that are not hidden. `refuse`, the default, is an error. `append` adds to them.
+   * `replace` deletes the Parquet files of each partition that is written, or without `partitionBy` all of them.
+   *
+   * New files must have the folder's keys, in the same order, and they take the schema of its first file. A column that
+   * the source lacks is null. A value that does not fit is an error, and so is a scan's column of text where the folder
+   * has integers or decimals. A new column is an error too, unless every old file is replaced and, where there are
+   * partitions, the source has a schema. Where the old files do not record a key's type, text stays text, and so does a
+   * key that is null throughout the source's first item.
+   *
+   * A folder that belongs to an Iceberg, Delta Lake or Hudi table is refused. So is one whose files are listed in
+   * `_metadata` or `_spark_metadata`, since readers that go by that list would miss the new ones.
+   *
+   * If an old file cannot be deleted, the new ones stay, and the error names it.
+   */
   readonly existing?: 'refuse' | 'append' | 'replace'
 }
 

@@ -70,7 +70,10 @@ async function copy<Row>(
   }
 }
 
-/** Starts a file at a path or on a stream. */
+/**
+ * Starts a file to which you add rows as they arrive. Call {@link Writer.close} to finish it. If you already have a
+ * scan, an array or an iterable, {@link write} is simpler.
+ */
 export async function createWriter<Row = Record<string, unknown>>(
   target: Target,
   options: WriteOptions = {},
@@ -86,7 +89,30 @@ function isFolder(target: Target, { partitionBy, maxFileBytes, existing }: Folde
   return endsInSlash || (partitionBy ?? maxFileBytes ?? existing) !== undefined
 }
 
-/** Writes a whole file to a path, to a bucket or to a stream, or else a folder of files. */
+/**
+ * Writes all of a source as one Parquet file, or with {@link FolderOptions} as a folder of them. It lets the event loop
+ * turn after each page.
+ *
+ * Files have version 1 data pages with checksums, the page index, column orders, and counts of nulls and NaNs. They are
+ * not encrypted. The row groups of an ordered scan name its keys as `sorting_columns`, up to the first key that is not
+ * a written column of the same type, or is an INT96, a geometry or a float that may be NaN.
+ *
+ * pyarrow, pandas and Polars record what Parquet's types cannot say in the footer's `ARROW:schema`. A copy of their
+ * data keeps those details, at any depth, where the written rows bear them out. A file gets an `ARROW:schema` only if
+ * it has such a detail or a FLOAT16. Here a whole scan is one without a filter or a slice:
+ *
+ * | Detail | Kept |
+ * | --- | --- |
+ * | A duration's unit, a zone's name, large and view layouts, a decimal's width, a field's metadata | Always. Durations in another unit than the file's are an error. |
+ * | A categorical | Unless its `encoding` rules out a dictionary. Row groups share one list of categories, up to 32 MB. An unordered one stops sharing after a row group that has fewer values than a list of over 64 KB. |
+ * | The order of its categories | From a whole scan whose dictionaries agree on the order and hold every value |
+ * | Categories that no row uses | From a whole scan, and under `orderBy` only if the categorical is ordered. A column of only nulls has none. |
+ * | A Polars enum | From a whole scan, if its list holds every value. Otherwise it becomes a categorical. |
+ * | A fixed-size list | If every list has that size and none is null. Otherwise it becomes a list. |
+ * | An extension type | Unless its column is pruned or widened |
+ *
+ * With `mergeSchema`, a detail on which the files disagree is left out, so two zones become UTC.
+ */
 export async function write<Row>(
   target: Target,
   source: RowSource<Row>,
@@ -98,7 +124,7 @@ export async function write<Row>(
   return copy(() => openSink(target, options), source, options)
 }
 
-/** Writes a whole file to memory. */
+/** Writes a file as {@link write} does, but in memory, and gives its bytes. */
 export async function writeBytes<Row>(
   source: RowSource<Row>,
   options: WriteOptions = {},

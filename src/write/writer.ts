@@ -17,8 +17,10 @@ type AsyncDisposeKey = SymbolConstructor extends { readonly asyncDispose: infer 
 export interface Writer<Row = Record<string, unknown>> extends Record<AsyncDisposeKey, () => Promise<void>> {}
 
 /**
- * Writes one file. Each call takes its rows at once, so they keep their order and may be reused; its promise settles
- * when the target is ready for more. Any error ends the writer, and leaves no file.
+ * Writes one file, a piece at a time. {@link createWriter} makes one.
+ *
+ * Any error ends the writer, leaves no file, and aborts or destroys a stream. An open writer holds no worker thread, so
+ * any number may be open at once.
  */
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the constructor defines the method
 export class Writer<Row = Record<string, unknown>> {
@@ -87,7 +89,11 @@ export class Writer<Row = Record<string, unknown>> {
     return this.#stored
   }
 
-  /** Copies the rows at once. Await it for backpressure. */
+  /**
+   * Adds a row, an array of rows, a batch, {@link Columns} or an Arrow table. It copies them before it returns, so you
+   * may reuse your objects, and it holds the thread for that long. Await it, so that memory stays bounded by the row
+   * group.
+   */
   write(rows: Rows<Row>): Promise<void> {
     return this.#encode(encoder => encoder.add(rows))
   }
@@ -104,7 +110,7 @@ export class Writer<Row = Record<string, unknown>> {
     await this.#storeOutput(encoder)
   }
 
-  /** Ends the row group. */
+  /** Ends the current row group, so that the next row starts another. */
   flush(): Promise<void> {
     return this.#encode(encoder => runAtOnce(encoder.endRowGroup()))
   }
@@ -126,7 +132,7 @@ export class Writer<Row = Record<string, unknown>> {
     this.#live().setPageRows(checkInteger('the rows in a page', rows, 1))
   }
 
-  /** Ends the file, and settles when all of it is stored. A path holds the new file only from then on. */
+  /** Ends the file, and settles when all of it is stored. Only then does the file appear at its path. */
   close(): Promise<WriteSummary> {
     this.#closed ??= this.#close()
     return this.#closed

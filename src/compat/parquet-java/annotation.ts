@@ -9,7 +9,9 @@ function legacyName(annotation: Annotation): string {
   return annotation.type === 'STRING' ? 'UTF8' : annotation.type
 }
 
-/** One class stands for Java's many: test `type` where Java tests `instanceof`. */
+/**
+ * What a field's stored values mean. One class stands for Java's many, so test `type` where Java tests `instanceof`.
+ */
 export class LogicalTypeAnnotation {
   /** Says which getters apply. The others throw. */
   readonly type: LogicalType['type'] | 'MAP_KEY_VALUE'
@@ -21,32 +23,32 @@ export class LogicalTypeAnnotation {
     this.#annotation = annotation
   }
 
-  /** Of a DECIMAL. */
+  /** The number of digits of a DECIMAL. */
   getPrecision(): number {
     return this.#parameter('precision')
   }
 
-  /** Of a DECIMAL. */
+  /** The number of a DECIMAL's digits that follow its point. */
   getScale(): number {
     return this.#parameter('scale')
   }
 
-  /** Of a TIME or TIMESTAMP. */
+  /** The unit of a TIME or TIMESTAMP. */
   getUnit(): TimeUnit {
     return this.#parameter('unit')
   }
 
-  /** Of a TIME or TIMESTAMP. */
+  /** Whether a TIME or TIMESTAMP is in UTC. */
   isAdjustedToUTC(): boolean {
     return this.#parameter('isAdjustedToUTC')
   }
 
-  /** Of an INTEGER. */
+  /** The number of bits of an INTEGER. */
   getBitWidth(): number {
     return this.#parameter('bitWidth')
   }
 
-  /** Of an INTEGER. */
+  /** Whether an INTEGER can be negative. */
   isSigned(): boolean {
     return this.#parameter('isSigned')
   }
@@ -57,7 +59,7 @@ export class LogicalTypeAnnotation {
     return THRIFT_ENUMS.ConvertedType.find(converted => converted === name) ?? null
   }
 
-  /** As a printed schema shows it. */
+  /** The annotation as a printed schema shows it. */
   toString(): string {
     return this.#annotation.type === 'MAP_KEY_VALUE' ? this.type : schemaText(this.#annotation)
   }

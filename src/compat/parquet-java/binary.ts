@@ -49,7 +49,7 @@ export class Binary {
     return this.#bytes.length
   }
 
-  /** A copy. Unlike Java's bytes, these are unsigned. */
+  /** A copy of the bytes. Unlike Java's, they are unsigned. */
   getBytes(): Uint8Array {
     return this.#bytes.slice()
   }
@@ -59,17 +59,17 @@ export class Binary {
     return this.#bytes
   }
 
-  /** With a replacement character for whatever is not UTF-8. */
+  /** The bytes as text, with a replacement character for whatever is not UTF-8. */
   toStringUsingUTF8(): string {
     return decodeOne(this.#bytes, 'replace')
   }
 
-  /** Shares the bytes. */
+  /** A part of the value, which shares its bytes. */
   slice(start: number, length: number): Binary {
     return Binary.fromConstantByteArray(this.#bytes, start, length)
   }
 
-  /** One that does not keep a batch alive. */
+  /** A copy, which does not keep a batch in memory. */
   copy(): Binary {
     return new Binary(this.getBytes())
   }
@@ -79,7 +79,7 @@ export class Binary {
     return other instanceof Binary && other.length() === this.length() && this.compareTo(other) === 0
   }
 
-  /** By unsigned bytes. */
+  /** Orders two values by their unsigned bytes. */
   compareTo(other: Binary): number {
     if (!(other instanceof Binary)) throw invalidArgument('what a Binary is compared with', 'a Binary', other)
     const [own, others] = [this.#bytes, other.#bytes]
@@ -116,12 +116,12 @@ export class NanoTime {
     return new NanoTime(view.getInt32(8, true), view.getBigInt64(0, true))
   }
 
-  /** 2,440,588 is 1970-01-01. */
+  /** The Julian day, in which 2,440,588 is 1970-01-01. */
   getJulianDay(): number {
     return this.#julianDay
   }
 
-  /** Since midnight. */
+  /** The nanoseconds since midnight. */
   getTimeOfDayNanos(): bigint {
     return this.#timeOfDayNanos
   }

@@ -1,7 +1,32 @@
 import { InvalidArgumentError } from '../../index.js'
 import { invalidArgument } from '../../low-level/index.js'
 
-/** Hadoop's keys and values. It loads no XML files, and no message shows a value, which may be a secret. */
+/**
+ * Hadoop's keys and values. It loads no XML, expands no `${…}`, and shows no value in a message, since that may be a
+ * secret.
+ *
+ * A reader follows the keys of {@link ParquetReaderBuilder} and {@link ReadSupport}, Marquet's limits under keys such
+ * as `marquet.limits.expansion`, and those below. It ignores all others.
+ *
+ * | Key, after `fs.s3a.` | Meaning |
+ * | --- | --- |
+ * | `access.key`, `secret.key`, `session.token` | Credentials. Without them, the usual ones are looked for. |
+ * | `endpoint` | A URL, or a host and port |
+ * | `connection.ssl.enabled` | `false` gives `http:` to an endpoint that has no scheme. |
+ * | `endpoint.region` | The region. Without it, `AWS_REGION` or the bucket gives one. |
+ * | `path.style.access` | Unlike Hadoop's, it is true by default with an endpoint. It is always true with an IP address. |
+ * | `requester.pays.enabled` | Agrees to pay for the requests. |
+ * | `aws.credentials.provider` | Class names, of which the first that has credentials is used |
+ * | `bucket.NAME.` and any of these | Overrides that key for one bucket. |
+ *
+ * | Provider | Gives |
+ * | --- | --- |
+ * | `AnonymousAWSCredentialsProvider` | Unsigned requests |
+ * | `SimpleAWSCredentialsProvider`, `TemporaryAWSCredentialsProvider` | The keys above, without and with the token |
+ * | `EnvironmentVariableCredentialsProvider` | The `AWS_` variables |
+ * | Those for the default chain, profiles, instances, containers and web identities | The usual credentials, in their usual order. Later providers are not asked. |
+ * | Any other, such as `AssumedRoleCredentialProvider` | An `UnsupportedError` |
+ */
 export class Configuration {
   readonly #values: Map<string, string>
 

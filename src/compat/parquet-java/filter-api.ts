@@ -129,26 +129,52 @@ const factory =
   (path: string): FilterColumn<Kind> =>
     new FilterColumn(kind, path)
 
-/** Values are physical, as a `Group`'s are. The logic is SQL's: `notEq` and `notIn` drop nulls, unlike Java's. */
+/**
+ * Makes filters. The logic is SQL's, so `notEq` and `notIn` drop nulls, unlike Java's. `eq(column, null)` matches them.
+ *
+ * Literals are physical, as a {@link Group}'s values are, and compare in the order of the column's annotation. On a
+ * DECIMAL(9,2), `lt(intColumn('price'), 1999)` means below 19.99. `-0` equals `0`. INT96 values compare as instants,
+ * and in Spark's legacy calendar those before 1900 are rebased first.
+ *
+ * A factory of the wrong type, or a column in a repeated field, is an error, as in Java. So is a column that a file
+ * lacks, which Java takes for null.
+ */
 export const FilterApi = Object.freeze({
+  /** Names an INT32 column by its dotted path. */
   intColumn: factory('int'),
+  /** Names an INT64 column. Its literals are `bigint`s, or numbers below 2^53. */
   longColumn: factory('long'),
+  /** Names a FLOAT column. */
   floatColumn: factory('float'),
+  /** Names a DOUBLE column. */
   doubleColumn: factory('double'),
+  /** Names a BOOLEAN column. */
   booleanColumn: factory('boolean'),
+  /** Names a BINARY, FIXED_LEN_BYTE_ARRAY or INT96 column. */
   binaryColumn: factory('binary'),
+  /** Matches the value, which may be null. */
   eq,
+  /** Matches other values, but never a null. */
   notEq,
+  /** Matches values below the given one. */
   lt: ordering('lt'),
+  /** Matches values up to the given one. */
   ltEq: ordering('ltEq'),
+  /** Matches values above the given one. */
   gt: ordering('gt'),
+  /** Matches values from the given one on. */
   gtEq: ordering('gtEq'),
+  /** Matches any of the values, which may include null. It takes any iterable, even an empty one. */
   in: isIn,
+  /** Matches other values than these, but never a null. */
   notIn,
   /** Short for `eq(column, null)`. Java has no such method. */
   isNull: (column: FilterColumn): FilterPredicate => eq(column, null),
+  /** Matches where all the predicates do. */
   and: junction('and'),
+  /** Matches where any of the predicates does. */
   or: junction('or'),
+  /** Matches where the predicate is false. A comparison of a null with a value is neither true nor false. */
   not,
 })
 

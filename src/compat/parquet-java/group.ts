@@ -20,8 +20,17 @@ function isUtf8(text: string, bytes: Uint8Array): boolean {
 }
 
 /**
- * A record, or a group in one: a view on a batch, which stays valid after later reads. Each getter takes a field's name
- * or position, and which of its values is wanted. It gives the value as it is stored, whatever the annotation.
+ * A record, or a group in one, with the tree that the file stores. An element of a standard list is
+ * `getGroup('tags', 0).getGroup('list', i).getString('element', 0)`, and a map has its `key_value` level.
+ *
+ * Each getter takes a field's name or position, and the index of a value. The wrong getter, an unknown field, or a
+ * value that is not there is an `InvalidArgumentError`.
+ *
+ * Values are physical: a date's day number, a timestamp's count of units, a decimal's unscaled integer or bytes, and an
+ * unsigned integer's bits, so that the largest is -1. Old dates that Spark wrote are not rebased.
+ *
+ * A group is a read-only view on a batch of up to 8,192 records. It stays valid after later reads, and keeps that batch
+ * in memory. So does a {@link Binary} from it, unless you `copy()` that.
  */
 export class Group {
   readonly #columns: GroupColumns
@@ -68,7 +77,10 @@ export class Group {
     return this.#stored(field, index, 'DOUBLE') as number
   }
 
-  /** Throws for bytes that are not UTF-8. */
+  /**
+   * A value of a BINARY or FIXED_LEN_BYTE_ARRAY field, as text. It throws for bytes that are not UTF-8, where Java puts
+   * in replacement characters, as `getValueToString` does.
+   */
   getString(field: string | number, index: number): string {
     const column = this.#column(field, 'BINARY')
     const entry = column.entryOf(this.#position, index)
@@ -98,7 +110,7 @@ export class Group {
     return new Group(column.groups, entry)
   }
 
-  /** Any value, as Java prints it. */
+  /** Any value, as Java prints it, such as `1.0E7`. */
   getValueToString(field: string | number, index: number): string {
     const column = this.#columns.field(field)
     switch (column.kind) {

@@ -10,7 +10,13 @@ const ROOT = /^(?:[a-z][a-z\d+.-]+:(?:\/\/[^/]*|(?=\/)))?\/?/i
 
 const rootOf = (text: string): string => ROOT.exec(text)?.[0] ?? ''
 
-/** A file or a folder, on a disk or at `s3a://bucket/key`. As in Hadoop, the text is not percent-decoded. */
+/**
+ * A file, a folder or a glob: a local path, or a `file:`, `s3a:`, `s3n:`, `s3:`, `http:` or `https:` address. As in
+ * Hadoop, the text is not percent-decoded.
+ *
+ * Each file of a folder is read by its own schema, and `key=value` folders add no columns. Unlike in Java, subfolders
+ * are read, and a folder without data files is an error.
+ */
 export class Path {
   readonly #root: string
   readonly #names: readonly string[]

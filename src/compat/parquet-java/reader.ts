@@ -16,7 +16,13 @@ import { READ_SCHEMA_KEY } from './projection.js'
 import { type ReadRequest, recordsOf } from './records.js'
 import { s3OptionsOf } from './s3a.js'
 
-/** Holds the key under which a `Configuration` takes a projection. */
+/**
+ * Holds the key under which a {@link Configuration} takes a projection, as text such as
+ * `message trip { required int64 trip_id; }`. Only those columns are read, and groups have their fields in that order.
+ *
+ * Each field must be in the file, with the same repetition and physical type. Annotations, lengths and ids in the text
+ * are passed over, and `getType()` has the file's.
+ */
 export const ReadSupport = Object.freeze({ PARQUET_READ_SCHEMA: READ_SCHEMA_KEY })
 
 /** Asks for records as `Group`s, which is the only form there is. */
@@ -47,7 +53,9 @@ function limitsIn(conf: Configuration): Partial<Limits> {
   return limits
 }
 
-/** Its switches win over the configuration's keys, in whichever order they are given. */
+/**
+ * Sets up a {@link ParquetReader}. Its switches win over the configuration's keys, in whichever order they are given.
+ */
 export class ParquetReaderBuilder {
   readonly #path: Path
   readonly #start: (request: ReadRequest) => ParquetReader
@@ -64,14 +72,14 @@ export class ParquetReaderBuilder {
     this.#start = start
   }
 
-  /** Unlike Java's, it resets no switch. */
+  /** Gives the reader its {@link Configuration}. Unlike Java's, it resets no switch. */
   withConf(conf: Configuration): this {
     if (!(conf instanceof Configuration)) throw invalidArgument('the configuration', 'a Configuration', conf)
     this.#conf = conf
     return this
   }
 
-  /** Keeps only the records that pass. */
+  /** Keeps only the records that pass. The filter may name a column that the projection leaves out. */
   withFilter(filter: Filter): this {
     this.#condition = Filter.conditionOf(filter)
     return this
@@ -90,37 +98,48 @@ export class ParquetReaderBuilder {
     return this
   }
 
-  /** Skips row groups by their statistics. On by default. */
+  /** Skips row groups by their statistics. It is on by default, and its key is `parquet.filter.stats.enabled`. */
   useStatsFilter(isOn = true): this {
     return this.#switch('statistics', isOn)
   }
 
-  /** Skips row groups by their dictionaries. On by default. */
+  /**
+   * Skips row groups by their dictionaries. It is on by default, and its key is `parquet.filter.dictionary.enabled`.
+   */
   useDictionaryFilter(isOn = true): this {
     return this.#switch('dictionaries', isOn)
   }
 
-  /** Skips row groups by their Bloom filters. On by default. */
+  /** Skips row groups by their Bloom filters. It is on by default, and its key is `parquet.filter.bloom.enabled`. */
   useBloomFilter(isOn = true): this {
     return this.#switch('bloomFilters', isOn)
   }
 
-  /** Skips pages by the page index. On by default. */
+  /** Skips pages by the page index. It is on by default, and its key is `parquet.filter.columnindex.enabled`. */
   useColumnIndexFilter(isOn = true): this {
     return this.#switch('pageIndex', isOn)
   }
 
-  /** A filter always applies to each record, so `build` refuses one where this is off. */
+  /**
+   * A filter always applies to each record, so `build` refuses one with an `UnsupportedError` where this is off. Its
+   * key is `parquet.filter.record-level.enabled`.
+   */
   useRecordFilter(isOn = true): this {
     return this.#switch('records', isOn)
   }
 
-  /** On by default, unlike Java's. */
+  /**
+   * Verifies the checksums of pages. Unlike Java's, it is on by default. Its key is
+   * `parquet.page.verify-checksum.enabled`.
+   */
   usePageChecksumVerification(isOn = true): this {
     return this.#switch('checksums', isOn)
   }
 
-  /** Touches no file: the first `read` does. Later changes to the configuration do not reach the reader. */
+  /**
+   * Makes the reader. It touches no file, so a missing file or a filter that does not fit shows at the first `read`.
+   * Later changes to the configuration do not reach the reader.
+   */
   build(): ParquetReader {
     const conf = new Configuration(this.#conf)
     for (const [key, value] of this.#overrides) conf.set(key, value)
@@ -167,7 +186,7 @@ export class ParquetReader {
     return new ParquetReaderBuilder(support, path, request => new ParquetReader(request))
   }
 
-  /** The next record, or null after the last. */
+  /** The next record, or null after the last. After an error, or after `close`, every call rejects. */
   read(): Promise<Group | null> {
     return this.#records.next().then(this.#deliver, this.#fail)
   }

@@ -46,7 +46,7 @@ export abstract class Type {
     return this.node.name
   }
 
-  /** A message counts as repeated. */
+  /** How many values the field has. A message counts as repeated. */
   getRepetition(): Repetition {
     return this.node.path.length === 0 ? 'REPEATED' : this.node.repetition
   }
@@ -62,7 +62,7 @@ export abstract class Type {
     return fieldId === undefined ? null : { intValue: () => fieldId }
   }
 
-  /** Null if there is none. */
+  /** What its values mean, or null if it has no annotation. */
   getLogicalTypeAnnotation(): LogicalTypeAnnotation | null {
     const { element, logicalType } = this.node
     const isEntry = element.convertedType === 'MAP_KEY_VALUE' && !element.logicalType
@@ -74,24 +74,24 @@ export abstract class Type {
     return this.getLogicalTypeAnnotation()?.toOriginalType() ?? null
   }
 
-  /** False for a group. */
+  /** Whether it holds values rather than other fields. */
   isPrimitive(): boolean {
     return this instanceof PrimitiveType
   }
 
-  /** Throws for a group. */
+  /** The same field as a {@link PrimitiveType}. It throws for a group. */
   asPrimitiveType(): PrimitiveType {
     if (this instanceof PrimitiveType) return this
     throw new InvalidArgumentError(`${this.label} is a group, not a primitive`)
   }
 
-  /** Throws for a primitive. */
+  /** The same field as a {@link GroupType}. It throws for a primitive. */
   asGroupType(): GroupType {
     if (this instanceof GroupType) return this
     throw new InvalidArgumentError(`${this.label} is a primitive, not a group`)
   }
 
-  /** In Parquet's `message {…}` syntax. */
+  /** The field in Parquet's `message {…}` syntax. */
   toString(): string {
     const { node } = this
     return node.path.length === 0 ? `${schemaText(node)}\n` : schemaText(node)
@@ -110,7 +110,7 @@ export class PrimitiveType extends Type {
     return javaNameOf(this.node.element.type as PhysicalType)
   }
 
-  /** Of a FIXED_LEN_BYTE_ARRAY, or 0 if the file gives none. */
+  /** The length of a FIXED_LEN_BYTE_ARRAY, or 0 if the file gives none. */
   getTypeLength(): number {
     return this.node.element.typeLength ?? 0
   }
@@ -125,27 +125,27 @@ export class GroupType extends Type {
   )
   readonly #indexes = new Map(this.#fields.map((field, index) => [field.getName(), index]))
 
-  /** In their order in the group. */
+  /** Its fields, in order. */
   getFields(): readonly Type[] {
     return this.#fields
   }
 
-  /** Counts only its own fields, and not theirs. */
+  /** The number of its own fields, without theirs. */
   getFieldCount(): number {
     return this.#fields.length
   }
 
-  /** The case of the name matters. */
+  /** Whether it has a field of exactly this name. */
   containsField(name: string): boolean {
     return this.#indexes.has(name)
   }
 
-  /** Throws for an unknown name. */
+  /** The position of a field. It throws for an unknown name. */
   getFieldIndex(name: string): number {
     return this.#indexes.get(name) ?? this.#refuse(name)
   }
 
-  /** Throws for a position that has no field. */
+  /** The name of the field at a position. It throws if there is none. */
   getFieldName(index: number): string {
     return this.getType(index).getName()
   }

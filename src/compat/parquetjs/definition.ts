@@ -19,6 +19,7 @@ export type ParquetCompression = 'UNCOMPRESSED' | 'GZIP' | 'SNAPPY' | 'BROTLI'
 /** A row, as `appendRow` takes it and a cursor gives it. */
 export type ParquetRecord = Record<string, unknown>
 
+/** What a TIME column's values mean. */
 export interface TimeType {
   /** False for a wall-clock time. */
   isAdjustedToUTC: boolean
@@ -37,9 +38,9 @@ export interface FieldDefinition {
   typeLength?: number
   /** The unit of a time. */
   logicalType?: { TIME?: TimeType | null }
-  /** Only the two dictionary encodings have an effect. */
+  /** The two dictionary encodings give a dictionary, which the oldest package cannot read. The others give PLAIN. */
   encoding?: ParquetCodec
-  /** The first that any column names applies to the whole file. */
+  /** How pages are compressed. The first compression that any column names applies to the whole file. */
   compression?: ParquetCompression
   /** Whether it may be null. */
   optional?: boolean

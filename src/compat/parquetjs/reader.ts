@@ -20,7 +20,28 @@ import type { FileMetaData } from './thrift-types.js'
 
 type Chunks = AsyncGenerator<ParquetRecord[], void, void>
 
-/** A position among a file's rows. Cursors are independent of each other. */
+/**
+ * A position among a file's rows. Cursors are independent of each other. A row has these values:
+ *
+ * | Column | Value |
+ * | --- | --- |
+ * | BOOLEAN | A boolean |
+ * | Integers up to 32 bits, TIME_MILLIS, FLOAT, DOUBLE | A number |
+ * | 64-bit integers, TIME_MICROS, and times and timestamps in nanoseconds | A `bigint` |
+ * | DECIMAL in an integer | The nearest number |
+ * | DECIMAL in bytes | A `Buffer`, unscaled and big-endian |
+ * | UTF8, ENUM | A string |
+ * | JSON, BSON | The parsed value |
+ * | Other bytes, UUID, FLOAT16 | A `Buffer` |
+ * | DATE | A `Date` at UTC midnight |
+ * | TIMESTAMP_MILLIS, TIMESTAMP_MICROS, INT96 | A `Date`, rounded down to the millisecond |
+ * | INTERVAL | `{ months, days, milliseconds }` |
+ * | A repeated field | An array, or `null` if it is empty |
+ * | LIST, MAP | The groups as they are stored: `{ list: [{ element }] }`, `{ key_value: [{ key, value }] }` or an older layout |
+ *
+ * Checksums are verified, and dates from old versions of Spark are moved to today's calendar. The RLE integers that
+ * parquetjs writes are read up to a `typeLength` of 32 bits.
+ */
 export class ParquetCursor<Row = ParquetRecord> {
   readonly #start: () => Chunks
   #chunks: Chunks
@@ -66,7 +87,11 @@ export class ParquetCursor<Row = ParquetRecord> {
 
 /** What every `open…` of a reader takes. */
 export interface BufferReaderOptions {
-  /** Whose rows to give. The two older packages leave out nulls, and `parquetjs` gives 64-bit integers as numbers. */
+  /**
+   * Whose rows to give. The default, `@dsnp/parquetjs`, has `null` for a null or an empty repeated field.
+   * `parquetjs-lite` leaves the key out. `parquetjs` does too, and gives 64-bit integers as numbers, or an error past
+   * 2^53.
+   */
   shapes?: Shapes
   /** `'replace'` reads bytes that are not UTF-8 as U+FFFD, which are otherwise an error. */
   invalidText?: 'error' | 'replace'
@@ -115,18 +140,18 @@ export class ParquetReader {
     this.#table = new PlainTable(file, plainSchema(file.schema))
   }
 
-  /** Reads the footer of a local file. No descriptor is held. */
+  /** Opens a local file. No descriptor is held, so deleting or changing the file while it is being read is an error. */
   static async openFile(path: string | Uint8Array | URL, options?: BufferReaderOptions): Promise<ParquetReader> {
     return ParquetReader.#open(ArrayBuffer.isView(path) ? new TextDecoder().decode(path) : path, options)
   }
 
-  /** Takes the bytes of a whole file. */
+  /** Opens the bytes of a whole file. */
   static async openBuffer(buffer: Uint8Array | ArrayBuffer, options?: BufferReaderOptions): Promise<ParquetReader> {
     if (typeof buffer !== 'object') throw invalidArgument('the buffer', "a file's bytes", buffer)
     return ParquetReader.#open(buffer, options)
   }
 
-  /** Reads by range requests. */
+  /** Opens a file on a web server, and reads it by range requests. */
   static async openUrl(
     location: string | URL | { url: string | URL; headers?: OpenOptions['headers'] },
     options?: BufferReaderOptions,
@@ -142,7 +167,11 @@ export class ParquetReader {
     return ParquetReader.#open(new URL(url, base), options, headers)
   }
 
-  /** Takes a client of version 2 or 3 of the AWS SDK. */
+  /**
+   * Opens a file through your client of the AWS SDK: an `S3Client` or `S3` of version 3, an `S3` of version 2, or
+   * `{ S3Client: client, HeadObjectCommand, GetObjectCommand }`. In a bundle, avoid a bare `S3Client`, whose commands
+   * are loaded from `@aws-sdk/client-s3` at run time.
+   */
   static async openS3<Parameters extends ClientParameters>(
     client: object,
     parameters: Parameters,
@@ -172,14 +201,21 @@ export class ParquetReader {
     return this.#schema
   }
 
-  /** The footer, or null once the reader is closed. */
+  /**
+   * The footer, or null once the reader is closed. It lacks the fields for encryption, size statistics and geospatial
+   * statistics, and the bounds of a JSON column stay bytes. Its 64-bit fields are like
+   * {@link ParquetReader.getRowCount}'s result.
+   */
   get metadata(): FileMetaData | null {
     if (this.#isClosed) return null
     this.#metadata ??= thriftMetadata(this.#file, this.#rawStatistics)
     return this.#metadata
   }
 
-  /** Each column is a name, or an array of names as the schema has them. With none, all are read. */
+  /**
+   * Starts a cursor at the first row. Each column is a name, or an array of names as the schema has them, and with none
+   * all are read. A group's name gives the whole group. An unknown column is an error that names the nearest.
+   */
   getCursor<Row = ParquetRecord>(columns?: readonly Path[] | null): ParquetCursor<Row> {
     return new ParquetCursor(this.#runsOf(columns ?? []))
   }
@@ -189,13 +225,19 @@ export class ParquetReader {
     return new RowIterator(this.#runsOf([])())
   }
 
-  /** How many rows a cursor gives. */
+  /**
+   * The number of rows that a cursor gives. The result has the reading methods of `node-int64`, such as `toNumber`, but
+   * is not an instance of it.
+   */
   getRowCount(): Int64 {
     const file = this.#file
     return new Int64(file.metadata.rowGroups.reduce((rows, _, position) => rows + file.rowCount(position), 0))
   }
 
-  /** The file's schema. */
+  /**
+   * The file's schema. What is absent is `undefined` rather than `null`, and a DECIMAL in an integer has the
+   * `primitiveType` INT64.
+   */
   getSchema(): ParquetSchema {
     return this.schema
   }

@@ -99,6 +99,7 @@ export class ParquetSchema {
   /** Groups and leaves, depth first. */
   readonly fieldList: ParquetField[]
 
+  /** Makes a schema of these fields. Unlike parquetjs, it does not write defaults into the definition. */
   constructor(schema: SchemaDefinition) {
     this.schema = schema
     this.fields = fieldsOf(schema, { path: [], rLevelMax: 0, dLevelMax: 0 })

@@ -7,7 +7,7 @@ import { ParquetWriter } from './writer.js'
 /** What can be asked of a transformer's writer. */
 type Settings = Pick<ParquetWriter, 'setMetadata' | 'setRowGroupSize' | 'setPageSize'>
 
-/** Takes rows, and gives the bytes of a file. */
+/** A Node `Transform` that takes rows, and gives the bytes of a file. Browsers do not have it. */
 export class ParquetTransformer extends Transform {
   /** Each call applies to the rows that are transformed after it. */
   readonly writer: Settings

@@ -14,10 +14,14 @@ export function checkRows(name: string, size: unknown): number {
   return checkInteger(name, rows > 0 ? Math.min(rows, MAX_ROWS) : size, 1)
 }
 
+/**
+ * A column's Bloom filter. It follows the format, so other engines can use it. `@dsnp/parquetjs` hashes a number's text
+ * instead, so its `check` wrongly answers false for numbers in it.
+ */
 export interface BloomFilterOptions {
   /** A name, or a path's names joined with commas. */
   column: string
-  /** 0.001 by default. */
+  /** The share of absent values that pass the filter: 0.001 by default. */
   falsePositiveRate?: number
   /** Has no effect: each filter is sized for the values that it holds. */
   numFilterBytes?: number
@@ -27,15 +31,23 @@ export interface BloomFilterOptions {
 
 /** What a writer or a transformer takes. */
 export interface WriterOptions {
-  /** In rows: 4,096 by default. */
+  /** The most rows in a row group: 4,096 by default. A row group also ends at 128 MB of memory. */
   rowGroupSize?: number
-  /** In rows: 8,192 by default. */
+  /**
+   * The most rows in a page: 8,192 by default. The oldest package, `parquetjs`, reads a file only if this is at least
+   * `rowGroupSize`.
+   */
   pageSize?: number
-  /** The columns that get one. */
+  /** The columns that get a Bloom filter. */
   bloomFilters?: readonly BloomFilterOptions[]
-  /** For `openFile`: `'wx'` refuses to replace a file. */
+  /**
+   * For `openFile`, `'wx'` refuses to replace a file. For other flags, or for `mode`, `fd` or `start`, pass a stream of
+   * your own to `openStream`.
+   */
   flags?: string
-  /** True by default. */
+  /**
+   * Writes version 2 data pages, as it does by default. The oldest package cannot read compressed pages of version 1.
+   */
   useDataPageV2?: boolean
   /** Has no effect: pages always have an index. */
   pageIndex?: boolean

@@ -45,9 +45,16 @@ function targetOf(given: WriteStreamMinimal | WritableStream): Target {
   })
 }
 
-/** Writes one file, a row at a time. */
+/**
+ * Writes one file, a row at a time.
+ *
+ * Pages always have checksums and an index. Statistics have `min_value` and `max_value` but no `distinct_count`, and
+ * the old `min` and `max` may be absent. A DECIMAL of up to 9 digits is stored as an INT32. A LIST or MAP is marked as
+ * one only if it holds one repeated field, and is otherwise a plain group. An INT96 column is an error, since other
+ * readers would take its integers for timestamps.
+ */
 export class ParquetWriter {
-  /** The one that it was opened with. */
+  /** The schema that it was opened with. */
   readonly schema: ParquetSchema
   readonly #output: Output
   #rowGroupSize: number
@@ -60,7 +67,10 @@ export class ParquetWriter {
     this.#rowGroupSize = output.rowGroupRows
   }
 
-  /** The file appears, or is replaced, when the writer is closed. */
+  /**
+   * Starts a file at a path. It is written under a temporary name, and appears or is replaced when the writer is
+   * closed.
+   */
   static async openFile(
     schema: ParquetSchema,
     path: string | Uint8Array | URL,
@@ -69,7 +79,10 @@ export class ParquetWriter {
     return ParquetWriter.#open(schema, ArrayBuffer.isView(path) ? new TextDecoder().decode(path) : path, options)
   }
 
-  /** Closing the writer ends the stream. */
+  /**
+   * Starts a file on a Node `Writable`, a web `WritableStream`, or an object with `write(chunk, callback)` and
+   * `end(callback)`. Closing the writer ends the stream.
+   */
   static async openStream(
     schema: ParquetSchema,
     stream: WriteStreamMinimal | WritableStream,
@@ -98,7 +111,24 @@ export class ParquetWriter {
     this.setRowGroupSize(rows)
   }
 
-  /** A row that does not fit is left out: the call rejects, and the writer carries on. */
+  /**
+   * Adds a row. As in parquetjs, keys that the schema lacks are passed over. If a value does not fit, the call rejects
+   * with the row's number and column, and the writer carries on without that row.
+   *
+   * It takes the values that a {@link ParquetCursor} gives, and these:
+   *
+   * | Column | Also takes |
+   * | --- | --- |
+   * | BOOLEAN | 0 and 1 |
+   * | Integers, and times and timestamps that a cursor gives as counts | A `bigint`, a number below 2^53, or digits as text. A 64-bit integer takes a `Date`, for its milliseconds. |
+   * | FLOAT, DOUBLE | A numeral as text, or an exact `bigint`. A FLOAT stores the nearest float. |
+   * | DECIMAL | A number, exact text, a whole `bigint`, or unscaled bytes |
+   * | UTF8, ENUM | UTF-8 bytes |
+   * | Other bytes | A `Uint8Array`, or text |
+   * | DATE | Any `Date`, for its day in UTC, an ISO date, or days since 1970 |
+   * | TIMESTAMP_MILLIS, TIMESTAMP_MICROS | ISO text with a zone, or a count of the column's unit |
+   * | A repeated field | One value, `null`, or nothing |
+   */
   appendRow(row: ParquetRecord): Promise<void> {
     try {
       this.#checkOpen()

@@ -7,11 +7,11 @@ import { childrenOf, type StructField, type StructType, type Type } from './type
 
 /** A field at any depth. A list's element and a map's key and value are fields too. */
 export interface SchemaField {
-  /** Unique in the schema, and kept when the field is renamed. */
+  /** Its id, which is unique in the schema and is kept when the field is renamed. */
   readonly id: number
   /** The full name, such as `items.element.price`. */
   readonly name: string
-  /** With all the fields below it. */
+  /** Its type, with all the fields below it. */
   readonly type: Type
   /** False if it may be null. */
   readonly required: boolean

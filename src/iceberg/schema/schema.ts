@@ -22,7 +22,7 @@ import { type StructField, type StructType, withChildren } from './types.js'
 
 /** A schema as table metadata holds it. */
 export interface SchemaJSON extends StructType {
-  /** What snapshots name it by. */
+  /** The id by which snapshots name it. */
   readonly 'schema-id': number
   /** The fields that together identify a row. */
   readonly 'identifier-field-ids'?: readonly number[]
@@ -50,11 +50,20 @@ const fieldOf = ({ field, children }: TreeNode): StructField => ({
   type: withChildren(field.type, children.map(fieldOf)),
 })
 
-/** An Iceberg schema: a struct whose fields, at every depth, can be found by id and by name. Immutable. */
+/**
+ * An Iceberg schema: an immutable struct whose fields, at every depth, can be found by id and by name. A table's
+ * `schema` is one. A scan's `schema` is a `FileSchema` with the same field ids.
+ *
+ * Names are dotted, with `.element` for a list and `.key` and `.value` for a map. A name matches exactly, or else
+ * without case where that leaves one field. Where `a.b` is both a column and a field of `a`, the column is `"a.b"`. A
+ * method that is given an unknown field throws an `InvalidArgumentError`, unless it gives -1 or `false` for that.
+ *
+ * The methods that change a schema give a new one, for {@link IcebergTable.evolve} to commit.
+ */
 export class Schema {
   /** The struct whose fields are the columns. */
   readonly root: StructType
-  /** What snapshots name it by. */
+  /** The id by which snapshots name it. */
   readonly schemaId: number
   /** The fields that together identify a row, if any do. */
   readonly identifierFieldIds: readonly number[]
@@ -62,7 +71,7 @@ export class Schema {
   readonly flat: readonly SchemaField[]
   /** The top-level fields. */
   readonly columns: readonly SchemaField[]
-  /** 0 where there are no fields. */
+  /** The highest id of any field, element, key or value, or 0 where there are none. */
   readonly highestFieldId: number
   readonly #index: FieldIndex
   /** Counts the fields that changes have dropped, whose ids must not come back. */
@@ -72,6 +81,11 @@ export class Schema {
     checkMethods(Schema, { addColumn: 3 })
   }
 
+  /**
+   * Makes a schema of a struct, which may be 400 levels deep. A repeated id, a name that is repeated within a struct,
+   * or a malformed type is an `InvalidArgumentError`. A type whose name is not known is kept as that name, so that a
+   * table's other columns can be read.
+   */
   constructor(root: StructType, schemaId: number, identifierFieldIds: readonly number[] = []) {
     refuseSurplus('Schema', arguments, 3)
     this.root = readStruct(new JsonNode(root, 'the schema'))
@@ -91,7 +105,7 @@ export class Schema {
     Object.freeze(this)
   }
 
-  /** Unlike `JSON.parse`, this keeps all digits of a 64-bit default. */
+  /** Reads a schema from JSON text. Unlike `JSON.parse`, it keeps all the digits of a 64-bit default. */
   static parse(text: string): Schema {
     if (typeof text !== 'string') throw invalidArgument('the schema', 'JSON text', text)
     const value = parseJson(text)
@@ -99,7 +113,7 @@ export class Schema {
     return Schema.fromJSON(value)
   }
 
-  /** A missing `schema-id` is 0. */
+  /** Reads a schema from its JSON form. A missing `schema-id` is 0. */
   static fromJSON(value: unknown): Schema {
     const node = new JsonNode(value, 'the schema')
     const identifiers = node.find('identifier-field-ids')?.items()
@@ -110,14 +124,14 @@ export class Schema {
     )
   }
 
-  /** A default past 2^53 is given as its digits in quotes, which `parse` and `fromJSON` take back. */
+  /** Gives its JSON form. A default past 2^53 becomes its digits in quotes, which `parse` and `fromJSON` take back. */
   toJSON(): SchemaJSON {
     const { fields } = withQuotedDefaults(this.root) as StructType
     const identifiers = this.identifierFieldIds.length > 0 && { 'identifier-field-ids': [...this.identifierFieldIds] }
     return { type: 'struct', 'schema-id': this.schemaId, ...identifiers, fields }
   }
 
-  /** The position in `flat`, or -1. */
+  /** The position in `flat` of the field with this id, or -1. */
   findIndex(id: number): number {
     return this.#index.byId.get(id) ?? -1
   }
@@ -127,18 +141,18 @@ export class Schema {
     return this.#index.byId.has(id)
   }
 
-  /** Throws `InvalidArgumentError` if no field has that id. */
+  /** The field with this id. */
   findField(id: number): SchemaField {
     if (this.hasField(id)) return this.flat[this.findIndex(id)]
     throw new InvalidArgumentError(`the schema has no field with the id ${showArgument(id)}`)
   }
 
-  /** The full, dotted name. Throws if no field has that id. */
+  /** The full, dotted name of the field with this id. */
   nameOf(id: number): string {
     return this.findField(id).name
   }
 
-  /** The position in `flat`, or -1. A name matches exactly, or else without case where that leaves one field. */
+  /** The position in `flat` of the field with this name, or -1. */
   findNameIndex(name: string): number {
     if (typeof name !== 'string') throw invalidArgument('the name of a field', 'text', name)
     const candidates = this.#index.candidates(name)
@@ -150,7 +164,7 @@ export class Schema {
     return this.findNameIndex(name) >= 0
   }
 
-  /** By its dotted name, exactly or else without case. Throws `InvalidArgumentError` if there is none. */
+  /** The field with this dotted name. */
   findByName(name: string): SchemaField {
     if (this.hasName(name)) return this.flat[this.findNameIndex(name)]
     const names = this.#index.candidates(name).map(position => this.flat[position].name)
@@ -163,7 +177,7 @@ export class Schema {
     return this.#chain(id)[0].id
   }
 
-  /** Whether it is one of `columns`. Throws if no field has that id. */
+  /** Whether the field is one of `columns`. */
   isTopLevel(id: number): boolean {
     return this.findField(id).parent < 0
   }
@@ -189,7 +203,10 @@ export class Schema {
     return new Schema({ type: 'struct', fields: [this.#nodeOf(id).field] }, this.schemaId)
   }
 
-  /** Keeps these fields whole, and what lies above them, in the schema's order. A map keeps its key. */
+  /**
+   * A schema with only these fields, whole, and what lies above them, in this schema's order. A map keeps its key, and
+   * selecting only the key keeps the whole map. The identifier is kept if all its fields are.
+   */
   select(ids: readonly (number | string)[]): Schema {
     if (!Array.isArray(ids)) throw invalidArgument('the fields to select', 'an array of ids or names', ids)
     const picks = ids
@@ -203,7 +220,10 @@ export class Schema {
     return isIdentified ? new Schema(root, this.schemaId, this.identifierFieldIds) : selected
   }
 
-  /** A schema with one more field, at the end of the columns or of the struct that its path leads to. */
+  /**
+   * A schema with one more field, at the end of the columns or of the struct that its path leads to. A path is dotted,
+   * as in `items.element.price`, or an array of names. Earlier rows have null there, or else the `default`.
+   */
   addColumn(path: Path, type: NewType, options: NewColumnOptions = {}): Schema {
     checkColumnOptions('options', options)
     const { doc, required = false, default: value } = options
@@ -238,7 +258,10 @@ export class Schema {
     })
   }
 
-  /** A schema without a field. One that is added later under the same name is another, and starts empty. */
+  /**
+   * A schema without a field. One that is added later under the same name starts empty. A column cannot be dropped if
+   * it identifies the rows, or if the table is sorted by it or was ever partitioned by it.
+   */
   dropColumn(path: Path): Schema {
     const { field, names } = this.#memberAt(path, 'dropped')
     const refusal = (reason: string): Error => new InvalidArgumentError(reason, { column: formatPath(names) })
@@ -251,7 +274,10 @@ export class Schema {
     })
   }
 
-  /** A schema in which `int` has become `long`, `float` has become `double`, or a decimal has more digits. */
+  /**
+   * A schema in which an `int` has become a `long`, a `float` has become a `double`, or a decimal has more digits at
+   * the same scale. In format version 3, a `date` may also become a `timestamp`, and `unknown` any type.
+   */
   widenColumn(path: Path, type: NewType): Schema {
     const { field, names } = this.#nodeAt(path)
     let lastId = this.#lastId

@@ -2,9 +2,12 @@
 
 import { MAX_DECIMAL_DIGITS } from '../../schema/stored-field.js'
 
-/** A primitive type is its name, such as `'long'` or `'decimal(9, 2)'`. */
+/**
+ * A type, in the JSON form of Iceberg's specification. A primitive is its name, such as `'long'` or `'decimal(9, 2)'`.
+ */
 export type Type = string | StructType | ListType | MapType
 
+/** A field of a struct, in the JSON form of Iceberg's specification. */
 export interface StructField {
   /** Unique in the schema. */
   readonly id: number
@@ -30,6 +33,7 @@ export interface StructType {
   readonly fields: readonly StructField[]
 }
 
+/** A list, in the JSON form of Iceberg's specification. */
 export interface ListType {
   /** Tells it from the other nested types. */
   readonly type: 'list'
@@ -41,6 +45,7 @@ export interface ListType {
   readonly 'element-required': boolean
 }
 
+/** A map, in the JSON form of Iceberg's specification. */
 export interface MapType {
   /** Tells it from the other nested types. */
   readonly type: 'map'

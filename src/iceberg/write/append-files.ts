@@ -16,13 +16,16 @@ import { FILES_AT_ONCE, readList, readLiveFiles } from './snapshot/manifest-file
 import { checkStillFits, commitSnapshot } from './snapshot/snapshot.js'
 import { describeResult, readResult, type WriteResult, type WrittenFiles } from './written-files.js'
 
-/** The options of `writeFiles`. */
+/** How {@link IcebergTable.writeFiles} runs. */
 export interface WriteFilesOptions extends Omit<AppendOptions, 'idempotencyKey'> {
-  /** Names the piece of work. Of several results with one name, as from a task that ran twice, `appendFiles` takes the first. */
+  /**
+   * Names the piece of work. If a task ran twice and both results go to one call of `appendFiles`, only the first
+   * counts. Without a `taskId`, both are added.
+   */
   readonly taskId?: string
 }
 
-/** The options of `appendFiles`. */
+/** How {@link IcebergTable.appendFiles} runs. */
 export interface AppendFilesOptions extends Pick<AppendOptions, 'idempotencyKey'> {
   /** Stops the work, unless the commit has been sent. The data files stay. */
   readonly signal?: AbortSignal

@@ -8,9 +8,19 @@ import { type WriteProgress, writeDataFiles } from './data-files.js'
 import { alreadyCommitted, anIdempotencyKey } from './idempotency.js'
 import { commitSnapshot } from './snapshot/snapshot.js'
 
-/** The options of `append`. */
+/** How {@link IcebergTable.append} runs. */
 export interface AppendOptions {
-  /** Names this piece of work, as a job's id does. If the table has a commit with the same key, nothing is added. */
+  /**
+   * Makes the append safe to repeat. It is text of up to 1,024 characters that names the work, such as a job's id. If
+   * the table already has a commit with this key, even one that was rolled back, the source is left unread and you get
+   * the latest table. If two appends with one key run at once, one commits, and the other deletes its files. Only the
+   * key is compared, not the rows.
+   *
+   * The key is stored in its snapshot's summary, as `marquet.idempotency-key`. {@link IcebergTable.expireSnapshots}
+   * keeps it in the table's properties until at least 14 days after the commit, or for
+   * `marquet.idempotency-key.max-age-ms`. Other engines drop a key with its snapshot, so have them keep snapshots for
+   * longer than your queue can redeliver.
+   */
   readonly idempotencyKey?: string
   /** The most threads to compress on, as for `write`. */
   readonly threads?: number

@@ -16,7 +16,10 @@ import { commit } from './commit/commit.js'
 import { ownershipOf } from './commit/folder-operations.js'
 import { NEW_TABLE_CHECKS, type NewTable, type NewTableOptions, withNewTable } from './new-table.js'
 
-/** What the table holds, and the options of `openTable`. */
+/**
+ * What a new table holds. Give a `schema`, a `source` or both. The options of `append` apply to the source, and those
+ * of {@link openTable} to the table that you get.
+ */
 export interface CreateTableOptions<Row = Record<string, unknown>>
   extends NewTableOptions<Row>,
     Omit<OpenTableOptions, 'signal'> {}

@@ -36,7 +36,7 @@ import { Partitioner } from './partitioner.js'
 
 /** How far the writing of data files has come. */
 export interface WriteProgress {
-  /** Those that have been taken from the source. */
+  /** The number of rows that have been taken from the source. */
   readonly rows: number
 }
 

@@ -16,7 +16,7 @@ import { type Change, LAST_ADDED, type TableUpdate } from './commit/updates.js'
 import { COLUMN_PROPERTIES, type Properties } from './file-properties.js'
 import { checkedField } from './table-schema.js'
 
-/** How a schema's change is committed. */
+/** How {@link IcebergTable.evolve} runs. */
 export interface EvolveOptions {
   /** Aborts it, unless the commit has been sent. */
   readonly signal?: AbortSignal

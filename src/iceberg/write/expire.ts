@@ -22,15 +22,29 @@ export interface ExpiryPlan {
   readonly files: readonly string[]
 }
 
-/** A snapshot expires only if both limits allow it. A branch that has limits of its own keeps to those. */
+/**
+ * Which snapshots expire. One does only if both limits allow it, so `retainLast` alone still keeps the last five days.
+ *
+ * A branch that has limits of its own keeps to those, and a tag keeps its snapshot. Branches and tags themselves expire
+ * only if they or the table set a `max-ref-age-ms`, and `main` never does.
+ */
 export interface ExpireOptions {
-  /** Snapshots from this time on are kept: by default, those of the table's `history.expire.max-snapshot-age-ms`, or five days. */
+  /**
+   * Snapshots from this time on are kept. It takes what `asOf` does. By default the table's
+   * `history.expire.max-snapshot-age-ms` gives it, or else it is five days ago.
+   */
   readonly olderThan?: Date | Timestamp | string | number
-  /** How many of each branch's latest snapshots are kept: by default, the table's `history.expire.min-snapshots-to-keep`, or 1. */
+  /**
+   * This many of each branch's latest snapshots are kept, however old. The default is the table's
+   * `history.expire.min-snapshots-to-keep`, or 1.
+   */
   readonly retainLast?: number
-  /** Told what will be removed, before anything is. */
+  /** Called with what will be removed, before anything is. */
   readonly onPlan?: (plan: ExpiryPlan) => void
-  /** Has no effect once the expiry is committed, since nothing could find its files again. */
+  /**
+   * Stops the work, unless the commit has been sent. After that the files are deleted, since nothing could find them
+   * again.
+   */
   readonly signal?: AbortSignal
 }
 

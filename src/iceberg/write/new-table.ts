@@ -14,13 +14,77 @@ import { type SchemaInput, schemaOf } from './table-schema.js'
 
 /** What a new table holds. It takes a `schema`, a `source` or both. The options of `append` are for the source. */
 export interface NewTableOptions<Row = Record<string, unknown>> extends AppendOptions {
-  /** An Iceberg `Schema` or its JSON, a `FileSchema`, or a scan, dataset or table that has one. */
+  /**
+   * The table's columns: an Iceberg {@link Schema} or its JSON, a `FileSchema`, or a scan, dataset or table that has
+   * one. In JSON, ids may be left out, and a column is optional unless it says `required`.
+   *
+   * A Parquet schema or a source gives the table its own types, and required columns stay required. Where Iceberg lacks
+   * a type, the table gets another:
+   *
+   * | The source has | The table gets |
+   * | --- | --- |
+   * | Integers of 8 or 16 bits | `int` |
+   * | Unsigned integers of 32 or 64 bits | `long` or `decimal(20, 0)` |
+   * | FLOAT16 | `float` |
+   * | A time or timestamp in any unit | The same in microseconds. In format version 3, nanosecond timestamps stay so. |
+   * | INT96 | `timestamptz` |
+   * | A decimal of more than 38 digits | One of 38 |
+   * | JSON, an enum, or a column that is always null | `string` |
+   * | Arrow's duration | `long`, whose doc names the unit. Later durations are converted to that unit. |
+   * | A geometry or geography | In format version 2, `binary` of its WKB, without its reference system |
+   * | An interval, or a variant in format version 2 | An error |
+   */
   readonly schema?: SchemaInput
-  /** Anything that `write` takes. Its rows become the first snapshot, and without a `schema` it gives that too. */
+  /**
+   * The rows of the first snapshot, as anything that `write` takes. Without a `schema`, it gives that too. A catalog
+   * that cannot stage a table creates it empty first, and drops it again if the rows fail.
+   */
   readonly source?: RowSource<Row>
-  /** Columns and transforms, such as `['day(at)', 'bucket(16, id)', 'city']`. */
+  /**
+   * Divides the rows among files, by columns or by transforms of them, such as `['day(at)', 'city']`.
+   *
+   * | Term | Makes a partition for each | Takes |
+   * | --- | --- | --- |
+   * | `city` | Value | Any primitive but a geometry or geography |
+   * | `year(at)`, `month(at)`, `day(at)`, `hour(at)` | Period, in UTC for a `timestamptz` | Timestamps, and dates except for `hour` |
+   * | `bucket(16, id)` | Of 16 hashes | The same as `city`, but no booleans or floats |
+   * | `truncate(4, code)` | Prefix of 4 characters or bytes, or multiple of 4 in a number's last digit | Text, binary, integers and decimals |
+   * | `void(id)` | Nothing, since its value is always null | Any primitive |
+   *
+   * A column may lie in a struct, as `address.city` does, but not in a list or map. Nulls have a partition of their
+   * own. A number that `truncate` would take below the range of its type is an error.
+   *
+   * Files lie in folders such as `data/at_day=2024-01-31/`, whose values are escaped and cut to 64 characters. Rows may
+   * come in any order, and keep that order within each partition.
+   */
   readonly partitionBy?: string | readonly string[]
-  /** The table's settings. */
+  /**
+   * The table's settings, as text. Marquet follows these, whoever created the table:
+   *
+   * | Property | Default | Sets |
+   * | --- | --- | --- |
+   * | `format-version` | 2 | The version of a new table: 2 or 3 |
+   * | `write.parquet.compression-codec`, `…compression-level` | `snappy` | How data files are compressed |
+   * | `write.target-file-size-bytes` | 512 MiB | The size of a full data file |
+   * | `write.parquet.row-group-size-bytes`, `…row-group-limit`, `…page-size-bytes`, `…page-row-limit` | As for `write` | The sizes of row groups and pages |
+   * | `write.parquet.bloom-filter-enabled.column.NAME`, `…bloom-filter-fpp.column.NAME` | `false`, 0.01 | A column's Bloom filter |
+   * | `write.parquet.stats-enabled.column.NAME` | `true` | Whether a column has Parquet's statistics |
+   * | `write.data.path` | `data` in the table's folder | Where data files go |
+   * | `write.object-storage.enabled`, `…partitioned-paths` | `false`, `true` | Whether their paths have a hash, and then their partition too |
+   * | `write.metadata.metrics.default`, `…column.NAME` | `truncate(16)` | What manifests record of a column: also `none`, `counts` or `full` |
+   * | `write.metadata.metrics.max-inferred-column-defaults` | 100 | How many columns have metrics, unless a default is set |
+   * | `write.metadata.compression-codec` | `none` | Whether metadata files use `gzip` |
+   * | `write.metadata.previous-versions-max` | 100 | How many earlier metadata files the log lists |
+   * | `write.metadata.delete-after-commit.enabled` | `false` | Whether a file that drops out of that log is deleted. Commits without a catalog must then be able to list `metadata/`. |
+   * | `commit.retry.total-timeout-ms`, `…num-retries` | 30 minutes, no limit | How long and how often conflicts are retried |
+   * | `commit.manifest-merge.enabled` | `true` | Whether a commit merges neighbouring manifests |
+   * | `commit.manifest.min-count-to-merge` | 8 | How many manifests of about one size are merged |
+   * | `commit.manifest.target-size-bytes` | 8 MiB | The size of a full manifest |
+   *
+   * In any mode of metrics, bounds of text and binary keep at most 64 bytes, and what lies in a list or map has only a
+   * size. UUIDs have no bounds where readers would order them differently. {@link ExpireOptions} names the properties
+   * of expiry.
+   */
   readonly properties?: Readonly<Record<string, string>>
 }
 

@@ -11,9 +11,14 @@ import type { TableParts } from '../parts.js'
 
 const VERSION = 1
 
-/** Data files that belong to no snapshot yet. It is plain JSON, to be stored or sent as it is, and holds no credential. */
+/**
+ * Describes data files that belong to no snapshot yet. It is plain JSON, to be stored or sent as it is.
+ *
+ * It holds no credential, but it does hold the files' partition values and column bounds. Take it only from workers
+ * that you trust, and keep it as private as the rows.
+ */
 export interface WrittenFiles {
-  /** Of this format. Later releases take earlier ones. */
+  /** The version of this format. Later releases take earlier ones. */
   readonly version: number
   /** The UUID of the table that they were written for. */
   readonly table: string

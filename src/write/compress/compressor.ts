@@ -1,6 +1,6 @@
 export const CODECS = ['snappy', 'zstd', 'gzip', 'brotli', 'lz4', 'none'] as const
 
-/** `lz4` is Parquet's LZ4_RAW. */
+/** A way to compress pages. `lz4` is Parquet's LZ4_RAW. */
 export type Codec = (typeof CODECS)[number]
 
 /** Compresses one page. The result may be `page` itself, or last only until a compressor is next called. */

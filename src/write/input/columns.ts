@@ -12,10 +12,18 @@ import { isBytes, isList, isRecord, misfit, unknownField } from '../values/misfi
 import { builderFor } from '../values/nested-builders.js'
 import { isArrayFor } from '../values/typed-arrays.js'
 
-/** An array for each column, all of one length. Each is a typed array, or a plain array of values. */
+/**
+ * An object that has an array for each column, all of one length. It is written without making rows.
+ *
+ * A typed array becomes a column of its own type, such as FLOAT for a `Float32Array` and an unsigned 8-bit integer for
+ * a `Uint8Array`. A plain array holds the same values as rows do, nulls included. With a `schema`, the arrays take its
+ * types, so an `Int32Array` may fill a DATE and a `BigInt64Array` a TIMESTAMP.
+ *
+ * {@link write} reads the arrays as it goes, so leave them unchanged until it has settled.
+ */
 export type ColumnArrays = { readonly [column: string]: NumericArray | Uint8ClampedArray | readonly unknown[] }
 
-/** Columns that cannot be mistaken for a row whose fields are lists. */
+/** Arrays that {@link asColumns} has marked as columns. */
 export class Columns {
   /** The number of rows. */
   readonly length: number
@@ -43,7 +51,13 @@ export class Columns {
   }
 }
 
-/** Marks an object of arrays as columns, where `Writer.write` or an iterable's reader would take it for one row of lists. */
+/**
+ * Marks an object of arrays as columns. In {@link Writer.write} and as an item of an iterable, such an object is
+ * otherwise one row whose fields are lists.
+ *
+ * You can leave the mark out where the object cannot be a row, because some of its arrays are typed and the file's
+ * schema has no list for one of them. A `Uint8Array` alone does not settle that, since it may be one binary value.
+ */
 export function asColumns(arrays: ColumnArrays): Columns {
   refuseSurplus('asColumns', arguments, 1)
   if (!isRecord(arrays)) throw invalidArgument('the columns', 'an object of arrays', arrays)

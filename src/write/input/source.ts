@@ -19,26 +19,73 @@ import { BUILT_ROWS } from '../values/builder.js'
 import { isList, isRecord } from '../values/misfit.js'
 import { type ColumnArrays, Columns, holdsTypedArrays } from './columns.js'
 
-/** A table or record batch of `apache-arrow`, or a table of flechette. Any version will do, since it is told by its shape. */
+/**
+ * A `Table` or `RecordBatch` of `apache-arrow`, or a `Table` of flechette, in any version. Its buffers are encoded
+ * directly. A `RecordBatchReader` is an iterable of these, and so is a source too.
+ *
+ * Columns keep their names, types, nullability and field ids. The table's own metadata is not written unless you pass
+ * it as `metadata`. These types change:
+ *
+ * | Arrow | Parquet |
+ * | --- | --- |
+ * | Times and timestamps in seconds | Milliseconds |
+ * | Dates in milliseconds | DATE. One that is not at midnight is an error. |
+ * | Intervals | INTERVAL. One that is negative, or finer than a millisecond, is an error. |
+ * | A dictionary | The type of its values. One of text or binary is a categorical. |
+ * | `arrow.json`, `arrow.uuid` and an unshredded `arrow.parquet.variant` | JSON, UUID and VARIANT |
+ * | Unions, list views and run-end encoding | An `UnsupportedError` that names the column |
+ */
 export interface ArrowInput {
   /** Its fields give the columns their names and types. */
   readonly schema: { readonly fields: readonly unknown[] }
-  /** Tells it from a row. */
+  /** Marquet tells a table from a row by this method. */
   getChildAt(index: number): unknown
 }
 
-/** What gives batches as a scan does, such as a stored task's run or a distributed scan. */
+/** Anything that gives batches as a scan does, such as a stored task's run or a distributed scan. */
 export interface BatchSource<Row> {
-  /** Without one, the first batch gives it. */
+  /** The schema of the batches. Without one, the first batch gives it. */
   readonly schema?: FileSchema
-  /** It is called once. */
+  /** Gives the batches. The writer calls it once. */
   batches(): AsyncIterable<Batch<Row>>
 }
 
 /** One row, some rows, a batch from a scan, columns, or an Arrow table. */
 export type Rows<Row> = Row | readonly Row[] | Batch<Row> | Columns | ArrowInput
 
-/** A scan, an object of columns, an Arrow table, or rows, arrays of rows, batches and those in any mix. */
+/**
+ * What can be written: a scan, a batch, {@link ColumnArrays}, an Arrow table, or an iterable or async iterable of rows,
+ * arrays of rows, batches and Arrow tables. Batches and Arrow tables are encoded without becoming JavaScript values,
+ * unless `schema` differs from theirs.
+ *
+ * A row may hold whatever a scan gives by default, and the other forms below. Nothing is rounded. A value that does not
+ * fit, or a key that the schema lacks, is an `InvalidArgumentError` that names its row and column.
+ *
+ * | Column | Takes |
+ * | --- | --- |
+ * | Any optional one | `null`, `undefined` or a missing key, for null |
+ * | An integer | A whole number or `bigint` in its range. 64 bits take digits as text too, but no number past 2^53. |
+ * | DOUBLE | A number |
+ * | FLOAT, FLOAT16 | A number that it holds exactly, or the shortest spelling of one, such as 0.1 |
+ * | DECIMAL | Text or a number, with no more digits than it has. It takes a `bigint` only at scale 0. |
+ * | A string or enum | A string with no lone surrogate |
+ * | JSON | Valid JSON text |
+ * | Binary | A `Uint8Array` |
+ * | UUID | Its text, or 16 bytes |
+ * | DATE | ISO text, a `Date` at UTC midnight, or days since 1970 |
+ * | TIME | ISO text, or a count of its unit |
+ * | TIMESTAMP | A `Timestamp`, a `Date`, a `bigint` of its unit, or ISO text. It takes a number only for milliseconds. |
+ * | INTERVAL | `{ months, days, milliseconds }` |
+ * | VARIANT | Any value |
+ * | GEOMETRY, GEOGRAPHY | WKB or GeoJSON |
+ * | A list | An array or a typed array |
+ * | A map | A `Map`, an object, or `[key, value]` pairs |
+ *
+ * No column of numbers takes text such as `'02134'`, which would lose its leading zero.
+ *
+ * A timestamp's text must have a zone if the column is in UTC, and none if it is not. In a column that is not in UTC, a
+ * `Date` stands for its UTC fields, as it does when it is read.
+ */
 export type RowSource<Row> =
   | Scan<Row, unknown>
   | BatchSource<Row>

@@ -8,7 +8,10 @@ import { openNodeStream, openPath } from './node-sinks.js'
 import type { NodeWritable } from './sink.js'
 import { WebStreamSink } from './web-stream-sink.js'
 
-/** A path, a `file:` URL, an address in a bucket, a Node `Writable`, or a web `WritableStream` such as a `FileSystemWritableFileStream`. */
+/**
+ * Where a file goes: a path, a `file:` URL, an address at S3, Google Cloud or Azure, a Node `Writable`, or a web
+ * `WritableStream` such as a `FileSystemWritableFileStream`.
+ */
 export type Target = string | URL | NodeWritable | WritableStream<Uint8Array<ArrayBuffer>>
 
 const hasMethods = (target: unknown, ...names: string[]): boolean =>

@@ -18,11 +18,17 @@ import { SnapshotReader } from './snapshot-reader.js'
 
 /** Which rows an overwrite replaces, and how it runs. */
 export interface OverwriteOptions extends RewriteOptions {
-  /** The rows to replace, as `scan.where` takes them. Without this key, all are. `undefined` is an error. */
+  /**
+   * The rows to replace, as `scan.where` takes them. Leave the key out to replace all. `undefined` or an empty filter
+   * is an error, so that a slip cannot empty the table.
+   */
   readonly where?: Predicate | Expr | string
-  /** What to do if the source has rows for which `where` is not true. By default it is refused. */
+  /**
+   * What to do with new rows for which `where` is not true. `refuse`, the default, fails, since they often mean that
+   * the filter is wrong. `append` adds them too.
+   */
   readonly otherRows?: 'refuse' | 'append'
-  /** If the table has a commit with this key, nothing is done. */
+  /** Makes the overwrite safe to repeat, as {@link AppendOptions.idempotencyKey} does for an append. */
   readonly idempotencyKey?: string
 }
 

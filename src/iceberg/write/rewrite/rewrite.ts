@@ -35,9 +35,9 @@ export interface RewritePlan {
 
 /** How far a delete, an overwrite or a compaction has come. */
 export interface RewriteProgress {
-  /** Those written so far, whether new or copied. */
+  /** The number of rows written so far, whether new or copied. */
   readonly rows: number
-  /** Undefined while an overwrite reads its source. */
+  /** The number of rows to write in all. It is undefined while an overwrite reads its source. */
   readonly totalRows: number | undefined
 }
 
@@ -47,7 +47,7 @@ export interface RewriteOptions {
   readonly threads?: number
   /** Stops the work, and deletes what it has written. */
   readonly signal?: AbortSignal
-  /** Told what will be done, before anything is written. */
+  /** Called with what will be done, before anything is written. */
   readonly onPlan?: (plan: RewritePlan) => void
   /** Called after each batch of rows. */
   readonly onProgress?: (progress: RewriteProgress) => void
