@@ -20,7 +20,6 @@ const NOT_RUN = [
   { page: 'README.md', text: 'npm install', reason: 'test:package installs the tarball' },
   { page: 'docs/guides/query-in-a-web-page.md', text: 'npx vite', reason: 'test:browser runs that page' },
   { page: 'docs/runtimes.md', text: 'input.files[0]', reason: 'a relative URL needs a page' },
-  { page: 'docs/write.md', text: 'micromamba create', reason: 'it installs Spark, and runs the service tests' },
 ]
 /** Commands that serve until they are stopped. Each has started once it prints something. */
 const SERVERS = ['node server.mjs\n', 'npx marquet view trips.parquet\n']

@@ -150,7 +150,7 @@ beforeAll(async () => {
   }
 }, 180_000)
 
-/** The types that a reader takes from no writer, and how it shows that. docs/write.md lists them. */
+/** The types that a reader takes from no writer, and how it shows that. docs/concepts/writing.md lists them. */
 const LACKS: Record<string, Record<string, RegExp | 'misreads'>> = {
   pyarrow: {},
   Polars: {},

@@ -1,1 +1,0 @@
-export { default as parquet } from 'marquet/compat/parquetjs'
