@@ -2,11 +2,11 @@ import { fstatSync } from 'node:fs'
 import { InvalidArgumentError } from '../base/errors.js'
 import type { DeltaTable } from '../delta/index.js'
 import type { IcebergTable, Snapshot } from '../iceberg/index.js'
-import type { FileSchema, Scan, ScanOptions, ScanStats, SchemaNode } from '../index.js'
+import { count, type FileSchema, type Scan, type ScanOptions, type ScanStats, type SchemaNode } from '../index.js'
 import { storedFields } from '../schema/stored-field.js'
 import { checkEscaping, type Flags, refuseFlags } from './flags.js'
 import { type ArrowFlags, type FormatName, scanAsArrow } from './formats.js'
-import { print, printStats } from './output.js'
+import { outputEnded, print, usePager, withStats } from './output.js'
 import { batchSizeFor, columnNames, formatFor, formatOf, printBatches } from './print-rows.js'
 import { type Query, queryOf, scanOf } from './query.js'
 import { Reporter } from './reporter.js'
@@ -14,6 +14,8 @@ import { rowInterface } from './row-interface.js'
 import { openSources } from './sources.js'
 import { openTableSource } from './table-source.js'
 import { escapeControlsInLines } from './terminal-text.js'
+
+const DEFAULT_TERMINAL_ROWS = 24
 
 function nodeAsJson({ name, repetition, element, logicalType, children }: SchemaNode): object {
   const { type, typeLength, fieldId } = element
@@ -74,17 +76,17 @@ async function reporting(
   flags: Flags,
   batchSize: number | undefined,
   job: (options: ScanOptions) => Promise<void>,
+  printsRows = flags.select === undefined,
 ): Promise<void> {
   let figures: ScanStats | undefined
   // Rows in a pipe may well be on their way to the same terminal.
-  const isQuiet = flags.select === undefined && !fstatSync(process.stdout.fd).isFile()
+  const isQuiet = printsRows && !fstatSync(process.stdout.fd).isFile()
   const reporter = new Reporter(isQuiet, false)
   const onStats = (stats: ScanStats): void => {
     figures = stats
     reporter.erase()
   }
-  await job({ batchSize, onStats, onProgress: reporter.scanProgress })
-  if (flags.stats) printStats(figures)
+  await withStats(flags, () => figures, job({ batchSize, onStats, onProgress: reporter.scanProgress }))
 }
 
 /** The flags of a command that has formats of its own. */
@@ -111,6 +113,21 @@ function printRows({ format, ...others }: RowFlags, scanWith: (options: ScanOpti
 
 export function cat(operands: readonly string[], { format, ...flags }: RowFlags): Promise<void> {
   return printRows({ ...flags, format }, async options => scanOf(await openSources(operands, flags), flags, options))
+}
+
+/** A few rows are printed as `head` prints lines, with no pager to quit. */
+export function head(operands: readonly string[], flags: RowFlags & { readonly limit: number }): Promise<void> {
+  if (flags.limit <= (process.stdout.rows || DEFAULT_TERMINAL_ROWS)) usePager(false)
+  return cat(operands, flags)
+}
+
+export function countRows(operands: readonly string[], flags: Flags): Promise<void> {
+  async function job(options: ScanOptions): Promise<void> {
+    const scan = await scanOf(await openSources(operands, flags), flags, options)
+    const { rows } = await scan.aggregate({ rows: count() })
+    await print(`${rows}\n`)
+  }
+  return reporting(flags, undefined, job, false)
 }
 
 export function agg(operands: readonly string[], flags: Flags): Promise<void> {
@@ -140,7 +157,12 @@ export async function sql(text: string, { format, ...flags }: RowFlags): Promise
   const statement = statementOf(text, flags)
   const { threads, pushdown } = flags
   const scanWith = async (options: ScanOptions): Promise<Scan> =>
-    scanOfStatement(statement, await openSources(statement.from.locations, flags), { ...options, threads, pushdown })
+    scanOfStatement(statement, await openSources(statement.from.locations, flags), {
+      signal: outputEnded,
+      ...options,
+      threads,
+      pushdown,
+    })
   if (!statement.isExplain) return printRows({ ...flags, format }, scanWith)
   refuseFlags(flags, ['stats', 'escapeFormulas'], 'does not apply to EXPLAIN')
   if (format && !/^(table|jsonl?)$/.test(format))

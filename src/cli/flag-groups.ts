@@ -2,6 +2,7 @@
 
 import { type Command, InvalidArgumentError as InvalidFlagError, Option } from 'commander'
 import { FORMATS } from './formats.js'
+import { withNotes } from './manual.js'
 
 export const countFrom =
   (least: number) =>
@@ -16,11 +17,6 @@ export const join = (list: string, before?: string): string => (before === undef
 
 const rowCount = countFrom(0)
 
-const LOGIN_HELP = `
-A catalog's login comes from MARQUET_CATALOG_TOKEN, or for OAuth from
-MARQUET_CATALOG_CLIENT_ID and MARQUET_CATALOG_CLIENT_SECRET. At the addresses
-of Glue and S3 Tables, requests are signed with your AWS credentials.`
-
 export const headerOption = (): Option =>
   new Option('-H, --header <header>', "send a header with each HTTP request, as 'Name: value'").argParser(collect)
 
@@ -33,7 +29,7 @@ export const formatOption = (formats: readonly string[]): Option =>
   new Option('-f, --format <format>', 'a table on a terminal, and otherwise jsonl, unless given').choices(formats)
 
 export function withCatalogFlags(command: Command): Command {
-  return command
+  command
     .optionsGroup('Iceberg catalog:')
     .option('--catalog <url>', 'a REST catalog, in which a table is named namespace.table')
     .option('--warehouse <name>', "which of the catalog's warehouses to use")
@@ -43,27 +39,36 @@ export function withCatalogFlags(command: Command): Command {
     .option('--sigv4-service <name>', 'sign with AWS credentials for this service, such as execute-api')
     .option('--sigv4-region <region>', 'sign with AWS credentials for this region')
     .option('--allow-local-files', "let the catalog's table name files on this machine")
-    .addHelpText('after', LOGIN_HELP)
+  return withNotes(command, {
+    '--catalog': `The login comes from the environment, since other users of a machine can see a command's arguments: \`MARQUET_CATALOG_TOKEN\` for a bearer token, or \`MARQUET_CATALOG_CLIENT_ID\` and \`MARQUET_CATALOG_CLIENT_SECRET\` for OAuth. \`--header\` then goes to the [catalog](catalogs.md) alone.`,
+    '--sigv4-service':
+      'At the addresses of Glue and S3 Tables, requests are signed without this flag or `--sigv4-region`.',
+  })
 }
 
 function withVersionFlags(command: Command): Command {
-  return command
+  command
     .optionsGroup('Time travel:')
     .addOption(
       new Option('--snapshot <id>', 'read this snapshot, or this version of a Delta table').conflicts(['ref', 'asOf']),
     )
     .addOption(new Option('--ref <name>', 'read this branch or tag of an Iceberg table').conflicts('asOf'))
     .option('--as-of <time>', 'read what was current at an ISO 8601 time; UTC unless it has a zone')
+  return withNotes(command, { '--as-of': 'Give at most one of these three flags, and only for a table.' })
 }
 
 export function withKeyFlags(command: Command): Command {
-  return command
+  command
     .optionsGroup('Encrypted files:')
     .option('--key-file <path>', 'JSON with the keys; unlike arguments, other users of the machine cannot see it')
     .option('--footer-key <hex>', "the footer's key")
     .option('--column-key <path=hex>', "a column's own key", collect)
     .option('--aad-prefix <text>', 'what the writer bound the file to')
     .option('--allow-plaintext', 'with keys, also read files that are not encrypted')
+  return withNotes(command, {
+    '--key-file':
+      'It has any of `footer`, `columns` (by path), `metadata` (by the key metadata that a file stores, as text) and `aadPrefix`. Keys are hexadecimal, and the other flags override the file.',
+  })
 }
 
 export type Operands = readonly [name: string, description: string]
@@ -90,14 +95,15 @@ export function sourceCommand(command: Command, description: string, operands = 
 /** A command that runs a query, wherever that comes from. */
 export function queryCommand(command: Command, description: string, operands?: Operands): Command {
   return sourceCommand(command, description, operands)
+    .optionsGroup('Reading:')
     .addOption(
       new Option('--schema-check <when>', 'check all files first, or each in its turn').choices(['eager', 'lazy']),
     )
     .option('--no-verify-checksums', 'do not check pages against their checksums')
     .option('--no-pushdown', 'trust no statistics, index or Bloom filter')
     .addOption(threadsOption())
-    .optionsGroup('Query:')
     .option('--case-sensitive', 'never match a name without case')
+    .optionsGroup('Query:')
 }
 
 export const scanCommand = (command: Command, description: string, operands?: Operands): Command =>
@@ -110,9 +116,18 @@ export const scanCommand = (command: Command, description: string, operands?: Op
 export const withColumnFlag = (command: Command): Command =>
   command.option('-c, --columns <paths>', 'keep these columns, such as id,driver.name', join)
 
+export const computedColumnsOption = (): Option =>
+  new Option(
+    '-c, --columns <columns>',
+    "keep or compute these, such as 'id, driver.name, tip / fare AS rate'",
+  ).argParser(join)
+
+export const orderOption = (): Option =>
+  new Option('--order-by <keys>', "sort by these, such as 'a desc nulls first, b * 2'").argParser(join)
+
 export function withOrderFlags(command: Command): Command {
   return command
-    .option('--order-by <keys>', "sort by these, such as 'a desc nulls first, b * 2'", join)
+    .addOption(orderOption())
     .option('--offset <rows>', 'then leave out this many rows', rowCount)
     .option('-n, --limit <rows>', 'then keep at most this many', rowCount)
     .option('--tail <rows>', 'then keep the last of those', rowCount)
@@ -120,9 +135,7 @@ export function withOrderFlags(command: Command): Command {
 
 export function withRowFlags(command: Command): Command {
   return withOrderFlags(
-    command
-      .option('-c, --columns <columns>', "keep or compute these, such as 'id, driver.name, tip / fare AS rate'", join)
-      .option('--distinct', 'keep one of each set of equal rows'),
+    command.addOption(computedColumnsOption()).option('--distinct', 'keep one of each set of equal rows'),
   )
 }
 
@@ -141,12 +154,15 @@ export function withAggregateFlags(command: Command, isRequired: boolean): Comma
 }
 
 export function withReadingFlags(command: Command): Command {
+  const heading = command.optionsGroup()
   return command
+    .optionsGroup('Values:')
     .option('--binary-as-string', 'read unannotated binary as UTF-8 text instead of showing base64')
     .option('--time-as-integer', 'read a TIME as its stored count since midnight, which may lie outside a day')
     .option('--geojson', 'read geometries as GeoJSON instead of WKB')
     .option('--replace-invalid-text', 'read bytes that are not UTF-8 as U+FFFD instead of failing')
     .option('--int96-zone <zone>', 'the time zone of a writer that stored INT96 timestamps as local time')
+    .optionsGroup(heading)
 }
 
 export const statsOption = (): Option => new Option('--stats', 'print what was read, as JSON on standard error')

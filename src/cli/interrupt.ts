@@ -1,7 +1,6 @@
 // What Ctrl+C and its like do to a command that writes.
 
 import { constants } from 'node:os'
-import type { Reporter } from './reporter.js'
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
@@ -17,7 +16,7 @@ function dieOf(signal: (typeof SIGNALS)[number]): never {
 }
 
 /** A first signal waits for any `interruptible` work, and a second does not. */
-export function exitOnSignals(reporter: Reporter): void {
+export function exitOnSignals(reporter: { erase(): void }): void {
   for (const signal of SIGNALS) {
     process.on(signal, () => {
       reporter.erase()
@@ -25,6 +24,13 @@ export function exitOnSignals(reporter: Reporter): void {
       received = signal
       interruption.abort()
     })
+  }
+}
+
+/** From now on a signal calls `finish`, and ends the process once that has settled, whatever signals follow. */
+export function finishOnSignals(finish: () => Promise<unknown>): void {
+  for (const signal of SIGNALS) {
+    process.removeAllListeners(signal).on(signal, () => void finish().then(() => dieOf(signal)))
   }
 }
 

@@ -5,7 +5,8 @@ import { asTextLimit } from '../text/text-buffer.js'
 import { noMemoryFor } from '../wasm/module.js'
 import { prepareToExit } from './exit.js'
 import { isWrongUsage } from './flags.js'
-import { exitStatus, outputStatus, reportError, standardOutput, usageError } from './output.js'
+import { manualOf } from './manual.js'
+import { closePager, exitStatus, outputStatus, reportError, standardOutput, usageError, usePager } from './output.js'
 import { createProgram } from './program.js'
 import { useProxies } from './proxy.js'
 
@@ -25,6 +26,7 @@ function withQueryLast(args: readonly string[]): readonly string[] {
 let takesLimits = false
 program.hook('preAction', (_, command) => {
   takesLimits = command.options.some(({ long }) => long === '--limits')
+  usePager(program.opts().pager && manualOf(command).isPaged === true)
 })
 
 function explained(error: MarquetError): string {
@@ -54,5 +56,6 @@ program
     () => (process.exitCode = outputStatus() ?? exitStatus.success),
     error => (process.exitCode = outputStatus() ?? exitCodeFor(asTextLimit(error))),
   )
+  .then(closePager)
   .then(closeProxies)
   .then(prepareToExit)

@@ -10,7 +10,7 @@ export const GROUPS = {
   examine: { title: 'Examine files and queries', isCommon: false },
   tables: { title: 'Work with lake tables', isCommon: false },
   tasks: { title: 'Spread a query over machines', isCommon: false },
-  setup: { title: 'Set up your shell', isCommon: false },
+  setup: { title: 'Get help', isCommon: false },
 } as const
 
 /** Sentences about flags, by their long names, such as `--types`. */
@@ -25,6 +25,8 @@ export interface Manual {
   readonly notes?: FlagNotes
   /** Command lines, the simplest first. The test of the docs runs each, in order. */
   readonly examples: readonly string[]
+  /** Whether it can print much, and so uses the pager on a terminal. */
+  readonly isPaged?: boolean
 }
 
 const manuals = new Map<Command, Manual>()
@@ -61,6 +63,7 @@ export function groupsOf(program: Command): { title: string; isCommon: boolean; 
 export const SHARED_HEADINGS: readonly string[] = [
   'Values:',
   'Sources:',
+  'Reading:',
   'Text input:',
   'Time travel:',
   'Iceberg catalog:',

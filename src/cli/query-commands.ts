@@ -3,11 +3,15 @@
 import { type Command, Option } from 'commander'
 import {
   collect,
+  computedColumnsOption,
+  countFrom,
   formatOption,
   headerOption,
+  orderOption,
   queryCommand,
   scanCommand,
   sourceCommand,
+  statsOption,
   withAggregateFlags,
   withCatalogFlags,
   withEncodingFlags,
@@ -21,6 +25,38 @@ import { withManual } from './manual.js'
 
 const load = (): Promise<typeof import('./commands.js')> => import('./commands.js')
 
+const HEAD_ROWS = 10
+
+function addHead(program: Command): void {
+  const command = scanCommand(program.command('head'), 'print the first ten rows')
+    .option('-n, --limit <rows>', `how many rows to print; ${HEAD_ROWS} unless given`, countFrom(0))
+    .addOption(computedColumnsOption())
+    .addOption(orderOption())
+  withEncodingFlags(withOutputFlags(command, ROW_FORMATS)).action(async (operands, flags) =>
+    (await load()).head(operands, { limit: HEAD_ROWS, ...flags }),
+  )
+  withManual(command, {
+    group: 'look',
+    isPaged: true,
+    details:
+      'Prints the first rows as `cat` does, and reads no more than it needs for them. It uses the pager only if you ask for more rows than the terminal has lines.',
+    examples: ['marquet head trips.parquet', `marquet head trips/ -n 3 -c trip_id,driver.name -w 'tip_amount > 0'`],
+  })
+}
+
+function addCount(program: Command): void {
+  const command = scanCommand(program.command('count'), 'print the number of rows')
+    .optionsGroup('Output:')
+    .addOption(statsOption())
+    .action(async (operands, flags) => (await load()).countRows(operands, flags))
+  withManual(command, {
+    group: 'look',
+    details:
+      "Prints a bare number, on a terminal too. The count comes from footers or a table's metadata where those can give it. With `--where`, the command reads the filter's columns, and only where statistics leave the answer open. A table's deleted rows are not counted.",
+    examples: [`marquet count trips.parquet --where 'fare_amount > 100'`, 'marquet count warehouse/db/trips'],
+  })
+}
+
 function addCat(program: Command): void {
   const command = withRowFlags(scanCommand(program.command('cat'), 'print rows'))
   withEncodingFlags(withOutputFlags(command, ROW_FORMATS)).action(async (operands, flags) =>
@@ -28,6 +64,7 @@ function addCat(program: Command): void {
   )
   withManual(command, {
     group: 'query',
+    isPaged: true,
     details: `Prints the rows of its sources, or those that the flags choose.
 
 The flags apply in this order: \`--where\`, \`--columns\`, \`--distinct\`, \`--order-by\`, \`--offset\`, \`--limit\` and \`--tail\`. A flag that takes a list or a condition may be repeated. \`head\`, \`convert\`, \`append\`, \`explain\`, \`plan\` and \`profile\` choose rows by the same rules.
@@ -43,7 +80,7 @@ In \`--columns\`, an item that is the name of a column means that column, even w
         'Each key is an expression, a name or a position, with `asc` or `desc` and `nulls first` or `nulls last`.',
     },
     examples: [
-      `marquet cat trips.parquet -c trip_id,fare_amount -w 'fare_amount > 100'`,
+      `marquet cat trips.parquet -c trip_id,driver -w 'fare_amount > 100'`,
       'marquet cat trips.parquet --format csv > trips.csv',
       `marquet cat trips/ -c 'trip_id, tip_amount / fare_amount AS rate' --order-by 'rate desc' -n 10`,
       'marquet cat warehouse/db/trips --as-of 2024-01-31T12:00:00Z',
@@ -58,11 +95,12 @@ function addAgg(program: Command): void {
   )
   withManual(command, {
     group: 'query',
+    isPaged: true,
     details: `Prints one row of aggregates, or with \`--group-by\` a row for each group. The result has the keys of \`--group-by\`, and then the items of \`--select\`. A key that \`--select\` repeats is given once, and an item without \`AS\` is named as it was typed.
 
 \`--where\` filters the rows, and \`--having\` the groups. \`--order-by\`, \`--offset\`, \`--limit\` and \`--tail\` apply to the groups. A key that is the name of a column means that column, even with spaces in it. Everything else is [SQL](sql.md).`,
     examples: [
-      `marquet agg trips/ --select 'avg(fare_amount)' --group-by payment_type`,
+      `marquet agg trips/ --select 'count(*)' --group-by payment_type`,
       `marquet agg 'trips/*.parquet' --select 'count(DISTINCT driver.name) AS drivers' \\
   --group-by 'hour(pickup_at) AS hour' --having 'drivers > 1' --order-by 'drivers desc'`,
     ],
@@ -83,6 +121,7 @@ function addSql(program: Command): void {
   )
   withManual(command, {
     group: 'query',
+    isPaged: true,
     details: `Runs one query in [Marquet's SQL](sql.md), and prints its rows as \`cat\` does:
 
 \`\`\`text
@@ -95,7 +134,7 @@ SELECT [DISTINCT] *, expression [AS name], … FROM source
       '--param': `\`name=007\` is text, whatever it looks like; where it is compared with a column, it is read as that column's type. \`name:=9.50\` and \`"name:=DATE '2024-01-31'"\` are SQL literals, for arithmetic or \`LIMIT\`, and \`name:=1,2,3\` is a list for \`IN ($name)\`. The names \`1\`, \`2\` and so on give \`$1\` and \`?\`. A parameter never becomes text of the query. Put the query in the shell's single quotes, so that the shell leaves \`$name\` alone.`,
     },
     examples: [
-      `marquet sql "select * from 'trips/' order by fare_amount desc limit 10"`,
+      `marquet sql "select median(fare_amount) from 'trips.parquet'"`,
       `marquet sql 'select * from trips where driver.name = $name limit $n' --param name=Ada --param n:=5`,
       `marquet sql "explain select count(*) from 'trips/' where year(pickup_at) = 2024"`,
     ],
@@ -110,6 +149,7 @@ function addExplain(program: Command): void {
     .action(async (operands, flags) => (await load()).explain(operands, flags))
   withManual(command, {
     group: 'examine',
+    isPaged: true,
     details:
       'Shows which files, row groups and pages a `cat` or `agg` with the same flags would read, and what rules out the others. Use it to learn why [a scan](../concepts/scans.md) is slow.',
     examples: [`marquet explain trips/ --where 'fare_amount > 100'`],
@@ -128,6 +168,7 @@ function addSchema(program: Command): void {
     .action(async (operands, flags) => (await load()).schema(operands, flags))
   withManual(command, {
     group: 'look',
+    isPaged: true,
     details:
       "Prints the schema in Parquet's `message {…}` form, as a tree in JSON, or as a TypeScript interface for its rows. A table's columns are shown in their Parquet form, with field ids.",
     examples: [
@@ -139,7 +180,7 @@ function addSchema(program: Command): void {
 }
 
 export function addQueryCommands(program: Command): void {
-  for (const add of [addSchema, addCat, addAgg, addSql, addExplain]) add(program)
+  for (const add of [addHead, addCount, addSchema, addCat, addAgg, addSql, addExplain]) add(program)
 }
 
 export function addSnapshotsCommand(program: Command): void {
@@ -153,6 +194,7 @@ export function addSnapshotsCommand(program: Command): void {
   withEscapeFlags(command).action(async (table, flags) => (await load()).snapshots(table, flags))
   withManual(command, {
     group: 'tables',
+    isPaged: true,
     details: `Prints a row for each snapshot, oldest first. Give its \`snapshot_id\` to \`--snapshot\` to read the table as it was then.
 
 For an Iceberg table, the columns are \`snapshot_id\`, \`parent_id\`, \`sequence_number\`, \`committed_at\`, \`operation\`, \`schema_id\`, \`refs\`, \`added_records\` and \`total_records\`. For a Delta table, the rows are the commits that its log still has, with \`snapshot_id\` (the version), \`committed_at\` and \`operation\`. Every format but \`table\` adds the writer's whole \`summary\`.`,

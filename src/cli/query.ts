@@ -5,6 +5,7 @@ import type { AggregateRequest } from '../scan/aggregate/functions.js'
 import type { Path } from '../schema/path.js'
 import { type Flags, refuseFlags, type Scannable } from './flags.js'
 import { faultOfName, itemsOf, plainAggregates } from './lists.js'
+import { outputEnded } from './output.js'
 
 const loadClauses = (): Promise<typeof import('./clauses.js')> => import('./clauses.js')
 
@@ -16,7 +17,7 @@ const namesIn = (list: string): string[] => itemsOf(list).map(name => name.trim(
 
 async function filteredRows(source: Scannable, flags: Flags, options: ScanOptions): Promise<Scan> {
   const { columns, threads, pushdown, where = [] } = flags
-  const scan = source.scan({ ...options, threads, pushdown })
+  const scan = source.scan({ signal: outputEnded, ...options, threads, pushdown })
   const filtered = (rows: Scan): Scan => where.reduce((rest, filter) => rest.where(filter), rows)
   if (columns === undefined) return filtered(scan)
   const names = namesIn(columns)

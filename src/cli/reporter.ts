@@ -2,13 +2,13 @@
 
 import { type ErrorPlace, withPlace } from '../base/errors.js'
 import type { ScanStats } from '../index.js'
+import { printMessage, showProgress } from './output.js'
 import { formatBytes, formatCount } from './report/cells.js'
 import { escapeControls } from './terminal-text.js'
 
 const REDRAW_MS = 100
 /** `lateProgress` shows nothing until the process has run this long. */
 const QUIET_START_MS = 500
-const ERASE_LINE = '\r\x1b[K'
 
 /** When the line of progress was drawn, if it is showing. All reporters share the one line. */
 let drawnAt: number | undefined
@@ -29,17 +29,17 @@ export class Reporter {
   note(reason: string, place: ErrorPlace): void {
     if (this.#isQuiet) return
     this.erase()
-    process.stderr.write(`marquet: note: ${escapeControls(withPlace(reason, place))}\n`)
+    printMessage(`marquet: note: ${escapeControls(withPlace(reason, place))}\n`)
   }
 
   progress(describe: () => string): void {
     if (!this.#showsProgress || (drawnAt !== undefined && performance.now() - drawnAt < REDRAW_MS)) return
     drawnAt = performance.now()
-    process.stderr.write(ERASE_LINE + describe())
+    showProgress(describe())
   }
 
   erase(): void {
-    if (drawnAt !== undefined) process.stderr.write(ERASE_LINE)
+    showProgress()
     drawnAt = undefined
   }
 
@@ -57,6 +57,6 @@ export class Reporter {
 
   finish(summary: string): void {
     this.erase()
-    if (this.#showsProgress) process.stderr.write(`${escapeControls(summary)}\n`)
+    if (this.#showsProgress) printMessage(`${escapeControls(summary)}\n`)
   }
 }

@@ -20,6 +20,38 @@ async function statsOf(...args: string[]): Promise<{ stdout: string; stats: Reco
   return { stdout, stats: JSON.parse(stderr.trimEnd().split('\n').at(-1) ?? '') }
 }
 
+describe('head', () => {
+  test('prints ten rows, or as many as -n says', async () => {
+    expect(await outputOf(['head', path])).toBe(firstRows(10))
+    expect(await outputOf(['head', '-n', '3', '-'], { input: file })).toBe(firstRows(3))
+  })
+
+  test('takes the first of the rows that pass, in their order', async () => {
+    const args = ['head', path, '-n2', '-c', 'id', '-w', 'id < 20', '--order-by', 'id desc', '-f', 'csv']
+    expect(await outputOf(args)).toBe(lines('id', '19', '18'))
+  })
+})
+
+describe('count', () => {
+  test('prints a bare number, on a terminal too', async () => {
+    expect(await outputOf(['count', path], { terminalWidth: 80 })).toBe(lines('30'))
+    expect(await outputOf(['count', '-', '-w', 'id >= 7', '-w', 'id < 19'], { input: file })).toBe(lines('12'))
+    expect(await outputOf(['count', path, '-w', 'name IS NOT NULL'])).toBe(lines('0'))
+  })
+
+  test('reads no page without a filter', async () => {
+    const damaged = folder.write('no-pages.parquet', file.slice().fill(0xff, 4, 60))
+    expectError(await run(['cat', damaged]), 1, /no-pages.parquet/)
+    expect(await outputOf(['count', damaged])).toBe(lines('30'))
+  })
+})
+
+test('inspect without a part shows the overview, even of a file that has the name of a part', async () => {
+  const named = folder.write('columns', file)
+  expect(await outputOf(['inspect', named])).toBe(await outputOf(['info', named]))
+  expect(JSON.parse(await outputOf(['inspect', '-f', 'json', '-'], { input: file }))).toMatchObject({ rows: 30 })
+})
+
 describe('cat', () => {
   test.each([
     [0, 0],
@@ -83,7 +115,16 @@ describe('agg', () => {
 })
 
 test.each([
-  [['--help'], ['cat', 'schema', 'agg', 'Examples']],
+  [['--help'], ['marquet head trips.parquet', 'marquet cat', 'marquet schema', 'marquet agg', 'verify']],
+  [['help'], ['MARQUET_PAGER', 'Exit status']],
+  [
+    ['help', 'count'],
+    ['bare number', 'MARQUET_CATALOG_TOKEN'],
+  ],
+  [
+    ['help', 'inspect', 'pages'],
+    ['page headers', '--row-group'],
+  ],
   [
     ['cat', '--help'],
     ['--format', 'table', 'jsonl', 'csv', '--limit', '--binary-as-string', '--stats', 'standard input'],
@@ -95,6 +136,16 @@ test.each([
 ])('%j explains itself on standard output', async (args, words) => {
   const help = (await outputOf(args)).replace(/\s+/g, ' ')
   expect(words.filter(word => !help.includes(word))).toEqual([])
+})
+
+test('--help fits a screen', async () => {
+  const help = (await outputOf(['--help'])).trimEnd().split('\n')
+  expect(help.length).toBeLessThanOrEqual(42)
+  expect(help.filter(line => line.length > 80)).toEqual([])
+})
+
+test('help refuses what is no command', async () => {
+  expectError(await run(['help', 'inspect', 'nope']), 2, /marquet inspect has no command nope/)
 })
 
 test("--version is the package's", async () => {

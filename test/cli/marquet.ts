@@ -25,7 +25,9 @@ export function start(args: readonly string[], options: RunOptions = {}): ChildP
   const { input, terminalWidth, env } = options
   const terminal = `data:text/javascript,Object.assign(process.stdout,{isTTY:true,columns:${terminalWidth}})`
   const flags = terminalWidth === undefined ? [] : ['--import', terminal]
-  const child = spawn(process.execPath, [...flags, CLI, ...args], { env: { ...process.env, ...env } })
+  const child = spawn(process.execPath, [...flags, CLI, ...args], {
+    env: { ...process.env, MARQUET_PAGER: '', ...env },
+  })
   child.stdin.end(input)
   return child
 }

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { tempFolder } from '../support/temp-folder.js'
 import { fileOf, rowsFrom } from '../tasks/files.js'
 import { expectError, lines, outputOf, run } from './marquet.js'
@@ -13,7 +13,10 @@ const ofGroups = await plan('--select', 'count(*), sum(id)', '--group-by', 'name
 
 test('plan prints a task a line, and run prints their rows', async () => {
   const tasks = ofRows.trimEnd().split('\n')
-  expect(await Promise.all(tasks.map(task => runOn(task)))).toEqual([lines('{"id":3}', '{"id":4}'), lines('{"id":25}')])
+  expect(await Promise.all(tasks.map(task => runOn(task, '--share')))).toEqual([
+    lines('{"id":3}', '{"id":4}'),
+    lines('{"id":25}'),
+  ])
 })
 
 test('run gives one header, or one array, for all tasks', async () => {
@@ -43,9 +46,59 @@ test('run merges a top-N, and groups with what follows them', async () => {
   )
 })
 
-test('run succeeds without tasks', async () => {
-  expect(await runOn('')).toBe('')
-  expect(await runOn('\n', '--format', 'json')).toBe('[]\n')
+test('a share may be empty', async () => {
+  expect(await runOn('', '--partials')).toBe('')
+  expect(await runOn('\n', '--share', '--format', 'json')).toBe('[]\n')
+})
+
+const ofTens = await plan('--columns', 'id', '--where', 'id IN (1, 11, 21)')
+
+describe('tasks of rows', () => {
+  const tasks = ofTens.trimEnd().split('\n')
+  const ROWS = ['{"id":1}', '{"id":11}', '{"id":21}']
+  const pick = (from: readonly string[], positions: readonly number[]) => lines(...positions.map(i => from[i]))
+  const outcomeOf = (text: string, ...args: string[]) => run(['run', ...args], { input: Buffer.from(text) })
+  /** As the library and Marquet 0.1 give them. */
+  const unlinked = tasks.map(task => JSON.stringify({ ...JSON.parse(task), follows: undefined, isLast: undefined }))
+
+  test.each([
+    ['the first is dropped', [1, 2], /tasks are missing.*2 of the plan's 3/],
+    ['one between is dropped', [0, 2], /tasks are missing.*2 of the plan's 3/],
+    ['the plan is cut short', [0], /tasks are missing.*1 task of a longer plan/],
+    ['the input is empty', [], /there are no tasks/],
+  ])('run says so if %s, and with --whole fails', async (_, positions, message) => {
+    const input = pick(tasks, positions)
+    const [plain, whole] = await Promise.all([outcomeOf(input), outcomeOf(input, '--whole')])
+    expect(plain).toEqual({ code: 0, stdout: pick(ROWS, positions), stderr: expect.stringMatching(message) })
+    expectError(whole, 1, message)
+  })
+
+  test('are whole in any order, and beside those of another plan', async () => {
+    expect(await runOn(pick(tasks, [2, 0, 1]), '--whole')).toBe(pick(ROWS, [2, 0, 1]))
+    expect(await runOn(ofTens + ofRows, '--whole')).toBe(lines(...ROWS, '{"id":3}', '{"id":4}', '{"id":25}'))
+  })
+
+  test('are not made whole by those of another plan', async () => {
+    expectError(await outcomeOf(pick(tasks, [0, 2]) + ofRows, '--whole'), 1, /tasks are missing/)
+  })
+
+  test('run once if they are repeated', async () => {
+    const stderr = expect.stringMatching(/line 3: task 0-\w+ is repeated/)
+    expect(await outcomeOf(pick(tasks, [0, 1, 0, 2]))).toEqual({ code: 0, stdout: lines(...ROWS), stderr })
+  })
+
+  test('run without links, and then show a gap but cannot prove their end', async () => {
+    expect(await runOn(lines(...unlinked))).toBe(lines(...ROWS))
+    expect((await outcomeOf(pick(unlinked, [0, 2]))).stderr).toMatch(/tasks are missing/)
+    expectError(await outcomeOf(lines(...unlinked), '--whole'), 1, /do not mark the end of their plan/)
+  })
+
+  test('fail the run if planning failed part of the way', async () => {
+    const damaged = folder.write('damaged.parquet', 'PAR1 and no more')
+    const planned = await run(['plan', path, damaged, '--target-bytes', '1', '--schema-check', 'lazy'])
+    expectError(planned, 1, /damaged.parquet/)
+    expectError(await outcomeOf(planned.stdout, '--share'), 1, /marquet plan failed here/)
+  })
 })
 
 test.each(['utf8', 'utf16le'] as const)('run takes %s with a byte order mark, CRLF and blank lines', async encoding => {

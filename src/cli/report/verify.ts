@@ -7,6 +7,7 @@ import { Findings } from '../../inspect/verify/findings.js'
 import { fileFinder } from '../../io/open-source.js'
 import type { FoundFile } from '../../io/store.js'
 import { isWrongUsage, type Scannable } from '../flags.js'
+import { exitStatus } from '../output.js'
 import { scanOf } from '../query.js'
 import { Reporter } from '../reporter.js'
 import { type Opener, openSources } from '../sources.js'
@@ -105,6 +106,8 @@ export async function verify(operands: readonly string[], flags: ReportFlags): P
   const reporter = new Reporter(false, false)
   const verification = await verifySources(operands, flags, reporter).finally(() => reporter.erase())
   const report = new ReportPrinter(flags, reporter)
+  // The faults decide the status even if the reader leaves before the end of the report.
+  if (verification.faultCount > 0) exitStatus.success = exitStatus.failure
   await report.whole(verification, () => layOut(verification))
   const [first] = verification.faults
   if (!first) return
