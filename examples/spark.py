@@ -29,7 +29,7 @@ def spread(plan_flags, run_command):
 
 expected = spark.read.parquet(source).where(condition).select(*columns.split(","))
 
-lines = spread(["--columns", columns], "marquet run --threads 1 --format jsonl")
+lines = spread(["--columns", columns], "marquet run --share --threads 1 --format jsonl")
 rows = spark.read.schema(expected.schema).option("mode", "FAILFAST").json(lines).cache()
 differing = rows.exceptAll(expected).count() + expected.exceptAll(rows).count()
 print(f"Marquet gave {rows.count()} rows and Spark {expected.count()}; {differing} differ")
