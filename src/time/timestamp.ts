@@ -9,13 +9,26 @@ export function dateFromMillis(millis: number, describe: () => string): Date {
   throw new InvalidArgumentError(`${describe()} is outside the range of a Date`)
 }
 
-/** A TIMESTAMP or INT96 value, to the nanosecond and over its whole range. Immutable. */
+declare global {
+  interface DateConstructor {
+    /** A `Date` can be made from a Marquet `Timestamp` too, and is then the same as its `toDate()`. */
+    new (value: number | string | Date | Timestamp): Date
+  }
+}
+
+/**
+ * The value of a TIMESTAMP or INT96 column. Unlike a `Date`, it is immutable, keeps nanoseconds, and holds any year.
+ *
+ * `new Date(timestamp)` is the same as {@link Timestamp.toDate}, and `<`, `>` and `-` work on whole milliseconds.
+ * `String(timestamp)` and a template give {@link Timestamp.toString}. JavaScript gives `'' + timestamp` the very text that it
+ * gives `new Date`, so that text always ends in `Z`, and asking for it throws outside the range of a `Date`.
+ */
 export class Timestamp {
   /** Whole seconds since 1970-01-01T00:00:00, rounded down. */
   readonly epochSeconds: number
-  /** From 0 to 999,999,999. Past 2^53 seconds, where numbers are even, it also holds the odd second. */
+  /** The fraction of the second, from 0 to 999,999,999. Past 2^53 seconds, where every number is even, it also holds the odd second. */
   readonly nanos: number
-  /** False for a wall-clock time in no particular zone. */
+  /** True for an instant, and false for a wall-clock time in no particular zone. */
   readonly isUtc: boolean
   readonly #digits: FractionDigits
 
@@ -23,7 +36,7 @@ export class Timestamp {
     checkMethods(Timestamp)
   }
 
-  /** @param fractionDigits How many digits of the second `toString()` shows. */
+  /** Makes a timestamp to write or to filter by. `fractionDigits` is how many digits of the second `toString()` shows. */
   constructor(epochSeconds: number, nanos = 0, isUtc = true, fractionDigits: FractionDigits = 9) {
     refuseSurplus('Timestamp', arguments, 4)
     const nanosLimit = Math.abs(epochSeconds) <= Number.MAX_SAFE_INTEGER ? 1e9 : 2e9
@@ -39,17 +52,20 @@ export class Timestamp {
     Object.freeze(this)
   }
 
-  /** Rounds down to the millisecond, and takes a wall-clock time as UTC. Throws outside the range of a `Date`. */
+  /**
+   * The time as a `Date`, rounded down to the millisecond. A wall-clock time is taken as UTC. Throws outside the range of a
+   * `Date`, which is about 273,000 years either side of 1970.
+   */
   toDate(): Date {
     return dateFromMillis(this.valueOf(), () => this.toString())
   }
 
-  /** Whole milliseconds since 1970, rounded down, so that `<` and `new Date(timestamp)` work. */
+  /** Whole milliseconds since 1970, rounded down, so that `<` and `-` work. */
   valueOf(): number {
     return this.epochSeconds * 1000 + Math.floor(this.nanos / 1e6)
   }
 
-  /** ISO 8601, with as many fraction digits as the column's unit has. */
+  /** The time in ISO 8601, with as many fraction digits as the column's unit has. A wall-clock time has no `Z`. */
   toString(): string {
     return formatTimestamp(this.epochSeconds, this.nanos, this.#digits, this.isUtc)
   }
@@ -57,6 +73,25 @@ export class Timestamp {
   /** The same as `toString()`. */
   toJSON(): string {
     return this.toString()
+  }
+
+  /** @internal `+` and `new Date` both give the default hint, so its text must parse to this instant in every time zone. */
+  [Symbol.toPrimitive](hint: string): string | number {
+    if (hint === 'number') return this.valueOf()
+    if (hint === 'string') return this.toString()
+    const text = formatTimestamp(this.epochSeconds, this.nanos, this.#digits, true)
+    // An engine may round the digits past the millisecond as it likes.
+    return Date.parse(text) === this.valueOf() ? text : this.toDate().toISOString()
+  }
+
+  /** @internal A browser's console takes no hook, but lists getters. */
+  get iso(): string {
+    return this.toString()
+  }
+
+  /** @internal What `console.log` shows in Node, Bun and Deno. */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return `Timestamp ${this.iso}`
   }
 }
 

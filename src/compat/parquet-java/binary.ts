@@ -93,6 +93,11 @@ export class Binary {
     if (this.#isText) return `Binary{"${this.toStringUsingUTF8()}"}`
     return `Binary{${this.length()} constant bytes, [${Int8Array.from(this.#bytes).join(', ')}]}`
   }
+
+  /** @internal Node would otherwise log an empty object. */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.toString()
+  }
 }
 
 export const INT96_BYTES = 12
@@ -137,5 +142,10 @@ export class NanoTime {
   /** Java's form for debugging. */
   toString(): string {
     return `NanoTime{julianDay=${this.#julianDay}, timeOfDayNanos=${this.#timeOfDayNanos}}`
+  }
+
+  /** @internal Node would otherwise log an empty object. */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.toString()
   }
 }

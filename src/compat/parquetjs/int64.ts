@@ -49,4 +49,9 @@ export class Int64 {
   equals(other: Int64): boolean {
     return this.compare(other) === 0
   }
+
+  /** @internal Node would otherwise log the bytes alone. */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return `[Int64 value:${this.#value} octets:${this.toOctetString(' ')}]`
+  }
 }
