@@ -2,7 +2,7 @@
 
 import { bytesOf } from '../base/bytes.js'
 import { FRACTION_DIGITS } from '../schema/field.js'
-import type { FieldView } from '../vector/column.js'
+import { FieldView } from '../vector/column.js'
 import { stringify } from '../vector/stringify.js'
 import { positionsIn, take, takeByteArrays } from '../vector/take.js'
 import {
@@ -268,10 +268,16 @@ const NESTED_DRAFTS: Partial<Record<string, typeof listDraft>> = {
   variant: variantDraft,
 }
 
+/** A map's text is made from its values. A list in it must print as any other does, nulls and all. */
+const withPlainLists = (view: FieldView): FieldView =>
+  view.field.type.kind === 'map'
+    ? new FieldView(view.field, { ...view.options, list: 'array' }, view.path.slice(0, -1))
+    : view
+
 export function jsonCells(space: TextWorkspace, view: FieldView): Formatter {
   const draft =
     NESTED_DRAFTS[view.field.type.kind]?.(space, view) ?? scalarDraft(space, view, true, space.kernels.quoteJson)
-  return formatterOf(space, view, draft, stringify, 'null')
+  return formatterOf(space, withPlainLists(view), draft, stringify, 'null')
 }
 
 /** A negative number is no formula, and must stay a number. */
@@ -296,5 +302,5 @@ export function csvCells(space: TextWorkspace, view: FieldView, fileDialect: Csv
       return address
     })
   const draft = quotedJson ?? scalarDraft(space, view, false, quote)
-  return formatterOf(space, view, draft, value => csvField(value, dialect), '')
+  return formatterOf(space, withPlainLists(view), draft, value => csvField(value, dialect), '')
 }

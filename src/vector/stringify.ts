@@ -10,7 +10,7 @@ function stringifyNumber(value: number): string {
 function stringifyObject(value: object): string {
   if (Array.isArray(value)) return `[${value.map(stringify).join(',')}]`
   if (value instanceof Uint8Array) return `"${toBase64(value)}"`
-  if (value instanceof Map) return stringifyObject([...value])
+  if (value instanceof Map || ArrayBuffer.isView(value)) return stringifyObject([...(value as Iterable<unknown>)])
   if ('toJSON' in value && typeof value.toJSON === 'function') return stringify(value.toJSON())
   let members = ''
   for (const [key, member] of Object.entries(value)) {
@@ -20,8 +20,8 @@ function stringifyObject(value: object): string {
 }
 
 /**
- * A row, or any value in one, as JSON that loses nothing: a `bigint` with all its digits, NaN and the infinities as
- * strings, bytes in base64, and a `Map` as `[key, value]` pairs.
+ * Turns a row, or any value in one, into JSON that loses nothing. A `bigint` keeps all its digits, NaN and the infinities
+ * become strings, a `Uint8Array` becomes base64, any other typed array becomes an array, and a `Map` becomes `[key, value]` pairs.
  */
 export function stringify(value: unknown): string {
   refuseSurplus('stringify', arguments, 1)
