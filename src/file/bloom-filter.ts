@@ -2,9 +2,9 @@
 
 import { viewOf } from '../base/bytes.js'
 import type { ModuleCipher } from '../crypto/modules.js'
+import { BLOOM_BLOCK_BYTES, bloomFilterHeader } from '../format/bloom-header.js'
 import { parseIfSound } from '../format/compact-reader.js'
 import type { ColumnMetadata } from '../format/metadata.js'
-import { BLOOM_BLOCK_BYTES, bloomFilterHeader } from '../format/parquet-thrift.js'
 import { SMALL_REMOTE_FILTER_BYTES } from './index-reader.js'
 import type { ParquetFile } from './parquet-file.js'
 

@@ -1,10 +1,9 @@
 import { CorruptFileError } from '../base/errors.js'
-import { parseIfSound, readStruct, TruncatedThriftError } from './compact-reader.js'
-import { type DataPageV1, type DataPageV2, type PageHeader, pageHeaderWith, statistics } from './parquet-thrift.js'
+import { readStruct, TruncatedThriftError } from './compact-reader.js'
+import { type DataPageV1, type DataPageV2, type PageHeader, pageHeaderWith } from './parquet-thrift.js'
 import { skipped } from './thrift.js'
 
 const pageHeader = pageHeaderWith(skipped)
-const fullPageHeader = /* @__PURE__ */ pageHeaderWith(statistics)
 
 /** What the header says of a data page, or undefined for a page of another type. */
 export function dataPageOf(header: PageHeader): DataPageV1 | DataPageV2 | undefined {
@@ -26,13 +25,4 @@ export function parsePageHeader(bytes: Uint8Array): { value: PageHeader; length:
       ? new CorruptFileError(`the page header is damaged: ${error.message}`)
       : error
   }
-}
-
-/** What a page header says beyond what decoding needs. */
-export type PageStatistics = Pick<DataPageV2, 'numNulls' | 'numRows' | 'statistics'>
-
-export function parsePageStatistics(bytes: Uint8Array): PageStatistics {
-  const header = parseIfSound(fullPageHeader, bytes)?.value
-  const { numNulls, numRows, statistics }: PageStatistics = header?.v1 ?? header?.v2 ?? {}
-  return { numNulls, numRows, statistics }
 }

@@ -387,21 +387,3 @@ export const columnIndex: ThriftType<ColumnIndex> = struct<ColumnIndex>('column 
   nullCounts: [5, list(i64)],
   nanCounts: [8, list(i64)],
 })
-
-// Bloom filters
-
-export const BLOOM_BLOCK_BYTES = 32
-
-interface BloomFilterHeader {
-  readonly bitsetBytes: number
-  readonly algorithm: 'BLOCK'
-  readonly hash: 'XXHASH'
-  readonly compression: 'UNCOMPRESSED'
-}
-
-export const bloomFilterHeader: ThriftType<BloomFilterHeader> = struct<BloomFilterHeader>('Bloom filter', {
-  bitsetBytes: [1, i32, 'required'],
-  algorithm: [2, union({ 1: marker('BLOCK') }), 'required'],
-  hash: [3, union({ 1: marker('XXHASH') }), 'required'],
-  compression: [4, union({ 1: marker('UNCOMPRESSED') }), 'required'],
-})

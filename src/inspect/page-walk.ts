@@ -4,11 +4,23 @@ import { CorruptFileError, locate } from '../base/errors.js'
 import { mapAhead } from '../base/look-ahead.js'
 import { pace } from '../base/pace.js'
 import { moduleBytesAt } from '../crypto/modules.js'
+import { parseIfSound } from '../format/compact-reader.js'
 import type { PageDirectory } from '../format/indexes.js'
-import { dataPageOf, type PageStatistics, parsePageHeader, parsePageStatistics } from '../format/page-header.js'
-import type { PageHeader } from '../format/parquet-thrift.js'
+import { dataPageOf, parsePageHeader } from '../format/page-header.js'
+import { type DataPageV2, type PageHeader, pageHeaderWith, statistics } from '../format/parquet-thrift.js'
 import { readExactly } from '../io/byte-source.js'
 import type { Chunk } from './chunk.js'
+
+const fullPageHeader = /* @__PURE__ */ pageHeaderWith(statistics)
+
+/** What a page header says beyond what decoding needs. */
+type PageStatistics = Pick<DataPageV2, 'numNulls' | 'numRows' | 'statistics'>
+
+function parsePageStatistics(bytes: Uint8Array): PageStatistics {
+  const header = parseIfSound(fullPageHeader, bytes)?.value
+  const { numNulls, numRows, statistics }: PageStatistics = header?.v1 ?? header?.v2 ?? {}
+  return { numNulls, numRows, statistics }
+}
 
 const HEADER_BYTES = 4096
 /** Remote headers are read in windows of this size, so that one round trip may bring many pages. */

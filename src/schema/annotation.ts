@@ -1,6 +1,6 @@
 // What an element's annotations, new or legacy, say about it.
 
-import { CONVERTED_TYPES, type ConvertedType, type LogicalType, TIME_UNITS } from './parquet-types.js'
+import { type ConvertedType, type LogicalType, TIME_UNITS } from './parquet-types.js'
 import type { SchemaElement } from './schema-element.js'
 
 const integer = (bitWidth: number, isSigned: boolean): LogicalType => ({ type: 'INTEGER', bitWidth, isSigned })
@@ -43,14 +43,6 @@ function fromConverted(element: SchemaElement): LogicalType | undefined {
   if (convertedType !== 'DECIMAL') return convertedType && FROM_CONVERTED[convertedType]
   const capacity = element.type === 'BYTE_ARRAY' ? DEFAULT_DECIMAL_DIGITS : decimalCapacity(element)
   return { type: 'DECIMAL', precision: precision || capacity, scale }
-}
-
-/** The legacy annotation that says the same to older readers. The specification has times get it whatever their zone. */
-export function legacyAnnotationOf(logical: LogicalType): ConvertedType | undefined {
-  const named = (name: string): ConvertedType | undefined => CONVERTED_TYPES.find(type => type === name)
-  if (logical.type === 'INTEGER') return named(`${logical.isSigned ? 'INT' : 'UINT'}_${logical.bitWidth}`)
-  if ('unit' in logical) return named(`${logical.type}_${logical.unit}`)
-  return logical.type === 'STRING' ? 'UTF8' : named(logical.type)
 }
 
 /** Whether the specification allows the annotation on the element's physical type. */

@@ -1,6 +1,7 @@
 // Gives chunks, filters and indexes their places in the file, and describes them in the footer.
 
 import { fromBase64, type Pieces, viewOf } from '../base/bytes.js'
+import { bloomFilterHeader } from '../format/bloom-header.js'
 import { encodeStruct } from '../format/compact-writer.js'
 import type * as Stored from '../format/metadata.js'
 import * as thrift from '../format/parquet-thrift.js'
@@ -200,7 +201,7 @@ export class FileLayout {
       hash: 'XXHASH',
       compression: 'UNCOMPRESSED',
     } as const
-    const bloomFilterOffset = this.#put(encodeStruct(thrift.bloomFilterHeader, header))
+    const bloomFilterOffset = this.#put(encodeStruct(bloomFilterHeader, header))
     this.#put(bitset)
     const bloomFilterLength = this.#length - bloomFilterOffset
     return { ...chunk, metaData: { ...chunk.metaData, bloomFilterOffset, bloomFilterLength } }

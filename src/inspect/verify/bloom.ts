@@ -1,6 +1,6 @@
 import type { Key } from '../../expr/keys.js'
 import { storedForms } from '../../expr/stored-forms.js'
-import { BLOOM_BLOCK_BYTES } from '../../format/parquet-thrift.js'
+import { BLOOM_BLOCK_BYTES } from '../../format/bloom-header.js'
 import type { Address } from '../../wasm/kernels.js'
 import type { Entries, EntrySpace } from '../entries.js'
 import type { Leaf } from '../files.js'

@@ -1,4 +1,4 @@
-import { BLOOM_BLOCK_BYTES } from '../../format/parquet-thrift.js'
+import { BLOOM_BLOCK_BYTES } from '../../format/bloom-header.js'
 import type { EncodeContext } from './context.js'
 import { Dictionary } from './dictionary.js'
 import { Values } from './values.js'

@@ -1,10 +1,10 @@
 // The schema that is written, from one that may have come from any file: standard shapes and both kinds of annotation.
 
 import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
-import { annotationOf, decimalCapacity, legacyAnnotationOf } from '../../schema/annotation.js'
+import { annotationOf, decimalCapacity } from '../../schema/annotation.js'
 import { checkWritable } from '../../schema/check-writable.js'
 import { FileSchema } from '../../schema/file-schema.js'
-import type { TimeUnit } from '../../schema/parquet-types.js'
+import { CONVERTED_TYPES, type ConvertedType, type LogicalType, type TimeUnit } from '../../schema/parquet-types.js'
 import { SchemaElement, type SchemaElementInit } from '../../schema/schema-element.js'
 import { type StoredColumn, type StoredField, storedFields } from '../../schema/stored-field.js'
 import { carriedBy } from '../../schema/to-elements.js'
@@ -137,4 +137,12 @@ export function outputSchemaOfFields(fields: readonly StoredField[], options: Op
 export function outputSchemaOf(schema: FileSchema, options: Options): FileSchema {
   if (!options[DIALECT]) return outputSchemaOfFields(storedFields(schema), options, schema.name)
   return assemble(schema.name, schema.root.children.length, schema.toSchemaElements().slice(1))
+}
+
+/** The legacy annotation that says the same to older readers. The specification has times get it whatever their zone. */
+function legacyAnnotationOf(logical: LogicalType): ConvertedType | undefined {
+  const named = (name: string): ConvertedType | undefined => CONVERTED_TYPES.find(type => type === name)
+  if (logical.type === 'INTEGER') return named(`${logical.isSigned ? 'INT' : 'UINT'}_${logical.bitWidth}`)
+  if ('unit' in logical) return named(`${logical.type}_${logical.unit}`)
+  return logical.type === 'STRING' ? 'UTF8' : named(logical.type)
 }
