@@ -12,6 +12,7 @@ import { readingOf } from '../scan/table.js'
 import type { Path } from '../schema/path.js'
 import { mergeAll, mergePartials } from '../tasks/merge-partials.js'
 import { Batch, RowIterator, RowView, rowChunks } from '../vector/batch.js'
+import type { MarkOf } from '../vector/value-types.js'
 import { VERSION } from '../write/version.generated.js'
 import { pack, type SentBatches, unpack, type Work } from './job.js'
 import { type DistributeProgress, Submission } from './submission.js'
@@ -77,7 +78,7 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
   aggregate<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly (Path | Computed)[]>(
     aggregates: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
     options: { readonly groupBy: KnownPaths<Whole, Columns, 'structs'> },
-  ): Promise<Group<Whole, Columns[number], Aggregates>[]>
+  ): Promise<Group<Whole, Columns, Aggregates>[]>
   async aggregate(
     aggregate: Record<string, Aggregate>,
     options: Pick<AggregateRequest, 'groupBy'> = {},
@@ -115,9 +116,9 @@ export class DistributedScan<Row = Record<string, unknown>, out Whole = Row> {
    * The workers must have the submitter's release of Marquet, except for a top-N, distinct rows and groups, which are
    * merged from partials.
    */
-  async *batches(): AsyncIterableIterator<Batch<Row>> {
+  async *batches(): AsyncIterableIterator<Batch<Row & MarkOf<Whole>>> {
     if (givesPartials(this.#scan.description))
-      return yield* (await mergeAll(this.#partials())).result.batches() as AsyncIterable<Batch<Row>>
+      return yield* (await mergeAll(this.#partials())).result.batches() as AsyncIterable<Batch<Row & MarkOf<Whole>>>
     await this.#scan.ready()
     const { table, fields } = this.#scan.output
     const view = new RowView(fields, await readingOf(table, fields))

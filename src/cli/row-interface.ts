@@ -1,6 +1,6 @@
 // A schema as the TypeScript type of its rows, for the default `values`.
 
-import type { Field } from '../schema/field.js'
+import { type DataType, describeType, type Field } from '../schema/field.js'
 import { escapeControls } from './terminal-text.js'
 
 /** A name comes from the file, and must never become code. */
@@ -9,6 +9,13 @@ const keyOf = (name: string): string => (/^[A-Za-z_$][\w$]*$/.test(name) ? name 
 function membersOf(fields: readonly Field[], indent: string): string {
   const inner = `${indent}  `
   return `{\n${fields.map(field => `${inner}${keyOf(field.name)}: ${typeOf(field, inner)}\n`).join('')}${indent}}`
+}
+
+/** The second argument of `Stored`, where the JavaScript type alone leaves a column's sum or its array in doubt. */
+function storageOf(type: DataType): string | undefined {
+  if (type.kind === 'time') return type.unit === 'MILLIS' ? 'time32' : 'time64'
+  if (type.kind === 'decimal' || type.kind === 'date') return type.kind
+  return type.kind === 'float' || (type.kind === 'integer' && type.bits < 64) ? describeType(type) : undefined
 }
 
 function definedTypeOf({ type, children }: Field, indent: string): string {
@@ -50,14 +57,20 @@ function definedTypeOf({ type, children }: Field, indent: string): string {
 }
 
 function typeOf(field: Field, indent: string): string {
-  const type = definedTypeOf(field, indent)
+  const [defined, storage] = [definedTypeOf(field, indent), storageOf(field.type)]
+  const type = storage ? `Stored<${defined}, '${storage}'>` : defined
   return field.nullable && type !== 'null' && type !== 'unknown' ? `${type} | null` : type
 }
 
-const hasTimestamp = ({ type, children }: Field): boolean =>
-  type.kind === 'timestamp' || type.kind === 'int96' || (type.kind !== 'variant' && children.some(hasTimestamp))
+/** The names from Marquet that a field's type uses. */
+function importsOf({ type, children }: Field): string[] {
+  if (type.kind === 'timestamp' || type.kind === 'int96') return ['Timestamp']
+  if (storageOf(type)) return ['Stored']
+  return type.kind === 'variant' ? [] : children.flatMap(importsOf)
+}
 
 export function rowInterface(fields: readonly Field[]): string {
-  const imports = fields.some(hasTimestamp) ? "import type { Timestamp } from 'marquet'\n\n" : ''
+  const names = [...new Set(fields.flatMap(importsOf))].sort()
+  const imports = names.length > 0 ? `import type { ${names.join(', ')} } from 'marquet'\n\n` : ''
   return `${imports}export interface Row ${membersOf(fields, '')}\n`
 }

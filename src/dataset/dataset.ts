@@ -9,6 +9,7 @@ import { fileFinder, type Source } from '../io/open-source.js'
 import type { FoundFile } from '../io/store.js'
 import { Scan, type ScanOptions } from '../scan/scan.js'
 import type { FileSchema } from '../schema/file-schema.js'
+import type { KeepsTypes, Retyped } from '../vector/value-types.js'
 import { coreKernels } from '../wasm/workspace.js'
 import type { FileTable } from './combined-table.js'
 import { openFileTable } from './file-table.js'
@@ -53,10 +54,16 @@ export class Dataset<Row = Record<string, unknown>> {
 }
 
 /** Finds the files and reads the first one's footer. `Row` types the rows, and is not checked against the files. */
-export async function open<Row = Record<string, unknown>>(
+export function open<Row = Record<string, unknown>>(
   source: Source | readonly Source[],
-  options: OpenOptions = {},
-): Promise<Dataset<Row>> {
+  options?: OpenOptions & KeepsTypes,
+): Promise<Dataset<Row>>
+/** The same, with `values` options that may change the types of numbers. */
+export function open<Row = Record<string, unknown>>(
+  source: Source | readonly Source[],
+  options?: OpenOptions,
+): Promise<Dataset<Row & Retyped>>
+export async function open<Row>(source: Source | readonly Source[], options: OpenOptions = {}): Promise<Dataset<Row>> {
   refuseSurplus('open', arguments, 2)
   checkOpenOptions('options', options)
   const sources: readonly Source[] = Array.isArray(source) ? source : [source]

@@ -21,6 +21,7 @@ import {
 import { tableSchemaOf } from '../table/parquet-schema.js'
 import { FileIO, type Storage, storageOf } from '../table/storage.js'
 import type { Timestamp } from '../time/timestamp.js'
+import type { KeepsTypes, Retyped } from '../vector/value-types.js'
 import { type Commit, History } from './history.js'
 import { folderOf, Log, noSuchVersion } from './log.js'
 import { type LogState, replay, type Snapshot, snapshotOf } from './snapshot.js'
@@ -197,7 +198,16 @@ export async function deltaTableAt<Row = Record<string, unknown>>(
  * asks for commits until at least 8 in a row are absent, and a 403 counts as absent. There, a log that has been cleaned
  * up needs its `_last_checkpoint`, and an earlier version needs a classic checkpoint or all its commits.
  */
-export async function openDeltaTable<Row = Record<string, unknown>>(
+export function openDeltaTable<Row = Record<string, unknown>>(
+  location: string | URL,
+  options?: OpenDeltaTableOptions & KeepsTypes,
+): Promise<DeltaTable<Row>>
+/** The same, with `values` options that may change the types of numbers. */
+export function openDeltaTable<Row = Record<string, unknown>>(
+  location: string | URL,
+  options?: OpenDeltaTableOptions,
+): Promise<DeltaTable<Row & Retyped>>
+export async function openDeltaTable<Row>(
   location: string | URL,
   options: OpenDeltaTableOptions = {},
 ): Promise<DeltaTable<Row>> {

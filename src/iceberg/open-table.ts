@@ -3,6 +3,7 @@ import { limitsOf } from '../base/limits.js'
 import { type StorePath, withoutEndSlashes } from '../io/store.js'
 import { checkOpenTableOptions, type OpenTableOptions } from '../table/options.js'
 import { canonical, FileIO, type Move, pathBelow, storageOf } from '../table/storage.js'
+import type { KeepsTypes, Retyped } from '../vector/value-types.js'
 import { findMetadata } from './locate.js'
 import type { TableMetadata } from './metadata.js'
 import { parseMetadataJson, readMetadata } from './read-metadata.js'
@@ -37,7 +38,16 @@ function moveOf(file: StorePath, { location, properties }: TableMetadata): Move 
  * A table that is opened elsewhere than its recorded `location` has been moved, so paths under that location resolve
  * under the new one. Paths are not percent-decoded, and `s3a:` and `s3n:` mean `s3:`.
  */
-export async function openTable<Row = Record<string, unknown>>(
+export function openTable<Row = Record<string, unknown>>(
+  location: string | URL,
+  options?: OpenTableOptions & KeepsTypes,
+): Promise<IcebergTable<Row>>
+/** The same, with `values` options that may change the types of numbers. */
+export function openTable<Row = Record<string, unknown>>(
+  location: string | URL,
+  options?: OpenTableOptions,
+): Promise<IcebergTable<Row & Retyped>>
+export async function openTable<Row>(
   location: string | URL,
   options: OpenTableOptions = {},
 ): Promise<IcebergTable<Row>> {
@@ -78,7 +88,16 @@ export async function openTable<Row = Record<string, unknown>>(
  * A table that exists already is a `TargetError`. So is a folder that holds other files, apart from hidden ones and
  * those that a killed `createTable` left.
  */
-export async function createTable<Row = Record<string, unknown>>(
+export function createTable<Row = Record<string, unknown>>(
+  location: string | URL,
+  options: CreateTableOptions<NoInfer<Row>> & KeepsTypes,
+): Promise<IcebergTable<Row>>
+/** The same, with `values` options that may change the types of numbers. */
+export function createTable<Row = Record<string, unknown>>(
+  location: string | URL,
+  options: CreateTableOptions<NoInfer<Row>>,
+): Promise<IcebergTable<Row & Retyped>>
+export async function createTable<Row>(
   location: string | URL,
   options: CreateTableOptions<NoInfer<Row>>,
 ): Promise<IcebergTable<Row>> {

@@ -4,6 +4,8 @@
 import type { Expr } from '../compute/expr.js'
 import type { Path } from '../schema/path.js'
 import type { Timestamp } from '../time/timestamp.js'
+import type { Retyped, Stored, SumOf } from '../vector/value-types.js'
+import type { NumericArray } from '../vector/vector.js'
 import type { Aggregate } from './aggregate/functions.js'
 import type { OrderKey } from './order-keys.js'
 
@@ -39,7 +41,13 @@ export type IsOpen<P> = P extends readonly string[]
     : IsOpenText<P[number]>
   : IsOpenText<P>
 
-export type IsUntyped<Row> = unknown extends Row ? true : string extends keyof Row ? true : false
+export type IsUntyped<Row> = unknown extends Row
+  ? true
+  : string extends keyof Row
+    ? true
+    : [keyof Row, keyof Retyped] extends [keyof Retyped, keyof Row]
+      ? true
+      : false
 
 type Scalar = string | number | bigint | boolean | null | undefined | Uint8Array | Date | Timestamp
 
@@ -60,7 +68,7 @@ type Follow<Value, Steps, Reach> = Steps extends readonly [infer Head, ...infer 
       ? never
       : Value extends ReadonlyMap<infer Key, infer Item> | readonly (readonly [infer Key, infer Item])[]
         ? Inside<{ key: Key; value: Item }, 'key_value', Steps, Reach>
-        : Value extends readonly (infer Element)[]
+        : Value extends readonly (infer Element)[] | (NumericArray & ArrayLike<infer Element>)
           ? Inside<{ element: Element }, 'list', Steps, Reach>
           : string extends keyof Value
             ? Inside<{ key: string; value: Value[keyof Value] }, 'key_value', Steps, Reach> | Loose<Value, Steps>
@@ -130,22 +138,24 @@ type Pruned<Value, Paths> = [] extends Paths
   ? Value
   : unknown extends Value
     ? Value
-    : Value extends readonly (readonly [infer Key, infer Item])[]
-      ? [Key, PrunedItem<Item, Paths>][]
-      : Value extends readonly (infer Element)[]
-        ? Pruned<Element, Below<Paths, 'element'>>[]
-        : Value extends ReadonlyMap<infer Key, infer Item>
-          ? Map<Key, PrunedItem<Item, Paths>>
-          : Value extends object
-            ? string extends keyof Value
-              ? { [Key in keyof Value]: PrunedItem<Value[Key], Paths> }
-              : {
-                  [Key in keyof Value as [Below<Paths, Key>] extends [never] ? never : Key]: Pruned<
-                    Value[Key],
-                    Below<Paths, Key>
-                  >
-                }
-            : Value
+    : Value extends NumericArray
+      ? Value
+      : Value extends readonly (readonly [infer Key, infer Item])[]
+        ? [Key, PrunedItem<Item, Paths>][]
+        : Value extends readonly (infer Element)[]
+          ? Pruned<Element, Below<Paths, 'element'>>[]
+          : Value extends ReadonlyMap<infer Key, infer Item>
+            ? Map<Key, PrunedItem<Item, Paths>>
+            : Value extends object
+              ? string extends keyof Value
+                ? { [Key in keyof Value]: PrunedItem<Value[Key], Paths> }
+                : {
+                    [Key in keyof Value as [Below<Paths, Key>] extends [never] ? never : Key]: Pruned<
+                      Value[Key],
+                      Below<Paths, Key>
+                    >
+                  }
+              : Value
 
 /** The compiler erases the paths when it compares scans. A plain answer then lets a typed scan pass for a looser one. */
 type IsErased<P> = unknown extends P ? true : false
@@ -192,15 +202,20 @@ export type WithAliases<Row, Column> = [ComputedIn<Column>] extends [never]
     ? Row
     : Overridden<Row, Computations<ComputedIn<Column>>>
 
-type Descend<Value, Steps> = Steps extends readonly [infer Head, ...infer Rest]
-  ? Head extends keyof NonNullable<Value>
-    ? Descend<NonNullable<Value>[Head], Rest>
-    : unknown
-  : Value
+/** A field of a null struct is null, and so is one that the row's type makes optional. */
+type Descend<Value, Steps> = unknown extends Value
+  ? unknown
+  : Value extends null | undefined
+    ? null
+    : Steps extends readonly [infer Head, ...infer Rest]
+      ? Head extends keyof Value
+        ? Descend<Value[Head], Rest>
+        : unknown
+      : Value
 
 type IsTyped<Row, P> = [IsOpen<P>] extends [never] ? (IsUntyped<Row> extends true ? false : true) : false
 
-type ValueAt<Row, P> = IsTyped<Row, P> extends true ? Descend<Row, Resolved<Row, P>> | null : unknown
+type ValueAt<Row, P> = IsTyped<Row, P> extends true ? Descend<Row, Resolved<Row, P>> : unknown
 
 type Joined<P> = P extends readonly [infer Head extends string | number, ...infer Rest]
   ? Rest extends readonly []
@@ -210,29 +225,65 @@ type Joined<P> = P extends readonly [infer Head extends string | number, ...infe
     ? P
     : string
 
-type Extreme<Row, Column> = Column extends Expr<infer Value> ? Value | null : ValueAt<Row, Column>
+/** What an aggregate takes from each row. An expression may give null whatever type it was given, as `a / b` does. */
+type Operand<Row, Column> = Column extends Expr<infer Value> ? Value | null : ValueAt<Row, Column>
 
-type Figure<Row, A extends Aggregate> = {
-  count: number
-  countDistinct: number
-  avg: number | null
-  median: number | null
-  sum: number | bigint | string | null
-  min: Extreme<Row, NonNullable<A['column']>>
-  max: Extreme<Row, NonNullable<A['column']>>
+type NullIn<Value> = null extends Value ? null : never
+
+/** A figure is null where it has no value to work on. `NoRows` is null if there may be no rows at all. */
+type Figure<Row, A extends Aggregate, NoRows, Count, Value = Operand<Row, NonNullable<A['column']>>> = {
+  count: Count
+  countDistinct: Count
+  avg: number | NullIn<Value> | NoRows
+  median: number | NullIn<Value> | NoRows
+  sum: SumOf<Value, Row> | NullIn<Value> | NoRows
+  min: Value | NoRows
+  max: Value | NoRows
 }[A['fn']]
 
-export type Figures<Row, Aggregates extends Record<string, Aggregate>> = {
-  -readonly [Name in keyof Aggregates]: Figure<Row, Aggregates[Name]>
+/** `NoRows` is `never` for groups, each of which has a row, though it may not pass a figure's own filter. */
+export type Figures<Row, Aggregates extends Record<string, Aggregate>, NoRows = null, Count = number> = {
+  -readonly [Name in keyof Aggregates]: Figure<
+    Row,
+    Aggregates[Name],
+    Aggregates[Name] extends { readonly where?: undefined } ? NoRows : null,
+    Count
+  >
 }
 
-type GroupKeys<Row, P> = {
-  [Column in P as Joined<IsTyped<Row, Column> extends true ? Resolved<Row, Column> : Column>]: ValueAt<Row, Column>
+type GroupKeys<Row, P, Unsure> = {
+  [Column in P as Joined<IsTyped<Row, Column> extends true ? Resolved<Row, Column> : Column>]:
+    | ValueAt<Row, Column>
+    | Unsure
 }
 
-/** A row of grouped figures, for a union of paths and objects of expressions. */
-export type Group<Row, Key, Aggregates extends Record<string, Aggregate>> = Flat<
-  GroupKeys<Row, Extract<Key, Path>> & Computations<ComputedIn<Key>> & Figures<Row, Aggregates>
+/** Null unless there is certainly a key. Without one there is a single group, even of no rows. */
+type NullIfKeyless<Keys> = Keys extends readonly [infer First, ...unknown[]]
+  ? First extends Path
+    ? never
+    : Record<never, never> extends First
+      ? null
+      : never
+  : null
+
+/** A row of grouped figures, for a list of paths and objects of expressions. */
+export type Group<
+  Row,
+  Keys extends readonly unknown[],
+  Aggregates extends Record<string, Aggregate>,
+  Count = number,
+> = Flat<
+  GroupKeys<Row, Extract<Keys[number], Path>, number extends Keys['length'] ? null : never> &
+    Computations<ComputedIn<Keys[number]>> &
+    Figures<Row, Aggregates, NullIfKeyless<Keys>, Count>
+>
+
+/** A row of a scan of groups, whose batches hold counts as 64-bit integers. */
+export type GroupRow<Row, Keys extends readonly unknown[], Aggregates extends Record<string, Aggregate>> = Group<
+  Row,
+  Keys,
+  Aggregates,
+  Stored<number, 'int64'>
 >
 
 /** Each aggregate on its own, so that the compiler points at the one whose column is misspelt. */

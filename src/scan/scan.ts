@@ -22,6 +22,7 @@ import type { FileSchema } from '../schema/file-schema.js'
 import { checkPath, type Path } from '../schema/path.js'
 import type { Batch } from '../vector/batch.js'
 import { RowIterator, releasedInTurn, rowChunks } from '../vector/batch.js'
+import type { MarkOf } from '../vector/value-types.js'
 import type { Aggregate, AggregateRequest } from './aggregate/functions.js'
 import type { AggregateResult } from './aggregate/result.js'
 import type { Explanation } from './explain/explanation.js'
@@ -32,6 +33,7 @@ import type {
   Computed,
   Figures,
   Group,
+  GroupRow,
   IfKnown,
   KnownAggregates,
   KnownOrder,
@@ -133,7 +135,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   }
 
   /** @internal */
-  static of<Row>(table: Table, options: ScanOptions): Scan<Row> {
+  static of<Row, Whole = Row>(table: Table, options: ScanOptions): Scan<Row, Whole> {
     checkScanOptions('options', options)
     const { pushdown, batchSize = DEFAULT_BATCH_SIZE } = options
     return new Scan(
@@ -239,14 +241,14 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   }
 
   /** Keeps one of each set of equal rows, in no particular order. Later steps see only the selected columns. */
-  distinct(): Scan<Row> {
+  distinct(): Scan<Row, Row & MarkOf<Whole>> {
     this.#refuseAfterSlice('distinct')
     if (this.#steps.order) throw new InvalidArgumentError('distinct cannot follow orderBy: swap them')
     return this.asSource(true)
   }
 
   /** @internal A scan that reads this one's result as its table, and so can take any step. */
-  asSource(isDistinct?: true): Scan<Row> {
+  asSource(isDistinct?: true): Scan<Row, Row & MarkOf<Whole>> {
     const input = { table: this.#table, steps: this.#steps, isDistinct }
     return Scan.of(
       derivedTable(input, () => this.output.fields),
@@ -261,7 +263,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   >(
     aggregate: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
     options: { readonly groupBy?: KnownPaths<Whole, Columns, 'structs'> } = {},
-  ): Promise<Scan<Group<Whole, Columns[number], Aggregates>>> {
+  ): Promise<Scan<GroupRow<Whole, Columns, Aggregates>, GroupRow<Whole, Columns, Aggregates> & MarkOf<Whole>>> {
     checkAggregateOptions('options', options)
     this.#refuseAfterSlice('groups')
     const { groupsTable } = await import('./stages/groups.js')
@@ -298,9 +300,10 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   }
 
   /** The rows in file order, column by column. */
-  batches(options: BatchOptions = {}): AsyncIterableIterator<Batch<Row>> {
+  batches(options: BatchOptions = {}): AsyncIterableIterator<Batch<Row & MarkOf<Whole>>> {
     checkBatchOptions('options', options)
-    return options.reuse ? releasedInTurn(this.lentBatches()) : this.#batches(this.#steps.batchSize)
+    const batches = options.reuse ? releasedInTurn(this.lentBatches()) : this.#batches(this.#steps.batchSize)
+    return batches as AsyncIterableIterator<Batch<Row & MarkOf<Whole>>>
   }
 
   /** @internal For a consumer that calls `release` on each batch when it has done with it, which may be much later. */
@@ -349,7 +352,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   aggregate<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly (Path | Computed)[]>(
     aggregates: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
     options: { readonly groupBy: KnownPaths<Whole, Columns, 'structs'> },
-  ): Promise<Group<Whole, Columns[number], Aggregates>[]>
+  ): Promise<Group<Whole, Columns, Aggregates>[]>
   async aggregate(
     aggregate: Record<string, Aggregate>,
     options: Pick<AggregateRequest, 'groupBy'> = {},
@@ -396,7 +399,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
    */
   plan(
     options?: PlanOptions & { readonly aggregate?: undefined; readonly groupBy?: undefined },
-  ): AsyncIterableIterator<ScanTask<Row, Row[]>>
+  ): AsyncIterableIterator<ScanTask<Row & MarkOf<Whole>, Row[]>>
   /**
    * Divides an aggregate into tasks, of which there is always at least one. `mergePartials` merges their partials into
    * what `aggregate()` would have given.
@@ -416,7 +419,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
       readonly aggregate?: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>
       readonly groupBy: KnownPaths<Whole, Columns, 'structs'>
     },
-  ): AsyncIterableIterator<ScanTask<never, Group<Whole, Columns[number], Aggregates>[]>>
+  ): AsyncIterableIterator<ScanTask<never, Group<Whole, Columns, Aggregates>[]>>
   async *plan(options: PlanOptions & Partial<AggregateRequest> = {}): AsyncIterableIterator<ScanTask<unknown>> {
     checkPlanOptions('options', options)
     const keeper = new StatsKeeper(this.#options.onProgress)

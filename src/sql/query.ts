@@ -11,6 +11,7 @@ import { remoteOptionsOf } from '../io/remote/options.js'
 import { SCAN_CHECKS, Scan, type ScanOptions } from '../scan/scan.js'
 import { nearestName } from '../schema/lookup.js'
 import { onlyTable, openAs, openEither } from '../table-formats/recognise.js'
+import type { Retyped } from '../vector/value-types.js'
 import { scanFor } from './plan.js'
 import { type Statement, StatementParser, withUrlsMasked } from './statement.js'
 
@@ -85,7 +86,7 @@ export function scanOfStatement(statement: Statement, source: Queryable, options
 export async function query<Row = Record<string, unknown>>(
   text: string,
   options: QueryOptions = {},
-): Promise<Scan<Row>> {
+): Promise<Scan<Row, Row & Retyped>> {
   refuseSurplus('query', arguments, 2)
   if (typeof text !== 'string') throw invalidArgument('the query', 'text', text)
   checkOptions('options', options)
@@ -97,5 +98,5 @@ export async function query<Row = Record<string, unknown>>(
   const source = tables
     ? tableFor(statement, tables)
     : await openFrom(statement.from.locations, { signal: running.signal, ...opening })
-  return (await scanOfStatement(statement, source, running)) as Scan<Row>
+  return (await scanOfStatement(statement, source, running)) as Scan<Row> as Scan<Row, Row & Retyped>
 }

@@ -1,7 +1,7 @@
 import { checkMethods, invalidArgument, showArgument } from '../base/arguments.js'
 import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js'
 import type { Field } from '../schema/field.js'
-import { BatchMemory, type BatchSupply, Column, FieldView } from './column.js'
+import { BatchMemory, type BatchSupply, Column, type ColumnOf, FieldView } from './column.js'
 import { structConverter } from './convert.js'
 import { checkRowFootprint, sliceOf } from './footprint.js'
 import type { Reading } from './value-options.js'
@@ -32,8 +32,14 @@ export class RowView {
   }
 }
 
-/** Some consecutive rows, column by column. It is the caller's to keep, unless it was asked for with `reuse`. */
-export class Batch<Row = Record<string, unknown>> {
+/**
+ * Some consecutive rows, column by column, in Arrow's layout. A batch is yours to keep after the next one arrives.
+ *
+ * The exception is a batch from `batches({ reuse: true })`. Its arrays may be shorter than their `buffer`, and they change or
+ * empty once you ask for the next batch. The old batch and its columns then throw {@link InvalidArgumentError}. What `slice`,
+ * `toRows`, `toArray` and `dictionary` gave you is still yours.
+ */
+export class Batch<out Row = Record<string, unknown>> {
   /** The number of rows. */
   readonly length: number
   readonly #view: RowView
@@ -58,10 +64,10 @@ export class Batch<Row = Record<string, unknown>> {
     return this.#view.columns.map((_, position) => this.#columnAt(position))
   }
 
-  /** The top-level column of exactly this name. */
-  column<Name extends keyof Row & string>(name: Name): Column<Row[Name]> {
+  /** The top-level column of exactly this name. Throws if there is none. */
+  column<Name extends keyof Row & string>(name: Name): ColumnOf<Row[Name], Row> {
     const position = this.#view.positions.get(name)
-    if (position !== undefined) return this.#columnAt(position) as Column<Row[Name]>
+    if (position !== undefined) return this.#columnAt(position) as ColumnOf<Row[Name], Row>
     const names = [...this.#view.positions.keys()]
     const listed = names.slice(0, 20).join(', ') + (names.length > 20 ? ', …' : '')
     throw new InvalidArgumentError(`the batch has no column ${showArgument(name)}; it has ${listed}`)
@@ -72,7 +78,7 @@ export class Batch<Row = Record<string, unknown>> {
     return this.rowsIn(0, this.length)
   }
 
-  /** A copy of the rows from `start` up to `end`, which is the caller's to keep. As for an array, negative ones count from the end. */
+  /** Copies the rows from `start` up to `end` into a batch that is yours to keep. As for an array, a negative index counts from the end. */
   slice(start = 0, end: number = this.length): Batch<Row> {
     this.#memory.check()
     const [from, to] = [start, end].map((index, i) => {

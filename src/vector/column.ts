@@ -6,6 +6,7 @@ import { converterFor } from './convert.js'
 import { checkRowFootprint } from './footprint.js'
 import { flatten } from './take.js'
 import type { Reading } from './value-options.js'
+import type { ValuesOf } from './value-types.js'
 import {
   type BytesVector,
   buffersOf,
@@ -88,9 +89,27 @@ export class BatchMemory {
   }
 }
 
-/** One column of a batch, or a child of a nested one. */
-export class Column<Value = unknown> {
-  /** Its own name, without its parents'. */
+/** A column of lists, whose one child holds their elements. */
+interface ListColumn<Value, Elements extends Column> extends Column<Value> {
+  /** The column of the elements, alone. */
+  readonly children: Elements[]
+}
+
+/** The column of a `Row` that has such values. Bytes and a map's entries are no lists. */
+export type ColumnOf<Value, Row> = [NonNullable<Value>] extends [Uint8Array | readonly (readonly [unknown, unknown])[]]
+  ? Column<Value, ValuesOf<Value, Row>>
+  : [NonNullable<Value>] extends [infer List extends NumericArray]
+    ? ListColumn<Value, Column<List[number], List>>
+    : [NonNullable<Value>] extends [readonly (infer Element)[]]
+      ? ListColumn<Value, ColumnOf<Element, Row>>
+      : Column<Value, ValuesOf<Value, Row>>
+
+/**
+ * One column of a {@link Batch}, or a child of a nested column, in Arrow's layout. `Value` is the type of an entry as a JavaScript
+ * value, and `Values` is the typed array that stores the entries.
+ */
+export class Column<Value = unknown, Values = NumericArray> {
+  /** The column's own name, without its parents' names. */
   readonly name: string
   /** The number of entries, nulls included. */
   readonly length: number
@@ -119,20 +138,37 @@ export class Column<Value = unknown> {
   }
 
   /**
-   * The stored values, whatever the `values` option says, with zeros under nulls. For text and binary of varying length,
-   * the bytes that `offsets` divide. A nested column has `children` instead, and throws.
+   * The stored values, whatever the {@link ValueOptions} say, with zeros under nulls. A nested column has `children` instead, and
+   * throws. In a typed scan, the compiler narrows the array by the row's type, and {@link Stored} makes it exact.
+   *
+   * | Column | Array |
+   * | --- | --- |
+   * | boolean | `Uint8Array`, a byte each |
+   * | integer | The typed array of its width and sign |
+   * | FLOAT16, FLOAT | `Float32Array` |
+   * | DOUBLE | `Float64Array` |
+   * | DATE, TIME in milliseconds | `Int32Array` |
+   * | TIMESTAMP, any other TIME | `BigInt64Array`, in the column's unit |
+   * | DECIMAL | `BigInt64Array`, unscaled: one word each up to 18 digits, two up to 38 and so on, the lowest first |
+   * | INT96 | `BigInt64Array`, two each: the nanosecond, then the seconds since 1970 |
+   * | INTERVAL | `Uint32Array`, three each: months, days and milliseconds |
+   * | UUID, fixed-length binary | `Uint8Array`, the same number of bytes each |
+   * | text, any other binary | `Uint8Array`, divided by `offsets` |
    */
-  get values(): NumericArray {
+  get values(): Values {
     const { field } = this.#view
     if (isNested(field.type)) {
       throw new InvalidArgumentError(`a ${field.type.kind} has no values of its own: see its children`, {
         column: this.name,
       })
     }
-    return (this.#flattened() as FixedVector | BytesVector).values
+    return (this.#flattened() as FixedVector | BytesVector).values as Values
   }
 
-  /** Entry `i` spans `offsets[i]` to `offsets[i + 1]`: of `values` for text and binary, of `children` for a list or map. */
+  /**
+   * Where each entry lies, if entries vary in length. Entry `i` spans `offsets[i]` to `offsets[i + 1]` of `values` for text and
+   * binary, and of `children` for a list or map.
+   */
   get offsets(): Int32Array | undefined {
     const flat = this.#flattened()
     return 'offsets' in flat ? flat.offsets : undefined
@@ -146,10 +182,13 @@ export class Column<Value = unknown> {
   }
 
   /**
-   * For text and binary that is still dictionary-encoded, the entries that `indices` pick. None is null, and some may be
-   * unused. Batches that share a dictionary give the same column.
+   * The entries that `indices` pick, for text and binary that is dictionary-encoded. None is null, and some may be unused.
+   * Reading it costs nothing, whereas `values` and `offsets` write every row's entry out.
+   *
+   * Batches that share a dictionary give the same column, so you can keep what you work out for its entries. Check for it in each
+   * batch, since writers stop using a dictionary when it grows large.
    */
-  get dictionary(): Column<NonNullable<Value>> | undefined {
+  get dictionary(): Column<NonNullable<Value>, Uint8Array> | undefined {
     const vector = this.#vector
     if (vector.kind !== 'dictionary') return undefined
     const { dictionaries } = this.#view
@@ -157,7 +196,7 @@ export class Column<Value = unknown> {
       dictionaries.get(vector.dictionary) ??
       new Column(this.#view, vector.dictionary, new BatchMemory(this.#memory.origin))
     dictionaries.set(vector.dictionary, entries)
-    return entries as Column<NonNullable<Value>>
+    return entries as Column<NonNullable<Value>, Uint8Array>
   }
 
   /** Where there is a `dictionary`, each entry's position in it. Under a null it means nothing. */

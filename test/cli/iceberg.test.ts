@@ -99,7 +99,9 @@ it.each([
 
 it('prints the schema and the plan', async () => {
   expect(await outputOf(['schema', folder])).toContain('optional int64 key = 1;')
-  expect(await outputOf(['schema', folder, '--ref', 'launch', '-f', 'typescript'])).toContain('id: number | null')
+  expect(await outputOf(['schema', folder, '--ref', 'launch', '-f', 'typescript'])).toContain(
+    "id: Stored<number, 'int32'> | null",
+  )
   expect(await outputOf(['explain', folder, '--where', 'key = 2'])).toContain('key = 2')
 })
 

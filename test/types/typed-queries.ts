@@ -23,6 +23,7 @@ import {
   type Predicate,
   runTask,
   type Scan,
+  type Stored,
   sum,
   type Timestamp,
 } from 'marquet'
@@ -80,9 +81,7 @@ rowsOf(rated.where(and(gt('rate', 1), eq('kind', 'a'))).orderBy(desc('rate'), 'a
 rowsOf(trips.select({ kind: rate }).select('kind')).are<{ kind: number }>(true)
 rowsOf(rated.select('rate', 'kind')).are<{ rate: number; kind: string }>(true)
 rowsOf(rated.select({ day }).select('rate', 'day')).are<{ rate: number; day: Timestamp }>(true)
-typeOf(await rated.aggregate({ best: max('rate') }, { groupBy: ['rate'] })).is<
-  { rate: number | null; best: number | null }[]
->(true)
+typeOf(await rated.aggregate({ best: max('rate') }, { groupBy: ['rate'] })).is<{ rate: number; best: number }[]>(true)
 // @ts-expect-error
 rated.where(gt('rat', 1))
 // @ts-expect-error
@@ -119,7 +118,7 @@ interface Figures {
 }
 typeOf(await trips.aggregate(figures)).is<Figures>(true)
 typeOf(await trips.aggregate({ n: count(rate, { where: 'fare > 1' }) }, { groupBy: ['kind', { day }] })).is<
-  { kind: string | null; day: Timestamp; n: number }[]
+  { kind: string; day: Timestamp; n: number }[]
 >(true)
 export const declared: Aggregate[] = [sum(rate), sum('fare', { where: expr`a` }), count({ where: eq('id', 1) })]
 await trips.explain({ aggregate: figures, groupBy: ['kind', { day }] })
@@ -135,11 +134,13 @@ const groups = await trips.groups({ n: count() }, { groupBy: ['driver.name', { d
 rowsOf(groups.where(gt('n', 1)).orderBy(desc('n'), 'driver.name')).are<{
   'driver.name': string | null
   day: Timestamp
-  n: number
+  n: Stored<number, 'int64'>
 }>(true)
-rowsOf(await trips.groups(figures)).are<Figures>(true)
+rowsOf(await trips.groups(figures)).are<{
+  [Name in keyof Figures]: Name extends 'kinds' ? Stored<number, 'int64'> : Figures[Name]
+}>(true)
 const looseGroups = await untyped.groups({ n: count() }, { groupBy: ['any'] })
-rowsOf(looseGroups.orderBy('any')).are<{ any: unknown; n: number }>(true)
+rowsOf(looseGroups.orderBy('any')).are<{ any: unknown; n: Stored<number, 'int64'> }>(true)
 ;(await trips.groups({ n: count() }, { groupBy: texts })).orderBy('anything', 'n')
 await write('groups.parquet', groups)
 toArrowStream(groups)

@@ -117,7 +117,7 @@ const [group] = await trips.aggregate(
   { groupBy: ['driver.name', '"sepal.length"'] },
 )
 typeOf([group['driver.name'], group['sepal.length'], group.seats] as const).is<
-  readonly [string | null, number | null, number | null]
+  readonly [string | null, number, number | null]
 >(true)
 
 // What is known only at run time is checked then.

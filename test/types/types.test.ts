@@ -1,11 +1,10 @@
-import { inspect } from 'node:util'
 import { expect, test } from 'vitest'
 import { open } from '../../src/index.js'
 import { everyType } from '../arrow/every-type.js'
 import { outputOf } from '../cli/marquet.js'
 import { tempFolder } from '../support/temp-folder.js'
 import { group, INT32, optional, required, writeParquet } from '../support/writer/index.js'
-import { compile, inProject } from './compile.js'
+import { codeOf, compile, inProject } from './compile.js'
 
 const folder = tempFolder()
 
@@ -18,6 +17,10 @@ test('typed rows narrow, and misspelt columns do not compile', () => {
 
 test('computed columns, orders and groups are typed', () => {
   expect(compile(folder, [inProject('test/types/typed-queries.ts')])).toBe('')
+})
+
+test('sums, groups and arrays have the narrowest types that are true', () => {
+  expect(compile(folder, [inProject('test/types/typed-values.ts')])).toBe('')
 })
 
 test.each([
@@ -46,16 +49,6 @@ test('the compiler names the misspelt column', () => {
   expect(complaints).toMatch(/NoSuchColumn<"amonut">/)
   expect(complaints).toMatch(/NoSuchColumn<"aumont">/)
 })
-
-/** Code that makes a value of the same type. */
-function codeOf(value: unknown): string {
-  if (value instanceof Uint8Array) return 'new Uint8Array()'
-  if (value instanceof Map) return `new Map(${codeOf([...value])})`
-  if (Array.isArray(value)) return `[${value.map(codeOf)}]`
-  if (typeof value !== 'object' || value === null) return inspect(value)
-  if ('epochSeconds' in value) return 'timestamp'
-  return `{${Object.entries(value).map(([name, item]) => `${JSON.stringify(name)}: ${codeOf(item)}`)}}`
-}
 
 async function compileRowsOf(file: Uint8Array, more: string): Promise<string> {
   folder.write('row.ts', await interfaceOf(file))
@@ -96,12 +89,20 @@ test('names stay text', async () => {
   const row = Object.fromEntries(names.map(name => [name, 1]))
   const file = writeParquet([...fields, optional('inner', group(...fields))], [{ ...row, inner: row }])
   expect(await compileRowsOf(file, "scan.select('a b', ['inner', '007'], 'twice_1', '__proto__')")).toBe('')
-  expect(await interfaceOf(file)).toContain('  "*/\\n\\u2028\\u001b": number\n')
+  expect(await interfaceOf(file)).toContain('  "*/\\n\\u2028\\u001b": Stored<number, \'int32\'>\n')
 })
 
 test('the interface is plain to read', async () => {
   const file = writeParquet([required('id', INT32), optional('at', group(optional('x', INT32)))], [])
   expect(await interfaceOf(file)).toBe(
-    'export interface Row {\n  id: number\n  at: {\n    x: number | null\n  } | null\n}\n',
+    `import type { Stored } from 'marquet'
+
+export interface Row {
+  id: Stored<number, 'int32'>
+  at: {
+    x: Stored<number, 'int32'> | null
+  } | null
+}
+`,
   )
 })

@@ -2,6 +2,7 @@ import { checkMethods, refuseSurplus } from '../../base/arguments.js'
 import { SourceError } from '../../base/errors.js'
 import { formatPath, type Path } from '../../schema/path.js'
 import type { JsonNode } from '../../table/json/node.js'
+import type { KeepsTypes, Retyped } from '../../vector/value-types.js'
 import { type IcebergTable, loadWriter, tableFrom, tableOf } from '../table.js'
 import type { CatalogTableOptions, DropTableOptions, NamespaceOptions } from '../write/catalog-changes.js'
 import { AwsLogin, awsServiceAt } from './aws.js'
@@ -71,10 +72,13 @@ export class Catalog {
    * The catalog is asked to vend credentials for the files, unless the option of the table's store has credentials of
    * its own or is `anonymous`. A table that demands server-side scan planning is an `UnsupportedError`.
    */
-  async loadTable<Row = Record<string, unknown>>(
+  loadTable<Row = Record<string, unknown>>(
     name: Path,
-    options: LoadTableOptions = {},
-  ): Promise<IcebergTable<Row>> {
+    options?: LoadTableOptions & KeepsTypes,
+  ): Promise<IcebergTable<Row>>
+  /** The same, with `values` options that may change the types of numbers. */
+  loadTable<Row = Record<string, unknown>>(name: Path, options?: LoadTableOptions): Promise<IcebergTable<Row & Retyped>>
+  async loadTable<Row>(name: Path, options: LoadTableOptions = {}): Promise<IcebergTable<Row>> {
     checkLoadTableOptions('options', options)
     const session = this.#session
     return tableOf(await session.connection.send(session.tableCall(tableParts(name), options), options.signal))
@@ -99,10 +103,16 @@ export class Catalog {
    * Without a `location`, the catalog chooses where the files go. In Glue, they go in a folder of the table's name
    * under its database's location.
    */
-  async createTable<Row = Record<string, unknown>>(
+  createTable<Row = Record<string, unknown>>(
+    name: Path,
+    options: CatalogTableOptions<NoInfer<Row>> & KeepsTypes,
+  ): Promise<IcebergTable<Row>>
+  /** The same, with `values` options that may change the types of numbers. */
+  createTable<Row = Record<string, unknown>>(
     name: Path,
     options: CatalogTableOptions<NoInfer<Row>>,
-  ): Promise<IcebergTable<Row>> {
+  ): Promise<IcebergTable<Row & Retyped>>
+  async createTable<Row>(name: Path, options: CatalogTableOptions<NoInfer<Row>>): Promise<IcebergTable<Row>> {
     return tableFrom(writer => writer.createCatalogTable(this.#session, name, options))
   }
 

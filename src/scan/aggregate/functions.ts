@@ -49,10 +49,13 @@ function figure<Fn extends AggregateFunction, Column extends Path | Expr>(
   return options.where === undefined ? { fn, ...argument } : { fn, ...argument, where: options.where }
 }
 
-type OfColumn<Fn extends AggregateFunction> = <const Column extends Path | Expr = Path>(
-  column: Column,
-  options?: AggregateOptions,
-) => Aggregate<Fn, Column>
+/** The type says whether a figure has a filter of its own, which can leave a group without a value. */
+interface OfColumn<Fn extends AggregateFunction> {
+  /** The figure of all the rows. */
+  <const Column extends Path | Expr = Path>(column: Column): Aggregate<Fn, Column> & { readonly where?: undefined }
+  /** The figure of the rows that pass a filter. */
+  <const Column extends Path | Expr = Path>(column: Column, options?: AggregateOptions): Aggregate<Fn, Column>
+}
 
 const ofColumn = <Fn extends AggregateFunction>(fn: Fn): OfColumn<Fn> =>
   function <Column extends Path | Expr>(column: Column, options?: AggregateOptions) {
@@ -60,7 +63,7 @@ const ofColumn = <Fn extends AggregateFunction>(fn: Fn): OfColumn<Fn> =>
     const hasOptions = typeof options !== 'number'
     refuseSurplus(fn, arguments, hasOptions ? 2 : 1)
     return figure(fn, { column: (isExpr(column) ? column : checkPath(column)) as Column }, hasOptions ? options : {})
-  }
+  } as OfColumn<Fn>
 
 /** The number of rows, or of those in which a column or an expression is not null. */
 export function count<const Column extends Path | Expr = Path>(
