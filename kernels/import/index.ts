@@ -4,6 +4,7 @@
 // a `limit`. They know only the usual spellings, and return the first cell that has another for JavaScript to judge.
 
 export { countBits } from '../bitmap'
+export { xxHash64 } from '../bloom'
 export { splitAddress } from './cells'
 export { setDialect, splitRecord, splitRows } from './csv'
 export { countKnownForms, learnForm } from './forms'

@@ -33,14 +33,12 @@ export function closeUpSlots(address: usize, limit: usize, positions: usize): vo
   }
 }
 
-/** Marks the cells of objects or lists. False if one is of another kind. */
-export function markPresent(address: usize, limit: usize, kind: u32, validity: usize): bool {
+/** Marks the cells of objects or lists. */
+export function markPresent(address: usize, limit: usize, kind: u32, validity: usize): void {
   for (; address < limit; address = cellAt(address).next) {
     const cell = cellAt(address)
     if (kindOf(cell) === kind) markValid(validity, cell.slot)
-    else if (kindOf(cell) !== NULL) return false
   }
-  return true
 }
 
 /** Gives the number of elements. Those of a list are the ones that lie before the next list. */

@@ -1,8 +1,9 @@
 // From the command's flags to the library's options.
 
 import { EvaluationError, InvalidArgumentError } from '../base/errors.js'
+import { isDelimited } from '../import/formats.js'
 import type { OpenOptions, Scan, ScanOptions } from '../index.js'
-import { type FormatName, isDelimited } from './formats.js'
+import type { FormatName } from './formats.js'
 import { parseHeaders, parseLimits } from './lists.js'
 
 export interface Flags {

@@ -1,4 +1,5 @@
 import type { ArrowOptions } from '../arrow/index.js'
+import { isDelimited } from '../import/formats.js'
 import type { Scan } from '../index.js'
 import { type Batch, stringify } from '../index.js'
 import { type CsvDialect, csvField, FormulaEscaper } from '../text/csv.js'
@@ -18,8 +19,6 @@ export interface Format {
   rows(columns: readonly (readonly unknown[])[], count: number): string
   end(): string
 }
-
-export const isDelimited = (format: string): format is 'csv' | 'tsv' => format === 'csv' || format === 'tsv'
 
 interface EscapingFlags {
   /** When this is undefined, only text that looks like a formula is escaped. */

@@ -9,12 +9,18 @@ import { withManual } from './manual.js'
 import { addQueryCommands, addSnapshotsCommand } from './query-commands.js'
 import { addReportCommands, addTaskCommands, addViewCommand } from './subcommands.js'
 import { addTableCommands } from './tables/flags.js'
+import { withTextFlags } from './text-flags.js'
+
+/** The commands that read rows, and so take CSV and JSON. `convert` and `append` add these flags themselves. */
+const READ_TEXT = ['schema', 'head', 'count', 'cat', 'agg', 'sql', 'explain', 'profile', 'diff']
 
 const DETAILS = `\`marquet COMMAND --help\` gives a command's flags and examples, and \`marquet help COMMAND\` adds its rules.
 
 ## Sources
 
 A source is a file, a folder, a glob or a URL, as for [a dataset](../concepts/datasets.md). \`-\` is standard input. It and other pipes are first copied to a temporary file, since Parquet is read from its end. Requests go through the proxy that \`https_proxy\`, \`http_proxy\` or \`all_proxy\` names, except to the hosts in \`no_proxy\`.
+
+A source may also be [CSV, TSV or JSON](text-formats.md), gzipped or not. It is known by its extension, or else by \`--from\`, which standard input needs. Every command that reads rows takes text. \`info\`, \`inspect\`, \`verify\`, \`plan\` and \`view\` need Parquet.
 
 An [Iceberg or Delta table](../concepts/tables.md) must be the only source. Name it by its folder, URL or prefix in a bucket. An Iceberg table can also be named by a \`*.metadata.json\` file, or as \`namespace.table\` with \`--catalog\`; in a folder on a web server, it needs \`metadata/version-hint.text\`. A folder that holds both kinds, as under UniForm, is read as a Delta table, since its Iceberg metadata is a copy that may lag. The flags that say how files make a dataset, such as \`--merge-schema\` and \`--partitions\`, are wrong usage with a table.
 
@@ -60,6 +66,7 @@ export function createProgram(output: OutputConfiguration = {}): Command {
   addSnapshotsCommand(program)
   addTableCommands(program)
   addTaskCommands(program)
+  for (const command of program.commands) if (READ_TEXT.includes(command.name())) withTextFlags(command)
   addCompletionCommand(program)
   addHelpCommand(program)
   return withManual(program, { details: DETAILS, examples: [] })

@@ -10,7 +10,7 @@ import { outputEnded, print, withStats } from './output.js'
 import { batchSizeFor, columnNames, formatFor, formatOf, printBatches } from './print-rows.js'
 import { queryOf } from './query.js'
 import { Reporter } from './reporter.js'
-import { openSources } from './sources.js'
+import { openParquet } from './sources.js'
 import { linked, type TaskLinks, TaskTally } from './task-links.js'
 
 const STANDARD_INPUT = '<stdin>'
@@ -64,7 +64,7 @@ type PlanFlags = Flags & { readonly targetBytes?: number }
 async function* tasksOf(operands: readonly string[], flags: PlanFlags): AsyncGenerator<ScanTask, void, void> {
   if (flags.select !== undefined || flags.groupBy !== undefined)
     refuseFlags(flags, ['columns'], 'applies only to a plan of rows')
-  const { scan, request: aggregates } = await queryOf(await openSources(operands, flags), flags, {})
+  const { scan, request: aggregates } = await queryOf(await openParquet(operands, flags), flags, {})
   const request = { ...aggregates, targetBytes: flags.targetBytes }
   yield* scan.plan(request as Pick<typeof request, 'targetBytes'>)
 }

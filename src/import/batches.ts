@@ -1,19 +1,30 @@
 // Reads the pieces of surveyed inputs in order, on the pool's workers and, while they are busy, on the calling thread.
 
-import { setImmediate as nextTurn } from 'node:timers/promises'
-import { LimitExceededError, locate } from '../base/errors.js'
-import { areThreadsForced } from '../base/pace.js'
-import type { FileSchema } from '../schema/file-schema.js'
+import { LimitExceededError } from '../base/errors.js'
+import { areThreadsForced, LISTENING_MS, pace } from '../base/pace.js'
+import { countRows, type RowRanges } from '../base/row-ranges.js'
+import { hasChanged } from '../io/byte-source.js'
+import type { TextRequest } from '../scan/table.js'
 import { Call } from '../threads/call.js'
 import { type PoolWorker, pool } from '../threads/pool.js'
 import type { VectorBatch } from '../vector/vector.js'
-import { openText } from './decode.js'
-import type { ImportOptions, TextTable } from './options.js'
-import { type PieceOrder, readPiece } from './pieces.js'
+import { openText, READ_BYTES, readStored, type TextStream } from './decode.js'
+import type { ImportOptions } from './options.js'
+import { type Piece, type PieceOrder, readPiece } from './pieces.js'
+import { WORKERS_READ_PIECES } from './runtime.js'
 import type { SurveyedInput } from './text-window.js'
-import { type ColumnPlan, changed } from './vectors.js'
+import type { ColumnPlan } from './vectors.js'
 
-type PlannedInput = SurveyedInput & Partial<Pick<PieceOrder, 'csv'>>
+export type PlannedInput = SurveyedInput & Partial<Pick<PieceOrder, 'csv'>>
+
+export interface WantedPiece {
+  readonly planned: PlannedInput
+  readonly piece: Piece
+  /** Counted from the piece's first. */
+  readonly rows: RowRanges
+}
+
+type Request = TextRequest & Pick<ImportOptions, 'encoding' | 'nulls' | 'namesFlags'>
 
 /** A worker is started for each so much text. */
 const BYTES_PER_WORKER = 8 << 20
@@ -25,36 +36,83 @@ const PIECE_BUDGET_BYTES = 4 << 20
 const BYTES_PER_MS = 300_000
 
 /** Starts the workers that so much text repays, without waiting for them. Gives their number. */
-export function startWorkers(bytes: number, { threads = pool.defaultThreads }: ImportOptions): number {
+export function startWorkers(bytes: number, threads: number = pool.defaultThreads): number {
+  if (!WORKERS_READ_PIECES) return 0
   const count =
     areThreadsForced() && threads > 1 ? threads : Math.min(threads - 1, Math.floor(bytes / BYTES_PER_WORKER))
   pool.grow(count)
   return count
 }
 
+const endOf = ({ offset, length }: Piece): number => offset + length
+
+/** Gives the text of wanted pieces, which are asked for in their order. */
+class PieceTexts {
+  readonly #wanted: readonly WantedPiece[]
+  readonly #request: Request
+  /** What was last read of an input that can be read anywhere. */
+  #held: { readonly planned: PlannedInput; readonly offset: number; readonly bytes: Uint8Array } | undefined
+  /** An input that can be read only from its start, and how much of its text has been. */
+  #streamed: { readonly planned: PlannedInput; readonly stream: TextStream; offset: number } | undefined
+
+  constructor(wanted: readonly WantedPiece[], request: Request) {
+    this.#wanted = wanted
+    this.#request = request
+  }
+
+  async at(position: number): Promise<PieceOrder['text']> {
+    const { planned, piece } = this.#wanted[position]
+    const { input, textStart } = planned
+    const file = input.source.localFile
+    this.#request.keeper.countFile(input, textStart === undefined ? 0 : piece.length)
+    if (textStart === undefined) return this.#fromStream(planned, piece)
+    if (file) return { file, offset: textStart + piece.offset }
+    let held = this.#held
+    if (held?.planned !== planned || endOf(piece) > held.offset + held.bytes.length) {
+      const length = this.#endOfRun(position) - piece.offset
+      const bytes = await readStored(input, textStart + piece.offset, length, this.#request.signal)
+      held = this.#held = { planned, offset: piece.offset, bytes }
+    }
+    // A copy, since a worker would be sent all of a view's buffer.
+    return held.bytes.slice(piece.offset - held.offset, endOf(piece) - held.offset)
+  }
+
+  /** Pieces that follow each other are read together, so that a remote file takes few requests. */
+  #endOfRun(position: number): number {
+    const { planned, piece: first } = this.#wanted[position]
+    let end = endOf(first)
+    for (let next = this.#wanted[++position]; next?.planned === planned; next = this.#wanted[++position]) {
+      if (next.piece.offset !== end || endOf(next.piece) > first.offset + READ_BYTES) break
+      end = endOf(next.piece)
+    }
+    return end
+  }
+
+  async #fromStream(planned: PlannedInput, piece: Piece): Promise<Uint8Array> {
+    const { input } = planned
+    if (this.#streamed?.planned !== planned) {
+      const onBytes = (count: number): void => this.#request.keeper.countFile(input, count)
+      this.#streamed = { planned, stream: await openText(input, { ...this.#request, onBytes }), offset: 0 }
+    }
+    const streamed = this.#streamed
+    const bytes = new Uint8Array(piece.length)
+    await streamed.stream.skip(piece.offset - streamed.offset)
+    if ((await streamed.stream.readInto(bytes)) < bytes.length) throw hasChanged(input.name)
+    streamed.offset = endOf(piece)
+    return bytes
+  }
+}
+
 async function* ordersOf(
+  wanted: readonly WantedPiece[],
   columns: readonly ColumnPlan[],
-  inputs: readonly PlannedInput[],
-  options: ImportOptions,
-  mayBeSparse: boolean,
+  request: Request,
 ): AsyncGenerator<PieceOrder, void, void> {
-  for (const { input, local, pieces, csv } of inputs) {
-    const common = { file: input.name, columns, nulls: options.nulls, csv, mayBeSparse }
-    if (local) {
-      for (const piece of pieces) {
-        options.onBytes?.(piece.length)
-        yield { ...common, piece, text: { file: local.file, offset: local.offset + piece.offset } }
-      }
-      continue
-    }
-    const stream = await openText(input, options)
-    let offset = 0
-    for (const piece of pieces) {
-      const bytes = new Uint8Array(piece.offset + piece.length - offset)
-      if ((await stream.readInto(bytes)) < bytes.length) throw locate(changed(), { file: input.name })
-      offset += bytes.length
-      yield { ...common, piece, text: bytes.subarray(bytes.length - piece.length) }
-    }
+  const { nulls, namesFlags, mayBeSparse = false } = request
+  const texts = new PieceTexts(wanted, request)
+  for (const [i, { planned, piece, rows }] of wanted.entries()) {
+    const { input, csv } = planned
+    yield { file: input.name, piece, rows, text: await texts.at(i), columns, nulls, namesFlags, csv, mayBeSparse }
   }
 }
 
@@ -96,7 +154,11 @@ function readOn(worker: PoolWorker, order: PieceOrder): Reading {
   return reading
 }
 
-async function* batchesOf(orders: AsyncIterator<PieceOrder>, workers: number): AsyncGenerator<VectorBatch, void, void> {
+async function* batchesOf(
+  orders: AsyncIterator<PieceOrder>,
+  workers: number,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<VectorBatch, void, void> {
   const queue: Reading[] = []
   const most = PIECES_PER_WORKER * (workers + 1)
   const piecesOn = (worker: PoolWorker): number => queue.filter(reading => reading.worker === worker).length
@@ -114,23 +176,20 @@ async function* batchesOf(orders: AsyncIterator<PieceOrder>, workers: number): A
         queue.shift()
       }
       // Workers' batches and Ctrl-C are heard only between turns of the event loop.
-      await nextTurn()
+      await pace(signal, LISTENING_MS)
     }
   } finally {
     for (const reading of queue) reading.cancel?.()
   }
 }
 
-export function textTable(
-  schema: FileSchema,
+/** Without columns, the survey has the answer. */
+export async function* readPieces(
+  wanted: readonly WantedPiece[],
   columns: readonly ColumnPlan[],
-  inputs: readonly PlannedInput[],
-  options: ImportOptions,
-): TextTable {
-  const bytes = inputs.flatMap(({ pieces }) => pieces).reduce((sum, { length }) => sum + length, 0)
-  return {
-    schema,
-    batches: ({ sparse = false } = {}) =>
-      batchesOf(ordersOf(columns, inputs, options, sparse), startWorkers(bytes, options)),
-  }
+  request: Request,
+): AsyncGenerator<VectorBatch, void, void> {
+  if (columns.length === 0) return yield* wanted.map(({ rows }) => ({ length: countRows(rows), vectors: [] }))
+  const bytes = wanted.reduce((sum, { piece }) => sum + piece.length, 0)
+  yield* batchesOf(ordersOf(wanted, columns, request), startWorkers(bytes, request.threads), request.signal)
 }

@@ -1,8 +1,5 @@
 // An input's bytes as UTF-8. Even a last piece is streamed, since Node 20 otherwise takes Windows-1252 for Latin-1.
 
-import { pipeline } from 'node:stream'
-import { setImmediate as nextTurn } from 'node:timers/promises'
-import { createGunzip } from 'node:zlib'
 import { analyse, type Match } from 'chardet'
 import {
   CorruptFileError,
@@ -12,43 +9,51 @@ import {
   MarquetError,
   messageOf,
 } from '../base/errors.js'
+import { pace } from '../base/pace.js'
 import { type FileIdentity, readExactly } from '../io/byte-source.js'
-import type { ImportOptions, TextInput } from './options.js'
-import { readLocal } from './pieces.js'
+import { type ImportOptions, setting, type TextInput, type Wording } from './options.js'
+import { gunzipped, readLocal } from './runtime.js'
+import { ENCODER } from './splitter.js'
+
+type ReadOptions = Pick<ImportOptions, 'encoding' | 'signal' | 'onBytes' | 'namesFlags'>
 
 /** Few enough requests for a remote file. */
-const READ_BYTES = 4 << 20
+export const READ_BYTES = 4 << 20
 /** What is inflated or decoded at a time. */
 const CHUNK_BYTES = 256 << 10
 
-const read = ({ name, source }: TextInput, offset: number, length: number): Promise<Uint8Array> =>
-  readExactly(source, offset, length).catch(error => Promise.reject(locate(error, { file: name })))
+export const readStored = (
+  { name, source }: TextInput,
+  offset: number,
+  length: number,
+  signal: AbortSignal | undefined,
+): Promise<Uint8Array> =>
+  readExactly(source, offset, length, signal).catch(error => Promise.reject(locate(error, { file: name })))
 
-async function* storedChunks(input: TextInput, options: ImportOptions): AsyncGenerator<Uint8Array> {
+async function* storedChunks(input: TextInput, options: ReadOptions): AsyncGenerator<Uint8Array> {
   const { source } = input
   for (let offset = 0; offset < source.size; offset += READ_BYTES) {
     const length = Math.min(READ_BYTES, source.size - offset)
-    const bytes = await read(input, offset, length)
+    const bytes = await readStored(input, offset, length, options.signal)
     for (let start = 0; start < length; start += CHUNK_BYTES) {
-      // Reads may block, and Ctrl-C is heard only between turns of the event loop.
-      await nextTurn()
       options.onBytes?.(Math.min(CHUNK_BYTES, length - start))
       yield bytes.subarray(start, start + CHUNK_BYTES)
     }
   }
 }
 
-const headOf = (input: TextInput): Promise<Uint8Array> => read(input, 0, Math.min(HEAD_BYTES, input.source.size))
+const headOf = (input: TextInput, { signal }: ReadOptions): Promise<Uint8Array> =>
+  readStored(input, 0, Math.min(HEAD_BYTES, input.source.size), signal)
 
 const isGzip = (head: Uint8Array): boolean => head[0] === 0x1f && head[1] === 0x8b
 
-async function* chunksOf(input: TextInput, head: Uint8Array, options: ImportOptions): AsyncGenerator<Uint8Array> {
+async function* chunksOf(input: TextInput, head: Uint8Array, options: ReadOptions): AsyncGenerator<Uint8Array> {
   const stored = storedChunks(input, options)
   if (!isGzip(head)) return yield* stored
   try {
-    // A failure reaches the loop through the last stream.
-    yield* pipeline(stored, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})
+    yield* gunzipped(stored, CHUNK_BYTES)
   } catch (cause) {
+    options.signal?.throwIfAborted()
     if (cause instanceof MarquetError) throw cause
     throw new CorruptFileError(`its gzip data is damaged: ${messageOf(cause)}`, { file: input.name, cause })
   }
@@ -57,11 +62,8 @@ async function* chunksOf(input: TextInput, head: Uint8Array, options: ImportOpti
 const STREAM = { stream: true }
 /** Enough for a byte-order mark or the zeros of UTF-16, and too few for other text to pass for UTF-8 against `--encoding`. */
 const HEAD_BYTES = 6
-const ADVICE =
-  "give --encoding windows-1252 for Excel's CSV in Western languages, or another such as windows-1250, shift_jis or utf-16le"
 
 const OTHER_FORMATS = [
-  ['PAR1\x15', 'it is Parquet, not text: give --from parquet'],
   ['PK\x03\x04', 'it is a ZIP archive or a workbook, not text: unpack it, or save it as CSV'],
   ['\xd0\xcf\x11\xe0', 'it is an Excel workbook, not text: save it as CSV'],
   ['\xff\xfe\0\0', 'it is UTF-32: save it as UTF-8'],
@@ -77,8 +79,11 @@ function encodingOf(head: Uint8Array, given = 'utf-8'): string {
   return analyse(head).find(isEvident)?.name ?? given
 }
 
-export const notText = (encoding: string, place: ErrorPlace): CorruptFileError =>
-  new CorruptFileError(`the text is not ${encoding.toUpperCase()}; ${ADVICE}`, place)
+export function notText(encoding: string, wording: Wording, place: ErrorPlace): CorruptFileError {
+  const usual = `${setting(wording, 'encoding', 'windows-1252')} for Excel's CSV in Western languages`
+  const advice = `give ${usual}, or another such as windows-1250, shift_jis or utf-16le`
+  return new CorruptFileError(`the text is not ${encoding.toUpperCase()}; ${advice}`, place)
+}
 
 /** Undefined for bytes that the encoding does not allow. Without any, the text ends. */
 function decoded(decoder: TextDecoder, bytes?: Uint8Array): string | undefined {
@@ -92,31 +97,38 @@ function decoded(decoder: TextDecoder, bytes?: Uint8Array): string | undefined {
 const lineBreaksIn = (text: string): number => text.split(text.includes('\n') ? '\n' : '\r').length - 1
 
 /** Reads the input again to name the line. A U+FFFD does not show the place, since valid text may have one. */
-export async function invalidText(input: TextInput, encoding: string): Promise<CorruptFileError> {
+export async function invalidText(input: TextInput, encoding: string, options: ReadOptions): Promise<CorruptFileError> {
+  const { signal } = options
   const [ahead, behind] = [0, 1].map(() => new TextDecoder(encoding, { fatal: true }))
   let line = 1
-  for await (const chunk of chunksOf(input, await headOf(input), {})) {
+  for await (const chunk of chunksOf(input, await headOf(input, options), { signal })) {
+    await pace(signal)
     // Only the chunk that fails is decoded a byte at a time.
     const step = decoded(ahead, chunk) === undefined ? 1 : chunk.length
     let valid = ''
     for (let start = 0; start < chunk.length; start += step) {
       const text = decoded(behind, chunk.subarray(start, start + step))
-      if (text === undefined) return notText(encoding, { file: input.name, line: line + lineBreaksIn(valid) })
+      if (text === undefined) return notText(encoding, options, { file: input.name, line: line + lineBreaksIn(valid) })
       valid += text
     }
     line += lineBreaksIn(valid)
   }
-  return notText(encoding, { file: input.name, line })
+  return notText(encoding, options, { file: input.name, line })
 }
 
-function decoderFor(head: Uint8Array, file: string, given: string | undefined): TextDecoder {
+function decoderFor(head: Uint8Array, file: string, { encoding, namesFlags }: ReadOptions): TextDecoder {
   const start = String.fromCharCode(...head)
+  if (start.startsWith('PAR1\x15'))
+    throw new InvalidArgumentError(
+      `it is Parquet, not text: ${namesFlags ? 'give --from parquet' : 'read it with open'}`,
+      { file },
+    )
   const other = OTHER_FORMATS.find(([magic]) => start.startsWith(magic))
   if (other) throw new InvalidArgumentError(other[1], { file })
-  return new TextDecoder(encodingOf(head, given), { fatal: true })
+  return new TextDecoder(encodingOf(head, encoding), { fatal: true })
 }
 
-const BYTE_ORDER_MARK = Buffer.from('\ufeff')
+const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf]
 
 /** UTF-8 passes unchecked. Bytes that another encoding does not allow are an error. */
 async function* inUtf8(
@@ -124,11 +136,12 @@ async function* inUtf8(
   decoder: TextDecoder,
   first: Uint8Array,
   rest: AsyncIterable<Uint8Array>,
+  options: ReadOptions,
 ): AsyncGenerator<Uint8Array> {
   async function decode(bytes?: Uint8Array): Promise<Uint8Array> {
     const text = decoded(decoder, bytes)
-    if (text === undefined) throw await invalidText(input, decoder.encoding)
-    return Buffer.from(text)
+    if (text === undefined) throw await invalidText(input, decoder.encoding, options)
+    return ENCODER.encode(text)
   }
 
   if (decoder.encoding === 'utf-8') {
@@ -141,55 +154,58 @@ async function* inUtf8(
 }
 
 const markLengthOf = (head: Uint8Array): number =>
-  BYTE_ORDER_MARK.equals(head.subarray(0, BYTE_ORDER_MARK.length)) ? BYTE_ORDER_MARK.length : 0
+  BYTE_ORDER_MARK.every((byte, i) => head[i] === byte) ? BYTE_ORDER_MARK.length : 0
 
 /** An input's text in UTF-8, without a byte-order mark. */
 export interface TextStream {
   /** The input's own. If that is UTF-8, whoever reads has to check the bytes. */
   readonly encoding: string
-  /** Present where the text is a local file's own bytes, from an offset on, so that any thread can read any part. */
-  readonly local?: { readonly file: FileIdentity; readonly offset: number }
+  /** Present where the text is the file's own bytes, from this offset on, so that any part can be read by itself. */
+  readonly textStart?: number
   /** Gives the number of bytes, which is less than there is room for only at the end. */
   readInto(target: Uint8Array): Promise<number>
+  skip(length: number): Promise<unknown>
 }
 
-function localStream(file: FileIdentity, start: number, { onBytes }: ImportOptions): TextStream {
-  let offset = start
+function localStream(file: FileIdentity, textStart: number, { onBytes, signal }: ReadOptions): TextStream {
+  let offset = textStart
   async function readInto(target: Uint8Array): Promise<number> {
-    await nextTurn()
+    await pace(signal)
     const length = Math.min(target.length, file.size - offset)
     readLocal(file, offset, target.subarray(0, length))
-    onBytes?.(offset === start ? start + length : length)
+    onBytes?.(offset === textStart ? textStart + length : length)
     offset += length
     return length
   }
-  return { encoding: 'utf-8', local: { file, offset: start }, readInto }
+  return { encoding: 'utf-8', textStart, readInto, skip: async length => (offset += length) }
 }
 
-function chunkStream(encoding: string, chunks: AsyncIterator<Uint8Array>): TextStream {
+function chunkStream(encoding: string, chunks: AsyncIterator<Uint8Array>, { signal }: ReadOptions): TextStream {
   let chunk: Uint8Array = new Uint8Array(0)
-  async function readInto(target: Uint8Array): Promise<number> {
+  async function advance(length: number, target?: Uint8Array): Promise<number> {
     for (let filled = 0; ; ) {
-      const part = chunk.subarray(0, target.length - filled)
-      target.set(part, filled)
+      const part = chunk.subarray(0, length - filled)
+      target?.set(part, filled)
       filled += part.length
       chunk = chunk.subarray(part.length)
-      if (filled === target.length) return filled
+      if (filled === length) return filled
+      await pace(signal)
       const next = await chunks.next()
       if (next.done) return filled
       chunk = next.value
     }
   }
-  return { encoding, readInto }
+  return { encoding, readInto: target => advance(target.length, target), skip: advance }
 }
 
-export async function openText(input: TextInput, options: ImportOptions): Promise<TextStream> {
+export async function openText(input: TextInput, options: ReadOptions): Promise<TextStream> {
   const { name, source } = input
-  const head = await headOf(input)
-  if (source.localFile && !isGzip(head) && decoderFor(head, name, options.encoding).encoding === 'utf-8')
-    return localStream(source.localFile, markLengthOf(head), options)
+  const head = await headOf(input, options)
+  const isPlain = !isGzip(head) && decoderFor(head, name, options).encoding === 'utf-8'
+  if (isPlain && source.localFile) return localStream(source.localFile, markLengthOf(head), options)
   const chunks = chunksOf(input, head, options)
   const first: Uint8Array = (await chunks.next()).value ?? new Uint8Array(0)
-  const decoder = decoderFor(first.subarray(0, HEAD_BYTES), name, options.encoding)
-  return chunkStream(decoder.encoding, inUtf8(input, decoder, first, chunks))
+  const decoder = decoderFor(first.subarray(0, HEAD_BYTES), name, options)
+  const stream = chunkStream(decoder.encoding, inUtf8(input, decoder, first, chunks, options), options)
+  return isPlain ? { ...stream, textStart: markLengthOf(head) } : stream
 }

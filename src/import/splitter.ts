@@ -1,11 +1,14 @@
 // An instance of the kernels in `kernels/import`, where each is documented, with a piece of text and its cells.
 
+import { bytesOf, joinPieces } from '../base/bytes.js'
 import { Arena, type KernelModule, type Region } from '../wasm/arena.js'
 import type { Address, Kernels } from '../wasm/kernels.js'
 import { instantiate, sharedModule } from '../wasm/module.js'
 
 // biome-ignore format: one signature a line is easier to check against the kernels
 interface ImportKernels extends KernelModule, Pick<Kernels, 'countBits'> {
+  xxHash64(source: Address, length: number): bigint
+
   splitAddress(): Address
   setDialect(bytes: number, length: number, quotes: boolean, backslashes: boolean, padded: boolean): void
   splitRecord(): number
@@ -17,7 +20,7 @@ interface ImportKernels extends KernelModule, Pick<Kernels, 'countBits'> {
 
   inheritSlots(cell: Address, limit: Address): number
   closeUpSlots(cell: Address, limit: Address, positions: Address): void
-  markPresent(cell: Address, limit: Address, kind: number, validity: Address): number
+  markPresent(cell: Address, limit: Address, kind: number, validity: Address): void
   readOffsets(cell: Address, element: Address, limit: Address, length: number, offsets: Address): number
   readTexts(cell: Address, limit: Address, length: number, validity: Address, offsets: Address, values: Address, scratch: Address, quotesScalars: boolean): number
   readValues(cell: Address, limit: Address, validity: Address, values: Address, width: number, type: number, first: number, second: number, decimalMark: number, isMonthFirst: boolean): Address
@@ -62,6 +65,9 @@ export interface TextRange {
   readonly isInArray?: boolean
 }
 
+export const ENCODER: TextEncoder = new TextEncoder()
+const DECODER = new TextDecoder('utf-8', { ignoreBOM: true })
+
 const FIRST_CELLS = 1 << 14
 /** WebAssembly memory never shrinks, so one that has grown past this is left to the garbage collector. */
 const MAX_SPARE_BYTES = 64 << 20
@@ -80,18 +86,14 @@ export class Splitter extends Arena<ImportKernels> {
   readonly #nulls = this.region()
   #cellCapacity = FIRST_CELLS
   #nullsLength = 0
-  #buffer = Buffer.alloc(0)
 
   /** `nulls` are the texts that stand for null. */
   static async acquire(nulls: readonly string[] = []): Promise<Splitter> {
     const spare = Splitter.#spare
     Splitter.#spare = undefined
     const splitter = spare ?? new Splitter(await instantiate<ImportKernels>(await compiled(), 'importing'))
-    const prefixed = nulls.flatMap(text => [
-      Buffer.from(Uint32Array.of(Buffer.byteLength(text)).buffer),
-      Buffer.from(text),
-    ])
-    const bytes = Buffer.concat(prefixed)
+    const texts = nulls.map(text => ENCODER.encode(text))
+    const bytes = joinPieces(texts.flatMap(text => [bytesOf(Uint32Array.of(text.length)), text]))
     splitter.#nulls.loadArray(bytes)
     splitter.#nullsLength = bytes.length
     return splitter
@@ -129,9 +131,8 @@ export class Splitter extends Arena<ImportKernels> {
     return this.view.getUint32(address, true)
   }
 
-  textIn(start: Address, end: Address, encoding: 'utf8' | 'latin1' = 'utf8'): string {
-    if (this.#buffer.length === 0) this.#buffer = Buffer.from(this.bytes.buffer)
-    return this.#buffer.toString(encoding, start, end)
+  textIn(start: Address, end: Address): string {
+    return DECODER.decode(this.bytes.subarray(start, end))
   }
 
   /** The next cell of its column. */
@@ -161,6 +162,6 @@ export class Splitter extends Arena<ImportKernels> {
   rewrite(cell: Cell, text: string | null): void {
     const start = this.wordAt(cell + START)
     if (text === null) this.view.setUint32(cell + TAG, this.lineOf(cell) << KIND_BITS, true)
-    else this.view.setUint32(cell + END, start + this.#buffer.write(text, start), true)
+    else this.view.setUint32(cell + END, start + ENCODER.encodeInto(text, this.bytes.subarray(start)).written, true)
   }
 }

@@ -1,8 +1,8 @@
-import { isUtf8 } from 'node:buffer'
 import { LimitExceededError } from '../base/errors.js'
 import { invalidText, notText, openText, type TextStream } from './decode.js'
 import type { ImportOptions, TextInput } from './options.js'
 import type { Piece } from './pieces.js'
+import { isUtf8 } from './runtime.js'
 import type { Split, Splitter, TextRange } from './splitter.js'
 
 const MAX_RECORD_BYTES = 128 << 20
@@ -13,7 +13,7 @@ const PIECE_BYTES_PER_COLUMN = 8 << 10
 const MAX_PIECE_BYTES = 4 << 20
 const HEAD_BYTES = 64 << 10
 
-export interface SurveyedInput extends Pick<TextStream, 'local'> {
+export interface SurveyedInput extends Pick<TextStream, 'textStart'> {
   readonly input: TextInput
   readonly pieces: readonly Piece[]
 }
@@ -32,6 +32,7 @@ function endOfCharacters(bytes: Uint8Array): number {
 export class TextWindow implements TextRange {
   readonly splitter: Splitter
   readonly file: string
+  readonly options: ImportOptions
   /** Where the first row that has not been surveyed starts, and on which line. */
   start = 0
   line = 1
@@ -41,28 +42,27 @@ export class TextWindow implements TextRange {
   readonly #input: TextInput
   readonly #stream: TextStream
   readonly #pieces: Piece[] = []
-  readonly #pieceBytes: number | undefined
   /** Where `start` is in the input's text. */
   #offset = 0
   /** How many bytes at the end are not yet known to be UTF-8. */
   #unchecked = 0
 
-  private constructor(splitter: Splitter, input: TextInput, stream: TextStream, pieceBytes: number | undefined) {
+  private constructor(splitter: Splitter, input: TextInput, stream: TextStream, options: ImportOptions) {
     this.splitter = splitter
     this.file = input.name
     this.#stream = stream
     this.#input = input
-    this.#pieceBytes = pieceBytes
+    this.options = options
   }
 
   /** It starts with the input's head, whatever the size of pieces is. */
   static async open(splitter: Splitter, input: TextInput, options: ImportOptions): Promise<TextWindow> {
     const stream = await openText(input, options)
-    const window = new TextWindow(splitter, input, stream, options.pieceBytes)
+    const window = new TextWindow(splitter, input, stream, options)
     await window.#read(HEAD_BYTES)
     // Zeros are valid in every encoding, but no column's name has one.
     if (!options.encoding && /^[^\r\n]*[\r\n]?\0/.test(window.head))
-      throw notText(stream.encoding, { file: input.name, line: 1 })
+      throw notText(stream.encoding, options, { file: input.name, line: 1 })
     return window
   }
 
@@ -72,7 +72,7 @@ export class TextWindow implements TextRange {
   }
 
   get surveyed(): SurveyedInput {
-    return { input: this.#input, local: this.#stream.local, pieces: this.#pieces }
+    return { input: this.#input, textStart: this.#stream.textStart, pieces: this.#pieces }
   }
 
   /** The input's own number for a line of a split of the window. */
@@ -90,7 +90,10 @@ export class TextWindow implements TextRange {
   /** Moves past the rows of a split. */
   take({ position, line, rows, isInArray }: Split): void {
     const length = position - this.start
-    if (rows > 0) this.#pieces.push({ offset: this.#offset, length, line: this.line, isInArray: this.isInArray })
+    if (rows > 0) {
+      const checksum = this.splitter.kernels.xxHash64(this.start, length)
+      this.#pieces.push({ offset: this.#offset, length, line: this.line, rows, checksum, isInArray: this.isInArray })
+    }
     this.skip(length, this.lineOf(line))
     this.isInArray = isInArray === 1
   }
@@ -102,7 +105,7 @@ export class TextWindow implements TextRange {
       throw new LimitExceededError(reason, { file: this.file, line: this.line })
     }
     const usual = Math.min(Math.max(PIECE_BYTES, columns * PIECE_BYTES_PER_COLUMN), MAX_PIECE_BYTES)
-    await this.#read(Math.max(this.end - this.start, this.#pieceBytes ?? usual))
+    await this.#read(Math.max(this.end - this.start, this.options.pieceBytes ?? usual))
   }
 
   double(): Promise<void> {
@@ -120,7 +123,7 @@ export class TextWindow implements TextRange {
 
     const unchecked = splitter.slice(this.end - added - this.#unchecked, this.#unchecked + added)
     const checked = this.isLast ? unchecked.length : endOfCharacters(unchecked)
-    if (!isUtf8(unchecked.subarray(0, checked))) throw await invalidText(this.#input, 'utf-8')
+    if (!isUtf8(unchecked.subarray(0, checked))) throw await invalidText(this.#input, 'utf-8', this.options)
     this.#unchecked = unchecked.length - checked
   }
 }

@@ -1,13 +1,14 @@
 // Columns of cells to vectors.
 
 import { fromBase64 } from '../base/bytes.js'
-import { type ErrorPlace, locate, SourceError } from '../base/errors.js'
+import { type ErrorPlace, InvalidArgumentError, locate } from '../base/errors.js'
 import { arrayTypeOf, strideOf } from '../vector/layout.js'
 import { NO_ENTRIES, ROWS_PER_SPARSE_ENTRY, sparse } from '../vector/sparse.js'
 import { type BytesVector, bitmapBytes, type Nulls, nullVector, type Vector } from '../vector/vector.js'
 import type { ArrayType } from '../wasm/arena.js'
 import type { Address } from '../wasm/kernels.js'
 import type { JsonColumn } from './json/objects.js'
+import { setting, type Wording } from './options.js'
 import { type Cell, KIND, type Split, type Splitter } from './splitter.js'
 import { type ColumnType, isTextual } from './values/column-type.js'
 import type { Decision } from './values/decide.js'
@@ -26,9 +27,6 @@ export type ColumnPlan =
   | LeafPlan
   | { readonly name: string; readonly fields: readonly ColumnPlan[] }
   | { readonly name: string; readonly element: ColumnPlan }
-
-/** The survey has seen all the text, so what it did not allow for is new. */
-export const changed = (): SourceError => new SourceError('it changed while it was read')
 
 const UTF8 = new TextDecoder()
 
@@ -96,20 +94,21 @@ export class VectorMaker {
   }
 
   /** Throws for the first value that has not fitted its type. */
-  check(placeOf: (cell: Cell) => ErrorPlace): void {
-    if (this.#fault) throw locate(this.#fault, placeOf(this.#limit))
+  check(wording: Wording, placeOf: (cell: Cell) => ErrorPlace): void {
+    const fault = this.#fault
+    if (!fault) return
+    if (!(fault instanceof InvalidArgumentError)) throw fault
+    const advice = `give another type with ${setting(wording, 'types')}, or make it null with ${setting(wording, 'nulls')}`
+    throw new InvalidArgumentError(`${fault.reason}; ${advice}`, { ...placeOf(this.#limit), ...fault.place })
   }
 
   /** The vectors of the fields of a column of objects. */
   fields(plans: readonly ColumnPlan[], column: JsonColumn, length: number): Vector[] {
     const found = new Map(column.fields(this.#limit))
-    const vectors = plans.map(plan => {
+    return plans.map(plan => {
       const field = found.get(plan.name)
-      found.delete(plan.name)
       return field ? this.#field(plan, field, length) : this.#mayBeSparse ? NO_ENTRIES : nullVector(length)
     })
-    if (found.size > 0) throw changed()
-    return vectors
   }
 
   leaf(plan: LeafPlan, first: Cell, length: number): Vector {
@@ -121,7 +120,6 @@ export class VectorMaker {
 
   #field(plan: ColumnPlan, column: JsonColumn, length: number): Vector {
     const { kernels, scratch } = this.#splitter
-    if (column.repeated < this.#limit) throw changed()
     const count = kernels.inheritSlots(column.first, this.#limit)
     if (!this.#mayBeSparse || count * ROWS_PER_SPARSE_ENTRY > length) return this.#vector(plan, column, length)
     kernels.closeUpSlots(column.first, this.#limit, scratch[0].reserve(4 * count))
@@ -134,7 +132,7 @@ export class VectorMaker {
     if ('decision' in plan) return this.leaf(plan, first, length)
     const { kernels, scratch } = this.#splitter
     const validity = this.#zeros(0, bitmapBytes(length))
-    if (!kernels.markPresent(first, this.#limit, 'fields' in plan ? KIND.object : KIND.list, validity)) throw changed()
+    kernels.markPresent(first, this.#limit, 'fields' in plan ? KIND.object : KIND.list, validity)
     const nulls = this.#nulls(validity, length)
     if ('fields' in plan) return { kind: 'struct', ...nulls, children: this.fields(plan.fields, column, length) }
     if (!element) return nullVector(length)

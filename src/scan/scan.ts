@@ -198,7 +198,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
 
   /** @internal The files that a run would open. */
   async *files(): AsyncIterable<ListedFile> {
-    yield* this.input?.files() ?? this.#table.list(await this.#begin(), false)
+    if (!this.#table.text) yield* this.input?.files() ?? this.#table.list(await this.#begin(), false)
   }
 
   /**
@@ -455,7 +455,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
 
   async #begin(request?: AggregateRequest, keeper?: StatsKeeper): Promise<Execution> {
     const execution = await (await loadEngine()).begin(this.description, request, keeper)
-    return execution.query.order || this.#table.input
+    return execution.query.order || this.#table.input || this.#table.text
       ? { ...execution, run: (await loadStages()).runStages }
       : execution
   }

@@ -9,12 +9,13 @@ import { geometries, variants } from '../on-demand.js'
 import { type Field, someType, spatialOf } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { StoredField } from '../schema/stored-field.js'
+import type { Batch } from '../vector/batch.js'
 import type { Reading, ValueOptions } from '../vector/value-options.js'
 import type { VectorBatch } from '../vector/vector.js'
 import type { AggregateRequest } from './aggregate/functions.js'
 import type { Mechanism } from './pushdown.js'
 import type { Query, Steps, TableSchema } from './query.js'
-import type { StatsKeeper } from './stats.js'
+import type { ScanStats, StatsKeeper } from './stats.js'
 import type { FormatParts } from './stored/format.js'
 import type { LiveRows } from './task.js'
 
@@ -95,11 +96,39 @@ export interface TableInput {
   readonly request?: AggregateRequest
 }
 
+export interface TextRequest {
+  /** Some of the table's, which may be pruned. */
+  readonly fields: readonly Field[]
+  readonly rows: RowRanges
+  readonly keeper: StatsKeeper
+  readonly threads?: number
+  readonly signal?: AbortSignal
+  readonly mayBeSparse?: boolean
+}
+
+/** The rows of CSV or JSON, whose number and places a survey has found. */
+export interface TextRows {
+  readonly rowCount: number
+  /** Gives the rows in their order, with a vector for each of the request's fields. */
+  read(request: TextRequest): AsyncIterable<VectorBatch>
+  /** The most that reading some rows takes. */
+  amountOf(rows: RowRanges): { files: number; bytes: number }
+  /** All the rows, for the writer of one file. A column that few of them have is a `SparseVector`. */
+  sparseBatches(options: CopyOptions): AsyncIterable<Batch>
+}
+
+interface CopyOptions extends Pick<TextRequest, 'threads' | 'signal'> {
+  readonly onProgress?: (stats: ScanStats) => void
+  readonly onStats?: (stats: ScanStats) => void
+}
+
 export interface Table extends TableSchema {
   /** Present if it has no files of its own. */
   readonly input?: TableInput
   /** Present in place of files: what its scan hands on, as that was merged from the partials of stored tasks. */
   readonly merged?: AsyncIterable<VectorBatch> | Iterable<VectorBatch>
+  /** Present in place of Parquet files, which `list` then refuses to give. */
+  readonly text?: TextRows
   /** The earliest version of stored tasks that can describe its files, if not the first. */
   readonly taskVersion?: number
   /** The column that gives each row's position in its file. */

@@ -6,11 +6,12 @@ import { limitsOf } from '../base/limits.js'
 import type { Interpolated } from '../compute/expr.js'
 import { open } from '../dataset/dataset.js'
 import { checkOpenOptions, type OpenOptions } from '../dataset/options.js'
+import type { TextFormat } from '../import/formats.js'
 import type { TableFormat } from '../io/folder-rules.js'
 import { remoteOptionsOf } from '../io/remote/options.js'
 import { SCAN_CHECKS, Scan, type ScanOptions } from '../scan/scan.js'
 import { nearestName } from '../schema/lookup.js'
-import { onlyTable, openAs, openEither } from '../table-formats/recognise.js'
+import { onlyTable, openAs, openEither, textFormatsOf } from '../table-formats/recognise.js'
 import type { Retyped } from '../vector/value-types.js'
 import { scanFor } from './plan.js'
 import { type Statement, StatementParser, withUrlsMasked } from './statement.js'
@@ -59,7 +60,25 @@ function tableFor(
   )
 }
 
+const STORED_OPTIONS = ['partitions', 'fileNameColumn', 'rowNumberColumn'] as const
+
+async function openText(
+  locations: readonly string[],
+  formats: readonly TextFormat[],
+  options: OpenOptions,
+): Promise<Queryable> {
+  const given = STORED_OPTIONS.find(name => options[name])
+  if (given) throw new InvalidArgumentError(`options.open.${given} does not apply to CSV or JSON`)
+  const { readText } = await import('../import/read.js')
+  return readText(
+    locations.map((source, i) => ({ source, formatOf: () => formats[i] })),
+    options,
+  )
+}
+
 function openFrom(locations: readonly string[], options: OpenOptions): Promise<Queryable> {
+  const formats = textFormatsOf(locations)
+  if (formats) return openText(locations, formats, options)
   const { limits, signal } = options
   const table = (format: TableFormat): Promise<Queryable> => openAs(format, onlyTable(locations), options)
   return openEither(

@@ -1,10 +1,11 @@
-// Tells tables from files, and one table format from another, for whoever takes them all. A format's own code is loaded only
+// Tells tables from files, text from Parquet, and one table format from another, for whoever takes them all. A format's own code is loaded only
 // where it is needed.
 
 import { CorruptFileError, InvalidArgumentError, SourceError } from '../base/errors.js'
 import type { DeltaTable } from '../delta/index.js'
 import type { IcebergTable } from '../iceberg/index.js'
 import type { VersionOptions } from '../iceberg/time-travel.js'
+import { type TextFormat, textFormatOf } from '../import/formats.js'
 import { DELTA_LOG, isIcebergMetadata, METADATA_ENDING, type TableFormat } from '../io/folder-rules.js'
 import { isInBucket, isWebUrl } from '../io/schemes.js'
 import type { Scan, ScanOptions } from '../scan/scan.js'
@@ -47,6 +48,8 @@ export function onlyTable(locations: readonly string[]): string {
 
 export const pathIn = (location: string): string => (isWebUrl(location) ? location.replace(/[?#].*/s, '') : location)
 
+export const PARQUET_ENDING: RegExp = /\.(parquet|parq|pq)$/i
+
 function localFormatOf(location: string): TableFormat | undefined {
   try {
     const { existsSync, readdirSync } = process.getBuiltinModule('node:fs')
@@ -65,9 +68,21 @@ const plainFormatOf = (location: string): TableFormat | undefined =>
 
 export const isPlainlyTable = (location: string): boolean => plainFormatOf(location) !== undefined
 
+/** The format of each location, if their names say that they are CSV or JSON. One whose name says nothing is as the others. */
+export function textFormatsOf(locations: readonly string[]): TextFormat[] | undefined {
+  const named = locations.map(location => textFormatOf(pathIn(location)))
+  const first = named.find(Boolean)
+  if (!first || locations.some(isPlainlyTable)) return undefined
+  if (locations.some(location => PARQUET_ENDING.test(pathIn(location))))
+    throw new InvalidArgumentError('Parquet and text cannot be read together')
+  return named.map(own => own ?? first)
+}
+
 /** Whether it takes a request to tell: the name is neither a glob nor plainly a Parquet file. */
 export const mayBeRemoteTable = (location: string): boolean =>
-  (isWebUrl(location) || isInBucket(location)) && !/\*|\.(parquet|parq|pq)$/i.test(pathIn(location))
+  (isWebUrl(location) || isInBucket(location)) &&
+  !pathIn(location).includes('*') &&
+  !PARQUET_ENDING.test(pathIn(location))
 
 const loadProbes = (): Promise<typeof import('./probes.js')> => import('./probes.js')
 

@@ -10,6 +10,7 @@ import {
   type RowSource,
   type Rows,
   schemaOfSource,
+  sparseItemsOf,
   withInt96Units,
 } from './input/source.js'
 import { COPY, checkFolderOptions, checkWriteOptions, type FolderOptions, type WriteOptions } from './options.js'
@@ -46,7 +47,7 @@ async function copy<Row>(
   options: WriteOptions,
 ): Promise<WriteSummary> {
   checkWriteOptions('options', options)
-  const items = itemsOf(source)
+  const items = sparseItemsOf(source, options.schema) ?? itemsOf(source)
   const schema = options.schema ?? (await schemaOfSource(source))
   const scan = options[COPY]?.scan ?? (isScan(source) ? source : undefined)
   const choosesUnits = scan && schema && !options.int96Unit

@@ -9,6 +9,7 @@ import * as arrow from '../../src/arrow/index.js'
 import * as bullmq from '../../src/bullmq/index.js'
 import { openDeltaTable } from '../../src/delta/index.js'
 import * as iceberg from '../../src/iceberg/index.js'
+import { readCsv, readJson } from '../../src/import/index.js'
 import * as m from '../../src/index.js'
 import { query } from '../../src/sql/index.js'
 import * as writing from '../../src/write/index.js'
@@ -143,6 +144,8 @@ describe('an unknown option', () => {
     'asc options': options => m.asc('id', options),
     'desc options': options => m.desc('id', options),
     'count options': options => m.count('id', options),
+    'readCsv options': options => readCsv(path, options),
+    'readJson options': options => readJson(path, options),
     'query options': options => query('select * from t', options),
     'Scan.plan options': options => scan.plan(options),
     'SchemaElement.constructor fields': fields => new m.SchemaElement(fields),

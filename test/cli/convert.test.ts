@@ -344,7 +344,7 @@ describe('from text', () => {
       'price:decimal(9,3)',
     ]
     expect(await outputOf(args)).toBe(lines('{"price":"19.990"}'))
-    expectError(await run([...args, '--types', 'id:int8']), 1, /in.csv, line 2, column id: .*does not fit int8/)
+    expectError(await run([...args, '--types', 'id:int8', '-c', 'id']), 1, /in.csv, line 2, column id: .*does not fit int8/)
   })
 
   test('notes go to standard error, unless --quiet', async () => {

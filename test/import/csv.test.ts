@@ -56,7 +56,7 @@ describe('the same table', () => {
 describe('a TSV file without tabs', () => {
   test.each([PLAIN, SEMICOLONS])('is in doubt if its header has another delimiter', async content => {
     const delimiter = content === PLAIN ? ',' : ';'
-    const advice = `line 1: the header has no tab, but has "${delimiter}"; give --delimiter "${delimiter}", or --delimiter tab`
+    const advice = `line 1: the header has no tab, but has "${delimiter}"; give --delimiter '${delimiter}', or --delimiter tab`
     await expect(imported('tsv', content)).rejects.toThrow(advice)
     expect((await imported('tsv', content, { delimiter })).rows).toEqual(ROWS)
   })

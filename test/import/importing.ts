@@ -1,5 +1,10 @@
+import { expect } from 'vitest'
 import { withPlace } from '../../src/base/errors.js'
-import { type ImportOptions, importText, parseTypes, type TextFormat } from '../../src/import/index.js'
+import type { TextFormat } from '../../src/import/formats.js'
+import type { ImportOptions } from '../../src/import/options.js'
+import { readText } from '../../src/import/read.js'
+import { parseTypes } from '../../src/import/values/column-type.js'
+import { count } from '../../src/index.js'
 import { memorySource } from '../../src/io/byte-source.js'
 import { describeType, type Field } from '../../src/schema/field.js'
 import { storedFields } from '../../src/schema/stored-field.js'
@@ -44,20 +49,23 @@ function rowsOf(fields: readonly Field[], vectors: readonly Vector[], length: nu
 /** The files are named `1.csv`, `2.csv` and so on. */
 export async function imported(format: TextFormat, contents: Content | Content[], { types, ...options }: Options = {}) {
   const inputs = [contents].flat().map((content, i) => ({
-    name: `${i + 1}.${format}`,
-    format,
-    source: memorySource(Buffer.from(content)),
+    source: { ...memorySource(Buffer.from(content)), name: `${i + 1}.${format}` },
+    formatOf: () => format,
   }))
   const notes: string[] = []
-  const table = await importText(inputs, {
+  const table = await readText(inputs, {
+    namesFlags: true,
+    mergeSchema: false,
     ...options,
     types: types === undefined ? undefined : parseTypes(types),
     onNote: (reason, place) => notes.push(withPlace(reason, place)),
   })
   const fields = storedFields(table.schema)
   const rows = []
-  for await (const { vectors, length } of table.batches())
-    for (const row of rowsOf(fields, vectors, length)) rows.push(row)
+  for await (const { contents, length } of table.scan().batches())
+    for (const row of rowsOf(fields, contents.vectors, length)) rows.push(row)
+  // The survey's count places every offset, so each file checks it.
+  expect(await table.scan().aggregate({ rows: count() })).toEqual({ rows: rows.length })
   return { types: typesOf(fields), rows, notes }
 }
 

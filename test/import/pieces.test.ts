@@ -4,8 +4,8 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
-import { importText, type TextFormat } from '../../src/import/index.js'
-import { memorySource } from '../../src/io/byte-source.js'
+import type { TextFormat } from '../../src/import/formats.js'
+import { readCsv, readJson } from '../../src/import/index.js'
 import { byteSize } from '../../src/vector/vector.js'
 import { expectError, outputOf, run } from '../cli/marquet.js'
 import { startDuckDb } from '../support/duckdb.js'
@@ -106,9 +106,12 @@ describe('JSON, wherever it is cut', () => {
 
 test('rows that each have one of many keys come in batches of bounded size', async () => {
   const text = Array.from({ length: 12_000 }, (_, i) => `{"k${i % 3000}":${i}}\n`).join('')
-  const table = await importText([{ name: 'a', format: 'jsonl', source: memorySource(Buffer.from(text)) }])
+  const table = await readJson(Buffer.from(text))
   let row = 0
-  for await (const { vectors, length } of table.batches()) {
+  for await (const {
+    contents: { vectors },
+    length,
+  } of table.scan().batches()) {
     expect(vectors.reduce((sum, vector) => sum + byteSize(vector), 0)).toBeLessThan(40e6)
     expect(vectors.reduce((sum, { nullCount }) => sum + length - nullCount, 0)).toBe(length)
     const picked = Array.from({ length }, (_, i) => Number(Reflect.get(vectors[(row + i) % 3000], 'values')[i]))
@@ -120,13 +123,14 @@ test('rows that each have one of many keys come in batches of bounded size', asy
 
 test.each<[TextFormat, string, string]>([
   ['csv', 'a\n1\n2\n', 'a\n1,2\n'],
+  ['csv', 'a\n1\n2\n', 'a\n1\n3\n'],
   ['jsonl', '{"a":1}', '{"b":1}'],
   ['jsonl', '{"a":[1]}', '{"a":"1"}'],
 ])('%s that changes between its two readings is an error', async (format, before, after) => {
   const bytes = Buffer.from(before)
-  const table = await importText([{ name: 'a', format, source: memorySource(bytes) }])
+  const table = await (format === 'csv' ? readCsv : readJson)(bytes)
   bytes.write(after)
-  await expect(table.batches()[Symbol.asyncIterator]().next()).rejects.toThrow('a: it changed while it was read')
+  await expect(table.scan().toArray()).rejects.toThrow('<bytes>: the file has changed since it was opened')
 })
 
 describe('on workers', async () => {

@@ -3,7 +3,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { withPlace } from '../../src/base/errors.js'
-import { parseTypes } from '../../src/import/index.js'
+import { parseTypes } from '../../src/import/values/column-type.js'
 import { decider } from '../../src/import/values/decide.js'
 import { readerOf } from '../../src/import/values/readers.js'
 import { Survey } from '../../src/import/values/survey.js'
@@ -43,6 +43,7 @@ const moments = joined(
 function withoutKernels(cells: string[], types: string | undefined, delimiter: string) {
   const notes: string[] = []
   const options = {
+    namesFlags: true,
     types: types ? parseTypes(types) : undefined,
     onNote: (reason: string, place: object) => notes.push(withPlace(reason, place)),
   }
@@ -67,7 +68,7 @@ test.each([
       const twice = [...some, ...some]
       const result = await csv(twice, { types }, delimiter).catch(error => error.reason as string)
       if (typeof result === 'string') {
-        expect(() => withoutKernels(twice, types, delimiter)).toThrow(result)
+        expect(() => withoutKernels(twice, types, delimiter)).toThrow(result.replace(/; give another type .*/, ''))
         return
       }
       const { notes, values } = withoutKernels(twice, types, delimiter)

@@ -2,7 +2,7 @@
 
 import { InvalidArgumentError } from '../../base/errors.js'
 import { Dataset } from '../../dataset/dataset.js'
-import type { Scan, ScanStats } from '../../index.js'
+import type { ScanStats } from '../../index.js'
 import { isPlainlyTable, pathIn } from '../../table-formats/recognise.js'
 import { loadCompressor } from '../../write/compress/compressors.js'
 import { checkEscaping, refuseFlags, type Scannable } from '../flags.js'
@@ -11,15 +11,14 @@ import { exitOnSignals } from '../interrupt.js'
 import { printStats } from '../output.js'
 import { scanOf } from '../query.js'
 import { Reporter, rowCount } from '../reporter.js'
+import { openSources } from '../sources.js'
 import { contentsOf } from './contents.js'
 import { type ConvertFlags, FOLDER_FLAGS, OUTPUT_FORMATS, type OutputFormat, PARQUET_FLAGS } from './flags.js'
 import { folderTypesOf } from './folder-columns.js'
 import { Guard } from './guard.js'
-import { formatOfName, hasQuery, openStored, textFormatsOf } from './inputs.js'
 import { carriedMetadata } from './metadata.js'
-import { asLines, type BatchSource, isArrow, isFolder, partitionKeys, writeChunks, writeParquet } from './outputs.js'
+import { asLines, formatOfName, isArrow, isFolder, partitionKeys, writeChunks, writeParquet } from './outputs.js'
 import { amendPandasCategoricals, withPandasCategoricals } from './pandas.js'
-import { asScannable, openText } from './text-input.js'
 
 /** A folder gets a slash at its end, by which all that follows knows it. */
 function targetOf(operand: string, flags: ConvertFlags): string {
@@ -61,9 +60,6 @@ async function checkOutput(target: string, format: OutputFormat, flags: ConvertF
   else if (flags.level !== undefined) await loadCompressor(flags.codec ?? 'snappy', flags.level)
 }
 
-/** Text keeps nothing of a batch, so the scan can fill its memory again. */
-const lentOf = (scan: Scan): BatchSource => ({ schema: scan.schema, batches: () => scan.batches({ reuse: true }) })
-
 async function convertScan(source: Scannable, { target, format, flags, reporter }: Job): Promise<number> {
   let figures: ScanStats | undefined
   const scan = await scanOf(source, flags, {
@@ -78,11 +74,7 @@ async function convertScan(source: Scannable, { target, format, flags, reporter 
     const schema = withPandasCategoricals(contents.schema, metadata?.pandas)
     await writeParquet(target, { ...contents, schema, metadata, copy: { scan, amend: amendPandasCategoricals } }, flags)
   } else
-    await writeChunks(
-      target,
-      isArrow(format) ? scanAsArrow(format, scan, flags) : asLines(lentOf(scan), format, flags),
-      flags,
-    )
+    await writeChunks(target, isArrow(format) ? scanAsArrow(format, scan, flags) : asLines(scan, format, flags), flags)
   reporter.erase()
   if (flags.stats) printStats(figures)
   return figures?.rows ?? 0
@@ -90,28 +82,20 @@ async function convertScan(source: Scannable, { target, format, flags, reporter 
 
 /** Gives the number of rows written. */
 async function run(job: Job): Promise<number> {
-  const { inputs, target, format, flags, reporter, guard } = job
-  const formats = textFormatsOf(inputs, flags)
-  if (!formats) {
-    const source = await openStored(inputs, flags)
-    if (flags.allowLocalFiles || isPlainlyTable(inputs[0])) await guard.checkTable(source, inputs[0])
-    return convertScan(source, job)
-  }
-
-  const table = await openText(inputs, formats, flags, reporter, { knownTypeOf: await folderTypesOf(target, flags) })
-  if (isArrow(format) || hasQuery(flags)) return convertScan(await asScannable(table, flags), job)
-  if (format === 'parquet')
-    await writeParquet(target, { source: table.batches({ sparse: !isFolder(target) }), schema: table.schema }, flags)
-  else await writeChunks(target, asLines(table, format, flags), flags)
-  return table.rowCount
+  const { inputs, target, flags, guard } = job
+  const source = await openSources(inputs, flags, { knownTypes: () => folderTypesOf(target, flags) })
+  if (flags.allowLocalFiles || isPlainlyTable(inputs[0])) await guard.checkTable(source, inputs[0])
+  return convertScan(source, job)
 }
 
-export async function convert(files: readonly string[], { quotes, metadata, ...others }: ConvertFlags): Promise<void> {
-  // Commander makes these true where their `--no-` flag is absent, which would pass for a flag that was given.
-  const flags: ConvertFlags = { ...others, quotes: quotes ? undefined : false, metadata: metadata ? undefined : false }
+export async function convert(files: readonly string[], { metadata, ...others }: ConvertFlags): Promise<void> {
+  // Commander makes this true where its `--no-` flag is absent, which would pass for a flag that was given.
+  const flags: ConvertFlags = { ...others, metadata: metadata ? undefined : false }
   if (files.length < 2)
     throw new InvalidArgumentError('convert takes one or more inputs and then the output, which may be -')
   const inputs = files.slice(0, -1)
+  const arrow = inputs.map(pathIn).find(input => !flags.from && isArrow(formatOfName(input) ?? 'parquet'))
+  if (arrow) throw new InvalidArgumentError(`${arrow}: Arrow can be written, but not read`)
   const target = targetOf(files[files.length - 1], flags)
   const format = outputFormatOf(target, flags)
   await checkOutput(target, format, flags)

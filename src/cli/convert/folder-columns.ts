@@ -4,11 +4,11 @@ import { DOUBLE, STRING } from '../../import/values/column-type.js'
 import { fieldAt } from '../../schema/lookup.js'
 import { dataFilesAmong, schemaOfFolder, visibleFilesIn } from '../../write/partitioned/existing.js'
 import { resolveTarget } from '../../write/sinks/open-sink.js'
+import type { KnownTypes } from '../sources.js'
 import type { ConvertFlags } from './flags.js'
-import type { Destination } from './text-input.js'
 
 /** One day's postal codes may all look like numbers, and its prices may all be whole. */
-export async function folderTypesOf(target: string, flags: ConvertFlags): Promise<Destination['knownTypeOf']> {
+export async function folderTypesOf(target: string, flags: ConvertFlags): Promise<KnownTypes> {
   const keepsSchema = flags.append || (flags.replace && flags.partitionBy !== undefined)
   if (!keepsSchema) return undefined
   const folder = await resolveTarget(target, {})

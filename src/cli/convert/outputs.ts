@@ -1,13 +1,16 @@
 // Rows to the target, in each format.
 
+import { pipeline } from 'node:stream'
+import { createGzip } from 'node:zlib'
 import { orAborted } from '../../base/abort.js'
 import { InvalidArgumentError } from '../../base/errors.js'
-import type { TextFormat } from '../../import/index.js'
-import type { Batch, FileSchema, Scan } from '../../index.js'
+import { type TextFormat, textFormatOf } from '../../import/formats.js'
+import type { FileSchema, Scan } from '../../index.js'
 import { isInBucket } from '../../io/schemes.js'
 import { lookUp, namesOf } from '../../schema/lookup.js'
 import { formatPath } from '../../schema/path.js'
 import { storedFields } from '../../schema/stored-field.js'
+import { PARQUET_ENDING } from '../../table-formats/recognise.js'
 import { write } from '../../write/index.js'
 import { COPY, type FolderOptions, type WriteOptions } from '../../write/options.js'
 import { openSink } from '../../write/sinks/open-sink.js'
@@ -84,14 +87,20 @@ export async function writeParquet(
   }
 }
 
-/** A scan, or imported text. */
-export type BatchSource = Pick<Scan, 'schema'> & { batches(): AsyncIterable<Batch> }
+/** What a file's extension says. A `.txt` does not say which delimiter to write. */
+export function formatOfName(name: string): OutputFormat | undefined {
+  if (PARQUET_ENDING.test(name)) return 'parquet'
+  if (/\.(arrow|feather)$/i.test(name)) return 'arrow'
+  if (/\.arrows$/i.test(name)) return 'arrows'
+  return /\.txt(\.gz)?$/i.test(name) ? undefined : textFormatOf(name)
+}
 
 export const isArrow = (format: OutputFormat): format is 'arrow' | 'arrows' => format === 'arrow' || format === 'arrows'
 
-export function asLines(source: BatchSource, format: TextFormat, flags: ConvertFlags): AsyncIterable<Uint8Array> {
-  const names = storedFields(source.schema).map(field => field.name)
-  return batchesAsLines(format, names, source.batches(), flags)
+/** Text keeps nothing of a batch, so the scan can fill its memory again. */
+export function asLines(scan: Scan, format: TextFormat, flags: ConvertFlags): AsyncIterable<Uint8Array> {
+  const names = storedFields(scan.schema).map(field => field.name)
+  return batchesAsLines(format, names, scan.batches({ reuse: true }), flags)
 }
 
 /** Fills one of two buffers while the other is written. */
@@ -136,6 +145,10 @@ async function store(
   }
 }
 
+/** A failure reaches the reader through the last stream. */
+const gzipped = (chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> =>
+  pipeline(chunks, createGzip({ chunkSize: WRITE_BYTES }), () => {})
+
 export async function writeChunks(
   target: string,
   chunks: AsyncIterable<Uint8Array>,
@@ -143,7 +156,10 @@ export async function writeChunks(
 ): Promise<void> {
   try {
     if (target === '-') for await (const chunk of chunks) await print(chunk)
-    else await writing(target, signal => store(target, chunks, flags.force ?? false, signal))
+    else
+      await writing(target, signal =>
+        store(target, /\.gz$/i.test(target) ? gzipped(chunks) : chunks, flags.force ?? false, signal),
+      )
   } catch (error) {
     throw inFlags(error, target)
   }

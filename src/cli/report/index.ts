@@ -1,3 +1,4 @@
+import { openSources } from '../sources.js'
 import { columns } from './columns.js'
 import { footer } from './footer.js'
 import { info } from './info.js'
@@ -11,4 +12,6 @@ const REPORTS = { info, columns, rowgroups: rowGroups, pages, dictionary, footer
 export type ReportName = keyof typeof REPORTS | 'verify'
 
 export const report = (name: ReportName, operands: readonly string[], flags: ReportFlags): Promise<void> =>
-  name === 'verify' ? verify(operands, flags) : runReport(REPORTS[name], operands, flags)
+  name === 'verify'
+    ? verify(operands, flags)
+    : runReport(REPORTS[name], operands, flags, name === 'profile' ? openSources : undefined)

@@ -1,11 +1,11 @@
 // What the commands that inspect have in common.
 
 import { type Scan, stringify } from '../../index.js'
-import type { Flags } from '../flags.js'
+import type { Flags, Scannable } from '../flags.js'
 import { print } from '../output.js'
 import { scanOf } from '../query.js'
 import { Reporter } from '../reporter.js'
-import { openSources } from '../sources.js'
+import { openParquet } from '../sources.js'
 import { escapeControls } from '../terminal-text.js'
 import { Tables } from './layout.js'
 
@@ -65,10 +65,11 @@ export async function runReport(
   job: (report: Report) => Promise<void>,
   operands: readonly string[],
   flags: ReportFlags,
+  open: (operands: readonly string[], flags: Flags) => Promise<Scannable> = openParquet,
 ): Promise<void> {
   const reporter = new Reporter(false, false)
   try {
-    const scan = await scanOf(await openSources(operands, flags), flags, { onProgress: reporter.scanProgress })
+    const scan = await scanOf(await open(operands, flags), flags, { onProgress: reporter.scanProgress })
     await job(new Report(scan, flags, reporter))
   } finally {
     reporter.erase()

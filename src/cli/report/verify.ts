@@ -10,7 +10,7 @@ import { isWrongUsage, type Scannable } from '../flags.js'
 import { exitStatus } from '../output.js'
 import { scanOf } from '../query.js'
 import { Reporter } from '../reporter.js'
-import { type Opener, openSources } from '../sources.js'
+import { type Opener, openParquet } from '../sources.js'
 import { counted, formatCount } from './cells.js'
 import { heading, paragraph, propertyList } from './layout.js'
 import { type ReportFlags, ReportPrinter } from './report.js'
@@ -93,7 +93,7 @@ async function verifySources(
   }
   const opener: Opener = (sources, options) =>
     open(sources, options).catch(() => openReadable(sources, options, onFault))
-  const verification = await openSources(operands, flags, opener)
+  const verification = await openParquet(operands, flags, opener)
     .then(source => scanOf(source, flags, { onProgress: reporter.scanProgress }))
     .then(verifyScan)
     .catch(error => onFault(asFault(error)))

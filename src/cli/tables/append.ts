@@ -8,21 +8,20 @@ import { type Catalog, type CreateTableOptions, createTable, type IcebergTable }
 import { checkWritable } from '../../iceberg/write/commit/commit.js'
 import { anIdempotencyKey, hasKey } from '../../iceberg/write/idempotency.js'
 import { parsePartitionSpec } from '../../iceberg/write/partition-spec.js'
+import { textFormatOf } from '../../import/formats.js'
 import { shellWord } from '../../import/values/located-value.js'
-import type { FileSchema } from '../../index.js'
 import { METADATA_ENDING } from '../../io/folder-rules.js'
 import { isWebUrl } from '../../io/schemes.js'
-import type { RowSource } from '../../write/index.js'
+import { pathIn } from '../../table-formats/recognise.js'
 import { contentsOf } from '../convert/contents.js'
 import type { ConvertFlags } from '../convert/flags.js'
-import { formatOfInput, hasQuery, openStored, textFormatsOf } from '../convert/inputs.js'
-import { asScannable, openText } from '../convert/text-input.js'
+import { formatOfName } from '../convert/outputs.js'
 import { type Flags, refuseFlags } from '../flags.js'
-import { isDelimited } from '../formats.js'
 import { exitOnSignals } from '../interrupt.js'
 import { isStandardInput } from '../piped-source.js'
 import { scanOf } from '../query.js'
 import { Reporter, rowCount } from '../reporter.js'
+import { formatsOfText, type KnownTypes, openSources } from '../sources.js'
 import { CATALOG_FLAGS, catalogOf, openTableToChange } from '../table-source.js'
 import { committing } from './commit.js'
 import { knownTypesOf } from './text-columns.js'
@@ -43,20 +42,20 @@ function kindOnDisk(path: string): 'folder' | 'file' | undefined {
   }
 }
 
+const namesFormat = (operand: string): boolean =>
+  Boolean(formatOfName(pathIn(operand)) ?? textFormatOf(pathIn(operand)))
+
 /** Where the table was left out, the last source stands in its place. It must not become a table, nor be taken for one. */
 function checkTableOperand(operand: string, { create, catalog }: AppendFlags): void {
   const isFile = isStandardInput(operand) || (kindOnDisk(operand) === 'file' && !METADATA_ENDING.test(operand))
   const isPath = operand.includes('/') || kindOnDisk(operand) !== undefined
-  const isSourceName = formatOfInput(operand) !== undefined || /[*?]/.test(operand) || (catalog !== undefined && isPath)
+  const isSourceName = namesFormat(operand) || /[*?]/.test(operand) || (catalog !== undefined && isPath)
   if (isFile || (create && isSourceName))
     throw new InvalidArgumentError(`${USAGE}, but ${operand.replace(/\?.+/s, '')} names a source`)
 }
 
 /** `--catalog` is where the table is. A source is there too only if it is a dotted name, and no file's. */
-function flagsByRole(inputs: readonly string[], all: AppendFlags): { forSources: ConvertFlags; forTable: Flags } {
-  const { quotes, ...others } = all
-  // Commander makes this true where its `--no-` flag is absent, which would pass for a flag that was given.
-  const flags: ConvertFlags = { ...others, quotes: quotes ? undefined : false }
+function flagsByRole(inputs: readonly string[], flags: AppendFlags): { forSources: ConvertFlags; forTable: Flags } {
   const names = ['catalog', ...CATALOG_FLAGS] as const
   const forTable = Object.fromEntries([...names, 'limits' as const].map(name => [name, flags[name]]))
   if (flags.catalog === undefined) return { forSources: flags, forTable }
@@ -65,30 +64,9 @@ function flagsByRole(inputs: readonly string[], all: AppendFlags): { forSources:
       '--header could be meant for the catalog or for the source; convert the source first',
     )
   const [only] = inputs
-  const isInCatalog =
-    inputs.length === 1 && /^[^/*?]+\.[^/*?]+$/.test(only) && !formatOfInput(only) && !kindOnDisk(only)
+  const isInCatalog = inputs.length === 1 && /^[^/*?]+\.[^/*?]+$/.test(only) && !namesFormat(only) && !kindOnDisk(only)
   const forSources = isInCatalog ? flags : { ...flags, ...Object.fromEntries(names.map(name => [name, undefined])) }
   return { forSources, forTable: { ...forTable, header: flags.header } }
-}
-
-/** `source` may be called again. */
-interface Contents {
-  readonly schema: FileSchema
-  source(): RowSource<Record<string, unknown>>
-}
-
-async function openContents(
-  inputs: readonly string[],
-  flags: ConvertFlags,
-  table: IcebergTable | undefined,
-  reporter: Reporter,
-): Promise<Contents> {
-  const formats = textFormatsOf(inputs, flags)
-  const knownTypeOf = table && formats && knownTypesOf(table.schema, !formats.some(isDelimited))
-  const text = formats && (await openText(inputs, formats, flags, reporter, { knownTypeOf, step: 'Appending' }))
-  if (text && !hasQuery(flags)) return { schema: text.schema, source: () => text.batches() }
-  const scan = await scanOf(await (text ? asScannable(text, flags) : openStored(inputs, flags)), flags, {})
-  return { schema: contentsOf(scan, flags).schema, source: () => contentsOf(scan, flags).source }
 }
 
 /** A table that exists keeps its partitions, so the flag must not seem to have changed them. */
@@ -178,20 +156,21 @@ export async function append(operands: readonly string[], flags: AppendFlags): P
   if (found && hasKey(found.parts.metadata, idempotencyKey))
     return committing(reporter, quiet, async () => `${name}: appended nothing, since it has a commit with this key`)
 
-  const isText = textFormatsOf(inputs, forSources) !== undefined
-  const { schema, source } = await openContents(inputs, forSources, found, reporter).finally(() => reporter.erase())
+  const isText = formatsOfText(inputs, forSources) !== undefined
+  const knownTypes = (isJson: boolean): KnownTypes => found && knownTypesOf(found.schema, isJson)
+  const scan = await scanOf(await openSources(inputs, forSources, { knownTypes }), forSources, {})
   await committing(reporter, quiet, async signal => {
     let rows = 0
     function onProgress(progress: { rows: number }): void {
       rows = progress.rows
-      if (!isText) reporter.progress(() => `Appending: ${rowCount(rows)}`)
+      reporter.progress(() => `Appending: ${rowCount(rows)}`)
     }
     const options = { idempotencyKey, threads, signal, onProgress }
     try {
-      if (!found && (await tryCreate(operand, forTable, { ...options, schema, source: source(), partitionBy })))
+      if (!found && (await tryCreate(operand, forTable, { ...options, ...contentsOf(scan, flags), partitionBy })))
         return `${name}: created with ${rowCount(rows)}`
       rows = 0
-      await (found ?? (await openTable())).append(source(), options)
+      await (found ?? (await openTable())).append(contentsOf(scan, flags).source, options)
       return `${name}: appended ${rowCount(rows)}`
     } catch (error) {
       throw inFlags(error, name, isText)

@@ -1,7 +1,7 @@
 // Declares the commands that change Iceberg tables. Their code is loaded only when one is run.
 
 import { type Command, InvalidArgumentError as InvalidFlagError, Option } from 'commander'
-import { byteCount, fromOption, withInputFlags } from '../convert/flags.js'
+import { byteCount, withInputFlags } from '../convert/flags.js'
 import {
   both,
   countFrom,
@@ -51,7 +51,7 @@ function addAppend(program: Command): void {
     '<operands...>',
     'the sources, as for convert, and then the table; - is standard input',
   ])
-  withReadingFlags(withInputFlags(withRowFlags(command)).optionsGroup('Sources:').addOption(fromOption()))
+  withReadingFlags(withInputFlags(withRowFlags(command)))
     .optionsGroup('Table:')
     .option('--create', "create the table with the sources' schema, if it does not exist")
     .option('--partition-by <terms>', "how to partition a new table, such as 'month(at), bucket(4, id), city'", join)

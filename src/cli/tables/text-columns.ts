@@ -3,7 +3,7 @@
 import type { Schema } from '../../iceberg/index.js'
 import { childrenOf, parsePrimitive, type StructField, type Type } from '../../iceberg/schema/types.js'
 import { type ColumnType, DOUBLE, INT64, STRING } from '../../import/values/column-type.js'
-import type { Destination } from '../convert/text-input.js'
+import type { KnownTypes } from '../sources.js'
 
 const JSON_TEXT: ColumnType = { kind: 'json' }
 
@@ -58,6 +58,6 @@ function typeAt(parent: Type, [name, ...rest]: readonly string[], isJson: boolea
   return isJson && type.type !== 'map' ? undefined : JSON_TEXT
 }
 
-export function knownTypesOf({ root }: Schema, isJson: boolean): Destination['knownTypeOf'] {
+export function knownTypesOf({ root }: Schema, isJson: boolean): KnownTypes {
   return path => typeAt(root, path, isJson)
 }

@@ -1,7 +1,7 @@
 // One delimited file, as names and pieces of rows.
 
 import { CorruptFileError } from '../../base/errors.js'
-import type { ImportOptions, TextInput } from '../options.js'
+import { type ImportOptions, setting, type TextInput } from '../options.js'
 import type { Split, Splitter } from '../splitter.js'
 import { TextWindow } from '../text-window.js'
 import { showText } from '../values/located-value.js'
@@ -15,6 +15,8 @@ export interface CsvFile {
   /** Distinct, and never empty. */
   readonly names: readonly string[]
   readonly rules: RowRules
+  /** In a file that may have one column, how many rows each piece has if a line of spaces is none. */
+  readonly rowsWithoutSpaces: number[]
 }
 
 const MAX_SAMPLE_BYTES = 4 << 20
@@ -36,12 +38,14 @@ function namesOf(header: readonly Field[], onRename: (from: string, to: string) 
 
 function tooManyFields({ window, headerLine, rules }: CsvFile, { longLine, longCount }: Split): CorruptFileError {
   const counts = `the row has ${longCount} fields, but line ${headerLine} has ${rules.width}`
-  const advice = `put quotes around a value that holds ${showText(rules.dialect.delimiter)}, or give --delimiter or --header-line`
+  const settings = `${setting(window.options, 'delimiter')} or ${setting(window.options, 'headerLine')}`
+  const advice = `put quotes around a value that holds ${showText(rules.dialect.delimiter)}, or give ${settings}`
   return new CorruptFileError(`${counts}; ${advice}`, { file: window.file, line: window.lineOf(longLine) })
 }
 
 /** Splits the file, a piece at a time. A row may have fewer fields than there are names, or more that are blank. */
-export async function* splitsOf(csv: CsvFile, { skipLast = 0, onNote }: ImportOptions): AsyncGenerator<Split> {
+export async function* splitsOf(csv: CsvFile, options: ImportOptions): AsyncGenerator<Split> {
+  const { skipLast = 0, onNote } = options
   const { window, rules } = csv
   const { splitter, file } = window
   let blankLine: number | undefined
@@ -53,31 +57,40 @@ export async function* splitsOf(csv: CsvFile, { skipLast = 0, onNote }: ImportOp
     // Rows that may be the last are left for the next piece.
     const split = skipLast > 0 ? splitRows(splitter, window, rules, Math.max(all.rows - skipLast, 0)) : all
     if (split.longLine) throw tooManyFields(csv, split)
-    checkSplit(all, file, window.line)
+    checkSplit(all, window, window.line)
     if (all.blankLine) blankLine ??= window.lineOf(all.blankLine)
     if (split.shortLine) short ??= { line: window.lineOf(split.shortLine), count: split.shortCount }
     if (split.rows > 0) {
       totalLine = TOTAL.test(splitter.textOf(split.lastRow)) ? window.lineOf(splitter.lineOf(split.lastRow)) : undefined
       yield split
+      if (rules.namedCount <= 1) {
+        const range = { start: window.start, end: split.position, isLast: true }
+        csv.rowsWithoutSpaces.push(splitRows(splitter, range, { ...rules, skipsSpaces: true }).rows)
+      }
     }
     window.take(split)
     if (window.isLast) break
     await window.extend(rules.width, all.position - split.position)
   }
 
-  if (blankLine) onNote?.('blank rows are left out; --keep-blank-rows makes them nulls', { file, line: blankLine })
+  if (blankLine)
+    onNote?.(`blank rows are left out; ${setting(options, 'keepBlankRows', true)} makes them nulls`, {
+      file,
+      line: blankLine,
+    })
   if (short) {
     const reason = `the row has ${short.count} of ${rules.namedCount} fields; what such rows lack is null`
     onNote?.(reason, { file, line: short.line })
   }
   if (totalLine)
-    onNote?.(`the last row looks like a total; --skip-last ${skipLast + 1} leaves it out`, { file, line: totalLine })
+    onNote?.(`the last row looks like a total; ${setting(options, 'skipLast', skipLast + 1)} leaves it out`, {
+      file,
+      line: totalLine,
+    })
 }
 
 function hasSample({ splitter, start, end }: TextWindow, lines: number): boolean {
-  return (
-    end - start > MAX_SAMPLE_BYTES || splitter.textIn(start, end, 'latin1').split(/\r\n?|\n/, lines).length === lines
-  )
+  return end - start > MAX_SAMPLE_BYTES || splitter.textIn(start, end).split(/\r\n?|\n/, lines).length === lines
 }
 
 export async function openCsv(splitter: Splitter, input: TextInput, options: ImportOptions): Promise<CsvFile> {
@@ -90,9 +103,15 @@ export async function openCsv(splitter: Splitter, input: TextInput, options: Imp
   const { first, titles, dialect } = layout
   const place = { file: input.name, line: first.line }
   if (titles.length > 0)
-    onNote?.('this is taken for the header, and what is above it left out; --header-line names another', place)
+    onNote?.(
+      `this is taken for the header, and what is above it left out; ${setting(options, 'headerLine')} names another`,
+      place,
+    )
   else if (headerLine === undefined && looksLikeData(first))
-    onNote?.('this is taken for the header, though it looks like data; if it is, give --header-line none', place)
+    onNote?.(
+      `this is taken for the header, though it looks like data; if it is, give ${setting(options, 'headerLine', 'none')}`,
+      place,
+    )
 
   const header = headerLine === 'none' ? first.fields.map(() => null) : first.fields
   const names = namesOf(header, (from, to) => onNote?.(`the repeated name ${from} becomes ${to}`, place))
@@ -105,5 +124,5 @@ export async function openCsv(splitter: Splitter, input: TextInput, options: Imp
     keepsBlankRows: keepBlankRows,
     isFenced: titles.some(({ fields }) => fields[0]?.startsWith('```')),
   }
-  return { window, headerLine: first.line, names, rules }
+  return { window, headerLine: first.line, names, rules, rowsWithoutSpaces: [] }
 }

@@ -1,7 +1,9 @@
 // Finds a file's delimiter and header from its first records.
 
 import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
-import type { ImportOptions, TextFormat } from '../options.js'
+import type { TextFormat } from '../formats.js'
+import { type ImportOptions, setting } from '../options.js'
+import { ENCODER } from '../splitter.js'
 import { momentOf } from '../values/moments.js'
 import { numeralOf } from '../values/numerals.js'
 import { type CsvRecord, type Dialect, type Field, isBlank, nextRecord, type ParseState } from './records.js'
@@ -109,9 +111,15 @@ function candidateOf(state: ParseState, dialect: Dialect, { headerLine }: Import
   return { dialect, first, titles: records.slice(0, position), score, isInDoubt: isInDoubt(records, position) }
 }
 
-function doubtfulHeader(file: string, { first, titles: [title] }: Layout): InvalidArgumentError {
-  const choice = `give --header-line ${first.line} or --header-line ${title.line}`
-  const advice = first.fields.length > title.fields.length ? `${choice}, and --delimiter tab for one column` : choice
+function doubtfulHeader(
+  { file, options }: ParseState['window'],
+  { first, titles: [title] }: Layout,
+): InvalidArgumentError {
+  const choice = `give ${setting(options, 'headerLine', first.line)} or ${setting(options, 'headerLine', title.line)}`
+  const advice =
+    first.fields.length > title.fields.length
+      ? `${choice}, and ${setting(options, 'delimiter', '\t')} for one column`
+      : choice
   const reason = `this may be the header below a title, or a row below the header; ${advice}`
   return new InvalidArgumentError(reason, { file, line: first.line })
 }
@@ -120,7 +128,7 @@ function doubtfulHeader(file: string, { first, titles: [title] }: Layout): Inval
 function declaredDelimiter(state: ParseState): string | undefined {
   const match = state.line === 1 ? /^"?sep=(.)"?[,;\t]*(\r\n?|\n)/i.exec(state.window.head) : null
   if (!match) return undefined
-  state.position = Buffer.byteLength(match[0])
+  state.position = ENCODER.encode(match[0]).length
   state.line++
   return match[1]
 }
@@ -142,13 +150,17 @@ export function layoutOf(state: ParseState, format: TextFormat, options: ImportO
   }
   if (best && !given && format === 'tsv' && best.dialect.delimiter !== '\t') {
     const { delimiter } = best.dialect
-    const reason = `the header has no tab, but has "${delimiter}"; give --delimiter "${delimiter}", or --delimiter tab for one column`
+    const advice = `give ${setting(options, 'delimiter', delimiter)}, or ${setting(options, 'delimiter', '\t')} for one column`
+    const reason = `the header has no tab, but has "${delimiter}"; ${advice}`
     throw new InvalidArgumentError(reason, { file: state.window.file, line: best.first.line })
   }
-  if (best?.isInDoubt) throw doubtfulHeader(state.window.file, best)
+  if (best?.isInDoubt) throw doubtfulHeader(state.window, best)
   if (best) return best
   // A fault in the first record is the better thing to report.
   nextRecord({ ...state }, usual)
-  const reason = typeof options.headerLine === 'number' ? 'it ends before the --header-line' : 'it is empty'
+  const reason =
+    typeof options.headerLine === 'number'
+      ? `it ends before ${setting(options, 'headerLine', options.headerLine)}`
+      : 'it is empty'
   throw new InvalidArgumentError(reason, { file: state.window.file })
 }

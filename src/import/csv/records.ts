@@ -1,7 +1,8 @@
 // Splits delimited text: into records of strings, to find a file's layout, and into columns of cells.
 
 import { CorruptFileError } from '../../base/errors.js'
-import { CELL_BYTES, type Cell, KIND, type Split, type Splitter, STATUS, type TextRange } from '../splitter.js'
+import { setting, type Wording } from '../options.js'
+import { CELL_BYTES, type Cell, ENCODER, KIND, type Split, type Splitter, STATUS, type TextRange } from '../splitter.js'
 
 export interface Dialect {
   readonly delimiter: string
@@ -27,9 +28,14 @@ export interface CsvRecord extends Readonly<Place> {
   readonly next: Readonly<Place>
 }
 
+interface Origin {
+  readonly file: string
+  readonly options: Wording
+}
+
 /** The text that is being parsed, and the parser's place in it. */
 export interface ParseState extends Place {
-  readonly window: TextRange & { readonly splitter: Splitter; readonly file: string; readonly head: string }
+  readonly window: TextRange & Origin & { readonly splitter: Splitter; readonly head: string }
 }
 
 /** Which of a file's records are rows. */
@@ -45,23 +51,25 @@ export interface RowRules {
   readonly skipsSpaces?: boolean
 }
 
-const FAULTS = [
-  'a quote opens a field, and none closes it; if quotes are plain text in this file, give --no-quotes',
-  'a quoted field has \\" in it; give --backslash-escapes if that stands for a quote, or else --no-quotes',
-]
 const CHAIN_BYTES = 8
 
 export const isBlank = (field: Field): boolean => field === null || field.trim() === ''
 
 /** `line` is the one on which the split starts. */
-export function checkSplit({ status, faultLine }: Split, file: string, line: number): void {
-  if (status >= STATUS.fault)
-    throw new CorruptFileError(FAULTS[status - STATUS.fault], { file, line: line + faultLine - 1 })
+export function checkSplit({ status, faultLine }: Split, { file, options }: Origin, line: number): void {
+  if (status < STATUS.fault) return
+  const noQuotes = setting(options, 'quotes', false)
+  const reason =
+    status === STATUS.fault
+      ? `a quote opens a field, and none closes it; if quotes are plain text in this file, give ${noQuotes}`
+      : `a quoted field has \\" in it; give ${setting(options, 'backslashEscapes', true)} if that stands for a quote, or else ${noQuotes}`
+  throw new CorruptFileError(reason, { file, line: line + faultLine - 1 })
 }
 
 function setDialect({ kernels }: Splitter, { delimiter, hasQuotes, hasBackslashes, isPadded }: Dialect): void {
-  const bytes = Buffer.from(delimiter)
-  kernels.setDialect(bytes.readUIntLE(0, bytes.length), bytes.length, hasQuotes, hasBackslashes, isPadded)
+  const bytes = ENCODER.encode(delimiter)
+  const word = bytes.reduceRight((higher, byte) => higher * 256 + byte, 0)
+  kernels.setDialect(word, bytes.length, hasQuotes, hasBackslashes, isPadded)
 }
 
 /** Parses a record and moves past it. Undefined at the end, and where more text is needed to tell. */
@@ -70,7 +78,7 @@ export function nextRecord(state: ParseState, dialect: Dialect): CsvRecord | und
   const { splitter, start, end, isLast } = window
   setDialect(splitter, dialect)
   const split = splitter.split({ start: start + position, end, isLast }, splitter.kernels.splitRecord)
-  checkSplit(split, window.file, line)
+  checkSplit(split, window, line)
   if (split.status === STATUS.ended) return undefined
   const fields: Field[] = []
   for (let cell = split.firstCell; cell < split.cells; cell += CELL_BYTES)

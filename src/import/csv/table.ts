@@ -2,9 +2,9 @@
 
 import { SchemaIncompatibleError } from '../../base/errors.js'
 import { FileSchema } from '../../schema/file-schema.js'
-import { textTable } from '../batches.js'
-import type { ImportOptions, TextInput, TextTable } from '../options.js'
+import { type ImportOptions, setting, type TextInput } from '../options.js'
 import { Splitter } from '../splitter.js'
+import type { TextSurvey } from '../table.js'
 import { checkTypedPaths, elementOf } from '../values/column-type.js'
 import { decider } from '../values/decide.js'
 import { Survey } from '../values/survey.js'
@@ -18,7 +18,7 @@ function checkHeader(file: CsvFile, reference: CsvFile): void {
   const extra = [...own].find(column => !reference.names.includes(column))
   const column = extra ?? [...expected].find(column => !file.names.includes(column))
   if (column === undefined) return
-  const reason = `${extra ? `${referenceName} lacks it` : `only ${referenceName} has it`}; --merge-schema fills in nulls`
+  const reason = `${extra ? `${referenceName} lacks it` : `only ${referenceName} has it`}; ${setting(file.window.options, 'mergeSchema', true)} fills in nulls`
   throw new SchemaIncompatibleError(reason, { file: file.window.file, line: file.headerLine, column })
 }
 
@@ -46,7 +46,7 @@ async function surveyFiles(inputs: readonly TextInput[], options: ImportOptions)
   const files: CsvFile[] = []
   for (const input of inputs) {
     const file = await openCsv(splitter, input, options)
-    if (files.length > 0 && !options.mergeSchema) checkHeader(file, files[0])
+    if (files.length > 0 && options.mergeSchema === false) checkHeader(file, files[0])
     files.push(file)
     const columns = file.names.map((name, position) => {
       if (position < file.rules.namedCount) named.add(name)
@@ -59,18 +59,19 @@ async function surveyFiles(inputs: readonly TextInput[], options: ImportOptions)
   return [[...surveys.values()].filter(({ path, count }) => named.has(path[0]) || count > 0), files]
 }
 
-export async function csvTable(inputs: readonly TextInput[], options: ImportOptions): Promise<TextTable> {
+export async function surveyCsv(inputs: readonly TextInput[], options: ImportOptions): Promise<TextSurvey> {
   const [surveys, files] = await surveyFiles(inputs, options)
-  checkTypedPaths(options.types, surveys)
+  checkTypedPaths(options.types, surveys, setting(options, 'types'))
   const decide = decider(surveys, options)
   const columns = surveys.map(survey => ({ name: survey.path[0], label: survey.path[0], decision: decide(survey) }))
   const schema = FileSchema.builder('schema')
   for (const { name, decision } of columns) schema.add(elementOf(name, decision.type))
   // In a single column, a line of spaces is a value if the column is text, and otherwise a blank line.
   const skipsSpaces = columns.length === 1 && columns[0].decision.type.kind !== 'string' && !options.keepBlankRows
-  const surveyed = files.map(({ window, names, rules }) => ({
-    ...window.surveyed,
+  const planned = files.map(({ window: { surveyed }, names, rules, rowsWithoutSpaces }) => ({
+    ...surveyed,
+    pieces: surveyed.pieces.map((piece, i) => (skipsSpaces ? { ...piece, rows: rowsWithoutSpaces[i] } : piece)),
     csv: { names, rules: { ...rules, skipsSpaces } },
   }))
-  return textTable(schema.build(), columns, surveyed, options)
+  return { schema: schema.build(), columns, inputs: planned }
 }

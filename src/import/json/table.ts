@@ -2,9 +2,9 @@
 
 import { InvalidArgumentError } from '../../base/errors.js'
 import { FileSchema, type GroupBuilder } from '../../schema/file-schema.js'
-import { textTable } from '../batches.js'
-import type { ImportOptions, TextInput, TextTable } from '../options.js'
+import { type ImportOptions, setting, type TextInput } from '../options.js'
 import { Splitter } from '../splitter.js'
+import type { TextSurvey } from '../table.js'
 import { type SurveyedInput, TextWindow } from '../text-window.js'
 import { type ColumnType, checkTypedPaths, elementOf, labelOf } from '../values/column-type.js'
 import { type Decision, decider } from '../values/decide.js'
@@ -73,15 +73,15 @@ function plan(name: string, shape: Shape, group: GroupBuilder, planner: Planner)
   return planned
 }
 
-export async function jsonTable(inputs: readonly TextInput[], options: ImportOptions): Promise<TextTable> {
+export async function surveyJson(inputs: readonly TextInput[], options: ImportOptions): Promise<TextSurvey> {
   const root = new Shape([], options)
   const surveyed = await surveyInputs(root, inputs, options)
   if (!root.fields?.size)
     throw new InvalidArgumentError('it is empty: no row has a key to make a column of', { file: inputs[0].name })
   const shapes = root.all
-  checkTypedPaths(options.types, shapes.slice(1))
+  checkTypedPaths(options.types, shapes.slice(1), setting(options, 'types'))
   const surveys = shapes.filter(shape => !shape.opaque).map(shape => shape.scalars)
   const schema = FileSchema.builder('schema')
   const columns = planFields(root.fields, schema, { options, decide: decider(surveys, options) })
-  return textTable(schema.build(), columns, surveyed, options)
+  return { schema: schema.build(), columns, inputs: surveyed }
 }

@@ -22,6 +22,23 @@ export const isTextual = ({ kind }: ColumnType): boolean => kind === 'string' ||
 /** The most that other engines read. */
 export const MAX_PRECISION = 38
 
+/**
+ * A type that a column can be given. `json` is JSON text, `timestamp` has no zone, and `timestamptz` is UTC. A decimal has up
+ * to 38 digits.
+ */
+export type TypeName =
+  | 'string'
+  | 'json'
+  | 'boolean'
+  | `${'int' | 'uint'}${8 | 16 | 32 | 64}`
+  | 'double'
+  | 'float64'
+  | `decimal(${number},${number})`
+  | 'date'
+  | 'time'
+  | 'timestamp'
+  | 'timestamptz'
+
 const NAMED = new Map<string, ColumnType>([
   ...(['string', 'json', 'boolean', 'date'] as const).map(kind => [kind, { kind }] as const),
   ['double', DOUBLE],
@@ -31,7 +48,8 @@ const NAMED = new Map<string, ColumnType>([
   ['timestamptz', { kind: 'timestamp', unit: 'MICROS', utc: true }],
 ])
 
-function typeNamed(name: string): ColumnType {
+/** `subject` is what the message calls the setting. */
+export function typeNamed(name: string, subject: string): ColumnType {
   const integer = /^(u?)int(8|16|32|64)$/.exec(name)
   if (integer) return { kind: 'integer', bits: Number(integer[2]), signed: !integer[1] }
   const [, precision = 0, scale = 0] = /^decimal\( *(\d+) *, *(\d+) *\)$/.exec(name)?.map(Number) ?? []
@@ -39,10 +57,10 @@ function typeNamed(name: string): ColumnType {
   const type = NAMED.get(name)
   if (type) return type
   const known = `${[...NAMED.keys()].join(', ')}, int8 to int64, uint8 to uint64, and decimal(P,S) of up to 38 digits`
-  throw new InvalidArgumentError(`--types has no type ${name}; it takes ${known}`)
+  throw new InvalidArgumentError(`${subject} has no type ${name}; it takes ${known}`)
 }
 
-/** `name:type` pairs, with commas between them. */
+/** The command's `name:type` pairs, with commas between them. */
 export function parseTypes(text: string): Map<string, ColumnType> {
   const pair = /\s*(?:"((?:[^"]|"")*)"|([^,]+?))\s*[:=]\s*(\w+(?:\([^)]*\))?)\s*(?:,|$)/y
   const types = new Map<string, ColumnType>()
@@ -50,12 +68,12 @@ export function parseTypes(text: string): Map<string, ColumnType> {
     const match = pair.exec(text)
     if (!match)
       throw new InvalidArgumentError(`--types takes pairs such as zip:string,price:decimal(9,2), not '${text}'`)
-    types.set(match[2] ?? match[1].replaceAll('""', '"'), typeNamed(match[3].toLowerCase()))
+    types.set(match[2] ?? match[1].replaceAll('""', '"'), typeNamed(match[3].toLowerCase(), '--types'))
   } while (pair.lastIndex < text.length)
   return types
 }
 
-/** The name by which `--types` knows a column. */
+/** The name by which `types` knows a column. */
 export const keyOf = (path: readonly string[]): string => path.join('.')
 
 /** A column's name in messages. */
@@ -64,12 +82,13 @@ export const labelOf = (path: readonly string[]): string => (path.length === 1 ?
 export function checkTypedPaths(
   types: ReadonlyMap<string, ColumnType> | undefined,
   columns: readonly { readonly path: readonly string[] }[],
+  subject: string,
 ): void {
   const keys = new Set(columns.map(({ path }) => keyOf(path)))
   const unknown = [...(types?.keys() ?? [])].find(key => key !== '*' && !keys.has(key))
   if (unknown === undefined) return
   const fields = [...keys].map(name => ({ name, type: STRING, children: [] }))
-  throw new InvalidArgumentError(`--types: ${noSuchColumn(fields, [unknown]).message}`)
+  throw new InvalidArgumentError(`${subject}: ${noSuchColumn(fields, [unknown]).message}`)
 }
 
 /** Every column is optional, so that files made from different exports have the same schema. */

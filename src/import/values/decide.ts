@@ -2,9 +2,9 @@
 // A value that could be read in two ways is an error.
 
 import { type ErrorPlace, InvalidArgumentError } from '../../base/errors.js'
-import type { ImportOptions } from '../options.js'
+import { type ImportOptions, setting, typeSetting, type Wording } from '../options.js'
 import { type ColumnType, keyOf, labelOf, STRING } from './column-type.js'
-import { type LocatedValue, shellWord, showText } from './located-value.js'
+import { type LocatedValue, showText } from './located-value.js'
 import type { DateOrder } from './moments.js'
 import type { DecimalMark } from './numerals.js'
 import type { Family, Readings, Survey } from './survey.js'
@@ -38,17 +38,21 @@ const READINGS = {
   mdy: 'its month first',
   ymd: 'its year first',
 } as const
-const MARK_ADVICE = "give --decimal-mark '.' or --decimal-mark ','"
-const ORDER_ADVICE = 'give --date-order dmy or --date-order mdy'
 const NULL_LIKE = /^(n\/?a|null|none|nil|nan|nat|\\N|[-–—?.]+|#[\w/]+[!?]?)$/i
 const NOUNS = { boolean: 'a boolean', number: 'a number', date: 'a date', time: 'a time' } as const
 
 const placeOf = ({ path }: Survey, { file, line }: LocatedValue): ErrorPlace => ({ file, line, column: labelOf(path) })
 
-const asText = ({ path }: Survey): string => `--types ${shellWord(`${keyOf(path)}:string`)}`
+const asText = ({ path }: Survey, wording: Wording): string => typeSetting(wording, keyOf(path), 'string')
 
-function ambiguity(survey: Survey, { value, problem, advice }: Obstacle): InvalidArgumentError {
-  const reason = `${showText(value.text)} ${problem}; ${advice}, or ${asText(survey)}`
+const markAdvice = (wording: Wording): string =>
+  `give ${setting(wording, 'decimalMark', '.')} or ${setting(wording, 'decimalMark', ',')}`
+
+const orderAdvice = (wording: Wording): string =>
+  `give ${setting(wording, 'dateOrder', 'dmy')} or ${setting(wording, 'dateOrder', 'mdy')}`
+
+function ambiguity(survey: Survey, { value, problem, advice }: Obstacle, wording: Wording): InvalidArgumentError {
+  const reason = `${showText(value.text)} ${problem}; ${advice}, or ${asText(survey, wording)}`
   return new InvalidArgumentError(reason, placeOf(survey, value))
 }
 
@@ -75,11 +79,11 @@ function settle<Way extends keyof typeof READINGS>(
   survey: Survey,
   doubt: Obstacle,
   shown: readonly Proof<Way>[],
-  { onNote }: ImportOptions,
+  options: ImportOptions,
 ): Way {
-  if (shown.length !== 1) throw ambiguity(survey, doubt)
+  if (shown.length !== 1) throw ambiguity(survey, doubt, options)
   const [proof] = shown
-  onNote?.(
+  options.onNote?.(
     `${showText(doubt.value.text)} is read with ${READINGS[proof.way]}, since ${citing(proof)}`,
     placeOf(survey, doubt.value),
   )
@@ -98,13 +102,13 @@ function markOf(survey: Survey, shown: readonly Proof<DecimalMark>[], options: I
   const doubt = (value: LocatedValue): Obstacle => ({
     value,
     problem: 'may be a fraction or thousands',
-    advice: MARK_ADVICE,
+    advice: markAdvice(options),
   })
   const mark = own ?? (shown.length === 1 ? shown[0].way : undefined)
-  if (mark === ',' && presumedFraction) throw ambiguity(survey, doubt(presumedFraction))
+  if (mark === ',' && presumedFraction) throw ambiguity(survey, doubt(presumedFraction), options)
   if (own) return own
   if (possibleList) {
-    const advice = "give --decimal-mark ','"
+    const advice = `give ${setting(options, 'decimalMark', ',')}`
     return settle(survey, { value: possibleList, problem: 'may be a fraction or a list', advice }, shown, options)
   }
   return marks.ambiguous ? settle(survey, doubt(marks.ambiguous), shown, options) : (mark ?? '.')
@@ -114,7 +118,12 @@ function orderOf(survey: Survey, shown: readonly Proof<DateOrder>[], options: Im
   const [own] = survey.orders.proofs.keys()
   const value = own ? undefined : survey.orders.ambiguous
   if (!value) return own ?? 'dmy'
-  return settle(survey, { value, problem: 'may have its day or its month first', advice: ORDER_ADVICE }, shown, options)
+  return settle(
+    survey,
+    { value, problem: 'may have its day or its month first', advice: orderAdvice(options) },
+    shown,
+    options,
+  )
 }
 
 /** Where the decimal mark is a point, "1,2" is no number. */
@@ -149,7 +158,7 @@ function numbers(survey: Survey, options: ImportOptions, shown: readonly Proof<D
   if (!type)
     return { value: longest as LocatedValue, problem: 'and the other numbers fit neither a double nor 38 digits' }
   if (accountants) {
-    const reason = `${showText(accountants.text)} is read as a negative number; ${asText(survey)} keeps the text`
+    const reason = `${showText(accountants.text)} is read as a negative number; ${asText(survey, options)} keeps the text`
     options.onNote?.(reason, placeOf(survey, accountants))
   }
   return { type, decimalMark, isInferred: true }
@@ -158,16 +167,16 @@ function numbers(survey: Survey, options: ImportOptions, shown: readonly Proof<D
 function dates(survey: Survey, options: ImportOptions, shown: readonly Proof<DateOrder>[]): Decision | Obstacle {
   const { given, shortYear, zoned, zoneless, nanos } = survey
   if (shortYear && !options.dateOrder) {
-    const advice = '--date-order dmy, mdy or ymd reads it as a date from 1969 to 2068'
+    const advice = `${setting(options, 'dateOrder', 'dmy')}, mdy or ymd reads it as a date from 1969 to 2068`
     const obstacle = { value: shortYear, problem: 'has no century', advice }
-    if (given) throw ambiguity(survey, obstacle)
+    if (given) throw ambiguity(survey, obstacle, options)
     return obstacle
   }
   if (!given) {
-    const obstacle = contradiction(survey.orders, 'order of day and month', ORDER_ADVICE)
+    const obstacle = contradiction(survey.orders, 'order of day and month', orderAdvice(options))
     if (obstacle) return obstacle
     if (zoned && zoneless) {
-      const advice = `--types ${shellWord(`${keyOf(survey.path)}:timestamptz`)} takes it for UTC`
+      const advice = `${typeSetting(options, keyOf(survey.path), 'timestamptz')} takes it for UTC`
       return { value: zoneless, problem: `has no zone, unlike ${showText(zoned.text)} on line ${zoned.line}`, advice }
     }
     if (nanos && survey.exceedsNanos)
@@ -178,13 +187,13 @@ function dates(survey: Survey, options: ImportOptions, shown: readonly Proof<Dat
 }
 
 /** Worth a word where most values have one type, or where JSON's own types become text. */
-function mixture({ families, count, literal }: Survey): Decision | Obstacle {
+function mixture({ families, count, literal }: Survey, wording: Wording): Decision | Obstacle {
   const [[main, { count: fits }]] = [...families].sort((a, b) => b[1].count - a[1].count)
   const [, odd] = [...families].find(([family]) => family !== main && family !== 'code') ?? []
   if (main === 'text' || main === 'code' || !odd || 2 * fits < count)
     return literal ? { value: literal, problem: 'is among values of another type' } : { type: STRING }
   const { text } = odd.first
-  const advice = NULL_LIKE.test(text) ? `--null ${shellWord(text)} reads it as null` : undefined
+  const advice = NULL_LIKE.test(text) ? `${setting(wording, 'nulls', text)} reads it as null` : undefined
   return { value: odd.first, problem: `is not ${NOUNS[main]}`, advice }
 }
 
@@ -204,7 +213,7 @@ export function decider(surveys: readonly Survey[], options: ImportOptions): (su
     if (survey.given) return { type: survey.given }
     if (family === 'boolean') return { type: { kind: 'boolean' } }
     if (family === 'time') return { type: { kind: 'time', unit: 'MICROS', utc: false } }
-    return survey.families.size > 1 ? mixture(survey) : { type: STRING }
+    return survey.families.size > 1 ? mixture(survey, options) : { type: STRING }
   }
 
   return survey => {

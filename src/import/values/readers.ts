@@ -104,7 +104,7 @@ function tryReaderOf({ type, decimalMark = '.', dateOrder, isInferred }: Decisio
 
 export function misfit(shown: string, type: ColumnType): InvalidArgumentError {
   const name = type.kind === 'timestamp' && type.utc ? 'timestamptz' : describeType(type)
-  return new InvalidArgumentError(`${shown} does not fit ${name}; give another type with --types, or make it --null`)
+  return new InvalidArgumentError(`${shown} does not fit ${name}`)
 }
 
 export function readerOf(decision: Decision): ReadValue {

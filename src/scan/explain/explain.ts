@@ -2,7 +2,7 @@
 
 import { Lifetime } from '../../base/abort.js'
 import { locate } from '../../base/errors.js'
-import { countRows } from '../../base/row-ranges.js'
+import { countRows, type RowRanges } from '../../base/row-ranges.js'
 import { type Conjunct, columnsIn, columnsReadBy, isNullConstant, type Value } from '../../expr/expression.js'
 import { pointsOf } from '../../expr/key-set.js'
 import { columnsOf } from '../../schema/stored-field.js'
@@ -19,11 +19,14 @@ import { trustsTest } from '../pushdown.js'
 import { fieldsReadBy, type Steps } from '../query.js'
 import type { Execution } from '../run.js'
 import { sliceRowGroups } from '../slices.js'
+import { planText } from '../stages/text.js'
 import { StatsKeeper } from '../stats.js'
-import type { ListedFile } from '../table.js'
+import type { ListedFile, TextRows } from '../table.js'
 import { type Access, type Task, usesZstd } from '../task.js'
-import { Explanation } from './explanation.js'
+import { type Amount, Explanation, MECHANISMS } from './explanation.js'
 import { Ledger, type StepListener } from './ledger.js'
+
+const textsOf = (conjuncts: readonly { text: string }[]): string[] => conjuncts.map(({ text }) => text)
 
 /** Whether a task's dictionaries leave any row a chance. It decodes no data page. */
 async function survivesDictionaries(task: Task, access: Access): Promise<boolean> {
@@ -73,6 +76,28 @@ async function placeSlices(planning: Planning): Promise<{ ledger: Ledger; select
   return placeSlices({ ...planning, query: { ...planning.query, slices: [] } })
 }
 
+/** Only slices spare text from being read, and an aggregate that needs no column. */
+function explainText({ query, table }: Planning, text: TextRows): Explanation {
+  const { sink, filter, impossible } = query
+  const { fields, rows } = planText(query, text)
+  const amountOf = (some: RowRanges): Amount => ({ ...text.amountOf(some), rowGroups: 0, pages: 0 })
+  const isAnswered = fields.length === 0
+  const [all, read] = [amountOf([0, text.rowCount]), amountOf(isAnswered ? [] : rows)]
+  const saved = { ...all, files: Number(all.files) - Number(read.files), bytes: Number(all.bytes) - Number(read.bytes) }
+  const by = impossible.length > 0 ? 'statistics' : isAnswered ? 'aggregates' : 'slices'
+  const aggregates = sink.kind === 'aggregate' ? sink.names.slice(sink.keyCount) : []
+  return new Explanation({
+    schema: table.schemaOf(query.fields),
+    filters: { pushedDown: textsOf(impossible), leftOver: textsOf(filter) },
+    aggregates: { pushedDown: isAnswered ? aggregates : [], leftOver: isAnswered ? [] : aggregates },
+    steps: [],
+    skipped: Object.fromEntries(
+      MECHANISMS.map(name => [name, name === by ? saved : amountOf([])]),
+    ) as Explanation['skipped'],
+    read,
+  })
+}
+
 export async function explain({ query, table, signal }: Planning, onSteps?: StepListener): Promise<Explanation> {
   const lifetime = new Lifetime(signal)
   try {
@@ -91,8 +116,9 @@ export async function explainScan(
   const { query, table } = execution
   if (!execution.run && !steps.aliases) return explain(execution)
   const { readerOf, stepsOf } = await import('./stages.js')
+  const reader = await readerOf(execution)
   return new Explanation({
-    ...(await explain(await readerOf(execution))),
+    ...(reader.table.text ? explainText(reader, reader.table.text) : await explain(reader)),
     schema: table.schemaOf(request ? query.fields : query.columns),
     steps: await stepsOf(execution, { steps, request }),
   })
@@ -127,7 +153,6 @@ async function explainPlan(planning: Planning, onSteps: StepListener | undefined
     for (const [i, output] of outputs.entries()) if (!isNullConstant(output)) computed.add(i)
   }
 
-  const textsOf = (conjuncts: readonly { text: string }[]): string[] => conjuncts.map(({ text }) => text)
   const aggregatesAmong = (has: (position: number) => boolean): string[] =>
     sink.kind === 'aggregate' ? sink.names.filter((_, i) => i >= sink.keyCount && has(i)) : []
   const books = await ledger.close(onSteps)

@@ -20,8 +20,9 @@ type Shape = Pick<TableSchema, 'fields' | 'limits'>
 
 async function project(batch: VectorBatch, { fields, limits }: Shape, work: Work): Promise<VectorBatch> {
   let { length, vectors } = batch
+  const positions = new Map(fields.map(({ name }, position) => [name, position]))
   function vectorOf({ names, type, children }: ColumnRef): Vector {
-    const position = fields.findIndex(({ name }) => name === names[0])
+    const position = positions.get(names[0]) as number
     const parts = partsAt([{ field: fields[position], vector: vectors[position] }], names.slice(1))
     return children ? assemble({ type, children }, parts, length) : (parts[0]?.vector ?? nullVector(length))
   }

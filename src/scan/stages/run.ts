@@ -1,7 +1,8 @@
-// Runs a query that is more than tasks and a sink: one that has an order, or that reads the result of another.
+// Runs a query that is more than tasks and a sink: one that has an order, or that reads text or the result of another.
 
 import { Lifetime, onAbort } from '../../base/abort.js'
 import type { ErrorPlace } from '../../base/errors.js'
+import type { Field } from '../../schema/field.js'
 import { sliceOf } from '../../vector/footprint.js'
 import type { VectorBatch } from '../../vector/vector.js'
 import { openSink } from '../open-sink.js'
@@ -9,7 +10,10 @@ import { sortedBatches, sortedScan } from '../order/sort.js'
 import type { Slice } from '../query.js'
 import { type Execution, runQuery } from '../run.js'
 import { windowOf } from '../slices.js'
+import type { StatsKeeper } from '../stats.js'
+import type { TextRows } from '../table.js'
 import { projected } from './project.js'
+import { planText } from './text.js'
 
 type Batches = AsyncIterable<VectorBatch>
 
@@ -55,27 +59,50 @@ async function* aggregated(
   yield* sink.finish(signal)
 }
 
+/** The outputs of the rows that pass, and then the values of the order's keys. The batches have a vector for each of the `fields`. */
+function passing(batches: Batches, fields: readonly Field[], { query, table, signal }: Execution): Batches {
+  const { order = [], outputs, filter, impossible } = query
+  const work = { filter, outputs: [...outputs, ...order.map(({ value }) => value)] }
+  return projected(impossible.length > 0 ? [] : batches, { fields, limits: table.limits }, work, signal)
+}
+
+const arranged = (rows: Batches, execution: Execution, slices: readonly Slice[]): Batches =>
+  execution.query.order ? sortedBatches(rows, execution) : sliced(rows, slices)
+
+/** Reports progress after each batch. */
+async function* reported(batches: Batches, keeper: StatsKeeper, countsRows: boolean): Batches {
+  for await (const batch of batches) {
+    keeper.advance(countsRows ? batch.length : 0)
+    yield batch
+  }
+}
+
+function outputOfText(text: TextRows, execution: Execution): Batches {
+  const { query, keeper, threads, signal } = execution
+  const { fields, rows, slices } = planText(query, text)
+  const passed = passing(
+    reported(text.read({ fields, rows, keeper, threads, signal }), keeper, false),
+    fields,
+    execution,
+  )
+  if (query.sink.kind === 'aggregate') return aggregated(reported(passed, keeper, true), execution)
+  return reported(arranged(passed, execution, slices), keeper, true)
+}
+
 /** What the query's sink hands on: its rows, or an aggregate's state. */
 async function* outputOf(execution: Execution): AsyncGenerator<VectorBatch, void, void> {
   const { query, table } = execution
-  const { order, outputs, filter, impossible } = query
   if (table.merged) return yield* table.merged
-  if (!table.input) return yield* order ? sortedScan(execution) : runQuery(execution, batch => [batch])
+  if (table.text) return yield* outputOfText(table.text, execution)
+  if (!table.input) return yield* query.order ? sortedScan(execution) : runQuery(execution, batch => [batch])
   // An order alone needs no aggregates.
   const [{ groupsOf, inputOf }, { firstRows }] = await Promise.all([import('./groups.js'), import('./distinct.js')])
   const input = await inputOf(execution)
   let results = outputOf(input)
   if (input.query.sink.kind === 'aggregate') results = groupsOf(results, input, table)
   else if (table.input.isDistinct) results = firstRows(results, input)
-  const keys = order?.map(({ value }) => value) ?? []
-  const rows = projected(
-    impossible.length > 0 ? [] : results,
-    table,
-    { filter, outputs: [...outputs, ...keys] },
-    execution.signal,
-  )
-  if (query.sink.kind === 'aggregate') yield* aggregated(rows, execution)
-  else yield* order ? sortedBatches(rows, execution) : sliced(rows, query.slices)
+  const rows = passing(results, table.fields, execution)
+  yield* query.sink.kind === 'aggregate' ? aggregated(rows, execution) : arranged(rows, execution, query.slices)
 }
 
 /** As `runQuery`. */

@@ -5,7 +5,7 @@ import { InvalidArgumentError, SchemaIncompatibleError } from '../../base/errors
 import { lazy } from '../../base/lazy.js'
 import { mapAhead } from '../../base/look-ahead.js'
 import type { ParquetFile } from '../../file/parquet-file.js'
-import { baseOf, sourcesIn } from '../../scan/lineage.js'
+import { baseOf, rowsKeptBy, sourcesIn } from '../../scan/lineage.js'
 import type { Scan } from '../../scan/scan.js'
 import { spatialOf } from '../../schema/field.js'
 import { FileSchema } from '../../schema/file-schema.js'
@@ -144,6 +144,14 @@ export function itemsOf<Row>(source: RowSource<Row>): Iterable<Rows<Row>> | Asyn
     if (isRecord(source) && Object.values(source).some(isList)) return [new Columns(source)]
   }
   throw invalidArgument('the source', 'a scan, columns, an Arrow table, or an iterable of rows or batches', source)
+}
+
+/** A whole copy of imported text, in which a column that few rows have costs nothing for the others. */
+export function sparseItemsOf<Row>(source: RowSource<Row>, schema: unknown): AsyncIterable<Rows<Row>> | undefined {
+  if (!isScan(source)) return undefined
+  const { table, steps, options } = source.description
+  const isWhole = table.text && !steps.columns && rowsKeptBy(source) === 'all' && (!schema || schema === source.schema)
+  return isWhole ? (table.text.sparseBatches(options) as AsyncIterable<Batch<Row>>) : undefined
 }
 
 // Keeps the meaning of oriented polygons in a copy. Only GeoParquet's metadata can say that a ring's direction counts.
