@@ -105,7 +105,8 @@ ${levels.map(caseOf).join('\n')}
     while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen -f -- "$cur")
   fi
 }
-complete -F _marquet marquet
+# Bash 3, which macOS has, cannot turn on the completion of files case by case.
+if ((BASH_VERSINFO[0] < 4)); then complete -o default -F _marquet marquet; else complete -F _marquet marquet; fi
 `
 }
 

@@ -20,25 +20,25 @@ type ShownChunk = ColumnChunk & { readonly column: string }
 
 /** How one file is laid out. Its columns are the leaves that the scan selects, under the paths that the file stores. */
 export class FileLayout {
-  /** A path, or a URL without its login and query. */
+  /** The file's path, or its URL without any login or query. */
   readonly name: string
   /** The file's size. */
   readonly bytes: number
   /** The footer's size. */
   readonly footerBytes: number
-  /** As stored, before a table's deletes. */
+  /** The number of rows as they are stored, before a table's deletes. */
   readonly rows: number
-  /** Known without summarising `rowGroups`. */
+  /** The number of row groups. It costs less to get than the length of `rowGroups`. */
   readonly rowGroupCount: number
   /** The writer's name and version. */
   readonly createdBy: string | null
-  /** The writer's own metadata. */
+  /** The key-value metadata that the writer added. */
   readonly keyValues: readonly KeyValue[]
-  /** As the file stores it. */
+  /** The schema as the file stores it. */
   readonly schema: FileSchema
-  /** Whether it uses Parquet's modular encryption. */
+  /** Whether the file uses Parquet's modular encryption. */
   readonly isEncrypted: boolean
-  /** Those that are left out below, since their keys were not given. */
+  /** The encrypted columns that are left out, since their keys were not given. */
   readonly lockedColumns: readonly string[]
   readonly #file: InspectedFile
   #columns: readonly ColumnSummary[] | undefined
@@ -64,13 +64,13 @@ export class FileLayout {
     this.#file = file
   }
 
-  /** In the schema's order. */
+  /** The totals of each leaf column, in the schema's order. */
   get columns(): readonly ColumnSummary[] {
     this.#columns ??= new ColumnTotals().add(this.#file).summaries
     return this.#columns
   }
 
-  /** One without rows has no chunks. */
+  /** Each row group with its chunks. A row group without rows has no chunks. */
   get rowGroups(): readonly RowGroupSummary[] {
     const file = this.#file
     let end = 0
@@ -82,14 +82,14 @@ export class FileLayout {
     return this.#rowGroups
   }
 
-  /** Reads a chunk's page headers and page index. */
+  /** Lists a chunk's pages. It reads their headers and the page index. */
   async pages(rowGroup: number, column: string): Promise<PageSummary[]> {
     const chunk = this.#chunk(rowGroup, column)
     if (chunk.rowCount === 0) return []
     return summarisePages(chunk).catch(error => Promise.reject(chunk.locate(error)))
   }
 
-  /** A chunk's dictionary entries, in their stored order, or null if it has no dictionary. */
+  /** Reads a chunk's dictionary, and gives its entries in their stored order, or null if it has none. */
   async dictionary(rowGroup: number, column: string): Promise<unknown[] | null> {
     const { leaf, rowCount } = this.#chunk(rowGroup, column)
     if (rowCount === 0) return null
@@ -134,7 +134,7 @@ export class FileLayout {
   }
 }
 
-/** The layout of each file that a scan would open. It reads their footers. */
+/** Gives the layout of each file that a scan would open: its row groups, chunks and pages. It reads footers, and more only when asked. */
 export async function* inspect<Row, Whole>(scan: Scan<Row, Whole>): AsyncIterableIterator<FileLayout> {
   refuseSurplus('inspect', arguments, 1)
   for await (const file of inspectedFiles(await executionOf(scan))) yield new FileLayout(file)

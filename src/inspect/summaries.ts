@@ -2,92 +2,93 @@
 
 import type { Codec, Encoding, KeyValue, PageType } from '../format/metadata.js'
 
-/** The file's statistics, with bounds as the column's own values. A bound that a scan would not trust is null. */
+/** What a file's statistics say, with bounds as the column's own values. A figure that is missing, or that a scan would not trust, is null. */
 export interface StatisticsSummary {
   /** How many of the values are null. */
   readonly nulls: number | null
-  /** No value is below it. */
+  /** A bound that no value is below. */
   readonly min: unknown
-  /** No value is above it. */
+  /** A bound that no value is above. */
   readonly max: unknown
 }
 
+/** The size of a column, a chunk or a page. */
 interface Sized {
-  /** In the file, with page headers. */
+  /** The bytes that it takes in the file, with page headers. */
   readonly storedBytes: number
-  /** Decompressed, but still encoded. */
+  /** The size of the pages once they are decompressed, but still encoded. */
   readonly uncompressedBytes: number | null
-  /** Nulls and empty lists count too. */
+  /** The number of values, in which nulls and empty lists count too. */
   readonly values: number
 }
 
-/** One leaf column in one row group. */
+/** A column chunk, which is one leaf column in one row group. */
 export interface ChunkSummary extends Sized, StatisticsSummary {
-  /** Its stored path. */
+  /** The column's dotted path, as the file stores it. */
   readonly column: string
-  /** Of its first page in the file. */
+  /** Where its first page starts in the file. */
   readonly offset: number
   /** How its pages are compressed. */
   readonly codec: Codec
-  /** Those of its data pages, or else all that the footer lists. */
+  /** The encodings of its data pages or, if the footer does not tell them apart, of all its pages. */
   readonly encodings: readonly Encoding[]
-  /** As stored. 0 where there is no dictionary. */
+  /** The stored size of its dictionary, or 0 if it has none. */
   readonly dictionaryBytes: number | null
   /** How many pages hold its values. */
   readonly dataPages: number | null
   /** Whether a scan can skip single pages of it. */
   readonly hasPageIndex: boolean
-  /** Whether the footer locates one. */
+  /** Whether the footer points to a Bloom filter for it. */
   readonly hasBloomFilter: boolean
 }
 
-/** One leaf column, over all row groups. */
+/** The totals of one leaf column, over all row groups. */
 export interface ColumnSummary extends Sized, StatisticsSummary {
-  /** Its stored path. */
+  /** The column's dotted path, as the file stores it. */
   readonly column: string
-  /** What its values are, such as `decimal(10,2)`. */
+  /** What the column's values are, such as `decimal(10,2)`. */
   readonly type: string
   /** How its values are stored, such as `INT64`. */
   readonly physicalType: string
-  /** Those of all its chunks. */
+  /** The codecs that its chunks use. */
   readonly codecs: readonly Codec[]
-  /** Those of all its chunks. */
+  /** The encodings that its chunks use. */
   readonly encodings: readonly Encoding[]
-  /** The sum over its chunks, as stored. */
+  /** The stored size of all its chunks' dictionaries. */
   readonly dictionaryBytes: number | null
 }
 
-/** Totals over some files. Those of pages, codecs and columns are for the selected columns. */
+/** What {@link info} gives: totals over some files. The figures for pages, codecs and columns cover only the selected columns. */
 export interface DatasetSummary {
-  /** The files that the scan would open. */
+  /** The number of files that the scan would open. */
   readonly fileCount: number
-  /** As stored, before a table's deletes. */
+  /** The number of rows as they are stored, before a table's deletes. */
   readonly rows: number
   /** Whether a table's deletes apply to any of the files. */
   readonly hasDeletes: boolean
-  /** In all the files. */
+  /** The number of row groups in all the files. */
   readonly rowGroupCount: number
-  /** The files' sizes. */
+  /** The size of all the files. */
   readonly bytes: number
-  /** The footers' sizes. */
+  /** The size of all their footers. */
   readonly footerBytes: number
-  /** Of the pages. */
+  /** The stored size of the pages, or null if a column is locked. */
   readonly storedBytes: number | null
-  /** Decompressed, but still encoded. */
+  /** The size of the pages once they are decompressed, but still encoded. */
   readonly uncompressedBytes: number | null
-  /** Each that any chunk uses. */
+  /** The codecs that the chunks use. */
   readonly codecs: readonly Codec[]
-  /** The different names and versions in the footers. */
+  /** The names and versions of the programs that wrote the files. */
   readonly writers: readonly string[]
-  /** Whether any file is. */
+  /** Whether any of the files is encrypted. */
   readonly isEncrypted: boolean
-  /** Those that are left out of `columns`, since their keys were not given. */
+  /** The encrypted columns that are left out, since their keys were not given. */
   readonly lockedColumns: readonly string[]
-  /** Null if there is none. */
+  /** The name of the first file, or null if there are no files. */
   readonly firstFile: string | null
-  /** Those of the first file. */
+  /** The key-value metadata of the first file. */
   readonly keyValues: readonly KeyValue[]
-  /** In the schema's order. One whose type differs between files comes once for each type. */
+  /** The leaf columns, in the schema's order. A column whose type differs between files comes once for each type. */
   readonly columns: readonly ColumnSummary[]
 }
 
@@ -95,66 +96,68 @@ export interface DatasetSummary {
 export interface RowGroupSummary {
   /** Its position in the file, from 0. */
   readonly rowGroup: number
-  /** Counted from the file's first. */
+  /** The position of its first row in the file, from 0. */
   readonly firstRow: number
-  /** As stored, before a table's deletes. */
+  /** The number of rows as they are stored, before a table's deletes. */
   readonly rows: number
-  /** Those of the selected columns. */
+  /** The chunks of the selected columns. */
   readonly chunks: readonly ChunkSummary[]
 }
 
-/** Its statistics come from the page index, or else from its header. */
+/** One page of a column chunk. Its statistics come from the page index, or else from its header. */
 export interface PageSummary extends Sized, StatisticsSummary {
   /** Its position among the chunk's data pages, or null for another kind of page. */
   readonly page: number | null
   /** Whether it holds data or a dictionary. */
   readonly type: PageType
-  /** That of its values. */
+  /** How its values are encoded. */
   readonly encoding: Encoding | null
-  /** Of its header, which its sizes include. */
+  /** Where its header starts in the file. Its sizes include that header. */
   readonly offset: number
-  /** Counted from the row group's first. */
+  /** The position of its first row in the row group, from 0. */
   readonly firstRow: number | null
   /** How many rows start in it. */
   readonly rows: number | null
-  /** Whether its header has one. */
+  /** Whether its header has a checksum. */
   readonly hasChecksum: boolean
 }
 
+/** One bar of a column's histogram. NaN and the infinities fall in no bin. */
 export interface HistogramBin {
-  /** The least value that it may hold. The next bin's is its end, and the column's `max` that of the last. */
+  /** The least value that the bin may hold. It ends where the next bin starts, and the last bin ends at the column's `max`. */
   readonly from: unknown
   /** How many values fall in it. */
   readonly count: number
 }
 
+/** One of a column's commonest values. */
 export interface CommonValue {
-  /** As a scan gives it. */
+  /** The value as a scan gives it, but cut to its first 256 bytes. */
   readonly value: unknown
   /** How often it occurs. */
   readonly count: number
 }
 
-/** What a leaf column holds. Inside a list or map, each element counts. */
+/** What {@link profile} found in one leaf column. Inside a list or map, each element counts. */
 export interface ColumnProfile {
-  /** A path that `select` takes. */
+  /** The column's path, as `select` takes it. */
   readonly column: string
-  /** What its values are, such as `decimal(10,2)`. */
+  /** What the column's values are, such as `decimal(10,2)`. */
   readonly type: string
-  /** Those that are not null. */
+  /** The number of values that are not null. */
   readonly values: number
-  /** Always exact, as are the bounds. */
+  /** The number of nulls. */
   readonly nulls: number
   /** The least value, or null if there is none. */
   readonly min: unknown
-  /** The greatest value, or null if there is none. */
+  /** The greatest value, or null if there is none. NaN counts as the greatest float. */
   readonly max: unknown
-  /** Null for a type whose values cannot be compared. */
+  /** The number of distinct values, or null for a type whose values cannot be compared. */
   readonly distinct: number | null
-  /** Whether `distinct`, and the counts below, are exact rather than estimates. */
+  /** Whether `distinct` and the counts in `histogram` and `commonest` are exact, rather than estimates. */
   readonly isExact: boolean
-  /** For numbers, dates and times of more than a few distinct values. */
+  /** How the values are spread. Only numbers, dates and times with more than eight distinct values have one. */
   readonly histogram: readonly HistogramBin[] | null
-  /** For the other columns, the commonest first. */
+  /** Up to eight values of a column that has no histogram, with the commonest first. */
   readonly commonest: readonly CommonValue[] | null
 }

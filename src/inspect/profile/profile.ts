@@ -150,7 +150,13 @@ function profilerOf(field: Field, parents: readonly string[], space: EntrySpace,
   }
 }
 
-/** Runs a scan, and describes the values of each of its leaf columns. */
+/**
+ * Runs a scan, and describes the values of each of its leaf columns.
+ *
+ * Nulls and bounds are always exact, and so is every other figure of a column with up to 8,192 distinct values. With more
+ * than 64 columns that number shrinks, down to 256. Past it, the distinct count has a standard error of 0.8%, and the
+ * histogram and the commonest values come from a sample of one to two times that size.
+ */
 export async function profile<Row, Whole>(scan: Scan<Row, Whole>): Promise<ColumnProfile[]> {
   refuseSurplus('profile', arguments, 1)
   checkScan(scan)

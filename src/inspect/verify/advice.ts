@@ -23,6 +23,7 @@ const REASONS = {
 
 type Things = 'files' | 'row groups' | 'column chunks'
 
+/** A remark on a layout that is valid, but makes files slow or large. `marquet convert` rewrites a file without it. */
 export interface Advice {
   /** A fixed name for the kind of advice. */
   readonly topic: keyof typeof REASONS

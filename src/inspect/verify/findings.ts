@@ -3,16 +3,17 @@ import { type ErrorCode, type ErrorPlace, MarquetError, SourceError, withPlace }
 /** Faults beyond this many are counted, but not listed. */
 const MAX_LISTED_FAULTS = 1000
 
+/** Something that is wrong with a file, or that could not be checked. */
 export interface Fault {
-  /** `CORRUPT_FILE`, or else why a part could not be checked. */
+  /** `CORRUPT_FILE` for damage. Any other code says why a part could not be fetched, decrypted or decoded here. */
   readonly code: ErrorCode
-  /** With its place. */
+  /** What is wrong, and where. */
   readonly message: string
-  /** Where it lies, as far as that is known. */
+  /** The file, column, row group and page, as far as they are known. */
   readonly place: ErrorPlace
 }
 
-/** How many of each were found, and compared with the data. */
+/** How many of each thing were found, and compared with the data. */
 export interface Checked {
   /** Files that were opened. */
   files: number
@@ -24,13 +25,13 @@ export interface Checked {
   pages: number
   /** Pages that have a checksum. */
   checksums: number
-  /** Those of chunks, and of page headers. */
+  /** Statistics of chunks and of page headers. */
   statistics: number
-  /** Those compared with the pages. */
+  /** Offset indexes that were compared with the pages. */
   offsetIndexes: number
-  /** Those compared with the values. */
+  /** Column indexes that were compared with the values. */
   columnIndexes: number
-  /** Those probed with the values. */
+  /** Bloom filters that were probed with the values. */
   bloomFilters: number
 }
 

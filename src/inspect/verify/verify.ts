@@ -19,13 +19,13 @@ const MAGIC_BYTES = 4
 /** Remote chunks are checked this many at a time, so that round trips overlap. */
 const REMOTE_CHUNKS_AT_ONCE = 8
 
-/** What `verify` found. */
+/** What {@link verify} found. The files are sound if `faultCount` is 0. */
 export interface Verification {
   /** How much of each thing was checked. */
   readonly checked: Readonly<Checked>
-  /** All the faults, including any that `faults` leaves out. */
+  /** The number of faults, including any that `faults` leaves out. */
   readonly faultCount: number
-  /** The first thousand. */
+  /** The first thousand faults. */
   readonly faults: readonly Fault[]
   /** What is sound, but makes the files slow or large. */
   readonly advice: readonly Advice[]
@@ -134,7 +134,28 @@ async function readDeletes(
   for (const { condition } of filter) if (condition.op === 'notDeleted') await keyTable?.(condition.keyTable, signal)
 }
 
-/** Decodes every page of a scan's files and columns, and compares checksums, statistics, indexes and Bloom filters with that. */
+/**
+ * Finds out whether files are sound. It decodes every page of a scan's files and columns, and compares what the files claim
+ * with what they hold. It reports damage rather than throwing, and goes on past a damaged chunk or file.
+ *
+ * | It checks | Against |
+ * | --- | --- |
+ * | Every page | Its checksum, its type (UTF-8, ranges, WKB, variants), and the other leaves of its column |
+ * | Statistics of chunks and page headers, and column indexes | The decoded bounds, and the counts of nulls and NaNs |
+ * | A column index's claim to ascend or descend | Its bounds |
+ * | A row group's claim to be sorted | The values of the first sorting column, apart from nulls and NaN |
+ * | Bounding boxes and geometry types | Each vertex and geometry. A geography may lie 10⁻⁹ degrees outside, for rounding. |
+ * | Offset indexes | The pages' positions, sizes and rows |
+ * | Bloom filters | Each value |
+ * | The footer's row count, and its claim that a chunk is all dictionary | The row groups, and the pages |
+ *
+ * Outside an index, the bound of a number must be the very least or greatest value, unless it is marked as inexact. The
+ * bound of text must be so only if it is marked as exact. A column whose key is missing counts as a fault.
+ *
+ * It does not compare bounds that have no defined order, such as those of text from before parquet-mr 1.10. Nor does it
+ * compare size statistics, distinct counts, or the statistics in the page headers of a list that has no offset index. Of a
+ * table, it verifies the data files and reads the deletes, but does not compare the figures in the manifests or the log.
+ */
 export async function verify<Row, Whole>(scan: Scan<Row, Whole>): Promise<Verification> {
   refuseSurplus('verify', arguments, 1)
   const execution = await executionOf(scan)
