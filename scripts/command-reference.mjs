@@ -50,12 +50,14 @@ const undescribed = withSubcommands(program)
   .filter(command => !commands.includes(command) || manualOf(command).examples.length === 0)
 if (undescribed.length > 0) console.warn(`These need a group and an example: ${undescribed.map(fullName).join(', ')}`)
 
-/** The rows of each shared heading, by flag. A command that words a flag in its own way has it in its own table. */
-const shared = new Map(SHARED_HEADINGS.map(heading => [heading, new Map()]))
-for (const [heading, options] of commands.flatMap(flagsByHeading)) {
-  const rows = shared.get(heading)
-  for (const option of rows ? options : []) if (!rows.has(option.flags)) rows.set(option.flags, flagRow(option))
+/** The rows, by flag, that most commands with this heading have. Any other flag is in its command's own table. */
+function sharedRows(heading) {
+  const lists = commands.flatMap(flagsByHeading).flatMap(([name, options]) => (name === heading ? [options] : []))
+  const rows = lists.flat().map(option => [option.flags, flagRow(option)])
+  const isUsual = ([, row]) => rows.filter(([, other]) => String(other) === String(row)).length > lists.length / 2
+  return new Map(rows.filter(isUsual))
 }
+const shared = new Map(SHARED_HEADINGS.map(heading => [heading, sharedRows(heading)]))
 const isShared = option => String(shared.get(option.helpGroupHeading)?.get(option.flags)) === String(flagRow(option))
 const titleOf = heading => `Flags for ${heading.slice(0, -1).replace(/^(?!Iceberg)./, letter => letter.toLowerCase())}`
 

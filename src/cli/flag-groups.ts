@@ -30,7 +30,7 @@ export const formatOption = (formats: readonly string[]): Option =>
 
 export function withCatalogFlags(command: Command): Command {
   command
-    .optionsGroup('Iceberg catalog:')
+    .optionsGroup('Iceberg catalogs:')
     .option('--catalog <url>', 'a REST catalog, in which a table is named namespace.table')
     .option('--warehouse <name>', "which of the catalog's warehouses to use")
     .option('--catalog-prefix <prefix>', 'what follows /v1/ in its paths, if it does not say')

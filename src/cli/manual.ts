@@ -66,7 +66,7 @@ export const SHARED_HEADINGS: readonly string[] = [
   'Reading:',
   'Text input:',
   'Time travel:',
-  'Iceberg catalog:',
+  'Iceberg catalogs:',
   'Encrypted files:',
 ]
 

@@ -154,6 +154,7 @@ If planning fails, the last line of the output says so, and \`run\` fails when i
     .description('run the tasks on standard input, and print their rows or their aggregate')
     .optionsGroup('Sources:')
     .addOption(headerOption())
+    .optionsGroup('Reading:')
     .addOption(threadsOption())
     .optionsGroup('Output:')
     .addOption(formatOption(FORMATS))
