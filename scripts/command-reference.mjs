@@ -39,7 +39,12 @@ const withSubcommands = command => [command, ...command.commands.flatMap(withSub
 
 function flagRow(option) {
   const choices = option.argChoices && `One of ${option.argChoices.map(code).join(', ')}.`
-  const meaning = [choices, sentence(option.description), option.mandatory && 'It is required.', noteOf(option)]
+  const [first, ...rest] = option.description.split(' ')
+  const startsWithChoice = option.argChoices?.includes(first)
+  const description = startsWithChoice
+    ? `It is ${code(first)} ${escaped(rest.join(' '))}.`
+    : sentence(option.description)
+  const meaning = [choices, description, option.mandatory && 'It is required.', noteOf(option)]
   return [code(option.flags), meaning.filter(Boolean).join(' ')]
 }
 

@@ -94,6 +94,7 @@ export async function closePager(): Promise<void> {
 }
 
 function whenInView(show: () => void): void {
+  showProgress()
   if (pager && process.stderr.isTTY) heldMessages.push(show)
   else show()
 }

@@ -22,7 +22,7 @@ const NOT_RUN = [
   { page: 'docs/runtimes.md', text: 'input.files[0]', reason: 'a relative URL needs a page' },
 ]
 /** Commands that serve until they are stopped. Each has started once it prints something. */
-const SERVERS = ['node server.mjs\n', 'npx marquet view trips.parquet\n']
+const SERVERS = ['node server.mjs\n', 'npx marquet view trips.parquet\n', 'marquet view trips.parquet\n']
 const NOT_CODE = ['', 'text', 'json', 'mermaid']
 
 const blocks = PAGES.filter(page => !isApiReference(page))
