@@ -4,6 +4,7 @@ import { Command, type OutputConfiguration } from 'commander'
 import { VERSION } from '../write/version.generated.js'
 import { addCompletionCommand } from './completion.js'
 import { addConvertCommand } from './convert/command.js'
+import { addDiffCommand } from './diff/command.js'
 import { addHelpCommand, shortHelp } from './help.js'
 import { withManual } from './manual.js'
 import { addQueryCommands, addSnapshotsCommand } from './query-commands.js'
@@ -63,6 +64,7 @@ export function createProgram(output: OutputConfiguration = {}): Command {
   addReportCommands(program)
   addViewCommand(program)
   addConvertCommand(program)
+  addDiffCommand(program)
   addSnapshotsCommand(program)
   addTableCommands(program)
   addTaskCommands(program)
