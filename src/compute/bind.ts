@@ -3,18 +3,22 @@
 import { InvalidArgumentError } from '../base/errors.js'
 import type { BoundConjunct } from '../expr/bind.js'
 import { type Call, columnRef, columnsReadBy, type Value } from '../expr/expression.js'
+import { placeLiteral } from '../expr/literal.js'
 import { COMPARISONS } from '../expr/lower.js'
+import { RESERVED_WORDS } from '../expr/parse.js'
 import { type Depth, deeper, type Predicate, type Term } from '../expr/predicate.js'
-import { type Field, isNested } from '../schema/field.js'
-import { lookUpPerRow, namesOf, nearestName } from '../schema/lookup.js'
-import { checkPath, type Path } from '../schema/path.js'
+import { placeOf, pointedAt } from '../expr/tokens.js'
+import { type DataType, type Field, isNested } from '../schema/field.js'
+import { fieldNamed, lookUpPerRow, namesOf } from '../schema/lookup.js'
+import { suggestion } from '../schema/nearest-name.js'
+import { checkPath, type Path, parsePath, quoteName } from '../schema/path.js'
 import type { StoredField } from '../schema/stored-field.js'
 import type { ValueOptions } from '../vector/value-options.js'
 import { compared, condition, junction, testedAgainst } from './functions/conditions.js'
 import { isInterval } from './functions/times.js'
 import { FUNCTIONS } from './functions.js'
 import type { Context } from './scalar-function.js'
-import { type CallTerm, checkParts, MOST_PARTS, MOST_PARTS_IN_ALL, pointedAt, printTerm, termOf } from './terms.js'
+import { type CallTerm, checkParts, MOST_PARTS, MOST_PARTS_IN_ALL, printTerm, termOf } from './terms.js'
 import { BOOLEAN, STRING } from './types.js'
 import { call, literalValue, nullOf, sizeOf } from './values.js'
 
@@ -43,13 +47,39 @@ function columnOf(path: Path, { fields, caseSensitive, values }: Scope): Value {
   return isNested(type) ? { ...reference, children } : reference
 }
 
+/** Whether its other operands are compared with its first. */
+export const isComparison = ({ name }: CallTerm): boolean => COMPARISONS.has(name) || /^(in|between|i?like)$/.test(name)
+
+/** An unknown column that is compared with a value of the type `subject` is often a literal that is written wrongly. */
+export function withAdvice(error: unknown, term: Term, subject: DataType): unknown {
+  const isUnknown = error instanceof InvalidArgumentError && error.message.startsWith('there is no column')
+  if (!isUnknown || term.op !== 'column') return error
+  const name = parsePath(term.column).join('.')
+  const advised = (advice: string): Error => new InvalidArgumentError(`there is no column ${name} (${advice})`)
+  if (/^\$\d+$/.test(name)) return advised('write a plain number, such as 1000.5')
+  if (/^(none|nil|undefined)$/i.test(name)) return advised('to test for null, write IS NULL or IS NOT NULL')
+  return placeLiteral(name, subject) ? new InvalidArgumentError(`${error.message} (text takes 'single quotes')`) : error
+}
+
+/** What other languages call some of the functions. */
+const SYNONYMS = new Map([
+  ['mean', 'avg'],
+  ['average', 'avg'],
+  ['ifnull', 'coalesce'],
+  ['nvl', 'coalesce'],
+  ['includes', 'contains'],
+  ['ceiling', 'ceil'],
+  ['strlen', 'length'],
+])
+
 function noSuchFunction(name: string): InvalidArgumentError {
   if (AGGREGATE_NAMES.has(name))
     return new InvalidArgumentError(`the aggregate ${name} cannot stand here, where each row has a value of its own`)
-  const written = [...FUNCTIONS].flatMap(([known, { bind }]) => (bind && /^\w+$/.test(known) ? known : []))
-  return new InvalidArgumentError(
-    `there is no function ${name}; the nearest is ${nearestName([...written, ...AGGREGATE_NAMES], name)}`,
+  const written = [...FUNCTIONS].flatMap(([known, { bind }]) =>
+    bind && /^\w+$/.test(known) && !RESERVED_WORDS.has(known.toUpperCase()) && known !== 'case' ? known : [],
   )
+  const meant = SYNONYMS.get(name) ?? name
+  return new InvalidArgumentError(`there is no function ${name}${suggestion([...written, ...AGGREGATE_NAMES], meant)}`)
 }
 
 /** A call of no known function is at fault before any of its operands. */
@@ -107,32 +137,37 @@ export class Binder {
     if (term.op !== 'call') return term.op === 'column' ? columnOf(term.column, this.#scope) : literalValue(term.value)
     const depth = deeper(outer)
     const { name, operands } = term
+    if (isComparison(term)) this.#refuseQuotedName(term)
     if (name === 'in' && operands.length > 0) return this.#list(term, depth)
     const entry = FUNCTIONS.get(name)
     if (!entry?.bind || !entry.arity) throw noSuchFunction(name)
     checkArity(term, entry.arity)
     checkParts(operands.length, MOST_PARTS)
     const args = operands.map((operand, i) =>
-      COMPARISONS.has(name) && i === 1
-        ? this.#compared(operand, depth)
+      isComparison(term) && i > 0
+        ? this.#compared(operand, this.#value(operands[0], depth), depth)
         : this.#value(operand, depth, name === '+' || name === '-'),
     )
     const hasNull = !entry.takesNulls && args.some(({ type }) => type.kind === 'null')
     return hasNull ? nullOf() : entry.bind(args, this.#scope)
   }
 
-  /** An unknown column on the right is most often text that lacks its quotes. */
-  #compared(term: Term, depth: Depth): Value {
+  /** An operand that `subject` is compared with. */
+  #compared(term: Term, subject: Value, depth: Depth): Value {
     try {
       if (term.op === 'column') columnOf(term.column, this.#scope)
     } catch (error) {
-      const isUnknown = error instanceof InvalidArgumentError && error.message.startsWith('there is no column')
-      throw pointedAt(
-        term,
-        isUnknown ? new InvalidArgumentError(`${error.message} (text takes 'single quotes')`) : error,
-      )
+      throw pointedAt(term, withAdvice(error, term, subject.type))
     }
     return this.#value(term, depth)
+  }
+
+  /** `'city' = 'Oslo'` is sound SQL, but is false of every row. */
+  #refuseQuotedName({ operands: [first, ...others] }: CallTerm): void {
+    if (first?.op !== 'literal' || typeof first.value !== 'string' || others.some(({ op }) => op !== 'literal')) return
+    const place = placeOf(first)
+    if (place?.tokens.source[place.start] === "'" && fieldNamed(this.#scope.fields, first.value))
+      throw pointedAt(first, new InvalidArgumentError(`this is text; the column is ${quoteName(first.value)}`))
   }
 
   /** The literals are not bound one by one, since there may be millions. */
@@ -141,7 +176,7 @@ export class Binder {
     const literals = items.flatMap(item => (item.op === 'literal' && item.value !== null ? [item.value] : []))
     const others = items.filter(item => item.op !== 'literal' || item.value === null)
     checkParts(others.length, MOST_PARTS)
-    const equalities = others.map(item => compared('=', subject, this.#compared(item, depth), this.#scope))
+    const equalities = others.map(item => compared('=', subject, this.#compared(item, subject, depth), this.#scope))
     if (literals.length === 0 && others.length > 0) return junction('or', equalities)
     return junction('or', [testedAgainst('in', subject, literals, this.#scope), ...equalities])
   }

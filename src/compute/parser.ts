@@ -3,8 +3,8 @@
 import { invalidArgument, isObject } from '../base/arguments.js'
 import { Parser, RESERVED_WORDS } from '../expr/parse.js'
 import { type Literal, snapshot, type Term } from '../expr/predicate.js'
+import { placedAt } from '../expr/tokens.js'
 import { isTimestamp } from '../time/timestamp.js'
-import { placedAt } from './terms.js'
 
 const isLiteral = (value: unknown): value is Literal =>
   value === null ||

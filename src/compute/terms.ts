@@ -1,36 +1,14 @@
-// Work on expressions as they are written: their places in a text, rewriting, and printing.
+// Work on expressions as they are written: rewriting and printing.
 
 import { invalidArgument } from '../base/arguments.js'
-import { InvalidArgumentError, LimitExceededError } from '../base/errors.js'
+import { LimitExceededError } from '../base/errors.js'
 import { COMPARISONS } from '../expr/lower.js'
 import { type Depth, deeper, type Operand, type Predicate, type Term } from '../expr/predicate.js'
 import { printColumn, printList, printOperand } from '../expr/print.js'
-import type { Tokens } from '../expr/tokens.js'
+import { placedAt, placeOf } from '../expr/tokens.js'
 import { checkPath } from '../schema/path.js'
 
 export type CallTerm = Extract<Term, { op: 'call' }>
-
-interface Place {
-  readonly tokens: Tokens
-  readonly start: number
-}
-
-/** A symbol, so that a term is still plain data when it is stored. A WeakMap would crawl with a list of millions. */
-const PLACE = Symbol('place')
-
-export const placeOf = (term: Term): Place | undefined => (term as { [PLACE]?: Place })[PLACE]
-export const placedAt = (term: Term, place: Place | undefined): Term => Object.assign(term, { [PLACE]: place })
-
-const placedErrors = new WeakSet<object>()
-
-/** The error, pointing at the term in its text, unless it points at a part of that already. */
-export function pointedAt(term: Term, error: unknown): unknown {
-  const place = placeOf(term)
-  if (!place || !(error instanceof InvalidArgumentError) || placedErrors.has(error)) return error
-  const placed = place.tokens.errorAt(place.start, error.message)
-  placedErrors.add(placed)
-  return placed
-}
 
 export const callTerm = (name: string, ...operands: Term[]): Term => ({ op: 'call', name, operands })
 export const literalTerm = (value: Operand): Term => ({ op: 'literal', value })
@@ -113,7 +91,9 @@ export function termOf(predicate: Predicate, depth: Depth): Term {
   return {
     op: 'call',
     name,
-    operands: [{ op: 'column', column: checkPath(column) } as Term].concat(literals.map(literalTerm)),
+    operands: [placedAt<Term>({ op: 'column', column: checkPath(column) }, placeOf(predicate))].concat(
+      literals.map(literalTerm),
+    ),
   }
 }
 

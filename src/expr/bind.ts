@@ -23,6 +23,7 @@ import { bytesOfKey, type Key, type KeyKind, keyKindOf } from './keys.js'
 import { keyOfText, placeLiteral, placePrefix, typeOfLiteral } from './literal.js'
 import { type ColumnPredicate, type Depth, deeper, isComputed, not, type Operand, type Predicate } from './predicate.js'
 import { printOperand, printPredicate } from './print.js'
+import { pointing } from './tokens.js'
 
 export type FindColumn = (path: Path, purpose: string) => ColumnRef
 
@@ -194,7 +195,7 @@ function literalsOf(predicate: ColumnPredicate): readonly Operand[] {
  * The test becomes a list of the texts that pass.
  */
 export function bindColumn(predicate: ColumnPredicate, negated: boolean, binding: Binding): Bound {
-  const column = binding.find(predicate.column, 'filtered')
+  const column = pointing(predicate, () => binding.find(predicate.column, 'filtered'))
   const texts = column.type.kind === 'string' && column.names.length === 1 && binding.partitionValues?.(column.names[0])
   const literal = texts ? literalsOf(predicate).find(typeOfLiteral) : undefined
   if (!texts || literal === undefined) return bindTest(predicate, column, negated, binding.limits)

@@ -11,6 +11,7 @@ import {
   type SpelledLiteral,
   type Term,
 } from './predicate.js'
+import { placedLike } from './tokens.js'
 
 /** Each operator, and what it is with its sides swapped. */
 export const COMPARISONS: ReadonlyMap<string, readonly [Comparison, Comparison]> = new Map([
@@ -48,7 +49,7 @@ export function testOf(
 }
 
 function plain(term: Term): Predicate | undefined {
-  if (term.op === 'column') return { op: 'eq', column: term.column, value: true }
+  if (term.op === 'column') return placedLike<Predicate>(term, { op: 'eq', column: term.column, value: true })
   if (term.op === 'literal')
     return term.value === null || typeof term.value === 'boolean' ? { op: 'constant', value: term.value } : undefined
   const { name, operands } = term
@@ -58,7 +59,7 @@ function plain(term: Term): Predicate | undefined {
   const position = operands.findIndex(({ op }) => op === 'column')
   const subject = operands[position]
   return subject?.op === 'column' && values.length === operands.length - 1
-    ? testOf(name, subject.column, values, position > 0)
+    ? placedLike(subject, testOf(name, subject.column, values, position > 0))
     : undefined
 }
 

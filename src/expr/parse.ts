@@ -1,7 +1,7 @@
 // The SQL text form of expressions.
 
 import { type Depth, deeper, type Operand, type Term } from './predicate.js'
-import { Tokens } from './tokens.js'
+import { placedAt, Tokens } from './tokens.js'
 
 /** How tightly each operator binds, from the loosest. A NOT after an operand goes on to BETWEEN, IN or a LIKE. */
 const PRECEDENCE = new Map(
@@ -11,6 +11,16 @@ const PRECEDENCE = new Map(
 )
 /** Those of the operand of a NOT, of a comparison and of a sign. */
 const [AND, COMPARISON, SIGN] = [2, 4, 8]
+/** That of IN, LIKE and BETWEEN. All from IS up to these are tests. */
+const LAST_TEST = 5
+
+/** A date without its quotes would pass for arithmetic. It has its year first or last, or only a year and a month. */
+const BARE_DATE =
+  /(\d{4}(-\d\d-\d\d|-0\d)|(19|20)\d\d([-/.])[01]?\d\4[0-3]?\d|[0-3]?\d([-/.])[0-3]?\d\5(19|20)\d\d)(?!\d)([T ]\d\d?:[\d:.Z+-]+)?/y
+/** In a list, `1,000` would pass for two numbers. */
+const THOUSANDS = /[1-9]\d?\d?,0\d\d\b/y
+
+const isJoined = (term: Term | undefined): boolean => term?.op === 'call' && term.name === '||'
 
 const SYNONYMS: Record<string, string> = { '==': '=', '<>': '!=' }
 
@@ -42,10 +52,17 @@ export class Parser {
     const depth = this.#depth
     if (level === 0 || level > COMPARISON) this.#depth = deeper(depth)
     let left = this.operand()
-    for (;;) {
+    for (let last = 0; ; ) {
       const { keyword, start } = tokens.current
       const own = PRECEDENCE.get(keyword) ?? 0
       if (own <= level) break
+      // Two tests with no parentheses and only `||` between them are meant as alternatives.
+      const between = last === COMPARISON && left.op === 'call' ? left.operands[1] : undefined
+      if (own > AND && own <= LAST_TEST && isJoined(level === COMPARISON && last > 0 ? left : between))
+        throw tokens.errorAt(tokens.source.lastIndexOf('||', start), '|| joins text; between conditions, write OR')
+      if (own === COMPARISON && between)
+        throw tokens.errorAt(start, 'comparisons cannot be chained; join them with AND')
+      last = own
       tokens.advance()
       left = this.#operation(left, keyword, own, start)
     }
@@ -67,9 +84,9 @@ export class Parser {
     return this.list()
   }
 
-  /** Sees each term, and where it is in the text. */
-  protected placed(term: Term, _start: number): Term {
-    return term
+  /** Notes where a term is in the text. The literals of a list go without, since there may be millions. */
+  protected placed(term: Term, start: number): Term {
+    return term.op === 'literal' && this.tokens.isAt(',') ? term : placedAt(term, { tokens: this.tokens, start })
   }
 
   protected call(name: string, operands: readonly Term[], start: number): Term {
@@ -90,7 +107,7 @@ export class Parser {
     const takesOperand =
       takesCount || CONSTANTS.has(next.keyword) || !(/symbol|end/.test(next.kind) || this.reserved.has(next.keyword))
     if (kind === 'text') return this.literal(tokens.advance().text, start)
-    if (kind === 'number') return this.literal({ spelled: 'number', text: tokens.advance().text }, start)
+    if (kind === 'number') return this.#number('', start)
     if (CONSTANTS.has(keyword)) return this.literal(CONSTANTS.get(tokens.advance().keyword) as Operand, start)
     if (tokens.accept('NOT')) {
       this.#depth = deeper(this.#depth)
@@ -98,7 +115,7 @@ export class Parser {
     }
     if (tokens.accept('-') || tokens.accept('+')) {
       if (next.kind !== 'number') return this.call(text, [this.expression(SIGN)], start)
-      return this.literal({ spelled: 'number', text: text + tokens.advance().text }, start)
+      return this.#number(text, start)
     }
     if (tokens.accept('(')) {
       const inner = this.expression()
@@ -126,6 +143,18 @@ export class Parser {
     const operands = [first, ...(name === 'cast' ? this.#type() : [this.expression()])]
     tokens.expect(')')
     return this.call(name, operands, start)
+  }
+
+  #number(sign: string, start: number): Term {
+    const { tokens } = this
+    BARE_DATE.lastIndex = THOUSANDS.lastIndex = tokens.current.start
+    const [date] = BARE_DATE.exec(tokens.source) ?? []
+    if (date) {
+      const example = /^\d{4}-\d\d-\d\d(.\d\d|$)/.test(date) ? date : '2024-01-31'
+      throw tokens.errorAt(start, `a date takes single quotes, as in '${example}' (for arithmetic, add spaces)`)
+    }
+    if (THOUSANDS.test(tokens.source)) throw tokens.errorAt(start, 'write a plain number, without commas')
+    return this.literal({ spelled: 'number', text: sign + tokens.advance().text }, start)
   }
 
   #word(expected: string): Term {

@@ -23,6 +23,29 @@ const CONTEXT_CHARACTERS = 40
 export const firstCharacters = (text: string, count: number): string =>
   [...text.slice(0, 2 * count)].slice(0, count).join('')
 
+/** What people bring from other languages, and what to write instead. A line feed marks the place of the fault. */
+const ADVICE: readonly (readonly [RegExp, string])[] = [
+  [/=\n>|> \n=|\n≥/, 'write >='],
+  [/=\n<|< \n=|\n≤/, 'write <='],
+  [/!=\n=|=\n!|\n(≠|! =)/, 'write !='],
+  [/==\n=/, 'write ='],
+  [/\n&/, 'write AND'],
+  [/\n\|(?!\|)/, 'write OR'],
+  [/\n[!~][\w(]/, 'write NOT'],
+  [/\n(and|or)\(/i, 'AND and OR stand between conditions'],
+  [/\bin ?\n/i, 'a list takes parentheses'],
+  [/\n[‘’“”]/, 'quotes must be straight: \' for text, " for a name'],
+  [/(like|LIKE) (\n%|\w+% ?\n)|= ?[A-Z][a-z]+ \n[A-Z][a-z]/, "text takes 'single quotes'"],
+  [/'\n\w/, "a quote inside text is doubled, as in 'it''s'"],
+  [
+    /\n[`[]|(^|\(|\b(and|or|not|where) )\w+ \n[\w ]+([=<>!]| (is|in|like|between) )/i,
+    'such a name takes "double quotes"',
+  ],
+  [/\$\d+\n[.,]\d|\n[€£¥]|\d% ?\n|\d\n,\d|\n\d+_\d/, 'write a plain number, such as 1000.5'],
+  [/\n#\d|\d\n:\d|\n\d{4}-\d\d-/, "a date or a time takes 'single quotes'"],
+  [/\.\w+\n\(/, "a function comes first, as in contains(name, 'x')"],
+]
+
 export class Tokens {
   /** The next token. */
   current: Token
@@ -86,7 +109,14 @@ export class Tokens {
     const { kind, start, end } = this.current
     const token = this.#masked(this.source).slice(start, end)
     const found = kind === 'end' ? 'the end' : firstCharacters(token, CONTEXT_CHARACTERS)
-    return this.errorAt(start, `expected ${expected}, but found ${found}`)
+    return this.#syntaxError(start, `expected ${expected}, but found ${found}`)
+  }
+
+  #syntaxError(position: number, reason: string): InvalidArgumentError {
+    const part = (start: number, end: number): string => this.source.slice(start, end).replace(/\s+/g, ' ')
+    const marked = `${part(Math.max(position - CONTEXT_CHARACTERS, 0), position)}\n${part(position, position + CONTEXT_CHARACTERS)}`
+    const advice = ADVICE.find(([pattern]) => pattern.test(marked))
+    return this.errorAt(position, advice ? `${reason} (${advice[1]})` : reason)
   }
 
   errorAt(position: number, reason: string): InvalidArgumentError {
@@ -110,7 +140,7 @@ export class Tokens {
     UNQUOTED.lastIndex = start
     const match = UNQUOTED.exec(source)
     if (!match)
-      throw this.errorAt(
+      throw this.#syntaxError(
         start,
         `${/^\S{1,20}/u.exec(this.#masked(source).slice(start))} is not a name, number or operator`,
       )
@@ -127,5 +157,42 @@ export class Tokens {
     if (close < 0) throw this.errorAt(start, 'this quote is never closed')
     const text = source.slice(start + 1, close).replaceAll(quote + quote, quote)
     return { kind: quote === '"' ? 'quoted' : 'text', text, keyword: '', start, end: close + 1 }
+  }
+}
+
+/** Where something stands in a text. */
+export interface Place {
+  readonly tokens: Tokens
+  readonly start: number
+}
+
+/** A symbol, so that a term is still plain data when it is stored. A WeakMap would crawl with a list of millions. */
+const PLACE = Symbol('place')
+
+export const placeOf = (part: object): Place | undefined => (part as { [PLACE]?: Place })[PLACE]
+export const placedAt = <Part extends object>(part: Part, place: Place | undefined): Part =>
+  Object.assign(part, { [PLACE]: place })
+
+/** Gives a predicate the place of the column that it tests. It stays equal to one that a builder makes. */
+export const placedLike = <Test extends object | undefined>(column: object, test: Test): Test =>
+  test && Object.defineProperty(test, PLACE, { value: placeOf(column) })
+
+const placedErrors = new WeakSet<object>()
+
+/** The error, pointing at a term or a predicate in its text, unless it points at a part of that already. */
+export function pointedAt(part: object, error: unknown): unknown {
+  const place = placeOf(part)
+  if (!place || !(error instanceof InvalidArgumentError) || placedErrors.has(error)) return error
+  const placed = place.tokens.errorAt(place.start, error.message)
+  placedErrors.add(placed)
+  return placed
+}
+
+/** Runs `job`, and points any error of it at `part`. */
+export function pointing<Result>(part: object, job: () => Result): Result {
+  try {
+    return job()
+  } catch (error) {
+    throw pointedAt(part, error)
   }
 }

@@ -8,6 +8,7 @@ import { type BoundConjunct, bindFilter, columnFinder, describeColumn, type Find
 import { type ColumnRef, columnsIn, columnsReadBy, type Filter, type Value } from '../expr/expression.js'
 import { keyKindOf } from '../expr/keys.js'
 import type { Predicate } from '../expr/predicate.js'
+import { pointing } from '../expr/tokens.js'
 import { type Field, isNested } from '../schema/field.js'
 import { fieldNamed, lookUp, namesOf } from '../schema/lookup.js'
 import type { Path } from '../schema/path.js'
@@ -149,7 +150,7 @@ export function rowsOf(fields: readonly Field[]): Projection {
 function sortKeyOf(key: OrderKey, find: FindColumn, schema: TableSchema): SortKey {
   const { term, ...direction } = key
   if (term.op !== 'column') return compute.loaded.bindSortKey(key, schema)
-  const value = find(term.column, 'ordered by')
+  const value = pointing(term, () => find(term.column, 'ordered by'))
   if (keyKindOf(value.type)) return { ...direction, value }
   throw new InvalidArgumentError(`rows cannot be ordered by ${describeColumn(value)}`)
 }

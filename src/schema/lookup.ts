@@ -2,6 +2,7 @@
 
 import { InvalidArgumentError } from '../base/errors.js'
 import type { Field } from './field.js'
+import { suggestion } from './nearest-name.js'
 import { formatPath, type Path, parsePath } from './path.js'
 
 /** The part of a field that look-up and pruning need. Parquet's fields and Iceberg's both have it. */
@@ -68,49 +69,19 @@ function follow(fields: readonly Field[], names: readonly string[], caseSensitiv
   return chain
 }
 
-function editDistance(a: string, b: string): number {
-  let previous = Array.from({ length: b.length + 1 }, (_, j) => j)
-  for (let i = 0; i < a.length; i++) {
-    const current = [i + 1]
-    for (let j = 0; j < b.length; j++)
-      current.push(Math.min(current[j] + 1, previous[j + 1] + 1, previous[j] + Number(a[i] !== b[j])))
-    previous = current
-  }
-  return previous[b.length]
-}
+const pathsIn = (fields: readonly FieldNode[], parents: readonly string[]): string[] =>
+  fields.flatMap(({ name, type, children }) => {
+    const path = [...parents, name]
+    return [formatPath(path), ...(type.kind === 'variant' ? [] : pathsIn(children, path))]
+  })
 
-const MAX_COMPARED_LENGTH = 200
+export const noSuchColumn = (fields: readonly FieldNode[], names: readonly string[]): InvalidArgumentError =>
+  new InvalidArgumentError(`there is no column ${formatPath(names)}${suggestion(pathsIn(fields, []), names.join('.'))}`)
 
-function nearestPath(fields: readonly FieldNode[], names: readonly string[]): string | undefined {
-  const comparable = (parts: readonly string[]): string => parts.join('.').toLowerCase().slice(-MAX_COMPARED_LENGTH)
-  const wanted = comparable(names)
-  let nearest: { path: string[]; distance: number } | undefined
-  const visit = (field: FieldNode, parents: readonly string[]): void => {
-    const path = [...parents, field.name]
-    // Leaving out parents, or the steps through lists, is a small mistake however long their names are.
-    const shortForms = [[field.name], path.filter(name => name !== 'element' && name !== 'value')]
-    const distance = Math.min(
-      editDistance(wanted, comparable(path)),
-      ...shortForms.map(form => editDistance(wanted, comparable(form)) + 0.5),
-    )
-    if (!nearest || distance < nearest.distance) nearest = { path, distance }
-    if (field.type.kind !== 'variant') for (const child of field.children) visit(child, path)
-  }
-  for (const field of fields) visit(field, [])
-  return nearest && formatPath(nearest.path)
-}
-
-export const nearestName = (known: readonly string[], name: string): string | undefined =>
-  nearestPath(
-    known.map(each => ({ name: each, type: { kind: '' }, children: [] })),
-    [name],
-  )
-
-export function noSuchColumn(fields: readonly FieldNode[], names: readonly string[]): InvalidArgumentError {
-  const nearest = nearestPath(fields, names)
-  return new InvalidArgumentError(
-    `there is no column ${formatPath(names)}${nearest ? `; the nearest is ${nearest}` : ''}`,
-  )
+/** Whether some names read as several columns rather than as a path: the first has no fields, or each is a column. */
+function areColumns(fields: readonly Field[], names: readonly string[]): boolean {
+  const columns = names.map(name => fieldNamed(fields, name.split('.')[0]))
+  return columns[0]?.children.length === 0 || columns.every(Boolean)
 }
 
 /** Names match exactly first, then without case unless `caseSensitive`. Throws, suggesting the nearest, if none does. */
@@ -121,6 +92,10 @@ export function lookUp(fields: readonly Field[], path: Path, caseSensitive: bool
     follow(fields, names, caseSensitive) ?? (typeof path === 'string' && follow(fields, [path], caseSensitive))
   if (chain) return chain
   if (path === '*') throw new InvalidArgumentError('there is no column *; for all columns or rows, name none')
+  if (names === path && names.length > 1 && areColumns(fields, names))
+    throw new InvalidArgumentError(
+      `there is no column ${formatPath(names)}: an array is one path, so to name ${names.length} columns, write '${names.join("', '")}' without its brackets`,
+    )
   throw noSuchColumn(fields, names)
 }
 

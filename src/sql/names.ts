@@ -1,22 +1,14 @@
 // What the names in a statement mean: a column of its table, or else an item of its SELECT.
 
 import { InvalidArgumentError } from '../base/errors.js'
-import type { Scope } from '../compute/bind.js'
-import {
-  callTerm,
-  checkParts,
-  extentOf,
-  literalTerm,
-  MOST_PARTS_IN_ALL,
-  placedAt,
-  placeOf,
-  pointedAt,
-  rewritten,
-} from '../compute/terms.js'
+import { Binder, isComparison, type Scope, withAdvice } from '../compute/bind.js'
+import { callTerm, checkParts, extentOf, literalTerm, MOST_PARTS_IN_ALL, rewritten } from '../compute/terms.js'
 import type { Term } from '../expr/predicate.js'
+import { placedAt, placeOf, pointedAt } from '../expr/tokens.js'
 import { toJsonSafe } from '../scan/stored/format.js'
+import type { DataType } from '../schema/field.js'
 import { lookUpPerRow, namesOf, noSuchColumn } from '../schema/lookup.js'
-import { parsePath } from '../schema/path.js'
+import { formatPath, parsePath } from '../schema/path.js'
 import { isTimestamp } from '../time/timestamp.js'
 import { checkItemCount, type SelectItem, wholeNumberOf } from './statement.js'
 
@@ -97,7 +89,14 @@ export class Names {
 
   /** Columns come before the items of the SELECT. No name is left that the table lacks. */
   resolve(root: Term): Term {
-    return rewritten(root, term => (term.op === 'column' ? this.#meaningOf(term) : undefined), this.#scope.limits)
+    // What each column is compared with, for the advice if it is unknown.
+    const subjects = new Map<Term, Term>()
+    const meaning = (term: Term): Term | undefined => {
+      if (term.op === 'call' && isComparison(term))
+        for (const other of term.operands.slice(1)) if (other.op === 'column') subjects.set(other, term.operands[0])
+      return term.op === 'column' ? this.#meaningOf(term, subjects.get(term)) : undefined
+    }
+    return rewritten(root, meaning, this.#scope.limits)
   }
 
   /** The item that a term is the bare name of. */
@@ -132,7 +131,7 @@ export class Names {
     return this.#scope.caseSensitive ? name : name.toLowerCase()
   }
 
-  #meaningOf(term: Extract<Term, { op: 'column' }>): Term {
+  #meaningOf(term: Extract<Term, { op: 'column' }>, subject: Term | undefined): Term {
     const { fields, caseSensitive } = this.#scope
     const [first, ...rest] = parsePath(term.column)
     const isColumn = this.#columns.has(this.#folded(first))
@@ -141,20 +140,30 @@ export class Names {
     const isQualified = !isColumn && rest.length > 0 && this.#qualifiers.includes(first.toLowerCase())
     const place = placeOf(term)
     try {
-      if (!isColumn && rest.length === 0) throw this.#noSuchName(first, place?.tokens.source[place.start] === '"')
+      if (!isColumn && rest.length === 0) throw this.#noSuchName(first)
       const column = columnTerm(
-        ...namesOf(lookUpPerRow(fields, isQualified ? rest : term.column, caseSensitive, 'used in an expression')),
+        ...namesOf(
+          lookUpPerRow(fields, isQualified ? formatPath(rest) : term.column, caseSensitive, 'used in an expression'),
+        ),
       )
       return placedAt(column, place)
     } catch (error) {
-      throw pointedAt(term, error)
+      throw pointedAt(term, subject ? withAdvice(error, term, this.#typeOf(subject)) : error)
     }
   }
 
-  /** The nearest name may be an item's. One in double quotes is most often meant as text. */
-  #noSuchName(name: string, isQuoted: boolean): InvalidArgumentError {
+  /** The nearest name may be an item's. */
+  #noSuchName(name: string): InvalidArgumentError {
     const items = this.outputs.map(item => ({ name: item.name, type: { kind: '' }, children: [] }))
-    const { message } = noSuchColumn([...this.#scope.fields, ...items], [name])
-    return new InvalidArgumentError(isQuoted ? `${message} (text takes 'single quotes')` : message)
+    return noSuchColumn([...this.#scope.fields, ...items], [name])
+  }
+
+  /** Unknown, unless the term can be bound to the table's rows, as an aggregate cannot. */
+  #typeOf(term: Term): DataType {
+    try {
+      return new Binder(this.#scope).value(this.resolve(term)).type
+    } catch {
+      return { kind: 'null' }
+    }
   }
 }

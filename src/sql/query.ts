@@ -10,7 +10,7 @@ import type { TextFormat } from '../import/formats.js'
 import type { TableFormat } from '../io/folder-rules.js'
 import { remoteOptionsOf } from '../io/remote/options.js'
 import { SCAN_CHECKS, Scan, type ScanOptions } from '../scan/scan.js'
-import { nearestName } from '../schema/lookup.js'
+import { suggestion } from '../schema/nearest-name.js'
 import { onlyTable, openAs, openEither, textFormatsOf } from '../table-formats/recognise.js'
 import type { Retyped } from '../vector/value-types.js'
 import { scanFor } from './plan.js'
@@ -53,7 +53,7 @@ function tableFor(
   const wanted = locations.length === 1 ? locations[0] : undefined
   const name = names.find(own => own === wanted) ?? names.find(own => own.toLowerCase() === wanted?.toLowerCase())
   if (name !== undefined) return tables[name]
-  const nearest = names.length > 0 ? `; the nearest is ${nearestName(names, locations[0])}` : ''
+  const nearest = suggestion(names, locations[0])
   throw tokens.errorAt(
     start,
     `there is no table ${showArgument(locations.map(withUrlsMasked).join(', ').slice(0, 100))}${nearest}`,

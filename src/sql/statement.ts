@@ -7,6 +7,7 @@ import { RESERVED_WORDS } from '../expr/parse.js'
 import type { Depth, SpelledLiteral, Term } from '../expr/predicate.js'
 import { Tokens } from '../expr/tokens.js'
 import type { OrderKey } from '../scan/order-keys.js'
+import { suggestion } from '../schema/nearest-name.js'
 import { parsePath } from '../schema/path.js'
 
 export interface SelectItem {
@@ -166,8 +167,16 @@ export class StatementParser extends ParameterParser {
     const name = text === '?' ? String(++this.#unnamed) : text.slice(1)
     const parameters = this.#parameters as Record<string, unknown>
     const key = Array.isArray(parameters) ? String(Number(name) - 1) : name
-    if (!Object.hasOwn(parameters, key))
-      throw this.tokens.errorAt(start, `no value was given for the parameter $${name}`)
+    if (!Object.hasOwn(parameters, key)) {
+      const given = Object.keys(parameters)
+      const isAmount = text !== '?' && Number(name) > given.length + 1
+      const advice = isAmount
+        ? ' (for an amount, write a plain number)'
+        : /^\d+$/.test(name)
+          ? ''
+          : suggestion(given, name)
+      throw this.tokens.errorAt(start, `no value was given for the parameter $${name}${advice}`)
+    }
     this.tokens.advance()
     return { name: `the parameter $${name}`, value: parameters[key] }
   }

@@ -135,7 +135,7 @@ it.each([
 
 it.each([
   ['n = s', /n \(int32\) and s \(string\) are of unlike types/],
-  ['n = "text"', /no column text.*single quotes/],
+  ['s = "text"', /no column text.*single quotes/],
   ['s like 5', /LIKE takes text, not int64/],
   ["n = -'1'", /- takes numbers, not string/],
   ['n + 1', /takes a condition, not int64/],

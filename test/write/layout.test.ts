@@ -169,7 +169,7 @@ it.each<[string, unknown, RegExp]>([
   ['int32', { codec: 'SNAPPY' }, /codec must be one of "snappy"/],
   ['int32', { compression: 'zstd' }, /has no "compression"; it takes schema, codec.*signal/],
   ['int32', { metadata: { a: 1 } }, /metadata\["a"\] must be Unicode text/],
-  ['int32', { columns: { w: {} } }, /no column w; the nearest is v/],
+  ['int32', { columns: { vv: {} } }, /no column vv; the nearest is v/],
   ['float64', { columns: { v: { encoding: 'delta' } } }, /column v: the encoding delta is not for float64/],
   ['boolean', { columns: { v: { bloomFilter: true } } }, /a boolean cannot have a Bloom filter/],
   ['float16', { columns: { v: { bloomFilter: true } } }, /a float16 cannot have a Bloom filter/],

@@ -1,5 +1,6 @@
 // Text, which is UTF-8 and counted in code points.
 
+import { InvalidArgumentError } from '../../base/errors.js'
 import type { Value } from '../../expr/expression.js'
 import type { BytesVector } from '../../vector/vector.js'
 import type { Functions, ScalarFunction } from '../scalar-function.js'
@@ -71,7 +72,11 @@ const partsOf = (value: Value): readonly Value[] =>
 
 const concat: ScalarFunction = {
   arity: [2, 2],
-  bind: args => call('||', args.flatMap(partsOf), STRING),
+  bind(args) {
+    if (args.some(({ type }) => type.kind === 'boolean'))
+      throw new InvalidArgumentError('|| joins text; between conditions, write OR')
+    return call('||', args.flatMap(partsOf), STRING)
+  },
   evaluate: (frame, _, vectors) => frame.joined(...vectors.map(vector => frame.spans(vector))),
 }
 
