@@ -12,9 +12,12 @@ import { extentOf } from './terms.js'
 
 declare const gives: unique symbol
 
-/** A value that is computed for each row. Make one with `expr`. `Value` is what it gives, and is not checked. */
+/**
+ * A value that is computed for each row: a column of `select`, a filter, a key, or the argument of an aggregate. Make one with the tag
+ * `expr`. `Value` is the type of what it gives, and is not checked.
+ */
 export class Expr<Value = unknown> {
-  /** Makes it a predicate too, for `and`, `or` and `not`. */
+  /** Lets it serve as a {@link Predicate} too, as in {@link and}, {@link or} and {@link not}. */
   readonly op = 'expression'
   /** @internal */
   readonly term: Term
@@ -32,7 +35,7 @@ export class Expr<Value = unknown> {
   }
 }
 
-/** What can be interpolated. A list can stand for all the items of an `IN (…)`. */
+/** A value that can be put into `expr`, or be a parameter of a query. An array or a set stands for all the items of an `IN (…)`. */
 export type Interpolated = Literal | Expr | readonly Literal[] | ReadonlySet<Literal>
 
 class TemplateParser extends ParameterParser {
@@ -80,12 +83,12 @@ function column<Value = unknown>(path: Path): Expr<Value> {
 }
 
 /**
- * An expression in SQL, such as expr`price * (1 - ${discount})`. What is interpolated is a value or another expression, and never
- * text of the query.
+ * A tag that makes an expression of SQL text, such as `` expr`price * (1 - ${discount})` ``. What you interpolate is a value, a list for
+ * an `IN (…)`, or another expression. It never becomes text of the query, so it is safe to take from a user.
  */
 export const expr: {
-  /** `Value` is the type of what it gives, and is not checked. */
+  /** Reads the text, and throws for a fault in its syntax. `Value` tells the compiler what it gives, and is not checked. */
   <Value = unknown>(parts: TemplateStringsArray, ...values: readonly Interpolated[]): Expr<Value>
-  /** The column at a path that is known only at run time, to interpolate. */
+  /** Gives the column at a path that is known only at run time, for you to interpolate. */
   column<Value = unknown>(path: Path): Expr<Value>
 } = /* @__PURE__ */ Object.assign(tag, { column })

@@ -7,7 +7,13 @@ import { checkPath, type Path } from '../schema/path.js'
 import type { Timestamp } from '../time/timestamp.js'
 import { checkBox } from './bind-box.js'
 
-/** What a column is compared with. Text is read as the column's type: `'5'`, `'19.90'`, `'2024-01-31'`. */
+/**
+ * A value that a column is compared with. It is read as the column's type, so `5`, `5n` and `'5'` all fit an INT64, and text such as
+ * `'19.90'` or `'2024-01-31'` fits a decimal or a date. A timestamp is a {@link Timestamp}, a `Date` or ISO text, which is in UTC unless it
+ * has a zone.
+ *
+ * One that cannot be read is an error. So is a `number` past 2^53 for a 64-bit integer, since it may have lost digits.
+ */
 export type Literal = null | boolean | number | bigint | string | Uint8Array | Date | Timestamp
 
 /** A literal of filter text whose spelling gives its type. It stays text, so that no digit is lost. */
@@ -64,7 +70,10 @@ interface Naming<Columns> {
   readonly [columns]?: Tag<Columns>
 }
 
-/** A condition on a row, in SQL's three-valued logic. Make one with `eq`, `and` and the rest. */
+/**
+ * A condition on a row, for {@link Scan.where}. Make one with {@link eq}, {@link and} and the other builders. As in SQL, a comparison with
+ * null is unknown, and a filter keeps only the rows for which it is true.
+ */
 export type Predicate<Columns extends Path = never> = Condition & Naming<Columns>
 
 /** The columns that a predicate is known to name. */
@@ -84,28 +93,31 @@ const comparison = (op: Comparison) =>
 
 type Compare = <const Column extends Path>(column: Column, value: Literal) => Predicate<Column>
 
-/** `column = value`. Like every comparison, it is never true of a null. */
+/** Tests whether `column = value`. Like every comparison, it is never true of a null: use {@link isNull} for that. */
 export const eq: Compare = /* @__PURE__ */ comparison('eq')
-/** `column != value`, which drops nulls. `isDistinctFrom` keeps them. */
+/** Tests whether `column != value`. It drops nulls, which {@link isDistinctFrom} keeps. */
 export const notEq: Compare = /* @__PURE__ */ comparison('notEq')
-/** `column < value` */
+/** Tests whether `column < value`. */
 export const lt: Compare = /* @__PURE__ */ comparison('lt')
-/** `column <= value` */
+/** Tests whether `column <= value`. */
 export const ltEq: Compare = /* @__PURE__ */ comparison('ltEq')
-/** `column > value` */
+/** Tests whether `column > value`. */
 export const gt: Compare = /* @__PURE__ */ comparison('gt')
-/** `column >= value` */
+/** Tests whether `column >= value`. */
 export const gtEq: Compare = /* @__PURE__ */ comparison('gtEq')
-/** `column IS DISTINCT FROM value`: inequality in which null is a value like any other. */
+/** Tests whether a column differs from a value, where null is a value like any other. */
 export const isDistinctFrom: Compare = /* @__PURE__ */ comparison('isDistinctFrom')
 
-/** `column BETWEEN low AND high`, both ends included. */
+/** Tests whether a column lies between `low` and `high`, both included. */
 export function between<const Column extends Path>(column: Column, low: Literal, high: Literal): Predicate<Column> {
   refuseSurplus('between', arguments, 3)
   return { op: 'between', column: checkPath(column), low: snapshot(low), high: snapshot(high) }
 }
 
-/** `column IN (…)` */
+/**
+ * Tests whether a column equals one of some values, of which there may be millions. With more than about 50,000, a scan uses other threads
+ * only for row groups that are large enough to repay a copy of the list.
+ */
 export function isIn<const Column extends Path>(column: Column, values: Iterable<Literal>): Predicate<Column> {
   refuseSurplus('isIn', arguments, 2)
   if (typeof values !== 'object' || values === null || !(Symbol.iterator in values)) {
@@ -114,31 +126,31 @@ export function isIn<const Column extends Path>(column: Column, values: Iterable
   return { op: 'isIn', column: checkPath(column), values: Array.from(values, snapshot) }
 }
 
-/** `column NOT IN (…)`. As in SQL, it drops nulls, and is never true if the list holds one. */
+/** Tests whether a column equals none of some values. As in SQL, it drops nulls, and is never true if the list holds one. */
 export function notIn<const Column extends Path>(column: Column, values: Iterable<Literal>): Predicate<Column> {
   refuseSurplus('notIn', arguments, 2)
   return not(isIn(column, values))
 }
 
-/** `column IS NULL`, on a struct, list or map too. */
+/** Tests whether a column is null. It takes a struct, a list, a map or a variant too. */
 export function isNull<const Column extends Path>(column: Column): Predicate<Column> {
   refuseSurplus('isNull', arguments, 1)
   return { op: 'isNull', column: checkPath(column) }
 }
 
-/** `column IS NOT NULL` */
+/** Tests whether a column has a value. */
 export function isNotNull<const Column extends Path>(column: Column): Predicate<Column> {
   refuseSurplus('isNotNull', arguments, 1)
   return not(isNull(column))
 }
 
-/** Text or binary that begins with `prefix`, in which no character is special. */
+/** Tests whether text or binary begins with `prefix`, in which no character is special. */
 export function startsWith<const Column extends Path>(column: Column, prefix: string): Predicate<Column> {
   refuseSurplus('startsWith', arguments, 2)
   return { op: 'startsWith', column: checkPath(column), text: prefix }
 }
 
-/** `column LIKE pattern`: `%` is any run of characters, `_` is one code point, and nothing escapes them. */
+/** Tests text against a `LIKE` pattern, in which `%` is any run of characters and `_` is one code point. Nothing escapes them. */
 export function like<const Column extends Path>(column: Column, pattern: string): Predicate<Column> {
   refuseSurplus('like', arguments, 2)
   return { op: 'like', column: checkPath(column), text: pattern }
@@ -186,21 +198,21 @@ export function junction(op: 'and' | 'or', operands: readonly Predicate[]): Pred
   return { op, operands: operands.flatMap(operand => (operand?.op === op ? operand.operands : [operand])) }
 }
 
-/** True where every operand is. */
+/** Joins conditions into one that is true where all of them are. */
 export function and<Operands extends readonly Predicate[]>(
   ...operands: Operands
 ): Predicate<ColumnsOf<Operands[number]>> {
   return junction('and', operands)
 }
 
-/** True where any operand is. */
+/** Joins conditions into one that is true where any of them is. */
 export function or<Operands extends readonly Predicate[]>(
   ...operands: Operands
 ): Predicate<ColumnsOf<Operands[number]>> {
   return junction('or', operands)
 }
 
-/** True where the operand is false. Where that is unknown, so is this. */
+/** Gives a condition that is true where the operand is false. Where the operand is unknown, so is the result. */
 export function not<P extends Predicate>(operand: P): Predicate<ColumnsOf<P>> {
   refuseSurplus('not', arguments, 1)
   return { op: 'not', operand }

@@ -16,14 +16,20 @@ import type { Retyped } from '../vector/value-types.js'
 import { scanFor } from './plan.js'
 import { type Statement, StatementParser, withUrlsMasked } from './statement.js'
 
-/** What a query can read: a dataset, a table, or a scan, of which it sees only the rows and columns that that gives. */
+/**
+ * What a query can read: a dataset, a table or a scan. Of a scan, it sees only the rows and columns that the scan gives. The query's
+ * filter and columns are pushed down through that scan, unless it has an order, a slice or a pruned struct.
+ */
 export type Queryable = Scan<unknown, unknown> | { scan(options: ScanOptions): Scan<unknown, unknown> }
 
-/** What a query reads, and how it runs. */
+/** What a query reads, and how it runs. An option of scans that is given here replaces that of a scan among `tables`. */
 export interface QueryOptions extends ScanOptions {
-  /** By the names that FROM knows them by. With this, FROM can name nothing else, so a query cannot open a file or a URL. */
+  /** The sources, by the names that `FROM` uses. With this, `FROM` can name nothing else, so a query cannot open a file or a URL. */
   readonly tables?: Readonly<Record<string, Queryable>>
-  /** The values of `$name`, or in an array those of `$1` and `?`. A list can stand for all the items of an `IN (…)`. */
+  /**
+   * The values of the parameters: an object for `$name`, or an array for `$1` and `?`. A parameter is a value, and never text of the query.
+   * A list can stand for all the items of an `IN ($ids)`.
+   */
   readonly params?: Readonly<Record<string, Interpolated>> | readonly Interpolated[]
   /** How to open the files or the table that FROM names, where there are no `tables`. */
   readonly open?: OpenOptions
@@ -99,8 +105,10 @@ export function scanOfStatement(statement: Statement, source: Queryable, options
 }
 
 /**
- * Reads a SELECT over one table, and gives its result as a scan. A fault in the text is found here; no row is read until the scan
- * runs. `Row` types the rows, and is not checked.
+ * Reads a `SELECT` over one table, and gives its result as a scan. No row is read until that scan runs, and its later steps can use the
+ * names of the result's columns. `Row` types the rows, and is not checked.
+ *
+ * A fault in the text rejects the promise. The message points at its place, and masks the login and the query string of any URL.
  */
 export async function query<Row = Record<string, unknown>>(
   text: string,
