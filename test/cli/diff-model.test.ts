@@ -173,7 +173,7 @@ it('finds the differences that the model finds', { timeout: 120_000 }, () =>
           ),
           [`row${side}`]: position,
         }))
-        const file = w.writePages(side ? fields.reverse() : fields, stored, {
+        const file = w.writeParquet(side ? fields.reverse() : fields, stored, {
           rowGroupRows: random.pick([37, 1000]),
           dictionary: random.pick([undefined, 'RLE_DICTIONARY']),
         })

@@ -151,7 +151,7 @@ describe('marquet diff', () => {
     const written = (name: string, values: unknown[]): string =>
       folder.write(
         name,
-        w.writePages(
+        w.writeParquet(
           [w.optional('v', variant())],
           values.map(v => ({ v })),
         ),

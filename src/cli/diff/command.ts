@@ -49,6 +49,7 @@ export function addDiffCommand(program: Command): void {
     })
   withManual(command, {
     group: 'convert',
+    isPaged: true,
     details: DETAILS,
     notes: {
       '--key': `A key may be null and may repeat. Among the rows of one key, equal rows pair off in any order. If one row is then left on
