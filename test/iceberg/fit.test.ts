@@ -190,6 +190,17 @@ describe('a column of another type', () => {
     expect(table.schema.columns[0]).toMatchObject({ type: 'long', doc: 'A duration in milliseconds' })
     expect(await valuesIn(await table.append(await durations('SECONDS')))).toEqual(['2000'])
   })
+
+  it("names a geometry's reference system in a table whose version has only bytes for it", async () => {
+    const schema = FileSchema.builder('row')
+      .primitive('projected', 'BYTE_ARRAY', 'OPTIONAL', { type: 'GEOMETRY', crs: 'EPSG:3857' })
+      .primitive('round', 'BYTE_ARRAY', 'OPTIONAL', { type: 'GEOGRAPHY' })
+      .build()
+    expect((await createTable(newPath(), { schema })).schema.columns).toMatchObject([
+      { type: 'binary', doc: 'WKB with planar edges, in the reference system EPSG:3857' },
+      { type: 'binary', doc: 'WKB with spherical edges, in the reference system OGC:CRS84' },
+    ])
+  })
 })
 
 describe('columns', () => {

@@ -31,7 +31,7 @@ export interface NewTableOptions<Row = Record<string, unknown>> extends AppendOp
    * | A decimal of more than 38 digits | One of 38 |
    * | JSON, an enum, or a column that is always null | `string` |
    * | Arrow's duration | `long`, whose doc names the unit. Later durations are converted to that unit. |
-   * | A geometry or geography | In format version 2, `binary` of its WKB, without its reference system |
+   * | A geometry or geography | In format version 2, `binary` of its WKB, whose doc names the reference system |
    * | An interval, or a variant in format version 2 | An error |
    */
   readonly schema?: SchemaInput

@@ -43,6 +43,14 @@ const DURATION_DOCS: Record<DurationUnit, string> = {
 export const durationUnitOf = (doc: string | undefined): DurationUnit | undefined =>
   (Object.keys(DURATION_DOCS) as DurationUnit[]).find(unit => DURATION_DOCS[unit] === doc)
 
+/** What the column's Iceberg type cannot say. Before version 3, a geometry is bare bytes. */
+function docOf({ type }: Field, isVersion3: boolean): string | undefined {
+  if (type.kind === 'integer') return type.duration && DURATION_DOCS[type.duration]
+  if (type.kind !== 'binary' || !type.spatial || isVersion3) return undefined
+  const { crs = 'OGC:CRS84', edges } = type.spatial
+  return `WKB with ${edges.toLowerCase()} edges, in the reference system ${crs}`
+}
+
 /** The narrowest type that holds the field's values. Where none holds them all, each is checked as it is written. */
 function typeOf(field: Field, path: readonly string[], isVersion3: boolean): NewType {
   const { type, children, column } = field as StoredField
@@ -102,7 +110,7 @@ function structOf(fields: readonly Field[], parents: readonly string[], isVersio
       name: field.name,
       required: isRequired(field),
       type: typeOf(field, [...parents, field.name], isVersion3),
-      doc: field.type.kind === 'integer' && field.type.duration ? DURATION_DOCS[field.type.duration] : undefined,
+      doc: docOf(field, isVersion3),
     })),
   }
 }
