@@ -1,3 +1,9 @@
+/**
+ * Reads Delta Lake tables. Start with {@link openDeltaTable}.
+ *
+ * @module
+ */
+
 export type { Commit } from './history.js'
 export {
   type DeltaScanOptions,

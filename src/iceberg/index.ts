@@ -1,3 +1,10 @@
+/**
+ * Reads and changes Apache Iceberg tables. {@link openTable}, {@link createTable} and {@link openCatalog} lead to an
+ * {@link IcebergTable}, whose methods do the rest.
+ *
+ * @module
+ */
+
 export type { OpenTableOptions } from '../table/options.js'
 export { type Catalog, openCatalog } from './catalog/catalog.js'
 export type { CatalogOptions, LoadTableOptions } from './catalog/options.js'

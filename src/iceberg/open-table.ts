@@ -31,6 +31,9 @@ function moveOf(file: StorePath, { location, properties }: TableMetadata): Move 
  * or missing. A web server cannot be listed, so there the hint is needed, and only the `vN` files that directly follow
  * it are found.
  *
+ * A metadata file that you name is read as it stands, and a remote table keeps its manifests, footers and indexes
+ * between scans.
+ *
  * If the folder leaves the current file in doubt, a `SourceError` names the candidates. Open the right one, or use the
  * catalog. That happens when two files have the highest number, when files belong to different tables, or when several
  * files lack numbers and so have no clear order.

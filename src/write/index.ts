@@ -1,3 +1,10 @@
+/**
+ * Writes Parquet files, and folders of them. Start with {@link write}, or with {@link createWriter} for rows that
+ * arrive over time.
+ *
+ * @module
+ */
+
 export type { WriteSummary } from './file-encoder.js'
 export { asColumns, type ColumnArrays, type Columns } from './input/columns.js'
 export type { ArrowInput, BatchSource, RowSource } from './input/source.js'

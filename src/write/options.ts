@@ -111,7 +111,7 @@ export interface WriteOptions extends Omit<RemoteOptions, 'headers'> {
   readonly encoding?: 'auto' | 'smallest'
   /** Options for single columns, by path. Those of a struct, list or map apply to all its leaves. */
   readonly columns?: Readonly<Record<string, ColumnOptions>>
-  /** The footer's key-value metadata. An `ARROW:schema` that you give is replaced, since the writer makes its own. */
+  /** The footer's key-value metadata. Where the writer makes an `ARROW:schema`, that replaces one that you give. */
   readonly metadata?: Readonly<Record<string, string>>
   /** The most rows in a row group: 1,048,576 by default. */
   readonly rowGroupRows?: number

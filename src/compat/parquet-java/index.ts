@@ -1,3 +1,10 @@
+/**
+ * The calls with which JVM code reads `Group`s, for programs that are ported from parquet-java. Start with
+ * {@link ParquetReader.builder}.
+ *
+ * @module
+ */
+
 export type { LogicalTypeAnnotation } from './annotation.js'
 export { Binary, NanoTime } from './binary.js'
 export { Configuration } from './configuration.js'

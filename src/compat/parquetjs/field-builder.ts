@@ -1,4 +1,8 @@
-// Shorthands for field definitions. Each field is optional unless it is told otherwise.
+/**
+ * Shorthands for the fields of a schema. Each field is optional unless you pass `false`.
+ *
+ * @module
+ */
 
 import type { FieldDefinition, ParquetType, SchemaDefinition, TimeType } from './definition.js'
 

@@ -1,3 +1,10 @@
+/**
+ * The calls and values of `@dsnp/parquetjs`, for programs that were written for it. Start with {@link ParquetReader} or
+ * {@link ParquetWriter}.
+ *
+ * @module
+ */
+
 import * as ParquetFieldBuilder from './field-builder.js'
 import { ParquetReader } from './reader.js'
 import { ParquetSchema } from './schema.js'
