@@ -21,17 +21,26 @@ import type { ArrowArray, Dictionaries } from './arrays.js'
 import { columnOf } from './columns.js'
 import type { Settings } from './scalars.js'
 
-/** How a scan's columns become Arrow's. */
+/** Chooses how a scan's columns become Arrow's. Of the `values` options of `open`, `binary`, `time`, `invalidText` and `int96Zone` apply too. */
 export interface ArrowOptions {
   /**
-   * Which text columns are `Dictionary<Int32, Utf8>`: all, none, or by default categoricals and those that the
-   * dataset's first row group stores with a dictionary. It never depends on the rows that a scan keeps, and by
-   * default computed text is plain.
+   * Which text columns are `Dictionary<Int32, Utf8>`: all, none, or by default `'auto'`. With `'auto'`, categoricals and partition
+   * columns are dictionaries, and so is other stored text unless the first file's first row group has none for it. Computed text is
+   * plain. The choice never depends on the rows that a scan keeps.
+   *
+   * A dictionary holds each text that rows use, once. A categorical's also holds its unused categories, in their order, with those
+   * of later files last. Under a filter or a slice it does not, and an ordered categorical or a Polars enum becomes unordered, so
+   * that nothing is given away about the rows that are left out. Under `orderBy`, an ordered one stays so, for which its column is read
+   * once more, and an unordered one has only the categories that rows use.
+   *
+   * A table has one dictionary for each column. In a stream, each batch replaces the last one's. Arrow's file format does not
+   * allow that, and flechette's `tableToIPC` keeps only the first, so pass `false` for a stream that will be written out again.
    */
   readonly dictionaries?: boolean | 'auto'
   /**
-   * The unit of INT96 timestamps, which are rounded down to it. By default they are read first, and a column gets `'nanos'`
-   * unless a value lies outside the years 1677 to 2262 and `'micros'` holds them all exactly.
+   * The unit of INT96 timestamps, which are rounded down to it. `'nanos'` holds only the years 1677 to 2262, and a value that does
+   * not fit is an `InvalidArgumentError`. By default such columns are read once before the first batch. Each then gets `'nanos'`, or
+   * `'micros'` if only those hold all its values exactly, and is an error if neither does.
    */
   readonly int96Unit?: 'millis' | 'micros' | 'nanos'
 }

@@ -20,7 +20,40 @@ function messagesOf(schema: Schema, arrays: readonly ArrowArray[], withSchema: b
   return stream.subarray(withSchema ? 0 : schemaBytes, -PREFIX_BYTES)
 }
 
-/** A scan in Arrow's IPC streaming format, a batch at a time as it is read. Cancelling the stream ends the scan. */
+/**
+ * Gives a scan in Arrow's IPC streaming format, with a record batch for each of the scan's batches. The scan starts at the first read,
+ * waits for a slow reader, and ends if the stream is cancelled. A scan without rows gives its schema and one empty batch.
+ *
+ * | Column | Arrow type |
+ * | --- | --- |
+ * | boolean, integer, float | The same, in width and sign |
+ * | DECIMAL | `Decimal128` up to 38 digits, and `Decimal256` up to 76 |
+ * | A sum of integers | `Int64`. A larger sum is an error. |
+ * | DATE | `Date32` |
+ * | TIME | `Time32` or `Time64`, in the column's unit. Arrow cannot say that a time is UTC. |
+ * | TIMESTAMP | `Timestamp` in the column's unit, with the zone `UTC`, or with none for a wall-clock time |
+ * | INT96 | `Timestamp` in `int96Unit`, with the zone `UTC` |
+ * | INTERVAL | `Interval` of months, days and nanoseconds |
+ * | string, enum | `Utf8`, or a dictionary of it |
+ * | JSON | `Utf8`, unparsed, as the extension `arrow.json` |
+ * | UUID | `FixedSizeBinary(16)`, as the extension `arrow.uuid` |
+ * | GEOMETRY, GEOGRAPHY | `Binary`, as the extension `geoarrow.wkb` with its coordinate system and edges |
+ * | other binary | `Binary` or `FixedSizeBinary` |
+ * | list, struct, map | `List`, `Struct`, `Map`. A map keeps duplicate keys. |
+ * | VARIANT | `Struct` of `metadata` and `value`, unshredded, as the extension `arrow.parquet.variant` |
+ * | null | `Null` |
+ *
+ * A required field is not nullable, a field id becomes the metadata `PARQUET:field_id`, and offsets and indices have 32 bits.
+ *
+ * A footer's `ARROW:schema` restores durations, the names of zones, categoricals of text, fixed-size lists, extension types and the
+ * metadata of fields. Whatever is damaged there, or does not fit the column, is ignored. These details are those of the first file or, with
+ * `mergeSchema`, those on which all files agree. A list's fixed size, an ordered categorical and a Polars enum always need all
+ * files to agree, so their footers are read first. A value that contradicts its own file's size or enum is a `SchemaIncompatibleError`.
+ *
+ * What Arrow cannot hold is an `UnsupportedError`: a decimal of more than 76 digits or with a negative scale, the time 24:00:00, an
+ * interval of 2^31 months or days, a null map key, or rows without columns. Text that is not UTF-8, and a decimal with more digits than
+ * its precision, are a `CorruptFileError`.
+ */
 export function toArrowStream<Row, Whole>(
   scan: Scan<Row, Whole>,
   options: ArrowOptions = {},

@@ -70,7 +70,13 @@ const checkExtraction = optionsOf<ExtractionOptions>({
   useProxy: aBoolean,
 })
 
-/** Reads a whole scan into a flechette table. `extraction` is flechette's own choice of the values that it gives. */
+/**
+ * Reads a whole scan into a `Table` of `@uwdata/flechette`, in memory. Its types are those of {@link toArrowStream}.
+ *
+ * `extraction` takes the options of flechette's `tableFromIPC`. Without them, flechette gives decimals, timestamps and 64-bit integers
+ * as numbers, though its buffers are exact. Its `toArray()` makes a struct column named `__proto__` the row's prototype, and its
+ * type declarations need `skipLibCheck` in a strict project.
+ */
 export async function toArrowTable<Row, Whole>(
   scan: Scan<Row, Whole>,
   options: ArrowOptions = {},

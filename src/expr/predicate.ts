@@ -157,8 +157,27 @@ export function like<const Column extends Path>(column: Column, pattern: string)
 }
 
 /**
- * A geometry or geography that has a point in common with a box, its edges included. A box with `xmin` above `xmax` crosses
- * the antimeridian.
+ * Keeps the rows whose geometry or geography has a point in common with a box. In SQL it is `intersects(column, xmin, ymin, xmax, ymax)`.
+ *
+ * Touching counts, and a polygon's holes do not. Z, M and vertices that are not finite are ignored. The test is false for an empty
+ * geometry and unknown for null, so {@link not} drops nulls too. The box is in the column's coordinates, and one with `xmin` above
+ * `xmax` crosses the antimeridian.
+ *
+ * | | GEOMETRY | GEOGRAPHY |
+ * | --- | --- | --- |
+ * | An edge is | straight | the shorter arc of a great circle, or an ellipsoid's geodesic |
+ * | A ring encloses | its inside | the smaller of its two sides |
+ * | The box takes | any numbers, infinities too | longitudes within ±180 and latitudes within ±90 |
+ * | Longitudes 180 and -180, or all those of a pole, are | apart | one place |
+ * | The answer is | exact | subject to rounding where an edge grazes the box |
+ *
+ * In a file whose GeoParquet metadata has `"orientation": "counterclockwise"`, a geography's polygons lie to the left of their rings,
+ * and may be larger than a hemisphere. Edges on an ellipsoid follow WGS 84 to about a centimetre, and one whose ends are within about
+ * a degree of being opposite may be an {@link UnsupportedError}.
+ *
+ * A scan skips files by an Iceberg manifest's bounds, and row groups by their bounding boxes, of which only the longitudes count on an
+ * ellipsoid. Where those are missing and edges are straight, it uses GeoParquet's `covering` columns, or else its `bbox`. It distrusts
+ * a `bbox` from Arrow's libraries or Polars, which can carry over another table's. `pushdown: { statistics: false }` believes none of them.
  */
 export function intersects<const Column extends Path>(
   column: Column,

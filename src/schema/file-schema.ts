@@ -16,11 +16,11 @@ import { buildTree, type SchemaNode, type SchemaTree } from './schema-tree.js'
 import type { StoredField } from './stored-field.js'
 import { elementsOfField, elementsOfNode } from './to-elements.js'
 
-/** A Parquet schema, as a tree. */
+/** A Parquet schema as a tree. A footer stores it as a flat list of {@link SchemaElement}s. It may be 1,000 levels deep. */
 export class FileSchema {
-  /** That of the root, as in `message name {…}`. */
+  /** The name of the root, as in `message name {…}`. */
   readonly name: string
-  /** Its children are the top-level columns. */
+  /** The root node, whose children are the top-level columns. */
   readonly root: SchemaNode
   /** The primitive nodes, in the order of a row group's column chunks. */
   readonly leaves: readonly SchemaNode[]
@@ -35,7 +35,7 @@ export class FileSchema {
     this.leaves = leaves
   }
 
-  /** Builds the tree from a depth-first list. A missing repetition is REQUIRED on the root and OPTIONAL elsewhere. */
+  /** Checks a depth-first list as a whole, and builds its tree. A missing repetition is REQUIRED on the root and OPTIONAL elsewhere. */
   static fromSchemaElements(elements: readonly SchemaElement[]): FileSchema {
     if (!Array.isArray(elements)) throw invalidArgument('the schema', 'an array of elements', elements)
     return new FileSchema(buildTree(Array.from(elements, checkElement), InvalidArgumentError))
@@ -46,7 +46,7 @@ export class FileSchema {
     return new FileSchema(buildTree(elements, CorruptFileError))
   }
 
-  /** Starts a schema for writing. */
+  /** Starts a schema for the writer. Add its columns in order, and then call `build()`. */
   static builder(name: string): SchemaBuilder {
     return new SchemaBuilder(name)
   }
@@ -56,7 +56,7 @@ export class FileSchema {
     return elementsOfNode(this.root)
   }
 
-  /** Parquet's `message {…}` form. */
+  /** Prints the schema in Parquet's `message {…}` form. */
   toString(): string {
     return printSchema(this.root)
   }
@@ -108,21 +108,21 @@ export class GroupBuilder {
     return this.add(SchemaElement.group(name, repetition, 0), addFields)
   }
 
-  /** A list in the standard three levels. `addElement` adds one field, which is stored under the name `element`. */
+  /** Adds a list in the standard three levels. `addElement` adds one field, which is stored under the name `element`. */
   list(name: string, repetition: Repetition, addElement: AddFields): this {
     return this.add(SchemaElement.group(name, repetition, 1, { type: 'LIST' }), list =>
       list.struct('list', 'REPEATED', entry => entry.#addAs(['element'], `list ${name}`, addElement)),
     )
   }
 
-  /** A map in the standard three levels. `addEntry` adds two fields, stored under the names `key` and `value`. */
+  /** Adds a map in the standard three levels. `addEntry` adds two fields, stored under the names `key` and `value`. */
   map(name: string, repetition: Repetition, addEntry: AddFields): this {
     return this.add(SchemaElement.group(name, repetition, 1, { type: 'MAP' }), map =>
       map.struct('key_value', 'REPEATED', entry => entry.#addAs(['key', 'value'], `map ${name}`, addEntry)),
     )
   }
 
-  /** Adds any element: the way to field ids and legacy annotations. A group's children come from `addFields`. */
+  /** Adds any element, which is how to give a field id or a legacy annotation. A group's children come from `addFields`. */
   add(element: SchemaElement, addFields?: AddFields): this {
     if (!(element instanceof SchemaElement)) throw invalidArgument('a field', 'a SchemaElement', element)
     if (element.isPrimitive() && addFields === undefined) this.#fields.push([element])
@@ -166,7 +166,7 @@ export class SchemaBuilder extends GroupBuilder {
     this.#name = name
   }
 
-  /** Throws `InvalidArgumentError` for a schema that the specification does not let a writer produce. */
+  /** Gives the schema. Throws {@link InvalidArgumentError} if the specification does not let a writer produce it. */
   build(): FileSchema {
     const schema = FileSchema.fromSchemaElements(this.under(SchemaElement.group(this.#name, 'REQUIRED', 0)))
     checkWritable(schema.root)

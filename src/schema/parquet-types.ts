@@ -49,7 +49,13 @@ export type TimeUnit = (typeof TIME_UNITS)[number]
 
 export const EDGE_ALGORITHMS = ['SPHERICAL', 'VINCENTY', 'THOMAS', 'ANDOYER', 'KARNEY'] as const
 
-/** What a column's bytes mean. `NULL` is the type that the Thrift definition calls `UNKNOWN`. */
+/**
+ * The annotation that says what a column's bytes mean, such as `{ type: 'UUID' }`. `NULL` is what the Thrift definition calls `UNKNOWN`.
+ *
+ * A geometry or geography without a `crs` is in `OGC:CRS84`, longitude and latitude. `EPSG:4326` counts as the same, since Parquet
+ * always puts longitude first. In a dataset's schema, a system that GeoParquet or a `projjson:` key defines shows as its
+ * `authority:code`, or else as its whole definition, and GeoParquet's unknown system as `srid:0`.
+ */
 export type LogicalType =
   | { readonly type: 'STRING' | 'ENUM' | 'JSON' | 'BSON' | 'UUID' | 'DATE' | 'FLOAT16' | 'INTERVAL' | 'NULL' }
   | { readonly type: 'LIST' | 'MAP' }

@@ -15,25 +15,28 @@ type ElementField = Exclude<keyof SchemaElement, 'isGroup' | 'isPrimitive'>
 /** Any of an element's fields. Null means the same as absent. */
 export type SchemaElementInit = { readonly [Name in ElementField]?: SchemaElement[Name] | null }
 
-/** One entry of a footer's flat, depth-first schema list. A field that the footer lacks is `undefined`. */
+/**
+ * One entry of a footer's flat, depth-first schema list. A field that the footer lacks is `undefined`. The static methods make the
+ * usual elements, and throw {@link InvalidArgumentError} for a missing repetition or type, a negative child count or a length below 1.
+ */
 export class SchemaElement {
-  /** Null where a damaged footer has no name. */
+  /** The field's name, or null where a damaged footer has none. */
   readonly name: string | null
-  /** Absent on a group. */
+  /** How a leaf's values are stored. A group has no type. */
   readonly type: PhysicalType | undefined
   /** The byte length of a FIXED_LEN_BYTE_ARRAY. On other types, a maximum bit length. */
   readonly typeLength: number | undefined
-  /** A root need not have one. */
+  /** Whether the field is required, optional or repeated. A root need not say. */
   readonly repetitionType: Repetition | undefined
   /** How many fields a group has. */
   readonly numChildren: number | undefined
   /** The legacy annotation. */
   readonly convertedType: ConvertedType | undefined
-  /** Of a legacy DECIMAL. */
+  /** The number of digits after the point in a legacy DECIMAL. */
   readonly scale: number | undefined
-  /** Of a legacy DECIMAL. */
+  /** The number of digits in a legacy DECIMAL. */
   readonly precision: number | undefined
-  /** What Iceberg knows the field by. */
+  /** The id by which Iceberg and Delta Lake know the field. */
   readonly fieldId: number | undefined
   /** The annotation as it is stored. A `SchemaNode`'s also takes in `convertedType`. */
   readonly logicalType: LogicalType | undefined
@@ -46,7 +49,7 @@ export class SchemaElement {
     checkMethods(SchemaElement)
   }
 
-  /** Takes the fields as they are. `FileSchema.fromSchemaElements` checks them. */
+  /** Takes any fields as they are, such as a field id or a legacy annotation. {@link FileSchema.fromSchemaElements} checks them. */
   constructor(fields: SchemaElementInit = {}) {
     refuseSurplus('SchemaElement', arguments, 1)
     this.name = fields.name ?? null
@@ -68,12 +71,12 @@ export class SchemaElement {
     Object.freeze(this)
   }
 
-  /** The first element of a list. It has no repetition. */
+  /** Makes the first element of a list, which has no repetition. */
   static root(name: string | null, numChildren: number): SchemaElement {
     return new SchemaElement({ name, numChildren: checkInteger(`the child count of ${name}`, numChildren, 0) })
   }
 
-  /** A field whose `numChildren` fields follow it in the list. */
+  /** Makes a group, whose `numChildren` fields follow it in the list. */
   static group(
     name: string | null,
     repetition: Repetition,
@@ -87,7 +90,7 @@ export class SchemaElement {
     })
   }
 
-  /** A leaf column. A FIXED_LEN_BYTE_ARRAY needs `fixedLengthPrimitive`. */
+  /** Makes a leaf column. A FIXED_LEN_BYTE_ARRAY needs `fixedLengthPrimitive`. */
   static primitive(
     name: string | null,
     type: Exclude<PhysicalType, 'FIXED_LEN_BYTE_ARRAY'>,
@@ -102,7 +105,7 @@ export class SchemaElement {
     return new SchemaElement({ name, type, repetitionType: checkRepetition(name, repetition), logicalType })
   }
 
-  /** A FIXED_LEN_BYTE_ARRAY of `typeLength` bytes. */
+  /** Makes a FIXED_LEN_BYTE_ARRAY of `typeLength` bytes. */
   static fixedLengthPrimitive(
     name: string | null,
     typeLength: number,

@@ -8,11 +8,11 @@ import type { SchemaElement } from './schema-element.js'
 export interface SchemaNode {
   /** Its entry in the footer's list. */
   readonly element: SchemaElement
-  /** Empty where the element has none. */
+  /** The element's name, which is empty where it has none. */
   readonly name: string
   /** The names from the top-level column down to this node. */
   readonly path: readonly string[]
-  /** The element's, or the default where that has none. */
+  /** The element's repetition, or the default where it has none. */
   readonly repetition: Repetition
   /** The annotation in force: the logical type, or the equivalent of the converted type. */
   readonly logicalType: LogicalType | undefined
@@ -20,7 +20,7 @@ export interface SchemaNode {
   readonly maxDefinitionLevel: number
   /** How many fields on its path are repeated. */
   readonly maxRepetitionLevel: number
-  /** Empty for a leaf. */
+  /** The fields of a group. A leaf has none. */
   readonly children: readonly SchemaNode[]
 }
 

@@ -21,7 +21,7 @@ export interface Nulls {
   readonly validity: Uint8Array | undefined
 }
 
-/** The same number of elements for each entry, which are zero under a null. `docs/values.md` has each type's layout. */
+/** The same number of elements for each entry, which are zero under a null. `Column.values` lists each type's layout. */
 export interface FixedVector extends Nulls {
   readonly kind: 'fixed'
   readonly values: NumericArray

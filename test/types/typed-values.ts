@@ -21,7 +21,7 @@ import {
 import { openDeltaTable } from 'marquet/delta'
 import { openTable } from 'marquet/iceberg'
 import { query } from 'marquet/sql'
-import { write } from 'marquet/write'
+import { asColumns, createWriter, write } from 'marquet/write'
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false
 declare function typeOf<Value>(value: Value): { is<Expected>(same: Same<Value, Expected>): void }
@@ -136,6 +136,11 @@ typeOf(await retyped.select({ one: expr`1` }).aggregate({ id: sum('id'), exact: 
   id: number | bigint | string | null
   exact: bigint | null
 }>(true)
+
+const table = await openTable<Counted>('', asNumbers)
+await table.append([{ id: 1, exact: 2 }])
+await table.append(retyped)
+await (await createWriter<Counted>('')).write(asColumns({ id: [1], exact: Float64Array.of(2) }))
 
 // Casts, annotations and generic code compile as before.
 export const cast = [fares as Float64Array, ids as BigInt64Array, fares instanceof Float64Array && fares.subarray(1)]

@@ -168,7 +168,7 @@ export interface StoredQuery extends Stage {
   readonly partitionKeys?: readonly string[]
 }
 
-/** A flat vector, with its buffers in base64. docs/values.md has each type's layout. */
+/** A flat vector, with its buffers in base64. `Column.values` lists each type's layout. */
 export interface StoredVector {
   readonly length: number
   readonly validity?: string

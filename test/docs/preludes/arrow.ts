@@ -1,3 +1,0 @@
-import { open } from 'marquet'
-
-export const trips = await open('trips/')

@@ -1,1 +1,0 @@
-export { intersects, open } from 'marquet'

@@ -1,2 +1,0 @@
-export { FileSchema } from 'marquet'
-export { Schema } from 'marquet/iceberg'

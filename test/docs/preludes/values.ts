@@ -1,3 +1,0 @@
-import { open } from 'marquet'
-
-export const scan = (await open('trips/')).scan()

@@ -1,2 +1,0 @@
-export { FileSchema, open, SchemaElement } from 'marquet'
-export { writeBytes } from 'marquet/write'
