@@ -52,9 +52,10 @@ export {
   sum,
 } from './scan/aggregate/functions.js'
 export type { Explanation } from './scan/explain/explanation.js'
+export type { BatchOptions, PlanOptions, SampleOptions, ScanOptions } from './scan/options.js'
 export { asc, desc, type OrderKey, type OrderOptions } from './scan/order-keys.js'
 export type { PushdownOptions } from './scan/pushdown.js'
-export type { BatchOptions, PlanOptions, Scan, ScanOptions } from './scan/scan.js'
+export type { Scan } from './scan/scan.js'
 export type { ScanStats } from './scan/stats.js'
 export type { PartialAggregate, ScanTask } from './scan/stored/format.js'
 export { FileSchema } from './schema/file-schema.js'

@@ -60,7 +60,7 @@ export interface Conversion {
 }
 
 export function checkArguments(scan: unknown, options: ArrowOptions): void {
-  if (typeof (scan as Scan | null)?.encoded !== 'function')
+  if (typeof (scan as Scan | null)?.lentBatches !== 'function')
     throw invalidArgument('the scan', 'the result of dataset.scan()', scan)
   checkArrowOptions('options', options)
 }
@@ -82,7 +82,7 @@ function footersOf(scan: Scan<unknown, unknown>, ahead: number, signal?: AbortSi
   const picks = leafPaths(scan.output.fields)
     .map(sourcesIn(scan))
     .flatMap(names => (names ? { names, whole: true } : []))
-  const copied = prune(baseOf(scan).description.table.fields, picks)
+  const copied = prune(baseOf(scan.description).fields, picks)
   return mapAhead(scan.files(), ahead, async ({ dataFile }) => {
     const file = await dataFile.open(signal)
     return { metadata: file.metadata, fields: dataFile.fieldsOf(file, copied) }

@@ -2,8 +2,10 @@
 
 import { type Schema, tableToIPC } from '@uwdata/flechette'
 import { refuseSurplus } from '../base/arguments.js'
+import { byteStream } from '../base/byte-stream.js'
 import { viewOf } from '../base/bytes.js'
 import type { Scan } from '../scan/scan.js'
+import { startBatches } from '../scan/start.js'
 import type { ArrowArray, Dictionaries } from './arrays.js'
 import { type ArrowOptions, checkArguments, conversionOf } from './conversion.js'
 import { TextDictionary } from './dictionary.js'
@@ -61,10 +63,10 @@ export function toArrowStream<Row, Whole>(
   refuseSurplus('toArrowStream', arguments, 2)
   checkArguments(scan, options)
   const chosen = { ...options }
-  return scan.encoded(async function* (batches, cancelled) {
+  return byteStream(async function* (cancelled) {
     const { schema, arraysOf, empty } = await conversionOf(scan, chosen, cancelled)
     let isFirst = true
-    for await (const batch of batches) {
+    for await (const batch of startBatches<Row>(scan.description, cancelled)) {
       // Each batch replaces the dictionaries. Deltas would grow without bound, and fewer readers take them.
       yield messagesOf(schema, arraysOf(batch, new Map()), isFirst)
       isFirst = false

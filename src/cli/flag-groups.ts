@@ -135,7 +135,11 @@ export function withOrderFlags(command: Command): Command {
 
 export function withRowFlags(command: Command): Command {
   return withOrderFlags(
-    command.addOption(computedColumnsOption()).option('--distinct', 'keep one of each set of equal rows'),
+    command
+      .addOption(computedColumnsOption())
+      .option('--distinct', 'keep one of each set of equal rows')
+      .option('--sample <rows>', 'keep a random sample of this many rows', rowCount)
+      .option('--seed <number>', 'choose the same sample on each run', countFrom(0)),
   )
 }
 

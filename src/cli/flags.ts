@@ -53,6 +53,8 @@ export interface Flags {
   readonly offset?: number
   readonly limit?: number
   readonly tail?: number
+  readonly sample?: number
+  readonly seed?: number
   readonly select?: string
   readonly groupBy?: string
   readonly having?: string

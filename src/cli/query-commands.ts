@@ -67,7 +67,7 @@ function addCat(program: Command): void {
     isPaged: true,
     details: `Prints the rows of its sources, or those that the flags choose.
 
-The flags apply in this order: \`--where\`, \`--columns\`, \`--distinct\`, \`--order-by\`, \`--offset\`, \`--limit\` and \`--tail\`. A flag that takes a list or a condition may be repeated. \`head\`, \`convert\`, \`append\`, \`explain\`, \`plan\` and \`profile\` choose rows by the same rules.
+The flags apply in this order: \`--where\`, \`--columns\`, \`--distinct\`, \`--order-by\`, \`--sample\`, \`--offset\`, \`--limit\` and \`--tail\`. A flag that takes a list or a condition may be repeated. \`head\`, \`convert\`, \`append\`, \`explain\`, \`plan\` and \`profile\` choose rows by the same rules.
 
 In \`--columns\`, an item that is the name of a column means that column, even with spaces or hyphens in it, as in \`unit price\`. Anything else is [SQL](sql.md), as is all of \`--where\` and \`--order-by\`. There such a name needs quotes: \`"unit price" * 2 AS twice\`.
 
@@ -76,11 +76,14 @@ In \`--columns\`, an item that is the name of a column means that column, even w
       '--columns':
         'A path such as `driver.name` keeps that part of a nested column, and `*` stands for all the columns.',
       '--distinct': 'The rows then come in no particular order.',
+      '--sample':
+        'Each row is as likely as any other, and the rows keep their order. If there are fewer, you get them all. `plan` cannot take it.',
       '--order-by':
         'Each key is an expression, a name or a position, with `asc` or `desc` and `nulls first` or `nulls last`.',
     },
     examples: [
       `marquet cat trips.parquet -c trip_id,driver -w 'fare_amount > 100'`,
+      'marquet cat trips.parquet --sample 100 --seed 42',
       'marquet cat trips.parquet --format csv > trips.csv',
       `marquet cat trips/ -c 'trip_id, tip_amount / fare_amount AS rate' --order-by 'rate desc' -n 10`,
       'marquet cat warehouse/db/trips --as-of 2024-01-31T12:00:00Z',

@@ -30,12 +30,14 @@ async function filteredRows(source: Scannable, flags: Flags, options: ScanOption
 const sliced = (rows: Scan, flags: Flags): Scan =>
   SLICES.reduce((scan, slice) => (flags[slice] === undefined ? scan : scan[slice](flags[slice])), rows)
 
-/** The filter applies first, then `--distinct`, the order, the offset, the limit and the tail. */
+/** The filter applies first, then `--distinct`, the order, the sample, the offset, the limit and the tail. */
 export async function scanOf(source: Scannable, flags: Flags, options: ScanOptions): Promise<Scan> {
   const rows = await filteredRows(source, flags, options)
   let scan = flags.distinct ? rows.distinct() : rows
   if (flags.orderBy !== undefined) scan = (await loadClauses()).ordered(scan, flags.orderBy, rows)
-  return sliced(scan, flags)
+  const { sample, seed } = flags
+  if (sample === undefined) refuseFlags(flags, ['seed'], 'applies only with --sample')
+  return sliced(sample === undefined ? scan : scan.sample(sample, { seed }), flags)
 }
 
 function plainRequest(scan: Scan, { select, groupBy }: Flags): AggregateRequest | undefined {
@@ -57,6 +59,7 @@ function isGrouped(flags: Flags): boolean {
   const hasGroups = flags.select !== undefined || flags.groupBy !== undefined
   if (hasGroups) refuseFlags(flags, ['distinct'], 'applies only to rows; for aggregates, there is count(DISTINCT x)')
   else refuseFlags(flags, ['having'], 'applies only with --select or --group-by')
+  if (hasGroups) refuseFlags(flags, ['sample', 'seed'], 'applies only to rows')
   return hasGroups
 }
 

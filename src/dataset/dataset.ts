@@ -17,9 +17,13 @@ import { checkOpenOptions, type OpenOptions } from './options.js'
 
 const SOURCES_AT_ONCE = 16
 
-/** One or more Parquet files, read as one table. It holds no handle, and needs no closing. */
+/**
+ * One or more Parquet files that are read as one table. {@link open} makes it. It holds no file open, and needs no
+ * closing. It keeps the footers and indexes of remote files between scans, while each scan reads those of local files
+ * again.
+ */
 export class Dataset<Row = Record<string, unknown>> {
-  /** That of the first file, or the merged one, and then the columns that no file stores. */
+  /** The columns of the first file, or the merged ones, followed by those that no file stores, such as partition keys. */
   readonly schema: FileSchema
   /** The files' names, in the order in which they are read. */
   readonly files: readonly string[]
@@ -36,7 +40,10 @@ export class Dataset<Row = Record<string, unknown>> {
     this.#table = table
   }
 
-  /** The footer of the file at a position in `files`, as it is stored. It is not checked against the others. */
+  /**
+   * Gives the footer of one file, by its position in `files`. It is as the file stores it, and is not checked against
+   * the other files.
+   */
   async metadata(file = 0): Promise<FileMetadata> {
     const { files } = this.#table
     if (checkInteger('the position of a file', file, 0) >= files.length) {
@@ -47,13 +54,34 @@ export class Dataset<Row = Record<string, unknown>> {
     return { ...structuredClone({ ...metadata, schema: [] }), schema: [...metadata.schema] }
   }
 
-  /** A scan of all rows and columns. Nothing is read until it runs. */
+  /** Starts a scan of all the rows and columns. Nothing is read until the scan runs. */
   scan(options: ScanOptions = {}): Scan<Row> {
     return Scan.of(this.#table, options)
   }
 }
 
-/** Finds the files and reads the first one's footer. `Row` types the rows, and is not checked against the files. */
+/**
+ * Opens Parquet files as a {@link Dataset}: it finds the files, and reads the first one's footer.
+ *
+ * A source is a path, a folder, a glob, a URL (`file:`, `http:`, `https:`, `s3:`, `gs:`, `abfss:`, `az:` or `hf:`), a
+ * `Uint8Array`, an `ArrayBuffer`, a `Blob` or a {@link ByteSource}. Rows come in the order of the sources, and a
+ * folder's files in the code-unit order of their paths. A path that exists is never taken for a glob.
+ *
+ * Folders and globs pass over names that start with `_` or `.`, and over Hadoop's `_$folder$` markers. They also pass
+ * over files that are named as something else, such as `README.md`, `manifest` or `rows.csv.gz`, unless those start as
+ * Parquet does. Any other file is data.
+ *
+ * A folder is refused if it is, holds or lies inside an Iceberg, Delta Lake or Hudi table, even through a symbolic
+ * link. A table is known by `metadata/*.metadata.json`, `metadata/version-hint.text`, `_delta_log` or `.hoodie`. To
+ * read a table's files as they are, with dead files and delete files, name them or use a glob that starts inside the
+ * table, such as `trips/data/*.parquet`. A glob that starts above a table and matches any of its files is refused.
+ *
+ * A file that changes after its footer was read gives a {@link SourceError}. A local file is known by its inode, size
+ * and modification time, so a change that preserves all three goes unnoticed.
+ *
+ * @typeParam Row - The type of the rows, as `marquet schema --format typescript` writes it. It is not checked against
+ * the files.
+ */
 export function open<Row = Record<string, unknown>>(
   source: Source | readonly Source[],
   options?: OpenOptions & KeepsTypes,

@@ -21,29 +21,58 @@ export type GeneratedType = (typeof GENERATED_TYPES)[number]
 
 export type DeclaredPartitions = Readonly<Record<string, GeneratedType>>
 
-/** How `open` finds and reads files. */
+/** How {@link open} finds and reads files. */
 export interface OpenOptions extends RemoteOptions {
   /** Which JavaScript type each kind of column becomes. */
   readonly values?: ValueOptions
-  /** Takes the union of all files' columns, with null for what a file lacks, and widens types. It reads every footer. */
+  /**
+   * Gives the dataset the columns of all its files, with null for what a file lacks, and widens types that differ. It
+   * reads every footer when the dataset opens.
+   */
   readonly mergeSchema?: boolean
-  /** `false` ignores `key=value` folders. An object gives the types of some keys, which are otherwise inferred. */
+  /**
+   * How `key=value` folders become columns. `false` ignores them. An object declares the types of some keys, such as `{
+   * year: 'int32' }`, with `string`, `boolean`, `int32`, `int64`, `double`, `date` or `timestamp`. A key above the
+   * folder that all sources share counts only if it is declared.
+   *
+   * A key that is not declared has the type that the first file records, if Marquet wrote it and every value fits.
+   * Otherwise it is an INT64 if all its values are integers (`007` is not one), a DATE if all are ISO dates, or else
+   * text. A text key also compares with a number, a boolean, a date or a timestamp if all its values read as that:
+   * `month=01` matches `month = 1`, and is still returned as `"01"`.
+   *
+   * Values are percent-decoded. A key is null for `__HIVE_DEFAULT_PARTITION__`, for a file in no folder of that key,
+   * and, unless it is text, for DuckDB's `NULL`.
+   *
+   * If the files also store a column of a key's name, it keeps its type and place. The folders give its values if the
+   * key is declared, or if every file has one that fits a text, integer, date or boolean column. Otherwise they are
+   * ignored.
+   */
   readonly partitions?: boolean | DeclaredPartitions
-  /** `'lazy'` checks each file only before its first row. By default all are checked before any row is returned. */
+  /**
+   * When each file's schema is checked against the dataset's. By default, all are checked before any row is returned.
+   * `'lazy'` checks each file only before its own first row, so the first rows come sooner.
+   *
+   * Columns match by path. One that a scan uses must have the same physical type, logical type, repetition and fixed
+   * length in each file, under groups of the same repetition. A converted type equals its logical equivalent. Files
+   * that partition values rule out are not checked, nor are those after the one that fills an unfiltered limit.
+   */
   readonly schemaCheck?: 'eager' | 'lazy'
-  /** Forbids a name to match a column without case. */
+  /**
+   * Makes column names match only in their exact case. By default, a name that matches none exactly may match one
+   * without case.
+   */
   readonly caseSensitive?: boolean
   /** Adds a column of this name, with the path of each row's file. */
   readonly fileNameColumn?: string
   /** Adds a column of this name, with each row's position in its file, from 0. */
   readonly rowNumberColumn?: string
-  /** Whether to check each page that has a checksum against it. True by default. */
+  /** Whether each page that has a checksum is checked against it. The default is true. */
   readonly verifyChecksums?: boolean
-  /** For encrypted files. */
+  /** The keys for encrypted files. */
   readonly keys?: KeyOptions
   /** How much a file or a filter may claim before it is refused. */
   readonly limits?: Partial<Limits>
-  /** Stops the opening. A scan takes its own. */
+  /** Stops the opening. It has no effect on scans, which take their own signal. */
   readonly signal?: AbortSignal
 }
 

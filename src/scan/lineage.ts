@@ -1,7 +1,9 @@
 // How a scan's result stands to its files: which of their rows it has, and which of their columns it copies.
 // Whoever carries over what files say of themselves asks here whether that is still true.
 
+import { selectedBy } from './query.js'
 import type { Scan } from './scan.js'
+import type { Table, TableInput } from './table.js'
 
 type AnyScan = Scan<unknown, unknown>
 
@@ -14,16 +16,18 @@ export function rowsKeptBy(scan: AnyScan): RowsKept {
   return predicates.length + slices.length > 0 || byteRange || table.input ? 'some' : order ? 'reordered' : 'all'
 }
 
-/** The scan that reads the files: this one, or one whose result it goes on from. */
-export const baseOf = (scan: AnyScan): AnyScan => (scan.input ? baseOf(scan.input) : scan)
+/** The table of the files, which a scan reads itself or through the results of others. */
+export const baseOf = ({ table }: TableInput): Table => (table.input ? baseOf(table.input) : table)
 
 /** From the path of a field of the result to that of the files' field whose values it has. Undefined if it is computed. */
 export type SourceOf = (path: readonly string[]) => readonly string[] | undefined
 
-export function sourcesIn(scan: AnyScan): SourceOf {
-  const { table, fields, outputs } = scan.output
+export const sourcesIn = (scan: AnyScan): SourceOf => sourcesOf(scan.description)
+
+function sourcesOf({ table, steps }: TableInput): SourceOf {
+  const { fields, outputs } = selectedBy(table, steps)
   if (table.input?.request) return () => undefined
-  const before: SourceOf = scan.input ? sourcesIn(scan.input) : path => path
+  const before: SourceOf = table.input ? sourcesOf(table.input) : path => path
   const byName = new Map(fields.map(({ name }, position) => [name, outputs[position]]))
   return ([name, ...inner]) => {
     const output = byName.get(name)

@@ -7,7 +7,7 @@ import { checkPath, type Path } from '../schema/path.js'
 
 declare const by: unique symbol
 
-/** A column or an expression to order rows by, with its direction. Make one with `asc` or `desc`. Plain data. */
+/** A column or an expression for {@link Scan.orderBy}, with its direction. Make one with {@link asc} or {@link desc}. */
 export interface OrderKey<Column extends Path = never> {
   /** @internal */
   readonly term: Term
@@ -19,9 +19,9 @@ export interface OrderKey<Column extends Path = never> {
   readonly [by]?: (column: never) => Column
 }
 
-/** Where nulls go. */
+/** The options of {@link asc} and {@link desc}. */
 export interface OrderOptions {
-  /** `'last'` by default, in both directions. */
+  /** Where nulls go. The default is `'last'`, in both directions. */
   readonly nulls?: 'first' | 'last'
 }
 
@@ -41,7 +41,7 @@ function directed(name: string, given: ArrayLike<unknown>, column: Path | Expr, 
   return { term: orderKeyOf(column).term, descending: name === 'desc', nullsFirst: options.nulls === 'first' }
 }
 
-/** From the least value up. */
+/** Makes a key for {@link Scan.orderBy} that sorts from the least value up, as a bare column does. */
 export function asc<const Column extends Path = never>(
   column: Column | Expr,
   options: OrderOptions = {},
@@ -49,7 +49,7 @@ export function asc<const Column extends Path = never>(
   return directed('asc', arguments, column, options)
 }
 
-/** From the greatest value down. */
+/** Makes a key for {@link Scan.orderBy} that sorts from the greatest value down. */
 export function desc<const Column extends Path = never>(
   column: Column | Expr,
   options: OrderOptions = {},

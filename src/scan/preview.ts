@@ -4,17 +4,43 @@
 import type { Field } from '../schema/field.js'
 import { fieldAt } from '../schema/lookup.js'
 import type { TimeUnit } from '../schema/parquet-types.js'
-import { formatPath } from '../schema/path.js'
+import { formatPath, type Path } from '../schema/path.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { Zone } from '../time/zone.js'
+import type { Batch } from '../vector/batch.js'
 import { wordAt } from '../vector/numbers.js'
 import { flatten } from '../vector/take.js'
 import { type BytesVector, type FixedVector, halvesOf, type StructVector, type Vector } from '../vector/vector.js'
 import { type RowsKept, rowsKeptBy, sourcesIn } from './lineage.js'
 import type { Scan } from './scan.js'
+import { DEFAULT_BATCH_SIZE, startBatches } from './start.js'
 
 /** Values this near to 1970 fit 64 bits of nanoseconds in any zone. */
 const NEAR_SECONDS = 9.2e9
+
+/** At least these columns of at least the scan's rows, in any order. It reports no figures. */
+function preview<Row, Whole>(
+  scan: Scan<Row, Whole>,
+  paths: readonly Path[],
+  cancelled?: AbortSignal,
+): AsyncIterable<Batch<unknown>> {
+  const {
+    table,
+    steps: given,
+    options: { threads, signal },
+  } = scan.description
+  const { aliases, columns, order } = given
+  // Groups come in another order on each run, so a slice of them cannot be had twice.
+  const slices = table.input ? [] : given.slices
+  const steps = {
+    ...given,
+    columns: aliases ? columns : paths,
+    slices,
+    order: slices[0] && order,
+    batchSize: DEFAULT_BATCH_SIZE,
+  }
+  return startBatches({ table, steps, options: { threads, signal } }, cancelled)
+}
 
 const pathsWhere = (
   has: (field: StoredField) => unknown,
@@ -61,7 +87,8 @@ export async function int96UnitsOf<Row, Whole>(
   if (columns.length === 0) return new Map()
   const { int96Zone } = table.values
   const zone = int96Zone === undefined ? undefined : Zone.named(int96Zone)
-  for await (const { contents } of scan.preview(
+  for await (const { contents } of preview(
+    scan,
     columns.map(({ path }) => path),
     signal,
   )) {
@@ -84,7 +111,7 @@ export async function sortedCategoriesOf(
   const isOrdered = ({ arrow }: StoredField): unknown => arrow?.dictionary?.ordered
   const paths = rowsKept === 'reordered' ? pathsWhere(isOrdered, scan.output.fields).filter(sourcesIn(scan)) : []
   const found = paths.map(() => new Set<BytesVector>())
-  for await (const { contents } of paths.length > 0 ? scan.preview(paths, signal) : []) {
+  for await (const { contents } of paths.length > 0 ? preview(scan, paths, signal) : []) {
     const read = contents.views.map(({ field }) => field)
     for (const [i, path] of paths.entries()) {
       const vector = leafAt(read, contents.vectors, path)

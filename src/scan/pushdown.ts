@@ -2,29 +2,36 @@ import { aBoolean, integerFrom, type OptionCheck, optionsOf } from '../base/argu
 import type { Test } from '../expr/expression.js'
 import type { DataType } from '../schema/field.js'
 
-/** Which shortcuts a scan may take. All are on unless set to false, and none changes the answer for a sound file. */
+/**
+ * Which shortcuts a scan may take. Each is on unless you set it to false, and none changes the answer for a sound file.
+ *
+ * Metadata that is known to be unreliable is never used: bounds in a legacy sort order, from a writer with a known
+ * fault, or of floats that may hide a NaN. A bound that may be truncated can skip data, but never answers `min` or
+ * `max`. Whatever these options say, a column that is only counted or tested for null has its nulls read, and none of
+ * its values.
+ */
 export interface PushdownOptions {
-  /** Skip files by their partition values. */
+  /** Skips files by their partition values. */
   readonly partitions?: boolean
-  /** Believe row groups' statistics. */
+  /** Skips row groups by their bounds and null counts, and drops a test that all their rows pass. */
   readonly statistics?: boolean
-  /** Skips row groups for `=` and `IN`. */
+  /** Skips row groups by their Bloom filters, for `=` and for `IN` with up to 1,000 values. */
   readonly bloomFilters?: boolean
-  /** Skip a row group if no entry of a column's dictionary passes. */
+  /** Skips a row group if no entry of a column's dictionary passes the filter. */
   readonly dictionaries?: boolean
-  /** Use the column index and the offset index. */
+  /** Skips pages by their bounds, and fetches only the pages that hold wanted rows. */
   readonly pageIndex?: boolean
-  /** Decode the other columns only for rows that pass the filter. */
+  /** Decodes the other columns only for the rows that pass the filter. */
   readonly lateMaterialization?: boolean
-  /** Believe what a file says of its dates, beyond their values. */
+  /** Believes metadata about date columns. */
   readonly date?: boolean
   /** Believes metadata about timestamp columns. */
   readonly timestamp?: boolean
   /** Believes metadata about decimal columns. */
   readonly decimal?: boolean
-  /** Skip by prefixes, as `startsWith` and `LIKE 'a%'` give. */
+  /** Skips by prefixes, such as those of `startsWith` and `LIKE 'a%'`. */
   readonly startsWith?: boolean
-  /** Take `count`, `min` and `max` from statistics. */
+  /** Takes `count`, `min` and `max` from statistics, for each row group in which that is sound. */
   readonly aggregate?: boolean
   /** An `IN` list longer than this skips only by the range of its values. There is no such length by default. */
   readonly inThreshold?: number

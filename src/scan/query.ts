@@ -166,7 +166,7 @@ export function bindQuery(schema: TableSchema, given: Steps, project?: Project):
   const projection = project?.(selected) ?? { ...rowsOf([]), outputs: selected.outputs }
   const fields =
     project || aliases ? withColumns(schema, [], projection.outputs.flatMap(columnsReadBy)) : selected.fields
-  const order = project ? undefined : given.order?.map(key => sortKeyOf(key, find, schema))
+  const order = projection.sink.isBlocking ? undefined : given.order?.map(key => sortKeyOf(key, find, schema))
   return {
     ...steps,
     ...projection,

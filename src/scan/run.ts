@@ -3,6 +3,7 @@
 import { Lifetime, onAbort } from '../base/abort.js'
 import type { BufferPool } from '../base/buffer-pool.js'
 import type { ErrorPlace } from '../base/errors.js'
+import type { RowRanges } from '../base/row-ranges.js'
 import { isComputed } from '../expr/predicate.js'
 import { Batch, RowView } from '../vector/batch.js'
 import { expandInKernel } from '../vector/expand.js'
@@ -13,24 +14,21 @@ import type { AggregateResult } from './aggregate/result.js'
 import { callsIn, compute } from './computing.js'
 import { Executor } from './execute/executor.js'
 import { loadAggregates, openSink } from './open-sink.js'
+import type { ScanOptions } from './options.js'
 import { buildTask } from './plan/build-task.js'
 import { planTasks } from './plan/planner.js'
 import type { Planning, RowGroupSelection } from './plan/row-group.js'
 import { bindQuery, rowsOf, type Steps } from './query.js'
 import type { Sink } from './sink.js'
 import { sliceRowGroups } from './slices.js'
-import { type ScanStats, StatsKeeper } from './stats.js'
+import { StatsKeeper } from './stats.js'
 import { readingOf, type Table } from './table.js'
 
 /** All that a scan says, from which a run starts. */
 export interface ScanDescription {
   readonly table: Table
   readonly steps: Steps
-  readonly options: {
-    readonly threads?: number
-    readonly signal?: AbortSignal
-    readonly onProgress?: (stats: ScanStats) => void
-  }
+  readonly options: ScanOptions
 }
 
 /** One run of a query. */
@@ -38,6 +36,10 @@ export interface Execution extends Planning {
   readonly threads?: number
   /** Present if batches are released once they have been used. */
   readonly buffers?: BufferPool
+  /** Whether groups must come in the same order on each run, as a sample of them needs. */
+  readonly ordersGroups?: boolean
+  /** For imported text, the only rows to read. The query then has no filter, order or slices. */
+  readonly textRows?: RowRanges
   /** Takes the place of `runQuery` for a query that has stages. */
   readonly run?: typeof runQuery
 }

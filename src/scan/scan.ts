@@ -1,19 +1,7 @@
-import {
-  aBoolean,
-  aFunction,
-  anAbortSignal,
-  checkInteger,
-  checkMethods,
-  integerFrom,
-  invalidArgument,
-  isObject,
-  type OptionCheck,
-  optionsOf,
-} from '../base/arguments.js'
+import { checkInteger, checkMethods, isObject } from '../base/arguments.js'
 import { BufferPool } from '../base/buffer-pool.js'
 import { byteStream } from '../base/byte-stream.js'
 import { InvalidArgumentError } from '../base/errors.js'
-import { once } from '../base/lazy.js'
 import type { Expr } from '../compute/expr.js'
 import { lower } from '../expr/lower.js'
 import { parseFilter } from '../expr/parse.js'
@@ -26,8 +14,21 @@ import type { MarkOf } from '../vector/value-types.js'
 import type { Aggregate, AggregateRequest } from './aggregate/functions.js'
 import type { AggregateResult } from './aggregate/result.js'
 import type { Explanation } from './explain/explanation.js'
+import {
+  type BatchOptions,
+  checkAggregateOptions,
+  checkBatchOptions,
+  checkExplainOptions,
+  checkPlanOptions,
+  checkSampleOptions,
+  checkScanOptions,
+  type PlanOptions,
+  positionsOf,
+  type SampleOptions,
+  type ScanOptions,
+} from './options.js'
 import { type OrderKey, orderKeyOf } from './order-keys.js'
-import { checkPushdown, type PushdownOptions, resolvePushdown } from './pushdown.js'
+import { resolvePushdown } from './pushdown.js'
 import { type Selected, type Slice, type Steps, selectedBy } from './query.js'
 import type {
   Computed,
@@ -41,74 +42,28 @@ import type {
   Projected,
   WithAliases,
 } from './row-types.js'
-import type { Execution, ScanDescription } from './run.js'
-import { type ScanStats, StatsKeeper } from './stats.js'
+import type { ScanDescription } from './run.js'
+import { DEFAULT_BATCH_SIZE, executionOf, startAggregate, startBatches } from './start.js'
 import type { ScanTask } from './stored/format.js'
-import { derivedTable, type ListedFile, type Table } from './table.js'
+import { derivedTable, type ListedFile, type Table, type TableInput } from './table.js'
 
-/** How a scan runs. None of these changes its rows. */
-export interface ScanOptions {
-  /** The most threads to decode on, the calling one included: by default, one for each core, up to 8. A small scan uses no other. */
-  readonly threads?: number
-  /** The most rows in a batch. Batches of wide or filtered rows, and the last of a row group, have fewer. */
-  readonly batchSize?: number
-  /** `false` takes no shortcut, and an object switches off some: for files whose writer you distrust. */
-  readonly pushdown?: boolean | PushdownOptions
-  /** Stops decoding as well as I/O. The run rejects with the signal's reason. */
-  readonly signal?: AbortSignal
-  /** Called with the figures so far after each batch of rows, whether or not any passed the filter. */
-  readonly onProgress?: (stats: ScanStats) => void
-  /** Called once as each run ends, however it ends. */
-  readonly onStats?: (stats: ScanStats) => void
-}
+export type { ScanOptions }
 
-/** How batches are handed over. */
-export interface BatchOptions {
-  /** Lets a batch's memory be used again once the next is asked for, which is faster. To keep rows, copy them with `slice`. */
-  readonly reuse?: boolean
-}
-
-/** How a scan is divided into tasks. */
-export interface PlanOptions {
-  /**
-   * Roughly how many stored bytes each task reads. The default is 128 MiB. A task never splits a row group, and never
-   * reads more than one file.
-   */
-  readonly targetBytes?: number
-}
-
-export const SCAN_CHECKS: Record<keyof ScanOptions, OptionCheck> = {
-  threads: integerFrom(1),
-  batchSize: integerFrom(1),
-  pushdown: checkPushdown,
-  signal: anAbortSignal,
-  onProgress: aFunction,
-  onStats: aFunction,
-}
-const checkScanOptions = optionsOf<ScanOptions>(SCAN_CHECKS)
-
-const checkBatchOptions = optionsOf<BatchOptions>({ reuse: aBoolean })
-
-const aListOfColumns: OptionCheck = (name, value) => {
-  if (!Array.isArray(value)) throw invalidArgument(name, 'an array of columns', value)
-}
-export const checkAggregateOptions = optionsOf<{ groupBy: unknown }>({ groupBy: aListOfColumns })
-const REQUEST_CHECKS = { aggregate: () => {}, groupBy: aListOfColumns }
-const checkExplainOptions = optionsOf<AggregateRequest>(REQUEST_CHECKS)
-const checkPlanOptions = optionsOf<AggregateRequest & PlanOptions>({ ...REQUEST_CHECKS, targetBytes: integerFrom(1) })
-
-/** Loaded on first use, so that a look at a schema or a footer starts sooner. */
-const loadEngine = once(() => import('./run.js'))
-
-const loadStages = once(() => import('./stages/run.js'))
-
-const DEFAULT_BATCH_SIZE = 65_536
 /** A larger batch outlives two collections while its objects are made, and then only a full one frees it. */
 const BATCH_SIZE_FOR_ROWS = 8192
 
 /**
- * A description of what to read. It is immutable: each step returns a new scan, and each run starts afresh.
- * `Row` is what it gives, and `Whole` a row with every column.
+ * A description of what to read, which {@link Dataset.scan} starts. A scan is immutable: each step, such as `where` or
+ * `select`, returns a new one. Nothing is read until you ask for a result, and each run starts afresh. Nothing needs
+ * closing: a run lets go of what it holds when it ends, fails, is aborted or is left with `break`.
+ *
+ * If the rows have a type, the compiler checks literal paths in `select`, predicates, `orderBy`, aggregates and
+ * `groupBy`. It wants names in their exact case, and the children of lists and maps as `element`, `key` and `value`.
+ * The rest is checked when the scan runs: SQL text, expressions, literals, an aggregate's `where`, the options of
+ * `explain`, and any path of type `string`. So may be some columns of a predicate that is built up in a variable.
+ *
+ * @typeParam Row - A row of the result.
+ * @typeParam Whole - A row with every column that a later step can name.
  */
 export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   readonly #table: Table
@@ -120,6 +75,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
       select: Number.POSITIVE_INFINITY,
       orderBy: Number.POSITIVE_INFINITY,
       groups: 2,
+      sample: 2,
+      asSource: 1,
       batches: 1,
       lentBatches: 2,
       aggregate: 2,
@@ -128,7 +85,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     })
   }
 
-  private constructor(table: Table, options: ScanOptions, steps: Steps) {
+  /** @internal */
+  constructor({ table, options, steps }: ScanDescription) {
     this.#table = table
     this.#options = options
     this.#steps = steps
@@ -138,14 +96,11 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   static of<Row, Whole = Row>(table: Table, options: ScanOptions): Scan<Row, Whole> {
     checkScanOptions('options', options)
     const { pushdown, batchSize = DEFAULT_BATCH_SIZE } = options
-    return new Scan(
-      table,
-      { ...options },
-      { predicates: [], slices: [], pushdown: resolvePushdown(pushdown), batchSize },
-    )
+    const steps = { predicates: [], slices: [], pushdown: resolvePushdown(pushdown), batchSize }
+    return new Scan({ table, options: { ...options }, steps })
   }
 
-  /** The pruned schema of the rows. Throws if a selected column is unknown. */
+  /** The schema of the result, with only the selected columns. It throws if one of those is unknown. */
   get schema(): FileSchema {
     return this.#table.schemaOf(this.output.fields)
   }
@@ -160,22 +115,6 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     await this.#table.ready?.()
   }
 
-  /** @internal The scan whose result this one reads, unless it reads files. */
-  get input(): Scan | undefined {
-    const { input } = this.#table
-    return input && new Scan(input.table, this.#options, input.steps)
-  }
-
-  /** @internal At least these columns of at least the same rows, in any order, for a writer that must see them first. It reports nothing. */
-  preview(paths: readonly Path[], cancelled?: AbortSignal): AsyncIterable<Batch<unknown>> {
-    const { threads, signal } = this.#options
-    const { aliases, columns, order, slices } = this.#steps
-    // Groups come in another order on each run, so a slice of them cannot be had twice.
-    const kept = this.#table.input ? [] : slices
-    const steps = { ...this.#steps, columns: aliases ? columns : paths, slices: kept, order: kept[0] && order }
-    return new Scan(this.#table, { threads, signal }, steps).#batches(DEFAULT_BATCH_SIZE, cancelled)
-  }
-
   /** @internal */
   get signal(): AbortSignal | undefined {
     return this.#options.signal
@@ -186,24 +125,23 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return { table: this.#table, steps: this.#steps, options: this.#options }
   }
 
-  /** @internal The same steps. Options that are not given stay as they are. */
-  withOptions(given: ScanOptions): Scan<Row, Whole> {
-    const options = {
-      ...this.#options,
-      ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
-    }
-    const { pushdown, batchSize } = Scan.of(this.#table, options).#steps
-    return new Scan(this.#table, options, { ...this.#steps, pushdown, batchSize })
-  }
-
   /** @internal The files that a run would open. */
   async *files(): AsyncIterable<ListedFile> {
-    if (!this.#table.text) yield* this.input?.files() ?? this.#table.list(await this.#begin(), false)
+    const { input, text } = this.#table
+    if (input) yield* new Scan({ ...input, options: this.#options }).files()
+    else if (!text) yield* this.#table.list(await executionOf(this.description), false)
   }
 
   /**
-   * Keeps these columns, in this order, in place of any chosen before. A path prunes its column down to a field, and
-   * `{ name: expr`…` }` computes a column, which is what later steps mean by that name.
+   * Keeps these columns, in this order, in place of any that were selected before. Only their data is read.
+   *
+   * A path is dotted text, with `"quoted"` parts for awkward names, or an array of names. It prunes its column down to
+   * one field: `driver.name`, `items.element.price` or `prices.value.amount`. A map always keeps its keys. The path that
+   * a printed schema shows works too. A name matches exactly, or else without case if that is unambiguous. Selecting a
+   * path of type `string` makes every key of the row's type optional.
+   *
+   * `` { name: expr`…` } `` computes a column, which has the type that `expr<T>` states, or else `unknown`. Later steps
+   * can use its name. That name hides any stored column of the same name, so filter by the stored one first.
    */
   select<const Columns extends readonly (Path | Computed)[]>(
     ...columns: KnownPaths<Whole, Columns, 'all'>
@@ -218,7 +156,10 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return this.#with(aliases?.select(columns) ?? { columns: columns.map(checkPath) })
   }
 
-  /** Keeps the rows for which a predicate, an expression or SQL text is true. It may name columns that are not selected. */
+  /**
+   * Keeps the rows for which a filter is true: SQL text, a predicate such as {@link gt}, or an {@link expr}. The filter
+   * may name columns that are not selected. After several calls, a row must pass them all.
+   */
   where<Filter extends Predicate | Expr | string>(
     filter: Filter & NoInfer<IfKnown<Whole, ColumnsOf<Filter>>>,
   ): Scan<Row, Whole> {
@@ -229,7 +170,20 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return this.#with({ predicates: [...predicates, aliases?.inFilter(predicate) ?? predicate] })
   }
 
-  /** Orders the rows by these keys, in place of any given before. Ties keep their order. */
+  /**
+   * Sorts the rows by these keys, in place of any that were given before. A key is a column, an expression, or
+   * {@link asc} or {@link desc} of one. Values order as they compare in filters, so a key cannot be nested or an
+   * interval. Nulls come last, and rows that tie keep their order. A file that is written from the scan records the order.
+   *
+   * With a `limit` or a `tail`, only about twice those rows are held, and row groups that cannot beat them are skipped.
+   * A float in descending order skips nothing unless the file counts its NaNs, which are the greatest. For up to 65,536
+   * rows, at any `offset`, the other columns are read only for the rows that are returned.
+   *
+   * A full sort holds 128 MiB of rows, or a quarter of `limits.memoryBytes` if that is less. Node spills the rest to
+   * `TMPDIR`, which takes about the plain size of the rows and their keys, or twice that past 10 GB. The file is unlinked
+   * at once, and encrypted with a key that exists only in memory. A full disk is a {@link TargetError}. In a browser,
+   * more than a quarter of `limits.memoryBytes` is a {@link LimitExceededError}.
+   */
   orderBy<const Keys extends readonly (Path | Expr | OrderKey<Path>)[]>(
     ...keys: KnownOrder<Whole, Keys>
   ): Scan<Row, Whole> {
@@ -240,23 +194,35 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return this.#with({ order })
   }
 
-  /** Keeps one of each set of equal rows, in no particular order. Later steps see only the selected columns. */
+  /**
+   * Keeps one of each set of equal rows, in no particular order. Later steps see only the selected columns, and
+   * `orderBy` must come after it. With a limit and no order, it stops reading once it has enough rows.
+   *
+   * The columns may have any type. Null is one value, NaN is one, and so are `-0` and `0`. Maps are equal if they have
+   * the same entries in the same order, and variants if they are encoded alike.
+   */
   distinct(): Scan<Row, Row & MarkOf<Whole>> {
     this.#refuseAfterSlice('distinct')
     if (this.#steps.order) throw new InvalidArgumentError('distinct cannot follow orderBy: swap them')
-    return this.asSource(true)
+    return this.asSource({ isDistinct: true })
   }
 
   /** @internal A scan that reads this one's result as its table, and so can take any step. */
-  asSource(isDistinct?: true): Scan<Row, Row & MarkOf<Whole>> {
-    const input = { table: this.#table, steps: this.#steps, isDistinct }
+  asSource(kept?: Pick<TableInput, 'isDistinct' | 'choice'>): Scan<Row, Row & MarkOf<Whole>> {
+    const input = { table: this.#table, steps: this.#steps, ...kept }
     return Scan.of(
       derivedTable(input, () => this.output.fields),
       this.#options,
     )
   }
 
-  /** The groups that `aggregate` would give, as a scan: to filter, order, stream or write. Nothing is read until that runs. */
+  /**
+   * Gives the groups that {@link Scan.aggregate} would, but as a scan that you can filter, order, stream or write. Nothing
+   * is read until that scan runs, and its steps see only the keys and the aggregates.
+   *
+   * In a written file or in Arrow, a count is an INT64, and a sum of decimals has 38 digits. A sum of integers is an
+   * INT64 there too, and a larger one is an error: cast its argument to `DECIMAL(38, 0)`.
+   */
   async groups<
     const Aggregates extends Record<string, Aggregate>,
     const Columns extends readonly (Path | Computed)[] = [],
@@ -270,23 +236,29 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return Scan.of(await groupsTable(this.description, { aggregate, groupBy: options.groupBy }), this.#options)
   }
 
-  /** Keeps, in each file, the row groups whose midpoint is at or after `start` and before `end`. */
+  /**
+   * Keeps, in each file, the row groups whose midpoint is at or after the byte `start` and before the byte `end`. Ranges
+   * that adjoin therefore cover a file exactly once, which lets several processes share it.
+   */
   byteRange(start: number, end: number): Scan<Row, Whole> {
     this.#refuseAfterSlice('byteRange')
     if (this.#table.input)
-      throw new InvalidArgumentError('byteRange applies to files: put it before distinct, groups or SQL')
+      throw new InvalidArgumentError('byteRange applies to files: put it before distinct, groups, take, sample or SQL')
     checkInteger('the start of a byte range', start, 0)
     if (end !== Number.POSITIVE_INFINITY) checkInteger('the end of the byte range', end, start)
     const before = this.#steps.byteRange ?? [start, end]
     return this.#with({ byteRange: [Math.max(start, before[0]), Math.min(end, before[1])] })
   }
 
-  /** Keeps the first `rows` rows. */
+  /**
+   * Keeps the first `rows` rows. Like `offset` and `tail`, it applies after the filter and the order, so `where`,
+   * `byteRange`, `orderBy`, `distinct`, `groups` and `aggregate` cannot follow it.
+   */
   limit(rows: number): Scan<Row, Whole> {
     return this.#slice('limit', rows)
   }
 
-  /** Leaves out the first `rows` rows. It comes before `limit`. */
+  /** Leaves out the first `rows` rows. It must come before `limit`: the second page of 50 is `offset(50).limit(50)`. */
   offset(rows: number): Scan<Row, Whole> {
     // In SQL this order gives a later page. Here it would cut from the limited rows.
     if (this.#steps.slices.some(({ kind }) => kind === 'limit'))
@@ -299,10 +271,42 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return this.#slice('tail', rows)
   }
 
-  /** The rows in file order, column by column. */
+  /**
+   * Keeps the rows at these positions of the scan's result, in the order given. The first row is at 0, and a position may
+   * be repeated. Positions are numbers or bigints, in an array or a typed array. One past the last row rejects the run
+   * with an {@link InvalidArgumentError}.
+   *
+   * Only the pages that hold the rows are decoded. After a filter, the filter's columns are read up to the last position,
+   * and after `orderBy`, so are the keys. Any step can follow, and sees only the selected columns of the rows that were
+   * taken. The scan cannot be planned as tasks.
+   *
+   * @example
+   * ```ts
+   * await trips.scan().take([40, 2]).toArray() // the 41st row, and then the third
+   * ```
+   */
+  take(positions: ArrayLike<number | bigint>): Scan<Row, Row & MarkOf<Whole>> {
+    return this.asSource({ choice: { positions: positionsOf(positions) } })
+  }
+
+  /**
+   * Keeps a uniform random sample of this many rows, or all the rows if there are fewer. No row is chosen twice, and the
+   * rows keep the scan's order, so a `limit` of a sample is no sample.
+   *
+   * The same seed gives the same sample of the same rows, however they are divided into files and row groups, and on any
+   * number of threads. The rows are counted first, and then read as by {@link Scan.take}. A sample of `groups()` or
+   * `distinct()` computes them twice.
+   */
+  sample(rows: number, options: SampleOptions = {}): Scan<Row, Row & MarkOf<Whole>> {
+    checkSampleOptions('options', options)
+    const { seed = Math.floor(Math.random() * 2 ** 32) } = options
+    return this.asSource({ choice: { rows: checkInteger('the size of a sample', rows, 0), seed } })
+  }
+
+  /** Runs the scan, and gives its rows in batches of columns. This is the fastest way to read, since it makes no objects. */
   batches(options: BatchOptions = {}): AsyncIterableIterator<Batch<Row & MarkOf<Whole>>> {
     checkBatchOptions('options', options)
-    const batches = options.reuse ? releasedInTurn(this.lentBatches()) : this.#batches(this.#steps.batchSize)
+    const batches = options.reuse ? releasedInTurn(this.lentBatches()) : startBatches(this.description)
     return batches as AsyncIterableIterator<Batch<Row & MarkOf<Whole>>>
   }
 
@@ -311,22 +315,28 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     cancelled?: AbortSignal,
     batchSize: number = this.#steps.batchSize,
   ): AsyncGenerator<Batch<Row>, void, void> {
-    return this.#batches(batchSize, cancelled, new BufferPool())
+    return startBatches(this.#with({ batchSize }).description, cancelled, new BufferPool())
   }
 
-  /** The rows in file order, as plain objects. */
+  /** Runs the scan, and gives its rows one at a time as plain objects. `Readable.from` and `ReadableStream.from` take it as it is. */
   rows(): AsyncIterableIterator<Row> {
     return new RowIterator(this.#rowChunks())
   }
 
-  /** Runs the scan, and holds all its rows in memory. */
+  /** Runs the scan, and gives all its rows as plain objects in one array. */
   async toArray(): Promise<Row[]> {
     const rows: Row[] = []
     for await (const chunk of this.#rowChunks()) for (const row of chunk) rows.push(row)
     return rows
   }
 
-  /** The rows as UTF-8, a line of JSON each, for the body of a response. Cancelling the stream ends the scan. */
+  /**
+   * Gives the rows as a stream of UTF-8 with a line of JSON for each, to be the body of a response. The lines follow the
+   * `values` option, and by default are those that `marquet cat` prints.
+   *
+   * The scan starts at the first read, and waits for a slow reader. Cancelling the stream, as a client that hangs up
+   * does, ends the scan. Any error fails the stream, even that of an unknown column.
+   */
   jsonLines(): ReadableStream<Uint8Array> {
     const batchesOf = (cancelled: AbortSignal): AsyncIterable<Batch<Row>> =>
       releasedInTurn(this.lentBatches(cancelled, this.#options.batchSize ?? BATCH_SIZE_FOR_ROWS))
@@ -336,19 +346,25 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     })
   }
 
-  /** @internal A run that starts when the stream is first read, and is aborted when that is cancelled. */
-  encoded(
-    encode: (batches: AsyncIterable<Batch<Row>>, cancelled: AbortSignal) => AsyncGenerator<Uint8Array, void, void>,
-  ): ReadableStream<Uint8Array> {
-    return byteStream(cancelled => encode(this.#batches(this.#steps.batchSize, cancelled), cancelled))
-  }
-
-  /** Computes figures over the rows that pass the filter. */
+  /**
+   * Computes aggregates over the rows that pass the filter, and gives one object with the same keys as `aggregates`.
+   *
+   * @example
+   * ```ts
+   * const { trips, fares } = await scan.aggregate({ trips: count(), fares: sum('fare_amount') })
+   * ```
+   */
   aggregate<const Aggregates extends Record<string, Aggregate>>(
     aggregates: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
     options?: { readonly groupBy?: undefined },
   ): Promise<Figures<Whole, Aggregates>>
-  /** Computes figures for each group of rows. The groups come in no particular order. */
+  /**
+   * Computes aggregates for each group of rows, and gives an object for each group, in no particular order. `groupBy`
+   * lists columns, or `` { name: expr`…` } ``, whose types have an order. NaN is one group, and so are `-0` and `0`.
+   *
+   * It gives at most 16,777,215 groups. In Node it also fails with a {@link LimitExceededError} before their objects
+   * fill the JavaScript heap. {@link Scan.groups} streams them instead, and is bounded only by `limits.memoryBytes`.
+   */
   aggregate<const Aggregates extends Record<string, Aggregate>, const Columns extends readonly (Path | Computed)[]>(
     aggregates: Aggregates & NoInfer<KnownAggregates<Whole, Aggregates>>,
     options: { readonly groupBy: KnownPaths<Whole, Columns, 'structs'> },
@@ -365,20 +381,18 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   /** @internal */
   async aggregated(request: AggregateRequest): Promise<AggregateResult> {
     this.#refuseAfterSlice('aggregate')
-    const keeper = new StatsKeeper(this.#options.onProgress)
-    try {
-      return await (await loadEngine()).aggregateOf(await this.#begin(request, keeper))
-    } finally {
-      this.#options.onStats?.({ ...keeper.stats })
-    }
+    return startAggregate(this.description, request)
   }
 
-  /** What a run would read, and what each mechanism would skip. It reads metadata and dictionaries, but no data page. */
+  /**
+   * Tells what a run would read, and what each mechanism would skip. It reads metadata and dictionaries, but no data
+   * page. To explain an aggregate, pass it as `{ aggregate, groupBy }`.
+   */
   async explain(options: Partial<AggregateRequest> = {}): Promise<Explanation> {
     checkExplainOptions('options', options)
     const request = this.#requestOf(options)
     const { explainScan } = await import('./explain/explain.js')
-    return explainScan(await this.#begin(request), this.#steps, request)
+    return explainScan(await executionOf(this.description, request), this.#steps, request)
   }
 
   /**
@@ -394,6 +408,7 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
    * These cannot be planned:
    *
    * - Bytes, a `Blob` or a `ByteSource`, which no other process could find.
+   * - `take` and `sample`.
    * - An `orderBy` without a `limit` or `tail`, unless it follows `groups()` or `distinct()`.
    * - An `OFFSET` without a `LIMIT`, in a query over the rows of a sliced or computed scan.
    */
@@ -422,30 +437,9 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
   ): AsyncIterableIterator<ScanTask<never, Group<Whole, Columns, Aggregates>[]>>
   async *plan(options: PlanOptions & Partial<AggregateRequest> = {}): AsyncIterableIterator<ScanTask<unknown>> {
     checkPlanOptions('options', options)
-    const keeper = new StatsKeeper(this.#options.onProgress)
-    try {
-      const request = this.#requestOf(options)
-      const execution = await this.#begin(request, keeper)
-      const { planStoredTasks } = await import('./stored/plan.js')
-      yield* planStoredTasks(execution, { ...this.description, request, targetBytes: options.targetBytes })
-    } finally {
-      this.#options.onStats?.({ ...keeper.stats })
-    }
-  }
-
-  async *#batches(
-    batchSize: number,
-    cancelled?: AbortSignal,
-    buffers?: BufferPool,
-  ): AsyncGenerator<Batch<Row>, void, void> {
-    const keeper = new StatsKeeper(this.#options.onProgress)
-    try {
-      const { batchesOf } = await loadEngine()
-      const execution = await this.#with({ batchSize }).#begin(undefined, keeper)
-      yield* await batchesOf<Row>(execution.run ? execution : { ...execution, buffers }, cancelled)
-    } finally {
-      this.#options.onStats?.({ ...keeper.stats })
-    }
+    const request = this.#requestOf(options)
+    const { planScan } = await import('./stored/plan.js')
+    yield* planScan(this.description, request, options.targetBytes)
   }
 
   #rowChunks(): AsyncGenerator<Row[], void, void> {
@@ -453,15 +447,8 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return rowChunks(releasedInTurn(batches), this.#options.signal)
   }
 
-  async #begin(request?: AggregateRequest, keeper?: StatsKeeper): Promise<Execution> {
-    const execution = await (await loadEngine()).begin(this.description, request, keeper)
-    return execution.query.order || this.#table.input || this.#table.text
-      ? { ...execution, run: (await loadStages()).runStages }
-      : execution
-  }
-
   #with<Next, NextWhole = Whole>(steps: Partial<Steps>): Scan<Next, NextWhole> {
-    return new Scan(this.#table, this.#options, { ...this.#steps, ...steps })
+    return new Scan({ ...this.description, steps: { ...this.#steps, ...steps } })
   }
 
   #slice(kind: Slice['kind'], rows: number): Scan<Row, Whole> {

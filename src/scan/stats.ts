@@ -1,14 +1,17 @@
-/** What a run has done. */
+/** What one run of a scan has read, as `onStats` and `onProgress` report it. */
 export interface ScanStats {
-  /** Rows returned, or aggregated. */
+  /**
+   * The rows that were returned or aggregated. After `groups`, `distinct`, `take` or `sample`, it counts those of that
+   * step.
+   */
   rows: number
-  /** Footers and indexes included. */
+  /** The bytes that were read, including footers and indexes unless an earlier scan had kept them. */
   bytesRead: number
-  /** Data files opened. */
+  /** The data files that were opened. */
   filesRead: number
-  /** Row groups of which a data page was decoded. */
+  /** The row groups of which a data page was decoded. */
   rowGroupsRead: number
-  /** Data pages decoded. */
+  /** The data pages that were decoded. */
   pagesRead: number
 }
 

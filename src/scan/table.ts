@@ -88,11 +88,15 @@ export interface ListRequest {
   readonly observer?: ListObserver
 }
 
-/** A scan whose result is a table: its rows, its distinct rows, or the groups that `request` makes of them. */
+/** Some rows of a scan's result: those at some positions, or a sample. */
+export type Choice = { readonly positions: Float64Array } | { readonly rows: number; readonly seed: number }
+
+/** A scan whose result is a table: its rows, its distinct rows, a choice of them, or the groups that `request` makes of them. */
 export interface TableInput {
   readonly table: Table
   readonly steps: Steps
   readonly isDistinct?: boolean
+  readonly choice?: Choice
   readonly request?: AggregateRequest
 }
 

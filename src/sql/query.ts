@@ -9,7 +9,8 @@ import { checkOpenOptions, type OpenOptions } from '../dataset/options.js'
 import type { TextFormat } from '../import/formats.js'
 import type { TableFormat } from '../io/folder-rules.js'
 import { remoteOptionsOf } from '../io/remote/options.js'
-import { SCAN_CHECKS, Scan, type ScanOptions } from '../scan/scan.js'
+import { SCAN_CHECKS, type ScanOptions } from '../scan/options.js'
+import { Scan } from '../scan/scan.js'
 import { suggestion } from '../schema/nearest-name.js'
 import { onlyTable, openAs, openEither, textFormatsOf } from '../table-formats/recognise.js'
 import type { Retyped } from '../vector/value-types.js'
@@ -95,7 +96,13 @@ function openFrom(locations: readonly string[], options: OpenOptions): Promise<Q
 }
 
 function scanOf(source: Queryable, options: ScanOptions): Scan {
-  return (source instanceof Scan ? source.withOptions(options) : source.scan(options)) as Scan
+  if (!(source instanceof Scan)) return source.scan(options) as Scan
+  // A scan keeps its steps, and the options that are not given.
+  const { table, steps, options: own } = source.description
+  const given = Object.entries(options).filter(([, value]) => value !== undefined)
+  const fresh = Scan.of(table, { ...own, ...Object.fromEntries(given) }).description
+  const { pushdown, batchSize } = fresh.steps
+  return new Scan({ ...fresh, steps: { ...steps, pushdown, batchSize } })
 }
 
 /** The scan that a statement makes of what its FROM names. */

@@ -149,6 +149,7 @@ describe('an unknown option', () => {
     'query options': options => query('select * from t', options),
     'Scan.plan options': options => scan.plan(options),
     'SchemaElement.constructor fields': fields => new m.SchemaElement(fields),
+    'Scan.sample options': options => scan.sample(1, options),
     'toArrowStream options': options => arrow.toArrowStream(scan, options),
     'toArrowTable options': options => arrow.toArrowTable(scan, options),
     'toArrowTable extraction': extraction => arrow.toArrowTable(scan, {}, extraction),

@@ -20,19 +20,26 @@ export const AGGREGATE_FUNCTIONS: readonly AggregateFunction[] = [
 /** For messages. */
 export const ANY_AGGREGATE: string = AGGREGATE_FUNCTIONS.join(', ').replace(/,(?!.*,)/, ' or')
 
-/** A figure to compute over rows. Make one with `count`, `min`, `max`, `sum`, `avg`, `countDistinct` or `median`. Plain data. */
+/**
+ * A figure for {@link Scan.aggregate} or {@link Scan.groups} to compute, from a column or an {@link expr}. Make one
+ * with {@link count}, {@link countDistinct}, {@link min}, {@link max}, {@link sum}, {@link avg} or {@link median}. All
+ * of them pass over nulls.
+ */
 export interface Aggregate<Fn extends AggregateFunction = AggregateFunction, Column extends Path | Expr = Path | Expr> {
   /** The function's name. */
   readonly fn: Fn
-  /** Absent for a count of rows. */
+  /** The column or expression. A count of rows has none. */
   readonly column?: Column
-  /** Present if only the rows that pass this count. */
+  /** The filter that a row must pass to be included, if there is one. */
   readonly where?: AggregateOptions['where']
 }
 
-/** Which rows a figure is of. */
+/** The options of one aggregate. */
 export interface AggregateOptions {
-  /** As SQL's `FILTER (WHERE …)`: only the rows that pass count. Other figures, and the groups, keep all theirs. */
+  /**
+   * Includes only the rows that pass this filter, as SQL's `FILTER (WHERE …)` does. It has no effect on the other
+   * aggregates or on the groups.
+   */
   readonly where?: Predicate | Expr | string
 }
 
@@ -65,12 +72,12 @@ const ofColumn = <Fn extends AggregateFunction>(fn: Fn): OfColumn<Fn> =>
     return figure(fn, { column: (isExpr(column) ? column : checkPath(column)) as Column }, hasOptions ? options : {})
   } as OfColumn<Fn>
 
-/** The number of rows, or of those in which a column or an expression is not null. */
+/** Counts the rows, or those in which a column or an expression is not null. The result is a number. */
 export function count<const Column extends Path | Expr = Path>(
   column?: Column,
   options?: AggregateOptions,
 ): Aggregate<'count', Column>
-/** The number of rows that pass a filter. */
+/** Counts the rows that pass a filter: `count({ where: 'trip_distance > 3' })`. */
 export function count(options: AggregateOptions): Aggregate<'count', Path>
 export function count(...given: unknown[]): Aggregate<'count'> {
   const [first, second] = given
@@ -79,17 +86,26 @@ export function count(...given: unknown[]): Aggregate<'count'> {
   return figure('count', {}, (first ?? second) as AggregateOptions)
 }
 
-/** The least value, in the order that filters use, or null if there is none. */
+/** Finds the least value, in the order that filters use. It is null if there are no values. */
 export const min: OfColumn<'min'> = ofColumn('min')
-/** The greatest value, in the order that filters use, or null if there is none. */
+/** Finds the greatest value, in the order that filters use. It is null if there are no values. */
 export const max: OfColumn<'max'> = ofColumn('max')
-/** A `bigint` for integers and a string for decimals, both exact; a number for floats; null if there is no value. */
+/**
+ * Adds up the values. Integers give an exact `bigint` of any size, and decimals an exact string. Floats give a number,
+ * whose rounding error is compensated along the way. It is null if there are no values.
+ */
 export const sum: OfColumn<'sum'> = ofColumn('sum')
-/** The mean as a number, or null if there is no value. */
+/** Computes the mean, as a number. It is null if there are no values. */
 export const avg: OfColumn<'avg'> = ofColumn('avg')
-/** The exact number of different values, not counting null. */
+/**
+ * Counts the different values exactly, leaving out null. Their type must have an order. It holds them all in memory,
+ * within `limits.memoryBytes`.
+ */
 export const countDistinct: OfColumn<'countDistinct'> = ofColumn('countDistinct')
-/** The middle value, or midway between the middle two, as a number; null if there is no value. */
+/**
+ * Finds the middle value exactly, or the point midway between the middle two, as a number. It is null if there are no
+ * values. It holds them all in memory, within `limits.memoryBytes`.
+ */
 export const median: OfColumn<'median'> = ofColumn('median')
 
 export interface AggregateRequest {

@@ -65,6 +65,12 @@ async function placeSlices(planning: Planning): Promise<{ ledger: Ledger; select
   const listed: ListedFile[] = []
   for await (const file of planning.table.list({ ...planning, observer: ledger }, false)) listed.push(file)
   ledger.listed = listed
+  if (planning.locateChosen) {
+    const selections = await planning.locateChosen({ ...planning, observer: ledger, listed })
+    if (!selections) return placeSlices({ ...planning, locateChosen: undefined })
+    for (const { group, rows } of selections) ledger.narrowed(group, rows, 'slices')
+    return { ledger, selections }
+  }
   const selections: RowGroupSelection[] = []
   let needsCounting = false
   const sliced = await sliceRowGroups({ ...planning, observer: ledger, listed }, async ({ rows }) => {
@@ -77,12 +83,12 @@ async function placeSlices(planning: Planning): Promise<{ ledger: Ledger; select
 }
 
 /** Only slices spare text from being read, and an aggregate that needs no column. */
-function explainText({ query, table }: Planning, text: TextRows): Explanation {
+function explainText({ query, table, textRows }: Execution, text: TextRows): Explanation {
   const { sink, filter, impossible } = query
   const { fields, rows } = planText(query, text)
   const amountOf = (some: RowRanges): Amount => ({ ...text.amountOf(some), rowGroups: 0, pages: 0 })
   const isAnswered = fields.length === 0
-  const [all, read] = [amountOf([0, text.rowCount]), amountOf(isAnswered ? [] : rows)]
+  const [all, read] = [amountOf([0, text.rowCount]), amountOf(isAnswered ? [] : (textRows ?? rows))]
   const saved = { ...all, files: Number(all.files) - Number(read.files), bytes: Number(all.bytes) - Number(read.bytes) }
   const by = impossible.length > 0 ? 'statistics' : isAnswered ? 'aggregates' : 'slices'
   const aggregates = sink.kind === 'aggregate' ? sink.names.slice(sink.keyCount) : []
@@ -98,11 +104,17 @@ function explainText({ query, table }: Planning, text: TextRows): Explanation {
   })
 }
 
-export async function explain({ query, table, signal }: Planning, onSteps?: StepListener): Promise<Explanation> {
+export async function explain(
+  { query, table, signal, locateChosen }: Planning,
+  onSteps?: StepListener,
+): Promise<Explanation> {
   const lifetime = new Lifetime(signal)
   try {
     const sink = await openSink(query, table.limits)
-    return await explainPlan({ query, table, sink, keeper: new StatsKeeper(), signal: lifetime.signal }, onSteps)
+    return await explainPlan(
+      { query, table, locateChosen, sink, keeper: new StatsKeeper(), signal: lifetime.signal },
+      onSteps,
+    )
   } finally {
     lifetime.end()
   }

@@ -4,13 +4,13 @@ import type { Mechanism } from '../pushdown.js'
 
 /** An amount of data. A count is null where the files, or those that were not opened, do not give it. */
 export interface Amount {
-  /** Whole data files. */
+  /** The number of whole data files. */
   files: number | null
-  /** Whole row groups. */
+  /** The number of whole row groups. */
   rowGroups: number | null
-  /** Data pages. */
+  /** The number of data pages. */
   pages: number | null
-  /** As stored. */
+  /** The number of bytes, as they are stored. */
   bytes: number | null
 }
 
@@ -31,7 +31,7 @@ export const LABELS: Record<Mechanism, string> = {
   pageIndex: 'page index',
   deletes: 'deleted positions',
   dictionaries: 'dictionaries',
-  slices: 'limit, offset, tail',
+  slices: 'position',
   aggregates: 'footer aggregates',
 }
 
@@ -56,21 +56,33 @@ function printAmounts(rows: readonly [string, Amount][]): string {
     .join('\n')
 }
 
-/** A scan's plan. `toString()` lays it out for people, and `JSON.stringify` gives it whole. */
+/**
+ * What a scan would read and skip, as {@link Scan.explain} gives it. `toString()` lays it out for people, and
+ * `JSON.stringify` gives all of it.
+ */
 export class Explanation {
   /** The columns that are returned or aggregated. */
   readonly schema: FileSchema
-  /** The conditions on the files' rows. */
+  /** The conditions on the files' rows, by whether metadata or decoded values decide them. */
   readonly filters: Placed
-  /** Those that `explain` was given, or that make the groups which the scan reads. */
+  /** The aggregates that `explain` was given, or that make the groups which the scan reads. */
   readonly aggregates: Placed
-  /** For a scan that computes columns, sorts or reads groups: what becomes of the rows that pass, in SQL's words. */
+  /**
+   * What becomes of the rows that pass the filter, in SQL's words. It is empty unless the scan computes columns, sorts,
+   * or goes on from another's result.
+   */
   readonly steps: readonly string[]
-  /** What each mechanism saves. */
+  /** How much each mechanism skips. `slices` stands for `limit`, `offset`, `tail`, `take` and `sample`. */
   readonly skipped: Readonly<Record<Mechanism, Amount>>
-  /** The most that a run reads. Late materialisation, and slices of rows that must be tested or sorted, can only lower it. */
+  /**
+   * The most that a run reads. It reads less where the other columns are decoded only for rows that pass, or where rows
+   * are chosen by position after a filter or an order, since that depends on the values.
+   */
   readonly read: Amount
-  /** For an Iceberg table, its lists of data files. The files of one that is skipped count as skipped by partition values. */
+  /**
+   * For an Iceberg table, how many manifests are read and skipped. The files of a skipped one count as skipped by
+   * partition values.
+   */
   readonly manifests?: { readonly read: number; readonly skipped: number }
 
   static {
@@ -88,12 +100,12 @@ export class Explanation {
     this.manifests = parts.manifests
   }
 
-  /** What `marquet explain --format json` prints. */
+  /** Gives the plan as plain data, as `marquet explain --format json` prints it. */
   toJSON(): object {
     return { ...this, schema: this.schema.toString() }
   }
 
-  /** What `marquet explain` prints. */
+  /** Lays the plan out as `marquet explain` prints it. */
   toString(): string {
     const used = MECHANISMS.filter(name => Object.values(this.skipped[name]).some(Boolean))
     const amounts = used.map((name): [string, Amount] => [`skipped by ${LABELS[name]}`, this.skipped[name]])

@@ -61,6 +61,7 @@ export class Ledger implements PlanObserver {
   listed: readonly ListedFile[] = []
   #manifests: { read: number; skipped: number } | undefined
   readonly #query: Query
+  readonly #isSliced: boolean
   readonly #signal: AbortSignal | undefined
   readonly #skipped = Object.fromEntries(MECHANISMS.map(name => [name, noSums()])) as Record<Mechanism, Sums>
   readonly #read = noSums()
@@ -68,7 +69,8 @@ export class Ledger implements PlanObserver {
   /** For each file that was opened, one of its row groups, and the steps that each has taken. */
   readonly #opened = new Map<SizedFile, { sample: RowGroupView; steps: Map<number, Step[]>; read: Set<number> }>()
 
-  constructor({ query, signal }: Planning) {
+  constructor({ query, signal, locateChosen }: Planning) {
+    this.#isSliced = query.slices.length > 0 || locateChosen !== undefined
     this.#signal = signal
     this.#query = query
   }
@@ -119,7 +121,7 @@ export class Ledger implements PlanObserver {
     const opened = this.#opened.get(dataFile)
     if (!opened) {
       // A file that no mechanism spoke of either lies past the slices, or has no rows.
-      const by = this.#unopened.get(dataFile) ?? (this.#query.slices.length > 0 ? 'slices' : 'statistics')
+      const by = this.#unopened.get(dataFile) ?? (this.#isSliced ? 'slices' : 'statistics')
       return this.#bookUnopened(by, 1, await dataFile.size(this.#signal))
     }
     let furthest = 0

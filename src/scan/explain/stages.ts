@@ -10,11 +10,16 @@ import type { OrderKey } from '../order-keys.js'
 import { fieldsReadBy, type Steps } from '../query.js'
 import type { Execution } from '../run.js'
 import { inputOf } from '../stages/groups.js'
-import type { TableInput } from '../table.js'
+import type { Choice, TableInput } from '../table.js'
+import { sourceOf, withChoice } from '../take/take.js'
 
 /** The most that is read from files. Which rows a limit keeps under an order is not known until their keys are read. */
 export async function readerOf(execution: Execution): Promise<Execution> {
   const { query, table } = execution
+  if (table.input?.choice) {
+    const source = await sourceOf(execution)
+    return source.table.input || source.query.order ? readerOf(source) : withChoice(table.input.choice, source)
+  }
   if (table.input) return readerOf(await inputOf(execution))
   if (!query.order) return execution
   const outputs = [...query.outputs, ...query.order.map(({ value }) => value)]
@@ -42,6 +47,9 @@ function groupingOf({ aggregate, groupBy = [] }: AggregateRequest): string[] {
   return [...clause('GROUP BY', keys.map(printOutput)), ...clause('AGGREGATE', Object.keys(aggregate))]
 }
 
+const printChoice = (choice: Choice): string =>
+  'positions' in choice ? `TAKE ${choice.positions.length}` : `SAMPLE ${choice.rows} SEED ${choice.seed}`
+
 function rowStepsOf({ order, slices, columns }: Steps): string[] {
   return [
     ...clause('ORDER BY', order?.map(printKey)),
@@ -53,8 +61,10 @@ function rowStepsOf({ order, slices, columns }: Steps): string[] {
 /** What becomes of the files' rows that pass the filter, in SQL's words. */
 export async function stepsOf(execution: Execution, given: Omit<TableInput, 'table'>): Promise<string[]> {
   const { query, table } = execution
-  const { steps, request, isDistinct } = given
-  const own = request ? groupingOf(request) : [...rowStepsOf(steps), ...(isDistinct ? ['DISTINCT'] : [])]
+  const { steps, request, isDistinct, choice } = given
+  const own = request
+    ? groupingOf(request)
+    : [...rowStepsOf(steps), ...(isDistinct ? ['DISTINCT'] : []), ...(choice ? [printChoice(choice)] : [])]
   if (!table.input) return own
   const conditions = [...query.impossible, ...query.filter].map(({ text }) => text)
   return [...(await stepsOf(await inputOf(execution), table.input)), ...conditions.map(text => `WHERE ${text}`), ...own]

@@ -33,6 +33,9 @@ export function comesBefore(
   return combine('or', [values, nullsFirst && isNull(false)])
 }
 
+export const reversed = (order: readonly KeyShape[]): KeyShape[] =>
+  order.map(key => ({ ...key, descending: !key.descending, nullsFirst: !key.nullsFirst }))
+
 export const rowsAt = ({ vectors }: VectorBatch, positions: Int32Array): VectorBatch => ({
   length: positions.length,
   vectors: vectors.map(vector => take(vector, positions)),
@@ -41,8 +44,8 @@ export const rowsAt = ({ vectors }: VectorBatch, positions: Int32Array): VectorB
 export class Bound {
   readonly keys: readonly (Key | null)[]
   /** In these, a key's column is named by its position. */
+  readonly condition: Condition | boolean
   readonly #byFirstKey: Condition | boolean
-  readonly #byAllKeys: Condition | boolean
 
   /** With `orAt`, rows that tie with it pass too. */
   constructor(order: readonly KeyShape[], keys: readonly (Key | null)[], orAt: boolean) {
@@ -54,12 +57,12 @@ export class Bound {
         : combine('or', [test(i, false), combine('and', [test(i, true), from(i + 1)])])
     this.keys = keys
     this.#byFirstKey = keys.length === 1 || test(0, true)
-    this.#byAllKeys = from(0)
+    this.condition = from(0)
   }
 
   /** Whether any of some rows may pass, by the statistics of each key. */
   mayBeBeaten(stats: readonly ColumnStats[]): boolean {
-    const condition = this.#byAllKeys
+    const { condition } = this
     if (typeof condition === 'boolean') return condition
     return residual([{ text: '', condition }], test => judge(test, stats[Number(test.column.names[0])])) !== undefined
   }
@@ -69,7 +72,7 @@ export class Bound {
     const first = batch.vectors.length - this.keys.length
     return Workspace.use(workspace => {
       const evaluator = new Evaluator(new KeySpace(workspace))
-      return [this.#byFirstKey, this.#byAllKeys].reduce((rows, condition) => {
+      return [this.#byFirstKey, this.condition].reduce((rows, condition) => {
         if (condition === true || rows.length === 0) return rows
         const vectorOf = ({ names }: ColumnRef): Vector => rows.vectors[first + Number(names[0])]
         const kept = condition && evaluator.select(condition, vectorOf, rows.length)

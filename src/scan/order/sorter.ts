@@ -5,11 +5,12 @@ import { once } from '../../base/lazy.js'
 import { checkBatchBytes, type Limits, mostBatchBytes } from '../../base/limits.js'
 import { pace } from '../../base/pace.js'
 import { HAS_FILES } from '../../base/platform.js'
+import type { Key } from '../../expr/keys.js'
 import { sliceOf } from '../../vector/footprint.js'
 import { checkVectorBytes, type VectorBatch } from '../../vector/vector.js'
 import type { Slice } from '../query.js'
 import { windowOf } from '../slices.js'
-import { Bound, rowsAt } from './bound.js'
+import { Bound, reversed, rowsAt } from './bound.js'
 import { acquireWorkspace, type OrderWorkspace } from './kernels.js'
 import { type Block, type KeyShape, RecordCodec, type Shape } from './records.js'
 import { MemoryRun, merged, type SpilledRun, type SpillFile } from './runs.js'
@@ -73,9 +74,7 @@ export class Sorter {
 
   private constructor(plan: SortPlan, workspace: OrderWorkspace) {
     this.top = topOf(plan.slices)
-    this.topOrder = this.top.isTail
-      ? plan.keys.map(key => ({ ...key, descending: !key.descending, nullsFirst: !key.nullsFirst }))
-      : plan.keys
+    this.topOrder = this.top.isTail ? reversed(plan.keys) : plan.keys
     this.#plan = plan
     this.#workspace = workspace
     this.#codec = new RecordCodec(workspace, plan.keys, plan.payload)
@@ -90,15 +89,36 @@ export class Sorter {
     fill: (sorter: Sorter) => Promise<void>,
   ): AsyncGenerator<VectorBatch, void, void> {
     if (topOf(plan.slices).rows === 0) return
-    const workspace = await acquireWorkspace()
-    const sorter = new Sorter(plan, workspace)
+    const sorter = new Sorter(plan, await acquireWorkspace())
     try {
       await fill(sorter)
       yield* sorter.#finish(batchSize)
     } finally {
-      workspace.release()
-      await Promise.all(sorter.#files.map(file => file.close()))
+      await sorter.#close()
     }
+  }
+
+  /** The keys that have some ranks among those that `fill` adds. None is given for a rank outside them, or once they have spilled. */
+  static async keysAt(
+    plan: SortPlan,
+    ranks: readonly number[],
+    fill: (sorter: Sorter) => Promise<void>,
+  ): Promise<((Key | null)[] | undefined)[]> {
+    const sorter = new Sorter({ ...plan, payload: [], slices: [] }, await acquireWorkspace())
+    try {
+      await fill(sorter)
+      const run = sorter.#run
+      if (sorter.hasSpilled) return []
+      await run.sort(plan.signal)
+      return ranks.map(rank => (rank >= 0 && rank < run.count ? sorter.#codec.keysOf(run.recordAt(rank)) : undefined))
+    } finally {
+      await sorter.#close()
+    }
+  }
+
+  async #close(): Promise<void> {
+    this.#workspace.release()
+    await Promise.all(this.#files.map(file => file.close()))
   }
 
   /** Takes the payload's vectors, and then the keys'. It keeps none of their memory. */

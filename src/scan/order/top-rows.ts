@@ -3,11 +3,9 @@
 
 import { countCores } from '../../base/platform.js'
 import type { ColumnRef, ConstantValue, Value } from '../../expr/expression.js'
-import { columnRef } from '../../expr/expression.js'
 import { AFTER_ALL, BEFORE_ALL, type Cut, isBefore } from '../../expr/key-set.js'
 import { KEY_TYPES } from '../../expr/keys.js'
 import { type ColumnStats, constantStats } from '../../expr/statistics.js'
-import type { Field } from '../../schema/field.js'
 import { compute } from '../computing.js'
 import { buildTask } from '../plan/build-task.js'
 import { selectRowGroups } from '../plan/planner.js'
@@ -17,6 +15,7 @@ import { trustsType } from '../pushdown.js'
 import type { SortKey } from '../query.js'
 import type { Execution } from '../run.js'
 import type { DataFile, ListedFile } from '../table.js'
+import { ROW, ROW_NUMBER } from '../take/row-counts.js'
 import type { PlannedTask, Task } from '../task.js'
 import { comesBefore } from './bound.js'
 import type { KeyShape } from './records.js'
@@ -25,10 +24,6 @@ import type { Sorter } from './sorter.js'
 /** Files and row groups are ranked so many at a time, and row groups only while their footers take less than this. */
 const RANKED_AT_ONCE = 16_384
 const FOOTER_BYTES = 32 << 20
-
-/** Its name is none that a writer would give a column. */
-const ROW: Field = { name: '\0row', type: KEY_TYPES.word, nullable: false, children: [] }
-const ROW_NUMBER = columnRef([ROW.name], ROW.type)
 
 const ASCENDING: KeyShape = { type: KEY_TYPES.word, descending: false, nullsFirst: false }
 /** These follow the query's own keys: the file's place in the table, and the row's in the file. */

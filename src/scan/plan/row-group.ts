@@ -37,6 +37,8 @@ export interface PlanObserver extends ListObserver {
 export interface Planning extends ListRequest {
   readonly table: Table
   readonly observer?: PlanObserver
+  /** Present where `explain` follows `take` or `sample`: the chosen rows, unless rows would have to be tested to tell. */
+  readonly locateChosen?: (planning: Planning) => Promise<RowGroupSelection[] | undefined>
   /** The table's files, where they have been listed already. */
   readonly listed?: readonly ListedFile[]
   /** The query's own. Rows that statistics can stand in for go straight to it, and get no task. */

@@ -6,12 +6,13 @@ import type { Field } from '../../schema/field.js'
 import { sliceOf } from '../../vector/footprint.js'
 import type { VectorBatch } from '../../vector/vector.js'
 import { openSink } from '../open-sink.js'
-import { sortedBatches, sortedScan } from '../order/sort.js'
+import { sortedBatches, sortedByColumns, sortedScan } from '../order/sort.js'
 import type { Slice } from '../query.js'
 import { type Execution, runQuery } from '../run.js'
 import { windowOf } from '../slices.js'
 import type { StatsKeeper } from '../stats.js'
-import type { TextRows } from '../table.js'
+import type { Choice, TextRows } from '../table.js'
+import { chosenRows, sourceOf } from '../take/take.js'
 import { projected } from './project.js'
 import { planText } from './text.js'
 
@@ -81,7 +82,7 @@ function outputOfText(text: TextRows, execution: Execution): Batches {
   const { query, keeper, threads, signal } = execution
   const { fields, rows, slices } = planText(query, text)
   const passed = passing(
-    reported(text.read({ fields, rows, keeper, threads, signal }), keeper, false),
+    reported(text.read({ fields, rows: execution.textRows ?? rows, keeper, threads, signal }), keeper, false),
     fields,
     execution,
   )
@@ -89,19 +90,45 @@ function outputOfText(text: TextRows, execution: Execution): Batches {
   return reported(arranged(passed, execution, slices), keeper, true)
 }
 
+/** The rows of a table that is the result of another scan, with a vector for each of `fields`. */
+interface Input {
+  readonly batches: Batches
+  readonly fields: readonly Field[]
+}
+
+async function chosenFor(execution: Execution): Promise<Input> {
+  const source = await sourceOf(execution)
+  return {
+    batches: chosenRows(execution.table.input?.choice as Choice, source, outputOf),
+    fields: source.query.columns,
+  }
+}
+
+async function computedFor(execution: Execution): Promise<Input> {
+  const { table, ordersGroups } = execution
+  // An order alone needs no aggregates.
+  const [{ groupsOf, inputOf }, { firstRows }] = await Promise.all([import('./groups.js'), import('./distinct.js')])
+  const input = { ...(await inputOf(execution)), ordersGroups }
+  let batches: Batches = outputOf(input)
+  const { sink } = input.query
+  if (sink.kind === 'aggregate') {
+    batches = groupsOf(batches, input, table)
+    if (ordersGroups && sink.keyCount > 0) batches = sortedByColumns(batches, sink.keyCount, execution)
+  } else if (table.input?.isDistinct) batches = firstRows(batches, input)
+  return { batches, fields: table.fields }
+}
+
 /** What the query's sink hands on: its rows, or an aggregate's state. */
 async function* outputOf(execution: Execution): AsyncGenerator<VectorBatch, void, void> {
   const { query, table } = execution
   if (table.merged) return yield* table.merged
   if (table.text) return yield* outputOfText(table.text, execution)
-  if (!table.input) return yield* query.order ? sortedScan(execution) : runQuery(execution, batch => [batch])
-  // An order alone needs no aggregates.
-  const [{ groupsOf, inputOf }, { firstRows }] = await Promise.all([import('./groups.js'), import('./distinct.js')])
-  const input = await inputOf(execution)
-  let results = outputOf(input)
-  if (input.query.sink.kind === 'aggregate') results = groupsOf(results, input, table)
-  else if (table.input.isDistinct) results = firstRows(results, input)
-  const rows = passing(results, table.fields, execution)
+  if (!table.input)
+    return yield* query.order
+      ? reported(sortedScan(execution), execution.keeper, true)
+      : runQuery(execution, batch => [batch])
+  const { batches, fields } = await (table.input.choice ? chosenFor(execution) : computedFor(execution))
+  const rows = passing(batches, fields, execution)
   yield* query.sink.kind === 'aggregate' ? aggregated(rows, execution) : arranged(rows, execution, query.slices)
 }
 

@@ -79,7 +79,8 @@ function describeSelection({ table, steps: { columns } }: TableInput): Stage['se
 }
 
 function describeStage(input: TableInput): Stage {
-  const { table, steps, request, isDistinct } = input
+  const { table, steps, request, isDistinct, choice } = input
+  if (choice) throw new UnsupportedError('take and sample cannot be planned as tasks; run the scan in one process')
   const { predicates, order, slices } = steps
   const where = predicates.length > 0 ? predicates : undefined
   if (request) return { where, aggregate: describeAggregate(request, input) }

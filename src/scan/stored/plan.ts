@@ -11,17 +11,19 @@ import { type OpenFile, type Planning, rowGroupsOf } from '../plan/row-group.js'
 import type { Steps } from '../query.js'
 import { aggregateOf, begin, type Execution, type ScanDescription } from '../run.js'
 import { windowOf } from '../slices.js'
+import { executionOf } from '../start.js'
+import { StatsKeeper } from '../stats.js'
 import type { DataFile, ListedFile, ListRequest, Table, TableInput } from '../table.js'
 import { type ColumnsPart, describeColumns, describeQuery, inputsOf, type QueryDescription } from './describe.js'
-import type { FileStamp, StoredOptions, StoredTask } from './format.js'
+import type { FileStamp, StoredTask } from './format.js'
 import { stampOf } from './stamp.js'
 
 /** As Spark and Iceberg split files. */
 const DEFAULT_TARGET_BYTES = 128 << 20
 
-export interface PlanRequest {
+interface PlanRequest {
   readonly steps: Steps
-  readonly options: ScanDescription['options'] & Pick<StoredOptions, 'pushdown' | 'batchSize'>
+  readonly options: ScanDescription['options']
   readonly targetBytes?: number
   readonly request?: AggregateRequest
 }
@@ -166,7 +168,7 @@ function beginFirst({ table, steps, request }: TableInput, { threads, signal, ke
 }
 
 /** `result` is the execution that would give the scan's result here. */
-export async function* planStoredTasks(
+async function* planStoredTasks(
   result: Execution,
   { steps, options, request, targetBytes = DEFAULT_TARGET_BYTES }: PlanRequest,
 ): AsyncGenerator<StoredTask, void, void> {
@@ -188,5 +190,19 @@ export async function* planStoredTasks(
     }
   } finally {
     lifetime.end()
+  }
+}
+
+export async function* planScan(
+  description: ScanDescription,
+  request: AggregateRequest | undefined,
+  targetBytes: number | undefined,
+): AsyncGenerator<StoredTask, void, void> {
+  const { onProgress, onStats } = description.options
+  const keeper = new StatsKeeper(onProgress)
+  try {
+    yield* planStoredTasks(await executionOf(description, request, keeper), { ...description, request, targetBytes })
+  } finally {
+    onStats?.({ ...keeper.stats })
   }
 }

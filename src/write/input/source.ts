@@ -171,9 +171,7 @@ export async function orientationOf(scan: Scan<unknown, unknown>): Promise<strin
   const sourceOf = sourcesIn(scan)
   // A computed geography may have the values of any column of its type.
   const copies = curved.flatMap(({ name, type }) => {
-    const alike = baseOf(scan).description.table.fields.filter(
-      field => JSON.stringify(field.type) === JSON.stringify(type),
-    )
+    const alike = baseOf(scan.description).fields.filter(field => JSON.stringify(field.type) === JSON.stringify(type))
     const path = sourceOf([name])
     return (path ? [path] : alike.map(field => [field.name])).map(source => ({ name, source }))
   })

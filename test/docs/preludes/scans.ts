@@ -1,10 +1,7 @@
-import { Writable } from 'node:stream'
 import { open } from 'marquet'
 
-export { pipeline } from 'node:stream/promises'
-export { count, expr, gt, open, sum } from 'marquet'
+export { avg, count, desc, expr, open } from 'marquet'
 export type { Row } from '../row.js'
 
-export const trips = await open('trips/')
-export const scan = trips.scan()
-export const response = new Writable({ write: (_chunk, _encoding, done) => done() })
+export const trips = (await open('trips.parquet')).scan()
+export const dear = trips.where('fare_amount > 20')
