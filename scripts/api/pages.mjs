@@ -3,6 +3,7 @@ import { ReflectionKind as Kind, ReflectionType } from 'typedoc'
 
 /** These copy Parquet's Thrift definitions field for field, so a comment on each structure is enough. */
 const THRIFT_MIRRORS = ['src/format/metadata.ts', 'src/compat/parquetjs/thrift-types.ts']
+const NOTICE = '<!-- `npm run reference` writes this page from the doc comments in src/. -->'
 const LINE_WIDTH = 110
 
 const fileOf = reflection => reflection.sources?.[0].fileName ?? fileOf(reflection.parent)
@@ -137,6 +138,7 @@ export class Pages {
       this.#page = page
       texts.set(page, `${this.#moduleText(module, specifier)}\n`)
     }
+    texts.set('README.md', `${this.#indexText()}\n`)
     return { texts, faults: this.#faults }
   }
 
@@ -274,12 +276,25 @@ export class Pages {
     )
   }
 
+  #indexText() {
+    const rows = [...this.#pages.values()].map(({ specifier, page, shown }) => {
+      const isValue = child => child.kindOf(Kind.Function | Kind.Class | Kind.Variable | Kind.Namespace)
+      const values = shown.filter(child => this.#exported.has(child) && isValue(child))
+      return `| [\`${specifier}\`](${page}) | ${values.map(({ name }) => inlineCode(name)).join(', ')} |`
+    })
+    return paragraphs(
+      NOTICE,
+      '# The API',
+      ['| Entry point | Exports, types aside |', '| --- | --- |', ...rows].join('\n'),
+    )
+  }
+
   #moduleText(module, specifier) {
     const sections = this.#sectionsOf(module)
     const linksTo = children => children.map(child => this.#link(child, child.name)).join(', ')
     const note = 'The exports above are made of these types, which cannot be imported by name.'
     return paragraphs(
-      '<!-- `npm run reference` writes this page from the doc comments in src/. -->',
+      NOTICE,
       `# ${specifier}`,
       this.#commentText(module),
       sections.map(([title, children]) => `- **${title}:** ${linksTo(children)}`).join('\n'),

@@ -3,27 +3,62 @@
 import { checkInteger, invalidArgument, type OptionCheck, optionsOf } from './arguments.js'
 import { type ErrorPlace, LimitExceededError } from './errors.js'
 
-/** Each takes a whole number, or `Infinity` where it has no most. */
+/**
+ * Bounds on what a file may claim, so that a small file cannot take all of a service's memory. Going past one is a
+ * {@link LimitExceededError} that names it, raised before the memory is set aside. Limits apply to each file, not to a whole
+ * table. Each takes a whole number, or `Infinity` unless a maximum is given here.
+ */
 export interface Limits {
-  /** The bytes of a footer or a page index: 100 MiB. */
+  /**
+   * The size of a footer. The default is 100 MiB. A larger page index or Bloom filter is ignored. Each struct or string in one
+   * of the footer's lists counts as at least 16 bytes, against this limit or the default, whichever is greater.
+   */
   readonly footerBytes: number
-  /** The levels that a schema, a variant, a geometry or parsed JSON nests: 256, and 1,000 at most. */
+  /** How deeply a schema, a variant, a geometry collection or parsed JSON may nest. The default is 256, and the maximum 1,000. */
   readonly schemaDepth: number
-  /** The columns and groups in a schema: 250,000. */
+  /** The number of columns and groups in a schema. The default is 250,000. Each counts once more for every 16 levels above it. */
   readonly schemaWidth: number
-  /** The bytes of a page, stored or decompressed: 2 GiB, the most that the format allows. */
+  /** The size of a page, stored or decompressed. The default is 2 GiB, the most that the format allows. */
   readonly pageBytes: number
-  /** The values of one column in one row, nulls and empty lists among them, or in one variant or geometry: 125 million. */
+  /**
+   * The number of values that one leaf column has in one row, counting nulls and empty lists. It also bounds the members of one
+   * variant or parsed JSON value, and the vertices, rings and members of one geometry. The default is 125 million.
+   */
   readonly rowValues: number
-  /** The bytes of values that a scan may decode from a file, for each of the file's own: 32 million. */
+  /**
+   * How many bytes of values a scan may decode from a file, for each byte of the file. The default is 32 million. A file counts
+   * as at least 1,024 bytes, so by default the smallest may expand to 32 GB. The error says what the limit would have to be.
+   *
+   * Each file is judged from its footer, before any page is read. Only the columns that the scan touches count, in the row groups
+   * that statistics leave, and only as many rows as an unfiltered `limit` or `tail` keeps. A value or a null counts as its
+   * width. Text or binary counts as 4 bytes, plus its length if the footer's size statistics give that.
+   */
   readonly expansion: number
-  /** The bytes that decoding a row group holds at once: 4 GB. One row may take a quarter of them. */
+  /**
+   * The memory that decoding one row group may hold at once. The default is 4 GB, and each thread decodes one row group at a
+   * time. Batches shrink to fit, so only a single row, a page or the groups of an aggregate can be too large.
+   *
+   * | What | May take |
+   * | --- | --- |
+   * | A row group's open pages and dictionaries, its batch and its groups | All of it |
+   * | The merged groups of `groupBy` or `distinct()`, with the values that `countDistinct` holds (about 35 bytes each, plus text) and that `median` holds (20 bytes each) | All of it |
+   * | One row as JavaScript values, by an estimate. Batches, text, Arrow and copies do not need those. | Half |
+   * | One row as JSON or CSV. Strings, binary, lists and structs over 4 MB are written in pieces, and do not count. | Half |
+   * | One row in a batch | A quarter |
+   * | A page that is compressed more than a thousandfold | A quarter |
+   *
+   * Whatever the limit, WebAssembly has 4 GiB, and one column of one row can have 2 GiB. In Node, groups that become objects or
+   * a partial must also fit in four fifths of `--max-old-space-size`, with all else on the heap.
+   */
   readonly memoryBytes: number
-  /** The levels that a filter nests: 256, and 500 at most. */
+  /** How deeply a filter or an expression may nest. The default is 256, and the maximum 500. */
   readonly filterDepth: number
-  /** The bytes of an Iceberg metadata file, catalog reply, manifest list, manifest or delete file, stored or decompressed, or of a Delta table's commits since its checkpoint: 256 MiB. */
+  /**
+   * The size, stored or decompressed, of an Iceberg metadata file, catalog reply, manifest list, manifest or delete file. It also
+   * bounds a Delta table's deletion vectors, and its commits since the last checkpoint. The default is 256 MiB.
+   */
   readonly manifestBytes: number
-  /** The bytes of one block of a manifest, decompressed: 64 MiB. */
+  /** The size of one block of an Iceberg manifest, decompressed. The default is 64 MiB. */
   readonly avroBlockBytes: number
 }
 

@@ -1,26 +1,39 @@
 import { aBoolean, invalidArgument, type OptionCheck, optionsOf } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 
+/** Says which key {@link KeyOptions.retrieve} is asked for. */
 export interface KeyRequest {
   /** What the writer stored to identify the key, which may be nothing. It comes from the file, and is not to be trusted. */
   readonly metadata: Uint8Array
   /** The name of the file that needs the key. */
   readonly file: string
-  /** Undefined for the footer's key. */
+  /** The path of the column that needs the key. It is undefined for the footer's key. */
   readonly column?: string
 }
 
-/** The AES keys of encrypted files, each of 16, 24 or 32 bytes. */
+/**
+ * The keys of encrypted files. Each is an AES key of 16, 24 or 32 bytes. A scan needs only the keys of the columns that it
+ * touches. A missing or wrong key, a wrong prefix or a changed byte is a {@link DecryptionError}.
+ */
 export interface KeyOptions {
   /** Decrypts the footer, or checks its signature, and decrypts the columns that have no key of their own. */
   readonly footer?: Uint8Array
-  /** By stored path. One that names a struct, list or map speaks for all its leaves. */
+  /** The keys of columns, by their stored paths. The key of a struct, list or map serves all its leaves. */
   readonly columns?: Readonly<Record<string, Uint8Array>>
-  /** Gives a key that is not among those, or undefined. */
+  /**
+   * Gives any other key, or `undefined` if it has none. It is asked once for each key whenever a file is opened, so cache what a
+   * key service answers. Keys that the key tools of parquet-java or pyarrow have wrapped are for this function to unwrap.
+   */
   readonly retrieve?: (request: KeyRequest) => Uint8Array | undefined | Promise<Uint8Array | undefined>
-  /** What the writer bound the file to, or a function from a file's name to that. Text stands for its UTF-8 bytes. */
+  /**
+   * The prefix that the writer bound the file to, or a function from a file's name to that. Text stands for its UTF-8 bytes. If
+   * the file stores its prefix, the two must be equal.
+   */
   readonly aadPrefix?: string | Uint8Array | ((file: string) => string | Uint8Array)
-  /** Also reads files that are not encrypted, and plaintext footers for which `retrieve` has no key. */
+  /**
+   * Also reads files that are not encrypted, plaintext footers for which `retrieve` has no key and, under an unchecked footer, a
+   * plaintext column whose key is in `columns`. By default these are errors, since anyone could have written them.
+   */
   readonly allowPlaintext?: boolean
 }
 

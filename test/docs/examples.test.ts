@@ -19,7 +19,6 @@ import { programOf } from './program.js'
 const NOT_RUN = [
   { page: 'README.md', text: 'npm install', reason: 'test:package installs the tarball' },
   { page: 'docs/guides/query-in-a-web-page.md', text: 'npx vite', reason: 'test:browser runs that page' },
-  { page: 'docs/runtimes.md', text: 'input.files[0]', reason: 'a relative URL needs a page' },
 ]
 /** Commands that serve until they are stopped. Each has started once it prints something. */
 const SERVERS = ['node server.mjs\n', 'npx marquet view trips.parquet\n', 'marquet view trips.parquet\n']

@@ -63,7 +63,7 @@ const LOG: Dialect = {
   ],
 }
 
-/** As docs/reliability.md advises. */
+/** As docs/concepts/safety.md advises. */
 const FOR_UPLOADS = { expansion: 100_000, memoryBytes: 256e6 }
 
 type Files = Record<string, Uint8Array>

@@ -14,7 +14,7 @@ import { drawQuery, drawValueOptions, leavesOf, type QueryMix } from '../queries
 import { drawVariantFile } from './variant.js'
 import { drawGeoFile, mutateGeoJson } from './wkb.js'
 
-/** As docs/reliability.md advises. By default a small file may take as long and as much as an honest one of its claims. */
+/** As docs/concepts/safety.md advises. By default a small file may take as long and as much as an honest one of its claims. */
 const FOR_UPLOADS = { expansion: 100_000, memoryBytes: 256e6 }
 
 interface FileTarget extends QueryMix {
