@@ -56,6 +56,16 @@ function embed(binary, stem, forNode = binary) {
   writeFileSync(`${stem}.generated.browser.ts`, sourceOf(gzipSync(binary, { level: 9 })))
 }
 
+/** For a module that would be past 500 kB, the size of a file at which Vite warns. */
+function embedInHalves(binary, folder, name) {
+  for (const [suffix, bytes] of Object.entries({ ts: binary, 'browser.ts': gzipSync(binary, { level: 9 }) })) {
+    // Base64 can be joined at a multiple of three bytes.
+    const middle = 3 * Math.floor(bytes.length / 6)
+    writeFileSync(`${folder}/start-of-${name}.generated.${suffix}`, sourceOf(bytes.subarray(0, middle)))
+    writeFileSync(`${folder}/end-of-${name}.generated.${suffix}`, sourceOf(bytes.subarray(middle)))
+  }
+}
+
 /** These work in the memory of the core kernels. */
 const GUESTS = {
   'kernels/zstd/index.ts': 'src/wasm/zstd-binary',
@@ -84,6 +94,6 @@ export async function buildKernels() {
   for (const [entry, folder] of Object.entries(MODULES)) embed(await compile(entry), `${folder}/binary`)
   const zstd = fileBeside('@bokuweb/zstd-wasm', 'zstd.wasm')
   embed(zstd, 'src/write/compress/zstd', inlined(zstd))
-  embed(fileBeside('brotli-wasm', 'pkg.web/brotli_wasm_bg.wasm'), 'src/write/compress/brotli')
+  embedInHalves(fileBeside('brotli-wasm', 'pkg.web/brotli_wasm_bg.wasm'), 'src/write/compress', 'brotli')
   embed(fileBeside('brotli-dec-wasm/web', 'brotli_dec_wasm_bg.wasm'), 'src/codec/brotli')
 }

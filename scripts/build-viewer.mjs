@@ -10,8 +10,21 @@ async function bundle(entry, options) {
   return outputFiles[0].text
 }
 
+/** The viewer only reads. Iceberg's lazy import of its writer would otherwise bring in encoders that are half of the page. */
+const withoutWriter = {
+  name: 'without-writer',
+  setup({ onLoad }) {
+    const contents = "throw new Error('The viewer is built without the writer of tables.')"
+    onLoad({ filter: /src.iceberg.write.index\.ts$/ }, () => ({ contents }))
+  },
+}
+
 export async function buildViewer(forBrowsers) {
-  const script = await bundle('viewer/main.ts', { ...forBrowsers, format: 'iife' })
+  const script = await bundle('viewer/main.ts', {
+    ...forBrowsers,
+    plugins: [...forBrowsers.plugins, withoutWriter],
+    format: 'iife',
+  })
   const style = await bundle('viewer/styles/index.css')
   if (/<\/script|<!--/i.test(script)) throw new Error("The viewer's script holds text that would end its element.")
   const policy = [

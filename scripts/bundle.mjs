@@ -1,7 +1,7 @@
 // Bundles the package into a few deliberate files. An application's bundler keeps each of them whole, so they are what a
 // page downloads; left to itself, a bundler makes a file of each set of modules that the same lazy imports share.
 import { existsSync } from 'node:fs'
-import { dirname, isAbsolute, join, resolve } from 'node:path'
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
 import { build } from 'rolldown'
 
 const HTTP = ['src/io/remote/http-store.ts', 'src/scan/execute/prefetch.ts']
@@ -48,12 +48,37 @@ export const browserVariants = {
   resolveId: (specifier, importer) => importer && browserVariant(dirname(importer), specifier),
 }
 
-/** Where each object literal's first spread starts, if more follows it. */
-function leadingSpreads(node, starts = []) {
+/** Gives `code` with `text` put in at each position that `positionIn` gives for a node of its syntax tree. */
+function insert(text, code, tree, positionIn) {
+  const cuts = [0]
+  function visit(node) {
+    const position = positionIn(node)
+    if (position) cuts.push(position)
+    for (const child of Object.values(node)) if (child && typeof child === 'object') visit(child)
+  }
+  visit(tree)
+  cuts.sort((a, b) => a - b)
+  return cuts.map((start, i) => code.slice(start, cuts[i + 1])).join(text)
+}
+
+/** Has each `import('…')` of a lazy part fail with a `LoadError`, so that no caller has to remember to. */
+const guardedImports = {
+  name: 'guarded-imports',
+  transform: {
+    filter: { id: /\.ts$/, code: /\bimport\(/ },
+    handler(code) {
+      const endOfImport = ({ type, source, end }) => type === 'ImportExpression' && source.type === 'Literal' && end
+      const guarded = insert('.catch(failToLoad)', code, this.parse(code, { lang: 'ts' }), endOfImport)
+      if (guarded === code) return null
+      return `${guarded}\nimport { failToLoad } from ${JSON.stringify(resolve('src/base/errors.ts'))}`
+    },
+  },
+}
+
+/** Where an object literal's first spread starts, if more follows it. */
+function leadingSpread(node) {
   const [first, second] = node.type === 'ObjectExpression' ? node.properties : []
-  if (first?.type === 'SpreadElement' && second) starts.push(first.start)
-  for (const child of Object.values(node)) if (child && typeof child === 'object') leadingSpreads(child, starts)
-  return starts
+  return first?.type === 'SpreadElement' && second && first.start
 }
 
 /**
@@ -63,11 +88,8 @@ function leadingSpreads(node, starts = []) {
 const sharedShapes = {
   name: 'shared-shapes',
   generateBundle(_, files) {
-    for (const chunk of Object.values(files).filter(({ type }) => type === 'chunk')) {
-      const { code } = chunk
-      const cuts = [0, ...leadingSpreads(this.parse(code)).sort((a, b) => a - b)]
-      chunk.code = cuts.map((start, i) => code.slice(start, cuts[i + 1])).join('...null, ')
-    }
+    for (const chunk of Object.values(files).filter(({ type }) => type === 'chunk'))
+      chunk.code = insert('...null, ', chunk.code, this.parse(chunk.code), leadingSpread)
   },
 }
 
@@ -88,17 +110,38 @@ const exportsByAlias = {
   },
 }
 
+/**
+ * Vite warns where an application imports one file both lazily and not, as one that uses SQL does with our functions. So a
+ * lazy import of a file that is also imported statically, or of a dependency, goes through a file that only re-exports it.
+ */
+const lazyFacades = {
+  name: 'lazy-facades',
+  generateBundle(_, files) {
+    const chunks = Object.values(files).filter(({ type }) => type === 'chunk')
+    const shared = new Set(chunks.flatMap(chunk => [...chunk.imports, chunk.isEntry && chunk.fileName]))
+    const facades = new Map()
+    for (const chunk of chunks)
+      chunk.code = chunk.code.replace(/\bimport\("([^"]+)"\)/g, (call, specifier) => {
+        if (specifier.startsWith('./') && !shared.has(specifier.slice(2))) return call
+        const fileName = `lazy-${basename(specifier, '.js')}.js`
+        facades.set(fileName, `export * from "${specifier}";\n`)
+        return `import("./${fileName}")`
+      })
+    for (const [fileName, source] of facades) this.emitFile({ type: 'asset', fileName, source })
+  },
+}
+
 /** Rolldown finds shorter forms than esbuild does. Names and lines stay, for the application's own minifier to take. */
 const COMPRESSED = { compress: { target: 'es2022' }, mangle: false, codegen: { removeWhitespace: false } }
 
-export async function bundle(input, dir, platform) {
+export function optionsOf(input, dir, platform) {
   const isForBrowsers = platform === 'browser'
-  await build({
+  return {
     input,
     platform,
     // Dependencies stay outside.
     external: (specifier, importer) => Boolean(importer) && !specifier.startsWith('.') && !isAbsolute(specifier),
-    plugins: isForBrowsers ? [browserVariants, exportsByAlias] : [sharedShapes],
+    plugins: [guardedImports, ...(isForBrowsers ? [browserVariants, exportsByAlias, lazyFacades] : [sharedShapes])],
     transform: { target: isForBrowsers ? 'es2022' : 'node20' },
     preserveEntrySignatures: 'strict',
     checks: { ineffectiveDynamicImport: !isForBrowsers },
@@ -108,5 +151,7 @@ export async function bundle(input, dir, platform) {
       comments: { jsdoc: false },
       codeSplitting: { groups: [...groupsOfParts(PARTS[platform]), ...(isForBrowsers ? [] : [EXPR])] },
     },
-  })
+  }
 }
+
+export const bundle = (input, dir, platform) => build(optionsOf(input, dir, platform))

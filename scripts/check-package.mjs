@@ -1,7 +1,16 @@
 // Installs the package outside the checkout, from a tarball and from a git URL, and uses it as a user would.
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -67,6 +76,7 @@ const REQUIRED_ENTRIES = `console.log(
 
 /** The licences of what is embedded, and whose notice each must carry. */
 const LICENCES = {
+  'aws4fetch/LICENSE': /Michael Hart/,
   'zstd/LICENSE': /Meta Platforms/,
   'rust-brotli/LICENSE.BSD-3-Clause': /Dropbox/,
   'rust-brotli/LICENSE.MIT': /Brotli Authors/,
@@ -95,6 +105,10 @@ function checkInstall(project, specifier) {
 
   for (const [name, holder] of Object.entries(LICENCES))
     assert.match(readFileSync(join(project, 'node_modules/marquet/dist/licences', name), 'utf8'), holder)
+  // The README's links work where it is installed.
+  const installed = join(project, 'node_modules/marquet')
+  for (const [, path] of readFileSync(join(installed, 'README.md'), 'utf8').matchAll(/\]\((?![a-z]+:)([^)#]+)/g))
+    assert.ok(existsSync(join(installed, path)), `the README links to ${path}, which is not in the package`)
   const row = run(project, join(project, 'node_modules/.bin/marquet'), 'cat', 'trips.parquet', '--limit', '1')
   assert.match(row, /^\{"trip_id":1,"pickup_at":"2024-01-31T08:00:00.000000",/)
   const compile = [resolve('node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2022']
@@ -102,14 +116,13 @@ function checkInstall(project, specifier) {
   // Only parquetjs's API, which has Buffers and streams, needs Node's types.
   run(project, ...compile, '--typeRoots', resolve('node_modules/@types'), '--types', 'node', 'drop-in.ts')
   assert.equal(run(project, 'node', 'use.js'), '2 1n 2024-01-31T08:00:00.000000 1 7')
-  assert.equal(run(project, 'node', '--input-type=commonjs', '-e', REQUIRED_USE), '7')
+  const required = program =>
+    run(project, 'node', '--no-experimental-require-module', '--input-type=commonjs', '-e', program)
+  assert.equal(required(REQUIRED_USE), '7')
   assert.equal(run(project, 'node', 'query.js'), '4n 3')
   assert.equal(run(project, 'node', 'delta.js'), '0 1n [ { least: 1n } ]')
   assert.equal(run(project, 'node', 'drop-in.js'), '{"name":"Ada"} Ada')
-  assert.equal(
-    run(project, 'node', '--input-type=commonjs', '-e', REQUIRED_ENTRIES),
-    'function function function function function',
-  )
+  assert.equal(required(REQUIRED_ENTRIES), 'function function function function function')
   console.log(`Works when installed from ${specifier}`)
 }
 
@@ -117,6 +130,7 @@ const folder = mkdtempSync(join(tmpdir(), 'marquet-package-'))
 try {
   const tarball = join(folder, run('.', 'npm', 'pack', '--silent', '--pack-destination', folder).split('\n').at(-1))
   console.log(run('.', resolve('node_modules/.bin/publint'), '--strict', tarball))
+  execFileSync(resolve('node_modules/.bin/attw'), [tarball, '--no-definitely-typed'], { stdio: 'inherit' })
   checkInstall(join(folder, 'from-tarball'), tarball)
   checkInstall(join(folder, 'from-git'), `git+${pathToFileURL('.')}#${run('.', 'git', 'rev-parse', 'HEAD')}`)
 } finally {

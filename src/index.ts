@@ -3,6 +3,7 @@ export {
   DecryptionError,
   InvalidArgumentError,
   LimitExceededError,
+  LoadError,
   MarquetError,
   SchemaIncompatibleError,
   SourceError,

@@ -1,3 +1,4 @@
+/** Tells the kinds of {@link MarquetError} apart. Each class of error has its own code. */
 export type ErrorCode =
   | 'CORRUPT_FILE'
   | 'UNSUPPORTED'
@@ -8,22 +9,23 @@ export type ErrorCode =
   | 'SOURCE'
   | 'TARGET'
   | 'WORKER'
+  | 'LOAD'
   | 'COMMIT_CONFLICT'
   | 'COMMIT_STATE_UNKNOWN'
 
 /** Where an error arose, as far as that is known. Rows, row groups and data pages count from 0. */
 export interface ErrorPlace {
-  /** A path, or a URL without its login and query. */
+  /** The file's path, or its URL without its login and query. */
   readonly file?: string
-  /** In a text file, from 1. */
+  /** The line of a text file, counted from 1. */
   readonly line?: number
-  /** Its dotted path. */
+  /** The column's dotted path. */
   readonly column?: string
-  /** Counted from 0. */
+  /** The row group's position in its file. */
   readonly rowGroup?: number
-  /** Counted from 0. */
+  /** The data page's position in its column chunk. */
   readonly page?: number
-  /** Among those given to a writer. */
+  /** The row's position among those given to a writer. */
   readonly row?: number
 }
 
@@ -44,11 +46,11 @@ export function withPlace(reason: string, { file, line, column, rowGroup, page, 
   return parts.length > 0 ? `${parts.join(', ')}: ${reason}` : reason
 }
 
-/** The base of every error that Marquet raises. */
+/** The base class of every error that Marquet raises. An aborted run is the exception: it rejects with its signal's reason. */
 export abstract class MarquetError extends Error {
-  /** Stays the same between releases, unlike the message. */
+  /** The kind of error. It stays the same between releases, unlike the message. */
   abstract readonly code: ErrorCode
-  /** Where it happened, as far as that is known. */
+  /** Where the error arose, as far as that is known. The message starts with the same place. */
   readonly place: ErrorPlace
   readonly #reason: string
 
@@ -101,7 +103,7 @@ export class InvalidArgumentError extends MarquetError {
 /** A sound query failed on a value, as by an overflow or a cast. Told apart only within the package. */
 export class EvaluationError extends InvalidArgumentError {}
 
-/** Something is too large to hold. */
+/** Something is past one of the {@link Limits}, or is too large to hold. */
 export class LimitExceededError extends MarquetError {
   override readonly name = 'LimitExceededError'
   readonly code = 'LIMIT_EXCEEDED'
@@ -128,10 +130,24 @@ export class TargetError extends MarquetError {
   readonly code = 'TARGET'
 }
 
-/** A worker thread died, and its `cause` says why; or a queue's job ended without a result. */
+/** A worker thread died, and `cause` says why. It is also the error of a BullMQ job that ended without a result. */
 export class WorkerError extends MarquetError {
   override readonly name = 'WorkerError'
   readonly code = 'WORKER'
+}
+
+/**
+ * A part of Marquet that loads on first use could not be loaded, and `cause` says why. In a page, the network is down or a
+ * deploy has removed the file. The next call tries again, but a browser may remember the failure until the page is reloaded.
+ */
+export class LoadError extends MarquetError {
+  override readonly name = 'LoadError'
+  readonly code = 'LOAD'
+}
+
+/** The build adds this to each `import('…')`; see scripts/bundle.mjs. */
+export function failToLoad(cause: unknown): never {
+  throw new LoadError(`a part of Marquet could not be loaded: ${messageOf(cause)}`, { cause })
 }
 
 /** For `throw locate(error, place)` in a catch block. Other people's errors pass through. */

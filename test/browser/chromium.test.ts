@@ -29,7 +29,17 @@ const html = (script: string): string =>
 
 project.write('index.html', html('./main.js'))
 const viteBuild = { root, base: './', logLevel: 'error', configFile: false } as const
-await vite.build({ ...viteBuild, build: { outDir: 'vite' } })
+
+async function warningsOfVite(build: vite.BuildEnvironmentOptions): Promise<string[]> {
+  const warnings: string[] = []
+  const warn = (message: string): void => void warnings.push(message)
+  const customLogger = { ...vite.createLogger('error'), warn, warnOnce: warn }
+  await vite.build({ ...viteBuild, logLevel: 'warn', customLogger, build })
+  return warnings
+}
+
+// This app imports nearly all of Marquet up front. The size of others' chunks is tested below, at Vite's own limit.
+const viteWarnings = await warningsOfVite({ outDir: 'vite', chunkSizeWarningLimit: 700 })
 const bundling = { entryPoints: [main], bundle: true, minify: true, format: 'esm' } as const
 const bundled = [
   await esbuild.build({ ...bundling, outdir: join(root, 'split'), splitting: true }),
@@ -62,6 +72,29 @@ const forceThreads = (page: Page): Promise<unknown> =>
 
 it('bundles without a warning', () => {
   expect(bundled.flatMap(({ warnings }) => warnings)).toEqual([])
+  expect(viteWarnings).toEqual([])
+})
+
+it.each([['write', 'arrow'], ['write', 'sql'], ['iceberg', 'delta'], ['import'], ['inspect', 'compat/parquetjs']])(
+  'Vite has no warning for an app that takes the reader with %s',
+  async (...subpaths) => {
+    const names = ['marquet', ...subpaths.map(subpath => `marquet/${subpath}`)]
+    const lines = names.map((name, i) => `import * as entry${i} from '${name}'\nconsole.log(entry${i})`)
+    const input = project.write('some.js', lines.join('\n'))
+    expect(await warningsOfVite({ write: false, rolldownOptions: { input } })).toEqual([])
+  },
+)
+
+it.each(['vite', 'split'])('the %s bundle gives a LoadError for a part that it cannot download', async bundle => {
+  const page = await visit(`${site.origin}/${bundle}/index.html`)
+  const read = (codec: string): Promise<unknown> => call(page, 'failureOf', `'/${codec}.parquet'`)
+  expect(await read('snappy')).toBe('none')
+  await page.route('**/*.js', route => route.abort())
+  for (const codec of ['zstd', 'gzip', 'brotli'])
+    expect(await read(codec)).toMatch(/^LoadError: .*a part of Marquet could not be loaded: .*http:.*\.js/)
+  expect(await read('snappy')).toBe('none')
+  await page.unrouteAll()
+  console.log('RETRY', await read('zstd'), await read('gzip'))
 })
 
 describe.each(['vite', 'split', 'single'])('the %s bundle', bundle => {

@@ -1,8 +1,11 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { promisify } from 'node:util'
 import { build } from 'esbuild'
+import * as vite from 'vite'
 import { describe, expect, it } from 'vitest'
+import webpack from 'webpack'
 import { CODECS } from '../../src/write/compress/compressor.js'
 import { encryptedFile, FOOTER, ROWS } from '../encryption/files.js'
 import { CODEC_NAMES, smallRows, writeCodecFiles } from '../support/codec-files.js'
@@ -59,6 +62,8 @@ function expectToWork(program: string, ...args: string[]): void {
 describe('reads and writes every codec, reads globs and a large file, and answers queries', () => {
   it('on Bun', () => expectToWork(binary('@oven', 'bin/bun'), '--no-install', main))
 
+  it('in Node without require(esm)', () => expectToWork(process.execPath, '--no-experimental-require-module', main))
+
   it('on Deno', () => {
     project.write('package.json', '{}')
     expectToWork(
@@ -84,5 +89,19 @@ describe('reads and writes every codec, reads globs and a large file, and answer
       logLevel: 'error',
     })
     expectToWork(process.execPath, outfile)
+  })
+
+  it('in a bundle of webpack for Node', async () => {
+    const output = { path: join(project.path, 'webpack'), filename: 'index.cjs', chunkFilename: '[id].cjs' }
+    const options = { entry: main, mode: 'none', target: 'node', output } as const
+    const stats = await promisify<webpack.Configuration, webpack.Stats>(webpack as never)(options)
+    expect(stats.toString('errors-warnings')).toBe('')
+    expectToWork(process.execPath, join(output.path, output.filename))
+  })
+
+  it("in a bundle of Vite's SSR", async () => {
+    const build = { ssr: main, outDir: 'ssr', rolldownOptions: { output: { entryFileNames: 'index.mjs' } } }
+    await vite.build({ root: project.path, configFile: false, logLevel: 'error', ssr: { noExternal: true }, build })
+    expectToWork(process.execPath, join(project.path, 'ssr/index.mjs'))
   })
 })

@@ -44,7 +44,8 @@ const loadParser = once(() =>
 /** The profile in use, with the settings of its `services` section. It is empty where the AWS SDK is not installed. */
 export async function readProfile(): Promise<Profile> {
   const parser = HAS_FILES ? await loadParser() : undefined
-  if (!parser) return {}
+  // Jest's jsdom loads the SDK's build for browsers, which has no parser.
+  if (typeof parser?.parseKnownFiles !== 'function') return {}
   const sections = await parser.parseKnownFiles({ ignoreCache: true })
   const profile = sections[parser.getProfileName({})] ?? {}
   const services = profile.services ? sections[`services.${profile.services}`] : {}

@@ -6,7 +6,6 @@
 import { LimitExceededError, messageOf } from '../../base/errors.js'
 import type { Address } from '../../wasm/kernels.js'
 import { sharedModule } from '../../wasm/module.js'
-import { EMBEDDED } from './brotli.generated.js'
 import type { Compressor } from './compressor.js'
 import { type Host, sharedInstance } from './shared-instance.js'
 
@@ -79,10 +78,13 @@ class Brotli implements Host {
   }
 }
 
-const loadInstance = sharedInstance(
-  sharedModule('brotli-compress', () => EMBEDDED),
-  () => new Brotli(),
-)
+/** The module comes in two files, since Vite warns of one that is past 500 kB. */
+async function loadEmbedded(): Promise<string> {
+  const halves = await Promise.all([import('./start-of-brotli.generated.js'), import('./end-of-brotli.generated.js')])
+  return halves.map(half => half.EMBEDDED).join('')
+}
+
+const loadInstance = sharedInstance(sharedModule('brotli-compress', loadEmbedded), () => new Brotli())
 
 export async function loadBrotli(level: number): Promise<Compressor> {
   const brotli = await loadInstance()
