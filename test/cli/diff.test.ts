@@ -180,6 +180,20 @@ describe('marquet diff', () => {
     expect((await once(child, 'close'))[0]).toBe(1)
   })
 
+  it('compares CSV with Parquet, and gives each its own flags', async () => {
+    const csv = lines('id|city|fare|note', '3|none|3.5|z', '1|Oslo|1.50|x', '2|Rome|2.5|y')
+    const flags = ['-k', 'id', '--ignore-types', '--delimiter', '|', '--null', 'none', '--binary-as-string']
+    const same = 'No differences in 3 rows of 4 columns.\n'
+    expect(await diff(folder.write('before.csv', csv), before, ...flags)).toEqual({ code: 0, output: same })
+    const piped = await run(['diff', before, '-', '--from', 'csv', ...flags], { input: Buffer.from(csv) })
+    expect(piped).toEqual({ code: 0, stdout: same, stderr: '' })
+  })
+
+  it('takes a computed column for its key', async () => {
+    const upper = await fileOf(`SELECT upper(city) AS city, id FROM '${before}' ORDER BY id DESC`)
+    expect((await diff(before, upper, '-k', 'city', '-c', 'lower(city) AS city, id')).code).toBe(0)
+  })
+
   it('reads one side from standard input', async () => {
     const { code } = await run(['diff', before, '-', '-k', 'id'], { input: readFileSync(before) })
     expect(code).toBe(0)

@@ -9,7 +9,8 @@ const TROUBLE = 2
 
 const DETAILS = `Compares the columns of two sources, and then their rows. It shows the first differences, with \`-\` for the first source and
 \`+\` for the second, and then counts them all. The exit status is 0 if the sources are the same, 1 if they differ, and 2 for any trouble.
-Each source is anything that \`cat\` reads, and flags such as \`--columns\` and \`--where\` apply to both.
+Each source is anything that \`cat\` reads, and flags such as \`--columns\` and \`--where\` apply to both. A flag that suits only one
+of them, such as \`--delimiter\` for CSV or \`--catalog\` for a table, applies to that one.
 
 Rows are compared by position, counted from 0, unless you give \`--key\` or \`--any-order\`. Those sort both sources, in
 [bounded memory](sql.md#order).
@@ -58,9 +59,9 @@ each side, it has changed. Otherwise each row that is left is only in its source
 \`removed\` or \`added\` has its \`row\` or \`key\`, and the values that differ in \`a\` and \`b\`. The last line is the \`summary\`.`,
     },
     examples: [
-      'marquet diff sales.csv sales.parquet --ignore-types',
-      "marquet diff trips.parquet trips/ --key trip_id --columns fare_amount --where 'fare_amount > 20'",
-      'marquet diff sales.csv sales.parquet --any-order --format jsonl',
+      'marquet diff trips.parquet trips/ --key trip_id',
+      "marquet diff trips.parquet trips/ --columns fare_amount --where 'fare_amount > 20'",
+      'marquet diff trips.parquet trips/ --any-order --ignore-types --format jsonl',
     ],
   })
 }

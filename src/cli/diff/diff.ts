@@ -1,73 +1,33 @@
 // Runs `diff`: opens both sides, compares their columns and then their rows, and prints what differs.
 
-import { InvalidArgumentError } from '../../base/errors.js'
-import type { Scan } from '../../index.js'
-import { lookUpPerRow, namesOf } from '../../schema/lookup.js'
-import { pathIn } from '../../table-formats/recognise.js'
-import type { Flags } from '../flags.js'
-import { faultOfName, parseColumns } from '../lists.js'
+import { parseColumns } from '../lists.js'
 import { exitStatus, print } from '../output.js'
-import { scanOf } from '../query.js'
 import { Reporter, rowCount } from '../reporter.js'
-import { openSources } from '../sources.js'
 import { compare } from './compare.js'
 import { jsonFormat, textFormat } from './formats.js'
 import { keyNamed, RowComparison } from './rows.js'
 import { matchSchemas, type Pair } from './schemas.js'
+import { openSides, type SideFlags } from './sides.js'
 
-export interface DiffFlags extends Omit<Flags, 'format'> {
+export interface DiffFlags extends Omit<SideFlags, 'format'> {
   readonly format?: 'text' | 'jsonl'
   readonly key?: string
   readonly anyOrder?: boolean
   readonly ignoreTypes?: boolean
-  readonly quiet?: boolean
-  readonly snapshotA?: string
-  readonly snapshotB?: string
 }
 
 const DIFFERENT = 1
 const SHOWN_IN_TEXT = 10
 
-/** Without a URL's login and query string, which may be secrets. */
-const nameOf = (operand: string, snapshot: string | undefined): string =>
-  pathIn(operand).replace(/:\/\/[^/]*@/, '://') + (snapshot === undefined ? '' : ` at snapshot ${snapshot}`)
-
-interface Source {
-  readonly scan: Scan
-  /** The exact names of each key. */
-  readonly keys: readonly string[][]
-}
-
-async function openSide(operand: string, name: string, flags: Flags, keys: readonly string[]): Promise<Source> {
-  const source = await openSources([operand], flags)
-  try {
-    // The keys are read even if `--columns` leaves them out.
-    const stored = keys.filter(key => !faultOfName(source.scan(), key))
-    const scan = await scanOf(source, { ...flags, columns: flags.columns && [...stored, flags.columns].join(',') }, {})
-    // Counting no rows binds the filter, so that a fault in it is found before anything is printed.
-    await scan.limit(0).toArray()
-    const { fields, table } = scan.output
-    return { scan, keys: keys.map(key => namesOf(lookUpPerRow(fields, key, table.caseSensitive, 'a key'))) }
-  } catch (error) {
-    if (!(error instanceof InvalidArgumentError) || error.place.file !== undefined) throw error
-    throw new InvalidArgumentError(error.message.replace(/$/m, () => ` (in ${name})`))
-  }
-}
-
 export async function diff(operands: Pair<string>, given: DiffFlags): Promise<void> {
-  const { format: formatName = 'text', limit, key, anyOrder, quiet, snapshotA, snapshotB, ...flags } = given
-  if (operands.every(operand => operand === '-'))
-    throw new InvalidArgumentError('standard input can be only one of the two sources')
-  const keys = key === undefined ? [] : parseColumns(key, '--key')
-  const names = [nameOf(operands[0], snapshotA), nameOf(operands[1], snapshotB)] as const
-  const open = (side: number, snapshot = flags.snapshot): Promise<Source> =>
-    openSide(operands[side], names[side], { ...flags, snapshot, replaceInvalidText: true }, keys)
-  const [a, b] = [await open(0, snapshotA), await open(1, snapshotB)]
+  const { format: formatName = 'text', limit, key, anyOrder, ...flags } = given
+  const { quiet } = flags
+  const [a, b] = await openSides(operands, flags, key === undefined ? [] : parseColumns(key, '--key'))
   const { row, differences } = matchSchemas([a.scan.output.fields, b.scan.output.fields], flags)
   const keyMatches = a.keys.map(path => keyNamed(row, path))
 
   const isOrdered = key === undefined && !anyOrder
-  const format = formatName === 'text' ? textFormat(names, isOrdered) : jsonFormat(isOrdered)
+  const format = formatName === 'text' ? textFormat([a.name, b.name], isOrdered) : jsonFormat(isOrdered)
   const most = quiet ? 0 : (limit ?? (formatName === 'text' ? SHOWN_IN_TEXT : Number.POSITIVE_INFINITY))
   const reporter = new Reporter(Boolean(quiet), false)
   let unprinted = ''

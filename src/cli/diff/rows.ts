@@ -217,6 +217,18 @@ export class RowComparison {
   /** Rows with equal keys are compared as sets in which a row can repeat. Without keys, all rows are. */
   async *byKey(keys: readonly MatchChain[], mostTiedBytes = MOST_TIED_BYTES): AsyncGenerator<void, void, void> {
     const { limits } = this.#scans[0].description.table
+    // Sources that have the same rows in the same order need no sort. Most others show it in their first batch.
+    let differs = false
+    const skipBatches = (a: Cursor, b: Cursor): void => {
+      differs = true
+      for (const cursor of [a, b]) cursor.index = cursor.rows?.batch.length ?? 0
+    }
+    for await (const _ of this.#walk([], 0, skipBatches)) {
+      if (differs) break
+      yield
+    }
+    if (!differs) return
+
     const unmatched = new Unmatched(this.#report)
     /** The first row of the key at which the sort by keys alone left too many ties. Lesser keys have been reported. */
     let resumeAt: Row | undefined
