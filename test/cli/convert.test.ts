@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
-import { gzipSync } from 'node:zlib'
+import { gunzipSync, gzipSync } from 'node:zlib'
 import { RecordBatchReader, tableFromIPC } from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 import { open } from '../../src/index.js'
@@ -37,6 +37,11 @@ const ROWS = [
 const small = folder.write('small.parquet', w.writeParquet(SCHEMA, ROWS))
 
 describe('from Parquet', () => {
+  test.each(['csv', 'tsv', 'json', 'jsonl'])('to .%s.gz', async extension => {
+    const [plain, gzipped] = await Promise.all([converted(small, extension), converted(small, `${extension}.gz`)])
+    expect(gunzipSync(readFileSync(gzipped))).toEqual(readFileSync(plain))
+  })
+
   test.each([
     ['csv', lines('id,name', '1,"a,b"', "-2,'=1+1", '3,')],
     ['TSV', lines('id\tname', '1\ta,b', "-2\t'=1+1", '3\t')],
