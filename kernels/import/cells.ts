@@ -98,6 +98,8 @@ export class Split {
   longLine: u32
   longCount: u32
   lastRow: usize
+  /** How many rows `SKIPS_SPACES` would leave out. */
+  spaceRows: u32
 
   // JSON
   isInArray: u32

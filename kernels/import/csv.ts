@@ -202,13 +202,19 @@ const IS_FENCED: u32 = 2
 /** Nor is one whose first field is only spaces. */
 const SKIPS_SPACES: u32 = 4
 
+/** Whether a record's first field has spaces, and nothing else. */
+function startsWithSpaces(first: usize): bool {
+  const cell = cellAt(first)
+  return cell.end > cell.start && areBlank(first, first + CELL_BYTES)
+}
+
 /** Judges the record that has just been split. */
 // @inline
 function isRow(first: usize, count: u32, width: u32, rules: u32): bool {
   const cell = cellAt(first)
   const length = cell.end - cell.start
   if (rules & IS_FENCED && count === 1 && length === 3 && threeBytesAt(cell.start) === FENCE) return false
-  if (rules & SKIPS_SPACES && length > 0 && areBlank(first, first + CELL_BYTES)) return false
+  if (rules & SKIPS_SPACES && startsWithSpaces(first)) return false
   if (!areBlank(first, split.cells)) return true
   if (count !== width) return false
   // In a file of one column, a blank line with quotes or spaces is a value.
@@ -242,6 +248,7 @@ export function splitRows(chains: usize, width: u32, named: u32, rules: u32, max
     }
     const row = split.rows++
     split.lastRow = first
+    if (named <= 1 && startsWithSpaces(first)) split.spaceRows++
     for (let at = first, chain = chains; at < end && chain < chainsEnd; at += CELL_BYTES, chain += offsetof<Chain>()) {
       const cell = cellAt(at)
       if (kindOf(cell) === NULL || (hasNulls && isNullField(cell))) continue

@@ -23,6 +23,7 @@ import { REMOTE_CHECKS, remoteOptionsOf } from '../io/remote/options.js'
 import type { FoundFile } from '../io/store.js'
 import { FILES_AT_ONCE } from '../scan/table.js'
 import { checkValueOptions } from '../vector/value-options.js'
+import type { KeepsTypes, Retyped } from '../vector/value-types.js'
 import { startWorkers } from './batches.js'
 import { surveyCsv } from './csv/table.js'
 import { isDelimited, type TextFormat, textFormatOf } from './formats.js'
@@ -151,7 +152,16 @@ function read<Row>(
  * is refused with an `UnsupportedError`: `metadata`, `byteRange`, `plan`, and all of `marquet/inspect` but `profile`.
  * `Row` types the rows, and is not checked against the files.
  */
-export async function readCsv<Row = Record<string, unknown>>(
+export function readCsv<Row = Record<string, unknown>>(
+  source: Source | readonly Source[],
+  options?: ReadCsvOptions & KeepsTypes,
+): Promise<Dataset<Row>>
+/** The same, with `values` options that may change the types of numbers. */
+export function readCsv<Row = Record<string, unknown>>(
+  source: Source | readonly Source[],
+  options?: ReadCsvOptions,
+): Promise<Dataset<Row & Retyped>>
+export async function readCsv<Row>(
   source: Source | readonly Source[],
   options: ReadCsvOptions = {},
 ): Promise<Dataset<Row>> {
@@ -164,7 +174,16 @@ export async function readCsv<Row = Record<string, unknown>>(
  * Reads JSON objects as a dataset, with a column for every key that any of them has. They may be in an array, or follow each
  * other as in JSON Lines. Sources, the survey and scans are as for {@link readCsv}.
  */
-export async function readJson<Row = Record<string, unknown>>(
+export function readJson<Row = Record<string, unknown>>(
+  source: Source | readonly Source[],
+  options?: ReadTextOptions & KeepsTypes,
+): Promise<Dataset<Row>>
+/** The same, with `values` options that may change the types of numbers. */
+export function readJson<Row = Record<string, unknown>>(
+  source: Source | readonly Source[],
+  options?: ReadTextOptions,
+): Promise<Dataset<Row & Retyped>>
+export async function readJson<Row>(
   source: Source | readonly Source[],
   options: ReadTextOptions = {},
 ): Promise<Dataset<Row>> {

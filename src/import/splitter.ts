@@ -47,7 +47,7 @@ export const STATUS = { ended: 0, paused: 1, full: 2, fault: 3 } as const
 // biome-ignore format: grouped as they are there
 const SPLIT_FIELDS = [
   'position', 'line', 'end', 'isLast', 'cells', 'cellsEnd', 'unescaped', 'nulls', 'nullsEnd', 'rows', 'faultLine',
-  'blankLine', 'shortLine', 'shortCount', 'longLine', 'longCount', 'lastRow',
+  'blankLine', 'shortLine', 'shortCount', 'longLine', 'longCount', 'lastRow', 'spaceRows',
   'isInArray', 'faultStart', 'faultEnd',
 ] as const
 

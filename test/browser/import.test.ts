@@ -18,7 +18,13 @@ project.write('latin.csv', Buffer.from(csv, 'latin1'))
 project.write('a.jsonl', '{"a":{"b":[1.5]}}\n')
 project.write('index.html', '<!doctype html><script type="module" src="out/main.js"></script>')
 const main = project.write('main.js', "import * as app from 'marquet/import'\nglobalThis.app = app")
-await esbuild.build({ entryPoints: [main], bundle: true, splitting: true, format: 'esm', outdir: join(project.path, 'out') })
+await esbuild.build({
+  entryPoints: [main],
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  outdir: join(project.path, 'out'),
+})
 const site = await serveFolder(project.path)
 const browser = await startBrowser()
 

@@ -38,7 +38,9 @@ const small = folder.write('small.parquet', w.writeParquet(SCHEMA, ROWS))
 
 describe('from Parquet', () => {
   test.each(['csv', 'tsv', 'json', 'jsonl'])('to .%s.gz', async extension => {
-    const [plain, gzipped] = await Promise.all([converted(small, extension), converted(small, `${extension}.gz`)])
+    const [plain, gzipped] = await Promise.all(
+      [extension, `${extension}.gz`].map(name => converted(small, name, ['-q'])),
+    )
     expect(gunzipSync(readFileSync(gzipped))).toEqual(readFileSync(plain))
   })
 
@@ -349,7 +351,11 @@ describe('from text', () => {
       'price:decimal(9,3)',
     ]
     expect(await outputOf(args)).toBe(lines('{"price":"19.990"}'))
-    expectError(await run([...args, '--types', 'id:int8', '-c', 'id']), 1, /in.csv, line 2, column id: .*does not fit int8/)
+    expectError(
+      await run([...args, '--types', 'id:int8', '-c', 'id']),
+      1,
+      /in.csv, line 2, column id: .*does not fit int8/,
+    )
   })
 
   test('notes go to standard error, unless --quiet', async () => {

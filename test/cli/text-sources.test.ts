@@ -20,14 +20,14 @@ test.each<[string[], string]>([
   [['sql', `select max(price) as most from '${csv}'`, '--null', 'NA'], lines('{"most":4}')],
   [['schema', csv, '--types', 'id:int32'], 'optional int32 id'],
   [['explain', csv, '--where', 'id > 1'], 'left over    id > 1'],
-  [['profile', jsonl, '--format', 'json'], '"column":"price","type":"double","values":2,"nulls":1'],
+  [['profile', jsonl, '--format', 'json'], '"column":"price","type":"float64","values":2,"nulls":1'],
 ])('%j', async (args, expected) => {
   expect((await run(args)).stdout).toContain(expected)
 })
 
 test('standard input needs its format', async () => {
-  expect(await outputOf(['count', '-', '--from', 'csv', '--null', 'NA'], { input: TEXT })).toBe('3\n')
-  expectError(await run(['count', '-'], { input: TEXT }), 1, /looks like CSV.*give --from csv/)
+  expect(await outputOf(['count', '-', '--from', 'csv', '--null', 'NA'], { input: Buffer.from(TEXT) })).toBe('3\n')
+  expectError(await run(['count', '-'], { input: Buffer.from(TEXT) }), 1, /looks like CSV.*give --from csv/)
 })
 
 test.each([

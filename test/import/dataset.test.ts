@@ -113,6 +113,12 @@ describe('a scan reads', async () => {
   })
 })
 
+test('lines of spaces among a single column of numbers shift no offset', async () => {
+  const numbers = Array.from({ length: 150_000 }, (_, i) => (i % 1000 === 0 ? `  \n${i}\n` : `${i}\n`))
+  const scan = (await readCsv(Buffer.from(`n\n${numbers.join('')}`))).scan()
+  expect(await scan.offset(149_998).toArray()).toEqual([{ n: 149_998n }, { n: 149_999n }])
+})
+
 test('a file that has changed fails even a count', async () => {
   const text = await readCsv(folder.write('changing.csv', Buffer.from('a\n1\n')))
   writeFileSync(at('changing.csv'), 'a\n1\n2\n')

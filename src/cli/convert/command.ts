@@ -33,12 +33,14 @@ A copy of Parquet keeps its types and field ids, and gives legacy lists and maps
     notes: {
       '--to':
         'The extensions are `.parquet`, `.parq` and `.pq`; `.csv`; `.tsv` and `.tab`; `.json`, which is one array; `.jsonl` and `.ndjson`; `.arrow` and `.feather`; and `.arrows`. Text is gzipped if its name ends in `.gz`. The output `-` needs this flag. Arrow can be written, but not read. In an Arrow file only categoricals have dictionaries, which are held in memory until the last batch.',
-      '--no-merge-schema': "Parquet files then give only the first one's columns, and CSV files must all have the same.",
+      '--no-merge-schema':
+        "Parquet files then give only the first one's columns, and CSV files must all have the same.",
       '--parquet-encoding':
         '`auto` keeps to encodings that [every reader takes](../concepts/writing.md#other-readers). `smallest` also tries deltas and byte-stream split.',
       '--partition-by': "To partition by an expression, name it first, as in `--columns '*, pickup_at::date AS day'`.",
       '--append': 'Without this flag or `--replace`, a folder that has files is refused.',
-      '--replace': 'They are deleted once all the new files are in place. The flag is refused if an input lies in the folder.',
+      '--replace':
+        'They are deleted once all the new files are in place. The flag is refused if an input lies in the folder.',
     },
     examples: [
       'marquet convert sales.csv sales.parquet --codec zstd',

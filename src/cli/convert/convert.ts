@@ -71,7 +71,7 @@ async function convertScan(source: Scannable, { target, format, flags, reporter 
     const keys = isFolder(target) ? partitionKeys(contents.schema, flags) : undefined
     const metadata =
       source instanceof Dataset ? await carriedMetadata(source, scan, contents.schema, flags, keys) : undefined
-    const schema = withPandasCategoricals(contents.schema, metadata?.pandas)
+    const schema = metadata?.pandas ? withPandasCategoricals(contents.schema, metadata.pandas) : contents.schema
     await writeParquet(target, { ...contents, schema, metadata, copy: { scan, amend: amendPandasCategoricals } }, flags)
   } else
     await writeChunks(target, isArrow(format) ? scanAsArrow(format, scan, flags) : asLines(scan, format, flags), flags)

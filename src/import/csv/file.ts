@@ -15,8 +15,8 @@ export interface CsvFile {
   /** Distinct, and never empty. */
   readonly names: readonly string[]
   readonly rules: RowRules
-  /** In a file that may have one column, how many rows each piece has if a line of spaces is none. */
-  readonly rowsWithoutSpaces: number[]
+  /** In a file that may have one column, how many of each piece's rows are only spaces. */
+  readonly spaceRows: number[]
 }
 
 const MAX_SAMPLE_BYTES = 4 << 20
@@ -63,10 +63,7 @@ export async function* splitsOf(csv: CsvFile, options: ImportOptions): AsyncGene
     if (split.rows > 0) {
       totalLine = TOTAL.test(splitter.textOf(split.lastRow)) ? window.lineOf(splitter.lineOf(split.lastRow)) : undefined
       yield split
-      if (rules.namedCount <= 1) {
-        const range = { start: window.start, end: split.position, isLast: true }
-        csv.rowsWithoutSpaces.push(splitRows(splitter, range, { ...rules, skipsSpaces: true }).rows)
-      }
+      csv.spaceRows.push(split.spaceRows)
     }
     window.take(split)
     if (window.isLast) break
@@ -124,5 +121,5 @@ export async function openCsv(splitter: Splitter, input: TextInput, options: Imp
     keepsBlankRows: keepBlankRows,
     isFenced: titles.some(({ fields }) => fields[0]?.startsWith('```')),
   }
-  return { window, headerLine: first.line, names, rules, rowsWithoutSpaces: [] }
+  return { window, headerLine: first.line, names, rules, spaceRows: [] }
 }

@@ -68,9 +68,9 @@ export async function surveyCsv(inputs: readonly TextInput[], options: ImportOpt
   for (const { name, decision } of columns) schema.add(elementOf(name, decision.type))
   // In a single column, a line of spaces is a value if the column is text, and otherwise a blank line.
   const skipsSpaces = columns.length === 1 && columns[0].decision.type.kind !== 'string' && !options.keepBlankRows
-  const planned = files.map(({ window: { surveyed }, names, rules, rowsWithoutSpaces }) => ({
+  const planned = files.map(({ window: { surveyed }, names, rules, spaceRows }) => ({
     ...surveyed,
-    pieces: surveyed.pieces.map((piece, i) => (skipsSpaces ? { ...piece, rows: rowsWithoutSpaces[i] } : piece)),
+    pieces: surveyed.pieces.map((piece, i) => (skipsSpaces ? { ...piece, rows: piece.rows - spaceRows[i] } : piece)),
     csv: { names, rules: { ...rules, skipsSpaces } },
   }))
   return { schema: schema.build(), columns, inputs: planned }
