@@ -25,7 +25,7 @@ export const deepBudget = {
 }
 
 /** A top-N holds all the rows down to `depth`, but may skip row groups. That repays in a table of this many rows or more. */
-export const rowsToRepayTop = (depth: number): number => 16 * depth
+export const rowsToRepayTop = (depth: number): number => 32 * depth
 
 /** A row's position before sorting, which decides ties. */
 const POSITION: KeyShape = { type: { kind: 'float', bits: 64 }, descending: false, nullsFirst: false }
