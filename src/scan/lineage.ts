@@ -1,7 +1,6 @@
 // How a scan's result stands to its files: which of their rows it has, and which of their columns it copies.
 // Whoever carries over what files say of themselves asks here whether that is still true.
 
-import { selectedBy } from './query.js'
 import type { Scan } from './scan.js'
 import type { Table, TableInput } from './table.js'
 
@@ -22,12 +21,10 @@ export const baseOf = ({ table }: TableInput): Table => (table.input ? baseOf(ta
 /** From the path of a field of the result to that of the files' field whose values it has. Undefined if it is computed. */
 export type SourceOf = (path: readonly string[]) => readonly string[] | undefined
 
-export const sourcesIn = (scan: AnyScan): SourceOf => sourcesOf(scan.description)
-
-function sourcesOf({ table, steps }: TableInput): SourceOf {
-  const { fields, outputs } = selectedBy(table, steps)
+export function sourcesIn(scan: AnyScan): SourceOf {
+  const { table, fields, outputs } = scan.output
   if (table.input?.request) return () => undefined
-  const before: SourceOf = table.input ? sourcesOf(table.input) : path => path
+  const before: SourceOf = table.input ? sourcesIn(scan.another({ ...table.input, options: {} })) : path => path
   const byName = new Map(fields.map(({ name }, position) => [name, outputs[position]]))
   return ([name, ...inner]) => {
     const output = byName.get(name)

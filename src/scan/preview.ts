@@ -13,10 +13,10 @@ import { flatten } from '../vector/take.js'
 import { type BytesVector, type FixedVector, halvesOf, type StructVector, type Vector } from '../vector/vector.js'
 import { type RowsKept, rowsKeptBy, sourcesIn } from './lineage.js'
 import type { Scan } from './scan.js'
-import { DEFAULT_BATCH_SIZE, startBatches } from './start.js'
 
 /** Values this near to 1970 fit 64 bits of nanoseconds in any zone. */
 const NEAR_SECONDS = 9.2e9
+const BATCH_SIZE = 65_536
 
 /** At least these columns of at least the scan's rows, in any order. It reports no figures. */
 function preview<Row, Whole>(
@@ -37,9 +37,8 @@ function preview<Row, Whole>(
     columns: aliases ? columns : paths,
     slices,
     order: slices[0] && order,
-    batchSize: DEFAULT_BATCH_SIZE,
   }
-  return startBatches({ table, steps, options: { threads, signal } }, cancelled)
+  return scan.another({ table, steps, options: { threads, signal } }).lentBatches(cancelled, BATCH_SIZE)
 }
 
 const pathsWhere = (

@@ -125,6 +125,11 @@ export class Scan<Row = Record<string, unknown>, out Whole = Row> {
     return { table: this.#table, steps: this.#steps, options: this.#options }
   }
 
+  /** @internal Makes a scan for code that must not import this class, as a page that only writes has no reader. */
+  another(description: ScanDescription): Scan<unknown, unknown> {
+    return new Scan(description)
+  }
+
   /** @internal The files that a run would open. */
   async *files(): AsyncIterable<ListedFile> {
     const { input, text } = this.#table
