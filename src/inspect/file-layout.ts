@@ -6,6 +6,7 @@ import type { ColumnChunk, FileMetadata, KeyValue, RowGroup } from '../format/me
 import type { Scan } from '../scan/scan.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { converterFor } from '../vector/convert.js'
+import { parseJson } from '../vector/opt-in.js'
 import { Chunk } from './chunk.js'
 import { ColumnTotals } from './column-totals.js'
 import { withDecoder } from './decoding.js'
@@ -93,7 +94,11 @@ export class FileLayout {
   async dictionary(rowGroup: number, column: string): Promise<unknown[] | null> {
     const { leaf, rowCount } = this.#chunk(rowGroup, column)
     if (rowCount === 0) return null
-    const convert = converterFor(leaf.field, this.#file.execution.table.values, leaf.column.path.slice(0, -1))
+    const convert = converterFor(
+      leaf.field,
+      { ...this.#file.execution.table.values, parseJson },
+      leaf.column.path.slice(0, -1),
+    )
     return withDecoder(this.#file, { rowGroup, field: leaf.field }, async ({ reader, drive }) => {
       const entries = await drive(reader.readDictionary())
       return entries ? convert(entries, 0, entries.length) : null

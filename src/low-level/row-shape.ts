@@ -7,6 +7,7 @@ import { formatPath } from '../schema/path.js'
 import type { StoredField } from '../schema/stored-field.js'
 import { converterFor, structConverter } from '../vector/convert.js'
 import { type PlainObject, setOwn } from '../vector/objects.js'
+import { parseJson } from '../vector/opt-in.js'
 import { mapEntries, scalarConverter } from '../vector/scalars.js'
 import type { ValueOptions } from '../vector/value-options.js'
 import type { Converter, ListVector, StructVector } from '../vector/vector.js'
@@ -36,7 +37,7 @@ function mapped<Value>(convert: Converter, change: (value: Value) => unknown): C
 
 function leafConverter({ type, column }: StoredField, shape: RowShape): Converter {
   const { values, map } = shape.leaf(type, column?.logicalType)
-  const convert = scalarConverter(type as ScalarType, { ...shape.values, ...values })
+  const convert = scalarConverter(type as ScalarType, { ...shape.values, ...values, parseJson })
   return map ? mapped(convert, map) : convert
 }
 
@@ -69,7 +70,7 @@ function fieldConverter(field: StoredField, shape: RowShape): Converter {
   const { type, children, column } = field
   if (type.kind === 'struct') return groupConverter(children, shape)
   if (type.kind === 'list') return repeatedConverter(fieldConverter(children[0], shape))
-  if (!column) return converterFor(field, shape.values)
+  if (!column) return converterFor(field, { ...shape.values, parseJson })
   const convert = leafConverter(field, shape)
   return (vector, start, end) => {
     try {

@@ -5,7 +5,7 @@ import type { ColumnRef, Filter } from '../expr/expression.js'
 import type { ColumnStats } from '../expr/statistics.js'
 import type { ParquetFile } from '../file/parquet-file.js'
 import type { ScanToken } from '../io/store.js'
-import { geometries, variants } from '../on-demand.js'
+import { geometries, optIn, variants } from '../on-demand.js'
 import { type Field, someType, spatialOf } from '../schema/field.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import type { StoredField } from '../schema/stored-field.js'
@@ -188,7 +188,8 @@ export async function readingOf(
   { values, limits }: Pick<Table, 'values' | 'limits'>,
   fields: readonly Field[],
 ): Promise<Reading> {
-  const reading = { ...values, limits }
+  if (values.json === 'parse' || values.list === 'typed') await optIn.load()
+  const reading = { ...values, limits, ...optIn.loaded }
   const hasVariants = someType(fields, ({ kind }) => kind === 'variant')
   const wantsGeoJson = values.geometry === 'geojson' && someType(fields, type => spatialOf(type) !== undefined)
   if (hasVariants) await variants.load()

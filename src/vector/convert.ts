@@ -1,13 +1,12 @@
 // Vectors to JavaScript values, a range of one column at a time, so that no loop tests a type.
 
-import { CorruptFileError, InvalidArgumentError, locate } from '../base/errors.js'
+import { CorruptFileError, locate } from '../base/errors.js'
 import { type Field, vectorChildren } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { objectBuilder, type PlainObject, setOwn } from './objects.js'
 import { isStoredAsIs, mapEntries, scalarConverter, withNulls } from './scalars.js'
-import { flatten } from './take.js'
 import type { Reading, ValueOptions } from './value-options.js'
-import { type Converter, type FixedVector, isValid, type ListVector, type StructVector } from './vector.js'
+import type { Converter, ListVector, StructVector } from './vector.js'
 
 /** Makes one list or map from positions `from` to `to` of its children's values. */
 type Collect = (children: readonly unknown[][], from: number, to: number) => unknown
@@ -75,21 +74,6 @@ function listConverter(children: readonly Converter[], collect: Collect): Conver
   }
 }
 
-/** Each list is a copy. A view would keep its whole batch alive, and would change when the batch's memory is reused. */
-function typedListConverter(element: Field): Converter {
-  return (vector, start, end) => {
-    const { offsets, children } = vector as ListVector
-    const { values, validity } = flatten(children[0], element) as FixedVector
-    return mapEntries(vector, start, end, index => {
-      for (let i = offsets[index]; validity && i < offsets[index + 1]; i++) {
-        if (!isValid(validity, i))
-          throw new InvalidArgumentError("a typed array cannot hold a null; leave out list: 'typed'")
-      }
-      return values.slice(offsets[index], offsets[index + 1])
-    })
-  }
-}
-
 export function structConverter(
   fields: readonly Field[],
   children: readonly Converter[],
@@ -116,7 +100,7 @@ function converterByType(field: Field, options: Reading, path: readonly string[]
       return options.variants as Converter
     case 'list':
       return options.list === 'typed' && isStoredAsIs(field.children[0].type, options)
-        ? typedListConverter(field.children[0])
+        ? (options.typedLists as NonNullable<Reading['typedLists']>)(field.children[0])
         : listConverter(children, toList)
     case 'map':
       return listConverter(children, mapCollector(field.children[0], options))

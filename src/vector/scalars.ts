@@ -1,8 +1,5 @@
 // Vectors of scalars to JavaScript values.
 
-import { CorruptFileError, messageOf } from '../base/errors.js'
-import { DEFAULT_LIMITS, type Limits, limitExceeded } from '../base/limits.js'
-import { nestsWithin } from '../base/nesting.js'
 import type { DataType, ScalarType } from '../schema/field.js'
 import { decimalReader, type EntryReader, int64Reader } from './numbers.js'
 import { decodeOne, decodeTexts, type InvalidText } from './text.js'
@@ -115,32 +112,6 @@ function texts(invalid: InvalidText): Converter {
   }
 }
 
-/** The members of its arrays and objects, where an empty one counts as having one. */
-function membersIn(json: string): number {
-  let members = 0
-  for (let i = 0, isInString = false; i < json.length; i++) {
-    const character = json[i]
-    if (character === '"') isInString = !isInString
-    else if (character === '\\') i++
-    else if (!isInString && (character === ',' || character === '[' || character === '{')) members++
-  }
-  return members
-}
-
-function parseJson(text: string | null, limits: Limits = DEFAULT_LIMITS): unknown {
-  if (text === null) return null
-  if (text.length > limits.rowValues && membersIn(text) > limits.rowValues)
-    throw limitExceeded('a JSON value has too many members', limits, 'rowValues')
-  let value: unknown
-  try {
-    value = JSON.parse(text)
-  } catch (cause) {
-    throw new CorruptFileError(`a JSON value does not parse: ${messageOf(cause)}`, { cause })
-  }
-  if (text.length <= 2 * limits.schemaDepth || nestsWithin(value, limits.schemaDepth)) return value
-  throw limitExceeded('a JSON value nests too many levels deep', limits, 'schemaDepth')
-}
-
 export function scalarConverter(type: ScalarType, options: Reading): Converter {
   const textsOr = (invalid: InvalidText): Converter => texts(options.invalidText === 'replace' ? 'replace' : invalid)
   switch (type.kind) {
@@ -174,6 +145,7 @@ export function scalarConverter(type: ScalarType, options: Reading): Converter {
     case 'json': {
       const asTexts = textsOr('corrupt')
       if (options.json !== 'parse') return asTexts
+      const parseJson = options.parseJson as NonNullable<Reading['parseJson']>
       return (...range) => asTexts(...range).map(text => parseJson(text as string | null, options.limits))
     }
   }

@@ -1,5 +1,6 @@
 import { invalidArgument, type OptionCheck, oneOf, optionsOf } from '../base/arguments.js'
 import type { Limits } from '../base/limits.js'
+import type { Field } from '../schema/field.js'
 import { Zone } from '../time/zone.js'
 import type { Converter } from './vector.js'
 
@@ -67,6 +68,10 @@ export interface Reading extends ValueOptions {
   readonly variants?: Converter
   /** Present if a field is a geometry, and is not to stay bytes. */
   readonly geometries?: Converter
+  /** Present if `json` is `'parse'`. */
+  readonly parseJson?: (text: string | null, limits?: Limits) => unknown
+  /** Present if `list` is `'typed'`. */
+  readonly typedLists?: (element: Field) => Converter
 }
 
 export const checkValueOptions: OptionCheck = optionsOf<ValueOptions>({
