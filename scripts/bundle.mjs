@@ -101,7 +101,7 @@ const exportsByAlias = {
   name: 'exports-by-alias',
   generateBundle(_, { 'index.js': index }) {
     for (const { type, source, specifiers } of this.parse(index.code).body) {
-      if (type !== 'ImportDeclaration' || source.value.startsWith('./reader-')) continue
+      if (type !== 'ImportDeclaration' || source.value.startsWith('./reader')) continue
       const fileName = source.value.replace('./', 'alias-')
       const aliases = specifiers.map(({ imported: { name } }) => `export const ${name} = part.${name};\n`)
       this.emitFile({ type: 'asset', fileName, source: `import * as part from ${source.raw};\n${aliases.join('')}` })
@@ -147,6 +147,8 @@ export function optionsOf(input, dir, platform) {
     checks: { ineffectiveDynamicImport: !isForBrowsers },
     output: {
       dir,
+      // An application's bundler adds hashes of its own, and each name is text that a page downloads.
+      chunkFileNames: isForBrowsers ? '[name].js' : '[name]-[hash].js',
       minify: isForBrowsers ? COMPRESSED : 'dce-only',
       comments: { jsdoc: false },
       codeSplitting: { groups: [...groupsOfParts(PARTS[platform]), ...(isForBrowsers ? [] : [EXPR])] },
