@@ -51,7 +51,9 @@ export async function buildCommonJs(input) {
     plugins: [...options.plugins, acrossRealms, sandboxFirst],
     transform: {
       ...options.transform,
-      define: Object.fromEntries(WEB_APIS.split(' ').map(name => [name, `webOfNode.${name}`])),
+      define: Object.fromEntries(
+        WEB_APIS.split(' ').flatMap(name => [name, `globalThis.${name}`].map(use => [use, `webOfNode.${name}`])),
+      ),
       inject: { webOfNode: [SANDBOX, 'web'], inEitherRealm: [SANDBOX, 'inEitherRealm'] },
     },
     output: {

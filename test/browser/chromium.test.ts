@@ -85,17 +85,20 @@ it.each([['write', 'arrow'], ['write', 'sql'], ['iceberg', 'delta'], ['import'],
   },
 )
 
-it.each(['vite', 'split'])('the %s bundle gives a LoadError for a part that it cannot download', async bundle => {
-  const page = await visit(`${site.origin}/${bundle}/index.html`)
-  const read = (codec: string): Promise<unknown> => call(page, 'failureOf', `'/${codec}.parquet'`)
-  expect(await read('snappy')).toBe('none')
-  await page.route('**/*.js', route => route.abort())
-  for (const codec of ['zstd', 'gzip', 'brotli'])
-    expect(await read(codec)).toMatch(/^LoadError: .*a part of Marquet could not be loaded: .*http:.*\.js/)
-  expect(await read('snappy')).toBe('none')
-  await page.unrouteAll()
-  console.log('RETRY', await read('zstd'), await read('gzip'))
-})
+it.each(['vite', 'split'])(
+  'the %s bundle gives a LoadError for a part that it cannot download, and tries again',
+  async bundle => {
+    const page = await visit(`${site.origin}/${bundle}/index.html`)
+    const read = (codec: string): Promise<unknown> => call(page, 'failureOf', `'/${codec}.parquet'`)
+    expect(await read('snappy')).toBe('none')
+    await page.route('**/*.js', route => route.abort())
+    for (const codec of ['zstd', 'gzip', 'brotli'])
+      expect(await read(codec)).toMatch(/^LoadError: .*a part of Marquet could not be loaded: .*http:.*\.js/)
+    expect(await read('snappy')).toBe('none')
+    await page.unrouteAll()
+    for (const codec of ['zstd', 'gzip', 'brotli']) expect(await read(codec)).toBe('none')
+  },
+)
 
 describe.each(['vite', 'split', 'single'])('the %s bundle', bundle => {
   it('reads every codec from a URL', async () => {

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { readFileSync } from 'node:fs'
+import { cpSync, readFileSync, symlinkSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import { transformSync } from 'esbuild'
 import { describe, expect, it } from 'vitest'
@@ -52,12 +52,12 @@ describe('Jest', async () => {
   })
 })
 
-it.each(['--experimental-require-module', '--no-experimental-require-module'])(
-  'import and require give the same objects, with %s',
-  flag => {
-    const program = project.write(
-      'both.cjs',
-      `const assert = require('node:assert/strict')
+const FLAGS = ['--experimental-require-module', '--no-experimental-require-module']
+
+it.each(FLAGS)('import and require give the same objects, with %s', flag => {
+  const program = project.write(
+    'both.cjs',
+    `const assert = require('node:assert/strict')
       async function main() {
         for (const name of ${JSON.stringify(entryPoints)}) {
           const [required, imported] = [require(name), await import(name)]
@@ -70,10 +70,34 @@ it.each(['--experimental-require-module', '--no-experimental-require-module'])(
         console.log(JSON.stringify(await (await open(copy)).scan().toArray()))
       }
       main()`,
-    )
-    expect(run(flag, '--no-warnings', program)).toBe('[{"name":"Ada"}]')
-  },
-)
+  )
+  expect(run(flag, '--no-warnings', program)).toBe('[{"name":"Ada"}]')
+})
+
+it.each(FLAGS)('a missing part gives a LoadError, and loads once it is back, with %s', flag => {
+  const copy = join(project.path, flag.slice(2))
+  const installed = join(copy, 'node_modules/marquet')
+  const isForNode = (path: string): boolean => !/(browser|types|viewer)$/.test(path)
+  for (const name of ['package.json', 'dist'])
+    cpSync(name, join(installed, name), { recursive: true, filter: isForNode })
+  symlinkSync(here('../../node_modules'), join(installed, 'node_modules'))
+  const program = project.write(
+    `${flag.slice(2)}/deploy.cjs`,
+    `const { readdirSync, renameSync } = require('node:fs')
+    const { LoadError, open } = require('marquet')
+    const dist = __dirname + '/node_modules/marquet/dist/'
+    const parts = readdirSync(dist).filter(name => name.startsWith('brotli-'))
+    const read = async () => (await open('brotli.parquet')).scan().toArray()
+    async function main() {
+      for (const name of parts) renameSync(dist + name, dist + 'gone-' + name)
+      const error = await read().catch(error => error)
+      for (const name of parts) renameSync(dist + 'gone-' + name, dist + name)
+      console.log(error instanceof LoadError, error.code, /MODULE_NOT_FOUND/.test(error.cause.code), (await read()).length)
+    }
+    main()`,
+  )
+  expect(run(flag, '--no-warnings', program)).toBe(`true LOAD true ${smallRows.length}`)
+})
 
 describe('TypeScript', () => {
   const use = `${entryPoints.map((name, i) => `export * as entry${i} from '${name}'`).join('\n')}

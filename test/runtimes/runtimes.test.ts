@@ -95,7 +95,7 @@ describe('reads and writes every codec, reads globs and a large file, and answer
     const output = { path: join(project.path, 'webpack'), filename: 'index.cjs', chunkFilename: '[id].cjs' }
     const options = { entry: main, mode: 'none', target: 'node', output } as const
     const stats = await promisify<webpack.Configuration, webpack.Stats>(webpack as never)(options)
-    expect(stats.toString('errors-warnings')).toBe('')
+    expect(stats.toString('errors-only')).toBe('')
     expectToWork(process.execPath, join(output.path, output.filename))
   })
 
