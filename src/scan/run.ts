@@ -4,6 +4,7 @@ import { Lifetime, onAbort } from '../base/abort.js'
 import type { BufferPool } from '../base/buffer-pool.js'
 import type { ErrorPlace } from '../base/errors.js'
 import type { RowRanges } from '../base/row-ranges.js'
+import { testsIn } from '../expr/expression.js'
 import { isComputed } from '../expr/predicate.js'
 import { Batch, RowView } from '../vector/batch.js'
 import { expandInKernel } from '../vector/expand.js'
@@ -17,6 +18,7 @@ import { loadAggregates, openSink } from './open-sink.js'
 import type { ScanOptions } from './options.js'
 import { buildTask } from './plan/build-task.js'
 import { planTasks } from './plan/planner.js'
+import { boxes } from './plan/prune.js'
 import type { Planning, RowGroupSelection } from './plan/row-group.js'
 import { bindQuery, rowsOf, type Steps } from './query.js'
 import type { Sink } from './sink.js'
@@ -62,6 +64,7 @@ export async function begin(
   signal?.throwIfAborted()
   const query = bindQuery(table, steps, aggregation && (() => aggregation))
   await compute.loaded?.prepare(callsIn(query))
+  if (testsIn(query.filter).some(({ op }) => op === 'box')) await boxes.load()
   return { query, table, keeper, threads, signal }
 }
 

@@ -4,7 +4,7 @@ import { aBoolean, anAbortSignal, type OptionCheck, optionsOf } from '../../base
 import { InvalidArgumentError } from '../../base/errors.js'
 import { checkToken, demand } from '../../io/bucket/checks.js'
 import { BUCKET_CHECKS, type BucketOptions, REMOTE_CHECKS, type RemoteOptions } from '../../io/remote/options.js'
-import { checkCredentials, checkRegion, type S3Options } from '../../io/s3/options.js'
+import { checkCredentials, checkRegion, checkS3Options, type S3Options } from '../../io/s3/options.js'
 import { READ_CHECKS, type ReadOptions } from '../../table/options.js'
 
 /**
@@ -141,6 +141,7 @@ const checkEach = optionsOf<CatalogOptions>({
   allowLocalFiles: aBoolean,
   signal: anAbortSignal,
   ...REMOTE_CHECKS,
+  s3: checkS3Options,
 })
 
 export const checkCatalogOptions: OptionCheck = (name, value) => {
@@ -156,6 +157,7 @@ export const LOAD_TABLE_CHECKS: Record<keyof LoadTableOptions, OptionCheck> = {
   ...READ_CHECKS,
   signal: anAbortSignal,
   ...BUCKET_CHECKS,
+  s3: checkS3Options,
 }
 
 export const checkLoadTableOptions: OptionCheck = optionsOf<LoadTableOptions>(LOAD_TABLE_CHECKS)

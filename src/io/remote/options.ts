@@ -3,7 +3,7 @@ import { InvalidArgumentError } from '../../base/errors.js'
 import type { AzureOptions } from '../azure/options.js'
 import type { GcsOptions } from '../gcs/options.js'
 import type { HfOptions } from '../hf/options.js'
-import { checkS3Options, type S3Options } from '../s3/options.js'
+import type { S3Options } from '../s3/options.js'
 
 /** Retries, time limits and memory limits for remote files. They apply to web servers, buckets and catalogs alike. */
 export interface HttpOptions {
@@ -97,7 +97,7 @@ const someSettings: OptionCheck = (name, value) => {
 }
 
 export const BUCKET_CHECKS: Record<keyof BucketOptions, OptionCheck> = {
-  s3: checkS3Options,
+  s3: someSettings,
   azure: someSettings,
   gcs: someSettings,
   hf: someSettings,

@@ -6,6 +6,7 @@ import { type StoreContext, StorePath } from '../store.js'
 import { Bucket, type S3Target } from './bucket.js'
 import { parseLocation, readProfile } from './config.js'
 import { s3Credentials } from './credentials.js'
+import { checkS3Options } from './options.js'
 import { readPage } from './replies.js'
 import { KeySigner, type S3Access, type Signer } from './signer.js'
 
@@ -17,6 +18,7 @@ class S3Session {
   readonly #accounts = new Map<S3Access, { signer: Signer; buckets: Map<string, Bucket> }>()
 
   constructor({ options: { s3 = {}, choose } }: StoreContext) {
+    checkS3Options('options.s3', s3)
     this.#chooseOptions = choose?.s3 ?? (() => s3)
   }
 

@@ -1,6 +1,6 @@
 // What a filter leaves of a row group, by the cheapest mechanism first: statistics, Bloom filters, the page index.
 
-import { once } from '../../base/lazy.js'
+import { type Lazy, lazy, once } from '../../base/lazy.js'
 import { appendRun, countRows, intersection, type RowRanges, union } from '../../base/row-ranges.js'
 import {
   type Call,
@@ -25,7 +25,9 @@ import { callJudge } from '../computing.js'
 import type { Mechanism } from '../pushdown.js'
 import { isLongList, type Pushdown, trustsTest, trustsType } from '../pushdown.js'
 import type { RowGroupSelection } from './row-group.js'
-import { boxOf, type OpenFile, type RowGroupView, rowGroupsOf, statsOfGroup } from './row-group.js'
+import { type OpenFile, type RowGroupView, rowGroupsOf, statsOfGroup } from './row-group.js'
+
+export const boxes: Lazy<typeof import('./boxes.js')> = lazy(() => import('./boxes.js'))
 
 /** As `judge`, except that an `IN` list above the threshold is known only by its range. */
 export function judgeWithin(pushdown: Pushdown, test: Test, stats: ColumnStats): Verdict {
@@ -52,7 +54,11 @@ export function byStatistics(group: RowGroupView): Filter | undefined {
   const judgeTest = (test: Test): Verdict => {
     if (!trustsTest(test, pushdown)) return 'some'
     const stats = trustedStats(group, test.column)
-    return judgeWithin(pushdown, test, test.op === 'box' ? { ...stats, box: boxOf(group, test.column) } : stats)
+    return judgeWithin(
+      pushdown,
+      test,
+      test.op === 'box' ? { ...stats, box: boxes.loaded.boxOf(group, test.column) } : stats,
+    )
   }
   return residual(
     filter,
