@@ -3,6 +3,8 @@
 const ENGINES = ['duckdb', 'polars']
 const READERS = [...ENGINES, 'parquet-wasm']
 const sums = (...columns) => columns.map(column => ['sum', column])
+/** The golden ratio spreads them over all the rows, in no order. */
+const scattered = (count, rows) => Array.from({ length: count }, (_, i) => Math.floor(((i * 0.6180339887) % 1) * rows))
 const COUNT = [['count']]
 const trips = { file: 'trips.snappy.parquet', limit: 1_000_000 }
 const places = { file: 'places.zstd.parquet', limit: 250_000 }
@@ -28,6 +30,7 @@ export const WORKLOADS = [
   { name: 'Filter trips.zstd', job: 'vectors', file: 'trips.zstd.parquet', where: "payment_type = 'dispute' and trip_distance > 10", peers: ENGINES },
   { name: 'All of trips.pages', job: 'vectors', file: 'trips.pages.parquet', peers: READERS },
   { name: 'Look up one row of trips.pages', job: 'vectors', file: 'trips.pages.parquet', where: 'trip_id = 4321987', peers: ENGINES },
+  { name: 'Take 100 rows of trips.pages', job: 'take', file: 'trips.pages.parquet', positions: scattered(100, 6_000_000), peers: ['duckdb'] },
   { name: 'Group trips.snappy by a string', job: 'aggregate', file: 'trips.snappy.parquet', aggregates: sums('fare_amount'), groupBy: ['payment_type'], peers: ENGINES },
   { name: '2,000 columns', job: 'vectors', file: 'wide.parquet', peers: READERS },
   { name: '2,000 small files', job: 'vectors', file: 'small-files/*/*.parquet', peers: ENGINES },
@@ -45,6 +48,7 @@ export const WORKLOADS = [
   { name: 'With reuse: documents', job: 'vectors', file: 'documents.snappy.parquet', reuse: true, peers: ['duckdb'] },
   { name: 'Question: revenue by flag', ...ofLines, sql: 'SELECT return_flag, sum(price * (1 - discount)) AS revenue FROM t GROUP BY return_flag' },
   { name: 'Question: the 20 whole rows of highest price', ...ofLines, sql: 'SELECT * FROM t ORDER BY price DESC, order_id LIMIT 20' },
+  { name: 'Question: 128 lines from the middle, in order of price', ...ofLines, sql: 'SELECT * FROM t ORDER BY price, order_id LIMIT 128 OFFSET 2000000' },
   { name: 'Question: the ten most frequent URLs', ...ofHits, sql: 'SELECT url, count(*) AS hits FROM t GROUP BY url ORDER BY hits DESC LIMIT 10' },
   { name: 'Question: distinct users by status', ...ofHits, sql: 'SELECT status, count(DISTINCT user_id) AS users FROM t GROUP BY status' },
   { name: 'Question: an average by hour', ...ofHits, sql: 'SELECT hour(seen_at) AS hour, avg(bytes) AS mean FROM t GROUP BY 1' },

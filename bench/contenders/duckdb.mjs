@@ -31,6 +31,9 @@ async function run(query, threads, digest) {
 
 export const vectors = (workload, digest) => run(selectOf(workload, from(workload.path)), workload.threads, digest)
 
+export const take = ({ path, positions, threads }, digest) =>
+  run(`SELECT * ${from(path)} WHERE file_row_number IN (${positions})`, threads, digest)
+
 async function answer(query, { threads, asObjects }, digest) {
   if (digest || !asObjects) return run(query, threads, digest)
   await connection.run(`SET threads = ${threads}`)

@@ -17,6 +17,9 @@ const tableScanOf = async ({ path, threads }) => (await openTable(path)).scan({ 
 
 export const vectors = async (workload, digest) => drain(await scanOf(workload), workload, digest)
 
+export const take = async (workload, digest) =>
+  drain((await scanOf(workload)).take(workload.positions), workload, digest)
+
 export const table = async (workload, digest) => drain(await tableScanOf(workload), workload, digest)
 
 export const tableCount = async workload =>

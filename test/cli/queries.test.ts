@@ -30,6 +30,16 @@ describe('cat', () => {
     )
   })
 
+  test('samples the rows that pass, in their order, and the same ones for a seed', async () => {
+    const cat = ['cat', path, '-c', 'id', '-w', 'id >= 10', '--order-by', 'id desc']
+    const sample = await outputOf([...cat, '--sample', '5', '--seed', '1'])
+    const all = (await outputOf(cat)).split(/(?<=\n)/)
+    expect(all.filter(line => sample.includes(line)).join('')).toBe(sample)
+    expect(sample.match(/\n/g)).toHaveLength(5)
+    expect(await outputOf([...cat, '--sample', '5', '--seed', '1'])).toBe(sample)
+    expect((await run([...cat, '--seed', '1'])).stderr).toContain('--seed applies only with --sample')
+  })
+
   test.each([
     [[], 1],
     [['--no-pushdown'], 3],
