@@ -14,9 +14,9 @@ const [AND, COMPARISON, SIGN] = [2, 4, 8]
 /** That of IN, LIKE and BETWEEN. All from IS up to these are tests. */
 const LAST_TEST = 5
 
-/** A date without its quotes would pass for arithmetic. It has its year first or last, or only a year and a month. */
+/** A date without its quotes would pass for arithmetic. It has a year of four digits, or a part with a leading zero. */
 const BARE_DATE =
-  /(\d{4}(-\d\d-\d\d|-0\d)|(19|20)\d\d([-/.])[01]?\d\4[0-3]?\d|[0-3]?\d([-/.])[0-3]?\d\5(19|20)\d\d)(?!\d)([T ]\d\d?:[\d:.Z+-]+)?/y
+  /(\d{4}(-\d\d-\d\d|-0\d)|(19|20)\d\d([-/.])[01]?\d\4[0-3]?\d|[0-3]?\d([-/.])[0-3]?\d\5(19|20)\d\d|(0\d[-/]\d\d|\d\d[-/]0\d)[-/]\d\d)(?!\d)([T ]\d\d?:[\d:.Z+-]+)?/y
 /** In a list, `1,000` would pass for two numbers. */
 const THOUSANDS = /[1-9]\d?\d?,0\d\d\b/y
 

@@ -94,6 +94,8 @@ const MISTAKES: [string, RegExp][] = [
   ['day_key > ▸2024-2-1', DATE],
   ['day_key < ▸9999-12-31', /as in '9999-12-31'/],
   ['day_key > ▸2024-02', DATE],
+  ['day_key > ▸24/02/01', DATE],
+  ['pickup_at ▸> 2/1/24', DATE],
   ['pickup_at > ▸"2024-02-01"', TEXT],
   ['paid ▸&& trip_id = 1', /write AND/],
   ['(paid) ▸| (trip_id = 1)', OR],

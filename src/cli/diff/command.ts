@@ -13,7 +13,7 @@ Each source is anything that \`cat\` reads, and flags such as \`--columns\` and 
 of them, such as \`--delimiter\` for CSV or \`--catalog\` for a table, applies to that one.
 
 Rows are compared by position, counted from 0, unless you give \`--key\` or \`--any-order\`. Those sort both sources, in
-[bounded memory](sql.md#order).
+[bounded memory](sql.md#order), unless the rows turn out to be the same by position.
 
 It compares what the data means. Codecs, encodings, row groups, metadata, the order of columns and whether a column is required make no
 difference. Columns and the fields of structs match by name. Null equals null, NaN equals NaN, and \`-0\` equals \`0\`. The order of a map's

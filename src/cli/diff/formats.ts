@@ -88,7 +88,7 @@ export function textFormat(sources: Pair<string>, isOrdered: boolean): DiffForma
         changed > 0 &&
           `  ${formatCount(changed)} changed: ${listed.join(', ')}${columns.length > MOST_LISTED ? ', …' : ''}`,
         ...only.map((count, side) => count > 0 && `  ${formatCount(count)} only in ${names[side]}`),
-        shown < total && `To see more than ${formatCount(shown)}, use --limit.`,
+        shown < total && 'To see more of them, use --limit.',
         isReordered && 'If the rows are in another order, use --key or --any-order.',
       ].filter(line => line !== false)
     },

@@ -1,7 +1,8 @@
 // Conditions as values, in SQL's three-valued logic.
 
+import { InvalidArgumentError } from '../../base/errors.js'
 import { type Bound, bindColumn } from '../../expr/bind.js'
-import { type ColumnRef, columnRef, residual, type Value } from '../../expr/expression.js'
+import { type ColumnRef, columnRef, columnsReadBy, residual, type Value } from '../../expr/expression.js'
 import { type Key, keyKindOf, NAN_KEY } from '../../expr/keys.js'
 import { COMPARISONS, testOf } from '../../expr/lower.js'
 import type { ColumnPredicate, Operand } from '../../expr/predicate.js'
@@ -12,7 +13,17 @@ import { scaleOf, ticksPerDay } from '../../schema/promotion.js'
 import { noNulls } from '../../vector/vector.js'
 import { both, either, nullsOfAny, nullsOutside, validRows, without } from '../bitmaps.js'
 import type { Context, Functions, ScalarFunction } from '../scalar-function.js'
-import { BOOLEAN, commonType, DOUBLE, decimal, isInstant, USUAL_DIGITS, wholeDigitsOf } from '../types.js'
+import {
+  BOOLEAN,
+  commonType,
+  DOUBLE,
+  decimal,
+  describeValue,
+  isInstant,
+  isNumeric,
+  USUAL_DIGITS,
+  wholeDigitsOf,
+} from '../types.js'
 import { call, checked, literalOf, nullOf } from '../values.js'
 import { cast, rescaled, unified } from './casts.js'
 
@@ -103,6 +114,11 @@ const test: ScalarFunction<Tested> = {
 /** Two values in a type in which their keys compare, whatever their sizes. */
 function comparable(sides: readonly Value[]): Value[] {
   if (isSameType(sides[0].type, sides[1].type)) return unified(sides, 'be compared')
+  const date = sides.find(({ type }) => isInstant(type))
+  if (date && sides.some(side => isNumeric(side.type) && columnsReadBy(side).length === 0))
+    throw new InvalidArgumentError(
+      `${describeValue(date)} cannot be compared with a number; a date takes single quotes, as in '2024-01-31'`,
+    )
   const type = commonType(sides, 'be compared')
   if (isInstant(type))
     return sides.map(side =>
