@@ -78,6 +78,20 @@ describe.skipIf(!HAS_TERMINAL)('on a terminal', () => {
     expect(await terminal.ended).toEqual({ code: 0, screen: lines('id') })
   })
 
+  // Like less, this pager outlives Ctrl+C. Less itself may not redraw after one, which leaves a test nothing to wait for.
+  test('Ctrl+C stops the output and leaves the pager open, and the command dies of it once that is quit', async () => {
+    const key = 'read key </dev/tty'
+    const PAGER = `trap '' INT; read header; echo READY; ${key}; echo "got $(wc -l) lines"; ${key}; echo closed`
+    const terminal = marquet('cat many', { PAGER })
+    await terminal.shows(/READY/)
+    terminal.type('\x03\n')
+    await terminal.shows(/lines/)
+    terminal.type('\n')
+    const { code, screen } = await terminal.ended
+    expect({ code, screen }).toEqual({ code: 130, screen: expect.stringMatching(/closed\n$/) })
+    expect(Number(/got (\d+)/.exec(screen)?.[1])).toBeLessThan(200_000)
+  })
+
   describe.skipIf(!isInstalled('less'))('with less', () => {
     const PROMPT = /\n: *(\W\[K)?$/
 
@@ -88,17 +102,6 @@ describe.skipIf(!HAS_TERMINAL)('on a terminal', () => {
       const { code, screen } = await terminal.ended
       expect({ code, screen }).toEqual({ code: 0, screen: expect.not.stringContaining('marquet:') })
       expect(JSON.parse(screen.slice(screen.indexOf('{'))).rows).toBeLessThan(200_000)
-    })
-
-    test('Ctrl+C leaves the pager open, and the command dies of it once that is quit', async () => {
-      const terminal = marquet('cat many', { PAGER: 'less -S; echo closed' })
-      await terminal.shows(PROMPT)
-      terminal.type('\x03')
-      await terminal.shows(/\n:.*:/s)
-      terminal.type('G')
-      await terminal.shows(/\(END\)/)
-      terminal.type('q')
-      expect(await terminal.ended).toEqual({ code: 130, screen: expect.stringMatching(/closed\n$/) })
     })
   })
 })
