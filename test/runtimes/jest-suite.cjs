@@ -7,6 +7,7 @@ const { createServer } = require('node:http')
 const { buffer } = require('node:stream/consumers')
 const marquet = require('marquet')
 const { createTable, openTable } = require('marquet/iceberg')
+const { readCsv } = require('marquet/import')
 const parquetjs = require('marquet/compat/parquetjs')
 const { write, writeBytes } = require('marquet/write')
 const app = require('./app.cjs')
@@ -72,6 +73,12 @@ test('appends to an Iceberg table', async () => {
   const scan = (await marquet.open('snappy.parquet')).scan()
   await (await createTable(own('table'), { schema: scan.schema })).append(scan)
   expect(await (await openTable(own('table'))).scan().toArray()).toEqual(expected.smallRows)
+})
+
+test('reads CSV that is not UTF-8', async () => {
+  const text = Buffer.from('name;day\nJos\xe9 Garc\xeda;2024-01-31\n', 'latin1')
+  const rows = await (await readCsv(text, { encoding: 'windows-1252' })).scan().select('name').toArray()
+  expect(rows).toStrictEqual([{ name: 'José García' }])
 })
 
 test('reads as parquetjs does', async () => {
