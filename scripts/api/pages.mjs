@@ -13,7 +13,10 @@ const slugOf = heading => heading.toLowerCase().replace(/[^\w-]/g, '')
 const paragraphs = (...parts) => parts.flat().filter(Boolean).join('\n\n')
 const codeBlock = lines => `\`\`\`ts\n${lines.join('\n')}\n\`\`\``
 const inlineCode = text => (text.includes('`') ? `\`\` ${text} \`\`` : `\`${text}\``)
-const typeText = type => String(type).replaceAll('"', "'").replaceAll('<ArrayBufferLike>', '')
+const typeText = type =>
+  String(type)
+    .replaceAll('"', "'")
+    .replace(/<ArrayBufferLike>|, any, any(?=>)/g, '')
 
 function typeParametersOf({ typeParameters }) {
   const texts = typeParameters?.map(({ name, type, default: fallback }) =>
@@ -121,7 +124,7 @@ export class Pages {
       // A type that is not exported stands on the first page that needs it.
       const shown = module.children.filter(child => exported.has(child) && child.name !== 'default')
       for (const reflection of shown)
-        for (const type of typesNamedBy([reflection, reflection.children])) {
+        for (const type of typesNamedBy([reflection, this.#membersOf(reflection)])) {
           if (!seen.has(type) && this.#isShown(type)) shown.push(type)
           seen.add(type)
         }
@@ -142,12 +145,13 @@ export class Pages {
     return { texts, faults: this.#faults }
   }
 
-  /** A supporting type that only computes other types would tell a reader nothing. */
+  /** A supporting type that only computes other types, or only marks them for the compiler, would tell a reader nothing. */
   #isShown(reflection) {
+    const { type, typeParameters, children = [], signatures, extendedTypes } = reflection
     if (this.#exported.has(reflection)) return true
-    if (reflection.kindOf(Kind.TypeAlias))
-      return !reflection.typeParameters || !reflection.type || reflection.type.type === 'reflection'
-    return reflection.kindOf(Kind.ClassOrInterface)
+    if (!reflection.kindOf(Kind.TypeAlias | Kind.ClassOrInterface)) return false
+    if (type) return type.type === 'reflection' || (!typeParameters && type.type !== 'conditional')
+    return Boolean(signatures ?? extendedTypes) || children.some(({ name }) => !name.startsWith('['))
   }
 
   #sectionsOf(module) {
@@ -213,6 +217,12 @@ export class Pages {
       const label = `**${tag[1].toUpperCase()}${tag.slice(2).replace('Value', '')}:**`
       return content[0]?.text.startsWith('```') ? paragraphs(label, textOf(content)) : `${label} ${textOf(content)}`
     }
+    const summaryText = comment => {
+      const overload = reflection.signatures?.findIndex(
+        other => other.comment && textOf(other.comment.summary) === textOf(comment.summary),
+      )
+      return `${overload > 0 ? `*Overload ${overload + 1}:* ` : ''}${textOf(comment.summary)}`
+    }
     const parameters = (reflection.signatures ?? []).flatMap(signature => signature.parameters ?? [])
     const { types, elementSummaries = [] } = reflection.type ?? {}
     const choices = elementSummaries.flatMap((parts, i) =>
@@ -220,7 +230,7 @@ export class Pages {
     )
     return paragraphs([
       ...new Set([
-        ...commentsOf(reflection).flatMap(({ summary, blockTags }) => [textOf(summary), ...blockTags.map(tagText)]),
+        ...commentsOf(reflection).flatMap(comment => [summaryText(comment), ...comment.blockTags.map(tagText)]),
         ...parameters.flatMap(({ name, comment }) => (comment ? `- \`${name}\`: ${textOf(comment.summary)}` : [])),
         choices.join('\n'),
       ]),

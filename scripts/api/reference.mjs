@@ -7,7 +7,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
-import { Application, Converter } from 'typedoc'
+import { Application, Converter, LiteralType, ReflectionKind, UnionType } from 'typedoc'
 import { ENTRY_POINTS } from '../entry-points.mjs'
 import { Pages } from './pages.mjs'
 
@@ -35,8 +35,17 @@ const typedoc = await Application.bootstrapWithPlugins({
 let exported
 const noteExports = ({ project }) => (exported = new Set(project.children.flatMap(module => module.children)))
 typedoc.converter.on(Converter.EVENT_RESOLVE_BEGIN, noteExports, Number.MAX_SAFE_INTEGER)
+// A union such as `(typeof UNITS)[number]` is spelt out, since a reader cannot see the constant.
+const literals = new Map()
+typedoc.converter.on(Converter.EVENT_CREATE_DECLARATION, (context, reflection) => {
+  if (!reflection.kindOf(ReflectionKind.TypeAlias)) return
+  const { types } = context.checker.getDeclaredTypeOfSymbol(context.getSymbolFromReflection(reflection))
+  if (types?.every(type => type.isStringLiteral())) literals.set(reflection, types)
+})
 const project = await typedoc.convert()
 if (!project) process.exit(1)
+for (const [alias, types] of literals)
+  if (alias.type.type !== 'union') alias.type = new UnionType(types.map(({ value }) => new LiteralType(value)))
 
 const { texts, faults } = new Pages(project, ENTRY_POINTS, exported).render()
 const present = existsSync(out) ? readdirSync(out) : []
