@@ -40,6 +40,9 @@ const STEPS: Record<string, Step> = {
   groups: async scan => (await scan.groups({ n: count() }, { groupBy: ['s', 'b'] })).orderBy('s', 'b').toArray(),
   'distinct rows': scan => scan.select('d').distinct().orderBy('d').toArray(),
   SQL: async t => (await query('select b, median(i) as m from t group by b order by b', { tables: { t } })).toArray(),
+  'a sample': scan => scan.sample(40, { seed: 1 }).toArray(),
+  'a copy of rows by position': async scan =>
+    (await open(await writeBytes(scan.take([20_000, 7, 8])))).scan().toArray(),
   Arrow: async scan => (await toArrowTable(scan.tail(3))).toArray(),
   'a copy': async scan => (await open(await writeBytes(scan))).scan().where('i % 999 = 0').toArray(),
 }
