@@ -8,7 +8,8 @@ import {
 } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import type { StorePath } from '../io/store.js'
-import { Scan, type ScanOptions } from '../scan/scan.js'
+import type { ScanOptions } from '../scan/options.js'
+import { Scan } from '../scan/scan.js'
 import type { FileSchema } from '../schema/file-schema.js'
 import { millisOf } from '../table/as-of.js'
 import {

@@ -47,8 +47,6 @@ import { DEFAULT_BATCH_SIZE, executionOf, startAggregate, startBatches } from '.
 import type { ScanTask } from './stored/format.js'
 import { derivedTable, type ListedFile, type Table, type TableInput } from './table.js'
 
-export type { ScanOptions }
-
 /** A larger batch outlives two collections while its objects are made, and then only a full one frees it. */
 const BATCH_SIZE_FOR_ROWS = 8192
 

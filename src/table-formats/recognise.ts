@@ -8,7 +8,8 @@ import type { VersionOptions } from '../iceberg/time-travel.js'
 import { type TextFormat, textFormatOf } from '../import/formats.js'
 import { DELTA_LOG, isIcebergMetadata, METADATA_ENDING, type TableFormat } from '../io/folder-rules.js'
 import { isInBucket, isWebUrl } from '../io/schemes.js'
-import type { Scan, ScanOptions } from '../scan/scan.js'
+import type { ScanOptions } from '../scan/options.js'
+import type { Scan } from '../scan/scan.js'
 import type { OpenTableOptions } from '../table/options.js'
 
 /** A table, and the scan of the version that was asked for. */

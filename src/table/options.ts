@@ -2,7 +2,7 @@ import { aBoolean, anAbortSignal, type OptionCheck, optionsOf } from '../base/ar
 import { checkLimits } from '../base/limits.js'
 import type { OpenOptions } from '../dataset/options.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
-import type { ScanOptions } from '../scan/scan.js'
+import type { ScanOptions } from '../scan/options.js'
 import { checkValueOptions } from '../vector/value-options.js'
 
 /** How a table's rows are read, wherever it came from. */

@@ -1,7 +1,8 @@
 import { checkMethods, refuseSurplus } from '../base/arguments.js'
 import { InvalidArgumentError } from '../base/errors.js'
 import type { PartialRequest } from '../scan/aggregate/functions.js'
-import { Scan, type ScanOptions } from '../scan/scan.js'
+import type { ScanOptions } from '../scan/options.js'
+import { Scan } from '../scan/scan.js'
 import {
   isBlocking,
   type PartialAggregate,

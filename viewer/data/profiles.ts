@@ -1,5 +1,6 @@
 import { type ColumnProfile, profile } from '../../src/inspect/index.js'
-import type { Scan, ScanOptions } from '../../src/scan/scan.js'
+import type { ScanOptions } from '../../src/scan/options.js'
+import type { Scan } from '../../src/scan/scan.js'
 import { formatPath } from '../../src/schema/path.js'
 import { scanOf, type Version } from './source.js'
 

@@ -3,7 +3,8 @@
 import type { PageOptions } from '../../src/cli/view/protocol.js'
 import type { FileKey } from '../../src/inspect/skip-map.js'
 import type { ByteSource } from '../../src/io/byte-source.js'
-import { Scan, type ScanOptions } from '../../src/scan/scan.js'
+import type { ScanOptions } from '../../src/scan/options.js'
+import { Scan } from '../../src/scan/scan.js'
 import type { Table } from '../../src/scan/table.js'
 
 export interface SourceFile {

@@ -38,6 +38,8 @@ const loadKeyTable = once(() => import('../../expr/key-table.js'))
 
 /** Runs of rows that are closer than this, as deletes leave them, are read together. */
 const MAX_GAP = 2048
+/** So are runs this short, as `take` leaves them, since a batch for each would cost more than its rows. */
+const SHORT_RUN = 16
 
 /** Walks ranges of rows a batch at a time. */
 class RangeCursor {
@@ -61,7 +63,12 @@ class RangeCursor {
     const limit = start + most
     const first = this.#run
     let last = first
-    while (ranges[last + 2] < limit && ranges[last + 2] - ranges[last + 1] <= MAX_GAP) last += 2
+    const isShort = (run: number): boolean => ranges[run + 1] - ranges[run] <= SHORT_RUN
+    while (
+      ranges[last + 2] < limit &&
+      (ranges[last + 2] - ranges[last + 1] <= MAX_GAP || (isShort(last) && isShort(last + 2)))
+    )
+      last += 2
     const end = Math.min(ranges[last + 1], limit)
     this.#run = end < ranges[last + 1] ? last : last + 2
     this.start = end < ranges[last + 1] ? end : ranges[last + 2]

@@ -1,7 +1,7 @@
 // Reads rows by their positions, and gives them in the order in which they were asked for. `take`, `sample` and the winners
 // of an order all end here.
 
-import { positionsIn } from '../../vector/take.js'
+import { countAtOrBelow } from '../../base/search.js'
 import { noNulls, type VectorBatch } from '../../vector/vector.js'
 import { Executor } from '../execute/executor.js'
 import { rowsAt } from '../order/bound.js'
@@ -29,17 +29,23 @@ export interface Reordering {
 /** The different positions among some, ascending. `reordering` is absent if they were given so. */
 export function inReadingOrder(given: Float64Array): { positions: Float64Array; reordering?: Reordering } {
   if (given.every((position, i) => i === 0 || position > given[i - 1])) return { positions: given }
-  const ranks = positionsIn(0, given.length).sort((a, b) => given[a] - given[b])
-  const [positions, sources] = [new Float64Array(given.length), new Int32Array(given.length)]
+  const sorted = given.slice().sort()
+  /** For each different position, where its entries start among the sorted ones. */
+  const starts = new Int32Array(given.length)
+  const sources = new Int32Array(given.length)
   let count = 0
-  for (let i = 0; i < ranks.length; i++) {
-    if (i === 0 || given[ranks[i]] !== positions[count - 1]) positions[count++] = given[ranks[i]]
+  for (let i = 0; i < sorted.length; i++) {
+    if (i === 0 || sorted[i] !== sorted[count - 1]) {
+      starts[count] = i
+      sorted[count++] = sorted[i]
+    }
     sources[i] = count - 1
   }
-  return {
-    positions: positions.subarray(0, count),
-    reordering: count < given.length ? { ranks, sources } : { ranks },
-  }
+  // A sort of the ranks by a comparator takes several times as long as the native sort and these searches.
+  const positions = sorted.subarray(0, count)
+  const ranks = new Int32Array(given.length)
+  for (let rank = 0; rank < given.length; rank++) ranks[starts[countAtOrBelow(positions, given[rank]) - 1]++] = rank
+  return { positions, reordering: count < given.length ? { ranks, sources } : { ranks } }
 }
 
 /** Hands out ascending positions to the runs of rows that hold them. */
