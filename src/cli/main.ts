@@ -12,10 +12,13 @@ import { useProxies } from './proxy.js'
 
 const WRONG_USAGE = 2
 
-const program = createProgram({
-  writeOut: text => standardOutput.write(text),
-  outputError: (message, write) => write(usageError(message)),
-})
+const program = createProgram(
+  {
+    writeOut: text => standardOutput.write(text),
+    outputError: (message, write) => write(usageError(message)),
+  },
+  process.argv[2],
+)
 
 /** A query that starts with a comment would pass for a flag, so it goes after `--`. */
 function withQueryLast(args: readonly string[]): readonly string[] {

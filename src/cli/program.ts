@@ -1,4 +1,4 @@
-// The definition of the whole command. Importing it runs nothing, and each command's code is loaded only when it is run.
+// The definition of the whole command. Importing it runs nothing.
 
 import { Command, type OutputConfiguration } from 'commander'
 import { VERSION } from '../write/version.generated.js'
@@ -50,7 +50,26 @@ The command reads only a little ahead of you, and quitting the pager stops it. C
 
 [\`diff\`](#marquet-diff) has statuses of its own.`
 
-export function createProgram(output: OutputConfiguration = {}): Command {
+/** These describe all the commands, each other included, so they are defined last and together. */
+function addDescribingCommands(program: Command): void {
+  addCompletionCommand(program)
+  addHelpCommand(program)
+}
+
+const DEFINITIONS = [
+  addQueryCommands,
+  addReportCommands,
+  addViewCommand,
+  addConvertCommand,
+  addDiffCommand,
+  addSnapshotsCommand,
+  addTableCommands,
+  addTaskCommands,
+  addDescribingCommands,
+]
+
+/** Defining commands takes milliseconds, so this stops once it has what the `first` argument of a run asks for. */
+export function createProgram(output: OutputConfiguration = {}, first?: string): Command {
   const program = new Command('marquet')
     .description('Read, query, convert and write Parquet files and lake tables, fast and exactly.')
     .version(VERSION)
@@ -60,16 +79,10 @@ export function createProgram(output: OutputConfiguration = {}): Command {
     .showHelpAfterError('(add --help for usage)')
     .exitOverride()
     .configureOutput(output)
-  addQueryCommands(program)
-  addReportCommands(program)
-  addViewCommand(program)
-  addConvertCommand(program)
-  addDiffCommand(program)
-  addSnapshotsCommand(program)
-  addTableCommands(program)
-  addTaskCommands(program)
+  for (const add of DEFINITIONS) {
+    if (first === '--version' || program.commands.some(command => command.name() === first)) break
+    add(program)
+  }
   for (const command of program.commands) if (READ_TEXT.includes(command.name())) withTextFlags(command)
-  addCompletionCommand(program)
-  addHelpCommand(program)
   return withManual(program, { details: DETAILS, examples: [] })
 }

@@ -1,6 +1,7 @@
 // Declares the commands that print rows, aggregates, plans, schemas and snapshots.
 
 import { type Command, Option } from 'commander'
+import { agg, cat, countRows, explain, head, schema, snapshots, sql } from './commands.js'
 import {
   collect,
   computedColumnsOption,
@@ -23,8 +24,6 @@ import {
 import { FORMATS, ROW_FORMATS } from './formats.js'
 import { withManual } from './manual.js'
 
-const load = (): Promise<typeof import('./commands.js')> => import('./commands.js')
-
 const HEAD_ROWS = 10
 
 function addHead(program: Command): void {
@@ -32,8 +31,8 @@ function addHead(program: Command): void {
     .option('-n, --limit <rows>', `how many rows to print; ${HEAD_ROWS} unless given`, countFrom(0))
     .addOption(computedColumnsOption())
     .addOption(orderOption())
-  withEncodingFlags(withOutputFlags(command, ROW_FORMATS)).action(async (operands, flags) =>
-    (await load()).head(operands, { limit: HEAD_ROWS, ...flags }),
+  withEncodingFlags(withOutputFlags(command, ROW_FORMATS)).action((operands, flags) =>
+    head(operands, { limit: HEAD_ROWS, ...flags }),
   )
   withManual(command, {
     group: 'look',
@@ -48,7 +47,7 @@ function addCount(program: Command): void {
   const command = scanCommand(program.command('count'), 'print the number of rows')
     .optionsGroup('Output:')
     .addOption(statsOption())
-    .action(async (operands, flags) => (await load()).countRows(operands, flags))
+    .action(countRows)
   withManual(command, {
     group: 'look',
     details:
@@ -59,9 +58,7 @@ function addCount(program: Command): void {
 
 function addCat(program: Command): void {
   const command = withRowFlags(scanCommand(program.command('cat'), 'print rows'))
-  withEncodingFlags(withOutputFlags(command, ROW_FORMATS)).action(async (operands, flags) =>
-    (await load()).cat(operands, flags),
-  )
+  withEncodingFlags(withOutputFlags(command, ROW_FORMATS)).action(cat)
   withManual(command, {
     group: 'query',
     isPaged: true,
@@ -93,9 +90,7 @@ In \`--columns\`, an item that is the name of a column means that column, even w
 
 function addAgg(program: Command): void {
   const command = scanCommand(program.command('agg'), 'compute aggregates, of all rows or of each group')
-  withEscapeFlags(withOutputFlags(withOrderFlags(withAggregateFlags(command, true)))).action(async (operands, flags) =>
-    (await load()).agg(operands, flags),
-  )
+  withEscapeFlags(withOutputFlags(withOrderFlags(withAggregateFlags(command, true)))).action(agg)
   withManual(command, {
     group: 'query',
     isPaged: true,
@@ -119,9 +114,7 @@ function addSql(program: Command): void {
     'the value of $name: text, or after := a literal such as 9.50 or a list for IN',
     collect,
   )
-  withEncodingFlags(withOutputFlags(command, ROW_FORMATS)).action(async (text, flags) =>
-    (await load()).sql(text, flags),
-  )
+  withEncodingFlags(withOutputFlags(command, ROW_FORMATS)).action(sql)
   withManual(command, {
     group: 'query',
     isPaged: true,
@@ -149,7 +142,7 @@ function addExplain(program: Command): void {
   withAggregateFlags(withRowFlags(command), false)
     .optionsGroup('Output:')
     .addOption(new Option('-f, --format <format>', 'text unless given').choices(['text', 'json']))
-    .action(async (operands, flags) => (await load()).explain(operands, flags))
+    .action(explain)
   withManual(command, {
     group: 'examine',
     isPaged: true,
@@ -168,7 +161,7 @@ function addSchema(program: Command): void {
         formats,
       ),
     )
-    .action(async (operands, flags) => (await load()).schema(operands, flags))
+    .action(schema)
   withManual(command, {
     group: 'look',
     isPaged: true,
@@ -194,7 +187,7 @@ export function addSnapshotsCommand(program: Command): void {
     .addOption(headerOption())
     .optionsGroup('Output:')
     .addOption(formatOption(FORMATS))
-  withEscapeFlags(command).action(async (table, flags) => (await load()).snapshots(table, flags))
+  withEscapeFlags(command).action(snapshots)
   withManual(command, {
     group: 'tables',
     isPaged: true,
