@@ -31,8 +31,11 @@ const acrossRealms = {
 const sandboxFirst = {
   name: 'sandbox-first',
   resolveId: { filter: { id: /\/sandbox\.ts$/ }, handler: id => ({ id, moduleSideEffects: true }) },
-  transform(code, id) {
-    return this.getModuleInfo(id)?.isEntry ? `import ${JSON.stringify(SANDBOX)};${code}` : null
+  transform: {
+    filter: { id: /index\.ts$/ },
+    handler(code, id) {
+      return this.getModuleInfo(id).isEntry ? `import ${JSON.stringify(SANDBOX)};${code}` : null
+    },
   },
 }
 
