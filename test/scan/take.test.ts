@@ -5,6 +5,7 @@ import { readCsv } from '../../src/import/index.js'
 import * as marquet from '../../src/index.js'
 import { count, desc, expr, InvalidArgumentError, LimitExceededError, open, type Scan, sum } from '../../src/index.js'
 import { deepBudget } from '../../src/scan/order/deep-rows.js'
+import { inReadingOrder } from '../../src/scan/take/fetch.js'
 import { samplePositions } from '../../src/scan/take/sample.js'
 import { writeBytes } from '../../src/write/index.js'
 import { DeltaBuilder, ID, metadata, protocol } from '../delta/tables.js'
@@ -238,6 +239,12 @@ describe('take', () => {
       expect(() => scan.take(positions as number[])).toThrow(InvalidArgumentError)
     },
   )
+
+  it('orders positions of any size', () => {
+    const { positions, reordering } = inReadingOrder(Float64Array.of(2 ** 53 - 1, 4096, 2 ** 32, 5, 2 ** 32 + 1, 5))
+    expect([...positions]).toEqual([5, 4096, 2 ** 32, 2 ** 32 + 1, 2 ** 53 - 1])
+    expect(reordering).toEqual({ ranks: Int32Array.of(3, 5, 1, 2, 4, 0), sources: Int32Array.of(0, 0, 1, 2, 3, 4) })
+  })
 
   it('repeats a row any number of times', async () => {
     const positions = times(2000, i => (i === 1000 ? 3 : 9))

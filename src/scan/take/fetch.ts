@@ -1,7 +1,7 @@
 // Reads rows by their positions, and gives them in the order in which they were asked for. `take`, `sample` and the winners
 // of an order all end here.
 
-import { countAtOrBelow } from '../../base/search.js'
+import { positionsIn } from '../../vector/take.js'
 import { noNulls, type VectorBatch } from '../../vector/vector.js'
 import { Executor } from '../execute/executor.js'
 import { rowsAt } from '../order/bound.js'
@@ -26,26 +26,38 @@ export interface Reordering {
   readonly sources?: Int32Array
 }
 
+const RADIX = 4096
+
+/** The indexes of some positions, in the order of those. It is a radix sort, since a comparator takes several times as long. */
+function sortedIndexes(positions: Float64Array): Int32Array {
+  const last = positions.reduce((most, position) => Math.max(most, position), 0)
+  let indexes = positionsIn(0, positions.length)
+  for (let unit = 1; unit <= last; unit *= RADIX) {
+    const digits = new Uint16Array(positions.length)
+    const starts = new Int32Array(RADIX + 1)
+    for (let i = 0; i < digits.length; i++) {
+      digits[i] = (positions[i] / unit) & (RADIX - 1)
+      starts[digits[i] + 1]++
+    }
+    for (let digit = 1; digit < RADIX; digit++) starts[digit] += starts[digit - 1]
+    const sorted = new Int32Array(indexes.length)
+    for (let i = 0; i < indexes.length; i++) sorted[starts[digits[indexes[i]]]++] = indexes[i]
+    indexes = sorted
+  }
+  return indexes
+}
+
 /** The different positions among some, ascending. `reordering` is absent if they were given so. */
 export function inReadingOrder(given: Float64Array): { positions: Float64Array; reordering?: Reordering } {
   if (given.every((position, i) => i === 0 || position > given[i - 1])) return { positions: given }
-  const sorted = given.slice().sort()
-  /** For each different position, where its entries start among the sorted ones. */
-  const starts = new Int32Array(given.length)
-  const sources = new Int32Array(given.length)
+  const ranks = sortedIndexes(given)
+  const [positions, sources] = [new Float64Array(given.length), new Int32Array(given.length)]
   let count = 0
-  for (let i = 0; i < sorted.length; i++) {
-    if (i === 0 || sorted[i] !== sorted[count - 1]) {
-      starts[count] = i
-      sorted[count++] = sorted[i]
-    }
+  for (let i = 0; i < ranks.length; i++) {
+    if (i === 0 || given[ranks[i]] !== positions[count - 1]) positions[count++] = given[ranks[i]]
     sources[i] = count - 1
   }
-  // A sort of the ranks by a comparator takes several times as long as the native sort and these searches.
-  const positions = sorted.subarray(0, count)
-  const ranks = new Int32Array(given.length)
-  for (let rank = 0; rank < given.length; rank++) ranks[starts[countAtOrBelow(positions, given[rank]) - 1]++] = rank
-  return { positions, reordering: count < given.length ? { ranks, sources } : { ranks } }
+  return { positions: positions.subarray(0, count), reordering: count < given.length ? { ranks, sources } : { ranks } }
 }
 
 /** Hands out ascending positions to the runs of rows that hold them. */
