@@ -33,7 +33,7 @@ it.each(PAGES)('%s links only to files and headings that exist', page => {
   expect(broken).toEqual([])
 })
 
-it('has a link to each page in the README', () => {
-  const linked = linksOf('README.md').map(({ file }) => file)
+it("has a link to each page in the README or the API's index", () => {
+  const linked = ['README.md', 'docs/reference/api/README.md'].flatMap(linksOf).map(({ file }) => file)
   expect(PAGES.filter(page => page !== 'README.md' && !linked.includes(page))).toEqual([])
 })
