@@ -61,6 +61,25 @@ export function withAdvice(error: unknown, term: Term, subject: DataType): unkno
   return placeLiteral(name, subject) ? new InvalidArgumentError(`${error.message} (text takes 'single quotes')`) : error
 }
 
+/**
+ * The text that stands for a column in a filter such as `'city' = 'Oslo'`, which is sound SQL but false of every row. Templates
+ * compare a column's name on purpose, but with another name, or as in `'city' = 'all' OR …` beside a real test.
+ */
+function quotedNameIn(term: Term, fields: Scope['fields']): Extract<Term, { op: 'literal' }> | undefined {
+  if (term.op !== 'call') return undefined
+  if (/^(and|or|not)$/.test(term.name)) {
+    const found = term.operands.map(operand => quotedNameIn(operand, fields))
+    return term.name === 'or' && found.includes(undefined) ? undefined : found.find(Boolean)
+  }
+  const isName = (one: Term): boolean =>
+    one.op === 'literal' && typeof one.value === 'string' && fieldNamed(fields, one.value) !== undefined
+  const [first] = term.operands
+  if (!isComparison(term) || first?.op !== 'literal' || !isName(first)) return undefined
+  const place = placeOf(first)
+  const isAmongValues = term.operands.slice(1).every(other => other.op === 'literal' && !isName(other))
+  return isAmongValues && place?.tokens.source[place.start] === "'" ? first : undefined
+}
+
 /** What other languages call some of the functions. */
 const SYNONYMS = new Map([
   ['mean', 'avg'],
@@ -115,7 +134,10 @@ export class Binder {
   /** `name` is what takes it, for messages. */
   condition(term: Term, name: string): Value {
     try {
-      return condition(name, this.value(term))
+      const value = condition(name, this.value(term))
+      const text = quotedNameIn(term, this.#scope.fields)
+      if (!text) return value
+      throw pointedAt(text, new InvalidArgumentError(`this is text; the column is ${quoteName(text.value as string)}`))
     } catch (error) {
       throw pointedAt(term, error)
     }
@@ -137,7 +159,6 @@ export class Binder {
     if (term.op !== 'call') return term.op === 'column' ? columnOf(term.column, this.#scope) : literalValue(term.value)
     const depth = deeper(outer)
     const { name, operands } = term
-    if (isComparison(term)) this.#refuseQuotedName(term)
     if (name === 'in' && operands.length > 0) return this.#list(term, depth)
     const entry = FUNCTIONS.get(name)
     if (!entry?.bind || !entry.arity) throw noSuchFunction(name)
@@ -160,14 +181,6 @@ export class Binder {
       throw pointedAt(term, withAdvice(error, term, subject.type))
     }
     return this.#value(term, depth)
-  }
-
-  /** `'city' = 'Oslo'` is sound SQL, but is false of every row. */
-  #refuseQuotedName({ operands: [first, ...others] }: CallTerm): void {
-    if (first?.op !== 'literal' || typeof first.value !== 'string' || others.some(({ op }) => op !== 'literal')) return
-    const place = placeOf(first)
-    if (place?.tokens.source[place.start] === "'" && fieldNamed(this.#scope.fields, first.value))
-      throw pointedAt(first, new InvalidArgumentError(`this is text; the column is ${quoteName(first.value)}`))
   }
 
   /** The literals are not bound one by one, since there may be millions. */

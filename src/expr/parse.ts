@@ -17,8 +17,8 @@ const LAST_TEST = 5
 /** A date without its quotes would pass for arithmetic. It has a year of four digits, or a part with a leading zero. */
 const BARE_DATE =
   /(\d{4}(-\d\d-\d\d|-0\d)|(19|20)\d\d([-/.])[01]?\d\4[0-3]?\d|[0-3]?\d([-/.])[0-3]?\d\5(19|20)\d\d|(0\d[-/]\d\d|\d\d[-/]0\d)[-/]\d\d)(?!\d)([T ]\d\d?:[\d:.Z+-]+)?/y
-/** In a list, `1,000` would pass for two numbers. */
-const THOUSANDS = /[1-9]\d?\d?,0\d\d\b/y
+/** Programs write this after a whole test, as in `a > 1 = TRUE`. */
+const TRUTH_TEST = /(=|<>|!=|IS(\s+NOT)?)\s*(TRUE|FALSE)\b/iy
 
 const isJoined = (term: Term | undefined): boolean => term?.op === 'call' && term.name === '||'
 
@@ -58,9 +58,11 @@ export class Parser {
       if (own <= level) break
       // Two tests with no parentheses and only `||` between them are meant as alternatives.
       const between = last === COMPARISON && left.op === 'call' ? left.operands[1] : undefined
-      if (own > AND && own <= LAST_TEST && isJoined(level === COMPARISON && last > 0 ? left : between))
+      TRUTH_TEST.lastIndex = start
+      const isSuspect = last > 0 && own > AND && own <= LAST_TEST && !TRUTH_TEST.test(tokens.source)
+      if (isSuspect && isJoined(level === COMPARISON ? left : between))
         throw tokens.errorAt(tokens.source.lastIndexOf('||', start), '|| joins text; between conditions, write OR')
-      if (own === COMPARISON && between)
+      if (isSuspect && own === COMPARISON && between)
         throw tokens.errorAt(start, 'comparisons cannot be chained; join them with AND')
       last = own
       tokens.advance()
@@ -147,13 +149,12 @@ export class Parser {
 
   #number(sign: string, start: number): Term {
     const { tokens } = this
-    BARE_DATE.lastIndex = THOUSANDS.lastIndex = tokens.current.start
+    BARE_DATE.lastIndex = tokens.current.start
     const [date] = BARE_DATE.exec(tokens.source) ?? []
     if (date) {
       const example = /^\d{4}-\d\d-\d\d(.\d\d|$)/.test(date) ? date : '2024-01-31'
       throw tokens.errorAt(start, `a date takes single quotes, as in '${example}' (for arithmetic, add spaces)`)
     }
-    if (THOUSANDS.test(tokens.source)) throw tokens.errorAt(start, 'write a plain number, without commas')
     return this.literal({ spelled: 'number', text: sign + tokens.advance().text }, start)
   }
 
