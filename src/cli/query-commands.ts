@@ -31,14 +31,18 @@ function addHead(program: Command): void {
     .option('-n, --limit <rows>', `how many rows to print; ${HEAD_ROWS} unless given`, countFrom(0))
     .addOption(computedColumnsOption())
     .addOption(orderOption())
-  withEncodingFlags(withOutputFlags(command, ROW_FORMATS)).action((operands, flags) =>
-    head(operands, { limit: HEAD_ROWS, ...flags }),
-  )
+  withEncodingFlags(withOutputFlags(command, ROW_FORMATS)).action((operands: string[], flags) => {
+    // The parser takes the `-5` of `head -5` for an operand.
+    const count = operands.findLast(operand => /^-\d+$/.test(operand))
+    const sources = operands.filter(operand => operand !== count)
+    if (sources.length === 0) command.error("error: missing required argument 'source'")
+    return head(sources, { limit: count ? -Number(count) : HEAD_ROWS, ...flags })
+  })
   withManual(command, {
     group: 'look',
     isPaged: true,
     details:
-      'Prints the first rows as `cat` does, and reads no more than it needs for them. It uses the pager only if you ask for more rows than the terminal has lines.',
+      'Prints the first rows as `cat` does, and reads no more than it needs for them. `-5` is short for `-n 5`. It uses the pager only if you ask for more rows than the terminal has lines.',
     examples: ['marquet head trips.parquet', `marquet head trips/ -n 3 -c trip_id,driver.name -w 'tip_amount > 0'`],
   })
 }

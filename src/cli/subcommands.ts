@@ -1,6 +1,8 @@
 // Declares the commands that inspect, that plan and run tasks, and `view`. A command's code is loaded only when it is run.
 
+import { existsSync } from 'node:fs'
 import { type Command, InvalidArgumentError as InvalidFlagError, Option } from 'commander'
+import { nearestName } from '../schema/nearest-name.js'
 import {
   countFrom,
   formatOption,
@@ -32,12 +34,22 @@ function asReport(command: Command, name = command.name()): Command {
 const ofColumns = (command: Command, description: string): Command =>
   asReport(withColumnFlag(sourceCommand(command, description).optionsGroup('Query:')))
 
+/** A misspelt part would be taken for the overview's first source. */
+function refuseMisspeltPart(inspect: Command): void {
+  const [word = ''] = inspect.args
+  if (!/^\w[\w-]*$/.test(word) || existsSync(word)) return
+  const parts = inspect.commands.map(part => part.name())
+  const nearest = parts.includes(word) ? undefined : nearestName(parts, word)
+  if (nearest) inspect.error(`error: there is no part or file '${word}'\n(Did you mean ${nearest}?)`)
+}
+
 function addInspect(program: Command): void {
   const inspect = program
     .command('inspect')
     .description('show an overview, or the columns, row groups, pages and more')
     .usage('[part] [options] <source...>')
     .commandsGroup('Parts:')
+    .hook('preSubcommand', refuseMisspeltPart)
     .helpCommand(false)
   withManual(inspect, {
     group: 'look',

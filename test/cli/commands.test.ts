@@ -26,6 +26,12 @@ describe('head', () => {
     expect(await outputOf(['head', '-n', '3', '-'], { input: file })).toBe(firstRows(3))
   })
 
+  test('takes -3 for -n 3, before or after its source', async () => {
+    expect(await outputOf(['head', '-3', path])).toBe(firstRows(3))
+    expect(await outputOf(['head', path, '-w', '-3 < id', '-2'])).toBe(firstRows(2))
+    expectError(await run(['head', '-3']), 2, /missing required argument/)
+  })
+
   test('takes the first of the rows that pass, in their order', async () => {
     const args = ['head', path, '-n2', '-c', 'id', '-w', 'id < 20', '--order-by', 'id desc', '-f', 'csv']
     expect(await outputOf(args)).toBe(lines('id', '19', '18'))
@@ -50,6 +56,12 @@ test('inspect without a part shows the overview, even of a file that has the nam
   const named = folder.write('columns', file)
   expect(await outputOf(['inspect', named])).toBe(await outputOf(['info', named]))
   expect(JSON.parse(await outputOf(['inspect', '-f', 'json', '-'], { input: file }))).toMatchObject({ rows: 30 })
+})
+
+test('inspect suggests the part that a word is near', async () => {
+  expectError(await run(['inspect', 'colums', path, '-c', 'id']), 2, /Did you mean columns/)
+  expectError(await run(['inspect', 'row-groups', path]), 2, /Did you mean rowgroups/)
+  expectError(await run(['inspect', 'nowhere']), 1, /nowhere: no such file/)
 })
 
 describe('cat', () => {

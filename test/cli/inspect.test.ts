@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { describe, expect, it } from 'vitest'
 import { cut } from '../../src/cli/report/layout.js'
 import { displayWidth } from '../../src/cli/terminal-text.js'
@@ -6,7 +7,7 @@ import { rangeServer } from '../support/range-server.js'
 import { range } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
 import * as w from '../support/writer/index.js'
-import { expectError, lines, outputOf, run } from './marquet.js'
+import { expectError, lines, outputOf, run, start } from './marquet.js'
 
 const folder = tempFolder()
 const ESCAPE = '\x1b[31m'
@@ -136,6 +137,16 @@ it('exits 1 on a fault, and says where', async () => {
   expect(JSON.parse(outcome.stdout).faults[0].place).toMatchObject({ column: 'id', rowGroup: 0 })
   const { stdout, stderr } = await run(['verify', `${folder.path}/lying.parquet`], { terminalWidth: 200 })
   expect((stdout + stderr).match(/lying.parquet/g)).toHaveLength(1)
+})
+
+it('exits 1 on a fault even if its reader has left', async () => {
+  const lying = w.writeParquet(SCHEMA, ROWS, { ...OPTIONS, editChunk: chunk => chunk.statistics.null_count++ })
+  const statusOf = async (file: string) => {
+    const child = start(['verify', file])
+    child.stdout.destroy()
+    return (await once(child, 'close'))[0]
+  }
+  expect([await statusOf(folder.write('unread.parquet', lying)), await statusOf(path)]).toEqual([1, 0])
 })
 
 describe('verify reports in JSON what it cannot open', () => {
