@@ -25,9 +25,16 @@ export const CATALOG_FLAGS = [
   'sigv4Region',
   'allowLocalFiles',
 ] as const
-const FILE_FLAGS = ['mergeSchema', 'partitions', 'schemaCheck', 'fileNameColumn', 'rowNumberColumn'] as const
+export const FILE_FLAGS = [
+  'mergeSchema',
+  'partitions',
+  'schemaCheck',
+  'fileNameColumn',
+  'rowNumberColumn',
+  ...KEY_FLAGS,
+] as const
 
-const VERSION_FLAGS = ['snapshot', 'ref', 'asOf'] as const
+export const VERSION_FLAGS = ['snapshot', 'ref', 'asOf'] as const
 
 export function refuseCatalogFlags(flags: Flags): void {
   refuseFlags(flags, CATALOG_FLAGS, 'applies only with --catalog')
@@ -73,7 +80,7 @@ export async function openTableSource(
   known?: TableFormat,
 ): Promise<OpenedTable> {
   const operand = onlyTable(operands)
-  refuseFlags(flags, [...FILE_FLAGS, ...KEY_FLAGS], 'does not apply to a table')
+  refuseFlags(flags, FILE_FLAGS, 'does not apply to a table')
   const { snapshot, ref, asOf } = flags
   const version = { snapshot, ref, asOf }
   const catalog = await catalogOf(flags)

@@ -55,6 +55,11 @@ export class Zone {
     return wallClock - (hasChanged && this.offsetAt(wallClock - after) === after ? after : before)
   }
 
+  /** `instantOf` for the values of an INT96 vector, in which each has a word of nanoseconds and then one of seconds. */
+  int96Instants(words: BigInt64Array): BigInt64Array {
+    return words.map((word, i) => (i % 2 === 1 ? BigInt(this.instantOf(Number(word))) : word))
+  }
+
   #offsetAtMidnight(day: number): number {
     let offset = this.#offsetsAtMidnight.get(day)
     if (offset === undefined) {

@@ -1,6 +1,8 @@
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
+import { FileSchema, SchemaElement } from '../../src/index.js'
+import { writeBytes } from '../../src/write/index.js'
 import { startDuckDb } from '../support/duckdb.js'
 import { tempFolder } from '../support/temp-folder.js'
 import * as w from '../support/writer/index.js'
@@ -187,6 +189,18 @@ describe('marquet diff', () => {
     expect(await diff(folder.write('before.csv', csv), before, ...flags)).toEqual({ code: 0, output: same })
     const piped = await run(['diff', before, '-', '--from', 'csv', ...flags], { input: Buffer.from(csv) })
     expect(piped).toEqual({ code: 0, stdout: same, stderr: '' })
+  })
+
+  it('reads INT96 timestamps in their zone', async () => {
+    const schema = FileSchema.builder('s')
+      .add(SchemaElement.primitive('t', 'INT96', 'OPTIONAL'))
+      .build()
+    const rows = [{ t: '2024-01-15T12:00:00Z' }, { t: null }, { t: '2024-07-15T12:00:00Z' }]
+    const local = folder.write('local.parquet', await writeBytes(rows, { schema }))
+    const utc = await fileOf("FROM (VALUES (TIMESTAMPTZ '2024-07-15 10:00Z'), ('2024-01-15 11:00Z'), (NULL)) v(t)")
+    const flags = ['--ignore-types', '--any-order']
+    expect((await diff(local, utc, ...flags)).code).toBe(1)
+    expect((await diff(local, utc, ...flags, '--int96-zone', 'Europe/Paris')).code).toBe(0)
   })
 
   it('takes a computed column for its key', async () => {

@@ -128,3 +128,42 @@ it.each([
   [[join(folder, dataFile), '--ref', 'a'], 2, /--ref applies only to a table/],
   [[folder, '--ref', 'nightly'], 1, /no branch or tag "nightly"/],
 ])('refuses case %#', async (args, code, message) => expectError(await run(['cat', ...args]), code, message))
+
+describe('diff', () => {
+  const [first, second] = ['4611686018427387905', '4611686018427387906']
+  const file = temp.write('first.parquet', table.files().get(dataFile) as Uint8Array)
+  const csv = temp.write('keys.csv', lines('key', '1', '2'))
+  const statusOf = async (...args: string[]) => (await run(['diff', ...args, '--any-order', '--ignore-types'])).code
+
+  it('gives each side its own version', async () => {
+    const { code, stdout } = await run([
+      'diff',
+      folder,
+      folder,
+      '--snapshot-a',
+      first,
+      '--snapshot-b',
+      second,
+      '-k',
+      'id',
+    ])
+    expect(code).toBe(1)
+    expect(stdout).toContain(`@ id = 2, only in ${folder} at snapshot ${second}`)
+    expect(await statusOf(folder, folder, '--ref', 'launch', '--snapshot-b', first)).toBe(0)
+  })
+
+  it("keeps a table's flags from files, and those of files from a table", async () => {
+    expect(await statusOf(file, folder, '--snapshot', first, '--no-partitions')).toBe(0)
+    expectError(await run(['diff', csv, folder, '--no-partitions']), 2, /--no-partitions does not apply/)
+    expectError(await run(['diff', csv, folder, '--snapshot-a', first]), 2, /--snapshot does not apply/)
+  })
+
+  it('sends a header to the catalog alone', async () => {
+    const tables = [[['db', 'trips'], () => ({ metadata: table.metadata() })]] as const
+    const { url } = await restServer({ tables, tokens: new Set(['right']) })
+    const other = await rangeServer({ 'keys.csv': Buffer.from(lines('key', '2', '1')) })
+    const flags = ['--catalog', url, '--allow-local-files', '-H', 'Authorization: Bearer right']
+    expect(await statusOf('db.trips', other.url('keys.csv'), ...flags)).toBe(0)
+    expect(new Set(other.hits.map(({ headers }) => headers.authorization))).toEqual(new Set([undefined]))
+  })
+})

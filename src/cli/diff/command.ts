@@ -10,7 +10,8 @@ const TROUBLE = 2
 const DETAILS = `Compares the columns of two sources, and then their rows. It shows the first differences, with \`-\` for the first source and
 \`+\` for the second, and then counts them all. The exit status is 0 if the sources are the same, 1 if they differ, and 2 for any trouble.
 Each source is anything that \`cat\` reads, and flags such as \`--columns\` and \`--where\` apply to both. A flag that suits only one
-of them, such as \`--delimiter\` for CSV or \`--catalog\` for a table, applies to that one.
+of them, such as \`--delimiter\` for CSV or \`--snapshot\` for a table, applies to that one. With \`--catalog\`,
+\`--header\` goes to the catalog alone.
 
 Rows are compared by position, counted from 0, unless you give \`--key\` or \`--any-order\`. Those sort both sources, in
 [bounded memory](sql.md#order), unless the rows turn out to be the same by position.
@@ -35,7 +36,7 @@ export function addDiffCommand(program: Command): void {
     .option('-k, --key <columns>', 'pair rows by these columns, not by position', join)
     .addOption(new Option('--any-order', 'compare whole rows in any order, where there is no key').conflicts('key'))
     .option('--ignore-types', 'let a column change its type, if its values can still be compared')
-    .option('--snapshot-a <id>', 'read this snapshot or version of the first table')
+    .option('--snapshot-a <id>', 'read this snapshot or version of the first table, whatever other flags say')
     .option('--snapshot-b <id>', 'the same for the second')
     .optionsGroup('Output:')
     .addOption(new Option('-f, --format <format>', 'text unless given').choices(['text', 'jsonl']))
@@ -44,8 +45,9 @@ export function addDiffCommand(program: Command): void {
     .optionsGroup('Values:')
     .option('--binary-as-string', 'read unannotated binary as UTF-8 text instead of showing its bytes')
     .option('--time-as-integer', 'read a TIME as its stored count since midnight, which may lie outside a day')
+    .option('--int96-zone <zone>', 'the time zone of a writer that stored INT96 timestamps as local time')
     .action(async (a, b, flags) => {
-      exitStatus.failure = TROUBLE
+      process.exitCode = exitStatus.failure = TROUBLE
       await (await import('./diff.js')).diff([a, b], flags)
     })
   withManual(command, {

@@ -4,6 +4,7 @@ import { Buffer } from 'node:buffer'
 import { bytesOf } from '../../base/bytes.js'
 import { packByteKeys } from '../../expr/keys.js'
 import { isSameType } from '../../schema/field.js'
+import { Zone } from '../../time/zone.js'
 import { FieldView } from '../../vector/column.js'
 import { flatten, positionsIn } from '../../vector/take.js'
 import {
@@ -80,8 +81,13 @@ export class Values {
   /** They are made on first use, since columns that are stored alike seldom need them. */
   get numbers(): Float64Array {
     if (this.#numbers) return this.#numbers
-    const { fields } = this.match
-    this.#numbers = comparableNumbers(this.vector as FixedVector, fields[this.side].type, fields[1 - this.side].type)
+    const [type, other] = [this.side, 1 - this.side].map(side => this.match.fields[side].type)
+    const stored = this.vector as FixedVector
+    // Two sides in one zone compare as they are stored.
+    const { int96Zone } = this.view.options
+    const zone = type.kind === 'int96' && other.kind !== 'int96' && int96Zone !== undefined && Zone.named(int96Zone)
+    const vector = zone ? { ...stored, values: zone.int96Instants(stored.values as BigInt64Array) } : stored
+    this.#numbers = comparableNumbers(vector, type, other)
     this.width = this.#numbers.length / this.vector.length
     return this.#numbers
   }

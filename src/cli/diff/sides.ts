@@ -4,11 +4,11 @@ import { existsSync } from 'node:fs'
 import { InvalidArgumentError } from '../../base/errors.js'
 import type { Scan } from '../../index.js'
 import { lookUp, lookUpPerRow, namesOf } from '../../schema/lookup.js'
-import { pathIn } from '../../table-formats/recognise.js'
+import { isPlainlyTable, mayBeRemoteTable, PARQUET_ENDING, pathIn } from '../../table-formats/recognise.js'
 import type { Flags } from '../flags.js'
 import { scanOf } from '../query.js'
 import { formatsOfText, openSources, STORED_FLAGS } from '../sources.js'
-import { CATALOG_FLAGS } from '../table-source.js'
+import { CATALOG_FLAGS, FILE_FLAGS, VERSION_FLAGS } from '../table-source.js'
 import { TEXT_FLAGS, type TextFlags } from '../text-flags.js'
 import type { Pair } from './schemas.js'
 
@@ -26,23 +26,40 @@ export interface OpenedSide {
   readonly keys: readonly string[][]
 }
 
-const without = (flags: SideFlags, names: readonly string[]): SideFlags =>
-  Object.fromEntries(Object.entries(flags).filter(([name]) => !names.includes(name)))
+/** Flags, and whether they suit a source. */
+type Rule = readonly [names: readonly string[], suits: (operand: string, flags: SideFlags) => boolean]
+
+const isText = (operand: string, flags: SideFlags): boolean => formatsOfText([operand], flags) !== undefined
+const isTable = (operand: string, { catalog }: SideFlags): boolean => catalog !== undefined || isPlainlyTable(operand)
+
+const RULES_BY_KIND: readonly Rule[] = [
+  [TEXT_FLAGS, isText],
+  [STORED_FLAGS, (operand, flags) => !isText(operand, flags)],
+  [VERSION_FLAGS, (operand, flags) => isTable(operand, flags) || mayBeRemoteTable(operand)],
+  [FILE_FLAGS, (operand, flags) => !isTable(operand, flags)],
+]
 
 /** A flag that suits only one of two sources is kept from the other. One that suits neither is still refused. */
 function flagsFor(operands: Pair<string>, given: SideFlags): SideFlags[] {
-  const sides = [given.snapshotA, given.snapshotB].map(
-    (snapshot = given.snapshot) => ({ ...given, snapshot }) as SideFlags,
-  )
-  function divide(names: readonly string[], suits: (operand: string, flags: SideFlags) => boolean): void {
-    const [first, second] = operands.map((operand, side) => suits(operand, sides[side]))
-    if (first !== second) sides[Number(first)] = without(sides[Number(first)], names)
+  let sides = [given, given]
+  function divide(...rules: readonly Rule[]): void {
+    const suits = (name: string, side: number): boolean =>
+      rules.every(([names, test]) => !names.includes(name) || test(operands[side], sides[side]))
+    sides = sides.map((flags, side) =>
+      Object.fromEntries(Object.entries(flags).filter(([name]) => suits(name, side) || !suits(name, 1 - side))),
+    )
   }
-  const isText = (operand: string, flags: SideFlags): boolean => formatsOfText([operand], flags) !== undefined
-  divide(['catalog', ...CATALOG_FLAGS], operand => !/^-$|[/*]/.test(operand) && !existsSync(operand))
-  divide(['from'], operand => (operands.includes('-') ? operand === '-' : !/\.parquet$/i.test(pathIn(operand))))
-  divide(TEXT_FLAGS, isText)
-  divide(STORED_FLAGS, (operand, flags) => !isText(operand, flags))
+  // A header for a catalog may be its login, which the other source's server must not see.
+  const catalogFlags = ['catalog', ...CATALOG_FLAGS, ...(given.catalog === undefined ? [] : ['header'])]
+  divide([catalogFlags, operand => !/^-$|[/*]/.test(operand) && !existsSync(operand)])
+  divide([
+    ['from'],
+    (operand, flags) =>
+      operands.includes('-') ? operand === '-' : !PARQUET_ENDING.test(pathIn(operand)) && !isTable(operand, flags),
+  ])
+  divide(...RULES_BY_KIND)
+  for (const [side, snapshot] of [given.snapshotA, given.snapshotB].entries())
+    if (snapshot !== undefined) sides[side] = { ...sides[side], snapshot, ref: undefined, asOf: undefined }
   // Text that is not UTF-8 is compared and shown as bytes, so it need not fail.
   return sides.map((flags, side) => (isText(operands[side], flags) ? flags : { ...flags, replaceInvalidText: true }))
 }

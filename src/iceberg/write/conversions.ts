@@ -232,7 +232,7 @@ function ofMoments(pairing: Pairing): Conversion | undefined {
   if (!zone) return rescale
   return vector => {
     const pairs = (vector as FixedVector).values as BigInt64Array
-    const values = pairs.map((word, i) => (i % 2 === 1 ? BigInt(zone.instantOf(Number(word))) : word))
+    const values = zone.int96Instants(pairs)
     return rescale({ ...(vector as FixedVector), values })
   }
 }

@@ -98,7 +98,7 @@ export class Conformer {
   #inUtc({ values }: FixedVector): BigInt64Array {
     const zone = this.#zone
     const stored = values as BigInt64Array
-    return zone ? stored.map((word, i) => (i % 2 === 1 ? BigInt(zone.instantOf(Number(word))) : word)) : stored
+    return zone ? zone.int96Instants(stored) : stored
   }
 
   #instants(vector: FixedVector, unit: TimeUnit, column: string): Vector {
