@@ -6,6 +6,9 @@ const THRIFT_MIRRORS = ['src/format/metadata.ts', 'src/compat/parquetjs/thrift-t
 const NOTICE = '<!-- `npm run reference` writes this page from the doc comments in src/. -->'
 const LINE_WIDTH = 110
 
+/** The text that the source has for some of the types. */
+export const WRITTEN = new WeakMap()
+
 const fileOf = reflection => reflection.sources?.[0].fileName ?? fileOf(reflection.parent)
 /** A well-known symbol, such as `[asyncDispose]`, needs no comment either. */
 const isExempt = member => THRIFT_MIRRORS.includes(fileOf(member)) || member.name.startsWith('[')
@@ -14,7 +17,7 @@ const paragraphs = (...parts) => parts.flat().filter(Boolean).join('\n\n')
 const codeBlock = lines => `\`\`\`ts\n${lines.join('\n')}\n\`\`\``
 const inlineCode = text => (text.includes('`') ? `\`\` ${text} \`\`` : `\`${text}\``)
 const typeText = type =>
-  String(type)
+  (WRITTEN.get(type)?.replace(/\s+/g, ' ').replace(/; }/g, ' }') ?? String(type))
     .replaceAll('"', "'")
     .replace(/<ArrayBufferLike>|, any, any(?=>)/g, '')
 
@@ -53,7 +56,8 @@ function declarationOf(reflection) {
     return [`type ${generic} =`, ...type.types.map(member => `  | ${typeText(member)}`)]
   }
   if (reflection.kindOf(Kind.Variable)) {
-    const calls = type.declaration?.signatures
+    const alias = type.typeArguments?.length ? undefined : type.reflection
+    const calls = (alias?.type ?? type).declaration?.signatures
     return calls?.map(call => signatureText(`function ${name}`, call)) ?? [`const ${name}: ${typeText(type)}`]
   }
   if (reflection.kindOf(Kind.Constructor)) return signatures.map(one => signatureText(`new ${parent.name}`, one))
@@ -295,6 +299,8 @@ export class Pages {
     return paragraphs(
       NOTICE,
       '# The API',
+      'Each entry point has a page. To learn the API, start with [the tutorial](../../tutorial.md) and [Scans](../../concepts/scans.md).',
+      'Signatures name some types that have no entry, such as `KnownPaths` and `Projected`. These only let the compiler check column names and work out the type of a result, and you never write them.',
       ['| Entry point | Exports, types aside |', '| --- | --- |', ...rows].join('\n'),
     )
   }

@@ -7,9 +7,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
-import { Application, Converter, LiteralType, ReflectionKind, UnionType } from 'typedoc'
+import { Application, Converter, LiteralType, ReflectionKind, TypeScript, UnionType } from 'typedoc'
 import { ENTRY_POINTS } from '../entry-points.mjs'
-import { Pages } from './pages.mjs'
+import { Pages, WRITTEN } from './pages.mjs'
 
 const options = { check: { type: 'boolean' }, out: { type: 'string', default: 'docs/reference/api' } }
 const { check, out } = parseArgs({ options }).values
@@ -41,6 +41,17 @@ typedoc.converter.on(Converter.EVENT_CREATE_DECLARATION, (context, reflection) =
   if (!reflection.kindOf(ReflectionKind.TypeAlias)) return
   const { types } = context.checker.getDeclaredTypeOfSymbol(context.getSymbolFromReflection(reflection))
   if (types?.every(type => type.isStringLiteral())) literals.set(reflection, types)
+})
+// The compiler expands the aliases in a generic signature, to hundreds of characters. The source's own text is shorter.
+const printer = TypeScript.createPrinter({ removeComments: true })
+typedoc.converter.on(Converter.EVENT_CREATE_SIGNATURE, (_, signature, declaration) => {
+  if (!declaration?.typeParameters || signature.inheritedFrom) return
+  const note = (type, node) => {
+    if (type && node) WRITTEN.set(type, printer.printNode(TypeScript.EmitHint.Unspecified, node, node.getSourceFile()))
+  }
+  note(signature.type, declaration.type)
+  for (const [i, { type }] of (signature.typeParameters ?? []).entries())
+    note(type, declaration.typeParameters[i].constraint)
 })
 const project = await typedoc.convert()
 if (!project) process.exit(1)
