@@ -83,6 +83,7 @@ afterAll(() => servers.abort())
 const AS_TERMINAL = {
   NODE_OPTIONS: '--import=data:text/javascript,Object.assign(process.stdout,{isTTY:true,columns:120})',
   MARQUET_PAGER: '',
+  NO_COLOR: '1',
 }
 
 /** Gives what the block prints. */
