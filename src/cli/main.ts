@@ -43,12 +43,12 @@ function exitCodeFor(error: unknown): number {
   return isWrongUsage(error) ? WRONG_USAGE : exitStatus.failure
 }
 
-// The HTTP parser of Node's `fetch` is WebAssembly too, and fails outside any request if it gets no memory.
-process.on('unhandledRejection', error => {
-  if (!/Cannot allocate Wasm memory/.test(messageOf(error))) throw error
-  reportError(noMemoryFor('HTTP', error).message)
+// Node would exit with 1, which from `diff` is an answer.
+process.on('uncaughtException', error => {
+  // The HTTP parser of Node's `fetch` is WebAssembly too, and fails outside any request if it gets no memory.
+  const status = exitCodeFor(/Cannot allocate Wasm memory/.test(messageOf(error)) ? noMemoryFor('HTTP', error) : error)
   prepareToExit()
-  process.exit(exitStatus.failure)
+  process.exit(status)
 })
 const closeProxies = useProxies()
 // Should the process ever run out of work before the command ends, that must not pass for success.

@@ -213,6 +213,13 @@ describe('marquet diff', () => {
     expect(code).toBe(0)
   })
 
+  it('exits 2, and not as for a difference, if something throws outside its work', async () => {
+    const crash = folder.write('crash.cjs', "process.stdin.once('end', () => Promise.reject(new Error('stray')))")
+    const env = { NODE_OPTIONS: `--require ${crash}` }
+    const { code, stderr } = await run(['diff', before, '-'], { input: readFileSync(before), env })
+    expect([code, stderr]).toEqual([2, 'marquet: unexpected error: stray\n'])
+  })
+
   it.each<[string[], RegExp]>([
     [[before, 'missing.parquet'], /missing.parquet/],
     [[before, folder.write('cut.parquet', readFileSync(before).subarray(0, 200))], /cut.parquet/],
