@@ -18,6 +18,7 @@ import { checkLimits } from '../base/limits.js'
 import { mapAhead } from '../base/look-ahead.js'
 import { Dataset } from '../dataset/dataset.js'
 import type { FileMetadata } from '../format/metadata.js'
+import { namesOtherKind } from '../io/folder-rules.js'
 import { fileFinder, type Source } from '../io/open-source.js'
 import { REMOTE_CHECKS, remoteOptionsOf } from '../io/remote/options.js'
 import type { FoundFile } from '../io/store.js'
@@ -44,6 +45,20 @@ class TextDataset<Row> extends Dataset<Row> {
   }
 }
 
+/** A log or an archive may hold rows, so it is read or refused, and never passed over. */
+const MAY_HOLD_ROWS = /\.(log(\.gz)?|zip|tar(\.gz)?|tgz|bz2|xz|zst)$/i
+const NOTICE = /\b(readme|licen[cs]e)\.txt$/i
+
+/** Leaves out what lies beside the data in a folder, such as a README, if any file is named for the format that is read. */
+function withoutStrays(files: FoundFile[], formatOf: TextSource['formatOf']): FoundFile[] {
+  function isNamedAsData({ name }: FoundFile): boolean {
+    const named = textFormatOf(name)
+    return named !== undefined && isDelimited(named) === isDelimited(formatOf(name)) && !NOTICE.test(name)
+  }
+  if (!files.some(isNamedAsData)) return files
+  return files.filter(file => isNamedAsData(file) || !namesOtherKind(file) || MAY_HOLD_ROWS.test(file.name))
+}
+
 async function findInputs(sources: readonly TextSource[], options: ImportOptions): Promise<TextInput[]> {
   const { signal } = options
   const find = fileFinder({ ...remoteOptionsOf(options), signal, takesAnyFormat: true })
@@ -55,7 +70,8 @@ async function findInputs(sources: readonly TextSource[], options: ImportOptions
       source: await reopen(signal),
       reopen,
     })
-    for await (const input of mapAhead(await find(source), FILES_AT_ONCE, inputOf)) inputs.push(input)
+    const files = withoutStrays(await find(source), formatOf)
+    for await (const input of mapAhead(files, FILES_AT_ONCE, inputOf)) inputs.push(input)
   }
   return inputs
 }

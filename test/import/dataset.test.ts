@@ -1,6 +1,6 @@
 // Scans of imported text. DuckDB writes the same rows as text and as Parquet, and every step must give the same on both.
 
-import { readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
@@ -156,4 +156,26 @@ test.each<[string, ReadCsvOptions, string]>([
   ['a\n1\n', { encoding: 'klingon' }, 'options.encoding must be an encoding'],
 ])('a message about %j with %j names options, not flags', async (text, options, message) => {
   await expect(readCsv(Buffer.from(text), options)).rejects.toThrow(message)
+})
+
+describe('in a folder', () => {
+  function folderOf(name: string, files: Record<string, string>): string {
+    mkdirSync(at(name))
+    for (const [file, text] of Object.entries(files)) writeFileSync(join(at(name), file), text)
+    return at(name)
+  }
+  const rowsOf = async (dataset: Promise<Dataset>): Promise<unknown> => (await dataset).scan().toArray()
+
+  test('what lies beside the data gives no rows', async () => {
+    const notices = { 'README.md': '# Sales\nBy day\n', 'LICENSE.txt': 'Free\nto use\n' }
+    const csv = folderOf('csv', { ...notices, 'a.csv': 'n\n1\n', b: 'n\n2\n', 'c.txt': 'n\n3\n', 'd.json': '{\n}' })
+    expect(await rowsOf(readCsv(csv))).toEqual([{ n: 1n }, { n: 2n }, { n: 3n }])
+    const json = folderOf('json', { ...notices, 'a.jsonl': '{"n":1}', 'b.log': '{"n":2}', 'c.csv': 'n\n3\n' })
+    expect(await rowsOf(readJson(`${json}/*`))).toEqual([{ n: 1n }, { n: 2n }])
+  })
+
+  test('every file is read if none is named for the format', async () => {
+    const json = folderOf('misnamed', { 'a.txt': '{"n":1}', 'b.txt': '{"n":2}' })
+    expect(await rowsOf(readJson(json))).toEqual([{ n: 1n }, { n: 2n }])
+  })
 })
