@@ -9,8 +9,8 @@ const HTTP = ['src/io/remote/http-store.ts', 'src/scan/execute/prefetch.ts']
 const PARTS = {
   // A command that only reads a footer need not compile the engine.
   node: { open: ['src/index.ts'], engine: ['src/scan/run.ts', 'src/scan/plan/probe.ts'], http: HTTP },
-  // A page goes on to scan, and should not wait for a second download. Lineage would be a file of its own for the writer.
-  browser: { reader: ['src/dataset/dataset.ts', 'src/scan/run.ts', 'src/scan/lineage.ts'], http: HTTP },
+  // A page goes on to scan, and should not wait for a second download.
+  browser: { reader: ['src/dataset/dataset.ts', 'src/scan/run.ts'], http: HTTP },
 }
 /** What the writer has in common with a part is a file apart, so that a page which only writes loads no reader. */
 const WRITER = ['src/write/index.ts']
@@ -19,6 +19,11 @@ const isApart = id =>
   dirname(id) === resolve('src/tasks') || id.startsWith(resolve('src/compute')) || id === resolve('src/index.ts')
 /** Node loads all that the index imports, and each file costs it time, so what `expr` needs is one. */
 const EXPR = { name: 'expr', test: id => id === resolve('src/compute/expr.ts') }
+/** The writer shares these few lines with parts that load on demand. A page pays more for a file of each than they weigh. */
+const HELPERS = {
+  name: 'helpers',
+  test: /src.(io.sink|scan.lineage|format.bloom-header|vector.(categories|sparse|wide-integers))\.ts$/,
+}
 
 function groupsOfParts(parts) {
   const reached = new Map()
@@ -151,7 +156,7 @@ export function optionsOf(input, dir, platform) {
       chunkFileNames: isForBrowsers ? '[name].js' : '[name]-[hash].js',
       minify: isForBrowsers ? COMPRESSED : 'dce-only',
       comments: { jsdoc: false },
-      codeSplitting: { groups: [...groupsOfParts(PARTS[platform]), ...(isForBrowsers ? [] : [EXPR])] },
+      codeSplitting: { groups: [...groupsOfParts(PARTS[platform]), isForBrowsers ? HELPERS : EXPR] },
     },
   }
 }

@@ -109,9 +109,16 @@ export function boundsOf(value: Value, statsOf: StatsOf): ColumnStats {
       min,
       max,
       mayHoldNaN = value.type.kind === 'float' && min === undefined,
-      box,
+      mayIntersect,
     } = statsOf(value)
-    return { rows: 1, nullCount: nullCount === rows ? 1 : nullCount === 0 ? 0 : undefined, min, max, mayHoldNaN, box }
+    return {
+      rows: 1,
+      nullCount: nullCount === rows ? 1 : nullCount === 0 ? 0 : undefined,
+      min,
+      max,
+      mayHoldNaN,
+      mayIntersect,
+    }
   }
   const stats =
     ofConstants.get(value) ??

@@ -74,8 +74,10 @@ export const checkKeyOptions: OptionCheck = (name, keys) => {
   checkMembers(name, keys)
 }
 
-/** Copies the keys, so that the caller may wipe its own. */
-export function copyKeys({ footer, columns = {}, ...rest }: KeyOptions): KeyOptions {
+/** Checks the keys and copies them, so that the caller may wipe its own. */
+export function copyKeys(name: string, keys: KeyOptions): KeyOptions {
+  checkKeyOptions(name, keys)
+  const { footer, columns = {}, ...rest } = keys
   const copies = Object.entries(columns).map(([path, key]) => [path, new Uint8Array(key)])
   return { ...rest, footer: footer && new Uint8Array(footer), columns: Object.fromEntries(copies) }
 }

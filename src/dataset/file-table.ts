@@ -2,8 +2,7 @@
 
 import { once } from '../base/lazy.js'
 import { limitsOf } from '../base/limits.js'
-import { copyKeys } from '../crypto/key-options.js'
-import { ParquetFile } from '../file/parquet-file.js'
+import { loadDecryption, ParquetFile } from '../file/parquet-file.js'
 import { hasChanged, isSameVersion } from '../io/byte-source.js'
 import type { FoundFile, ScanToken } from '../io/store.js'
 import { type DataFile, tableOfOneFile } from '../scan/table.js'
@@ -19,7 +18,8 @@ const hasKeys = ({ folders }: FoundFile): boolean => folders.some(folder => fold
 export async function openFileTable(found: readonly FoundFile[], options: OpenOptions): Promise<FileTable> {
   const { signal, partitions = true, mergeSchema = false, fileNameColumn, rowNumberColumn } = options
   const limits = limitsOf(options.limits)
-  const opening = { limits, keys: options.keys && copyKeys(options.keys), precedent: {}, readsKeyValues: true }
+  const keys = options.keys === undefined ? undefined : (await loadDecryption()).copyKeys('options.keys', options.keys)
+  const opening = { limits, keys, precedent: {}, readsKeyValues: true }
   const open = async ({ source }: FoundFile, signal: AbortSignal | undefined, scan?: ScanToken): Promise<ParquetFile> =>
     ParquetFile.open(await source(signal, scan), signal, opening)
   const first = await open(found[0], signal)

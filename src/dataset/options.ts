@@ -11,7 +11,7 @@ import {
   optionsOf,
 } from '../base/arguments.js'
 import { checkLimits, type Limits } from '../base/limits.js'
-import { checkKeyOptions, type KeyOptions } from '../crypto/key-options.js'
+import type { KeyOptions } from '../crypto/key-options.js'
 import { REMOTE_CHECKS, type RemoteOptions } from '../io/remote/options.js'
 import { checkValueOptions, type ValueOptions } from '../vector/value-options.js'
 
@@ -97,7 +97,8 @@ export const checkOpenOptions: OptionCheck = optionsOf<OpenOptions>({
   fileNameColumn: aName,
   rowNumberColumn: aName,
   verifyChecksums: aBoolean,
-  keys: checkKeyOptions,
+  // `openFileTable` checks these, once it has loaded decryption.
+  keys() {},
   limits: checkLimits,
   signal: anAbortSignal,
   ...REMOTE_CHECKS,

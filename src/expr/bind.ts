@@ -6,7 +6,7 @@ import type { Limits } from '../base/limits.js'
 import { type DataType, describeType, type Field, spatialOf } from '../schema/field.js'
 import { lookUpPerRow, namesOf } from '../schema/lookup.js'
 import { checkPath, formatPath, type Path } from '../schema/path.js'
-import { boxesOf } from './bind-box.js'
+import { boxQueryOf } from './bind-box.js'
 import { type Call, type ColumnRef, type Condition, columnRef, combine, type KeyTest } from './expression.js'
 import {
   AFTER_ALL,
@@ -127,7 +127,7 @@ function boxTest(column: ColumnRef, box: unknown, negated: boolean, { schemaDept
   const spatial = spatialOf(column.type)
   if (!spatial)
     throw new InvalidArgumentError(`intersects takes a geometry or geography, not ${describeColumn(column)}`)
-  return { op: 'box', column, negated, ...boxesOf(box, spatial.edges), limits: { schemaDepth, rowValues } }
+  return { op: 'box', column, negated, ...boxQueryOf(box, spatial.edges), limits: { schemaDepth, rowValues } }
 }
 
 function bindTest(predicate: ColumnPredicate, column: ColumnRef, negated: boolean, limits: BindingLimits): Bound {

@@ -2,7 +2,7 @@
 // and all plain data. NOT has been pushed into the tests, after which "unknown" and "false" need no telling apart.
 
 import type { Limits } from '../base/limits.js'
-import type { Box } from '../geo/box.js'
+import type { BoxQuery } from '../geo/box.js'
 import type { DataType, Field } from '../schema/field.js'
 import type { KeySet, Verdict } from './key-set.js'
 
@@ -52,16 +52,10 @@ export interface KeyTest {
   readonly listLength?: number
 }
 
-export interface BoxTest {
+export interface BoxTest extends BoxQuery {
   readonly op: 'box'
   readonly column: ColumnRef
   readonly negated: boolean
-  /** A geometry must intersect one of them. None wraps. */
-  readonly boxes: readonly Box[]
-  /** Geometries whose bounds meet none of these intersect none of those. */
-  readonly reach: readonly Box[]
-  /** The x at which a box wraps. */
-  readonly edge: number
   readonly limits: Pick<Limits, 'schemaDepth' | 'rowValues'>
 }
 

@@ -4,13 +4,13 @@
 import type { ColumnOrder, Statistics } from '../format/metadata.js'
 import type { ColumnIndex } from '../format/parquet-thrift.js'
 import { isJulian, type Quirks } from '../format/quirks.js'
-import { type Box, boxesMeet, unwrapped } from '../geo/box.js'
+import type { BoxQuery } from '../geo/box.js'
 import { type DataType, UNITS_PER_SECOND } from '../schema/field.js'
 import type { StoredColumn, StoredField } from '../schema/stored-field.js'
 import { gregorianFromHybrid, SECONDS_PER_DAY } from '../time/calendar.js'
 import { REBASE_BEFORE_SECONDS } from '../time/spark-rebase.js'
 import { keyOfConstant } from './constants.js'
-import type { BoxTest, Test } from './expression.js'
+import type { Test } from './expression.js'
 import { overlap, type Verdict } from './key-set.js'
 import { convertKey, type Key, keyOfInteger, NAN_KEY } from './keys.js'
 import { keyOfStored } from './stored-keys.js'
@@ -26,8 +26,8 @@ export interface ColumnStats {
   readonly minIsExact?: boolean
   readonly maxIsExact?: boolean
   readonly mayHoldNaN?: boolean
-  /** Bounds of geometries. An empty one has no part in them, so they never show that all lie in a box. */
-  readonly box?: Box
+  /** Judges by the bounds of geometries. An empty one has no part in them, so they never show that all lie in a box. */
+  readonly mayIntersect?: (query: BoxQuery) => boolean
 }
 
 export function constantStats(key: Key | null, rows: number): ColumnStats {
@@ -39,17 +39,14 @@ export function constantStats(key: Key | null, rows: number): ColumnStats {
 /** The verdict on two sets of rows together. */
 export const together = (a: Verdict, b: Verdict): Verdict => (a === b ? a : 'some')
 
-const mayIntersect = ({ reach, edge }: BoxTest, bounds: Box): boolean =>
-  unwrapped(bounds, edge).some(part => reach.some(box => boxesMeet(box, part)))
-
-export function judge(test: Test, { rows, nullCount, min, max, mayHoldNaN, box }: ColumnStats): Verdict {
+export function judge(test: Test, { rows, nullCount, min, max, mayHoldNaN, mayIntersect }: ColumnStats): Verdict {
   const ofNulls = test.op === 'null' && !test.negated ? 'all' : 'none'
   if (nullCount === rows) return ofNulls
 
   let ofValues: Verdict = 'some'
   if (test.op === 'null') ofValues = test.negated ? 'all' : 'none'
   else if (test.op === 'box') {
-    if (box && !mayIntersect(test, box)) ofValues = test.negated ? 'all' : 'none'
+    if (mayIntersect?.(test) === false) ofValues = test.negated ? 'all' : 'none'
   } else if (test.op === 'keys') {
     ofValues = overlap(test.keys, min, max)
     if (mayHoldNaN) ofValues = together(ofValues, overlap(test.keys, NAN_KEY, NAN_KEY))

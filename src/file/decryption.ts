@@ -12,6 +12,8 @@ import type { Chunk, FramedHeader, PageFraming } from './page-reader.js'
 
 export { openEncrypted } from '../crypto/file-decryptor.js'
 
+export { copyKeys } from '../crypto/key-options.js'
+
 type OpenPage = { header: PageHeader; body: StoredBytes }
 
 interface Options {

@@ -1,12 +1,11 @@
 // What a scan loads for a vector of geometries: their conversion to GeoJSON (RFC 7946), and the test against boxes.
 
 import { locate } from '../base/errors.js'
-import { type DataType, spatialOf } from '../schema/field.js'
 import { formatPath } from '../schema/path.js'
 import { mapEntries } from '../vector/scalars.js'
 import type { Reading } from '../vector/value-options.js'
 import { bitmapBytes, type Converter, entriesOf, isValid, type Vector } from '../vector/vector.js'
-import type { Box } from './box.js'
+import { type BoxQuery, unwrapped } from './box.js'
 import { boxTester } from './intersects.js'
 import { type Geometry, TYPE, type Vertices, WkbReader } from './wkb.js'
 
@@ -53,18 +52,20 @@ export function geoJsonConverter({ limits }: Reading): Converter {
   }
 }
 
-interface BoxTest {
-  readonly column: { readonly names: readonly string[]; readonly type: DataType }
-  readonly boxes: readonly Box[]
+interface BoxTest extends BoxQuery {
+  readonly column: { readonly names: readonly string[] }
   readonly limits: ConstructorParameters<typeof WkbReader>[1]
 }
 
 const [UNTESTED, MISSES, MEETS] = [0, 1, 2]
 
 /** Makes a function that sets a bit for each geometry of a vector that intersects one of the boxes. */
-export function boxMatcher({ column, boxes, limits }: BoxTest, isOriented: boolean): (vector: Vector) => Uint8Array {
-  const surface = { edges: spatialOf(column.type)?.edges ?? 'PLANAR', isOriented }
-  const testers = boxes.map(box => boxTester(box, surface))
+export function boxMatcher(
+  { column, box, edges, limits }: BoxTest,
+  isOriented: boolean,
+): (vector: Vector) => Uint8Array {
+  const surface = { edges, isOriented }
+  const testers = unwrapped(box, edges).map(part => boxTester(part, surface))
   // Batches share a dictionary, whose entries are tested when a row first uses them.
   let known: { offsets: Int32Array; verdicts: Uint8Array } | undefined
 

@@ -5,6 +5,7 @@ import { type ColumnRef, columnsIn, columnsReadBy, type Filter, residual, type T
 import type { Verdict } from '../../expr/key-set.js'
 import type { ColumnStats } from '../../expr/statistics.js'
 import { statsOfConstant } from '../../expr/statistics.js'
+import { mayIntersectWithin } from '../../geo/box.js'
 import { callJudge } from '../../scan/computing.js'
 import { judgeWithin } from '../../scan/plan/prune.js'
 import { trustsTest, trustsType } from '../../scan/pushdown.js'
@@ -38,7 +39,7 @@ function statsOfMetrics(
     min: hasBounds ? min : undefined,
     max: hasBounds ? max : undefined,
     mayHoldNaN: type.kind === 'float' && nans !== 0,
-    box: spatialOf(type) && boxOfBounds(lower, upper),
+    mayIntersect: spatialOf(type) && mayIntersectWithin(boxOfBounds(lower, upper)),
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { type ColumnRef, columnRef } from '../../expr/expression.js'
 import { floatOfKey } from '../../expr/keys.js'
-import { type Box, statedBox } from '../../geo/box.js'
+import { type Box, type BoxQuery, mayIntersectWithin, statedBox } from '../../geo/box.js'
 import { spatialOf } from '../../schema/field.js'
 import { fieldAt } from '../../schema/lookup.js'
 import { type RowGroupView, statsOfGroup } from './row-group.js'
@@ -22,7 +22,7 @@ function coveringBound(group: RowGroupView, names: readonly string[], isUpper: b
 }
 
 /** The chunk's own box, or else that of GeoParquet's `covering` columns, or else GeoParquet's for the file. */
-export function boxOf(group: RowGroupView, reference: ColumnRef): Box | undefined {
+function boxOf(group: RowGroupView, reference: ColumnRef): Box | undefined {
   const { column, geoBounds } = group.fieldOf(reference) ?? {}
   // A table may call a column a geography, whose file has bounded straight edges.
   const wanted = spatialOf(reference.type)?.edges === 'PLANAR' ? 'GEOMETRY' : 'GEOGRAPHY'
@@ -33,3 +33,6 @@ export function boxOf(group: RowGroupView, reference: ColumnRef): Box | undefine
   const covering = statedBox(geoBounds.covering?.map((names, i) => coveringBound(group, names, i >= 2)) ?? [])
   return covering && covering[0] <= covering[2] ? covering : geoBounds.file
 }
+
+export const mayIntersectIn = (group: RowGroupView, reference: ColumnRef): ((query: BoxQuery) => boolean) =>
+  mayIntersectWithin(boxOf(group, reference))

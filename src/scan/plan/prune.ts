@@ -57,7 +57,7 @@ export function byStatistics(group: RowGroupView): Filter | undefined {
     return judgeWithin(
       pushdown,
       test,
-      test.op === 'box' ? { ...stats, box: boxes.loaded.boxOf(group, test.column) } : stats,
+      test.op === 'box' ? { ...stats, mayIntersect: boxes.loaded.mayIntersectIn(group, test.column) } : stats,
     )
   }
   return residual(
