@@ -46,7 +46,8 @@ export function mergeReads(read: ReadRange, gap = 0, mostBytes = MAX_MERGED_BYTE
 
   return (offset, length) =>
     new Promise((resolve, reject) => {
-      if (waiting.push({ start: offset, end: offset + length, resolve, reject }) === 1) queueMicrotask(flush)
+      // Jest's fake timers hold back whatever `queueMicrotask` is given.
+      if (waiting.push({ start: offset, end: offset + length, resolve, reject }) === 1) Promise.resolve().then(flush)
     })
 }
 

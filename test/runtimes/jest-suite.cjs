@@ -81,6 +81,16 @@ test('reads CSV that is not UTF-8', async () => {
   expect(rows).toStrictEqual([{ name: 'José García' }])
 })
 
+test('reads and writes under fake timers', async () => {
+  jest.useFakeTimers()
+  try {
+    const copy = await writeBytes((await marquet.open('snappy.parquet')).scan())
+    expect(await app.rowsOf(copy)).toEqual(expected.smallRows)
+  } finally {
+    jest.useRealTimers()
+  }
+})
+
 test('reads as parquetjs does', async () => {
   const reader = await parquetjs.ParquetReader.openBuffer(readFileSync('snappy.parquet'))
   expect(await reader.getCursor(['id']).next()).toEqual({ id: 0 })
