@@ -79,7 +79,7 @@ async function openText(
   const isJson = !formats.some(isDelimited)
   if (isJson) refuseFlags(flags, CSV_FLAGS, 'applies only to CSV and TSV input')
   const types = flags.types === undefined ? undefined : parseTypes(flags.types)
-  const { readText } = await import('../import/read.js')
+  const { readText } = await import('../import/dataset.js')
   const sources = (await sourcesOf(operands)).map((source, i) => ({ source, formatOf: () => formats[i] }))
   const reporter = new Reporter(flags.quiet ?? false, false)
   const { values, caseSensitive, limits } = readOptionsOf(flags)

@@ -76,7 +76,7 @@ async function openText(
 ): Promise<Queryable> {
   const given = STORED_OPTIONS.find(name => options[name])
   if (given) throw new InvalidArgumentError(`options.open.${given} does not apply to CSV or JSON`)
-  const { readText } = await import('../import/read.js')
+  const { readText } = await import('../import/dataset.js')
   return readText(
     locations.map((source, i) => ({ source, formatOf: () => formats[i] })),
     options,

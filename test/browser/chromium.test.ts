@@ -75,15 +75,18 @@ it('bundles without a warning', () => {
   expect(viteWarnings).toEqual([])
 })
 
-it.each([['write', 'arrow'], ['write', 'sql'], ['iceberg', 'delta'], ['import'], ['inspect', 'compat/parquetjs']])(
-  'Vite has no warning for an app that takes the reader with %s',
-  async (...subpaths) => {
-    const names = ['marquet', ...subpaths.map(subpath => `marquet/${subpath}`)]
-    const lines = names.map((name, i) => `import * as entry${i} from '${name}'\nconsole.log(entry${i})`)
-    const input = project.write('some.js', lines.join('\n'))
-    expect(await warningsOfVite({ write: false, rolldownOptions: { input } })).toEqual([])
-  },
-)
+it.each([
+  ['write', 'arrow'],
+  ['write', 'sql'],
+  ['iceberg', 'delta'],
+  ['import', 'write', 'sql'],
+  ['inspect', 'compat/parquetjs'],
+])('Vite has no warning for an app that takes the reader with %s', async (...subpaths) => {
+  const names = ['marquet', ...subpaths.map(subpath => `marquet/${subpath}`)]
+  const lines = names.map((name, i) => `import * as entry${i} from '${name}'\nconsole.log(entry${i})`)
+  const input = project.write('some.js', lines.join('\n'))
+  expect(await warningsOfVite({ write: false, rolldownOptions: { input } })).toEqual([])
+})
 
 it.each(['vite', 'split'])(
   'the %s bundle gives a LoadError for a part that it cannot download, and tries again',
