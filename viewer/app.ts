@@ -11,7 +11,7 @@ import { type Openers, startPage } from './start.js'
 import { button, type Child, el, fill } from './ui/dom.js'
 import { size } from './ui/format.js'
 import { Latest } from './ui/latest.js'
-import { errorNotice, loadingNotice } from './ui/notice.js'
+import { confirmations, errorNotice, loadingNotice } from './ui/notice.js'
 import { themeButton } from './ui/theme.js'
 import { preview } from './ui/value-text.js'
 import { Workspace } from './workspace.js'
@@ -41,7 +41,7 @@ export class App implements Openers {
       this.#another,
       themeButton(),
     )
-    this.element = el('div', 'app stack', bar, this.#content)
+    this.element = el('div', 'app stack', bar, this.#content, confirmations)
     byteCache.onRead = bytes => fill(this.#meter, bytes > 0 && `${size(bytes)} read`)
   }
 

@@ -9,10 +9,10 @@ import { RowsView } from './rows/rows-view.js'
 import { Sidebar } from './schema/sidebar.js'
 import { el, fill } from './ui/dom.js'
 import { Latest } from './ui/latest.js'
-import { errorNotice } from './ui/notice.js'
+import { errorNotice, tryAgain } from './ui/notice.js'
 import { QueryBar } from './ui/query-bar.js'
 import { Tabs } from './ui/tabs.js'
-import type { State, View } from './ui/view.js'
+import type { Change, State, TabName, View } from './ui/view.js'
 
 const isSameQuery = (a: Query, b: Query): boolean =>
   a.filter?.trim() === b.filter?.trim() && JSON.stringify(a.columns) === JSON.stringify(b.columns)
@@ -30,22 +30,18 @@ export class Workspace {
   #state: State
 
   constructor(source: Source) {
-    this.#state = { source, version: source.start, query: {} }
-    const onFile = (file: SourceFile): void => this.#change({ file })
-    const map = new MapView(onFile)
-    const views: [string, View][] = [
-      ['Rows', this.#rows],
-      ['Map', map],
+    this.#state = { source, version: source.start, query: {}, tab: 'rows' }
+    const change: Change = parts => this.#change(parts)
+    const onFile = (file: SourceFile): void => change({ file })
+    const views: [TabName, View][] = [
+      ['rows', this.#rows],
+      ['map', new MapView(onFile)],
     ]
-    const showMap = (file: SourceFile): void => {
-      onFile(file)
-      this.#tabs.select(map)
-    }
-    if (source.hasManyFiles) views.push(['Files', new FilesView(showMap)])
+    if (source.hasManyFiles) views.push(['files', new FilesView(file => change({ file, tab: 'map' }))])
     const { history } = source
-    if (history) views.push(['Snapshots', new SnapshotsView(history, id => this.#travel(history, id))])
-    views.push(['Metadata', new MetadataView(onFile)])
-    this.#tabs = new Tabs(views)
+    if (history) views.push(['snapshots', new SnapshotsView(history, id => this.#travel(history, id))])
+    views.push(['metadata', new MetadataView(onFile)])
+    this.#tabs = new Tabs(views, change)
     const body = el('div', 'beside', this.#sidebar.element, this.#tabs.element)
     this.element = el('div', 'stack', this.#query.element, this.#trouble, body)
     void this.#query.queryFor(this.#state.version)
@@ -75,7 +71,15 @@ export class Workspace {
         signal.throwIfAborted()
         this.#change({ version, query: (await this.#query.queryFor(version)) ?? {}, file: undefined })
       },
-      error => fill(this.#trouble, errorNotice('That snapshot cannot be read', error)),
+      error =>
+        fill(
+          this.#trouble,
+          errorNotice(
+            'That snapshot cannot be read',
+            error,
+            tryAgain(() => this.#travel(history, snapshotId)),
+          ),
+        ),
     )
   }
 

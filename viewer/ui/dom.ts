@@ -20,9 +20,18 @@ export function el<Tag extends keyof HTMLElementTagNameMap>(
   return element
 }
 
-/** Replaces an element's children. */
+/** Replaces an element's children. If the focus goes with them, the nearest element that has a `tabindex` takes it. */
 export function fill(element: Element, ...children: Child[]): void {
+  const focused = document.activeElement
+  const hadFocus = focused instanceof HTMLElement && element.contains(focused)
   element.replaceChildren(...present(children))
+  if (!hadFocus) return
+  // An element that is hidden now, as an empty overlay is, refuses the focus.
+  let heir: HTMLElement | null | undefined = focused.isConnected ? focused : element.closest<HTMLElement>('[tabindex]')
+  while (heir && document.activeElement === document.body) {
+    heir.focus({ preventScroll: true })
+    heir = heir.parentElement?.closest<HTMLElement>('[tabindex]')
+  }
 }
 
 export function button(text: string, onClick: () => void, attributes: Attributes = {}): HTMLButtonElement {

@@ -1,13 +1,18 @@
-// What stands in a view's place while it is empty, loading or broken.
+// What stands in a view's place while it is empty, loading or broken, and word of what has just been done.
 
 import { DecryptionError, MarquetError, messageOf } from '../../src/base/errors.js'
-import { type Child, el } from './dom.js'
+import { button, type Child, el, fill } from './dom.js'
+
+const CONFIRMATION_MS = 2500
 
 const NO_KEYS = 'The viewer takes no keys. To make a copy that it can read: marquet convert --key-file KEYS IN OUT'
 
 export const emptyNotice = (text: string): HTMLElement => el('p', { class: 'notice', role: 'status' }, text)
 
 export const loadingNotice = (text: string): HTMLElement => el('p', { class: 'notice loading', role: 'status' }, text)
+
+/** The advice of an `errorNotice` whose failure may pass. */
+export const tryAgain = (retry: () => void): HTMLElement => button('Try again', retry)
 
 export function errorNotice(title: string, error: unknown, ...advice: Child[]): HTMLElement {
   const message = error instanceof MarquetError ? error.message : `unexpected error: ${messageOf(error)}`
@@ -19,4 +24,15 @@ export function errorNotice(title: string, error: unknown, ...advice: Child[]): 
     error instanceof DecryptionError && el('p', {}, NO_KEYS),
     ...advice,
   )
+}
+
+/** The page's one place for confirmations. A screen reader only tells of a region that was there before its text. */
+export const confirmations = el('div', { class: 'confirmations', role: 'status' })
+let confirmationTimer: ReturnType<typeof setTimeout> | undefined
+
+/** Says for a moment that something was done: "Copied 3 rows". */
+export function announce(text: string): void {
+  clearTimeout(confirmationTimer)
+  fill(confirmations, el('p', {}, text))
+  confirmationTimer = setTimeout(() => fill(confirmations), Math.max(CONFIRMATION_MS, text.length * 60))
 }

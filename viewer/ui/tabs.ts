@@ -1,7 +1,16 @@
 import { button, el } from './dom.js'
-import type { State, View } from './view.js'
+import type { Change, State, TabName, View } from './view.js'
+
+const LABELS: Readonly<Record<TabName, string>> = {
+  rows: 'Rows',
+  map: 'Map',
+  files: 'Files',
+  snapshots: 'Snapshots',
+  metadata: 'Metadata',
+}
 
 interface Tab {
+  readonly name: TabName
   readonly view: View
   readonly button: HTMLElement
   readonly panel: HTMLElement
@@ -11,20 +20,22 @@ interface Tab {
 export class Tabs {
   readonly element: HTMLElement
   readonly #tabs: readonly Tab[]
+  readonly #change: Change
   #current: Tab
-  #state: State | undefined
 
-  constructor(views: readonly (readonly [label: string, view: View])[]) {
-    this.#tabs = views.map(([label, view]) => ({
+  constructor(views: readonly (readonly [TabName, View])[], change: Change) {
+    this.#change = change
+    this.#tabs = views.map(([name, view]) => ({
+      name,
       view,
-      button: button(label, () => this.select(view), {
+      button: button(LABELS[name], () => change({ tab: name }), {
         role: 'tab',
-        id: `tab-${label}`,
-        'aria-controls': `panel-${label}`,
+        id: `tab-${name}`,
+        'aria-controls': `panel-${name}`,
       }),
       panel: el(
         'div',
-        { class: 'layered', role: 'tabpanel', id: `panel-${label}`, 'aria-labelledby': `tab-${label}` },
+        { class: 'layered', role: 'tabpanel', id: `panel-${name}`, 'aria-labelledby': `tab-${name}`, tabindex: -1 },
         view.element,
       ),
     }))
@@ -32,40 +43,38 @@ export class Tabs {
     list.addEventListener('keydown', event => this.#onKey(event))
     this.element = el('main', 'stack', list, ...this.#tabs.map(({ panel }) => panel))
     this.#current = this.#tabs[0]
-    this.select(this.#current.view)
   }
 
   show(state: State): void {
-    this.#state = state
+    this.#select(this.#tabs.find(({ name }) => name === state.tab) ?? this.#tabs[0])
     const { view, seen } = this.#current
     this.#current.seen = state
     view.show(state, seen)
-  }
-
-  /** The focus follows, if it was in the panel that goes. */
-  select(view: View): void {
-    const hadFocus = this.#current.panel.contains(document.activeElement)
-    for (const tab of this.#tabs) {
-      const isSelected = tab.view === view
-      if (isSelected) this.#current = tab
-      tab.button.setAttribute('aria-selected', String(isSelected))
-      tab.button.tabIndex = isSelected ? 0 : -1
-      tab.panel.hidden = !isSelected
-    }
-    if (hadFocus) this.#current.button.focus()
-    if (this.#state) this.show(this.#state)
   }
 
   close(): void {
     for (const { view } of this.#tabs) view.close()
   }
 
+  /** The focus follows, if it was on the tab that goes or in its panel. */
+  #select(selected: Tab): void {
+    const { button, panel } = this.#current
+    const losesFocus = selected !== this.#current && [button, panel].some(part => part.contains(document.activeElement))
+    this.#current = selected
+    for (const tab of this.#tabs) {
+      tab.button.setAttribute('aria-selected', String(tab === selected))
+      tab.button.tabIndex = tab === selected ? 0 : -1
+      tab.panel.hidden = tab !== selected
+    }
+    if (losesFocus) selected.button.focus()
+  }
+
   #onKey(event: KeyboardEvent): void {
     const position = this.#tabs.indexOf(this.#current)
     const target = { ArrowLeft: position - 1, ArrowRight: position + 1, Home: 0, End: -1 }[event.key]
-    if (target === undefined) return
+    // With Alt or Meta, the arrows are the browser's Back and Forward.
+    if (target === undefined || event.altKey || event.metaKey) return
     event.preventDefault()
-    this.select((this.#tabs.at(target % this.#tabs.length) as Tab).view)
-    this.#current.button.focus()
+    this.#change({ tab: (this.#tabs.at(target % this.#tabs.length) as Tab).name })
   }
 }
