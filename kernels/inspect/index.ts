@@ -4,10 +4,11 @@
 // where `offsets` is 0, and otherwise bytes.
 
 export { isAscii } from '../keys'
+export { binBytes, binWords } from './bins'
 export { listDenied } from './bloom'
 export { addToSketch, countByHash, hashKeys } from './distinct'
 export { findDisorder, findExtremeBytes, findExtremeWords } from './order'
-export { runningTotals, weighIndices, weighRows } from './weights'
+export { runningTotals, weighIndices, weighRows, weighWithin } from './weights'
 
 export function heapStart(): usize {
   return __heap_base

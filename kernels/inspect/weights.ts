@@ -31,3 +31,15 @@ export function runningTotals(weights: usize, count: u32, totals: usize): void {
     store<u32>(totals + (i << 2), total)
   }
 }
+
+/** Copies the weights of the words from `least` to `greatest`, gives the others none, and returns the sum. */
+export function weighWithin(keys: usize, weights: usize, count: u32, least: i64, greatest: i64, target: usize): u32 {
+  let total: u32 = 0
+  for (let i: u32 = 0; i < count; i++) {
+    const key = load<i64>(keys + (i << 3))
+    const weight = key >= least && key <= greatest ? weightOf(weights, i) : 0
+    store<u32>(target + (i << 2), weight)
+    total += weight
+  }
+  return total
+}

@@ -130,7 +130,7 @@ export function addReportCommands(program: Command): void {
     group: 'examine',
     isPaged: true,
     details:
-      'Reads the rows, and shows for each leaf column its nulls, minimum, maximum and number of distinct values, and a histogram or the commonest values. A count that is marked `~` is an estimate. The function [`profile`](api/inspect.md#profile) says which figures are exact.',
+      'Reads the rows, and shows for each leaf column its nulls, minimum, maximum and number of distinct values, and a histogram or the commonest values. A list, map or struct has a line of its own, above its fields. The figures of a field inside a list or map count elements, and not rows. A figure that is marked `~` is an estimate, and all others are exact: [`profile`](api/inspect.md#profile) says when it estimates.',
     examples: [`marquet profile trips/ -c fare_amount,payment_type -w 'tip_amount > 0'`],
   })
 

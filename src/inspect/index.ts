@@ -16,6 +16,7 @@ export type {
   ChunkSummary,
   ColumnProfile,
   ColumnSummary,
+  ContainerProfile,
   DatasetSummary,
   PageSummary,
   RowGroupSummary,

@@ -9,6 +9,18 @@ import { EMBEDDED } from './binary.generated.js'
 export interface InspectKernels extends KernelModule {
   weighRows(validity: Address, count: number, weights: Address): void
   weighIndices(indices: Address, validity: Address, rows: number, count: number, weights: Address): void
+  weighWithin(keys: Address, weights: Address, count: number, least: bigint, greatest: bigint, target: Address): number
+  binWords(keys: Address, weights: Address, count: number, edges: Address, bins: number, counts: Address): void
+  binBytes(
+    keys: Address,
+    offsets: Address,
+    weights: Address,
+    count: number,
+    edges: Address,
+    width: number,
+    bins: number,
+    counts: Address,
+  ): void
   runningTotals(weights: Address, count: number, totals: Address): void
   isAscii(bytes: Address, length: number): number
   findExtremeWords(keys: Address, weights: Address, count: number, nan: bigint, target: Address): void

@@ -124,9 +124,11 @@ export interface PageSummary extends Sized, StatisticsSummary {
 
 /** One bar of a column's histogram. NaN and the infinities fall in no bin. */
 export interface HistogramBin {
-  /** The least value that the bin may hold. It ends where the next bin starts, and the last bin ends at the column's `max`. */
+  /** The least value that the bin may hold. */
   readonly from: unknown
-  /** How many values fall in it. */
+  /** Where the next bin starts. For the last bin, it is the greatest value that the bin holds. */
+  readonly to: unknown
+  /** Exactly how many values fall in it. */
   readonly count: number
 }
 
@@ -134,16 +136,12 @@ export interface HistogramBin {
 export interface CommonValue {
   /** The value as a scan gives it, but cut to its first 256 bytes. */
   readonly value: unknown
-  /** How often it occurs. */
+  /** How often it occurs: an estimate, unless the profile `isExact`. */
   readonly count: number
 }
 
-/** What {@link profile} found in one leaf column. Inside a list or map, each element counts. */
-export interface ColumnProfile {
-  /** The column's path, as `select` takes it. */
-  readonly column: string
-  /** What the column's values are, such as `decimal(10,2)`. */
-  readonly type: string
+/** What {@link profile} found among the values of a column, or the lengths of a list or map. */
+export interface ValueProfile {
   /** The number of values that are not null. */
   readonly values: number
   /** The number of nulls. */
@@ -154,10 +152,41 @@ export interface ColumnProfile {
   readonly max: unknown
   /** The number of distinct values, or null for a type whose values cannot be compared. */
   readonly distinct: number | null
-  /** Whether `distinct` and the counts in `histogram` and `commonest` are exact, rather than estimates. */
+  /** Whether `distinct` and `commonest` are exact, rather than estimates. All else is always exact. */
   readonly isExact: boolean
   /** How the values are spread. Only numbers, dates and times with more than eight distinct values have one. */
   readonly histogram: readonly HistogramBin[] | null
   /** Up to eight values of a column that has no histogram, with the commonest first. */
   readonly commonest: readonly CommonValue[] | null
+}
+
+/** What {@link profile} found in a list, map or struct. It counts rows or, inside a list or map, that one's elements. */
+export interface ContainerProfile {
+  /** Its path, as `select` takes it. */
+  readonly column: string
+  /** `list`, `map` or `struct`. */
+  readonly type: string
+  /** How many are not null, which includes the empty ones. */
+  readonly values: number
+  /** How many are null, or are in a struct that is null. */
+  readonly nulls: number
+  /** How many lists or maps are empty, or null for a struct. */
+  readonly empty: number | null
+  /** How many elements or entries they hold in all, or null for a struct. */
+  readonly elements: number | null
+  /** Their lengths, or null for a struct. */
+  readonly lengths: ValueProfile | null
+}
+
+/**
+ * What {@link profile} found in one leaf column. Inside a list or map it counts elements, and not rows, so a null list adds
+ * nothing to `nulls`. A field of a null struct counts as null.
+ */
+export interface ColumnProfile extends ValueProfile {
+  /** The column's path, as `select` takes it. */
+  readonly column: string
+  /** What the column's values are, such as `decimal(10,2)`. */
+  readonly type: string
+  /** The lists, maps and structs that it is in, with the outermost first. */
+  readonly containers: readonly ContainerProfile[]
 }

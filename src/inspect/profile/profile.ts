@@ -1,175 +1,118 @@
 import { refuseSurplus } from '../../base/arguments.js'
 import { KeySpace } from '../../expr/key-space.js'
-import { floatOfKey, integerOfKey, type Key, keyKindOf, keyOfFloat, keyOfInteger, NAN_KEY } from '../../expr/keys.js'
 import type { Scan } from '../../scan/scan.js'
-import { type DataType, describeType, type Field, spatialOf } from '../../schema/field.js'
-import { formatPath } from '../../schema/path.js'
-import { NANOS_PER_SECOND } from '../../time/calendar.js'
-import { flatten } from '../../vector/take.js'
-import type { ValueOptions } from '../../vector/value-options.js'
-import type { StructVector, Vector } from '../../vector/vector.js'
+import { noStats, type ScanStats } from '../../scan/stats.js'
+import type { Table } from '../../scan/table.js'
+import type { Field } from '../../schema/field.js'
 import { Workspace } from '../../wasm/workspace.js'
 import { EntrySpace } from '../entries.js'
 import { checkScan } from '../files.js'
 import type { ColumnProfile } from '../summaries.js'
-import { Extremes, valueOfKey } from '../values.js'
-import { Distribution } from './distribution.js'
-import type { Counted } from './sample.js'
+import { type FieldProfiler, isContainer, KeptVectors, profilerOf } from './profilers.js'
 
-const BINS = 16
-
-const hasHistogram = ({ kind }: DataType): boolean =>
-  ['integer', 'float', 'decimal', 'date', 'time', 'timestamp', 'int96'].includes(kind)
-
-function floatEdges(min: Key, max: Key, bits: number): Key[] {
-  const [low, high] = [min, max].map(key => floatOfKey(key as bigint))
-  const round = bits === 64 ? (edge: number): number => Number(edge.toPrecision(12)) : Math.fround
-  // Weighted, since the distance between two doubles may overflow.
-  return Array.from({ length: BINS }, (_, i) => keyOfFloat(round(low * (1 - i / BINS) + high * (i / BINS))))
-}
-
-function integerEdges(min: Key, max: Key, type: DataType): Key[] {
-  const unitsOf = (key: Key): bigint => {
-    const stored = integerOfKey(key, type)
-    return type.kind === 'int96' ? (stored >> 64n) * NANOS_PER_SECOND + BigInt.asUintN(64, stored) : stored
-  }
-  const [low, high] = [min, max].map(unitsOf)
-  const step = (high - low) / BigInt(BINS) + 1n
-  return Array.from(
-    { length: Number((high - low) / step) + 1 },
-    (_, i) => keyOfInteger(low + BigInt(i) * step, type) as Key,
-  )
-}
-
-/** Bins of equal width, each under its least key. Infinities and NaN fall in none. */
-function histogramOf(counted: readonly Counted[], bounds: readonly Key[], type: DataType): Counted[] {
-  const isBinned = (key: Key): boolean => type.kind !== 'float' || Number.isFinite(floatOfKey(key as bigint))
-  const extremes = new Extremes()
-  for (const key of [...bounds, ...counted.map(({ key }) => key)])
-    if (isBinned(key)) extremes.merge({ min: key, max: key, nans: 0 })
-  const { min, max } = extremes
-  if (min === undefined || max === undefined) return []
-  const edges = type.kind === 'float' ? floatEdges(min, max, type.bits) : integerEdges(min, max, type)
-  const inner = new Set(edges.slice(1).filter(edge => edge > min && edge <= max))
-  const bins = [min, ...inner].map(key => ({ key, count: 0 }))
-  for (const { key, count } of counted)
-    if (isBinned(key)) (bins.findLast(bin => bin.key <= key) as Counted).count += count
-  return bins
-}
-
-const COMMONEST = 8
-/** A value that a sample holds less often may well be as rare as any other. */
-const LEAST_OCCURRENCES = 12
 /** The values that are counted exactly, in all columns together and in each. */
 const ALL_CAPACITY = 1 << 19
 const [LEAST_CAPACITY, MOST_CAPACITY] = [256, 8192]
-
-const isContainer = ({ type: { kind } }: Field): boolean => kind === 'struct' || kind === 'list' || kind === 'map'
-
-/** The order of a geometry's bytes says nothing. */
-const isComparable = ({ type }: Field): boolean => keyKindOf(type) !== undefined && !spatialOf(type)
+/** Up to so many bytes of numbers are kept for their histograms, rather than read twice. */
+const KEPT_BYTES = 64 << 20
+/** Kept vectors are binned for this long at a time, so that a page can answer and a signal can come. */
+const TURN_MS = 20
 
 const countLeaves = (fields: readonly Field[]): number =>
   fields.reduce((sum, field) => sum + (isContainer(field) ? countLeaves(field.children) : 1), 0)
 
-interface Profiler {
-  add(vector: Vector, keySpace: KeySpace): void
-  profiles(options: ValueOptions): ColumnProfile[]
-}
+/** Groups and distinct rows come in no set order, so a second run might give others. They fit in memory anyway. */
+const isRepeatable = ({ input, merged }: Table): boolean =>
+  !merged && (!input || (!input.request && !input.isDistinct && isRepeatable(input.table)))
 
-class LeafProfiler implements Profiler {
-  readonly #field: Field
-  readonly #path: readonly string[]
-  readonly #space: EntrySpace
-  readonly #extremes = new Extremes()
-  readonly #distribution: Distribution
-  #values = 0
-  #nulls = 0
-
-  constructor(field: Field, path: readonly string[], space: EntrySpace, capacity: number) {
-    this.#field = field
-    this.#path = path
-    this.#space = space
-    this.#distribution = new Distribution(space, capacity)
-  }
-
-  add(vector: Vector, keySpace: KeySpace): void {
-    this.#nulls += vector.nullCount
-    this.#values += vector.length - vector.nullCount
-    const entries = isComparable(this.#field) && this.#space.load(vector, this.#field, keySpace)
-    if (!entries) return
-    this.#extremes.add(entries)
-    this.#distribution.add(entries)
-  }
-
-  profiles(options: ValueOptions): ColumnProfile[] {
-    const { type } = this.#field
-    const { min, max, nans } = this.#extremes
-    const { distinct, isExact } = this.#distribution
-    const { counted, scale } = this.#distribution.counts()
-    const valueAt = (key: Key | undefined): unknown => valueOfKey(key, this.#field, options)
-    const isOrdered = isComparable(this.#field)
-    const bins = hasHistogram(type) && distinct > COMMONEST && histogramOf(counted, [min, max] as Key[], type)
-    const common = (bins ? [] : counted)
-      .filter(({ count }) => isExact || count >= LEAST_OCCURRENCES)
-      .sort((a, b) => b.count - a.count || (a.key < b.key ? -1 : 1))
-      .slice(0, COMMONEST)
-    const nan = nans > 0 ? NAN_KEY : undefined
-    return [
-      {
-        column: formatPath(this.#path),
-        type: describeType(type),
-        values: this.#values,
-        nulls: this.#nulls,
-        min: valueAt(min ?? nan),
-        max: valueAt(nan ?? max),
-        distinct: isOrdered ? distinct : null,
-        isExact,
-        histogram: bins
-          ? bins.map(({ key, count }) => ({ from: valueAt(key), count: Math.round(count * scale) }))
-          : null,
-        commonest:
-          isOrdered && !bins
-            ? common.map(({ key, count }) => ({ value: valueAt(key), count: Math.round(count * scale) }))
-            : null,
-      },
-    ]
+async function feed(
+  step: 'add' | 'bin',
+  scan: Scan<unknown, unknown>,
+  profilers: ReadonlyMap<string, FieldProfiler>,
+): Promise<void> {
+  const { fields } = scan.output
+  for await (const { contents } of scan.batches()) {
+    await Workspace.use(workspace => {
+      const keySpace = new KeySpace(workspace)
+      for (const [i, { name }] of fields.entries()) profilers.get(name)?.feed(step, contents.vectors[i], keySpace)
+    })
   }
 }
 
-function profilerOf(field: Field, parents: readonly string[], space: EntrySpace, capacity: number): Profiler {
-  const path = [...parents, field.name]
-  if (!isContainer(field)) return new LeafProfiler(field, path, space, capacity)
-  const children = field.children.map(child => profilerOf(child, path, space, capacity))
-  return {
-    add(vector, keySpace) {
-      for (const [i, child] of (flatten(vector, field) as StructVector).children.entries())
-        children[i].add(child, keySpace)
-    },
-    profiles: options => children.flatMap(child => child.profiles(options)),
+async function binKept(kept: NonNullable<KeptVectors['vectors']>, signal: AbortSignal | undefined): Promise<void> {
+  let turnStart = performance.now()
+  for (const [profiler, vectors] of kept) {
+    for (const vector of profiler.needsBinning ? vectors : []) {
+      await Workspace.use(workspace => profiler.bin(vector, new KeySpace(workspace)))
+      if (performance.now() - turnStart < TURN_MS) continue
+      await new Promise(resolve => setTimeout(resolve))
+      signal?.throwIfAborted()
+      turnStart = performance.now()
+    }
   }
 }
+
+/** Reads again only the columns whose histograms are still to be counted. */
+async function binAnew(scan: Scan<unknown, unknown>, profilers: ReadonlyMap<string, FieldProfiler>): Promise<void> {
+  const { aliases } = scan.description.steps
+  const columns = [...profilers]
+    .filter(([, { parts }]) => parts.some(part => part.needsBinning))
+    .flatMap(([name, { paths }]) => (aliases?.has([name]) ? [[name]] : paths))
+  if (columns.length > 0) await feed('bin', (scan as Scan).select(...columns), profilers)
+}
+
+/** The figures of a second run, on top of the first's. Its rows, files and row groups have all been counted. */
+const afterFirst = (first: ScanStats, { bytesRead, pagesRead }: ScanStats): ScanStats => ({
+  ...first,
+  bytesRead: first.bytesRead + bytesRead,
+  pagesRead: first.pagesRead + pagesRead,
+})
 
 /**
- * Runs a scan, and describes the values of each of its leaf columns.
+ * Runs a scan, and describes the values of each of its leaf columns, and the lists, maps and structs that those are in.
  *
- * Nulls and bounds are always exact, and so is every other figure of a column with up to 8,192 distinct values. With more
- * than 64 columns that number shrinks, down to 256. Past it, the distinct count has a standard error of 0.8%, and the
- * histogram and the commonest values come from a sample of one to two times that size.
+ * Nulls, bounds and histograms are always exact. So are the distinct count and the commonest values of a column with up to
+ * 8,192 distinct values. With more than 64 columns that number shrinks, down to 256. Past it, `isExact` is false: the
+ * distinct count has a standard error of 0.8%, and the commonest values come from a sample of one to two times that size.
+ *
+ * A histogram's edges follow from the column's range. So if a column is past that number, and the scan's numbers, dates and
+ * times take more than 64 MiB, that column is read twice.
  */
 export async function profile<Row, Whole>(scan: Scan<Row, Whole>): Promise<ColumnProfile[]> {
   refuseSurplus('profile', arguments, 1)
   checkScan(scan)
   await scan.ready()
-  const { table, fields: output } = scan.output
-  const capacity = Math.min(Math.max(Math.floor(ALL_CAPACITY / countLeaves(output)), LEAST_CAPACITY), MOST_CAPACITY)
-  const space = await EntrySpace.create()
-  const profilers = output.map(field => profilerOf(field, [], space, capacity))
-  for await (const { contents } of scan.batches()) {
-    await Workspace.use(workspace => {
-      const keySpace = new KeySpace(workspace)
-      for (const [i, profiler] of profilers.entries()) profiler.add(contents.vectors[i], keySpace)
+  const { table, fields } = scan.output
+  const capacity = Math.min(Math.max(Math.floor(ALL_CAPACITY / countLeaves(fields)), LEAST_CAPACITY), MOST_CAPACITY)
+  const kept = new KeptVectors(isRepeatable(table) ? KEPT_BYTES : Number.POSITIVE_INFINITY)
+  const resources = { space: await EntrySpace.create(), capacity, kept }
+  const profilers = new Map(fields.map(field => [field.name, profilerOf(field, [], resources)]))
+  const { description } = scan
+  const { onProgress, onStats, signal } = description.options
+  let stats = noStats()
+  const reporting = (total: (run: ScanStats) => ScanStats): Scan<unknown, unknown> =>
+    scan.another({
+      ...description,
+      options: {
+        ...description.options,
+        onProgress: onProgress && (run => onProgress(total(run))),
+        onStats: run => (stats = total(run)),
+      },
     })
+  try {
+    await feed(
+      'add',
+      reporting(run => run),
+      profilers,
+    )
+    if (kept.vectors) await binKept(kept.vectors, signal)
+    else
+      await binAnew(
+        reporting(run => afterFirst(stats, run)),
+        profilers,
+      )
+  } finally {
+    onStats?.(stats)
   }
-  return profilers.flatMap(profiler => profiler.profiles(table.values))
+  return [...profilers.values()].flatMap(profiler => profiler.profiles(table.values, []))
 }
