@@ -1,7 +1,7 @@
 // Shows a Delta table, wherever its files come from.
 
 import { once } from '../../src/base/lazy.js'
-import { type PageOptions, withoutLogins } from '../../src/cli/view/protocol.js'
+import { type PageOptions, type SourceName, withoutLogins } from '../../src/cli/view/protocol.js'
 import type { Commit } from '../../src/delta/history.js'
 import { filesOf, summaryOf } from '../../src/delta/inventory.js'
 import { type LogState, replay, snapshotOf } from '../../src/delta/snapshot.js'
@@ -65,10 +65,16 @@ const listed = (commit: Commit): ListedSnapshot => ({
   summary: summaryOf(commit),
 })
 
-export function openDelta(title: string, { start, stateAt, commits }: DeltaVersions, given?: PageOptions): Source {
+export function openDelta(
+  title: string,
+  name: SourceName,
+  { start, stateAt, commits }: DeltaVersions,
+  given?: PageOptions,
+): Source {
   const options = forDisplay(given)
   return {
     title,
+    origin: { ...name, format: 'delta', settings: {} },
     options,
     hasManyFiles: true,
     start: versionOf(start, options),

@@ -1,9 +1,9 @@
 import { once } from '../../src/base/lazy.js'
-import type { PageOptions } from '../../src/cli/view/protocol.js'
+import type { FilesContents } from '../../src/cli/view/protocol.js'
 import { openFileTable } from '../../src/dataset/file-table.js'
 import type { FoundFile } from '../../src/io/store.js'
 import { byteCache } from './byte-cache.js'
-import { forDisplay, type Source, type SourceFile, type Version } from './source.js'
+import { forDisplay, type Opening, type Source, type SourceFile, type Version } from './source.js'
 
 /** How much of each name is the folders that all of them lie in. */
 function sharedLength(names: readonly string[]): number {
@@ -13,12 +13,13 @@ function sharedLength(names: readonly string[]): number {
 }
 
 export async function openFiles(
-  title: string,
+  { title, name, options: given }: Pick<FilesContents, 'title' | 'name' | 'options'>,
   found: readonly FoundFile[],
-  given: PageOptions | undefined,
   signal: AbortSignal,
+  { settings = {} }: Opening,
 ): Promise<Source> {
-  const options = forDisplay(given)
+  const { mergeSchema = given.mergeSchema } = settings
+  const options = forDisplay({ ...given, mergeSchema })
   const shared = sharedLength(found.map(({ name }) => name))
   const files = found.map(
     ({ name, size, source }, position): SourceFile => ({
@@ -34,5 +35,11 @@ export async function openFiles(
   const table = await openFileTable(cached, { ...options, schemaCheck: 'lazy', signal })
   const keys = new Map<object, string>(table.files.map((file, position) => [file, files[position].key]))
   const version: Version = { table, keyOf: file => keys.get(file) ?? '', files: async () => files }
-  return { title, options, hasManyFiles: files.length > 1, start: version }
+  return {
+    title,
+    origin: { ...name, format: 'parquet', settings: { mergeSchema } },
+    options,
+    hasManyFiles: files.length > 1,
+    start: version,
+  }
 }

@@ -88,5 +88,12 @@ export function openIceberg(contents: Omit<IcebergContents, 'kind'>, uncached: O
     }
   }
   const history = { snapshots: async () => snapshotsOf(metadata), version: async (id: bigint) => version(id) }
-  return { title, options, hasManyFiles: true, start: version(), history }
+  return {
+    title,
+    origin: { ...contents.name, format: 'iceberg', settings: {} },
+    options,
+    hasManyFiles: true,
+    start: version(),
+    history,
+  }
 }

@@ -22,7 +22,7 @@ import { cachedStorage } from './byte-cache.js'
 import { openDelta, versionsOf } from './open-delta.js'
 import { openFiles } from './open-files.js'
 import { openIceberg } from './open-iceberg.js'
-import type { Source } from './source.js'
+import type { Opening, Source } from './source.js'
 
 /** By path, which starts with the name of what was picked. */
 export type Picked = ReadonlyMap<string, File>
@@ -87,12 +87,15 @@ function storageOf(store: PickedStore, folder: string, location: string): Omit<S
 async function openPickedIceberg(root: StorePath, store: PickedStore, signal: AbortSignal): Promise<Source> {
   const { location, bytes } = await findMetadata(root, signal)
   const metadata = await parseMetadataFile(bytes, location.name, DEFAULT_LIMITS)
-  return openIceberg({ title: root.path, metadata, options: {} }, storageOf(store, root.path, metadata.location))
+  return openIceberg(
+    { title: root.path, name: { operands: [root.path] }, metadata, options: {} },
+    storageOf(store, root.path, metadata.location),
+  )
 }
 
 async function openPickedDelta(root: StorePath, store: PickedStore, signal: AbortSignal): Promise<Source> {
   const storage = cachedStorage(storageOf(store, root.path, folderOf(root)))
-  return openDelta(root.path, versionsOf(await deltaTableAt(root, storage, { signal })))
+  return openDelta(root.path, { operands: [root.path] }, versionsOf(await deltaTableAt(root, storage, { signal })))
 }
 
 /** The entries that make folders tables, each as its path's names. */
@@ -106,7 +109,7 @@ function marksIn(paths: readonly string[][]): string[][] {
   })
 }
 
-export async function openPicked(picked: Picked, signal: AbortSignal): Promise<Source> {
+export async function openPicked(picked: Picked, signal: AbortSignal, opening: Opening = {}): Promise<Source> {
   const paths = [...picked.keys()].sort().map(path => path.split('/'))
   const tops = [...new Set(paths.map(([top]) => top))]
   const marks = marksIn(paths)
@@ -129,5 +132,6 @@ export async function openPicked(picked: Picked, signal: AbortSignal): Promise<S
   if (found.length === 0) throw emptyFolder(tops[0] ?? 'what was dropped')
   // Files that were picked one by one are all meant.
   const files = paths.every(names => names.length === 1) ? found : await withoutStrays(found, signal)
-  return openFiles(tops.length === 1 ? tops[0] : `${tops[0]} and ${tops.length - 1} more`, files, undefined, signal)
+  const title = tops.length === 1 ? tops[0] : `${tops[0]} and ${tops.length - 1} more`
+  return openFiles({ title, name: { operands: tops }, options: {} }, files, signal, opening)
 }

@@ -20,7 +20,7 @@ import { cachedStorage } from './byte-cache.js'
 import { openDelta } from './open-delta.js'
 import { openFiles } from './open-files.js'
 import { openIceberg } from './open-iceberg.js'
-import type { Source } from './source.js'
+import type { Opening, Source } from './source.js'
 
 /** The server has tried again already where that helps, and its reply says what went wrong. */
 async function ask(url: string, file: string | undefined, init: RequestInit): Promise<[Uint8Array, Headers]> {
@@ -90,7 +90,7 @@ class ServedLog extends Store {
 }
 
 async function openServedDelta(
-  { title, options, folder, version }: DeltaContents,
+  { title, name, options, folder, version }: DeltaContents,
   signal: AbortSignal,
 ): Promise<Source> {
   const storage = cachedStorage(SERVED)
@@ -99,7 +99,7 @@ async function openServedDelta(
     return replay(new Log(new StorePath(store, folder), storage, options), wanted, signal)
   }
   const commits = (): Promise<Commit[]> => askForJson(HISTORY_ID)
-  return openDelta(title, { start: await stateAt(version, signal), stateAt, commits }, options)
+  return openDelta(title, name, { start: await stateAt(version, signal), stateAt, commits }, options)
 }
 
 function openServedIceberg(contents: IcebergContents): Source {
@@ -112,7 +112,7 @@ function openServedIceberg(contents: IcebergContents): Source {
   return openIceberg({ ...contents, metadata }, SERVED)
 }
 
-export async function openServed(signal: AbortSignal): Promise<Source> {
+export async function openServed(signal: AbortSignal, opening: Opening = {}): Promise<Source> {
   const [bytes] = await ask('contents', undefined, { signal })
   const contents = decodeContents(new TextDecoder().decode(bytes))
   if (contents.kind === 'iceberg') return openServedIceberg(contents)
@@ -122,5 +122,5 @@ export async function openServed(signal: AbortSignal): Promise<Source> {
     source: async () =>
       file.size === undefined ? measuredSource(id, file.name) : servedSource(id, file.name, file.size, !isLocal),
   }))
-  return openFiles(contents.title, found, contents.options, signal)
+  return openFiles(contents, found, signal, opening)
 }

@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from '../../src/base/errors.js'
+import { nameOfSource } from '../../src/cli/view/protocol.js'
 import { folderOf } from '../../src/delta/log.js'
 import { deltaTableAt } from '../../src/delta/table.js'
 import { openTable as findIceberg } from '../../src/iceberg/open-table.js'
@@ -11,7 +12,7 @@ import { cachedStorage } from './byte-cache.js'
 import { openDelta, versionsOf } from './open-delta.js'
 import { openFiles } from './open-files.js'
 import { openIceberg } from './open-iceberg.js'
-import type { Source } from './source.js'
+import type { Opening, Source } from './source.js'
 
 /** A browser gives no reason when CORS forbids a request, so a refusal looks like a passing failure. More tries would only delay the news. */
 const HTTP = { attempts: 3 }
@@ -19,16 +20,16 @@ const HTTP = { attempts: 3 }
 async function openTable(url: string, options: OpenTableOptions): Promise<Source> {
   if ((await tableFormatOf(url, options)) === 'iceberg') {
     const { name, metadata, storage } = (await findIceberg(url, options)).parts
-    return openIceberg({ title: name, metadata, options: {} }, storage)
+    return openIceberg({ title: name, name: nameOfSource([url]), metadata, options: {} }, storage)
   }
   const io = await FileIO.create(options, url)
   const root = io.given(url)
   const storage = cachedStorage(storageOf(io, { from: folderOf(root), to: root }))
-  return openDelta(root.name, versionsOf(await deltaTableAt(root, storage, options)))
+  return openDelta(root.name, nameOfSource([url]), versionsOf(await deltaTableAt(root, storage, options)))
 }
 
 /** A file, or a table if the URL is that of a folder or a metadata file. */
-export async function openUrl(text: string, signal: AbortSignal): Promise<Source> {
+export async function openUrl(text: string, signal: AbortSignal, opening: Opening = {}): Promise<Source> {
   const url = URL.canParse(text, location.href) ? new URL(text, location.href) : undefined
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
     throw new InvalidArgumentError('the page takes http: and https: URLs; for any other source, run marquet view')
@@ -36,5 +37,5 @@ export async function openUrl(text: string, signal: AbortSignal): Promise<Source
     return openTable(url.href, { http: HTTP, signal })
   }
   const found = await fileFinder({ http: HTTP, signal })(url)
-  return openFiles(found[0].name, found, undefined, signal)
+  return openFiles({ title: found[0].name, name: nameOfSource([url.href]), options: {} }, found, signal, opening)
 }

@@ -1,6 +1,6 @@
 // What the page shows, wherever it came from.
 
-import type { PageOptions } from '../../src/cli/view/protocol.js'
+import type { PageOptions, SourceName, SourceSettings } from '../../src/cli/view/protocol.js'
 import type { FileKey } from '../../src/inspect/skip-map.js'
 import type { ByteSource } from '../../src/io/byte-source.js'
 import type { ScanOptions } from '../../src/scan/options.js'
@@ -51,8 +51,25 @@ export interface TableHistory {
   version(snapshotId: bigint, signal: AbortSignal): Promise<Version>
 }
 
+export type { SourceSettings }
+
+/** All that a command or a program needs to read a source as the page does, apart from its secrets. */
+export interface Origin extends SourceName {
+  readonly format: 'parquet' | 'csv' | 'json' | 'iceberg' | 'delta'
+  /** Those in force, whether a flag or the person chose them. */
+  readonly settings: SourceSettings
+  /** Whether it was opened with keys. */
+  readonly needsKeys?: boolean
+}
+
+/** How a source is to be opened. */
+export interface Opening {
+  readonly settings?: SourceSettings
+}
+
 export interface Source {
   readonly title: string
+  readonly origin: Origin
   readonly options: PageOptions
   readonly hasManyFiles: boolean
   /** The version to show first. */

@@ -9,14 +9,14 @@ import { snapshotTable } from '../../delta/snapshot-table.js'
 import type { DeltaTable } from '../../delta/table.js'
 import { type ByteSource, memorySource } from '../../io/byte-source.js'
 import { type Flags, readOptionsOf } from '../flags.js'
-import { HISTORY_ID, versionId } from './protocol.js'
+import { HISTORY_ID, type SourceName, versionId } from './protocol.js'
 import { keptOpen, type Offer, unlessForeign } from './server.js'
 
 const ACTIONS = ['commitInfo', 'add', 'remove', 'metaData', 'protocol', 'txn', 'cdc', 'domainMetadata', 'sidecar']
 
 const asJson = (value: unknown): ByteSource => memorySource(Buffer.from(JSON.stringify(value)))
 
-export function offerDelta(table: DeltaTable, flags: Flags): Offer {
+export function offerDelta(table: DeltaTable, name: SourceName, flags: Flags): Offer {
   const { log } = table.state
   const { storage, limits } = log.files
   const { values, limits: givenLimits } = readOptionsOf(flags)
@@ -66,5 +66,8 @@ export function offerDelta(table: DeltaTable, flags: Flags): Offer {
   }
 
   const options = { values, limits: givenLimits }
-  return { contents: { kind: 'delta', title: log.name, options, folder: log.folder, version: table.version }, fileFor }
+  return {
+    contents: { kind: 'delta', title: log.name, name, options, folder: log.folder, version: table.version },
+    fileFor,
+  }
 }

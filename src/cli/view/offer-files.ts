@@ -13,7 +13,7 @@ import { mayBeRemoteTable, pathIn } from '../../table-formats/recognise.js'
 import { type Flags, headersOf, readOptionsOf } from '../flags.js'
 import { parsePartitions } from '../lists.js'
 import { sourcesOf } from '../piped-source.js'
-import type { PageOptions } from './protocol.js'
+import type { PageOptions, SourceName } from './protocol.js'
 import { hasKnownEnding, keptOpen, type Offer } from './server.js'
 
 const isOnThisMachine = (source: Source): boolean => typeof source !== 'string' || isLocal(source)
@@ -51,7 +51,7 @@ function titleOf(operands: readonly string[], files: readonly FoundFile[]): stri
   return operands.length === 1 ? pathIn(operands[0]) : `${files[0].name} and ${files.length - 1} more`
 }
 
-export async function offerFiles(operands: readonly string[], flags: Flags): Promise<Offer> {
+export async function offerFiles(operands: readonly string[], name: SourceName, flags: Flags): Promise<Offer> {
   const options = pageOptionsOf(flags)
   const remoteOptions = { headers: headersOf(flags) }
   checkOpenOptions('options', remoteOptions)
@@ -79,5 +79,5 @@ export async function offerFiles(operands: readonly string[], flags: Flags): Pro
     size: pinned?.size ?? size,
     isLocal: pinned !== undefined,
   }))
-  return { contents: { kind: 'files', title: titleOf(operands, found), options, files }, fileFor }
+  return { contents: { kind: 'files', title: titleOf(operands, found), name, options, files }, fileFor }
 }

@@ -7,11 +7,11 @@ import type { IcebergTable } from '../../iceberg/table.js'
 import { versionOf } from '../../iceberg/time-travel.js'
 import { type ByteSource, memorySource } from '../../io/byte-source.js'
 import { type Flags, readOptionsOf } from '../flags.js'
-import { withoutLogins } from './protocol.js'
+import { type SourceName, withoutLogins } from './protocol.js'
 import { keptOpen, type Offer, unlessForeign } from './server.js'
 
-export function offerIceberg(table: IcebergTable, flags: Flags): Offer {
-  const { name, metadata, storage } = table.parts
+export function offerIceberg(table: IcebergTable, name: SourceName, flags: Flags): Offer {
+  const { name: title, metadata, storage } = table.parts
   const { values, limits: givenLimits } = readOptionsOf(flags)
   const limits = limitsOf(givenLimits)
   const named = new Map<string, (path: string) => Promise<ByteSource>>()
@@ -43,11 +43,12 @@ export function offerIceberg(table: IcebergTable, flags: Flags): Offer {
   const { snapshot, ref, asOf } = flags
   const start = { snapshot, ref, asOf }
   // This throws for a version that the table lacks, which is better reported here than in a browser.
-  versionOf(metadata, start, name)
+  versionOf(metadata, start, title)
   return {
     contents: {
       kind: 'iceberg',
-      title: name,
+      title,
+      name,
       options: { values, limits: givenLimits },
       metadata: { ...metadata, properties: withoutLogins(metadata.properties) },
       start,

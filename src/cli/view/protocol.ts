@@ -3,7 +3,10 @@
 import type { OpenOptions } from '../../dataset/options.js'
 import type { TableMetadata } from '../../iceberg/metadata.js'
 import type { VersionOptions } from '../../iceberg/time-travel.js'
+import type { ReadCsvOptions } from '../../import/options.js'
+import { originOf } from '../../io/schemes.js'
 import type { FoundFile } from '../../io/store.js'
+import { withoutSecrets } from '../../table/storage.js'
 
 /** Set on the reply for a file that the server has to fetch itself. */
 export const REMOTE_HEADER = 'x-marquet-remote'
@@ -14,18 +17,55 @@ export type PageOptions = Pick<
   'values' | 'limits' | 'mergeSchema' | 'partitions' | 'fileNameColumn' | 'rowNumberColumn'
 >
 
-export interface FilesContents {
-  readonly kind: 'files'
+/** The choices with which a source is opened, as the library's options. None is secret. Only `mergeSchema` applies to Parquet. */
+export type SourceSettings = Pick<
+  ReadCsvOptions,
+  | 'mergeSchema'
+  | 'delimiter'
+  | 'headerLine'
+  | 'encoding'
+  | 'dateOrder'
+  | 'decimalMark'
+  | 'quotes'
+  | 'backslashEscapes'
+  | 'skipLast'
+  | 'keepBlankRows'
+  | 'nulls'
+  | 'types'
+>
+
+/** How a command or a program would name a source. */
+export interface SourceName {
+  /** Paths, URLs without their login and query, or a table's name in `catalog`. What was picked has no path above its own name. */
+  readonly operands: readonly string[]
+  readonly catalog?: { readonly url: string; readonly warehouse?: string; readonly prefix?: string }
+  /** Whether it takes headers, or a part of a URL, that were left out because they may be secret. */
+  readonly needsLogin?: boolean
+}
+
+/** Only an address on the web or at Azure can hold one. Elsewhere, `?` is part of a glob. */
+export const withoutLogin = (location: string): string =>
+  originOf(location) ? withoutSecrets(location.replace(/^(https?:\/\/)[^/?]*@/i, '$1')) : location
+
+export function nameOfSource(given: readonly string[], hasHeaders = false): SourceName {
+  const operands = given.map(withoutLogin)
+  return { operands, needsLogin: hasHeaders || operands.some((operand, i) => operand !== given[i]) }
+}
+
+interface Offered {
   readonly title: string
+  readonly name: SourceName
   readonly options: PageOptions
+}
+
+export interface FilesContents extends Offered {
+  readonly kind: 'files'
   /** Each is served under its position. */
   readonly files: readonly (Omit<FoundFile, 'source'> & { readonly isLocal: boolean })[]
 }
 
-export interface IcebergContents {
+export interface IcebergContents extends Offered {
   readonly kind: 'iceberg'
-  readonly title: string
-  readonly options: PageOptions
   /** Its schemas arrive as their JSON. Each file is served under the path that the table records. */
   readonly metadata: TableMetadata
   /** What to start with, if not the current snapshot. */
@@ -33,10 +73,8 @@ export interface IcebergContents {
 }
 
 /** The page replays the log itself. Each file is served under the path that the log gives it. */
-export interface DeltaContents {
+export interface DeltaContents extends Offered {
   readonly kind: 'delta'
-  readonly title: string
-  readonly options: PageOptions
   /** What those paths start with. */
   readonly folder: string
   /** The version to show first, which is also the last that is offered. */

@@ -8,6 +8,7 @@ import { openOperands } from '../table-source.js'
 import { offerDelta } from './offer-delta.js'
 import { offerFiles } from './offer-files.js'
 import { offerIceberg } from './offer-iceberg.js'
+import { nameOfSource, type SourceName, withoutLogin } from './protocol.js'
 import { serve } from './server.js'
 
 export interface ViewFlags extends Flags {
@@ -29,11 +30,18 @@ function openBrowser(url: string): void {
     .unref()
 }
 
+function nameOf(operands: readonly string[], { header, catalog, warehouse, catalogPrefix: prefix }: Flags): SourceName {
+  const name = nameOfSource(operands, header !== undefined)
+  return catalog === undefined ? name : { ...name, catalog: { url: withoutLogin(catalog), warehouse, prefix } }
+}
+
 export async function view(operands: readonly string[], flags: ViewFlags): Promise<void> {
   refuseFlags(flags, KEY_FLAGS, 'does not apply to the viewer, which hands no key to a browser; convert the file first')
+  const name = nameOf(operands, flags)
   const offer = await openOperands(operands, flags, {
-    files: () => offerFiles(operands, flags),
-    table: ({ format, table }) => (format === 'delta' ? offerDelta(table, flags) : offerIceberg(table, flags)),
+    files: () => offerFiles(operands, name, flags),
+    table: ({ format, table }) =>
+      format === 'delta' ? offerDelta(table, name, flags) : offerIceberg(table, name, flags),
   })
   const { server, url } = await serve(await readFile(PAGE, 'utf8'), offer, flags.port ?? 0)
   await print(`${url}\n`).catch(error => {
