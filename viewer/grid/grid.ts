@@ -3,7 +3,7 @@
 import type { Area } from '../data/row-cache.js'
 import { el, fill, styled } from '../ui/dom.js'
 import { clamp, count } from '../ui/format.js'
-import { moveFor, type Position } from '../ui/moves.js'
+import { moveFor, type Position, shortcutOf } from '../ui/moves.js'
 import { Scroller } from '../ui/scroller.js'
 import type { Cell, GridModel } from './model.js'
 import { CHARACTER_PIXELS, PADDING_PIXELS, Widths } from './widths.js'
@@ -18,9 +18,21 @@ export interface GridListeners {
   /** By Enter, or by a click. */
   onChoose?(position: Position, isClick: boolean): void
   onHeader?(column: number): void
+  /** By the header's control, or by S. With Shift, the column is to be added to those that are sorted by. */
+  onSort?(column: number, isAdded: boolean): void
 }
 
 let grids = 0
+
+const sortControl = (name: string, rank: number | undefined): HTMLElement =>
+  el('span', {
+    class: 'sort',
+    role: 'button',
+    title: 'Sort (S). With Shift, sort by this column too.',
+    'aria-label': `Sort by ${name}`,
+    'aria-keyshortcuts': 'S',
+    'data-rank': rank,
+  })
 
 export class Grid {
   readonly element: HTMLElement
@@ -143,12 +155,10 @@ export class Grid {
 
   #header(shown: readonly number[]): HTMLElement {
     const cells = shown.map(column => {
-      const { name, detail } = this.#model.columns[column]
-      const looks = { class: 'cell', role: 'columnheader', title: name }
-      return this.#placed(
-        el('div', looks, el('b', {}, name), detail && el('small', {}, detail), el('i', 'handle')),
-        column,
-      )
+      const { name, detail, sort, sortRank } = this.#model.columns[column]
+      const looks = { class: 'cell', role: 'columnheader', title: name, 'aria-label': name, 'aria-sort': sort }
+      const parts = [el('b', {}, name), detail && el('small', {}, detail), sort && sortControl(name, sortRank)]
+      return this.#placed(el('div', looks, ...parts, el('i', 'handle')), column)
     })
     const looks = { class: 'row header', role: 'row', 'aria-rowindex': 1 }
     return styled(el('div', looks, this.#gutter('columnheader', '#'), ...cells), { height: `${this.#headerPixels}px` })
@@ -176,6 +186,7 @@ export class Grid {
     const widening = event.shiftKey && { ArrowLeft: -RESIZE_STEP_PIXELS, ArrowRight: RESIZE_STEP_PIXELS }[event.key]
     if (widening) this.#setWidth(this.position.column, this.#widths.of(this.position.column) + widening)
     else if (target) this.moveTo(target)
+    else if (shortcutOf(event) === 's') this.#sort(this.position.column, event)
     else if (event.key !== 'Enter' && event.key !== ' ') return
     else if (rowCount > 0) this.#listeners.onChoose?.(this.position, false)
     event.preventDefault()
@@ -189,6 +200,7 @@ export class Grid {
     if (!cell || event.button !== 0) return
     const [column, row] = [Number(cell.dataset.column), cell.parentElement?.dataset.row]
     if (target.matches('.handle')) this.#drag(column, event)
+    else if (target.matches('.sort')) this.#onRelease(event, () => this.#sort(column, event))
     else this.#onRelease(event, () => this.#click(column, row))
   }
 
@@ -208,6 +220,10 @@ export class Grid {
       this.moveTo({ row: Number(row), column })
       this.#listeners.onChoose?.(this.position, true)
     }
+  }
+
+  #sort(column: number, { shiftKey }: KeyboardEvent | PointerEvent): void {
+    if (this.#model.columns[column]?.sort) this.#listeners.onSort?.(column, shiftKey)
   }
 
   #drag(column: number, start: PointerEvent): void {

@@ -7,6 +7,10 @@ export interface GridColumn {
   readonly isNumeric?: boolean
   /** The most characters that it widens itself to. */
   readonly mostCharacters?: number
+  /** Gives its header a control for sorting, which `onSort` hears of. */
+  readonly sort?: 'none' | 'ascending' | 'descending'
+  /** Its place among several columns that are sorted by, from 1. */
+  readonly sortRank?: number
 }
 
 export interface Cell {
@@ -26,6 +30,8 @@ export interface GridModel {
   cellAt(row: number, column: number): Cell | undefined
   /** Hears what is in view, each time that is drawn. */
   want?(area: Area): void
+  /** For each column of an area, its whole values, in view or not. Without this, the cells' texts are copied. */
+  read?(area: Area, signal: AbortSignal): Promise<unknown[][]>
 }
 
 export interface ListColumn<Item> extends GridColumn {

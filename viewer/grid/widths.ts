@@ -19,8 +19,11 @@ export class Widths {
   constructor(columns: readonly GridColumn[]) {
     this.#columns = columns
     this.#widths = columns.map(() => LEAST_PIXELS)
-    for (const [column, { name, detail = '' }] of columns.entries())
-      for (const text of [name, detail]) this.fit(column, { text })
+    for (const [column, { name, detail = '', sort }] of columns.entries()) {
+      // The control for sorting is as wide as a swatch.
+      this.fit(column, { text: name, hasSwatch: sort !== undefined })
+      this.fit(column, { text: detail })
+    }
   }
 
   get total(): number {

@@ -32,3 +32,9 @@ export function moveFor(
     }
   )
 }
+
+/** A letter's shortcut, such as `s` or `ctrl+a`, whatever Shift and Caps Lock do. Where the layout is not Latin, the key's place counts. */
+export function shortcutOf({ key, code, ctrlKey, metaKey, altKey }: KeyboardEvent): string | undefined {
+  const letter = /^[ -~]$/.test(key) ? key : /^Key(.)$/.exec(code)?.[1]
+  return letter && !altKey ? `${ctrlKey || metaKey ? 'ctrl+' : ''}${letter.toLowerCase()}` : undefined
+}
