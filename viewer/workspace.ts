@@ -1,6 +1,7 @@
 // All the views of one source, and the state that they share.
 
-import type { Query, Source, SourceFile, TableHistory } from './data/source.js'
+import { isSameQuery } from './data/query.js'
+import type { Source, SourceFile, TableHistory } from './data/source.js'
 import { FilesView } from './lists/files-view.js'
 import { MetadataView } from './lists/metadata-view.js'
 import { SnapshotsView } from './lists/snapshots-view.js'
@@ -13,9 +14,6 @@ import { errorNotice, tryAgain } from './ui/notice.js'
 import { QueryBar } from './ui/query-bar.js'
 import { Tabs } from './ui/tabs.js'
 import type { Change, State, TabName, View } from './ui/view.js'
-
-const isSameQuery = (a: Query, b: Query): boolean =>
-  a.filter?.trim() === b.filter?.trim() && JSON.stringify(a.columns) === JSON.stringify(b.columns)
 
 export class Workspace {
   readonly element: HTMLElement

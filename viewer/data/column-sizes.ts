@@ -2,7 +2,8 @@ import { mapAhead } from '../../src/base/look-ahead.js'
 import { FILES_AT_ONCE, type ListedFile } from '../../src/scan/table.js'
 import { formatPath } from '../../src/schema/path.js'
 import type { StoredField } from '../../src/schema/stored-field.js'
-import { scanOf, type Version } from './source.js'
+import { scanOf } from './query.js'
+import type { Version } from './source.js'
 
 /** Each costs a footer. */
 const MOST_FILES = 64
@@ -20,7 +21,7 @@ export interface ColumnSizes {
 /** Goes by the table's fields, so that a column which was renamed is still found. */
 export async function columnSizes(version: Version, signal: AbortSignal): Promise<ColumnSizes> {
   const files: ListedFile[] = []
-  for await (const file of scanOf(version, {}, { signal }).files()) if (files.push(file) > MOST_FILES) break
+  for await (const file of scanOf(version, { signal }).files()) if (files.push(file) > MOST_FILES) break
   const sample = files.slice(0, MOST_FILES)
   const bytes = new Map<string, number>()
   let total = 0

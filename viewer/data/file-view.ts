@@ -6,7 +6,8 @@ import { parsePageDirectory } from '../../src/format/indexes.js'
 import { type FileLayout, inspect } from '../../src/inspect/index.js'
 import { formatPath } from '../../src/schema/path.js'
 import { columnsOf } from '../../src/schema/stored-field.js'
-import { type Source, type SourceFile, scanOf } from './source.js'
+import { scanOf } from './query.js'
+import type { Source, SourceFile } from './source.js'
 
 export interface FileView {
   readonly layout: FileLayout
@@ -19,7 +20,7 @@ export interface FileView {
 export async function viewFile({ options }: Source, file: SourceFile, signal: AbortSignal): Promise<FileView> {
   const found = { name: file.name, folders: [], rootDepth: 0, source: file.open }
   const table = await openFileTable([found], { values: options.values, limits: options.limits, signal })
-  const scan = scanOf({ table }, {}, { signal })
+  const scan = scanOf({ table }, { signal })
   const layout: FileLayout = (await inspect(scan).next()).value
   const parquet = await table.files[0].open(signal)
   const indexes = new IndexReader(parquet, { bytesRead: 0 }, signal)

@@ -2,7 +2,8 @@ import { type ColumnProfile, profile } from '../../src/inspect/index.js'
 import type { ScanOptions } from '../../src/scan/options.js'
 import type { Scan } from '../../src/scan/scan.js'
 import { formatPath } from '../../src/schema/path.js'
-import { scanOf, type Version } from './source.js'
+import { scanOf } from './query.js'
+import type { Version } from './source.js'
 
 export const SAMPLE_ROWS = 10_000
 
@@ -22,7 +23,7 @@ export async function profileLeaf(
   options: ScanOptions,
 ): Promise<Profiled> {
   let rows = 0
-  const scan = scanOf(version, {}, { ...options, batchSize: BATCH_ROWS, onStats: stats => (rows = stats.rows) })
+  const scan = scanOf(version, { ...options, batchSize: BATCH_ROWS, onStats: stats => (rows = stats.rows) })
   // A map brings its keys and values together.
   const profiles = await profile(narrow(scan.select(names)))
   return { profile: profiles.find(({ column }) => column === formatPath(names)) as ColumnProfile, rows }

@@ -3,8 +3,6 @@
 import type { PageOptions, SourceName, SourceSettings } from '../../src/cli/view/protocol.js'
 import type { FileKey } from '../../src/inspect/skip-map.js'
 import type { ByteSource } from '../../src/io/byte-source.js'
-import type { ScanOptions } from '../../src/scan/options.js'
-import { Scan } from '../../src/scan/scan.js'
 import type { Table } from '../../src/scan/table.js'
 
 export interface SourceFile {
@@ -77,19 +75,8 @@ export interface Source {
   readonly history?: TableHistory
 }
 
-export interface Query {
-  readonly columns?: readonly string[]
-  readonly filter?: string
-}
-
 /** A map stays apart from a struct, and one bad byte does not hide a column's other values. */
 export const forDisplay = (options: PageOptions = {}): PageOptions => ({
   ...options,
   values: { ...options.values, timestamp: 'string', map: 'map', geometry: 'geojson', invalidText: 'replace' },
 })
-
-export function scanOf({ table }: Pick<Version, 'table'>, { columns, filter }: Query, options: ScanOptions = {}): Scan {
-  const whole = Scan.of<Record<string, unknown>>(table, options)
-  const selected = columns ? whole.select(...columns) : whole
-  return filter === undefined ? selected : selected.where(filter)
-}

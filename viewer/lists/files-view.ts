@@ -1,6 +1,6 @@
 import { type FileFates, fileFates } from '../../src/inspect/skip-map.js'
-import { begin } from '../../src/scan/run.js'
-import { type SourceFile, scanOf } from '../data/source.js'
+import { planningOf } from '../data/query.js'
+import type { SourceFile } from '../data/source.js'
 import { Grid } from '../grid/grid.js'
 import { type Cell, type ListColumn, listModel } from '../grid/model.js'
 import { fateCell } from '../map/fates.js'
@@ -81,7 +81,7 @@ export class FilesView implements View {
 
   async #load({ source, version, query }: State, signal: AbortSignal): Promise<void> {
     const files = await version.files()
-    const planning = await begin(scanOf(version, query, { signal }).description)
+    const planning = await planningOf(version, query, { signal })
     const fates = query.filter === undefined ? undefined : await fileFates(planning, version.keyOf)
     signal.throwIfAborted()
     const outcome = fates ? [{ name: 'This query', cellOf: (file: SourceFile) => outcomeOf(file, fates) }] : []

@@ -1,6 +1,6 @@
 import { fileFates, skipMap } from '../../src/inspect/skip-map.js'
-import { begin } from '../../src/scan/run.js'
-import { type SourceFile, scanOf } from '../data/source.js'
+import { planningOf } from '../data/query.js'
+import type { SourceFile } from '../data/source.js'
 import { button, el, fill } from '../ui/dom.js'
 import { FilePicker } from '../ui/file-picker.js'
 import { counted, size } from '../ui/format.js'
@@ -21,7 +21,7 @@ interface Planner {
 /** Undefined without a query. */
 async function plannerOf({ version, query }: State, signal: AbortSignal): Promise<Planner | undefined> {
   if (query.filter === undefined && query.columns === undefined) return undefined
-  const planning = await begin(scanOf(version, query, { signal }).description)
+  const planning = await planningOf(version, query, { signal })
   const { listed, fateOf } = await fileFates(planning, version.keyOf)
   return {
     opens: ({ key }) => listed.has(key),

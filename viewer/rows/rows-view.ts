@@ -1,12 +1,11 @@
 import { MissingKeyError } from '../../src/base/errors.js'
 import { pace } from '../../src/base/pace.js'
-import { begin } from '../../src/scan/run.js'
 import { describeType, type Field } from '../../src/schema/field.js'
 import { clearColumns } from '../data/clear-columns.js'
+import { planningOf } from '../data/query.js'
 import { RowCache } from '../data/row-cache.js'
 import { RowIndex } from '../data/row-index.js'
 import { Fault } from '../data/salvage.js'
-import { scanOf } from '../data/source.js'
 import { Grid } from '../grid/grid.js'
 import type { Cell, GridColumn } from '../grid/model.js'
 import { button, el, fill, textInput } from '../ui/dom.js'
@@ -86,7 +85,7 @@ export class RowsView implements View {
   }
 
   async #open({ version, query }: State, signal: AbortSignal): Promise<void> {
-    const index = new RowIndex(await begin(scanOf(version, query, { signal }).description))
+    const index = new RowIndex(await planningOf(version, query, { signal }))
     signal.throwIfAborted()
     const cache = new RowCache(index, () => this.#redraw())
     this.#rows = { index, cache, isFiltered: query.filter !== undefined }

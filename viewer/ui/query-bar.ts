@@ -1,11 +1,11 @@
 // The columns and the filter. Text that is wrong is told in place, and changes nothing.
 
 import { messageOf } from '../../src/base/errors.js'
-import { parseColumns } from '../../src/cli/lists.js'
 import { begin } from '../../src/scan/run.js'
 import type { Field } from '../../src/schema/field.js'
 import { quoteName } from '../../src/schema/path.js'
-import { type Query, scanOf, type Version } from '../data/source.js'
+import { type Query, resultOf } from '../data/query.js'
+import type { Version } from '../data/source.js'
 import { el, fill, textInput } from './dom.js'
 
 const TYPING_MS = 300
@@ -30,7 +30,8 @@ export class QueryBar {
   #version: Version | undefined
   #timer: ReturnType<typeof setTimeout> | undefined
 
-  constructor(onQuery: (query: Query) => void) {
+  /** `isTyped` if the query only follows what is being typed. */
+  constructor(onQuery: (query: Query, isTyped: boolean) => void) {
     const fields = el(
       'div',
       {},
@@ -38,16 +39,23 @@ export class QueryBar {
       el('label', 'where', el('span', {}, 'where'), this.filter),
     )
     this.element = el('div', { class: 'query', role: 'search' }, fields, this.#fault)
-    const apply = async (): Promise<void> => {
+    const apply = async (isTyped: boolean): Promise<void> => {
       clearTimeout(this.#timer)
       const query = this.#version && (await this.queryFor(this.#version))
-      if (query) onQuery(query)
+      if (query) onQuery(query, isTyped)
     }
-    this.element.addEventListener('keydown', ({ key }) => key === 'Enter' && apply())
+    this.element.addEventListener('keydown', ({ key }) => key === 'Enter' && apply(false))
     this.element.addEventListener('input', () => {
       clearTimeout(this.#timer)
-      this.#timer = setTimeout(apply, TYPING_MS)
+      this.#timer = setTimeout(() => apply(true), TYPING_MS)
     })
+  }
+
+  /** Shows a query from elsewhere. False if it does not fit the version, which is then told in place. */
+  async show(version: Version, query: Query): Promise<boolean> {
+    this.#columns.value = query.columns?.join(', ') ?? ''
+    this.filter.value = query.filter ?? ''
+    return (await this.queryFor(version)) !== undefined
   }
 
   /** Undefined if the text does not fit the version. What is typed next is held to that version too. */
@@ -58,11 +66,11 @@ export class QueryBar {
     for (const input of [this.#columns, this.filter]) input.removeAttribute('aria-invalid')
     try {
       const text = this.#columns.value.trim()
-      const columns = text === '' || text === '*' ? undefined : parseColumns(text, 'the list of columns')
-      await begin(scanOf(version, { columns }).description)
+      const columns = text === '' || text === '*' ? undefined : [text]
+      await begin((await resultOf(version, { columns })).description)
       suspect = this.filter
       const query = { columns, filter: this.filter.value.trim() === '' ? undefined : this.filter.value }
-      await begin(scanOf(version, query).description)
+      await begin((await resultOf(version, query)).description)
       fill(this.#fault)
       return query
     } catch (error) {

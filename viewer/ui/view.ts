@@ -1,4 +1,5 @@
-import type { Query, Source, SourceFile, Version } from '../data/source.js'
+import type { Query } from '../data/query.js'
+import type { Source, SourceFile, Version } from '../data/source.js'
 
 export type TabName = 'rows' | 'map' | 'files' | 'snapshots' | 'metadata'
 
