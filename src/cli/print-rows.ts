@@ -2,6 +2,7 @@
 
 import type { Batch, FileSchema } from '../index.js'
 import { storedFields } from '../schema/stored-field.js'
+import { withShortFloats } from '../text/short-floats.js'
 import type { Flags } from './flags.js'
 import { batchesAsLines, type Format, type FormatName, valuesAsLines } from './formats.js'
 import { print } from './output.js'
@@ -36,7 +37,10 @@ export async function printBatches(
   }
   const format = formatFor(names, flags)
   for await (const batch of batches) {
-    const columns = batch.columns.map(column => column.toArray())
+    const { views } = batch.contents
+    const columns = batch.columns.map((column, i) =>
+      column.toArray().map(value => withShortFloats(value, views[i].field)),
+    )
     await print(format.rows(columns, batch.length))
   }
   await print(format.end())

@@ -106,7 +106,7 @@ describe('rows', () => {
     await sql(`COPY (SELECT {'a': [1, 2]}::VARIANT AS v, 'POINT(1 2)'::GEOMETRY AS g, MAP {1: 'x'} AS m, '\\xAB'::BLOB AS b)
       TO '${path}'`)
     await (await view(path)).seesRows([
-      ['1', '{a: [1, 2]}', '{type: "Point", coordinates: [1, 2]}', '{1: "x"}', '0xab'],
+      ['1', '{a: [1, 2]}', '{type: "Point", coordinates: [1, 2]}', '{1: "x"}', 'qw=='],
     ])
   })
 

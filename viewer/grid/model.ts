@@ -1,3 +1,4 @@
+import type { Field } from '../../src/schema/field.js'
 import type { Area } from '../data/row-cache.js'
 
 export interface GridColumn {
@@ -5,6 +6,8 @@ export interface GridColumn {
   /** A second line for the header. */
   readonly detail?: string
   readonly isNumeric?: boolean
+  /** Of the values that the model reads. */
+  readonly field?: Field
   /** The most characters that it widens itself to. */
   readonly mostCharacters?: number
   /** Gives its header a control for sorting, which `onSort` hears of. */

@@ -1,31 +1,38 @@
 // One value in full. Lists, maps and structs open level by level.
 
-import { stringify } from '../../src/vector/stringify.js'
+import type { Typed } from '../../src/text/short-floats.js'
 import { Fault } from '../data/salvage.js'
 import { button, el, fill } from '../ui/dom.js'
-import { count, counted } from '../ui/format.js'
+import { counted } from '../ui/format.js'
 import { errorNotice, loadingNotice } from '../ui/notice.js'
-import { hex, isNested, type Member, membersOf, preview } from '../ui/value-text.js'
+import { isNested, type Member, membersOf, preview, wholeText } from '../ui/value-text.js'
 
 const MEMBERS_AT_ONCE = 100
 const MOST_CHARACTERS = 100_000
-const MOST_BYTES = 4096
+/** A multiple of three, so that the base64 of these starts that of the whole. */
+const MOST_BYTES = 4095
 /** A value opens by itself until about this many lines show. */
 const OPEN_LINES = 40
 
-export function textToCopy(value: unknown): string {
-  if (value instanceof Uint8Array) return hex(value)
-  return isNested(value) ? stringify(value) : String(value)
+export const textToCopy = wholeText
+
+function cutText(text: string, leftOut: number, unit: string): HTMLElement {
+  const note = leftOut > 0 && el('span', 'muted', ` … and ${counted(leftOut, `more ${unit}`)}, which Copy includes`)
+  return el('span', {}, el('bdi', 'text', text), note)
 }
 
-function scalarOf(value: unknown, isInner: boolean): HTMLElement {
-  const isBytes = value instanceof Uint8Array
-  if (typeof value !== 'string' && !isBytes) return el('span', value === null ? 'null' : 'scalar', preview(value))
-  const most = isBytes ? MOST_BYTES : MOST_CHARACTERS
-  const text = isBytes ? hex(value.subarray(0, most)).replace(/..(?!$)/g, '$& ') : value.slice(0, most)
-  const isCut = value.length > most
-  const note = isCut ? ` … and ${count(value.length - most)} more, which Copy includes` : ''
-  return el('span', {}, el('bdi', 'text', isInner && !isBytes ? `"${text}"` : text), isCut && el('span', 'muted', note))
+function scalarOf(value: unknown, field: Typed | undefined, isInner: boolean): HTMLElement {
+  if (value instanceof Uint8Array)
+    return cutText(wholeText(value.subarray(0, MOST_BYTES)), value.length - MOST_BYTES, 'byte')
+  if (typeof value !== 'string') return el('span', value === null ? 'null' : 'scalar', preview(value, field))
+  const text = value.slice(0, MOST_CHARACTERS)
+  return cutText(isInner ? `"${text}"` : text, value.length - MOST_CHARACTERS, 'character')
+}
+
+function hexOf(bytes: Uint8Array): HTMLElement {
+  const pairs = Array.from(bytes.subarray(0, MOST_BYTES), byte => byte.toString(16).padStart(2, '0'))
+  const text = pairs.join(' ') + (bytes.length > MOST_BYTES ? ' …' : '')
+  return el('details', {}, el('summary', 'muted', 'In hexadecimal'), el('span', 'text', text))
 }
 
 function addMembers(list: HTMLElement, members: Iterator<Member>, budget: { lines: number }): void {
@@ -47,30 +54,30 @@ function addMembers(list: HTMLElement, members: Iterator<Member>, budget: { line
   list.append(more)
 }
 
-function nodeOf([name, value]: Member, budget: { lines: number }): HTMLElement {
+function nodeOf([name, value, field]: Member, budget: { lines: number }): HTMLElement {
   const key = el('span', 'key', `${name}: `)
-  if (!isNested(value)) return el('div', 'leaf', key, scalarOf(value, true))
+  if (!isNested(value)) return el('div', 'leaf', key, scalarOf(value, field, true))
   const list = el('ul')
-  const details = el('details', {}, el('summary', {}, key, el('span', 'muted', preview(value))), list)
+  const details = el('details', {}, el('summary', {}, key, el('span', 'muted', preview(value, field))), list)
   details.open = budget.lines > 0
-  if (details.open) addMembers(list, membersOf(value), budget)
-  else details.addEventListener('toggle', () => addMembers(list, membersOf(value), { lines: 0 }), { once: true })
+  if (details.open) addMembers(list, membersOf(value, field), budget)
+  else details.addEventListener('toggle', () => addMembers(list, membersOf(value, field), { lines: 0 }), { once: true })
   return details
 }
 
 function measureOf(value: unknown): string {
-  if (value instanceof Uint8Array) return counted(value.length, 'byte')
+  if (value instanceof Uint8Array) return `${counted(value.length, 'byte')}, in base64`
   if (Array.isArray(value)) return counted(value.length, 'element')
   if (value instanceof Map) return counted(value.size, 'key')
   return value === '' ? 'Empty text' : ''
 }
 
-function contentOf(value: unknown): HTMLElement {
+function contentOf(value: unknown, field: Typed | undefined): HTMLElement {
   if (value === undefined) return loadingNotice('Reading…')
   if (value instanceof Fault) return errorNotice('This value cannot be read', value.error)
-  if (!isNested(value)) return scalarOf(value, false)
+  if (!isNested(value)) return scalarOf(value, field, false)
   const list = el('ul')
-  addMembers(list, membersOf(value), { lines: OPEN_LINES })
+  addMembers(list, membersOf(value, field), { lines: OPEN_LINES })
   return list
 }
 
@@ -87,11 +94,16 @@ export class ValuePanel {
   }
 
   /** The same value stays as far open as it is. */
-  show(title: string, value: unknown): void {
+  show(title: string, value: unknown, field?: Typed): void {
     if (this.element.hidden || (title === this.#title.textContent && Object.is(value, this.#value))) return
     this.#value = value
     this.#title.textContent = title
     const measure = measureOf(value)
-    fill(this.#body, measure !== '' && el('p', 'muted', measure), contentOf(value))
+    fill(
+      this.#body,
+      measure !== '' && el('p', 'muted', measure),
+      contentOf(value, field),
+      value instanceof Uint8Array && hexOf(value),
+    )
   }
 }
