@@ -27,7 +27,7 @@ export class Viewer {
   }
 
   activeCell(): Promise<string | null> {
-    return this.grid().getByRole('gridcell', { selected: true }).textContent()
+    return this.grid().locator('.cell.active').textContent()
   }
 
   async press(...keys: string[]): Promise<void> {

@@ -22,6 +22,8 @@ export interface Cell {
   readonly tone?: string
   /** Whether those put a swatch before the text. */
   readonly hasSwatch?: boolean
+  /** What a list copies, where `text` is cut or rounded. */
+  readonly value?: unknown
 }
 
 export interface GridModel {
@@ -33,8 +35,8 @@ export interface GridModel {
   cellAt(row: number, column: number): Cell | undefined
   /** Hears what is in view, each time that is drawn. */
   want?(area: Area): void
-  /** For each column of an area, its whole values, in view or not. Without this, the cells' texts are copied. */
-  read?(area: Area, signal: AbortSignal): Promise<unknown[][]>
+  /** For each column of an area, its whole values, in view or not. */
+  read(area: Area, signal: AbortSignal): Promise<unknown[][]>
 }
 
 export interface ListColumn<Item> extends GridColumn {
@@ -46,5 +48,12 @@ export function listModel<Item>(items: readonly Item[], columns: readonly ListCo
     const cell = columns[column].cellOf(items[row])
     return typeof cell === 'string' ? { text: cell } : cell
   }
-  return { columns, rowCount: items.length, cellAt }
+  /** A count loses its commas, which a spreadsheet may take for a decimal mark. */
+  function valueAt(row: number, column: number): unknown {
+    const { text, value } = cellAt(row, column)
+    return value ?? (columns[column].isNumeric && /^\d[\d,]*$/.test(text) ? BigInt(text.replaceAll(',', '')) : text)
+  }
+  const read = async ({ top, bottom, left, right }: Area): Promise<unknown[][]> =>
+    columns.slice(left, right).map((_, i) => items.slice(top, bottom).map((_, j) => valueAt(top + j, left + i)))
+  return { columns, rowCount: items.length, cellAt, read }
 }

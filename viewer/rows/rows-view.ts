@@ -15,27 +15,31 @@ import type { Position } from '../ui/moves.js'
 import { emptyNotice, errorNotice, loadingNotice } from '../ui/notice.js'
 import { isNested, preview } from '../ui/value-text.js'
 import { differ, type State, type View } from '../ui/view.js'
-import { textToCopy, ValuePanel } from './value-panel.js'
+import { ValuePanel } from './value-panel.js'
 
 /** Counting waits for a word after this much, so that typing a filter never downloads a huge table. */
 const COUNT_BYTES = 256e6
 
-const columnOf = ({ name, type }: Field): GridColumn => ({
-  name: preview(name),
-  detail: describeType(type),
-  isNumeric: ['integer', 'float', 'decimal'].includes(type.kind),
+const columnOf = (field: Field): GridColumn => ({
+  name: preview(field.name),
+  detail: describeType(field.type),
+  isNumeric: ['integer', 'float', 'decimal'].includes(field.type.kind),
+  field,
 })
 
-function cellOf(value: unknown): Cell | undefined {
+function cellOf(value: unknown, field: Field): Cell | undefined {
   if (value === undefined) return undefined
   if (value instanceof Fault) return { text: 'unreadable', tone: 'fault' }
-  return { text: preview(value), tone: value === null ? 'null' : isNested(value) ? 'nested' : '' }
+  return { text: preview(value, field), tone: value === null ? 'null' : isNested(value) ? 'nested' : '' }
 }
 
 export class RowsView implements View {
   readonly element: HTMLElement
   readonly #grid: Grid
-  readonly #panel = new ValuePanel(() => this.#closePanel())
+  readonly #panel = new ValuePanel(
+    () => this.#closePanel(),
+    () => this.#grid.copyValue(),
+  )
   readonly #status = el('span', { class: 'row-count', role: 'status' })
   readonly #control = el('span')
   readonly #overlay = el('div', 'overlay')
@@ -53,7 +57,7 @@ export class RowsView implements View {
     const toolbar = el('div', 'toolbar', this.#status, this.#control, el('span', 'spacer'), this.#rowField())
     const body = el('div', 'beside', el('div', 'layered', this.#grid.element, this.#overlay), this.#panel.element)
     this.element = el('div', 'stack', toolbar, this.#trouble, body)
-    this.element.addEventListener('keydown', event => this.#onKey(event))
+    this.element.addEventListener('keydown', ({ key }) => key === 'Escape' && this.#closePanel())
   }
 
   show(state: State, before: State | undefined): void {
@@ -95,7 +99,8 @@ export class RowsView implements View {
       get rowCount() {
         return index.rowCount
       },
-      cellAt: (row, column) => cellOf(this.#noted(cache.at(row, column))),
+      cellAt: (row, column) => cellOf(this.#noted(cache.at(row, column)), index.fields[column]),
+      read: ({ top, bottom, left, right }, stop) => index.read(top, bottom, index.fields.slice(left, right), stop),
       want: area => cache.want(area),
     })
     while (!index.isComplete) {
@@ -176,6 +181,7 @@ export class RowsView implements View {
       this.#panel.show(
         `${this.#rows.index.fields[position.column]?.name}, row ${count(position.row + 1)}`,
         this.#valueAt(position),
+        this.#rows.index.fields[position.column],
       )
   }
 
@@ -192,14 +198,6 @@ export class RowsView implements View {
   #closePanel(): void {
     this.#panel.element.hidden = true
     this.#grid.element.focus()
-  }
-
-  #onKey({ key, ctrlKey, metaKey, target }: KeyboardEvent): void {
-    const value = this.#valueAt(this.#grid.position)
-    const isCopy = key === 'c' && (ctrlKey || metaKey) && target === this.#grid.element
-    if (key === 'Escape') this.#closePanel()
-    else if (isCopy && value !== undefined && !(value instanceof Fault))
-      void navigator.clipboard?.writeText(textToCopy(value))
   }
 
   #rowField(): HTMLElement {

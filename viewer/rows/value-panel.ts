@@ -14,8 +14,6 @@ const MOST_BYTES = 4095
 /** A value opens by itself until about this many lines show. */
 const OPEN_LINES = 40
 
-export const textToCopy = wholeText
-
 function cutText(text: string, leftOut: number, unit: string): HTMLElement {
   const note = leftOut > 0 && el('span', 'muted', ` … and ${counted(leftOut, `more ${unit}`)}, which Copy includes`)
   return el('span', {}, el('bdi', 'text', text), note)
@@ -87,8 +85,8 @@ export class ValuePanel {
   readonly #body = el('div', { class: 'value', tabindex: 0, role: 'group', 'aria-label': 'Contents' })
   #value: unknown
 
-  constructor(onClose: () => void) {
-    const copy = button('Copy', () => void navigator.clipboard?.writeText(textToCopy(this.#value)))
+  constructor(onClose: () => void, onCopy: () => void) {
+    const copy = button('Copy', onCopy)
     const head = el('header', {}, this.#title, copy, button('×', onClose, { 'aria-label': 'Close the value' }))
     this.element = el('aside', { class: 'value-panel', 'aria-label': 'Value', hidden: '' }, head, this.#body)
   }
