@@ -1,110 +1,297 @@
-// The frame of the page, and the opening of one source after another.
+// The frame of the page: it opens one source after another, and keeps the address and what is shown in step.
 
 import { SourceError } from '../src/base/errors.js'
 import { compute } from '../src/scan/computing.js'
+import {
+  type Address,
+  addressOfUrl,
+  formatAddress,
+  formatSettings,
+  parseAddress,
+  parseSettings,
+  type SourceAddress,
+} from './address.js'
 import { byteCache } from './data/byte-cache.js'
+import { nameOfPicked } from './data/dropped.js'
 import { openPicked, type Picked } from './data/open-picked.js'
 import { openServed } from './data/open-served.js'
 import { openUrl } from './data/open-url.js'
-import type { Source } from './data/source.js'
-import { type Openers, startPage } from './start.js'
-import { button, type Child, el, fill } from './ui/dom.js'
+import type { Opening, Source } from './data/source.js'
+import { type Openers, type StartOptions, startPage } from './start.js'
+import { button, el, fill } from './ui/dom.js'
 import { size } from './ui/format.js'
 import { Latest } from './ui/latest.js'
-import { confirmations, errorNotice, loadingNotice } from './ui/notice.js'
+import { confirmations, errorNotice, infoNotice, loadingNotice, tryAgain } from './ui/notice.js'
 import { themeButton } from './ui/theme.js'
 import { preview } from './ui/value-text.js'
-import { Workspace } from './workspace.js'
+import { type Step, Workspace } from './workspace.js'
 
-const ON_CORS = 'A server on another site must allow this page by CORS. If it does not, run: marquet view URL'
+const ON_CORS =
+  'The server may be out of reach. If it is on another site, it must allow this page by CORS, or else run: marquet view URL'
+const ON_MISSING = "Check the URL for a typing mistake. A table's URL ends in / or .metadata.json."
+const ON_REFUSAL = 'If the URL is a signed one, it may have expired.'
+const ON_REDACTED =
+  'This link leaves out the login or query of its URL, which may be secret, so it cannot be reopened by itself. Paste the whole URL to get the same view.'
+
+/** A way to open one source. It holds what an address cannot: the files that were picked, or a URL with its secrets. */
+interface Opener {
+  readonly address: SourceAddress
+  readonly url?: string
+  open(signal: AbortSignal, opening: Opening): Promise<Source>
+}
+
+interface OpenSource {
+  readonly opener: Opener
+  readonly source: Source
+  readonly workspace: Workspace
+  /** What has been read of it. */
+  readonly tally: { bytes: number }
+}
+
+/** What an entry of the browser's history holds beside its address. */
+interface HistoryEntry {
+  /** Tells apart two sources that have the same address, such as two picked files of one name. */
+  readonly openerId?: number
+  /** Whether "Open another" led to it. */
+  readonly isChoosing?: boolean
+}
+
+const currentEntry = (): HistoryEntry => history.state ?? {}
+
+const isSameSource = (a: SourceAddress, b: SourceAddress): boolean =>
+  a.url === b.url && a.picked === b.picked && Boolean(a.isRedacted) === Boolean(b.isRedacted)
+
+const lastName = (title: string): string => title.replace(/.*[/\\](?=.)/, '')
+
+const urlOpener = (url: string, from: 'typed' | 'link'): Opener => ({
+  address: addressOfUrl(url, from),
+  url,
+  open: (signal, opening) => openUrl(url, signal, opening),
+})
+
+function adviceOnUrl(error: unknown): string | undefined {
+  if (!(error instanceof SourceError)) return undefined
+  if (/no such file|HTTP 4(04|10)/.test(error.message)) return ON_MISSING
+  if (/HTTP 40[13]/.test(error.message)) return ON_REFUSAL
+  return /HTTP \d/.test(error.message) ? undefined : ON_CORS
+}
 
 export class App implements Openers {
   readonly element: HTMLElement
   readonly #title = el('h1')
-  readonly #badge = el('span')
+  readonly #badge = el('span', 'badge-place')
   readonly #meter = el('span', { class: 'meter muted', title: 'All that this page has read of the source' })
-  readonly #another = button('Open another', () => this.start())
+  readonly #another = button('Open another', () => this.#chooseAnother())
   readonly #content = el('div', 'layered')
+  /** The start page or the wait for a source. What is open stays below it. */
+  readonly #cover = el('div', 'cover layered')
   readonly #opening = new Latest()
-  #workspace: Workspace | undefined
+  readonly #openers = new Map<number, Opener>()
+  #openingTally = { bytes: 0 }
+  #open: OpenSource | undefined
+  /** An address whose source the user has been asked for. */
+  #awaited: Address | undefined
 
   constructor() {
     const brand = el('span', 'brand', 'Marquet')
-    const bar = el(
-      'header',
-      'top',
-      brand,
-      this.#title,
-      this.#badge,
-      el('span', 'spacer'),
-      this.#meter,
-      this.#another,
-      themeButton(),
-    )
-    this.element = el('div', 'app stack', bar, this.#content, confirmations)
-    byteCache.onRead = bytes => fill(this.#meter, bytes > 0 && `${size(bytes)} read`)
+    const parts = [brand, this.#title, this.#badge, el('span', 'spacer'), this.#meter, this.#another, themeButton()]
+    const layers = el('div', { class: 'layered', tabindex: -1 }, this.#content, this.#cover)
+    this.element = el('div', 'app stack', el('header', 'top', ...parts), layers, confirmations)
+    this.#cover.addEventListener('keydown', ({ key }) => key === 'Escape' && this.#resume())
+    byteCache.onRead = bytes => {
+      const tally = this.#cover.hidden && this.#open ? this.#open.tally : this.#openingTally
+      tally.bytes += bytes
+      this.#showTally()
+    }
   }
 
-  start(url = '', ...above: Child[]): void {
+  /** Shows what the address says. */
+  followAddress(): void {
     this.#opening.stop()
-    this.#present(startPage(this, url, ...above))
-  }
-
-  served(): void {
-    this.#open(openServed)
+    this.#awaited = undefined
+    const address = parseAddress(location.hash)
+    const { openerId = 0, isChoosing } = currentEntry()
+    const opener = this.#openers.get(openerId) ?? this.#openerFor(address.source)
+    const open = this.#open
+    if (!opener && (address.source.url || address.source.picked)) this.#askFor(address)
+    else if (!opener) this.#showStart()
+    else if (opener !== open?.opener || address.settings !== formatSettings(open.source.origin.settings)) {
+      // A link may have come with a secret, which must not stay while the source is opened.
+      this.#write({ ...address, source: opener.address }, opener, 'replace')
+      this.#load(opener, address, 'replace')
+    } else if (isChoosing) this.#showStart()
+    else {
+      open.workspace.go(address.place)
+      this.#uncover(open)
+      this.#record('replace')
+    }
   }
 
   picked(picked: Picked | Promise<Picked>): void {
-    this.#open(async signal => openPicked(await picked, signal))
+    this.#showWait()
+    this.#opening.start(
+      async signal => {
+        const files = await picked
+        signal.throwIfAborted()
+        this.#openChosen({ address: { picked: nameOfPicked(files) }, open: (...rest) => openPicked(files, ...rest) })
+      },
+      error => this.#showStart({ notice: errorNotice('That cannot be opened', error) }),
+    )
   }
 
   url(url: string): void {
-    this.#open(signal => openUrl(url, signal), url)
+    this.#openChosen(urlOpener(url, 'typed'))
   }
 
   focusFilter(): void {
-    this.#workspace?.focusFilter()
+    if (this.#cover.hidden) this.#open?.workspace.focusFilter()
   }
 
-  #open(open: (signal: AbortSignal) => Promise<Source>, url?: string): void {
-    this.#present(
-      el(
-        'main',
-        'start',
-        el(
-          'div',
-          'waiting',
-          loadingNotice('Opening…'),
-          button('Cancel', () => this.start(url)),
-        ),
-      ),
-    )
+  #openerFor(source: SourceAddress): Opener | undefined {
+    if (this.#open && isSameSource(source, this.#open.opener.address)) return this.#open.opener
+    if (source.isRedacted || source.picked) return undefined
+    if (source.url) return urlOpener(source.url, 'link')
+    return document.documentElement.hasAttribute('data-served') ? { address: {}, open: openServed } : undefined
+  }
+
+  #askFor(address: Address): void {
+    const { url, picked } = address.source
+    const source: SourceAddress = url ? { ...addressOfUrl(url, 'link'), isRedacted: true } : { picked }
+    this.#awaited = { ...address, source }
+    this.#write(this.#awaited, undefined, 'replace')
+    const text = picked
+      ? `Choose or drop ${preview(picked)} again to get the same view. A page cannot reopen a local file by itself.`
+      : ON_REDACTED
+    this.#showStart({ url: source.url, notice: infoNotice(text) })
+  }
+
+  #openChosen(opener: Opener): void {
+    const awaited = this.#awaited
+    const { url, picked } = opener.address
+    if (awaited && awaited.source.url === url && awaited.source.picked === picked)
+      this.#load(opener, awaited, 'replace')
+    else this.#load(opener, { place: {} }, currentEntry().isChoosing ? 'replace' : 'push')
+  }
+
+  /** What is open stays so until the new source has opened. */
+  #load(opener: Opener, wanted: Omit<Address, 'source'>, step: Step): void {
+    const { url } = opener
+    this.#showWait(url)
+    this.#openingTally = { bytes: 0 }
     this.#opening.start(
       async signal => {
+        const opening = { settings: parseSettings(wanted.settings) }
         // With the functions at hand, a query is checked before the next event can change it. A failure shows when one is used.
-        const [source] = await Promise.all([open(signal), compute.load().catch(() => {})])
+        const [source] = await Promise.all([opener.open(signal, opening), compute.load().catch(() => {})])
         signal.throwIfAborted()
-        const workspace = new Workspace(source)
-        this.#present(workspace.element, { workspace, title: preview(source.title) })
+        this.#open?.workspace.close()
+        const workspace: Workspace = new Workspace(source, {
+          onStep: step => this.#cover.hidden && this.#record(step),
+          reopen: ({ settings = {} }) =>
+            this.#load(opener, { settings: formatSettings(settings), place: workspace.place }, 'push'),
+        })
+        this.#open = { opener, source, workspace, tally: { ...this.#openingTally } }
+        fill(this.#content, workspace.element)
+        workspace.go(wanted.place)
+        this.#uncover(this.#open)
+        this.#record(step)
       },
       error => {
-        const mayBeCors = url !== undefined && error instanceof SourceError && !/HTTP \d/.test(error.message)
-        this.start(url, errorNotice('That cannot be opened', error, mayBeCors && el('p', {}, ON_CORS)))
+        const advice = url === undefined ? undefined : adviceOnUrl(error)
+        const withDefaults = (): void => this.#load(opener, { place: wanted.place }, step)
+        const notice = errorNotice(
+          'That cannot be opened',
+          error,
+          advice && el('p', {}, advice),
+          error instanceof SourceError && tryAgain(() => this.#load(opener, wanted, step)),
+          wanted.settings !== undefined && button('Open it without the settings', withDefaults),
+        )
+        this.#giveUp({ url, notice })
       },
     )
   }
 
-  #present(content: HTMLElement, { workspace, title }: { workspace?: Workspace; title?: string } = {}): void {
-    this.#workspace?.close()
-    this.#workspace = workspace
-    if (!workspace) byteCache.clear()
-    document.title = title ? `${title.replace(/.*[/\\](?=.)/, '')} · Marquet` : 'Marquet'
-    this.#another.hidden = !workspace
+  /** The address goes back to the source that is still open. With none open, it stays, so that a reload tries again. */
+  #giveUp(options: StartOptions): void {
+    this.#opening.stop()
+    if (!currentEntry().isChoosing && !this.#awaited) this.#record('replace')
+    this.#showStart(options)
+  }
+
+  #chooseAnother(): void {
+    history.pushState({ ...currentEntry(), isChoosing: true }, '')
+    this.#showStart()
+  }
+
+  #resume(): void {
+    if (!this.#open) return
+    this.#opening.stop()
+    if (currentEntry().isChoosing) history.back()
+    else {
+      this.#uncover(this.#open)
+      this.#record('push')
+    }
+  }
+
+  #record(step: Step): void {
+    if (!this.#open) return
+    const { opener, source, workspace } = this.#open
+    const settings = formatSettings(source.origin.settings)
+    this.#write({ source: opener.address, settings, place: workspace.place }, opener, step)
+  }
+
+  #write(address: Address, opener: Opener | undefined, step: Step): void {
+    const url = new URL(location.href)
+    url.hash = formatAddress(address)
+    const entry: HistoryEntry = { openerId: opener && this.#idOf(opener) }
+    const isNew = url.href !== location.href || entry.openerId !== currentEntry().openerId
+    history[step === 'push' && isNew ? 'pushState' : 'replaceState'](entry, '', url)
+  }
+
+  /** Random, since the history outlives the page. */
+  #idOf(opener: Opener): number {
+    const id = [...this.#openers].find(([, known]) => known === opener)?.[0] ?? Math.random()
+    this.#openers.set(id, opener)
+    return id
+  }
+
+  #showStart(options: StartOptions = {}): void {
+    const title = this.#open && lastName(preview(this.#open.source.title))
+    const back = title && button(`← Back to ${title}`, () => this.#resume(), { class: 'back' })
+    this.#showCover(startPage(this, { ...options, back }))
+  }
+
+  #showWait(url?: string): void {
+    const cancel = button('Cancel', () => this.#giveUp({ url }))
+    this.#showCover(el('main', 'start', el('div', 'waiting', loadingNotice('Opening…'), cancel)))
+  }
+
+  #showCover(content: HTMLElement): void {
+    this.#showFrameOf(undefined)
+    fill(this.#cover, content)
+    content.querySelector<HTMLElement>('button:not(.back)')?.focus()
+  }
+
+  #uncover(open: OpenSource): void {
+    this.#awaited = undefined
+    if (this.#cover.hidden) return
+    fill(this.#cover)
+    this.#showFrameOf(open)
+    open.workspace.focus()
+  }
+
+  #showFrameOf(open: OpenSource | undefined): void {
+    const title = open && preview(open.source.title)
+    document.title = title ? `${lastName(title)} · Marquet` : 'Marquet'
+    this.#cover.hidden = Boolean(open)
+    for (const part of [this.#content, this.#another, this.#meter]) part.hidden = !open
     fill(this.#title, title && el('bdi', { title }, title))
-    fill(this.#badge, workspace?.badge)
-    fill(this.#content, content)
-    // What had the focus has just gone.
-    if (workspace) workspace.focusRows()
-    else content.querySelector('button')?.focus()
+    fill(this.#badge, open?.workspace.badge)
+    this.#showTally()
+  }
+
+  #showTally(): void {
+    const bytes = this.#open?.tally.bytes ?? 0
+    fill(this.#meter, bytes > 0 && `${size(bytes)} read`)
   }
 }

@@ -22,17 +22,12 @@ addEventListener('drop', event => {
   app.picked(droppedOn(event.dataTransfer))
 })
 addEventListener('keydown', event => {
-  if (event.key !== '/' || event.ctrlKey || event.metaKey || event.target instanceof HTMLInputElement) return
+  const isTaken = event.target instanceof Element && event.target.closest('input, textarea, select, dialog')
+  if (event.key !== '/' || event.ctrlKey || event.metaKey || isTaken) return
   event.preventDefault()
   app.focusFilter()
 })
 
-/** A link names its source after `#`, which a browser sends to no server. */
-function followAddress(): void {
-  const [, url] = /^#url=(.+)/.exec(location.hash) ?? []
-  if (url) app.url(url)
-  else if (document.documentElement.hasAttribute('data-served')) app.served()
-  else app.start()
-}
-addEventListener('hashchange', followAddress)
-followAddress()
+// Back, Forward, and an address that is edited or pasted.
+addEventListener('popstate', () => app.followAddress())
+app.followAddress()

@@ -1,4 +1,4 @@
-// The page before anything is open, and after something could not be.
+// The page on which a source is chosen.
 
 import { pickedFrom } from './data/dropped.js'
 import type { Picked } from './data/open-picked.js'
@@ -7,6 +7,15 @@ import { button, type Child, el, textInput } from './ui/dom.js'
 export interface Openers {
   picked(picked: Picked): void
   url(url: string): void
+}
+
+export interface StartOptions {
+  /** What the URL field starts with. */
+  readonly url?: string
+  /** Says why the page is shown. */
+  readonly notice?: Child
+  /** Leads to what is still open. */
+  readonly back?: Child
 }
 
 function chooser(text: string, kind: 'multiple' | 'webkitdirectory', open: Openers): HTMLElement[] {
@@ -34,7 +43,7 @@ function urlField(url: string, open: Openers): HTMLElement {
   return el('div', 'url', input, button('Open URL', submit))
 }
 
-export function startPage(open: Openers, url: string, ...above: Child[]): HTMLElement {
+export function startPage(open: Openers, { url = '', notice, back }: StartOptions): HTMLElement {
   const choosers = [
     ...chooser('Choose files', 'multiple', open),
     ...chooser('Choose a folder', 'webkitdirectory', open),
@@ -51,5 +60,5 @@ export function startPage(open: Openers, url: string, ...above: Child[]): HTMLEl
     'muted',
     'Nothing is uploaded. This page reads the file itself, and only the parts that you look at.',
   )
-  return el('main', 'start', el('div', {}, ...above, zone, urlField(url, open), promise))
+  return el('main', 'start', el('div', {}, back, notice, zone, urlField(url, open), promise))
 }

@@ -1,34 +1,62 @@
 // All the views of one source, and the state that they share.
 
-import { isSameQuery } from './data/query.js'
-import type { Source, SourceFile, TableHistory } from './data/source.js'
+import { InvalidArgumentError } from '../src/base/errors.js'
+import type { Place } from './address.js'
+import { isSameQuery, type Query } from './data/query.js'
+import type { Opening, Source, SourceFile, Version } from './data/source.js'
 import { FilesView } from './lists/files-view.js'
 import { MetadataView } from './lists/metadata-view.js'
 import { SnapshotsView } from './lists/snapshots-view.js'
 import { MapView } from './map/map-view.js'
 import { RowsView } from './rows/rows-view.js'
 import { Sidebar } from './schema/sidebar.js'
-import { el, fill } from './ui/dom.js'
+import { Collapsible } from './ui/collapsible.js'
+import { button, type Child, el, fill } from './ui/dom.js'
 import { Latest } from './ui/latest.js'
-import { errorNotice, tryAgain } from './ui/notice.js'
+import { errorNotice, infoNotice, loadingNotice, tryAgain } from './ui/notice.js'
 import { QueryBar } from './ui/query-bar.js'
 import { Tabs } from './ui/tabs.js'
+import { preview } from './ui/value-text.js'
 import type { Change, State, TabName, View } from './ui/view.js'
+
+/** Whether a change gets an entry of its own in the browser's history. */
+export type Step = 'push' | 'replace'
+
+export interface WorkspaceListeners {
+  /** The user has changed `place`. */
+  onStep(step: Step): void
+  /** Opens the same source in another way, at the same place. */
+  reopen(opening: Opening): void
+}
+
+/** After a pause this long, typing starts a new step. */
+const TYPING_PAUSE_MS = 5000
 
 export class Workspace {
   readonly element: HTMLElement
   /** Says which snapshot is shown. */
   readonly badge = el('span', { class: 'badge', role: 'status' })
-  readonly #query = new QueryBar(query => isSameQuery(query, this.#state.query) || this.#change({ query }))
-  readonly #rows: RowsView = new RowsView(name => this.#sidebar.pick(name))
+  readonly #source: Source
+  readonly #listeners: WorkspaceListeners
+  readonly #query = new QueryBar((query, isTyped) => this.#onQuery(query, isTyped))
+  readonly #rows: RowsView = new RowsView(name => this.#pickColumn(name))
   readonly #sidebar = new Sidebar(name => this.#rows.revealColumn(name))
-  readonly #trouble = el('div')
-  readonly #travelling = new Latest()
+  readonly #side = new Collapsible(this.#sidebar, 'Show the columns')
+  readonly #notices = el('div', 'notices')
+  readonly #views: HTMLElement
+  readonly #going = new Latest()
   readonly #tabs: Tabs
-  #state: State
+  /** What was asked for. Where the source lacks a part of it, `#state` has the default, and a notice says so. */
+  #place: Place = {}
+  #state: State | undefined
+  /** Whether the snapshot is one that an address named, and not one that the user picked here. */
+  #isPinned = true
+  /** When typing last changed the query, if that step may still go on. */
+  #typedAt: number | undefined
 
-  constructor(source: Source) {
-    this.#state = { source, version: source.start, query: {}, tab: 'rows' }
+  constructor(source: Source, listeners: WorkspaceListeners) {
+    this.#source = source
+    this.#listeners = listeners
     const change: Change = parts => this.#change(parts)
     const onFile = (file: SourceFile): void => change({ file })
     const views: [TabName, View][] = [
@@ -36,18 +64,43 @@ export class Workspace {
       ['map', new MapView(onFile)],
     ]
     if (source.hasManyFiles) views.push(['files', new FilesView(file => change({ file, tab: 'map' }))])
-    const { history } = source
-    if (history) views.push(['snapshots', new SnapshotsView(history, id => this.#travel(history, id))])
+    if (source.history) views.push(['snapshots', new SnapshotsView(source.history, id => this.#travel(String(id)))])
     views.push(['metadata', new MetadataView(onFile)])
-    this.#tabs = new Tabs(views, change)
-    const body = el('div', 'beside', this.#sidebar.element, this.#tabs.element)
-    this.element = el('div', 'stack', this.#query.element, this.#trouble, body)
-    void this.#query.queryFor(this.#state.version)
-    this.#show(undefined)
+    this.#tabs = new Tabs(views, change, this.#side.toggle)
+    this.#views = el('div', { class: 'views beside', hidden: '' }, this.#sidebar.element, this.#tabs.element)
+    this.element = el('div', { class: 'stack', tabindex: -1 }, this.#query.element, this.#notices, this.#views)
+    this.#query.element.addEventListener('focusin', () => {
+      this.#typedAt = undefined
+    })
   }
 
-  focusRows(): void {
-    this.#rows.focus()
+  /** It always names the snapshot, so that a link shows the same rows after the table has moved on. */
+  get place(): Place {
+    return { ...this.#place, snapshot: this.#place.snapshot ?? this.#source.start.snapshotId?.toString() }
+  }
+
+  /** Shows what an address names. No other snapshot stands in for one that cannot be read. */
+  go(place: Place): void {
+    this.#place = place
+    this.#typedAt = undefined
+    if (!this.#state) fill(this.#notices, loadingNotice('Opening…'))
+    this.#going.start(
+      async signal => this.#arrive(await this.#versionOf(place.snapshot, signal), signal),
+      error => {
+        const title = place.snapshot === undefined ? 'What the address names' : `Snapshot ${preview(place.snapshot)}`
+        const retry = tryAgain(() => this.go(place))
+        const leave = button('Show the source as it is now', () => this.#stepTo({ query: place.query, tab: place.tab }))
+        const actions = el('div', 'actions', retry, leave)
+        this.#showViews(false)
+        fill(this.#notices, errorNotice(`${title} cannot be shown`, error, actions))
+      },
+    )
+  }
+
+  focus(): void {
+    if (this.#views.hidden) this.element.focus()
+    else if (this.#state?.tab === 'rows' && !this.#side.isCovering) this.#rows.focus()
+    else this.#tabs.focus()
   }
 
   focusFilter(): void {
@@ -55,42 +108,129 @@ export class Workspace {
   }
 
   close(): void {
-    this.#travelling.stop()
-    for (const part of [this.#query, this.#sidebar, this.#tabs]) part.close()
+    this.#going.stop()
+    for (const part of [this.#query, this.#side, this.#tabs]) part.close()
   }
 
-  /** A query that does not fit the snapshot's schema is told as any wrong one is, and does not apply. */
-  #travel(history: TableHistory, snapshotId: bigint): void {
-    this.#travelling.stop()
-    if (snapshotId === this.#state.version.snapshotId) return
-    this.#travelling.start(
+  async #versionOf(snapshot: string | undefined, signal: AbortSignal): Promise<Version> {
+    const { start, history } = this.#source
+    if (snapshot === undefined) return start
+    const known = [this.#state?.version, start].find(version => version?.snapshotId?.toString() === snapshot)
+    if (known) return known
+    if (!history) throw new InvalidArgumentError('this source is no table, and has no snapshots')
+    if (!/^-?\d{1,20}$/.test(snapshot)) throw new InvalidArgumentError("a snapshot's id is a whole number")
+    return history.version(BigInt(snapshot), signal)
+  }
+
+  /** Shows `#place` in a version, and says which of its parts that version lacks. */
+  async #arrive(version: Version, signal: AbortSignal): Promise<void> {
+    const files = this.#place.file === undefined ? [] : await version.files()
+    signal.throwIfAborted()
+    const { query: asked = {} } = this.#place
+    const query = (await this.#query.show(version, asked)) ? asked : {}
+    signal.throwIfAborted()
+    const { file: name, tab = 'rows' } = this.#place
+    const before = this.#state
+    const isWaiting = this.#views.hidden
+    this.#showViews(true)
+    this.#show({
+      source: this.#source,
+      version,
+      query: before && isSameQuery(before.query, query) ? before.query : query,
+      tab: this.#tabs.named(tab) ?? 'rows',
+      file: files.find(file => file.name === name && file.content === 'data'),
+    })
+    if (isWaiting && document.activeElement === this.element) this.focus()
+  }
+
+  /** The snapshot that is shown stays, if the one that was picked cannot be read. */
+  #travel(snapshot: string): void {
+    this.#going.start(
       async signal => {
-        const version = await history.version(snapshotId, signal)
+        const version = await this.#versionOf(snapshot, signal)
         signal.throwIfAborted()
-        this.#change({ version, query: (await this.#query.queryFor(version)) ?? {}, file: undefined })
+        this.#isPinned = false
+        if (version !== this.#state?.version) this.#place = { ...this.#place, snapshot, file: undefined }
+        this.#listeners.onStep('push')
+        await this.#arrive(version, signal)
       },
-      error =>
-        fill(
-          this.#trouble,
-          errorNotice(
-            'That snapshot cannot be read',
-            error,
-            tryAgain(() => this.#travel(history, snapshotId)),
-          ),
-        ),
+      error => {
+        const retry = tryAgain(() => this.#travel(snapshot))
+        fill(this.#notices, errorNotice('That snapshot cannot be read', error, retry))
+      },
     )
   }
 
-  #change(parts: Partial<State>): void {
-    const before = this.#state
-    this.#state = { ...before, ...parts }
-    this.#show(before)
+  #stepTo(place: Place): void {
+    this.go(place)
+    this.#listeners.onStep('push')
   }
 
-  #show(before: State | undefined): void {
-    fill(this.#trouble)
-    fill(this.badge, this.#state.version.label ?? false)
-    this.#tabs.show(this.#state)
-    this.#sidebar.show(this.#state, before)
+  /** All that is typed in one go is one step, so that Back does not spell it backwards. */
+  #onQuery(query: Query, isTyped: boolean): void {
+    const goesOn = this.#typedAt !== undefined && performance.now() - this.#typedAt < TYPING_PAUSE_MS
+    const isNew = !isSameQuery(query, this.#place.query ?? {})
+    if (isNew) this.#change({ query }, goesOn ? 'replace' : 'push')
+    this.#typedAt = isTyped && (isNew || goesOn) ? performance.now() : undefined
+  }
+
+  #change(parts: Parameters<Change>[0], step?: Step): void {
+    if (!this.#state) return
+    const state = { ...this.#state, ...parts }
+    const { query = this.#place.query, tab = this.#place.tab } = parts
+    this.#place = { ...this.#place, query, tab, file: 'file' in parts ? parts.file?.name : this.#place.file }
+    this.#typedAt = undefined
+    if (parts.tab) this.#side.makeRoom()
+    // A query from a view, such as a header's sort, is one that the bar has not seen.
+    if (parts.query && step === undefined) void this.#query.show(state.version, parts.query)
+    this.#show(state)
+    this.#listeners.onStep(step ?? 'push')
+  }
+
+  #pickColumn(name: string): void {
+    this.#side.open()
+    this.#sidebar.pick(name)
+  }
+
+  #showViews(isShown: boolean): void {
+    if (!isShown && this.element.contains(document.activeElement)) this.element.focus()
+    for (const part of [this.#views, this.#query.element, this.badge]) part.hidden = !isShown
+  }
+
+  #show(state: State): void {
+    this.#state = state
+    const { label = '' } = state.version
+    fill(this.#notices, ...this.#departuresOf(state))
+    if (this.badge.title !== label) Object.assign(this.badge, { textContent: label, title: label })
+    this.#tabs.show(state)
+    this.#side.show(state)
+  }
+
+  /** Says where what is shown may not be what the reader takes it for. */
+  #departuresOf({ version, query, tab, file }: State): Child[] {
+    const place = this.#place
+    const { start } = this.#source
+    const offer = (text: string, parts: Place): HTMLElement => button(text, () => this.#stepTo({ ...place, ...parts }))
+    const usual = start.snapshotId === undefined ? 'the empty table' : `snapshot ${start.snapshotId}`
+    return [
+      this.#isPinned &&
+        version.snapshotId !== start.snapshotId &&
+        infoNotice(
+          `The address keeps you on snapshot ${version.snapshotId}. Without it, the table opens on ${usual}.`,
+          offer('Show that instead', { snapshot: undefined, file: undefined }),
+        ),
+      !isSameQuery(query, place.query ?? {}) &&
+        infoNotice(
+          'The query does not fit, and is not applied: these are all the rows.',
+          offer('Clear the query', { query: {} }),
+        ),
+      place.file !== undefined &&
+        !file &&
+        infoNotice(
+          `The address names the file ${preview(place.file)}, which is not among these files.`,
+          offer('Dismiss', { file: undefined }),
+        ),
+      place.tab !== undefined && place.tab !== tab && infoNotice(`This source has no tab "${preview(place.tab)}".`),
+    ]
   }
 }

@@ -10,21 +10,12 @@ const BLOCK_BYTES = 8 << 10
 const KEPT_BYTES = 128 << 20
 
 class ByteCache {
-  /** Hears how many bytes have had to be read. */
-  onRead: ((total: number) => void) | undefined
+  /** Hears of each read that the cache could not spare. */
+  onRead: ((bytes: number) => void) | undefined
   readonly #kept = new Map<string, Uint8Array>()
   readonly #underWay = new Map<string, Promise<unknown>>()
   #keptBytes = 0
-  #readBytes = 0
   #owners = 0
-
-  /** For when another source is opened. */
-  clear(): void {
-    this.#kept.clear()
-    this.#keptBytes = 0
-    this.#readBytes = 0
-    this.onRead?.(0)
-  }
 
   wrap(source: ByteSource): ByteSource {
     const owner = this.#owners++
@@ -93,8 +84,7 @@ class ByteCache {
   }
 
   #counted(bytes: Uint8Array): Uint8Array {
-    this.#readBytes += bytes.length
-    this.onRead?.(this.#readBytes)
+    this.onRead?.(bytes.length)
     return bytes
   }
 

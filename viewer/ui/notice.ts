@@ -11,6 +11,10 @@ export const emptyNotice = (text: string): HTMLElement => el('p', { class: 'noti
 
 export const loadingNotice = (text: string): HTMLElement => el('p', { class: 'notice loading', role: 'status' }, text)
 
+/** Something that the user should know about what is shown, and what can be done about it. */
+export const infoNotice = (text: string, ...actions: Child[]): HTMLElement =>
+  el('div', { class: 'info', role: 'status' }, el('p', {}, text), ...actions)
+
 /** The advice of an `errorNotice` whose failure may pass. */
 export const tryAgain = (retry: () => void): HTMLElement => button('Try again', retry)
 

@@ -23,7 +23,8 @@ export class Tabs {
   readonly #change: Change
   #current: Tab
 
-  constructor(views: readonly (readonly [TabName, View])[], change: Change) {
+  /** `lead` stands before the tabs. */
+  constructor(views: readonly (readonly [TabName, View])[], change: Change, lead: HTMLElement) {
     this.#change = change
     this.#tabs = views.map(([name, view]) => ({
       name,
@@ -41,8 +42,17 @@ export class Tabs {
     }))
     const list = el('div', { role: 'tablist', 'aria-label': 'Views' }, ...this.#tabs.map(({ button }) => button))
     list.addEventListener('keydown', event => this.#onKey(event))
-    this.element = el('main', 'stack', list, ...this.#tabs.map(({ panel }) => panel))
+    this.element = el('main', 'stack', el('div', 'tab-bar', lead, list), ...this.#tabs.map(({ panel }) => panel))
     this.#current = this.#tabs[0]
+  }
+
+  /** The tab of that name, if there is one. */
+  named(name: string): TabName | undefined {
+    return this.#tabs.find(tab => tab.name === name)?.name
+  }
+
+  focus(): void {
+    this.#current.button.focus()
   }
 
   show(state: State): void {

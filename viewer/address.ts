@@ -1,0 +1,137 @@
+// What the page shows, as the part of its address after `#`, which a browser sends to no server.
+// Anyone may have written an address, so it is read as plain data, of known keys and types only.
+
+import { InvalidArgumentError } from '../src/base/errors.js'
+import type { Query } from './data/query.js'
+import type { SourceSettings } from './data/source.js'
+
+/** What is shown of a source. Any part may name something that the source no longer has. */
+export interface Place {
+  readonly snapshot?: string
+  readonly query?: Query
+  readonly tab?: string
+  /** Its name, since its position may change. */
+  readonly file?: string
+}
+
+/** With neither a URL nor a name, it is the source that `marquet view` serves, or none. */
+export interface SourceAddress {
+  readonly url?: string
+  /** Whether the URL has lost a login or a query. */
+  readonly isRedacted?: boolean
+  /** The name of what was picked or dropped, which only the user can give again. */
+  readonly picked?: string
+}
+
+export interface Address {
+  readonly source: SourceAddress
+  /** As `formatSettings` gives them. */
+  readonly settings?: string
+  readonly place: Place
+}
+
+/** As `encodeURIComponent` leaves a URL: it has slashes, but all of them are escaped. */
+const ENCODED_URL = /^[^/?&]*%2f[^/?&]*(&|$)/i
+
+/** `url` comes last and takes all the rest as it is, so that a link is made by appending a URL to the page's. */
+export function parseAddress(hash: string): Address {
+  const [, before = hash.slice(1), rest] = /^#(|.*?&)url=(.+)/s.exec(hash) ?? []
+  const isEncoded = rest !== undefined && ENCODED_URL.test(rest)
+  const parameters = new URLSearchParams(isEncoded ? hash.slice(1) : before)
+  const get = (key: string): string | undefined => parameters.get(key) || undefined
+  const columns = parameters.getAll('select')
+  const order = [...parameters].flatMap(([key, column]) =>
+    key === 'asc' || key === 'desc' ? [{ column, descending: key === 'desc' }] : [],
+  )
+  const sql = get('sql')
+  const unsorted = sql ? { sql } : { columns: columns.length > 0 ? columns : undefined, filter: get('where') }
+  const query: Query = { ...unsorted, order: order.length > 0 ? order : undefined }
+  const url = isEncoded ? get('url') : rest
+  return {
+    source: url ? { url, isRedacted: parameters.has('redacted') } : { picked: get('picked') },
+    settings: get('settings'),
+    place: { snapshot: get('snapshot'), query, tab: get('tab'), file: get('file') },
+  }
+}
+
+export function formatAddress({ source, settings, place }: Address): string {
+  const { snapshot, query = {}, tab, file } = place
+  const pairs: (readonly [key: string, value: string | undefined])[] = [
+    ['picked', source.picked],
+    ['settings', settings],
+    ['snapshot', snapshot],
+    ...(query.columns ?? []).map(column => ['select', column] as const),
+    ['where', query.filter],
+    ...(query.order ?? []).map(({ column, descending }) => [descending ? 'desc' : 'asc', column] as const),
+    ['sql', query.sql],
+    ['tab', tab === 'rows' ? undefined : tab],
+    ['file', file],
+    ['redacted', source.isRedacted ? 'true' : undefined],
+  ]
+  const parameters = new URLSearchParams()
+  for (const [key, value] of pairs) if (value !== undefined) parameters.append(key, value)
+  return [String(parameters), source.url && `url=${source.url}`].filter(Boolean).join('&')
+}
+
+const HARMLESS_PARAMETER = /^(alt|dl|download|format|generation|raw|ref|v|version|versionId)=/i
+const SECRET_PARAMETER =
+  /^[^=]*(sig|token|key|auth|cred|pass|pwd|secret|sas|jwt|session|ticket|hmac|hash|code|policy)|[\w%+/.~-]{16}[^=]*=*$/i
+
+/**
+ * A URL as an address may hold it. A query that was typed stays only if all its parameters are known to be harmless. One that
+ * came in a link has been in an address already, and stays unless a name or a long value makes it look secret.
+ */
+export function addressOfUrl(text: string, from: 'typed' | 'link'): SourceAddress {
+  if (!URL.canParse(text, location.href)) return {}
+  const url = new URL(text, location.href)
+  const isSafe = (parameter: string): boolean =>
+    parameter === '' || HARMLESS_PARAMETER.test(parameter) || (from === 'link' && !SECRET_PARAMETER.test(parameter))
+  const keepsQuery = url.search.slice(1).split(/[&;]/).every(isSafe)
+  const isRedacted = !keepsQuery || url.username !== '' || url.password !== ''
+  Object.assign(url, { username: '', password: '', hash: '', search: keepsQuery ? url.search : '' })
+  return { url: url.href, isRedacted }
+}
+
+const isText = (value: unknown): boolean => typeof value === 'string'
+const isFlag = (value: unknown): boolean => typeof value === 'boolean'
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+
+/** The library checks the values further. */
+const SETTINGS: Readonly<Record<keyof SourceSettings, (value: unknown) => boolean>> = {
+  mergeSchema: isFlag,
+  delimiter: isText,
+  headerLine: value => value === 'none' || Number.isInteger(value),
+  encoding: isText,
+  dateOrder: isText,
+  decimalMark: isText,
+  quotes: isFlag,
+  backslashEscapes: isFlag,
+  skipLast: Number.isInteger,
+  keepBlankRows: isFlag,
+  nulls: value => Array.isArray(value) && value.every(isText),
+  types: value => isRecord(value) && Object.values(value).every(isText),
+}
+
+/** Equal settings give equal text. */
+export function formatSettings(settings: SourceSettings): string | undefined {
+  const keys = Object.keys(SETTINGS) as (keyof SourceSettings)[]
+  const text = JSON.stringify(Object.fromEntries(keys.map(key => [key, settings[key]])))
+  return text === '{}' ? undefined : text
+}
+
+export function parseSettings(text: string | undefined): SourceSettings | undefined {
+  if (text === undefined) return undefined
+  let settings: unknown
+  try {
+    settings = JSON.parse(text)
+  } catch (cause) {
+    throw new InvalidArgumentError('the settings in the address are not JSON; the link may have been cut short', {
+      cause,
+    })
+  }
+  const fits = ([key, value]: [string, unknown]): boolean =>
+    Object.hasOwn(SETTINGS, key) && SETTINGS[key as keyof SourceSettings](value)
+  if (isRecord(settings) && Object.entries(settings).every(fits)) return settings
+  throw new InvalidArgumentError('the address has settings that the viewer does not take')
+}
