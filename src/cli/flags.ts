@@ -55,6 +55,7 @@ export interface Flags {
   readonly tail?: number
   readonly sample?: number
   readonly seed?: number
+  readonly sql?: string
   readonly select?: string
   readonly groupBy?: string
   readonly having?: string

@@ -1,5 +1,6 @@
 // From the command's flags to a query. Those that only name columns need no SQL, whose code is then not loaded.
 
+import { InvalidArgumentError } from '../base/errors.js'
 import type { Scan, ScanOptions } from '../index.js'
 import type { AggregateRequest } from '../scan/aggregate/functions.js'
 import type { Path } from '../schema/path.js'
@@ -38,6 +39,24 @@ export async function scanOf(source: Scannable, flags: Flags, options: ScanOptio
   const { sample, seed } = flags
   if (sample === undefined) refuseFlags(flags, ['seed'], 'applies only with --sample')
   return sliced(sample === undefined ? scan : scan.sample(sample, { seed }), flags)
+}
+
+const ROW_FLAGS = ['where', 'columns', 'distinct', 'sample', 'seed', ...SLICES] as const
+
+/** The result of `--sql`, whose FROM is only a name for the source. `--order-by` sorts it, after any LIMIT. */
+export async function scanOfSql(source: Scannable, flags: Flags, options: ScanOptions): Promise<Scan> {
+  refuseFlags(flags, ROW_FLAGS, 'cannot go with --sql; put it in the query')
+  const { sql = '', orderBy, threads, pushdown } = flags
+  const { ordered, scanOfStatement, statementOf } = await loadClauses()
+  const statement = statementOf(sql, flags)
+  const { from, tokens, isExplain } = statement
+  if (isExplain) throw new InvalidArgumentError('--sql takes a SELECT; marquet sql takes EXPLAIN')
+  if (!/^\w+$/.test(from.locations.join()))
+    throw tokens.errorAt(from.start, 'with --sql, FROM takes a plain name, such as t, which stands for the inputs')
+  const result = await scanOfStatement(statement, source, { signal: outputEnded, ...options, threads, pushdown })
+  if (orderBy === undefined) return result
+  const rows = result.description.steps.slices.length > 0 ? result.asSource() : result
+  return ordered(rows, orderBy, rows)
 }
 
 function plainRequest(scan: Scan, { select, groupBy }: Flags): AggregateRequest | undefined {

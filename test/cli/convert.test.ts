@@ -392,3 +392,21 @@ describe('from text', () => {
     expectError(await run(['convert', ...args]), 2, message)
   })
 })
+
+describe('with --sql', () => {
+  test('writes the result of a query over the inputs', async () => {
+    const flags = ['--sql', 'select id > 0 as up, count(*) as n from anything group by 1 order by 1']
+    expect(await rowsOf(await converted([small, small], 'parquet', flags))).toEqual([
+      { up: false, n: 2n },
+      { up: true, n: 4n },
+    ])
+  })
+
+  test.each([
+    [["select * from 'other.parquet'"], /FROM takes a plain name/],
+    [['explain select * from t'], /--sql takes a SELECT/],
+    [['select * from t', '--where', 'id > 0'], /--where cannot go with --sql/],
+  ])('refuses %j', async (flags, message) => {
+    expectError(await run(['convert', small, fresh('csv'), '--sql', ...flags]), 2, message)
+  })
+})

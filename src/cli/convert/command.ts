@@ -33,6 +33,8 @@ A copy of Parquet keeps its types and field ids, and gives legacy lists and maps
     notes: {
       '--to':
         'The extensions are `.parquet`, `.parq` and `.pq`; `.csv`; `.tsv` and `.tab`; `.json`, which is one array; `.jsonl` and `.ndjson`; `.arrow` and `.feather`; and `.arrows`. Text is gzipped if its name ends in `.gz`. The output `-` needs this flag. Arrow can be written, but not read. In an Arrow file only categoricals have dictionaries, which are held in memory until the last batch.',
+      '--sql':
+        "The query is in [Marquet's SQL](sql.md). Its `FROM` takes any plain name, which stands for all the inputs. Of the other flags that choose rows, only `--order-by` goes with it, and sorts its result.",
       '--no-merge-schema':
         "Parquet files then give only the first one's columns, and CSV files must all have the same.",
       '--parquet-encoding':

@@ -1,7 +1,10 @@
-// What a scan gives the writer.
+// What a scan gives the writer. The viewer saves through this too, so it uses nothing of Node's.
 
-import { FileSchema, type Scan, SchemaElement, type SchemaNode } from '../../index.js'
+import type { Scan } from '../../scan/scan.js'
 import { withoutExtension } from '../../schema/arrow-details.js'
+import { FileSchema } from '../../schema/file-schema.js'
+import { SchemaElement } from '../../schema/schema-element.js'
+import type { SchemaNode } from '../../schema/schema-tree.js'
 import { storedFields } from '../../schema/stored-field.js'
 import { elementsOfNode } from '../../schema/to-elements.js'
 import { encodedVariants } from '../../variant/writer.js'
@@ -10,6 +13,8 @@ import type { PlainObject } from '../../vector/objects.js'
 import { isWideInteger } from '../../vector/wide-integers.js'
 import type { Copy, WriteOptions } from '../../write/options.js'
 import type { ConvertFlags } from './flags.js'
+import { carriedMetadata, type InputFiles } from './metadata.js'
+import { amendPandasCategoricals, withPandasCategoricals } from './pandas.js'
 
 export interface ParquetContents {
   readonly source: Scan | AsyncIterable<PlainObject[] | Batch>
@@ -57,4 +62,22 @@ export function contentsOf(scan: Scan, flags: ConvertFlags): ParquetContents {
   const isRetyped = flags.binaryAsString || flags.timeAsInteger
   const schema = isRetyped ? FileSchema.fromFooter(retyped(scan.schema.root, flags)) : scan.schema
   return { schema, source: isRetyped || flags.replaceInvalidText ? decodedRows(scan, schema) : scan }
+}
+
+/** The contents, with what stays true of the metadata of the `input`, if that is files. A folder has `partitionKeys`. */
+export async function copyOf(
+  input: InputFiles | undefined,
+  scan: Scan,
+  flags: ConvertFlags,
+  partitionKeys?: (schema: FileSchema) => readonly string[] | undefined,
+): Promise<ParquetContents> {
+  const { source, schema } = contentsOf(scan, flags)
+  const keys = partitionKeys?.(schema)
+  const metadata = input && (await carriedMetadata(input, scan, schema, flags, keys))
+  return {
+    source,
+    schema: metadata?.pandas ? withPandasCategoricals(schema, metadata.pandas) : schema,
+    metadata,
+    copy: { scan, amend: amendPandasCategoricals },
+  }
 }

@@ -9,16 +9,14 @@ import { checkEscaping, refuseFlags, type Scannable } from '../flags.js'
 import { scanAsArrow } from '../formats.js'
 import { exitOnSignals } from '../interrupt.js'
 import { printStats } from '../output.js'
-import { scanOf } from '../query.js'
+import { scanOf, scanOfSql } from '../query.js'
 import { Reporter, rowCount } from '../reporter.js'
 import { openSources } from '../sources.js'
-import { contentsOf } from './contents.js'
+import { copyOf } from './contents.js'
 import { type ConvertFlags, FOLDER_FLAGS, OUTPUT_FORMATS, type OutputFormat, PARQUET_FLAGS } from './flags.js'
 import { folderTypesOf } from './folder-columns.js'
 import { Guard } from './guard.js'
-import { carriedMetadata } from './metadata.js'
 import { asLines, formatOfName, isArrow, isFolder, partitionKeys, writeChunks, writeParquet } from './outputs.js'
-import { amendPandasCategoricals, withPandasCategoricals } from './pandas.js'
 
 /** A folder gets a slash at its end, by which all that follows knows it. */
 function targetOf(operand: string, flags: ConvertFlags): string {
@@ -62,17 +60,15 @@ async function checkOutput(target: string, format: OutputFormat, flags: ConvertF
 
 async function convertScan(source: Scannable, { target, format, flags, reporter }: Job): Promise<number> {
   let figures: ScanStats | undefined
-  const scan = await scanOf(source, flags, {
+  const scan = await (flags.sql === undefined ? scanOf : scanOfSql)(source, flags, {
     onProgress: ({ rows }) => reporter.progress(() => `Converting: ${rowCount(rows)}`),
     onStats: stats => (figures = stats),
   })
   if (format === 'parquet') {
-    const contents = contentsOf(scan, flags)
-    const keys = isFolder(target) ? partitionKeys(contents.schema, flags) : undefined
-    const metadata =
-      source instanceof Dataset ? await carriedMetadata(source, scan, contents.schema, flags, keys) : undefined
-    const schema = metadata?.pandas ? withPandasCategoricals(contents.schema, metadata.pandas) : contents.schema
-    await writeParquet(target, { ...contents, schema, metadata, copy: { scan, amend: amendPandasCategoricals } }, flags)
+    const contents = await copyOf(source instanceof Dataset ? source : undefined, scan, flags, schema =>
+      isFolder(target) ? partitionKeys(schema, flags) : undefined,
+    )
+    await writeParquet(target, contents, flags)
   } else
     await writeChunks(target, isArrow(format) ? scanAsArrow(format, scan, flags) : asLines(scan, format, flags), flags)
   reporter.erase()

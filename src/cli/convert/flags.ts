@@ -54,6 +54,8 @@ export function withInputFlags(command: Command): Command {
 
 export function withConvertFlags(command: Command): Command {
   return withInputFlags(command)
+    .optionsGroup('Query:')
+    .option('--sql <query>', "or run a SELECT, such as 'select sum(tip) from t'")
     .optionsGroup('Parquet output:')
     .addOption(choice('--codec <codec>', 'snappy unless given', CODECS))
     .option('--level <level>', 'how hard zstd, gzip or brotli tries', countFrom(0))

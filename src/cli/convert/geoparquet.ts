@@ -1,6 +1,6 @@
 // GeoParquet's footer metadata, which names the columns of geometries and sums up their rows.
 
-import { isDeepStrictEqual } from 'node:util'
+import { isSameJson } from '../../base/json.js'
 import type { Field } from '../../schema/field.js'
 
 interface GeoColumn {
@@ -56,7 +56,7 @@ export function commonGeoMetadata(first: string, second: string): string | undef
   const { columns }: GeoMetadata = JSON.parse(second)
   return withColumns(first, (a, name) => {
     const b = columns[name]
-    if (!b || !isDeepStrictEqual(meaningOf(a), meaningOf(b))) return undefined
+    if (!b || !isSameJson(meaningOf(a), meaningOf(b))) return undefined
     const lists = [a.geometry_types ?? [], b.geometry_types ?? []]
     return {
       ...a,
@@ -64,7 +64,7 @@ export function commonGeoMetadata(first: string, second: string): string | undef
       geometry_types: lists.every(types => types.length > 0) ? [...new Set(lists.flat())] : [],
       bbox: unionOfBounds(a.bbox, b.bbox),
       orientation: a.orientation === b.orientation ? a.orientation : undefined,
-      covering: isDeepStrictEqual(a.covering, b.covering) ? a.covering : undefined,
+      covering: isSameJson(a.covering, b.covering) ? a.covering : undefined,
     }
   })
 }

@@ -1,10 +1,10 @@
 // Which of the inputs' key-value metadata is still true of what is written from them.
 
-import { isDeepStrictEqual } from 'node:util'
+import { isSameJson } from '../../base/json.js'
 import { mapAhead } from '../../base/look-ahead.js'
 import { PARTITION_TYPES } from '../../dataset/partition-types.js'
 import type { ParquetFile } from '../../file/parquet-file.js'
-import type { Dataset, FileSchema, Scan, SchemaElement } from '../../index.js'
+import type { FileSchema, Scan, SchemaElement } from '../../index.js'
 import { type RowsKept, rowsKeptBy, sourcesIn } from '../../scan/lineage.js'
 import { FILES_AT_ONCE } from '../../scan/table.js'
 import { type StoredField, storedFields } from '../../schema/stored-field.js'
@@ -84,9 +84,15 @@ function commonValue(key: string, first: string, second: string | undefined): st
   return first === second ? first : undefined
 }
 
+/** A dataset, as far as its metadata goes. */
+export interface InputFiles {
+  readonly files: readonly unknown[]
+  scan(): Scan<unknown>
+}
+
 /** What all the input's files agree on. `partitionKeys` are given for a folder, each of whose files has only some rows. */
 export async function carriedMetadata(
-  input: Dataset,
+  input: InputFiles,
   scan: Scan,
   schema: FileSchema,
   flags: ConvertFlags,
@@ -95,7 +101,7 @@ export async function carriedMetadata(
   if (flags.metadata === false) return {}
   const sourceOf = sourcesIn(scan)
   const copied = storedFields(schema).filter(
-    ({ name }) => isDeepStrictEqual(sourceOf([name]), [name]) && !partitionKeys?.includes(name),
+    ({ name }) => isSameJson(sourceOf([name]), [name]) && !partitionKeys?.includes(name),
   )
   const written: Written = { schema, copied, rowsKept: partitionKeys ? 'some' : rowsKeptBy(scan) }
   let common: Map<string, string> | undefined

@@ -1,8 +1,9 @@
 // pandas' footer metadata, which gives each column's dtype and says which of them are the index.
 
-import { isDeepStrictEqual } from 'node:util'
-import { FileSchema, SchemaElement } from '../../index.js'
+import { isSameJson } from '../../base/json.js'
+import { FileSchema } from '../../schema/file-schema.js'
 import { fieldNamed } from '../../schema/lookup.js'
+import { SchemaElement } from '../../schema/schema-element.js'
 import { type StoredField, shapeOf } from '../../schema/stored-field.js'
 import type { Copy } from '../../write/options.js'
 
@@ -77,7 +78,7 @@ const dtypeOf = (column: PandasColumn): object =>
 function joinedIndex(a: string | RangeIndex, b: string | RangeIndex | undefined): (string | RangeIndex)[] {
   if (typeof a === 'string' || typeof b !== 'object') return a === b ? [a] : []
   const next = a && b && { ...a, start: a.start + a.step * Math.ceil((a.stop - a.start) / a.step), stop: b.stop }
-  return next && isDeepStrictEqual(next, b) ? [{ ...a, stop: b.stop }] : []
+  return next && isSameJson(next, b) ? [{ ...a, stop: b.stop }] : []
 }
 
 /** What holds of one file's rows followed by another's. */
@@ -85,9 +86,8 @@ export function commonPandasMetadata(first: string, second: string): string | un
   const [a, b] = [parse(first), parse(second)]
   if (!a || !b) return undefined
   const dtypes = new Map(b.columns.map(column => [nameOf(column), dtypeOf(column)]))
-  const agreed = <Key extends keyof PandasMetadata>(key: Key) =>
-    isDeepStrictEqual(a[key], b[key]) ? a[key] : undefined
-  const columns = a.columns.filter(column => isDeepStrictEqual(dtypeOf(column), dtypes.get(nameOf(column))))
+  const agreed = <Key extends keyof PandasMetadata>(key: Key) => (isSameJson(a[key], b[key]) ? a[key] : undefined)
+  const columns = a.columns.filter(column => isSameJson(dtypeOf(column), dtypes.get(nameOf(column))))
   return rewritten(first, {
     index_columns: a.index_columns
       .flatMap((index, level) => joinedIndex(index, b.index_columns[level]))
