@@ -10,19 +10,25 @@ async function bundle(entry, options) {
   return outputFiles[0].text
 }
 
-/** The viewer only reads. Iceberg's lazy import of its writer would otherwise bring in encoders that are half of the page. */
-const withoutWriter = {
-  name: 'without-writer',
+/** The viewer writes single files with Snappy. The other encoders, which load lazily, would be half of the page. */
+const UNUSED = /src.(iceberg.write.index|write.(compress.(zstd-wasm|brotli-wasm|gzip-fflate)|partitioned.folder))\.ts$/
+
+const viewerParts = {
+  name: 'viewer-parts',
   setup({ onLoad }) {
-    const contents = "throw new Error('The viewer is built without the writer of tables.')"
-    onLoad({ filter: /src.iceberg.write.index\.ts$/ }, () => ({ contents }))
+    onLoad({ filter: UNUSED }, () => ({ contents: "throw new Error('The viewer is built without this writer.')" }))
+    // The library cannot count on a Blob being on disk wherever its browser build runs. The page can.
+    onLoad({ filter: /src.scan.order.spill\.browser\.ts$/ }, () => ({
+      contents: "export { openSpillFile } from './blobs.ts'",
+      resolveDir: 'viewer/save',
+    }))
   },
 }
 
 export async function buildViewer(forBrowsers) {
   const script = await bundle('viewer/main.ts', {
     ...forBrowsers,
-    plugins: [...forBrowsers.plugins, withoutWriter],
+    plugins: [...forBrowsers.plugins, viewerParts],
     format: 'iife',
   })
   const style = await bundle('viewer/styles/index.css')

@@ -50,7 +50,7 @@ export function statementOf(text: string, flags: Flags & { readonly param?: read
   return new StatementParser(text, 'the query', limitsOf(readOptionsOf(flags).limits), parameters).statement()
 }
 
-interface Computed extends SelectItem {
+export interface Computed extends SelectItem {
   readonly term: Term
 }
 
@@ -68,7 +68,7 @@ function computedAt(text: string, subject: string, scan: Scan): Computed & { rea
 }
 
 /** What is the path of a column is that, whatever it looks like. Any other item is SQL. */
-function pathsAndExpressions(list: string, flag: string, scan: Scan): (string | Computed)[] {
+export function pathsAndExpressions(list: string, flag: string, scan: Scan): (string | Computed)[] {
   const items: (string | Computed)[] = []
   for (let start = 0; start <= list.length; start++) {
     const [typed] = itemsOf(list.slice(start))

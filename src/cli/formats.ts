@@ -3,7 +3,7 @@ import { isDelimited } from '../import/formats.js'
 import type { Scan } from '../index.js'
 import { type Batch, stringify } from '../index.js'
 import { type CsvDialect, csvField, FormulaEscaper } from '../text/csv.js'
-import { type Framing, textOf } from '../text/lines.js'
+import { framingOf, textOf } from '../text/lines.js'
 import { counted } from './report/cells.js'
 import { Reporter } from './reporter.js'
 
@@ -48,12 +48,6 @@ const csvLine = (values: readonly unknown[], dialect: CsvDialect): string =>
   values
     .map(value => csvField(value, isText(value) ? dialect : { delimiter: dialect.delimiter }))
     .join(dialect.delimiter)
-
-function framingOf(format: LineFormat, names: readonly string[], dialect: CsvDialect | undefined): Framing {
-  if (format === 'json') return { start: '[\n', between: ',\n', after: '', end: '\n]\n', empty: '[]\n' }
-  const header = dialect ? `${names.map(name => csvField(name, dialect)).join(dialect.delimiter)}\n` : ''
-  return { start: header, between: '', after: '\n', end: '', empty: header }
-}
 
 export async function* batchesAsLines(
   format: LineFormat,

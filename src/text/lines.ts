@@ -7,7 +7,7 @@ import type { Batch } from '../vector/batch.js'
 import type { FieldView } from '../vector/column.js'
 import type { Vector } from '../vector/vector.js'
 import { csvCells, type Formatter, joined, jsonCells, objectGlue } from './cells.js'
-import type { CsvDialect } from './csv.js'
+import { type CsvDialect, csvField } from './csv.js'
 import { endWithin, LONG_BYTES, LongRows, sizeOf } from './long-rows.js'
 import { asTextLimit } from './text-buffer.js'
 import { TextWorkspace } from './workspace.js'
@@ -25,6 +25,16 @@ export interface Framing {
   readonly end: string
   /** The whole text where there are no rows. */
   readonly empty: string
+}
+
+export function framingOf(
+  format: 'jsonl' | 'json' | 'csv' | 'tsv',
+  names: readonly string[],
+  dialect: CsvDialect | undefined,
+): Framing {
+  if (format === 'json') return { start: '[\n', between: ',\n', after: '', end: '\n]\n', empty: '[]\n' }
+  const header = dialect ? `${names.map(name => csvField(name, dialect)).join(dialect.delimiter)}\n` : ''
+  return { start: header, between: '', after: '\n', end: '', empty: header }
 }
 
 const utf8 = new TextEncoder()

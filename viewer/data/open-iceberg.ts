@@ -9,7 +9,7 @@ import { bareManifests, entriesIn, manifestsIn } from '../../src/iceberg/invento
 import type { ManifestEntry } from '../../src/iceberg/manifests/manifest.js'
 import type { StoredSnapshot, TableMetadata } from '../../src/iceberg/metadata.js'
 import { IcebergTable } from '../../src/iceberg/table.js'
-import { versionOf } from '../../src/iceberg/time-travel.js'
+import { type VersionOptions, versionOf } from '../../src/iceberg/time-travel.js'
 import { pathBelow, type Storage } from '../../src/table/storage.js'
 import { moment } from '../ui/format.js'
 import { cachedStorage } from './byte-cache.js'
@@ -74,11 +74,12 @@ export function openIceberg(contents: Omit<IcebergContents, 'kind'>, uncached: O
   function version(id?: bigint): Version {
     // The current snapshot is read under the current schema, which may be later than its own.
     const picked = id === metadata.currentSnapshot?.id ? {} : { snapshot: id }
-    const choice = id === undefined ? (contents.start ?? {}) : picked
-    const { snapshot } = versionOf(metadata, choice, title)
+    const choice: VersionOptions = id === undefined ? (contents.start ?? {}) : picked
+    const { snapshot, schema } = versionOf(metadata, choice, title)
     return {
       table: iceberg.scan(choice).output.table,
       snapshotId: snapshot?.id,
+      branch: (snapshot?.schemaId ?? schema.schemaId) === schema.schemaId ? undefined : (choice.ref ?? 'main'),
       label:
         snapshot &&
         `${snapshot.id === metadata.currentSnapshot?.id ? 'Current snapshot' : 'Snapshot'} of ${moment(snapshot.timestampMs)}`,

@@ -22,6 +22,8 @@ export interface SourceFile {
 export interface Version {
   readonly table: Table
   readonly snapshotId?: bigint
+  /** Set where the schema is later than the snapshot's own, so that only this name gives both. */
+  readonly branch?: string
   /** Says which snapshot it is. */
   readonly label?: string
   /** What a table's metadata says of the table. */

@@ -8,6 +8,7 @@ import { RowIndex } from '../data/row-index.js'
 import { Fault } from '../data/salvage.js'
 import { Grid } from '../grid/grid.js'
 import type { Cell, GridColumn } from '../grid/model.js'
+import { saveButton } from '../save/save-dialog.js'
 import { button, el, fill, textInput } from '../ui/dom.js'
 import { count, counted } from '../ui/format.js'
 import { Latest } from '../ui/latest.js'
@@ -46,6 +47,7 @@ export class RowsView implements View {
   readonly #trouble = el('div')
   readonly #work = new Latest()
   #rows: { index: RowIndex; cache: RowCache; isFiltered: boolean } | undefined
+  #shown: State | undefined
   #shownFault: Fault | undefined
 
   constructor(onColumn: (name: string) => void) {
@@ -55,12 +57,14 @@ export class RowsView implements View {
       onHeader: column => this.#rows && onColumn(this.#rows.index.fields[column].name),
     })
     const toolbar = el('div', 'toolbar', this.#status, this.#control, el('span', 'spacer'), this.#rowField())
+    toolbar.append(saveButton(() => this.#shown))
     const body = el('div', 'beside', el('div', 'layered', this.#grid.element, this.#overlay), this.#panel.element)
     this.element = el('div', 'stack', toolbar, this.#trouble, body)
     this.element.addEventListener('keydown', ({ key }) => key === 'Escape' && this.#closePanel())
   }
 
   show(state: State, before: State | undefined): void {
+    this.#shown = state
     if (!differ(state, before, 'version', 'query')) return
     this.close()
     fill(this.#trouble)
