@@ -39,7 +39,7 @@ export async function executionOf<Row, Whole>(scan: Scan<Row, Whole>): Promise<E
   return (await import('../scan/explain/stages.js')).readerOf(execution)
 }
 
-const leafFields = (fields: readonly StoredField[]): StoredField[] =>
+export const leafFields = (fields: readonly StoredField[]): StoredField[] =>
   fields.flatMap(field => (field.column ? field : leafFields(field.children)))
 
 export async function openInspected(dataFile: DataFile, execution: Execution): Promise<InspectedFile> {

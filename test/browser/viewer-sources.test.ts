@@ -123,7 +123,7 @@ describe('through the command', () => {
       ['opened', '2', 'data'],
       ['skipped by partition values', '1', 'data'],
       ['skipped by statistics', '1', 'data'],
-      ['', '1', 'position deletes'],
+      ['applied to 1 data file', '1', 'position deletes'],
     ])
     await viewer.page.getByRole('gridcell', { name: 'opened' }).click()
     await viewer.sees(/skipped by deleted positions .* 1 row group/)
@@ -137,7 +137,7 @@ describe('through the command', () => {
     await viewer.sees(/3 snapshots[\s\S]*Snapshot 4611686018427387907/)
     await viewer.sees(/Refs\s+Added rows\s+Snapshot\s/)
     await viewer.page.getByRole('gridcell', { name: 'launch' }).click()
-    await viewer.sees(/Snapshot of 2023-11-14 22:13:20 UTC[\s\S]*there is no column key/)
+    await viewer.sees(/Snapshot 4611686018427387905 of 2023-11-14 22:13:20 UTC[\s\S]*there is no column key/)
     await viewer.tab('Rows')
     await viewer.seesRows([
       ['1', '1', 'Oslo'],

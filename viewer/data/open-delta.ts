@@ -2,9 +2,10 @@
 
 import { once } from '../../src/base/lazy.js'
 import { type PageOptions, type SourceName, withoutLogins } from '../../src/cli/view/protocol.js'
+import { fieldsIn } from '../../src/delta/file-columns.js'
 import type { Commit } from '../../src/delta/history.js'
 import { filesOf, summaryOf } from '../../src/delta/inventory.js'
-import { type LogState, replay, snapshotOf } from '../../src/delta/snapshot.js'
+import { type LogState, replay, type Snapshot, snapshotOf } from '../../src/delta/snapshot.js'
 import { type SnapshotTable, snapshotTable } from '../../src/delta/snapshot-table.js'
 import type { DeltaTable } from '../../src/delta/table.js'
 import { pathBelow } from '../../src/table/storage.js'
@@ -24,14 +25,20 @@ export const versionsOf = (table: DeltaTable): DeltaVersions => ({
   commits: () => table.history(),
 })
 
-async function listFiles(table: SnapshotTable, { log }: LogState): Promise<SourceFile[]> {
+/** Columns that a writer stores for change data and row tracking. */
+const METADATA_COLUMN = /^_(change_type$|row-)/
+
+async function listFiles(table: SnapshotTable, { log, mapping }: Snapshot): Promise<SourceFile[]> {
   const { storage } = log.files
+  // A file may store a partition's column too, or lack it.
+  const fieldOf: SourceFile['fieldOf'] = (parquet, field) =>
+    fieldsIn(parquet, [{ ...field, nullable: true }], mapping, new Map())[0]
   const files: SourceFile[] = []
   for await (const { dataFile, size, rows, vector } of filesOf(table)) {
     const { path = '' } = dataFile
     const name = pathBelow(log.folder, path) ?? storage.nameOf(path)
     const open: SourceFile['open'] = () => storage.open(path, undefined)
-    files.push({ key: path, name, content: 'data', bytes: size, rows, deletedRows: vector?.cardinality, open })
+    files.push({ key: path, name, content: 'data', bytes: size, rows, deletedRows: vector?.cardinality, open, fieldOf })
   }
   return files
 }
@@ -54,7 +61,8 @@ function versionOf(state: LogState, options: PageOptions): Version {
     label: `Version ${version}`,
     about: { facts, properties: withoutLogins(metadata.properties) },
     keyOf: ({ path = '' }) => path,
-    files: once(() => listFiles(table, state)),
+    files: once(() => listFiles(table, snapshot)),
+    hasDropped: ({ name }) => snapshot.mapping.mode !== 'none' && !METADATA_COLUMN.test(name),
   }
 }
 

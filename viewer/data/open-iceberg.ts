@@ -1,21 +1,24 @@
 // Shows an Iceberg table, wherever its files come from.
 
 import { once } from '../../src/base/lazy.js'
-import { limitsOf } from '../../src/base/limits.js'
-import { mapAhead } from '../../src/base/look-ahead.js'
-import { pace } from '../../src/base/pace.js'
 import type { IcebergContents } from '../../src/cli/view/protocol.js'
-import { bareManifests, entriesIn, manifestsIn } from '../../src/iceberg/inventory.js'
 import type { ManifestEntry } from '../../src/iceberg/manifests/manifest.js'
-import type { StoredSnapshot, TableMetadata } from '../../src/iceberg/metadata.js'
+import type { TableMetadata } from '../../src/iceberg/metadata.js'
+import type { SnapshotFile, SnapshotTable } from '../../src/iceberg/plan/snapshot-table.js'
 import { IcebergTable } from '../../src/iceberg/table.js'
 import { type VersionOptions, versionOf } from '../../src/iceberg/time-travel.js'
+import { begin } from '../../src/scan/run.js'
+import { Scan } from '../../src/scan/scan.js'
 import { pathBelow, type Storage } from '../../src/table/storage.js'
 import { moment } from '../ui/format.js'
 import { cachedStorage } from './byte-cache.js'
 import { forDisplay, type ListedSnapshot, type Source, type SourceFile, type Version } from './source.js'
 
-const MANIFESTS_AT_ONCE = 8
+/** Deletion vectors share a file, each at an offset of its own. */
+const keyOf = ({ path, content, contentOffset }: ManifestEntry): string =>
+  content === 'data' ? path : `${contentOffset} ${path}`
+
+const deletesOf = ({ deletes }: SnapshotFile): string[] => deletes?.entries().map(keyOf) ?? []
 
 function aboutOf({ formatVersion, uuid, location, specs, properties }: TableMetadata): Version['about'] {
   const partitioning = specs.map(({ id, fields }) => {
@@ -41,34 +44,31 @@ function snapshotsOf({ snapshots, refs }: TableMetadata): ListedSnapshot[] {
 export function openIceberg(contents: Omit<IcebergContents, 'kind'>, uncached: Omit<Storage, 'resolve'>): Source {
   const { title, metadata } = contents
   const options = forDisplay(contents.options)
-  const limits = limitsOf(options.limits)
   const storage = cachedStorage(uncached)
   const iceberg = new IcebergTable(title, metadata, storage, options)
 
-  const fileOf = ({ path, content, size, recordCount, sequenceNumber }: ManifestEntry): SourceFile => ({
-    key: path,
-    name: pathBelow(metadata.location, path) ?? storage.nameOf(path),
-    content,
-    bytes: size,
-    rows: recordCount,
-    sequenceNumber,
-    open: () => storage.open(path, undefined),
-  })
+  function fileOf(entry: ManifestEntry): SourceFile {
+    const { path, content, size, recordCount, sequenceNumber } = entry
+    const name = pathBelow(metadata.location, path) ?? storage.nameOf(path)
+    const open: SourceFile['open'] = () => storage.open(path, undefined)
+    return { key: keyOf(entry), name, content, bytes: size, rows: recordCount, sequenceNumber, open }
+  }
 
-  async function filesOf(snapshot: StoredSnapshot): Promise<SourceFile[]> {
-    const { manifestList: list } = snapshot
-    const manifests =
-      list === undefined
-        ? bareManifests(snapshot)
-        : await manifestsIn(await storage.readAll(list, undefined), storage.nameOf(list), limits)
-    const files: SourceFile[] = []
-    for await (const entries of mapAhead(manifests, MANIFESTS_AT_ONCE, async manifest =>
-      entriesIn(await storage.readAll(manifest.path, undefined), manifest, storage.nameOf(manifest.path), limits),
-    )) {
-      for (const entry of entries) files.push(fileOf(entry))
-      await pace(undefined)
+  /** Lists them as a writer does, with every delete file, and with those that cannot be read. */
+  async function filesOf(table: SnapshotTable): Promise<SourceFile[]> {
+    const data: SourceFile[] = []
+    const deletes = new Map<string, SourceFile>()
+    const { query, keeper } = await begin(Scan.of(table, {}).description)
+    const onDeleteFile = (entry: ManifestEntry): unknown => deletes.set(keyOf(entry), fileOf(entry))
+    for await (const file of table.list({ query: { ...query, checked: [] }, keeper, onDeleteFile }, false)) {
+      const { fieldsOf } = file.dataFile
+      data.push({
+        ...fileOf(file.entry),
+        deletes: deletesOf(file).flatMap(key => deletes.get(key) ?? []),
+        fieldOf: (parquet, field) => fieldsOf(parquet, [field])[0],
+      })
     }
-    return files.sort((a, b) => Number(a.content !== 'data') - Number(b.content !== 'data'))
+    return [...data, ...deletes.values()]
   }
 
   function version(id?: bigint): Version {
@@ -76,16 +76,18 @@ export function openIceberg(contents: Omit<IcebergContents, 'kind'>, uncached: O
     const picked = id === metadata.currentSnapshot?.id ? {} : { snapshot: id }
     const choice: VersionOptions = id === undefined ? (contents.start ?? {}) : picked
     const { snapshot, schema } = versionOf(metadata, choice, title)
+    const table = iceberg.scan(choice).output.table as SnapshotTable
+    const kind = snapshot?.id === metadata.currentSnapshot?.id ? 'Current snapshot' : 'Snapshot'
     return {
-      table: iceberg.scan(choice).output.table,
+      table,
       snapshotId: snapshot?.id,
       branch: (snapshot?.schemaId ?? schema.schemaId) === schema.schemaId ? undefined : (choice.ref ?? 'main'),
-      label:
-        snapshot &&
-        `${snapshot.id === metadata.currentSnapshot?.id ? 'Current snapshot' : 'Snapshot'} of ${moment(snapshot.timestampMs)}`,
+      label: snapshot && `${kind} ${snapshot.id} of ${moment(snapshot.timestampMs)}`,
       about: aboutOf(metadata),
       keyOf: ({ path = '' }) => path,
-      files: once(async () => (snapshot ? filesOf(snapshot) : [])),
+      files: once(() => filesOf(table)),
+      deletesOf,
+      hasDropped: ({ id }) => id !== undefined && metadata.schemas.some(schema => schema.hasField(id)),
     }
   }
   const history = { snapshots: async () => snapshotsOf(metadata), version: async (id: bigint) => version(id) }

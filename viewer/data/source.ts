@@ -1,9 +1,12 @@
 // What the page shows, wherever it came from.
 
 import type { PageOptions, SourceName, SourceSettings } from '../../src/cli/view/protocol.js'
+import type { ParquetFile } from '../../src/file/parquet-file.js'
 import type { FileKey } from '../../src/inspect/skip-map.js'
 import type { ByteSource } from '../../src/io/byte-source.js'
-import type { Table } from '../../src/scan/table.js'
+import type { ListedFile, Table } from '../../src/scan/table.js'
+import type { Field } from '../../src/schema/field.js'
+import type { StoredField } from '../../src/schema/stored-field.js'
 
 export interface SourceFile {
   readonly key: string
@@ -15,7 +18,11 @@ export interface SourceFile {
   /** Those of its rows that a Delta table's deletion vector takes away. */
   readonly deletedRows?: number
   readonly sequenceNumber?: number
+  /** The delete files that apply to a data file in its snapshot. */
+  readonly deletes?: readonly SourceFile[]
   open(): Promise<ByteSource>
+  /** Finds one of a table's fields in its data file, whose own names may differ. Throws for a misfit. */
+  fieldOf?(parquet: ParquetFile, field: Field): StoredField
 }
 
 /** Some files, or one snapshot of a table. */
@@ -33,6 +40,10 @@ export interface Version {
   }
   readonly keyOf: FileKey
   files(): Promise<readonly SourceFile[]>
+  /** The keys of the delete files that a scan reads with a file that it has listed. */
+  deletesOf?(file: ListedFile): readonly string[]
+  /** Whether a stored field that the table lacks is known to have been one of its own. */
+  hasDropped?(field: StoredField): boolean
 }
 
 /** A snapshot, or a Delta table's commit. */

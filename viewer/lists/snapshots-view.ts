@@ -5,9 +5,10 @@ import { fateCell } from '../map/fates.js'
 import { el, fill, propertyList } from '../ui/dom.js'
 import { count, counted, moment } from '../ui/format.js'
 import { Latest } from '../ui/latest.js'
-import { emptyNotice, errorNotice, loadingNotice } from '../ui/notice.js'
+import { emptyNotice, errorNotice, loadingNotice, tryAgain } from '../ui/notice.js'
 import { preview } from '../ui/value-text.js'
 import type { State, View } from '../ui/view.js'
+import { longPair } from './long-text.js'
 
 function countColumn(name: string, key: string): ListColumn<ListedSnapshot> {
   const cellOf = ({ summary }: ListedSnapshot): string =>
@@ -23,7 +24,10 @@ const COUNT_COLUMNS = [
   countColumn('Data files', 'total-data-files'),
 ]
 
-const REFS: ListColumn<ListedSnapshot> = { name: 'Refs', cellOf: ({ refs }) => preview(refs.join(', ')) }
+const REFS: ListColumn<ListedSnapshot> = {
+  name: 'Refs',
+  cellOf: ({ refs }) => (refs.length > 0 ? { text: preview(refs.join(', ')), value: refs.join(', ') } : ''),
+}
 
 export class SnapshotsView implements View {
   readonly element: HTMLElement
@@ -53,20 +57,30 @@ export class SnapshotsView implements View {
   show({ version }: State): void {
     this.#shownId = version.snapshotId
     this.#moveToShown()
-    if (this.#isAsked) return
+    if (!this.#isAsked) this.#start()
+  }
+
+  close(): void {
+    this.#work.stop()
+  }
+
+  #start(): void {
     this.#isAsked = true
     fill(this.#overlay, loadingNotice('Reading the history…'))
     this.#work.start(
       async () => this.#list(await this.#history.snapshots()),
       error => {
         this.#isAsked = false
-        fill(this.#overlay, errorNotice('The history cannot be read', error))
+        fill(
+          this.#overlay,
+          errorNotice(
+            'The history cannot be read',
+            error,
+            tryAgain(() => this.#start()),
+          ),
+        )
       },
     )
-  }
-
-  close(): void {
-    this.#work.stop()
   }
 
   #list(snapshots: readonly ListedSnapshot[]): void {
@@ -92,7 +106,8 @@ export class SnapshotsView implements View {
 
   #describe(snapshot: ListedSnapshot | undefined): void {
     if (!snapshot) return
-    const pairs = Object.entries(snapshot.summary).map(([key, value]) => [preview(key), preview(value)] as const)
+    const { refs, summary } = snapshot
+    const pairs = Object.entries(refs.length > 0 ? { refs: refs.join(', '), ...summary } : summary).map(longPair)
     fill(this.#details, el('h2', {}, `Snapshot ${snapshot.id}`), propertyList(pairs))
   }
 }

@@ -2,6 +2,7 @@ import type { Fate, SkipMap } from '../../src/inspect/skip-map.js'
 import { LABELS, MECHANISMS } from '../../src/scan/explain/explanation.js'
 import type { FileView } from '../data/file-view.js'
 import type { Cell } from '../grid/model.js'
+import { preview } from '../ui/value-text.js'
 
 export const FATES: readonly Fate[] = ['read', ...MECHANISMS]
 
@@ -21,6 +22,12 @@ export interface Scene {
   readonly file: FileView
   /** Undefined without a query. A mechanism, where that skips the file unopened. */
   readonly plan: SkipMap | Fate | undefined
+}
+
+/** A column by the table's name for it. One that the table lacks says so, since the table may have another of its name. */
+export function columnLabel({ file }: Scene, column: number): string {
+  const { path, absence } = file.names[column]
+  return absence ? `${preview(path)} (${absence})` : preview(path)
 }
 
 /** That of the whole chunk, or of the page that holds some of its rows. */

@@ -4,6 +4,8 @@ import { el, styled } from '../ui/dom.js'
 import { counted, share, size } from '../ui/format.js'
 import { describeFate, FATES, fateClass, type Scene } from './fates.js'
 
+const EARLY_STOP = 'An order or a limit can spare more, but only the values tell how much.'
+
 function entryOf(fate: Fate, figures: string): HTMLElement {
   const label = fate === 'read' ? 'read, at most' : describeFate(fate)
   return el('li', `fated ${fateClass(fate)}`, el('b', {}, label), ' ', el('span', 'muted', figures))
@@ -19,7 +21,7 @@ function figuresOf({ bytes, rowGroups, pages }: Amount, total: number): string {
 }
 
 /** How the file's bytes divide between the mechanisms, or without a query, what the shades mean. */
-export function legendOf({ plan }: Scene): HTMLElement[] {
+export function legendOf({ plan }: Scene, mayStopEarly: boolean): HTMLElement[] {
   if (plan === undefined) {
     const text = 'The stronger the colour, the larger the chunk. Type a filter to see what it reads and what it skips.'
     return [el('p', 'muted', text)]
@@ -36,5 +38,6 @@ export function legendOf({ plan }: Scene): HTMLElement[] {
   return [
     el('div', { class: 'shares', 'aria-hidden': true }, ...parts),
     el('ul', {}, ...amounts.map(({ fate, amount }) => entryOf(fate, figuresOf(amount, total)))),
+    ...(mayStopEarly ? [el('p', 'muted', EARLY_STOP)] : []),
   ]
 }

@@ -6,11 +6,15 @@ import { moveFor, type Position } from '../ui/moves.js'
 import { MAX_EXTENT, Scroller } from '../ui/scroller.js'
 import { onThemeChange } from '../ui/theme.js'
 import { FATES, fateClass, type Scene } from './fates.js'
-import { AXIS_PIXELS, LABEL_PIXELS, type Palette, paint, TRACK_PIXELS } from './paint.js'
+import { AXIS_PIXELS, type PageSpan, type Palette, paint, TRACK_PIXELS } from './paint.js'
 
+const MOST_LABEL_PIXELS = 190
+const MOST_LABEL_SHARE = 0.38
+const LEAST_TRACK_PIXELS = 100
 const RIGHT_MARGIN_PIXELS = 12
 const MOST_GROUP_PIXELS = 16_000
 const WHEEL_PIXELS_PER_DOUBLING = 200
+const WHOLE_CHUNK: PageSpan = [0, 1]
 const ZOOM_KEYS: Record<string, number | undefined> = { '+': 2, '=': 2, '-': 0.5, 0: 0 }
 
 /** A canvas cannot use the style sheet's variables, so an element is asked what they come to. */
@@ -30,7 +34,9 @@ function paletteOf(parent: HTMLElement): Palette {
 }
 
 export interface MapListeners {
-  onPick(position: Position): void
+  /** `at` is how far into the row group a click was, as a share of it. */
+  onPick(position: Position, at: number | undefined): void
+  onZoom(): void
   describe(position: Position): string
 }
 
@@ -48,7 +54,10 @@ export class MapCanvas {
   readonly #scroller = new Scroller(this.element, () => this.#draw())
   readonly #listeners: MapListeners
   #pageRows = new Map<string, readonly number[] | undefined>()
+  /** Keys of `#pageRows`. */
+  readonly #failed: string[] = []
   #scene: Scene | undefined
+  #page: PageSpan | undefined
   #largestChunk = 1
   /** With 1, all row groups fit. */
   #zoom = 1
@@ -60,7 +69,8 @@ export class MapCanvas {
     this.element.addEventListener('wheel', event => this.#onWheel(event), { passive: false })
     this.#canvas.addEventListener('click', event => {
       const position = this.#positionAt(event)
-      if (position) this.moveTo(position)
+      const isOnTrack = event.offsetX >= this.#labelPixels
+      if (position) this.moveTo(position, isOnTrack ? this.#rowGroupsBefore(event) % 1 : undefined)
     })
     this.#canvas.addEventListener('pointermove', event => {
       const position = this.#positionAt(event)
@@ -83,24 +93,40 @@ export class MapCanvas {
     this.#scroller.scrollTo(0, 0)
   }
 
-  moveTo(position: Position): void {
+  moveTo(position: Position, at?: number): void {
     this.position = position
-    this.#resize()
-    const width = this.#groupPixels
-    const box = new DOMRect(position.column * width, position.row * TRACK_PIXELS, width, TRACK_PIXELS)
-    this.#scroller.reveal(box, { x: LABEL_PIXELS, y: AXIS_PIXELS })
-    this.#listeners.onPick(position)
+    this.#page = undefined
+    for (const key of this.#failed.splice(0)) this.#pageRows.delete(key)
+    this.#reveal()
+    this.#listeners.onPick(position, at)
   }
 
-  /** What is `anchor` pixels into the tracks stays in its place: by default, the active chunk. */
+  /** Marks a page of the active chunk, and brings it into view. */
+  showPage(page: PageSpan | undefined): void {
+    this.#page = page
+    this.#reveal()
+  }
+
+  /** What is `anchor` pixels into the tracks stays in its place. Without one, the active page comes to the middle. */
   zoomBy(factor: number, anchor?: number): void {
     const before = this.#groupPixels
     const { left, top } = this.#scroller
-    const fixed = anchor ?? clamp((this.position.column + 0.5) * before - left, 0, this.#trackPixels)
     const mostPixels = Math.min(MOST_GROUP_PIXELS, MAX_EXTENT / this.#counts.column)
     this.#zoom = clamp(this.#zoom * factor, 1, (this.#zoom * mostPixels) / before)
     this.#resize()
-    this.#scroller.scrollTo(((left + fixed) * this.#groupPixels) / before - fixed, top)
+    const [start, end] = this.#page ?? WHOLE_CHUNK
+    const rowGroups = anchor === undefined ? this.position.column + (start + end) / 2 : (left + anchor) / before
+    this.#scroller.scrollTo(rowGroups * this.#groupPixels - (anchor ?? this.#trackPixels / 2), top)
+    if (anchor === undefined) this.#listeners.onZoom()
+  }
+
+  #reveal(): void {
+    this.#resize()
+    const { row, column } = this.position
+    const [start, end] = this.#page ?? WHOLE_CHUNK
+    const width = this.#groupPixels
+    const box = new DOMRect((column + start) * width, row * TRACK_PIXELS, (end - start) * width, TRACK_PIXELS)
+    this.#scroller.reveal(box, { x: this.#labelPixels, y: AXIS_PIXELS })
   }
 
   get #counts(): Position {
@@ -108,8 +134,12 @@ export class MapCanvas {
     return { row: columns.length, column: rowGroups.length }
   }
 
+  get #labelPixels(): number {
+    return Math.min(MOST_LABEL_PIXELS, Math.round(this.element.clientWidth * MOST_LABEL_SHARE))
+  }
+
   get #trackPixels(): number {
-    return Math.max(this.element.clientWidth - LABEL_PIXELS - RIGHT_MARGIN_PIXELS, LABEL_PIXELS)
+    return Math.max(this.element.clientWidth - this.#labelPixels - RIGHT_MARGIN_PIXELS, LEAST_TRACK_PIXELS)
   }
 
   get #groupPixels(): number {
@@ -117,7 +147,7 @@ export class MapCanvas {
   }
 
   #resize(): void {
-    const width = Math.floor(LABEL_PIXELS + this.#zoom * this.#trackPixels + RIGHT_MARGIN_PIXELS)
+    const width = Math.floor(this.#labelPixels + this.#zoom * this.#trackPixels + RIGHT_MARGIN_PIXELS)
     this.#scroller.resize(width, AXIS_PIXELS + this.#counts.row * TRACK_PIXELS + 2)
   }
 
@@ -138,14 +168,16 @@ export class MapCanvas {
       scene: this.#scene,
       palette: paletteOf(this.element),
       box,
+      labelPixels: this.#labelPixels,
       groupPixels: this.#groupPixels,
       active: this.position,
+      activePage: this.#page,
       largestChunk: this.#largestChunk,
       pageRows: (rowGroup, column) => this.#pageRowsOf(rowGroup, column),
     })
   }
 
-  /** A chunk whose index cannot be read stays whole, and its details tell why. */
+  /** A chunk whose index cannot be read stays whole until the next move, and its details tell why. */
   #pageRowsOf(rowGroup: number, column: number): readonly number[] | undefined {
     const [known, key] = [this.#pageRows, `${rowGroup} ${column}`]
     if (known.has(key)) return known.get(key)
@@ -155,16 +187,20 @@ export class MapCanvas {
         known.set(key, rows)
         this.#scroller.redraw()
       },
-      () => {},
+      () => this.#failed.push(key),
     )
     return undefined
   }
 
+  #rowGroupsBefore({ offsetX }: MouseEvent): number {
+    return (offsetX - this.#labelPixels + this.#scroller.left) / this.#groupPixels
+  }
+
   /** A label stands for its column in the active row group. */
-  #positionAt({ offsetX, offsetY }: MouseEvent): Position | undefined {
+  #positionAt(event: MouseEvent): Position | undefined {
+    const { offsetX, offsetY } = event
     const row = Math.floor((offsetY - AXIS_PIXELS + this.#scroller.top) / TRACK_PIXELS)
-    const x = offsetX - LABEL_PIXELS
-    const column = x < 0 ? this.position.column : Math.floor((x + this.#scroller.left) / this.#groupPixels)
+    const column = offsetX < this.#labelPixels ? this.position.column : Math.floor(this.#rowGroupsBefore(event))
     return offsetY >= AXIS_PIXELS && row < this.#counts.row && column < this.#counts.column
       ? { row, column }
       : undefined
@@ -184,6 +220,6 @@ export class MapCanvas {
   #onWheel(event: WheelEvent): void {
     if (!event.ctrlKey && !event.metaKey) return
     event.preventDefault()
-    this.zoomBy(2 ** (-event.deltaY / WHEEL_PIXELS_PER_DOUBLING), Math.max(event.offsetX - LABEL_PIXELS, 0))
+    this.zoomBy(2 ** (-event.deltaY / WHEEL_PIXELS_PER_DOUBLING), Math.max(event.offsetX - this.#labelPixels, 0))
   }
 }

@@ -3,10 +3,8 @@
 import type { Fate } from '../../src/inspect/skip-map.js'
 import { count } from '../ui/format.js'
 import type { Position } from '../ui/moves.js'
-import { preview } from '../ui/value-text.js'
-import { fateIn, isPartlyRead, type Scene } from './fates.js'
+import { columnLabel, fateIn, isPartlyRead, type Scene } from './fates.js'
 
-export const LABEL_PIXELS = 190
 export const AXIS_PIXELS = 24
 export const TRACK_PIXELS = 24
 /** Narrower chunks are drawn whole. */
@@ -19,13 +17,19 @@ const PARTLY_READ_ALPHA = 0.6
 
 export type Palette = Record<Fate | 'text' | 'muted' | 'surface', string>
 
+/** Where a page starts and ends, as shares of its row group's rows. */
+export type PageSpan = readonly [start: number, end: number]
+
 export interface Frame {
   readonly scene: Scene
   readonly palette: Palette
   readonly box: DOMRect
+  readonly labelPixels: number
   readonly groupPixels: number
   /** Its row is a track, and its column a row group. */
   readonly active: Position
+  /** In the active chunk. */
+  readonly activePage: PageSpan | undefined
   readonly largestChunk: number
   /** Undefined where a chunk has no index, and until that has been read. */
   pageRows(rowGroup: number, column: number): readonly number[] | undefined
@@ -33,7 +37,8 @@ export interface Frame {
 
 type Pen = CanvasRenderingContext2D
 
-const xOf = ({ box, groupPixels }: Frame, rowGroup: number): number => LABEL_PIXELS + rowGroup * groupPixels - box.left
+const xOf = ({ box, labelPixels, groupPixels }: Frame, rowGroup: number): number =>
+  labelPixels + rowGroup * groupPixels - box.left
 const yOf = ({ box }: Frame, column: number): number => AXIS_PIXELS + column * TRACK_PIXELS - box.top
 
 function fillTrack(pen: Pen, y: number, from: number, to: number, gap: number): void {
@@ -88,41 +93,41 @@ function fitted(pen: Pen, text: string, width: number): string {
 }
 
 function paintLabels(pen: Pen, frame: Frame, tracks: readonly number[]): void {
-  const { scene, palette, box, active } = frame
+  const { scene, palette, box, labelPixels, active } = frame
   pen.fillStyle = palette.surface
-  pen.fillRect(0, 0, LABEL_PIXELS - 2, box.height)
+  pen.fillRect(0, 0, labelPixels - 2, box.height)
   pen.textAlign = 'right'
   for (const column of tracks) {
     pen.fillStyle = column === active.row ? palette.text : palette.muted
-    const name = fitted(pen, preview(scene.file.layout.columns[column].column), LABEL_PIXELS - 20)
-    pen.fillText(name, LABEL_PIXELS - 10, yOf(frame, column) + TRACK_PIXELS / 2 + 1)
+    const name = fitted(pen, columnLabel(scene, column), labelPixels - 20)
+    pen.fillText(name, labelPixels - 10, yOf(frame, column) + TRACK_PIXELS / 2 + 1)
   }
 }
 
 function paintAxis(pen: Pen, frame: Frame, first: number, end: number): void {
-  const { palette, box, groupPixels } = frame
+  const { palette, box, labelPixels, groupPixels } = frame
   pen.fillStyle = palette.surface
   pen.fillRect(0, 0, box.width, AXIS_PIXELS - 1)
   pen.fillStyle = palette.muted
-  pen.fillText('row group', LABEL_PIXELS - 10, AXIS_PIXELS / 2 + 1)
+  pen.fillText('row group', labelPixels - 10, AXIS_PIXELS / 2 + 1)
   pen.textAlign = 'left'
   const least = Math.max(TICK_PIXELS / groupPixels, 1)
   const power = 10 ** Math.floor(Math.log10(least))
   const step = power * ([1, 2, 5].find(factor => power * factor >= least) ?? 10)
   for (let rowGroup = Math.ceil(first / step) * step; rowGroup < end; rowGroup += step) {
     const x = xOf(frame, rowGroup)
-    const isLeaving = x < LABEL_PIXELS && x + groupPixels < LABEL_PIXELS + TICK_PIXELS
+    const isLeaving = x < labelPixels && x + groupPixels < labelPixels + TICK_PIXELS
     const isCut = x + pen.measureText(count(rowGroup)).width > box.width
-    if (!isLeaving && !isCut) pen.fillText(count(rowGroup), Math.max(x, LABEL_PIXELS), AXIS_PIXELS / 2 + 1)
+    if (!isLeaving && !isCut) pen.fillText(count(rowGroup), Math.max(x, labelPixels), AXIS_PIXELS / 2 + 1)
   }
 }
 
 export function paint(pen: Pen, frame: Frame): void {
-  const { scene, palette, box, groupPixels, active } = frame
+  const { scene, palette, box, labelPixels, groupPixels, active, activePage } = frame
   const { columns, rowGroups } = scene.file.layout
   const perMark = Math.ceil(LEAST_MARK_PIXELS / groupPixels)
   const first = Math.floor(box.left / groupPixels / perMark) * perMark
-  const end = Math.min(Math.ceil((box.right - LABEL_PIXELS) / groupPixels), rowGroups.length)
+  const end = Math.min(Math.ceil((box.right - labelPixels) / groupPixels), rowGroups.length)
   const firstTrack = Math.floor(box.top / TRACK_PIXELS)
   const endTrack = Math.min(Math.ceil((box.bottom - AXIS_PIXELS) / TRACK_PIXELS), columns.length)
   const tracks = Array.from({ length: Math.max(endTrack - firstTrack, 0) }, (_, i) => firstTrack + i)
@@ -134,6 +139,11 @@ export function paint(pen: Pen, frame: Frame): void {
   Object.assign(pen, { globalAlpha: 1, strokeStyle: palette.text, lineWidth: 2, textBaseline: 'middle' })
   const outline = Math.max(Math.round(groupPixels) - 1, 4)
   pen.strokeRect(Math.round(xOf(frame, active.column)) - 1, yOf(frame, active.row) + 1, outline, TRACK_PIXELS - 1)
+  if (activePage && groupPixels >= PAGES_FROM_PIXELS) {
+    const [from, to] = activePage.map(share => xOf(frame, active.column) + share * (groupPixels - 2))
+    pen.fillStyle = palette.text
+    pen.fillRect(from, yOf(frame, active.row) + TRACK_PIXELS - 4, Math.max(to - from - 1, 2), 3)
+  }
   paintLabels(pen, frame, tracks)
   paintAxis(pen, frame, first, end)
 }

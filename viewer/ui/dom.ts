@@ -44,7 +44,7 @@ export const textInput = (attributes: Attributes): HTMLInputElement =>
   el('input', { type: 'text', spellcheck: false, autocomplete: 'off', autocapitalize: 'off', ...attributes })
 
 /** Names and what they stand for. A pair without a value is left out. */
-export function propertyList(pairs: readonly (readonly [name: string, value: Child])[]): HTMLElement {
+export function propertyList(pairs: readonly (readonly [name: Child, value: Child])[]): HTMLElement {
   const list = el('dl', 'properties')
   for (const [name, value] of pairs)
     if (value !== undefined && value !== false) list.append(el('div', {}, el('dt', {}, name), el('dd', {}, value)))

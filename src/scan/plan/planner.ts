@@ -54,7 +54,7 @@ async function openFile({ dataFile, filter }: ListedFile, planning: Planning): P
 }
 
 /** Whether what the table knows of a file has stood in for all its rows. */
-function isAnswered({ dataFile, filter }: ListedFile, { query, sink, keeper, observer }: Planning): boolean {
+export function isAnswered({ dataFile, filter }: ListedFile, { query, sink, keeper, observer }: Planning): boolean {
   const { summary } = dataFile
   if (!sink?.answerFromStats || !summary || filter.length > 0 || query.byteRange || !query.pushdown.aggregate)
     return false
