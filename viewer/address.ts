@@ -2,6 +2,7 @@
 // Anyone may have written an address, so it is read as plain data, of known keys and types only.
 
 import { InvalidArgumentError } from '../src/base/errors.js'
+import { TEXT_FORMATS } from '../src/import/formats.js'
 import type { Query } from './data/query.js'
 import type { SourceSettings } from './data/source.js'
 
@@ -99,6 +100,7 @@ const isRecord = (value: unknown): value is Record<string, unknown> =>
 
 /** The library checks the values further. */
 const SETTINGS: Readonly<Record<keyof SourceSettings, (value: unknown) => boolean>> = {
+  from: value => ['parquet', ...TEXT_FORMATS].some(format => format === value),
   mergeSchema: isFlag,
   delimiter: isText,
   headerLine: value => value === 'none' || Number.isInteger(value),

@@ -16,7 +16,8 @@ import { nameOfPicked } from './data/dropped.js'
 import { openPicked, type Picked } from './data/open-picked.js'
 import { openServed } from './data/open-served.js'
 import { openUrl } from './data/open-url.js'
-import type { Opening, Source } from './data/source.js'
+import type { Keys, Opening, Source } from './data/source.js'
+import { openAsking, SurveyMeter } from './opening/open-asking.js'
 import { type Openers, type StartOptions, startPage } from './start.js'
 import { button, el, fill } from './ui/dom.js'
 import { size } from './ui/format.js'
@@ -128,7 +129,7 @@ export class App implements Openers {
   }
 
   picked(picked: Picked | Promise<Picked>): void {
-    this.#showWait()
+    this.#showWait(() => this.#giveUp({}))
     this.#opening.start(
       async signal => {
         const files = await picked
@@ -173,22 +174,28 @@ export class App implements Openers {
     else this.#load(opener, { place: {} }, currentEntry().isChoosing ? 'replace' : 'push')
   }
 
-  /** What is open stays so until the new source has opened. */
-  #load(opener: Opener, wanted: Omit<Address, 'source'>, step: Step): void {
+  /** What is open stays so until the new source has opened. Keys last as long as their source is open. */
+  #load(opener: Opener, wanted: Omit<Address, 'source'>, step: Step, newKeys?: Keys): void {
     const { url } = opener
-    this.#showWait(url)
+    const isReopening = opener === this.#open?.opener
+    const keys = newKeys ?? (isReopening ? this.#open?.source.keys : undefined)
+    const cancel = (): void => (isReopening && !currentEntry().isChoosing ? this.#resume() : this.#giveUp({ url }))
+    const progress = new SurveyMeter()
+    this.#showWait(cancel, progress.element)
     this.#openingTally = { bytes: 0 }
     this.#opening.start(
       async signal => {
-        const opening = { settings: parseSettings(wanted.settings) }
+        const opening = { settings: parseSettings(wanted.settings), keys, onProgress: progress.show }
+        const asking = openAsking(how => opener.open(signal, how), opening, signal)
         // With the functions at hand, a query is checked before the next event can change it. A failure shows when one is used.
-        const [source] = await Promise.all([opener.open(signal, opening), compute.load().catch(() => {})])
+        const [source] = await Promise.all([asking, compute.load().catch(() => {})])
         signal.throwIfAborted()
+        if (!source) return cancel()
         this.#open?.workspace.close()
         const workspace: Workspace = new Workspace(source, {
           onStep: step => this.#cover.hidden && this.#record(step),
-          reopen: ({ settings = {} }) =>
-            this.#load(opener, { settings: formatSettings(settings), place: workspace.place }, 'push'),
+          reopen: ({ settings = {}, keys }) =>
+            this.#load(opener, { settings: formatSettings(settings), place: workspace.place }, 'push', keys),
         })
         this.#open = { opener, source, workspace, tally: { ...this.#openingTally } }
         fill(this.#content, workspace.element)
@@ -203,7 +210,7 @@ export class App implements Openers {
           'That cannot be opened',
           error,
           advice && el('p', {}, advice),
-          error instanceof SourceError && tryAgain(() => this.#load(opener, wanted, step)),
+          error instanceof SourceError && tryAgain(() => this.#load(opener, wanted, step, keys)),
           wanted.settings !== undefined && button('Open it without the settings', withDefaults),
         )
         this.#giveUp({ url, notice })
@@ -261,9 +268,8 @@ export class App implements Openers {
     this.#showCover(startPage(this, { ...options, back }))
   }
 
-  #showWait(url?: string): void {
-    const cancel = button('Cancel', () => this.#giveUp({ url }))
-    this.#showCover(el('main', 'start', el('div', 'waiting', loadingNotice('Opening…'), cancel)))
+  #showWait(cancel: () => void, progress = loadingNotice('Opening…')): void {
+    this.#showCover(el('main', 'start', el('div', 'waiting', progress, button('Cancel', cancel))))
   }
 
   #showCover(content: HTMLElement): void {

@@ -8,6 +8,7 @@ import { FilesView } from './lists/files-view.js'
 import { MetadataView } from './lists/metadata-view.js'
 import { SnapshotsView } from './lists/snapshots-view.js'
 import { MapView } from './map/map-view.js'
+import { SourceBar } from './opening/source-bar.js'
 import { RowsView } from './rows/rows-view.js'
 import { Sidebar } from './schema/sidebar.js'
 import { Collapsible } from './ui/collapsible.js'
@@ -45,6 +46,7 @@ export class Workspace {
   readonly #notices = el('div', 'notices')
   readonly #views: HTMLElement
   readonly #going = new Latest()
+  readonly #bar: SourceBar
   readonly #tabs: Tabs
   /** What was asked for. Where the source lacks a part of it, `#state` has the default, and a notice says so. */
   #place: Place = {}
@@ -59,16 +61,23 @@ export class Workspace {
     this.#listeners = listeners
     const change: Change = parts => this.#change(parts)
     const onFile = (file: SourceFile): void => change({ file })
-    const views: [TabName, View][] = [
-      ['rows', this.#rows],
-      ['map', new MapView(onFile)],
-    ]
+    const isParquet = !source.start.table.text
+    const views: [TabName, View][] = [['rows', this.#rows]]
+    if (isParquet) views.push(['map', new MapView(onFile)])
     if (source.hasManyFiles) views.push(['files', new FilesView(file => change({ file, tab: 'map' }))])
     if (source.history) views.push(['snapshots', new SnapshotsView(source.history, id => this.#travel(String(id)))])
-    views.push(['metadata', new MetadataView(onFile)])
+    if (isParquet) views.push(['metadata', new MetadataView(onFile)])
+    this.#bar = new SourceBar(source, listeners.reopen)
     this.#tabs = new Tabs(views, change, this.#side.toggle)
     this.#views = el('div', { class: 'views beside', hidden: '' }, this.#sidebar.element, this.#tabs.element)
-    this.element = el('div', { class: 'stack', tabindex: -1 }, this.#query.element, this.#notices, this.#views)
+    this.element = el(
+      'div',
+      { class: 'stack', tabindex: -1 },
+      this.#query.element,
+      this.#bar.element,
+      this.#notices,
+      this.#views,
+    )
     this.#query.element.addEventListener('focusin', () => {
       this.#typedAt = undefined
     })
@@ -109,7 +118,7 @@ export class Workspace {
 
   close(): void {
     this.#going.stop()
-    for (const part of [this.#query, this.#side, this.#tabs]) part.close()
+    for (const part of [this.#query, this.#bar, this.#side, this.#tabs]) part.close()
   }
 
   async #versionOf(snapshot: string | undefined, signal: AbortSignal): Promise<Version> {

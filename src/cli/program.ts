@@ -13,7 +13,7 @@ import { addTableCommands } from './tables/flags.js'
 import { withTextFlags } from './text-flags.js'
 
 /** The commands that read rows, and so take CSV and JSON. `convert` and `append` add these flags themselves. */
-const READ_TEXT = ['schema', 'head', 'count', 'cat', 'agg', 'sql', 'explain', 'profile', 'diff']
+const READ_TEXT = ['schema', 'head', 'count', 'cat', 'agg', 'sql', 'explain', 'profile', 'diff', 'view']
 
 const DETAILS = `\`marquet COMMAND --help\` gives a command's flags and examples, and \`marquet help COMMAND\` adds its rules.
 

@@ -68,16 +68,24 @@ function openStored(operands: readonly string[], flags: Flags, opener: Opener): 
   })
 }
 
+/** Refuses the flags that do not apply to text of these formats, or without any, to Parquet and tables. */
+export function checkTextFlags(flags: SourceFlags, formats: readonly TextFormat[] | undefined): void {
+  if (!formats) {
+    refuseFlags(flags, TEXT_FLAGS, 'applies only to CSV and JSON input; if this is such, give --from')
+    return
+  }
+  refuseFlags(flags, STORED_FLAGS, 'does not apply to CSV or JSON input')
+  refuseCatalogFlags(flags)
+  if (!formats.some(isDelimited)) refuseFlags(flags, CSV_FLAGS, 'applies only to CSV and TSV input')
+}
+
 async function openText(
   operands: readonly string[],
   formats: readonly TextFormat[],
   flags: SourceFlags,
   copying: Copying | undefined,
 ): Promise<Scannable> {
-  refuseFlags(flags, STORED_FLAGS, 'does not apply to CSV or JSON input')
-  refuseCatalogFlags(flags)
   const isJson = !formats.some(isDelimited)
-  if (isJson) refuseFlags(flags, CSV_FLAGS, 'applies only to CSV and TSV input')
   const types = flags.types === undefined ? undefined : parseTypes(flags.types)
   const { readText } = await import('../import/dataset.js')
   const sources = (await sourcesOf(operands)).map((source, i) => ({ source, formatOf: () => formats[i] }))
@@ -120,8 +128,8 @@ export async function openSources(
   copying?: Copying,
 ): Promise<Scannable> {
   const formats = formatsOfText(operands, flags)
+  checkTextFlags(flags, formats)
   if (formats) return openText(operands, formats, flags, copying)
-  refuseFlags(flags, TEXT_FLAGS, 'applies only to CSV and JSON input; if this is such, give --from')
   const mergeSchema = flags.mergeSchema ?? copying !== undefined
   try {
     return await openStored(operands, flags, (sources, options) => open(sources, { ...options, mergeSchema }))

@@ -224,7 +224,7 @@ export function addViewCommand(program: Command): void {
   withManual(command, {
     group: 'look',
     details:
-      'Prints the address of [the viewer](../guides/viewer.md) and opens it in a browser, where the library itself reads the source. Ctrl+C stops it.',
+      'Prints the address of [the viewer](../guides/viewer.md) and opens it in a browser, where the library itself reads the source. Ctrl+C stops it. It takes no keys: the page asks for those of an encrypted file.',
     notes: { '--no-open': 'Without this flag, `BROWSER` names the program that opens it, if that variable is set.' },
     examples: ['marquet view trips.parquet'],
   })

@@ -33,7 +33,7 @@ const MAY_HOLD_ROWS = /\.(log(\.gz)?|zip|tar(\.gz)?|tgz|bz2|xz|zst)$/i
 const NOTICE = /\b(readme|licen[cs]e)\.txt$/i
 
 /** Leaves out what lies beside the data in a folder, such as a README, if any file is named for the format that is read. */
-function withoutStrays(files: FoundFile[], formatOf: TextSource['formatOf']): FoundFile[] {
+export function withoutStrays(files: readonly FoundFile[], formatOf: TextSource['formatOf']): readonly FoundFile[] {
   function isNamedAsData({ name }: FoundFile): boolean {
     const named = textFormatOf(name)
     return named !== undefined && isDelimited(named) === isDelimited(formatOf(name)) && !NOTICE.test(name)

@@ -15,7 +15,7 @@ import { type ImportOptions, setting, type TextInput, type Wording } from './opt
 import { gunzipped, readLocal } from './runtime.js'
 import { ENCODER } from './splitter.js'
 
-type ReadOptions = Pick<ImportOptions, 'encoding' | 'signal' | 'onBytes' | 'namesFlags'>
+type ReadOptions = Pick<ImportOptions, 'encoding' | 'signal' | 'onBytes'> & Wording
 
 /** Few enough requests for a remote file. */
 export const READ_BYTES = 4 << 20

@@ -82,6 +82,8 @@ export interface TextInput {
 export interface Wording {
   /** Whether messages name the command's flags, rather than options. */
   readonly namesFlags?: boolean
+  /** Names each setting of the survey's messages instead, for a page that has controls. It does not reach a scan. */
+  readonly nameSetting?: (name: keyof ReadCsvOptions, value: ReadCsvOptions[keyof ReadCsvOptions]) => string
 }
 
 export interface ImportOptions extends Omit<ReadCsvOptions, 'types'>, Wording {
@@ -102,10 +104,11 @@ const literal = (value: string | number | boolean): string =>
 
 /** A setting as the user would type it: `--header-line 3`, or `headerLine: 3`. */
 export function setting(
-  { namesFlags }: Wording,
+  { namesFlags, nameSetting }: Wording,
   name: keyof ReadCsvOptions,
   value?: string | number | boolean,
 ): string {
+  if (nameSetting) return nameSetting(name, name === 'nulls' && value !== undefined ? [String(value)] : value)
   if (!namesFlags) {
     if (value === undefined) return `the option ${name}`
     return `${name}: ${name === 'nulls' ? `[${literal(value)}]` : literal(value)}`
@@ -116,5 +119,7 @@ export function setting(
 }
 
 /** The setting that gives a column a type. */
-export const typeSetting = ({ namesFlags }: Wording, key: string, type: TypeName): string =>
-  namesFlags ? `--types ${shellWord(`${key}:${type}`)}` : `types: { ${literal(key)}: ${literal(type)} }`
+export function typeSetting({ namesFlags, nameSetting }: Wording, key: string, type: TypeName): string {
+  if (nameSetting) return nameSetting('types', { [key]: type })
+  return namesFlags ? `--types ${shellWord(`${key}:${type}`)}` : `types: { ${literal(key)}: ${literal(type)} }`
+}

@@ -22,7 +22,7 @@ import type { KeepsTypes, Retyped } from '../vector/value-types.js'
 import type { TextSource } from './dataset.js'
 import { textFormatOf } from './formats.js'
 import type { ReadCsvOptions, ReadTextOptions } from './options.js'
-import { typeNamed } from './values/column-type.js'
+import { typesNamed } from './values/column-type.js'
 
 const isText = (value: unknown): value is string => typeof value === 'string'
 
@@ -54,7 +54,7 @@ const TEXT_CHECKS: Record<keyof ReadTextOptions, OptionCheck> = {
 
 const checkJsonOptions = optionsOf<ReadTextOptions>(TEXT_CHECKS)
 
-const checkCsvOptions = optionsOf<ReadCsvOptions>({
+export const checkCsvOptions: OptionCheck = optionsOf<ReadCsvOptions>({
   delimiter(name, delimiter) {
     if (!isText(delimiter) || !/^[^"\r\n\p{Surrogate}]$/u.test(delimiter) || delimiter.length > 1)
       throw invalidArgument(name, 'one character other than a quote or a line break', delimiter)
@@ -74,10 +74,10 @@ async function read<Row>(
   { types = {}, ...options }: ReadCsvOptions,
 ): Promise<Dataset<Row>> {
   const sources: readonly Source[] = Array.isArray(source) ? source : [source]
-  const parsed = Object.entries(types).map(([key, name]) => [key, typeNamed(name, 'options.types')] as const)
+  const parsed = typesNamed(Object.entries(types), 'options.types')
   const texts = sources.map(each => ({ source: each, formatOf }))
   const { readText } = await import('./dataset.js')
-  return readText(texts, { ...options, types: new Map(parsed) })
+  return readText(texts, { ...options, types: parsed })
 }
 
 /**

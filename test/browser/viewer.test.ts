@@ -269,11 +269,6 @@ describe('trouble', () => {
     await viewer.seesRows(range(13).map(id => (id >= 5 && id < 10 ? rowOf(id).with(2, 'unreadable') : rowOf(id))))
   })
 
-  it('tells of an encrypted file', async () => {
-    const viewer = await view(temp.write('secret.parquet', encryptedFile()))
-    await viewer.sees(/secret\.parquet: .*encrypted[\s\S]*The viewer takes no keys/)
-  })
-
   it('shows the plain columns of a partly encrypted file', async () => {
     const viewer = await view(temp.write('partly.parquet', encryptedFile({ plaintextFooter: true })))
     await viewer.sees('Shown without 3 encrypted columns')

@@ -9,7 +9,17 @@ import { idTable } from '../iceberg/small-tables.js'
 import { isolateFromAws } from '../s3/environment.js'
 import { startMockS3 } from '../s3/mock-s3.js'
 import { rangeServer } from '../support/range-server.js'
-import { linesOf, logName, SAMPLE_ROWS, sampleDelta, under, VECTOR_FILE, writeSample } from '../support/sample-delta.js'
+import {
+  type Action,
+  checkpointOf,
+  linesOf,
+  logName,
+  SAMPLE_ROWS,
+  sampleDelta,
+  under,
+  VECTOR_FILE,
+  writeSample,
+} from '../support/sample-delta.js'
 import { tempFolder } from '../support/temp-folder.js'
 import { expectError, lines, outputOf, run } from './marquet.js'
 import { startViewer } from './view-server.js'
@@ -133,7 +143,8 @@ it("has the viewer's server give only the files of the versions that were asked 
   const get = (id: string) => fetch(`${url}file?${new URLSearchParams({ id })}`)
   const statusOf = async (name: string) => (await get(`${table}/${name}`)).status
   expect(await statusOf('2.parquet')).toBe(404)
-  expect(await (await get('version 2')).json()).toEqual(
+  expect(await (await get('version 2')).json()).toHaveProperty(
+    'names',
     [logName(1, 'checkpoint.parquet'), logName(2)].map(name => name.split('/')[1]),
   )
   expect(await statusOf('2.parquet')).toBe(200)
@@ -145,4 +156,39 @@ it("has the viewer's server give only the files of the versions that were asked 
     symlinkSync(notes, join(table, name))
     expect(await statusOf(name)).toBe(502)
   }
+})
+
+it("has the viewer's server withhold the logins among a table's properties, wherever the log repeats them", async () => {
+  const { commits, checkpoint } = sampleDelta()
+  const set = { 'fs.s3a.secret.key': 'hush-hush', owner: 'finance' }
+  const withSecret = (actions: readonly Action[]) =>
+    actions.map(({ metaData, commitInfo, ...others }): Action => {
+      if (metaData)
+        return { metaData: { ...metaData, configuration: { ...(metaData.configuration as object), ...set } } }
+      return commitInfo
+        ? { commitInfo: { ...commitInfo, operationParameters: { properties: JSON.stringify(set) } } }
+        : others
+    })
+  const log = {
+    ...Object.fromEntries(commits.map((actions, version) => [logName(version), linesOf(withSecret(actions))])),
+    [logName(1, 'checkpoint.parquet')]: checkpointOf(withSecret(checkpoint)),
+  }
+  const table = writeSample(temp.path, 'secretive', { ...files, ...log })
+  const { url } = await startViewer([table, '--snapshot', '1'])
+  const get = async (id: string) =>
+    Buffer.from(await (await fetch(`${url}file?${new URLSearchParams({ id })}`)).arrayBuffer())
+  for (const id of ['history', 'version 0', 'version 2']) {
+    const text = String(await get(id))
+    expect(text).toContain('finance')
+    expect(text).not.toContain('hush')
+  }
+  for (const version of [0, 2]) {
+    const text = String(await get(`${table}/${logName(version)}`))
+    expect(text).toContain('"add"')
+    expect(text).not.toContain('hush')
+  }
+  const copy = temp.write('served-checkpoint.parquet', await get(`${table}/${logName(1, 'checkpoint.parquet')}`))
+  const rows = await outputOf(['cat', copy, '--format', 'jsonl'])
+  expect(rows).toContain('ab/1.parquet')
+  expect(rows).not.toContain('hush')
 })

@@ -45,7 +45,7 @@ const contentsAt = async (url: string): Promise<string> => String((await ask(url
 
 describe('the server', () => {
   it('listens on loopback, under a path that differs each time', async () => {
-    const offer = await offerFiles([first], {})
+    const offer = await offerFiles([first], { operands: [first] }, {})
     const [one, other] = [await serve('', offer, 0), await serve('', offer, 0)]
     onTestFinished(() => [one, other].forEach(({ server }) => void server.close()))
     expect((one.server.address() as AddressInfo).address).toBe('127.0.0.1')
@@ -123,6 +123,8 @@ describe('the server', () => {
     [[join(temp.path, 'absent.parquet')], 1, /no such file/],
     [[first, '--port', '70000'], 2, /65535 or less/],
     [[first, '--footer-key', '00'], 2, /--footer-key does not apply to the viewer/],
+    [[first, '--delimiter', ';'], 2, /--delimiter applies only to CSV and JSON input/],
+    [['rows.json', '--skip-last', '1'], 2, /--skip-last applies only to CSV and TSV input/],
     [[first, '--ref', 'main'], 2, /applies only to a table/],
     [[first, '--limits', 'pagBytes=1'], 2, /pagBytes/],
   ])('refuses case %#', async (args, code, message) =>

@@ -79,7 +79,12 @@ export async function viewFile(
   signal: AbortSignal,
 ): Promise<FileView> {
   const found = { name: file.name, folders: [], rootDepth: 0, source: file.open }
-  const table = await openFileTable([found], { values: options.values, limits: options.limits, signal })
+  const table = await openFileTable([found], {
+    values: options.values,
+    limits: options.limits,
+    keys: options.keys,
+    signal,
+  })
   const layout: FileLayout = (await inspect(Scan.of(table, { signal })).next()).value
   const parquet = await table.files[0].open(signal)
   const newReader = (): IndexReader => new IndexReader(parquet, { bytesRead: 0 }, signal)

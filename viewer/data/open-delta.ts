@@ -70,7 +70,7 @@ const listed = (commit: Commit): ListedSnapshot => ({
   id: BigInt(commit.version),
   timestampMs: commit.timestampMs,
   refs: [],
-  summary: summaryOf(commit),
+  summary: summaryOf(withoutLogins(commit)),
 })
 
 export function openDelta(

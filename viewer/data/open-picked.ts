@@ -1,9 +1,10 @@
 // Opens files and folders that were dropped on the page, or picked.
 
-import { SourceError } from '../../src/base/errors.js'
+import { SourceError, UnsupportedError } from '../../src/base/errors.js'
 import { DEFAULT_LIMITS } from '../../src/base/limits.js'
 import { folderOf } from '../../src/delta/log.js'
 import { deltaTableAt } from '../../src/delta/table.js'
+import { ParquetFile } from '../../src/file/parquet-file.js'
 import { findMetadata } from '../../src/iceberg/locate.js'
 import { parseMetadataFile } from '../../src/iceberg/read-metadata.js'
 import { type ByteSource, blobSource } from '../../src/io/byte-source.js'
@@ -12,20 +13,21 @@ import {
   emptyFolder,
   isHidden,
   isIcebergMetadata,
-  refuseMarked,
   TABLE_MARKERS,
   withoutStrays,
 } from '../../src/io/folder-rules.js'
-import { type Entry, Store, StorePath } from '../../src/io/store.js'
+import { type Entry, type FoundFile, Store, StorePath } from '../../src/io/store.js'
 import { pathBelow, type Storage, withoutSecrets } from '../../src/table/storage.js'
 import { cachedStorage } from './byte-cache.js'
 import { openDelta, versionsOf } from './open-delta.js'
 import { openFiles } from './open-files.js'
 import { openIceberg } from './open-iceberg.js'
-import type { Opening, Source } from './source.js'
+import { type Opening, Question, type Source } from './source.js'
 
 /** By path, which starts with the name of what was picked. */
 export type Picked = ReadonlyMap<string, File>
+
+const DELTA_LOG_FILE = /^(\d{20}\.(json|crc)|_last_checkpoint)$/
 
 const sourceOf = (file: File, name: string): ByteSource => ({ ...blobSource(file), name })
 
@@ -109,6 +111,40 @@ function marksIn(paths: readonly string[][]): string[][] {
   })
 }
 
+/** `mark` is the path of an entry that makes the folder above it a table. */
+function refuseTable(mark: readonly string[]): never {
+  const [name, folder] = [mark[mark.length - 1], mark.slice(0, -1).join('/')]
+  if (name === '.hoodie')
+    throw new UnsupportedError('it is a Hudi table, which Marquet does not read', { file: folder || name })
+  const table = name === DELTA_LOG ? 'a Delta table' : 'an Iceberg table'
+  if (folder === '') throw new SourceError(`it is only a part of ${table}; choose the folder above it`, { file: name })
+  throw new SourceError(`it is ${table}, which cannot be read along with other files; choose that folder alone`, {
+    file: folder,
+  })
+}
+
+/** A page cannot reach the files that lie beside one that was picked. */
+function refusePartOfTable(paths: readonly string[][]): void {
+  for (const [file] of paths.filter(names => names.length === 1)) {
+    const folder = isIcebergMetadata(file) ? 'metadata' : DELTA_LOG_FILE.test(file) && DELTA_LOG
+    if (!folder) continue
+    const table = folder === DELTA_LOG ? 'a Delta table' : 'an Iceberg table'
+    throw new SourceError(`it only describes ${table}; choose the table's folder, which has ${folder} in it`, { file })
+  }
+}
+
+/** The page cannot look above a folder for a table, so it goes by how Iceberg names the folder and writes its files. */
+async function askIfTableData(folder: string, first: FoundFile, signal: AbortSignal): Promise<void> {
+  // A file that cannot be read is reported when it is opened in earnest.
+  const file = await ParquetFile.open(await first.source(), signal).catch(() => {})
+  if (!file) return
+  const { keyValueMetadata = [], schema } = file.lazyMetadata
+  const hasIds = schema.some(({ fieldId }) => fieldId !== undefined)
+  if (!(folder === 'data' && hasIds) && !keyValueMetadata.some(({ key }) => key === 'iceberg.schema')) return
+  const text = `${folder} looks like a part of an Iceberg table. Its files may hold rows that were deleted or replaced. To see the table, choose the folder above it, which has metadata in it.`
+  throw new Question({ text, choices: [{ label: 'Read the files as they are', settings: { from: 'parquet' } }] })
+}
+
 export async function openPicked(picked: Picked, signal: AbortSignal, opening: Opening = {}): Promise<Source> {
   const paths = [...picked.keys()].sort().map(path => path.split('/'))
   const tops = [...new Set(paths.map(([top]) => top))]
@@ -118,7 +154,8 @@ export async function openPicked(picked: Picked, signal: AbortSignal, opening: O
   const store = new PickedStore(picked)
   if (isMarked(DELTA_LOG)) return openPickedDelta(new StorePath(store, tops[0]), store, signal)
   if (isMarked('metadata')) return openPickedIceberg(new StorePath(store, tops[0]), store, signal)
-  for (const names of marks) refuseMarked(names[names.length - 1], names.slice(0, -1).join('/') || names[0])
+  for (const names of marks) refuseTable(names)
+  refusePartOfTable(paths)
 
   const found = paths
     .filter(names => !names.some((name, depth) => depth > 0 && isHidden(name, depth < names.length - 1)))
@@ -131,7 +168,10 @@ export async function openPicked(picked: Picked, signal: AbortSignal, opening: O
     })
   if (found.length === 0) throw emptyFolder(tops[0] ?? 'what was dropped')
   // Files that were picked one by one are all meant.
-  const files = paths.every(names => names.length === 1) ? found : await withoutStrays(found, signal)
+  const hasFolders = paths.some(names => names.length > 1)
+  const { from } = opening.settings ?? {}
+  const files = hasFolders && (from ?? 'parquet') === 'parquet' ? await withoutStrays(found, signal) : found
+  if (hasFolders && from === undefined) await askIfTableData(files[0].folders[0], files[0], signal)
   const title = tops.length === 1 ? tops[0] : `${tops[0]} and ${tops.length - 1} more`
-  return openFiles({ title, name: { operands: tops }, options: {} }, files, signal, opening)
+  return openFiles({ title, name: { operands: tops }, options: {}, settings: {} }, files, signal, opening)
 }

@@ -3,6 +3,7 @@
 import { SourceError } from '../../src/base/errors.js'
 import {
   type DeltaContents,
+  type DeltaVersion,
   decodeContents,
   HISTORY_ID,
   type IcebergContents,
@@ -95,8 +96,9 @@ async function openServedDelta(
 ): Promise<Source> {
   const storage = cachedStorage(SERVED)
   async function stateAt(wanted: number, signal: AbortSignal): Promise<LogState> {
-    const store = new ServedLog(await askForJson(versionId(wanted), signal))
-    return replay(new Log(new StorePath(store, folder), storage, options), wanted, signal)
+    const { names, properties } = await askForJson<DeltaVersion>(versionId(wanted), signal)
+    const state = await replay(new Log(new StorePath(new ServedLog(names), folder), storage, options), wanted, signal)
+    return { ...state, metadata: { ...state.metadata, properties } }
   }
   const commits = (): Promise<Commit[]> => askForJson(HISTORY_ID)
   return openDelta(title, name, { start: await stateAt(version, signal), stateAt, commits }, options)

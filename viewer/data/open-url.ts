@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from '../../src/base/errors.js'
+import { InvalidArgumentError, SourceError } from '../../src/base/errors.js'
 import { nameOfSource } from '../../src/cli/view/protocol.js'
 import { folderOf } from '../../src/delta/log.js'
 import { deltaTableAt } from '../../src/delta/table.js'
@@ -28,14 +28,31 @@ async function openTable(url: string, options: OpenTableOptions): Promise<Source
   return openDelta(root.name, nameOfSource([url]), versionsOf(await deltaTableAt(root, storage, options)))
 }
 
+function partOfTable({ origin, pathname }: URL, part: RegExp): InvalidArgumentError {
+  const reason = `it looks like a part of a table; give the folder above it, ${origin}${pathname.replace(part, '')}`
+  return new InvalidArgumentError(reason, { file: origin + pathname })
+}
+
 /** A file, or a table if the URL is that of a folder or a metadata file. */
 export async function openUrl(text: string, signal: AbortSignal, opening: Opening = {}): Promise<Source> {
   const url = URL.canParse(text, location.href) ? new URL(text, location.href) : undefined
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
     throw new InvalidArgumentError('the page takes http: and https: URLs; for any other source, run marquet view')
+  if (/\/_delta_log(\/|\/[^/]+\.json)?$/.test(url.pathname)) throw partOfTable(url, /_delta_log.*/)
   if (url.pathname.endsWith('/') || METADATA_ENDING.test(url.pathname)) {
-    return openTable(url.href, { http: HTTP, signal })
+    const part = /(?<=\/)(meta)?data\/$/
+    return openTable(url.href, { http: HTTP, signal }).catch(error => {
+      // A table may itself have such a name.
+      throw error instanceof SourceError && /version-hint/.test(error.reason) && part.test(url.pathname)
+        ? partOfTable(url, part)
+        : error
+    })
   }
   const found = await fileFinder({ http: HTTP, signal })(url)
-  return openFiles({ title: found[0].name, name: nameOfSource([url.href]), options: {} }, found, signal, opening)
+  return openFiles(
+    { title: found[0].name, name: nameOfSource([url.href]), options: {}, settings: {} },
+    found,
+    signal,
+    opening,
+  )
 }

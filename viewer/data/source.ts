@@ -1,7 +1,11 @@
 // What the page shows, wherever it came from.
 
+import { InvalidArgumentError } from '../../src/base/errors.js'
+import type { KeyFile } from '../../src/cli/key-file.js'
 import type { PageOptions, SourceName, SourceSettings } from '../../src/cli/view/protocol.js'
+import type { OpenOptions } from '../../src/dataset/options.js'
 import type { ParquetFile } from '../../src/file/parquet-file.js'
+import type { SurveyProgress } from '../../src/import/options.js'
 import type { FileKey } from '../../src/inspect/skip-map.js'
 import type { ByteSource } from '../../src/io/byte-source.js'
 import type { ListedFile, Table } from '../../src/scan/table.js'
@@ -73,15 +77,55 @@ export interface Origin extends SourceName {
   readonly needsKeys?: boolean
 }
 
+/** What the person has typed or chosen. A column's key is empty until it is given. It is only ever held in memory. */
+export interface Keys extends KeyFile {
+  readonly allowPlaintext?: boolean
+}
+
 /** How a source is to be opened. */
 export interface Opening {
+  /** Unless it is empty, it replaces what the command's flags say. */
   readonly settings?: SourceSettings
+  readonly keys?: Keys
+  /** Hears how far the survey of CSV or JSON has come. */
+  readonly onProgress?: (progress: SurveyProgress) => void
+}
+
+/** Another way to read a source. */
+export interface Choice {
+  readonly label: string
+  /** All of them, and not only those that change. */
+  readonly settings: SourceSettings
+}
+
+/** What a person should know of how a source is read. */
+export interface Note {
+  readonly text: string
+  readonly choices?: readonly Choice[]
+  /** Present if keys would show more: the columns that lack theirs. */
+  readonly locked?: readonly string[]
+}
+
+/** A source that cannot be opened until the person has made a choice, or changed a setting. */
+export class Question extends InvalidArgumentError {
+  readonly choices: readonly Choice[]
+  /** What was tried, if its settings are to be shown. */
+  readonly origin: Origin | undefined
+
+  constructor({ text, choices = [] }: Note, origin?: Origin) {
+    super(text)
+    this.choices = choices
+    this.origin = origin
+  }
 }
 
 export interface Source {
   readonly title: string
   readonly origin: Origin
-  readonly options: PageOptions
+  readonly options: PageOptions & Pick<OpenOptions, 'keys'>
+  readonly keys?: Keys
+  /** It may have to read more of the source. */
+  notes?(signal: AbortSignal): AsyncIterable<Note> | Iterable<Note>
   readonly hasManyFiles: boolean
   /** The version to show first. */
   readonly start: Version

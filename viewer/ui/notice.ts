@@ -1,11 +1,9 @@
 // What stands in a view's place while it is empty, loading or broken, and word of what has just been done.
 
-import { DecryptionError, MarquetError, messageOf } from '../../src/base/errors.js'
+import { messageFor } from './advice.js'
 import { button, type Child, el, fill } from './dom.js'
 
 const CONFIRMATION_MS = 2500
-
-const NO_KEYS = 'The viewer takes no keys. To make a copy that it can read: marquet convert --key-file KEYS IN OUT'
 
 export const emptyNotice = (text: string): HTMLElement => el('p', { class: 'notice', role: 'status' }, text)
 
@@ -19,13 +17,11 @@ export const infoNotice = (text: string, ...actions: Child[]): HTMLElement =>
 export const tryAgain = (retry: () => void): HTMLElement => button('Try again', retry)
 
 export function errorNotice(title: string, error: unknown, ...advice: Child[]): HTMLElement {
-  const message = error instanceof MarquetError ? error.message : `unexpected error: ${messageOf(error)}`
   return el(
     'div',
     { class: 'error', role: 'alert' },
     el('strong', {}, title),
-    el('pre', {}, message),
-    error instanceof DecryptionError && el('p', {}, NO_KEYS),
+    el('pre', {}, messageFor(error)),
     ...advice,
   )
 }

@@ -4,6 +4,7 @@ import { realpathSync } from 'node:fs'
 import { isAbsolute, join, parse, relative, sep } from 'node:path'
 import { CorruptFileError, SourceError } from '../../base/errors.js'
 import { checkOpenOptions } from '../../dataset/options.js'
+import { parseTypeNames } from '../../import/values/column-type.js'
 import type { ByteSource } from '../../io/byte-source.js'
 import { pathOf } from '../../io/local-store.js'
 import { fileFinder, type Source, urlOf } from '../../io/open-source.js'
@@ -13,7 +14,9 @@ import { mayBeRemoteTable, pathIn } from '../../table-formats/recognise.js'
 import { type Flags, headersOf, readOptionsOf } from '../flags.js'
 import { parsePartitions } from '../lists.js'
 import { sourcesOf } from '../piped-source.js'
-import type { PageOptions, SourceName } from './protocol.js'
+import { formatsOfText } from '../sources.js'
+import { CSV_FLAGS, type TextFlags } from '../text-flags.js'
+import type { PageOptions, SourceName, SourceSettings } from './protocol.js'
 import { hasKnownEnding, keptOpen, type Offer } from './server.js'
 
 const isOnThisMachine = (source: Source): boolean => typeof source !== 'string' || isLocal(source)
@@ -38,12 +41,19 @@ async function pin(file: FoundFile, operand: Source): Promise<ByteSource> {
 }
 
 function pageOptionsOf(flags: Flags): PageOptions {
-  const { mergeSchema, partitions, fileNameColumn, rowNumberColumn } = flags
+  const { partitions, fileNameColumn, rowNumberColumn } = flags
   const { values, limits } = readOptionsOf(flags)
   const declared = typeof partitions === 'string' ? parsePartitions(partitions) : partitions
-  const options = { values, limits, mergeSchema, partitions: declared, fileNameColumn, rowNumberColumn }
+  const options = { values, limits, partitions: declared, fileNameColumn, rowNumberColumn }
   checkOpenOptions('options', options)
   return options as PageOptions
+}
+
+function settingsOf(flags: Flags & TextFlags): SourceSettings {
+  const { from, mergeSchema, encoding, decimalMark, dateOrder, null: nulls } = flags
+  const types = flags.types === undefined ? undefined : Object.fromEntries(parseTypeNames(flags.types))
+  const ofCsv = Object.fromEntries(CSV_FLAGS.map(name => [name, flags[name]]))
+  return { ...ofCsv, from, mergeSchema, encoding, decimalMark, dateOrder, nulls, types }
 }
 
 function titleOf(operands: readonly string[], files: readonly FoundFile[]): string {
@@ -51,11 +61,17 @@ function titleOf(operands: readonly string[], files: readonly FoundFile[]): stri
   return operands.length === 1 ? pathIn(operands[0]) : `${files[0].name} and ${files.length - 1} more`
 }
 
-export async function offerFiles(operands: readonly string[], name: SourceName, flags: Flags): Promise<Offer> {
+export async function offerFiles(
+  operands: readonly string[],
+  name: SourceName,
+  flags: Flags & TextFlags,
+): Promise<Offer> {
   const options = pageOptionsOf(flags)
+  const settings = settingsOf(flags)
+  const isText = formatsOfText(operands, flags) !== undefined
   const remoteOptions = { headers: headersOf(flags) }
   checkOpenOptions('options', remoteOptions)
-  const find = fileFinder(remoteOptions)
+  const find = fileFinder({ ...remoteOptions, takesAnyFormat: isText })
   const found: (FoundFile & { pinned?: ByteSource })[] = []
   for (const operand of await sourcesOf(operands)) {
     for (const file of await find(operand))
@@ -70,7 +86,7 @@ export async function offerFiles(operands: readonly string[], name: SourceName, 
   // A wrong address or a refusal is better told here than in a browser.
   const first = (await fileFor('0')) as ByteSource
   // A web server may answer for a table's folder with a page.
-  if (isWebUrl(operands[0]) && mayBeRemoteTable(operands[0]) && !(await hasKnownEnding(first)))
+  if (!isText && isWebUrl(operands[0]) && mayBeRemoteTable(operands[0]) && !(await hasKnownEnding(first)))
     throw new CorruptFileError('it does not end as a Parquet file does', { file: first.name })
   const files = found.map(({ name, folders, rootDepth, size, pinned }) => ({
     name,
@@ -79,5 +95,5 @@ export async function offerFiles(operands: readonly string[], name: SourceName, 
     size: pinned?.size ?? size,
     isLocal: pinned !== undefined,
   }))
-  return { contents: { kind: 'files', title: titleOf(operands, found), name, options, files }, fileFor }
+  return { contents: { kind: 'files', title: titleOf(operands, found), name, options, settings, files }, fileFor }
 }

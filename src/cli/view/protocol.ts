@@ -1,23 +1,24 @@
 // What the server tells the page. Both import this file, and so it uses nothing of Node's.
 
+import { isObject } from '../../base/arguments.js'
+import { nestsWithin } from '../../base/nesting.js'
 import type { OpenOptions } from '../../dataset/options.js'
 import type { TableMetadata } from '../../iceberg/metadata.js'
 import type { VersionOptions } from '../../iceberg/time-travel.js'
+import type { TextFormat } from '../../import/formats.js'
 import type { ReadCsvOptions } from '../../import/options.js'
 import { originOf } from '../../io/schemes.js'
 import type { FoundFile } from '../../io/store.js'
+import { parseJson } from '../../table/json/parse.js'
 import { withoutSecrets } from '../../table/storage.js'
 
 /** Set on the reply for a file that the server has to fetch itself. */
 export const REMOTE_HEADER = 'x-marquet-remote'
 
 /** Nothing that says how a source is reached is among these. */
-export type PageOptions = Pick<
-  OpenOptions,
-  'values' | 'limits' | 'mergeSchema' | 'partitions' | 'fileNameColumn' | 'rowNumberColumn'
->
+export type PageOptions = Pick<OpenOptions, 'values' | 'limits' | 'partitions' | 'fileNameColumn' | 'rowNumberColumn'>
 
-/** The choices with which a source is opened, as the library's options. None is secret. Only `mergeSchema` applies to Parquet. */
+/** The choices with which a source is opened, as the library's options and `--from`. None is secret. */
 export type SourceSettings = Pick<
   ReadCsvOptions,
   | 'mergeSchema'
@@ -32,7 +33,7 @@ export type SourceSettings = Pick<
   | 'keepBlankRows'
   | 'nulls'
   | 'types'
->
+> & { readonly from?: 'parquet' | TextFormat }
 
 /** How a command or a program would name a source. */
 export interface SourceName {
@@ -60,6 +61,8 @@ interface Offered {
 
 export interface FilesContents extends Offered {
   readonly kind: 'files'
+  /** What the flags say. */
+  readonly settings: SourceSettings
   /** Each is served under its position. */
   readonly files: readonly (Omit<FoundFile, 'source'> & { readonly isLocal: boolean })[]
 }
@@ -77,14 +80,21 @@ export interface DeltaContents extends Offered {
   readonly kind: 'delta'
   /** What those paths start with. */
   readonly folder: string
-  /** The version to show first, which is also the last that is offered. */
+  /** The version to show first. */
   readonly version: number
 }
 
 /** The id of a Delta table's commits, as JSON. */
 export const HISTORY_ID = 'history'
 
-/** The id of the names of the log's files that make up a version, as JSON. Asking for it makes that version's files known. */
+export interface DeltaVersion {
+  /** Of the log's files that make it up. */
+  readonly names: readonly string[]
+  /** The table's, which those files may have lost. */
+  readonly properties: Readonly<Record<string, string>>
+}
+
+/** The id of a `DeltaVersion`, as JSON. Asking for it makes that version's files known. */
 export const versionId = (version: number): string => `version ${version}`
 
 export type Contents = FilesContents | IcebergContents | DeltaContents
@@ -93,8 +103,19 @@ export type Contents = FilesContents | IcebergContents | DeltaContents
 const SECRET_PROPERTY =
   /secret|token|password|credential|(access|account|shared)[-_.]?key|connection[-_.]?string|\bsas\b/i
 
-export const withoutLogins = (properties: Readonly<Record<string, string>>): Record<string, string> =>
-  Object.fromEntries(Object.entries(properties).filter(([key]) => !SECRET_PROPERTY.test(key)))
+const MAX_JSON_DEPTH = 64
+
+/** At any depth, and also within JSON text, which is how a Delta commit repeats the properties that it sets. */
+export function withoutLogins<Value>(value: Value): Value {
+  if (Array.isArray(value)) return value.map(withoutLogins) as Value
+  if (isObject(value)) {
+    const kept = Object.entries(value).filter(([key]) => !SECRET_PROPERTY.test(key))
+    return Object.fromEntries(kept.map(([key, member]) => [key, withoutLogins(member)])) as Value
+  }
+  const parsed = typeof value === 'string' && SECRET_PROPERTY.test(value) && parseJson(value)
+  if (!parsed || typeof parsed !== 'object') return value
+  return (nestsWithin(parsed, MAX_JSON_DEPTH) ? JSON.stringify(withoutLogins(parsed)) : '') as Value
+}
 
 /** A value that JSON has no form for is a pair of one of these and its text. No other array starts with one. */
 const TAGS = { '\0bigint': BigInt, '\0number': Number }

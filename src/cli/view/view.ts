@@ -4,14 +4,16 @@ import { readFile } from 'node:fs/promises'
 import { type Flags, refuseFlags } from '../flags.js'
 import { KEY_FLAGS } from '../keys.js'
 import { print } from '../output.js'
+import { checkTextFlags, formatsOfText } from '../sources.js'
 import { openOperands } from '../table-source.js'
+import type { TextFlags } from '../text-flags.js'
 import { offerDelta } from './offer-delta.js'
 import { offerFiles } from './offer-files.js'
 import { offerIceberg } from './offer-iceberg.js'
 import { nameOfSource, type SourceName, withoutLogin } from './protocol.js'
-import { serve } from './server.js'
+import { type Offer, serve } from './server.js'
 
-export interface ViewFlags extends Flags {
+export interface ViewFlags extends Flags, TextFlags {
   readonly port?: number
   readonly open: boolean
 }
@@ -35,14 +37,27 @@ function nameOf(operands: readonly string[], { header, catalog, warehouse, catal
   return catalog === undefined ? name : { ...name, catalog: { url: withoutLogin(catalog), warehouse, prefix } }
 }
 
-export async function view(operands: readonly string[], flags: ViewFlags): Promise<void> {
-  refuseFlags(flags, KEY_FLAGS, 'does not apply to the viewer, which hands no key to a browser; convert the file first')
+function offerOf(operands: readonly string[], flags: ViewFlags): Promise<Offer> {
   const name = nameOf(operands, flags)
-  const offer = await openOperands(operands, flags, {
-    files: () => offerFiles(operands, name, flags),
+  const formats = formatsOfText(operands, flags)
+  checkTextFlags(flags, formats)
+  const files = (): Promise<Offer> => offerFiles(operands, name, flags)
+  if (formats) return files()
+  return openOperands(operands, flags, {
+    files,
     table: ({ format, table }) =>
       format === 'delta' ? offerDelta(table, name, flags) : offerIceberg(table, name, flags),
   })
+}
+
+export async function view(operands: readonly string[], flags: ViewFlags): Promise<void> {
+  // Whoever learns the address could fetch a key that the server held, or the plaintext that it made.
+  refuseFlags(
+    flags,
+    KEY_FLAGS,
+    'does not apply to the viewer, whose server holds no key; the page asks for keys or a key file',
+  )
+  const offer = await offerOf(operands, flags)
   const { server, url } = await serve(await readFile(PAGE, 'utf8'), offer, flags.port ?? 0)
   await print(`${url}\n`).catch(error => {
     server.close()

@@ -61,17 +61,24 @@ export function typeNamed(name: string, subject: string): ColumnType {
 }
 
 /** The command's `name:type` pairs, with commas between them. */
-export function parseTypes(text: string): Map<string, ColumnType> {
+export function parseTypeNames(text: string): Map<string, TypeName> {
   const pair = /\s*(?:"((?:[^"]|"")*)"|([^,]+?))\s*[:=]\s*(\w+(?:\([^)]*\))?)\s*(?:,|$)/y
-  const types = new Map<string, ColumnType>()
+  const types = new Map<string, TypeName>()
   do {
     const match = pair.exec(text)
     if (!match)
       throw new InvalidArgumentError(`--types takes pairs such as zip:string,price:decimal(9,2), not '${text}'`)
-    types.set(match[2] ?? match[1].replaceAll('""', '"'), typeNamed(match[3].toLowerCase(), '--types'))
+    const name = match[3].toLowerCase()
+    typeNamed(name, '--types')
+    types.set(match[2] ?? match[1].replaceAll('""', '"'), name as TypeName)
   } while (pair.lastIndex < text.length)
   return types
 }
+
+export const typesNamed = (names: Iterable<readonly [string, string]>, subject: string): Map<string, ColumnType> =>
+  new Map(Array.from(names, ([key, name]) => [key, typeNamed(name, subject)]))
+
+export const parseTypes = (text: string): Map<string, ColumnType> => typesNamed(parseTypeNames(text), '--types')
 
 /** The name by which `types` knows a column. */
 export const keyOf = (path: readonly string[]): string => path.join('.')
