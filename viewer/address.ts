@@ -32,12 +32,12 @@ export interface Address {
 }
 
 /** As `encodeURIComponent` leaves a URL: it has slashes, but all of them are escaped. */
-const ENCODED_URL = /^[^/?&]*%2f[^/?&]*(&|$)/i
+const isEncodedUrl = (text: string): boolean => /%2f/i.test(text) && !/[/?]/.test(text)
 
 /** `url` comes last and takes all the rest as it is, so that a link is made by appending a URL to the page's. */
 export function parseAddress(hash: string): Address {
   const [, before = hash.slice(1), rest] = /^#(|.*?&)url=(.+)/s.exec(hash) ?? []
-  const isEncoded = rest !== undefined && ENCODED_URL.test(rest)
+  const isEncoded = rest !== undefined && isEncodedUrl(rest.split('&')[0])
   const parameters = new URLSearchParams(isEncoded ? hash.slice(1) : before)
   const get = (key: string): string | undefined => parameters.get(key) || undefined
   const columns = parameters.getAll('select')
@@ -74,9 +74,9 @@ export function formatAddress({ source, settings, place }: Address): string {
   return [String(parameters), source.url && `url=${source.url}`].filter(Boolean).join('&')
 }
 
-const HARMLESS_PARAMETER = /^(alt|dl|download|format|generation|raw|ref|v|version|versionId)=/i
-const SECRET_PARAMETER =
-  /^[^=]*(sig|token|key|auth|cred|pass|pwd|secret|sas|jwt|session|ticket|hmac|hash|code|policy)|[\w%+/.~-]{16}[^=]*=*$/i
+const HARMLESS_NAME = /^(alt|dl|download|format|generation|raw|ref|v|version|versionId)$/i
+const SECRET_NAME = /sig|token|key|auth|cred|pass|pwd|secret|sas|jwt|session|ticket|hmac|hash|code|policy/i
+const OPAQUE_TEXT = /[\w+-]{16}/
 
 /**
  * A URL as an address may hold it. A query that was typed stays only if all its parameters are known to be harmless. One that
@@ -85,9 +85,9 @@ const SECRET_PARAMETER =
 export function addressOfUrl(text: string, from: 'typed' | 'link'): SourceAddress {
   if (!URL.canParse(text, location.href)) return {}
   const url = new URL(text, location.href)
-  const isSafe = (parameter: string): boolean =>
-    parameter === '' || HARMLESS_PARAMETER.test(parameter) || (from === 'link' && !SECRET_PARAMETER.test(parameter))
-  const keepsQuery = url.search.slice(1).split(/[&;]/).every(isSafe)
+  const isSafe = ([name, value]: [string, string]): boolean =>
+    HARMLESS_NAME.test(name) || (from === 'link' && !SECRET_NAME.test(name) && !OPAQUE_TEXT.test(value || name))
+  const keepsQuery = [...new URLSearchParams(url.search.replaceAll(';', '&'))].every(isSafe)
   const isRedacted = !keepsQuery || url.username !== '' || url.password !== ''
   Object.assign(url, { username: '', password: '', hash: '', search: keepsQuery ? url.search : '' })
   return { url: url.href, isRedacted }
