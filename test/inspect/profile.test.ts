@@ -207,3 +207,9 @@ it('counts a required field of a null struct as null', async () => {
   const file = w.writeParquet([w.optional('s', w.group(w.required('a', w.INT32)))], [{ s: { a: 5 } }, { s: null }])
   expect(await profile((await open(file)).scan())).toMatchObject([{ values: 1, nulls: 1, min: 5 }])
 })
+
+it('divides a wide range of integers evenly, and a narrow one into bins of a whole width', async () => {
+  const startsOf = async values => (await profileOf(w.INT32, values))[0].histogram.map(({ from }) => from)
+  expect(await startsOf([...range(9), 3208])).toEqual(range(16).map(i => Math.ceil(i * 200.5)))
+  expect(await startsOf(range(25))).toEqual(range(13).map(i => 2 * i))
+})

@@ -9,6 +9,8 @@ import { Extremes } from '../values.js'
 import type { Counted } from './sample.js'
 
 const BINS = 16
+/** Wider bins of integers divide the range evenly. Narrower ones get a whole width, since one unit more would show as a spike. */
+const LEAST_UNEVEN_STEP = 100n
 
 export const hasHistogram = ({ kind }: DataType): boolean =>
   ['integer', 'float', 'decimal', 'date', 'time', 'timestamp', 'int96'].includes(kind)
@@ -50,11 +52,13 @@ function integerEdges(min: Key, max: Key, type: DataType): Key[] {
     return type.kind === 'int96' ? (stored >> 64n) * NANOS_PER_SECOND + BigInt.asUintN(64, stored) : stored
   }
   const [low, high] = [min, max].map(unitsOf)
-  const step = (high - low) / BigInt(BINS) + 1n
-  return Array.from(
-    { length: Number((high - low) / step) + 1 },
-    (_, i) => keyOfInteger(low + BigInt(i) * step, type) as Key,
-  )
+  const [span, bins] = [high - low, BigInt(BINS)]
+  const step = span / bins + 1n
+  const starts =
+    step > LEAST_UNEVEN_STEP
+      ? Array.from({ length: BINS }, (_, i) => (BigInt(i) * span + bins - 1n) / bins)
+      : Array.from({ length: Number(span / step) + 1 }, (_, i) => BigInt(i) * step)
+  return starts.map(start => keyOfInteger(low + start, type) as Key)
 }
 
 export class Histogram {
