@@ -39,7 +39,9 @@ describe('rows', () => {
     await viewer.sees(/id\s+int32 · required\s+[\d.]+ kB/)
     expect(await viewer.page.title()).toBe('trips.parquet · Marquet')
     await viewer.page.getByRole('treeitem', { name: 'city' }).click()
-    await viewer.sees(/All 400 rows\s+Lima\s+67%\s+Oslo\s+33%\s+Values\s+300\s+Nulls\s+100 \(25%\)\s+Distinct\s+2/)
+    await viewer.sees(
+      /All 400 rows\s+Values\s+300\s+Nulls\s+100 \(25%\)\s+Distinct\s+2[\s\S]*Lima\s+50%\s+Oslo\s+25%\s+null\s+25%/,
+    )
     await viewer.tab('Metadata')
     await viewer.sees(/Row groups\s+4[\s\S]*owner\s+Ada[\s\S]*required int32 id;/)
   })
@@ -50,7 +52,6 @@ describe('rows', () => {
     await viewer.sees('52 matching rows')
     await viewer.seesRows([193, 197, 201].map((id, i) => rowOf(id, i + 1)))
     await viewer.page.getByRole('treeitem', { name: /^id/ }).click()
-    await viewer.page.getByRole('button', { name: 'Profile matching rows' }).click()
     await viewer.sees(/All 52 matching rows[\s\S]*Minimum\s+193\s+Maximum\s+397/)
 
     await viewer.filter('id > > 1')
@@ -140,8 +141,8 @@ describe('rows', () => {
     await viewer.page.keyboard.type('id >= 100')
     await viewer.press('Enter')
     await viewer.sees('300 matching rows')
-    await viewer.press('Tab', 'Tab', 'End', 'ArrowUp', 'Enter')
-    await viewer.sees(/even\s+×\s+All 400 rows, unfiltered/)
+    await viewer.press('Tab', 'Tab', 'Tab', 'End', 'ArrowUp', 'Enter')
+    await viewer.sees(/even\s+×\s+All 300 matching rows/)
 
     await viewer.press('Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'ArrowLeft', 'ArrowDown', 'ArrowDown')
     await expect.poll(() => viewer.activeCell(), PATIENCE).toBe('102')
@@ -163,7 +164,7 @@ describe('rows', () => {
     await viewer.sees('400 rows')
     await viewer.press('End')
     await expect.poll(() => viewer.activeCell(), PATIENCE).toBe('399')
-    await viewer.press('/', 'Tab', 'Tab', 'Enter')
+    await viewer.press('/', 'Tab', 'Tab', 'Tab', 'Enter')
     await viewer.sees(/id\s+×\s+All 400 rows/)
     await viewer.press('Escape')
     expect(await viewer.page.getByRole('region', { name: 'Profile' }).isVisible()).toBe(false)

@@ -1,66 +1,65 @@
-// One column's profile: of the first rows at once, and of all on demand.
+// One field's profile: of all the rows that match where that is cheap, and otherwise of a sample until more is asked for.
 
 import type { ScanStats } from '../../src/scan/stats.js'
 import { formatPath } from '../../src/schema/path.js'
-import { type Profiled, profileLeaf, SAMPLE_ROWS, type Samples } from '../data/profiles.js'
-import { button, el, fill, propertyList } from '../ui/dom.js'
-import { count, counted, share, size } from '../ui/format.js'
+import { type Filter, filterOf, type Profiled, type Profiles, type Subject } from '../data/profiles.js'
+import type { Query } from '../data/query.js'
+import { button, type Child, el, fill } from '../ui/dom.js'
+import { counted, size } from '../ui/format.js'
 import { Latest } from '../ui/latest.js'
-import { errorNotice, loadingNotice } from '../ui/notice.js'
+import { emptyNotice, errorNotice, loadingNotice, tryAgain } from '../ui/notice.js'
 import { preview } from '../ui/value-text.js'
-import type { State } from '../ui/view.js'
-import { chart } from './charts.js'
+import { footerView, profileView } from './figures.js'
 
-function figuresOf({ profile }: Profiled): HTMLElement {
-  const { values, nulls, distinct, isExact, min, max } = profile
-  return propertyList([
-    ['Values', count(values)],
-    ['Nulls', nulls === 0 ? '0' : `${count(nulls)} (${share(nulls, values + nulls)})`],
-    ['Distinct', distinct !== null && `${isExact ? '' : 'about '}${count(distinct)}`],
-    ['Minimum', min !== null && preview(min)],
-    ['Maximum', max !== null && preview(max)],
-  ])
+const UNDER_SQL = 'This is the column of the table. The SQL does not apply to it.'
+const TOO_RARE = 'Matching rows are too rare to find a sample of them quickly.'
+
+interface Request {
+  readonly profiles: Profiles
+  readonly subject: Subject
+  readonly filter: Filter | undefined
+}
+
+type Step = (signal: AbortSignal) => Promise<void>
+
+const nounOf = ({ filter }: Request): string => (filter === undefined ? 'row' : 'matching row')
+
+export interface PanelListeners {
+  onClose(): void
+  /** A profile of all the table's rows has been made. */
+  onWhole(subject: Subject, whole: Profiled): void
 }
 
 export class ProfilePanel {
   readonly element: HTMLElement
   readonly #title = el('h2')
-  readonly #basis = el('span', { class: 'muted', role: 'status' })
+  readonly #scope = el('p', 'nesting', UNDER_SQL)
+  readonly #basis = el('span', { role: 'status' })
   /** Starts and cancels, so that the focus has somewhere to stay. */
-  readonly #action = button('', () => this.#onAction())
+  readonly #action = button('', () => this.#onAction?.())
   readonly #body = el('div')
   readonly #work = new Latest()
-  #onAction = (): void => {}
+  readonly #listeners: PanelListeners
+  #onAction: (() => void) | undefined
 
-  constructor() {
-    const head = el(
-      'header',
-      {},
-      this.#title,
-      button('×', () => this.close(), { 'aria-label': 'Close the profile' }),
-    )
-    const looks = { class: 'profile', 'aria-label': 'Profile', hidden: '' }
-    this.element = el('section', looks, head, el('div', 'basis', this.#basis, this.#action), this.#body)
+  constructor(listeners: PanelListeners) {
+    this.#listeners = listeners
+    const head = el('header', {}, this.#title, button('×', listeners.onClose, { 'aria-label': 'Close the profile' }))
+    const looks = { class: 'profile', 'aria-label': 'Profile', tabindex: -1, hidden: '' }
+    this.element = el('section', looks, head, el('div', 'basis', this.#basis, this.#action), this.#scope, this.#body)
   }
 
-  show(state: State, samples: Samples, names: readonly string[]): void {
+  show(profiles: Profiles, subject: Subject, query: Query): void {
+    const request = { profiles, subject, filter: filterOf(query) }
     this.element.hidden = false
-    this.#title.textContent = preview(formatPath(names))
-    this.#basis.textContent = ''
-    const isFiltered = state.query.filter !== undefined
-    this.#offer(isFiltered ? 'Profile matching rows' : 'Profile all rows', () =>
-      this.#profileAll(state, samples, names),
-    )
-    fill(this.#body, loadingNotice('Profiling…'))
+    this.#title.textContent = preview(formatPath(subject.names))
+    this.#scope.hidden = query.sql === undefined
     this.#run(async signal => {
-      const sample = await samples.of(names)
+      this.#present('', undefined, loadingNotice('Profiling…'))
+      const isCheap =
+        profiles.known(subject, request.filter) || (await profiles.isCheap(subject, request.filter, signal))
       signal.throwIfAborted()
-      const isWhole = sample.rows < SAMPLE_ROWS
-      this.#present(
-        sample,
-        `${isWhole ? 'All' : 'First'} ${counted(sample.rows, 'row')}${isFiltered ? ', unfiltered' : ''}`,
-      )
-      this.#action.hidden = isWhole && !isFiltered
+      await (isCheap ? this.#showWhole(request, signal) : this.#showSample(request, signal))
     })
   }
 
@@ -69,38 +68,57 @@ export class ProfilePanel {
     this.element.hidden = true
   }
 
-  #profileAll(state: State, samples: Samples, names: readonly string[]): void {
-    const { filter } = state.query
+  async #showWhole(request: Request, signal: AbortSignal): Promise<void> {
     const progress = el('p', 'notice loading', 'Profiling…')
     const onProgress = ({ rows, bytesRead }: ScanStats): void =>
       fill(progress, `${counted(rows, 'row')}, ${size(bytesRead)} read…`)
-    this.#basis.textContent = filter === undefined ? 'All rows' : 'Matching rows'
-    this.#offer('Cancel', () => this.show(state, samples, names))
-    fill(this.#body, progress)
-    this.#run(async signal => {
-      const whole = await profileLeaf(state.version, names, scan => (filter ? scan.where(filter) : scan), {
-        signal,
-        onProgress,
-      })
-      this.#present(whole, `All ${counted(whole.rows, filter === undefined ? 'row' : 'matching row')}`)
-      this.#action.hidden = true
-    })
+    this.#present(`All ${nounOf(request)}s`, ['Cancel', signal => this.#showSample(request, signal)], progress)
+    const whole = await request.profiles.whole(request.subject, request.filter, { signal, onProgress })
+    signal.throwIfAborted()
+    this.#presentWhole(request, whole)
   }
 
-  #offer(text: string, action: () => void): void {
-    Object.assign(this.#action, { textContent: text, hidden: false })
-    this.#onAction = action
+  async #showSample(request: Request, signal: AbortSignal): Promise<void> {
+    const { profiles, subject, filter } = request
+    const offer = [
+      filter === undefined ? 'Profile all rows' : 'Profile matching rows',
+      (signal: AbortSignal) => this.#showWhole(request, signal),
+    ] as const
+    this.#present('', offer, loadingNotice('Sampling…'))
+    // The sample stands without the footers' figures, and the sidebar tells if footers cannot be read.
+    const [sample, footers] = await Promise.all([
+      filter === undefined ? profiles.sample(subject, signal) : profiles.sampleWhere(subject, filter, signal),
+      filter === undefined ? profiles.fromFooters(subject, signal).catch(() => undefined) : undefined,
+    ])
+    signal.throwIfAborted()
+    if (!sample) this.#present('', offer, emptyNotice(TOO_RARE))
+    else if (!sample.isSample) this.#presentWhole(request, sample)
+    else
+      this.#present(
+        `First ${counted(sample.rows, nounOf(request))}`,
+        offer,
+        footers && footerView(footers, subject.field),
+        profileView(sample, subject.field),
+      )
   }
 
-  #run(work: (signal: AbortSignal) => Promise<void>): void {
-    this.#work.start(work, error => {
-      this.#action.hidden = true
-      fill(this.#body, errorNotice('This column cannot be profiled', error))
-    })
+  #presentWhole(request: Request, whole: Profiled): void {
+    this.#present(`All ${counted(whole.rows, nounOf(request))}`, undefined, profileView(whole, request.subject.field))
+    if (request.filter === undefined) this.#listeners.onWhole(request.subject, whole)
   }
 
-  #present(profiled: Profiled, basis: string): void {
+  #present(basis: string, offer: readonly [text: string, step: Step] | undefined, ...body: Child[]): void {
+    if (!offer && document.activeElement === this.#action) this.element.focus()
     this.#basis.textContent = basis
-    fill(this.#body, chart(profiled.profile), figuresOf(profiled))
+    Object.assign(this.#action, { textContent: offer?.[0] ?? '', hidden: !offer })
+    this.#onAction = offer && (() => this.#run(offer[1]))
+    fill(this.#body, ...body)
+  }
+
+  #run(step: Step): void {
+    const again = tryAgain(() => this.#run(step))
+    this.#work.start(step, error =>
+      this.#present('', undefined, errorNotice('This column cannot be profiled', error, again)),
+    )
   }
 }

@@ -1,4 +1,7 @@
 import { type ColumnProfile, type ContainerProfile, profile as profileOf } from '../../inspect/index.js'
+import type { Field } from '../../schema/field.js'
+import { lookUp } from '../../schema/lookup.js'
+import { withShortFloats } from '../../text/short-floats.js'
 import { truncate } from '../terminal-text.js'
 import { counted, formatCount, formatPercent, formatValue, sparkline } from './cells.js'
 import { BOUNDS } from './columns.js'
@@ -15,7 +18,10 @@ interface Line extends Pick<ColumnProfile, 'column' | 'type' | 'values' | 'nulls
   readonly isRepeated: boolean
 }
 
-function shapeOf({ histogram, commonest, values, distinct, isExact }: ColumnProfile): string {
+function shapeOf(
+  { histogram, commonest, values, distinct, isExact }: ColumnProfile,
+  shorten: (value: unknown) => unknown,
+): string {
   if (histogram) return sparkline(histogram.map(({ count }) => count))
   if (!commonest || values === 0) return ''
   if (commonest.length === 0) return 'none seems common'
@@ -24,7 +30,7 @@ function shapeOf({ histogram, commonest, values, distinct, isExact }: ColumnProf
     isExact ? formatPercent(count, values) : `~${formatPercent(Math.min(count, values - 1), values)}`
   return commonest
     .slice(0, SHOWN_VALUES)
-    .map(({ value, count }) => `${truncate(formatValue(value), VALUE_WIDTH)} (${shareOf(count)})`)
+    .map(({ value, count }) => `${truncate(formatValue(shorten(value)), VALUE_WIDTH)} (${shareOf(count)})`)
     .join(LIST_SEPARATOR)
 }
 
@@ -35,7 +41,7 @@ function lengthsOf({ values, empty, elements, lengths }: ContainerProfile): stri
 }
 
 /** Each leaf, and before its first leaf each container. */
-function linesOf(profiles: readonly ColumnProfile[]): Line[] {
+function linesOf(profiles: readonly ColumnProfile[], fields: readonly Field[]): Line[] {
   const lines = new Map<ContainerProfile | ColumnProfile, Line>()
   for (const leaf of profiles) {
     let isRepeated = false
@@ -47,13 +53,22 @@ function linesOf(profiles: readonly ColumnProfile[]): Line[] {
     const distinct = leaf.isExact
       ? formatCount(leaf.distinct)
       : `~${formatCount(Number(leaf.distinct?.toPrecision(3)))}`
-    lines.set(leaf, { ...leaf, distinct, shape: shapeOf(leaf), isRepeated })
+    const field = lookUp(fields, leaf.column, true).at(-1) as Field
+    const shorten = (value: unknown): unknown => withShortFloats(value, field)
+    lines.set(leaf, {
+      ...leaf,
+      min: shorten(leaf.min),
+      max: shorten(leaf.max),
+      distinct,
+      shape: shapeOf(leaf, shorten),
+      isRepeated,
+    })
   }
   return [...lines.values()]
 }
 
-function layOut(profiles: readonly ColumnProfile[], { tables }: Report): string {
-  const lines = linesOf(profiles)
+function layOut(profiles: readonly ColumnProfile[], { tables, scan }: Report): string {
+  const lines = linesOf(profiles, scan.output.fields)
   const table = tables.of<Line>(
     [
       { title: 'column', cell: ({ column }) => column, kind: 'path' },
