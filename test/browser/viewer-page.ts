@@ -2,7 +2,7 @@
 
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core'
+import { type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core'
 import { afterAll, expect, onTestFinished } from 'vitest'
 import { startViewer } from '../cli/view-server.js'
 
@@ -64,17 +64,13 @@ export interface Visitor {
   view(...args: string[]): Promise<Viewer>
 }
 
-function launchChromium(): Promise<Browser> {
+/** An uncaught error in a page fails its test. */
+export async function startBrowser(): Promise<Visitor> {
   const onPath = (process.env.PATH ?? '').split(delimiter).map(folder => join(folder, 'chromium'))
-  return chromium.launch({
+  const browser = await chromium.launch({
     executablePath: process.env.CHROMIUM ?? onPath.find(existsSync),
     args: ['--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
   })
-}
-
-/** An uncaught error in a page fails its test. */
-export async function startBrowser(launch: () => Promise<Browser> = launchChromium): Promise<Visitor> {
-  const browser = await launch()
   afterAll(() => browser.close())
 
   async function visit(url: string, options?: BrowserContextOptions): Promise<Viewer> {
