@@ -31,6 +31,9 @@ export interface Address {
   readonly place: Place
 }
 
+export const isSameSource = (a: SourceAddress, b: SourceAddress): boolean =>
+  a.url === b.url && a.picked === b.picked && Boolean(a.isRedacted) === Boolean(b.isRedacted)
+
 /** As `encodeURIComponent` leaves a URL: it has slashes, but all of them are escaped. */
 const isEncodedUrl = (text: string): boolean => /%2f/i.test(text) && !/[/?]/.test(text)
 

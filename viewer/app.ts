@@ -5,8 +5,8 @@ import { compute } from '../src/scan/computing.js'
 import {
   type Address,
   addressOfUrl,
-  formatAddress,
   formatSettings,
+  isSameSource,
   parseAddress,
   parseSettings,
   type SourceAddress,
@@ -16,30 +16,20 @@ import { nameOfPicked } from './data/dropped.js'
 import { openPicked, type Picked } from './data/open-picked.js'
 import { openServed } from './data/open-served.js'
 import { openUrl } from './data/open-url.js'
-import type { Keys, Opening, Source } from './data/source.js'
+import type { Keys, Source } from './data/source.js'
 import { openAsking, SurveyMeter } from './opening/open-asking.js'
-import { type Openers, type StartOptions, startPage } from './start.js'
+import { type Opener, SessionHistory, type Step } from './session-history.js'
+import { adviceOnUrl, type Openers, type StartOptions, startPage } from './start.js'
 import { button, el, fill } from './ui/dom.js'
 import { size } from './ui/format.js'
 import { Latest } from './ui/latest.js'
 import { confirmations, errorNotice, infoNotice, loadingNotice, tryAgain } from './ui/notice.js'
 import { themeButton } from './ui/theme.js'
 import { preview } from './ui/value-text.js'
-import { type Step, Workspace } from './workspace.js'
+import { Workspace } from './workspace.js'
 
-const ON_CORS =
-  'The server may be out of reach. If it is on another site, it must allow this page by CORS, or else run: marquet view URL'
-const ON_MISSING = "Check the URL for a typing mistake. A table's URL ends in / or .metadata.json."
-const ON_REFUSAL = 'If the URL is a signed one, it may have expired.'
 const ON_REDACTED =
   'This link leaves out the login or query of its URL, which may be secret, so it cannot be reopened by itself. Paste the whole URL to get the same view.'
-
-/** A way to open one source. It holds what an address cannot: the files that were picked, or a URL with its secrets. */
-interface Opener {
-  readonly address: SourceAddress
-  readonly url?: string
-  open(signal: AbortSignal, opening: Opening): Promise<Source>
-}
 
 interface OpenSource {
   readonly opener: Opener
@@ -49,19 +39,6 @@ interface OpenSource {
   readonly tally: { bytes: number }
 }
 
-/** What an entry of the browser's history holds beside its address. */
-interface HistoryEntry {
-  /** Tells apart two sources that have the same address, such as two picked files of one name. */
-  readonly openerId?: number
-  /** Whether "Open another" led to it. */
-  readonly isChoosing?: boolean
-}
-
-const currentEntry = (): HistoryEntry => history.state ?? {}
-
-const isSameSource = (a: SourceAddress, b: SourceAddress): boolean =>
-  a.url === b.url && a.picked === b.picked && Boolean(a.isRedacted) === Boolean(b.isRedacted)
-
 const lastName = (title: string): string => title.replace(/.*[/\\](?=.)/, '')
 
 const urlOpener = (url: string, from: 'typed' | 'link'): Opener => ({
@@ -69,13 +46,6 @@ const urlOpener = (url: string, from: 'typed' | 'link'): Opener => ({
   url,
   open: (signal, opening) => openUrl(url, signal, opening),
 })
-
-function adviceOnUrl(error: unknown): string | undefined {
-  if (!(error instanceof SourceError)) return undefined
-  if (/no such file|HTTP 4(04|10)/.test(error.message)) return ON_MISSING
-  if (/HTTP 40[13]/.test(error.message)) return ON_REFUSAL
-  return /HTTP \d/.test(error.message) ? undefined : ON_CORS
-}
 
 export class App implements Openers {
   readonly element: HTMLElement
@@ -87,7 +57,7 @@ export class App implements Openers {
   /** The start page or the wait for a source. What is open stays below it. */
   readonly #cover = el('div', 'cover layered')
   readonly #opening = new Latest()
-  readonly #openers = new Map<number, Opener>()
+  readonly #history = new SessionHistory()
   #openingTally = { bytes: 0 }
   #open: OpenSource | undefined
   /** An address whose source the user has been asked for. */
@@ -111,16 +81,15 @@ export class App implements Openers {
     this.#opening.stop()
     this.#awaited = undefined
     const address = parseAddress(location.hash)
-    const { openerId = 0, isChoosing } = currentEntry()
-    const opener = this.#openers.get(openerId) ?? this.#openerFor(address.source)
+    const opener = this.#history.opener ?? this.#openerFor(address.source)
     const open = this.#open
     if (!opener && (address.source.url || address.source.picked)) this.#askFor(address)
     else if (!opener) this.#showStart()
     else if (opener !== open?.opener || address.settings !== formatSettings(open.source.origin.settings)) {
       // A link may have come with a secret, which must not stay while the source is opened.
-      this.#write({ ...address, source: opener.address }, opener, 'replace')
+      this.#history.write({ ...address, source: opener.address }, opener, 'replace')
       this.#load(opener, address, 'replace')
-    } else if (isChoosing) this.#showStart()
+    } else if (this.#history.isChoosing) this.#showStart()
     else {
       open.workspace.go(address.place)
       this.#uncover(open)
@@ -159,7 +128,7 @@ export class App implements Openers {
     const { url, picked } = address.source
     const source: SourceAddress = url ? { ...addressOfUrl(url, 'link'), isRedacted: true } : { picked }
     this.#awaited = { ...address, source }
-    this.#write(this.#awaited, undefined, 'replace')
+    this.#history.write(this.#awaited, undefined, 'replace')
     const text = picked
       ? `Choose or drop ${preview(picked)} again to get the same view. A page cannot reopen a local file by itself.`
       : ON_REDACTED
@@ -171,7 +140,7 @@ export class App implements Openers {
     const { url, picked } = opener.address
     if (awaited && awaited.source.url === url && awaited.source.picked === picked)
       this.#load(opener, awaited, 'replace')
-    else this.#load(opener, { place: {} }, currentEntry().isChoosing ? 'replace' : 'push')
+    else this.#load(opener, { place: {} }, this.#history.isChoosing ? 'replace' : 'push')
   }
 
   /** What is open stays so until the new source has opened. Keys last as long as their source is open. */
@@ -179,7 +148,7 @@ export class App implements Openers {
     const { url } = opener
     const isReopening = opener === this.#open?.opener
     const keys = newKeys ?? (isReopening ? this.#open?.source.keys : undefined)
-    const cancel = (): void => (isReopening && !currentEntry().isChoosing ? this.#resume() : this.#giveUp({ url }))
+    const cancel = (): void => (isReopening && !this.#history.isChoosing ? this.#resume() : this.#giveUp({ url }))
     const progress = new SurveyMeter()
     this.#showWait(cancel, progress.element)
     this.#openingTally = { bytes: 0 }
@@ -221,19 +190,19 @@ export class App implements Openers {
   /** The address goes back to the source that is still open. With none open, it stays, so that a reload tries again. */
   #giveUp(options: StartOptions): void {
     this.#opening.stop()
-    if (!currentEntry().isChoosing && !this.#awaited) this.#record('replace')
+    if (!this.#history.isChoosing && !this.#awaited) this.#record('replace')
     this.#showStart(options)
   }
 
   #chooseAnother(): void {
-    history.pushState({ ...currentEntry(), isChoosing: true }, '')
+    this.#history.pushChoosing()
     this.#showStart()
   }
 
   #resume(): void {
     if (!this.#open) return
     this.#opening.stop()
-    if (currentEntry().isChoosing) history.back()
+    if (this.#history.isChoosing) history.back()
     else {
       this.#uncover(this.#open)
       this.#record('push')
@@ -244,22 +213,7 @@ export class App implements Openers {
     if (!this.#open) return
     const { opener, source, workspace } = this.#open
     const settings = formatSettings(source.origin.settings)
-    this.#write({ source: opener.address, settings, place: workspace.place }, opener, step)
-  }
-
-  #write(address: Address, opener: Opener | undefined, step: Step): void {
-    const url = new URL(location.href)
-    url.hash = formatAddress(address)
-    const entry: HistoryEntry = { openerId: opener && this.#idOf(opener) }
-    const isNew = url.href !== location.href || entry.openerId !== currentEntry().openerId
-    history[step === 'push' && isNew ? 'pushState' : 'replaceState'](entry, '', url)
-  }
-
-  /** Random, since the history outlives the page. */
-  #idOf(opener: Opener): number {
-    const id = [...this.#openers].find(([, known]) => known === opener)?.[0] ?? Math.random()
-    this.#openers.set(id, opener)
-    return id
+    this.#history.write({ source: opener.address, settings, place: workspace.place }, opener, step)
   }
 
   #showStart(options: StartOptions = {}): void {
@@ -273,6 +227,8 @@ export class App implements Openers {
   }
 
   #showCover(content: HTMLElement): void {
+    // A modal dialog would keep the user from the cover.
+    for (const dialog of document.querySelectorAll('dialog')) dialog.close()
     this.#showFrameOf(undefined)
     fill(this.#cover, content)
     content.querySelector<HTMLElement>('button:not(.back)')?.focus()

@@ -1,8 +1,21 @@
 // The page on which a source is chosen.
 
+import { SourceError } from '../src/base/errors.js'
 import { pickedFrom } from './data/dropped.js'
 import type { Picked } from './data/open-picked.js'
 import { button, type Child, el, textInput } from './ui/dom.js'
+
+const ON_CORS =
+  'The server may be out of reach. If it is on another site, it must allow this page by CORS, or else run: marquet view URL'
+const ON_MISSING = "Check the URL for a typing mistake. A table's URL ends in / or .metadata.json."
+const ON_REFUSAL = 'If the URL is a signed one, it may have expired.'
+
+export function adviceOnUrl(error: unknown): string | undefined {
+  if (!(error instanceof SourceError)) return undefined
+  if (/no such file|HTTP 4(04|10)/.test(error.message)) return ON_MISSING
+  if (/HTTP 40[13]/.test(error.message)) return ON_REFUSAL
+  return /HTTP \d/.test(error.message) ? undefined : ON_CORS
+}
 
 export interface Openers {
   picked(picked: Picked): void
@@ -52,7 +65,7 @@ export function startPage(open: Openers, { url = '', notice, back }: StartOption
     'div',
     'drop-zone',
     el('h2', {}, 'See inside a Parquet file'),
-    el('p', {}, 'Drop files here, or a folder of them, or an Iceberg or Delta table.'),
+    el('p', {}, 'Drop Parquet, CSV or JSON files here, or a folder of them, or an Iceberg or Delta table.'),
     el('div', 'choosers', ...choosers),
   )
   const promise = el(

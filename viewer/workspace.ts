@@ -11,6 +11,7 @@ import { MapView } from './map/map-view.js'
 import { SourceBar } from './opening/source-bar.js'
 import { RowsView } from './rows/rows-view.js'
 import { Sidebar } from './schema/sidebar.js'
+import type { Step } from './session-history.js'
 import { Collapsible } from './ui/collapsible.js'
 import { button, type Child, el, fill } from './ui/dom.js'
 import { Latest } from './ui/latest.js'
@@ -19,9 +20,6 @@ import { QueryBar } from './ui/query-bar.js'
 import { Tabs } from './ui/tabs.js'
 import { preview } from './ui/value-text.js'
 import type { Change, State, TabName, View } from './ui/view.js'
-
-/** Whether a change gets an entry of its own in the browser's history. */
-export type Step = 'push' | 'replace'
 
 export interface WorkspaceListeners {
   /** The user has changed `place`. */
@@ -51,8 +49,8 @@ export class Workspace {
   /** What was asked for. Where the source lacks a part of it, `#state` has the default, and a notice says so. */
   #place: Place = {}
   #state: State | undefined
-  /** Whether the snapshot is one that an address named, and not one that the user picked here. */
-  #isPinned = true
+  /** The snapshots that the user has picked here, and needs no word about. */
+  readonly #picked = new Set<string | undefined>()
   /** When typing last changed the query, if that step may still go on. */
   #typedAt: number | undefined
 
@@ -97,7 +95,7 @@ export class Workspace {
       async signal => this.#arrive(await this.#versionOf(place.snapshot, signal), signal),
       error => {
         const title = place.snapshot === undefined ? 'What the address names' : `Snapshot ${preview(place.snapshot)}`
-        const retry = tryAgain(() => this.go(place))
+        const retry = !(error instanceof InvalidArgumentError) && tryAgain(() => this.go(place))
         const leave = button('Show the source as it is now', () => this.#stepTo({ query: place.query, tab: place.tab }))
         const actions = el('div', 'actions', retry, leave)
         this.#showViews(false)
@@ -158,7 +156,7 @@ export class Workspace {
       async signal => {
         const version = await this.#versionOf(snapshot, signal)
         signal.throwIfAborted()
-        this.#isPinned = false
+        this.#picked.add(snapshot)
         if (version !== this.#state?.version) this.#place = { ...this.#place, snapshot, file: undefined }
         this.#listeners.onStep('push')
         await this.#arrive(version, signal)
@@ -222,7 +220,7 @@ export class Workspace {
     const offer = (text: string, parts: Place): HTMLElement => button(text, () => this.#stepTo({ ...place, ...parts }))
     const usual = start.snapshotId === undefined ? 'the empty table' : `snapshot ${start.snapshotId}`
     return [
-      this.#isPinned &&
+      !this.#picked.has(place.snapshot) &&
         version.snapshotId !== start.snapshotId &&
         infoNotice(
           `The address keeps you on snapshot ${version.snapshotId}. Without it, the table opens on ${usual}.`,
