@@ -50,7 +50,7 @@ export class MapView implements View {
     const zoom = (text: string, label: string, factor: number): HTMLElement =>
       button(text, () => this.#canvas.zoomBy(factor), { 'aria-label': label, title: label })
     const zooms = [zoom('−', 'Zoom out', 0.5), zoom('+', 'Zoom in', 2), zoom('Fit', 'Fit all row groups', 0)]
-    const toolbar = el('div', 'toolbar', this.#picker.element, this.#summary, el('span', 'spacer'), ...zooms)
+    const toolbar = el('div', 'toolbar', this.#picker.element, this.#summary, el('span', 'controls', ...zooms))
     this.#body = el('div', 'stack map-body', this.#legend, this.#deletes, this.#canvas.element, this.#chunk.element)
     this.element = el('div', 'stack', toolbar, el('div', 'layered', this.#body, this.#overlay))
   }
