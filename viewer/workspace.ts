@@ -37,8 +37,14 @@ export class Workspace {
   readonly badge = el('span', { class: 'badge', role: 'status' })
   readonly #source: Source
   readonly #listeners: WorkspaceListeners
-  readonly #query = new QueryBar((query, isTyped) => this.#onQuery(query, isTyped))
-  readonly #rows: RowsView = new RowsView(name => this.#pickColumn(name))
+  readonly #query = new QueryBar(
+    (query, isTyped) => this.#onQuery(query, isTyped),
+    () => this.focus(),
+  )
+  readonly #rows: RowsView = new RowsView(
+    name => this.#pickColumn(name),
+    parts => this.#change(parts),
+  )
   readonly #sidebar = new Sidebar(name => this.#rows.revealColumn(name))
   readonly #side = new Collapsible(this.#sidebar, 'Show the columns')
   readonly #notices = el('div', 'notices')
@@ -111,7 +117,7 @@ export class Workspace {
   }
 
   focusFilter(): void {
-    this.#query.filter.focus()
+    this.#query.focus()
   }
 
   close(): void {

@@ -272,7 +272,6 @@ describe('trouble', () => {
 
   it('shows the plain columns of a partly encrypted file', async () => {
     const viewer = await view(temp.write('partly.parquet', encryptedFile({ plaintextFooter: true })))
-    await viewer.sees('Shown without 3 encrypted columns')
     await viewer.seesRows([['1', '0']])
     await viewer.filter('id = 70')
     await viewer.seesRows([['1', '70']])

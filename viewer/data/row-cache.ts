@@ -14,12 +14,14 @@ export interface Area {
 const BLOCK_ROWS = 128
 const KEPT_BYTES = 64 << 20
 const VALUE_BYTES = 32
+/** Each read of sorted rows goes through all the keys, so it takes up to this much on either side of the view. */
+const AROUND = { blocks: 16, bytes: 8 << 20 }
 /** A scroll bar that is being dragged passes many places, and none of them should be read. */
 const SETTLE_MS = 30
 
 const blockOf = (row: number): number => Math.floor(row / BLOCK_ROWS)
 const keyOf = (block: number, column: number): string => `${block} ${column}`
-const range = (start: number, end: number): number[] => Array.from({ length: end - start }, (_, i) => start + i)
+export const range = (start: number, end: number): number[] => Array.from({ length: end - start }, (_, i) => start + i)
 
 /** Roughly. A value may be a number, or a whole picture. */
 function bytesOf(value: unknown): number {
@@ -48,6 +50,8 @@ export class RowCache {
   readonly #index: RowIndex
   readonly #onLoad: () => void
   readonly #kept = new Map<string, Block>()
+  /** For each column, its largest block so far. */
+  readonly #blockBytes = new Map<number, number>()
   #wanted: Area | undefined
   #running: (Load & { readonly stop: AbortController }) | undefined
   #timer: ReturnType<typeof setTimeout> | undefined
@@ -55,6 +59,10 @@ export class RowCache {
   constructor(index: RowIndex, onLoad: () => void) {
     this.#index = index
     this.#onLoad = onLoad
+  }
+
+  get isEmpty(): boolean {
+    return this.#kept.size === 0
   }
 
   /** Undefined until it has been read. */
@@ -92,7 +100,17 @@ export class RowCache {
       shown.some(column => lacks(block, column)),
     )
     const columns = shown.filter(column => blocks.some(block => lacks(block, column)))
-    return columns.length > 0 ? { blocks: range(blocks[0], blocks[blocks.length - 1] + 1), columns } : undefined
+    if (columns.length === 0) return undefined
+    const around = this.#blocksAround(columns)
+    const last = Math.min(blocks[blocks.length - 1] + around, blockOf(this.#index.rowCount - 1))
+    return { blocks: range(Math.max(blocks[0] - around, 0), last + 1), columns }
+  }
+
+  /** None until it is known how large the values are. */
+  #blocksAround(columns: readonly number[]): number {
+    if (!this.#index.isSorted) return 0
+    const bytes = columns.reduce((sum, column) => sum + (this.#blockBytes.get(column) ?? Number.POSITIVE_INFINITY), 0)
+    return Math.min(Math.floor(AROUND.bytes / bytes), AROUND.blocks)
   }
 
   async #loadMissing(): Promise<void> {
@@ -102,14 +120,7 @@ export class RowCache {
     this.#running = { ...load, stop }
     const start = load.blocks[0] * BLOCK_ROWS
     const end = Math.min(start + load.blocks.length * BLOCK_ROWS, this.#index.rowCount)
-    const { fields } = this.#index
-    const read: Read = (from, to, columns) =>
-      this.#index.read(
-        from,
-        to,
-        columns.map(column => fields[column]),
-        stop.signal,
-      )
+    const read: Read = (from, to, columns) => this.#index.read(from, to, columns, stop.signal)
     const values = await salvaging(read, stop.signal)(start, end, load.columns)
     if (stop.signal.aborted) return
     this.#running = undefined
@@ -122,7 +133,9 @@ export class RowCache {
   }
 
   #keep(block: number, column: number, values: readonly unknown[]): void {
-    this.#kept.set(keyOf(block, column), { block, column, values, bytes: bytesOf(values) })
+    const bytes = bytesOf(values)
+    this.#kept.set(keyOf(block, column), { block, column, values, bytes })
+    this.#blockBytes.set(column, Math.max(bytes, this.#blockBytes.get(column) ?? 0))
   }
 
   /** What is in view stays, however large. */

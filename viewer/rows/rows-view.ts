@@ -1,38 +1,49 @@
 import { MissingKeyError } from '../../src/base/errors.js'
 import { pace } from '../../src/base/pace.js'
+import { keyKindOf } from '../../src/expr/keys.js'
+import type { ScanStats } from '../../src/scan/stats.js'
 import { describeType, type Field } from '../../src/schema/field.js'
 import { clearColumns } from '../data/clear-columns.js'
-import { planningOf } from '../data/query.js'
-import { RowCache } from '../data/row-cache.js'
+import { isSameQuery, type Query, resultOf, type SortKey, toggled } from '../data/query.js'
+import { RowCache, range } from '../data/row-cache.js'
 import { RowIndex } from '../data/row-index.js'
 import { Fault } from '../data/salvage.js'
 import { Grid } from '../grid/grid.js'
 import type { Cell, GridColumn } from '../grid/model.js'
 import { saveButton } from '../save/save-dialog.js'
-import { button, el, fill, textInput } from '../ui/dom.js'
-import { count, counted } from '../ui/format.js'
+import { button, type Child, el, fill, textInput } from '../ui/dom.js'
+import { count, counted, size } from '../ui/format.js'
 import { Latest } from '../ui/latest.js'
 import type { Position } from '../ui/moves.js'
-import { emptyNotice, errorNotice, loadingNotice } from '../ui/notice.js'
+import { announce, emptyNotice, errorNotice, loadingNotice, tryAgain } from '../ui/notice.js'
 import { isNested, preview } from '../ui/value-text.js'
-import { differ, type State, type View } from '../ui/view.js'
+import { type Change, differ, type State, type View } from '../ui/view.js'
 import { ValuePanel } from './value-panel.js'
 
 /** Counting waits for a word after this much, so that typing a filter never downloads a huge table. */
 const COUNT_BYTES = 256e6
 
-const columnOf = (field: Field): GridColumn => ({
-  name: preview(field.name),
-  detail: describeType(field.type),
-  isNumeric: ['integer', 'float', 'decimal'].includes(field.type.kind),
-  field,
-})
+function columnOf(field: Field, order: readonly SortKey[] = []): GridColumn {
+  const rank = order.findIndex(({ column }) => column === field.name)
+  return {
+    name: preview(field.name),
+    detail: describeType(field.type),
+    isNumeric: ['integer', 'float', 'decimal'].includes(field.type.kind),
+    field,
+    sort: rank < 0 ? 'none' : order[rank].descending ? 'descending' : 'ascending',
+    sortRank: rank >= 0 && order.length > 1 ? rank + 1 : undefined,
+  }
+}
+
+const selectionOf = ({ columns, sql }: Query): Query => ({ columns, sql })
 
 function cellOf(value: unknown, field: Field): Cell | undefined {
   if (value === undefined) return undefined
   if (value instanceof Fault) return { text: 'unreadable', tone: 'fault' }
   return { text: preview(value, field), tone: value === null ? 'null' : isNested(value) ? 'nested' : '' }
 }
+
+type Phase = 'counting' | 'stopped' | 'complete' | 'cancelled'
 
 export class RowsView implements View {
   readonly element: HTMLElement
@@ -44,38 +55,44 @@ export class RowsView implements View {
   readonly #status = el('span', { class: 'row-count', role: 'status' })
   readonly #control = el('span')
   readonly #overlay = el('div', 'overlay')
+  readonly #progress = loadingNotice('')
+  readonly #working = el(
+    'div',
+    'working',
+    this.#progress,
+    button('Cancel', () => this.#cancel()),
+  )
   readonly #trouble = el('div')
   readonly #work = new Latest()
-  #rows: { index: RowIndex; cache: RowCache; isFiltered: boolean } | undefined
-  #shown: State | undefined
+  readonly #change: Change
+  #state: State | undefined
+  /** Those of the headers, which outlast the rows while only the filter or the sort changes. */
+  #fields: readonly Field[] = []
+  #rows: { index: RowIndex; cache: RowCache } | undefined
+  #phase: Phase = 'counting'
   #shownFault: Fault | undefined
 
-  constructor(onColumn: (name: string) => void) {
+  constructor(onColumn: (name: string) => void, change: Change) {
+    this.#change = change
     this.#grid = new Grid('Rows', {
       onMove: () => this.#showValue(),
       onChoose: (position, isClick) => this.#choose(position, isClick),
-      onHeader: column => this.#rows && onColumn(this.#rows.index.fields[column].name),
+      onHeader: column => onColumn(this.#fields[column].name),
+      onSort: (column, isAdded) => this.#sort(this.#fields[column], isAdded),
     })
     const toolbar = el('div', 'toolbar', this.#status, this.#control, el('span', 'spacer'), this.#rowField())
-    toolbar.append(saveButton(() => this.#shown))
+    toolbar.append(saveButton(() => this.#state))
     const body = el('div', 'beside', el('div', 'layered', this.#grid.element, this.#overlay), this.#panel.element)
     this.element = el('div', 'stack', toolbar, this.#trouble, body)
     this.element.addEventListener('keydown', ({ key }) => key === 'Escape' && this.#closePanel())
   }
 
   show(state: State, before: State | undefined): void {
-    this.#shown = state
+    this.#state = state
     if (!differ(state, before, 'version', 'query')) return
-    this.close()
-    fill(this.#trouble)
-    this.#shownFault = undefined
-    this.#work.start(
-      signal => this.#open(state, signal).catch(error => this.#openClear(state, error, signal)),
-      error => {
-        this.#report('stopped')
-        fill(this.#trouble, errorNotice('Not all rows can be reached', error))
-      },
-    )
+    if (state.version !== before?.version || !isSameQuery(selectionOf(state.query), selectionOf(before.query)))
+      this.#fields = []
+    this.#run()
   }
 
   close(): void {
@@ -88,23 +105,90 @@ export class RowsView implements View {
   }
 
   revealColumn(name: string): void {
-    const column = this.#rows?.index.fields.findIndex(field => field.name === name) ?? -1
+    const column = this.#fields.findIndex(field => field.name === name)
     if (column >= 0) this.#grid.revealColumn(column)
   }
 
+  #sort({ name, type }: Field, isAdded: boolean): void {
+    const { query } = this.#state as State
+    if (keyKindOf(type)) {
+      const order = toggled(query.order ?? [], name, isAdded)
+      this.#change({ query: { ...query, order: order.length > 0 ? order : undefined } })
+    } else {
+      const advice = type.kind === 'interval' ? '' : ' Select a value inside it AS a column, and sort by that.'
+      announce(`Rows cannot be sorted by ${preview(name)}: ${type.kind}s have no order.${advice}`)
+    }
+  }
+
+  /** The rows that were shown go at once, so that they cannot be taken for the new ones. */
+  #clear(): void {
+    this.close()
+    fill(this.#trouble)
+    fill(this.#control)
+    this.#shownFault = undefined
+    this.#rows = undefined
+    this.#grid.show({
+      columns: this.#columns(),
+      isNumbered: true,
+      rowCount: 0,
+      cellAt: () => undefined,
+      read: async () => [],
+    })
+  }
+
+  #columns(): GridColumn[] {
+    return this.#fields.map(field => columnOf(field, this.#state?.query.order))
+  }
+
+  #run(): void {
+    const state = this.#state as State
+    this.#clear()
+    this.#report('counting')
+    this.#work.start(
+      signal => this.#open(state, signal).catch(error => this.#openClear(state, error, signal)),
+      error => {
+        const title = this.#rows?.index.rowCount ? 'Not all rows can be reached' : 'The rows cannot be read'
+        fill(
+          this.#trouble,
+          errorNotice(
+            title,
+            error,
+            tryAgain(() => this.#runAgain()),
+          ),
+        )
+        this.#report('stopped')
+      },
+    )
+  }
+
+  #runAgain(): void {
+    this.focus()
+    this.#run()
+  }
+
+  #cancel(): void {
+    this.#clear()
+    this.#report('cancelled')
+    this.#overlay.querySelector('button')?.focus()
+  }
+
   async #open({ version, query }: State, signal: AbortSignal): Promise<void> {
-    const index = new RowIndex(await planningOf(version, query, { signal }))
+    const onProgress = ({ bytesRead }: ScanStats): void => {
+      if (!this.#rows && !signal.aborted) this.#status.textContent = `${size(bytesRead)} read so far…`
+    }
+    const index = await RowIndex.of(await resultOf(version, query, { signal, onProgress }))
     signal.throwIfAborted()
     const cache = new RowCache(index, () => this.#redraw())
-    this.#rows = { index, cache, isFiltered: query.filter !== undefined }
+    this.#rows = { index, cache }
+    this.#fields = index.fields
     this.#grid.show({
-      columns: index.fields.map(columnOf),
+      columns: this.#columns(),
       isNumbered: true,
       get rowCount() {
         return index.rowCount
       },
       cellAt: (row, column) => cellOf(this.#noted(cache.at(row, column)), index.fields[column]),
-      read: ({ top, bottom, left, right }, stop) => index.read(top, bottom, index.fields.slice(left, right), stop),
+      read: ({ top, bottom, left, right }, stop) => index.read(top, bottom, range(left, right), stop),
       want: area => cache.want(area),
     })
     while (!index.isComplete) {
@@ -118,12 +202,10 @@ export class RowsView implements View {
 
   /** Where only some columns are encrypted, and none was asked for by name, the others are shown. */
   async #openClear(state: State, error: unknown, signal: AbortSignal): Promise<void> {
-    if (!(error instanceof MissingKeyError) || state.query.columns) throw error
+    if (!(error instanceof MissingKeyError) || state.query.columns || state.query.sql) throw error
     const columns = await clearColumns(state.version, signal)
     signal.throwIfAborted()
-    const lockedCount = state.version.table.fields.length - columns.length
-    if (columns.length === 0 || lockedCount === 0) throw error
-    fill(this.#trouble, errorNotice(`Shown without ${counted(lockedCount, 'encrypted column')}`, error))
+    if (columns.length === 0 || columns.length === state.version.table.fields.length) throw error
     await this.#open({ ...state, query: { ...state.query, columns } }, signal)
   }
 
@@ -140,22 +222,44 @@ export class RowsView implements View {
     }
   }
 
-  #report(phase: 'counting' | 'stopped' | 'complete'): void {
+  #report(phase: Phase): void {
+    this.#phase = phase
     const { rowCount = 0 } = this.#rows?.index ?? {}
-    const { isFiltered = false } = this.#rows ?? {}
-    const rows = counted(rowCount, isFiltered ? 'matching row' : 'row')
+    const rows = counted(rowCount, this.#state?.query.filter === undefined ? 'row' : 'matching row')
     const stopped = rowCount > 0 ? `At least ${rows}` : `${rows} so far`
-    this.#status.textContent = { counting: `${rows} so far…`, stopped, complete: rows }[phase]
+    const texts = { counting: `${rows} so far…`, stopped, complete: rows, cancelled: '' }
+    this.#status.textContent = this.#rows ? texts[phase] : ''
     this.#status.setAttribute('aria-busy', String(phase === 'counting'))
     if (phase !== 'counting') fill(this.#control)
-    if (rowCount > 0 || phase === 'stopped') fill(this.#overlay)
-    else if (phase === 'complete')
-      fill(this.#overlay, emptyNotice(isFiltered ? 'No row passes the filter.' : 'There are no rows.'))
-    else if (!this.#overlay.querySelector('.loading')) fill(this.#overlay, loadingNotice('Looking for rows…'))
     this.#redraw()
   }
 
+  /** What stands over the grid while it has no values to show. */
+  #notice(): Child {
+    const { index, cache } = this.#rows ?? {}
+    const { filter, sql, order } = (this.#state as State).query
+    if (this.#phase === 'cancelled')
+      return el(
+        'div',
+        'working',
+        emptyNotice('Cancelled.'),
+        button('Run again', () => this.#runAgain()),
+      )
+    const hasRows = index !== undefined && index.rowCount > 0
+    if (hasRows ? !(index.isSorted && cache?.isEmpty) : this.#phase === 'stopped') return false
+    if (!hasRows && this.#phase === 'complete')
+      return emptyNotice(filter === undefined ? 'There are no rows.' : 'No row passes the filter.')
+    const doing = hasRows || order ? 'Sorting…' : sql === undefined ? 'Looking for rows…' : 'Running the query…'
+    if (this.#progress.textContent !== doing) this.#progress.textContent = doing
+    return this.#working
+  }
+
   #redraw(): void {
+    const notice = this.#notice()
+    if (notice !== this.#overlay.firstChild) {
+      if (this.#overlay.contains(document.activeElement)) this.focus()
+      fill(this.#overlay, notice)
+    }
     this.#grid.redraw()
     this.#showValue()
   }
@@ -164,7 +268,7 @@ export class RowsView implements View {
   #noted(value: unknown): unknown {
     if (!(value instanceof Fault) || this.#shownFault) return value
     this.#shownFault = value
-    const retry = button('Try again', () => {
+    const retry = tryAgain(() => {
       this.#rows?.cache.forgetFaults()
       this.#shownFault = undefined
       fill(this.#trouble)

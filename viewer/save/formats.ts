@@ -46,7 +46,7 @@ export async function writeResult(
   // Of the values that the grid shows, only the choices that flags made are kept.
   const { binary, int96Zone } = version.table.values
   const table = { ...version.table, values: { timestamp: 'string', binary, int96Zone } as const }
-  const scan = await resultOf({ ...version, table }, query, options)
+  const scan = await resultOf(version, query, { ...options, values: table.values })
   if (format === 'parquet') {
     const isFiles = source.origin.format === 'parquet'
     const input = isFiles ? { scan: () => scanOf({ table }, { signal }), files: await version.files() } : undefined
