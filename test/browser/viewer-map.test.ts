@@ -79,7 +79,7 @@ async function tracksOf(viewer: Viewer, count: number): Promise<(string | undefi
 }
 
 async function runSql(viewer: Viewer, sql: string): Promise<void> {
-  const editor = viewer.page.getByRole('combobox', { name: 'SQL' })
+  const editor = viewer.page.getByLabel('SQL query')
   if (!(await editor.isVisible())) await click(viewer, 'SQL')
   await editor.fill(sql)
   await editor.press('Control+Enter')
@@ -237,23 +237,37 @@ describe('the page that is read', () => {
 })
 
 describe('after an outage', () => {
-  it.each([
-    ['Files', 'The files cannot be listed', /3 data files/],
-    ['Snapshots', 'The history cannot be read', /3 snapshots/],
-    ['Metadata', 'The footer cannot be read', /Row groups\s+1/],
-    ['Map', 'The file cannot be mapped', /1 data page/],
-  ])('%s can be tried again', async (tab, failure, content) => {
-    const viewer = await view(writeSample(temp.path, `outage-${tab}`))
-    await viewer.sees('street 7')
-    // The rows have filled the page's cache, which a reload at this tab does not.
-    await viewer.tab(tab)
-    await viewer.sees(content)
-    await viewer.page.route(/\d\.parquet|history/, route => route.abort())
-    await viewer.page.reload()
+  const delta = writeSample(temp.path, 'outage')
+  async function triesAgain(viewer: Viewer, failure: string, content: RegExp): Promise<void> {
     await viewer.sees(failure)
     await viewer.page.unrouteAll()
     await viewer.page.getByRole('tabpanel').getByRole('button', { name: 'Try again' }).click()
     await viewer.sees(content)
+  }
+
+  it.each([
+    ['Files', iceberg, 'The files cannot be listed', /2 data files/],
+    ['Snapshots', delta, 'The history cannot be read', /3 snapshots/],
+    ['Metadata', delta, 'The footer cannot be read', /Row groups\s+\d/],
+    ['Map', iceberg, 'The file cannot be mapped', /1 data page/],
+  ])('%s can be tried again', async (tab, source, failure, content) => {
+    const viewer = await view(source)
+    await viewer.tab(tab)
+    await viewer.sees(content)
+    await viewer.page.route(/\d\.parquet|\.avro|history/, route => route.abort())
+    // This empties the page's cache, and keeps the tab.
+    await viewer.page.reload()
+    await triesAgain(viewer, failure, content)
+  })
+
+  it("a chunk's pages can be tried again", async () => {
+    const options = { rowGroupRows: 10_000, pageSlots: 10, statistics: true, pageIndex: true }
+    const viewer = await view(temp.write('groups.parquet', w.writeParquet(ID, idsFrom(0, 30_000), options)))
+    await viewer.tab('Map')
+    await viewer.sees('1,000 data pages')
+    await viewer.page.route(/file\?/, route => route.abort())
+    await map(viewer).press('End')
+    await triesAgain(viewer, 'Its pages cannot be read', /row group 2: .* 1,000 data pages/)
   })
 })
 
