@@ -232,7 +232,11 @@ describe('the page that is read', () => {
     await viewer.filter('id = 1705')
     await viewer.tab('Map')
     await expect.poll(() => listed(viewer), PATIENCE).toEqual(['170'])
-    expect((await viewer.rows('Pages')).length).toBeGreaterThanOrEqual(4)
+    const bottoms = await viewer
+      .grid('Pages')
+      .locator('[data-row]')
+      .evaluateAll(rows => rows.map(row => row.getBoundingClientRect().bottom))
+    expect(bottoms.filter(bottom => bottom <= 640).length).toBeGreaterThanOrEqual(3)
   })
 })
 
@@ -266,7 +270,7 @@ describe('after an outage', () => {
     await viewer.tab('Map')
     await viewer.sees('1,000 data pages')
     await viewer.page.route(/file\?/, route => route.abort())
-    await map(viewer).press('End')
+    await map(viewer).press('Control+ArrowRight')
     await triesAgain(viewer, 'Its pages cannot be read', /row group 2: .* 1,000 data pages/)
   })
 })

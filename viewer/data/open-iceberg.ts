@@ -16,7 +16,7 @@ import { forDisplay, type ListedSnapshot, type Source, type SourceFile, type Ver
 
 /** Deletion vectors share a file, each at an offset of its own. */
 const keyOf = ({ path, content, contentOffset }: ManifestEntry): string =>
-  content === 'data' ? path : `${contentOffset} ${path}`
+  content === 'data' || contentOffset === undefined ? path : `${contentOffset} ${path}`
 
 const deletesOf = ({ deletes }: SnapshotFile): string[] => deletes?.entries().map(keyOf) ?? []
 

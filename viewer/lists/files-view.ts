@@ -101,7 +101,7 @@ function detailsOf(file: SourceFile, { state, fates, targets }: Listing): HTMLEl
 export class FilesView implements View {
   readonly element: HTMLElement
   readonly #grid: Grid
-  readonly #summary = el('span', { role: 'status' })
+  readonly #summary = el('span', { class: 'figures', role: 'status' })
   readonly #overlay = el('div', 'overlay opaque')
   readonly #details = el('section', { class: 'details file-details', 'aria-label': "The file's details", tabindex: 0 })
   readonly #work = new Latest()

@@ -109,7 +109,7 @@ function pageToShow(pages: readonly PlacedPage[], at: number): number {
 export class ChunkPanel {
   readonly element: HTMLElement
   readonly #title = el('h2', { 'aria-live': 'polite' })
-  readonly #properties = el('div')
+  readonly #properties = el('div', 'chunk-properties')
   readonly #grid: Grid
   readonly #overlay = el('div', 'overlay')
   /** Those of the active page, where its cells cut them. */

@@ -28,7 +28,7 @@ export class MapView implements View {
   readonly #picker: FilePicker
   readonly #canvas: MapCanvas
   readonly #chunk = new ChunkPanel(page => this.#canvas.showPage(page))
-  readonly #summary = el('span')
+  readonly #summary = el('span', 'figures')
   readonly #legend = el('div', { class: 'legend', role: 'status' })
   readonly #deletes = el('div', 'map-deletes')
   readonly #overlay = el('div', 'overlay opaque')
