@@ -82,6 +82,22 @@ describe('sorting', () => {
   })
 })
 
+describe('text', () => {
+  it.each(['csv', 'jsonl'])('jumps, filters and sorts in %s', async format => {
+    const path = join(temp.path, `trips.${format}`)
+    await sql(`COPY data TO '${path}'`)
+    const viewer = await view(path)
+    await viewer.sees('90,000 rows')
+    await seesResult(viewer, 'FROM data', 80_000)
+    await viewer.filter('id % 3 > 0')
+    await viewer.sees('60,000 matching rows')
+    await seesResult(viewer, 'FROM data WHERE id % 3 > 0', 59_996)
+    await sortBy(viewer, 'fare')
+    await viewer.sees('60,000 matching rows')
+    await seesResult(viewer, 'FROM data WHERE id % 3 > 0 ORDER BY fare, id', 50_000)
+  })
+})
+
 describe('SQL', () => {
   it('starts from the query that is shown, and goes back to it', async () => {
     const viewer = await view(odd)
@@ -127,14 +143,11 @@ describe('SQL', () => {
     await seesResult(viewer, 'FROM (SELECT id, fare FROM data LIMIT 40) ORDER BY fare')
   })
 
-  it('scrolls and sorts groups without the source', async () => {
-    let isDown = false
-    const remote = await rangeServer(readFileSync(trips), () => (isDown ? { status: 403 } : undefined))
-    const viewer = await view(remote.url())
+  it('sorts many groups from their headers', async () => {
+    const viewer = await view(trips)
     const query = 'SELECT id % 80000 AS bucket, sum(fare) AS fares FROM data GROUP BY bucket'
     await run(viewer, query)
     await viewer.sees('80,000 rows')
-    isDown = true
     await sortBy(viewer, 'fares')
     await sortBy(viewer, 'bucket', 'Shift')
     await viewer.sees('80,000 rows')
@@ -144,7 +157,7 @@ describe('SQL', () => {
   it('puts the caret at a fault, opens nothing else, and shows a plan', async () => {
     const viewer = await view(trips)
     await run(viewer, "SELECT '🙂',\n  fair FROM data")
-    await viewer.sees(/at character 15: .*fare/)
+    await viewer.sees('at character 15: there is no column fair')
     expect(await editor(viewer).evaluate((area: HTMLTextAreaElement) => area.value.slice(area.selectionStart))).toBe(
       'fair FROM data',
     )

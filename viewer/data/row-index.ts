@@ -13,6 +13,7 @@ import { rowsOf, type Steps } from '../../src/scan/query.js'
 import { begin, countMatches, type Execution, type ScanDescription } from '../../src/scan/run.js'
 import { Scan } from '../../src/scan/scan.js'
 import { windowOf } from '../../src/scan/slices.js'
+import type { ScanStats } from '../../src/scan/stats.js'
 import { readingOf, type Table, type TextRequest, type TextRows } from '../../src/scan/table.js'
 import type { Field } from '../../src/schema/field.js'
 import { freshName } from '../../src/sql/names.js'
@@ -172,7 +173,11 @@ export class RowIndex {
     const { table, query, keeper, signal } = execution
     this.#execution = execution
     if (table.text) {
-      const options = { signal, onProgress: (stats: object) => Object.assign(keeper.stats, stats) }
+      // A sort has read all that it will before its first row, so there is nothing to gain by pausing its count.
+      const options = {
+        signal,
+        onProgress: query.order ? undefined : (stats: ScanStats) => Object.assign(keeper.stats, stats),
+      }
       this.#locator = atPositions({ ...description, options }, table.text)
     } else {
       const unsorted = inRowGroups(execution)

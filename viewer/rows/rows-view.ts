@@ -77,7 +77,7 @@ export class RowsView implements View {
     this.#grid = new Grid('Rows', {
       onMove: () => this.#showValue(),
       onChoose: (position, isClick) => this.#choose(position, isClick),
-      onHeader: column => onColumn(this.#fields[column].name),
+      onHeader: column => this.#isStored(this.#fields[column]) && onColumn(this.#fields[column].name),
       onSort: (column, isAdded) => this.#sort(this.#fields[column], isAdded),
     })
     const toolbar = el('div', 'toolbar', this.#status, this.#control, el('span', 'spacer'), this.#rowField())
@@ -107,6 +107,11 @@ export class RowsView implements View {
   revealColumn(name: string): void {
     const column = this.#fields.findIndex(field => field.name === name)
     if (column >= 0) this.#grid.revealColumn(column)
+  }
+
+  /** A computed column may have the name of a stored one, whose profile is not its own. */
+  #isStored({ name, type }: Field): boolean {
+    return this.#state?.version.table.fields.some(field => field.name === name && field.type === type) ?? false
   }
 
   #sort({ name, type }: Field, isAdded: boolean): void {
