@@ -116,6 +116,25 @@ it('spells a FLOAT as it was written', async () => {
   await shows(viewer, /Maximum\s+0\.1\s/)
 })
 
+it('profiles a column of a CSV file', async () => {
+  const csv = join(temp.path, 'fares.csv')
+  await sql(`COPY (SELECT id, fare FROM '${fares}') TO '${csv}'`)
+  const viewer = await view(csv)
+  await line(viewer, 'fare').click()
+  await shows(viewer, /All 30,000 rows[\s\S]*Maximum\s+29910/)
+  await viewer.filter('id < 1000')
+  await shows(viewer, /All 1,000 matching rows[\s\S]*Maximum\s+997/)
+})
+
+it('leaves room for both the list and the profile on a phone', async () => {
+  const viewer = await visit((await startViewer([fares])).url, { viewport: { width: 360, height: 640 } })
+  await click(viewer, 'Show the columns')
+  await line(viewer, 'fare').click()
+  await shows(viewer, /All 30,000 rows/)
+  expect((await viewer.page.getByRole('tree').boundingBox())?.height).toBeGreaterThanOrEqual(80)
+  expect((await panel(viewer).boundingBox())?.height).toBeGreaterThanOrEqual(200)
+})
+
 it('lists the columns by size, and as the schema has them again', async () => {
   const viewer = await view(fares)
   const listed = () => viewer.page.locator('[role=treeitem][aria-level="1"] .name').allInnerTexts()
