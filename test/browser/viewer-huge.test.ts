@@ -83,7 +83,7 @@ it('filters them, and maps thousands of row groups', async () => {
 it('scrolls on while all rows are profiled, until that is cancelled', async () => {
   const viewer = await view(tall)
   await viewer.page.getByRole('treeitem', { name: 'noise' }).click()
-  await viewer.sees('First 10,000 rows')
+  await viewer.sees('Sample only: the first 10,000 rows')
   // The file's second half never comes, so that the profile cannot end first.
   await viewer.page.route(/file\?/, async route => {
     if (Number(/\d+/.exec(route.request().headers().range)?.[0]) < statSync(tall).size / 2) await route.continue()
@@ -93,7 +93,7 @@ it('scrolls on while all rows are profiled, until that is cancelled', async () =
   await viewer.goToRow('1000001')
   await expect.poll(() => viewer.rows(), PATIENCE).toContainEqual(await rowOf(1_000_000))
   await viewer.page.getByRole('button', { name: 'Cancel' }).click()
-  await viewer.sees(/First 10,000 rows\s+Profile all rows/)
+  await viewer.sees(/Profile all rows[\s\S]*Sample only: the first 10,000 rows/)
 })
 
 it('reaches the last of thousands of columns, with few cells', async () => {

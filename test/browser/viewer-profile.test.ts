@@ -70,9 +70,9 @@ it('marks a sample of a large remote column, beside what the footers know', asyn
     viewer,
     /from the footers\s+Nulls\s+24,000 \(1.0%\) of 2,400,000 rows\s+Lower bound\s+1\s+Upper bound\s+2399999/,
   )
-  await shows(viewer, /First 10,000 rows[\s\S]*Sample only[\s\S]*Maximum in sample\s+9999/)
+  await shows(viewer, /Sample only: the first 10,000 rows[\s\S]*Maximum in sample\s+9999/)
   await viewer.filter('n % 2 = 1')
-  await shows(viewer, /First 10,000 matching rows[\s\S]*Maximum in sample\s+19999/)
+  await shows(viewer, /the first 10,000 matching rows[\s\S]*Maximum in sample\s+19999/)
   expect(await panel(viewer).innerText()).not.toContain('footers')
 
   await click(viewer, 'Profile matching rows')
@@ -114,6 +114,13 @@ it('spells a FLOAT as it was written', async () => {
   const viewer = await view(floats)
   await line(viewer, 'f').click()
   await shows(viewer, /Maximum\s+0\.1\s/)
+})
+
+it('says under SQL that the profile is of the table', async () => {
+  const { url } = await startViewer([fares])
+  const viewer = await visit(`${url}#${new URLSearchParams({ sql: 'SELECT fare FROM data WHERE id < 5' })}`)
+  await line(viewer, 'fare').click()
+  await shows(viewer, /All 30,000 rows\s+This is the column of the table. The SQL does not apply/)
 })
 
 it('profiles a column of a CSV file', async () => {

@@ -52,8 +52,9 @@ function nestingOf({ containers }: Profiled): Child {
   return sentences.length > 0 && el('p', 'nesting', sentences.join(' '))
 }
 
-export function profileView(profiled: Profiled, field: Field): HTMLElement {
-  const { profile, containers, isSample } = profiled
+/** `noun` names one of the rows that were profiled: "matching row". */
+export function profileView(profiled: Profiled, field: Field, noun: string): HTMLElement {
+  const { profile, containers, rows, isSample } = profiled
   const { values, nulls } = profile
   const unit = unitBelow(containers)
   const figures: Figure[] = [
@@ -64,7 +65,7 @@ export function profileView(profiled: Profiled, field: Field): HTMLElement {
   return el(
     'div',
     isSample ? 'sampled' : '',
-    isSample && el('h3', {}, 'Sample only: the other rows may differ'),
+    isSample && el('h3', {}, `Sample only: the first ${counted(rows, noun)}`),
     nestingOf(profiled),
     propertyList(figures.map(([name, value]) => [isSample ? `${name} in sample` : name, value])),
     ...charts(profile, field, counted(values + nulls, isSample ? `sampled ${unit}` : unit)),

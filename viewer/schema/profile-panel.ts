@@ -95,15 +95,19 @@ export class ProfilePanel {
     else if (!sample.isSample) this.#presentWhole(request, sample)
     else
       this.#present(
-        `First ${counted(sample.rows, nounOf(request))}`,
+        'Not read in full',
         offer,
         footers && footerView(footers, subject.field),
-        profileView(sample, subject.field),
+        profileView(sample, subject.field, nounOf(request)),
       )
   }
 
   #presentWhole(request: Request, whole: Profiled): void {
-    this.#present(`All ${counted(whole.rows, nounOf(request))}`, undefined, profileView(whole, request.subject.field))
+    this.#present(
+      `All ${counted(whole.rows, nounOf(request))}`,
+      undefined,
+      profileView(whole, request.subject.field, nounOf(request)),
+    )
     if (request.filter === undefined) this.#listeners.onWhole(request.subject, whole)
   }
 
