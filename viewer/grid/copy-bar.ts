@@ -64,7 +64,7 @@ async function read(
   }
   const { flavours, escapedCount } = text.finish(isExact)
   const what = `${cellsIn(area) > 1 ? sizeOf(area) : 'the value'}${hasHeader ? ', with the header' : ''}`
-  const escapes = `. In plain text, ' is before ${counted(escapedCount, 'cell')} that could run as a formula.`
+  const escapes = `. Plain text has ' before ${counted(escapedCount, 'cell')}, so no formula runs.`
   return { flavours, confirmation: `Copied ${what}${escapedCount > 0 ? escapes : ''}` }
 }
 

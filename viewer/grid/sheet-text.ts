@@ -21,9 +21,14 @@ const AS_TEXT = `sdnum="1033;0;@" style='mso-number-format:"\\@"'`
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', "'": '&#39;' }
 const escaped = (text: string): string => text.replace(/[&<>']/g, character => ENTITIES[character])
 
+/** Excel keeps a run of spaces that is marked, and LibreOffice one that is spelled out. */
+const keptSpaces = ({ length }: string): string => `<span style="mso-spacerun:yes">${'&#32;'.repeat(length)}</span>`
+
 function textCell(text: string): string {
   const forSheets = escaped(JSON.stringify({ 1: 2, 2: text }))
-  const content = escaped(text).replace(/\r\n?|\n/g, '<br>')
+  const content = escaped(text)
+    .replace(/^ +| {2,}/gm, keptSpaces)
+    .replace(/\r\n?|\n/g, '<br>')
   return `<td ${AS_TEXT} data-sheets-value='${forSheets}'>${content}</td>`
 }
 
