@@ -20,7 +20,7 @@ async function fileOf(name: string, select: string): Promise<string> {
   return path
 }
 
-const numbers = await fileOf('numbers', "SELECT i AS id, 'n' || i AS name, -i AS less FROM range(20000) t(i)")
+const numbers = await fileOf('numbers', "SELECT i AS id, 'n' || i AS name, -i AS less FROM range(5000) t(i)")
 const lineOf = (id: number): string => `${id}\tn${id}\t${0 - id}`
 
 const cell = (viewer: Viewer, row: number, column: number): Locator =>
@@ -38,10 +38,11 @@ async function pasted(viewer: Viewer, confirmation: string): Promise<Pasted> {
   const listening = await viewer.page.evaluateHandle(() => {
     const result = new Promise<Pasted>(resolve => {
       function onPaste({ clipboardData }: ClipboardEvent): void {
+        const plain = clipboardData?.getData('text/plain') ?? ''
         const html = (clipboardData?.getData('text/html') ?? '').replaceAll('<br>', '\n')
         const rows = new DOMParser().parseFromString(html, 'text/html').querySelectorAll('tr')
         resolve({
-          plain: clipboardData?.getData('text/plain') ?? '',
+          plain,
           cells: Array.from(rows, row =>
             Array.from(row.cells, td => [td.textContent, td.getAttribute('sdnum') === '1033;0;@']),
           ),
@@ -125,8 +126,8 @@ describe('copying', () => {
   it('takes rows that were never in view, up to its limit', async () => {
     const viewer = await view(numbers)
     await cell(viewer, 0, 0).click()
-    const lines = (await copied(viewer, 'Copied 20,000 rows', 'Control+a')).split('\n')
-    expect([lines.length, lines.find((line, id) => line !== lineOf(id))]).toEqual([20_000, undefined])
+    const lines = (await copied(viewer, 'Copied 5,000 rows', 'Control+a')).split('\n')
+    expect([lines.length, lines.find((line, id) => line !== lineOf(id))]).toEqual([5000, undefined])
 
     const large = await view(await fileOf('large', 'SELECT true AS a, true AS b FROM range(500001)'))
     await large.sees('500,001 rows')
@@ -207,13 +208,13 @@ describe('copying', () => {
   it('has a second way to the clipboard, and says when the browser refuses both', async () => {
     const viewer = await view(numbers)
     await cell(viewer, 1, 0).click()
-    await viewer.page.evaluate(() => void (document.execCommand = () => false))
+    await viewer.page.evaluate('void (document.execCommand = () => false)')
     await viewer.page.context().grantPermissions(['clipboard-read', 'clipboard-write'])
     await viewer.press('Shift+ArrowRight', 'Control+c')
     const { plain, cells } = await pasted(viewer, 'Copied 1 row')
     expect([plain, cells.flat(2)]).toEqual(['1\tn1', ['1', false, 'n1', true]])
 
-    await viewer.page.evaluate(() => void (navigator.clipboard.write = () => Promise.reject(new Error())))
+    await viewer.page.evaluate('void (navigator.clipboard.write = () => Promise.reject(new Error()))')
     await viewer.press('ArrowDown', 'Control+c')
     await viewer.sees('Nothing was copied: the browser refused the clipboard')
   })

@@ -1,8 +1,9 @@
 // Copies a grid's cells. Its bar says what is selected, how far a copy has come, and why one failed.
 
-import { messageOf } from '../../src/base/errors.js'
+import { InvalidArgumentError } from '../../src/base/errors.js'
 import { pace } from '../../src/base/pace.js'
 import type { Area } from '../data/row-cache.js'
+import { messageFor } from '../ui/advice.js'
 import { type Flavours, setFlavours, writeClipboard } from '../ui/clipboard.js'
 import { button, el } from '../ui/dom.js'
 import { count, counted, share } from '../ui/format.js'
@@ -30,8 +31,8 @@ interface Copy {
   readonly confirmation: string
 }
 
-const tooMuch = (limit: string): RangeError =>
-  new RangeError(`a copy takes up to ${limit}. Select less, or use Save, which has no limit.`)
+const tooMuch = (limit: string): InvalidArgumentError =>
+  new InvalidArgumentError(`a copy takes up to ${limit}. Select less, or use Save, which has no limit.`)
 
 const sizeOf = ({ top, bottom, left, right }: Area): string =>
   `${counted(bottom - top, 'row')} × ${counted(right - left, 'column')}`
@@ -63,6 +64,7 @@ async function read(
     step = Math.ceil(Math.min(READ.rows, READ.cells / columns.length, READ.characters / rowCharacters))
   }
   const { flavours, escapedCount } = text.finish(isExact)
+  await pace(signal)
   const what = `${cellsIn(area) > 1 ? sizeOf(area) : 'the value'}${hasHeader ? ', with the header' : ''}`
   const escapes = `. Plain text has ' before ${counted(escapedCount, 'cell')}, so no formula runs.`
   return { flavours, confirmation: `Copied ${what}${escapedCount > 0 ? escapes : ''}` }
@@ -122,7 +124,7 @@ export class CopyBar {
     event?.preventDefault()
     this.#work.start(
       signal => this.#write(model, area, options, held, signal),
-      error => this.#update(undefined, `Nothing was copied: ${messageOf(error)}`),
+      error => this.#update(undefined, `Nothing was copied: ${messageFor(error)}`),
     )
   }
 

@@ -8,15 +8,16 @@ import { wholeText } from '../ui/value-text.js'
 
 export const SHEET_TYPES = ['text/plain', 'text/html']
 
+const NUMBER = /^-?\d+(\.\d+)?(e[-+]\d+)?$/
 /** A spreadsheet keeps only this many digits of a number. */
 const MOST_DIGITS = 15
 
 /** Google Sheets heeds its own attributes only after this element. Excel otherwise starts a row at each line break. */
 const HTML_START =
   '<meta charset="utf-8"><google-sheets-html-origin>' +
-  '<style>td{white-space:pre-wrap}br{mso-data-placement:same-cell}</style><table>'
+  '<style>.t{white-space:pre-wrap;mso-number-format:"\\@"}br{mso-data-placement:same-cell}</style><table>'
 /** The format "Text", for LibreOffice and for Excel. */
-const AS_TEXT = `sdnum="1033;0;@" style='mso-number-format:"\\@"'`
+const AS_TEXT = 'sdnum="1033;0;@" class=t'
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', "'": '&#39;' }
 const escaped = (text: string): string => text.replace(/[&<>']/g, character => ENTITIES[character])
@@ -35,14 +36,15 @@ function textCell(text: string): string {
 /** A fraction has its value beside it, for a spreadsheet that expects a decimal comma. */
 const numberCell = (text: string): string =>
   text.includes('.')
-    ? `<td sdval="${text}" sdnum="1033;" x:num="${text}" data-sheets-value='{"1":3,"3":${text}}'>${text}</td>`
+    ? `<td sdval=${text} sdnum=1033; x:num=${text} data-sheets-value='{"1":3,"3":${text}}'>${text}</td>`
     : `<td>${text}</td>`
 
-const isNumber = (value: unknown, field: Field | undefined): boolean =>
-  typeof value === 'bigint' || Number.isFinite(value) || field?.type.kind === 'decimal'
+/** A decimal is a string, and so is any figure in a list of the page's own. */
+const isNumber = (value: unknown, text: string, field: Field | undefined): boolean =>
+  (typeof value !== 'string' || ['integer', 'float', 'decimal'].includes(field?.type.kind ?? '')) && NUMBER.test(text)
 
 const fitsSheet = (value: unknown, text: string): boolean =>
-  typeof value === 'number' || text.length <= MOST_DIGITS || text.replace(/^[-0.]+|\./g, '').length <= MOST_DIGITS
+  typeof value === 'number' || text.replace(/^[-0.]+|\./g, '').length <= MOST_DIGITS
 
 /** Pasted as it is, each part between tabs and line breaks would be a cell, and would lose its quotes. */
 function holdsFormula(text: string): boolean {
@@ -64,7 +66,7 @@ export class SheetText {
     const [plain, html]: string[][] = [[], []]
     for (const [i, value] of values.entries()) {
       const text = value === null ? '' : wholeText(value, fields[i])
-      const isNumeric = value !== null && isNumber(value, fields[i])
+      const isNumeric = isNumber(value, text, fields[i])
       plain.push(text === '' || isNumeric ? text : csvField(text, { delimiter: '\t', formulas: this.#formulas }))
       html.push(text === '' ? '<td></td>' : isNumeric && fitsSheet(value, text) ? numberCell(text) : textCell(text))
       this.#only = values.length === 1 && this.#lines.length === 0 && !isNumeric ? text : undefined

@@ -1,6 +1,5 @@
 // Puts text on the clipboard, also text that has yet to be read.
 
-import { messageOf } from '../../src/base/errors.js'
 import { announce } from './notice.js'
 
 /** A text in each of its forms, by media type. */
@@ -56,6 +55,6 @@ export async function writeClipboard(types: readonly string[], coming: Promise<F
 export function copyText(text: string, what: string): void {
   writeClipboard(['text/plain'], Promise.resolve({ 'text/plain': text })).then(
     () => announce(`Copied ${what}`),
-    error => announce(`Could not copy ${what}: ${messageOf(error)}`),
+    () => announce(`Could not copy ${what}: the browser refused the clipboard`),
   )
 }
