@@ -45,9 +45,13 @@ const picked = (file: PickedFile): Destination => ({
   },
 })
 
+const isOnThisMachine = (operand: string): boolean =>
+  isLocal(operand) || /^https?:\/\/(localhost|127\.[\d.]+|\[::1\])[:/]/i.test(operand)
+
 /** Whether a picker that shows only files of this format could show one of the source's. */
 const mayOffer = ({ format, operands }: Origin, saved: Format): boolean =>
-  operands.some(isLocal) && FORMATS[saved].sources.includes(format)
+  operands.some(isOnThisMachine) &&
+  (FORMATS[saved].sources.includes(format) || operands.some(operand => operand.toLowerCase().endsWith(`.${saved}`)))
 
 /**
  * Undefined if the person backs out. The picker empties the file that is chosen before the page hears which it is, so where

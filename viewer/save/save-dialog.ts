@@ -14,6 +14,7 @@ import { commandOf, programOf } from './snippets.js'
 
 const DECRYPTED = 'The source is encrypted. The saved file is not: anyone who has it can read it.'
 const NO_KEYS = 'Your keys are left out of both.'
+const PIPED = 'The source came from standard input, so put a file in the place of -.'
 const NO_LOGIN = "The source's headers, login or signed query are left out of both, so add your own."
 
 /** It differs from the source's own, and has only what every file system takes. */
@@ -80,7 +81,8 @@ class SaveDialog {
 
   constructor(state: State) {
     this.#state = state
-    const { needsKeys, needsLogin } = state.source.origin
+    const { needsKeys, needsLogin, operands } = state.source.origin
+    const cautions = [needsKeys && NO_KEYS, needsLogin && NO_LOGIN, operands.includes('-') && PIPED]
     const program = new Snippet('As TypeScript')
     program.show(programOf(state))
     this.#choose(this.#format)
@@ -100,8 +102,7 @@ class SaveDialog {
       ),
       this.#command.element,
       program.element,
-      (needsKeys || needsLogin) &&
-        el('p', 'muted', [needsKeys && NO_KEYS, needsLogin && NO_LOGIN].filter(Boolean).join(' ')),
+      ...cautions.map(text => text && el('p', 'muted', text)),
     )
     // The page's shortcuts are not for what lies over it.
     this.#dialog.addEventListener('keydown', event => event.stopPropagation())

@@ -2,7 +2,6 @@
 
 import { pathsAndExpressions } from '../../src/cli/clauses.js'
 import { faultOfName } from '../../src/cli/lists.js'
-import { textFormatOf } from '../../src/import/formats.js'
 import { shellWord } from '../../src/import/values/located-value.js'
 import { formatPath, quoteName } from '../../src/schema/path.js'
 import { StatementParser } from '../../src/sql/statement.js'
@@ -36,6 +35,9 @@ const choiceOf = ({ snapshotId, branch }: Version): Options => (branch ? { ref: 
 /** A name that starts with a dash would be taken for a flag. */
 const pathOf = (operand: string): string => (/^-./s.test(operand) ? `./${operand}` : operand)
 
+/** SQL is full of single quotes, which read better between double ones, if nothing else in it is special there. */
+const word = (text: string): string => (text.includes("'") && !/["$`\\!]/.test(text) ? `"${text}"` : shellWord(text))
+
 const pairs = (record: Options, pair: (key: string, value: unknown) => string): string | undefined =>
   given(record)
     .map(([key, value]) => pair(key, value))
@@ -44,12 +46,11 @@ const pairs = (record: Options, pair: (key: string, value: unknown) => string): 
 /** By the names that the command's code has for them. */
 function sourceFlagsOf(source: Source, version: Version): Options {
   const { origin } = source
-  const { format, operands, catalog, needsKeys } = origin
+  const { format, catalog, needsKeys } = origin
   const { values, limits = {}, partitions, types = {}, nulls, delimiter, mergeSchema, ...same } = openingOf(source)
   return {
     ...{ catalog: catalog?.url, warehouse: catalog?.warehouse, catalogPrefix: catalog?.prefix },
     ...choiceOf(version),
-    from: isText(origin) && !operands.every(textFormatOf) ? format : undefined,
     ...same,
     // Unlike the page, the command merges the schemas of several files unless it is told not to.
     mergeSchema: isText(origin)
@@ -81,13 +82,13 @@ const ON_BY_DEFAULT = ['mergeSchema', 'quotes', 'partitions']
 
 function flagWords([name, value]: [string, unknown]): string[] {
   const flag = name.replace(/[A-Z]/g, capital => `-${capital.toLowerCase()}`)
-  if (typeof value !== 'boolean') return [value].flat().map(each => `--${flag} ${shellWord(String(each))}`)
+  if (typeof value !== 'boolean') return [value].flat().map(each => `--${flag} ${word(String(each))}`)
   return value === ON_BY_DEFAULT.includes(name) ? [] : [value ? `--${flag}` : `--no-${flag}`]
 }
 
 /** The command that writes the result to `output`. */
 export function commandOf({ source, version, query }: State, output: string): string {
-  const operands = [...source.origin.operands, output].map(operand => shellWord(pathOf(operand)))
+  const operands = [...source.origin.operands, output].map(operand => word(pathOf(operand)))
   const flags = given({ ...sourceFlagsOf(source, version), ...queryFlagsOf(query) }).flatMap(flagWords)
   const parts = [`marquet convert ${operands.join(' ')}`, ...flags]
   return parts.join(parts.join(' ').length > LINE_LENGTH ? ' \\\n  ' : ' ')
@@ -167,9 +168,9 @@ function stepsOf(version: Version, { columns, filter }: Query, imported: Importe
 function openingLines(source: Source, imported: Importer): string[] {
   const { format, operands, catalog, needsKeys } = source.origin
   const lines: string[] = []
-  const { values, limits = {}, ...others } = openingOf(source)
+  const { values, limits = {}, from, delimiter = from === 'tsv' ? '\t' : undefined, ...others } = openingOf(source)
   const keys = needsKeys ? new Code('keys') : undefined
-  const options = unlessEmpty({ ...others, limits: unlessEmpty(limits), values: unlessEmpty(values), keys })
+  const options = unlessEmpty({ ...others, delimiter, limits: unlessEmpty(limits), values: unlessEmpty(values), keys })
   if (keys) lines.push('const keys = {} // Put your keys here.')
   if (catalog) {
     const { url, ...place } = catalog
