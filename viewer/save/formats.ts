@@ -50,7 +50,9 @@ export async function writeResult(
   if (format === 'parquet') {
     const isFiles = source.origin.format === 'parquet'
     const input = isFiles ? { scan: () => scanOf({ table }, { signal }), files: await version.files() } : undefined
-    const { source: rows, copy, ...contents } = await copyOf(input, scan, { binaryAsString: binary === 'string' })
+    // A result that is held in memory no longer tells which of the files' metadata is true of it.
+    const described = scan.description.table.text ? undefined : input
+    const { source: rows, copy, ...contents } = await copyOf(described, scan, { binaryAsString: binary === 'string' })
     await write(stream, rows, { ...contents, signal, [COPY]: copy })
     return 0
   }

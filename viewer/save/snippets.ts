@@ -66,6 +66,7 @@ function sourceFlagsOf(source: Source, version: Version): Options {
     binaryAsString: values.binary && true,
     int96Zone: values.int96Zone,
     keyFile: needsKeys ? 'keys.json' : undefined,
+    allowPlaintext: source.keys?.allowPlaintext,
   }
 }
 
