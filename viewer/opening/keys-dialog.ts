@@ -38,8 +38,8 @@ export function askForKeys(
   const columns = Array.from(given, ([path, hex]) => [path, keyInput(hex)] as const)
   const prefix = textInput({ placeholder: 'Only if the writer used one' })
   prefix.value = keys?.aadPrefix ?? ''
-  const [plainLabel, plain] = checkbox('Also read what is not encrypted, or not signed', keys?.allowPlaintext ?? false)
-  plainLabel.hidden = !plain.checked && !error?.reason.includes('allowPlaintext')
+  const [plainLabel, plain] = checkbox('Also read what is not encrypted', keys?.allowPlaintext ?? false)
+  plainLabel.hidden = !plain.checked && error !== undefined && !error.reason.includes('allowPlaintext')
   const wrong = columns.find(([path]) => path === error?.place.column)
   const wanted =
     wrong?.[1] ?? (error ? footer : [footer, ...columns.map(([, input]) => input)].find(({ value }) => !value))
