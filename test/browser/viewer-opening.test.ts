@@ -34,7 +34,11 @@ async function pick(path: string, button = 'Choose files'): Promise<Viewer> {
 
 describe('text', () => {
   it('asks what is in doubt, keeps the answer in the address, and lets it be changed', async () => {
-    const viewer = await view(temp.write('days.csv', 'Report of the year\n\nday,n\n03/04/2024,1\n05/06/2024,2\nTotal,3\n'), '--skip-last', '1')
+    const viewer = await view(
+      temp.write('days.csv', 'Report of the year\n\nday,n\n03/04/2024,1\n05/06/2024,2\nTotal,3\n'),
+      '--skip-last',
+      '1',
+    )
     await viewer.sees(/line 4, column day: "03\/04\/2024" may have its day or its month first\n/)
     await click(viewer, /^Month first/)
     await viewer.seesRows([['1', '2024-03-04', '1']])
@@ -54,7 +58,12 @@ describe('text', () => {
   })
 
   it("asks for a picked file's encoding and decimal mark, and offers what its notes advise", async () => {
-    const viewer = await pick(temp.write('old.csv', Buffer.from('city\tsum\tn\nZürich\t1,234\t1\nGenève\t2,500\tNA\nBern\t3,000\t3\n', 'latin1')))
+    const viewer = await pick(
+      temp.write(
+        'old.csv',
+        Buffer.from('city\tsum\tn\nZürich\t1,234\t1\nGenève\t2,500\tNA\nBern\t3,000\t3\n', 'latin1'),
+      ),
+    )
     await click(viewer, /^Western/)
     await click(viewer, /^Decimal comma/)
     await click(viewer, 'Read "NA" as null')
@@ -67,7 +76,12 @@ describe('text', () => {
   it('reads gzipped JSON Lines by URL, a folder of CSV, and text whose name says nothing', async () => {
     temp.write('rows.jsonl.gz', gzipSync('{"id":1,"tags":["a"]}\n{"id":2}\n'))
     await (await visit(`${site.origin}/index.html#url=rows.jsonl.gz`)).seesRows([['1', '1', '["a"]']])
-    for (const [name, text] of Object.entries({ 'a.csv': 'x\n1\n', 'b.csv': 'x,y\n2,b\n', 'about.json': '{}', 'README.md': '# Parts' }))
+    for (const [name, text] of Object.entries({
+      'a.csv': 'x\n1\n',
+      'b.csv': 'x,y\n2,b\n',
+      'about.json': '{}',
+      'README.md': '# Parts',
+    }))
       temp.write(`parts/${name}`, text)
     const parts = [
       ['1', '1', 'null'],
@@ -84,7 +98,10 @@ describe('text', () => {
     temp.write('long.csv', `n\n${'1234567\n'.repeat(700_000)}`)
     const viewer = await visit(`${site.origin}/index.html`)
     // The second 4 MiB never arrive.
-    await viewer.page.route('**/long.csv', route => /^bytes=4\d{6}-/.test(route.request().headers().range) || route.continue())
+    await viewer.page.route(
+      '**/long.csv',
+      route => /^bytes=4\d{6}-/.test(route.request().headers().range) || route.continue(),
+    )
     await type(viewer, 'URL', 'long.csv')
     await viewer.press('Enter')
     await viewer.sees(/Reading every row to find the types…\s+4\.2 MB of 5\.6 MB/)
@@ -95,7 +112,10 @@ describe('text', () => {
 
 it('says that later files have other columns, and merges them', async () => {
   temp.write('grown/1.parquet', w.writeParquet([w.required('id', w.INT32)], [{ id: 1 }]))
-  temp.write('grown/2.parquet', w.writeParquet([w.required('id', w.INT32), w.required('tip', w.INT32)], [{ id: 2, tip: 5 }]))
+  temp.write(
+    'grown/2.parquet',
+    w.writeParquet([w.required('id', w.INT32), w.required('tip', w.INT32)], [{ id: 2, tip: 5 }]),
+  )
   const viewer = await view(join(temp.path, 'grown'))
   await viewer.sees('Later files have columns that the first lacks, and that are not shown: tip.')
   await click(viewer, 'Merge the schemas')
@@ -110,12 +130,15 @@ it('says that later files have other columns, and merges them', async () => {
 describe('keys', () => {
   // Chromium has no AES with keys of 192 bits.
   const OWN = key(4)
-  const secret = (options = {}) => encryptedFile({ columnKeys: { id: null, salary: OWN, 'tags.list.element': TAGS }, ...options })
+  const secret = (options = {}) =>
+    encryptedFile({ columnKeys: { id: null, salary: OWN, 'tags.list.element': TAGS }, ...options })
 
   it('asks for each key, tells a wrong one, and lets none out of the page', async () => {
     const viewer = await view(temp.write('secret.parquet', secret()))
     const sent: string[] = []
-    viewer.page.on('request', request => sent.push(JSON.stringify([request.url(), request.headers(), request.postData()])))
+    viewer.page.on('request', request =>
+      sent.push(JSON.stringify([request.url(), request.headers(), request.postData()])),
+    )
     await viewer.sees('secret.parquet is encrypted, and needs its footer key')
     for (const [text, reply] of [
       ['abc', 'The footer key must be 32, 48 or 64 hexadecimal digits'],
@@ -135,10 +158,14 @@ describe('keys', () => {
     await viewer.sees('There is no key for 1 encrypted column: tags.list.element')
     await viewer.filter('salary = 1002')
     await viewer.seesRows([['1', '1', 'name 1', '1002']])
+    await viewer.page.getByRole('treeitem', { name: /^salary/ }).click()
+    await viewer.sees(/Maximum\s+1002/)
     await viewer.tab('Map')
-    await viewer.sees(/1 of 2 row groups/)
+    await viewer.sees(/statistics .* 1 row group/)
 
-    const kept = await viewer.page.evaluate('JSON.stringify([location.href, history.state, localStorage, sessionStorage, document.cookie])')
+    const kept = await viewer.page.evaluate(
+      'JSON.stringify([location.href, history.state, localStorage, sessionStorage, document.cookie])',
+    )
     const seen = [kept, await viewer.page.content(), ...sent].join()
     expect(sent).not.toEqual([])
     for (const spelling of [FOOTER, OWN].flatMap(spellingsOf)) expect(seen).not.toContain(spelling)
@@ -180,11 +207,19 @@ describe('tables', () => {
     const viewer = await visit(PAGE.href)
     const lone = readdirSync(join(iceberg, 'metadata')).find(name => name.endsWith('.metadata.json')) as string
     for (const [button, path, advice] of [
-      ['Choose a folder', join(iceberg, 'metadata'), 'metadata: it is only a part of an Iceberg table; choose the folder above it'],
+      [
+        'Choose a folder',
+        join(iceberg, 'metadata'),
+        'metadata: it is only a part of an Iceberg table; choose the folder above it',
+      ],
       ['Choose a folder', join(delta, '_delta_log'), 'it is only a part of a Delta table; choose the folder above it'],
       ['Choose files', join(iceberg, 'metadata', lone), "choose the table's folder, which has metadata in it"],
       ['Choose files', join(delta, logName(0)), "choose the table's folder, which has _delta_log in it"],
-      ['Choose a folder', join(temp.path, 'lake'), /lake\/iceberg: it is an Iceberg table, .* choose that folder alone/],
+      [
+        'Choose a folder',
+        join(temp.path, 'lake'),
+        /lake\/iceberg: it is an Iceberg table, .* choose that folder alone/,
+      ],
       ['Choose a folder', join(iceberg, 'data'), /may hold rows that were deleted.* choose the folder above it/],
     ] as const) {
       await choose(viewer, button, path)
@@ -196,15 +231,22 @@ describe('tables', () => {
       ['lake/iceberg/metadata/', 'lake/iceberg/'],
       ['delta/_delta_log/', 'delta/'],
     ])
-      await (await visit(`${site.origin}/index.html#url=${url}`)).sees(`give the folder above it, ${site.origin}/${folder}`)
+      await (await visit(`${site.origin}/index.html#url=${url}`)).sees(
+        `give the folder above it, ${site.origin}/${folder}`,
+      )
   })
 
   it('reads a Delta checkpoint that has lost its logins, and offers the versions after the one that was named', async () => {
     const { files, checkpoint } = sampleDelta()
     const actions = checkpoint.map(({ metaData, ...others }) =>
-      metaData ? { metaData: { ...metaData, configuration: { ...(metaData.configuration as object), password: 'hush' } } } : others,
+      metaData
+        ? { metaData: { ...metaData, configuration: { ...(metaData.configuration as object), password: 'hush' } } }
+        : others,
     )
-    const folder = writeSample(temp.path, 'secretive', { ...files, [logName(1, 'checkpoint.parquet')]: checkpointOf(actions) })
+    const folder = writeSample(temp.path, 'secretive', {
+      ...files,
+      [logName(1, 'checkpoint.parquet')]: checkpointOf(actions),
+    })
     const viewer = await view(folder, '--snapshot', '1')
     await viewer.filter('key > 3')
     await expect.poll(async () => (await viewer.rows()).map(([, key]) => key), PATIENCE).toEqual(['4', '5', '6'])

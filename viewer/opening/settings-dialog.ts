@@ -96,7 +96,8 @@ export function askForSettings(
     {
       title: message ? 'How should this be read?' : 'How this is read',
       content: answer => [
-        message !== undefined && el('p', {}, message),
+        // The focus is on the question, so that a stray Enter does not answer it.
+        message !== undefined && el('p', { tabindex: -1, autofocus: '' }, message),
         choices.length > 0 &&
           el('div', 'choices', ...choices.map(({ label, settings }) => button(label, () => answer(settings)))),
         ...(choices.length > 0 && origin

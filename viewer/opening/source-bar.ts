@@ -7,7 +7,7 @@ import { errorNotice } from '../ui/notice.js'
 import { askForKeys } from './keys-dialog.js'
 import { askForSettings } from './settings-dialog.js'
 
-const SHOWN_NOTES = 2
+const SHOWN_NOTES = 3
 const MOST_NOTES = 500
 
 export class SourceBar {
@@ -56,7 +56,7 @@ export class SourceBar {
   #lineOf({ text, choices = [], locked }: Note): HTMLElement {
     return el(
       'p',
-      'note',
+      'remark',
       el(
         'span',
         {},

@@ -4,7 +4,10 @@ import { MarquetError, messageOf } from '../../src/base/errors.js'
 
 const REWORDINGS: readonly (readonly [advice: RegExp, forThePage: string])[] = [
   [/mergeSchema or --merge-schema/, 'merging the schemas'],
-  [/allowPlaintext( \(--allow-plaintext\))?,?(?= reads it( unchecked)?$)/, '“Also read what is not encrypted”, among the keys,'],
+  [
+    /allowPlaintext( \(--allow-plaintext\))?,?(?= reads it( unchecked)?$)/,
+    '“Also read what is not encrypted”, among the keys,',
+  ],
   [/the option types, or make it null with the option nulls$/, '“Change how it is read…”, or make it null there'],
   [/limits\.\w+ allows/, 'this page allows'],
   [/http\.maxDownloadBytes/, 'the page downloads whole'],
