@@ -39,7 +39,8 @@ export const openSpillFile = async (): Promise<SpillFile> => ({
     async function* measured(): AsyncGenerator<Uint8Array> {
       for await (const block of blocks) {
         lengths.push(block.length)
-        yield block
+        // The stream reads it later, when the sort has filled its memory again.
+        yield block.slice()
       }
     }
     const blob = await blobOf(stream => writeAll(stream, measured()))
