@@ -165,6 +165,7 @@ describe('SQL', () => {
     await viewer.sees('there is no table')
     await run(viewer, 'EXPLAIN SELECT city FROM data WHERE id < 5')
     await viewer.sees(/pushed down\s+id < 5[\s\S]*statistics/)
+    await viewer.sees('still of the last query that ran')
     await seesResult(viewer, 'FROM data')
   })
 })

@@ -47,7 +47,8 @@ export class QueryBar {
   readonly #editor: HTMLElement
   readonly #switch = button('SQL', () => this.#switchMode(), { class: 'mode' })
   readonly #fault = el('pre', { id: 'query-fault', role: 'alert' })
-  readonly #plan = el('div', { class: 'plan', role: 'region', 'aria-label': 'Plan', tabindex: 0 })
+  readonly #plan = el('div', { class: 'plan', role: 'status' })
+  readonly #stale = el('p', { class: 'muted', hidden: '' }, 'What is shown below is still of the last query that ran.')
   readonly #checking = new Latest()
   readonly #onQuery: (query: Query, isTyped: boolean) => void
   readonly #onLeave: () => void
@@ -71,7 +72,7 @@ export class QueryBar {
     const hint = `The table is called ${TABLE_NAME}. Ctrl+Enter runs, and Ctrl+Space lists the columns.`
     this.#editor = el('div', 'editor', sql, el('p', {}, run, el('small', { id: 'sql-hint' }, hint)))
     const form = el('div', 'form', this.#fields, this.#editor, this.#switch)
-    this.element = el('div', { class: 'query', role: 'search' }, form, this.#fault, this.#plan)
+    this.element = el('div', { class: 'query', role: 'search' }, form, this.#fault, this.#plan, this.#stale)
     this.#setMode(false)
     this.element.addEventListener('keydown', event => this.#onKey(event))
     this.#fields.addEventListener('input', () => {
@@ -164,7 +165,10 @@ export class QueryBar {
     const written = this.#read()
     this.#checking.start(
       async signal => {
-        if (!(await this.#fits(version, written, signal))) return
+        const fits = await this.#fits(version, written, signal)
+        signal.throwIfAborted()
+        this.#stale.hidden = fits
+        if (!fits) return
         const names = (await columnsOf(version, written)).map(({ name }) => name)
         signal.throwIfAborted()
         const order = this.#isSql ? [] : (this.#query.order ?? []).filter(({ column }) => names.includes(column))
@@ -206,7 +210,7 @@ export class QueryBar {
     fill(this.#plan, loadingNotice('Planning…'), close('Cancel'))
     const plan = await (await plannedOf(version, { sql }, { signal })).explain()
     signal?.throwIfAborted()
-    fill(this.#plan, el('pre', {}, String(plan)), close('Close'))
+    fill(this.#plan, el('pre', { role: 'region', 'aria-label': 'Plan', tabindex: 0 }, String(plan)), close('Close'))
   }
 
   /** In the editor, the caret goes to the character that the message names. */
@@ -226,5 +230,6 @@ export class QueryBar {
     for (const input of [this.#columns, this.#filter, this.#sql]) input.removeAttribute('aria-invalid')
     fill(this.#fault)
     fill(this.#plan)
+    this.#stale.hidden = true
   }
 }
