@@ -152,7 +152,7 @@ export class RowsView implements View {
     this.#work.start(
       signal => this.#open(state, signal).catch(error => this.#openClear(state, error, signal)),
       error => {
-        const title = this.#rows?.index.rowCount ? 'Not all rows can be reached' : 'The rows cannot be read'
+        const title = this.#rows ? 'Not all rows can be reached' : 'The rows cannot be read'
         fill(
           this.#trouble,
           errorNotice(
