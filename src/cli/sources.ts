@@ -33,7 +33,6 @@ export const STORED_FLAGS = [
   'ref',
   'asOf',
   'catalog',
-  'partitions',
   'schemaCheck',
   'fileNameColumn',
   'rowNumberColumn',
@@ -44,17 +43,19 @@ export const STORED_FLAGS = [
   'int96Unit',
 ] as const
 
+const partitionsOf = ({ partitions }: Flags): OpenOptions['partitions'] =>
+  typeof partitions === 'string' ? (parsePartitions(partitions) as OpenOptions['partitions']) : partitions
+
 async function openFiles(operands: readonly string[], flags: Flags, opener: Opener): Promise<Scannable> {
   const keys = keysOf(flags)
   const sources = await sourcesOf(operands)
-  const { mergeSchema, partitions, schemaCheck, fileNameColumn, rowNumberColumn } = flags
+  const { mergeSchema, schemaCheck, fileNameColumn, rowNumberColumn } = flags
   return opener(sources, {
     ...readOptionsOf(flags),
     headers: headersOf(flags),
     keys,
     mergeSchema,
-    partitions:
-      typeof partitions === 'string' ? (parsePartitions(partitions) as OpenOptions['partitions']) : partitions,
+    partitions: partitionsOf(flags),
     schemaCheck,
     fileNameColumn,
     rowNumberColumn,
@@ -89,6 +90,7 @@ async function openText(
     caseSensitive,
     limits,
     headers: headersOf(flags),
+    partitions: partitionsOf(flags),
     types,
     knownTypeOf: await copying?.knownTypes(isJson),
     nulls: flags.null,
@@ -111,7 +113,7 @@ const mayBeText = (error: unknown): error is CorruptFileError =>
   error instanceof CorruptFileError && /looks like (JSON|.*text|a gzip)/.test(error.reason)
 
 const advised = ({ reason, place }: CorruptFileError, advice: string): CorruptFileError =>
-  new CorruptFileError(`${reason.replace(/; decompress.*/, '')}; ${advice}`, place)
+  new CorruptFileError(`${reason.replace(/(; decompress|, which read).*/, '')}; ${advice}`, place)
 
 /** A copy merges the schemas of Parquet files unless it is told not to, since it would otherwise lose columns. */
 export async function openSources(

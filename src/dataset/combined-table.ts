@@ -1,7 +1,7 @@
 // What a table has beyond one file's columns: other files that must fit the first or be merged with it, and columns that
 // no file stores. A page that opens a lone file does not load this.
 
-import { InvalidArgumentError, SchemaIncompatibleError } from '../base/errors.js'
+import { InvalidArgumentError } from '../base/errors.js'
 import { once } from '../base/lazy.js'
 import { mapAhead } from '../base/look-ahead.js'
 import type { ParquetFile } from '../file/parquet-file.js'
@@ -20,7 +20,14 @@ import { promotedTo } from '../schema/merged-types.js'
 import { constantField, refuseDefects, type StoredField } from '../schema/stored-field.js'
 import type { DeclaredPartitions, OpenOptions } from './options.js'
 import { partitionTypesIn } from './partition-types.js'
-import { fileNames, generatedField, partitionColumns } from './partitions.js'
+import {
+  fieldsByName,
+  fileNames,
+  generatedField,
+  partitionColumns,
+  partitionValuesOf,
+  storedBesideFolders,
+} from './partitions.js'
 import { Reference } from './reference.js'
 
 export interface FileTable extends Table {
@@ -66,8 +73,7 @@ export async function combinedTable(
   const stored = reference.fields()
   const partitionKeys = declared ? partitionColumns(found, declared, stored, partitionTypesIn(first.lazyMetadata)) : []
   const constants = [...partitionKeys]
-  // A key that stands in for a stored column takes that column's place.
-  const named = new Map([...stored, ...constants.map(({ field }) => field)].map(field => [field.name, field]))
+  const named = fieldsByName(stored, partitionKeys)
   const addField = (option: string, field: StoredField): void => {
     if (named.has(field.name))
       throw new InvalidArgumentError(`${option} cannot be ${field.name}: there is such a column`)
@@ -101,10 +107,7 @@ export async function combinedTable(
     const touchedKeys =
       fitting?.touched === touched ? fitting.generated : touched.filter(({ name }) => fieldNamed(generated, name))
     const stray = touchedKeys.find(({ name }) => !keys.has(name) && fieldNamed(file.fields, name))
-    if (stray) {
-      const reason = 'the file stores it, but other files take it from their folders; partitions: false ignores those'
-      throw new SchemaIncompatibleError(reason, { file: file.name, column: stray.name })
-    }
+    if (stray) throw storedBesideFolders(file.name, stray.name)
     if (fitting?.own !== file.fields || fitting.touched !== touched) {
       const wanted = touched.filter(isStored)
       refuseDefects(file.fields, wanted, file.name)
@@ -130,7 +133,7 @@ export async function combinedTable(
     fields: [...named.values()],
     files,
     rowNumberColumn,
-    partitionValues: name => partitionKeys.find(({ field }) => field.name === name)?.keys.map(key => key ?? null),
+    partitionValues: partitionValuesOf(partitionKeys),
     isPartitionedBy: ({ names }) => files[0].constants.has(names[0]),
     list: (request, isBackwards) => listFiles(files, constants.length > 0, request, isBackwards),
   }

@@ -80,7 +80,7 @@ const aName: OptionCheck = (name, value) => {
   if (typeof value !== 'string' || value === '') throw invalidArgument(name, 'a name for the column', value)
 }
 
-const checkPartitions: OptionCheck = (name, value) => {
+export const checkPartitions: OptionCheck = (name, value) => {
   if (typeof value === 'boolean') return
   if (!isObject(value)) {
     throw invalidArgument(name, "false, or an object such as { year: 'int32' }", value)

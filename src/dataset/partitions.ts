@@ -1,6 +1,6 @@
 // Columns that no file stores: those of Hive's `key=value` folders, and the files' names.
 
-import { InvalidArgumentError } from '../base/errors.js'
+import { InvalidArgumentError, SchemaIncompatibleError } from '../base/errors.js'
 import { parseDays } from '../expr/exact-text.js'
 import { isBefore } from '../expr/key-set.js'
 import { placeLiteral } from '../expr/literal.js'
@@ -153,6 +153,25 @@ export function partitionColumns(
     return { field, keys }
   })
 }
+
+/** A table's `partitionValues`. */
+export const partitionValuesOf =
+  (columns: readonly ConstantColumn[]) =>
+  (name: string): (string | null)[] | undefined =>
+    columns.find(({ field }) => field.name === name)?.keys.map(key => key ?? null)
+
+/** The columns of a table. A key that stands in for a stored column takes that column's place. */
+export const fieldsByName = (
+  stored: readonly StoredField[],
+  keys: readonly ConstantColumn[],
+): Map<string, StoredField> => new Map([...stored, ...keys.map(({ field }) => field)].map(field => [field.name, field]))
+
+/** For a file that has a key's column, and lies in no folder of that key. */
+export const storedBesideFolders = (file: string, column: string): SchemaIncompatibleError =>
+  new SchemaIncompatibleError(
+    'the file stores it, but other files take it from their folders; partitions: false ignores those',
+    { file, column },
+  )
 
 export function fileNames(name: string, files: readonly FoundFile[]): ConstantColumn {
   const field = generatedField(name, 'string', false)

@@ -3,7 +3,7 @@
 
 const SIGNATURES: readonly (readonly [start: RegExp, what: string])[] = [
   [/^version https:\/\/git-lfs/, 'a Git LFS pointer; `git lfs pull` fetches the file that it stands for'],
-  [/^\x1f\x8b/, 'a gzip file; decompress it first'],
+  [/^\x1f\x8b/, 'a gzip file; decompress it first, or give gzipped text to readCsv or readJson from marquet/import'],
   [/^\x28\xb5\x2f\xfd/, 'a Zstandard file; decompress it first'],
   [/^PK\x03\x04/, 'a ZIP archive or an Excel workbook'],
   [/^(ARROW1|FEA1)/, 'an Arrow IPC (Feather) file'],
@@ -14,7 +14,7 @@ const SIGNATURES: readonly (readonly [start: RegExp, what: string])[] = [
   [/^\s*<(!doctype html|html)/i, 'an HTML page, perhaps the error page of a failed download'],
   [/^\s*<[?\w]/, 'XML, perhaps the error reply of a failed download'],
   [/^\s*\{\s*"format-version"/, 'Iceberg table metadata, which openTable from marquet/iceberg reads'],
-  [/^\s*[{[]/, 'JSON'],
+  [/^\s*[{[]/, 'JSON, which readJson from marquet/import reads'],
   [/^\0+$/, 'a run of zero bytes, as a failed copy or write leaves'],
 ]
 
@@ -25,10 +25,12 @@ function asCharacters(head: Uint8Array): string {
   return characters.replace(/^\xef\xbb\xbf/, '')
 }
 
+const OR_OTHER_TEXT = 'or other text, which readCsv from marquet/import reads'
+
 function describeText(characters: string): string | undefined {
   if (/[\0-\x08\x0e-\x1f]/.test(characters)) return undefined
-  if (/[,;|]/.test(characters)) return 'CSV or other text'
-  return characters.includes('\t') ? 'TSV or other text' : 'plain text'
+  if (/[,;|]/.test(characters)) return `CSV ${OR_OTHER_TEXT}`
+  return characters.includes('\t') ? `TSV ${OR_OTHER_TEXT}` : 'plain text'
 }
 
 /** The reason to give for a file that starts with `head` and does not end in a Parquet footer. */

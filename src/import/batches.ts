@@ -154,12 +154,14 @@ function readOn(worker: PoolWorker, order: PieceOrder): Reading {
   return reading
 }
 
+/** Gives each batch with the position of its order. */
 async function* batchesOf(
   orders: AsyncIterator<PieceOrder>,
   workers: number,
   signal: AbortSignal | undefined,
-): AsyncGenerator<VectorBatch, void, void> {
+): AsyncGenerator<[VectorBatch, number], void, void> {
   const queue: Reading[] = []
+  let position = 0
   const most = PIECES_PER_WORKER * (workers + 1)
   const piecesOn = (worker: PoolWorker): number => queue.filter(reading => reading.worker === worker).length
   if (areThreadsForced()) await pool.settle(workers)
@@ -172,8 +174,9 @@ async function* batchesOf(
         queue.push(isHungry ? readOn(idlest, next.value) : await readHere(next.value))
         next = await orders.next()
       } else {
-        yield* queue[0].batches
+        for await (const batch of queue[0].batches) yield [batch, position]
         queue.shift()
+        position++
       }
       // Workers' batches and Ctrl-C are heard only between turns of the event loop.
       await pace(signal, LISTENING_MS)
@@ -183,13 +186,17 @@ async function* batchesOf(
   }
 }
 
-/** Without columns, the survey has the answer. */
+/** Gives each batch with the input that it is from. Without columns, the survey has the answer. */
 export async function* readPieces(
   wanted: readonly WantedPiece[],
   columns: readonly ColumnPlan[],
   request: Request,
-): AsyncGenerator<VectorBatch, void, void> {
-  if (columns.length === 0) return yield* wanted.map(({ rows }) => ({ length: countRows(rows), vectors: [] }))
+): AsyncGenerator<[VectorBatch, PlannedInput], void, void> {
+  if (columns.length === 0) {
+    for (const { rows, planned } of wanted) yield [{ length: countRows(rows), vectors: [] }, planned]
+    return
+  }
   const bytes = wanted.reduce((sum, { piece }) => sum + piece.length, 0)
-  yield* batchesOf(ordersOf(wanted, columns, request), startWorkers(bytes, request.threads), request.signal)
+  const batches = batchesOf(ordersOf(wanted, columns, request), startWorkers(bytes, request.threads), request.signal)
+  for await (const [batch, position] of batches) yield [batch, wanted[position].planned]
 }

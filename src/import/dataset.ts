@@ -42,10 +42,11 @@ function withoutStrays(files: FoundFile[], formatOf: TextSource['formatOf']): Fo
   return files.filter(file => isNamedAsData(file) || !namesOtherKind(file) || MAY_HOLD_ROWS.test(file.name))
 }
 
-async function findInputs(sources: readonly TextSource[], options: ImportOptions): Promise<TextInput[]> {
+async function findInputs(sources: readonly TextSource[], options: ImportOptions): Promise<[TextInput[], FoundFile[]]> {
   const { signal } = options
   const find = fileFinder({ ...remoteOptionsOf(options), signal, takesAnyFormat: true })
   const inputs: TextInput[] = []
+  const found: FoundFile[][] = []
   for (const { source, formatOf } of sources) {
     const inputOf = async ({ name, source: reopen }: FoundFile): Promise<TextInput> => ({
       name,
@@ -54,9 +55,10 @@ async function findInputs(sources: readonly TextSource[], options: ImportOptions
       reopen,
     })
     const files = withoutStrays(await find(source), formatOf)
+    found.push(files)
     for await (const input of mapAhead(files, FILES_AT_ONCE, inputOf)) inputs.push(input)
   }
-  return inputs
+  return [inputs, found.flat()]
 }
 
 /** Reads the sources to their end to find the types, so that no later row can contradict them. */
@@ -67,7 +69,7 @@ export async function readText<Row = Record<string, unknown>>(
   const { signal, warmUp, onProgress } = options
   if (sources.length === 0) throw new InvalidArgumentError('the list of sources is empty')
   signal?.throwIfAborted()
-  const inputs = await findInputs(sources, options)
+  const [inputs, found] = await findInputs(sources, options)
   const isCsv = isDelimited(inputs[0].format)
   if (inputs.some(({ format }) => isDelimited(format) !== isCsv))
     throw new InvalidArgumentError('CSV and JSON cannot be read together')
@@ -80,7 +82,7 @@ export async function readText<Row = Record<string, unknown>>(
   }
   const survey = await (isCsv ? surveyCsv : surveyJson)(inputs, { ...options, onBytes })
   return new TextDataset(
-    { ...textTable(survey, options), files: [] },
+    { ...textTable(survey, found, options), files: [] },
     inputs.map(({ name }) => name),
   )
 }

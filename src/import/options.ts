@@ -2,6 +2,7 @@
 
 import type { ErrorPlace } from '../base/errors.js'
 import type { Limits } from '../base/limits.js'
+import type { DeclaredPartitions } from '../dataset/options.js'
 import type { ByteSource } from '../io/byte-source.js'
 import type { RemoteOptions } from '../io/remote/options.js'
 import type { ValueOptions } from '../vector/value-options.js'
@@ -38,6 +39,11 @@ export interface ReadTextOptions extends RemoteOptions {
    * plainly UTF-16, or has a byte-order mark, is read as such whatever this says.
    */
   readonly encoding?: string
+  /**
+   * How `key=value` folders become columns, by the rules of `open`. `false` ignores them, and an object declares the types of
+   * some keys, such as `{ year: 'int32' }`.
+   */
+  readonly partitions?: boolean | DeclaredPartitions
   /** Which JavaScript type each kind of column becomes. */
   readonly values?: ValueOptions
   /** Forbids a scan to match a column's name without case. */

@@ -15,6 +15,7 @@ import {
 } from '../base/arguments.js'
 import { checkLimits } from '../base/limits.js'
 import type { Dataset } from '../dataset/dataset.js'
+import { checkPartitions } from '../dataset/options.js'
 import type { Source } from '../io/open-source.js'
 import { REMOTE_CHECKS } from '../io/remote/options.js'
 import { checkValueOptions } from '../vector/value-options.js'
@@ -43,6 +44,7 @@ const TEXT_CHECKS: Record<keyof ReadTextOptions, OptionCheck> = {
       throw invalidArgument(name, 'an encoding such as utf-8, utf-16le, windows-1252 or shift_jis', label)
     }
   },
+  partitions: checkPartitions,
   values: checkValueOptions,
   caseSensitive: aBoolean,
   limits: checkLimits,

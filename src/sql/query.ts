@@ -67,7 +67,7 @@ function tableFor(
   )
 }
 
-const STORED_OPTIONS = ['partitions', 'fileNameColumn', 'rowNumberColumn'] as const
+const STORED_OPTIONS = ['fileNameColumn', 'rowNumberColumn'] as const
 
 async function openText(
   locations: readonly string[],

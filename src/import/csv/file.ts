@@ -1,6 +1,6 @@
 // One delimited file, as names and pieces of rows.
 
-import { CorruptFileError } from '../../base/errors.js'
+import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
 import { type ImportOptions, setting, type TextInput } from '../options.js'
 import type { Split, Splitter } from '../splitter.js'
 import { TextWindow } from '../text-window.js'
@@ -20,6 +20,8 @@ export interface CsvFile {
 }
 
 const MAX_SAMPLE_BYTES = 4 << 20
+/** An object and its first key, perhaps in an array. */
+const JSON_ROWS = /^\s*(\[\s*)?\{\s*"([^"\\\r\n]|\\.)*"\s*:/
 const TOTAL = /^\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*$/i
 
 function namesOf(header: readonly Field[], onRename: (from: string, to: string) => void): string[] {
@@ -93,6 +95,11 @@ function hasSample({ splitter, start, end }: TextWindow, lines: number): boolean
 export async function openCsv(splitter: Splitter, input: TextInput, options: ImportOptions): Promise<CsvFile> {
   const { headerLine, keepBlankRows = false, onNote } = options
   const window = await TextWindow.open(splitter, input, options)
+  if (options.delimiter === undefined && JSON_ROWS.test(window.head)) {
+    const advice = options.namesFlags ? 'give --from json' : 'read it with readJson'
+    const reason = `it looks like JSON: ${advice}, or give ${setting(options, 'delimiter')} if it is CSV`
+    throw new InvalidArgumentError(reason, { file: input.name })
+  }
   const sampleLines = SAMPLE_RECORDS + (typeof headerLine === 'number' ? headerLine : 0)
   while (!window.isLast && !hasSample(window, sampleLines)) await window.double()
 

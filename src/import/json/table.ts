@@ -14,6 +14,9 @@ import type { ColumnPlan } from '../vectors.js'
 import { checkSplit, JsonColumn, splitObjects } from './objects.js'
 import { InputSurvey, Shape } from './shape.js'
 
+/** A first line that has a delimiter, and starts as no object, array, comment or markup does. */
+const DELIMITED = /^\s*(?![\s{[/<])[^{\r\n]*[,;|\t]/
+
 /** Whatever an input's extension says, its objects may follow each other or be in arrays. */
 async function surveyInputs(
   root: Shape,
@@ -25,6 +28,10 @@ async function surveyInputs(
   const surveyed: SurveyedInput[] = []
   for (const input of inputs) {
     const window = await TextWindow.open(splitter, input, options)
+    if (DELIMITED.test(window.head)) {
+      const advice = options.namesFlags ? 'give --from csv' : 'read it with readCsv'
+      throw new InvalidArgumentError(`it looks like CSV, not JSON: ${advice}`, { file: input.name })
+    }
     for (const survey = new InputSurvey(window, surveyor); ; await window.extend(surveyor.columnCount)) {
       const split = splitObjects(splitter, window)
       root.add(new JsonColumn(splitter), split.cells, survey)
