@@ -108,11 +108,8 @@ function* memberChanges(a: Values, i: number, b: Values, j: number, path: string
   const [x, y] = [a, b].map(({ children }) => children[children.length - 1])
   const pathOn = (side: Values, at: number): string => `${path}[${isMap ? brief(side.children[0].valueAt(at)) : k + 1}]`
   const hasBoth = k < left.length && k < right.length
-  const order = hasBoth
-    ? isMap
-      ? compare(a.children[0], left[k], b.children[0], right[k])
-      : 0
-    : right.length - left.length
+  const keyOrder = hasBoth && isMap ? compare(a.children[0], left[k], b.children[0], right[k]) : 0
+  const order = hasBoth ? keyOrder : right.length - left.length
   if (order === 0) yield* changesOf(x, left[k], y, right[k], pathOn(a, left[k]))
   else if (order < 0) yield { path: pathOn(a, left[k]), texts: [brief(x.valueAt(left[k])), undefined] }
   else yield { path: pathOn(b, right[k]), texts: [undefined, brief(y.valueAt(right[k]))] }

@@ -3,9 +3,8 @@
 import { parseColumns } from '../lists.js'
 import { exitStatus, print } from '../output.js'
 import { Reporter, rowCount } from '../reporter.js'
-import { compare } from './compare.js'
 import { jsonFormat, textFormat } from './formats.js'
-import { keyNamed, RowComparison } from './rows.js'
+import { differIn, keyNamed, RowComparison } from './rows.js'
 import { matchSchemas, type Pair } from './schemas.js'
 import { openSides, type SideFlags } from './sides.js'
 
@@ -60,8 +59,7 @@ export async function diff(operands: Pair<string>, given: DiffFlags): Promise<vo
     noteDifference()
     if (left && right) {
       changed++
-      for (let k = 0; k < changedIn.length; k++)
-        if (compare(left.rows.columns[k], left.index, right.rows.columns[k], right.index) !== 0) changedIn[k]++
+      for (let k = 0; k < changedIn.length; k++) if (differIn(left, right, k)) changedIn[k]++
     } else only[left ? 0 : 1]++
     if (shown >= most) return
     shown++

@@ -5,8 +5,7 @@ import { stringify } from '../../vector/stringify.js'
 import { counted, formatCount } from '../report/cells.js'
 import { escapeControls } from '../terminal-text.js'
 import { brief, changesIn, visible } from './changes.js'
-import { compare, type Values } from './compare.js'
-import type { Row } from './rows.js'
+import { differIn, type Row } from './rows.js'
 import type { ColumnDifference, Pair } from './schemas.js'
 
 export interface Summary {
@@ -107,8 +106,7 @@ export function jsonFormat(isOrdered: boolean): DiffFormat {
       const first = (a ?? b) as Row
       const place = isOrdered ? { row: first.rows.start + first.index } : { key: Object.fromEntries(keyOf(first)) }
       if (!a || !b) return [line({ kind: a ? 'removed' : 'added', ...place, [a ? 'a' : 'b']: wholeRow(first) })]
-      const differs = (_: Values, k: number): boolean =>
-        compare(a.rows.columns[k], a.index, b.rows.columns[k], b.index) !== 0
+      const differs = (_: unknown, k: number): boolean => differIn(a, b, k)
       const changedIn = ({ rows, index }: Row): object =>
         Object.fromEntries(rows.columns.filter(differs).map(column => [column.view.field.name, column.valueAt(index)]))
       return [line({ kind: 'changed', ...place, a: changedIn(a), b: changedIn(b) })]

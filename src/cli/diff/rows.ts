@@ -7,7 +7,7 @@ import type { Batch, Scan } from '../../index.js'
 import { describeType } from '../../schema/field.js'
 import { formatPath } from '../../schema/path.js'
 import { byteSize } from '../../vector/vector.js'
-import { compareAll, equalRows, Values } from './compare.js'
+import { compare, compareAll, equalRows, Values } from './compare.js'
 import type { Match, Pair, Side } from './schemas.js'
 
 /** The matches from a column down to a field of its structs. */
@@ -37,6 +37,10 @@ export type OnDifference = (a: Row | undefined, b: Row | undefined) => void
 
 const compareRows = (a: Row, b: Row, by: 'columns' | 'keys' | 'order'): number =>
   compareAll(a.rows[by], a.index, b.rows[by], b.index)
+
+/** Whether two rows differ in the column at this position. */
+export const differIn = (a: Row, b: Row, column: number): boolean =>
+  compare(a.rows.columns[column], a.index, b.rows.columns[column], b.index) !== 0
 
 const namesOn = (side: Side, chain: MatchChain): string[] => chain.map(({ fields }) => fields[side].name)
 
