@@ -18,6 +18,7 @@ const MARKS = {
   functions: 'multiplyIntegers',
   regexps: 'error parsing regexp',
   order: 'sortEntries',
+  take: 'take was given',
   sql: 'leave out EXPLAIN',
   delta: 'minReaderVersion',
 }
@@ -145,6 +146,7 @@ try {
     '  with a computed column': [EXPR, rows('select({ twice: app.expr`2 * price` })'), 'functions'],
     '  with a regular expression': [READER, matched, 'functions', 'regexps'],
     '  with an order': [BUILDERS, rows("orderBy(app.desc('price'))"), 'order'],
+    '  with take': [READER, rows('take([0])'), 'order', 'take'],
     '  with distinct': [READER, rows("select('name').distinct()"), 'aggregates', 'order'],
     '  in SQL': [SQL, asked, 'functions', 'sql'],
     '  on workers': [READER, onWorkers(await reading('snappy'))],

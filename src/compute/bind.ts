@@ -199,5 +199,5 @@ export function bindConjunct(predicate: Predicate, scope: Scope): BoundConjunct 
   const term = termOf(predicate, scope.limits)
   const value = new Binder(scope).condition(term, 'a filter')
   const bound: Call = value.op === 'call' ? value : call('and', [value], BOOLEAN)
-  return { text: printTerm(term), condition: bound, columns: columnsReadBy(value) }
+  return { shown: printTerm(term), condition: bound, columns: columnsReadBy(value) }
 }

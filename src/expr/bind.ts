@@ -22,7 +22,7 @@ import {
 import { bytesOfKey, type Key, type KeyKind, keyKindOf } from './keys.js'
 import { keyOfText, placeLiteral, placePrefix, typeOfLiteral } from './literal.js'
 import { type ColumnPredicate, type Depth, deeper, isComputed, not, type Operand, type Predicate } from './predicate.js'
-import { printOperand, printPredicate } from './print.js'
+import { printOperand } from './print.js'
 import { pointing } from './tokens.js'
 
 export type FindColumn = (path: Path, purpose: string) => ColumnRef
@@ -239,7 +239,7 @@ function split(predicate: Predicate, depth: Depth): Predicate[] {
 
 /** A conjunct, which may have come down to a constant, and the columns that it named before it did. */
 export interface BoundConjunct {
-  readonly text: string
+  readonly shown: Predicate | string
   readonly condition: Condition | Call | boolean
   readonly columns: readonly ColumnRef[]
 }
@@ -258,6 +258,6 @@ export function bindFilter(
       const columns: ColumnRef[] = []
       const findAndNote: FindColumn = (...wanted) => columns[columns.push(find(...wanted)) - 1]
       const condition = bind(part, { ...binding, find: findAndNote }, false, limits)
-      return { text: printPredicate(part), condition, columns }
+      return { shown: part, condition, columns }
     })
 }

@@ -5,6 +5,7 @@ import type { Limits } from '../base/limits.js'
 import type { BoxQuery } from '../geo/box.js'
 import type { DataType, Field } from '../schema/field.js'
 import type { KeySet, Verdict } from './key-set.js'
+import type { Predicate } from './predicate.js'
 
 /** A field that has one value in each row, by its exact names. */
 export interface ColumnRef {
@@ -80,7 +81,8 @@ export type Expression = Value | Condition | Exclusion
 
 /** One of the conditions that a row must all meet. A call passes the rows for which it is true. */
 export interface Conjunct {
-  readonly text: string
+  /** What `explain` shows of it. A predicate is printed only then. */
+  readonly shown?: Predicate | string
   readonly condition: Condition | Exclusion | Call
 }
 
@@ -160,12 +162,12 @@ export function residual(
 ): Filter | undefined {
   const left: Conjunct[] = []
   for (const conjunct of filter) {
-    const { text, condition } = conjunct
+    const { shown, condition } = conjunct
     const open = isCondition(condition)
       ? settle(condition, judge)
       : decided(condition, (condition.op === 'call' && judgeCall?.(condition)) || 'some')
     if (open === false) return undefined
-    if (open !== true) left.push(open === condition ? conjunct : { text, condition: open })
+    if (open !== true) left.push(open === condition ? conjunct : { shown, condition: open })
   }
   return left
 }

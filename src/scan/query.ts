@@ -173,7 +173,7 @@ export function bindQuery(schema: TableSchema, given: Steps, project?: Project):
     columns: selected.fields,
     order,
     schema,
-    filter: conjuncts.flatMap(({ text, condition }) => (typeof condition === 'boolean' ? [] : { text, condition })),
+    filter: conjuncts.flatMap(({ shown, condition }) => (typeof condition === 'boolean' ? [] : { shown, condition })),
     impossible: conjuncts.filter(({ condition }) => condition === false),
     fields,
     checked: withColumns(schema, fields, [

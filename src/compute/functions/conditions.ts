@@ -104,9 +104,7 @@ const test: ScalarFunction<Tested> = {
     if (!isTotal && given.nullCount === 1) return given
     const isNull = !isTotal && given.nullCount !== 0
     if (typeof passes === 'boolean') return statsOf({ isTrue: passes, isFalse: !passes, isNull })
-    const left = residual([{ text: '', condition: passes }], test =>
-      judge(test, isTotal ? given : { ...given, nullCount: 0 }),
-    )
+    const left = residual([{ condition: passes }], test => judge(test, isTotal ? given : { ...given, nullCount: 0 }))
     return statsOf({ isTrue: left !== undefined, isFalse: left?.length !== 0, isNull })
   },
 }

@@ -33,7 +33,7 @@ export class EqualityDeletes {
     if (rank > this.entries.length) return undefined
     const columns = this.#keys()
     return {
-      text: `not deleted by (${columns.map(({ names }) => formatPath(names)).join(', ')})`,
+      shown: `not deleted by (${columns.map(({ names }) => formatPath(names)).join(', ')})`,
       condition: { op: 'notDeleted', columns, keyTable: this.id, rank },
     }
   }

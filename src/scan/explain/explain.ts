@@ -5,6 +5,7 @@ import { locate } from '../../base/errors.js'
 import { countRows, type RowRanges } from '../../base/row-ranges.js'
 import { type Conjunct, columnsIn, columnsReadBy, isNullConstant, type Value } from '../../expr/expression.js'
 import { pointsOf } from '../../expr/key-set.js'
+import { printConjunct } from '../../expr/print-predicate.js'
 import { columnsOf } from '../../schema/stored-field.js'
 import { Workspace } from '../../wasm/workspace.js'
 import type { AggregateRequest } from '../aggregate/functions.js'
@@ -26,7 +27,7 @@ import { type Access, type Task, usesZstd } from '../task.js'
 import { type Amount, Explanation, MECHANISMS } from './explanation.js'
 import { Ledger, type StepListener } from './ledger.js'
 
-const textsOf = (conjuncts: readonly { text: string }[]): string[] => conjuncts.map(({ text }) => text)
+const textsOf = (conjuncts: readonly Pick<Conjunct, 'shown'>[]): string[] => conjuncts.map(printConjunct)
 
 /** Whether a task's dictionaries leave any row a chance. It decodes no data page. */
 async function survivesDictionaries(task: Task, access: Access): Promise<boolean> {
@@ -161,7 +162,7 @@ async function explainPlan(planning: Planning, onSteps: StepListener | undefined
       continue
     }
     ledger.willRead(group)
-    for (const { text } of filter) tested.add(text)
+    for (const text of textsOf(filter)) tested.add(text)
     for (const [i, output] of outputs.entries()) if (!isNullConstant(output)) computed.add(i)
   }
 

@@ -3,7 +3,7 @@
 import { isObject } from '../../base/arguments.js'
 import type { ComputedColumn } from '../../compute/aliases.js'
 import { printTerm } from '../../compute/terms.js'
-import { printColumn } from '../../expr/print.js'
+import { printColumn, printConjunct } from '../../expr/print-predicate.js'
 import type { Path } from '../../schema/path.js'
 import type { AggregateRequest } from '../aggregate/functions.js'
 import type { OrderKey } from '../order-keys.js'
@@ -66,6 +66,6 @@ export async function stepsOf(execution: Execution, given: Omit<TableInput, 'tab
     ? groupingOf(request)
     : [...rowStepsOf(steps), ...(isDistinct ? ['DISTINCT'] : []), ...(choice ? [printChoice(choice)] : [])]
   if (!table.input) return own
-  const conditions = [...query.impossible, ...query.filter].map(({ text }) => text)
+  const conditions = [...query.impossible, ...query.filter].map(printConjunct)
   return [...(await stepsOf(await inputOf(execution), table.input)), ...conditions.map(text => `WHERE ${text}`), ...own]
 }

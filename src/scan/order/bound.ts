@@ -64,7 +64,7 @@ export class Bound {
   mayBeBeaten(stats: readonly ColumnStats[]): boolean {
     const { condition } = this
     if (typeof condition === 'boolean') return condition
-    return residual([{ text: '', condition }], test => judge(test, stats[Number(test.column.names[0])])) !== undefined
+    return residual([{ condition }], test => judge(test, stats[Number(test.column.names[0])])) !== undefined
   }
 
   /** The rows that pass, of a batch whose last vectors are the keys. Most are turned away by the first key alone. */

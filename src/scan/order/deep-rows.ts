@@ -8,21 +8,14 @@ import { type FixedVector, noNulls, type Vector, type VectorBatch } from '../../
 import { Workspace } from '../../wasm/workspace.js'
 import { selectRowGroups } from '../plan/planner.js'
 import type { Execution } from '../run.js'
-import { PositionCursor } from '../take/fetch.js'
-import type { RowCounts } from '../take/row-counts.js'
+import { windowOf } from '../slices.js'
+import { PositionCursor } from '../take/positions.js'
+import { RowCounts } from '../take/row-counts.js'
 import { samplePositions } from '../take/sample.js'
 import { Bound, reversed, rowsAt } from './bound.js'
-import { KEY_BATCH_SIZE, keysOf, planOf, Reader } from './reader.js'
+import { deepBudget, KEY_BATCH_SIZE, keysOf, planOf, Reader } from './reader.js'
 import type { KeyShape } from './records.js'
 import { Sorter } from './sorter.js'
-
-/** Tests make these small. */
-export const deepBudget = {
-  /** A top-N of fewer rows is quick, however few the others are. */
-  leastDepth: 1 << 16,
-  /** How far outside the wanted rows the bounds are put, in standard deviations. If they miss, all keys are sorted. */
-  margin: 4,
-}
 
 /** A top-N holds all the rows down to `depth`, but may skip row groups. That repays in a table of this many rows or more. */
 export const rowsToRepayTop = (depth: number): number => 32 * depth
@@ -127,4 +120,21 @@ export async function* deepRows(
     (await positionsWithin(execution, bracket, ranks)) ?? (await positionsWithin(execution, EVERYTHING, ranks))
   if (!positions) throw counts.mismatch()
   yield* counts.rowsAt(positions)
+}
+
+/** The rows of the query's slices, `count` at most. Undefined if a top-N of `depth` rows, where one is possible, repays. */
+export async function deepWindow(
+  execution: Execution,
+  depth: number | undefined,
+  count: number,
+): Promise<AsyncIterable<VectorBatch> | undefined> {
+  const enough = depth === undefined ? Number.POSITIVE_INFINITY : rowsToRepayTop(depth)
+  const counts = await RowCounts.of(execution, enough, count)
+  if (counts.total >= enough) return undefined
+  const { start, end } = windowOf(execution.query.slices, counts.total)
+  return deepRows(
+    execution,
+    counts,
+    new Float64Array(end - start).map((_, i) => start + i),
+  )
 }

@@ -16,6 +16,14 @@ import type { SortPlan } from './sorter.js'
 export const PAYLOAD_BATCH_SIZE = 8192
 export const KEY_BATCH_SIZE = 65_536
 
+/** When and how rows far down an order are found without a sort. Tests make these small. */
+export const deepBudget = {
+  /** A top-N of fewer rows is quick, however few the others are. */
+  leastDepth: 1 << 16,
+  /** How far outside the wanted rows the bounds are put, in standard deviations. If they miss, all keys are sorted. */
+  margin: 4,
+}
+
 export const keysOf = ({ query }: Execution): Value[] => (query.order ?? []).map(({ value }) => value)
 
 /** Loads what the functions in the keys need. */

@@ -9,9 +9,7 @@ import type { RowGroupSelection } from '../plan/row-group.js'
 import type { Execution } from '../run.js'
 import { windowOf } from '../slices.js'
 import { fetched, reordered } from '../take/fetch.js'
-import { RowCounts } from '../take/row-counts.js'
-import { deepBudget, deepRows, rowsToRepayTop } from './deep-rows.js'
-import { KEY_BATCH_SIZE, keysOf, PAYLOAD_BATCH_SIZE, planOf, prepareKeys, Reader } from './reader.js'
+import { deepBudget, KEY_BATCH_SIZE, keysOf, PAYLOAD_BATCH_SIZE, planOf, prepareKeys, Reader } from './reader.js'
 import { Sorter, type SortPlan, topOf } from './sorter.js'
 import { LOCATION, POSITION_KEYS, TopRowsSearch } from './top-rows.js'
 
@@ -94,11 +92,9 @@ export async function* sortedScan(execution: Execution): Batches {
   const { start, end } = windowOf(slices, rows)
   // A few rows far down the order, if the table turns out small enough for them to be deep in it.
   if (end - start <= MOST_FETCHED_ROWS && start < end && rows >= deepBudget.leastDepth) {
-    const enough = rows > MOST_TOP_ROWS ? Number.POSITIVE_INFINITY : rowsToRepayTop(rows)
-    const counts = await RowCounts.of(execution, enough, end - start)
-    const window = windowOf(slices, counts.total)
-    const ranks = new Float64Array(window.end - window.start).map((_, i) => window.start + i)
-    if (counts.total < enough) return yield* deepRows(execution, counts, ranks)
+    const { deepWindow } = await import('./deep-rows.js')
+    const deep = await deepWindow(execution, rows > MOST_TOP_ROWS ? undefined : rows, end - start)
+    if (deep) return yield* deep
   }
   yield* sorted(execution)
 }

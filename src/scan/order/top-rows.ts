@@ -15,7 +15,7 @@ import { trustsType } from '../pushdown.js'
 import type { SortKey } from '../query.js'
 import type { Execution } from '../run.js'
 import type { DataFile, ListedFile } from '../table.js'
-import { ROW, ROW_NUMBER } from '../take/row-counts.js'
+import { ROW, ROW_NUMBER } from '../take/fetch.js'
 import type { PlannedTask, Task } from '../task.js'
 import { comesBefore } from './bound.js'
 import type { KeyShape } from './records.js'
@@ -212,7 +212,7 @@ export class TopRowsSearch {
     const isLater = (file - boundFile || selection.group.firstRow - boundRow) > 0
     const condition = comesBefore(key, topOrder[0], bound.keys[0], others.length > 0 || isLater === top.isTail)
     if (typeof condition === 'boolean') return condition ? selection : { ...selection, rows: [] }
-    const filtered = { ...selection, filter: [...selection.filter, { text: 'the bound of the top rows', condition }] }
+    const filtered = { ...selection, filter: [...selection.filter, { shown: 'the bound of the top rows', condition }] }
     const { pushdown } = this.#planning.query
     return pushdown.pageIndex && !selection.live ? byPageIndex(filtered, pushdown) : filtered
   }

@@ -151,6 +151,9 @@ function requestsLeftFor({ group, rows }: RowGroupSelection): number | undefined
   return Math.max(1, LOOKUP_REQUESTS - footerRequests - indexes.requests)
 }
 
+/** Workers are not sent what only `explain` shows. */
+const conditionsOf = memoized((filter: Filter): Filter => filter.map(({ condition }) => ({ condition })))
+
 /** The task stops once `most` rows have passed its filter. */
 export async function buildTask(
   selection: RowGroupSelection,
@@ -188,7 +191,7 @@ export async function buildTask(
     rowCount: group.rowCount,
     rows,
     live,
-    filter,
+    filter: conditionsOf(filter),
     skip,
     take: filter.length > 0 && Number.isFinite(most) ? most : undefined,
     outputs,

@@ -12,7 +12,6 @@ import { type Execution, runQuery } from '../run.js'
 import { windowOf } from '../slices.js'
 import type { StatsKeeper } from '../stats.js'
 import type { Choice, TextRows } from '../table.js'
-import { chosenRows, sourceOf } from '../take/take.js'
 import { projected } from './project.js'
 import { planText } from './text.js'
 
@@ -97,6 +96,7 @@ interface Input {
 }
 
 async function chosenFor(execution: Execution): Promise<Input> {
+  const { chosenRows, sourceOf } = await import('../take/take.js')
   const source = await sourceOf(execution)
   return {
     batches: chosenRows(execution.table.input?.choice as Choice, source, outputOf),

@@ -3,9 +3,6 @@
 
 import { CorruptFileError } from '../../base/errors.js'
 import { appendRun, countRows, type RowRanges } from '../../base/row-ranges.js'
-import { columnRef, type Value } from '../../expr/expression.js'
-import { KEY_TYPES } from '../../expr/keys.js'
-import type { Field } from '../../schema/field.js'
 import { wordAt } from '../../vector/numbers.js'
 import { type FixedVector, halvesOf, type Vector, type VectorBatch } from '../../vector/vector.js'
 import { Executor } from '../execute/executor.js'
@@ -16,12 +13,8 @@ import { rowsOf } from '../query.js'
 import type { Execution } from '../run.js'
 import type { DataFile, ListedFile, ListRequest } from '../table.js'
 import type { PlannedTask, Task } from '../task.js'
-import { fetched, inReadingOrder, PositionCursor, reordered } from './fetch.js'
-
-/** Its name is none that a writer would give a column. */
-export const ROW: Field = { name: '\0row', type: KEY_TYPES.word, nullable: false, children: [] }
-/** The output of a task that generates `ROW`. */
-export const ROW_NUMBER: Value = columnRef([ROW.name], ROW.type)
+import { fetched, ROW, ROW_NUMBER, reordered } from './fetch.js'
+import { inReadingOrder, PositionCursor } from './positions.js'
 
 interface CountedGroup {
   readonly selection: RowGroupSelection
