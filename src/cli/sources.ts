@@ -99,7 +99,7 @@ async function openText(
     warmUp: copying && { threads: flags.threads },
     onNote: (reason, place) => reporter.note(reason, place),
     onProgress: ({ bytesRead, totalBytes }) =>
-      reporter.lateProgress(() => `Finding types: ${Math.floor((100 * bytesRead) / totalBytes)}%`),
+      reporter[copying ? 'progress' : 'lateProgress'](() => `Finding types: ${Math.floor((100 * bytesRead) / totalBytes)}%`),
   }).finally(() => reporter.erase())
 }
 

@@ -105,7 +105,7 @@ export function isArrow(item: unknown): item is ArrowInput {
 }
 
 const givesBatches = <Row>(source: RowSource<Row>): source is BatchSource<Row> =>
-  typeof (source as Partial<BatchSource<Row>>).batches === 'function'
+  typeof (source as Partial<BatchSource<Row>> | null)?.batches === 'function'
 
 /** Tells a scan by its shape, not its class, so that a page which only writes does not load the scan engine. */
 export function isScan<Row>(source: RowSource<Row>): source is Scan<Row, unknown> {
