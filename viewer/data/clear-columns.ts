@@ -9,6 +9,7 @@ export async function clearColumns(version: Version, signal: AbortSignal): Promi
   const { fields } = version.table
   for await (const { dataFile } of scanOf(version, { signal }).files()) {
     const parquet = await dataFile.open(signal)
+    if (!parquet.keyOf) return fields.map(({ name }) => quoteName(name))
     const tries = await Promise.allSettled(
       fields.map(async field =>
         parquet.unlock(columnsOf(projectFields(dataFile.fieldsOf(parquet, [field]), [field], parquet.secrecyOf))),

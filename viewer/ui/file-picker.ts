@@ -3,6 +3,7 @@
 import { SourceError } from '../../src/base/errors.js'
 import { mapAhead } from '../../src/base/look-ahead.js'
 import { type FileFates, fileFates } from '../../src/inspect/skip-map.js'
+import { clearColumns } from '../data/clear-columns.js'
 import { type FileView, viewFile } from '../data/file-view.js'
 import { planningOf } from '../data/query.js'
 import type { SourceFile, Version } from '../data/source.js'
@@ -14,10 +15,13 @@ import type { State } from './view.js'
 const PLANS_AT_ONCE = 4
 
 /** What the query does with each file. Undefined without a query. */
-export async function fatesOf({ version, query }: State, signal: AbortSignal): Promise<FileFates | undefined> {
+export async function fatesOf({ source, version, query }: State, signal: AbortSignal): Promise<FileFates | undefined> {
   const { columns, filter, order = [], sql } = query
   if ((columns ?? filter ?? sql ?? order[0]) === undefined) return undefined
-  return fileFates(await planningOf(version, query, { signal }), version.keyOf)
+  // The rows are shown without the columns that are locked.
+  const clear = source.origin.format === 'parquet' && !columns && !sql ? await clearColumns(version, signal) : []
+  const shown = clear.length > 0 && clear.length < version.table.fields.length ? { ...query, columns: clear } : query
+  return fileFates(await planningOf(version, shown, { signal }), version.keyOf)
 }
 
 /** The first file of which a page is read, or else the first that is opened. */
