@@ -158,6 +158,18 @@ describe('the address', () => {
     }
   })
 
+  it('holds the settings with which a source is read', async () => {
+    temp.write('gaps.csv', 'word\nnone\nsome\n')
+    const hash = `#${new URLSearchParams({ settings: '{"nulls":["none"]}' })}&url=${site.origin}/gaps.csv`
+    const viewer = await visit(`${PAGE}#url=gaps.csv`)
+    await viewer.seesRows([['1', 'none']])
+    await viewer.page.goto(PAGE + hash)
+    await viewer.seesRows([['1', 'null']])
+    expect(hashOf(viewer)).toBe(hash)
+    await viewer.page.goBack()
+    await viewer.seesRows([['1', 'none']])
+  })
+
   it('takes no other options from a link, and reads no other source for its SQL', async () => {
     const settings = JSON.stringify({ http: { headers: { 'x-any': '1' } } })
     const viewer = await visit(`${PAGE}#${new URLSearchParams({ settings })}&url=other.parquet`)
