@@ -23,7 +23,7 @@ const fileOf = (...ids: number[]) =>
 const rowsOf = (...ids: number[]) => ids.map((id, i) => [`${i + 1}`, `${id}`])
 const numbers = temp.write('numbers.parquet', fileOf(1, 20, 300))
 const other = temp.write('other.parquet', fileOf(7))
-const bad = temp.write('bad.parquet', 'This is not Parquet, whatever its name says.')
+const bad = temp.write('bad.parquet', fileOf(1).subarray(0, 30))
 temp.write('parts/a.parquet', fileOf(1))
 temp.write('parts/b.parquet', fileOf(2))
 

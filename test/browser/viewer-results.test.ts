@@ -2,12 +2,14 @@
 
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { openTable } from '../../src/iceberg/index.js'
 import { readCsv } from '../../src/import/index.js'
 import { open } from '../../src/index.js'
 import type { Table } from '../../src/scan/table.js'
 import { type Query, resultOf } from '../../viewer/data/query.js'
 import { RowIndex } from '../../viewer/data/row-index.js'
 import { startDuckDb } from '../support/duckdb.js'
+import { field, TableBuilder } from '../support/iceberg/index.js'
 import { tempFolder } from '../support/temp-folder.js'
 
 const temp = tempFolder()
@@ -86,4 +88,16 @@ it('holds nested values', async () => {
   const { table } = (await open(nested, { values: { int64: 'number' } })).scan().description
   const result = await resultOf({ table }, { sql: 'SELECT DISTINCT s, l, s.a FROM data', order: by('a', true) })
   expect(await result.select('s.b', 'l').toArray()).toEqual([2, 1, 0].map(i => ({ s: { b: `x${i}` }, l: [i, 9] })))
+})
+
+it('leaves out the rows of a table that are deleted here and there', async () => {
+  const ids = Array.from({ length: 6000 }, (_, id) => id)
+  const builder = new TableBuilder({ fields: [field(1, 'id', 'int')] })
+  const file = builder.dataFile(ids.map(id => ({ id })))
+  builder.commit({ add: [file] })
+  builder.commit({ add: [builder.positionDeletes([[file, ids.filter(id => id % 3 === 0)]])] })
+  const { table } = (await openTable(builder.writeTo(join(temp.path, 'deletes')))).scan().description
+  const live = ids.filter(id => id % 3 !== 0).map(id => [String(id)])
+  expect(await rowsOf(table, {})).toEqual(live)
+  expect(await rowsOf(table, { filter: 'id % 2 = 0' })).toEqual(live.filter(([id]) => Number(id) % 2 === 0))
 })

@@ -90,7 +90,8 @@ function inRowGroups(execution: Execution): Locator {
   }
 
   async function* counts(): AsyncGenerator<number, void, void> {
-    const selections = selectRowGroups({ ...execution, query: { ...query, slices: [] } })
+    // Under a slice, deleted rows are gaps in a selection's `rows`, and never a bitmap beside them.
+    const selections = selectRowGroups({ ...execution, query: { ...query, slices: [{ kind: 'offset', rows: 0 }] } })
     for await (const counted of mapAhead(selections, ({ filter }) => (filter.length > 0 ? TESTED_AT_ONCE : 1), count)) {
       parts.add(...counted)
       const { start, end } = windowOf(query.slices, parts.rowCount)
