@@ -1,7 +1,6 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { open } from '../../src/index.js'
-import { begin } from '../../src/scan/run.js'
 import { byteCache } from '../../viewer/data/byte-cache.js'
 import { RowIndex } from '../../viewer/data/row-index.js'
 import { range } from '../support/reading.js'
@@ -29,7 +28,7 @@ it.each([true, false])('reads any rows of a filtered scan, with the page index %
   for (const [filter, passes] of FILTERS) {
     const expected = ROWS.filter(passes)
     // In small batches, many of which the filter leaves empty.
-    const index = new RowIndex(await begin(dataset.scan({ batchSize: 64 }).where(filter).description))
+    const index = await RowIndex.of(dataset.scan({ batchSize: 64 }).where(filter))
     while (!index.isComplete) await index.advance()
     expect(index.rowCount, filter).toBe(expected.length)
     const reads = fc.asyncProperty(
@@ -37,8 +36,7 @@ it.each([true, false])('reads any rows of a filtered scan, with the page index %
       fc.integer({ min: 1, max: 900 }),
       async (start, count) => {
         const rows = expected.slice(start, start + count)
-        const fields = [index.fields[2], index.fields[0]]
-        const columns = await index.read(start, start + rows.length, fields, new AbortController().signal)
+        const columns = await index.read(start, start + rows.length, [2, 0], new AbortController().signal)
         expect(columns, filter).toEqual([rows.map(({ list }) => list), rows.map(({ id }) => id)])
       },
     )
