@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import type { Locator } from 'playwright-core'
 import { describe, expect, it } from 'vitest'
 import { startViewer } from '../cli/view-server.js'
 import { encryptedFile } from '../encryption/files.js'
@@ -7,7 +8,7 @@ import { rangeServer } from '../support/range-server.js'
 import { range } from '../support/reading.js'
 import { tempFolder } from '../support/temp-folder.js'
 import * as w from '../support/writer/index.js'
-import { PATIENCE, startBrowser } from './viewer-page.js'
+import { PATIENCE, startBrowser, type Viewer } from './viewer-page.js'
 
 const temp = tempFolder()
 const sql = await startDuckDb()
@@ -31,6 +32,13 @@ const LAYOUT: w.WriteOptions = {
 }
 const trips = temp.write('trips.parquet', w.writeParquet(SCHEMA, ROWS, LAYOUT))
 const rowOf = (id: number, number = id + 1) => [number, ...Object.values(ROWS[id])].map(String)
+
+/** Fails unless the key brings the focus there. */
+async function tabTo(viewer: Viewer, target: Locator, key = 'Tab'): Promise<void> {
+  const hasFocus = () => target.evaluate(element => element.contains(document.activeElement))
+  for (let presses = 0; presses < 15 && !(await hasFocus()); presses++) await viewer.press(key)
+  expect(await hasFocus()).toBe(true)
+}
 
 describe('rows', () => {
   it('shows a file, its schema and its metadata', async () => {
@@ -126,7 +134,8 @@ describe('rows', () => {
     await viewer.page.getByRole('gridcell').nth(1).click()
     await viewer.sees(`0: "${markup}"`)
     await viewer.tab('Map')
-    await viewer.sees(`Bounds\n${markup}`)
+    const map = viewer.page.getByRole('tabpanel', { name: 'Map' })
+    await expect.poll(() => map.innerText(), PATIENCE).toContain(`Minimum\n${markup}`)
     await viewer.tab('Metadata')
     await viewer.sees(`Written by\n${markup}`)
     await viewer.filter(markup)
@@ -141,10 +150,12 @@ describe('rows', () => {
     await viewer.page.keyboard.type('id >= 100')
     await viewer.press('Enter')
     await viewer.sees('300 matching rows')
-    await viewer.press('Tab', 'Tab', 'Tab', 'End', 'ArrowUp', 'Enter')
+    await tabTo(viewer, viewer.page.getByRole('tree'), 'Shift+Tab')
+    await viewer.press('End', 'ArrowUp', 'Enter')
     await viewer.sees(/even\s+×\s+All 300 matching rows/)
 
-    await viewer.press('Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'ArrowLeft', 'ArrowDown', 'ArrowDown')
+    await tabTo(viewer, viewer.grid())
+    await viewer.press('ArrowLeft', 'ArrowDown', 'ArrowDown')
     await expect.poll(() => viewer.activeCell(), PATIENCE).toBe('102')
     await viewer.press('PageDown')
     await expect.poll(async () => Number(await viewer.activeCell()), PATIENCE).toBeGreaterThan(112)
@@ -153,9 +164,11 @@ describe('rows', () => {
     await viewer.press('Escape')
     expect(await viewer.page.getByRole('complementary', { name: 'Value' }).isVisible()).toBe(false)
 
-    await viewer.press('Shift+Tab', 'Shift+Tab', 'ArrowRight')
+    await tabTo(viewer, viewer.page.getByRole('tab', { name: 'Rows' }), 'Shift+Tab')
+    await viewer.press('ArrowRight')
     await viewer.sees('id, row group 1')
-    await viewer.press('Tab', 'Tab', 'Tab', 'Tab', '+', 'ArrowDown', 'ArrowLeft')
+    await tabTo(viewer, viewer.page.locator('[tabindex="0"]:has(canvas)'))
+    await viewer.press('+', 'ArrowDown', 'ArrowLeft')
     await viewer.sees(/even, row group 0: .*, skipped by statistics/)
   })
 
@@ -164,7 +177,9 @@ describe('rows', () => {
     await viewer.sees('400 rows')
     await viewer.press('End')
     await expect.poll(() => viewer.activeCell(), PATIENCE).toBe('399')
-    await viewer.press('/', 'Tab', 'Tab', 'Tab', 'Enter')
+    await viewer.press('/')
+    await tabTo(viewer, viewer.page.getByRole('tree'))
+    await viewer.press('Enter')
     await viewer.sees(/id\s+×\s+All 400 rows/)
     await viewer.press('Escape')
     expect(await viewer.page.getByRole('region', { name: 'Profile' }).isVisible()).toBe(false)
