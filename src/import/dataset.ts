@@ -46,7 +46,7 @@ async function findInputs(sources: readonly TextSource[], options: ImportOptions
   const { signal } = options
   const find = fileFinder({ ...remoteOptionsOf(options), signal, takesAnyFormat: true })
   const inputs: TextInput[] = []
-  const found: FoundFile[][] = []
+  const found: (readonly FoundFile[])[] = []
   for (const { source, formatOf } of sources) {
     const inputOf = async ({ name, source: reopen }: FoundFile): Promise<TextInput> => ({
       name,
