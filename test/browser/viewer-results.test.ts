@@ -35,6 +35,7 @@ async function rowsOf(table: Table, query: Query): Promise<string[][]> {
     const values = (await index.read(start, end, columns, new AbortController().signal)).reverse()
     rows.push(...values[0].map((_, row) => values.map(column => String(column[row]))))
   }
+  expect(rows).toHaveLength(index.rowCount)
   return rows
 }
 
@@ -93,7 +94,10 @@ it('holds nested values', async () => {
 it('leaves out the rows of a table that are deleted here and there', async () => {
   const ids = Array.from({ length: 6000 }, (_, id) => id)
   const builder = new TableBuilder({ fields: [field(1, 'id', 'int')] })
-  const file = builder.dataFile(ids.map(id => ({ id })))
+  const file = builder.dataFile(
+    ids.map(id => ({ id })),
+    { write: { rowGroupRows: 2500 } },
+  )
   builder.commit({ add: [file] })
   builder.commit({ add: [builder.positionDeletes([[file, ids.filter(id => id % 3 === 0)]])] })
   const { table } = (await openTable(builder.writeTo(join(temp.path, 'deletes')))).scan().description
