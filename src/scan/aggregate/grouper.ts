@@ -95,9 +95,9 @@ abstract class Ids {
   readonly #known: States
   #meaning: readonly unknown[] = []
 
-  constructor(context: Context, kind: KeyKind) {
+  constructor(context: Context, kind: KeyKind, lag?: number) {
     this.context = context
-    this.interner = new Interner(context.workspace, kind)
+    this.interner = new Interner(context.workspace, kind, lag)
     this.codes = context.workspace.region()
     this.#ids = context.workspace.region()
     this.#known = new States(context.workspace, 4)
@@ -209,8 +209,8 @@ class ColumnIds extends Ids {
 
 /** Gives an id to each pair of ids. */
 class PairIds extends Ids {
-  constructor(context: Context) {
-    super(context, 'word')
+  constructor(context: Context, lag: number) {
+    super(context, 'word', lag)
   }
 
   rowsOf(first: KeyedRows, second: KeyedRows, count: number): KeyedRows {
@@ -253,7 +253,7 @@ export class Grouper {
     const scratch = [workspace.region(), workspace.region(), workspace.region()]
     this.#context = { workspace, scratch, codeBits: 0 }
     this.#columns = columns.map(({ type }) => new ColumnIds(this.#context, type))
-    this.#pairs = columns.slice(1).map(() => new PairIds(this.#context))
+    this.#pairs = columns.slice(1).map((_, i, { length }) => new PairIds(this.#context, (length - 1 - i) / length))
   }
 
   /** Group numbers are below this. Group 0 may have no rows. */

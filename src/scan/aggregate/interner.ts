@@ -11,12 +11,16 @@ const FIRST_BITS = 10
 const FIRST_KEY_BYTES = 4096
 /** A table of up to this many bits is kept sparse, since that costs little and a collision is a missed branch. */
 const SPARSE_BITS = 16
+/** A larger table grows once this share of its slots is taken, or up to `LOAD_SPREAD` more. */
+const LOAD = 0.5
+const LOAD_SPREAD = 0.15
 
 export class Interner {
   /** Ids are below this. */
   limit = 1
   readonly #workspace: AggregateWorkspace
   readonly #areWords: boolean
+  readonly #load: number
   /** The `Table` of `kernels/aggregate/hash-table.ts`. */
   readonly #table: Region
   readonly #slots: Region
@@ -27,8 +31,10 @@ export class Interner {
   #capacity = 0
   #byteCapacity = 0
 
-  constructor(workspace: AggregateWorkspace, kind: KeyKind) {
+  /** `lag`, from 0 to 1, puts off its growth, so that tables which fill together do not all grow in one long step. */
+  constructor(workspace: AggregateWorkspace, kind: KeyKind, lag: number = 0) {
     this.#workspace = workspace
+    this.#load = LOAD + lag * LOAD_SPREAD
     this.#areWords = kind === 'word'
     this.#table = workspace.region()
     this.#slots = workspace.region()
@@ -105,7 +111,7 @@ export class Interner {
   #growSlots(): void {
     const { limit } = this
     this.#bits = Math.max(FIRST_BITS, this.#bits + (this.#bits < SPARSE_BITS ? 2 : 1))
-    this.#capacity = 2 ** this.#bits / (this.#bits > SPARSE_BITS ? 2 : 4)
+    this.#capacity = Math.floor(2 ** this.#bits * (this.#bits > SPARSE_BITS ? this.#load : 0.25))
     this.#slots.reserve(4 * 2 ** this.#bits)
     this.#hashes.reserve(4 * this.#capacity, limit > 1 ? 4 * limit : 0)
     if (this.#areWords) this.#keys.reserve(8 * this.#capacity, 8 * limit)
