@@ -26,6 +26,13 @@ const lineOf = (id: number): string => `${id}\tn${id}\t${0 - id}`
 const cell = (viewer: Viewer, row: number, column: number): Locator =>
   viewer.grid().locator(`[data-row="${row}"] [data-column="${column}"]`)
 
+/** Found and measured in one step, since each frame may draw the cells anew. */
+const cornerOf = (viewer: Viewer, row: number, column: number): Promise<{ x: number; y: number }> =>
+  viewer.page.evaluate(
+    selector => document.querySelector(selector)?.getBoundingClientRect().toJSON(),
+    `[data-row="${row}"] [data-column="${column}"]`,
+  )
+
 interface Pasted {
   readonly plain: string
   /** The cells of the HTML: their texts, and whether they are marked as text. */
@@ -89,11 +96,10 @@ describe('selecting', () => {
     const viewer = await view(numbers)
     await cell(viewer, 1, 0).hover()
     await viewer.page.mouse.down()
-    const box = await cell(viewer, 1, 1).boundingBox()
-    await viewer.page.mouse.move((box?.x ?? 0) + 9, 900, { steps: 3 })
+    await viewer.page.mouse.move((await cornerOf(viewer, 1, 1)).x + 30, 900, { steps: 3 })
     await expect.poll(async () => Number((await viewer.rows())[0][0]), PATIENCE).toBeGreaterThan(40)
     await viewer.page.mouse.up()
-    const lines = (await copied(viewer, 'rows × 2 columns')).split('\n')
+    const lines = (await copied(viewer, 'Copied')).split('\n')
     expect(lines.length).toBeGreaterThan(50)
     expect(lines).toEqual(range(lines.length).map(i => `${i + 1}\tn${i + 1}`))
   })
@@ -101,7 +107,7 @@ describe('selecting', () => {
   it('leaves a finger to scroll', async () => {
     const viewer = await visit((await startViewer([numbers])).url, { hasTouch: true })
     await viewer.seesRows([['1', '0', 'n0', '0']])
-    const { x = 0, y = 0 } = (await cell(viewer, 12, 1).boundingBox()) ?? {}
+    const { x, y } = await cornerOf(viewer, 12, 1)
     const session = await viewer.page.context().newCDPSession(viewer.page)
     for (const step of range(6)) {
       const touchPoints = [{ x: x + 9, y: y - 40 * step }]
@@ -167,12 +173,12 @@ describe('copying', () => {
   })
 
   it('waits for a value that is being read, and tells of a read that fails', async () => {
-    const path = await fileOf('long', "SELECT i || repeat('x', 400) AS text FROM range(20000) t(i)")
+    const path = await fileOf('long', "SELECT i || repeat('x', 400) AS text FROM range(60000) t(i)")
     const viewer = await view(path)
     await viewer.sees('0xxx')
     const held: (() => void)[] = []
     await viewer.page.route('**', route => void held.push(() => route.fulfill({ status: 404 })))
-    await viewer.goToRow('6001')
+    await viewer.goToRow('31001')
     await viewer.press('Control+c')
     await viewer.sees('Copying…')
     await viewer.page.route('**', route => route.fulfill({ status: 404 }))
@@ -180,14 +186,14 @@ describe('copying', () => {
     await viewer.sees(/Nothing was copied: .*\w/)
 
     await viewer.page.route('**', route => void held.push(() => route.continue()))
-    await viewer.goToRow('12001')
+    await viewer.goToRow('45001')
     await viewer.press('Enter')
     await viewer.sees('Reading…')
     await viewer.page.getByRole('complementary', { name: 'Value' }).getByRole('button', { name: 'Copy' }).click()
     await viewer.sees('Copying…')
     await viewer.page.route('**', route => route.continue())
     for (const go of held) go()
-    expect((await pasted(viewer, 'Copied the value')).plain).toBe(`12000${'x'.repeat(400)}`)
+    expect((await pasted(viewer, 'Copied the value')).plain).toBe(`45000${'x'.repeat(400)}`)
   })
 
   it("works from disk, with Caps Lock, with a Cyrillic layout and by the browser's own Copy", async () => {
