@@ -5,7 +5,7 @@ import { isDelimited, type TextFormat } from '../import/formats.js'
 import type { ImportOptions } from '../import/options.js'
 import { parseTypes } from '../import/values/column-type.js'
 import { type OpenOptions, open, type Source } from '../index.js'
-import { textFormatsOf } from '../table-formats/recognise.js'
+import { findingOf, mayBeText, textFormatsOf } from '../table-formats/recognise.js'
 import { type Flags, headersOf, readOptionsOf, refuseFlags, type Scannable } from './flags.js'
 import { keysOf } from './keys.js'
 import { parsePartitions } from './lists.js'
@@ -107,7 +107,9 @@ async function openText(
     warmUp: copying && { threads: flags.threads },
     onNote: (reason, place) => reporter.note(reason, place),
     onProgress: ({ bytesRead, totalBytes }) =>
-      reporter[copying ? 'progress' : 'lateProgress'](() => `Finding types: ${Math.floor((100 * bytesRead) / totalBytes)}%`),
+      reporter[copying ? 'progress' : 'lateProgress'](
+        () => `Finding types: ${Math.floor((100 * bytesRead) / totalBytes)}%`,
+      ),
   }).finally(() => reporter.erase())
 }
 
@@ -117,11 +119,8 @@ export function formatsOfText(operands: readonly string[], { from, catalog }: So
   return catalog === undefined ? textFormatsOf(operands) : undefined
 }
 
-const mayBeText = (error: unknown): error is CorruptFileError =>
-  error instanceof CorruptFileError && /looks like (JSON|.*text|a gzip)/.test(error.reason)
-
-const advised = ({ reason, place }: CorruptFileError, advice: string): CorruptFileError =>
-  new CorruptFileError(`${reason.replace(/(; decompress|, which read).*/, '')}; ${advice}`, place)
+const advised = (error: CorruptFileError, advice: string): CorruptFileError =>
+  new CorruptFileError(`${findingOf(error)}; ${advice}`, error.place)
 
 /** A copy merges the schemas of Parquet files unless it is told not to, since it would otherwise lose columns. */
 export async function openSources(

@@ -42,34 +42,39 @@ export function withoutStrays(files: readonly FoundFile[], formatOf: TextSource[
   return files.filter(file => isNamedAsData(file) || !namesOtherKind(file) || MAY_HOLD_ROWS.test(file.name))
 }
 
-async function findInputs(sources: readonly TextSource[], options: ImportOptions): Promise<[TextInput[], FoundFile[]]> {
-  const { signal } = options
-  const find = fileFinder({ ...remoteOptionsOf(options), signal, takesAnyFormat: true })
-  const inputs: TextInput[] = []
-  const found: (readonly FoundFile[])[] = []
-  for (const { source, formatOf } of sources) {
-    const inputOf = async ({ name, source: reopen }: FoundFile): Promise<TextInput> => ({
-      name,
-      format: formatOf(name),
-      source: await reopen(signal),
-      reopen,
-    })
-    const files = withoutStrays(await find(source), formatOf)
-    found.push(files)
-    for await (const input of mapAhead(files, FILES_AT_ONCE, inputOf)) inputs.push(input)
-  }
-  return [inputs, found.flat()]
+/** A file that has been found, and its format. */
+export interface TextFile extends FoundFile {
+  readonly format: TextFormat
 }
 
-/** Reads the sources to their end to find the types, so that no later row can contradict them. */
 export async function readText<Row = Record<string, unknown>>(
   sources: readonly TextSource[],
   options: ImportOptions,
 ): Promise<Dataset<Row>> {
-  const { signal, warmUp, onProgress } = options
+  const { signal } = options
   if (sources.length === 0) throw new InvalidArgumentError('the list of sources is empty')
   signal?.throwIfAborted()
-  const [inputs, found] = await findInputs(sources, options)
+  const find = fileFinder({ ...remoteOptionsOf(options), signal, takesAnyFormat: true })
+  const files: TextFile[] = []
+  for (const { source, formatOf } of sources)
+    for (const file of withoutStrays(await find(source), formatOf)) files.push({ ...file, format: formatOf(file.name) })
+  return readTextFiles(files, options)
+}
+
+/** Reads the files to their end to find the types, so that no later row can contradict them. */
+export async function readTextFiles<Row = Record<string, unknown>>(
+  files: readonly TextFile[],
+  options: ImportOptions,
+): Promise<Dataset<Row>> {
+  const { signal, warmUp, onProgress } = options
+  const inputOf = async ({ name, format, source: reopen }: TextFile): Promise<TextInput> => ({
+    name,
+    format,
+    source: await reopen(signal),
+    reopen,
+  })
+  const inputs: TextInput[] = []
+  for await (const input of mapAhead(files, FILES_AT_ONCE, inputOf)) inputs.push(input)
   const isCsv = isDelimited(inputs[0].format)
   if (inputs.some(({ format }) => isDelimited(format) !== isCsv))
     throw new InvalidArgumentError('CSV and JSON cannot be read together')
@@ -82,7 +87,7 @@ export async function readText<Row = Record<string, unknown>>(
   }
   const survey = await (isCsv ? surveyCsv : surveyJson)(inputs, { ...options, onBytes })
   return new TextDataset(
-    { ...textTable(survey, found, options), files: [] },
+    { ...textTable(survey, files, options), files: [] },
     inputs.map(({ name }) => name),
   )
 }

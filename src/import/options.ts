@@ -89,7 +89,7 @@ export interface Wording {
   /** Whether messages name the command's flags, rather than options. */
   readonly namesFlags?: boolean
   /** Names each setting of the survey's messages instead, for a page that has controls. It does not reach a scan. */
-  readonly nameSetting?: (name: keyof ReadCsvOptions, value: ReadCsvOptions[keyof ReadCsvOptions]) => string
+  readonly nameSetting?: (name: keyof ReadCsvOptions | 'from', value: ReadCsvOptions[keyof ReadCsvOptions]) => string
 }
 
 export interface ImportOptions extends Omit<ReadCsvOptions, 'types'>, Wording {
@@ -128,4 +128,10 @@ export function setting(
 export function typeSetting({ namesFlags, nameSetting }: Wording, key: string, type: TypeName): string {
   if (nameSetting) return nameSetting('types', { [key]: type })
   return namesFlags ? `--types ${shellWord(`${key}:${type}`)}` : `types: { ${literal(key)}: ${literal(type)} }`
+}
+
+/** Advice to read a file as another format. */
+export function readingAs({ namesFlags, nameSetting }: Wording, format: 'csv' | 'json'): string {
+  if (nameSetting) return nameSetting('from', format)
+  return namesFlags ? `give --from ${format}` : `read it with ${format === 'csv' ? 'readCsv' : 'readJson'}`
 }

@@ -129,3 +129,10 @@ export async function openEither<Opened>(
     throw error
   }
 }
+
+/** Whether a file failed to open as Parquet because it may be CSV or JSON. */
+export const mayBeText = (error: unknown): error is CorruptFileError =>
+  error instanceof CorruptFileError && /looks like (JSON|.*text|a gzip)/.test(error.reason)
+
+/** What such an error says of the file, without its advice to a program. */
+export const findingOf = ({ reason }: CorruptFileError): string => reason.replace(/(; decompress|, which read).*/, '')

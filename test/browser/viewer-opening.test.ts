@@ -94,6 +94,29 @@ describe('text', () => {
     await viewer.seesRows([['1', '1', 'b']])
   })
 
+  it('gives text the columns of its partition folders', async () => {
+    temp.write('by-year/year=2023/a.csv', 'x\n1\n')
+    temp.write('by-year/year=2024/a.csv', 'x\n2\n')
+    const folder = join(temp.path, 'by-year')
+    for (const viewer of [await view(folder), await pick(folder, 'Choose a folder')]) {
+      await viewer.filter('year = 2024')
+      await viewer.seesRows([['1', '2', '2024']])
+    }
+    await (await view(folder, '--no-partitions')).seesRows([['1', '1']])
+  })
+
+  it.each([
+    ['rows.csv', '{"x":1,"y":"b"}\n', 'JSON'],
+    ['rows.json', 'x,y\n1,b\n', 'CSV'],
+    ['rows.dat', 'x,y\n1,b\n', 'CSV'],
+  ])('offers the format that %s looks like, and names no function', async (name, text, format) => {
+    const viewer = await pick(temp.write(name, text))
+    await viewer.sees(`it looks like ${format}`)
+    expect(await viewer.page.getByRole('dialog').innerText()).not.toMatch(/read(Csv|Json)/)
+    await click(viewer, `Read it as ${format}`)
+    await viewer.seesRows([['1', '1', 'b']])
+  })
+
   it('shows how far the survey is, and stops it', async () => {
     temp.write('long.csv', `n\n${'1234567\n'.repeat(700_000)}`)
     const viewer = await visit(`${site.origin}/index.html`)

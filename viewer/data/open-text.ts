@@ -1,16 +1,14 @@
 // Shows CSV or JSON. Where the importer's messages would name a setting, the page offers a choice.
 
-import { CorruptFileError, type ErrorPlace, MarquetError, withPlace } from '../../src/base/errors.js'
-import { mapAhead } from '../../src/base/look-ahead.js'
+import { type ErrorPlace, MarquetError, withPlace } from '../../src/base/errors.js'
 import type { FilesContents } from '../../src/cli/view/protocol.js'
-import { readText, type TextSource, withoutStrays } from '../../src/import/dataset.js'
+import { readTextFiles, withoutStrays } from '../../src/import/dataset.js'
 import { isDelimited, TEXT_FORMATS, type TextFormat, textFormatOf } from '../../src/import/formats.js'
 import type { Wording } from '../../src/import/options.js'
 import { typesNamed } from '../../src/import/values/column-type.js'
 import { startsAsParquet } from '../../src/io/folder-rules.js'
 import type { FoundFile } from '../../src/io/store.js'
-import { FILES_AT_ONCE } from '../../src/scan/table.js'
-import { textFormatsOf } from '../../src/table-formats/recognise.js'
+import { findingOf, mayBeText, textFormatsOf } from '../../src/table-formats/recognise.js'
 import { labelOf, SETTING_NAMES } from '../opening/setting-labels.js'
 import {
   forDisplay,
@@ -36,12 +34,9 @@ export async function isText(
 
 /** For a failure to open a file as Parquet. */
 export function askIfText(error: unknown): never {
-  if (!(error instanceof CorruptFileError && /looks like (JSON|.*text|a gzip)/.test(error.reason))) throw error
-  const choices = (['csv', 'json'] as const).map(from => ({
-    label: `Read it as ${from.toUpperCase()}`,
-    settings: { from },
-  }))
-  throw new Question({ text: error.message.replace(/; decompress.*/, ''), choices })
+  if (!mayBeText(error)) throw error
+  const choices = (['csv', 'json'] as const).map(from => ({ label: labelOf({ from }), settings: { from } }))
+  throw new Question({ text: withPlace(findingOf(error), error.place), choices })
 }
 
 /** Stands for a setting in a message. Values are quoted as JSON there, and so hold no such character. */
@@ -62,7 +57,7 @@ class Adviser {
   /** Advice is a message's last clause. */
   noteOf(reason: string, place: ErrorPlace): Note {
     const named = Array.from(reason.matchAll(MARK), ([, at]) => this.#named[Number(at)]).filter(Boolean)
-    const adviceStart = reason.lastIndexOf('; ', reason.search(MARK))
+    const adviceStart = reason.lastIndexOf(named[0]?.[0] === 'from' ? ': ' : '; ', reason.search(MARK))
     const finding = adviceStart > 0 ? reason.slice(0, adviceStart) : reason
     const text = finding.replace(MARK, (_, at) => {
       const [name, value = ''] = this.#named[at] ?? []
@@ -106,17 +101,14 @@ export async function openText(
   const options = forDisplay(given)
   const adviser = new Adviser(settings)
   const notes: Note[] = []
-  const sources: TextSource[] = []
-  for await (const source of mapAhead(files, FILES_AT_ONCE, async file => ({
-    ...(await file.source()),
-    name: file.name,
-  })))
-    sources.push({ source, formatOf: file => (from as TextFormat | undefined) ?? textFormatOf(file) ?? usual })
+  const formatOf = (file: string): TextFormat => (from as TextFormat | undefined) ?? textFormatOf(file) ?? usual
+  const withFormats = files.map(file => ({ ...file, format: formatOf(file.name) }))
 
-  const dataset = await readText(sources, {
+  const dataset = await readTextFiles(withFormats, {
     ...reading,
     values: options.values,
     limits: options.limits,
+    partitions: options.partitions,
     types: typesNamed(Object.entries(types), 'the page'),
     nameSetting: adviser.nameSetting,
     signal,

@@ -49,7 +49,8 @@ export const VALUE_NAMES = {
 
 /** For the button that makes one change. */
 export function labelOf(change: SourceSettings): string {
-  const { headerLine, skipLast, nulls, types } = change
+  const { from, headerLine, skipLast, nulls, types } = change
+  if (from) return `Read it as ${from.toUpperCase()}`
   if (headerLine) return headerLine === 'none' ? 'There is no header' : `The header is line ${headerLine}`
   if (skipLast) return 'Leave out the last row'
   if (nulls) return `Read ${JSON.stringify(nulls[0])} as null`

@@ -11,6 +11,7 @@ const REWORDINGS: readonly (readonly [advice: RegExp, forThePage: string])[] = [
   [/the option types, or make it null with the option nulls$/, '“Change how it is read…”, or make it null there'],
   [/limits\.\w+ allows/, 'this page allows'],
   [/http\.maxDownloadBytes/, 'the page downloads whole'],
+  [/(, which read|, or give gzipped text to read)(Csv|Json) .*$/, ''],
   [/, which openTable from marquet\/iceberg reads$/, "; open the table's folder"],
   [
     /; name the metadata file itself, or go through its catalog$/,

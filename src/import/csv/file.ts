@@ -1,7 +1,7 @@
 // One delimited file, as names and pieces of rows.
 
 import { CorruptFileError, InvalidArgumentError } from '../../base/errors.js'
-import { type ImportOptions, setting, type TextInput } from '../options.js'
+import { type ImportOptions, readingAs, setting, type TextInput } from '../options.js'
 import type { Split, Splitter } from '../splitter.js'
 import { TextWindow } from '../text-window.js'
 import { showText } from '../values/located-value.js'
@@ -96,8 +96,7 @@ export async function openCsv(splitter: Splitter, input: TextInput, options: Imp
   const { headerLine, keepBlankRows = false, onNote } = options
   const window = await TextWindow.open(splitter, input, options)
   if (options.delimiter === undefined && JSON_ROWS.test(window.head)) {
-    const advice = options.namesFlags ? 'give --from json' : 'read it with readJson'
-    const reason = `it looks like JSON: ${advice}, or give ${setting(options, 'delimiter')} if it is CSV`
+    const reason = `it looks like JSON: ${readingAs(options, 'json')}, or give ${setting(options, 'delimiter')} if it is CSV`
     throw new InvalidArgumentError(reason, { file: input.name })
   }
   const sampleLines = SAMPLE_RECORDS + (typeof headerLine === 'number' ? headerLine : 0)

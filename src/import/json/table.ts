@@ -2,7 +2,7 @@
 
 import { InvalidArgumentError } from '../../base/errors.js'
 import { FileSchema, type GroupBuilder } from '../../schema/file-schema.js'
-import { type ImportOptions, setting, type TextInput } from '../options.js'
+import { type ImportOptions, readingAs, setting, type TextInput } from '../options.js'
 import { Splitter } from '../splitter.js'
 import type { TextSurvey } from '../table.js'
 import { type SurveyedInput, TextWindow } from '../text-window.js'
@@ -28,10 +28,8 @@ async function surveyInputs(
   const surveyed: SurveyedInput[] = []
   for (const input of inputs) {
     const window = await TextWindow.open(splitter, input, options)
-    if (DELIMITED.test(window.head)) {
-      const advice = options.namesFlags ? 'give --from csv' : 'read it with readCsv'
-      throw new InvalidArgumentError(`it looks like CSV, not JSON: ${advice}`, { file: input.name })
-    }
+    if (DELIMITED.test(window.head))
+      throw new InvalidArgumentError(`it looks like CSV, not JSON: ${readingAs(options, 'csv')}`, { file: input.name })
     for (const survey = new InputSurvey(window, surveyor); ; await window.extend(surveyor.columnCount)) {
       const split = splitObjects(splitter, window)
       root.add(new JsonColumn(splitter), split.cells, survey)
