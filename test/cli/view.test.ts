@@ -194,7 +194,9 @@ describe('a table', () => {
   it('has its own files served, each after the one that names it', async () => {
     const location = join(temp.path, 'table')
     const secrets = ['s3.secret-access-key', 'adls.account-key', 'adls.connection-string.a', 'fs.azure.sas.c.a']
-    const properties = { owner: 'ada', ...Object.fromEntries(secrets.map(name => [name, 'hush'])) }
+    secrets.push('openai.api_key', 'header.Authorization', 'db.passwd')
+    const urls = { from: 'jdbc:mysql://db/a?p=hush', also: 'jdbc:sqlserver://db;p=hush', to: 's3a://id:hush@b/t' }
+    const properties = { owner: 'ada', ...urls, ...Object.fromEntries(secrets.map(name => [name, 'hush'])) }
     const table = idTable([1], { location, properties })
     table.writeTo(location)
     const stray = temp.write('table/data/stray.parquet', FIRST)
@@ -207,7 +209,8 @@ describe('a table', () => {
     expect(decodeContents(await contentsAt(url))).toMatchObject({
       metadata: { currentSnapshot: { id: 2n ** 62n + 1n } },
     })
-    expect(await contentsAt(url)).toContain('"properties":{"owner":"ada"}')
+    const kept = { owner: 'ada', from: 'jdbc:mysql://db/a', also: 'jdbc:sqlserver://db', to: 's3a://b/t' }
+    expect(await contentsAt(url)).toContain(`"properties":${JSON.stringify(kept)}`)
 
     const again = await startViewer([location])
     rmSync(data.path)

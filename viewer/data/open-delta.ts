@@ -1,7 +1,8 @@
 // Shows a Delta table, wherever its files come from.
 
 import { once } from '../../src/base/lazy.js'
-import { type PageOptions, type SourceName, withoutLogins } from '../../src/cli/view/protocol.js'
+import type { PageOptions, SourceName } from '../../src/cli/view/protocol.js'
+import { redactedLocation, redactedProperties } from '../../src/cli/view/secrets.js'
 import { fieldsIn } from '../../src/delta/file-columns.js'
 import type { Commit } from '../../src/delta/history.js'
 import { filesOf, summaryOf } from '../../src/delta/inventory.js'
@@ -36,7 +37,7 @@ async function listFiles(table: SnapshotTable, { log, mapping }: Snapshot): Prom
   const files: SourceFile[] = []
   for await (const { dataFile, size, rows, vector } of filesOf(table)) {
     const { path = '' } = dataFile
-    const name = pathBelow(log.folder, path) ?? storage.nameOf(path)
+    const name = pathBelow(log.folder, redactedLocation(path)) ?? storage.nameOf(path)
     const open: SourceFile['open'] = () => storage.open(path, undefined)
     files.push({ key: path, name, content: 'data', bytes: size, rows, deletedRows: vector?.cardinality, open, fieldOf })
   }
@@ -59,7 +60,7 @@ function versionOf(state: LogState, options: PageOptions): Version {
     table,
     snapshotId: BigInt(version),
     label: `Version ${version}`,
-    about: { facts, properties: withoutLogins(metadata.properties) },
+    about: { facts, properties: redactedProperties(metadata.properties) },
     keyOf: ({ path = '' }) => path,
     files: once(() => listFiles(table, snapshot)),
     hasDropped: ({ name }) => snapshot.mapping.mode !== 'none' && !METADATA_COLUMN.test(name),
@@ -70,7 +71,7 @@ const listed = (commit: Commit): ListedSnapshot => ({
   id: BigInt(commit.version),
   timestampMs: commit.timestampMs,
   refs: [],
-  summary: summaryOf(withoutLogins(commit)),
+  summary: summaryOf(redactedProperties(commit)),
 })
 
 export function openDelta(

@@ -2,6 +2,7 @@
 
 import { once } from '../../src/base/lazy.js'
 import type { IcebergContents } from '../../src/cli/view/protocol.js'
+import { redactedLocation, redactedProperties } from '../../src/cli/view/secrets.js'
 import type { ManifestEntry } from '../../src/iceberg/manifests/manifest.js'
 import type { TableMetadata } from '../../src/iceberg/metadata.js'
 import type { SnapshotFile, SnapshotTable } from '../../src/iceberg/plan/snapshot-table.js'
@@ -26,8 +27,13 @@ function aboutOf({ formatVersion, uuid, location, specs, properties }: TableMeta
     return [`Partition spec ${id}`, text] as const
   })
   return {
-    facts: [['Format version', String(formatVersion)], ['UUID', uuid], ['Location', location], ...partitioning],
-    properties,
+    facts: [
+      ['Format version', String(formatVersion)],
+      ['UUID', uuid],
+      ['Location', redactedLocation(location)],
+      ...partitioning,
+    ],
+    properties: redactedProperties(properties),
   }
 }
 
@@ -37,7 +43,12 @@ function snapshotsOf({ snapshots, refs }: TableMetadata): ListedSnapshot[] {
     const own = Object.entries({ parent: parentId, 'sequence number': sequenceNumber, schema: schemaId })
     const known = own.flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]))
     const names = Object.keys(refs).filter(name => refs[name].snapshotId === id)
-    return { id, timestampMs, refs: names.sort(), summary: { ...Object.fromEntries(known), ...summary } }
+    return {
+      id,
+      timestampMs,
+      refs: names.sort(),
+      summary: { ...Object.fromEntries(known), ...redactedProperties(summary) },
+    }
   })
 }
 
@@ -49,7 +60,7 @@ export function openIceberg(contents: Omit<IcebergContents, 'kind'>, uncached: O
 
   function fileOf(entry: ManifestEntry): SourceFile {
     const { path, content, size, recordCount, sequenceNumber } = entry
-    const name = pathBelow(metadata.location, path) ?? storage.nameOf(path)
+    const name = pathBelow(metadata.location, redactedLocation(path)) ?? storage.nameOf(path)
     const open: SourceFile['open'] = () => storage.open(path, undefined)
     return { key: keyOf(entry), name, content, bytes: size, rows: recordCount, sequenceNumber, open }
   }

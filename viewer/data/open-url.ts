@@ -1,5 +1,5 @@
 import { InvalidArgumentError, SourceError } from '../../src/base/errors.js'
-import { nameOfSource } from '../../src/cli/view/protocol.js'
+import { nameOfSource } from '../../src/cli/view/secrets.js'
 import { folderOf } from '../../src/delta/log.js'
 import { deltaTableAt } from '../../src/delta/table.js'
 import { openTable as findIceberg } from '../../src/iceberg/open-table.js'

@@ -15,7 +15,8 @@ import type { DeltaTable } from '../../delta/table.js'
 import { type ByteSource, memorySource } from '../../io/byte-source.js'
 import { Scan } from '../../scan/scan.js'
 import { type Flags, readOptionsOf } from '../flags.js'
-import { type DeltaVersion, HISTORY_ID, type SourceName, versionId, withoutLogins } from './protocol.js'
+import { type DeltaVersion, HISTORY_ID, type SourceName, versionId } from './protocol.js'
+import { redactedProperties } from './secrets.js'
 import { keptOpen, type Offer, unlessForeign } from './server.js'
 
 const ACTIONS = ['commitInfo', 'add', 'remove', 'metaData', 'protocol', 'txn', 'cdc', 'domainMetadata', 'sidecar']
@@ -40,7 +41,7 @@ async function withoutProperties(part: ByteSource, limits: Limits): Promise<Byte
 }
 
 const hasLogins = ({ properties }: Metadata): boolean =>
-  !isDeepStrictEqual({ ...properties }, withoutLogins(properties))
+  !isDeepStrictEqual({ ...properties }, redactedProperties(properties))
 
 export function offerDelta(table: DeltaTable, name: SourceName, flags: Flags): Offer {
   const { log } = table.state
@@ -94,13 +95,13 @@ export function offerDelta(table: DeltaTable, name: SourceName, flags: Flags): O
         }),
       )
     }
-    return asJson({ names, properties: withoutLogins(state.metadata.properties) } satisfies DeltaVersion)
+    return asJson({ names, properties: redactedProperties(state.metadata.properties) } satisfies DeltaVersion)
   }
 
   /** Up to the latest, even if an earlier version is shown first. */
   async function openHistory(): Promise<ByteSource> {
     const latest = namesVersion ? await replay(log, undefined, undefined) : table.state
-    return asJson(withoutLogins(await (await History.of(latest, undefined)).commits(Number.POSITIVE_INFINITY)))
+    return asJson(redactedProperties(await (await History.of(latest, undefined)).commits(Number.POSITIVE_INFINITY)))
   }
 
   function fileFor(id: string): Promise<ByteSource> | undefined {

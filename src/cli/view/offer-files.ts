@@ -10,7 +10,7 @@ import { pathOf } from '../../io/local-store.js'
 import { fileFinder, type Source, urlOf } from '../../io/open-source.js'
 import { isLocal, isWebUrl } from '../../io/schemes.js'
 import type { FoundFile } from '../../io/store.js'
-import { mayBeRemoteTable, pathIn } from '../../table-formats/recognise.js'
+import { mayBeRemoteTable } from '../../table-formats/recognise.js'
 import { type Flags, headersOf, readOptionsOf } from '../flags.js'
 import { parsePartitions } from '../lists.js'
 import { sourcesOf } from '../piped-source.js'
@@ -56,9 +56,9 @@ function settingsOf(flags: Flags & TextFlags): SourceSettings {
   return { ...ofCsv, from, mergeSchema, encoding, decimalMark, dateOrder, nulls, types }
 }
 
-function titleOf(operands: readonly string[], files: readonly FoundFile[]): string {
+function titleOf({ operands }: SourceName, files: readonly FoundFile[]): string {
   if (files.length === 1) return files[0].name
-  return operands.length === 1 ? pathIn(operands[0]) : `${files[0].name} and ${files.length - 1} more`
+  return operands.length === 1 ? operands[0] : `${files[0].name} and ${files.length - 1} more`
 }
 
 export async function offerFiles(
@@ -95,5 +95,5 @@ export async function offerFiles(
     size: pinned?.size ?? size,
     isLocal: pinned !== undefined,
   }))
-  return { contents: { kind: 'files', title: titleOf(operands, found), name, options, settings, files }, fileFor }
+  return { contents: { kind: 'files', title: titleOf(name, found), name, options, settings, files }, fileFor }
 }

@@ -7,7 +7,8 @@ import type { IcebergTable } from '../../iceberg/table.js'
 import { versionOf } from '../../iceberg/time-travel.js'
 import { type ByteSource, memorySource } from '../../io/byte-source.js'
 import { type Flags, readOptionsOf } from '../flags.js'
-import { type SourceName, withoutLogins } from './protocol.js'
+import type { SourceName } from './protocol.js'
+import { redactedProperties } from './secrets.js'
 import { keptOpen, type Offer, unlessForeign } from './server.js'
 
 export function offerIceberg(table: IcebergTable, name: SourceName, flags: Flags): Offer {
@@ -50,7 +51,7 @@ export function offerIceberg(table: IcebergTable, name: SourceName, flags: Flags
       title,
       name,
       options: { values, limits: givenLimits },
-      metadata: { ...metadata, properties: withoutLogins(metadata.properties) },
+      metadata: { ...metadata, properties: redactedProperties(metadata.properties) },
       start,
     },
     fileFor: path => named.get(path)?.(path),

@@ -1,16 +1,11 @@
 // What the server tells the page. Both import this file, and so it uses nothing of Node's.
 
-import { isObject } from '../../base/arguments.js'
-import { nestsWithin } from '../../base/nesting.js'
 import type { OpenOptions } from '../../dataset/options.js'
 import type { TableMetadata } from '../../iceberg/metadata.js'
 import type { VersionOptions } from '../../iceberg/time-travel.js'
 import type { TextFormat } from '../../import/formats.js'
 import type { ReadCsvOptions } from '../../import/options.js'
-import { originOf } from '../../io/schemes.js'
 import type { FoundFile } from '../../io/store.js'
-import { parseJson } from '../../table/json/parse.js'
-import { withoutSecrets } from '../../table/storage.js'
 
 /** Set on the reply for a file that the server has to fetch itself. */
 export const REMOTE_HEADER = 'x-marquet-remote'
@@ -42,15 +37,6 @@ export interface SourceName {
   readonly catalog?: { readonly url: string; readonly warehouse?: string; readonly prefix?: string }
   /** Whether it takes headers, or a part of a URL, that were left out because they may be secret. */
   readonly needsLogin?: boolean
-}
-
-/** Only an address on the web or at Azure can hold one. Elsewhere, `?` is part of a glob. */
-export const withoutLogin = (location: string): string =>
-  originOf(location) ? withoutSecrets(location.replace(/^(https?:\/\/)[^/?]*@/i, '$1')) : location
-
-export function nameOfSource(given: readonly string[], hasHeaders = false): SourceName {
-  const operands = given.map(withoutLogin)
-  return { operands, needsLogin: hasHeaders || operands.some((operand, i) => operand !== given[i]) }
 }
 
 interface Offered {
@@ -98,24 +84,6 @@ export interface DeltaVersion {
 export const versionId = (version: number): string => `version ${version}`
 
 export type Contents = FilesContents | IcebergContents | DeltaContents
-
-/** Some tools keep their login among a table's properties. */
-const SECRET_PROPERTY =
-  /secret|token|password|credential|(access|account|shared)[-_.]?key|connection[-_.]?string|\bsas\b/i
-
-const MAX_JSON_DEPTH = 64
-
-/** At any depth, and also within JSON text, which is how a Delta commit repeats the properties that it sets. */
-export function withoutLogins<Value>(value: Value): Value {
-  if (Array.isArray(value)) return value.map(withoutLogins) as Value
-  if (isObject(value)) {
-    const kept = Object.entries(value).filter(([key]) => !SECRET_PROPERTY.test(key))
-    return Object.fromEntries(kept.map(([key, member]) => [key, withoutLogins(member)])) as Value
-  }
-  const parsed = typeof value === 'string' && SECRET_PROPERTY.test(value) && parseJson(value)
-  if (!parsed || typeof parsed !== 'object') return value
-  return (nestsWithin(parsed, MAX_JSON_DEPTH) ? JSON.stringify(withoutLogins(parsed)) : '') as Value
-}
 
 /** A value that JSON has no form for is a pair of one of these and its text. No other array starts with one. */
 const TAGS = { '\0bigint': BigInt, '\0number': Number }

@@ -10,7 +10,8 @@ import type { TextFlags } from '../text-flags.js'
 import { offerDelta } from './offer-delta.js'
 import { offerFiles } from './offer-files.js'
 import { offerIceberg } from './offer-iceberg.js'
-import { nameOfSource, type SourceName, withoutLogin } from './protocol.js'
+import type { SourceName } from './protocol.js'
+import { nameOfSource, redactedLocation } from './secrets.js'
 import { type Offer, serve } from './server.js'
 
 export interface ViewFlags extends Flags, TextFlags {
@@ -34,7 +35,7 @@ function openBrowser(url: string): void {
 
 function nameOf(operands: readonly string[], { header, catalog, warehouse, catalogPrefix: prefix }: Flags): SourceName {
   const name = nameOfSource(operands, header !== undefined)
-  return catalog === undefined ? name : { ...name, catalog: { url: withoutLogin(catalog), warehouse, prefix } }
+  return catalog === undefined ? name : { ...name, catalog: { url: redactedLocation(catalog), warehouse, prefix } }
 }
 
 function offerOf(operands: readonly string[], flags: ViewFlags): Promise<Offer> {
