@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process'
 import { chmodSync, readFileSync, rmSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
+import { basename, delimiter, join } from 'node:path'
 import { promisify } from 'node:util'
 import { transformSync } from 'esbuild'
 import { describe, expect, it } from 'vitest'
@@ -69,6 +69,19 @@ async function runSql(viewer: Viewer, text: string): Promise<void> {
   await viewer.press('Control+Enter')
 }
 
+/** From a host that stands for another machine. The test answers for it, and nothing leaves the browser. */
+async function remote(path: string): Promise<Viewer> {
+  const viewer = await visit(`${site.origin}/index.html`)
+  await viewer.page.route('https://files.invalid/*', async route => {
+    const response = await route.fetch({ url: `${site.origin}/${basename(path)}` })
+    const allowed = { 'access-control-allow-origin': '*', 'access-control-expose-headers': '*' }
+    await route.fulfill({ response, headers: { ...response.headers(), ...allowed } })
+  })
+  await viewer.page.getByLabel('URL').fill(`https://files.invalid/${basename(path)}`)
+  await viewer.press('Enter')
+  return viewer
+}
+
 async function pick(path: string, button = 'Choose files'): Promise<Viewer> {
   const viewer = await visit(PAGE.href)
   const chooser = viewer.page.waitForEvent('filechooser')
@@ -101,7 +114,7 @@ describe('a saved file', () => {
     const bytes = Uint8Array.of(0x61, 0xff)
     const file = Buffer.from(w.writeParquet([w.required('text', w.STRING)], [{ text: 'a~' }]))
     file.set(bytes, file.indexOf('a~'))
-    const viewer = await view(temp.write('bad.parquet', file))
+    const viewer = await remote(temp.write('bad.parquet', file))
     await viewer.seesRows([['1', 'a\ufffd']])
     expect(readFileSync(await download(viewer, 'Parquet')).includes(Buffer.from([2, 0, 0, 0, ...bytes]))).toBe(true)
     await viewer.page.evaluate(PICKER)
@@ -112,27 +125,53 @@ describe('a saved file', () => {
   })
 
   it('goes through the picker, unless that could empty the source', async () => {
-    const viewer = await view(typed)
-    await viewer.page.getByLabel('Columns to select').fill('note')
-    await viewer.filter('id < 2')
-    await viewer.sees('2 matching rows')
-    await viewer.page.evaluate(PICKER)
-    await choose(viewer, 'CSV')
-    await press(viewer, 'Save')
-    await viewer.sees('Saved 2 rows')
-    await choose(viewer, 'Parquet')
-    const [file] = await Promise.all([viewer.page.waitForEvent('download'), press(viewer, 'Save')])
-    expect(file.suggestedFilename()).toBe('typed-result.parquet')
-    expect(await pickedFiles(viewer)).toEqual([['typed-result.csv', lines('note', "'=1+1", '"a,""b"""')]])
+    const [far, near] = [await remote(typed), await view(typed)]
+    for (const viewer of [far, near]) {
+      await viewer.page.getByLabel('Columns to select').fill('note')
+      await viewer.filter('id < 2')
+      await viewer.sees('2 matching rows')
+      await viewer.page.evaluate(PICKER)
+      await choose(viewer, 'CSV')
+    }
+    await press(far, 'Save')
+    await far.sees('Saved 2 rows')
+    expect(await pickedFiles(far)).toEqual([['typed-result.csv', lines('note', "'=1+1", '"a,""b"""')]])
+    const [file] = await Promise.all([near.page.waitForEvent('download'), press(near, 'Save')])
+    expect(file.suggestedFilename()).toBe('typed-result.csv')
+    expect(await pickedFiles(near)).toEqual([])
+  })
+
+  it('has the columns that the grid shows of a partly encrypted file', async () => {
+    const viewer = await view(temp.write('partly.parquet', encryptedFile({ plaintextFooter: true })))
+    await viewer.filter('id = 70')
+    await viewer.seesRows([['1', '70']])
+    expect(await sql(`from read_parquet('${await download(viewer, 'Parquet')}')`)).toEqual([{ id: 70 }])
+  })
+
+  it('says how many rows it has, of a whole file, a table and groups', async () => {
+    const file = await view(typed)
+    const table = await view(writeSample(temp.path, 'saved-delta'))
+    const groups = await view(typed)
+    await runSql(groups, 'select note, count(*) as n from data group by note')
+    for (const [viewer, rows] of [
+      [file, 9],
+      [table, Number(await outputOf(['count', join(temp.path, 'saved-delta')]))],
+      [groups, 3],
+    ] as const) {
+      await viewer.sees(new RegExp(`\\b${rows} rows\\n`))
+      const saved = await download(viewer, 'Parquet')
+      await viewer.sees(`Saved ${rows} rows`)
+      expect(await sql(`from read_parquet('${saved}')`)).toHaveLength(rows)
+    }
   })
 
   it('shows its progress, and leaves nothing when it is cancelled', async () => {
-    const viewer = await view(large)
+    const viewer = await remote(large)
     await viewer.sees('200,000 rows')
     await viewer.page.evaluate(PICKER)
     const half = readFileSync(large).length / 2
-    await viewer.page.route(/\/file\?/, route =>
-      Number.parseInt(route.request().headers().range.slice('bytes='.length), 10) < half ? route.continue() : undefined,
+    await viewer.page.route('https://files.invalid/*', route =>
+      Number.parseInt(route.request().headers().range.slice('bytes='.length), 10) < half ? route.fallback() : undefined,
     )
     await choose(viewer, 'JSON Lines')
     await press(viewer, 'Save')
@@ -219,6 +258,32 @@ describe('the command and the program', () => {
     await viewer.sees('new \\n')
     await sortDown(viewer, 'new')
     await expectRows(viewer, [['`y`'], ["$x'"]])
+  })
+
+  it("spell out a link's control characters, which would act on a terminal", async () => {
+    const controls = '\x1b[201~\x03\x9b1'
+    const rows = [
+      { n: 1, text: `it's${controls}` },
+      { n: 2, text: "it's" },
+    ]
+    const viewer = await view(
+      temp.write('controls.parquet', w.writeParquet([w.required('n', w.INT32), w.required('text', w.STRING)], rows)),
+    )
+    const link = new URLSearchParams({ select: 'n', where: `text = 'it''s${controls}'` })
+    await viewer.page.goto(`${viewer.page.url().split('#')[0]}#${link}`)
+    await expectRows(viewer, [[1]])
+    await choose(viewer, 'CSV')
+    for (const name of ['As a command', 'As TypeScript'])
+      expect(await snippet(viewer, name)).not.toMatch(/[^\P{Cc}\n]/u)
+  })
+
+  it('sort by a computed column that has the name of a stored one', async () => {
+    const viewer = await view(typed)
+    await viewer.page.getByLabel('Columns to select').fill('-id AS id')
+    await viewer.filter('id > 6')
+    await viewer.sees('2 matching rows')
+    await sortDown(viewer, 'id')
+    await expectRows(viewer, [[-7], [-8]])
   })
 
   it('compute the same columns', async () => {

@@ -66,6 +66,8 @@ export class RowsView implements View {
   readonly #work = new Latest()
   readonly #change: Change
   #state: State | undefined
+  /** The state whose rows the grid has. Its query leaves out any columns that lack their keys. */
+  #opened: State | undefined
   /** Those of the headers, which outlast the rows while only the filter or the sort changes. */
   #fields: readonly Field[] = []
   #rows: { index: RowIndex; cache: RowCache } | undefined
@@ -81,7 +83,7 @@ export class RowsView implements View {
       onSort: (column, isAdded) => this.#sort(this.#fields[column], isAdded),
     })
     const toolbar = el('div', 'toolbar', this.#status, this.#control, el('span', 'spacer'), this.#rowField())
-    toolbar.append(saveButton(() => this.#state))
+    toolbar.append(saveButton(() => this.#opened))
     const body = el('div', 'beside', el('div', 'layered', this.#grid.element, this.#overlay), this.#panel.element)
     this.element = el('div', 'stack', toolbar, this.#trouble, body)
     this.element.addEventListener('keydown', ({ key }) => key === 'Escape' && this.#closePanel())
@@ -177,7 +179,9 @@ export class RowsView implements View {
     this.#overlay.querySelector('button')?.focus()
   }
 
-  async #open({ version, query }: State, signal: AbortSignal): Promise<void> {
+  async #open(state: State, signal: AbortSignal): Promise<void> {
+    const { version, query } = state
+    this.#opened = state
     const onProgress = ({ bytesRead }: ScanStats): void => {
       if (!this.#rows && !signal.aborted) this.#status.textContent = `${size(bytesRead)} read so far…`
     }

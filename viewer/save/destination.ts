@@ -48,21 +48,17 @@ const picked = (file: PickedFile): Destination => ({
 const isOnThisMachine = (operand: string): boolean =>
   isLocal(operand) || /^https?:\/\/(localhost|127\.[\d.]+|\[::1\])[:/]/i.test(operand)
 
-/** Whether a picker that shows only files of this format could show one of the source's. */
-const mayOffer = ({ format, operands }: Origin, saved: Format): boolean =>
-  operands.some(isOnThisMachine) &&
-  (FORMATS[saved].sources.includes(format) || operands.some(operand => operand.toLowerCase().endsWith(`.${saved}`)))
-
 /**
- * Undefined if the person backs out. The picker empties the file that is chosen before the page hears which it is, so where
- * that could be the open source, the result is a download, which replaces nothing before it is whole.
+ * Undefined if the person backs out. The picker empties the file that is chosen before the page hears which it is, and any
+ * name can be typed there. So where the source is on this machine, the result is a download, which replaces nothing before
+ * it is whole.
  */
 export async function chooseDestination(
   name: string,
   format: Format,
   origin: Origin,
 ): Promise<Destination | undefined> {
-  if (typeof showSaveFilePicker === 'undefined' || mayOffer(origin, format)) return download(name)
+  if (typeof showSaveFilePicker === 'undefined' || origin.operands.some(isOnThisMachine)) return download(name)
   const { label, mediaType } = FORMATS[format]
   const types = [{ description: label, accept: { [mediaType]: [`.${format}`] } }]
   try {

@@ -8,7 +8,6 @@ import { framingOf, textOf } from '../../src/text/lines.js'
 import { COPY } from '../../src/write/options.js'
 import { write } from '../../src/write/write.js'
 import { resultOf, scanOf } from '../data/query.js'
-import type { Origin } from '../data/source.js'
 import type { State } from '../ui/view.js'
 import { type Bytes, writeAll } from './blobs.js'
 
@@ -19,19 +18,12 @@ interface About {
   readonly label: string
   readonly hint: string
   readonly mediaType: string
-  /** The sources that have files of this kind. */
-  readonly sources: readonly Origin['format'][]
 }
 
 export const FORMATS: Readonly<Record<Format, About>> = {
-  parquet: {
-    label: 'Parquet',
-    hint: 'Keeps every type',
-    mediaType: 'application/vnd.apache.parquet',
-    sources: ['parquet', 'iceberg', 'delta'],
-  },
-  csv: { label: 'CSV', hint: 'For spreadsheets', mediaType: 'text/csv', sources: ['csv'] },
-  jsonl: { label: 'JSON Lines', hint: 'An object on each line', mediaType: 'application/jsonl', sources: ['json'] },
+  parquet: { label: 'Parquet', hint: 'Keeps every type', mediaType: 'application/vnd.apache.parquet' },
+  csv: { label: 'CSV', hint: 'For spreadsheets', mediaType: 'text/csv' },
+  jsonl: { label: 'JSON Lines', hint: 'An object on each line', mediaType: 'application/jsonl' },
 }
 
 /** Closes the stream once all is written. Gives the number of cells that got a `'`, lest they run as formulas. */

@@ -35,8 +35,17 @@ const choiceOf = ({ snapshotId, branch }: Version): Options => (branch ? { ref: 
 /** A name that starts with a dash would be taken for a flag. */
 const pathOf = (operand: string): string => (/^-./s.test(operand) ? `./${operand}` : operand)
 
+/** Pasted as they are, these would act on the terminal: one ends the paste, another drops the line so far. */
+const CONTROL = /[^\P{Cc}\t\n]/gu
+
+const printed = (control: string): string =>
+  `'"$(printf '${Array.from(new TextEncoder().encode(control), byte => `\\${byte.toString(8)}`).join('')}')"'`
+
 /** SQL is full of single quotes, which read better between double ones, if nothing else in it is special there. */
-const word = (text: string): string => (text.includes("'") && !/["$`\\!]/.test(text) ? `"${text}"` : shellWord(text))
+function word(text: string): string {
+  const readsBetter = text.includes("'") && !/["$`\\!]/.test(text) && text.search(CONTROL) < 0
+  return readsBetter ? `"${text}"` : shellWord(text).replace(CONTROL, printed)
+}
 
 const pairs = (record: Options, pair: (key: string, value: unknown) => string): string | undefined =>
   given(record)
@@ -105,7 +114,7 @@ class Code {
 }
 
 function stringLiteral(text: string): string {
-  const json = JSON.stringify(text)
+  const json = JSON.stringify(text).replace(CONTROL, control => `\\x${control.charCodeAt(0).toString(16)}`)
   return text.includes("'") ? json : `'${json.slice(1, -1).replaceAll('\\"', '"')}'`
 }
 
@@ -143,7 +152,7 @@ type Importer = (name: string, module?: string) => string
 /** `expr` reads its template as it is typed, so there is no way to escape what would end one. */
 function expression(sql: string, imported: Importer): Code {
   const parts = `Object.assign([], { raw: ${literal([sql])} })`
-  return new Code(imported('expr') + (/`|\$\{|\r|\\$/.test(sql) ? `(${parts})` : `\`${sql}\``))
+  return new Code(imported('expr') + (/`|\$\{|\\$/.test(sql) || sql.search(CONTROL) >= 0 ? `(${parts})` : `\`${sql}\``))
 }
 
 /** The steps that do what `--columns` and `--where` do. */
