@@ -83,6 +83,10 @@ it('computes groups once, for every order and for any values', async () => {
   const saved = await (await resultOf({ table }, query, { values: { int64: 'number' } })).toArray()
   expect(saved).toEqual(shown.map(([bucket, most]) => ({ bucket: Number(bucket), most: Number(most) })))
   expect(runs).toBe(1)
+  // The next query lets them go.
+  await resultOf({ table }, {})
+  await resultOf({ table }, query)
+  expect(runs).toBe(2)
 })
 
 it('holds nested values', async () => {

@@ -72,7 +72,7 @@ interface ResultOptions extends ScanOptions {
   readonly values?: Table['values']
 }
 
-/** For each table, the last result that was computed of it. */
+/** For each table, the last query's result, if that had to be computed. */
 const held = new WeakMap<Table, { readonly sql: string | undefined; readonly table: Table }>()
 
 /**
@@ -88,6 +88,8 @@ export async function resultOf(
   const valued = (table: Table): Readable => ({ table: values ? { ...table, values } : table })
   await version.table.ready?.()
   const scan = await unsorted(valued(version.table), query, options)
+  options.signal?.throwIfAborted()
+  if (held.get(version.table)?.sql !== sql) held.delete(version.table)
   const { table, steps } = scan.description
   if (!table.input && (steps.slices.length === 0 || order.length === 0)) return sorted(scan, order)
   const kept = (): Table | undefined => {
@@ -95,6 +97,7 @@ export async function resultOf(
     return last?.sql === sql ? last?.table : undefined
   }
   const computed = kept() ?? { ...(await heldTableOf(scan)), values: version.table.values }
+  options.signal?.throwIfAborted()
   // Another reader may have computed it meanwhile.
   const result = { sql, table: kept() ?? computed }
   held.set(version.table, result)
