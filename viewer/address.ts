@@ -1,6 +1,7 @@
 // What the page shows, as the part of its address after `#`, which a browser sends to no server.
 // Anyone may have written an address, so it is read as plain data, of known keys and types only.
 
+import { isObject } from '../src/base/arguments.js'
 import { InvalidArgumentError } from '../src/base/errors.js'
 import { TEXT_FORMATS } from '../src/import/formats.js'
 import type { Query } from './data/query.js'
@@ -98,8 +99,6 @@ export function addressOfUrl(text: string, from: 'typed' | 'link'): SourceAddres
 
 const isText = (value: unknown): boolean => typeof value === 'string'
 const isFlag = (value: unknown): boolean => typeof value === 'boolean'
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
 
 /** The library checks the values further. */
 const SETTINGS: Readonly<Record<keyof SourceSettings, (value: unknown) => boolean>> = {
@@ -115,7 +114,7 @@ const SETTINGS: Readonly<Record<keyof SourceSettings, (value: unknown) => boolea
   skipLast: Number.isInteger,
   keepBlankRows: isFlag,
   nulls: value => Array.isArray(value) && value.every(isText),
-  types: value => isRecord(value) && Object.values(value).every(isText),
+  types: value => isObject(value) && Object.values(value).every(isText),
 }
 
 /** Equal settings give equal text. */
@@ -137,6 +136,6 @@ export function parseSettings(text: string | undefined): SourceSettings | undefi
   }
   const fits = ([key, value]: [string, unknown]): boolean =>
     Object.hasOwn(SETTINGS, key) && SETTINGS[key as keyof SourceSettings](value)
-  if (isRecord(settings) && Object.entries(settings).every(fits)) return settings
+  if (isObject(settings) && Object.entries(settings).every(fits)) return settings
   throw new InvalidArgumentError('the address has settings that the viewer does not take')
 }

@@ -12,8 +12,7 @@ import {
   type SourceAddress,
 } from './address.js'
 import { byteCache } from './data/byte-cache.js'
-import { nameOfPicked } from './data/dropped.js'
-import { openPicked, type Picked } from './data/open-picked.js'
+import { nameOfPicked, openPicked, type Picked } from './data/open-picked.js'
 import { openServed } from './data/open-served.js'
 import { openUrl } from './data/open-url.js'
 import type { Keys, Source } from './data/source.js'

@@ -30,11 +30,6 @@ async function gatherHandle(handle: FileSystemHandle | null, picked: Map<string,
 export const pickedFrom = (files: Iterable<File>): Picked =>
   new Map(Array.from(files, file => [file.webkitRelativePath || file.name, file]))
 
-export function nameOfPicked(picked: Picked): string {
-  const [first, ...others] = new Set([...picked.keys()].sort().map(path => path.split('/')[0]))
-  return others.length === 0 ? first : `${first} and ${others.length} more`
-}
-
 /** Must be called while the drop is being handled. Chromium lets a `file:` page read a folder by its handle, but not by its entry. */
 export async function droppedOn({ items, files }: DataTransfer): Promise<Picked> {
   const dropped = Array.from<DroppedItem>(items).flatMap(item => {

@@ -29,6 +29,14 @@ export type Picked = ReadonlyMap<string, File>
 
 const DELTA_LOG_FILE = /^(\d{20}\.(json|crc)|_last_checkpoint)$/
 
+/** The names of what was picked, without what lies within. */
+const topsOf = (picked: Picked): string[] => [...new Set([...picked.keys()].sort().map(path => path.split('/')[0]))]
+
+export function nameOfPicked(picked: Picked): string {
+  const [first, ...others] = topsOf(picked)
+  return others.length === 0 ? first : `${first} and ${others.length} more`
+}
+
 const sourceOf = (file: File, name: string): ByteSource => ({ ...blobSource(file), name })
 
 class PickedStore extends Store {
@@ -147,7 +155,7 @@ async function askIfTableData(folder: string, first: FoundFile, signal: AbortSig
 
 export async function openPicked(picked: Picked, signal: AbortSignal, opening: Opening = {}): Promise<Source> {
   const paths = [...picked.keys()].sort().map(path => path.split('/'))
-  const tops = [...new Set(paths.map(([top]) => top))]
+  const tops = topsOf(picked)
   const marks = marksIn(paths)
   const isMarked = (mark: string): boolean =>
     tops.length === 1 && marks.some(names => names.length === 2 && names[1] === mark)
@@ -172,6 +180,6 @@ export async function openPicked(picked: Picked, signal: AbortSignal, opening: O
   const { from } = opening.settings ?? {}
   const files = hasFolders && (from ?? 'parquet') === 'parquet' ? await withoutStrays(found, signal) : found
   if (hasFolders && from === undefined) await askIfTableData(files[0].folders[0], files[0], signal)
-  const title = tops.length === 1 ? tops[0] : `${tops[0]} and ${tops.length - 1} more`
+  const title = nameOfPicked(picked)
   return openFiles({ title, name: { operands: tops }, options: {}, settings: {} }, files, signal, opening)
 }
