@@ -49,6 +49,17 @@ it('profiles all rows unasked, with exact bins, and then the rows that match', a
   }
 })
 
+it('says when the rows show a computed column in place of the one that is profiled', async () => {
+  const viewer = await view(fares)
+  const select = (columns: string) => viewer.page.getByLabel('Columns to select').fill(columns)
+  await line(viewer, 'fare').click()
+  await shows(viewer, /Maximum\s+29910/)
+  await select('id, -fare AS Fare')
+  await shows(viewer, /The rows show a computed one of the same name[\s\S]*Maximum\s+29910/)
+  await select('fare, -fare AS refund')
+  await shows(viewer, /All 30,000 rows\s+Values/)
+})
+
 it('shows nulls in its charts, and says what a list and its elements count', async () => {
   const viewer = await view(fares)
   await expect.poll(() => line(viewer, 'flag').innerText(), PATIENCE).toContain('~90% null')

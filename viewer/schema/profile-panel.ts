@@ -1,17 +1,21 @@
 // One field's profile: of all the rows that match where that is cheap, and otherwise of a sample until more is asked for.
 
+import { pathsAndExpressions } from '../../src/cli/clauses.js'
 import type { ScanStats } from '../../src/scan/stats.js'
 import { formatPath } from '../../src/schema/path.js'
 import { type Filter, filterOf, type Profiled, type Profiles, type Subject } from '../data/profiles.js'
-import type { Query } from '../data/query.js'
+import { type Query, scanOf } from '../data/query.js'
+import type { Version } from '../data/source.js'
 import { button, type Child, el, fill } from '../ui/dom.js'
 import { counted, size } from '../ui/format.js'
 import { Latest } from '../ui/latest.js'
 import { emptyNotice, errorNotice, loadingNotice, tryAgain } from '../ui/notice.js'
 import { preview } from '../ui/value-text.js'
+import type { State } from '../ui/view.js'
 import { footerView, profileView } from './figures.js'
 
 const UNDER_SQL = 'This is the column of the table. The SQL does not apply to it.'
+const SHADOWED = 'This is the column of the table. The rows show a computed one of the same name.'
 const TOO_RARE = 'Matching rows are too rare to find a sample of them quickly.'
 
 interface Request {
@@ -24,6 +28,13 @@ type Step = (signal: AbortSignal) => Promise<void>
 
 const nounOf = ({ filter }: Request): string => (filter === undefined ? 'row' : 'matching row')
 
+/** Whether `select` gives the name of the subject's column to an expression. */
+function isShadowed({ names }: Subject, version: Version, { columns }: Query): boolean {
+  if (!columns) return false
+  const items = pathsAndExpressions(columns.join(', '), '--columns', scanOf(version))
+  return items.some(item => typeof item !== 'string' && item.alias?.toLowerCase() === names[0].toLowerCase())
+}
+
 export interface PanelListeners {
   onClose(): void
   /** A profile of all the table's rows has been made. */
@@ -33,7 +44,7 @@ export interface PanelListeners {
 export class ProfilePanel {
   readonly element: HTMLElement
   readonly #title = el('h2')
-  readonly #scope = el('p', 'nesting', UNDER_SQL)
+  readonly #scope = el('p', { class: 'nesting', hidden: '' })
   readonly #basis = el('span', { role: 'status' })
   /** Starts and cancels, so that the focus has somewhere to stay. */
   readonly #action = button('', () => this.#onAction?.())
@@ -49,11 +60,12 @@ export class ProfilePanel {
     this.element = el('section', looks, head, el('div', 'basis', this.#basis, this.#action), this.#scope, this.#body)
   }
 
-  show(profiles: Profiles, subject: Subject, query: Query): void {
+  show(profiles: Profiles, subject: Subject, { version, query }: State): void {
     const request = { profiles, subject, filter: filterOf(query) }
     this.element.hidden = false
     this.#title.textContent = preview(formatPath(subject.names))
-    this.#scope.hidden = query.sql === undefined
+    const scope = query.sql !== undefined ? UNDER_SQL : isShadowed(subject, version, query) ? SHADOWED : ''
+    Object.assign(this.#scope, { textContent: scope, hidden: !scope })
     this.#run(async signal => {
       this.#present('', undefined, loadingNotice('Profiling…'))
       const isCheap =

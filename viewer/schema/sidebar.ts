@@ -9,7 +9,7 @@ import { ProfilePanel } from './profile-panel.js'
 import { Tree } from './tree.js'
 
 /** All of a query that bears on a profile. */
-const scopeOf = (query: Query): string => JSON.stringify([filterOf(query), query.sql === undefined])
+const scopeOf = (query: Query): string => JSON.stringify([filterOf(query), query.columns, query.sql === undefined])
 
 export class Sidebar implements View {
   readonly element: HTMLElement
@@ -116,7 +116,7 @@ export class Sidebar implements View {
 
   #choose(subject: Subject, profiles: Profiles): void {
     this.#onColumn(subject.names[0])
-    this.#profile = ({ query }) => this.#panel.show(profiles, subject, query)
+    this.#profile = state => this.#panel.show(profiles, subject, state)
     if (this.#state) this.#profile(this.#state)
   }
 
