@@ -171,6 +171,17 @@ describe('SQL', () => {
 })
 
 describe('completion', () => {
+  it('tells of an unfinished name only once the list has closed', async () => {
+    const viewer = await view(odd)
+    const fault = viewer.page.locator('#query-fault')
+    await viewer.sees('3 rows')
+    await viewer.filter('pri')
+    await expect.poll(() => fault.textContent(), PATIENCE).toContain('there is no column pri')
+    expect(await fault.isVisible()).toBe(false)
+    await viewer.press('Enter')
+    await viewer.sees('there is no column pri')
+  })
+
   it('offers paths and quoted names by keyboard, in each field', async () => {
     const viewer = await view(odd)
     const { keyboard } = viewer.page
