@@ -94,6 +94,17 @@ describe('text', () => {
     await viewer.seesRows([['1', '1', 'b']])
   })
 
+  it("lets the last of the command's flags be cleared, for good", async () => {
+    const viewer = await view(temp.write('regions.csv', 'region\nNA\n'), '--null', 'NA')
+    await viewer.seesRows([['1', 'null']])
+    await click(viewer, 'Change how it is read')
+    await type(viewer, 'Texts that mean null', '')
+    await viewer.press('Enter')
+    await viewer.seesRows([['1', 'NA']])
+    await viewer.page.reload()
+    await viewer.seesRows([['1', 'NA']])
+  })
+
   it('gives text the columns of its partition folders', async () => {
     temp.write('by-year/year=2023/a.csv', 'x\n1\n')
     temp.write('by-year/year=2024/a.csv', 'x\n2\n')

@@ -2,6 +2,7 @@
 
 import { InvalidArgumentError } from '../../src/base/errors.js'
 import { parseTypeNames } from '../../src/import/values/column-type.js'
+import { formatSettings } from '../address.js'
 import type { Origin, Question, SourceSettings } from '../data/source.js'
 import { button, el, textInput } from '../ui/dom.js'
 import { ask, checkbox, field } from './dialog.js'
@@ -86,6 +87,12 @@ function controlsOf({ format, settings }: Origin): Control[] {
   ]
 }
 
+/** Empty settings would bring the command's flags back, so the clearing of the last one is spelled as an empty list. */
+function settingsIn(controls: readonly Control[], before: SourceSettings): SourceSettings {
+  const settings: SourceSettings = Object.assign({ ...before }, ...controls.map(({ read }) => read()))
+  return formatSettings(before) && !formatSettings(settings) ? { nulls: [] } : settings
+}
+
 export function askForSettings(
   { origin, message, choices = [] }: Partial<Pick<Question, 'origin' | 'message' | 'choices'>>,
   signal: AbortSignal,
@@ -104,7 +111,7 @@ export function askForSettings(
           ? [el('details', {}, el('summary', {}, 'All settings'), el('div', 'asked', ...elements))]
           : elements),
       ],
-      submit: origin && { label: 'Read', read: () => Object.assign({}, ...controls.map(({ read }) => read())) },
+      submit: origin && { label: 'Read', read: () => settingsIn(controls, origin.settings) },
     },
     signal,
   )
