@@ -7,6 +7,9 @@ import { promotedLeaf } from '../schema/merged-types.js'
 import { formatPath } from '../schema/path.js'
 import { asVariant, type Constant, constantField, hasColumns, type StoredField } from '../schema/stored-field.js'
 
+/** The name of a stored field that is read only for its group's levels. No table uses it. */
+export const UNNAMED = '\0'
+
 /** The children of one of a file's groups, or its top-level fields. */
 export interface StoredGroup {
   readonly fields: readonly StoredField[]
@@ -82,11 +85,10 @@ function resolveField(wanted: Field, stored: StoredField, level: Level, rules: M
   const children = resolveAll(wanted.children, inner, child =>
     type.kind === 'struct' ? resolveChild(child, inner, rules) : resolveMember(child, inner, rules),
   )
-  // A group's nulls and lengths come from its leaves' levels. If no wanted leaf is stored, another is read, under a
-  // name that no table uses.
+  // A group's nulls and lengths come from its leaves' levels. If no wanted leaf is stored, another is read.
   const forLevels = children.some(hasColumns)
     ? []
-    : [{ ...(stored.children.find(hasColumns) as StoredField), name: '\0' }]
+    : [{ ...(stored.children.find(hasColumns) as StoredField), name: UNNAMED }]
   return { ...stored, name, children: [...children, ...forLevels] }
 }
 

@@ -2,6 +2,7 @@ import { mapAhead } from '../../src/base/look-ahead.js'
 import { FILES_AT_ONCE, type ListedFile } from '../../src/scan/table.js'
 import { formatPath } from '../../src/schema/path.js'
 import type { StoredField } from '../../src/schema/stored-field.js'
+import { UNNAMED } from '../../src/table/column-mapping.js'
 import { scanOf } from './query.js'
 import type { Version } from './source.js'
 
@@ -36,7 +37,7 @@ export async function columnSizes(version: Version, signal: AbortSignal): Promis
   }))) {
     function add({ name, column, children }: StoredField, parents: readonly string[]): number {
       // A dropped field, which is kept only to tell where its struct is null.
-      if (name === '\0') return 0
+      if (name === UNNAMED) return 0
       const names = [...parents, name]
       let size = children.reduce((sum, child) => sum + add(child, names), 0)
       for (const rowGroup of parquet.metadata.rowGroups.keys())

@@ -10,6 +10,7 @@ import { type FileLayout, inspect } from '../../src/inspect/index.js'
 import { Scan } from '../../src/scan/scan.js'
 import { formatPath } from '../../src/schema/path.js'
 import { columnsOf, type StoredField } from '../../src/schema/stored-field.js'
+import { UNNAMED } from '../../src/table/column-mapping.js'
 import type { Source, SourceFile, Version } from './source.js'
 
 /** A leaf column of a file, as its table knows it. */
@@ -31,9 +32,6 @@ export interface FileView {
   /** By the offset index, each page's first row and then the row count. Without one, a scan can skip no page. */
   pageRows(rowGroup: number, column: number): Promise<readonly number[] | undefined>
 }
-
-/** A stored field that is read only for its group's levels has this name. */
-const UNNAMED = '\0'
 
 /** By the position of each of the file's leaves. The table's fields are found in it as a scan finds them. */
 function namesIn(parquet: ParquetFile, { fieldOf }: SourceFile, { table, hasDropped }: Version): ColumnName[] {
