@@ -317,5 +317,6 @@ describe('trouble', () => {
     await viewer.page.unrouteAll()
     await viewer.page.getByRole('button', { name: 'Try again' }).click()
     await expect.poll(() => viewer.activeCell(), PATIENCE).toBe('24999')
+    expect(await viewer.page.locator(':focus').getAttribute('role')).toBe('grid')
   })
 })

@@ -278,6 +278,7 @@ export class RowsView implements View {
     if (!(value instanceof Fault) || this.#shownFault) return value
     this.#shownFault = value
     const retry = tryAgain(() => {
+      this.focus()
       this.#rows?.cache.forgetFaults()
       this.#shownFault = undefined
       fill(this.#trouble)
