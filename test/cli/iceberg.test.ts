@@ -154,7 +154,7 @@ describe('diff', () => {
 
   it("keeps a table's flags from files, and those of files from a table", async () => {
     expect(await statusOf(file, folder, '--snapshot', first, '--no-partitions')).toBe(0)
-    expect(await statusOf(csv, folder, '-k', 'key', '--no-partitions')).toBe(0)
+    expect(await statusOf(csv, folder, '--no-partitions')).toBe(0)
     expectError(await run(['diff', csv, folder, '--schema-check', 'lazy']), 2, /--schema-check does not apply/)
     expectError(await run(['diff', csv, folder, '--snapshot-a', first]), 2, /--snapshot does not apply/)
   })
