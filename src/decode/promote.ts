@@ -1,7 +1,7 @@
 // Vectors of the type that a file stores, as vectors of the type that its table reads.
 
 import { SchemaIncompatibleError } from '../base/errors.js'
-import { type DataType, describeType } from '../schema/field.js'
+import { type DataType, describeType, isUnsigned } from '../schema/field.js'
 import { rescaler } from '../schema/promotion.js'
 import { NANOS_PER_SECOND } from '../time/calendar.js'
 import { arrayTypeOf, strideOf } from '../vector/layout.js'
@@ -10,8 +10,6 @@ import { type FixedVector, halvesOf, type NumericArray, type Vector } from '../v
 
 /** Far enough below 2^53 that the seconds alone are exact too. */
 const MAX_EXACT_MICROS = 9e15
-
-const isUnsigned = (type: DataType): boolean => type.kind === 'integer' && !type.signed
 
 const describe = (type: DataType): string =>
   'unit' in type ? `${type.kind}(${type.unit.toLowerCase()})` : describeType(type)

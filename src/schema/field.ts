@@ -56,6 +56,8 @@ export function decimalWords(precision: number): number {
 
 export const isNested = ({ kind }: DataType): boolean => ['struct', 'list', 'map', 'variant'].includes(kind)
 
+export const isUnsigned = (type: DataType): boolean => type.kind === 'integer' && !type.signed
+
 export const spatialOf = (type: DataType): Spatial | undefined => (type.kind === 'binary' ? type.spatial : undefined)
 
 /** Whether their vectors hold the same values. Geometries are bytes like any others. */

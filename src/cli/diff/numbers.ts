@@ -2,7 +2,7 @@
 // the same count of doubles, which compare from the first to the last.
 
 import { type Exact, parseNumeral } from '../../expr/exact-text.js'
-import type { DataType } from '../../schema/field.js'
+import { type DataType, isUnsigned } from '../../schema/field.js'
 import { scaleOf, ticksPerDay } from '../../schema/promotion.js'
 import { arrayTypeOf, strideOf } from '../../vector/layout.js'
 import { formatDecimal, wideAt, wordAt } from '../../vector/numbers.js'
@@ -16,8 +16,6 @@ const DISTINCT_BELOW = 1e15
 const LARGEST_EXACT_POWER = 22
 
 const bitsOf = (type: DataType): number => 8 * arrayTypeOf(type).BYTES_PER_ELEMENT * (strideOf(type) as number)
-
-const isUnsigned = (type: DataType): boolean => type.kind === 'integer' && !type.signed
 
 /** What makes counts of one type's unit into counts of the finer of two types' units. */
 function factorOf(type: DataType, other: DataType): bigint {

@@ -1,7 +1,7 @@
 // A source's values as those of a table's column. A conversion is exact, or else it is an error.
 
 import { InvalidArgumentError, locate } from '../../base/errors.js'
-import { rangeOf } from '../../compute/types.js'
+import { isExact, isInstant, rangeOf } from '../../compute/types.js'
 import { promote } from '../../decode/promote.js'
 import { parseNumeral } from '../../expr/exact-text.js'
 import { type DataType, describeType, isSameType, type Spatial, spatialOf } from '../../schema/field.js'
@@ -35,9 +35,6 @@ const INT64: DataType = { kind: 'integer', bits: 64, signed: true }
 const [MIN_WORD, MAX_WORD] = rangeOf(INT64)
 /** Instants this near to 1970 fit a word of nanoseconds. */
 const NEAR_SECONDS = 9.2e9
-
-const isExact = ({ kind }: DataType): boolean => kind === 'integer' || kind === 'decimal'
-const isMoment = ({ kind }: DataType): boolean => kind === 'date' || kind === 'timestamp' || kind === 'int96'
 
 /** Entry `i` of a vector of exact numbers or times, as a count of its type's units. */
 function integerAt({ values }: FixedVector, type: DataType, i: number): bigint {
@@ -260,7 +257,7 @@ export function conversionOf(pairing: Pairing): Conversion | undefined {
   if (isSameType(source, target)) return asIs
   if (source.kind === 'string' && target.kind === 'binary' && !to.column?.width && !target.spatial) return asIs
   if (source.kind === 'string' || source.kind === 'json') return target.kind === 'string' ? asIs : valueByValue(pairing)
-  if (isMoment(source) && isMoment(target)) return ofMoments(pairing)
+  if (isInstant(source) && isInstant(target)) return ofMoments(pairing)
   if ((isExact(source) && isExact(target)) || (source.kind === 'time' && target.kind === 'time'))
     return rescaling(pairing)
   if (isExact(source) && target.kind === 'float') {
